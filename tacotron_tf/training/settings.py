@@ -1,0 +1,124 @@
+"""Settings of the training engine. Importing this module does not load TensorFlow."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import dataclass, field
+from typing import Literal
+
+from tacotron_tf.errors import SettingsError
+from tacotron_tf.training.interval import Interval
+
+
+def _require(holds: bool, name: str, value: object, expected: str) -> None:
+    if not holds:
+        raise SettingsError(f"{name} is {value!r}, but must be {expected}.")
+
+
+def _at_least(low: float, settings: object, *names: str) -> None:
+    for name in names:
+        value = getattr(settings, name)
+        _require(value is None or low <= value < math.inf, name, value, f"at least {low}")
+
+
+def _positive(settings: object, *names: str) -> None:
+    for name in names:
+        value = getattr(settings, name)
+        _require(value is None or 0 < value < math.inf, name, value, "above 0")
+
+
+@dataclass(frozen=True)
+class OptimizerSettings:
+    """An update rule and its learning-rate schedule."""
+
+    name: Literal["adam", "lamb", "radam", "sgd"] = "adam"
+    learning_rate: float = 1e-3  # the peak, reached at the end of the warm-up
+    betas: tuple[float, float] = (0.9, 0.999)
+    epsilon: float = 1e-8
+    weight_decay: float = 0.0  # decoupled from the gradient, as in AdamW
+    clip_norm: float | None = 1.0  # limit on the norm of the whole combined gradient
+    schedule: Literal[
+        "constant", "linear", "cosine", "cosine_restarts", "noam", "inverse_root", "step"
+    ] = "constant"
+    warmup_steps: int = 0
+    decay_steps: int = 10_000  # period of `step` and `cosine_restarts`; onset of `inverse_root`
+    decay_rate: float = 0.5  # factor of `step` for each period
+    final_ratio: float = 0.0  # no schedule decays below this share of the peak
+
+    def __post_init__(self) -> None:
+        _positive(self, "learning_rate", "epsilon", "clip_norm", "decay_steps", "decay_rate")
+        _at_least(0, self, "weight_decay", "warmup_steps")
+        _require(all(0 <= beta < 1 for beta in self.betas), "betas", self.betas, "in [0, 1)")
+        _require(0 <= self.final_ratio <= 1, "final_ratio", self.final_ratio, "in [0, 1]")
+        if self.schedule == "noam":
+            _positive(self, "warmup_steps")
+
+
+@dataclass(frozen=True)
+class DataSettings:
+    """How examples become batches."""
+
+    batch_size: int = 16  # clips a step, over all replicas and micro-batches
+    accumulation: int = 1  # micro-batches that a replica runs, one by one, for a step
+    max_frames: int | None = None  # a batch takes fewer clips rather than exceed this, padded
+    bucket_batches: int = 32  # this many batches' worth of clips are sorted by length together
+
+    def __post_init__(self) -> None:
+        _at_least(1, self, "batch_size", "accumulation", "max_frames", "bucket_batches")
+
+
+@dataclass(frozen=True)
+class RecoverySettings:
+    """When a run counts as having exploded, and how often it may be rolled back."""
+
+    max_skipped_steps: int = 5  # non-finite steps in a row
+    loss_ceiling: float | None = None
+    spike_spreads: float | None = 12.0  # a spike lies this many running spreads above the mean
+    spike_steps: int = 3  # ... for this many steps in a row
+    healthy_after_steps: int = 20  # quiet steps after which a checkpoint counts as healthy
+    max_rollbacks: int = 5  # tries at one trouble spot
+    learning_rate_factor: float = 0.5  # applied from the second try on
+
+    def __post_init__(self) -> None:
+        _positive(self, "max_skipped_steps", "spike_spreads", "spike_steps", "learning_rate_factor")
+        _at_least(0, self, "healthy_after_steps", "max_rollbacks")
+
+
+@dataclass(frozen=True)
+class TrainingSettings:
+    """Settings that hold for all the stages of a run.
+
+    A run ends at the first of its budgets. An interval is a number of steps, or text such as
+    "2 epochs" or "5 minutes"; 0 turns it off.
+    """
+
+    max_steps: int | None = None
+    max_epochs: float | None = None
+    max_minutes: float | None = None
+    seed: int = 0
+
+    ema_decay: float = 0.0  # above 0, a moving average of the weights is kept, and is what speaks
+    precision: Literal["float32", "mixed_float16", "mixed_bfloat16"] = "float32"
+    xla: bool = False
+
+    log_interval: int | str = 100  # the console and metrics.jsonl
+    summary_interval: int | str = 100  # TensorBoard's scalars
+    validation_interval: int | str = "5 minutes"
+    sample_interval: int | str = "10 minutes"
+    checkpoint_interval: int | str = "2 minutes"
+    histogram_interval: int | str = 0
+
+    keep_checkpoints: int = 3
+    keep_checkpoint_every_hours: float | None = None
+    sample_sentences: tuple[str, ...] = ()  # none: the text of the first validation clips
+    sample_count: int = 2
+    recovery: RecoverySettings = field(default_factory=RecoverySettings)
+
+    def __post_init__(self) -> None:
+        _positive(self, "max_steps", "max_epochs", "max_minutes", "keep_checkpoint_every_hours")
+        _at_least(0, self, "seed", "sample_count")
+        _at_least(1, self, "keep_checkpoints")
+        _require(0 <= self.ema_decay < 1, "ema_decay", self.ema_decay, "in [0, 1)")
+        for name, value in vars(self).items():
+            if name.endswith("_interval"):
+                Interval.parse(value, name)
