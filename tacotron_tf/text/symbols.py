@@ -18,6 +18,13 @@ VOWELS = tuple("AA AE AH AO AW AY EH ER EY IH IY OW OY UH UW".split())
 ARPABET = CONSONANTS + tuple(vowel + stress for vowel in VOWELS for stress in "012")
 LETTERS = tuple("'abcdefghijklmnopqrstuvwxyz")
 
+# What is read in place of a symbol that a voice never heard, best first.
+STAND_INS = {"?": (".",), "!": (".",)} | {
+    vowel + stress: tuple(vowel + other for other in others)
+    for vowel in VOWELS
+    for stress, others in (("0", "21"), ("1", "20"), ("2", "10"))
+}
+
 
 @dataclass(frozen=True)
 class SymbolTable:
@@ -31,22 +38,30 @@ class SymbolTable:
 
     @classmethod
     def build(cls, settings: TextSettings, seen: Iterable[str] = ()) -> "SymbolTable":
-        """The table of a front end. Only English has a fixed set: others need the symbols `seen`."""
-        known: tuple[str, ...] = ()
+        """The table for a corpus whose transcripts hold the symbols `seen`.
+
+        Only English has a fixed set. A symbol that the corpus lacks is left out if it has a
+        stand-in there, because its embedding would never be trained.
+        """
+        heard = set(seen)
+        known: tuple[str, ...] = PAUSES
         if settings.resolved_mode == "phonemes":
-            known = ARPABET
+            known += ARPABET
         elif settings.resolved_mode == "characters" and settings.base_language == "en":
-            known = LETTERS
-        return cls((PAD, *PAUSES, *known)).extended(seen)
+            known += LETTERS
+        kept = [
+            name for name in known if name in heard or heard.isdisjoint(STAND_INS.get(name, ()))
+        ]
+        return cls((PAD, *kept)).extended(heard)
 
     def extended(self, seen: Iterable[str]) -> "SymbolTable":
         """This table with new symbols at its end, so that existing ids keep their meaning."""
         return SymbolTable(self.symbols + tuple(sorted(set(seen) - set(self.symbols))))
 
     def ids(self, symbols: Sequence[str]) -> list[int]:
-        """The id of each symbol."""
+        """The id of each symbol, or of its stand-in."""
         try:
-            return [self._index[symbol] for symbol in symbols]
+            return [self.index[symbol] for symbol in symbols]
         except KeyError as error:
             raise TextError(f"The symbol {error} is not in this voice's table.") from None
 
@@ -56,11 +71,19 @@ class SymbolTable:
         return symbol in PAUSES
 
     def __contains__(self, symbol: str) -> bool:
-        return symbol in self._index
+        return symbol in self.index
 
     def __len__(self) -> int:
         return len(self.symbols)
 
     @cached_property
-    def _index(self) -> dict[str, int]:
-        return {symbol: index for index, symbol in enumerate(self.symbols)}
+    def index(self) -> dict[str, int]:
+        """The id for every symbol that can be read, with those that borrow a stand-in's."""
+        own = {symbol: index for index, symbol in enumerate(self.symbols)}
+        borrowed = {
+            symbol: own[other]
+            for symbol, others in STAND_INS.items()
+            for other in reversed(others)
+            if other in own
+        }
+        return borrowed | own

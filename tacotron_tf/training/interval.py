@@ -35,7 +35,9 @@ class Interval:
     @classmethod
     def parse(cls, value: int | str, name: str = "interval") -> Interval:
         """Reads 500, "500 steps", "1 epoch" or "2.5min"."""
-        match = re.fullmatch(r"\s*(\d+(?:\.\d+)?)\s*(steps?|epochs?|minutes?|mins?|)\s*", str(value))
+        match = re.fullmatch(
+            r"\s*(\d+(?:\.\d+)?)\s*(steps?|epochs?|minutes?|mins?|)\s*", str(value)
+        )
         if not match:
             raise SettingsError(
                 f"{name} is {value!r}. Give a number of steps, or text like '2 epochs' or '5 minutes'."

@@ -1,0 +1,1 @@
+"""Text to speech on TensorFlow 2 and Keras 3."""

@@ -1,0 +1,1 @@
+"""Audio files and their features, in NumPy."""

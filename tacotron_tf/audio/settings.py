@@ -1,0 +1,52 @@
+"""What features mean: the mel recipe, and each speaker's pitch."""
+
+from dataclasses import dataclass
+
+from tacotron_tf.config import require, require_positive
+
+
+@dataclass(frozen=True)
+class MelSettings:
+    """The defaults are NVIDIA's recipe: centred frames, Slaney bands, natural logarithm."""
+
+    sample_rate: int = 22050
+    fft_size: int = 1024
+    window_size: int = 1024
+    hop_size: int = 256
+    bands: int = 80
+    low_hz: float = 0.0
+    high_hz: float = 8000.0
+    floor: float = 1e-5  # The smallest magnitude, before the logarithm.
+
+    def __post_init__(self) -> None:
+        require_positive(
+            self, "sample_rate", "fft_size", "window_size", "hop_size", "bands", "floor"
+        )
+        require(self.fft_size % 2 == 0, f"fft_size must be even, not {self.fft_size}.")
+        require(
+            2 * self.hop_size <= self.window_size <= self.fft_size,
+            f"window_size must lie between two hops ({2 * self.hop_size}) and fft_size "
+            f"({self.fft_size}), not {self.window_size}.",
+        )
+        require(
+            0 <= self.low_hz < self.high_hz <= self.sample_rate / 2,
+            f"high_hz must lie between low_hz ({self.low_hz:g}) and half the sample rate "
+            f"({self.sample_rate / 2:g}), not {self.high_hz:g}.",
+        )
+
+    @property
+    def frame_rate(self) -> float:
+        return self.sample_rate / self.hop_size
+
+    def frames(self, samples: int) -> int:
+        """The one frame count that mel, pitch and durations share."""
+        return 1 + samples // self.hop_size
+
+
+@dataclass(frozen=True)
+class Speaker:
+    """A name, with the mean and deviation of that person's voiced frames in Hz."""
+
+    name: str
+    pitch_mean: float
+    pitch_std: float

@@ -1,0 +1,198 @@
+"""Settings are frozen dataclasses. This module moves them to and from plain data."""
+
+import copy
+import dataclasses
+import math
+import re
+import types
+import typing
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Annotated, Any, Literal, TypeVar
+
+import yaml
+
+from tacotron_tf.errors import SettingsError, suggest
+
+T = TypeVar("T")
+
+
+@dataclasses.dataclass(frozen=True)
+class ChosenBy:
+    """Annotates a field whose class is picked by one of its own keys, such as `family`."""
+
+    key: str
+    classes: Mapping[str, type] = dataclasses.field(hash=False)
+
+
+def require(condition: bool, message: str) -> None:
+    """For `__post_init__`. Begin the message with the field's name: its path is added."""
+    if not condition:
+        raise SettingsError(message)
+
+
+def require_positive(settings: object, *names: str) -> None:
+    for name in names:
+        value = getattr(settings, name)
+        require(value > 0, f"{name} must be above 0, not {value}.")
+
+
+def from_dict(kind: type[T], data: Any, path: str = "") -> T:
+    """Builds settings from plain data, refusing unknown keys and values of the wrong type."""
+    return typing.cast(T, _decode(kind, data, path))
+
+
+def to_dict(settings: Any) -> Any:
+    """Plain data that JSON and YAML can hold, and that `from_dict` reads back."""
+    if dataclasses.is_dataclass(settings):
+        return {f.name: to_dict(getattr(settings, f.name)) for f in dataclasses.fields(settings)}
+    if isinstance(settings, Mapping):
+        return {key: to_dict(value) for key, value in settings.items()}
+    if isinstance(settings, tuple | list):
+        return [to_dict(value) for value in settings]
+    return settings
+
+
+def flatten(data: Mapping[str, Any], path: str = "") -> dict[str, Any]:
+    """Nested mappings as one, with dotted keys."""
+    flat: dict[str, Any] = {}
+    for key, value in data.items():
+        name = _join(path, key)
+        flat |= flatten(value, name) if isinstance(value, Mapping) and value else {name: value}
+    return flat
+
+
+def parse_overrides(text: str) -> dict[str, Any]:
+    """Reads `a.b=1,c=[2,3]` into dotted keys and their values."""
+    overrides: dict[str, Any] = {}
+    # A comma parts two settings only when a name and '=' follow it.
+    for item in filter(str.strip, re.split(r",(?=\s*[\w.-]+\s*=|\s*$)", text)):
+        name, equals, value = item.partition("=")
+        if not equals:
+            raise SettingsError(f"Cannot read '{item}' in --hparams. Write name=value,name=value.")
+        overrides[name.strip()] = _parse_yaml(value, f"the value of {name.strip()}")
+    return overrides
+
+
+def apply_overrides(data: Mapping[str, Any], overrides: Mapping[str, Any]) -> dict[str, Any]:
+    """A copy of `data` with each dotted key set. `from_dict` then judges the keys."""
+    result = copy.deepcopy(dict(data))
+    for name, value in overrides.items():
+        *parents, leaf = name.split(".")
+        section = result
+        for parent in parents:
+            if section.get(parent) is None:
+                section[parent] = {}
+            section = section[parent]
+            if not isinstance(section, dict):
+                raise SettingsError(f"Unknown setting '{name}': '{parent}' is a single value.")
+        section[leaf] = value
+    return result
+
+
+def read_yaml(path: Path) -> dict[str, Any]:
+    try:
+        data = _parse_yaml(path.read_bytes(), str(path))
+    except OSError as error:
+        raise SettingsError(f"Cannot read {path}: {error.strerror}.") from error
+    if not isinstance(data, dict):
+        raise SettingsError(f"{path} holds no settings. It should be YAML with `name: value` rows.")
+    return data
+
+
+def _parse_yaml(source: str | bytes, what: str) -> Any:
+    try:
+        return yaml.safe_load(source)
+    except yaml.YAMLError as error:
+        raise SettingsError(f"Cannot read {what}: {' '.join(str(error).split())}") from error
+
+
+def _join(path: str, key: object) -> str:
+    return f"{path}.{key}" if path else str(key)
+
+
+def _decode(kind: Any, value: Any, path: str) -> Any:
+    origin, arguments = typing.get_origin(kind), typing.get_args(kind)
+    if kind is Any:
+        return value
+    if origin is Annotated:
+        return _decode(_chosen_class(arguments[1], value, path), value, path)
+    if origin in (typing.Union, types.UnionType):
+        return _decode_union(arguments, value, path)
+    if origin is Literal:
+        if value not in arguments:
+            choices = map(str, arguments)
+            raise SettingsError(f"{path} cannot be '{value}'. {suggest(str(value), choices)}")
+        return value
+    if origin is tuple:
+        return _decode_tuple(arguments, value, path)
+    if origin in (dict, Mapping):
+        items = _section(value, path).items()
+        return {str(key): _decode(arguments[1], item, _join(path, key)) for key, item in items}
+    if dataclasses.is_dataclass(kind):
+        return _decode_dataclass(kind, _section(value, path), path)
+    return _decode_scalar(kind, value, path)
+
+
+def _section(value: Any, path: str) -> Mapping[str, Any]:
+    if not isinstance(value, Mapping):
+        raise SettingsError(f"{path or 'This'} is a group of settings, and cannot be {value!r}.")
+    return value
+
+
+def _chosen_class(choice: ChosenBy, value: Any, path: str) -> type:
+    name = str(_section(value, path).get(choice.key))
+    if name not in choice.classes:
+        where = _join(path, choice.key)
+        raise SettingsError(f"{where} cannot be '{name}'. {suggest(name, choice.classes)}")
+    return choice.classes[name]
+
+
+def _decode_union(kinds: tuple[Any, ...], value: Any, path: str) -> Any:
+    if value is None and type(None) in kinds:
+        return None
+    *others, last = (kind for kind in kinds if kind is not type(None))
+    for kind in others:
+        try:
+            return _decode(kind, value, path)
+        except SettingsError:
+            continue
+    return _decode(last, value, path)
+
+
+def _decode_tuple(kinds: tuple[Any, ...], value: Any, path: str) -> tuple[Any, ...]:
+    if not isinstance(value, list | tuple):
+        raise SettingsError(f"{path} must be a list in square brackets, not {value!r}.")
+    if kinds[-1] is Ellipsis:
+        kinds = kinds[:1] * len(value)
+    if len(kinds) != len(value):
+        raise SettingsError(f"{path} must have {len(kinds)} values, not {len(value)}.")
+    return tuple(_decode(kind, item, path) for kind, item in zip(kinds, value, strict=True))
+
+
+def _decode_dataclass(kind: Any, data: Mapping[str, Any], path: str) -> Any:
+    fields = {field.name: field for field in dataclasses.fields(kind)}
+    for key in data.keys() - fields.keys():
+        raise SettingsError(f"Unknown setting '{_join(path, key)}'. {suggest(str(key), fields)}")
+    for name, field in fields.items():
+        if name not in data and field.default is field.default_factory is dataclasses.MISSING:
+            raise SettingsError(f"The setting '{_join(path, name)}' is missing.")
+    hints = typing.get_type_hints(kind, include_extras=True)
+    values = {key: _decode(hints[key], value, _join(path, key)) for key, value in data.items()}
+    try:
+        return kind(**values)
+    except SettingsError as error:
+        names_a_field = re.split(r"\W", str(error))[0] in fields
+        raise SettingsError(_join(path, error) if names_a_field else str(error)) from None
+
+
+def _decode_scalar(kind: type, value: Any, path: str) -> Any:
+    # YAML 1.1 takes 1e-3, which has no dot, for a string.
+    if kind is float and isinstance(value, str) and re.fullmatch(r"-?\d+\.?\d*[eE][-+]?\d+", value):
+        value = float(value)
+    if kind is float and type(value) is int:
+        value = float(value)
+    if type(value) is not kind or (kind is float and math.isnan(value)):
+        wanted = {int: "a whole number", float: "a number", bool: "true or false", str: "text"}
+        raise SettingsError(f"{path} must be {wanted[kind]}, not {value!r}.")
+    return value

@@ -1,0 +1,39 @@
+"""How recordings become training clips."""
+
+from dataclasses import dataclass
+
+from tacotron_tf.errors import SettingsError
+
+
+@dataclass(frozen=True)
+class CorpusSettings:
+    """The `corpus` section of a preset."""
+
+    # Remove rumble and scale every clip's speech to `level_db` (RMS, dB below full scale).
+    level: bool = True
+    level_db: float = -24.0
+    # Cut the silence at both ends down to `margin_seconds`.
+    trim: bool = True
+    margin_seconds: float = 0.1
+    # Clips outside these lengths, after trimming, are skipped.
+    min_seconds: float = 0.2
+    max_seconds: float = 30.0
+    # Leave out clips that do not match their transcript; when false they are only reported.
+    skip_mismatched: bool = True
+    # The share of clips held out, and the most that are. A user's own list overrides both.
+    validation_share: float = 0.025
+    max_validation_clips: int = 100
+
+    def __post_init__(self) -> None:
+        ranges = {
+            "level_db": (-60, -6),
+            "margin_seconds": (0, 5),
+            "min_seconds": (0.05, self.max_seconds),
+            "max_seconds": (0.05, 120),
+            "validation_share": (0, 0.5),
+            "max_validation_clips": (0, 1_000_000),
+        }
+        for name, (low, high) in ranges.items():
+            value = getattr(self, name)
+            if not low <= value <= high:
+                raise SettingsError(f"corpus.{name} is {value}; set it between {low} and {high}.")

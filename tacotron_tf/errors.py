@@ -1,0 +1,40 @@
+"""Errors that a user can mend. Each message names the cause and the remedy."""
+
+import difflib
+from collections.abc import Iterable
+
+
+class TacotronError(Exception):
+    """The base of every error that this package raises on purpose."""
+
+
+class SettingsError(TacotronError):
+    """A flag, preset or setting is unknown, out of range or at odds with another."""
+
+
+class TextError(TacotronError):
+    """Text cannot be spoken."""
+
+
+class AudioError(TacotronError):
+    """Audio cannot be read or written."""
+
+
+class CorpusError(TacotronError):
+    """Recordings, transcripts or prepared features cannot be used."""
+
+
+class VoiceError(TacotronError):
+    """A voice cannot be loaded, or cannot do what was asked of it."""
+
+
+class TrainingError(TacotronError):
+    """A run cannot start or go on."""
+
+
+def suggest(name: str, choices: Iterable[str]) -> str:
+    """The remedy for an unknown name: the nearest valid one, or all of them."""
+    valid = sorted(choices)
+    if nearest := difflib.get_close_matches(name, valid, n=1):
+        return f"Did you mean '{nearest[0]}'?"
+    return f"Choose from: {', '.join(valid)}."

@@ -1,0 +1,1 @@
+"""Keras blocks and signal operations that models share."""

@@ -1,0 +1,1 @@
+"""A folder a family: its settings, which need no TensorFlow, and its network."""

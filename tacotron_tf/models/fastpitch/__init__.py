@@ -1,0 +1,1 @@
+"""FastPitch: every frame at once, from predicted durations and pitch."""

@@ -1,0 +1,1 @@
+"""Griffin-Lim: a vocoder that needs no training."""

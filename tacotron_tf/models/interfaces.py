@@ -1,0 +1,57 @@
+"""How backends run any acoustic model and any vocoder.
+
+Shapes: B sentences, L symbols, T frames, M mel bands. All methods trace with open axes.
+"""
+
+from collections.abc import Mapping
+from typing import Protocol
+
+import tensorflow as tf
+
+Tensors = Mapping[str, tf.Tensor]
+
+# Each control is a [B, L] float32 tensor; these values leave the speech as it is.
+NEUTRAL_CONTROLS = {
+    "pace": 1.0,  # 2 is twice as fast.
+    "pitch_shift": 0.0,  # Semitones.
+    "pitch_scale": 1.0,  # About the speaker's mean: 0 flattens, -1 inverts, 2 amplifies.
+    "volume": 0.0,  # Decibels.
+}
+
+
+class AcousticModel(Protocol):
+    controls: tuple[str, ...]  # The keys of NEUTRAL_CONTROLS that it obeys.
+    streams: tuple[str, ...]  # What it predicts for each frame: "mel", perhaps "f0".
+    # The weights whose rows are symbols or speakers, for warm starts: name -> "symbols"|"speakers".
+    tables: Mapping[str, str]
+
+    def infer(self, inputs: Tensors) -> dict[str, tf.Tensor]:
+        """A sentence does not depend on its batch, and a row of length 0 gives 0 frames.
+
+        Takes int32 `symbols` [B, L], `lengths` [B], `speaker` [B], `seed` [B], and its controls.
+        Gives `mel` [B, T, M], perhaps `f0` [B, T] in Hz with 0 for unvoiced, and int32
+        `frames` [B] and `durations` [B, L].
+        """
+
+
+class Vocoder(Protocol):
+    streams: tuple[str, ...]  # What `generate` needs for each frame.
+    # How many frames on either side a sample depends on; None if there is no bound.
+    context_frames: int | None
+
+    def complete(self, inputs: Tensors) -> dict[str, tf.Tensor]:
+        """Takes `mel` [B, T, M] and `frames` [B], and estimates whichever other stream is absent.
+
+        Run it on whole sentences, before cutting them into chunks.
+        """
+
+    def generate(self, inputs: Tensors) -> dict[str, tf.Tensor]:
+        """A pure function of its streams and int32 `frames` [B] and `seed` [B].
+
+        Gives `audio` [B, T * hop], zero past each row's end, and int32 `phases` [B, T].
+
+        To stream, cut chunks with `context_frames` to spare on each side, and add three int32 [B]
+        inputs, each 0 if absent: `offset`, the chunk's first frame within the sentence; `anchor`,
+        the first frame to be kept, within the chunk; and `phase`, what the chunk before gave in
+        `phases` for that same frame.
+        """

@@ -1,0 +1,1 @@
+"""The default vocoder: pulses and noise through two predicted filters."""

@@ -1,0 +1,45 @@
+"""Loads TensorFlow without its start-up chatter. Call this before any module that imports it."""
+
+import contextlib
+import functools
+import os
+import sys
+import tempfile
+from collections.abc import Iterator
+
+from tacotron_tf.errors import SettingsError
+
+
+@functools.cache
+def load_tensorflow() -> None:
+    """Setting TF_CPP_MIN_LOG_LEVEL yourself shows TensorFlow's own messages again."""
+    backend = os.environ.setdefault("KERAS_BACKEND", "tensorflow")
+    if backend != "tensorflow":
+        raise SettingsError(
+            f"KERAS_BACKEND is '{backend}'. Unset it: this toolkit needs TensorFlow."
+        )
+    os.environ.setdefault("TF_FORCE_GPU_ALLOW_GROWTH", "true")
+    quiet = "TF_CPP_MIN_LOG_LEVEL" not in os.environ
+    os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
+    with native_messages_hidden() if quiet else contextlib.nullcontext():
+        import keras  # noqa: F401
+        import tensorflow as tf
+
+        tf.config.list_physical_devices()  # Probing for GPUs is noisy too.
+    if quiet:
+        tf.get_logger().setLevel("ERROR")
+
+
+@contextlib.contextmanager
+def native_messages_hidden() -> Iterator[None]:
+    """Hides what C++ code writes to standard error, which no Python setting reaches."""
+    sys.stderr.flush()
+    screen = os.dup(2)
+    with tempfile.TemporaryFile() as sink:
+        os.dup2(sink.fileno(), 2)
+        try:
+            yield
+        finally:
+            sys.stderr.flush()
+            os.dup2(screen, 2)
+            os.close(screen)

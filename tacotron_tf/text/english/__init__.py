@@ -1,0 +1,1 @@
+"""English: how written forms are read, and how words are pronounced."""

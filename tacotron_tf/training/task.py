@@ -1,0 +1,89 @@
+"""What the engine needs to know about a trainable thing. Tasks implement it; the engine runs it."""
+
+import abc
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+import keras
+import numpy as np
+import tensorflow as tf
+
+from tacotron_tf.feeders.examples import Examples
+
+Batch = Mapping[str, tf.Tensor]
+
+
+class Loss(NamedTuple):
+    """A float32 sum over real elements, and how many there were.
+
+    The engine divides by the count over all replicas and micro-batches, so a count must follow
+    from the batch alone, not from any weight. A weight of 0 makes a figure that is only logged.
+    """
+
+    total: tf.Tensor
+    count: tf.Tensor
+    weight: float | tf.Tensor = 1.0
+
+
+class Step(NamedTuple):
+    """Where training stands, as tensors."""
+
+    # [2] int32, from the run's seed, the step, the replica and the micro-batch.
+    seed: tf.Tensor
+    # The share of this stage's budget that is spent, from 0 to 1.
+    progress: tf.Tensor
+    # False in validation, where dropout is off and the seed is fixed. A Python value.
+    training: bool
+
+    @property
+    def dropout_seed(self) -> tf.Tensor | None:
+        return self.seed if self.training else None
+
+
+@dataclass(frozen=True)
+class Outcome:
+    losses: Mapping[str, Loss]
+    # Joins the batch of this step's later updates, which spares a GAN a second generator pass.
+    handover: Batch = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Update:
+    """One optimiser's part of a step: lower these losses by moving these networks."""
+
+    name: str
+    networks: Sequence[str]  # Keys of `Task.networks`.
+    compute: Callable[[Batch, Step], Outcome]
+    learning_rate_scale: float = 1.0
+
+
+@dataclass(frozen=True)
+class Preview:
+    """How the networks treat one held-out clip, without padding. The engine draws and logs it."""
+
+    text: str = ""
+    # [frames, symbols] weights.
+    alignment: np.ndarray | None = None
+    # Name -> [frames, bands], drawn one above the other.
+    spectrograms: Mapping[str, np.ndarray] = field(default_factory=dict)
+    # Name -> [samples], at the corpus's sample rate.
+    audio: Mapping[str, np.ndarray] = field(default_factory=dict)
+
+
+class Task(abc.ABC):
+    """Ties networks to their examples, losses and previews."""
+
+    # All that this task runs, built, by role. "acoustic" and "vocoder" are shared among stages
+    # and go into the voice; any other, such as a discriminator, lives in checkpoints alone.
+    networks: Mapping[str, keras.Layer]
+    # Run in this order at each step. The weighted sum of the first is the run's `loss`.
+    updates: Sequence[Update]
+
+    @abc.abstractmethod
+    def examples(self, split: str) -> Examples:
+        """The "train" or "val" clips."""
+
+    @abc.abstractmethod
+    def previews(self) -> Iterable[Preview]:
+        """Called outside any replica, with the weights that the voice would have."""

@@ -1,0 +1,80 @@
+"""Every setting of a run, read from a preset and changed by `--hparams`."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from tacotron_tf import config
+from tacotron_tf.audio.settings import MelSettings
+from tacotron_tf.corpus.settings import CorpusSettings
+from tacotron_tf.errors import SettingsError, suggest
+from tacotron_tf.models.context import NetworkSettings
+from tacotron_tf.models.registry import AnyNetwork
+from tacotron_tf.tasks.registry import AnyTask
+from tacotron_tf.text.settings import TextSettings
+from tacotron_tf.training.settings import DataSettings, OptimizerSettings, TrainingSettings
+
+DEFAULT_PRESET = "fastpitch_small"
+
+
+@dataclass(frozen=True)
+class StageSettings:
+    task: AnyTask
+    share: float = 1.0  # Of the budget, relative to the other stages.
+    # Absent, these are the top-level ones, which always belong to the first stage.
+    optimizer: OptimizerSettings | None = None
+    data: DataSettings | None = None
+
+    def __post_init__(self) -> None:
+        config.require_positive(self, "share")
+
+
+@dataclass(frozen=True)
+class Hparams:
+    stages: Mapping[str, StageSettings]  # In the order in which they run.
+    acoustic: AnyNetwork | None = None
+    vocoder: AnyNetwork | None = None
+    mel: MelSettings = field(default_factory=MelSettings)
+    text: TextSettings = field(default_factory=TextSettings)
+    corpus: CorpusSettings = field(default_factory=CorpusSettings)
+    optimizer: OptimizerSettings = field(default_factory=OptimizerSettings)
+    data: DataSettings = field(default_factory=DataSettings)
+    training: TrainingSettings = field(default_factory=TrainingSettings)
+
+    def __post_init__(self) -> None:
+        config.require(bool(self.stages), "stages must list at least one stage.")
+        name, first = next(iter(self.stages.items()))
+        config.require(
+            first.optimizer is None and first.data is None,
+            f"stages.{name} comes first, so it uses the top-level optimizer.* and data.*.",
+        )
+        for name, stage in self.stages.items():
+            config.require(
+                stage.task.trains in self.networks,
+                f"stages.{name} trains the {stage.task.trains} network, but there is none.",
+            )
+
+    @property
+    def networks(self) -> dict[str, NetworkSettings]:
+        """The voice's networks, by role."""
+        roles = {"acoustic": self.acoustic, "vocoder": self.vocoder}
+        return {role: settings for role, settings in roles.items() if settings is not None}
+
+
+def presets() -> dict[str, Path]:
+    package = Path(__file__).parents[1]
+    # Inside the package once installed; beside it in a checkout.
+    folder = package / "hparams" if (package / "hparams").is_dir() else package.parent / "hparams"
+    return {path.stem: path for path in sorted(folder.glob("*.yaml"))}
+
+
+def load_hparams(
+    model: str = DEFAULT_PRESET, overrides: Mapping[str, Any] | None = None
+) -> Hparams:
+    """`model` is a preset's name or a YAML file; `overrides` has dotted keys."""
+    known = presets()
+    if model not in known and not Path(model).is_file():
+        raise SettingsError(f"'{model}' is no preset and no YAML file. {suggest(model, known)}")
+    data = config.read_yaml(known.get(model, Path(model)))
+    return config.from_dict(Hparams, config.apply_overrides(data, overrides or {}))

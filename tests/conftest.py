@@ -1,0 +1,29 @@
+import logging
+
+import pytest
+from hypothesis import settings
+
+from tacotron_tf.tensorflow_setup import load_tensorflow
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=60)
+settings.load_profile("seeded")
+
+
+def pytest_pycollect_makemodule(module_path):
+    """Before any test starts TensorFlow, split the CPU in two, so that all can use two replicas."""
+    if {"audio", "corpus", "text"}.isdisjoint(module_path.parent.parts[-1:]):
+        load_tensorflow()
+        import tensorflow as tf
+
+        (cpu,) = tf.config.list_physical_devices("CPU")
+        if tf.config.get_logical_device_configuration(cpu) is None:
+            halves = [tf.config.LogicalDeviceConfiguration()] * 2
+            tf.config.set_logical_device_configuration(cpu, halves)
+
+
+@pytest.fixture(autouse=True)
+def logging_as_found():
+    """The command line takes over the package's logger, which would blind `caplog` afterwards."""
+    yield
+    logger = logging.getLogger("tacotron_tf")
+    logger.handlers, logger.propagate = [], True
