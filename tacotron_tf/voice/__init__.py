@@ -1,0 +1,1 @@
+"""A trained voice: its folder, and `Voice`, which speaks through a backend loaded by name."""
