@@ -1,0 +1,1 @@
+"""Recordings and transcripts in, a feature store out. Start at `builder.build_store`."""

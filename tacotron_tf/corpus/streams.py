@@ -1,0 +1,59 @@
+"""One NumPy file for each clip and stream, named by a hash of everything that shaped it."""
+
+import hashlib
+import json
+from collections.abc import Container
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from tacotron_tf.config import to_dict
+from tacotron_tf.errors import CorpusError
+from tacotron_tf.storage.atomic import atomic_file
+
+_FULL_SCALE = 32768
+
+
+def content_key(*parts: object) -> str:
+    """A name for whatever is computed from `parts`: settings, plain data and other keys."""
+    return hashlib.sha256(json.dumps(to_dict(parts), sort_keys=True).encode()).hexdigest()[:24]
+
+
+@dataclass(frozen=True)
+class Streams:
+    """The arrays of the feature store at `root`. A waveform is kept as 16-bit samples."""
+
+    root: Path
+
+    def path(self, name: str, key: str) -> Path:
+        return self.root.joinpath("streams", name, key[:2], f"{key}.npy")
+
+    def read(self, name: str, key: str) -> np.ndarray:
+        path = self.path(name, key)
+        try:
+            values = np.load(path)
+        except (FileNotFoundError, EOFError, ValueError) as error:
+            raise CorpusError(f"{path} is missing or damaged. Run `prepare` again.") from error
+        return values / np.float32(_FULL_SCALE) if name == "waveform" else values
+
+    def write(self, name: str, key: str, values: np.ndarray) -> None:
+        if name == "waveform":
+            values = np.clip(np.round(values * _FULL_SCALE), -_FULL_SCALE, _FULL_SCALE - 1)
+            values = values.astype(np.int16)
+        with atomic_file(self.path(name, key), durable=False) as temporary:
+            np.save(temporary, values)
+
+    def holds(self, name: str, key: str) -> bool:
+        """Whether the file is there and whole: mapping it checks its length without reading it."""
+        try:
+            np.load(self.path(name, key), mmap_mode="r")
+        except (FileNotFoundError, EOFError, ValueError):
+            return False
+        return True
+
+    def prune(self, name: str, keep: Container[str]) -> None:
+        """Deletes a stream's files but for the keys in `keep`."""
+        for path in self.root.joinpath("streams", name).glob("*/*.npy"):
+            if path.stem not in keep:
+                path.unlink()
