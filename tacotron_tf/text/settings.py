@@ -3,14 +3,10 @@
 import re
 from dataclasses import dataclass
 
-from tacotron_tf.errors import TacotronError
+from tacotron_tf.config import require
 
 MODES = ("auto", "phonemes", "characters", "espeak", "pinyin")
 CLEANERS = ("english_cleaners", "transliteration_cleaners", "basic_cleaners")
-
-
-class TextError(TacotronError):
-    """Text, SSML, a lexicon or a text setting that cannot be used."""
 
 
 @dataclass(frozen=True)
@@ -26,22 +22,32 @@ class TextSettings:
     lexicon: tuple[str, ...] = ()
 
     def __post_init__(self) -> None:
-        if not re.fullmatch(r"[A-Za-z]{2,3}([-_][A-Za-z0-9]+)*", self.language):
-            raise TextError(f"{self.language!r} is no language code. Use one like en, de or pt-BR.")
-        if self.mode not in MODES:
-            raise TextError(f"text.mode is {self.mode!r}. Choose from {', '.join(MODES)}.")
-        if self.cleaners and self.cleaners not in CLEANERS:
-            raise TextError(
-                f"text.cleaners is {self.cleaners!r}. Choose from {', '.join(CLEANERS)}."
-            )
-        if self.cleaners and self.mode not in ("auto", "characters"):
-            raise TextError(f"text.cleaners needs text.mode=characters, not {self.mode}.")
+        require(
+            bool(re.fullmatch(r"[A-Za-z]{2,3}([-_][A-Za-z0-9]+)*", self.language)),
+            f"language cannot be {self.language!r}. Use a code such as en, de or pt-BR.",
+        )
+        require(
+            self.mode in MODES, f"mode cannot be {self.mode!r}. Choose from: {', '.join(MODES)}."
+        )
+        require(
+            self.cleaners in ("", *CLEANERS),
+            f"cleaners cannot be {self.cleaners!r}. Choose from: {', '.join(CLEANERS)}.",
+        )
+        require(
+            not self.cleaners or self.mode in ("auto", "characters"),
+            f"cleaners needs text.mode=characters, not {self.mode}.",
+        )
         only = {"phonemes": "en", "pinyin": "zh"}.get(self.mode, self.base_language)
-        if only != self.base_language:
-            raise TextError(
-                f"text.mode={self.mode} reads only --language {only}. "
-                f"For {self.language}, use text.mode=espeak or text.mode=characters."
-            )
+        require(
+            only == self.base_language,
+            f"mode={self.mode} reads only --language {only}. "
+            f"For {self.language}, use text.mode=espeak or text.mode=characters.",
+        )
+        require(
+            self.cleaners != "english_cleaners" or self.base_language == "en",
+            f"cleaners=english_cleaners would read numbers in English. For {self.language}, "
+            "leave it out or use basic_cleaners.",
+        )
 
     @property
     def base_language(self) -> str:

@@ -1,10 +1,12 @@
 """The symbols that a model reads, and their ids."""
 
+import unicodedata
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
-from tacotron_tf.text.settings import TextError, TextSettings
+from tacotron_tf.errors import TextError
+from tacotron_tf.text.settings import TextSettings
 
 PAD = "_"
 START = "^"
@@ -13,8 +15,8 @@ GAP = " "
 MARKS = (",", ".", "?", "!")
 PAUSES = (START, GAP, *MARKS)
 
-CONSONANTS = tuple("B CH D DH F G HH JH K L M N NG P R S SH T TH V W Y Z ZH".split())
-VOWELS = tuple("AA AE AH AO AW AY EH ER EY IH IY OW OY UH UW".split())
+CONSONANTS = tuple(["B", "CH", "D", "DH", "F", "G", "HH", "JH", "K", "L", "M", "N", "NG", "P", "R", "S", "SH", "T", "TH", "V", "W", "Y", "Z", "ZH"])
+VOWELS = tuple(["AA", "AE", "AH", "AO", "AW", "AY", "EH", "ER", "EY", "IH", "IY", "OW", "OY", "UH", "UW"])
 ARPABET = CONSONANTS + tuple(vowel + stress for vowel in VOWELS for stress in "012")
 LETTERS = tuple("'abcdefghijklmnopqrstuvwxyz")
 
@@ -64,6 +66,28 @@ class SymbolTable:
             return [self.index[symbol] for symbol in symbols]
         except KeyError as error:
             raise TextError(f"The symbol {error} is not in this voice's table.") from None
+
+    def nearest(self, symbol: str) -> tuple[str, ...]:
+        """The symbol, or what comes closest in this table; () if nothing does.
+
+        That is the sound with another stress or tone, then without its accent or length, and
+        then its parts.
+        """
+        if symbol in self.index:
+            return (symbol,)
+        bare = symbol.lstrip("ˈˌ").rstrip("12345") or symbol
+        parts = [
+            part
+            for part in unicodedata.normalize("NFD", bare)
+            if unicodedata.category(part) not in ("Mn", "Lm")
+        ]
+        for core in filter(None, (bare, "".join(parts))):
+            for form in (core, f"ˈ{core}", f"ˌ{core}", *(core + tone for tone in "51234")):
+                if form in self.index:
+                    return (form,)
+        if len(parts) > 1 and all(pieces := [self.nearest(part) for part in parts]):
+            return sum(pieces, ())
+        return ()
 
     @staticmethod
     def is_pause(symbol: str) -> bool:

@@ -1,0 +1,57 @@
+"""Show the words that would be spoken, a line for a line.
+
+tacotron-tf text --text "Dr. Lee paid $3.50 at 9 a.m."
+tacotron-tf text --voice runs/mine --symbols --text_file lines.txt
+tacotron-tf text --language de --text "am 3. Mai"
+"""
+
+import dataclasses
+from functools import partial
+
+from absl import flags
+
+from tacotron_tf.cli.text_input import define_text_flags, read_text, text_lines
+from tacotron_tf.errors import SettingsError
+from tacotron_tf.text.front_end import FrontEnd
+from tacotron_tf.text.lexicon import read_lexicon
+from tacotron_tf.text.preview import preview
+from tacotron_tf.text.settings import CLEANERS, MODES, TextSettings
+
+
+def define(values: flags.FlagValues) -> None:
+    string = partial(flags.DEFINE_string, default=None, flag_values=values)
+    switch = partial(flags.DEFINE_bool, default=False, flag_values=values)
+    define_text_flags(values)
+    string("voice", help="Read as this run or exported voice does; else as the bundled one.")
+    string("language", help="Without --voice: the language, such as en, de or zh.")
+    string("mode", help=f"Without --voice: the kind of symbols. One of {', '.join(MODES)}.")
+    string("cleaners", help=f"Without --voice: one of {', '.join(CLEANERS)}.")
+    string("lexicon", help="A file of your own pronunciations, added to the voice's.")
+    switch("symbols", help="Print the symbols, with / between words.")
+    switch("ssml", help="Read the text as one SSML document.")
+    switch("strict", help="Fail on anything that cannot be spoken, instead of warning.")
+
+
+def run(values: flags.FlagValues) -> None:
+    front_end = _front_end(values)
+    lines = [read_text(values)] if values.ssml else text_lines(values)
+    for line in preview(front_end, lines, values.symbols, values.ssml, values.strict):
+        print(line)
+
+
+def _front_end(values: flags.FlagValues) -> FrontEnd:
+    names = ("language", "mode", "cleaners")
+    chosen = {name: values[name].value for name in names if values[name].value}
+    if values.voice is None:
+        settings, table = TextSettings(**chosen), None
+    elif chosen:
+        raise SettingsError(f"A voice has its own {min(chosen)}. Drop --{min(chosen)} or --voice.")
+    else:
+        from tacotron_tf.voice.loading import read_spec  # Brings NumPy, which is slow to import.
+
+        spec = read_spec(values.voice)
+        settings, table = spec.text, spec.symbols
+    if values.lexicon:
+        lexicon = settings.lexicon + read_lexicon(values.lexicon)
+        settings = dataclasses.replace(settings, lexicon=lexicon)
+    return FrontEnd(settings, table)

@@ -1,0 +1,65 @@
+"""English sounds as a user writes them out: in ARPAbet, or in the IPA."""
+
+import re
+
+from tacotron_tf.errors import TextError
+from tacotron_tf.text.language import any_of, table
+from tacotron_tf.text.symbols import ARPABET, VOWELS
+
+# The first spelling of each phoneme is eSpeak's, for American English.
+_IPA = table("""
+    ɑː AA, ɑ AA, ɒ AA, a AA, aː AA, æ AE, ʌ AH, ə AH, ɐ AH, ɔː AO, ɔ AO, aʊ AW, aɪ AY, ɛ EH, e EH,
+    ɜː ER, ɜːɹ ER, ɜːr ER, ɜɹ ER, ɜr ER, ɜ ER, ɝ ER, ɝː ER, ɚ ER, eɪ EY, eː EY, ɪ IH, ɨ IH, ᵻ IH,
+    iː IY, i IY, oʊ OW, əʊ OW, o OW, oː OW, ɔɪ OY, ʊ UH, uː UW, u UW, b B, tʃ CH, ʧ CH, d D, ð DH,
+    f F, ɡ G, g G, h HH, dʒ JH, ʤ JH, k K, x K, l L, ɫ L, m M, n N, ŋ NG, p P, ɹ R, r R, s S, ʃ SH,
+    t T, ɾ T, ʔ T, θ TH, v V, w W, ʍ W, j Y, z Z, ʒ ZH, l̩ AH L, m̩ AH M, n̩ AH N""")
+_STRESS_MARKS = {"ˈ": "1", "'": "1", "ˌ": "2"}
+
+
+def parse_arpabet(notation: str) -> tuple[str, ...] | None:
+    """None for what is plainly something else, and an error for ARPAbet with a slip in it."""
+    names = notation.upper().split() if re.search(r"[a-z][012]\b", notation) else notation.split()
+    wrong = [name for name in names if name not in ARPABET and name not in VOWELS]
+    if 2 * len(wrong) >= len(names):
+        return None
+    if wrong:
+        raise TextError(
+            f"{wrong[0]!r} in {{{notation}}} is no ARPAbet phoneme. Write like {{HH AH0 L OW1}}."
+        )
+    return _stressed(names)
+
+
+def parse_ipa(notation: str) -> tuple[str, ...] | None:
+    pieces = re.findall(f"{any_of(_IPA)}|.", re.sub(r"[\s./\u0361ʰ]", "", notation))
+    names, stress = [], ""
+    for piece in pieces:
+        if piece in _STRESS_MARKS:
+            stress = _STRESS_MARKS[piece]
+        elif piece in _IPA:
+            first, *rest = _IPA[piece].split()
+            if first in VOWELS:
+                first, stress = first + (stress or "0" * (piece in "əɚ")), ""
+            names += [first, *rest]
+        elif piece != "ː":
+            return None
+    return _stressed(names)
+
+
+def as_ipa(phonemes: tuple[str, ...]) -> tuple[str, ...]:
+    """ARPAbet in eSpeak's symbols."""
+    spellings = {name: ipa for ipa, name in reversed(_IPA.items())}
+    weak = {"AH0": "ə", "ER0": "ɚ", "IY0": "i"}
+    return tuple(
+        weak.get(name) or {"1": "ˈ", "2": "ˌ"}.get(name[-1], "") + spellings[name.rstrip("012")]
+        for name in phonemes
+    )
+
+
+def _stressed(names: list[str]) -> tuple[str, ...]:
+    """Vowels with no stress given are weak, but for the first if the word needs a strong one."""
+    bare = [index for index, name in enumerate(names) if name in VOWELS]
+    strong = [] if any(name.endswith("1") for name in names) else bare[:1]
+    return tuple(
+        name + str(int(index in strong)) if index in bare else name
+        for index, name in enumerate(names)
+    )

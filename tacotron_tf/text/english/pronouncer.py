@@ -1,0 +1,57 @@
+"""English words as ARPAbet phonemes with stress."""
+
+from collections.abc import Iterator, Sequence
+from functools import lru_cache
+
+from tacotron_tf.text.english import dictionary
+from tacotron_tf.text.english.notation import parse_arpabet, parse_ipa
+from tacotron_tf.text.tokens import Sounds, Token
+
+# The sound of 's, by the phoneme before it. After any other it is Z.
+POSSESSIVE = dict.fromkeys(("S", "Z", "SH", "ZH", "CH", "JH"), ("IH0", "Z")) | dict.fromkeys(
+    ("P", "T", "K", "F", "TH"), ("S",)
+)
+
+
+class EnglishPronouncer:
+    def pronounce(self, tokens: Sequence[Token], lexicon: Sounds) -> None:
+        for token in tokens:
+            word = token.text.lower()
+            if token.symbols is None and token.spelled and len(word) == 1:
+                token.symbols = letter_name(word[0])
+            token.symbols = token.symbols or _known(word, lexicon)
+            if token.symbols is None:
+                token.symbols, token.guessed = _guess(word), True
+
+    def parse(self, notation: str) -> tuple[str, ...] | None:
+        return parse_arpabet(notation) or (None if notation.isascii() else parse_ipa(notation))
+
+
+def known_words() -> Iterator[tuple[str, tuple[str, ...]]]:
+    """Each word that needs no guess, with the phonemes that it has out of context."""
+    for word in dict.fromkeys([*dictionary.PREFERRED, *(word for word, _ in dictionary.entries())]):
+        yield word, _known(word, {}) or ()
+
+
+def letter_name(letter: str) -> tuple[str, ...]:
+    return ("EY1",) if letter == "a" else dictionary.look_up(letter) or ()
+
+
+def _known(word: str, lexicon: Sounds) -> tuple[str, ...] | None:
+    stem = word.removesuffix("'s")
+    if stem not in lexicon and (phonemes := dictionary.look_up(word)):
+        return phonemes
+    if stem != word and (phonemes := lexicon.get(stem) or dictionary.look_up(stem)):
+        return phonemes + POSSESSIVE.get(phonemes[-1], ("Z",))
+    return None
+
+
+@lru_cache(maxsize=4096)
+def _guess(word: str) -> tuple[str, ...]:
+    """By letter-to-sound; if that finds no vowel, as in "xkcd", by the names of the letters."""
+    from tacotron_tf.text.english import letter_to_sound  # NumPy is slow to import.
+
+    phonemes = letter_to_sound.bundled()(word)
+    if any(phoneme.endswith("1") for phoneme in phonemes):
+        return phonemes
+    return tuple(phoneme for letter in word for phoneme in letter_name(letter))

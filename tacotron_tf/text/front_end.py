@@ -1,0 +1,118 @@
+"""From written text to the sentences of symbols that a model speaks."""
+
+import logging
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain
+
+from tacotron_tf.errors import TextError
+from tacotron_tf.text import grouping, paragraphs
+from tacotron_tf.text.lexicon import Lexicon
+from tacotron_tf.text.registry import choose_language, choose_pronouncer
+from tacotron_tf.text.scanner import Scanner
+from tacotron_tf.text.sentence import Sentence, Word
+from tacotron_tf.text.settings import TextSettings
+from tacotron_tf.text.symbols import SymbolTable
+from tacotron_tf.text.tokens import Item, Token
+
+logger = logging.getLogger(__name__)
+
+
+class NothingToSay(TextError):
+    """The text has no word that the voice can read."""
+
+    def __init__(self, dropped: Sequence[str] = ()) -> None:
+        super().__init__(dropped)
+        self.dropped = dropped
+
+    def __str__(self) -> str:
+        if self.dropped:
+            cause = f"this voice cannot read {_listed(self.dropped)}"
+            return f"There is nothing to say: {cause}. Use words in its language."
+        return "There is nothing to say: the text is empty or has no words."
+
+
+class FrontEnd:
+    """Reads text as one voice does. Safe to share between threads.
+
+    Given the voice's `table`, it returns only symbols that the table has ids for.
+    """
+
+    def __init__(self, settings: TextSettings, table: SymbolTable | None = None) -> None:
+        self.settings, self.table = settings, table
+        self._language = choose_language(settings)
+        self._pronouncer = choose_pronouncer(settings)
+        self.lexicon = Lexicon(settings.lexicon, self._pronouncer)
+        self._scanner = Scanner(self._language, self.lexicon, self._pronouncer)
+
+    def sentences(
+        self, text: str | Iterable[str], ssml: bool = False, strict: bool = False
+    ) -> Iterator[Sentence]:
+        """The text's sentences, made as they are asked for. It may come in chunks, like a file.
+
+        What cannot be spoken is logged and listed in `Sentence.dropped`, or with `strict` refused.
+        Raises `NothingToSay`, a `TextError`, if there is no word at all.
+        """
+        spoke = False
+        unreported: list[str] = []
+        for draft in grouping.as_sentences(self._scan(text, ssml), self._language.clause_openers):
+            draft.dropped[:0] = unreported
+            sentence = self._finish(draft)
+            unreported = [] if sentence.words else list(sentence.dropped)
+            if sentence.words:
+                _report(sentence.dropped, strict)
+                spoke = True
+                yield sentence
+        if not spoke:
+            raise NothingToSay(unreported)
+        _report(unreported, strict)
+
+    def transcript(self, text: str) -> Sentence:
+        """A whole clip's text as one sentence, which may have no words. Nothing is logged."""
+        return self._finish(grouping.as_one(self._scan(text, ssml=False)))
+
+    def _scan(self, text: str | Iterable[str], ssml: bool) -> Iterator[Item]:
+        return chain.from_iterable(map(self._scanner.scan, paragraphs.passages(text)))
+
+    def _finish(self, draft: grouping.Draft) -> Sentence:
+        for token in draft.tokens:
+            token.symbols = token.symbols or self.lexicon.sounds.get(token.text.lower())
+        self._pronouncer.pronounce(draft.tokens, self.lexicon.sounds)
+        kept: list[Token] = []
+        for token in draft.tokens:
+            token.symbols = self._in_table(token, draft.dropped)
+            if token.symbols:
+                kept.append(token)
+            elif kept:
+                kept[-1].mark = grouping.stronger(kept[-1].mark, token.mark)
+        words = tuple(map(_as_word, kept))
+        return Sentence(words, draft.pause_before, draft.pause_after, tuple(draft.dropped))
+
+    def _in_table(self, token: Token, dropped: list[str]) -> tuple[str, ...]:
+        """The symbols that the voice can say. The rest are added to `dropped`."""
+        if not token.symbols:
+            dropped.append(token.text)
+            return ()
+        if self.table is None:
+            return token.symbols
+        nearest = [self.table.nearest(symbol) for symbol in token.symbols]
+        dropped += (symbol for symbol, near in zip(token.symbols, nearest, strict=True) if not near)
+        return tuple(chain.from_iterable(nearest))
+
+
+def _as_word(token: Token) -> Word:
+    spoken = token.text if token.text.startswith("{") else token.text.lower()
+    symbols = token.symbols or ()
+    return Word(token.start, token.end, spoken, symbols, token.mark, token.prosody, token.guessed)
+
+
+def _report(dropped: Iterable[str], strict: bool) -> None:
+    if listed := _listed(dropped):
+        if strict:
+            raise TextError(f"This voice cannot read {listed}. Write that out in words.")
+        logger.warning("Left out %s, which this voice cannot read.", listed)
+
+
+def _listed(dropped: Iterable[str], most: int = 8) -> str:
+    kinds = list(dict.fromkeys(dropped))
+    more = f" and {len(kinds) - most} more" if len(kinds) > most else ""
+    return ", ".join(map(repr, kinds[:most])) + more

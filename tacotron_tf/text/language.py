@@ -1,0 +1,91 @@
+"""What the scanner needs to know of a language: chiefly, rules that turn writing into words.
+
+A rule returns a *reading*: words parted by spaces. A lone capital is the name of that letter, and
+a comma or full stop after a word is a pause. "$5" reads "five dollars", and "FBI" "F B I".
+"""
+
+import re
+import unicodedata
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+
+from tacotron_tf.text.passage import SayAs
+
+Match = re.Match[str]
+Reader = Callable[[Match], str | None]
+
+WORD_END = r"(?![^\W_])"
+_REACH = 40  # characters of context
+
+
+@dataclass(frozen=True)
+class Rule:
+    """Reads what `pattern` matches, or returns None to leave it to later rules."""
+
+    first: str  # matches the first character, so that most patterns need never be compiled
+    pattern: str
+    read: Reader
+
+    @cached_property
+    def compiled(self) -> re.Pattern[str]:
+        return re.compile(self.pattern)
+
+
+def rule(pattern: str, first: str = r"\d") -> Callable[[Reader], Rule]:
+    return lambda read: Rule(first, pattern, read)
+
+
+def is_letter(char: str) -> bool:
+    return unicodedata.category(char)[0] in "LM"
+
+
+@dataclass(frozen=True)
+class Language:
+    """By default: every letter and digit is part of a word, and nothing is spelled out."""
+
+    rules: tuple[Rule, ...] = ()  # the first that gives a reading wins
+    signs: Mapping[str, str] = field(default_factory=dict)  # "&" reads "and"
+    say_as: Callable[[SayAs], str | None] = lambda request: None
+    in_word: Callable[[str], bool] = lambda char: is_letter(char) or char.isdecimal()
+    respell: Callable[[str], str] = str  # applied to each word
+    clause_openers: frozenset[str] = frozenset()  # a long sentence may be cut before these
+
+
+def before(match: Match) -> str:
+    return match.string[max(match.start() - _REACH, 0) : match.start()]
+
+
+def after(match: Match) -> str:
+    return match.string[match.end() : match.end() + _REACH]
+
+
+def word_before(match: Match) -> str:
+    """The word or number just before the match, or "" if punctuation other than a dot is there."""
+    found = re.search(r"([\w']+)\.? *$", before(match))
+    return found[1] if found else ""
+
+
+def word_after(match: Match) -> str:
+    """The word or number just after the match, or "" if there is punctuation first."""
+    found = re.match(r" *(\w[\w']*)", after(match))
+    return found[1] if found else ""
+
+
+def any_of(names: Mapping[str, object] | tuple[str, ...] | frozenset[str]) -> str:
+    """A pattern for the longest of these."""
+    return f"(?:{'|'.join(map(re.escape, sorted(names, key=len, reverse=True)))})"
+
+
+def words(text: str) -> frozenset[str]:
+    return frozenset(text.split())
+
+
+def table(text: str) -> dict[str, str]:
+    """Reads "key value, key a longer value, ..."."""
+    entries = (entry.split() for entry in text.split(","))
+    return {key: " ".join(value) for key, *value in entries}
+
+
+def joined(*parts: str | None) -> str:
+    return " ".join(filter(None, parts))

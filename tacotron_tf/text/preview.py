@@ -1,0 +1,45 @@
+"""What would be spoken, in writing."""
+
+import logging
+from collections.abc import Iterable, Iterator
+
+from tacotron_tf.text.front_end import FrontEnd, NothingToSay
+from tacotron_tf.text.sentence import Sentence
+from tacotron_tf.text.symbols import GAP
+
+logger = logging.getLogger(__name__)
+
+
+def preview(
+    front_end: FrontEnd, lines: Iterable[str], symbols: bool, ssml: bool, strict: bool
+) -> Iterator[str]:
+    """A line for each line, empty where it has no words. It is an error if none has."""
+    spoke = False
+    silent: list[tuple[int, NothingToSay]] = []  # held back in case the whole text is silent
+    for number, line in enumerate(lines, 1):
+        try:
+            sentences = front_end.sentences(line, ssml, strict)
+            shown = " ".join(_symbols(each) if symbols else each.spoken for each in sentences)
+        except NothingToSay as error:
+            if strict and error.dropped:
+                raise
+            silent.append((number, error))
+            continue
+        yield from _blank_lines(silent)
+        yield shown
+        spoke = True
+    if not spoke:
+        raise NothingToSay([each for _, error in silent for each in error.dropped])
+    yield from _blank_lines(silent)
+
+
+def _symbols(sentence: Sentence) -> str:
+    return " ".join("/" if symbol == GAP else symbol for symbol in sentence.symbols[1:])
+
+
+def _blank_lines(silent: list[tuple[int, NothingToSay]]) -> Iterator[str]:
+    for number, error in silent:
+        if error.dropped:
+            logger.warning("Line %d: %s", number, error)
+        yield ""
+    silent.clear()

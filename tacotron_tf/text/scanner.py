@@ -1,0 +1,138 @@
+"""Walks through a passage, and accounts for every character: a word, a mark, or a reported drop."""
+
+import re
+import unicodedata
+from collections.abc import Iterator
+
+from tacotron_tf.errors import TextError
+from tacotron_tf.text.language import Language, Rule
+from tacotron_tf.text.lexicon import Lexicon
+from tacotron_tf.text.passage import Insert, Passage, Phonemes, SayAs
+from tacotron_tf.text.sentence import Prosody
+from tacotron_tf.text.tokens import COMMA, FULL_STOP, Dropped, Ends, Item, Mark, Pronouncer, Token
+
+LONGEST_WORD = 48  # Longer runs of letters are spoken in pieces.
+
+Origin = tuple[int, int, Prosody]
+Step = tuple[int, list[Item]]  # where to go on, and what was read
+
+_BRACES = re.compile(r"\{([^{}]{1,400})\}")
+_STOP = re.compile(r"(?P<stop>[.?!](?: ?[.?!])*)(?P<closing>[\"')\]]*)(?= *(?P<next>.?))")
+_DASH = re.compile(r"-{2,}|(?<= )-|-(?= )")
+_PAUSING = frozenset(",;:()[]{}—–|【】〔〕")
+_UNSPOKEN = frozenset(" \"'-_*¿¡•‣◦·・")
+
+
+class Scanner:
+    def __init__(self, language: Language, lexicon: Lexicon, pronouncer: Pronouncer) -> None:
+        self._language, self._lexicon, self._pronouncer = language, lexicon, pronouncer
+        self._rules_by_first: dict[str, list[Rule]] = {}
+
+    def scan(self, passage: Passage) -> Iterator[Item]:
+        at = 0
+        while at < len(passage.text):
+            if passage.text[at] == " ":
+                at += 1
+            elif at in passage.inserts:
+                yield from self._insert(passage.inserts[at], passage.origins[at])
+                at += 1
+            else:
+                at, items = (
+                    self._braces(passage, at)
+                    or self._lexicon_entry(passage, at)
+                    or self._rule(passage, at)
+                    or self._word(passage, at)
+                    or self._punctuation(passage, at)
+                )
+                yield from items
+
+    def _insert(self, insert: Insert, origin: Origin) -> Iterator[Item]:
+        start, end, prosody = origin
+        if isinstance(insert, Phonemes):
+            if not (symbols := self._pronouncer.parse(insert.notation)):
+                raise TextError(
+                    f"This voice cannot read the phonemes {insert.notation!r}. "
+                    "`tacotron-tf text --symbols` shows the kind that it uses."
+                )
+            yield Token(start, end, insert.text or insert.notation, prosody, symbols=symbols)
+        elif isinstance(insert, SayAs):
+            if reading := self._language.say_as(insert):
+                yield from self._reading(reading, origin)
+            else:
+                yield from self.scan(Passage().add(insert.text, start, end, prosody))
+        else:
+            yield insert
+
+    def _braces(self, passage: Passage, at: int) -> Step | None:
+        found = _BRACES.match(passage.text, at)
+        if not found or not (symbols := self._pronouncer.parse(found[1])):
+            return None
+        start, end, prosody = _origin(passage, at, found.end())
+        return found.end(), [Token(start, end, found[0], prosody, symbols=symbols)]
+
+    def _lexicon_entry(self, passage: Passage, at: int) -> Step | None:
+        if not (found := self._lexicon.match(passage.text, at)):
+            return None
+        stop, entry = found
+        start, end, prosody = origin = _origin(passage, at, stop)
+        if isinstance(entry, str):
+            return stop, self._reading(entry, origin)
+        return stop, [Token(start, end, passage.text[at:stop], prosody, symbols=entry)]
+
+    def _rule(self, passage: Passage, at: int) -> Step | None:
+        char = passage.text[at]
+        if (rules := self._rules_by_first.get(char)) is None:
+            rules = [rule for rule in self._language.rules if re.match(rule.first, char)]
+            self._rules_by_first[char] = rules
+        for rule in rules:
+            found = rule.compiled.match(passage.text, at)
+            if found and (reading := rule.read(found)) is not None:
+                return found.end(), self._reading(reading, _origin(passage, at, found.end()))
+        return None
+
+    def _word(self, passage: Passage, at: int) -> Step | None:
+        text, in_word, stop = passage.text[at : at + LONGEST_WORD], self._language.in_word, 0
+        while stop < len(text) and (
+            in_word(text[stop]) or (stop and text[stop] == "'" and text[stop + 1 :][:1].isalpha())
+        ):
+            stop += 1
+        if not stop or not (word := self._language.respell(text[:stop])):
+            return None
+        start, end, prosody = _origin(passage, at, at + stop)
+        return at + stop, [Token(start, end, word, prosody)]
+
+    def _punctuation(self, passage: Passage, at: int) -> Step:
+        char = passage.text[at]
+        if found := _STOP.match(passage.text, at):
+            return found.end(), [_stop_mark(found)]
+        if char in _PAUSING or _DASH.match(passage.text, at):
+            return at + 1, [COMMA]
+        if reading := self._language.signs.get(char):
+            return at + 1, self._reading(reading, passage.origins[at])
+        is_bracket = unicodedata.category(char) in ("Ps", "Pe", "Pi", "Pf")
+        return at + 1, [] if char in _UNSPOKEN or is_bracket else [Dropped(char)]
+
+    def _reading(self, reading: str, origin: Origin) -> list[Item]:
+        start, end, prosody = origin
+        items: list[Item] = []
+        for piece in re.findall(rf"[,.]|[^ ,.-]{{1,{LONGEST_WORD}}}", reading):
+            if piece in ",.":
+                items.append(COMMA if piece == "," else FULL_STOP)
+            else:
+                spelled = piece[0].isupper() and piece[1:] in ("", "'s")
+                items.append(Token(start, end, self._language.respell(piece), prosody, spelled))
+        return items
+
+
+def _origin(passage: Passage, first: int, stop: int) -> Origin:
+    start, _, prosody = passage.origins[first]
+    return start, passage.origins[stop - 1][1], prosody
+
+
+def _stop_mark(found: re.Match[str]) -> Mark:
+    """A sentence goes on after an ellipsis or a quotation, if a small letter follows."""
+    symbol = next(symbol for symbol in "?!." if symbol in found["stop"])
+    trails_off = found["stop"].count(".") > 1
+    if found["next"] == "," or (found["next"].islower() and (trails_off or found["closing"])):
+        return COMMA if symbol == "." else Mark(symbol)
+    return Mark(symbol, Ends.SENTENCE)
