@@ -1,0 +1,99 @@
+"""Speak text into audio files or a pipe.
+
+tacotron-tf synthesize --text "Hello there." --output hello.wav
+tacotron-tf synthesize --voice runs/mine --text_file lines.txt --output_dir speech
+echo "Hello there." | tacotron-tf synthesize --output - | aplay
+"""
+
+import dataclasses
+import functools
+import sys
+from pathlib import Path
+
+from absl import flags
+
+from tacotron_tf.cli.text_input import define_text_flags, read_text
+from tacotron_tf.cli.voice_flags import VOICE_HELP, define_vocoder_flag
+from tacotron_tf.config import require
+from tacotron_tf.errors import TextError
+from tacotron_tf.voice.encoding import MEDIA_TYPES, format_of
+from tacotron_tf.voice.options import Options
+from tacotron_tf.voice.subtitles import FORMATS, subtitle_format
+
+
+def define(values: flags.FlagValues) -> None:
+    string = functools.partial(flags.DEFINE_string, default=None, flag_values=values)
+    number = functools.partial(flags.DEFINE_float, flag_values=values)
+    switch = functools.partial(flags.DEFINE_bool, default=False, flag_values=values)
+
+    string("voice", help=VOICE_HELP)
+    define_vocoder_flag(values)
+    define_text_flags(values)
+    string("output", help="The audio file to write, or - to stream to standard output.")
+    string("output_dir", help="Write a file for each line that is not blank: 0001.wav, ...")
+    flags.DEFINE_enum(
+        "format", None, list(MEDIA_TYPES), "If absent, --output's ending, or wav.", values
+    )
+    string(
+        "subtitles",
+        help="Also write word timings to this .srt, .vtt or .json file. With --output_dir, "
+        "give just srt, vtt or json.",
+    )
+    string("speaker", help="Who speaks, in a voice with several speakers; the first if absent.")
+    number("pace", 1.0, "A factor on speed, from 0.25 to 4.")
+    number("pitch_shift", 0.0, "Semitones, from -24 to 24.")
+    switch("pitch_flatten", help="Speak on one note.")
+    switch("pitch_invert", help="Fall where the melody would rise.")
+    number("pitch_amplify", 1.0, "A factor on the melody's range, from 0 to 4.")
+    number("volume", 0.0, "Decibels, from -40 to 20.")
+    flags.DEFINE_integer("seed", 0, "Chooses the noise in the voice.", flag_values=values)
+    switch("ssml", help="Read the text as SSML.")
+    switch("strict", help="Stop at characters that cannot be spoken, in place of a warning.")
+
+
+def run(values: flags.FlagValues) -> None:
+    from tacotron_tf.voice.voice import Voice
+    from tacotron_tf.workflows.synthesize import Reading
+
+    # All that can be checked comes before the voice, which takes seconds to load.
+    options = Options(**{f.name: values[f.name].value for f in dataclasses.fields(Options)})
+    kind = _check_output(values)
+    if not (text := read_text(values)).strip():
+        raise TextError("The text is empty. Give it by --text, --text_file or standard input.")
+
+    reading = Reading(Voice.load(values.voice, values.vocoder), options, kind)
+    subtitles = Path(values.subtitles).expanduser() if values.subtitles else None
+    if values.output_dir:
+        reading.to_folder(text, Path(values.output_dir).expanduser(), values.subtitles)
+    elif values.output == "-":
+        reading.to_pipe(text, sys.stdout.buffer, subtitles)
+    else:
+        reading.to_file(text, Path(values.output).expanduser(), subtitles)
+
+
+def _check_output(values: flags.FlagValues) -> str:
+    """Returns the audio format."""
+    require(
+        bool(values.output) != bool(values.output_dir),
+        "Say where the speech goes, with either --output FILE.wav or --output_dir FOLDER.",
+    )
+    if values.output_dir:
+        folder = Path(values.output_dir).expanduser()
+        require(not folder.is_file(), f"{folder} is a file. Give --output_dir a folder.")
+        require(
+            values.subtitles in (None, *FORMATS),
+            "With --output_dir, --subtitles takes a format: srt, vtt or json.",
+        )
+        return str(values.format or "wav")
+    if values.subtitles:
+        subtitle_format(Path(values.subtitles))
+    if values.output == "-":
+        require(not sys.stdout.isatty(), "--output - writes audio: pipe it to a player or file.")
+        return str(values.format or "wav")
+    path = Path(values.output).expanduser()
+    require(not path.is_dir(), f"{path} is a folder. Name a file, or use --output_dir.")
+    require(
+        path.is_file() or not path.exists(),
+        f"{path} is a device or pipe. Use --output - and redirect standard output to it.",
+    )
+    return values.format or format_of(path)

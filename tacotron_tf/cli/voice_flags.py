@@ -1,0 +1,14 @@
+"""Flags that `synthesize`, `export` and `serve` share."""
+
+from absl import flags
+
+VOICE_HELP = "A run folder, a voice folder or a LiteRT file; the bundled voice if absent."
+
+
+def define_vocoder_flag(values: flags.FlagValues) -> None:
+    flags.DEFINE_string(
+        "vocoder",
+        None,
+        "A run or voice folder whose vocoder replaces the voice's own, or griffin_lim.",
+        flag_values=values,
+    )

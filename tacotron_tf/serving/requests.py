@@ -1,0 +1,84 @@
+"""What a request for speech may hold, in a query, a form, JSON or a plain body."""
+
+import json
+from collections.abc import Mapping
+from typing import Any, Literal, TypeVar
+from urllib.parse import parse_qsl
+
+from pydantic import BaseModel, ConfigDict, Field, ValidationError
+from starlette.requests import Request
+
+from tacotron_tf.errors import suggest
+from tacotron_tf.serving.refusal import Refusal
+
+Model = TypeVar("Model", bound=BaseModel)
+
+
+class SpeechRequest(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True)
+
+    text: str
+    voice: str | None = None
+    format: Literal["wav", "flac", "mp3", "ogg", "opus", "aac", "pcm", "json", "srt", "vtt"] = "wav"
+    sample_rate: int | None = Field(None, ge=8000, le=48000)
+    stream: bool = False
+    spectrogram: bool = False
+
+    # `Voice.synthesize` takes these, and checks their ranges.
+    speaker: str | None = None
+    pace: float = 1.0
+    pitch_shift: float = 0.0
+    pitch_flatten: bool = False
+    pitch_invert: bool = False
+    pitch_amplify: float = 1.0
+    volume: float = 0.0
+    seed: int = 0
+    ssml: bool = False
+    strict: bool = False
+
+
+async def read_request(request: Request, model: type[Model]) -> Model:
+    """Fields in the body win over those in the query."""
+    content_type = request.headers.get("content-type", "").partition(";")[0].strip().lower()
+    try:
+        fields = _form(request.scope["query_string"].decode())
+        fields |= _body_fields((await request.body()).decode("utf-8-sig"), content_type)
+        return model.model_validate(fields)
+    except UnicodeDecodeError:
+        raise Refusal(400, "The request is not valid UTF-8.") from None
+    except ValidationError as error:
+        raise Refusal(400, _explain(error.errors()[0], model)) from None
+
+
+def _form(encoded: str) -> dict[str, Any]:
+    return dict(parse_qsl(encoded, keep_blank_values=True, errors="strict"))
+
+
+def _body_fields(body: str, content_type: str) -> dict[str, Any]:
+    if not body:
+        return {}
+    if content_type == "text/plain":
+        return {"text": body}
+    if content_type == "application/ssml+xml":
+        return {"text": body, "ssml": True}
+    # `curl -d '{...}'` calls its JSON a form.
+    if content_type == "application/x-www-form-urlencoded" and not body.startswith("{"):
+        return _form(body)
+    if content_type not in ("application/json", "application/x-www-form-urlencoded", ""):
+        raise Refusal(415, "Send JSON, a URL-encoded form, text/plain or application/ssml+xml.")
+    try:
+        fields = json.loads(body)
+    except (ValueError, RecursionError) as error:
+        raise Refusal(400, f"The body is not valid JSON: {error}.") from None
+    if not isinstance(fields, dict):
+        raise Refusal(400, "The body must be a JSON object with named fields.")
+    return fields
+
+
+def _explain(error: Mapping[str, Any], model: type[BaseModel]) -> str:
+    name = str(error["loc"][0]) if error["loc"] else "request"
+    if error["type"] == "extra_forbidden":
+        return f"Unknown field '{name}'. {suggest(name, model.model_fields)}"
+    if error["type"] == "missing":
+        return f"The field '{name}' is missing."
+    return f"{name}: {error['msg']}."

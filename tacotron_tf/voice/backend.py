@@ -1,0 +1,56 @@
+"""What `Voice` needs from whatever runs its networks, and how it cuts a sentence into chunks."""
+
+import itertools
+from collections.abc import Iterable, Iterator, Mapping
+from typing import Protocol
+
+import numpy as np
+
+Arrays = Mapping[str, np.ndarray]
+
+
+class Backend(Protocol):
+    """Speaks one sentence at a time, so B is 1. Safe to call from several threads at once.
+
+    `models/interfaces.py` describes the arrays.
+    """
+
+    controls: tuple[str, ...]  # What the acoustic model obeys.
+    streams: tuple[str, ...]  # What the vocoder needs for each frame.
+    context_frames: int | None  # How far the vocoder looks to each side, if there is a bound.
+
+    def predict(self, inputs: Arrays) -> Arrays:
+        """Symbols and controls to `durations`, `frames`, `mel` and the vocoder's other streams."""
+
+    def generate(self, inputs: Arrays) -> Arrays:
+        """Streams, `frames`, `seed`, `offset`, `anchor` and `phase` to `audio` and `phases`."""
+
+
+def row(value: int) -> np.ndarray:
+    """One number as a batch of one."""
+    return np.array([value], np.int32)
+
+
+def vocode(
+    backend: Backend, predicted: Arrays, seed: int, chunk_frames: Iterable[int] = ()
+) -> Iterator[tuple[slice, np.ndarray]]:
+    """Yields (frames, their samples) for each of `chunk_frames` in turn, and then for the rest.
+
+    A vocoder without a bounded context always gives the whole sentence.
+    """
+    total, context = int(predicted["frames"][0]), backend.context_frames
+    sizes = itertools.chain(() if context is None else chunk_frames, [total])
+    start = phase = 0
+    while start < total:
+        stop = min(start + next(sizes), total)
+        first, last = max(start - (context or 0), 0), min(stop + (context or 0), total)
+        place = {"frames": last - first, "offset": first, "anchor": start - first, "phase": phase}
+        result = backend.generate(
+            {name: predicted[name][:, first:last] for name in backend.streams}
+            | {name: row(value) for name, value in (place | {"seed": seed}).items()}
+        )
+        by_frame = result["audio"].reshape(last - first, -1)  # [frames, hop]
+        yield slice(start, stop), by_frame[start - first : stop - first].ravel()
+        if stop < total:
+            phase = int(result["phases"][0, stop - first])
+        start = stop

@@ -1,0 +1,136 @@
+"""Samples to bytes: audio files, and streams whose length is not yet known."""
+
+import io
+import itertools
+import struct
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from typing import BinaryIO
+
+import numpy as np
+
+from tacotron_tf.errors import AudioError
+from tacotron_tf.storage.atomic import atomic_file
+
+MEDIA_TYPES = {
+    "wav": "audio/wav",
+    "flac": "audio/flac",
+    "mp3": "audio/mpeg",
+    "ogg": "audio/ogg",
+    "opus": "audio/ogg; codecs=opus",
+    "aac": "audio/aac",
+    "pcm": "audio/pcm",  # 16-bit little-endian samples and nothing else.
+}
+
+_LIBSNDFILE = {
+    "wav": ("WAV", "PCM_16"),
+    "flac": ("FLAC", "PCM_16"),
+    "mp3": ("MP3", "MPEG_LAYER_III"),
+    "ogg": ("OGG", "VORBIS"),
+    "opus": ("OGG", "OPUS"),
+}
+_MPEG_RATES = (8000, 11025, 12000, 16000, 22050, 24000, 32000, 44100, 48000)
+_ONLY_RATES = {"opus": (8000, 12000, 16000, 24000, 48000), "mp3": _MPEG_RATES, "aac": _MPEG_RATES}
+_UNKNOWN_SIZE = 0xFFFFFFFF
+_BLOCK = 1 << 16  # libsndfile's Vorbis encoder overflows its stack on very long writes.
+
+Chunks = Iterable[np.ndarray]
+
+
+def pcm16(audio: np.ndarray) -> np.ndarray:
+    """Clips first: full scale would otherwise wrap round and click."""
+    if not np.isfinite(audio).all():
+        raise AudioError("The audio holds samples that are not numbers, so it was not written.")
+    return np.rint(np.clip(audio, -1, 1) * 32767).astype("<i2")
+
+
+def wav_header(sample_rate: int, size: int = _UNKNOWN_SIZE) -> bytes:
+    """The 44 bytes before `size` bytes of mono 16-bit samples."""
+    return struct.pack(
+        "<4sI4s4sIHHIIHH4sI",
+        *(b"RIFF", min(size + 36, _UNKNOWN_SIZE), b"WAVE"),
+        *(b"fmt ", 16, 1, 1, sample_rate, 2 * sample_rate, 2, 16),
+        *(b"data", size),
+    )
+
+
+def format_of(path: Path) -> str:
+    name = path.suffix.lower().lstrip(".")
+    if name not in MEDIA_TYPES:
+        endings = ", ".join(f".{known}" for known in MEDIA_TYPES)
+        raise AudioError(f"Cannot tell the audio format of {path}. End it with one of {endings}.")
+    return name
+
+
+def write_audio(path: Path, chunks: Chunks, sample_rate: int, kind: str | None = None) -> None:
+    """Writes a file whole or not at all, holding only one chunk at a time."""
+    kind = kind or format_of(path)
+    with atomic_file(path, durable=False) as temporary, temporary.open("w+b") as file:
+        _write(file, chunks, sample_rate, kind)
+
+
+def encode(chunks: Chunks, sample_rate: int, kind: str) -> bytes:
+    file = io.BytesIO()
+    _write(file, chunks, sample_rate, kind)
+    return file.getvalue()
+
+
+def encode_stream(chunks: Chunks, sample_rate: int, kind: str) -> Iterator[bytes]:
+    """Gives wav and pcm chunk by chunk. Other formats go back to their header, so come at once."""
+    if kind not in ("wav", "pcm"):
+        yield encode(chunks, sample_rate, kind)
+        return
+    header = wav_header(sample_rate) if kind == "wav" else b""
+    for chunk in chunks:
+        yield header + pcm16(chunk).tobytes()
+        header = b""
+
+
+def resample(chunks: Chunks, rate: int, new_rate: int) -> Iterator[np.ndarray]:
+    """The result does not depend on where the chunks were cut."""
+    if rate == new_rate:
+        yield from chunks
+        return
+    import soxr
+
+    resampler = soxr.ResampleStream(rate, new_rate, 1)
+    yield from map(resampler.resample_chunk, chunks)
+    yield resampler.resample_chunk(np.zeros(0, np.float32), last=True)
+
+
+def _write(file: BinaryIO, chunks: Chunks, rate: int, kind: str) -> None:
+    allowed = _ONLY_RATES.get(kind, (rate,))
+    new_rate = next((each for each in allowed if each >= rate), allowed[-1])
+    blocks = (
+        pcm16(chunk[start : start + _BLOCK])
+        for chunk in resample(chunks, rate, new_rate)
+        for start in range(0, len(chunk), _BLOCK)
+    )
+    if kind == "pcm":
+        file.writelines(block.tobytes() for block in blocks)
+    elif kind == "aac":
+        _write_aac(file, blocks, new_rate)
+    else:
+        import soundfile
+
+        container, subtype = _LIBSNDFILE[kind]
+        with soundfile.SoundFile(file, "w", new_rate, 1, subtype, format=container) as sound:
+            for block in blocks:
+                sound.write(block)
+
+
+def _write_aac(file: BinaryIO, blocks: Chunks, rate: int) -> None:
+    try:
+        import av
+    except ImportError:
+        raise AudioError("AAC needs an extra: pip install 'tacotron-tf[aac]'.") from None
+
+    def frame(block: np.ndarray) -> av.AudioFrame:
+        result = av.AudioFrame.from_ndarray(block[None], format="s16", layout="mono")
+        result.sample_rate = rate
+        return result
+
+    with av.open(file, "w", format="adts") as container:
+        stream = container.add_stream("aac", rate=rate, layout="mono")
+        for each in itertools.chain(map(frame, blocks), [None]):  # None flushes the encoder.
+            container.mux(stream.encode(each))

@@ -1,0 +1,72 @@
+"""What a caller may ask of one piece of speech, and how that reaches the model."""
+
+import numbers
+from collections.abc import Collection
+from dataclasses import dataclass
+
+import numpy as np
+
+from tacotron_tf.config import require
+from tacotron_tf.errors import VoiceError
+from tacotron_tf.text.sentence import Sentence
+
+LIMITS = {
+    "pace": (0.25, 4.0),
+    "pitch_shift": (-24.0, 24.0),
+    "pitch_amplify": (0.0, 4.0),
+    "volume": (-40.0, 20.0),
+    "seed": (0, 2**31 - 1),
+}
+
+# Each control is one float32 a symbol. These values leave the speech as it is.
+_NEUTRAL = {"pace": 1.0, "pitch_shift": 0.0, "pitch_scale": 1.0, "volume": 0.0}
+_SILENT_DB = -120.0
+
+
+@dataclass(frozen=True)
+class Options:
+    speaker: str | None = None
+    pace: float = 1.0  # 2 is twice as fast.
+    pitch_shift: float = 0.0  # Semitones.
+    pitch_flatten: bool = False
+    pitch_invert: bool = False
+    pitch_amplify: float = 1.0  # A factor on the distance from the speaker's mean pitch.
+    volume: float = 0.0  # Decibels.
+    seed: int = 0
+    ssml: bool = False
+    strict: bool = False  # Refuse text with characters that cannot be spoken.
+
+    def __post_init__(self) -> None:
+        for name, (low, high) in LIMITS.items():
+            value, whole = getattr(self, name), isinstance(low, int)
+            is_number = isinstance(value, numbers.Integral if whole else numbers.Real)
+            require(
+                is_number and low <= value <= high,
+                f"{name} must be a {'whole ' * whole}number from {low:.10g} to {high:.10g}, "
+                f"not {value!r}.",
+            )
+        require(
+            not (self.pitch_flatten and (self.pitch_invert or self.pitch_amplify != 1)),
+            "pitch_flatten leaves no melody to invert or amplify. Ask for one or the other.",
+        )
+
+    def controls(self, sentence: Sentence, obeyed: Collection[str]) -> dict[str, np.ndarray]:
+        """[1, L] values for each control in `obeyed`: these options joined with SSML's prosody."""
+        scale = 0.0 if self.pitch_flatten else self.pitch_amplify * (-1 if self.pitch_invert else 1)
+        gain_db = 20 * np.log10(np.maximum(sentence.volume, 10 ** (_SILENT_DB / 20)))
+        values = {
+            "pace": np.clip(np.multiply(sentence.pace, self.pace), *LIMITS["pace"]),
+            "pitch_shift": np.clip(
+                np.add(sentence.pitch, self.pitch_shift), *LIMITS["pitch_shift"]
+            ),
+            "pitch_scale": np.full(len(sentence.symbols), scale),
+            "volume": np.clip(gain_db + self.volume, _SILENT_DB, LIMITS["volume"][1]),
+        }
+        for name in values.keys() - obeyed:
+            if (values[name] != _NEUTRAL[name]).any():
+                what = "flatten, invert or amplify pitch" if name == "pitch_scale" else None
+                raise VoiceError(
+                    f"This voice's model cannot {what or 'change its ' + name.split('_')[0]}. "
+                    "Leave that out, or use a FastPitch voice."
+                )
+        return {name: values[name][None].astype(np.float32) for name in obeyed}

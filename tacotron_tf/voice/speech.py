@@ -1,0 +1,59 @@
+"""What synthesis returns."""
+
+import os
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import numpy as np
+
+from tacotron_tf.voice.encoding import write_audio
+
+
+@dataclass(frozen=True)
+class WordTiming:
+    """One written word, and when it is heard."""
+
+    text: str  # As written: "$5".
+    spoken: str  # As said: "five dollars".
+    start: float  # Seconds from the start of the whole speech.
+    end: float
+    span: tuple[int, int]  # Where it stands in the input, as slice bounds.
+
+
+@dataclass(frozen=True, eq=False)
+class Speech:
+    """Spoken text, or one piece of a stream.
+
+    In a stream, a sentence's words and symbols all come with its first piece.
+    """
+
+    audio: np.ndarray = field(repr=False)  # [samples] float32, from -1 to 1.
+    sample_rate: int
+    words: tuple[WordTiming, ...]
+    mel: np.ndarray = field(repr=False)  # [frames, bands] log-mel.
+    # What the model read, each with its length in frames. Added silence counts as " ".
+    symbols: tuple[tuple[str, int], ...] = field(repr=False)
+    dropped: tuple[str, ...] = ()  # Characters that the voice could not speak.
+
+    @property
+    def duration(self) -> float:
+        """In seconds."""
+        return len(self.audio) / self.sample_rate
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Writes .wav (16-bit), .flac, .mp3, .ogg or .opus."""
+        write_audio(Path(path), [self.audio], self.sample_rate)
+
+    @classmethod
+    def join(cls, pieces: Iterable["Speech"]) -> "Speech":
+        """The pieces of one stream, put together."""
+        pieces = list(pieces)
+        return cls(
+            audio=np.concatenate([piece.audio for piece in pieces]),
+            sample_rate=pieces[0].sample_rate,
+            words=tuple(word for piece in pieces for word in piece.words),
+            mel=np.concatenate([piece.mel for piece in pieces]),
+            symbols=tuple(symbol for piece in pieces for symbol in piece.symbols),
+            dropped=tuple(each for piece in pieces for each in piece.dropped),
+        )

@@ -1,0 +1,68 @@
+"""Turns a run or a voice into something to ship."""
+
+import dataclasses
+from pathlib import Path
+
+from tacotron_tf.config import require
+from tacotron_tf.errors import suggest
+from tacotron_tf.tensorflow_setup import load_tensorflow
+from tacotron_tf.voice.folder import SPEC_FILE, PathLike, StoredVoice, write_voice
+from tacotron_tf.voice.litert_file import DEFAULT_NAME, find_litert
+from tacotron_tf.voice.loading import assemble
+
+FORMATS = ("voice", "savedmodel", "litert")
+
+
+def export(
+    voice: PathLike | None,
+    output: Path,
+    kind: str,
+    *,
+    vocoder: PathLike | None = None,
+    credit: str | None = None,
+    float16: bool = False,
+    overwrite: bool = False,
+) -> Path:
+    """Returns the path written: for a SavedModel, a new numbered folder in `output`."""
+    require(kind in FORMATS, f"There is no export format '{kind}'. {suggest(kind, FORMATS)}")
+    require(kind == "voice" or not float16, "--float16 works only with --format voice.")
+    stored = assemble(voice, vocoder)
+    if credit is not None:
+        stored = stored._replace(spec=dataclasses.replace(stored.spec, credit=credit))
+    if kind == "savedmodel":
+        return _export_saved_model(stored, output)
+    if kind == "litert":
+        return _export_litert(stored, output, overwrite)
+    _check_free(output, (output / SPEC_FILE).is_file(), overwrite)
+    write_voice(output, stored.spec, stored.weights, float16)
+    return output
+
+
+def _export_litert(voice: StoredVoice, output: Path, overwrite: bool) -> Path:
+    path = output / DEFAULT_NAME if output.is_dir() else output
+    _check_free(path, find_litert(path) is not None, overwrite)
+    load_tensorflow()
+    from tacotron_tf.backends.litert_export import export_litert
+
+    export_litert(voice, path)
+    return path
+
+
+def _export_saved_model(voice: StoredVoice, output: Path) -> Path:
+    require(not output.is_file(), f"{output} is a file. Give --output a folder.")
+    require(
+        not (output / "saved_model.pb").exists(),
+        f"{output} is itself a SavedModel. Give --output the folder that holds the versions.",
+    )
+    load_tensorflow()
+    from tacotron_tf.backends.saved_model.export import export_saved_model
+
+    return export_saved_model(voice, output)
+
+
+def _check_free(path: Path, holds_voice: bool, overwrite: bool) -> None:
+    if holds_voice:
+        require(overwrite, f"{path} already holds a voice. Add --overwrite to replace it.")
+    elif path.exists():
+        is_empty = path.is_dir() and not any(path.iterdir())
+        require(is_empty, f"{path} already holds something else. Choose another --output.")

@@ -1,0 +1,82 @@
+"""Speaks text into a file, a folder of files, or a pipe. Memory does not grow with its length."""
+
+import dataclasses
+import itertools
+import logging
+import time
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from typing import BinaryIO
+
+import numpy as np
+
+from tacotron_tf.errors import TextError
+from tacotron_tf.storage.atomic import write_text
+from tacotron_tf.voice.encoding import encode_stream, write_audio
+from tacotron_tf.voice.options import Options
+from tacotron_tf.voice.speech import WordTiming
+from tacotron_tf.voice.subtitles import subtitle_format, subtitles
+from tacotron_tf.voice.voice import Voice
+
+logger = logging.getLogger(__name__)
+
+
+class Reading:
+    """Speaks texts in one voice, with one set of options and one audio format."""
+
+    def __init__(self, voice: Voice, options: Options, kind: str) -> None:
+        self._voice, self._options, self._kind = voice, options, kind
+        self._samples = 0
+        self._started = time.perf_counter()
+
+    def to_file(self, text: str, path: Path, subtitles_path: Path | None = None) -> None:
+        self._write(text, path, subtitles_path)
+        self._report(path)
+
+    def to_folder(self, text: str, folder: Path, subtitles_kind: str | None = None) -> None:
+        """One file for each line that is not blank. A bad line does not stop those after it."""
+        lines = [(n, line) for n, line in enumerate(text.split("\n"), start=1) if line.strip()]
+        digits, failed = max(4, len(str(len(lines)))), 0
+        for count, (number, line) in enumerate(lines, start=1):
+            path = folder / f"{count:0{digits}}.{self._kind}"
+            beside = path.with_suffix(f".{subtitles_kind}") if subtitles_kind else None
+            try:
+                self._write(line, path, beside)
+            except TextError as error:
+                logger.warning("Line %d has no %s. %s", number, path.name, error)
+                failed += 1
+        if failed:
+            raise TextError(f"{failed} of {len(lines)} lines could not be spoken; see above.")
+        self._report(f"{len(lines)} file{'s' * (len(lines) > 1)} in {folder}")
+
+    def to_pipe(self, text: str, pipe: BinaryIO, subtitles_path: Path | None = None) -> None:
+        chunks = self._chunks(text, subtitles_path, by_sentence=False)
+        for data in encode_stream(chunks, self._voice.sample_rate, self._kind):
+            pipe.write(data)
+            pipe.flush()
+
+    def _write(self, text: str, path: Path, subtitles_path: Path | None) -> None:
+        chunks = self._chunks(text, subtitles_path, by_sentence=True)
+        write_audio(path, _started(chunks), self._voice.sample_rate, self._kind)
+
+    def _chunks(
+        self, text: str, subtitles_path: Path | None, by_sentence: bool
+    ) -> Iterator[np.ndarray]:
+        words: list[WordTiming] = []
+        options = dataclasses.asdict(self._options)
+        for piece in self._voice.stream(text, by_sentence=by_sentence, **options):
+            words += piece.words
+            self._samples += len(piece.audio)
+            yield piece.audio
+        if subtitles_path:
+            kind = subtitle_format(subtitles_path)
+            write_text(subtitles_path, subtitles(words, text, kind, self._options.ssml))
+
+    def _report(self, where: object) -> None:
+        seconds, took = self._samples / self._voice.sample_rate, time.perf_counter() - self._started
+        logger.info("Wrote %s: %.1f s of speech in %.2f s.", where, seconds, took)
+
+
+def _started(chunks: Iterator[np.ndarray]) -> Iterable[np.ndarray]:
+    """Makes the first chunk now, so that a mistake in the request leaves no folder behind."""
+    return itertools.chain([next(chunks)], chunks)

@@ -1,0 +1,81 @@
+"""A tiny voice with random weights, for tests that need speech but not sense."""
+
+import functools
+import tempfile
+from pathlib import Path
+
+import numpy as np
+
+from tacotron_tf.audio.settings import MelSettings, Speaker
+from tacotron_tf.text.settings import TextSettings
+from tacotron_tf.text.symbols import SymbolTable
+from tacotron_tf.voice.folder import StoredVoice, write_voice
+from tacotron_tf.voice.spec import NetworkSpec, VoiceSpec
+from tacotron_tf.voice.voice import Voice
+
+MEL = MelSettings()
+LEXICON = ("zorblat Z AO1 R B L AE0 T", "SQL = sequel")
+
+_STACK = {"kind": "convolution", "blocks": 1, "kernel": 3, "hidden": 8}
+_SETTINGS = {
+    "acoustic": {
+        "family": "fastpitch",
+        "width": 16,
+        "encoder": _STACK,
+        "decoder": _STACK,
+        "predictors": {"width": 8, "layers": 1},
+        "contour": {"width": 8, "stack": _STACK},
+    },
+    "vocoder": {"family": "source_filter", "width": 8, "stack": _STACK, "bands": 24},
+}
+# So that symbols last about six frames, and all are voiced.
+_BIASES = {
+    "acoustic/duration_predictor/output_projection/bias": [2.0],
+    "acoustic/contour_predictor/output_projection/bias": [0.0, 10.0],
+}
+_scratch = tempfile.TemporaryDirectory(ignore_cleanup_errors=True)
+
+
+def tiny_spec():
+    text = TextSettings(lexicon=LEXICON)
+    return VoiceSpec(
+        text=text,
+        symbols=SymbolTable.build(text),
+        speakers=(Speaker("ann", 200.0, 30.0), Speaker("bob", 110.0, 15.0)),
+        networks={role: NetworkSpec(settings, MEL) for role, settings in _SETTINGS.items()},
+        credit="Random weights.",
+    )
+
+
+@functools.cache
+def stored_voice():
+    import keras
+
+    from tacotron_tf.backends.graphs import build_network
+    from tacotron_tf.layers.weights import weight_values
+
+    spec = tiny_spec()
+    keras.utils.set_random_seed(0)
+    networks = {role: build_network(spec, net, role) for role, net in spec.networks.items()}
+    biases = {name: np.float32(value) for name, value in _BIASES.items()}
+    return StoredVoice(spec, weight_values(networks) | biases)
+
+
+@functools.cache
+def voice_folder():
+    """Shared by all tests: copy it before changing it."""
+    folder = Path(_scratch.name) / "tiny"
+    write_voice(folder, *stored_voice())
+    return folder
+
+
+@functools.cache
+def tiny_voice():
+    return Voice.load(voice_folder())
+
+
+@functools.cache
+def litert_file():
+    from tacotron_tf.workflows.export import export
+
+    return export(voice_folder(), Path(_scratch.name) / "tiny.tflite", "litert")
