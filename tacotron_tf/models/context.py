@@ -24,6 +24,11 @@ class Context:
 class NetworkSettings(abc.ABC):
     family: str
 
+    @property
+    @abc.abstractmethod
+    def streams(self) -> tuple[str, ...]:
+        """What an acoustic model predicts for each frame, or what a vocoder needs."""
+
     @abc.abstractmethod
     def build(self, context: Context) -> "keras.Layer":
         """A new network with all its weights made. Only this call loads TensorFlow."""

@@ -29,6 +29,7 @@ class AcousticModel(Protocol):
         """A sentence does not depend on its batch, and a row of length 0 gives 0 frames.
 
         Takes int32 `symbols` [B, L], `lengths` [B], `speaker` [B], `seed` [B], and its controls.
+        Given int32 `durations` [B, L] as well, it keeps to them.
         Gives `mel` [B, T, M], perhaps `f0` [B, T] in Hz with 0 for unvoiced, and int32
         `frames` [B] and `durations` [B, L].
         """

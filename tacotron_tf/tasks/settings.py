@@ -3,7 +3,7 @@
 import abc
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, ClassVar
+from typing import TYPE_CHECKING, ClassVar, Literal
 
 if TYPE_CHECKING:
     import keras
@@ -29,7 +29,16 @@ class TaskSettings(abc.ABC):
 
 @dataclass(frozen=True)
 class FastPitchTaskSettings(TaskSettings):
+    """The defaults are the published weights; the mel's own is 1."""
+
     name: str = "fastpitch"
+    distance: Literal["squared", "absolute"] = "squared"  # For mel and pitch.
+    duration_weight: float = 0.1
+    pitch_weight: float = 0.1
+    energy_weight: float = 0.1
+    forward_sum_weight: float = 1.0
+    binarisation_weight: float = 1.0
+    binarisation_ramp: float = 0.1  # The share of the stage over which that weight rises from 0.
 
     trains = "acoustic"
     streams = ("mel", "f0", "energy", "durations")
@@ -43,6 +52,7 @@ class FastPitchTaskSettings(TaskSettings):
 @dataclass(frozen=True)
 class SourceFilterTaskSettings(TaskSettings):
     name: str = "source_filter"
+    crop_frames: int = 64
 
     trains = "vocoder"
     streams = ("waveform", "mel", "f0")

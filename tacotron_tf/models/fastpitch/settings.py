@@ -1,6 +1,10 @@
-from dataclasses import dataclass
+"""FastPitch's sizes and options. The defaults are the published version 1.1, less its aligner."""
+
+from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
+from tacotron_tf.config import require, require_positive
+from tacotron_tf.layers.settings import StackSettings
 from tacotron_tf.models.context import Context, NetworkSettings
 
 if TYPE_CHECKING:
@@ -8,8 +12,59 @@ if TYPE_CHECKING:
 
 
 @dataclass(frozen=True)
+class PredictorSettings:
+    """The small networks that predict a duration, a pitch and an energy for each symbol."""
+
+    width: int = 256
+    layers: int = 2
+    kernel: int = 3
+    dropout: float = 0.1
+
+    def __post_init__(self) -> None:
+        require_positive(self, "width", "layers", "kernel")
+        require(0 <= self.dropout < 1, f"dropout must lie in [0, 1), not {self.dropout}.")
+
+
+@dataclass(frozen=True)
+class ContourSettings:
+    """Pitch for each frame, in place of one for each symbol."""
+
+    width: int = 64
+    stack: StackSettings = field(default_factory=lambda: StackSettings("convolution", 2, 7, 64))
+
+    def __post_init__(self) -> None:
+        require_positive(self, "width")
+
+
+@dataclass(frozen=True)
+class AlignerSettings:
+    width: int = 80  # Of the space in which frames and symbols are compared.
+    temperature: float = 0.0005  # Multiplies their squared distance.
+
+    def __post_init__(self) -> None:
+        require_positive(self, "width", "temperature")
+
+
+@dataclass(frozen=True)
 class FastPitchSettings(NetworkSettings):
     family: str = "fastpitch"
+    width: int = 384
+    encoder: StackSettings = field(default_factory=StackSettings)
+    decoder: StackSettings = field(default_factory=StackSettings)
+    predictors: PredictorSettings = field(default_factory=PredictorSettings)
+    energy: bool = True
+    contour: ContourSettings | None = None
+    learn_alignment: bool = False  # Otherwise durations come from `prepare`.
+    aligner: AlignerSettings = field(default_factory=AlignerSettings)
+
+    controls = ("pace", "pitch_shift", "pitch_scale", "volume")
+
+    def __post_init__(self) -> None:
+        require(self.width > 0 and self.width % 2 == 0, f"width must be even, not {self.width}.")
+
+    @property
+    def streams(self) -> tuple[str, ...]:
+        return ("mel", "f0") if self.contour else ("mel",)
 
     def build(self, context: Context) -> "FastPitch":
         from tacotron_tf.models.fastpitch.network import FastPitch

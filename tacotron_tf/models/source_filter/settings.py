@@ -1,6 +1,10 @@
-from dataclasses import dataclass
+"""The source-filter vocoder's sizes."""
+
+from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
+from tacotron_tf.config import require, require_positive
+from tacotron_tf.layers.settings import StackSettings
 from tacotron_tf.models.context import Context, NetworkSettings
 
 if TYPE_CHECKING:
@@ -10,6 +14,22 @@ if TYPE_CHECKING:
 @dataclass(frozen=True)
 class SourceFilterSettings(NetworkSettings):
     family: str = "source_filter"
+    width: int = 160
+    stack: StackSettings = field(
+        default_factory=lambda: StackSettings("convolution", 3, 3, 160, dropout=0.0)
+    )
+    bands: int = 96  # Of each filter, from 0 Hz to half the sample rate.
+
+    streams = ("mel", "f0")
+
+    def __post_init__(self) -> None:
+        require_positive(self, "width", "bands")
+        require(self.stack.kind == "convolution", "stack.kind must be convolution, to stream.")
+
+    @property
+    def context_frames(self) -> int:
+        # The filters' reach, and then the input layer, the spreading of F0 and the overlap-add.
+        return self.stack.blocks * (self.stack.kernel // 2) + 6
 
     def build(self, context: Context) -> "SourceFilter":
         from tacotron_tf.models.source_filter.network import SourceFilter

@@ -1,0 +1,45 @@
+"""The ripple that a voice's harmonics leave on a mel spectrum."""
+
+import functools
+
+import numpy as np
+import tensorflow as tf
+
+from tacotron_tf.audio.mel import hann, mel_filters
+from tacotron_tf.audio.settings import MelSettings
+
+LOWEST_HZ, HIGHEST_HZ = 40.0, 1280.0
+_ROWS = 600  # A tenth of a semitone apart.
+_VALLEY_FLOOR = 0.15  # Relative to the mean; breath and jitter fill real valleys.
+
+
+def harmonic_ripple(f0: tf.Tensor, settings: MelSettings) -> tf.Tensor:
+    """[B, T] in Hz -> [B, T, M] in log-mel units; zero where unvoiced."""
+    position = pitch_position(f0) * (_ROWS - 1)
+    table = tf.constant(_ripple_table(settings))
+    row = tf.minimum(tf.floor(position), _ROWS - 2)
+    below, above = (tf.gather(table, tf.cast(row, tf.int32) + step) for step in (0, 1))
+    ripple = below + (above - below) * (position - row)[..., None]
+    return ripple * tf.cast(f0 > 0, tf.float32)[..., None]
+
+
+def pitch_position(f0: tf.Tensor) -> tf.Tensor:
+    """Hz -> a logarithmic scale from 0 to 1."""
+    ratio = tf.clip_by_value(f0, LOWEST_HZ, HIGHEST_HZ) / LOWEST_HZ
+    return tf.math.log(ratio) / float(np.log(HIGHEST_HZ / LOWEST_HZ))
+
+
+@functools.cache
+def _ripple_table(settings: MelSettings) -> np.ndarray:
+    """[rows, M]: the log-mel of equally loud harmonics, less that of a flat spectrum."""
+    finer = 16
+    lobe = np.abs(np.fft.rfft(hann(settings.window_size), finer * settings.fft_size))
+    lobe_hz = np.fft.rfftfreq(finer * settings.fft_size, 1 / settings.sample_rate)
+    f0 = np.geomspace(LOWEST_HZ, HIGHEST_HZ, _ROWS)[:, None]
+    hz = lobe_hz[::finer]
+    below = np.maximum(hz // f0, 1) * f0  # [rows, bins]
+    spectrum = np.hypot(*(np.interp(np.abs(hz - h), lobe_hz, lobe) for h in (below, below + f0)))
+    spectrum /= spectrum.mean(axis=1, keepdims=True)
+    filters = mel_filters(settings)
+    ripple = spectrum @ filters / np.maximum(filters.sum(axis=0), 1e-9)
+    return np.log((ripple + _VALLEY_FLOOR) / (1 + _VALLEY_FLOOR)).astype(np.float32)

@@ -1,0 +1,102 @@
+"""Stacks of blocks that keep a sequence's shape, [B, T, C].
+
+`valid` is [B, T, 1]. Padding is zeroed before every convolution, so a row never depends on its batch.
+"""
+
+import numpy as np
+import tensorflow as tf
+
+from tacotron_tf.layers.basic import Block, Conv, LayerNorm, Seed, branch, dropout
+from tacotron_tf.layers.settings import StackSettings
+
+
+def make_stack(width: int, settings: StackSettings) -> Block:
+    kind = TransformerStack if settings.kind == "transformer" else ConvolutionStack
+    return kind(width, settings)
+
+
+class ConvolutionStack(Block):
+    """Sees only its neighbourhood, and learns far more than a transformer from a CPU minute."""
+
+    def __init__(self, width: int, settings: StackSettings) -> None:
+        super().__init__()
+        self.blocks = [ConvolutionBlock(width, settings) for _ in range(settings.blocks)]
+        self.norm = LayerNorm(width)
+
+    def call(self, x: tf.Tensor, valid: tf.Tensor, *, seed: Seed = None) -> tf.Tensor:
+        for index, block in enumerate(self.blocks):
+            x = block(x, valid, seed=branch(seed, index))
+        return self.norm(x) * valid
+
+
+class ConvolutionBlock(Block):
+    def __init__(self, width: int, settings: StackSettings) -> None:
+        super().__init__()
+        self.rate = settings.dropout
+        self.norm = LayerNorm(width)
+        self.conv = Conv(width, settings.hidden, settings.kernel)
+        self.output_projection = Conv(settings.hidden, width)
+
+    def call(self, x: tf.Tensor, valid: tf.Tensor, *, seed: Seed = None) -> tf.Tensor:
+        hidden = tf.nn.relu(self.conv(self.norm(x) * valid))
+        return x + self.output_projection(dropout(hidden, self.rate, seed))
+
+
+class TransformerStack(Block):
+    """FastPitch's feed-forward transformer."""
+
+    def __init__(self, width: int, settings: StackSettings) -> None:
+        super().__init__()
+        self.blocks = [TransformerBlock(width, settings) for _ in range(settings.blocks)]
+
+    def call(self, x: tf.Tensor, valid: tf.Tensor, *, seed: Seed = None) -> tf.Tensor:
+        x += sinusoids(tf.shape(x)[1], x.shape[-1])
+        for index, block in enumerate(self.blocks):
+            x = block(x, valid, seed=branch(seed, index))
+        return x
+
+
+class TransformerBlock(Block):
+    def __init__(self, width: int, settings: StackSettings) -> None:
+        super().__init__()
+        self.rate = settings.dropout
+        self.attention = SelfAttention(width, settings)
+        self.attention_norm = LayerNorm(width)
+        self.widen = Conv(width, settings.hidden, settings.kernel)
+        self.narrow = Conv(settings.hidden, width, settings.kernel)
+        self.output_norm = LayerNorm(width)
+
+    def call(self, x: tf.Tensor, valid: tf.Tensor, *, seed: Seed = None) -> tf.Tensor:
+        attended = self.attention(x, valid, seed=branch(seed, "weights"))
+        x = self.attention_norm(x + dropout(attended, self.rate, branch(seed, "attended"))) * valid
+        mixed = self.narrow(tf.nn.relu(self.widen(x)) * valid)
+        return self.output_norm(x + dropout(mixed, self.rate, branch(seed, "mixed"))) * valid
+
+
+class SelfAttention(Block):
+    def __init__(self, width: int, settings: StackSettings) -> None:
+        super().__init__()
+        self.heads, self.head_size, self.rate = settings.heads, settings.head_size, settings.dropout
+        self.input_projection = Conv(width, 3 * self.heads * self.head_size)
+        self.output_projection = Conv(self.heads * self.head_size, width, bias=False)
+
+    def call(self, x: tf.Tensor, valid: tf.Tensor, *, seed: Seed = None) -> tf.Tensor:
+        rows, steps = tf.shape(x)[0], tf.shape(x)[1]
+        query, key, value = (  # Each [B, heads, T, head_size]
+            tf.transpose(tf.reshape(part, [rows, steps, self.heads, self.head_size]), [0, 2, 1, 3])
+            for part in tf.split(self.input_projection(x), 3, axis=-1)
+        )
+        scores = tf.matmul(query, key, transpose_b=True) * self.head_size**-0.5  # [B, heads, T, T]
+        padding = tf.reshape(1 - valid, [rows, 1, 1, steps])
+        weights = dropout(tf.nn.softmax(scores - 1e9 * padding), self.rate, seed)
+        joined = tf.transpose(weights @ value, [0, 2, 1, 3])
+        return self.output_projection(
+            tf.reshape(joined, [rows, steps, self.heads * self.head_size])
+        )
+
+
+def sinusoids(steps: tf.Tensor, width: int) -> tf.Tensor:
+    """[T, C]: all the sines, then all the cosines."""
+    rates = (10_000 ** -(np.arange(0, width, 2) / width)).astype(np.float32)
+    angles = tf.cast(tf.range(steps), tf.float32)[:, None] * rates
+    return tf.concat([tf.sin(angles), tf.cos(angles)], axis=-1)

@@ -1,0 +1,167 @@
+"""FastPitch (Łańcucki, 2021). Shapes: B sentences, L symbols, T frames, C channels, M bands."""
+
+import math
+
+import tensorflow as tf
+
+from tacotron_tf.layers.basic import Block, Conv, Seed, Table, branch, valid_steps
+from tacotron_tf.layers.harmonics import harmonic_ripple
+from tacotron_tf.layers.stacks import make_stack
+from tacotron_tf.layers.timeline import Timeline
+from tacotron_tf.models.context import Context
+from tacotron_tf.models.fastpitch.aligner import Aligner
+from tacotron_tf.models.fastpitch.predictors import ContourPredictor, PitchRange, SymbolPredictor
+from tacotron_tf.models.fastpitch.settings import FastPitchSettings
+from tacotron_tf.models.interfaces import NEUTRAL_CONTROLS, Tensors
+
+LONGEST_SYMBOL = 75.0  # Frames, at the usual pace.
+SHORTEST_PAUSE = 2.5
+TYPICAL_LOG_MEL = -5.5
+TYPICAL_LOG_ENERGY = 4.0
+
+
+class FastPitch(Block):
+    def __init__(self, settings: FastPitchSettings, context: Context) -> None:
+        super().__init__()
+        self.settings, self.context = settings, context
+        self.controls, self.streams = settings.controls, settings.streams
+        width, bands = settings.width, context.mel.bands
+
+        self.symbol_table = Table(len(context.symbols), width)
+        self.tables = {"symbol_table/rows": "symbols"}
+        if len(context.speakers) > 1:
+            self.speaker_table = Table(len(context.speakers), width)
+            self.tables["speaker_table/rows"] = "speakers"
+        if settings.encoder.kind == "convolution":
+            self.symbol_positions = Conv(3, width)
+        self.encoder = make_stack(width, settings.encoder)
+
+        self.duration_predictor = SymbolPredictor(width, settings.predictors)
+        if settings.contour:
+            self.contour_predictor = ContourPredictor(width, settings.contour)
+            self.contour_embedding = Conv(2, width, kernel=3)
+            self.ripple_projection = Conv(width, bands)
+        else:
+            self.pitch_predictor = SymbolPredictor(width, settings.predictors)
+            self.pitch_embedding = Conv(1, width, kernel=3)
+        if settings.energy:
+            self.energy_predictor = SymbolPredictor(width, settings.predictors)
+            self.energy_embedding = Conv(1, width, kernel=3)
+            self.energy_predictor.output_projection.bias.assign([TYPICAL_LOG_ENERGY])
+
+        if settings.decoder.kind == "convolution":
+            self.frame_positions = Conv(4, width)
+        self.decoder = make_stack(width, settings.decoder)
+        self.mel_projection = Conv(width, bands)
+        self.mel_projection.bias.assign(tf.fill([bands], TYPICAL_LOG_MEL))
+        if settings.learn_alignment:
+            self.aligner = Aligner(width, bands, settings.aligner)
+
+    def infer(self, inputs: Tensors) -> dict[str, tf.Tensor]:
+        outputs = self.predict(inputs)
+        return {name: outputs[name] for name in (*self.streams, "frames", "durations")}
+
+    def predict(self, inputs: Tensors, seed: Seed = None) -> dict[str, tf.Tensor]:
+        """The whole model. True `durations`, `f0` and `energy` among the inputs are followed.
+
+        Each prediction `x` then comes with `true_x`, the same quantity from those inputs.
+        """
+        settings, out = self.settings, {}
+        valid = valid_steps(inputs["lengths"], inputs["symbols"])  # [B, L, 1]
+        controls = {  # Each [B, L, 1]
+            name: inputs[name][..., None] if name in inputs else neutral * tf.ones_like(valid)
+            for name, neutral in NEUTRAL_CONTROLS.items()
+        }
+        pitch_range = PitchRange(self.context.speakers, inputs["speaker"])
+        true_f0 = inputs["f0"][..., None] if "f0" in inputs else None  # [B, T, 1]
+
+        x = self._encode(inputs, valid, branch(seed, "encoder"))  # [B, L, C]
+
+        out["log_durations"] = self.duration_predictor(x, valid, seed=branch(seed, "durations"))
+        if (durations := inputs.get("durations")) is None:
+            durations = self._frames(
+                out["log_durations"], controls["pace"], inputs["symbols"], valid
+            )
+        timeline = Timeline(durations, None if true_f0 is None else tf.shape(true_f0)[1])
+
+        if not settings.contour:
+            out["pitch"] = self.pitch_predictor(x, valid, seed=branch(seed, "pitch"))  # [B, L, 1]
+            if true_f0 is None:
+                hz = pitch_range.to_hz(
+                    out["pitch"], controls["pitch_scale"], controls["pitch_shift"]
+                )
+                pitch = pitch_range.standardise(hz)
+            else:
+                pitch = out["true_pitch"] = pitch_range.standardise(timeline.average(true_f0))
+            x += self.pitch_embedding(pitch * valid)
+
+        if settings.energy:
+            energy = out["energy"] = self.energy_predictor(x, valid, seed=branch(seed, "energy"))
+            if "energy" in inputs:
+                energy = tf.math.log1p(timeline.average(inputs["energy"][..., None]))
+                out["true_energy"] = energy
+            x += self.energy_embedding(energy * valid)
+
+        y = timeline.expand(x)  # [B, T, C]
+        if settings.decoder.kind == "convolution":
+            y += self.frame_positions(timeline.positions())
+
+        if settings.contour:
+            out["pitch"], out["voicing"] = self.contour_predictor(  # Each [B, T, 1]
+                y, timeline.valid, seed=branch(seed, "pitch")
+            )
+            if true_f0 is None:
+                scale, shift = (
+                    timeline.expand(controls[c]) for c in ("pitch_scale", "pitch_shift")
+                )
+                voiced = tf.cast(out["voicing"] > 0, tf.float32) * timeline.valid
+                f0 = pitch_range.to_hz(out["pitch"], scale, shift) * voiced
+            else:
+                f0, out["true_pitch"] = true_f0, pitch_range.standardise(true_f0)
+            melody = [pitch_range.standardise(f0), tf.cast(f0 > 0, tf.float32)]
+            y += self.contour_embedding(tf.concat(melody, axis=-1))
+            out["f0"] = f0[..., 0]
+
+        y = self.decoder(y, timeline.valid, seed=branch(seed, "decoder"))
+        mel = self.mel_projection(y)  # [B, T, M]
+        if settings.contour:
+            # Where harmonics fall is arithmetic, so the decoder learns only how deep they are.
+            mel += (1 + self.ripple_projection(y)) * harmonic_ripple(out["f0"], self.context.mel)
+        mel += timeline.expand(controls["volume"]) * (math.log(10) / 20)
+        return out | {
+            "mel": mel * timeline.valid,
+            "frames": timeline.frames,
+            "durations": durations,
+        }
+
+    def _encode(self, inputs: Tensors, valid: tf.Tensor, seed: Seed) -> tf.Tensor:
+        x = self.symbol_table(inputs["symbols"])
+        if len(self.context.speakers) > 1:
+            x += self.speaker_table(inputs["speaker"])[:, None]
+        if self.settings.encoder.kind == "convolution":
+            x += self.symbol_positions(_sentence_positions(valid))
+        return self.encoder(x, valid, seed=seed)
+
+    def _frames(
+        self, log_durations: tf.Tensor, pace: tf.Tensor, symbols: tf.Tensor, valid: tf.Tensor
+    ) -> tf.Tensor:
+        """[B, L] whole frames. The boundaries are rounded, not the lengths, so errors never add up."""
+        table = self.context.symbols
+        spoken = tf.gather([float(not table.is_pause(s)) for s in table.symbols], symbols)[
+            ..., None
+        ]
+        lengths = tf.clip_by_value(tf.exp(log_durations) - 1, 0, LONGEST_SYMBOL)
+        if not self.settings.learn_alignment:
+            # A speaker either pauses or does not; the average of the two is a stutter.
+            lengths *= tf.maximum(spoken, tf.cast(lengths > SHORTEST_PAUSE, tf.float32))
+        lengths = tf.maximum(lengths / pace, 1.001 * spoken) * valid
+        ends = tf.cast(tf.cumsum(lengths[..., 0], axis=1) + 0.5, tf.int32)
+        return ends - tf.pad(ends[:, :-1], [[0, 0], [1, 0]])
+
+
+def _sentence_positions(valid: tf.Tensor) -> tf.Tensor:
+    """[B, L, 3]: how far through the sentence a symbol is, and how near each end."""
+    length = tf.reduce_sum(valid, axis=1, keepdims=True)
+    index = tf.cast(tf.range(tf.shape(valid)[1]), tf.float32)[None, :, None] * valid
+    through = 2 * index / tf.maximum(length, 1) - 1
+    return tf.concat([through, 2 * tf.exp(-index / 10), 2 * tf.exp((index - length) / 10)], -1)

@@ -1,0 +1,67 @@
+"""Fast Griffin-Lim (Perraudin et al., 2013). Shapes: B rows, T frames, F bins."""
+
+import numpy as np
+import tensorflow as tf
+
+from tacotron_tf.audio.mel import hann, mel_filters
+from tacotron_tf.layers import fourier
+from tacotron_tf.layers.basic import Block, valid_steps
+from tacotron_tf.layers.noise import white_noise
+from tacotron_tf.models.context import Context
+from tacotron_tf.models.griffin_lim.settings import GriffinLimSettings
+from tacotron_tf.models.interfaces import Tensors
+
+
+class GriffinLim(Block):
+    def __init__(self, settings: GriffinLimSettings, context: Context) -> None:
+        super().__init__()
+        self.settings, self.mel = settings, context.mel
+        self.streams, self.context_frames = settings.streams, settings.context_frames
+        self._window = hann(self.mel.window_size, self.mel.fft_size)
+
+    def complete(self, inputs: Tensors) -> dict[str, tf.Tensor]:
+        return dict(inputs)
+
+    def generate(self, inputs: Tensors) -> dict[str, tf.Tensor]:
+        size, hop = self.mel.fft_size, self.mel.hop_size
+        valid = valid_steps(inputs["frames"], inputs["mel"])  # [B, T, 1]
+        rows, steps = tf.shape(valid)[0], tf.shape(valid)[1]
+        magnitudes = self._magnitudes(inputs["mel"]) * valid  # [B, T, F]
+        overlap = fourier.overlap_add(valid * self._window**2, hop) + 1e-3
+
+        def analyse(audio: tf.Tensor) -> tf.Tensor:
+            return tf.stack(fourier.rfft(fourier.split_frames(audio, size, hop) * self._window))
+
+        def synthesise(guess: tf.Tensor) -> tf.Tensor:
+            """Keeps the phase of `guess`, [2, B, T, F], and gives it the wanted magnitudes."""
+            scale = magnitudes * tf.math.rsqrt(tf.reduce_sum(tf.square(guess), axis=0) + 1e-16)
+            frames = fourier.irfft(guess[0] * scale, guess[1] * scale) * self._window
+            return fourier.overlap_add(frames, hop) / overlap
+
+        def refine(audio: tf.Tensor, previous: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
+            spectrum = analyse(audio)
+            return synthesise(spectrum + self.settings.momentum * (spectrum - previous)), spectrum
+
+        hops = tf.range(tf.shape(overlap)[1] // hop)[None]
+        start = analyse(tf.reshape(white_noise(inputs["seed"], hops, hop), [rows, -1]))
+        audio, _ = tf.while_loop(
+            lambda *_: True,
+            refine,
+            (synthesise(start), 0 * start),
+            shape_invariants=(
+                tf.TensorShape([None, None]),
+                tf.TensorShape([2, None, None, size // 2 + 1]),
+            ),
+            maximum_iterations=self.settings.iterations,
+        )
+        # Frame t is centred on sample t * hop.
+        audio = tf.pad(audio, [[0, 0], [0, hop]])[:, size // 2 : size // 2 + steps * hop]
+        audio = tf.reshape(tf.reshape(audio, [rows, steps, hop]) * valid, [rows, -1])
+        return {"audio": audio, "phases": tf.zeros([rows, steps], tf.int32)}
+
+    def _magnitudes(self, mel: tf.Tensor) -> tf.Tensor:
+        inverse = np.linalg.pinv(mel_filters(self.mel))[None]  # [1, M, F]
+        plain = tf.nn.relu(tf.exp(mel) @ inverse)
+        raised = plain**self.settings.power
+        loudness, new_loudness = (tf.norm(x, axis=-1, keepdims=True) for x in (plain, raised))
+        return raised * loudness / (new_loudness + 1e-12)

@@ -1,0 +1,53 @@
+"""The voiced source: a band-limited pulse train. Shapes: B rows, T frames."""
+
+import math
+
+import numpy as np
+import tensorflow as tf
+
+from tacotron_tf.audio.settings import MelSettings
+from tacotron_tf.layers.harmonics import LOWEST_HZ
+
+# Phase is summed in whole units, so that a chunk arrives at exactly the whole sentence's phase.
+_UNITS_A_CYCLE = 1 << 16
+_PULSE_REACH = 8.0  # Samples on either side.
+_BANDWIDTH = 0.85  # Of half the sample rate, which leaves room for the window's roll-off.
+
+
+def spread_voicing(f0: tf.Tensor) -> tf.Tensor:
+    """[B, T]: lends F0 to the unvoiced frames beside a voiced one, where voicing may linger."""
+    padded = tf.pad(f0, [[0, 0], [1, 1]])
+    return tf.where(f0 > 0, f0, tf.maximum(padded[:, :-2], padded[:, 2:]))
+
+
+def pulse_train(
+    f0: tf.Tensor, anchor: tf.Tensor, phase: tf.Tensor, settings: MelSettings
+) -> tuple[tf.Tensor, tf.Tensor]:
+    """Gives [B, T, hop] samples of unit power, and the int32 phase [B, T] at each frame's start.
+
+    Frame `anchor` [B] of each row starts at `phase` [B].
+    """
+    hop = settings.hop_size
+    following = tf.pad(f0[:, 1:], [[0, 0], [0, 1]])
+    # Cycles a sample at each end of a frame; beside silence the pitch is held.
+    first, last = (
+        tf.maximum(tf.where(own > 0, own, other), LOWEST_HZ) * (1 / settings.sample_rate)
+        for own, other in ((f0, following), (following, f0))
+    )
+    advance = tf.cast((first + last) * (hop / 2 * _UNITS_A_CYCLE), tf.int32) % _UNITS_A_CYCLE
+    before_anchor = tf.cast(tf.range(tf.shape(f0)[1])[None] < anchor[:, None], tf.int32)
+    origin = phase - tf.reduce_sum(advance * before_anchor, axis=1)
+    phases = (tf.cumsum(advance, axis=1) - advance + origin[:, None]) % _UNITS_A_CYCLE
+
+    sample = np.arange(hop, dtype=np.float32)
+    first, glide = first[..., None], (last - first)[..., None] * (sample / hop)
+    cycles = tf.cast(phases, tf.float32)[..., None] / _UNITS_A_CYCLE + (first + glide / 2) * sample
+    return _pulses(cycles, first + glide), phases
+
+
+def _pulses(cycles: tf.Tensor, rate: tf.Tensor) -> tf.Tensor:
+    """A windowed sinc at each whole cycle, less the mean."""
+    distance = tf.abs(cycles - tf.floor(cycles + 0.5)) / rate + 1e-4  # Samples to the nearest.
+    taper = tf.square(tf.nn.relu(1 - tf.square(distance / _PULSE_REACH)))
+    pulses = taper * tf.sin(math.pi * _BANDWIDTH * distance) / (math.pi * distance)
+    return (pulses - rate) * tf.math.rsqrt(rate)

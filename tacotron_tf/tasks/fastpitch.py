@@ -1,0 +1,115 @@
+"""Trains FastPitch to predict mel, durations, pitch and energy, and perhaps to align."""
+
+import functools
+from collections.abc import Iterator, Mapping
+
+import keras
+import tensorflow as tf
+
+from tacotron_tf.corpus.store import Clip, FeatureStore
+from tacotron_tf.feeders.utterances import Utterances
+from tacotron_tf.layers.basic import valid_steps
+from tacotron_tf.layers.timeline import Timeline
+from tacotron_tf.models.fastpitch import aligner
+from tacotron_tf.models.fastpitch.network import TYPICAL_LOG_MEL, FastPitch
+from tacotron_tf.tasks.losses import masked_mean
+from tacotron_tf.tasks.settings import FastPitchTaskSettings
+from tacotron_tf.training.task import Batch, Loss, Outcome, Preview, Step, Task, Update
+
+
+class FastPitchTask(Task):
+    def __init__(
+        self,
+        settings: FastPitchTaskSettings,
+        networks: Mapping[str, keras.Layer],
+        store: FeatureStore,
+    ) -> None:
+        self.settings, self.store = settings, store
+        self.model: FastPitch = networks["acoustic"]
+        self.networks = {"acoustic": self.model}
+        self.updates = [Update("acoustic", ["acoustic"], self.compute)]
+
+    def examples(self, split: str) -> Utterances:
+        return Utterances(self.store, self._clips(split), self.settings.streams)
+
+    def compute(self, batch: Batch, step: Step) -> Outcome:
+        """Hands over `predicted_mel`, which follows the clip's own timing and pitch."""
+        settings, losses = self.settings, {}
+        if self.model.settings.learn_alignment:
+            durations, losses = self._align(batch, step)
+            batch = {**batch, "durations": durations}
+        out = self.model.predict(batch, step.dropout_seed)
+
+        symbols = valid_steps(batch["lengths"], batch["symbols"])  # [B, L, 1]
+        frames = valid_steps(batch["frames"], batch["mel"])  # [B, T, 1]
+        distance = tf.abs if settings.distance == "absolute" else tf.square
+        losses["mel"] = masked_mean(distance(out["mel"] - batch["mel"]), frames)
+
+        log_durations = tf.math.log1p(tf.cast(batch["durations"], tf.float32))[..., None]
+        error = tf.square(out["log_durations"] - log_durations)
+        losses["duration"] = masked_mean(error, symbols, settings.duration_weight)
+
+        error = distance(out["pitch"] - out["true_pitch"])
+        if "voicing" in out:
+            voiced = tf.cast(batch["f0"] > 0, tf.float32)[..., None]
+            losses["pitch"] = masked_mean(error, voiced, settings.pitch_weight)
+            error = tf.nn.sigmoid_cross_entropy_with_logits(voiced, out["voicing"])
+            losses["voicing"] = masked_mean(error, frames, settings.pitch_weight)
+        else:
+            losses["pitch"] = masked_mean(error, symbols, settings.pitch_weight)
+
+        if "energy" in out:
+            error = tf.square(out["energy"] - out["true_energy"])
+            losses["energy"] = masked_mean(error, symbols, settings.energy_weight)
+        return Outcome(losses, {"predicted_mel": out["mel"], "durations": batch["durations"]})
+
+    def previews(self) -> Iterator[Preview]:
+        split = "val" if self._clips("val") else "train"
+        examples = self.examples(split)
+        for index, clip in enumerate(self._clips(split)):
+            batch = examples.batch_of_one(index)
+            mel, alignment = self._teacher_forced(batch)
+            yield Preview(
+                text=clip.text,
+                alignment=alignment[0].numpy(),
+                spectrograms={"predicted": mel[0].numpy(), "target": batch["mel"][0].numpy()},
+                audio={"target": self.store.read(clip, "waveform")},
+            )
+
+    @functools.cached_property
+    def _teacher_forced(self) -> tf.types.experimental.PolymorphicFunction:
+        def run(batch: Batch) -> tuple[tf.Tensor, tf.Tensor]:
+            step = Step(tf.zeros([2], tf.int32), tf.ones([]), training=False)
+            result = FastPitchTask.compute(self, batch, step).handover
+            return result["predicted_mel"], Timeline(result["durations"]).alignment
+
+        spec = self.examples("train").spec
+        batched = {name: tf.TensorSpec([1, *one.shape], one.dtype) for name, one in spec.items()}
+        return tf.function(run, input_signature=[batched], autograph=False)
+
+    def _clips(self, split: str) -> list[Clip]:
+        clips = self.store.clips(split)
+        if self.model.settings.learn_alignment:  # Its search gives every symbol a frame.
+            return [clip for clip in clips if clip.frames >= len(clip.symbols)]
+        return list(clips)
+
+    def _align(self, batch: Batch, step: Step) -> tuple[tf.Tensor, dict[str, Loss]]:
+        lengths, frames = batch["lengths"], batch["frames"]
+        symbols_valid = valid_steps(lengths, batch["symbols"])
+        frames_valid = valid_steps(frames, batch["mel"])
+        embedded, mel = self.model.symbol_table(batch["symbols"]), batch["mel"] - TYPICAL_LOG_MEL
+        logits = self.model.aligner(embedded, symbols_valid, mel, frames_valid)  # [B, T, L]
+        log_soft = tf.nn.log_softmax(logits)
+        durations = aligner.best_durations(log_soft, lengths, frames)
+
+        hard = Timeline(durations, tf.shape(mel)[1]).alignment
+        disagreement = -tf.reduce_sum(hard * log_soft, axis=-1, keepdims=True)
+        ramp = tf.minimum(step.progress / self.settings.binarisation_ramp, 1.0)
+        paths = tf.reduce_sum(aligner.forward_sum(logits, lengths, frames))
+        clips = tf.reduce_sum(tf.cast(lengths > 0, tf.float32))
+        return durations, {
+            "forward_sum": Loss(paths, clips, self.settings.forward_sum_weight),
+            "binarisation": masked_mean(
+                disagreement, frames_valid, ramp * self.settings.binarisation_weight
+            ),
+        }
