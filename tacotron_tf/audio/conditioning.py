@@ -9,11 +9,12 @@ STEP_SECONDS = 0.01
 RUMBLE_HZ = 50
 PEAK_CEILING = 0.98
 
-# Decibels below the loud parts of a clip: vowels lie within the first, all speech within the second.
+# How far below a clip's loud parts its vowels, its faintest sounds and most of its speech lie.
 _VOWEL_RANGE_DB = 20
 _SPEECH_RANGE_DB = 45
 _ACTIVE_RANGE_DB = 30
 _ABOVE_NOISE_DB = 9
+_DIGITAL_SILENCE_DB = -110
 # In steps: a click is shorter than a vowel, and a consonant sits near one, at most a closure away.
 _SHORTEST_VOWEL = 7
 _LONGEST_CLOSURE = 12
@@ -54,6 +55,16 @@ def longest_pause(levels: np.ndarray) -> float:
     """Returns the seconds of the longest silence that has speech on both sides."""
     active = runs(levels > loud_level(levels) - _ACTIVE_RANGE_DB)
     return float(np.max(active[1:, 0] - active[:-1, 1], initial=0)) * STEP_SECONDS
+
+
+def clipped_share(samples: np.ndarray) -> float:
+    """Returns the share of one channel's samples that lie in flat tops at its extremes."""
+    peak = float(np.abs(samples).max())
+    at_limit = (samples == samples.max()) | (samples == samples.min())
+    if peak < 1.5:  # A lossy codec roughens the flat tops, but leaves them near full scale.
+        at_limit |= np.abs(samples) >= 0.999
+    lengths = np.diff(runs(at_limit & (np.abs(samples) > peak / 2)))
+    return float(lengths[lengths >= 3].sum() / len(samples))
 
 
 def speech_bounds(audio: np.ndarray, rate: int) -> tuple[int, int]:
@@ -100,7 +111,7 @@ def _high_pass(rate: int) -> np.ndarray:
 def _above_noise(levels: np.ndarray) -> np.ndarray:
     # Digital silence says nothing about the room, so it does not count towards the noise.
     loud = loud_level(levels)
-    noise = np.percentile(levels[levels >= min(-110, loud)], 10)
+    noise = np.percentile(levels[levels >= min(_DIGITAL_SILENCE_DB, loud)], 10)
     threshold = np.clip(noise + _ABOVE_NOISE_DB, loud - _SPEECH_RANGE_DB, loud - _VOWEL_RANGE_DB)
     return levels > threshold
 

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from tacotron_tf.errors import SettingsError
+from tacotron_tf.config import require
 
 
 @dataclass(frozen=True)
@@ -28,12 +28,11 @@ class CorpusSettings:
         ranges = {
             "level_db": (-60, -6),
             "margin_seconds": (0, 5),
-            "min_seconds": (0.05, self.max_seconds),
             "max_seconds": (0.05, 120),
+            "min_seconds": (0.05, self.max_seconds),
             "validation_share": (0, 0.5),
             "max_validation_clips": (0, 1_000_000),
         }
         for name, (low, high) in ranges.items():
             value = getattr(self, name)
-            if not low <= value <= high:
-                raise SettingsError(f"corpus.{name} is {value}; set it between {low} and {high}.")
+            require(low <= value <= high, f"{name} must lie from {low} to {high}, not {value}.")

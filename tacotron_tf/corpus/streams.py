@@ -20,6 +20,12 @@ def content_key(*parts: object) -> str:
     return hashlib.sha256(json.dumps(to_dict(parts), sort_keys=True).encode()).hexdigest()[:24]
 
 
+def file_key(path: Path) -> str:
+    """A name for a file's bytes. Sizes and dates can stay the same when a recording changes."""
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()[:24]
+
+
 @dataclass(frozen=True)
 class Streams:
     """The arrays of the feature store at `root`. A waveform is kept as 16-bit samples."""

@@ -1,0 +1,1 @@
+"""Which frames belong to which symbol, by a hidden Markov model learnt from the corpus itself."""

@@ -1,0 +1,75 @@
+"""Viterbi training from a flat start, and forced alignment with the result."""
+
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from tacotron_tf.corpus.alignment.chain import SILENCE, Chain, Inventory
+from tacotron_tf.corpus.alignment.gaussians import Gaussians
+from tacotron_tf.corpus.alignment.viterbi import best_path
+
+# Whether each round's covariances are full. Diagonal ones are cheap, and cannot learn the flat
+# start's mistakes by heart.
+_ROUNDS = (False,) * 9 + (True,) * 3
+_ROUNDS_WITH_EVERY_CLIP = 4
+_OUTLIER_DEVIATIONS = 3
+
+
+@dataclass(frozen=True)
+class Utterance:
+    frames: np.ndarray  # [T, dimensions]
+    is_speech: np.ndarray  # [T]
+    chain: Chain
+
+
+@dataclass(frozen=True)
+class Alignment:
+    states: np.ndarray  # [T] positions in the chain.
+    shortfall: np.ndarray  # [T] nats by which that state's class trails the likeliest one.
+
+
+def align(model: Gaussians, utterance: Utterance) -> Alignment:
+    chain, scores = utterance.chain, model.score(utterance.frames)
+    states = best_path(scores, chain.classes, chain.skip_from, chain.entry_cost)
+    chosen = scores[np.arange(len(states)), chain.classes[states]]
+    return Alignment(states, scores.max(axis=1) - chosen)
+
+
+def train(
+    utterances: Sequence[Utterance],
+    inventory: Inventory,
+    each: Callable[..., Iterable[Alignment]] = map,
+) -> Gaussians:
+    """`each` is a `map` that may use many cores."""
+    frames = np.concatenate([utterance.frames for utterance in utterances])
+    lengths = [len(utterance.frames) for utterance in utterances]
+    labels = np.concatenate([_flat_start(utterance) for utterance in utterances])
+    model = Gaussians.fit(frames, labels, inventory.size, full=False)
+    for done, full in enumerate(_ROUNDS):
+        found = list(each(lambda utterance, model=model: align(model, utterance), utterances))
+        labels = np.concatenate(
+            [u.chain.classes[a.states] for u, a in zip(utterances, found, strict=True)]
+        )
+        trusted = np.ones(len(utterances), bool)
+        if done >= _ROUNDS_WITH_EVERY_CLIP:
+            shortfalls = np.array([alignment.shortfall.mean() for alignment in found])
+            trusted = deviations(shortfalls) < _OUTLIER_DEVIATIONS
+        rows = np.repeat(trusted, lengths)
+        model = Gaussians.fit(frames[rows], labels[rows], inventory.size, full)
+    return model
+
+
+def deviations(values: np.ndarray) -> np.ndarray:
+    """Standard scores by median and lower half, which a minority of high outliers cannot sway."""
+    low, median = np.percentile(values, [16, 50])
+    return (values - median) / max(median - low, 0.1 * median, 1e-3)
+
+
+def _flat_start(utterance: Utterance) -> np.ndarray:
+    """[T] classes: the sounds share the loud frames equally, and the rest is silence."""
+    sounds = utterance.chain.classes[utterance.chain.classes != SILENCE]
+    loud = np.flatnonzero(utterance.is_speech)
+    labels = np.full(len(utterance.frames), SILENCE)
+    labels[loud] = sounds[np.arange(len(loud)) * len(sounds) // len(loud)]
+    return labels

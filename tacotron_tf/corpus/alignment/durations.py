@@ -1,0 +1,110 @@
+"""The durations stream: learns an aligner from a sample of the corpus, then runs it on all."""
+
+import logging
+from collections.abc import Sequence
+from dataclasses import astuple
+from functools import cached_property
+
+import numpy as np
+
+from tacotron_tf.audio.settings import MelSettings
+from tacotron_tf.corpus.alignment import features
+from tacotron_tf.corpus.alignment.aligner import Utterance, align, train
+from tacotron_tf.corpus.alignment.chain import Inventory
+from tacotron_tf.corpus.alignment.gaussians import Gaussians
+from tacotron_tf.corpus.streams import content_key
+from tacotron_tf.corpus.takes import Fit, Take, by_speaker, shuffled
+from tacotron_tf.corpus.workspace import Workspace
+
+log = logging.getLogger(__name__)
+
+VERSION = 1  # Raise it when a result changes, so that stored durations are computed again.
+
+_TRAINING_FRAMES = 150_000  # About half an hour. It bounds the time and memory of training.
+_CLIPS_FOR_TIMBRE = 20
+_STRETCH_SECONDS = 0.4
+
+
+def states_per_sound(takes: Sequence[Take], mel: MelSettings) -> int:
+    """Three, unless frames are so long or symbols so many that quick sounds would not fit."""
+    typical = np.median([mel.frames(take.sound.samples) / take.sounds for take in takes])
+    return int(np.clip(typical / 2.2, 1, 3))
+
+
+def align_corpus(takes: Sequence[Take], states: int, mel: MelSettings, space: Workspace) -> None:
+    """Stores each take's "durations" and sets its `fit`. Each has `states` frames a sound."""
+    aligner = _CorpusAligner(takes, states, mel, space)
+    todo = {}
+    for take in takes:
+        key = content_key(aligner.key, _inputs(take))
+        record = space.journal.get(key)
+        if record and space.streams.holds("durations", record[0]):
+            take.keys["durations"], take.fit = record[0], Fit(*record[1])
+        else:
+            todo[take] = key
+    if not todo:
+        return
+    log.info("Learning to align from %d clips", len(aligner.sample))
+    model = aligner.train()
+    results = space.in_threads(lambda take: aligner.store(model, take), list(todo), "Aligning")
+    for (take, key), (durations, fit) in zip(todo.items(), results, strict=True):
+        take.keys["durations"], take.fit = durations, fit
+        space.journal.put(key, [durations, astuple(fit)])
+
+
+def _inputs(take: Take) -> tuple[str, ...]:
+    return take.keys["mel"], take.entry.speaker, "|".join(take.symbols)
+
+
+class _CorpusAligner:
+    def __init__(
+        self, takes: Sequence[Take], states: int, mel: MelSettings, space: Workspace
+    ) -> None:
+        self._mel, self._space = mel, space
+        symbols = sorted({symbol for take in takes for symbol in take.symbols})
+        self._inventory = Inventory(symbols, states)
+        order = shuffled(takes)
+        frames = np.cumsum([mel.frames(take.sound.samples) for take in order])
+        self.sample = order[: 1 + np.searchsorted(frames, _TRAINING_FRAMES)]
+        self._timbre_clips = {
+            speaker: [take.keys["mel"] for take in own[:_CLIPS_FOR_TIMBRE]]
+            for speaker, own in by_speaker(order).items()
+        }
+        inputs = [_inputs(take) for take in self.sample]
+        self.key = content_key(VERSION, symbols, states, inputs, self._timbre_clips)
+
+    def train(self) -> Gaussians:
+        utterances = [self._utterance(take) for take in self.sample]
+        return train(utterances, self._inventory, self._space.in_threads)
+
+    def store(self, model: Gaussians, take: Take) -> tuple[str, Fit]:
+        """Durations are named by their values, so those that a new model leaves alone stay put."""
+        utterance = self._utterance(take)
+        alignment = align(model, utterance)
+        positions = utterance.chain.symbol[alignment.states]
+        durations = np.bincount(positions, minlength=len(take.symbols)).astype(np.int32)
+        key = content_key(durations.tobytes().hex())
+        if not self._space.streams.holds("durations", key):
+            self._space.streams.write("durations", key, durations)
+
+        width = max(1, round(_STRETCH_SECONDS * self._mel.frame_rate))
+        stretches = np.convolve(alignment.shortfall, np.full(width, 1 / width))
+        centre = max(stretches.argmax() - width / 2, 0) / self._mel.frame_rate
+        figures = alignment.shortfall.mean(), stretches.max(), centre
+        return key, Fit(*(round(float(figure), 3) for figure in figures))
+
+    def _utterance(self, take: Take) -> Utterance:
+        mel = self._space.streams.read("mel", take.keys["mel"])
+        cepstra = features.cepstra(mel) - self._timbres[take.entry.speaker]
+        chain = self._inventory.chain(take.symbols)
+        return Utterance(features.with_slopes(cepstra), features.is_speech(mel), chain)
+
+    @cached_property
+    def _timbres(self) -> dict[str, np.ndarray]:
+        """Each speaker's mean cepstrum: taking it away lets voices and rooms share one model."""
+        timbres = {}
+        for speaker, keys in self._timbre_clips.items():
+            mels = (self._space.streams.read("mel", key) for key in keys)
+            speech = [features.cepstra(mel)[features.is_speech(mel)] for mel in mels]
+            timbres[speaker] = np.concatenate(speech).mean(axis=0)
+        return timbres

@@ -1,0 +1,112 @@
+"""The steps from listed clips to a feature store, in order."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from tacotron_tf.audio import pitch
+from tacotron_tf.audio.settings import MelSettings
+from tacotron_tf.config import to_dict
+from tacotron_tf.corpus import audit, extraction
+from tacotron_tf.corpus.alignment import durations
+from tacotron_tf.corpus.entries import Entry, Findings
+from tacotron_tf.corpus.intonation import describe_speakers, track_intonation
+from tacotron_tf.corpus.report import REPORT, Report
+from tacotron_tf.corpus.report_page import write_page
+from tacotron_tf.corpus.settings import CorpusSettings
+from tacotron_tf.corpus.split import hold_out
+from tacotron_tf.corpus.store import MANIFEST, Clip, FeatureStore
+from tacotron_tf.corpus.takes import Take
+from tacotron_tf.corpus.transcription import transcribe
+from tacotron_tf.corpus.workspace import Workspace
+from tacotron_tf.errors import CorpusError
+from tacotron_tf.text.settings import TextSettings
+from tacotron_tf.text.symbols import SymbolTable
+
+
+@dataclass(frozen=True)
+class Recipe:
+    """The settings that `prepare` heeds."""
+
+    mel: MelSettings
+    text: TextSettings
+    corpus: CorpusSettings
+
+
+def build_store(
+    entries: Sequence[Entry], recipe: Recipe, space: Workspace, findings: Findings
+) -> tuple[FeatureStore, Report]:
+    """Computes what `space` lacks, then writes its manifest and reports."""
+    mel, corpus = recipe.mel, recipe.corpus
+    takes = transcribe(entries, recipe.text, findings)
+    takes = extraction.extract_audio(takes, mel, corpus, space, findings)
+    heard = takes
+    takes = audit.check_lengths(takes, mel, corpus, findings)
+    audit.warn_of_sound(takes, findings)
+    takes = _align(takes, recipe, space, findings)
+    takes = audit.check_duplicates(takes, findings)
+    track_intonation(takes, mel, space)
+
+    held = hold_out(takes, corpus, findings) if takes else set()
+    store = _describe(takes, held, recipe, space)
+    report = Report(store, takes, findings)
+    report.save()
+    write_page(report, heard)
+    if not takes:
+        # An older manifest would pass for this corpus's. The streams stay, for the next attempt.
+        (space.root / MANIFEST).unlink(missing_ok=True)
+        raise CorpusError(_nothing_usable(findings, space))
+    store.save()
+    for name in store.streams:
+        space.streams.prune(name, {take.keys.get(name) for take in heard})
+    return store, report
+
+
+def _align(takes: list[Take], recipe: Recipe, space: Workspace, findings: Findings) -> list[Take]:
+    if not (takes and takes[0].symbols):
+        return takes
+    states = durations.states_per_sound(takes, recipe.mel)
+    if not (takes := audit.check_room_for_text(takes, states, recipe.mel, findings)):
+        return takes
+    durations.align_corpus(takes, states, recipe.mel, space)
+    audit.warn_of_rates(takes, recipe.mel, findings)
+    return audit.check_match(takes, recipe.mel, recipe.corpus, findings)
+
+
+def _describe(takes: list[Take], held: set[Take], recipe: Recipe, space: Workspace) -> FeatureStore:
+    seen = {symbol for take in takes for symbol in take.symbols}
+    table = SymbolTable.build(recipe.text, seen)
+    speakers = describe_speakers(takes, space)
+    index = {speaker.name: position for position, speaker in enumerate(speakers)}
+    clips = tuple(
+        Clip(
+            id=take.entry.id,
+            text=take.entry.text or "",
+            speaker=index[take.entry.speaker],
+            symbols=tuple(table.ids(take.symbols)),
+            frames=recipe.mel.frames(take.sound.samples),
+            split="val" if take in held else "train",
+            keys=take.keys,
+        )
+        for take in takes
+    )
+    streams = {
+        "waveform": extraction.waveform_settings(recipe.mel, recipe.corpus),
+        "mel": to_dict(recipe.mel),
+        "energy": {},
+        "f0": {"version": pitch.VERSION},
+    }
+    if seen:
+        streams["durations"] = {"version": durations.VERSION}
+    return FeatureStore(space.root, recipe.mel, recipe.text, table, speakers, streams, clips)
+
+
+def _nothing_usable(findings: Findings, space: Workspace) -> str:
+    if not findings.skipped:
+        return "The corpus lists no clips."
+    counts = Counter(finding.kind.replace("_", " ") for finding in findings.skipped)
+    first = findings.skipped[0]
+    return (
+        f"No clip is usable: {', '.join(f'{n} {kind}' for kind, n in counts.most_common())}. "
+        f"All are listed in {space.root / REPORT}.\n{first}"
+    )

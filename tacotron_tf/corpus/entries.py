@@ -1,0 +1,51 @@
+"""What a corpus says about its clips, and what is found wrong with them."""
+
+from dataclasses import dataclass, field
+from pathlib import Path
+
+
+@dataclass(frozen=True, slots=True)
+class Entry:
+    """A clip as its corpus lists it."""
+
+    id: str
+    audio: str  # A path; a `Path` takes several times the memory.
+    text: str | None  # None in a corpus without transcripts.
+    source: str  # The file that lists it, and the line there.
+    line: int
+    speaker: str = ""
+    held_out: bool = False  # On the user's own validation list.
+    span: tuple[float, float] | None = None  # Start and length in seconds, for part of a file.
+    own_text_file: bool = False  # `source` is all its text, so it may be a long recording's.
+
+
+@dataclass(frozen=True, slots=True)
+class Finding:
+    id: str
+    source: str
+    line: int
+    kind: str  # A word to count and filter by, such as "missing".
+    reason: str
+    seconds: float = 0.0  # Of audio lost, where that is known.
+
+    def __str__(self) -> str:
+        return f"{self.source}, line {self.line} ({self.id}): {self.reason}"
+
+
+@dataclass
+class Findings:
+    """Clips that were left out, and clips that were kept but deserve a look."""
+
+    skipped: list[Finding] = field(default_factory=list)
+    warnings: list[Finding] = field(default_factory=list)
+
+    def skip(self, entry: Entry, kind: str, reason: str, seconds: float = 0.0) -> None:
+        lost = round(seconds, 2)
+        self.skipped.append(Finding(entry.id, entry.source, entry.line, kind, reason, lost))
+
+    def warn(self, entry: Entry, kind: str, reason: str) -> None:
+        self.warnings.append(Finding(entry.id, entry.source, entry.line, kind, reason))
+
+    def skip_line(self, source: Path, line: int, name: str, kind: str, reason: str) -> None:
+        """For a row that never became an entry."""
+        self.skipped.append(Finding(name, str(source), line, kind, reason))

@@ -1,0 +1,156 @@
+"""From each recording to its stored waveform, mel and energy."""
+
+import hashlib
+from collections.abc import Sequence
+from dataclasses import astuple, dataclass
+from pathlib import Path
+
+import numpy as np
+
+from tacotron_tf.audio import conditioning
+from tacotron_tf.audio.files import mix_down, open_audio, resample
+from tacotron_tf.audio.mel import frame_energy, log_mel
+from tacotron_tf.audio.settings import MelSettings
+from tacotron_tf.corpus.entries import Entry, Findings
+from tacotron_tf.corpus.settings import CorpusSettings
+from tacotron_tf.corpus.streams import Streams, content_key, file_key
+from tacotron_tf.corpus.takes import Sound, Take
+from tacotron_tf.corpus.workspace import Workspace
+from tacotron_tf.errors import AudioError
+
+VERSION = 1  # Raise it when a result changes, so that stored features are computed again.
+STREAMS = ("waveform", "mel", "energy")
+
+_SILENT_DB = -65
+_SHORTEST_SECONDS = 0.05
+_MOST_TRIMMED_SECONDS = 60  # A file this far over the length limit is not even decoded.
+
+
+@dataclass(frozen=True)
+class _Refusal:
+    kind: str
+    reason: str
+    seconds: float = 0.0
+
+
+def waveform_settings(mel: MelSettings, corpus: CorpusSettings) -> dict[str, object]:
+    """All that shapes a stored waveform, besides the recording."""
+    return {
+        "version": VERSION,
+        "sample_rate": mel.sample_rate,
+        "level_db": corpus.level_db if corpus.level else None,
+        "margin_seconds": corpus.margin_seconds if corpus.trim else None,
+    }
+
+
+def extract_audio(
+    takes: Sequence[Take],
+    mel: MelSettings,
+    corpus: CorpusSettings,
+    space: Workspace,
+    findings: Findings,
+) -> list[Take]:
+    """Returns the takes that hold sound, with `sound` set and their `STREAMS` stored."""
+    waveform_key, mel_key = content_key(waveform_settings(mel, corpus)), content_key(mel)
+
+    def is_stored(take: Take) -> bool:
+        try:
+            key = content_key(file_key(Path(take.entry.audio)), take.entry.span, waveform_key)
+        except OSError:
+            return False  # Reading it for its audio will say why.
+        take.keys["waveform"] = key
+        take.keys["mel"] = take.keys["energy"] = content_key(key, mel_key)
+        if (record := space.journal.get(key)) is None:
+            return False
+        take.sound = Sound(*record)
+        return all(space.streams.holds(name, take.keys[name]) for name in STREAMS)
+
+    stored = space.in_threads(is_stored, takes, "Checking files")
+    todo = [take for take, done in zip(takes, stored, strict=True) if not done]
+    results = space.in_processes(_Extractor(mel, corpus, space.streams), todo, "Extracting audio")
+    refused = set()
+    for take, result in zip(todo, results, strict=True):
+        if isinstance(result, _Refusal):
+            findings.skip(take.entry, result.kind, result.reason, result.seconds)
+            refused.add(take)
+        else:
+            take.sound = result
+            space.journal.put(take.keys["waveform"], astuple(result))
+    return [take for take in takes if take not in refused]
+
+
+@dataclass(frozen=True)
+class _Extractor:
+    mel: MelSettings
+    corpus: CorpusSettings
+    streams: Streams
+
+    def __call__(self, take: Take) -> Sound | _Refusal:
+        sound: Sound | _Refusal = take.sound
+        if not (take.sound.samples and self.streams.holds("waveform", take.keys["waveform"])):
+            try:
+                sound = self._store_waveform(take.entry, take.keys)
+            except AudioError as error:
+                sound = _Refusal("unreadable", f"The audio is unreadable. {error}")
+        if isinstance(sound, Sound):
+            # From the stored samples, so that a vocoder's input and target agree exactly.
+            mel = log_mel(self.streams.read("waveform", take.keys["waveform"]), self.mel)
+            self.streams.write("mel", take.keys["mel"], mel)
+            self.streams.write("energy", take.keys["energy"], frame_energy(mel))
+        return sound
+
+    def _store_waveform(self, entry: Entry, keys: dict[str, str]) -> Sound | _Refusal:
+        longest = self.corpus.max_seconds + _MOST_TRIMMED_SECONDS
+        start, length = entry.span or (0.0, longest)
+        with open_audio(Path(entry.audio), start) as source:
+            if (seconds := length if entry.span else source.seconds) > longest:
+                return _Refusal("too_long", too_long(seconds, self.corpus), seconds)
+            samples = source.read(length)
+        if (seconds := len(samples) / source.rate) < _SHORTEST_SECONDS:
+            return _Refusal("too_short", too_short(seconds, self.corpus))
+
+        rate = self.mel.sample_rate
+        mono, cancel = mix_down(samples)
+        raw = resample(mono, source.rate, rate)
+        clean = conditioning.remove_rumble(raw, rate)
+        loud = conditioning.loud_level(conditioning.step_levels(clean, rate))
+        if loud < _SILENT_DB:
+            return _Refusal("silent", f"The audio is silent: no sound holds above {_SILENT_DB} dB.")
+
+        audio = self._condition(raw, clean)
+        self.streams.write("waveform", keys["waveform"], audio)
+        return Sound(
+            rate=source.rate,
+            channels=source.channels,
+            digest=hashlib.sha256(samples.data).hexdigest()[:24],
+            clipped_share=round(max(map(conditioning.clipped_share, samples.T)), 5),
+            channels_cancel=cancel,
+            samples=len(audio),
+            longest_pause=round(
+                conditioning.longest_pause(conditioning.step_levels(audio, rate)), 2
+            ),
+        )
+
+    def _condition(self, raw: np.ndarray, clean: np.ndarray) -> np.ndarray:
+        rate = self.mel.sample_rate
+        audio = clean if self.corpus.level else raw
+        if self.corpus.trim:
+            start, stop = conditioning.speech_bounds(clean, rate)
+            margin = round(self.corpus.margin_seconds * rate)
+            audio = conditioning.cut(audio, start - margin, stop + margin, rate)
+        if self.corpus.level:
+            return conditioning.set_level(audio, rate, self.corpus.level_db)
+        return audio / max(1.0, float(np.abs(audio).max()))  # Float files may pass full scale.
+
+
+def too_long(seconds: float, corpus: CorpusSettings) -> str:
+    return (
+        f"The clip is too long: {seconds:.1f} s, and corpus.max_seconds is "
+        f"{corpus.max_seconds:g}. Cut it, or raise the limit."
+    )
+
+
+def too_short(seconds: float, corpus: CorpusSettings) -> str:
+    return (
+        f"The clip is too short: {seconds:.2f} s, and corpus.min_seconds is {corpus.min_seconds:g}."
+    )

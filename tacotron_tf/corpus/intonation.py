@@ -1,0 +1,74 @@
+"""The F0 stream, tracked within each speaker's own range, and each speaker's statistics."""
+
+from collections.abc import Sequence
+from functools import partial
+
+import numpy as np
+
+from tacotron_tf.audio import pitch
+from tacotron_tf.audio.settings import MelSettings, Speaker
+from tacotron_tf.corpus.streams import Streams, content_key
+from tacotron_tf.corpus.takes import Take, by_speaker, shuffled
+from tacotron_tf.corpus.workspace import Workspace
+
+_CLIPS_FOR_RANGE = 40
+_RANGE_STEPS_PER_OCTAVE = 6  # Coarse, so that a few new clips seldom move it and redo every F0.
+_WHISPER = (150.0, 30.0)  # Stands in for the statistics of a speaker with no voiced frame.
+
+Limits = tuple[float, float]
+
+
+def track_intonation(takes: Sequence[Take], mel: MelSettings, space: Workspace) -> None:
+    """Stores each take's "f0"."""
+    groups = by_speaker(takes)
+    limits = dict(zip(groups, _ranges(list(groups.values()), mel, space), strict=True))
+    for take in takes:
+        inputs = take.keys["waveform"], mel.hop_size, limits[take.entry.speaker]
+        take.keys["f0"] = content_key("f0", pitch.VERSION, inputs)
+    todo = [
+        (take.keys, limits[take.entry.speaker])
+        for take in takes
+        if not (space.journal.get(take.keys["f0"]) and space.streams.holds("f0", take.keys["f0"]))
+    ]
+    results = space.in_processes(partial(_track, space.streams, mel), todo, "Tracking pitch")
+    for (keys, _), sums in zip(todo, results, strict=True):
+        space.journal.put(keys["f0"], sums)
+
+
+def describe_speakers(takes: Sequence[Take], space: Workspace) -> tuple[Speaker, ...]:
+    """The speakers in order of name, with the statistics of their voiced frames."""
+    speakers = []
+    for name, own in by_speaker(takes).items():
+        count, total, squares = np.sum([space.journal.get(t.keys["f0"]) for t in own], axis=0)
+        mean, deviation = _WHISPER
+        if count:
+            mean = total / count
+            deviation = np.sqrt(max(squares / count - mean**2, 1.0))
+        speakers.append(Speaker(name, round(float(mean), 2), round(float(deviation), 2)))
+    return tuple(speakers)
+
+
+def _ranges(groups: list[list[Take]], mel: MelSettings, space: Workspace) -> list[Limits]:
+    samples = [[t.keys["waveform"] for t in shuffled(own)[:_CLIPS_FOR_RANGE]] for own in groups]
+    keys = [content_key("range", pitch.VERSION, mel.hop_size, sample) for sample in samples]
+    todo = {k: sample for k, sample in zip(keys, samples, strict=True) if not space.journal.get(k)}
+    results = space.in_processes(partial(_measure, space.streams, mel), list(todo.values()))
+    for key, limits in zip(todo, results, strict=True):
+        space.journal.put(key, limits)
+    return [tuple(space.journal.get(key)) for key in keys]
+
+
+def _measure(streams: Streams, mel: MelSettings, waveforms: list[str]) -> Limits:
+    measured = pitch.measure_range((streams.read("waveform", key) for key in waveforms), mel)
+    steps = np.round(np.log2(measured) * _RANGE_STEPS_PER_OCTAVE)
+    low, high = np.round(2 ** (steps / _RANGE_STEPS_PER_OCTAVE))
+    return float(low), float(high)
+
+
+def _track(streams: Streams, mel: MelSettings, job: tuple[dict[str, str], Limits]) -> list[float]:
+    """Returns the count, sum and sum of squares of the voiced frames."""
+    keys, limits = job
+    f0 = pitch.track_pitch(streams.read("waveform", keys["waveform"]), mel, limits)
+    streams.write("f0", keys["f0"], f0)
+    voiced = f0[f0 > 0].astype(np.float64)
+    return [len(voiced), float(voiced.sum()), float(np.square(voiced).sum())]

@@ -1,0 +1,35 @@
+"""The flags that settle how a corpus is read, when it cannot be told from the files."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from tacotron_tf.errors import SettingsError, suggest
+
+ROLES = ("audio", "text", "normalized", "speaker", "split", "skip")
+
+
+@dataclass(frozen=True)
+class ReadingOptions:
+    layout: str = "auto"
+    columns: tuple[str, ...] = ()  # A role for each column of a list.
+    separator: str | None = None
+    encoding: str | None = None
+    validation: Path | None = None  # A list of the clips to hold out.
+    transcript: Path | None = None  # The text of one long recording.
+    language: str = "en"
+
+    def __post_init__(self) -> None:
+        for role in self.columns:
+            if role not in ROLES:
+                raise SettingsError(f"--columns cannot hold '{role}'. {suggest(role, ROLES)}")
+        named = [role for role in self.columns if role != "skip"]
+        if self.columns and ("audio" not in named or len(set(named)) < len(named)):
+            raise SettingsError("--columns needs 'audio', and may repeat only 'skip'.")
+        if self.separator is not None and len(self.separator) != 1:
+            raise SettingsError(f"--separator is one character or 'tab', not '{self.separator}'.")
+        try:
+            "a".encode(self.encoding or "utf-8")
+        except LookupError:
+            raise SettingsError(
+                f"--encoding '{self.encoding}' is unknown. Try utf-8, cp1251, cp1250 or gb18030."
+            ) from None

@@ -1,0 +1,180 @@
+"""A store while it is being built: its lock, its worker processes and its journal of work done."""
+
+import contextlib
+import json
+import logging
+import os
+import signal
+import sys
+import threading
+import time
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from concurrent.futures import Executor, Future, ThreadPoolExecutor
+from pathlib import Path
+from typing import Any, TypeVar
+
+import filelock
+import loky
+from threadpoolctl import threadpool_limits
+from tqdm import tqdm
+
+from tacotron_tf.corpus.store import MANIFEST
+from tacotron_tf.corpus.streams import Streams
+from tacotron_tf.errors import CorpusError
+from tacotron_tf.storage.atomic import atomic_file
+
+log = logging.getLogger(__name__)
+Job = TypeVar("Job")
+Result = TypeVar("Result")
+
+JOURNAL = "journal.jsonl"
+_LOCK = ".lock"
+_JOBS_WORTH_A_PROCESS = 100  # Starting one takes a second or two.
+_SECONDS_BETWEEN_LINES = 15
+_ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
+
+
+class Journal:
+    """Small results by content key, appended as they come, so that a killed run loses none."""
+
+    def __init__(self, path: Path) -> None:
+        self._path = path
+        self._records: dict[str, Any] = {}
+        self._used: set[str] = set()
+        self._file = path.open("a+", encoding="utf-8", errors="replace", buffering=1)
+        self._file.seek(0)
+        for line in self._file:
+            with contextlib.suppress(ValueError, TypeError):  # A torn line is work to do again.
+                key, record = json.loads(line)
+                self._records[key] = record
+        self._file.write("\n")
+
+    def get(self, key: str) -> Any:
+        self._used.add(key)
+        return self._records.get(key)
+
+    def put(self, key: str, record: Any) -> None:
+        self._used.add(key)
+        self._records[key] = record
+        self._file.write(json.dumps([key, record]) + "\n")
+
+    def close(self) -> None:
+        self._file.close()
+
+    def compact(self) -> None:
+        """After closing, forgets whatever this run had no use for."""
+        with atomic_file(self._path) as temporary, temporary.open("w", encoding="utf-8") as file:
+            for key in sorted(self._used & self._records.keys()):
+                file.write(json.dumps([key, self._records[key]]) + "\n")
+
+
+class Workspace:
+    def __init__(self, root: Path, workers: int | None = None) -> None:
+        self.root = root
+        self.streams = Streams(root)
+        self._workers = workers or loky.cpu_count()
+        self._processes: Executor | None = None
+
+    def __enter__(self) -> "Workspace":
+        self._claim_folder()
+        with contextlib.ExitStack() as self._exits:
+            try:
+                self._exits.enter_context(filelock.FileLock(self.root / _LOCK, timeout=0))
+            except filelock.Timeout:
+                raise CorpusError(
+                    f"Another `prepare` is writing to {self.root}. Wait for it to end."
+                ) from None
+            self.journal = Journal(self.root / JOURNAL)
+            self._exits.callback(self.journal.close)
+            # The work is spread clip by clip, so a library's own threads would only contend.
+            self._exits.enter_context(threadpool_limits(1))
+            self._threads = self._exits.enter_context(ThreadPoolExecutor(self._workers))
+            self._exits = self._exits.pop_all()
+        return self
+
+    def __exit__(self, failure: type | None, *_: object) -> None:
+        with self._exits:
+            if failure is None:
+                self.journal.close()
+                self.journal.compact()
+
+    def in_threads(
+        self, work: Callable[[Job], Result], jobs: Sequence[Job], label: str = ""
+    ) -> Iterator[Result]:
+        """Results in order, for work that mostly runs outside the interpreter's lock."""
+        return _progress(self._run(self._threads, work, jobs), len(jobs), label)
+
+    def in_processes(
+        self, work: Callable[[Job], Result], jobs: Sequence[Job], label: str = ""
+    ) -> Iterator[Result]:
+        """Results in order. `work` and the jobs must pickle."""
+        workers = min(self._workers, len(jobs) // _JOBS_WORTH_A_PROCESS)
+        if self._processes is None and workers > 1:
+            # Unlike multiprocessing, loky neither forks TensorFlow nor runs the user's script anew.
+            pool = loky.ProcessPoolExecutor(
+                workers, initializer=_follow_parent, initargs=(os.getpid(),), env=_ONE_THREAD
+            )
+            self._processes = self._exits.enter_context(pool)
+        return _progress(self._run(self._processes or self._threads, work, jobs), len(jobs), label)
+
+    def _run(
+        self, pool: Executor, work: Callable[[Job], Result], jobs: Sequence[Job]
+    ) -> Iterator[Result]:
+        """Keeps only a few small batches in flight, which bounds memory and the wait on Ctrl-C."""
+        size = max(1, min(16, len(jobs) // (4 * self._workers)))
+        pending: deque[Future[list[Result]]] = deque()
+        try:
+            for start in range(0, len(jobs), size):
+                pending.append(pool.submit(_run_batch, work, jobs[start : start + size]))
+                if len(pending) > 2 * self._workers:
+                    yield from pending.popleft().result()
+            while pending:
+                yield from pending.popleft().result()
+        except loky.BrokenProcessPool as error:
+            raise CorpusError(
+                "A worker process died, perhaps for lack of memory. "
+                "Run `prepare` again with fewer --workers; it resumes."
+            ) from error
+
+    def _claim_folder(self) -> None:
+        if self.root.is_file():
+            raise CorpusError(f"{self.root} is a file. Give --output a new or empty folder.")
+        self.root.mkdir(parents=True, exist_ok=True)
+        names = {path.name for path in self.root.iterdir() if not path.name.startswith(".")}
+        if names and names.isdisjoint({JOURNAL, MANIFEST}):
+            raise CorpusError(
+                f"{self.root} holds other files. Give --output a new or empty folder."
+            )
+
+
+def _run_batch(work: Callable[[Job], Result], jobs: Sequence[Job]) -> list[Result]:
+    return [work(job) for job in jobs]
+
+
+def _follow_parent(parent: int) -> None:
+    """Makes a worker leave Ctrl-C to its parent, and end if the parent is killed."""
+
+    def watch() -> None:
+        while os.getppid() == parent:
+            time.sleep(1)
+        os._exit(1)
+
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    if os.name == "posix":  # On Windows the parent's id outlives it, and may be a launcher's.
+        threading.Thread(target=watch, daemon=True).start()
+
+
+def _progress(results: Iterable[Result], total: int, label: str) -> Iterator[Result]:
+    """A bar on a terminal, and a plain line now and then elsewhere."""
+    if not (label and total):
+        yield from results
+    elif sys.stderr.isatty():
+        yield from tqdm(results, label, total, leave=False, unit="clip")
+    else:
+        shown = time.monotonic()
+        for done, result in enumerate(results, 1):
+            if done == total or time.monotonic() - shown > _SECONDS_BETWEEN_LINES:
+                log.info("%s: %d of %d", label, done, total)
+                shown = time.monotonic()
+            yield result

@@ -1,0 +1,41 @@
+"""From corpora as people have them to a feature store."""
+
+import logging
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from tacotron_tf.corpus.builder import Recipe, build_store
+from tacotron_tf.corpus.entries import Findings
+from tacotron_tf.corpus.layouts.options import ReadingOptions
+from tacotron_tf.corpus.layouts.registry import read_corpora
+from tacotron_tf.corpus.report import PAGE
+from tacotron_tf.corpus.store import FeatureStore
+from tacotron_tf.corpus.workspace import Workspace
+from tacotron_tf.errors import CorpusError
+from tacotron_tf.workflows.hparams import Hparams
+
+log = logging.getLogger(__name__)
+
+
+def prepare(
+    inputs: Sequence[str | Path],
+    output: str | Path,
+    hparams: Hparams,
+    options: ReadingOptions | None = None,
+    workers: int | None = None,
+) -> FeatureStore:
+    """Brings the store at `output` up to date with `inputs`, redoing only what changed."""
+    for path in inputs:
+        if FeatureStore.exists(path):
+            raise CorpusError(f"{path} is prepared already. Give the recordings as --input.")
+    options = replace(options or ReadingOptions(), language=hparams.text.base_language)
+    recipe = Recipe(hparams.mel, hparams.text, hparams.corpus)
+    findings = Findings()
+    entries = read_corpora(inputs, options, findings)
+    with Workspace(Path(output), workers) as space:
+        store, report = build_store(entries, recipe, space, findings)
+    for line in (*report.problems(), *report.statistics()):
+        log.info("%s", line)
+    log.info("The full report is %s", store.path / PAGE)
+    return store
