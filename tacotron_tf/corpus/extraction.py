@@ -8,6 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from tacotron_tf.audio import conditioning
+from tacotron_tf.audio.denoise import denoise
 from tacotron_tf.audio.files import mix_down, open_audio, resample
 from tacotron_tf.audio.mel import frame_energy, log_mel
 from tacotron_tf.audio.settings import MelSettings
@@ -39,6 +40,7 @@ def waveform_settings(mel: MelSettings, corpus: CorpusSettings) -> dict[str, obj
         "version": VERSION,
         "sample_rate": mel.sample_rate,
         "level_db": corpus.level_db if corpus.level else None,
+        "denoise": corpus.denoise,
         "margin_seconds": corpus.margin_seconds if corpus.trim else None,
     }
 
@@ -134,6 +136,8 @@ class _Extractor:
     def _condition(self, raw: np.ndarray, clean: np.ndarray) -> np.ndarray:
         rate = self.mel.sample_rate
         audio = clean if self.corpus.level else raw
+        if self.corpus.denoise:
+            audio = denoise(clean, rate)
         if self.corpus.trim:
             start, stop = conditioning.speech_bounds(clean, rate)
             margin = round(self.corpus.margin_seconds * rate)

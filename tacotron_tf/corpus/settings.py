@@ -12,6 +12,8 @@ class CorpusSettings:
     # Remove rumble and scale every clip's speech to `level_db` (RMS, dB below full scale).
     level: bool = True
     level_db: float = -24.0
+    # Take out the room's steady noise, which a voice would otherwise learn to imitate.
+    denoise: bool = False
     # Cut the silence at both ends down to `margin_seconds`.
     trim: bool = True
     margin_seconds: float = 0.1
