@@ -40,7 +40,7 @@ class Interval:
         )
         if not match:
             raise SettingsError(
-                f"{name} is {value!r}. Give a number of steps, or text like '2 epochs' or '5 minutes'."
+                f"{name} is {value!r}. Give a number of steps, or say '2 epochs' or '5 minutes'."
             )
         return cls(float(match[1]), next(unit for unit in UNITS if unit.startswith(match[2][:3])))
 

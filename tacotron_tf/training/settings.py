@@ -1,18 +1,15 @@
 """Settings of the training engine. Importing this module does not load TensorFlow."""
 
-from __future__ import annotations
-
 import math
 from dataclasses import dataclass, field
 from typing import Literal
 
-from tacotron_tf.errors import SettingsError
+from tacotron_tf.config import require
 from tacotron_tf.training.interval import Interval
 
 
 def _require(holds: bool, name: str, value: object, expected: str) -> None:
-    if not holds:
-        raise SettingsError(f"{name} is {value!r}, but must be {expected}.")
+    require(holds, f"{name} must be {expected}, not {value!r}.")
 
 
 def _at_least(low: float, settings: object, *names: str) -> None:

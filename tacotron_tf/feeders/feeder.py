@@ -1,0 +1,102 @@
+"""Loads batches ahead of the step, each cut into shards for replicas and micro-batches."""
+
+import itertools
+from collections.abc import Generator, Iterable, Mapping, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import tensorflow as tf
+
+from tacotron_tf.feeders.examples import Examples
+from tacotron_tf.feeders.order import Pick
+
+PREFETCHED_BATCHES = 4
+
+Shards = list[dict[str, tf.Tensor]]
+
+
+@dataclass(frozen=True)
+class Feeder:
+    """A batch's clips are dealt to `shard_count` shards; this process loads those in `own`."""
+
+    examples: Examples
+    seed: int = 0
+    shard_count: int = 1
+    own: Sequence[int] = (0,)
+    # For XLA, which compiles each shape anew: this many rows, and a few sizes of each open axis.
+    fixed_rows: int | None = None
+
+    @property
+    def spec(self) -> list[dict[str, tf.TensorSpec]]:
+        shard = {
+            name: tf.TensorSpec([None, *spec.shape], spec.dtype)
+            for name, spec in self.examples.spec.items()
+        }
+        return [shard] * len(self.own)
+
+    def load(self, pick: Pick) -> list[dict[str, np.ndarray]]:
+        epoch = pick.position // len(self.examples.ids)
+        shards = []
+        for shard in self.own:
+            clips = pick.clips[shard :: self.shard_count]
+            rows = [
+                self.examples.load(clip, np.random.default_rng([self.seed, epoch, clip, 1]))
+                for clip in clips or pick.clips[-1:]
+            ]
+            if (
+                not clips
+            ):  # No replica may sit a step out, so it gets a row that counts for nothing.
+                rows = [{name: np.zeros_like(value) for name, value in rows[0].items()}]
+            shards.append({name: self._stack(name, rows) for name in self.examples.spec})
+        return shards
+
+    def stream(self, picks: Iterable[Pick]) -> Generator[tuple[Pick, Shards], None, None]:
+        """Pairs each of these endless picks with its shards, which tf.data loads meanwhile."""
+        specs = tf.nest.flatten(self.spec)
+        waiting: list[Pick | Exception] = []
+        source = iter(picks)
+
+        def load_next() -> list[np.ndarray]:
+            pick = next(source)
+            try:
+                arrays = tf.nest.flatten(self.load(pick))
+            except Exception as error:  # TensorFlow would bury it in an error of its own.
+                waiting.append(error)
+                return [np.zeros(0, spec.dtype.as_numpy_dtype) for spec in specs]
+            waiting.append(pick)
+            return arrays
+
+        def fetch(_: tf.Tensor) -> tuple[tf.Tensor, ...]:
+            tensors = tf.numpy_function(load_next, [], [spec.dtype for spec in specs])
+            return tuple(tf.nest.flatten(tensors))
+
+        options = tf.data.Options()
+        options.autotune.enabled = False
+        options.threading.private_threadpool_size = 1  # Leave the step its own threads.
+        fetch = tf.autograph.experimental.do_not_convert(fetch)
+        dataset = tf.data.Dataset.counter().map(fetch).prefetch(PREFETCHED_BATCHES)
+        structure = self.spec
+        for tensors in dataset.with_options(options):
+            pick = waiting.pop(0)
+            if isinstance(pick, Exception):
+                raise pick
+            yield pick, tf.nest.pack_sequence_as(structure, tensors)
+
+    def _stack(self, name: str, rows: Sequence[Mapping[str, np.ndarray]]) -> np.ndarray:
+        spec = self.examples.spec[name]
+        values = [np.asarray(row[name]) for row in rows]
+        shape = [max(sizes) for sizes in zip(*(value.shape for value in values), strict=True)]
+        if self.fixed_rows:
+            shape = [
+                known or _round_up(size) for known, size in zip(spec.shape, shape, strict=True)
+            ]
+        batch = np.zeros([self.fixed_rows or len(rows), *shape], spec.dtype.as_numpy_dtype)
+        for row, value in enumerate(values):
+            batch[(row, *map(slice, value.shape))] = value
+        return batch
+
+
+def _round_up(size: int) -> int:
+    """The next of 16, 24, 32, 48, 64, 96, ..."""
+    sizes = (base << power for power in itertools.count() for base in (16, 24))
+    return next(candidate for candidate in sizes if candidate >= size)

@@ -1,0 +1,64 @@
+"""Which clips make each batch. The order follows from the seed and the position alone."""
+
+import itertools
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+
+@dataclass(frozen=True)
+class Pick:
+    """The clips of one batch. A position counts the clips served before it, over all epochs."""
+
+    position: int
+    clips: tuple[int, ...]
+
+    @property
+    def end(self) -> int:
+        return self.position + len(self.clips)
+
+
+@dataclass(frozen=True)
+class Order:
+    """Serves every clip once an epoch, in batches of like length."""
+
+    lengths: Sequence[int]
+    batch_size: int
+    max_frames: int | None = None
+    bucket_batches: int = 32
+    seed: int = 0
+
+    def shuffled(self, position: int = 0) -> Iterator[Pick]:
+        """The endless training order, from the first batch at or after `position`."""
+        count = len(self.lengths)
+        for epoch in itertools.count(position // count):
+            random = np.random.default_rng([self.seed, epoch])
+            clips = random.permutation(count).tolist()
+            size = self.batch_size * self.bucket_batches
+            pools = (clips[start : start + size] for start in range(0, count, size))
+            batches = [batch for pool in pools for batch in self._cut(pool)]
+            random.shuffle(batches)
+            picks = _number(batches, epoch * count)
+            yield from (pick for pick in picks if pick.position >= position)
+
+    def longest_first(self) -> list[Pick]:
+        """One epoch without shuffling. No batch of any epoch costs much more than its first."""
+        return list(_number(self._cut(range(len(self.lengths))), 0))
+
+    def _cut(self, pool: Sequence[int]) -> list[tuple[int, ...]]:
+        clips = sorted(pool, key=lambda clip: -self.lengths[clip])
+        batches, start = [], 0
+        while start < len(clips):
+            size = self.batch_size
+            if self.max_frames:
+                size = min(size, max(1, self.max_frames // max(1, self.lengths[clips[start]])))
+            batches.append(tuple(clips[start : start + size]))
+            start += size
+        return batches
+
+
+def _number(batches: Sequence[tuple[int, ...]], position: int) -> Iterator[Pick]:
+    for clips in batches:
+        yield Pick(position, clips)
+        position += len(clips)

@@ -1,0 +1,123 @@
+"""What an action can listen to."""
+
+import math
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+from tacotron_tf.training.interval import Elapsed, Interval
+
+
+@dataclass(frozen=True)
+class StepReport:
+    stage: str
+    before: Elapsed  # Of the whole run.
+    after: Elapsed
+    epoch: float  # Of this stage.
+    figures: Mapping[str, float]  # Losses and gradient norms.
+    learning_rate: float
+    frames: int
+    seconds: float
+    waited: float  # The part of `seconds` that went on waiting for data.
+    minutes_left: float
+    ends_stage: bool
+    stopping: bool
+    trained: tuple[str, ...]  # The roles that are fit to speak.
+    tensors: Callable[[], Mapping[str, Any]]  # Weights and gradients, by name.
+
+    @property
+    def step(self) -> int:
+        return self.after.steps
+
+    @property
+    def last(self) -> bool:
+        """No step of this stage follows in this process."""
+        return self.ends_stage or self.stopping
+
+    def passed(self, interval: Interval) -> bool:
+        return interval.passed(self.before, self.after)
+
+
+@dataclass(frozen=True)
+class Event:
+    name: str  # Such as "start", "checkpoint", "rollback", "crash" or "end".
+    step: int
+    message: str
+    details: Mapping[str, Any] = field(default_factory=dict)
+
+
+class Action:
+    """Override what you need."""
+
+    def on_step(self, report: StepReport) -> None:
+        """Before the step's validation and checkpoint."""
+
+    def after_step(self, report: StepReport) -> None:
+        """After them, when nothing can be lost."""
+
+    def on_validation(
+        self, step: int, stage: str, split: str, figures: Mapping[str, float]
+    ) -> None:
+        """`split` is "val", or "val_ema" for the averaged weights."""
+
+    def on_event(self, event: Event) -> None:
+        """Events also go to the log, as their message."""
+
+    def close(self) -> None:
+        """However the run ends."""
+
+
+class Window:
+    """Averages the steps since it was last emptied. Values that are not finite are left out."""
+
+    def __init__(self) -> None:
+        self.clear()
+
+    def clear(self) -> None:
+        self._sums: dict[str, tuple[float, int]] = {}
+        self.steps, self._frames, self.seconds, self._waited = 0, 0, 0.0, 0.0
+
+    def add(self, report: StepReport) -> None:
+        for name, value in report.figures.items():
+            total, count = self._sums.get(name, (0.0, 0))
+            self._sums[name] = (
+                (total + value, count + 1) if math.isfinite(value) else (total, count)
+            )
+        self.steps += 1
+        self._frames += report.frames
+        self.seconds += report.seconds
+        self._waited += report.waited
+        self._latest = {"learning_rate": report.learning_rate, "epoch": report.epoch}
+
+    def take(self) -> dict[str, float]:
+        means = {name: total / n if n else math.nan for name, (total, n) in self._sums.items()}
+        speeds = {
+            "seconds_per_step": self.seconds / self.steps,
+            "frames_per_second": self._frames / self.seconds,
+            "data_wait_share": self._waited / self.seconds,
+        }
+        self.clear()
+        return means | self._latest | speeds
+
+
+class Periodic(Action):
+    """An action that acts on the mean figures of each interval, and of a stage's last steps."""
+
+    def __init__(self, interval: Interval) -> None:
+        self.interval = interval
+        self._window = Window()
+
+    def on_step(self, report: StepReport) -> None:
+        self._window.add(report)
+        if self.is_due(report):
+            self.on_interval(report, self._window.take())
+
+    def on_event(self, event: Event) -> None:
+        if event.name == "stage":  # It also follows a rollback, whose steps no longer count.
+            self._window.clear()
+
+    def is_due(self, report: StepReport) -> bool:
+        return bool(self.interval.amount) and (report.last or report.passed(self.interval))
+
+    def on_interval(self, report: StepReport, figures: Mapping[str, float]) -> None:
+        raise NotImplementedError

@@ -1,0 +1,90 @@
+"""Audio and plots of held-out text, in the samples folder and on the dashboard."""
+
+import functools
+import itertools
+import logging
+from collections.abc import Callable, Iterable, Mapping
+from pathlib import Path
+
+import numpy as np
+import soundfile
+import tensorflow as tf
+
+from tacotron_tf.storage.atomic import atomic_file, write_bytes
+from tacotron_tf.training.actions.action import Action, StepReport
+from tacotron_tf.training.actions.dashboard import Dashboard
+from tacotron_tf.training.actions.plots import alignment_plot, spectrogram_plot
+from tacotron_tf.training.averages import Average, averaged
+from tacotron_tf.training.interval import Interval
+from tacotron_tf.training.recipe import Recipe
+from tacotron_tf.training.task import Preview, Task
+
+logger = logging.getLogger(__name__)
+
+
+class Samples(Action):
+    """Sentences are spoken freely. Clips are the task's previews, which see the recording."""
+
+    def __init__(
+        self,
+        folder: Path,
+        recipe: Recipe,
+        tasks: Mapping[str, Task],
+        averages: Mapping[str, Average],
+        dashboard: Dashboard,
+    ) -> None:
+        self._folder, self._recipe, self._tasks = folder, recipe, tasks
+        self._averages, self._dashboard = averages, dashboard
+        self._interval = Interval.parse(recipe.settings.sample_interval)
+
+    def after_step(self, report: StepReport) -> None:
+        due = self._interval.amount and (report.ends_stage or report.passed(self._interval))
+        if due and not report.stopping:
+            with averaged(self._averages):
+                self._try(
+                    "sentence", None, report, functools.partial(self._recipe.speak, report.trained)
+                )
+                self._try(
+                    "clip",
+                    self._recipe.settings.sample_count,
+                    report,
+                    self._tasks[report.stage].previews,
+                )
+
+    def _try(
+        self,
+        kind: str,
+        count: int | None,
+        report: StepReport,
+        make: Callable[[], Iterable[Preview]],
+    ) -> None:
+        try:
+            for number, preview in enumerate(itertools.islice(make(), count), start=1):
+                self._write(preview, f"{kind}{number}", report)
+        except Exception as error:  # No picture is worth a run.
+            reason = f"{type(error).__name__}: {error}"
+            logger.warning(
+                "A sample of step %d failed, and training goes on. %s", report.step, reason
+            )
+
+    def _write(self, preview: Preview, label: str, report: StepReport) -> None:
+        step, rate = report.step, self._recipe.sample_rate
+        stem = f"step-{step}" if label == "sentence1" else f"step-{step}-{label}"
+        spoken = label.startswith("sentence")
+        section = label if spoken else f"{report.stage}_{label}"
+        for name, audio in preview.audio.items():
+            audio = np.clip(np.asarray(audio, np.float32), -1, 1)
+            with atomic_file(self._folder / f"{stem}-{name}.wav", durable=False) as path:
+                soundfile.write(path, audio, rate, "PCM_16")
+            self._dashboard.audio(f"{section}/{name}", step, audio, rate, preview.text)
+
+        manner = "free-running" if spoken else "guided by the recording"
+        caption = f"step {step}, loss {report.figures['loss']:.4f}, {manner}"
+        pictures = {}
+        if preview.alignment is not None:
+            pictures["align"] = alignment_plot(preview.alignment, preview.text, caption)
+        if preview.spectrograms:
+            pictures["mel"] = spectrogram_plot(preview.spectrograms, preview.text, caption)
+        for name, pixels in pictures.items():
+            write_bytes(self._folder / f"{stem}-{name}.png", tf.io.encode_png(pixels).numpy())
+            self._dashboard.image(f"{section}/{name.replace('align', 'alignment')}", step, pixels)

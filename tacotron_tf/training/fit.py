@@ -1,0 +1,113 @@
+"""Assembles the engine round a recipe, and runs it."""
+
+import logging
+
+import keras
+
+from tacotron_tf.layers.weights import named_weights
+from tacotron_tf.training.actions.console import Console, duration
+from tacotron_tf.training.actions.dashboard import Dashboard
+from tacotron_tf.training.actions.profiler import Profiler
+from tacotron_tf.training.actions.samples import Samples
+from tacotron_tf.training.averages import Average
+from tacotron_tf.training.cluster import Cluster
+from tacotron_tf.training.interval import Interval
+from tacotron_tf.training.keeper import Keeper
+from tacotron_tf.training.recipe import Recipe
+from tacotron_tf.training.run import Run
+from tacotron_tf.training.stage_runner import StageRunner
+from tacotron_tf.training.stopping import Stopper
+from tacotron_tf.training.trainer import Trainer
+
+logger = logging.getLogger(__name__)
+
+
+def join_cluster(run: Run) -> Cluster:
+    """Waits for the other workers, if any. What the chief did before this, all can rely on."""
+    cluster = Cluster(run.launch.devices, run.launch.replicas, run.workers)
+    cluster.total(0)
+    return cluster
+
+
+def fit(run: Run, recipe: Recipe, cluster: Cluster) -> None:
+    """Trains until the budget is spent or a stop is asked for. `run.signal` tells of a signal."""
+    stopper = Stopper(run.seconds_left())
+    with stopper.catching_signals():
+        trainer = _assemble(run, recipe, cluster)
+        if trainer.finished:
+            logger.info(
+                "This run is finished: it has spent its %s. A larger budget continues it.",
+                trainer.budget,
+            )
+            return
+        message = f"Training {run.folder} on {cluster} for {trainer.budget}."
+        run.announce("start", trainer.state.step, message, devices=str(cluster), **run.provenance)
+        trainer.train(stopper)
+    _conclude(run, trainer, stopper)
+
+
+def _assemble(run: Run, recipe: Recipe, cluster: Cluster) -> Trainer:
+    settings = recipe.settings
+    keras.utils.set_random_seed(settings.seed)
+    policy = keras.config.dtype_policy()
+    keras.config.set_dtype_policy(settings.precision)  # A layer keeps the policy it was made under.
+    try:
+        with cluster.strategy.scope():
+            stages = recipe.build()
+            averages = {
+                role: Average(network, settings.ema_decay)
+                for role, network in recipe.networks.items()
+                if settings.ema_decay and network.trainable_weights
+            }
+            runners = [StageRunner(stage, settings, averages, cluster) for stage in stages]
+    finally:
+        keras.config.set_dtype_policy(policy)
+
+    networks = dict(recipe.networks)
+    for stage in stages:
+        own = stage.task.networks.keys() - recipe.networks.keys()
+        networks |= {f"{stage.name}/{role}": stage.task.networks[role] for role in sorted(own)}
+    counts = (
+        f"{role} {network.count_params():,}"
+        for role, network in networks.items()
+        if network.weights
+    )
+    logger.info("Weights: %s.", ", ".join(counts))
+    variables = {name: weight.value for name, weight in named_weights(networks).items()}
+    for runner in runners:
+        variables |= runner.variables
+    keeper = Keeper(run, recipe, cluster, variables, averages)
+    trainer = Trainer(run, settings, runners, keeper, averages, cluster)
+
+    if cluster.is_chief:
+        dashboard = Dashboard(run.folder / "tensorboard", settings)
+        tasks = {stage.name: stage.task for stage in stages}
+        run.metrics.interval = Interval.parse(settings.log_interval)
+        run.add(Console(run.metrics.interval))
+        run.add(dashboard)
+        run.add(Samples(run.folder / "samples", recipe, tasks, averages, dashboard))
+        if run.launch.profile:
+            run.add(Profiler(run.folder / "tensorboard", *run.launch.profile))
+    return trainer
+
+
+def _conclude(run: Run, trainer: Trainer, stopper: Stopper) -> None:
+    state = trainer.state
+    if not trainer.finished:
+        run.signal, run.out_of_time = stopper.signal, stopper.signal is None
+        cause = "The job's time is nearly up" if run.out_of_time else "Interrupted"
+        message = f"{cause}. Step {state.step} is saved, and the same command resumes from it."
+        run.announce("stop", state.step, message)
+        return
+    for name, stage in state.stages.items():
+        best = "" if stage.best_loss is None else f", best validation loss {stage.best_loss:.4g}"
+        logger.info(
+            "Stage %s: %d steps, %.1f epochs, %s%s.",
+            *(name, stage.spent.steps, stage.spent.epochs, duration(stage.spent.minutes), best),
+        )
+    run.announce(
+        "end",
+        state.step,
+        f"Finished: {state.step} steps in {duration(state.spent.minutes)} of training, "
+        f"with {state.rollbacks.total} rollbacks. The voice is in {run.folder / 'voice'}.",
+    )

@@ -1,0 +1,69 @@
+"""Where and how a run is launched. None of this is stored with its settings."""
+
+import json
+import os
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from tacotron_tf.config import require
+from tacotron_tf.errors import SettingsError
+
+
+@dataclass(frozen=True)
+class Launch:
+    run_dir: Path
+    devices: str | None = None  # "cpu", or GPU numbers such as "0,2"; None takes every GPU.
+    replicas: int | None = None  # In this process.
+    restore_step: int | None = None
+    restore_path: str | None = None
+    mirror: str | None = field(default=None, repr=False)
+    slack_url: str | None = field(default=None, repr=False)
+    git: bool = False
+    requeue_margin: float | None = None  # Seconds before Slurm's time limit; None never requeues.
+    profile: tuple[int, int] | None = None  # The first and last step to trace.
+
+    def __post_init__(self) -> None:
+        require(
+            self.devices in (None, "cpu") or all(map(str.isdecimal, str(self.devices).split(","))),
+            f"--devices is '{self.devices}'. Give 'cpu', or GPU numbers such as 0,2.",
+        )
+        require(
+            self.slack_url is None or self.slack_url.startswith(("https://", "http://")),
+            "--slack_url must be a webhook's address, beginning with https://.",
+        )
+
+
+@dataclass(frozen=True)
+class Workers:
+    """The processes that train together, and which of them this is. Rank 0 is the chief."""
+
+    count: int = 1
+    rank: int = 0
+
+    @classmethod
+    def from_environment(cls) -> "Workers":
+        if text := os.environ.get("TF_CONFIG"):
+            return cls._from_tf_config(text)
+        # Only srun sets this; a batch script that runs the command itself is one process.
+        if (count := int(os.environ.get("SLURM_STEP_NUM_TASKS", 1))) > 1:
+            return cls(count, int(os.environ["SLURM_PROCID"]))
+        return cls()
+
+    @classmethod
+    def _from_tf_config(cls, text: str) -> "Workers":
+        try:
+            config = json.loads(text)
+            if not config:
+                return cls()
+            tasks = [
+                (kind, index)
+                for kind in ("chief", "worker")
+                for index in range(len(config["cluster"].get(kind, ())))
+            ]
+            return cls(len(tasks), tasks.index((config["task"]["type"], config["task"]["index"])))
+        except (ValueError, KeyError, TypeError, AttributeError):
+            raise SettingsError(
+                "TF_CONFIG does not name this worker. Unset it, or write it like "
+                '{"cluster": {"worker": ["a:2222", "b:2222"]}, '
+                '"task": {"type": "worker", "index": 0}}.'
+            ) from None

@@ -1,0 +1,40 @@
+"""An update's named losses: as vectors inside a graph, and as numbers outside it."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+import tensorflow as tf
+
+from tacotron_tf.training.task import Loss, Update
+
+
+@dataclass(frozen=True)
+class Losses:
+    names: Sequence[str]
+    means: Sequence[float]
+    weights: Sequence[float]
+
+    @property
+    def total(self) -> float:
+        return sum(mean * weight for mean, weight in self.terms.values())
+
+    @property
+    def terms(self) -> dict[str, tuple[float, float]]:
+        """The mean and weight of each loss that counts towards the total."""
+        rows = zip(self.names, self.means, self.weights, strict=True)
+        return {name: (mean, weight) for name, mean, weight in rows if weight}
+
+    def figures(self, prefix: str) -> dict[str, float]:
+        means = {prefix + name: mean for name, mean in zip(self.names, self.means, strict=True)}
+        return {f"{prefix}loss": self.total} | means
+
+
+def prefixes(updates: Sequence[Update]) -> list[str]:
+    """What each update's figures begin with. The first's are the run's own, and go bare."""
+    return ["", *(f"{update.name}/" for update in updates[1:])]
+
+
+def stack(losses: Mapping[str, Loss]) -> tuple[tf.Tensor, ...]:
+    """The totals, counts and weights, as three float32 vectors."""
+    columns = zip(*losses.values(), strict=True)
+    return tuple(tf.stack([tf.cast(value, tf.float32) for value in column]) for column in columns)

@@ -1,0 +1,52 @@
+"""What the engine is asked to train: some stages, and the voice that they share."""
+
+import abc
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import keras
+
+from tacotron_tf.training.settings import DataSettings, OptimizerSettings, TrainingSettings
+from tacotron_tf.training.task import Preview, Task
+
+
+@dataclass(frozen=True)
+class Stage:
+    name: str
+    task: Task
+    share: float
+    optimizer: OptimizerSettings
+    data: DataSettings
+    settings_path: str = ""  # What comes before "data.batch_size" for this stage, in messages.
+
+
+class Recipe(abc.ABC):
+    """A role is `trained` once a step has moved its network, or it came from another voice."""
+
+    settings: TrainingSettings
+    # A checkpoint is refused if it was made with other values. "corpus" is a fingerprint.
+    identity: Mapping[str, Any]
+    sample_rate: int
+    # The voice's networks by role. Known after `build`.
+    networks: Mapping[str, keras.Layer]
+
+    @abc.abstractmethod
+    def build(self) -> Sequence[Stage]:
+        """Makes every network, with all its weights. Called once, in the strategy's scope."""
+
+    @abc.abstractmethod
+    def initialize(self) -> Iterable[str]:
+        """Called once in a run's life, to load any given weights. Gives the trained roles."""
+
+    @abc.abstractmethod
+    def accept(self) -> None:
+        """Called at each start, once nothing can refuse the run: store the settings now."""
+
+    @abc.abstractmethod
+    def publish(self, trained: Sequence[str]) -> None:
+        """Writes the run's voice from the weights that the networks hold."""
+
+    @abc.abstractmethod
+    def speak(self, trained: Sequence[str]) -> Iterable[Preview]:
+        """Held-out text, spoken as the published voice would. Its audio is named "audio"."""

@@ -1,0 +1,101 @@
+"""The JSON record beside each checkpoint. It is written last, so it marks the checkpoint whole."""
+
+import json
+import re
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from tacotron_tf import config
+from tacotron_tf.errors import SettingsError, TrainingError
+from tacotron_tf.storage.atomic import write_text
+from tacotron_tf.training.recovery import healthy
+from tacotron_tf.training.settings import TrainingSettings
+from tacotron_tf.training.state import RunState
+
+FORMAT_VERSION = 1
+
+
+class DamagedCheckpointError(TrainingError):
+    """A checkpoint cannot be read. An older one may serve."""
+
+
+@dataclass(frozen=True)
+class Record:
+    run_id: str
+    # What must stay the same for the tensors to keep their meaning: architecture and corpus.
+    identity: Mapping[str, Any]
+    state: RunState
+    version: int = FORMAT_VERSION
+
+    @classmethod
+    def parse(cls, content: bytes) -> "Record":
+        try:
+            data = json.loads(content)
+            if data["version"] > FORMAT_VERSION:
+                raise TrainingError("This run was made by a newer tacotron-tf. Upgrade to go on.")
+            return config.from_dict(cls, data)
+        except (ValueError, KeyError, TypeError, SettingsError) as error:
+            raise DamagedCheckpointError(f"its record cannot be read ({error})") from None
+
+    @classmethod
+    def read(cls, folder: Path, step: int) -> "Record":
+        return cls.parse((folder / record_name(step)).read_bytes())
+
+    def write(self, folder: Path) -> None:
+        write_text(
+            folder / record_name(self.state.step), json.dumps(config.to_dict(self), indent=1)
+        )
+
+
+def record_name(step: int) -> str:
+    return f"ckpt-{step}.json"
+
+
+def step_of(name: str) -> int | None:
+    """The step of any file of a checkpoint, or of its bare prefix."""
+    match = re.fullmatch(r"ckpt-(\d+)(\..*)?", name)
+    return int(match[1]) if match else None
+
+
+def steps_among(names: Iterable[str]) -> list[int]:
+    """The whole checkpoints that these file names stand for, oldest first."""
+    steps = (step_of(name) for name in names if name.endswith(".json"))
+    return sorted(step for step in steps if step is not None)
+
+
+def saved_steps(folder: Path) -> list[int]:
+    return steps_among(path.name for path in folder.glob("ckpt-*"))
+
+
+def read_records(folder: Path) -> list[Record]:
+    """Those that can be read, oldest first."""
+    records = []
+    for step in saved_steps(folder):
+        try:
+            records.append(Record.read(folder, step))
+        except DamagedCheckpointError:
+            continue
+    return records
+
+
+def difference(saved: Mapping[str, Any], given: Mapping[str, Any]) -> str | None:
+    """How two identities disagree. A key that only one knows, say a newer setting, is let pass."""
+    for key, value in given.items():
+        if saved.get(key, value) != value:
+            return "another corpus" if key == "corpus" else f"{key}={saved[key]}, not {value}"
+    return None
+
+
+def worth_keeping(records: Sequence[Record], settings: TrainingSettings) -> set[int]:
+    """The last few, the last that proved healthy, each stage's best, and one every few hours."""
+    steps = [record.state.step for record in records]
+    keep = set(steps[-settings.keep_checkpoints :])
+    keep.add(healthy(steps, steps[-1], settings.recovery)[-1])
+    bests = (stage.best_step for stage in records[-1].state.stages.values())
+    keep.update(step for step in bests if step is not None)
+    if hours := settings.keep_checkpoint_every_hours:
+        firsts = {r.state.spent.minutes // (60 * hours): r.state.step for r in reversed(records)}
+        keep.update(step for period, step in firsts.items() if period)
+    return keep

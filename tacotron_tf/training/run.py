@@ -1,0 +1,171 @@
+"""A run folder, open for writing: its lock, its log, and the actions that follow the run."""
+
+import contextlib
+import logging
+import math
+import shlex
+import shutil
+from collections.abc import Iterator
+from typing import Any
+
+import filelock
+
+from tacotron_tf.errors import TacotronError, TrainingError
+from tacotron_tf.training import slurm
+from tacotron_tf.training.actions.action import Action, Event
+from tacotron_tf.training.actions.metrics import MetricsLog
+from tacotron_tf.training.actions.mirror import Mirror
+from tacotron_tf.training.actions.slack import Slack
+from tacotron_tf.training.git import clean_commit
+from tacotron_tf.training.launch import Launch, Workers
+
+logger = logging.getLogger(__name__)
+
+_LOCK = ".lock"
+
+
+class Run:
+    """Made by `open_run`. Only the chief has actions, and only the chief writes."""
+
+    def __init__(self, launch: Launch) -> None:
+        self.launch = launch
+        self.folder = launch.run_dir
+        self.checkpoints = self.folder / "checkpoints"
+        self.workers = Workers.from_environment()
+        self.provenance = {"commit": clean_commit()} if launch.git else {}
+        self.metrics = MetricsLog(self.folder / "metrics.jsonl")
+        self.actions: list[Action] = []
+        self.closing = contextlib.ExitStack()
+        # Why the run stopped short, if it did.
+        self.signal: int | None = None
+        self.out_of_time = False
+
+    @property
+    def is_chief(self) -> bool:
+        return self.workers.rank == 0
+
+    @property
+    def carry_on(self) -> str:
+        folder = str(self.folder)
+        flags = shlex.join(["--run_dir", f"{folder}-2", "--init_from", folder])
+        return f"To carry its voice on in a new run, repeat this command with: {flags}"
+
+    def add(self, action: Action) -> None:
+        self.actions.append(action)
+        self.closing.callback(action.close)
+
+    def announce(
+        self, name: str, step: int, message: str, level: int = logging.INFO, **details: Any
+    ) -> None:
+        logger.log(level, "%s", message)
+        for action in self.actions:
+            action.on_event(Event(name, step, message, details))
+
+    def refuse(self, difference: str | None) -> None:
+        """Raises if the checkpoint to go on from differs in some way from what is asked for."""
+        if difference is None:
+            return
+        if self.launch.restore_path and not any(self.checkpoints.glob("ckpt-*")):
+            raise TrainingError(
+                f"The checkpoint at --restore_path was trained with {difference}. "
+                "Give it the same settings and corpus, or start from its run with --init_from."
+            )
+        raise TrainingError(f"{self.folder} was trained with {difference}.\n{self.carry_on}")
+
+    def seconds_left(self) -> float:
+        """Until the run must stop, to be saved and requeued in time."""
+        margin = self.launch.requeue_margin
+        return slurm.seconds_left() - margin if margin is not None and self.is_chief else math.inf
+
+
+@contextlib.contextmanager
+def open_run(launch: Launch) -> Iterator[Run]:
+    """Does not load TensorFlow, so that what can be refused is refused at once."""
+    run = Run(launch)
+    if not run.is_chief:
+        logging.getLogger("tacotron_tf").setLevel(logging.ERROR)  # The chief says it all.
+        yield run
+        return
+    run.seconds_left()  # Fails now if there is no job to requeue.
+    with _locked(run), run.closing:
+        if launch.slack_url:
+            run.add(Slack(launch.slack_url, run.folder.name))
+        if launch.mirror:
+            run.add(Mirror(run.folder, launch.mirror))
+        _sweep(run)
+        log_file = run.closing.enter_context(_logged(run))
+        run.add(run.metrics)
+        try:
+            yield run
+        except Exception as error:
+            _report_crash(run, error, log_file)
+            if isinstance(error, OSError) and run.metrics.step is not None:
+                raise TrainingError(
+                    f"Cannot go on: {error.strerror or error} ({error.filename or run.folder}). "
+                    "Mend that, say by freeing space, and the same command resumes the run."
+                ) from error
+            raise
+    if run.out_of_time:
+        slurm.requeue()
+
+
+@contextlib.contextmanager
+def _locked(run: Run) -> Iterator[None]:
+    """The system holds the lock for the process, and frees it however the process ends."""
+    folder = run.folder
+    is_new = not folder.exists()
+    if not is_new and not folder.is_dir():
+        raise TrainingError(f"--run_dir {folder} is a file. Name a folder.")
+    folder.mkdir(parents=True, exist_ok=True)
+    lock = filelock.FileLock(folder / _LOCK)
+    try:
+        lock.acquire(timeout=0)
+    except filelock.Timeout:
+        raise TrainingError(
+            f"Another process is training in {folder}. Stop it, or use another --run_dir."
+        ) from None
+    try:
+        yield
+    finally:
+        lock.release()
+        # A run that was refused before it began leaves no litter.
+        if is_new and {path.name for path in folder.iterdir()} <= {_LOCK, "train.log"}:
+            shutil.rmtree(folder, ignore_errors=True)
+
+
+def _sweep(run: Run) -> None:
+    """Removes the half-written files that a killed process left."""
+    for folder in (run.folder, run.checkpoints, run.folder / "voice", run.folder / "samples"):
+        for path in folder.glob(".partial-*"):
+            if path.is_file():
+                path.unlink()
+
+
+class _LogFile(logging.FileHandler):
+    def handleError(self, record: logging.LogRecord) -> None:
+        """A full disk is reported once, by the save that it fails, not by each line."""
+
+
+@contextlib.contextmanager
+def _logged(run: Run) -> Iterator[logging.Handler]:
+    handler = _LogFile(run.folder / "train.log", encoding="utf-8", errors="backslashreplace")
+    handler.setFormatter(logging.Formatter("%(asctime)s %(levelname)s %(message)s"))
+    package = logging.getLogger("tacotron_tf")
+    package.addHandler(handler)
+    try:
+        yield handler
+    finally:
+        package.removeHandler(handler)
+        with contextlib.suppress(OSError):
+            handler.close()
+
+
+def _report_crash(run: Run, error: Exception, log_file: logging.Handler) -> None:
+    """Tells the actions and the log. The caller, who gets the error, tells the screen."""
+    expected = isinstance(error, TacotronError | OSError)
+    message = str(error) if expected else f"{type(error).__name__}: {error}"
+    cause = None if expected else (type(error), error, error.__traceback__)
+    log_file.handle(logger.makeRecord(__name__, logging.ERROR, "", 0, message, (), cause))
+    for action in run.actions:
+        with contextlib.suppress(OSError):
+            action.on_event(Event("crash", run.metrics.step or 0, f"Failed: {message}"))

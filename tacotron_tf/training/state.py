@@ -1,0 +1,70 @@
+"""Everything about a run, besides its tensors, that a restart needs to go on exactly."""
+
+from dataclasses import dataclass, field
+
+from tacotron_tf.feeders.order import Pick
+from tacotron_tf.training.interval import Elapsed
+
+_GROWTH_STEPS = 2000
+
+
+@dataclass
+class LossScale:
+    """Keeps float16 gradients in range: halved at an overflow, doubled after a long calm."""
+
+    value: float = 2.0**15
+    calm_steps: int = 0
+
+    def adjust(self, overflowed: bool) -> None:
+        self.calm_steps = 0 if overflowed else self.calm_steps + 1
+        if overflowed:
+            self.value = max(1.0, self.value / 2)
+        elif self.calm_steps % _GROWTH_STEPS == 0:
+            self.value = min(2.0**24, self.value * 2)
+
+
+@dataclass
+class Trend:
+    """A loss's running mean, and its running distance from that mean."""
+
+    mean: float = 0.0
+    spread: float = 0.0
+    count: int = 0
+
+
+@dataclass
+class StageState:
+    spent: Elapsed = field(default_factory=Elapsed)
+    position: int = 0  # Clips served, over all epochs. With the seed, it fixes the next batch.
+    best_loss: float | None = None
+    best_step: int | None = None
+    loss_scales: dict[str, LossScale] = field(default_factory=dict)  # By update.
+    trends: dict[str, Trend] = field(default_factory=dict)  # By loss.
+    suspects: tuple[Pick, ...] = ()  # The latest unbroken row of bad batches.
+
+
+@dataclass
+class Rollbacks:
+    """The one part of the state that a rollback does not take back."""
+
+    total: int = 0
+    tries: int = 0  # At the latest trouble spot.
+    trouble_step: int = 0
+    learning_rate_factor: float = 1.0
+    avoided: dict[str, tuple[Pick, ...]] = field(default_factory=dict)  # Batches, by stage.
+
+
+@dataclass
+class RunState:
+    stages: dict[str, StageState] = field(default_factory=dict)
+    trained: tuple[str, ...] = ()  # The roles whose networks are fit to go into the voice.
+    rollbacks: Rollbacks = field(default_factory=Rollbacks)
+    restored_step: int | None = None  # The --restore_step that has already acted.
+
+    @property
+    def spent(self) -> Elapsed:
+        return sum((stage.spent for stage in self.stages.values()), Elapsed())
+
+    @property
+    def step(self) -> int:
+        return self.spent.steps

@@ -1,0 +1,101 @@
+"""Starts networks from another voice's weights, matched by name and shape."""
+
+import fnmatch
+import logging
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+import keras
+import numpy as np
+
+from tacotron_tf.errors import TrainingError
+from tacotron_tf.layers.weights import named_weights
+
+logger = logging.getLogger(__name__)
+
+# What the rows of a table stand for: "symbols" and "speakers", each as a list of names.
+RowNames = Mapping[str, Sequence[str]]
+
+
+@dataclass(frozen=True)
+class WarmStart:
+    """Patterns are like `acoustic/encoder/*`. A pattern also covers all that lies under it."""
+
+    weights: Mapping[str, np.ndarray]
+    rows: RowNames
+    include: Sequence[str] = ()
+    exclude: Sequence[str] = ()
+
+    def apply(self, networks: Mapping[str, keras.Layer], rows: RowNames) -> set[str]:
+        """Logs what was kept. Gives the roles whose every weight was."""
+        weights = named_weights(networks)
+        for pattern in (*self.include, *self.exclude):
+            if not any(_matches(name, [pattern]) for name in weights):
+                raise TrainingError(
+                    f"The pattern '{pattern}' matches no weight. Names look like '{min(weights)}'."
+                )
+        tables = {
+            f"{role}/{name}": kind
+            for role, network in networks.items()
+            for name, kind in getattr(network, "tables", {}).items()
+        }
+        outcomes: dict[str, list[str]] = {}
+        for name, weight in weights.items():
+            outcomes.setdefault(self._copy(name, weight, tables.get(name), rows), []).append(name)
+        if "kept" not in outcomes:
+            raise TrainingError(
+                "No weight of --init_from fits this model. Use that voice's settings."
+            )
+        for outcome, names in outcomes.items():
+            shown = ", ".join(_shortest_list(set(names), list(weights)))
+            logger.info("Of %d weights, %d %s: %s", len(weights), len(names), outcome, shown)
+        fresh = weights.keys() - outcomes["kept"]
+        return networks.keys() - {name.partition("/")[0] for name in fresh}
+
+    def _copy(self, name: str, weight: keras.Variable, table: str | None, rows: RowNames) -> str:
+        if (self.include and not _matches(name, self.include)) or _matches(name, self.exclude):
+            return "start anew, as asked"
+        if (value := self.weights.get(name)) is None:
+            return "start anew, being absent from that voice"
+        if table and value.shape[1:] == tuple(weight.shape)[1:]:
+            value = self._rows_by_name(value, weight.numpy(), table, rows[table])
+        if value.shape != tuple(weight.shape):
+            return "start anew, having another shape"
+        weight.assign(value.astype(weight.dtype))
+        return "kept"
+
+    def _rows_by_name(
+        self, old: np.ndarray, new: np.ndarray, kind: str, names: Sequence[str]
+    ) -> np.ndarray:
+        known = dict(zip(self.rows[kind], old, strict=False))
+        for row, name in enumerate(names):
+            # A new speaker starts as the average one; a new symbol resembles no other.
+            new[row] = known.get(name, old.mean(axis=0) if kind == "speakers" else new[row])
+        added = [name for name in names if name not in known]
+        logger.info(
+            "Kept %d of %d %s by name. New: %s",
+            len(names) - len(added),
+            len(names),
+            kind,
+            " ".join(added) or "none",
+        )
+        return new
+
+
+def _matches(name: str, patterns: Sequence[str]) -> bool:
+    return any(
+        fnmatch.fnmatchcase(name, p) or fnmatch.fnmatchcase(name, f"{p}/*") for p in patterns
+    )
+
+
+def _shortest_list(chosen: set[str], names: Sequence[str]) -> list[str]:
+    """The chosen names, with `layer/*` in place of a layer that is chosen whole."""
+
+    def shortest(name: str) -> str:
+        parts = name.split("/")
+        for prefix in ("/".join(parts[:depth]) + "/" for depth in range(1, len(parts))):
+            if all(other in chosen for other in names if other.startswith(prefix)):
+                return prefix + "*"
+        return name
+
+    return sorted(set(map(shortest, chosen)))

@@ -1,0 +1,95 @@
+"""From recordings or prepared features to a run folder that speaks."""
+
+import logging
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+from tacotron_tf.config import require
+from tacotron_tf.corpus.layouts.options import ReadingOptions
+from tacotron_tf.corpus.store import FeatureStore
+from tacotron_tf.tensorflow_setup import load_tensorflow
+from tacotron_tf.training.launch import Launch
+from tacotron_tf.training.records import difference, read_records, saved_steps
+from tacotron_tf.training.run import Run, open_run
+from tacotron_tf.voice.spec import check_features
+from tacotron_tf.workflows import train_settings
+from tacotron_tf.workflows.hparams import DEFAULT_PRESET, Hparams
+from tacotron_tf.workflows.train_sources import Sources, read_source, read_vocoder
+
+logger = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class TrainRequest:
+    inputs: Sequence[str]
+    model: str | None = None  # None: the run's own settings, or for a new run the default preset.
+    overrides: Mapping[str, Any] = field(default_factory=dict)
+    reading: ReadingOptions | None = None
+    vocoder: str | None = None
+    init_from: str | None = None
+    init_include: Sequence[str] = ()
+    init_exclude: Sequence[str] = ()
+
+
+def train(request: TrainRequest, launch: Launch) -> int | None:
+    """Starts or resumes the run. Gives the number of the signal that stopped it, if one did."""
+    require(
+        not (request.init_from and launch.restore_path),
+        "--init_from starts a new run and --restore_path continues an old one. Give only one.",
+    )
+    require(
+        bool(request.init_from) or not (request.init_include or request.init_exclude),
+        "--init_include and --init_exclude choose among the weights of --init_from. Give that too.",
+    )
+    with open_run(launch) as run:
+        # The chief prepares before it joins the others, who then find everything in place.
+        plan = _plan(request, run) if run.is_chief else None
+        load_tensorflow()
+        from tacotron_tf.training.fit import fit, join_cluster
+        from tacotron_tf.workflows.train_recipe import VoiceRecipe
+
+        cluster = join_cluster(run)
+        hparams, store, sources = plan or _plan(request, run)
+        fit(run, VoiceRecipe(hparams, store, run.folder, sources), cluster)
+    return run.signal
+
+
+def _plan(request: TrainRequest, run: Run) -> tuple[Hparams, FeatureStore, Sources]:
+    resuming = bool(saved_steps(run.checkpoints))
+    own = run.folder / train_settings.SETTINGS_FILE
+    model = request.model or (str(own) if resuming and own.exists() else DEFAULT_PRESET)
+    hparams = train_settings.chosen_settings(model, request.overrides)
+
+    vocoder = read_vocoder(request.vocoder) if request.vocoder else None
+    if request.vocoder:
+        hparams = train_settings.with_given_vocoder(
+            hparams, vocoder.spec.vocoder if vocoder else None
+        )
+    if resuming and (request.init_from or run.launch.restore_path):
+        logger.info("%s has begun already, so it goes on from its own checkpoints.", run.folder)
+    init_from = read_source(request.init_from) if request.init_from and not resuming else None
+
+    store = None
+    if len(request.inputs) == 1 and FeatureStore.exists(request.inputs[0]):
+        store = FeatureStore.open(request.inputs[0])
+        hparams = train_settings.with_features(hparams, store, request.overrides)
+    if vocoder:
+        check_features(hparams.mel, vocoder.spec.vocoder.mel)
+    for record in read_records(run.checkpoints)[-1:]:  # Before the slow work; loading checks again.
+        run.refuse(difference(record.identity, train_settings.architecture(hparams)))
+    if store is None:
+        store = _prepared(request, run, hparams)
+        hparams = train_settings.with_features(hparams, store, {})
+    return hparams, store, Sources(init_from, request.init_include, request.init_exclude, vocoder)
+
+
+def _prepared(request: TrainRequest, run: Run, hparams: Hparams) -> FeatureStore:
+    from tacotron_tf.workflows.prepare import prepare
+
+    folder = run.folder / "features"
+    return (
+        prepare(request.inputs, folder, hparams, request.reading)
+        if run.is_chief
+        else FeatureStore.open(folder)
+    )

@@ -1,0 +1,106 @@
+"""A preset and a feature store, in the form that the engine trains."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from pathlib import Path
+
+import numpy as np
+
+from tacotron_tf.backends.keras_backend import live_voice
+from tacotron_tf.config import to_dict
+from tacotron_tf.corpus.store import FeatureStore
+from tacotron_tf.layers.weights import assign_weights, weight_values
+from tacotron_tf.models.context import Context
+from tacotron_tf.training.recipe import Recipe, Stage
+from tacotron_tf.training.task import Preview
+from tacotron_tf.training.warm_start import RowNames, WarmStart
+from tacotron_tf.voice.folder import StoredVoice, write_voice
+from tacotron_tf.voice.spec import ACOUSTIC, VOCODER, NetworkSpec, VoiceSpec
+from tacotron_tf.voice.voice import Voice
+from tacotron_tf.workflows.hparams import Hparams
+from tacotron_tf.workflows.train_settings import architecture, store_settings
+from tacotron_tf.workflows.train_sources import Sources
+
+
+class VoiceRecipe(Recipe):
+    def __init__(
+        self, hparams: Hparams, store: FeatureStore, run_dir: Path, sources: Sources
+    ) -> None:
+        self.settings = hparams.training
+        self.identity = architecture(hparams) | {"corpus": store.fingerprint}
+        self.sample_rate = store.mel.sample_rate
+        self._hparams, self._store, self._run_dir, self._sources = hparams, store, run_dir, sources
+        self._voices: dict[tuple[str, ...], Voice] = {}  # By their roles; each traces once.
+
+    def build(self) -> list[Stage]:
+        hparams, store = self._hparams, self._store
+        context = Context(store.mel, store.symbols, store.speakers)
+        self.networks = {role: each.build(context) for role, each in hparams.networks.items()}
+        return [
+            Stage(
+                name,
+                stage.task.build(self.networks, store),
+                stage.share,
+                stage.optimizer or hparams.optimizer,
+                stage.data or hparams.data,
+                settings_path=f"stages.{name}." if stage.data else "",
+            )
+            for name, stage in hparams.stages.items()
+        ]
+
+    def initialize(self) -> Iterable[str]:
+        sources, trained = self._sources, set()
+        if source := sources.init_from:
+            start = WarmStart(
+                source.weights, _row_names(source.spec), sources.include, sources.exclude
+            )
+            trained = start.apply(self.networks, _row_names(self._store))
+            # Weights made for other features are a fair start, but would speak only noise.
+            trained = {role for role in trained if _mel_of(source, role) == self._store.mel}
+        if sources.vocoder:
+            assign_weights({VOCODER: self.networks[VOCODER]}, sources.vocoder.weights)
+            trained.add(VOCODER)
+        return sorted(trained)
+
+    def accept(self) -> None:
+        store_settings(self._hparams, self._run_dir)
+
+    def publish(self, trained: Sequence[str]) -> None:
+        spec = self._spec(trained)
+        networks = {role: self.networks[role] for role in spec.networks}
+        write_voice(self._run_dir / "voice", spec, weight_values(networks))
+
+    def speak(self, trained: Sequence[str]) -> Iterator[Preview]:
+        spec = self._spec(trained)
+        if ACOUSTIC not in spec.networks:
+            return
+        roles = tuple(spec.networks)
+        if roles not in self._voices:
+            self._voices[roles] = live_voice(spec, self.networks)
+        for text, speaker in self._sentences():
+            speech = self._voices[roles].synthesize(
+                text, speaker=self._store.speakers[speaker].name
+            )
+            durations = [frames for _, frames in speech.symbols]
+            alignment = np.repeat(np.eye(len(durations), dtype=np.float32), durations, axis=0)
+            yield Preview(text, alignment, {"predicted": speech.mel}, {"audio": speech.audio})
+
+    def _sentences(self) -> list[tuple[str, int]]:
+        if self.settings.sample_sentences:
+            return [(text, 0) for text in self.settings.sample_sentences]
+        clips = self._store.clips("val") or self._store.clips("train")
+        return list(dict.fromkeys((c.text, c.speaker) for c in clips))[: self.settings.sample_count]
+
+    def _spec(self, trained: Sequence[str]) -> VoiceSpec:
+        """An untrained vocoder is left out, so that Griffin-Lim speaks in its place."""
+        store, settings = self._store, self._hparams.networks
+        roles = [role for role in settings if role != VOCODER or role in trained] or list(settings)
+        networks = {role: NetworkSpec(to_dict(settings[role]), store.mel) for role in roles}
+        return VoiceSpec(store.text, store.symbols, store.speakers, networks)
+
+
+def _row_names(owner: VoiceSpec | FeatureStore) -> RowNames:
+    return {"symbols": owner.symbols.symbols, "speakers": [each.name for each in owner.speakers]}
+
+
+def _mel_of(voice: StoredVoice, role: str) -> object:
+    return voice.spec.networks[role].mel if role in voice.spec.networks else None

@@ -1,0 +1,100 @@
+"""Works out the settings of a run from its flags, its folder and its features."""
+
+import dataclasses
+import logging
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import yaml
+
+from tacotron_tf import config
+from tacotron_tf.corpus.store import FeatureStore
+from tacotron_tf.errors import SettingsError
+from tacotron_tf.models.registry import network_settings
+from tacotron_tf.storage.atomic import write_text
+from tacotron_tf.training.interval import UNITS
+from tacotron_tf.voice.spec import VOCODER, NetworkSpec
+from tacotron_tf.workflows.hparams import Hparams, load_hparams
+
+logger = logging.getLogger(__name__)
+
+SETTINGS_FILE = "hparams.yaml"
+
+_BUDGETS = [f"training.max_{unit}" for unit in UNITS]
+
+
+def chosen_settings(model: str, overrides: Mapping[str, Any]) -> Hparams:
+    """A budget among the overrides replaces the preset's, whatever its unit."""
+    cleared = dict.fromkeys(_BUDGETS) if any(overrides.get(name) for name in _BUDGETS) else {}
+    hparams = load_hparams(model, {**cleared, **overrides})
+    config.require(
+        any(getattr(hparams.training, f"max_{unit}") for unit in UNITS),
+        f"{model} sets no budget. Give --max_minutes or --max_steps.",
+    )
+    return hparams
+
+
+def with_given_vocoder(hparams: Hparams, vocoder: NetworkSpec | None) -> Hparams:
+    """Drops the stages that train a vocoder. The others share their budget."""
+    stages = {name: s for name, s in hparams.stages.items() if s.task.trains != VOCODER}
+    config.require(bool(stages), "This model trains only a vocoder. Leave --vocoder out.")
+    settings = network_settings(vocoder.settings, VOCODER) if vocoder else None
+    return dataclasses.replace(hparams, stages=stages, vocoder=settings)
+
+
+def with_features(hparams: Hparams, store: FeatureStore, overrides: Mapping[str, Any]) -> Hparams:
+    """Prepared features bring their own mel and text settings, which no flag can change."""
+    adopted = dataclasses.replace(hparams, mel=store.mel, text=store.text)
+    for name, (asked, prepared) in changes(_flat(hparams), _flat(adopted)).items():
+        if name in overrides:
+            raise SettingsError(
+                f"{store.path} was prepared with {name}={prepared}, not {asked}. "
+                "Prepare it again with that setting, or give the recordings as --input."
+            )
+        logger.info("Taking %s=%s from the prepared features.", name, prepared)
+    for name, stage in hparams.stages.items():
+        for stream in set(stage.task.streams) - store.streams.keys():
+            raise SettingsError(
+                f"Stage {name} needs '{stream}', which {store.path} lacks. "
+                "Prepare the recordings, with their transcripts, for this --model."
+            )
+    return adopted
+
+
+def architecture(hparams: Hparams) -> dict[str, Any]:
+    """The settings that a checkpoint's weights depend on."""
+    fixed = {
+        name: value
+        for name, value in _flat(hparams).items()
+        if name.startswith(("acoustic.", "vocoder.", "mel.", "text.")) and "dropout" not in name
+    }
+    stages = [f"{name}:{stage.task.name}" for name, stage in hparams.stages.items()]
+    return {"networks": list(hparams.networks), "stages": stages} | fixed
+
+
+def store_settings(hparams: Hparams, run_dir: Path) -> None:
+    """Shows the settings of a new run, or what has changed since the last start."""
+    path, data = run_dir / SETTINGS_FILE, config.to_dict(hparams)
+    if path.exists():
+        for name, (old, new) in changes(
+            config.flatten(config.read_yaml(path)), _flat(hparams)
+        ).items():
+            logger.info("Changed %s from %s to %s.", name, old, new)
+    else:
+        for section, values in data.items():
+            line = yaml.safe_dump(
+                values, default_flow_style=True, sort_keys=False, width=10**6, allow_unicode=True
+            )
+            logger.info("%s: %.1000s", section, line.splitlines()[0])
+    write_text(path, yaml.safe_dump(data, sort_keys=False, allow_unicode=True))
+
+
+def changes(old: Mapping[str, Any], new: Mapping[str, Any]) -> dict[str, tuple[Any, Any]]:
+    return {
+        name: (old[name], value) for name, value in new.items() if old.get(name, value) != value
+    }
+
+
+def _flat(hparams: Hparams) -> dict[str, Any]:
+    return config.flatten(config.to_dict(hparams))
