@@ -23,7 +23,7 @@ _REACH = 40  # characters of context
 class Rule:
     """Reads what `pattern` matches, or returns None to leave it to later rules."""
 
-    first: str  # matches the first character, so that most patterns need never be compiled
+    first: str  # tried on the first two characters, so that most patterns are never compiled
     pattern: str
     read: Reader
 
@@ -50,6 +50,9 @@ class Language:
     in_word: Callable[[str], bool] = lambda char: is_letter(char) or char.isdecimal()
     respell: Callable[[str], str] = str  # applied to each word
     clause_openers: frozenset[str] = frozenset()  # a long sentence may be cut before these
+
+    def rules_for(self, first_two: str) -> list[Rule]:
+        return [rule for rule in self.rules if re.match(rule.first, first_two)]
 
 
 def before(match: Match) -> str:

@@ -7,9 +7,9 @@ from tacotron_tf.text.tokens import Pronouncer
 
 def choose_language(settings: TextSettings) -> Language:
     if settings.base_language == "en":
-        from tacotron_tf.text.english.language import ENGLISH
+        from tacotron_tf.text.english.language import english
 
-        return ENGLISH
+        return english(day_first=settings.language.lower()[3:] not in ("", "us", "ca", "ph"))
     return Language()
 
 

@@ -3,9 +3,10 @@
 import re
 import unicodedata
 from collections.abc import Iterator
+from functools import lru_cache
 
 from tacotron_tf.errors import TextError
-from tacotron_tf.text.language import Language, Rule
+from tacotron_tf.text.language import Language
 from tacotron_tf.text.lexicon import Lexicon
 from tacotron_tf.text.passage import Insert, Passage, Phonemes, SayAs
 from tacotron_tf.text.sentence import Prosody
@@ -26,7 +27,7 @@ _UNSPOKEN = frozenset(" \"'-_*¿¡•‣◦·・")
 class Scanner:
     def __init__(self, language: Language, lexicon: Lexicon, pronouncer: Pronouncer) -> None:
         self._language, self._lexicon, self._pronouncer = language, lexicon, pronouncer
-        self._rules_by_first: dict[str, list[Rule]] = {}
+        self._rules_for = lru_cache(maxsize=8192)(language.rules_for)
 
     def scan(self, passage: Passage) -> Iterator[Item]:
         at = 0
@@ -80,11 +81,7 @@ class Scanner:
         return stop, [Token(start, end, passage.text[at:stop], prosody, symbols=entry)]
 
     def _rule(self, passage: Passage, at: int) -> Step | None:
-        char = passage.text[at]
-        if (rules := self._rules_by_first.get(char)) is None:
-            rules = [rule for rule in self._language.rules if re.match(rule.first, char)]
-            self._rules_by_first[char] = rules
-        for rule in rules:
+        for rule in self._rules_for(passage.text[at : at + 2]):
             found = rule.compiled.match(passage.text, at)
             if found and (reading := rule.read(found)) is not None:
                 return found.end(), self._reading(reading, _origin(passage, at, found.end()))

@@ -15,7 +15,18 @@ PREFERRED = table("""
     an AH0 N, because B IH0 K AH1 Z, from F R AH0 M, his HH IH0 Z, if IH0 F, is IH0 Z, it IH0 T,
     it's IH0 T S, its IH0 T S, of AH0 V, than DH AH0 N, to T UW0, was W AH0 Z, with W IH0 TH,
     every EH1 V R IY0, august AO1 G AH0 S T, re R IY1, pre P R IY1, non N AA1 N, de D IY0,
-    hundredth HH AH1 N D R AH0 D TH, corps K AO1 R, w D AH1 B AH0 L Y UW0, hmm HH AH1 M""")
+    hundredth HH AH1 N D R AH0 D TH, corps K AO1 R, w D AH1 B AH0 L Y UW0, hmm HH AH1 M,
+    read R IY1 D, lead L IY1 D, leads L IY1 D Z, live L IH1 V, lives L IH1 V Z, wind W IH1 N D,
+    winds W IH1 N D Z, wound W UW1 N D, tear T IH1 R, tears T IH1 R Z, bow B OW1, bows B OW1 Z,
+    bass B EY1 S, sow S OW1, dove D AH1 V, content K AA1 N T EH0 N T, resume R IH0 Z UW1 M,
+    record R EH1 K ER0 D, records R EH1 K ER0 D Z, subject S AH1 B JH IH0 K T, use Y UW1 Z,
+    uses Y UW1 Z IH0 Z, perfect P ER1 F IH0 K T, separate S EH1 P ER0 AH0 T,
+    closer K L OW1 S ER0, produce P R AH0 D UW1 S, refuse R IH0 F Y UW1 Z""")
+# The sound of a final 's, by the phoneme before it. After any other it is Z.
+POSSESSIVE = {
+    **dict.fromkeys(("S", "Z", "SH", "ZH", "CH", "JH"), ("IH0", "Z")),
+    **dict.fromkeys(("P", "T", "K", "F", "TH"), ("S",)),
+}
 
 
 def look_up(word: str) -> tuple[str, ...] | None:
@@ -27,6 +38,17 @@ def look_up(word: str) -> tuple[str, ...] | None:
     if index < len(lines) and lines[index].startswith(key):
         return _parse(lines[index])[1]
     return None
+
+
+def variants(word: str) -> list[tuple[str, ...]]:
+    """Every pronunciation in CMU's own file, in its order."""
+    lines = _lines()
+    nearby = lines[bisect_left(lines, word + " ") : bisect_left(lines, word + ")")]
+    return [phonemes for name, phonemes in map(_parse, nearby) if name.partition("(")[0] == word]
+
+
+def with_s(phonemes: tuple[str, ...]) -> tuple[str, ...]:
+    return phonemes + POSSESSIVE.get(phonemes[-1], ("Z",))
 
 
 def entries() -> Iterator[tuple[str, tuple[str, ...]]]:

@@ -21,7 +21,7 @@ def split_dictionary() -> tuple[list[Entry], list[Entry]]:
 
 
 def error_rates(guess: Callable[[str], Sequence[str]], entries: list[Entry]) -> dict[str, float]:
-    """Edits for each phoneme of the dictionary's first pronunciation, and the share of bad words."""
+    """Edits a phoneme of the dictionary's first pronunciation, and the share of wrong words."""
     pairs = [(guess(word), truth) for word, truth in entries]
     edits = [_distance(_unstressed(guessed), _unstressed(truth)) for guessed, truth in pairs]
     phonemes = sum(len(truth) for _, truth in pairs)

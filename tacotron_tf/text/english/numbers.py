@@ -2,8 +2,12 @@
 
 import re
 
-ONES = tuple(
-    ["zero", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten", "eleven", "twelve", "thirteen", "fourteen", "fifteen", "sixteen", "seventeen", "eighteen", "nineteen"]
+from tacotron_tf.text.language import joined, table
+
+ONES = (
+    *("zero", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten"),
+    *("eleven", "twelve", "thirteen", "fourteen", "fifteen", "sixteen", "seventeen", "eighteen"),
+    "nineteen",
 )
 TENS = ("", "", "twenty", "thirty", "forty", "fifty", "sixty", "seventy", "eighty", "ninety")
 SCALES = ("", "thousand", "million", "billion", "trillion", "quadrillion")
@@ -12,11 +16,8 @@ SCALES = ("", "thousand", "million", "billion", "trillion", "quadrillion")
 WHOLE = r"(?:[1-9]\d{0,2}(?:,\d{3})+(?!\d)|[1-9]\d?(?:,\d\d)+,\d{3}(?!\d)|\d+)"
 NUMBER = rf"(?:{WHOLE}(?:\.\d+)?|(?<![\w.])\.\d+)"
 
-_ORDINALS = {"one": "first", "two": "second", "three": "third", "five": "fifth"} | {
-    "eight": "eighth",
-    "nine": "ninth",
-    "twelve": "twelfth",
-}
+_ORDINALS = table("""
+    one first, two second, three third, five fifth, eight eighth, nine ninth, twelve twelfth""")
 _ROMAN = {"I": 1, "V": 5, "X": 10, "L": 50, "C": 100, "D": 500, "M": 1000}
 
 
@@ -36,7 +37,7 @@ def cardinal(written: str | int) -> str:
 
 def decimal(written: str) -> str:
     whole, point, fraction = written.partition(".")
-    return f"{cardinal(whole)} point {digits(fraction)}".strip() if point else cardinal(whole)
+    return joined(whole and cardinal(whole), point and "point", digits(fraction))
 
 
 def ordinal(written: str | int) -> str:

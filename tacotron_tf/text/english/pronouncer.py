@@ -3,23 +3,20 @@
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
 
-from tacotron_tf.text.english import dictionary
+from tacotron_tf.text.english import dictionary, heteronyms
 from tacotron_tf.text.english.notation import parse_arpabet, parse_ipa
 from tacotron_tf.text.tokens import Sounds, Token
-
-# The sound of 's, by the phoneme before it. After any other it is Z.
-POSSESSIVE = dict.fromkeys(("S", "Z", "SH", "ZH", "CH", "JH"), ("IH0", "Z")) | dict.fromkeys(
-    ("P", "T", "K", "F", "TH"), ("S",)
-)
 
 
 class EnglishPronouncer:
     def pronounce(self, tokens: Sequence[Token], lexicon: Sounds) -> None:
-        for token in tokens:
+        for index, token in enumerate(tokens):
             word = token.text.lower()
-            if token.symbols is None and token.spelled and len(word) == 1:
-                token.symbols = letter_name(word[0])
-            token.symbols = token.symbols or _known(word, lexicon)
+            if token.symbols is None and token.spelled and word[0] == "a":
+                token.symbols = letter_name("a") + ("Z",) * word.endswith("'s")
+            token.symbols = (
+                token.symbols or heteronyms.choose(tokens, index) or _known(word, lexicon)
+            )
             if token.symbols is None:
                 token.symbols, token.guessed = _guess(word), True
 
@@ -42,7 +39,7 @@ def _known(word: str, lexicon: Sounds) -> tuple[str, ...] | None:
     if stem not in lexicon and (phonemes := dictionary.look_up(word)):
         return phonemes
     if stem != word and (phonemes := lexicon.get(stem) or dictionary.look_up(stem)):
-        return phonemes + POSSESSIVE.get(phonemes[-1], ("Z",))
+        return dictionary.with_s(phonemes)
     return None
 
 

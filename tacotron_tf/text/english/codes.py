@@ -1,0 +1,100 @@
+"""What is read a piece at a time: telephone numbers, versions, and addresses on the web."""
+
+import re
+
+from tacotron_tf.text.english import acronyms
+from tacotron_tf.text.english.context import spell
+from tacotron_tf.text.english.numbers import cardinal, digits
+from tacotron_tf.text.language import WORD_END, Match, Rule, before, joined, rule, table
+
+_SIGNS = table("""
+    . dot, / slash, : colon, - dash, _ underscore, @ at, ? question mark, = equals, & and,
+    # hash, % percent, + plus, ~ tilde""")
+# Endings that are no English words, so that "went home.It was" holds no address.
+_ENDINGS = (
+    "com|org|net|edu|gov|mil|int|info|biz|io|ai|dev|app|co|tv|uk|de|fr|eu|ca|au|jp|cn|ru|nl|ch|ly|"
+    "pdf|txt|docx?|xlsx?|csv|json|ya?ml|xml|html?|css|js|py|md|zip|exe|png|jpe?g|gif|wav|mp[34]"
+)
+_PATH = r"(?:[/:?#][A-Za-z0-9./:_@?=&#%+~-]{0,300}[A-Za-z0-9/])?"
+_HOST = r"[A-Za-z0-9_-]{1,63}(?:\.[A-Za-z0-9_-]{1,63}){0,8}"
+_DIALLED = (
+    r"(?i)\b(?:call|dial|phone|tel|telephone|fax|text|zip(?: code)?|pin|code|ext|extension|isbn)"
+    r"(?: me| us)?(?: at| on| is| number(?: is)?)?[.:]? $"
+)
+
+
+def in_groups(written: str) -> str:
+    """Digit by digit, with a pause between groups."""
+    groups = re.findall(r"\d+", written)
+    spoken = ", ".join("eight hundred" if group == "800" else digits(group) for group in groups)
+    return joined("plus" * written.startswith("+"), spoken)
+
+
+def address(written: str) -> str:
+    pieces = re.findall(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|\d+|.", written)
+    return " ".join(map(_piece, pieces))
+
+
+def _piece(piece: str) -> str:
+    if piece.isdigit():
+        return cardinal(piece) if len(piece) <= 2 else digits(piece)
+    if piece in _SIGNS:
+        return _SIGNS[piece]
+    return spell(piece) if len(piece) == 1 or acronyms.is_spelled(piece.upper()) else piece
+
+
+@rule(
+    r"(?:\+\d{1,3}(?:[ .-]?\(?\d{1,5}\)?){2,6}(?<=\d)"
+    r"|(?:1[ .-])?(?:\(\d{3}\) ?|\d{3}[ .-])\d{3}[ .-]\d{4}"
+    r"|\(?0\d{1,4}\)? \d{3,4} ?\d{3,4}"
+    r"|\d{4}(?: \d{4}){3}|\d+(?:-\d+){2,})(?![.,]?\d)",
+    first=r"[+(]?\d",
+)
+def long_number(match: Match) -> str | None:
+    """Telephones, cards and serial numbers; but not "4-4-2", nor "+1.5"."""
+    if sum(map(str.isdigit, match[0])) < 7 or re.fullmatch(
+        r"\+\d+\.\d+|[\d ]+(?: \d000)", match[0]
+    ):
+        return ", ".join(map(cardinal, match[0].split("-"))) if match[0].count("-") > 1 else None
+    return in_groups(match[0])
+
+
+@rule(rf"(\d{{3,}})(?:-(\d{{4}}))?(?![.,]\d|%){WORD_END}")
+def short_number(match: Match) -> str | None:
+    """ "555-0142" but not "500-1000"; and what follows "call", "PIN" or a state's code."""
+    first, second = match.groups()
+    cued = re.search(_DIALLED, before(match)) and not first.endswith("00")
+    is_zip = len(first) == 5 and re.search(r", [A-Z]{2} $", before(match))
+    local = second and len(first) == 3 and not (first.endswith("0") and second.endswith("0"))
+    return in_groups(match[0]) if cued or is_zip or local else None
+
+
+@rule(r"\d+(?:\.\d+){2,}")
+def dotted(match: Match) -> str:
+    parts = match[0].split(".")
+    if len(parts) == 4 and all(len(part) <= 3 for part in parts):  # an IP address
+        return " dot ".join(map(digits, parts))
+    return " point ".join(map(cardinal, parts))
+
+
+web = Rule(
+    r"[A-Za-z0-9]",
+    r"(?=[\w+-]{1,64}[.@:][\w/])"  # Most words fail here, at once.
+    rf"(?:[A-Za-z0-9._%+-]{{1,64}}@{_HOST}|(?:[a-z]{{2,8}}://|www\.){_HOST}{_PATH}"
+    rf"|{_HOST}\.(?:{_ENDINGS}|COM|ORG|NET){WORD_END}{_PATH})",
+    lambda match: address(match[0]),
+)
+
+
+@rule(r"(?<!\w)([@#])([A-Za-z][A-Za-z0-9_]{0,63})", first="[@#]")
+def handle(match: Match) -> str:
+    return joined("at" if match[1] == "@" else "hashtag", address(match[2]))
+
+
+@rule(rf"(?<![\w.])\.(?:{_ENDINGS}|NET){WORD_END}", first=r"\.[A-Za-z]")
+def ending(match: Match) -> str:
+    return address(match[0])
+
+
+NUMBER_RULES = (long_number, short_number, dotted)
+WEB_RULES = (web, handle, ending)

@@ -1,0 +1,110 @@
+"""Units after a number: "12 km", "20°C", "5 mg/dL", "30 m²", "$9/month"."""
+
+import re
+
+from tacotron_tf.text.english.context import full_stop
+from tacotron_tf.text.language import (
+    WORD_END,
+    Match,
+    after,
+    before,
+    joined,
+    rule,
+    table,
+    word_before,
+    words,
+)
+
+UNITS = table("""
+    nm nanometer, μm micrometer, mm millimeter, cm centimeter, m meter, km kilometer, in inch,
+    ft foot, yd yard, yds yard, mi mile, ha hectare, μg microgram, mcg microgram, mg milligram,
+    g gram, kg kilogram, Kg kilogram, kgs kilogram, oz ounce, lb pound, lbs pound, ml milliliter,
+    mL milliliter, cl centiliter, dl deciliter, dL deciliter, l liter, L liter, gal gallon,
+    qt quart, pt point, pts point, tsp teaspoon, tbsp tablespoon, Tbsp tablespoon,
+    cc cubic centimeter, ns nanosecond, μs microsecond, ms millisecond, s second, sec second,
+    secs second, min minute, mins minute, h hour, hr hour, hrs hour, wk week, wks week, mo month,
+    yr year, yrs year, mph mile per hour, kph kilometer per hour, kmh kilometer per hour, kn knot,
+    mpg mile per gallon, rpm revolution per minute, bpm beat per minute, fps frame per second,
+    ppm part per million, psi pound per square inch, dpi dot per inch, px pixel, MP megapixel,
+    Hz hertz, kHz kilohertz, MHz megahertz, GHz gigahertz, dB decibel, kB kilobyte, KB kilobyte,
+    kb kilobyte, MB megabyte, mb megabyte, GB gigabyte, gb gigabyte, TB terabyte, PB petabyte,
+    KiB kibibyte, MiB mebibyte, GiB gibibyte, Mb megabit, Gb gigabit, kbps kilobit per second,
+    Mbps megabit per second, Gbps gigabit per second, mW milliwatt, W watt, kW kilowatt,
+    MW megawatt, GW gigawatt, Wh watt hour, kWh kilowatt hour, MWh megawatt hour, mV millivolt,
+    V volt, kV kilovolt, mA milliamp, A amp, mAh milliamp hour, Ω ohm, kΩ kilo ohm, J joule,
+    kJ kilojoule, cal calorie, kcal kilocalorie, N newton, Nm newton meter, Pa pascal,
+    hPa hectopascal, kPa kilopascal, MPa megapascal, atm atmosphere, hp horsepower, mol mole,
+    mmol millimole, K kelvin, ° degree, deg degree, °C degree celsius, °F degree fahrenheit,
+    °N degree north, °S degree south, °E degree east, °W degree west""")
+_PREFIXES = table("sq square, cu cubic, fl fluid, ² square, ³ cubic, 2 square, 3 cubic")
+_PLURALS = {"foot": "feet", "inch": "inches"}
+_PERIODS = words("second minute hour day night week month year person head share unit gallon")
+# "Seat 12A", "4K" and "the 20s" hold no unit.
+_ONLY_APART = words("A J K N s")
+_WRITTEN_WITH_A_DOT = words("in ft yd mi oz lb lbs gal qt tsp tbsp sec min mins hr hrs wk mo yr")
+
+_NAME = r"°(?: ?[CF]|[NSEW])(?![a-z])|°|[A-Za-zμΩ]{1,4}"
+
+
+@rule(
+    r"(?:(?<=\d)|(?<=\d[ -])|(?<=illion ))(?:(?P<prefix>sq|cu|fl)\.? ?)?"
+    rf"(?P<name>{_NAME})(?P<power>[²³]|(?<=m)[23])?(?:(?<=°)|{WORD_END})(?!')(?P<dot>\.(?!\w))?",
+    first=r"[A-Za-zμΩ°]",
+)
+def unit(match: Match) -> str | None:
+    written, earlier = match["name"].replace(" ", ""), before(match)
+    if written not in UNITS or not _is_a_unit(match, written, earlier):
+        return None
+    is_one = re.search(r"(?<![\d.,/])(1|(?<!\d )[1-3]/[2-48]) ?$", earlier)
+    describes = earlier.endswith("-") or re.search(r"\b[Aa]n? [\d.,]+ ?$", earlier)
+    name = UNITS[written] if is_one or describes else _plural(UNITS[written])
+    stop = full_stop(match) if written in _WRITTEN_WITH_A_DOT else match["dot"]
+    return joined(_PREFIXES.get(match["prefix"] or match["power"]), name, stop)
+
+
+@rule(rf"/ ?(?P<name>[A-Za-zμ]+)(?P<power>[²³]|2)?{WORD_END}", first="/")
+def per(match: Match) -> str | None:
+    name = UNITS.get(match["name"]) or (match["name"] in _PERIODS and match["name"])
+    previous = word_before(match).lstrip("0123456789")
+    if not name or not (re.search(r"\d ?[\w%]{0,7} ?$", before(match)) or previous in UNITS):
+        return None
+    if match["power"] and name == "second":
+        return "per second squared"
+    return joined("per", _PREFIXES.get(match["power"]), name)
+
+
+@rule(rf"(km|m|ft|mi|mg|kg)(?=/(?:h|hr|s|kg|[dm]?[lL]){WORD_END})", first="[kmf][mtig/]")
+def rate(match: Match) -> str:
+    """With no number before it: "speed in km/h"."""
+    return _plural(UNITS[match[1]])
+
+
+def _is_a_unit(match: Match, written: str, earlier: str) -> bool:
+    attached = earlier[-1].isdigit()
+    if re.search(r"[A-Za-z]\d+$", earlier) and not re.search(r"\d ?[hmx]\d+$", earlier):
+        return False  # inside a code such as "H2A"
+    if written == "in":
+        return attached or bool(match["prefix"] or (match["dot"] and after(match)[1:2].islower()))
+    if written == "s" and attached:
+        return True  # Decades were read before this.
+    if len(written) == 1 and written.isupper() and re.match(r"[.-]? ?[A-Z]|-", _rest(match)):
+        return bool(attached and written not in _ONLY_APART)  # "In 1990 J. Smith", "12 W 4th"
+    if written == "A":
+        return not attached and not re.match(r" (?!at|of|and|or|to)\w", _rest(match))
+    return not (attached and written in _ONLY_APART)
+
+
+def _rest(match: Match) -> str:
+    return (match["dot"] or "") + after(match)
+
+
+def _plural(name: str) -> str:
+    """The noun is the last word before "per", or "degree"."""
+    found = re.search(r"^degree|\w+(?= per|$)", name)
+    assert found
+    noun = found[0]
+    several = noun if noun.endswith(("hertz", "power", "kelvin")) else noun + "s"
+    return name[: found.start()] + _PLURALS.get(noun, several) + name[found.end() :]
+
+
+RULES = (unit, rate, per)
