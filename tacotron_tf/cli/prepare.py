@@ -15,7 +15,7 @@ _READING_FLAGS = {
     "layout": "How the corpus is laid out, if it is not recognised: list, csv, nemo, sidecar, "
     "folders, vctk, libritts, librispeech, mailabs, common_voice, blizzard, bznsyp, or audio for "
     "recordings without text.",
-    "columns": f"What each column of a list holds, as audio,speaker,text. From: {', '.join(ROLES)}.",
+    "columns": f"A list's columns, such as audio,speaker,text. From: {', '.join(ROLES)}.",
     "separator": "What parts a list's columns: one character, or 'tab'.",
     "encoding": "The transcripts' encoding, such as cp1251, if it is not Unicode.",
     "validation": "A file that lists the clips to hold out, by name or as whole rows.",

@@ -1,11 +1,12 @@
 """Judging clips by what was measured. Each check returns the takes that pass it."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
 from tacotron_tf.audio.settings import MelSettings
-from tacotron_tf.corpus.alignment.aligner import deviations
+from tacotron_tf.corpus.alignment.aligner import LEAST_CONTRAST, deviations
 from tacotron_tf.corpus.entries import Findings
 from tacotron_tf.corpus.extraction import too_long, too_short
 from tacotron_tf.corpus.settings import CorpusSettings
@@ -16,8 +17,8 @@ _LONG_PAUSE_SECONDS = 1.5
 _RATE_FACTOR = 2.0  # Nobody reads this many times faster or slower than they usually do.
 _FEWEST_SOUNDS_FOR_RATE = 20
 # Standard scores from which a clip is called mismatched.
-_OVERALL_LIMIT = 6.0
-_STRETCH_LIMIT = 6.0
+_OVERALL_LIMIT = 5.5
+_STRETCH_LIMIT = 5.5
 # With fewer, the aligner knows each clip by heart, and its score says little.
 _FEWEST_CLIPS_TO_SKIP = 30
 
@@ -87,6 +88,16 @@ def check_duplicates(takes: Sequence[Take], findings: Findings) -> list[Take]:
             reason = f"The audio is a duplicate of {first.entry.id} (line {first.entry.line})."
             findings.skip(take.entry, "duplicate", reason)
     return [take for take in takes if best[take.sound.digest] is take]
+
+
+def warn_of_contrast(first: Take, contrast: float, findings: Findings) -> None:
+    """When nearly all transcripts are wrong, none stands out from the rest."""
+    if contrast < LEAST_CONTRAST:
+        reason = (
+            f"The transcripts as a whole fit only {contrast:.1f} times better than wrong ones. "
+            "Listen to a few: the rows may be shifted, or the language wrong."
+        )
+        findings.warn(replace(first.entry, id="all clips"), "all_mismatched", reason)
 
 
 def warn_of_sound(takes: Sequence[Take], findings: Findings) -> None:

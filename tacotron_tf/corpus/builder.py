@@ -68,7 +68,8 @@ def _align(takes: list[Take], recipe: Recipe, space: Workspace, findings: Findin
     states = durations.states_per_sound(takes, recipe.mel)
     if not (takes := audit.check_room_for_text(takes, states, recipe.mel, findings)):
         return takes
-    durations.align_corpus(takes, states, recipe.mel, space)
+    contrast = durations.align_corpus(takes, states, recipe.mel, space)
+    audit.warn_of_contrast(takes[0], contrast, findings)
     audit.warn_of_rates(takes, recipe.mel, findings)
     return audit.check_match(takes, recipe.mel, recipe.corpus, findings)
 

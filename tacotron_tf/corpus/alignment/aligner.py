@@ -1,7 +1,7 @@
 """Viterbi training from a flat start, and forced alignment with the result."""
 
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -9,11 +9,14 @@ from tacotron_tf.corpus.alignment.chain import SILENCE, Chain, Inventory
 from tacotron_tf.corpus.alignment.gaussians import Gaussians
 from tacotron_tf.corpus.alignment.viterbi import best_path
 
-# Whether each round's covariances are full. Diagonal ones are cheap, and cannot learn the flat
-# start's mistakes by heart.
+# Whether each round's covariance is full. A diagonal one is slower to learn the flat start's
+# mistakes by heart.
 _ROUNDS = (False,) * 9 + (True,) * 3
 _ROUNDS_WITH_EVERY_CLIP = 4
 _OUTLIER_DEVIATIONS = 3
+_CLIPS_FOR_CONTRAST = 100
+# Right transcripts fit 3 to 6 times better than wrong ones. Shuffled ones stay under this.
+LEAST_CONTRAST = 2.0
 
 
 @dataclass(frozen=True)
@@ -58,6 +61,18 @@ def train(
         rows = np.repeat(trusted, lengths)
         model = Gaussians.fit(frames[rows], labels[rows], inventory.size, full)
     return model
+
+
+def contrast(model: Gaussians, utterances: Sequence[Utterance]) -> tuple[float, float]:
+    """The usual shortfall of speech with its own transcript, and with that one said backwards."""
+    own, wrong = [], []
+    for utterance in utterances[:: 1 + len(utterances) // _CLIPS_FOR_CONTRAST]:
+        classes = utterance.chain.classes.copy()
+        classes[classes != SILENCE] = classes[classes != SILENCE][::-1]
+        backwards = replace(utterance, chain=replace(utterance.chain, classes=classes))
+        own.append(align(model, utterance).shortfall[utterance.is_speech].mean())
+        wrong.append(align(model, backwards).shortfall[utterance.is_speech].mean())
+    return max(float(np.median(own)), 1e-3), max(float(np.median(wrong)), 1e-3)
 
 
 def deviations(values: np.ndarray) -> np.ndarray:

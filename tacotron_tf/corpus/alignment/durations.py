@@ -9,7 +9,7 @@ import numpy as np
 
 from tacotron_tf.audio.settings import MelSettings
 from tacotron_tf.corpus.alignment import features
-from tacotron_tf.corpus.alignment.aligner import Utterance, align, train
+from tacotron_tf.corpus.alignment.aligner import Utterance, align, contrast, train
 from tacotron_tf.corpus.alignment.chain import Inventory
 from tacotron_tf.corpus.alignment.gaussians import Gaussians
 from tacotron_tf.corpus.streams import content_key
@@ -18,21 +18,25 @@ from tacotron_tf.corpus.workspace import Workspace
 
 log = logging.getLogger(__name__)
 
-VERSION = 1  # Raise it when a result changes, so that stored durations are computed again.
+VERSION = 2  # Raise it when a result changes, so that stored durations are computed again.
 
 _TRAINING_FRAMES = 150_000  # About half an hour. It bounds the time and memory of training.
 _CLIPS_FOR_TIMBRE = 20
-_STRETCH_SECONDS = 0.4
+_STRETCH_SECONDS = 0.5
+_FRAMES_FOR_TWO_STATES = 4
 
 
 def states_per_sound(takes: Sequence[Take], mel: MelSettings) -> int:
-    """Three, unless frames are so long or symbols so many that quick sounds would not fit."""
+    """Two, unless frames are so long or symbols so many that quick sounds would not fit."""
     typical = np.median([mel.frames(take.sound.samples) / take.sounds for take in takes])
-    return int(np.clip(typical / 2.2, 1, 3))
+    return 2 if typical >= _FRAMES_FOR_TWO_STATES else 1
 
 
-def align_corpus(takes: Sequence[Take], states: int, mel: MelSettings, space: Workspace) -> None:
-    """Stores each take's "durations" and sets its `fit`. Each has `states` frames a sound."""
+def align_corpus(takes: Sequence[Take], states: int, mel: MelSettings, space: Workspace) -> float:
+    """Stores each take's "durations" and sets its `fit`. Each needs `states` frames a sound.
+
+    Returns how many times better the transcripts fit than wrong ones would.
+    """
     aligner = _CorpusAligner(takes, states, mel, space)
     todo = {}
     for take in takes:
@@ -42,14 +46,16 @@ def align_corpus(takes: Sequence[Take], states: int, mel: MelSettings, space: Wo
             take.keys["durations"], take.fit = record[0], Fit(*record[1])
         else:
             todo[take] = key
-    if not todo:
-        return
+    if (known := space.journal.get(aligner.key)) and not todo:
+        return known
     log.info("Learning to align from %d clips", len(aligner.sample))
-    model = aligner.train()
+    model, ratio = aligner.train()
+    space.journal.put(aligner.key, ratio)
     results = space.in_threads(lambda take: aligner.store(model, take), list(todo), "Aligning")
     for (take, key), (durations, fit) in zip(todo.items(), results, strict=True):
         take.keys["durations"], take.fit = durations, fit
         space.journal.put(key, [durations, astuple(fit)])
+    return ratio
 
 
 def _inputs(take: Take) -> tuple[str, ...]:
@@ -73,9 +79,11 @@ class _CorpusAligner:
         inputs = [_inputs(take) for take in self.sample]
         self.key = content_key(VERSION, symbols, states, inputs, self._timbre_clips)
 
-    def train(self) -> Gaussians:
+    def train(self) -> tuple[Gaussians, float]:
         utterances = [self._utterance(take) for take in self.sample]
-        return train(utterances, self._inventory, self._space.in_threads)
+        model = train(utterances, self._inventory, self._space.in_threads)
+        own, wrong = contrast(model, utterances)
+        return model, round(wrong / own, 2)
 
     def store(self, model: Gaussians, take: Take) -> tuple[str, Fit]:
         """Durations are named by their values, so those that a new model leaves alone stay put."""

@@ -3,7 +3,8 @@
 import os
 import unicodedata
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import takewhile
 from pathlib import Path
 
 from tacotron_tf.audio.files import SUFFIXES
@@ -36,6 +37,11 @@ def stem(name: str) -> str:
     last = name.replace("\\", "/").rpartition("/")[2]
     known = last.lower().endswith(SUFFIXES + FEATURE_SUFFIXES)
     return unicodedata.normalize("NFC", last.rpartition(".")[0] if known else last)
+
+
+def shared_start(paths: Sequence[Sequence[str]]) -> int:
+    """How many leading parts all the paths have in common."""
+    return len(list(takewhile(lambda parts: len(set(parts)) == 1, zip(*paths, strict=False))))
 
 
 def _parts(name: str) -> list[str]:
@@ -83,10 +89,9 @@ class AudioFinder:
 
     @staticmethod
     def _rank(path: Path, name: str, base: Path) -> tuple[int, ...]:
-        shared = os.path.commonprefix([_parts(str(path))[-2::-1], _parts(name)[-2::-1]])
         usual = [base / folder for folder in _USUAL_FOLDERS]
         return (
-            -len(shared),
+            -shared_start([_parts(str(path))[-2::-1], _parts(name)[-2::-1]]),
             [*usual, path.parent].index(path.parent),
             not path.is_relative_to(base),
             stem(path.name) != stem(name),

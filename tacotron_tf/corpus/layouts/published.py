@@ -51,7 +51,7 @@ def find_mailabs(source: Source) -> list[Path]:
 
 
 def read_mailabs(source: Source) -> Listing:
-    """by_book/GENDER/SPEAKER/BOOK/ is laid out like LJ Speech. by_book/mix/BOOK/ has many voices."""
+    """by_book/GENDER/SPEAKER/BOOK/ is laid out like LJ Speech."""
     entries = []
     for path in find_mailabs(source) or source.named("metadata.csv"):
         listed = read_table(source, path).entries

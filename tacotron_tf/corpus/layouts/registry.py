@@ -9,7 +9,7 @@ from pathlib import Path
 
 from tacotron_tf.corpus.entries import Entry, Findings
 from tacotron_tf.corpus.layouts import lists, loose, published
-from tacotron_tf.corpus.layouts.finder import AudioFinder, is_audio
+from tacotron_tf.corpus.layouts.finder import AudioFinder, is_audio, shared_start
 from tacotron_tf.corpus.layouts.options import ReadingOptions
 from tacotron_tf.corpus.layouts.source import Listing, Source
 from tacotron_tf.corpus.report import count
@@ -138,7 +138,7 @@ def _with_unique_ids(entries: list[Entry]) -> list[Entry]:
         if len(files[entry.id]) == 1:
             return entry
         folders = [Path(audio).parent.parts for audio in files[entry.id]]
-        shared = len(os.path.commonprefix(folders))
+        shared = shared_start(folders)
         path = Path(entry.audio)
         name = entry.id if folders.count(path.parent.parts) == 1 else entry.id + path.suffix
         return replace(entry, id="/".join((*path.parent.parts[shared:], name)))
