@@ -6,6 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
+from tacotron_tf.audio.pitch import track_pitch
 from tacotron_tf.audio.settings import MelSettings, Speaker
 from tacotron_tf.text.settings import TextSettings
 from tacotron_tf.text.symbols import SymbolTable
@@ -79,3 +80,14 @@ def litert_file():
     from tacotron_tf.workflows.export import export
 
     return export(voice_folder(), Path(_scratch.name) / "tiny.tflite", "litert")
+
+
+def loudness(audio):
+    """In decibels."""
+    return 10 * np.log10(np.mean(np.square(audio)) + 1e-20)
+
+
+def semitones(audio):
+    """The median pitch, measured on the sound."""
+    f0 = track_pitch(audio / np.abs(audio).max(), MEL, (70.0, 500.0))
+    return 12 * np.log2(np.median(f0[f0 > 0]))

@@ -10,6 +10,7 @@ from tacotron_tf.layers.weights import assign_weights
 from tacotron_tf.models.context import Context
 from tacotron_tf.models.interfaces import AcousticModel, Tensors, Vocoder
 from tacotron_tf.models.registry import network_settings
+from tacotron_tf.voice.backend import PLACE
 from tacotron_tf.voice.folder import StoredVoice
 from tacotron_tf.voice.spec import ACOUSTIC, VOCODER, NetworkSpec, VoiceSpec
 
@@ -71,5 +72,5 @@ class Graphs:
         return signature(
             batch,
             **{name: (tf.float32, shapes[name]) for name in self.vocoder.streams},
-            **dict.fromkeys(("frames", "seed", "offset", "anchor", "phase"), (tf.int32, ())),
+            **dict.fromkeys(PLACE, (tf.int32, ())),
         )

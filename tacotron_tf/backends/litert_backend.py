@@ -2,29 +2,33 @@
 
 import queue
 from pathlib import Path
-from typing import Any
 
 from ai_edge_litert.interpreter import Interpreter
 
 from tacotron_tf.errors import VoiceError
-from tacotron_tf.voice.backend import Arrays
-
-_CONTROLS = ("pace", "pitch_shift", "pitch_scale", "volume")
-_PLACE = ("frames", "seed", "offset", "anchor", "phase")
+from tacotron_tf.tensorflow_setup import native_messages_hidden
+from tacotron_tf.voice.backend import PLACE, Arrays
+from tacotron_tf.voice.options import NEUTRAL_CONTROLS
 
 
 class LiteRTBackend:
-    """An interpreter serves one call at a time, so it keeps as many as were ever needed at once."""
+    """An interpreter serves one call at a time, so this keeps as many as were ever busy at once."""
 
     def __init__(self, path: Path, context_frames: int | None) -> None:
-        self._path, self._model = path, path.read_bytes()
-        self._idle: queue.SimpleQueue[dict[str, Any]] = queue.SimpleQueue()
-        runners = self._new_runners()
-        inputs = {name: runner.get_input_details() for name, runner in runners.items()}
-        self.controls = tuple(name for name in _CONTROLS if name in inputs["predict"])
-        self.streams = tuple(name for name in inputs["generate"] if name not in _PLACE)
+        self._model = path.read_bytes()
+        try:
+            with native_messages_hidden():  # The first interpreter announces its kernels.
+                interpreter = Interpreter(model_content=self._model)
+                interpreter.allocate_tensors()
+            signatures = interpreter.get_signature_list()
+            predict, generate = (signatures[name]["inputs"] for name in ("predict", "generate"))
+        except (ValueError, RuntimeError, KeyError) as error:
+            raise VoiceError(f"LiteRT cannot load {path}. Export it again.") from error
+        self.controls = tuple(name for name in predict if name in NEUTRAL_CONTROLS)
+        self.streams = tuple(name for name in generate if name not in PLACE)
         self.context_frames = context_frames
-        self._idle.put(runners)
+        self._idle: queue.SimpleQueue[Interpreter] = queue.SimpleQueue()
+        self._idle.put(interpreter)
 
     def predict(self, inputs: Arrays) -> Arrays:
         return self._run("predict", inputs)
@@ -34,18 +38,9 @@ class LiteRTBackend:
 
     def _run(self, signature: str, inputs: Arrays) -> Arrays:
         try:
-            runners = self._idle.get_nowait()
+            interpreter = self._idle.get_nowait()
         except queue.Empty:
-            runners = self._new_runners()
-        outputs: Arrays = runners[signature](**inputs)
-        self._idle.put(runners)
-        return outputs
-
-    def _new_runners(self) -> dict[str, Any]:
-        try:
             interpreter = Interpreter(model_content=self._model)
-            return {
-                name: interpreter.get_signature_runner(name) for name in ("predict", "generate")
-            }
-        except (ValueError, RuntimeError) as error:
-            raise VoiceError(f"LiteRT cannot load {self._path}. Export it again.") from error
+        outputs: Arrays = interpreter.get_signature_runner(signature)(**inputs)
+        self._idle.put(interpreter)
+        return outputs

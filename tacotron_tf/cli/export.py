@@ -9,7 +9,7 @@ from pathlib import Path
 
 from absl import flags
 
-from tacotron_tf.cli.voice_flags import define_vocoder_flag
+from tacotron_tf.cli.voice_flags import define_voice_changes
 from tacotron_tf.config import require
 from tacotron_tf.workflows.export import FORMATS, export
 
@@ -18,7 +18,7 @@ def define(values: flags.FlagValues) -> None:
     flags.DEFINE_string(
         "voice", None, "A run or voice folder; the bundled voice if absent.", flag_values=values
     )
-    define_vocoder_flag(values)
+    define_voice_changes(values)
     flags.DEFINE_string("output", None, "The folder or file to write.", flag_values=values)
     flags.DEFINE_enum("format", "voice", FORMATS, "What to write.", values)
     flags.DEFINE_string(
@@ -37,6 +37,7 @@ def run(values: flags.FlagValues) -> None:
         Path(values.output).expanduser(),
         values.format,
         vocoder=values.vocoder,
+        lexicon=values.lexicon,
         credit=values.credit,
         float16=values.float16,
         overwrite=values.overwrite,

@@ -9,7 +9,7 @@ import functools
 
 from absl import flags
 
-from tacotron_tf.cli.voice_flags import VOICE_HELP, define_vocoder_flag
+from tacotron_tf.cli.voice_flags import VOICE_HELP, define_voice_changes
 from tacotron_tf.serving.limits import Limits
 
 
@@ -17,7 +17,7 @@ def define(values: flags.FlagValues) -> None:
     whole = functools.partial(flags.DEFINE_integer, flag_values=values)
 
     flags.DEFINE_multi_string("voice", [], f"{VOICE_HELP} May repeat.", flag_values=values)
-    define_vocoder_flag(values)
+    define_voice_changes(values)
     flags.DEFINE_string(
         "host", "127.0.0.1", "0.0.0.0 lets other machines in, with no password.", flag_values=values
     )
@@ -30,6 +30,8 @@ def define(values: flags.FlagValues) -> None:
 
 def run(values: flags.FlagValues) -> None:
     from tacotron_tf.serving.server import serve
+    from tacotron_tf.voice.voice import Voice
 
     limits = Limits(values.max_characters, values.max_seconds, values.max_requests, values.workers)
-    serve(values.voice, values.vocoder, values.host, values.port, limits)
+    load = functools.partial(Voice.load, vocoder=values.vocoder, lexicon=values.lexicon)
+    serve(values.voice, load, values.host, values.port, limits)

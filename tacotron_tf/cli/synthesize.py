@@ -13,7 +13,7 @@ from pathlib import Path
 from absl import flags
 
 from tacotron_tf.cli.text_input import define_text_flags, read_text
-from tacotron_tf.cli.voice_flags import VOICE_HELP, define_vocoder_flag
+from tacotron_tf.cli.voice_flags import VOICE_HELP, define_voice_changes
 from tacotron_tf.config import require
 from tacotron_tf.errors import TextError
 from tacotron_tf.voice.encoding import MEDIA_TYPES, format_of
@@ -27,7 +27,7 @@ def define(values: flags.FlagValues) -> None:
     switch = functools.partial(flags.DEFINE_bool, default=False, flag_values=values)
 
     string("voice", help=VOICE_HELP)
-    define_vocoder_flag(values)
+    define_voice_changes(values)
     define_text_flags(values)
     string("output", help="The audio file to write, or - to stream to standard output.")
     string("output_dir", help="Write a file for each line that is not blank: 0001.wav, ...")
@@ -61,7 +61,7 @@ def run(values: flags.FlagValues) -> None:
     if not (text := read_text(values)).strip():
         raise TextError("The text is empty. Give it by --text, --text_file or standard input.")
 
-    reading = Reading(Voice.load(values.voice, values.vocoder), options, kind)
+    reading = Reading(Voice.load(values.voice, values.vocoder, values.lexicon), options, kind)
     subtitles = Path(values.subtitles).expanduser() if values.subtitles else None
     if values.output_dir:
         reading.to_folder(text, Path(values.output_dir).expanduser(), values.subtitles)

@@ -14,7 +14,10 @@ from tacotron_tf.voice.voice import Voice
 
 SAMPLE_RATE = 24_000  # Clients assume it for pcm, which has no header.
 # Programs have these names built in, so each stands for the default speaker.
-STOCK_VOICES = ["alloy", "ash", "ballad", "cedar", "coral", "echo", "fable", "marin", "nova", "onyx", "sage", "shimmer", "verse"]
+STOCK_VOICES = (
+    *("alloy", "ash", "ballad", "cedar", "coral", "echo", "fable"),
+    *("marin", "nova", "onyx", "sage", "shimmer", "verse"),
+)
 
 
 class _CustomVoice(BaseModel):

@@ -3,7 +3,7 @@
 import contextlib
 import logging
 import socket
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
 import uvicorn
@@ -17,14 +17,14 @@ from tacotron_tf.voice.voice import Voice
 logger = logging.getLogger(__name__)
 
 
-def serve(paths: Sequence[str], vocoder: str | None, host: str, port: int, limits: Limits) -> None:
+def serve(
+    paths: Sequence[str], load: Callable[[str | None], Voice], host: str, port: int, limits: Limits
+) -> None:
     """Runs until interrupted. With no `paths`, serves the bundled voice."""
     named: dict[str, str | None] = {_name(path): path for path in paths}
     require(len(named) == len(paths), "Two voices have the same name. Rename a folder or file.")
     with _bind(host, port) as listener:  # First, since voices take seconds to load.
-        voices = {
-            name: Voice.load(path, vocoder) for name, path in (named or {"bundled": None}).items()
-        }
+        voices = {name: load(path) for name, path in (named or {"bundled": None}).items()}
         for voice in voices.values():
             with contextlib.suppress(TextError):  # Its script may have no "a".
                 voice.synthesize("a")  # The first sentence is slow; no client should get it.

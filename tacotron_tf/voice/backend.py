@@ -8,6 +8,9 @@ import numpy as np
 
 Arrays = Mapping[str, np.ndarray]
 
+# What `generate` takes beside its streams, each an int32 [B].
+PLACE = ("frames", "seed", "offset", "anchor", "phase")
+
 
 class Backend(Protocol):
     """Speaks one sentence at a time, so B is 1. Safe to call from several threads at once.
@@ -23,7 +26,7 @@ class Backend(Protocol):
         """Symbols and controls to `durations`, `frames`, `mel` and the vocoder's other streams."""
 
     def generate(self, inputs: Arrays) -> Arrays:
-        """Streams, `frames`, `seed`, `offset`, `anchor` and `phase` to `audio` and `phases`."""
+        """Streams and `PLACE` to `audio` and `phases`."""
 
 
 def row(value: int) -> np.ndarray:

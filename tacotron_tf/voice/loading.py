@@ -6,6 +6,7 @@ from pathlib import Path
 
 from tacotron_tf.errors import VoiceError
 from tacotron_tf.tensorflow_setup import load_tensorflow
+from tacotron_tf.text.lexicon import read_lexicon
 from tacotron_tf.voice.backend import Backend
 from tacotron_tf.voice.folder import PathLike, StoredVoice, Weights, read_voice
 from tacotron_tf.voice.litert_file import find_litert, read_litert_spec
@@ -16,6 +17,14 @@ def read_spec(path: PathLike | None = None) -> VoiceSpec:
     """The settings, symbols and speakers of any kind of voice, without loading its backend."""
     litert = find_litert(path)
     return read_litert_spec(litert)[0] if litert else read_voice(path).spec
+
+
+def with_lexicon(spec: VoiceSpec, path: PathLike | None) -> VoiceSpec:
+    """Adds a file's pronunciations, which win over those that the voice has."""
+    if path is None:
+        return spec
+    entries = spec.text.lexicon + read_lexicon(Path(path).expanduser())
+    return dataclasses.replace(spec, text=dataclasses.replace(spec.text, lexicon=entries))
 
 
 def load_backend(path: PathLike | None, vocoder: PathLike | None) -> tuple[VoiceSpec, Backend]:

@@ -19,7 +19,7 @@ LIMITS = {
 }
 
 # Each control is one float32 a symbol. These values leave the speech as it is.
-_NEUTRAL = {"pace": 1.0, "pitch_shift": 0.0, "pitch_scale": 1.0, "volume": 0.0}
+NEUTRAL_CONTROLS = {"pace": 1.0, "pitch_shift": 0.0, "pitch_scale": 1.0, "volume": 0.0}
 _SILENT_DB = -120.0
 
 
@@ -63,7 +63,7 @@ class Options:
             "volume": np.clip(gain_db + self.volume, _SILENT_DB, LIMITS["volume"][1]),
         }
         for name in values.keys() - obeyed:
-            if (values[name] != _NEUTRAL[name]).any():
+            if (values[name] != NEUTRAL_CONTROLS[name]).any():
                 what = "flatten, invert or amplify pitch" if name == "pitch_scale" else None
                 raise VoiceError(
                     f"This voice's model cannot {what or 'change its ' + name.split('_')[0]}. "

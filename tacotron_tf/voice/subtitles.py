@@ -17,7 +17,8 @@ FORMATS = ("srt", "vtt", "json")
 _LINE_WIDTH = 42
 _CUE_WIDTH = 74  # Two lines, with room to break between words.
 _CUE_SECONDS = 7.0
-_LONG_PAUSE = 0.25  # Seconds. Sentences lie at least this far apart at an ordinary pace.
+_LONG_PAUSE = 0.8  # Seconds.
+_SHORT_PAUSE = 0.05  # Tells a sentence's full stop from an abbreviation's.
 
 
 def subtitle_format(path: Path) -> str:
@@ -72,11 +73,10 @@ def _cues(words: Iterator[WordTiming]) -> Iterator[list[WordTiming]]:
 
 def _is_full(cue: list[WordTiming], word: WordTiming) -> bool:
     width = sum(len(each.text.strip()) + 1 for each in (*cue, word))
-    after_comma = cue[-1].text.rstrip().endswith(",")
-    at_pause = word.start - cue[-1].end >= _LONG_PAUSE and not after_comma
+    mark = cue[-1].text.rstrip().rstrip("\"'”’)]")[-1:]
     return (
-        at_pause
-        or (after_comma and width > _LINE_WIDTH)
+        word.start - cue[-1].end >= (_SHORT_PAUSE if mark in tuple(".?!。？！") else _LONG_PAUSE)
+        or (mark in tuple(",;:，") and width > _LINE_WIDTH)
         or width > _CUE_WIDTH
         or word.end - cue[0].start > _CUE_SECONDS
     )

@@ -14,7 +14,7 @@ from tacotron_tf.text.sentence import Sentence
 from tacotron_tf.text.symbols import GAP
 from tacotron_tf.voice.backend import Arrays, Backend, row, vocode
 from tacotron_tf.voice.folder import PathLike
-from tacotron_tf.voice.loading import load_backend
+from tacotron_tf.voice.loading import load_backend, with_lexicon
 from tacotron_tf.voice.options import Options
 from tacotron_tf.voice.spec import VoiceSpec
 from tacotron_tf.voice.speech import Speech
@@ -35,12 +35,19 @@ class Voice:
         self._front_end = FrontEnd(spec.text, spec.symbols)
 
     @classmethod
-    def load(cls, path: PathLike | None = None, vocoder: PathLike | None = None) -> "Voice":
+    def load(
+        cls,
+        path: PathLike | None = None,
+        vocoder: PathLike | None = None,
+        lexicon: PathLike | None = None,
+    ) -> "Voice":
         """Loads a run folder, a voice folder or a LiteRT file; with no path, the bundled voice.
 
         `vocoder` replaces the voice's own: another run or voice folder, or "griffin_lim".
+        `lexicon` is a file of pronunciations, which win over the voice's own.
         """
-        return cls(*load_backend(path, vocoder))
+        spec, backend = load_backend(path, vocoder)
+        return cls(with_lexicon(spec, lexicon), backend)
 
     @property
     def sample_rate(self) -> int:

@@ -6,9 +6,10 @@ from pathlib import Path
 from tacotron_tf.config import require
 from tacotron_tf.errors import suggest
 from tacotron_tf.tensorflow_setup import load_tensorflow
+from tacotron_tf.text.front_end import FrontEnd
 from tacotron_tf.voice.folder import SPEC_FILE, PathLike, StoredVoice, write_voice
 from tacotron_tf.voice.litert_file import DEFAULT_NAME, find_litert
-from tacotron_tf.voice.loading import assemble
+from tacotron_tf.voice.loading import assemble, with_lexicon
 
 FORMATS = ("voice", "savedmodel", "litert")
 
@@ -19,6 +20,7 @@ def export(
     kind: str,
     *,
     vocoder: PathLike | None = None,
+    lexicon: PathLike | None = None,
     credit: str | None = None,
     float16: bool = False,
     overwrite: bool = False,
@@ -26,15 +28,18 @@ def export(
     """Returns the path written: for a SavedModel, a new numbered folder in `output`."""
     require(kind in FORMATS, f"There is no export format '{kind}'. {suggest(kind, FORMATS)}")
     require(kind == "voice" or not float16, "--float16 works only with --format voice.")
-    stored = assemble(voice, vocoder)
-    if credit is not None:
-        stored = stored._replace(spec=dataclasses.replace(stored.spec, credit=credit))
+    spec, weights = assemble(voice, vocoder)
+    spec = with_lexicon(
+        spec if credit is None else dataclasses.replace(spec, credit=credit), lexicon
+    )
+    FrontEnd(spec.text, spec.symbols)  # Refuses a faulty lexicon before anything is written.
+    stored = StoredVoice(spec, weights)
     if kind == "savedmodel":
         return _export_saved_model(stored, output)
     if kind == "litert":
         return _export_litert(stored, output, overwrite)
     _check_free(output, (output / SPEC_FILE).is_file(), overwrite)
-    write_voice(output, stored.spec, stored.weights, float16)
+    write_voice(output, spec, weights, float16)
     return output
 
 

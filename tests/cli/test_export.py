@@ -1,0 +1,52 @@
+import shutil
+
+import numpy as np
+import pytest
+
+from tacotron_tf import Voice
+from tacotron_tf.cli.main import main
+from tacotron_tf.voice.folder import read_voice
+from tests.voices import stored_voice, tiny_voice, voice_folder
+
+
+def export(*flags, voice=None):
+    main(["export", f"--voice={voice or voice_folder()}", *flags])
+
+
+def test_a_run_becomes_a_small_folder_that_speaks_without_it(tmp_path, capsys):
+    run, output = tmp_path / "run", tmp_path / "shipped"
+    shutil.copytree(voice_folder(), run / "voice")
+    (run / "checkpoints").mkdir()
+    export(f"--output={output}", "--format=voice", "--float16", "--credit=By Ann.", voice=run)
+    shutil.rmtree(run)
+
+    assert capsys.readouterr().out.strip() == str(output)
+    assert sorted(path.suffix for path in output.iterdir()) == [".json", ".npz"]
+    voice = Voice.load(output)
+    assert voice.credit == "By Ann."
+    rounded, exact = (each.synthesize("Hello.").mel for each in (voice, tiny_voice()))
+    assert 0 < np.abs(rounded - exact).max() < 0.05
+
+
+def test_a_lexicon_travels_with_the_export(tmp_path):
+    (tmp_path / "words.txt").write_text("gif JH IH1 F\n")
+    export(f"--output={tmp_path / 'v'}", f"--lexicon={tmp_path / 'words.txt'}")
+    own = stored_voice().spec.text.lexicon
+    assert read_voice(tmp_path / "v").spec.text.lexicon == (*own, "gif JH IH1 F")
+
+
+def test_a_voice_is_replaced_only_when_asked(tmp_path):
+    export(f"--output={tmp_path}")
+    with pytest.raises(SystemExit, match="--overwrite"):
+        export(f"--output={tmp_path}", "--vocoder=griffin_lim")
+    assert "vocoder" in read_voice(tmp_path).spec.networks
+    export(f"--output={tmp_path}", "--vocoder=griffin_lim", "--overwrite")
+    assert "vocoder" not in read_voice(tmp_path).spec.networks
+
+
+@pytest.mark.parametrize("kind", ["voice", "litert", "savedmodel"])
+def test_other_files_are_never_replaced(tmp_path, kind):
+    (notes := tmp_path / "notes.txt").write_text("mine")
+    with pytest.raises(SystemExit, match=r"notes\.txt"):
+        export(f"--output={notes}", f"--format={kind}", "--overwrite")
+    assert notes.read_text() == "mine"

@@ -1,0 +1,145 @@
+import base64
+import io
+import json
+from concurrent.futures import ThreadPoolExecutor
+from urllib.parse import unquote
+
+import numpy as np
+import pytest
+import soundfile
+
+from tacotron_tf.voice.encoding import pcm16
+from tests.voices import tiny_voice
+
+TEXT = "Tom & Ann met at a café. It was late."
+JSON = {"Content-Type": "application/json"}
+
+
+def expected(text=TEXT, **options):
+    return pcm16(tiny_voice().synthesize(text, **options).audio)
+
+
+def samples(content):
+    return soundfile.read(io.BytesIO(content), dtype="int16")[0]
+
+
+@pytest.mark.parametrize(
+    ("method", "request_parts"),
+    [
+        ("GET", {"params": {"text": TEXT}}),
+        ("POST", {"params": {"text": TEXT}}),
+        ("POST", {"json": {"text": TEXT}}),
+        ("POST", {"data": {"text": TEXT}}),
+        ("POST", {"content": TEXT, "headers": {"Content-Type": "text/plain; charset=utf-8"}}),
+        (
+            "POST",
+            {
+                "content": f"<speak>{TEXT.replace('&', '&amp;')}</speak>",
+                "headers": {"Content-Type": "application/ssml+xml"},
+            },
+        ),
+    ],
+)
+def test_each_way_to_ask_gives_the_librarys_audio(client, method, request_parts):
+    reply = client.request(method, "/synthesize", **request_parts)
+    assert reply.headers["content-type"] == "audio/wav"
+    np.testing.assert_array_equal(samples(reply.content), expected())
+
+
+def test_controls_reach_the_voice(client):
+    options = {"speaker": "bob", "pace": 1.5, "pitch_shift": -2, "pitch_invert": True, "seed": 4}
+    reply = client.get("/synthesize", params={"text": TEXT, **options})
+    np.testing.assert_array_equal(samples(reply.content), expected(**options))
+
+
+def test_a_stream_equals_the_whole(client):
+    reply = client.get("/synthesize", params={"text": TEXT, "stream": True})
+    assert reply.headers["transfer-encoding"] == "chunked"
+    np.testing.assert_allclose(samples(reply.content), expected(), atol=1)
+
+
+def test_json_holds_audio_words_and_spectrogram(client):
+    fields = {"text": TEXT, "format": "json", "spectrogram": True}
+    reply, speech = client.post("/synthesize", json=fields).json(), tiny_voice().synthesize(TEXT)
+    np.testing.assert_array_equal(samples(base64.b64decode(reply["audio"])), expected())
+    assert [(w["text"], w["end"]) for w in reply["words"]] == [
+        (w.text, w.end) for w in speech.words
+    ]
+    levels = np.frombuffer(base64.b64decode(reply["spectrogram"]["levels"]), np.uint8)
+    assert np.corrcoef(levels, speech.mel.ravel())[0, 1] > 0.95
+
+
+def test_a_json_stream_starts_inside_the_first_sentence_with_its_words(client):
+    reply = client.post("/synthesize", json={"text": TEXT, "format": "json", "stream": True})
+    pieces = list(map(json.loads, reply.iter_lines()))
+    assert pieces[0]["duration"] < 0.25
+    assert [word["text"] for word in pieces[0]["words"]] == [
+        "Tom",
+        "&",
+        "Ann",
+        "met",
+        "at",
+        "a",
+        "café",
+    ]
+    audio = b"".join(base64.b64decode(piece["audio"]) for piece in pieces)
+    np.testing.assert_allclose(np.frombuffer(audio, "<i2"), expected(), atol=1)
+
+
+def test_subtitles(client):
+    assert "It was late." in client.get("/synthesize", params={"text": TEXT, "format": "vtt"}).text
+
+
+def test_what_was_left_out_is_reported(client):
+    reply = client.get("/synthesize", params={"text": "Fine. Good 😀 day."})
+    assert unquote(reply.headers["x-dropped-characters"]) == "😀"
+
+
+def test_voices_and_limits_are_listed(client):
+    (voice,) = client.get("/voices").json()["voices"]
+    assert (voice["name"], voice["speakers"], voice["sample_rate"]) == (
+        "tiny",
+        ["ann", "bob"],
+        22050,
+    )
+    health = client.get("/health").json()
+    assert (health["status"], health["limits"]["pace"]) == ("ok", [0.25, 4])
+
+
+@pytest.mark.parametrize(
+    ("fields", "status", "message"),
+    [
+        ({"text": ""}, 400, "nothing to say"),
+        ({"text": "...", "stream": True}, 400, "nothing to say"),
+        ({"text": "a " * 2501}, 413, "limit is 5000"),
+        ({"text": "a" * 100_000}, 413, "too large"),
+        ({"text": 7}, 400, "text"),
+        ({"text": "<speak>Hi", "ssml": True}, 400, "SSML"),
+        *(({"pace": pace}, 400, "pace") for pace in (0, -1, "nan", 1e-6, "fast")),
+        ({"seed": 2**40}, 400, "seed"),
+        ({"pase": 2}, 400, "Did you mean 'pace'"),
+        ({"speaker": "zed"}, 400, "ann, bob"),
+        ({"voice": "other"}, 400, "tiny"),
+        ({"format": "mp3", "stream": True}, 400, "cannot stream"),
+    ],
+)
+def test_a_bad_field_is_refused_by_name(client, fields, status, message):
+    reply = client.post("/synthesize", json={"text": "Hi."} | fields)
+    assert reply.status_code == status
+    assert message in reply.json()["error"]["message"]
+
+
+@pytest.mark.parametrize(
+    "body", [b"", b"{", b"[]", b"\xff\xfe", b"[" * 9000, rb'{"text": "\ud800"}', rb'{"\ud800": 1}']
+)
+def test_a_bad_body_is_refused(client, body):
+    assert client.post("/synthesize", content=body, headers=JSON).status_code == 400
+
+
+def test_sixteen_clients_each_get_their_serial_twin(client):
+    def ask(n):
+        fields = {"text": f"Number {n} here.", "seed": n, "pace": 1 + n / 50, "stream": n % 2}
+        return client.post("/synthesize", json=fields).raise_for_status().content
+
+    with ThreadPoolExecutor(16) as clients:
+        assert list(clients.map(ask, range(48))) == list(map(ask, range(48)))

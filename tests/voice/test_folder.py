@@ -1,0 +1,138 @@
+import dataclasses
+import json
+import shutil
+from concurrent.futures import ThreadPoolExecutor
+
+import numpy as np
+import pytest
+
+from tacotron_tf.errors import VoiceError
+from tacotron_tf.voice.folder import read_voice, write_voice
+from tacotron_tf.voice.loading import assemble
+from tacotron_tf.voice.spec import NetworkSpec
+from tests.voices import MEL, tiny_spec
+
+SPEC = tiny_spec()
+
+
+def weights(value=0.1):
+    return {f"{role}/kernel": np.full((40, 30), value, np.float32) for role in SPEC.networks}
+
+
+def with_networks(**networks):
+    return dataclasses.replace(SPEC, networks=networks)
+
+
+@pytest.fixture
+def folder(tmp_path):
+    write_voice(tmp_path / "run" / "voice", SPEC, weights())
+    return tmp_path / "run" / "voice"
+
+
+def test_a_copy_holds_everything_and_no_path(folder, tmp_path):
+    copy = shutil.move(folder, tmp_path / "elsewhere")
+    spec, read = read_voice(copy)
+    assert spec == SPEC
+    np.testing.assert_equal(read, weights())
+    assert tmp_path.name not in (copy / "voice.json").read_text()
+
+
+def test_a_run_folder_stands_for_its_voice(folder):
+    assert read_voice(folder.parent).spec == SPEC
+
+
+def test_float16_halves_what_it_can_hold(tmp_path):
+    write_voice(tmp_path, SPEC, weights() | {"acoustic/large": np.float32([1e6])}, float16=True)
+    read = read_voice(tmp_path).weights
+    assert read["acoustic/kernel"].dtype == np.float32
+    assert read["acoustic/kernel"][0, 0] == np.float16(0.1)
+    assert read["acoustic/large"] == 1e6
+
+
+def test_networks_outside_the_voice_stay_out(tmp_path):
+    write_voice(tmp_path, SPEC, weights() | {"discriminator/kernel": np.ones(3)})
+    assert read_voice(tmp_path).weights.keys() == weights().keys()
+
+
+def test_weights_that_are_not_finite_leave_the_old_voice(folder):
+    with pytest.raises(VoiceError, match="acoustic/kernel"):
+        write_voice(folder, SPEC, weights(np.nan))
+    np.testing.assert_equal(read_voice(folder).weights, weights())
+
+
+def test_a_reader_never_meets_half_of_a_new_voice(folder):
+    def publish(number):
+        write_voice(folder, dataclasses.replace(SPEC, credit=str(number)), weights(number))
+
+    publish(0)
+    with ThreadPoolExecutor(1) as writer:
+        writes = [writer.submit(publish, number) for number in range(1, 40)]
+        while not writes[-1].done():
+            spec, read = read_voice(folder)
+            assert read["vocoder/kernel"][0, 0] == int(spec.credit)
+    assert read_voice(folder).spec.credit == "39"
+    assert len(list(folder.iterdir())) == 2
+
+
+@pytest.mark.parametrize(
+    ("pattern", "change", "message"),
+    [
+        ("voice.json", lambda data: data[:50], "Cannot read"),
+        ("voice.json", lambda data: b"[]", "Cannot read"),
+        ("voice.json", lambda data: data.replace(b'"version": 1', b'"version": 2'), "Upgrade"),
+        ("voice.json", lambda data: data.replace(b'"hop_size"', b'"hop"'), "hop"),
+        ("voice.json", lambda data: data.replace(b"weights-", b"other-"), "is missing"),
+        ("*.npz", lambda data: data[:500], "damaged"),
+        ("*.npz", lambda data: data[:500] + b"noise" + data[505:], "damaged"),
+    ],
+)
+def test_damage_is_named(folder, pattern, change, message):
+    (path,) = folder.glob(pattern)
+    path.write_bytes(change(path.read_bytes()))
+    with pytest.raises(VoiceError, match=message):
+        read_voice(folder)
+
+
+def test_pickles_are_not_loaded(folder):
+    name = json.loads((folder / "voice.json").read_bytes())["weights"]
+    np.savez(folder / name, kernel=np.array([{}], dtype=object))
+    with pytest.raises(VoiceError, match="damaged"):
+        read_voice(folder)
+
+
+def test_places_without_a_voice_say_why(tmp_path):
+    with pytest.raises(VoiceError, match="does not exist"):
+        read_voice(tmp_path / "absent")
+    with pytest.raises(VoiceError, match="holds no voice"):
+        read_voice(tmp_path)
+    (tmp_path / "hparams.yaml").touch()
+    with pytest.raises(VoiceError, match="no voice yet"):
+        read_voice(tmp_path)
+
+
+def write_vocoder(path, **changes):
+    vocoder = NetworkSpec(SPEC.vocoder.settings, dataclasses.replace(MEL, **changes))
+    write_voice(path, dataclasses.replace(with_networks(vocoder=vocoder), credit="V."), weights(7))
+    return path
+
+
+def test_another_vocoder_brings_its_weights_and_credit(folder, tmp_path):
+    spec, read = assemble(folder, write_vocoder(tmp_path / "other"))
+    assert read["acoustic/kernel"][0, 0] == np.float32(0.1)
+    assert read["vocoder/kernel"][0, 0] == 7
+    assert spec.credit == "Random weights.\nV."
+
+
+def test_a_vocoder_for_other_features_is_refused_by_field(folder, tmp_path, caplog):
+    with pytest.raises(VoiceError, match="high_hz is 8000 in the voice and 7600 in the vocoder"):
+        assemble(folder, write_vocoder(tmp_path / "other", high_hz=7600.0))
+    assemble(folder, write_vocoder(tmp_path / "near", floor=1e-4))
+    assert "mel.floor" in caplog.text
+
+
+def test_each_half_of_a_voice_is_refused_in_the_other_role(folder, tmp_path):
+    with pytest.raises(VoiceError, match="only a vocoder"):
+        assemble(write_vocoder(tmp_path / "vocoder"))
+    write_voice(tmp_path / "acoustic", with_networks(acoustic=SPEC.networks["acoustic"]), weights())
+    with pytest.raises(VoiceError, match="no trained vocoder"):
+        assemble(folder, tmp_path / "acoustic")
