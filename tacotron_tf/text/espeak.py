@@ -8,7 +8,7 @@ from difflib import SequenceMatcher
 from functools import cache
 
 from tacotron_tf.errors import TextError
-from tacotron_tf.text.english.notation import as_ipa, parse_arpabet
+from tacotron_tf.text.english.notation import as_ipa, is_ipa, parse_arpabet
 from tacotron_tf.text.tokens import Sounds, Token
 
 # From speak_lib.h.
@@ -56,13 +56,14 @@ class EspeakPronouncer:
         """IPA symbols parted by spaces or written as one word; for English, ARPAbet too."""
         if self._language.startswith("en") and (phonemes := parse_arpabet(notation)):
             return as_ipa(phonemes)
-        names = notation.split()
-        if len(names) > 1 and all(len(name.lstrip("ˈˌ")) <= 3 for name in names):
-            return tuple(names) if re.fullmatch(r"[^_^,.?!A-Z]+", notation) else None
-        return None if notation.isascii() else _split_ipa(notation)
+        if not is_ipa(notation):
+            return None
+        names = notation.strip("/").split()
+        one_by_one = len(names) > 1 and all(0 < len(_split_ipa(name)) <= 2 for name in names)
+        return tuple(names) if one_by_one else _split_ipa(notation)
 
     def _words(self, text: str) -> list[list[str]]:
-        position = ctypes.c_char_p(text.encode(errors="ignore"))
+        position = ctypes.c_char_p(text.encode(errors="ignore"))  # keeps the bytes alive
         held, clauses = ctypes.c_char_p(ctypes.cast(position, ctypes.c_void_p).value), []
         with _lock:
             self._select()

@@ -11,6 +11,7 @@ from tacotron_tf.text.registry import choose_language, choose_pronouncer
 from tacotron_tf.text.scanner import Scanner
 from tacotron_tf.text.sentence import Sentence, Word
 from tacotron_tf.text.settings import TextSettings
+from tacotron_tf.text.ssml import parser as ssml_parser
 from tacotron_tf.text.symbols import SymbolTable
 from tacotron_tf.text.tokens import Item, Token
 
@@ -71,7 +72,8 @@ class FrontEnd:
         return self._finish(grouping.as_one(self._scan(text, ssml=False)))
 
     def _scan(self, text: str | Iterable[str], ssml: bool) -> Iterator[Item]:
-        return chain.from_iterable(map(self._scanner.scan, paragraphs.passages(text)))
+        passages = ssml_parser.passages(text) if ssml else paragraphs.passages(text)
+        return chain.from_iterable(map(self._scanner.scan, passages))
 
     def _finish(self, draft: grouping.Draft) -> Sentence:
         for token in draft.tokens:

@@ -45,7 +45,7 @@ class Lexicon:
             self.respellings.pop(word, None)
             if word and separator == "=" and re.fullmatch(r"(?:[^\W\d_]|[ ,'-])+", value):
                 self.respellings[word] = value
-            elif word and (symbols := pronouncer.parse(value.strip("{}/"))):
+            elif word and (symbols := pronouncer.parse(value.strip("{}"))):
                 self.sounds[word] = symbols
             else:
                 raise TextError(

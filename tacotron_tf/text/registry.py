@@ -4,13 +4,30 @@ from tacotron_tf.text.language import Language
 from tacotron_tf.text.settings import TextSettings
 from tacotron_tf.text.tokens import Pronouncer
 
+_MONTH_FIRST_REGIONS = ("", "us", "ca", "ph")
+
 
 def choose_language(settings: TextSettings) -> Language:
+    if settings.cleaners:
+        from tacotron_tf.text.cleaners import cleaner_language
+
+        return cleaner_language(settings.cleaners)
     if settings.base_language == "en":
         from tacotron_tf.text.english.language import english
 
-        return english(day_first=settings.language.lower()[3:] not in ("", "us", "ca", "ph"))
-    return Language()
+        return english(day_first=settings.language.lower()[3:] not in _MONTH_FIRST_REGIONS)
+    if settings.base_language == "de":
+        from tacotron_tf.text.german import GERMAN
+
+        return GERMAN
+    if settings.base_language == "zh":
+        from tacotron_tf.text.mandarin.language import MANDARIN
+
+        return MANDARIN
+    from tacotron_tf.text.other_languages import other_language
+
+    for_espeak = settings.resolved_mode == "espeak"
+    return other_language(settings.language, settings.base_language, for_espeak)
 
 
 def choose_pronouncer(settings: TextSettings) -> Pronouncer:
@@ -18,6 +35,10 @@ def choose_pronouncer(settings: TextSettings) -> Pronouncer:
         from tacotron_tf.text.english.pronouncer import EnglishPronouncer
 
         return EnglishPronouncer()
+    if settings.resolved_mode == "pinyin":
+        from tacotron_tf.text.mandarin.pinyin import PinyinPronouncer
+
+        return PinyinPronouncer()
     if settings.resolved_mode == "espeak":
         from tacotron_tf.text.espeak import EspeakPronouncer
 

@@ -8,6 +8,8 @@ from typing import Protocol
 from tacotron_tf.text.sentence import Prosody
 from tacotron_tf.text.symbols import GAP
 
+LONGEST_NOTATION = 400  # characters of written-out sounds
+
 
 @dataclass
 class Token:

@@ -16,10 +16,10 @@ Phonemes = tuple[str, ...]
 STRESS_SHIFTS = words("""
     addict address ally attribute combat combine compact compound compress conduct conflict
     conscript console construct contest contract contrast converse convert convict decrease defect
-    desert digest discharge discount escort exploit export extract impact implant import incline
+    desert digest discharge discount escort exploit extract impact implant import incline
     increase insert insult object perfect permit pervert present produce progress project protest
     rebel recall record refund refuse reject segment subject survey suspect torment transfer
-    transport upgrade upset""")
+    transport upset""")
 # The noun or adjective ends like "it", and the verb like "eight".
 WEAK_ENDINGS = words("""
     advocate aggregate alternate appropriate approximate articulate associate coordinate delegate

@@ -29,6 +29,11 @@ def parse_arpabet(notation: str) -> tuple[str, ...] | None:
     return _stressed(names)
 
 
+def is_ipa(notation: str) -> bool:
+    """Plain letters, as in {name}, count only between slashes."""
+    return not notation.isascii() or notation[:1] == notation[-1:] == "/"
+
+
 def parse_ipa(notation: str) -> tuple[str, ...] | None:
     pieces = re.findall(f"{any_of(_IPA)}|.", re.sub(r"[\s./\u0361ʰ]", "", notation))
     names, stress = [], ""

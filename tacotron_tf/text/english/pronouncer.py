@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from functools import lru_cache
 
 from tacotron_tf.text.english import dictionary, heteronyms
-from tacotron_tf.text.english.notation import parse_arpabet, parse_ipa
+from tacotron_tf.text.english.notation import is_ipa, parse_arpabet, parse_ipa
 from tacotron_tf.text.tokens import Sounds, Token
 
 
@@ -21,7 +21,7 @@ class EnglishPronouncer:
                 token.symbols, token.guessed = _guess(word), True
 
     def parse(self, notation: str) -> tuple[str, ...] | None:
-        return parse_arpabet(notation) or (None if notation.isascii() else parse_ipa(notation))
+        return parse_arpabet(notation) or (parse_ipa(notation) if is_ipa(notation) else None)
 
 
 def known_words() -> Iterator[tuple[str, tuple[str, ...]]]:

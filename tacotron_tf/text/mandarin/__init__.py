@@ -1,0 +1,1 @@
+"""Mandarin: Hanzi or pinyin in, initials and finals with tones out."""

@@ -1,0 +1,1 @@
+"""SSML: markup for pauses, pace, pitch, volume and pronunciation."""

@@ -1,0 +1,180 @@
+"""Reads an SSML document into passages whose spans point into the document itself."""
+
+import logging
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass
+from xml.parsers import expat
+
+from tacotron_tf.errors import TextError
+from tacotron_tf.text.passage import ORDINARY, Passage, Phonemes, SayAs, normalise
+from tacotron_tf.text.sentence import Prosody
+from tacotron_tf.text.ssml import values
+from tacotron_tf.text.tokens import FULL_STOP, PARAGRAPH, Silence
+
+logger = logging.getLogger(__name__)
+
+LONGEST_DOCUMENT = 200_000  # characters
+DEEPEST_NESTING = 32
+MOST_SILENCE = 600.0  # seconds, over all of a document's breaks
+
+_ATTRIBUTES = {
+    "speak": {"version"},
+    "p": set(),
+    "s": set(),
+    "break": {"time", "strength"},
+    "prosody": {"rate", "pitch", "volume"},
+    "emphasis": {"level"},
+    "say-as": {"interpret-as", "format", "detail"},
+    "sub": {"alias"},
+    "phoneme": {"ph", "alphabet"},
+}
+# These replace their text, by way of this attribute.
+_REPLACING = {"say-as": "interpret-as", "sub": "alias", "phoneme": "ph"}
+_BOUNDARIES = {"p": PARAGRAPH, "s": FULL_STOP}
+_KINDS = {"characters", "digits", "cardinal", "ordinal", "fraction", "telephone", "date"}
+_KINDS_READ_ANYWAY = {"time", "currency", "unit", "address"}
+_SYNONYMS = {"spell-out": "characters", "verbatim": "characters", "number": "cardinal"}
+
+
+def passages(text: str | Iterable[str]) -> list[Passage]:
+    """Checks the whole document first. The <speak> round it may be left out."""
+    source = ""
+    for chunk in [text] if isinstance(text, str) else text:
+        source += chunk
+        if len(source) > LONGEST_DOCUMENT:
+            raise TextError(f"The SSML is over {LONGEST_DOCUMENT:,} characters. Send it in parts.")
+    if re.search(r"<!(?:DOCTYPE|ENTITY)", source, re.IGNORECASE):
+        raise TextError("SSML with a DOCTYPE declaration is refused. Remove the declaration.")
+    return _Reader(source).read()
+
+
+@dataclass
+class _Element:
+    name: str
+    attributes: dict[str, str]
+    prosody: Prosody
+    # Its text and where that stands, gathered if the element replaces it.
+    text: str
+    start: int
+    end: int
+
+
+class _Reader:
+    def __init__(self, source: str) -> None:
+        self._source = source
+        self._passages = [Passage()]
+        self._open: list[_Element] = []
+        self._warnings: dict[str, None] = {}
+        self._silence = 0.0
+
+        body = source.lstrip("\ufeff \t\r\n")
+        whole = re.match(r"(?s)<\?xml|(?><!--.*?-->\s*)*<speak[\s>/]", body)
+        opening, closing = ("", "") if whole else ("<speak>", "</speak>")
+        self._bytes = (opening + body + closing).encode(errors="replace")
+        self._byte, self._character = 0, len(source) - len(body) - len(opening)
+
+        self._parser = expat.ParserCreate("utf-8")
+        self._parser.StartElementHandler = self._start
+        self._parser.EndElementHandler = self._end
+        self._parser.CharacterDataHandler = self._text
+
+    def read(self) -> list[Passage]:
+        try:
+            self._parser.Parse(self._bytes, True)
+        except expat.ExpatError as error:
+            raise TextError(
+                f"SSML {self._where(self._parser.ErrorByteIndex)}: {expat.ErrorString(error.code)}."
+                " Close each tag, and write & as &amp; and < as &lt;."
+            ) from None
+        except TextError as error:
+            raise TextError(f"SSML {self._where(self._byte)}: {error}") from None
+        for warning in list(self._warnings)[:10]:
+            logger.warning("%s", warning)
+        return self._passages
+
+    def _start(self, name: str, attributes: dict[str, str]) -> None:
+        at = self._position(self._parser.CurrentByteIndex)
+        if len(self._open) == DEEPEST_NESTING:
+            raise TextError(f"tags are nested over {DEEPEST_NESTING} deep. Flatten them.")
+        self._check(name, attributes)
+        prosody = self._open[-1].prosody if self._open else ORDINARY
+        if name == "prosody":
+            prosody = values.with_prosody(prosody, attributes)
+        elif name == "emphasis":
+            prosody = values.with_emphasis(prosody, attributes)
+        elif name == "break":
+            self._pause(values.break_seconds(attributes), at)
+        self._boundary(name, at)
+        self._open.append(_Element(name, attributes, prosody, "", at, at))
+
+    def _end(self, name: str) -> None:
+        element = self._open.pop()
+        self._boundary(name, self._position(self._parser.CurrentByteIndex))
+        if name not in _REPLACING or self._replacing():
+            return
+        origin = (element.start, element.end, element.prosody)
+        text = normalise(element.text).strip()
+        if name == "sub":
+            self._passages[-1].add(element.attributes["alias"], *origin)
+        elif name == "phoneme":
+            self._passages[-1].insert(Phonemes(text, values.notation(element.attributes)), *origin)
+        elif text:
+            self._passages[-1].insert(self._say_as(text, element.attributes), *origin)
+
+    def _text(self, text: str) -> None:
+        start = self._position(self._parser.CurrentByteIndex)
+        entity = re.match(r"&#?\w+;", self._source[start : start + 16]) if len(text) == 1 else None
+        end = start + (entity.end() if entity else len(text))
+        if element := self._replacing():
+            if text.strip():
+                if not element.text.strip():
+                    element.start = start + len(text) - len(text.lstrip())
+                element.end = end - (len(text) - len(text.rstrip()))
+            element.text += text
+        else:
+            self._passages[-1].add(text, start, end if entity else None, self._open[-1].prosody)
+
+    def _replacing(self) -> _Element | None:
+        return next((element for element in self._open if element.name in _REPLACING), None)
+
+    def _check(self, name: str, attributes: dict[str, str]) -> None:
+        if name not in _ATTRIBUTES:
+            self._warnings[f"SSML's <{name[:40]}> is not supported: only its text is read."] = None
+            return
+        if name in _REPLACING and _REPLACING[name] not in attributes:
+            raise TextError(f'<{name}> needs {_REPLACING[name]}="...".')
+        for other in attributes.keys() - _ATTRIBUTES[name]:
+            if not other.startswith(("xml", "xsi:")):
+                self._warnings[f"SSML's <{name}> has no use for {other[:40]!r}."] = None
+
+    def _boundary(self, name: str, at: int) -> None:
+        if name in _BOUNDARIES:
+            self._passages[-1].insert(_BOUNDARIES[name], at, at)
+            self._passages.append(Passage())
+
+    def _pause(self, seconds: float, at: int) -> None:
+        self._silence += seconds
+        if self._silence > MOST_SILENCE:
+            raise TextError(f"the breaks come to over {MOST_SILENCE:g} seconds. Shorten them.")
+        if seconds:
+            self._passages[-1].insert(Silence(seconds), at, at)
+        else:
+            self._passages[-1].add(" ", at, at)
+
+    def _say_as(self, text: str, attributes: dict[str, str]) -> SayAs:
+        kind, layout = attributes["interpret-as"], attributes.get("format", "")
+        kind = layout if kind == "number" and layout in _KINDS else _SYNONYMS.get(kind, kind)
+        if kind not in _KINDS | _KINDS_READ_ANYWAY:
+            self._warnings[f"SSML's say-as {kind[:40]!r} is unknown: it is read as usual."] = None
+        return SayAs(text, kind, layout)
+
+    def _position(self, byte: int) -> int:
+        """Expat counts bytes, and only ever forwards."""
+        self._character += len(self._bytes[self._byte : byte].decode(errors="ignore"))
+        self._byte = max(byte, self._byte)
+        return min(max(self._character, 0), len(self._source))
+
+    def _where(self, byte: int) -> str:
+        lines = self._source[: self._position(byte)].split("\n")
+        return f"line {len(lines)}, column {len(lines[-1]) + 1}"

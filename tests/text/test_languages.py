@@ -1,0 +1,175 @@
+import pytest
+
+from tacotron_tf.errors import SettingsError, TextError
+from tacotron_tf.text.front_end import FrontEnd
+from tacotron_tf.text.settings import TextSettings
+from tacotron_tf.text.symbols import SymbolTable
+
+
+def spoken(text, **settings):
+    sentences = FrontEnd(TextSettings(**settings)).sentences(text, strict=True)
+    return " | ".join(sentence.spoken[:-1] for sentence in sentences)
+
+
+def symbols(text, **settings):
+    sentence = FrontEnd(TextSettings(**settings)).transcript(text)
+    assert not sentence.dropped
+    return " ".join(symbol for word in sentence.words for symbol in word.symbols)
+
+
+@pytest.mark.parametrize(
+    ("written", "reading"),
+    [
+        ("am 3. Mai", "am dritten mai"),
+        ("der 1. Januar", "der erste januar"),
+        ("7. Okt. 1989", "siebter oktober neunzehnhundertneunundachtzig"),
+        ("in der 2. Reihe", "in der zweiten reihe"),
+        ("vom 3. bis 5. Juni", "vom dritten bis fünften juni"),
+        ("am 24.12.2021", "am vierundzwanzigsten dezember zweitausendeinundzwanzig"),
+        ("Es sind 3. Dann gehen wir.", "es sind drei | dann gehen wir"),
+        ("Obst, z. B. Äpfel", "obst, zum beispiel äpfel"),
+        ("d.h. Dr. Weiß", "das heißt doktor weiß"),
+        ("Brot usw. Das reicht.", "brot und so weiter | das reicht"),
+        ("Er kam. Er sah.", "er kam | er sah"),
+        ("1.234,50 €", "eintausendzweihundertvierunddreißig euro fünfzig"),
+        ("1 € und 0,99 €", "ein euro und neunundneunzig cent"),
+        ("€ 20,-", "zwanzig euro"),
+        ("2,5 Mio. €", "zwei komma fünf millionen euro"),
+        ("-3,05 °C", "minus drei komma null fünf grad celsius"),
+        ("1 kg und 1 Std.", "ein kilogramm und eine stunde"),
+        ("um 9:05 Uhr", "um neun uhr fünf"),
+        ("10–12 %", "zehn bis zwölf prozent"),
+        ("die 80er", "die achtziger"),
+        ("3/4", "drei viertel"),
+        ("Hauptstr. 5", "hauptstraße fünf"),
+        ("die STRAẞE, die Straße", "die straße, die straße"),
+    ],
+)
+def test_german(written, reading):
+    assert spoken(written, language="de") == reading
+
+
+@pytest.mark.parametrize(
+    ("language", "written", "reading"),
+    [
+        ("fr", "M. Roy a 1 200,5 €", "monsieur roy a mille deux cents virgule cinq euros"),
+        ("es", "¿Son €21 o -5%?", "son veintiuno euros o menos cinco por ciento"),
+        ("pt-BR", "16", "dezesseis"),
+        ("ru", "А. Блок, 42", "а блок, сорок два"),
+        ("tr", "IRMAK İçin", "ırmak için"),
+        ("yue", "nei5 hou2", "nei5 hou2"),
+        ("hi", "नमस्ते दुनिया। फिर", "नमस्ते दुनिया | फिर"),
+    ],
+)
+def test_other_languages_have_no_english_in_them(language, written, reading):
+    assert spoken(written, language=language) == reading
+
+
+@pytest.mark.parametrize(
+    ("written", "reading"),
+    [
+        ("2024年3月5日", "二零二四年三月五日"),
+        ("10,105", "一万零一百零五"),
+        ("12和110和2000", "十二和一百一十和两千"),
+        ("2个第2名", "两个第二名"),
+        ("-3.5%", "负百分之三点五"),
+        ("¥30", "三十元"),
+        ("8:05", "八点零五分"),
+        ("1/3", "三分之一"),
+        ("你好#1世界#4。再见！", "你好世界|再见"),
+    ],
+)
+def test_mandarin_numbers_become_hanzi(written, reading):
+    assert spoken(written, language="zh").replace(" ", "") == reading
+
+
+@pytest.mark.parametrize(
+    ("hanzi", "pinyin"),
+    [
+        ("你好", "ni2 hao3"),
+        ("好，好", "hao3, hao3"),
+        ("银行，行走", "yin2 hang2, xing2 zou3"),
+        ("不是", "bu2 shi4"),
+        ("一天，一个，第一天", "yi4 tian1, yi2 ge4, di4 yi1 tian1"),
+        ("绿色的", "lü4se4 de"),
+        ("中国女人", "Zhōngguó nǚrén"),
+    ],
+)
+def test_hanzi_sound_like_their_pinyin(hanzi, pinyin):
+    assert symbols(hanzi, language="zh") == symbols(pinyin, language="zh")
+
+
+def test_a_syllable_is_an_initial_and_a_final_with_its_tone():
+    assert symbols("zhong1 ai4 qu4 huir4 er2", language="zh") == "zh ong1 ai4 q v4 h ui4 er5 er2"
+
+
+def test_mandarin_reports_foreign_words():
+    assert FrontEnd(TextSettings("zh")).transcript("我用Python").dropped == ("Python",)
+
+
+@pytest.mark.parametrize(
+    ("cleaners", "reading"),
+    [
+        ("english_cleaners", "doctor muller has two moskva"),
+        ("transliteration_cleaners", "dr muller has 2 moskva"),
+        ("basic_cleaners", "dr müller has 2 москва"),
+    ],
+)
+def test_cleaners(cleaners, reading):
+    sentence = FrontEnd(TextSettings(cleaners=cleaners)).transcript("Dr  Müller has 2 Москва")
+    assert "".join(sentence.symbols) == f"^{reading}."
+
+
+def test_a_character_table_comes_from_the_corpus():
+    settings = TextSettings("de")
+    table = SymbolTable.build(settings, FrontEnd(settings).transcript("Straße, Cafe").symbols)
+    (sentence,) = FrontEnd(settings, table).sentences("Cafe\u0301 Straßen")
+    assert "".join(sentence.symbols) == "^cafe straße."
+    assert sentence.dropped == ("n",)
+
+
+@pytest.mark.parametrize(
+    "settings",
+    [
+        {"language": "German!"},
+        {"mode": "letters"},
+        {"language": "de", "mode": "phonemes"},
+        {"language": "de", "cleaners": "english_cleaners"},
+        {"mode": "espeak", "cleaners": "basic_cleaners"},
+    ],
+)
+def test_settings_at_odds_are_refused(settings):
+    with pytest.raises(SettingsError):
+        TextSettings(**settings)
+
+
+class TestEspeak:
+    @pytest.fixture(autouse=True)
+    def installed(self):
+        pytest.importorskip("espeakng_loader")
+
+    def test_words_keep_their_own_sounds_in_context(self):
+        sentence = FrontEnd(TextSettings(mode="espeak")).transcript("Out of the end of the day")
+        words = ["".join(word.symbols) for word in sentence.words]
+        assert words[2:] == ["ðɪ", "ˈɛnd", "ʌv", "ðə", "dˈeɪ"]
+
+    def test_languages_can_take_turns(self):
+        german, french = (FrontEnd(TextSettings(name, "espeak")) for name in ("de", "fr"))
+        for _ in range(2):
+            assert german.transcript("schön").words[0].symbols == ("ʃ", "ˈøː", "n")
+            assert french.transcript("chat").words[0].symbols == ("ʃ", "ˈa")
+
+    def test_written_sounds_match_its_own(self):
+        own = symbols("hello", mode="espeak")
+        assert symbols("{HH AH0 L OW1}", mode="espeak") == own
+        assert symbols("{həˈloʊ}", mode="espeak") == own
+        assert symbols("{" + own + "}", mode="espeak") == own
+
+    def test_it_reads_numbers_that_num2words_cannot(self):
+        assert symbols("2", language="sw", mode="espeak") == symbols(
+            "mbili", language="sw", mode="espeak"
+        )
+
+    def test_an_unknown_language_is_named(self):
+        with pytest.raises(TextError, match="no language 'xx'"):
+            FrontEnd(TextSettings("xx", "espeak"))
