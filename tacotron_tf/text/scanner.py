@@ -10,14 +10,24 @@ from tacotron_tf.text.language import Language
 from tacotron_tf.text.lexicon import Lexicon
 from tacotron_tf.text.passage import Insert, Passage, Phonemes, SayAs
 from tacotron_tf.text.sentence import Prosody
-from tacotron_tf.text.tokens import COMMA, FULL_STOP, LONGEST_NOTATION, Dropped, Ends, Item, Mark, Pronouncer, Token
+from tacotron_tf.text.tokens import (
+    COMMA,
+    FULL_STOP,
+    LONGEST_NOTATION,
+    Dropped,
+    Ends,
+    Item,
+    Mark,
+    Pronouncer,
+    Token,
+)
 
 LONGEST_WORD = 48  # Longer runs of letters are spoken in pieces.
 
 Origin = tuple[int, int, Prosody]
 Step = tuple[int, list[Item]]  # where to go on, and what was read
 
-_BRACES = re.compile(rf"\{{([^{{}}]{{1,{LONGEST_NOTATION}}}})\}}")
+_BRACES = re.compile(rf"\{{([^{{}}]{{1,{LONGEST_NOTATION}}})\}}")
 _STOP = re.compile(r"(?P<stop>[.?!](?: ?[.?!])*)(?P<closing>[\"')\]]*)(?= *(?P<next>.?))")
 _DASH = re.compile(r"-{2,}|(?<= )-|-(?= )")
 _PAUSING = frozenset(",;:()[]{}—–|【】〔〕")

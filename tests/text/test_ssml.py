@@ -1,4 +1,5 @@
 import contextlib
+import itertools
 
 import pytest
 from hypothesis import given
@@ -67,7 +68,7 @@ def test_nested_prosody_adds_up():
 def test_emphasis_is_slower_higher_and_louder_by_level():
     levels = ("reduced", "none", "moderate", "strong")
     each = [words(f'<emphasis level="{level}">go</emphasis>')[0].prosody for level in levels]
-    for weaker, stronger in zip(each, each[1:], strict=False):
+    for weaker, stronger in itertools.pairwise(each):
         assert stronger.pace < weaker.pace
         assert stronger.pitch > weaker.pitch
         assert stronger.volume > weaker.volume
