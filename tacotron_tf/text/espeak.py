@@ -14,6 +14,7 @@ from tacotron_tf.text.tokens import Sounds, Token
 # From speak_lib.h.
 _NO_AUDIO, _DO_NOT_EXIT, _UTF_8, _IPA = 2, 0x8000, 1, 2
 _SEPARATOR = "|"
+_WORDS_AT_ONCE = 100  # Sharing out their phonemes takes quadratic time.
 
 _lock = threading.Lock()  # The library has one current voice and one output buffer.
 
@@ -43,7 +44,11 @@ class EspeakPronouncer:
             self._select()
 
     def pronounce(self, tokens: Sequence[Token], lexicon: Sounds) -> None:
-        """Reads the words together, since neighbours decide stress, weak forms and liaison."""
+        for first in range(0, len(tokens), _WORDS_AT_ONCE):
+            self._pronounce_together(tokens[first : first + _WORDS_AT_ONCE])
+
+    def _pronounce_together(self, tokens: Sequence[Token]) -> None:
+        """Neighbours decide stress, weak forms and liaison."""
         written = [_as_input(token) for token in tokens]
         marks = (token.mark.strip() for token in tokens)
         together = self._words(" ".join(map(str.__add__, written, marks)))

@@ -9,6 +9,7 @@ from tacotron_tf.text.tokens import Dropped, Ends, Item, Mark, Silence, Token
 LONGEST_SENTENCE = 300  # in letters, about 20 seconds
 PARAGRAPH_PAUSE = 0.6  # seconds
 
+_MOST_DROPPED = 10_000  # listed for one sentence, since a whole book may be in the wrong script
 _STRENGTH = (GAP, ",", ".", "!", "?")
 
 
@@ -26,7 +27,7 @@ class Draft:
         if isinstance(item, Token):
             self.tokens.append(item)
         elif isinstance(item, Dropped):
-            self.dropped.append(item.text)
+            self.dropped += [item.text] * (len(self.dropped) < _MOST_DROPPED)
         elif not self.tokens:
             self.pause_before += item.seconds if isinstance(item, Silence) else 0
         elif isinstance(item, Silence):

@@ -10,7 +10,7 @@ TITLES = table("""
     mr mister, mrs missus, ms miz, messrs messers, dr doctor, drs doctors, prof professor,
     capt captain, lt lieutenant, sgt sergeant, cpl corporal, pvt private, cmdr commander,
     supt superintendent, mme madame, mlle mademoiselle, msgr monsignor, mt mount""")
-_BEFORE_A_NAME = table("""
+BEFORE_A_NAME = table("""
     Gen general, Col colonel, Maj major, Adm admiral, Brig brigadier, Gov governor, Sen senator,
     Rep representative, Pres president, Rev reverend, Hon honorable, Fr father, Ft fort,
     Det detective, Insp inspector, Amb ambassador, Sr senior, St saint, Sts saints""")
@@ -19,8 +19,9 @@ _BEFORE_A_NUMBER = table("""
     figs figures, ch chapter, chap chapter, sec section, art article, para paragraph, eq equation,
     ext extension, apt apartment, ste suite, rm room, op opus, c circa, ca circa, v version,
     ver version, rev revision, tel telephone, est established, rt route, rte route, pt part""")
+_ROAD = "(?:St|Ave|Rd|Blvd|Dr|Street|Avenue|Road)"
 _STREETS = table("St street, Dr drive, Ct court, Pl place, Sq square, Ln lane, Ter terrace")
-_ANYWHERE = table("""
+ANYWHERE = table("""
     etc et cetera, approx approximately, dept department, govt government, misc miscellaneous,
     inc incorporated, ltd limited, corp corporation, bros brothers, jr junior, sr senior,
     esq esquire, ave avenue, blvd boulevard, rd road, hwy highway, pkwy parkway, bldg building,
@@ -30,7 +31,7 @@ _ANYWHERE = table("""
     calif california, fla florida, wwi world war one, wwii world war two, jpeg J peg,
     json J son, wifi why fie""")
 # These lead on to something, so their dot ends no sentence.
-_LINKS = table("""
+LINKS = table("""
     vs versus, e.g for example, i.e that is, cf compare, viz namely, w/ with, w/o without,
     c/o care of, and/or and or, n/a N A""")
 
@@ -38,9 +39,9 @@ _LINKS = table("""
 @rule(r"(?i:[wcn]/[oa]\b|w/(?= )|and/or\b|(?:e\.g|i\.e|ph\. ?d|[bm]\.sc)\b\.?)", first="[A-Za-z]")
 def with_signs_inside(match: Match) -> str | None:
     key = match[0].lower().replace(" ", "").rstrip(".")
-    if key in _ANYWHERE:
-        return _ANYWHERE[key] + full_stop(match, before_names=True)
-    return _LINKS.get(key)
+    if key in ANYWHERE:
+        return ANYWHERE[key] + full_stop(match, before_names=True)
+    return LINKS.get(key)
 
 
 @rule(r"([A-Za-z]{1,6})(?![^\W\d_])(?!'|-[A-Za-z])\.?", first="[A-Za-z]")
@@ -52,17 +53,17 @@ def abbreviation(match: Match) -> str | None:
         return _STREETS[written] + full_stop(match, before_names=True)
     if key in TITLES and (written.istitle() or dotted or key in ("mr", "mrs")):
         return None if written in ("MS", "MT", "ms") else TITLES[key]
-    if written in _BEFORE_A_NAME and name_follows(match) and (dotted or written in ("St", "Ft")):
-        return _BEFORE_A_NAME[written]
+    if written in BEFORE_A_NAME and name_follows(match) and (dotted or written in ("St", "Ft")):
+        return BEFORE_A_NAME[written]
     if key == "v" and word_before(match).istitle() and name_follows(match) and written == key:
         return "versus"
     if key == "al" and word_before(match) == "et":
         return "al" + full_stop(match)
-    if key in _LINKS and (dotted or key == "vs"):
-        return _LINKS[key]
+    if key in LINKS and (dotted or key == "vs"):
+        return LINKS[key]
     if written.isupper() and key in ("rd", "ave", "sr", "est", "esp") and not dotted:
         return None
-    if reading := _ANYWHERE.get(key) or (written != "EST" and _ANYWHERE.get(match[0].lower())):
+    if reading := ANYWHERE.get(key) or (written != "EST" and ANYWHERE.get(match[0].lower())):
         is_whole_word = key in ("ok", "wwi", "wwii", "jpeg", "json", "wifi", "phd", "phds")
         before_names = key not in ("etc", "ave", "rd", "blvd")
         return reading + ("." * dotted if is_whole_word else full_stop(match, before_names))
@@ -70,7 +71,7 @@ def abbreviation(match: Match) -> str | None:
 
 
 @rule(
-    rf"([NSEW])\.(?= (?:[A-Z][a-z]+|\d+[a-z]{{2}}) (?:St|Ave|Rd|Blvd|Dr|Street|Avenue|Road){WORD_END})",
+    rf"([NSEW])\.(?= (?:[A-Z][a-z]+|\d+[a-z]{{2}}) {_ROAD}{WORD_END})",
     first=r"[NSEW]\.",
 )
 def compass_point(match: Match) -> str:

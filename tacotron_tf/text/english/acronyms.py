@@ -18,14 +18,14 @@ from tacotron_tf.text.language import (
 
 _SHORT_WORDS = words("""
     AH AN AS AT BE BY CO DO GO HE HI IF IN IS ME MY NO OF OH ON OR OW SO TO UP WE""")
-_ALSO_WORDS = words("AM IT US WHO SAT LED")  # spelled, except in a run of capitals
-_SPELLED = words("""
+ALSO_WORDS = words("AM IT US WHO SAT LED")  # spelled, except in a run of capitals
+SPELLED = words("""
     ABS ACLU ADA AKA API ASAP CIA CIO COO DEA DIY DOA DOE DUI EDU EPA EST ETA EOS FAA FAQ GOP
     IEEE IMO IOC IOS IOU IPA IPO IRA ISS NAACP NCAA OTC POW RAF RIP ROI SEC SOS SUV UAE UFO UPS
     URL USA UCLA YMCA""")
 _ONSET = "(?:[BCFGP][LR]|[DT]R|S[CKLMNPTW]|[CSTPW]H|S[CPT]R|TW|QU|[^AEIOU])"
 _CODA = "(?:[LNRS][CDKPT]|[CST]H|CK|NG|MP|[CFP]T|R[MN]|LL|FF|[^AEIOUHJQ])?S?"
-_SAYABLE = rf"{_ONSET}?[AEIOUY]{{1,2}}(?:[LMNRS]?{_ONSET}[AEIOUY]{{1,2}})*{_CODA}"
+SAYABLE = rf"{_ONSET}?[AEIOUY]{{1,2}}(?:[LMNRS]?{_ONSET}[AEIOUY]{{1,2}})*{_CODA}"
 _AFTER_THE_LETTER_A = words("and or to is was has in of for with vs through")
 
 
@@ -33,14 +33,14 @@ def is_spelled(capitals: str) -> bool:
     """Whether a string of capitals, seen alone, is said as the names of its letters."""
     if len(capitals) == 2:
         return capitals not in _SHORT_WORDS
-    if capitals in _SPELLED or not re.search("[AEIOUY]", capitals):
+    if capitals in SPELLED or not re.search("[AEIOUY]", capitals):
         return True
     if phonemes := dictionary.look_up(capitals.lower()):
         names = (phoneme for letter in capitals.lower() for phoneme in letter_name(letter))
         return re.sub(r"\d", "", " ".join(phonemes)) == re.sub(r"\d", "", " ".join(names))
     if len(capitals) == 3 or (len(capitals) == 4 and capitals[0] in "AEIOU"):
         return True
-    return len(capitals) < 7 and not re.fullmatch(_SAYABLE, capitals)
+    return len(capitals) < 7 and not re.fullmatch(SAYABLE, capitals)
 
 
 @rule(r"([A-Z]{2,})('?s|'[A-Z]{1,2})?(?![^\W\d_])", first="[A-Z]{2}")
@@ -50,7 +50,7 @@ def capitals(match: Match) -> str:
         return match[0].lower()
     if re.match(r"-?\d|&[A-Z]", after(match)) and len(letters) <= 3:
         spelled = True  # MP3 and AT&T, but COVID-19
-    elif letters in _ALSO_WORDS:
+    elif letters in ALSO_WORDS:
         spelled = not ending.isupper() and not _in_a_shout(match)
         spelled = spelled or (letters == "US" and word_before(match) == "THE")
     else:
@@ -63,7 +63,7 @@ def _in_a_shout(match: Match) -> bool:
     if match[1] == "AM" and "I" in near:
         return True
     shouted = [word.partition("'")[0] for word in near if re.fullmatch("[A-Z]{2}[A-Z']*", word)]
-    return any(word in _ALSO_WORDS or not is_spelled(word) for word in shouted)
+    return any(word in ALSO_WORDS or not is_spelled(word) for word in shouted)
 
 
 @rule(rf"(?:[A-Za-z]\.)+[A-Za-z]{WORD_END}('s)?\.?", first=r"[A-Za-z]\.")

@@ -32,11 +32,11 @@ SHORT_NAMES = {name[:3]: name for name in MONTHS + DAYS if name != "May"} | {
 _MONTH = "|".join([*MONTHS, *(short for short, name in SHORT_NAMES.items() if name in MONTHS)])
 _DAY = r"(?:3[01]|[12]\d|0?[1-9])"
 _NUMBER_END = rf"(?![.,:/]\d|%){WORD_END}"
-_YEAR_CUES = words("""
+YEAR_CUES = words("""
     in since year until till circa ad c ca born died late early mid copyright about around from by
     before after between during""")
-_NOT_PLURALS = words("as was has is his its this thus us plus marks sees begins ends census")
-_COUNTED = words("people men women children feet million billion percent square sq") | (
+NOT_PLURALS = words("as was has is his its this thus us plus marks sees begins ends census")
+COUNTED = words("people men women children feet million billion percent square sq") | (
     UNITS.keys() - {"in"}
 )
 
@@ -123,14 +123,14 @@ def short_name(match: Match) -> str | None:
 def bare_year(match: Match) -> str | None:
     """From 1500 on, four digits are a year unless they count something; before, only with a cue."""
     following = word_after(match)
-    counts = following in _COUNTED or (
-        following.islower() and following.endswith("s") and following not in _NOT_PLURALS
+    counts = following in COUNTED or (
+        following.islower() and following.endswith("s") and following not in NOT_PLURALS
     )
     after_a_month = rf"\b(?:{_MONTH})\.?(?: \d\d?\w{{0,2}})?,? $"
     dated = (
         re.search(r"\b1\d{3}(?:[-–]| to | and )$", before(match))
         or re.match(r" ?(?:A\.?D|B\.?C|C\.?E)|[-–]1\d{3}\b", after(match))
-        or word_before(match).lower() in _YEAR_CUES
+        or word_before(match).lower() in YEAR_CUES
     )
     if counts:  # "In 1905 workers left"
         is_a_year = word_before(match).lower() in ("in", "since", "year") and int(match[1]) >= 1500
