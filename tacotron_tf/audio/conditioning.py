@@ -8,6 +8,7 @@ from scipy import signal
 STEP_SECONDS = 0.01
 RUMBLE_HZ = 50
 PEAK_CEILING = 0.98
+SILENT_DB = -65  # A recording whose loudest sounds lie below this holds no speech.
 
 # How far below a clip's loud parts its vowels, its faintest sounds and most of its speech lie.
 _VOWEL_RANGE_DB = 20

@@ -33,6 +33,18 @@ def define(values: flags.FlagValues) -> None:
     flags.DEFINE_string("output", None, "The folder for the features.", flag_values=values)
     define_settings_flags(values)
     define_reading_flags(values)
+    flags.DEFINE_string(
+        "draft",
+        None,
+        "Instead of preparing, write Whisper's transcript to this file, to be corrected.",
+        flag_values=values,
+    )
+    flags.DEFINE_string(
+        "whisper",
+        "openai/whisper-small",
+        "The model for --draft: a name on the Hugging Face hub, or a folder.",
+        flag_values=values,
+    )
     flags.DEFINE_integer(
         "workers", None, "How many cores to use; all if absent.", lower_bound=1, flag_values=values
     )
@@ -55,12 +67,18 @@ def reading_options(values: flags.FlagValues) -> ReadingOptions:
 
 
 def run(values: flags.FlagValues) -> None:
-    if not (values.input and values.output):
+    if values.draft and len(values.input) != 1:
+        raise SettingsError("--draft takes one --input: a recording, or a folder of clips.")
+    if not (values.input and (values.output or values.draft)):
         raise SettingsError("Name the recordings with --input, and a folder with --output.")
     options = reading_options(values)
 
     from tacotron_tf.workflows.hparams import DEFAULT_PRESET, load_hparams
-    from tacotron_tf.workflows.prepare import prepare
+    from tacotron_tf.workflows.prepare import draft, prepare
 
     hparams = load_hparams(values.model or DEFAULT_PRESET, settings_overrides(values))
-    print(prepare(values.input, values.output, hparams, options, values.workers).path)
+    if values.draft:
+        draft(Path(values.input[0]), Path(values.draft), values.whisper, hparams.text.base_language)
+        print(values.draft)
+    else:
+        print(prepare(values.input, values.output, hparams, options, values.workers).path)

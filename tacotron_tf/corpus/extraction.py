@@ -22,7 +22,6 @@ from tacotron_tf.errors import AudioError
 VERSION = 1  # Raise it when a result changes, so that stored features are computed again.
 STREAMS = ("waveform", "mel", "energy")
 
-_SILENT_DB = -65
 _SHORTEST_SECONDS = 0.05
 _MOST_TRIMMED_SECONDS = 60  # A file this far over the length limit is not even decoded.
 
@@ -116,8 +115,8 @@ class _Extractor:
         raw = resample(mono, source.rate, rate)
         clean = conditioning.remove_rumble(raw, rate)
         loud = conditioning.loud_level(conditioning.step_levels(clean, rate))
-        if loud < _SILENT_DB:
-            return _Refusal("silent", f"The audio is silent: no sound holds above {_SILENT_DB} dB.")
+        if loud < conditioning.SILENT_DB:
+            return _Refusal("silent", f"The audio is silent: its loudest sound is {loud:.0f} dB.")
 
         audio = self._condition(raw, clean)
         self.streams.write("waveform", keys["waveform"], audio)

@@ -35,13 +35,11 @@ def transcribe(entries: Sequence[Entry], settings: TextSettings, findings: Findi
             sentence = front_end.transcript(entry.text)
         except TextError as error:
             findings.skip(entry, "unknown_symbols", f"The text cannot be spoken. {error}")
-            unread = sum(any(map(str.isalpha, word)) for word in entry.text.split())
-            words, foreign = words + unread, foreign + unread
             continue
         if sentence.dropped:
             unknown = " ".join(map(repr, dict.fromkeys(sentence.dropped)))
             findings.warn(entry, "unknown_symbols", f"Unknown symbols were left out: {unknown}.")
-        unread = sum(map(str.isalpha, sentence.dropped))
+        unread = sum(any(map(str.isalpha, piece)) for piece in sentence.dropped)
         words += len(sentence.words) + unread
         foreign += len(sentence.guessed) + unread
         if not sentence.words:
@@ -49,11 +47,14 @@ def transcribe(entries: Sequence[Entry], settings: TextSettings, findings: Findi
             continue
         said = content_key([word.spoken.casefold() for word in sentence.words])
         takes.append(Take(entry, tuple(map(sys.intern, sentence.symbols)), said))
-    _refuse_foreign(settings, words, foreign, nothing_read=not takes)
+    refuse_foreign(settings, words, foreign, nothing_read=not takes)
     return takes
 
 
-def _refuse_foreign(settings: TextSettings, words: int, foreign: int, nothing_read: bool) -> None:
+def refuse_foreign(
+    settings: TextSettings, words: int, foreign: int, nothing_read: bool = False
+) -> None:
+    """Stops a corpus in another language from being read as English, which is the default."""
     assumed_english = settings.mode == "auto" and settings.resolved_mode == "phonemes"
     enough = words >= _FEWEST_WORDS_TO_JUDGE or nothing_read
     if assumed_english and enough and foreign > _FOREIGN_SHARE * words:

@@ -103,7 +103,7 @@ class Workspace:
         self, work: Callable[[Job], Result], jobs: Sequence[Job], label: str = ""
     ) -> Iterator[Result]:
         """Results in order, for work that mostly runs outside the interpreter's lock."""
-        return _progress(self._run(self._threads, work, jobs), len(jobs), label)
+        return progress(self._run(self._threads, work, jobs), len(jobs), label)
 
     def in_processes(
         self, work: Callable[[Job], Result], jobs: Sequence[Job], label: str = ""
@@ -116,7 +116,7 @@ class Workspace:
                 workers, initializer=_follow_parent, initargs=(os.getpid(),), env=_ONE_THREAD
             )
             self._processes = self._exits.enter_context(pool)
-        return _progress(self._run(self._processes or self._threads, work, jobs), len(jobs), label)
+        return progress(self._run(self._processes or self._threads, work, jobs), len(jobs), label)
 
     def _run(
         self, pool: Executor, work: Callable[[Job], Result], jobs: Sequence[Job]
@@ -165,7 +165,7 @@ def _follow_parent(parent: int) -> None:
         threading.Thread(target=watch, daemon=True).start()
 
 
-def _progress(results: Iterable[Result], total: int, label: str) -> Iterator[Result]:
+def progress(results: Iterable[Result], total: int, label: str) -> Iterator[Result]:
     """A bar on a terminal, and a plain line now and then elsewhere."""
     if not (label and total):
         yield from results

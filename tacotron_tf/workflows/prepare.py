@@ -9,6 +9,8 @@ from tacotron_tf.corpus.builder import Recipe, build_store
 from tacotron_tf.corpus.entries import Findings
 from tacotron_tf.corpus.layouts.options import ReadingOptions
 from tacotron_tf.corpus.layouts.registry import read_corpora
+from tacotron_tf.corpus.recordings.cutting import cut_long_recordings
+from tacotron_tf.corpus.recordings.drafting import load_whisper, write_draft
 from tacotron_tf.corpus.report import PAGE
 from tacotron_tf.corpus.store import FeatureStore
 from tacotron_tf.corpus.workspace import Workspace
@@ -34,8 +36,20 @@ def prepare(
     findings = Findings()
     entries = read_corpora(inputs, options, findings)
     with Workspace(Path(output), workers) as space:
+        entries = cut_long_recordings(entries, recipe.text, recipe.corpus, options, space, findings)
         store, report = build_store(entries, recipe, space, findings)
     for line in (*report.problems(), *report.statistics()):
         log.info("%s", line)
     log.info("The full report is %s", store.path / PAGE)
     return store
+
+
+def draft(recordings: Path, output: Path, whisper: str, language: str) -> None:
+    """Has Whisper write a transcript to `output`, and says what to do with it."""
+    write_draft(recordings, output, lambda: load_whisper(whisper, language))
+    flags = (
+        f"--input {output}"
+        if recordings.is_dir()
+        else f"--input {recordings} --transcript {output}"
+    )
+    log.info("Correct the draft while you listen, then run `prepare` with %s", flags)

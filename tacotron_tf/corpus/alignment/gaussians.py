@@ -17,7 +17,7 @@ class Gaussians:
 
     @classmethod
     def fit(cls, frames: np.ndarray, labels: np.ndarray, classes: int, full: bool) -> "Gaussians":
-        """`frames` is [N, dimensions] and `labels` [N]. Unless `full`, the covariance is diagonal."""
+        """`frames` is [N, dimensions] and `labels` [N]. The covariance is `full` or diagonal."""
         members = scipy.sparse.csc_array(
             (np.ones(len(labels), np.float32), labels, np.arange(len(labels) + 1)),
             shape=(classes, len(labels)),

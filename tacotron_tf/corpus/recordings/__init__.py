@@ -1,0 +1,1 @@
+"""Long recordings: cutting one into clips by its text, and drafting that text."""
