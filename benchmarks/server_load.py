@@ -76,7 +76,7 @@ def main() -> None:
     ):
 
         def ask(index: int) -> tuple[bytes, float, float]:
-            """The reply's digest, its seconds, and the server's megabytes. An error ends the run."""
+            """The reply's digest, its seconds, and the server's megabytes. An error is fatal."""
             started = time.perf_counter()
             reply = client.post("/synthesize", json=requests[index]).raise_for_status()
             took = time.perf_counter() - started

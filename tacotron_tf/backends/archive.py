@@ -5,19 +5,18 @@ from pathlib import Path
 
 import tensorflow as tf
 
-from tacotron_tf.backends.graphs import Graphs, Signature
+from tacotron_tf.backends.graphs import Signature, trace
 from tacotron_tf.models.interfaces import Tensors
 
 Endpoints = Mapping[str, tuple[Callable[..., Tensors], Signature]]
 
 
-def save_archive(folder: Path, graphs: Graphs, endpoints: Endpoints) -> None:
+def save_archive(folder: Path, endpoints: Endpoints, tables: tf.Module | None = None) -> None:
+    """`tables` holds the lookup tables that the endpoints use."""
+    signatures = {name: trace(*endpoint) for name, endpoint in endpoints.items()}
     root = tf.Module()
-    signatures = {
-        name: tf.function(function, autograph=False).get_concrete_function(**signature)
-        for name, (function, signature) in endpoints.items()
-    }
+    root.tables = tables
     # A tf.Module does not find Keras 3's variables, and TensorFlow Serving then misses them.
-    used = {v.ref() for function in signatures.values() for v in function.variables}
-    root.weights = [reference.deref() for reference in used]
-    tf.saved_model.save(root, str(folder), signatures)
+    root.weights = list({v.ref(): v for f in signatures.values() for v in f.variables}.values())
+    options = tf.saved_model.SaveOptions(experimental_custom_gradients=False)
+    tf.saved_model.save(root, str(folder), signatures, options)

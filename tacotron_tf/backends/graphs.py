@@ -1,6 +1,6 @@
 """A voice's networks as two functions of named tensors, which every backend and export traces."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 
 import keras
@@ -27,6 +27,12 @@ def signature(batch: int | None, **inputs: tuple[tf.DType, tuple[int | None, ...
     return {
         name: tf.TensorSpec((batch, *shape), dtype, name) for name, (dtype, shape) in inputs.items()
     }
+
+
+def trace(
+    function: Callable[..., Tensors], inputs: Signature
+) -> tf.types.experimental.ConcreteFunction:
+    return tf.function(function, autograph=False).get_concrete_function(**inputs)
 
 
 @dataclass(frozen=True)

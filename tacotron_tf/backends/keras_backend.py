@@ -5,7 +5,7 @@ from collections.abc import Callable, Mapping
 import keras
 import tensorflow as tf
 
-from tacotron_tf.backends.graphs import Graphs, Signature
+from tacotron_tf.backends.graphs import Graphs, Signature, trace
 from tacotron_tf.models.interfaces import Tensors
 from tacotron_tf.voice.backend import Arrays
 from tacotron_tf.voice.folder import StoredVoice
@@ -35,7 +35,7 @@ class KerasBackend:
 
 
 def _traced(function: Callable[..., Tensors], signature: Signature) -> Callable[[Arrays], Arrays]:
-    graph = tf.function(function, autograph=False).get_concrete_function(**signature)
+    graph = trace(function, signature)
 
     def run(inputs: Arrays) -> Arrays:
         outputs = graph(**{name: tf.constant(inputs[name]) for name in signature})

@@ -27,7 +27,7 @@ def export_litert(voice: StoredVoice, path: Path) -> None:
         "generate": (graphs.generate, graphs.generate_signature(batch=1)),
     }
     with tempfile.TemporaryDirectory() as folder:
-        save_archive(Path(folder), graphs, endpoints)
+        save_archive(Path(folder), endpoints)
         converter = tf.lite.TFLiteConverter.from_saved_model(folder, list(endpoints))
         converter.target_spec.supported_ops = [tf.lite.OpsSet.TFLITE_BUILTINS]
         with native_messages_hidden(), contextlib.redirect_stdout(io.StringIO()):
