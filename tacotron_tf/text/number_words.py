@@ -9,6 +9,7 @@ from tacotron_tf.text.language import joined
 from tacotron_tf.text.passage import SayAs
 
 _MOST_DIGITS = 15
+_MOST_DIGITS_IN = {"am": 6}  # num2words never returns from some longer Amharic numbers.
 _WITH_DECIMAL_POINT = ("am", "ar", "bn", "fa", "he", "hi", "ja", "kn", "ko", "te", "th", "es_MX")
 _OTHER_CODES = {"nb": "no", "nn": "no", "kk": "kz", "da": "dk", "cs": "cz"}
 
@@ -40,7 +41,7 @@ class NumberWords:
     def whole(self, written: str, kind: str = "cardinal") -> str:
         """Digit by digit if it starts with a zero, or if num2words cannot say it."""
         written = re.sub(r"\D", "", written)
-        if written.startswith("0") or len(written) > _MOST_DIGITS:
+        if written.startswith("0") or len(written) > _MOST_DIGITS_IN.get(self.code, _MOST_DIGITS):
             return self.digits(written)
         try:
             return self._say(int(written), kind)

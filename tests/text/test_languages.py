@@ -173,3 +173,7 @@ class TestEspeak:
     def test_an_unknown_language_is_named(self):
         with pytest.raises(TextError, match="no language 'xx'"):
             FrontEnd(TextSettings("xx", "espeak"))
+
+
+def test_a_number_that_num2words_loops_on_is_read_by_digit():
+    assert len(spoken("1234567", language="am").split()) == 7

@@ -18,7 +18,8 @@ _BEFORE_A_NUMBER = table("""
     no number, nos numbers, p page, pp pages, pg page, vol volume, vols volumes, fig figure,
     figs figures, ch chapter, chap chapter, sec section, art article, para paragraph, eq equation,
     ext extension, apt apartment, ste suite, rm room, op opus, c circa, ca circa, v version,
-    ver version, rev revision, tel telephone, est established, rt route, rte route, pt part""")
+    ver version, rev revision, tel telephone, est established, rt route, rte route, pt part,
+    min minimum, max maximum""")
 _ROAD = "(?:St|Ave|Rd|Blvd|Dr|Street|Avenue|Road)"
 _STREETS = table("St street, Dr drive, Ct court, Pl place, Sq square, Ln lane, Ter terrace")
 ANYWHERE = table("""

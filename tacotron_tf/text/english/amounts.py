@@ -24,7 +24,7 @@ from tacotron_tf.text.language import (
     word_after,
 )
 
-_DENOMINATORS = (*range(2, 11), 12, 16, 20, 32, 64, 100, 1000)
+_DENOMINATORS = (*range(2, 21), 25, 32, 50, 64, 100, 1000)
 _IDIOMS = ("24/7", "9/11", "50/50", "20/20", "60/40", "80/20")
 _SUPERSCRIPTS = str.maketrans("⁰¹²³⁴⁵⁶⁷⁸⁹", "0123456789")
 _COMPARISONS = table("""

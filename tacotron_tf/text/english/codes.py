@@ -59,22 +59,29 @@ def long_number(match: Match) -> str | None:
     return in_groups(match[0])
 
 
-@rule(rf"(\d{{3,}})(?:-(\d{{4}}))?(?![.,]\d|%){WORD_END}")
+@rule(rf"(\d{{3,}})(?:([- ])(\d{{4}}))?(?![.,]\d|%){WORD_END}")
 def short_number(match: Match) -> str | None:
     """ "555-0142" but not "500-1000"; and what follows "call", "PIN" or a state's code."""
-    first, second = match.groups()
+    first, between, second = match.groups()
     cued = re.search(_DIALLED, before(match)) and not first.endswith("00")
     is_zip = len(first) == 5 and re.search(r", [A-Z]{2} $", before(match))
-    local = second and len(first) == 3 and not (first.endswith("0") and second.endswith("0"))
+    local = between == "-" and len(first) == 3 and not first[-1] == second[-1] == "0"
     return in_groups(match[0]) if cued or is_zip or local else None
 
 
 @rule(r"\d+(?:\.\d+){2,}")
 def dotted(match: Match) -> str:
     parts = match[0].split(".")
+    if len(parts) == 3 and len(parts[0]) <= 3 == len(parts[1]) == len(parts[2]):  # 1.000.000
+        return cardinal("".join(parts))
     if len(parts) == 4 and all(len(part) <= 3 for part in parts):  # an IP address
         return " dot ".join(map(digits, parts))
     return " point ".join(map(cardinal, parts))
+
+
+@rule(r"1-8\d\d(?=-[A-Z])", first="1-")
+def toll_free(match: Match) -> str:
+    return in_groups(match[0])
 
 
 web = Rule(
@@ -96,5 +103,5 @@ def ending(match: Match) -> str:
     return address(match[0])
 
 
-NUMBER_RULES = (long_number, short_number, dotted)
+NUMBER_RULES = (toll_free, long_number, short_number, dotted)
 WEB_RULES = (web, handle, ending)

@@ -53,6 +53,8 @@ def date(day: int, month: int, written_year: str = "", day_first: bool = False) 
 
 def clock(hour: str, minute: str | None, second: str | None = None, half: str | None = None) -> str:
     """`half` is "a" or "p"."""
+    if not half and int(hour) in (0, 24) and minute == "00" and not second:
+        return "midnight"
     parts = [cardinal(int(hour))]
     if minute and minute != "00":
         parts.append(pair(minute))
@@ -94,7 +96,8 @@ def numeric_date(day_first: bool) -> Rule:
 def day_of_month(match: Match) -> str | None:
     """ "March 3", "March 3-5", "3 March"."""
     days = [ordinal(day) for day in match.groups() if day]
-    if re.search(rf"\b(?:{_MONTH})\.? $", before(match), re.I if after(match)[:1] == "," else 0):
+    month = re.search(rf"(?i)\b({_MONTH})\.? $", before(match))
+    if month and (month[1] not in ("may", "march", "mar") or re.match(r", \d{4}", after(match))):
         return " to ".join(days)
     if re.match(rf"[ -](?:{_MONTH})\b", after(match)):
         article = "" if word_before(match).lower() == "the" else "the"

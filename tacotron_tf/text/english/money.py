@@ -43,12 +43,13 @@ _SCALES = table("""
     k thousand, K thousand, m million, M million, mn million, MM million, b billion, B billion,
     bn billion, T trillion, tn trillion""")
 _SCALE = r"(?i: ?(?:thousand|million|billion|trillion|lakh|crore)| ?[mbt]n)|MM|[kKmMbBT]"
+_DECIMAL_COMMA = r"\d+,\d\d(?![\d,]\d|\d)"  # €1,50
 _SIGN = any_of(CURRENCIES)
 _NOT_NOUNS = words("a an and at but each for from in is of on or per that the to was with")
 
 
 def _amount(name: str) -> str:
-    return rf"(?P<{name}>{NUMBER})(?:(?P<{name}_scale>{_SCALE}){WORD_END})?"
+    return rf"(?P<{name}>{_DECIMAL_COMMA}|{NUMBER})(?:(?P<{name}_scale>{_SCALE}){WORD_END})?"
 
 
 @rule(
@@ -84,11 +85,17 @@ def _price(match: Match) -> str:
 
 def _scaled(match: Match, name: str) -> str:
     scale = (match[f"{name}_scale"] or "").strip()
-    return joined(decimal(match[name]), _SCALES.get(scale) or _SCALES.get(scale.lower(), scale))
+    return joined(
+        decimal(_with_point(match[name])), _SCALES.get(scale) or _SCALES.get(scale.lower(), scale)
+    )
+
+
+def _with_point(amount: str) -> str:
+    return re.sub(r",(?=\d\d$)", ".", amount)
 
 
 def _exact(amount: str, one: str, many: str, cents: list[str]) -> str:
-    whole, _, fraction = amount.partition(".")
+    whole, _, fraction = _with_point(amount).partition(".")
     whole = re.sub("^0+", "", whole) or "0"
     if len(fraction) > 2 or (fraction.strip("0") and not cents):
         return f"{decimal(amount)} {many}"

@@ -17,7 +17,7 @@ from tacotron_tf.text.language import (
 
 _NUMBERED = words("""
     act annex appendix article book bowl canto category ch chapter class division episode figure
-    grade level mark part phase plate psalm round scene schedule season section series stage table
+    grade level mark page part phase plate psalm round scene schedule season section series stage table
     tier title type vol volume war""")
 _RULERS = words("""
     Albert Alexander Alfonso Benedict Boniface Carlos Catherine Charles Christian Clement

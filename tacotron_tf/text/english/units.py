@@ -17,6 +17,7 @@ from tacotron_tf.text.language import (
 
 UNITS = table("""
     nm nanometer, μm micrometer, mm millimeter, cm centimeter, m meter, km kilometer, in inch,
+    KM kilometer, Km kilometer, KG kilogram, MPH mile per hour, RPM revolution per minute,
     ft foot, yd yard, yds yard, mi mile, ha hectare, μg microgram, mcg microgram, mg milligram,
     g gram, kg kilogram, Kg kilogram, kgs kilogram, oz ounce, lb pound, lbs pound, ml milliliter,
     mL milliliter, cl centiliter, dl deciliter, dL deciliter, l liter, L liter, gal gallon,
@@ -79,6 +80,15 @@ def rate(match: Match) -> str:
     return _plural(UNITS[match[1]])
 
 
+@rule(r"(?<=\d)[\"″′]|(?<=\.\d)[CF](?!\w)", first='["″′CF]')
+def bare_sign(match: Match) -> str | None:
+    """12" unless it closes a quotation, and 98.6F."""
+    if match[0] == '"' and match.string.count('"', max(match.start() - 1000, 0), match.start()) % 2:
+        return None
+    name = UNITS[{'"': "in", "″": "in", "′": "ft"}.get(match[0], "°" + match[0])]
+    return name if re.search(r"(?<![\d.])1$|\b[Aa]n? [\d.]+$", before(match)) else _plural(name)
+
+
 def _is_a_unit(match: Match, written: str, earlier: str) -> bool:
     attached = earlier[-1].isdigit()
     if re.search(r"[A-Za-z]\d+$", earlier) and not re.search(r"\d ?[hmx]\d+$", earlier):
@@ -107,4 +117,4 @@ def _plural(name: str) -> str:
     return name[: found.start()] + _PLURALS.get(noun, several) + name[found.end() :]
 
 
-RULES = (unit, rate, per)
+RULES = (unit, bare_sign, rate, per)

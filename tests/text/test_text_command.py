@@ -1,0 +1,69 @@
+import os
+import subprocess
+import sys
+
+import pytest
+
+from tacotron_tf.cli.main import main
+
+
+def run(capsys, *arguments):
+    main(["text", *arguments])
+    return capsys.readouterr()
+
+
+def test_a_line_for_a_line(capsys):
+    out, err = run(capsys, "--text", "\nIt is $2. Go!\n\n你好\nNo. 5\n")
+    assert out == "\nit is two dollars. go!\n\n\nnumber five.\n"
+    assert "Line 4" in err
+
+
+@pytest.mark.parametrize(
+    ("arguments", "expected"),
+    [
+        (["--symbols", "--text", "Hi you"], "HH AY1 / Y UW1 ."),
+        (["--symbols", "--mode", "characters", "--text", "2"], "t w o ."),
+        (["--language", "de", "--text", "am 3. Mai"], "am dritten mai."),
+        (["--ssml", "--text", '<speak>\n<sub alias="two">II</sub>\n</speak>'], "two."),
+    ],
+)
+def test_flags(capsys, arguments, expected):
+    assert run(capsys, *arguments).out == expected + "\n"
+
+
+def test_files(capsys, tmp_path):
+    text, lexicon = tmp_path / "text.txt", tmp_path / "lexicon.txt"
+    text.write_text("It’s SQL.\r\n", "utf-16", newline="")
+    lexicon.write_text("SQL = sequel")
+    assert run(capsys, f"--text_file={text}", f"--lexicon={lexicon}").out == "it's sequel.\n"
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        (["--text", ""], "nothing to say"),
+        (["--text", "a 😀", "--strict"], "cannot read '😀'"),
+        (["--text", "a", "--text_file", "b"], "not both"),
+        (["--text_file", "absent.txt"], "Cannot read absent.txt"),
+        (["--text", "a", "--voice", "v", "--language", "de"], "its own language"),
+    ],
+)
+def test_mistakes(capsys, arguments, message):
+    with pytest.raises(SystemExit, match=message):
+        run(capsys, *arguments)
+
+
+def test_standard_input_in_any_locale_without_heavy_imports():
+    program = (
+        "import sys; from tacotron_tf.cli.main import main; main(['text']);"
+        "assert not {'tensorflow', 'scipy', 'librosa', 'pypinyin'} & set(sys.modules)"
+    )
+    environment = {**os.environ, "LC_ALL": "C", "PYTHONPATH": os.pathsep.join(sys.path)}
+    result = subprocess.run(
+        [sys.executable, "-c", program],
+        input="It’s a zorbly café".encode(),
+        capture_output=True,
+        env=environment,
+        check=True,
+    )
+    assert result.stdout.strip() == b"it's a zorbly cafe."
