@@ -31,7 +31,9 @@ class Cluster:
         if self.workers.count > 1:
             self.strategy = tf.distribute.MultiWorkerMirroredStrategy(_slurm_resolver())
         elif self.replicas > 1:
-            self.strategy = tf.distribute.MirroredStrategy(self.devices)
+            # Parts of one CPU share their memory, and need no ring to add their gradients.
+            adding = tf.distribute.ReductionToOneDevice() if "CPU" in self.devices[0] else None
+            self.strategy = tf.distribute.MirroredStrategy(self.devices, adding)
         else:
             self.strategy = tf.distribute.get_strategy()  # The same step, with nothing to mirror.
         self._sum = tf.function(self._sum_over_workers, autograph=False)
@@ -64,7 +66,8 @@ class Cluster:
 
     def _sum_over_workers(self, values: tf.Tensor) -> tf.Tensor:
         def all_reduce(own: tf.Tensor) -> tf.Tensor:
-            return tf.distribute.get_replica_context().all_reduce("sum", own)
+            # The copy puts the value on this replica's device.
+            return tf.distribute.get_replica_context().all_reduce("sum", tf.identity(own))
 
         shares = np.eye(self.local_replicas)[0]  # A worker speaks through its first replica.
         return self.run(all_reduce, [(values * share,) for share in shares])

@@ -1,9 +1,12 @@
 """Assembles the engine round a recipe, and runs it."""
 
 import logging
+from collections.abc import Mapping
 
 import keras
+import tensorflow as tf
 
+from tacotron_tf.errors import TrainingError
 from tacotron_tf.layers.weights import named_weights
 from tacotron_tf.training.actions.console import Console, duration
 from tacotron_tf.training.actions.dashboard import Dashboard
@@ -73,7 +76,7 @@ def _assemble(run: Run, recipe: Recipe, cluster: Cluster) -> Trainer:
         if network.weights
     )
     logger.info("Weights: %s.", ", ".join(counts))
-    variables = {name: weight.value for name, weight in named_weights(networks).items()}
+    variables = _variables_of(networks)
     for runner in runners:
         variables |= runner.variables
     keeper = Keeper(run, recipe, cluster, variables, averages)
@@ -89,6 +92,19 @@ def _assemble(run: Run, recipe: Recipe, cluster: Cluster) -> Trainer:
         if run.launch.profile:
             run.add(Profiler(run.folder / "tensorboard", *run.launch.profile))
     return trainer
+
+
+def _variables_of(networks: Mapping[str, keras.Layer]) -> dict[str, tf.Variable]:
+    weights = named_weights(networks)
+    named = set(map(id, weights.values()))
+    for network in networks.values():
+        for weight in network.weights:
+            if id(weight) not in named:
+                raise TrainingError(
+                    f"The weight {weight.path} has no stable name, so it would be neither trained "
+                    "nor saved. Hold it in a public attribute, or in a list of layers."
+                )
+    return {name: weight.value for name, weight in weights.items()}
 
 
 def _conclude(run: Run, trainer: Trainer, stopper: Stopper) -> None:

@@ -97,7 +97,7 @@ class Keeper:
             )
         if (launch.run_dir / "voice").exists():
             raise TrainingError(
-                f"{launch.run_dir} holds a voice, but no checkpoint to resume.\n{self._run.carry_on}"
+                f"{launch.run_dir} holds a voice, but no checkpoint.\n{self._run.carry_on}"
             )
         if launch.restore_path is None:
             if launch.restore_step is not None:

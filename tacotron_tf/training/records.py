@@ -92,7 +92,9 @@ def worth_keeping(records: Sequence[Record], settings: TrainingSettings) -> set[
     """The last few, the last that proved healthy, each stage's best, and one every few hours."""
     steps = [record.state.step for record in records]
     keep = set(steps[-settings.keep_checkpoints :])
-    keep.add(healthy(steps, steps[-1], settings.recovery)[-1])
+    proven = healthy(steps, steps[-1], settings.recovery)
+    # The one after it is kept too, or with frequent saves none would live to take its place.
+    keep.update(steps[len(proven) - 1 : len(proven) + 1])
     bests = (stage.best_step for stage in records[-1].state.stages.values())
     keep.update(step for step in bests if step is not None)
     if hours := settings.keep_checkpoint_every_hours:

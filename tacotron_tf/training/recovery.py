@@ -42,26 +42,32 @@ def fault_in(terms: Terms, trends: Mapping[str, Trend], settings: RecoverySettin
         return Fault(f"the loss is {loss}", settings.max_skipped_steps)
     if (ceiling := settings.loss_ceiling) is not None and loss > ceiling:
         return Fault(f"the loss, {loss:.4g}, is over the ceiling of {ceiling:g}", 1)
-    if settings.spike_spreads is None:
+    known = {name: term for name, term in terms.items() if _is_known(trends.get(name))}
+    rise = sum(weight * (mean - trends[name].mean) for name, (mean, weight) in known.items())
+    allowed = _allowed_rise({name: weight for name, (_, weight) in known.items()}, trends, settings)
+    if rise <= allowed:
         return None
-    rise = spread = size = 0.0
-    for name, (mean, weight) in terms.items():
-        if (trend := trends.get(name)) and trend.count >= _WARM_UP_STEPS:
-            rise += weight * (mean - trend.mean)
-            spread += abs(weight) * trend.spread
-            size += abs(weight * trend.mean)
-    limit = max(settings.spike_spreads * spread, _LEAST_RISE * size)
-    if not rise > limit > 0:
-        return None
-    patience = 1 if rise > _GROSS_SPIKE * limit else settings.spike_steps
+    patience = 1 if rise > _GROSS_SPIKE * allowed else settings.spike_steps
     return Fault(f"the loss jumped from about {loss - rise:.4g} to {loss:.4g}", patience)
+
+
+def loss_limit(trends: Mapping[str, Trend], settings: RecoverySettings) -> float:
+    """A step whose loss is higher than this would do harm, so it is not applied."""
+    limit = math.inf if settings.loss_ceiling is None else settings.loss_ceiling
+    if not all(map(_is_known, trends.values())):
+        return limit
+    usual = sum(trend.weight * trend.mean for trend in trends.values())
+    weights = {name: trend.weight for name, trend in trends.items()}
+    return min(limit, usual + _GROSS_SPIKE * _allowed_rise(weights, trends, settings))
 
 
 def follow(terms: Terms, trends: dict[str, Trend]) -> None:
     """Adds a sound step to the trends."""
-    for name, (mean, _) in terms.items():
+    for name in trends.keys() - terms.keys():
+        del trends[name]
+    for name, (mean, weight) in terms.items():
         trend = trends.setdefault(name, Trend(mean))
-        trend.count += 1
+        trend.count, trend.weight = trend.count + 1, weight
         rate = 1 / min(trend.count, _TREND_STEPS)
         trend.spread += rate * (abs(mean - trend.mean) - trend.spread)
         trend.mean += rate * (mean - trend.mean)
@@ -84,3 +90,17 @@ def healthy(steps: Sequence[int], trouble_step: int, settings: RecoverySettings)
     The oldest always counts: it is the start of the run, or was kept because it proved healthy.
     """
     return [s for s in steps if s == steps[0] or s + settings.healthy_after_steps < trouble_step]
+
+
+def _is_known(trend: Trend | None) -> bool:
+    return trend is not None and trend.count >= _WARM_UP_STEPS
+
+
+def _allowed_rise(
+    weights: Mapping[str, float], trends: Mapping[str, Trend], settings: RecoverySettings
+) -> float:
+    if settings.spike_spreads is None:
+        return math.inf
+    spread = sum(abs(weight) * trends[name].spread for name, weight in weights.items())
+    size = sum(abs(weight * trends[name].mean) for name, weight in weights.items())
+    return max(settings.spike_spreads * spread, _LEAST_RISE * size) or math.inf

@@ -15,7 +15,7 @@ from tacotron_tf.training.averages import Average
 from tacotron_tf.training.cluster import Cluster
 from tacotron_tf.training.losses import prefixes
 from tacotron_tf.training.recipe import Stage
-from tacotron_tf.training.recovery import Fault, fault_in, follow
+from tacotron_tf.training.recovery import Fault, fault_in, follow, loss_limit
 from tacotron_tf.training.schedules import learning_rate
 from tacotron_tf.training.settings import TrainingSettings
 from tacotron_tf.training.state import LossScale, RunState
@@ -103,6 +103,7 @@ class StageRunner:
             np.float32(progress),
             np.float32(self.rate(state, progress)),
             np.array(scales, np.float32),
+            np.float32(loss_limit(state.stages[self.name].trends, self._settings.recovery)),
             np.True_,
         )
 

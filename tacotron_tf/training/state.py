@@ -29,6 +29,7 @@ class Trend:
 
     mean: float = 0.0
     spread: float = 0.0
+    weight: float = 1.0  # The latest.
     count: int = 0
 
 

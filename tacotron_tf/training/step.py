@@ -27,6 +27,7 @@ class Controls(NamedTuple):
     progress: np.float32
     learning_rate: np.float32
     loss_scales: np.ndarray  # [updates] float32
+    loss_limit: np.float32  # A higher loss in the first update skips the whole step.
     apply: np.bool_  # False for a rehearsal, which changes nothing.
 
 
@@ -176,6 +177,7 @@ class TrainStep:
             tf.TensorSpec([]),
             tf.TensorSpec([]),
             tf.TensorSpec([len(self.updaters)]),
+            tf.TensorSpec([]),
             tf.TensorSpec([], tf.bool),
         ]
         function = tf.function(run, autograph=False)
@@ -188,6 +190,7 @@ class TrainStep:
         progress: tf.Tensor,
         rate: tf.Tensor,
         scales: tf.Tensor,
+        limit: tf.Tensor,
         apply: tf.Tensor,
     ) -> list[tuple[tf.Tensor, tf.Tensor]]:
         results = []
@@ -197,6 +200,8 @@ class TrainStep:
                 shards, seeds, progress, scales[i]
             )
             loss = tf.reduce_sum(tf.math.multiply_no_nan(means, weights))
+            if i == 0:
+                apply &= loss <= limit
             sound = apply & tf.math.is_finite(loss)
             norm = updater.descend(gradient, scales[i], rate, sound)
             # A batch that is skipped must leave no trace in batch norm's statistics either.

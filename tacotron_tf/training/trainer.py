@@ -100,7 +100,9 @@ class Trainer:
         )
         state.trained = tuple(sorted({*state.trained, *runner.roles}))
         if fault := runner.judge(state, results):
-            self._suspect(runner, pick, fault, skipped=not all(result.finite for result in results))
+            within_limit = results[0].losses.total <= controls.loss_limit
+            applied = within_limit and all(result.finite for result in results)
+            self._suspect(runner, pick, fault, skipped=not applied)
         else:
             stage.suspects, self._witness = (), (shards, controls)
         return StepReport(

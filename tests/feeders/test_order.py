@@ -1,0 +1,46 @@
+from itertools import islice, takewhile
+
+from hypothesis import given
+from hypothesis import strategies as st
+
+from tacotron_tf.feeders.order import Order
+
+orders = st.builds(
+    Order,
+    lengths=st.lists(st.integers(1, 500), min_size=1, max_size=80),
+    batch_size=st.integers(1, 9),
+    max_frames=st.none() | st.integers(1, 2000),
+    bucket_batches=st.integers(1, 5),
+    seed=st.integers(0, 9),
+)
+
+
+def epoch(order, number):
+    count = len(order.lengths)
+    picks = order.shuffled(number * count)
+    return [pick.clips for pick in takewhile(lambda pick: pick.end <= (number + 1) * count, picks)]
+
+
+@given(orders, st.integers(0, 3))
+def test_an_epoch_serves_each_clip_once_within_the_limits(order, number):
+    batches = epoch(order, number)
+    assert sorted(sum(batches, ())) == list(range(len(order.lengths)))
+    for clips in batches:
+        padded = len(clips) * max(order.lengths[clip] for clip in clips)
+        assert len(clips) <= order.batch_size
+        assert len(clips) == 1 or padded <= (order.max_frames or padded)
+
+
+@given(orders, st.integers(0, 40))
+def test_the_order_goes_on_from_any_position(order, done):
+    picks = list(islice(order.shuffled(), done + 20))
+    assert list(islice(order.shuffled(picks[done].position), 20)) == picks[done:]
+
+
+def test_epochs_and_seeds_differ_and_buckets_spare_padding():
+    lengths = list(range(100, 900))
+    order = Order(lengths, 8)
+    assert epoch(order, 0) != epoch(order, 1)
+    assert epoch(order, 0) != epoch(Order(lengths, 8, seed=1), 0)
+    padded = sum(len(clips) * max(lengths[clip] for clip in clips) for clips in epoch(order, 0))
+    assert padded < 1.05 * sum(lengths)

@@ -1,0 +1,77 @@
+import io
+
+import numpy as np
+import pytest
+import soundfile
+import tensorflow as tf
+from tensorboard.backend.event_processing.plugin_event_accumulator import EventAccumulator
+
+from tests.training import toy
+
+
+def read_back(folder):
+    """Each tag's values by step, through TensorBoard's own reader."""
+    events = EventAccumulator(str(folder), tensor_size_guidance={"scalars": 0}).Reload()
+    return {
+        tag: {event.step: tf.make_ndarray(event.tensor_proto) for event in events.Tensors(tag)}
+        for tag in events.Tags()["tensors"]
+    }
+
+
+@pytest.fixture(scope="module")
+def run(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("dashboard")
+    every = {f"{name}_interval": 10 for name in ("log", "summary", "sample", "histogram")}
+    recipe = toy.train(folder, 20, training=every, launch={"profile": (3, 4)})
+    return folder, recipe
+
+
+def test_scalars_match_the_metrics(run):
+    tags = read_back(run[0] / "tensorboard" / "train")
+    names = (
+        "loss",
+        "error",
+        "learning_rate",
+        "gradient_norm",
+        "frames_per_second",
+        "data_wait_share",
+    )
+    for name in names:
+        logged = {row["step"]: row[name] for row in toy.records(run[0], split="train")}
+        assert list(logged) == [10, 20]
+        assert tags[f"regression/{name}"] == pytest.approx(logged)
+
+
+def test_an_alignment_and_audible_audio_reach_the_dashboard_and_the_folder(run):
+    tags = read_back(run[0] / "tensorboard" / "val")
+    assert list(tags["regression/loss"]) == [20]
+    shown = tf.io.decode_png(tags["sentence1/alignment"][10][2]).numpy()
+    written = tf.io.decode_png((run[0] / "samples" / "step-10-align.png").read_bytes()).numpy()
+    assert shown.std() > 10
+    np.testing.assert_array_equal(shown, written)
+    for source in (
+        io.BytesIO(tags["sentence1/audio"][10][0, 0]),
+        run[0] / "samples/step-10-audio.wav",
+    ):
+        audio, rate = soundfile.read(source)
+        assert (rate, len(audio)) == (8000, 4000)
+        assert np.std(audio) == pytest.approx(0.354, abs=0.01)
+    assert "regression_clip1/mel" in tags
+
+
+def test_histograms_and_a_profile(run):
+    tags = read_back(run[0] / "tensorboard" / "train")
+    for kind in ("weights", "gradients"):
+        assert tags[f"{kind}/acoustic/stack/0/kernel"][20][:, 2].sum() == 4 * 16
+    assert list(run[0].glob("tensorboard/plugins/profile/*/*.xplane.pb"))
+
+
+def test_new_lengths_are_never_traced_anew(run):
+    assert run[1].stages[0].task.traces == 2  # Once to train, once to validate.
+
+
+def test_a_failed_sample_is_logged_and_training_goes_on(tmp_path, monkeypatch, caplog):
+    monkeypatch.setattr(toy.Toy, "speak", lambda *_: 1 / 0)
+    toy.train(tmp_path, 4, training={"sample_interval": 3})
+    assert "ZeroDivisionError" in caplog.text
+    assert (tmp_path / "samples" / "step-4-clip1-align.png").exists()
