@@ -56,7 +56,7 @@ def run(values: flags.FlagValues) -> None:
     from tacotron_tf.workflows.synthesize import Reading
 
     # All that can be checked comes before the voice, which takes seconds to load.
-    options = Options(**{f.name: values[f.name].value for f in dataclasses.fields(Options)})
+    options = Options(**{f.name: getattr(values, f.name) for f in dataclasses.fields(Options)})
     kind = _check_output(values)
     if not (text := read_text(values)).strip():
         raise TextError("The text is empty. Give it by --text, --text_file or standard input.")

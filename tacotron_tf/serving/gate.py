@@ -45,14 +45,14 @@ class Gate:
             self.requests -= 1
 
     async def _read_body(self, receive: Receive) -> bytes:
-        body, message = b"", {"more_body": True}
+        body, more = b"", True
         try:
             async with asyncio.timeout(self._limits.idle_seconds):
-                while message.get("more_body"):
+                while more:
                     message = await receive()
                     if message["type"] == "http.disconnect":
                         raise _ClientLeft
-                    body += message.get("body", b"")
+                    body, more = body + message.get("body", b""), message.get("more_body", False)
                     if len(body) > self._limits.max_body_bytes:
                         limit = self._limits.max_characters
                         raise Refusal(

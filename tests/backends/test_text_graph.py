@@ -61,7 +61,9 @@ def by_python(text, text_settings=PHONEMES):
     return ["".join(s.symbols) for s in sentences], "".join(c for s in sentences for c in s.dropped)
 
 
-@pytest.mark.parametrize("text_settings", [PHONEMES, CHARACTERS], ids=["phonemes", "characters"])
+@pytest.mark.parametrize(
+    "text_settings", [PHONEMES, pytest.param(CHARACTERS, marks=pytest.mark.slow)]
+)
 @pytest.mark.parametrize("text", ALIKE)
 def test_both_read_these_alike(text, text_settings):
     assert by_graph(text, text_settings) == by_python(text, text_settings)

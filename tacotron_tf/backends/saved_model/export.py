@@ -2,8 +2,8 @@
 
 import logging
 from pathlib import Path
+from typing import Any
 
-import numpy as np
 import tensorflow as tf
 
 from tacotron_tf.backends.archive import save_archive
@@ -41,12 +41,13 @@ def export_saved_model(voice: StoredVoice, base: Path) -> Path:
 
 def _warm_up_request(spec: VoiceSpec, has_text: bool) -> bytes:
     """A PredictionLog message. Its package would pin TensorFlow, so the fields go by number."""
+    inputs: dict[str, list[Any]]
     if has_text:
         name, inputs = "serving_default", {"text": ["Ready for 2 zorbles."]}
     else:
         ids = [spec.symbols.index[START], len(spec.symbols) - 1, spec.symbols.index["."]]
-        controls = {"pace": np.float32([1]), "pitch_shift": np.float32([0]), "seed": np.int32([0])}
-        name, inputs = "symbols_to_audio", {"symbols": np.int32([ids]), "speaker": [""], **controls}
+        name, inputs = "symbols_to_audio", {"symbols": [ids], "speaker": [""], "seed": [0]}
+        inputs |= {"pace": [1.0], "pitch_shift": [0.0]}
     request = _field(1, _field(3, name.encode()))  # model_spec.signature_name
     for key, value in inputs.items():
         tensor = tf.make_tensor_proto(value).SerializeToString()

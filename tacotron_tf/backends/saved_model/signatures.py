@@ -3,27 +3,26 @@
 A row that cannot be spoken gets length 0 and a status, and leaves the rest of its batch alone.
 """
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from typing import Any
 
 import tensorflow as tf
 
 from tacotron_tf.backends.archive import Endpoints
 from tacotron_tf.backends.graphs import Graphs, signature, trace
+from tacotron_tf.backends.saved_model.rows import (
+    OK,
+    OPTIONS,
+    check_options,
+    neutral_options,
+    status_of,
+)
 from tacotron_tf.backends.saved_model.text.reader import Script, TextReader
 from tacotron_tf.models.interfaces import Tensors
-from tacotron_tf.voice.options import LIMITS, NEUTRAL_CONTROLS
+from tacotron_tf.voice.options import NEUTRAL_CONTROLS
 
 MAX_CHARACTERS = 2000
 MAX_SYMBOLS = 1000
-
-_OK = "ok"
-_CONTROLS = ("pace", "pitch_shift")
-_OPTIONS = {
-    "speaker": (tf.string, ()),
-    "seed": (tf.int32, ()),
-    **dict.fromkeys(_CONTROLS, (tf.float32, ())),
-}
 
 
 class Signatures:
@@ -37,7 +36,7 @@ class Signatures:
         )
 
     def endpoints(self) -> Endpoints:
-        by_symbols = signature(None, symbols=(tf.int32, (None,)), **_OPTIONS)
+        by_symbols = signature(None, symbols=(tf.int32, (None,)), **OPTIONS)
         by_text = signature(None, text=(tf.string, ()))
         endpoints: Endpoints = {
             "symbols_to_mel": (self.symbols_to_mel, by_symbols),
@@ -47,16 +46,13 @@ class Signatures:
             return endpoints
         return {
             "serving_default": (self.text_to_audio, by_text),
-            "text_to_wav": (self.text_to_wav, by_text | signature(None, **_OPTIONS)),
+            "text_to_wav": (self.text_to_wav, by_text | signature(None, **OPTIONS)),
             "text_to_symbols": (self.text_to_symbols, by_text),
             **endpoints,
         }
 
     def text_to_audio(self, text: tf.Tensor) -> Tensors:
-        rows = tf.shape(text)
-        neutral = {name: tf.fill(rows, NEUTRAL_CONTROLS[name]) for name in _CONTROLS}
-        defaults = {"speaker": tf.fill(rows, ""), "seed": tf.zeros(rows, tf.int32), **neutral}
-        audio, report = self._speak(text, defaults)
+        audio, report = self._speak(text, neutral_options(tf.shape(text)))
         return {"audio": audio.to_tensor(), **report}
 
     def text_to_wav(self, text: tf.Tensor, **options: tf.Tensor) -> Tensors:
@@ -72,12 +68,15 @@ class Signatures:
         return {"wav_bytes": tf.map_fn(encode, audio, fn_output_signature=tf.string), **report}
 
     def text_to_symbols(self, text: tf.Tensor) -> Tensors:
-        ids, report = self._each_row(text, {}, lambda script, _: script.symbols.values, tf.int32)
+        options = neutral_options(tf.shape(text))
+        ids, report = self._each_row(
+            text, options, lambda script, _: script.symbols.values, tf.int32
+        )
         return {"symbols": ids.to_tensor(), **report}
 
     def symbols_to_mel(self, symbols: tf.Tensor, **options: tf.Tensor) -> Tensors:
         """Ids are padded with 0."""
-        options, faults = self._check(options)
+        options, faults = check_options(self._graphs, options)
         used = tf.cast(symbols != 0, tf.int32) * tf.range(1, tf.shape(symbols)[1] + 1)
         lengths = tf.maximum(tf.reduce_max(used, axis=1), 0)
         is_unknown = (symbols < 0) | (symbols >= len(self._graphs.spec.symbols))
@@ -85,11 +84,11 @@ class Signatures:
             "too_long": lengths > MAX_SYMBOLS,
             "unknown_symbol": tf.reduce_any(is_unknown, 1),
         }
-        status = _status(faults | {"empty": lengths == 0})
+        status = status_of(faults | {"empty": lengths == 0})
 
-        lengths = tf.where(status == _OK, lengths, 0)
+        lengths = tf.where(status == OK, lengths, 0)
         width = tf.maximum(tf.reduce_max(lengths), 1)
-        ids = tf.pad(tf.where((status == _OK)[:, None], symbols, 0), [[0, 0], [0, 1]])[:, :width]
+        ids = tf.pad(tf.where((status == OK)[:, None], symbols, 0), [[0, 0], [0, 1]])[:, :width]
         predicted = self._infer(ids, lengths, options)
         durations = tf.RaggedTensor.from_tensor(predicted["durations"])
         return {
@@ -121,7 +120,7 @@ class Signatures:
         dtype: tf.DType,
     ) -> tuple[tf.RaggedTensor, Tensors]:
         """Reads each row that is in order, and makes a vector of its script."""
-        options, faults = self._check(options) if options else ({}, {})
+        options, faults = check_options(self._graphs, options)
         text = tf.strings.unicode_transcode(text, "UTF-8", "UTF-8")  # Marks bytes that are not.
         faults["too_long"] = tf.strings.length(text, unit="UTF8_CHAR") > MAX_CHARACTERS
 
@@ -131,11 +130,11 @@ class Signatures:
 
         results, dropped = tf.map_fn(
             row,
-            (tf.where(_status(faults) == _OK, text, ""), options),
+            (tf.where(status_of(faults) == OK, text, ""), options),
             fn_output_signature=(tf.RaggedTensorSpec([None], dtype, 0, tf.int32), tf.string),
         )
         lengths = results.row_lengths()
-        status = _status(faults | {"empty": lengths == 0})
+        status = status_of(faults | {"empty": lengths == 0})
         return results, {"lengths": lengths, "status": status, "dropped": dropped}
 
     def _speak_script(self, script: Script, options: Tensors) -> tf.Tensor:
@@ -159,21 +158,6 @@ class Signatures:
         )
         return audio
 
-    def _check(self, options: Tensors) -> tuple[Tensors, dict[str, tf.Tensor]]:
-        """Options that are safe to run, with the speaker as an index; and each row's faults."""
-        names = [speaker.name for speaker in self._graphs.spec.speakers]
-        is_named = options["speaker"][:, None] == names  # [B, speakers]
-        is_known = tf.reduce_any(is_named, axis=1) | (options["speaker"] == "")
-        safe = {"speaker": tf.argmax(tf.cast(is_named, tf.int32), 1, tf.int32)}
-        faults = {"unknown_speaker": ~is_known}
-        for name in ("seed", *_CONTROLS):
-            value, neutral = options[name], NEUTRAL_CONTROLS.get(name, 0)
-            is_obeyed = name == "seed" or name in self._graphs.acoustic.controls
-            low, high = LIMITS[name] if is_obeyed else (neutral, neutral)
-            faults[f"bad_{name}"] = ~((low <= value) & (value <= high))
-            safe[name] = tf.where(faults[f"bad_{name}"], neutral, value)
-        return safe, faults
-
     def _infer(self, ids: tf.Tensor, lengths: tf.Tensor, options: Tensors) -> Tensors:
         ones = tf.ones_like(ids, tf.float32)
         controls = {
@@ -187,11 +171,3 @@ class Signatures:
         inputs = {name: predicted[name] for name in (*self._graphs.vocoder.streams, "frames")}
         from_start = dict.fromkeys(("offset", "anchor", "phase"), 0 * seed)
         return tf.clip_by_value(self._generate(**inputs, **from_start, seed=seed)["audio"], -1, 1)
-
-
-def _status(faults: Mapping[str, tf.Tensor]) -> tf.Tensor:
-    """[B]: the name of each row's first fault."""
-    status = tf.constant(_OK)
-    for name in reversed(list(faults)):
-        status = tf.where(faults[name], name, status)
-    return status

@@ -17,6 +17,8 @@ from tacotron_tf.text.english import acronyms, dictionary, letter_to_sound
 from tacotron_tf.text.english.pronouncer import known_words, letter_name
 from tacotron_tf.text.symbols import ARPABET, LETTERS, VOWELS, SymbolTable
 
+_LONGEST_LISTED_ACRONYM = 5
+
 
 class Letters(tf.Module):
     """For a voice that reads characters."""
@@ -97,12 +99,10 @@ class Capitals(tf.Module):
     def __init__(self) -> None:
         super().__init__()
         listed = {word.upper() for word, _ in dictionary.entries() if word.isalpha()}
-        spelled = acronyms.SPELLED | acronyms.ALSO_WORDS
+        short = (word for word in listed if len(word) <= _LONGEST_LISTED_ACRONYM)
+        spelled = {*filter(acronyms.is_spelled, short), *acronyms.SPELLED, *acronyms.ALSO_WORDS}
         self.verdicts = Table(
-            {
-                word: "spell" if word in spelled or acronyms.is_spelled(word) else "say"
-                for word in sorted(listed | spelled)
-            }
+            {w: "spell" if w in spelled else "say" for w in sorted(listed | spelled)}
         )
 
     def split_mixed(self, tokens: tf.Tensor) -> tf.Tensor:
