@@ -154,7 +154,7 @@ def _between_numbers(match: Match) -> str | None:
 def _abbreviation(match: Match) -> str | None:
     """Each part is looked up with those after it, since "usw. Dr." is two abbreviations."""
     parts = re.findall(r"[^ .]+\.", match[0])
-    readings = []
+    readings: list[str] = []
     while parts:
         keys = ["".join(parts[:count]).lower() for count in range(len(parts), 0, -1)]
         key = next((key for key in keys if key in _SHORT_FORMS), keys[-1])

@@ -74,4 +74,4 @@ def _split(line: str) -> tuple[str, str, str]:
     """The word, what parts it from its value, and the value."""
     separator = next((sign for sign in "=\t" if sign in line[1:]), " ")
     word, _, value = line[1:].partition(separator)
-    return normalise(line[:1] + word).strip().lower(), separator, value.strip()
+    return normalise(line[:1] + word).strip().lower(), separator, normalise(value).strip()

@@ -5,12 +5,16 @@ from dataclasses import dataclass
 
 from num2words import CONVERTER_CLASSES, num2words
 
-from tacotron_tf.text.language import joined
+from tacotron_tf.text.language import joined, table
 from tacotron_tf.text.passage import SayAs
 
 _MOST_DIGITS = 15
 _MOST_DIGITS_IN = {"am": 6}  # num2words never returns from some longer Amharic numbers.
-_WITH_DECIMAL_POINT = ("am", "ar", "bn", "fa", "he", "hi", "ja", "kn", "ko", "te", "th", "es_MX")
+_WITH_DECIMAL_POINT = ("am", "ar", "bn", "fa", "he", "hi", "ja", "kn", "ko", "te", "th")
+# Where num2words has none, or has the word for a dot.
+_POINT_WORDS = table("""
+    ar فاصلة, bn দশমিক, ca coma, cy pwynt, es coma, fa ممیز, id koma, it virgola, ja 点,
+    ru запятая, vi phẩy""")
 _OTHER_CODES = {"nb": "no", "nn": "no", "kk": "kz", "da": "dk", "cs": "cz"}
 
 
@@ -25,7 +29,7 @@ class NumberWords:
         base = base.lower()
         names = (f"{base}_{region.upper()}", base, _OTHER_CODES.get(base, ""))
         code = next((name for name in names if name in CONVERTER_CLASSES), None)
-        point = "," if set(names).isdisjoint(_WITH_DECIMAL_POINT) else "."
+        point = "." if base in _WITH_DECIMAL_POINT else ","
         return cls(code, point) if code else None
 
     @property
@@ -53,9 +57,8 @@ class NumberWords:
 
     @property
     def point_word(self) -> str:
-        """Where num2words has none, a pause."""
-        word = getattr(CONVERTER_CLASSES[self.code], "pointword", "")
-        return word.strip().lower() if isinstance(word, str) and "." not in word and word else ","
+        word = _POINT_WORDS.get(self.code) or getattr(CONVERTER_CLASSES[self.code], "pointword", "")
+        return str(word).strip().lower() or ","  # At worst, a pause.
 
     def say_as(self, request: SayAs) -> str | None:
         text, kind = request.text, request.kind

@@ -49,6 +49,7 @@ def other_language(language: str, base: str, for_espeak: bool) -> Language:
 
     rules = (
         Rule(r"[\d€$£]", rf"(?:(?P<currency>[€$£]) ?)?(?P<number>{numbers.pattern})", amount),
+        Rule(r"\.\d", r"(?<=\d)\.", lambda match: numbers.point_word),
         Rule("-", r"(?<![\w.,-])-(?=\d)", lambda match: signs.get("−")),
         *([_titles(table(_TITLES[base]))] if base in _TITLES else []),
         _INITIAL,

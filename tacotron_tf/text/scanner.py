@@ -30,6 +30,7 @@ Step = tuple[int, list[Item]]  # where to go on, and what was read
 _BRACES = re.compile(rf"\{{([^{{}}]{{1,{LONGEST_NOTATION}}})\}}")
 _STOP = re.compile(r"(?P<stop>[.?!](?: ?[.?!])*)(?P<closing>[\"')\]]*)(?= *(?P<next>.?))")
 _DASH = re.compile(r"-{2,}|(?<= )-|-(?= )")
+_TERMINAL_COLOUR = re.compile(r"\x1b\[[\d;]{0,20}m")
 _PAUSING = frozenset(",;:()[]{}—–|【】〔〕")
 _UNSPOKEN = frozenset(" \"'-_*¿¡•‣◦·・")
 
@@ -112,6 +113,8 @@ class Scanner:
         char = passage.text[at]
         if found := _STOP.match(passage.text, at):
             return found.end(), [_stop_mark(found)]
+        if found := _TERMINAL_COLOUR.match(passage.text, at):
+            return found.end(), []
         if char in _PAUSING or _DASH.match(passage.text, at):
             return at + 1, [COMMA]
         if reading := self._language.signs.get(char):

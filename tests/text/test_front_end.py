@@ -24,11 +24,9 @@ if importlib.util.find_spec("espeakng_loader"):
     EVERY_KIND += [TextSettings("en", "espeak"), TextSettings("ru", "espeak")]
 
 # Random Unicode seldom reaches a rule, so half of the texts are made of what rules look for.
-PIECES = [
-    *["0", "1", "2", "12", "30", "000", "1999", "$", "€", "%", "°", ".", ",", ":", "/", "-", "–", "'", '"', "(", ")", "{", "}", "#", "@", "&", "²", "½", "?", "A", "I", "V", "x", "s", "st"],
-    *["May", "Mai", "Dr", "St", "pm", "km", "Uhr", "com", "AH0", "ni3", "一", "不", "好", "é", "́", "\u200d", "read\xa0", "\n", "\n\n"],
-    *[" "] * 8,
-]
+SIGNS = "$€%°.,:/-–'\"(){}#@&²½?\u0301\u200d\u00a0\n" + " " * 8
+WORDS = "0 1 2 12 30 000 1999 A I V x s st May Mai Dr St pm km Uhr com AH0 ni3 一 不 好 é read"
+PIECES = [*SIGNS, *WORDS.split(), "\n\n"]
 TEXTS = st.text(st.characters()) | st.lists(st.sampled_from(PIECES), max_size=14).map("".join)
 
 
@@ -175,3 +173,7 @@ def test_every_letter_and_digit_is_spoken_or_reported(text):
         covered = {at for word in sentence.words for at in range(word.start, word.end)}
         missed = [char for at, char in enumerate(text) if char.isalnum() and at not in covered]
         assert len(missed) <= len("".join(sentence.dropped))
+
+
+def test_colour_codes_from_a_terminal_are_no_text():
+    assert spoken("\x1b[1;32mPassed\x1b[0m") == ["passed."]

@@ -50,6 +50,11 @@ We *estimate* ten. | EH1 S T AH0 M EY2 T
 A rough *estimate*. | EH1 S T AH0 M AH0 T
 I am *content*. | K AH0 N T EH1 N T
 A *Polish* town. | P OW1 L IH0 SH
+*Polish* people came. | P OW1 L IH0 SH
+*Polish* the shoes. | P AA1 L IH0 SH
+Cats have nine *lives*. | L AY1 V Z
+They played *live*. | L AY1 V
+*Lead* is heavy. | L EH1 D
 Plan *A* failed. | EY1
 *A* plan failed. | AH0
 It is *a* plan. | AH0

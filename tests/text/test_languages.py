@@ -55,6 +55,7 @@ def test_german(written, reading):
         ("fr", "M. Roy a 1 200,5 €", "monsieur roy a mille deux cents virgule cinq euros"),
         ("es", "¿Son €21 o -5%?", "son veintiuno euros o menos cinco por ciento"),
         ("pt-BR", "16", "dezesseis"),
+        ("it", "2,5 o 2.5", "due virgola cinque o due virgola cinque"),
         ("ru", "А. Блок, 42", "а блок, сорок два"),
         ("tr", "IRMAK İçin", "ırmak için"),
         ("yue", "nei5 hou2", "nei5 hou2"),

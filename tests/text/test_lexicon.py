@@ -66,3 +66,7 @@ def test_faults_are_named(tmp_path):
         read_lexicon(path)
     with pytest.raises(TextError, match="'dog dawg'"):
         read("a", "dog dawg")
+
+
+def test_a_respelling_is_read_in_any_unicode_form():
+    assert read("cv", "CV = my\u00a0cafe\u0301").spoken == "my cafe."

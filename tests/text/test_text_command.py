@@ -1,3 +1,4 @@
+import dataclasses
 import os
 import subprocess
 import sys
@@ -5,6 +6,10 @@ import sys
 import pytest
 
 from tacotron_tf.cli.main import main
+from tacotron_tf.text.settings import TextSettings
+from tacotron_tf.text.symbols import SymbolTable
+from tacotron_tf.voice.folder import write_voice
+from tests.voices import tiny_spec
 
 
 def run(capsys, *arguments):
@@ -67,3 +72,12 @@ def test_standard_input_in_any_locale_without_heavy_imports():
         check=True,
     )
     assert result.stdout.strip() == b"it's a zorbly cafe."
+
+
+def test_a_voice_brings_its_own_front_end(capsys, tmp_path):
+    settings = TextSettings("de", lexicon=("Team = tiem",))
+    spec = dataclasses.replace(tiny_spec(), text=settings, symbols=SymbolTable(tuple("_^ .eimt")))
+    write_voice(tmp_path / "voice", spec, {})
+    out, err = run(capsys, f"--voice={tmp_path / 'voice'}", "--symbols", "--text", "Team mit 1")
+    assert out == "t i e m / m i t / e i .\n"
+    assert "'n', 's'" in err

@@ -21,7 +21,8 @@ PREFERRED = table("""
     bass B EY1 S, sow S OW1, dove D AH1 V, content K AA1 N T EH0 N T, resume R IH0 Z UW1 M,
     record R EH1 K ER0 D, records R EH1 K ER0 D Z, subject S AH1 B JH IH0 K T, use Y UW1 Z,
     uses Y UW1 Z IH0 Z, perfect P ER1 F IH0 K T, separate S EH1 P ER0 AH0 T,
-    closer K L OW1 S ER0, produce P R AH0 D UW1 S, refuse R IH0 F Y UW1 Z""")
+    closer K L OW1 S ER0, produce P R AH0 D UW1 S, refuse R IH0 F Y UW1 Z,
+    invalid IH0 N V AE1 L AH0 D""")
 # The sound of a final 's, by the phoneme before it. After any other it is Z.
 POSSESSIVE = {
     **dict.fromkeys(("S", "Z", "SH", "ZH", "CH", "JH"), ("IH0", "Z")),

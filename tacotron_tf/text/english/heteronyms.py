@@ -34,7 +34,7 @@ _ALL = STRESS_SHIFTS | WEAK_ENDINGS | VOICED_ENDINGS | RARER_SENSES.keys()
 def choose(tokens: Sequence[Token], index: int) -> Phonemes | None:
     """None if the word is no heteronym, or if nothing speaks against its usual sound."""
     word = tokens[index].text.lower()
-    if tokens[index].text == "Polish" and index:
+    if tokens[index].text == "Polish" and (index or not is_verb(word, _context(tokens, index))):
         return ("P", "OW1", "L", "IH0", "SH")
     stem = word if word in _ALL else word.removesuffix("s")
     if stem not in _ALL:

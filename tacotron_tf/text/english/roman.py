@@ -17,8 +17,8 @@ from tacotron_tf.text.language import (
 
 _NUMBERED = words("""
     act annex appendix article book bowl canto category ch chapter class division episode figure
-    grade level mark page part phase plate psalm round scene schedule season section series stage table
-    tier title type vol volume war""")
+    grade level mark page part phase plate psalm round scene schedule season section series stage
+    table tier title type vol volume war""")
 _RULERS = words("""
     Albert Alexander Alfonso Benedict Boniface Carlos Catherine Charles Christian Clement
     Constantine Edward Elizabeth Felipe Ferdinand Francis Frederick George Gregory Gustav Henri

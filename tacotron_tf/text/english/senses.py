@@ -32,13 +32,14 @@ def _is_alive(word: str, context: Context) -> bool:
     if word == "lives":
         return is_verb(word, context) is False or context.previous in words("save saves saved")
     things = words("music broadcast show concert stream performance audience wire tv coverage")
-    goes = context.previous in words("go goes went going broadcast streamed performed")
+    goes = context.previous in words("go goes went going broadcast streamed play played performed")
     return context.following in things or goes or context.previous in BE | DETERMINERS
 
 
 def _is_metal(word: str, context: Context) -> bool:
     things = words("pipe pipes paint poisoning pencil weight weights shot bullet acid levels")
     made = context.previous in ("of", "as", "like", "contains", "contain", "molten", "with")
+    made = made or (not context.previous and context.following in BE)
     is_noun = word == "lead" and context.previous not in ("to", "will", "they", "we")
     return is_noun and (made or context.following in things or "metal" in context.sentence)
 

@@ -17,7 +17,7 @@ _BEFORE_A_NOUN = (
     | words("""
     of in on at for with from by about into without under over through very so too quite more most
     less how as another such many much few several two three new good great big small old
-    first last own seem seems seemed""")
+    first last own seem seems seemed four five six seven eight nine ten hundred thousand million""")
 )
 _OBJECTS = (DETERMINERS - {"no"}) | words("me him us them it yourself myself himself")
 _AFTER_A_NOUN = words("of is was are were has")

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from itertools import groupby
+from typing import Any
 
 from tacotron_tf.text.language import table
 from tacotron_tf.text.symbols import GAP
@@ -65,7 +66,7 @@ def _read(run: list[Token]) -> list[str]:
     from pypinyin import Style, lazy_pinyin  # Its dictionaries are slow to load.
 
     text = "".join(token.text + "," * (token.mark != GAP) for token in run)
-    syllables = lazy_pinyin(text, Style.TONE3, errors=list, neutral_tone_with_five=True)
+    syllables = lazy_pinyin(text, Style.TONE3, errors=_one_each, neutral_tone_with_five=True)
     changed = iter(
         [
             syllable
@@ -74,6 +75,11 @@ def _read(run: list[Token]) -> list[str]:
         ]
     )
     return [" ".join(next(changed) for _ in token.text) for token in run]
+
+
+def _one_each(unknown: str) -> Any:
+    """Keeps the syllables in step with the text."""
+    return list(unknown)
 
 
 def _sandhi(text: str, syllables: list[str]) -> list[str]:
