@@ -7,6 +7,7 @@ tacotron-tf text --language de --text "am 3. Mai"
 
 import dataclasses
 from functools import partial
+from typing import Any
 
 from absl import flags
 
@@ -41,7 +42,7 @@ def run(values: flags.FlagValues) -> None:
 
 def _front_end(values: flags.FlagValues) -> FrontEnd:
     names = ("language", "mode", "cleaners")
-    chosen = {name: values[name].value for name in names if values[name].value}
+    chosen: dict[str, Any] = {name: values[name].value for name in names if values[name].value}
     if values.voice is None:
         settings, table = TextSettings(**chosen), None
     elif chosen:
