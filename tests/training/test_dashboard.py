@@ -50,7 +50,7 @@ def test_an_alignment_and_audible_audio_reach_the_dashboard_and_the_folder(run):
     assert shown.std() > 10
     np.testing.assert_array_equal(shown, written)
     for source in (
-        io.BytesIO(tags["sentence1/audio"][10][0, 0]),
+        io.BytesIO(tags["sentence1/audio"][10][0]),
         run[0] / "samples/step-10-audio.wav",
     ):
         audio, rate = soundfile.read(source)

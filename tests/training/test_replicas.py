@@ -63,7 +63,9 @@ def assert_same_steps(folder, single):
     for split in ("train", "val"):
         rows = zip(toy.records(folder, split=split), toy.records(single, split=split), strict=True)
         for ours, theirs in rows:
-            names = [name for name in theirs if not re.search("second|wait|stage|split", name)]
+            names = [
+                name for name in theirs if not re.search("second|wait|memory|stage|split", name)
+            ]
             assert {n: ours[n] for n in names} == pytest.approx(
                 {n: theirs[n] for n in names}, rel=1e-4
             )

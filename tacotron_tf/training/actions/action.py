@@ -1,6 +1,7 @@
 """What an action can listen to."""
 
 import math
+import sys
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from typing import Any
@@ -97,7 +98,16 @@ class Window:
             "data_wait_share": self._waited / self.seconds,
         }
         self.clear()
-        return means | self._latest | speeds
+        return means | self._latest | speeds | _peak_memory()
+
+
+def _peak_memory() -> dict[str, float]:
+    if sys.platform == "win32":
+        return {}
+    import resource
+
+    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
+    return {"peak_memory_mb": peak / (2**20 if sys.platform == "darwin" else 2**10)}
 
 
 class Periodic(Action):

@@ -1,0 +1,126 @@
+"""The command, on the default preset made small."""
+
+import io
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+import soundfile
+import yaml
+
+from tacotron_tf import Voice
+from tacotron_tf.cli.main import main
+from tacotron_tf.voice.folder import read_voice
+from tests.corpora import prepared_store, write_corpus
+from tests.training import toy
+from tests.training.test_dashboard import read_back
+
+SENTENCE = "The cat saw rain."
+SMALL = ["--hparams", "acoustic.width=32,vocoder.width=32,data.batch_size=2,training.ema_decay=0.5"]
+QUICK = [*SMALL, "--sample_interval", "0"]
+
+
+def train(source, run_dir, *flags):
+    main(["train", "--input", str(source), "--run_dir", str(run_dir), *map(str, flags)])
+
+
+@pytest.fixture(scope="module")
+def corpus(tmp_path_factory):
+    return write_corpus(tmp_path_factory.mktemp("corpus") / "ann")
+
+
+@pytest.fixture(scope="module")
+def features(tmp_path_factory):
+    return prepared_store(tmp_path_factory.mktemp("features"), speakers=2).path
+
+
+@pytest.fixture(scope="module")
+def run(corpus, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("runs") / "ann"
+    train(corpus, folder, *SMALL, "--max_steps", 10, "--sample_sentence", SENTENCE)
+    return folder
+
+
+def test_recordings_become_a_voice_that_speaks_like_its_last_sample(run):
+    assert list(read_voice(run).spec.networks) == ["acoustic", "vocoder"]
+    sample, _ = soundfile.read(run / "samples" / "step-10-audio.wav")
+    np.testing.assert_allclose(sample, Voice.load(run).synthesize(SENTENCE).audio, atol=2e-4)
+    settings = yaml.safe_load((run / "hparams.yaml").read_text())
+    assert (settings["training"]["max_steps"], settings["training"]["max_minutes"]) == (10, None)
+    assert {row["stage"] for row in toy.records(run, split="val_ema")} == set(settings["stages"])
+
+
+def test_tensorboard_has_losses_alignments_and_audible_speech(run):
+    stage = toy.records(run, split="train")[0]["stage"]
+    assert f"{stage}/loss" in read_back(run / "tensorboard" / "train")
+    tags = read_back(run / "tensorboard" / "val")
+    assert {"sentence1/alignment", f"{stage}_clip1/alignment", f"{stage}_clip1/mel"} <= tags.keys()
+    for wav in tags["sentence1/audio"].values():  # By Griffin-Lim, then by the vocoder.
+        assert np.abs(soundfile.read(io.BytesIO(wav[0]))[0]).max() > 1e-3
+    assert "failed" not in (run / "train.log").read_text()
+
+
+def test_a_run_remembers_its_settings_and_knows_when_it_is_finished(corpus, run, capsys):
+    train(corpus, run, "--hparams", "optimizer.learning_rate=0.0123")
+    log = capsys.readouterr().err
+    assert "This run is finished" in log
+    assert "Changed optimizer.learning_rate from" in log
+
+
+def test_another_architecture_is_refused_and_nothing_changes(corpus, run):
+    settings = (run / "hparams.yaml").read_bytes()
+    with pytest.raises(SystemExit, match=r"(?s)acoustic.width=32, not 48.*--init_from"):
+        train(corpus, run, "--hparams", "acoustic.width=48")
+    assert (run / "hparams.yaml").read_bytes() == settings
+
+
+def test_a_new_run_takes_weights_and_a_vocoder_from_another(features, run, tmp_path):
+    train(features, tmp_path, *QUICK, "--max_steps", 2, "--init_from", run, "--vocoder", run)
+    old, new, first = read_voice(run).weights, read_voice(tmp_path), toy.tensors(tmp_path, 0)
+    assert len(new.spec.speakers) == 2
+    for name, value in old.items():
+        if "table" not in name:
+            later = new.weights if name.startswith("vocoder/") else first
+            np.testing.assert_array_equal(later[name], value)
+
+
+def test_without_a_vocoder_the_acoustic_model_has_all_the_time(features, tmp_path):
+    train(features, tmp_path, *QUICK, "--max_minutes", 0.002, "--vocoder", "none")
+    assert list(read_voice(tmp_path).spec.networks) == ["acoustic"]
+    assert len({row["stage"] for row in toy.records(tmp_path, split="train")}) == 1
+
+
+@pytest.mark.parametrize(
+    ("flags", "message"),
+    [
+        (["--hparams", "optimizer.learning_rat=1"], "Did you mean 'learning_rate'"),
+        (["--hparams", "mel.hop_size=200"], "was prepared with mel.hop_size=256, not 200"),
+        (["--max_steps", 0], "max_steps must be above 0"),
+        (["--checkpoint_interval", "often"], "checkpoint_interval is 'often'"),
+        (["--devices", "gpu"], "Give 'cpu', or GPU numbers"),
+        (["--devices", "99"], "names GPU 99"),
+        (["--init_from", "nowhere"], "nowhere does not exist"),
+        (["--init_exclude", "acoustic"], "weights of --init_from"),
+        (["--restore_step", 5], "no checkpoint for --restore_step"),
+        (["--restore_path", "nowhere"], "no checkpoint at nowhere"),
+        (["--profile", "9"], "such as 100,110"),
+        (["--slack_url", "hush"], "must be a webhook"),
+    ],
+)
+def test_a_mistake_gets_a_short_error_and_leaves_no_folder(features, tmp_path, flags, message):
+    with pytest.raises(SystemExit, match=message):
+        train(features, tmp_path / "run", "--max_steps", 1, *flags)
+    assert not (tmp_path / "run").exists()
+
+
+def test_a_missing_corpus_is_refused_without_loading_tensorflow(tmp_path):
+    code = (
+        "import sys; sys.modules['tensorflow'] = None; from tacotron_tf.cli.main import main; "
+        "main(['train', '--input', 'nowhere', '--run_dir', sys.argv[1], '--max_steps', '1'])"
+    )
+    result = subprocess.run(
+        [sys.executable, "-c", code, tmp_path / "run"], capture_output=True, text=True
+    )
+    assert result.returncode == 1
+    assert result.stderr.startswith("Error: 'nowhere' does not exist")
