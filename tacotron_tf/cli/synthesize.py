@@ -92,8 +92,5 @@ def _check_output(values: flags.FlagValues) -> str:
         return str(values.format or "wav")
     path = Path(values.output).expanduser()
     require(not path.is_dir(), f"{path} is a folder. Name a file, or use --output_dir.")
-    require(
-        path.is_file() or not path.exists(),
-        f"{path} is a device or pipe. Use --output - and redirect standard output to it.",
-    )
-    return values.format or format_of(path)
+    is_device = path.exists() and not path.is_file()
+    return values.format or ("wav" if is_device and not path.suffix else format_of(path))

@@ -44,13 +44,13 @@ def pcm16(audio: np.ndarray) -> np.ndarray:
     return np.rint(np.clip(audio, -1, 1) * 32767).astype("<i2")
 
 
-def wav_header(sample_rate: int, size: int = _UNKNOWN_SIZE) -> bytes:
-    """The 44 bytes before `size` bytes of mono 16-bit samples."""
+def _wav_header(sample_rate: int) -> bytes:
+    """For mono 16-bit samples. Readers take the largest size to mean "read to the end" here."""
     return struct.pack(
         "<4sI4s4sIHHIIHH4sI",
-        *(b"RIFF", min(size + 36, _UNKNOWN_SIZE), b"WAVE"),
+        *(b"RIFF", _UNKNOWN_SIZE, b"WAVE"),
         *(b"fmt ", 16, 1, 1, sample_rate, 2 * sample_rate, 2, 16),
-        *(b"data", size),
+        *(b"data", _UNKNOWN_SIZE),
     )
 
 
@@ -65,11 +65,17 @@ def format_of(path: Path) -> str:
 def write_audio(path: Path, chunks: Chunks, sample_rate: int, kind: str | None = None) -> None:
     """Writes a file whole or not at all, holding only one chunk at a time."""
     kind = kind or format_of(path)
-    with atomic_file(path, durable=False) as temporary, temporary.open("w+b") as file:
-        _write(file, chunks, sample_rate, kind)
+    with atomic_file(path.resolve(), durable=False) as temporary:  # A link keeps its target.
+        if kind == "pcm":
+            with temporary.open("wb") as file:
+                file.writelines(encode_stream(chunks, sample_rate, kind))
+        else:
+            _write(str(temporary), chunks, sample_rate, kind)
 
 
 def encode(chunks: Chunks, sample_rate: int, kind: str) -> bytes:
+    if kind == "pcm":
+        return b"".join(encode_stream(chunks, sample_rate, kind))
     file = io.BytesIO()
     _write(file, chunks, sample_rate, kind)
     return file.getvalue()
@@ -80,7 +86,7 @@ def encode_stream(chunks: Chunks, sample_rate: int, kind: str) -> Iterator[bytes
     if kind not in ("wav", "pcm"):
         yield encode(chunks, sample_rate, kind)
         return
-    header = wav_header(sample_rate) if kind == "wav" else b""
+    header = _wav_header(sample_rate) if kind == "wav" else b""
     for chunk in chunks:
         yield header + pcm16(chunk).tobytes()
         header = b""
@@ -98,7 +104,7 @@ def resample(chunks: Chunks, rate: int, new_rate: int) -> Iterator[np.ndarray]:
     yield resampler.resample_chunk(np.zeros(0, np.float32), last=True)
 
 
-def _write(file: BinaryIO, chunks: Chunks, rate: int, kind: str) -> None:
+def _write(file: str | BinaryIO, chunks: Chunks, rate: int, kind: str) -> None:
     allowed = _ONLY_RATES.get(kind, (rate,))
     new_rate = next((each for each in allowed if each >= rate), allowed[-1])
     blocks = (
@@ -106,20 +112,22 @@ def _write(file: BinaryIO, chunks: Chunks, rate: int, kind: str) -> None:
         for chunk in resample(chunks, rate, new_rate)
         for start in range(0, len(chunk), _BLOCK)
     )
-    if kind == "pcm":
-        file.writelines(block.tobytes() for block in blocks)
-    elif kind == "aac":
-        _write_aac(file, blocks, new_rate)
-    else:
-        import soundfile
+    if kind == "aac":
+        return _write_aac(file, blocks, new_rate)
+    import soundfile
 
-        container, subtype = _LIBSNDFILE[kind]
+    container, subtype = _LIBSNDFILE[kind]
+    try:
         with soundfile.SoundFile(file, "w", new_rate, 1, subtype, format=container) as sound:
             for block in blocks:
                 sound.write(block)
+    except (soundfile.LibsndfileError, AssertionError) as error:  # It asserts on a short write.
+        raise AudioError(
+            f"Cannot write the {kind} file. Check the folder's permissions and free space."
+        ) from error
 
 
-def _write_aac(file: BinaryIO, blocks: Chunks, rate: int) -> None:
+def _write_aac(file: str | BinaryIO, blocks: Chunks, rate: int) -> None:
     try:
         import av
     except ImportError:

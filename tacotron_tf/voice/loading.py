@@ -2,6 +2,7 @@
 
 import dataclasses
 import importlib
+import logging
 from pathlib import Path
 
 from tacotron_tf.errors import VoiceError
@@ -11,6 +12,8 @@ from tacotron_tf.voice.backend import Backend
 from tacotron_tf.voice.folder import PathLike, StoredVoice, Weights, read_voice
 from tacotron_tf.voice.litert_file import find_litert, read_litert_spec
 from tacotron_tf.voice.spec import ACOUSTIC, GRIFFIN_LIM, VOCODER, VoiceSpec
+
+logger = logging.getLogger(__name__)
 
 
 def read_spec(path: PathLike | None = None) -> VoiceSpec:
@@ -45,6 +48,8 @@ def assemble(path: PathLike | None, vocoder: PathLike | None = None) -> StoredVo
     if ACOUSTIC not in spec.networks:
         raise VoiceError(f"{path} holds only a vocoder. Pass it as --vocoder, beside a --voice.")
     if vocoder is None:
+        if VOCODER not in spec.networks:
+            logger.warning("%s has no trained vocoder, so Griffin-Lim speaks, less clearly.", path)
         return StoredVoice(spec, weights)
     spec = dataclasses.replace(spec, networks={ACOUSTIC: spec.networks[ACOUSTIC]})
     weights = _of_role(weights, ACOUSTIC)

@@ -11,7 +11,7 @@ from typing import BinaryIO
 import numpy as np
 
 from tacotron_tf.errors import TextError
-from tacotron_tf.storage.atomic import write_text
+from tacotron_tf.storage.atomic import write_bytes
 from tacotron_tf.voice.encoding import encode_stream, write_audio
 from tacotron_tf.voice.options import Options
 from tacotron_tf.voice.speech import WordTiming
@@ -30,7 +30,11 @@ class Reading:
         self._started = time.perf_counter()
 
     def to_file(self, text: str, path: Path, subtitles_path: Path | None = None) -> None:
-        self._write(text, path, subtitles_path)
+        if path.exists() and not path.is_file():  # A device or a named pipe cannot be replaced.
+            with path.open("wb") as pipe:
+                self.to_pipe(text, pipe, subtitles_path)
+        else:
+            self._write(text, path, subtitles_path)
         self._report(path)
 
     def to_folder(self, text: str, folder: Path, subtitles_kind: str | None = None) -> None:
@@ -70,7 +74,8 @@ class Reading:
             yield piece.audio
         if subtitles_path:
             kind = subtitle_format(subtitles_path)
-            write_text(subtitles_path, subtitles(words, text, kind, self._options.ssml))
+            content = subtitles(words, text, kind, self._options.ssml)
+            write_bytes(subtitles_path, content.encode(errors="replace"))
 
     def _report(self, where: object) -> None:
         seconds, took = self._samples / self._voice.sample_rate, time.perf_counter() - self._started

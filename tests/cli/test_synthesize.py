@@ -1,5 +1,7 @@
 import io
 import json
+import os
+from concurrent.futures import ThreadPoolExecutor
 from unittest import mock
 
 import numpy as np
@@ -66,6 +68,24 @@ def test_it_streams_from_standard_input_to_standard_output(synthesize, capsysbin
         synthesize("--output", "-")
     heard = samples(io.BytesIO(capsysbinary.readouterr().out))
     np.testing.assert_allclose(heard, expected("Hello there."), atol=1)
+
+
+@pytest.mark.skipif(not hasattr(os, "mkfifo"), reason="Needs named pipes and links.")
+def test_a_pipe_or_a_link_is_written_through_and_not_replaced(synthesize, tmp_path):
+    os.mkfifo(pipe := tmp_path / "pipe")
+    with ThreadPoolExecutor(1) as reader:
+        heard = reader.submit(pipe.read_bytes)
+        synthesize("--text=Hi.", "--output=pipe")
+    np.testing.assert_allclose(samples(io.BytesIO(heard.result())), expected("Hi."), atol=1)
+    (tmp_path / "link.wav").symlink_to("target.wav")
+    synthesize("--text=Hi.", "--output=link.wav")
+    np.testing.assert_array_equal(samples("target.wav"), expected("Hi."))
+
+
+def test_an_argument_that_is_not_utf_8_still_gets_subtitles(synthesize, tmp_path):
+    synthesize("--text=Hi \udcff there", "--output=a.pcm", "--subtitles=a.srt")
+    assert "there" in (tmp_path / "a.srt").read_text()
+    assert (tmp_path / "a.pcm").read_bytes() == expected("Hi there").tobytes()
 
 
 def test_ssml_gets_subtitles_without_its_markup(synthesize, tmp_path):

@@ -1,0 +1,66 @@
+"""Measures how far a voice's exports and streams lie from the library's whole sentences.
+
+    python benchmarks/export_agreement.py [--voice V] [--sentences FILE] [--audio FOLDER]
+
+With --audio, each form's speech is kept in a folder of its own, for a recogniser to score.
+"""
+
+import argparse
+import dataclasses
+import tempfile
+from collections import defaultdict
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from tacotron_tf import Speech, Voice
+from tacotron_tf.voice.loading import read_spec
+from tacotron_tf.workflows.export import export
+
+NEUTRAL = {"speaker": [""], "pace": [1.0], "pitch_shift": [0.0], "seed": [0]}
+
+
+def by_saved_model(model: Any, text: str, ids: list[int], library: Speech) -> Speech:
+    """The audio comes from the graph's own reading, and the mel from the library's symbols."""
+    audio = model.signatures["serving_default"](text=[text])["audio"]
+    mel = model.signatures["symbols_to_mel"](symbols=[ids], **NEUTRAL)["mel"]
+    return dataclasses.replace(library, audio=audio.numpy()[0], mel=mel.numpy()[0])
+
+
+def distance(first: np.ndarray, second: np.ndarray) -> float:
+    return float(np.abs(first - second).max()) if first.shape == second.shape else np.inf
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser.add_argument("--voice", help="a run or voice folder; the bundled voice if absent")
+    parser.add_argument("--sentences", type=Path, default=Path(__file__).with_name("sentences.txt"))
+    parser.add_argument("--audio", type=Path)
+    arguments = parser.parse_args()
+    texts = [line for line in arguments.sentences.read_text("utf-8").splitlines() if line.strip()]
+    library, table = Voice.load(arguments.voice), read_spec(arguments.voice).symbols
+    import tensorflow as tf  # After the voice, which loads it quietly.
+
+    with tempfile.TemporaryDirectory() as folder:
+        litert = Voice.load(export(arguments.voice, Path(folder), "litert"))
+        model = tf.saved_model.load(export(arguments.voice, Path(folder), "savedmodel"))
+
+    distances = defaultdict(list)
+    for number, text in enumerate(texts, start=1):
+        forms = {"library": library.synthesize(text), "litert": litert.synthesize(text)}
+        ids = table.ids([symbol for symbol, _ in forms["library"].symbols])
+        forms["savedmodel"] = by_saved_model(model, text, ids, forms["library"])
+        for name in ("litert", "savedmodel"):
+            distances[f"{name} mel"].append(distance(forms[name].mel, forms["library"].mel))
+        for name, voice in (("library", library), ("litert", litert)):
+            stream = Speech.join(voice.stream(text))
+            distances[f"{name} stream"].append(distance(stream.audio, forms[name].audio))
+        for name, speech in forms.items() if arguments.audio else ():
+            speech.save(arguments.audio / name / f"{number:04}.wav")
+    for name, values in distances.items():
+        print(f"{name}: median {np.median(values):.1e}, largest {max(values):.1e}")
+
+
+if __name__ == "__main__":
+    main()
