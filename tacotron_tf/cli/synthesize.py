@@ -47,7 +47,9 @@ def define(values: flags.FlagValues) -> None:
     number("pitch_amplify", 1.0, "A factor on the melody's range, from 0 to 4.")
     number("volume", 0.0, "Decibels, from -40 to 20.")
     flags.DEFINE_integer("seed", 0, "Chooses the noise in the voice.", flag_values=values)
-    switch("ssml", help="Read the text as SSML.")
+    switch(
+        "ssml", default=None, help="Read the text as SSML, as is done if it starts with <speak>."
+    )
     switch("strict", help="Stop at characters that cannot be spoken, in place of a warning.")
 
 

@@ -53,7 +53,6 @@ class OpenAIRequest(BaseModel):
             format=self.response_format,
             sample_rate=SAMPLE_RATE,
             stream=self.response_format == "pcm",
-            ssml=self.input.lstrip().startswith("<speak"),
         )
 
 

@@ -92,7 +92,8 @@ class Reply:
         speech = Speech.join(pieces)
         if request.format == "json":
             return self._json(speech, encode(self._audio(pieces), self._rate, "wav"))
-        return subtitles(speech.words, request.text, request.format, request.ssml).encode()
+        is_ssml = Options(ssml=request.ssml).is_ssml(request.text)
+        return subtitles(speech.words, request.text, request.format, is_ssml).encode()
 
     def _json_lines(self) -> Iterator[bytes]:
         if self._rate != self._voice.sample_rate:

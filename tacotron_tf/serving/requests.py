@@ -33,7 +33,7 @@ class SpeechRequest(BaseModel):
     pitch_amplify: float = 1.0
     volume: float = 0.0
     seed: int = 0
-    ssml: bool = False
+    ssml: bool | None = None
     strict: bool = False
 
 

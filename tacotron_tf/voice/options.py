@@ -1,6 +1,7 @@
 """What a caller may ask of one piece of speech, and how that reaches the model."""
 
 import numbers
+import re
 from collections.abc import Collection
 from dataclasses import dataclass
 
@@ -21,6 +22,7 @@ LIMITS = {
 # Each control is one float32 a symbol. These values leave the speech as it is.
 NEUTRAL_CONTROLS = {"pace": 1.0, "pitch_shift": 0.0, "pitch_scale": 1.0, "volume": 0.0}
 _SILENT_DB = -120.0
+_SSML_DOCUMENT = re.compile(r"\s*(?:<\?xml[^>]*>\s*)?<(?:!DOCTYPE\s+)?speak\b")
 
 
 @dataclass(frozen=True)
@@ -33,7 +35,7 @@ class Options:
     pitch_amplify: float = 1.0  # A factor on the distance from the speaker's mean pitch.
     volume: float = 0.0  # Decibels.
     seed: int = 0
-    ssml: bool = False
+    ssml: bool | None = None  # None: if the text is a whole SSML document.
     strict: bool = False  # Refuse text with characters that cannot be spoken.
 
     def __post_init__(self) -> None:
@@ -49,6 +51,9 @@ class Options:
             not (self.pitch_flatten and (self.pitch_invert or self.pitch_amplify != 1)),
             "pitch_flatten leaves no melody to invert or amplify. Ask for one or the other.",
         )
+
+    def is_ssml(self, text: str) -> bool:
+        return bool(_SSML_DOCUMENT.match(text)) if self.ssml is None else self.ssml
 
     def controls(self, sentence: Sentence, obeyed: Collection[str]) -> dict[str, np.ndarray]:
         """[1, L] values for each control in `obeyed`: these options joined with SSML's prosody."""

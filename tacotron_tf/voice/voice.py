@@ -79,7 +79,7 @@ class Voice:
             pitch_amplify: a factor on the melody's range, from 0 to 4.
             volume: decibels, from -40 to 20.
             seed: chooses the noise in the voice; 0 by default.
-            ssml: read `text` as SSML.
+            ssml: whether `text` is SSML. By default it is if it starts with <speak>.
             strict: raise `TextError` on characters that cannot be spoken, in place of a warning.
         """
         return Speech.join(self.stream(text, by_sentence=True, **options))
@@ -105,7 +105,7 @@ class Voice:
                 pieces = self._vocode(predicted, options.seed, chunk_frames)
                 yield dataclasses.replace(
                     next(pieces),
-                    words=word_timings(part, times, text, options.ssml),
+                    words=word_timings(part, times, text, options.is_ssml(text)),
                     symbols=tuple(zip(part.symbols, durations.tolist(), strict=True)),
                     dropped=part.dropped,
                 )
@@ -118,7 +118,7 @@ class Voice:
     def _script(self, text: str, options: Options) -> Iterator[Sentence | float]:
         """Sentences, and the seconds of silence between them."""
         gap = 0.0
-        for sentence in self._front_end.sentences(text, options.ssml, options.strict):
+        for sentence in self._front_end.sentences(text, options.is_ssml(text), options.strict):
             yield gap + sentence.pause_before
             yield sentence
             yield sentence.pause_after

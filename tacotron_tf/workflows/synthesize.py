@@ -74,7 +74,7 @@ class Reading:
             yield piece.audio
         if subtitles_path:
             kind = subtitle_format(subtitles_path)
-            content = subtitles(words, text, kind, self._options.ssml)
+            content = subtitles(words, text, kind, self._options.is_ssml(text))
             write_bytes(subtitles_path, content.encode(errors="replace"))
 
     def _report(self, where: object) -> None:

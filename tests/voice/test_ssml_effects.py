@@ -109,6 +109,12 @@ def test_doctypes_and_deep_nesting_are_refused(ssml):
         tiny_voice().synthesize(ssml, ssml=True)
 
 
+def test_a_whole_document_is_recognised_unless_that_is_turned_off():
+    document = '<?xml version="1.0"?>\n<speak>Hello.</speak>'
+    assert [word.text for word in tiny_voice().synthesize(document).words] == ["Hello"]
+    assert "speak" in [word.text for word in tiny_voice().synthesize(document, ssml=False).words]
+
+
 def test_timings_point_into_the_markup():
     ssml = '<speak>Tom &amp; <emphasis>Ann</emphasis> <sub alias="on the web">online</sub></speak>'
     words = tiny_voice().synthesize(ssml, ssml=True).words

@@ -31,7 +31,7 @@ async function call(path, options) {
 
 function requestFields() {
   const { voice, speaker } = choices[$("speaker").selectedIndex] ?? {};
-  const fields = { text: $("text").value, ssml: $("ssml").checked, voice: voice?.name, speaker };
+  const fields = { text: $("text").value, ssml: $("ssml").checked || null, voice: voice?.name, speaker };
   for (const name in SLIDERS) fields[name] = $(name).valueAsNumber;
   return { ...fields, format: "json", spectrogram: true };
 }
