@@ -71,6 +71,7 @@ def judge(sentences: list[Sentence], clips: list[tuple[int, int, str]]) -> tuple
             right += sum(s[1] - s[0] for s in heard)
         else:
             wrong += len(group)
+            logging.info("Labelled %s\n but says %s", [c[2] for c in group], [s[2] for s in heard])
         group = []
     return right / sum(s[1] - s[0] for s in sentences), wrong
 
@@ -102,9 +103,8 @@ def main() -> None:
             (file,) = store.path.glob(f"cuts/*/wavs/{clip.id}.flac")
             clips.append((*locate(book, file, clips[-1][0]), clip.text))
     share, wrong = judge(sentences, clips[1:])
-    print(
-        f"{share:.1%} of the speech is in rightly labelled clips; {wrong} of {len(clips) - 1} clips are not right."
-    )
+    print(f"{share:.1%} of the speech is in rightly labelled clips.")
+    print(f"{wrong} of {len(clips) - 1} clips are not right.")
     print(f"`prepare` took {seconds:.0f} s.")
 
 

@@ -108,9 +108,8 @@ def _shape(source, symbol, rate):
     """Gives the source three resonances that depend on the phoneme alone."""
     random = np.random.default_rng(zlib.crc32(symbol.rstrip("012").encode()))
     formants = random.uniform([250, 900, 2400], [850, 2300, 3600])
-    if symbol in _UNVOICED:
-        formants *= 1.9
+    formants, width = (1.9 * formants, 500) if symbol in _UNVOICED else (formants, 90)
     hz = np.fft.rfftfreq(len(source), 1 / rate)
-    gain = sum(n / (1 + ((hz - centre) / 90) ** 2) for n, centre in enumerate(formants, 1))
+    gain = sum(n / (1 + ((hz - centre) / width) ** 2) for n, centre in enumerate(formants, 1))
     shaped = np.fft.irfft(np.fft.rfft(source) * gain, len(source))
     return shaped / shaped.std() * (0.03 if symbol in _UNVOICED else 0.08)

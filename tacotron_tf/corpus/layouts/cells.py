@@ -36,10 +36,15 @@ class Dialect:
             cells.pop()
         return cells
 
-    def is_open(self, line: str) -> bool:
-        """Whether the last cell opens a quotation that the next line might close."""
-        opening = rf'(^|{re.escape(self.separator)}) *"([^"]|"")*+$'
-        return self.quoted and line.count('"') % 2 == 1 and bool(re.search(opening, line))
+    def open_cell(self, line: str) -> int | None:
+        """Where a quoted cell begins that the line leaves open, if there is one."""
+        if not self.quoted or line.count('"') % 2 == 0:
+            return None
+        match = re.search(rf'(?:^|{re.escape(self.separator)})( *"(?:[^"]|"")*+)$', line)
+        return match.start(1) if match else None
+
+    def is_quoted_cell(self, line: str, start: int) -> bool:
+        return bool(self._quoted_cell.match(line, start))
 
     @cached_property
     def _quoted_cell(self) -> re.Pattern[str]:

@@ -87,6 +87,6 @@ def _is_bookkeeping(column: Column) -> bool:
 def _is_speakers(column: Column) -> bool:
     distinct = len(set(column))
     if distinct <= max(1, len(column) / 2):
-        return _all(column, lambda cell: len(cell.split()) <= 3 and cell[-1] not in "?!。")
+        return _all(column, lambda cell: len(cell.split()) <= 3 and cell[-1] not in ".?!。")
     single_words = _all(column, lambda cell: re.fullmatch(r"[\w-]{1,40}", cell, re.ASCII))
     return single_words and (distinct < len(column) or distinct < 10)

@@ -86,15 +86,14 @@ class _Table:
         while index < len(rows):
             number, line = rows[index]
             index += 1
-            if self.dialect.is_open(line):
+            if (start := self.dialect.open_cell(line)) is not None:
                 joined = line
                 for used, (_, more) in enumerate(rows[index : index + _LINES_IN_A_CELL], 1):
                     joined += " " + more
                     if self._is_audio(more.split(self.dialect.separator)[0].strip(' "')):
                         break
-                    if not self.dialect.is_open(joined):
-                        if sum(cell.count('"') for cell in self.dialect.split(joined)) % 2 == 0:
-                            line, index = joined, index + used
+                    if self.dialect.is_quoted_cell(joined, start):
+                        line, index = joined, index + used
                         break
             if self.dialect.split(line):
                 yield number, line

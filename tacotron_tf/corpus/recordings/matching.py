@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
+from scipy.ndimage import binary_closing, maximum_filter1d, uniform_filter1d
 
 from tacotron_tf.corpus.alignment import aligner
 from tacotron_tf.corpus.alignment.chain import Inventory
@@ -18,7 +19,12 @@ _MOST_PASSAGES_TO_GUESS = 5000
 _ROUNDS = 3
 _BLOCK_FRAMES = 2000
 _MARGIN = to_frames(0.1)
+_STRETCH = to_frames(0.5)
+_CLOSURE = to_frames(0.08)
+_LONGEST_EDGE = to_frames(1.5)
 _STATES = 2
+# Sound is left unexplained if it fits this far on the way from the right text to a wrong one.
+_TOLERANCE = 0.4
 
 
 class TimedWord(NamedTuple):
@@ -38,10 +44,16 @@ def time_words(script: Script, hearing: Hearing) -> list[TimedWord]:
         model = aligner.train(utterances, matcher.inventory)
         own, wrong = aligner.contrast(model, utterances)
         frames = len(hearing.cepstra) if done == _ROUNDS else learning
-        pairs = matcher.find(model, frames, unexplained=own + 0.4 * max(wrong - own, 0))
+        pairs = matcher.find(model, frames, unexplained=own + _TOLERANCE * max(wrong - own, 0))
     if wrong < aligner.LEAST_CONTRAST * own:
         return []
-    return [word for pair in pairs for word in matcher.words(model, *pair)]
+    return [word for pair in pairs for word in matcher.words(model, *pair, limit=wrong)]
+
+
+def _distance(quiet: np.ndarray) -> int:
+    """Frames to the first quiet one, or to the end; 0 if that is too far to be the same word."""
+    distance = int(np.argmax(np.r_[quiet[: _LONGEST_EDGE + 1], True]))
+    return distance if distance <= _LONGEST_EDGE else 0
 
 
 Pair = tuple[range, range]  # Words, and their frames.
@@ -50,6 +62,9 @@ Pair = tuple[range, range]  # Words, and their frames.
 class _Matcher:
     def __init__(self, script: Script, hearing: Hearing) -> None:
         self._script, self._hearing = script, hearing
+        self._speech_or_closure = hearing.is_speech | binary_closing(
+            hearing.is_speech, np.ones(_CLOSURE)
+        )
         self.inventory = Inventory({s for word in script.words for s in word.symbols}, _STATES)
         self._chains = [self.inventory.chain(script.sentence(p).symbols) for p in script.passages]
 
@@ -70,7 +85,14 @@ class _Matcher:
             for start in range(0, frames, _BLOCK_FRAMES)
         )
         found = find_passages(self._chains, scores, unexplained)
-        return [(self._script.passages[passage], heard) for passage, heard in found]
+        # The search tends to leave a drawn-out first or last sound unexplained.
+        pairs, quiet, free = [], ~self._speech_or_closure, 0
+        for index, (passage, heard) in enumerate(found):
+            taken = found[index + 1][1].start if index + 1 < len(found) else frames
+            start = heard.start - _distance(quiet[free : heard.start][::-1])
+            free = heard.stop + _distance(quiet[heard.stop : taken])
+            pairs.append((self._script.passages[passage], range(start, free)))
+        return pairs
 
     def utterances(self, pairs: Sequence[Pair]) -> list[aligner.Utterance]:
         """With a margin of any silence beside each, from which the aligner learns what that is."""
@@ -83,11 +105,18 @@ class _Matcher:
                 utterances.append(self._utterance(words, range(start, stop)))
         return utterances
 
-    def words(self, model: Gaussians, words: range, frames: range) -> list[TimedWord]:
+    def words(self, model: Gaussians, words: range, frames: range, limit: float) -> list[TimedWord]:
+        """Leaves out words in a stretch whose shortfall passes `limit`: a slip, or an aside."""
         utterance = self._utterance(words, frames)
-        symbols = utterance.chain.symbol[aligner.align(model, utterance).states]
-        bounds = frames.start + np.searchsorted(symbols, self._script.sentence(words).word_ranges)
-        return [TimedWord(n, *pair) for n, pair in zip(words, bounds.tolist(), strict=True)]
+        alignment = aligner.align(model, utterance)
+        symbols = utterance.chain.symbol[alignment.states]
+        bounds = np.searchsorted(symbols, self._script.sentence(words).word_ranges).tolist()
+        poor = maximum_filter1d(uniform_filter1d(alignment.shortfall, _STRETCH) > limit, _STRETCH)
+        return [
+            TimedWord(number, frames.start + start, frames.start + stop)
+            for number, (start, stop) in zip(words, bounds, strict=True)
+            if not poor[start:stop].any()
+        ]
 
     def _utterance(self, words: range, frames: range) -> aligner.Utterance:
         return aligner.Utterance(

@@ -17,8 +17,10 @@ from tacotron_tf.corpus.alignment.chain import SILENCE, Chain
 _PASSAGE_COST = 4.0
 _JUMP_COST = 0.7  # For each passage that is not heard.
 _BEAM = 600.0
-_AHEAD = 12  # Passages; it grows while the search is lost, up to the next figure.
+# Passages. The window is wide at the start, to get past a preface, and widens again when lost.
+_AHEAD = 40
 _MOST_AHEAD = 600
+_OPENING_FRAMES = 4000
 _LOST_FRAMES_A_PASSAGE = 12
 
 
@@ -118,7 +120,8 @@ def _advance(
         frame, (low, high) = first_frame + offset, window
         leader = low + np.argmax(rest_score[low : high + 1])
         lost = (frame - rest_match[leader, 2]) // _LOST_FRAMES_A_PASSAGE
-        reach = min(leader + min(max(_AHEAD, lost - 60), _MOST_AHEAD), len(firsts) - 1)
+        ahead = _MOST_AHEAD if frame < _OPENING_FRAMES else min(max(_AHEAD, lost), _MOST_AHEAD)
+        reach = min(leader + ahead, len(firsts) - 1)
         score[firsts[reach] : firsts[high]] = -np.inf
         rest_score[reach + 1 : high + 1] = -np.inf
         while rest_score[low] < rest_score[leader] - _BEAM:

@@ -1,0 +1,98 @@
+import sys
+
+import numpy as np
+import pytest
+import soundfile
+
+from tacotron_tf.audio.files import mix_down, open_audio, read_audio
+from tacotron_tf.errors import AudioError
+
+RATE = 22050
+
+
+def tone(rate, channels=1):
+    return np.tile(0.4 * np.sin(2 * np.pi * 220 * np.arange(rate) / rate), (channels, 1)).T
+
+
+def assert_is_the_tone(audio):
+    assert audio.dtype == np.float32
+    assert len(audio) == pytest.approx(RATE, rel=0.05)
+    assert np.abs(np.fft.rfft(audio, RATE)).argmax() == 220
+    assert audio[3000:-3000].std() == pytest.approx(0.4 / np.sqrt(2), rel=0.06)
+
+
+@pytest.mark.parametrize(
+    ("container", "subtype", "rate", "channels"),
+    [
+        ("WAV", "PCM_U8", 8000, 1),
+        ("WAV", "PCM_16", 16000, 2),
+        ("WAV", "PCM_24", 44100, 1),
+        ("WAV", "PCM_32", 48000, 6),
+        ("WAV", "FLOAT", 96000, 1),
+        ("WAV", "DOUBLE", 22050, 1),
+        ("WAV", "ULAW", 8000, 1),
+        ("FLAC", "PCM_24", 48000, 2),
+        ("OGG", "VORBIS", 44100, 2),
+        ("OGG", "OPUS", 48000, 1),
+        ("MP3", "MPEG_LAYER_III", 44100, 1),
+    ],
+)
+def test_every_format_gives_the_same_sound_whatever_its_suffix(
+    container, subtype, rate, channels, tmp_path
+):
+    soundfile.write(tmp_path / "é.wav", tone(rate, channels), rate, subtype, format=container)
+    assert_is_the_tone(read_audio(tmp_path / "é.wav", RATE))
+
+
+def test_a_phones_m4a_is_read_through_the_extra(tmp_path):
+    av = pytest.importorskip("av")
+    with av.open(tmp_path / "memo.m4a", "w") as container:
+        stream = container.add_stream("aac", rate=44100, layout="stereo")
+        samples = np.ascontiguousarray(tone(44100, 2).T, np.float32)
+        frame = av.AudioFrame.from_ndarray(samples, "fltp", "stereo")
+        frame.sample_rate = 44100
+        container.mux(stream.encode(frame) + stream.encode(None))
+    assert_is_the_tone(read_audio(tmp_path / "memo.m4a", RATE))
+    with open_audio(tmp_path / "memo.m4a") as whole, open_audio(tmp_path / "memo.m4a", 0.5) as end:
+        np.testing.assert_array_equal(whole.read()[22050:], end.read())
+
+
+def test_without_the_extra_m4a_names_it(tmp_path, monkeypatch):
+    monkeypatch.setitem(sys.modules, "av", None)
+    (tmp_path / "memo.m4a").write_bytes(b"\0\0\0\x18ftypM4A ")
+    with pytest.raises(AudioError, match=r"tacotron-tf\[m4a\]"):
+        read_audio(tmp_path / "memo.m4a", RATE)
+
+
+@pytest.mark.parametrize(
+    ("damage", "message"),
+    [
+        (lambda data: b"", "empty"),
+        (lambda data: b"Not audio at all.", "Cannot read"),
+        (lambda data: data[: len(data) // 2], "cut short"),
+        (lambda data: data[:-4] + np.float32("nan").tobytes(), "not numbers"),
+    ],
+)
+def test_a_damaged_file_is_named(damage, message, tmp_path):
+    path = tmp_path / "bad.wav"
+    soundfile.write(path, tone(RATE), RATE, "FLOAT")
+    path.write_bytes(damage(path.read_bytes()))
+    with pytest.raises(AudioError, match=message) as error:
+        read_audio(path, RATE)
+    assert "bad.wav" in str(error.value)
+
+
+def test_a_wav_that_was_written_to_a_pipe_is_whole(tmp_path):
+    path = tmp_path / "piped.wav"
+    soundfile.write(path, tone(RATE), RATE)
+    data = path.read_bytes()
+    path.write_bytes(data[:40] + b"\xff" * 4 + data[44:])
+    assert_is_the_tone(read_audio(path, RATE))
+
+
+def test_channels_in_opposite_phase_do_not_cancel():
+    left = tone(RATE)[:, 0]
+    mono, cancelled = mix_down(np.column_stack([left, -left]))
+    assert cancelled and np.array_equal(mono, left)
+    mono, cancelled = mix_down(np.column_stack([left, 0 * left]))
+    assert not cancelled and np.array_equal(mono, left / 2)

@@ -1,0 +1,55 @@
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from tacotron_tf.audio.mel import log_mel
+from tacotron_tf.audio.settings import MelSettings
+from tacotron_tf.corpus.alignment import aligner, features
+from tacotron_tf.corpus.alignment.chain import Inventory, sound_of
+from tacotron_tf.corpus.alignment.viterbi import best_path
+from tests.corpora import sentence, speak
+
+
+def test_boundaries_are_learnt_from_a_flat_start():
+    clips = [speak(sentence(index), seed=index) for index in range(60)]
+    inventory = Inventory({symbol for clip in clips for symbol in clip.symbols}, states=2)
+    utterances = []
+    for clip in clips:
+        mel = log_mel(clip.audio, MelSettings())
+        frames = features.with_slopes(features.cepstra(mel))
+        utterances.append(
+            aligner.Utterance(frames, features.is_speech(mel), inventory.chain(clip.symbols))
+        )
+    model = aligner.train(utterances, inventory)
+    errors = []
+    for clip, utterance in zip(clips, utterances, strict=True):
+        symbols = utterance.chain.symbol[aligner.align(model, utterance).states]
+        ends = np.cumsum(np.bincount(symbols, minlength=len(clip.symbols))) - 0.5
+        errors.extend(np.abs(ends - np.cumsum(clip.samples) / 256)[:-1])
+    assert np.median(errors) < 1.5  # Frames; a phoneme lasts about eight.
+    assert np.mean(np.array(errors) < 3) > 0.9
+
+
+@given(
+    st.lists(st.text("abc", min_size=1, max_size=3), min_size=1, max_size=4),
+    st.integers(0, 20),
+    st.integers(1, 2),
+)
+def test_any_scores_give_a_path_through_every_sound(words, spare_frames, states):
+    symbols = ["^", *" ".join(words), "."]
+    spoken = np.array([symbol in "abc" for symbol in symbols])
+    inventory = Inventory("abc", states)
+    chain = inventory.chain(symbols)
+    shape = states * spoken.sum() + spare_frames, inventory.size
+    scores = 30 * np.random.default_rng(spare_frames).normal(size=shape).astype(np.float32)
+    path = best_path(scores, chain.classes, chain.skip_from, chain.entry_cost)
+    assert (np.diff(path) >= 0).all()
+    assert (np.bincount(chain.symbol[path], minlength=len(symbols))[spoken] >= states).all()
+
+
+@pytest.mark.parametrize(
+    ("symbol", "sound"), [("IY1", "IY"), ("AH0", "AH0"), ("ang3", "ang"), ("ˈa", "a"), ("7", "7")]
+)
+def test_stress_and_tone_share_a_model(symbol, sound):
+    assert sound_of(symbol) == sound

@@ -1,0 +1,328 @@
+"""`prepare` from end to end: the store, the audit, the reports and repeated runs."""
+
+import json
+import os
+import shutil
+import subprocess
+import sys
+from dataclasses import replace
+from html.parser import HTMLParser
+
+import numpy as np
+import pytest
+import soundfile
+
+from tacotron_tf.audio import conditioning
+from tacotron_tf.audio.mel import log_mel
+from tacotron_tf.cli.main import main
+from tacotron_tf.corpus.layouts.options import ReadingOptions
+from tacotron_tf.corpus.store import MANIFEST, FeatureStore
+from tacotron_tf.corpus.streams import Streams
+from tacotron_tf.corpus.workspace import Workspace
+from tacotron_tf.errors import CorpusError
+from tacotron_tf.workflows.hparams import load_hparams
+from tacotron_tf.workflows.prepare import prepare
+from tests.corpora import RATE, SPEAKERS, sentence, speak, write_corpus
+
+
+def run(corpus, output=None, overrides=None, **options):
+    hparams = load_hparams(overrides={"corpus.denoise": False} | (overrides or {}))
+    return prepare(
+        [corpus], output or corpus.parent / "features", hparams, ReadingOptions(**options)
+    )
+
+
+def report(store):
+    return json.loads((store.path / "report.json").read_text(encoding="utf-8"))
+
+
+def add(corpus, name, text, audio=None):
+    if audio is not None:
+        soundfile.write(corpus / "wavs" / f"{name}.wav", audio, RATE)
+    with (corpus / "metadata.csv").open("a", encoding="utf-8") as file:
+        file.write(f"{name}|{text}\n")
+
+
+@pytest.fixture
+def corpus(tmp_path):
+    return write_corpus(tmp_path / "corpus", clips=5)
+
+
+@pytest.fixture
+def written(monkeypatch):
+    """The name of the stream of each array that is written from now on."""
+    names, write = [], Streams.write
+    monkeypatch.setattr(
+        Streams, "write", lambda s, name, *rest: (names.append(name), write(s, name, *rest))
+    )
+    return names
+
+
+def test_streams_agree_with_each_other_and_with_the_recordings(tmp_path):
+    store = FeatureStore.open(run(write_corpus(tmp_path / "corpus", 12, speakers=2)).path)
+    assert [speaker.name for speaker in store.speakers] == ["ann", "bob"]
+    for clip in store.all_clips:
+        audio, durations, f0 = (store.read(clip, name) for name in ("waveform", "durations", "f0"))
+        np.testing.assert_allclose(store.read(clip, "mel"), log_mel(audio, store.mel), atol=1e-4)
+        assert len(f0) == len(store.read(clip, "energy")) == durations.sum() == clip.frames
+        symbols = [store.symbols.symbols[index] for index in clip.symbols]
+        assert all(n or store.symbols.is_pause(s) for n, s in zip(durations, symbols, strict=True))
+        assert np.median(f0[f0 > 0]) == pytest.approx(
+            SPEAKERS[store.speakers[clip.speaker].name], rel=0.12
+        )
+        assert conditioning.speech_level(conditioning.step_levels(audio, RATE)) == pytest.approx(
+            -24, abs=0.1
+        )
+        assert conditioning.speech_bounds(audio, RATE)[0] / RATE == pytest.approx(0.1, abs=0.03)
+    for speaker in store.speakers:
+        assert speaker.pitch_mean == pytest.approx(SPEAKERS[speaker.name], rel=0.06)
+
+
+def test_five_clips_are_enough(corpus):
+    store = run(corpus)
+    assert (len(store.clips("train")), len(store.clips("val"))) == (4, 1)
+
+
+def test_no_sentence_is_on_both_sides(corpus):
+    for index in range(10):
+        text = sentence(index % 5).upper() if index < 5 else sentence(index % 5).replace(".", "!")
+        add(corpus, f"again{index}", text, speak(sentence(index % 5), seed=50 + index).audio)
+    store = run(corpus, overrides={"corpus.validation_share": 0.4})
+    train, val = ({clip.text.lower()[:-1] for clip in store.clips(s)} for s in ("train", "val"))
+    assert len(val) == 2 and not train & val
+
+
+def test_the_users_validation_list_is_the_split(corpus):
+    (corpus / "val.txt").write_text("clip001\nclip003\n")
+    assert [clip.id for clip in run(corpus).clips("val")] == ["clip001", "clip003"]
+
+
+def test_without_levelling_and_trimming_the_samples_are_the_originals(corpus):
+    store = run(corpus, overrides={"corpus.level": False, "corpus.trim": False})
+    original = soundfile.read(corpus / "wavs" / "clip000.wav", dtype="float32")[0]
+    np.testing.assert_array_equal(store.read(store.all_clips[0], "waveform"), original)
+
+
+def test_audio_without_text_has_every_stream_but_durations(corpus):
+    store = run(corpus, layout="audio")
+    assert set(store.streams) == {"waveform", "mel", "energy", "f0"}
+    with pytest.raises(CorpusError, match="no 'durations' stream"):
+        store.read(store.all_clips[0], "durations")
+
+
+def test_one_pass_names_every_faulty_clip_and_touches_no_original(tmp_path):
+    corpus = write_corpus(tmp_path / "corpus", clips=20)
+    good = [speak(sentence(index), seed=index).audio for index in range(100, 110)]
+    (corpus / "wavs" / "unreadable.wav").write_bytes(b"Not audio at all.")
+    cases = {
+        "missing": (sentence(100), None),
+        "unreadable": (sentence(100), None),
+        "silent": (sentence(100), np.zeros(RATE)),
+        "too_short": ("Oh.", good[0][RATE : RATE + 200]),
+        "too_long": (sentence(100), np.tile(good[0], 18)),
+        "short_for_text": (" ".join(map(sentence, range(4))), good[0][: RATE // 2]),
+        "duplicate": (sentence(0), soundfile.read(corpus / "wavs" / "clip000.wav")[0]),
+        "no_text": ("...", good[1]),
+        "text_too_long": ("word " * 2000, good[1]),
+        "clipped": (sentence(102), np.clip(12 * good[2], -1, 1)),
+        "channels_cancel": (sentence(103), np.column_stack([good[3], -good[3]])),
+        "unknown_symbols": (sentence(104) + " 🎉", good[4]),
+        "long_pause": (
+            f"{sentence(105)} {sentence(106)}",
+            np.r_[good[5], np.zeros(3 * RATE), good[6]],
+        ),
+        "long_for_text": ("The old cat.", np.concatenate(good[7:])),
+    }
+    for name, (text, audio) in cases.items():
+        add(corpus, name, text, audio)
+    before = {path: path.read_bytes() for path in corpus.rglob("*.*")}
+
+    found = report(run(corpus))
+    expected = [(name, line, name) for line, name in enumerate(cases, 21)]
+    assert [(row["id"], row["line"], row["kind"]) for row in found["skipped"]] == expected[:9]
+    assert set(expected[9:]) <= {(row["id"], row["line"], row["kind"]) for row in found["warnings"]}
+    assert found["kept"] == 25
+    assert {path: path.read_bytes() for path in corpus.rglob("*.*")} == before
+
+
+def test_mismatched_clips_are_left_out_unless_asked_otherwise(tmp_path):
+    corpus = write_corpus(tmp_path / "corpus", clips=90)
+    add(corpus, "other", sentence(200), speak(sentence(300)).audio)
+    add(corpus, "cut", " ".join(sentence(201).split()[:-3]), speak(sentence(201)).audio)
+    assert [row["id"] for row in report(run(corpus))["skipped"]] == ["other", "cut"]
+    found = report(run(corpus, overrides={"corpus.skip_mismatched": False}))
+    assert [row["id"] for row in found["warnings"] if row["kind"] == "mismatched"] == [
+        "other",
+        "cut",
+    ]
+    assert found["kept"] == 92
+
+    words, random = " ".join(map(sentence, range(50))).split(), np.random.default_rng(0)
+    rows = "".join(f"clip{index:03}|{' '.join(random.choice(words, 4))}\n" for index in range(90))
+    (corpus / "metadata.csv").write_text(rows)
+    assert "all_mismatched" in {row["kind"] for row in report(run(corpus))["warnings"]}
+
+
+def test_with_nothing_usable_it_counts_the_reasons_and_withdraws_the_store(corpus):
+    store = run(corpus)
+    with pytest.raises(CorpusError, match="No clip is usable: 5 too long"):
+        run(corpus, overrides={"corpus.max_seconds": 0.5})
+    assert not FeatureStore.exists(store.path) and len(report(store)["skipped"]) == 5
+
+
+def test_another_language_stops_it_and_names_the_flag(corpus):
+    german = "Zwölf müde Boxkämpfer jagten gestern Viktor."
+    (corpus / "metadata.csv").write_bytes(
+        "".join(f"clip00{i}|{german}\n" for i in range(5)).encode()
+    )
+    with pytest.raises(CorpusError, match="--language"):
+        run(corpus)
+    assert "ü" in run(corpus, overrides={"text.language": "de"}).symbols
+
+
+def test_the_page_is_self_contained_and_users_text_stays_text(corpus):
+    add(corpus, "<img src=x>", "Gone.")
+    add(corpus, "odd", "<script>b</script>", speak("Less than script greater than b.").audio)
+    tags, text = [], []
+    parser = HTMLParser()
+    parser.handle_starttag = lambda tag, attributes: tags.append((tag, dict(attributes)))
+    parser.handle_data = text.append
+    parser.feed(
+        (run(corpus, overrides={"text.mode": "characters"}).path / "report.html").read_text(
+            encoding="utf-8"
+        )
+    )
+    assert {"<img src=x>", "<script>b</script>"} <= set(text)
+    assert {"svg", "audio"} <= {tag for tag, _ in tags}
+    assert all(attributes.get("src", "data:").startswith("data:") for _, attributes in tags)
+
+
+def test_a_second_run_computes_nothing_even_after_a_move(corpus, written):
+    first = run(corpus)
+    written.clear()
+    moved = shutil.copytree(corpus, corpus.parent / "moved" / "corpus")
+    assert run(moved, first.path).fingerprint == first.fingerprint
+    assert not written
+
+
+def test_new_text_reuses_the_audio_features(corpus, written):
+    run(corpus)
+    written.clear()
+    assert "e" in run(corpus, overrides={"text.mode": "characters"}).symbols
+    assert set(written) == {"durations"}
+
+
+def test_a_new_mel_recipe_reuses_the_waveforms(corpus, written):
+    run(corpus)
+    written.clear()
+    store = run(corpus, overrides={"mel.bands": 40})
+    assert store.read(store.all_clips[0], "mel").shape[1] == 40
+    assert not {"waveform", "f0"} & set(written)
+    assert len(list(store.path.glob("streams/mel/*/*"))) == 5
+
+
+def test_a_recording_that_changes_under_the_same_size_and_date_is_redone(corpus, written):
+    first = run(corpus)
+    path = corpus / "wavs" / "clip002.wav"
+    before = path.stat()
+    soundfile.write(path, speak(sentence(2), pitch=190, seed=2).audio, RATE)
+    os.utime(path, ns=(before.st_atime_ns, before.st_mtime_ns))
+    written.clear()
+    second = run(corpus)
+    assert path.stat().st_size == before.st_size and written.count("waveform") == 1
+    assert (
+        first.fingerprint != second.fingerprint == run(corpus, corpus.parent / "fresh").fingerprint
+    )
+
+
+def test_it_resumes_after_an_interruption_and_mends_torn_files(tmp_path, monkeypatch, written):
+    corpus = write_corpus(tmp_path / "corpus", clips=8)
+    whole = run(corpus, tmp_path / "whole")
+
+    def interrupt(*_):
+        raise KeyboardInterrupt
+
+    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
+        patch.setattr("tacotron_tf.corpus.builder.track_intonation", interrupt)
+        run(corpus)
+    output = tmp_path / "features"
+    assert not FeatureStore.exists(output)
+    with (output / "journal.jsonl").open("a") as journal:
+        journal.write('["torn", [1,')
+    mel = next(output.glob("streams/mel/*/*"))
+    mel.write_bytes(mel.read_bytes()[:500])
+    written.clear()
+    assert run(corpus).fingerprint == whole.fingerprint
+    assert (written.count("waveform"), written.count("mel")) == (0, 1)
+
+
+def test_worker_processes_give_the_same_store(corpus, monkeypatch):
+    alone = prepare([corpus], corpus.parent / "alone", load_hparams(), workers=1)
+    monkeypatch.setattr("tacotron_tf.corpus.workspace._JOBS_WORTH_A_PROCESS", 1)
+    assert (
+        prepare([corpus], corpus.parent / "shared", load_hparams(), workers=2).fingerprint
+        == alone.fingerprint
+    )
+
+
+def test_the_output_must_be_free(corpus):
+    with pytest.raises(CorpusError, match="holds other files"):
+        run(corpus, corpus)
+    with Workspace(corpus.parent / "features"), pytest.raises(CorpusError, match="Another"):
+        run(corpus)
+
+
+def test_a_store_takes_a_new_stream_with_no_new_format(corpus):
+    store = run(corpus)
+    Streams(store.path).write("teacher", "abc", np.arange(3.0))
+    clips = tuple(replace(clip, keys={**clip.keys, "teacher": "abc"}) for clip in store.all_clips)
+    replace(store, streams={**store.streams, "teacher": {}}, all_clips=clips).save()
+    again = FeatureStore.open(store.path)
+    assert again.read(again.all_clips[0], "teacher").tolist() == [0, 1, 2]
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        (lambda text: text.replace('"version":1', '"version":99', 1), "Upgrade"),
+        (lambda text: text[: text.rindex('{"id"')], "damaged"),
+        (lambda text: "", "damaged"),
+    ],
+)
+def test_a_manifest_that_cannot_be_trusted_is_refused(change, message, corpus):
+    manifest = run(corpus).path / MANIFEST
+    manifest.write_text(change(manifest.read_text()))
+    with pytest.raises(CorpusError, match=message):
+        FeatureStore.open(manifest.parent)
+
+
+def test_the_command_prints_statistics_and_never_imports_tensorflow(corpus):
+    add(corpus, "é", "It’s a café.", speak("It's a cafe.").audio)
+    code = (
+        "from tacotron_tf.cli.main import main, sys; main(); assert 'tensorflow' not in sys.modules"
+    )
+    result = subprocess.run(
+        [sys.executable, "-c", code, "prepare", "--input", corpus, "--output", corpus / "features"],
+        capture_output=True,
+        encoding="utf-8",
+        env=os.environ | {"LC_ALL": "C"},
+    )
+    assert result.returncode == 0, result.stderr
+    assert "Kept 6 clips" in result.stderr and "Mel length" in result.stderr
+    assert FeatureStore.open(result.stdout.strip()).all_clips[-1].text == "It’s a café."
+
+
+@pytest.mark.parametrize(
+    ("flags", "message"),
+    [
+        (["--input", "nowhere"], "'nowhere' does not exist"),
+        ([], "--input"),
+        (["--input", ".", "--columns", "audio,txt"], "Did you mean 'text'"),
+        (["--input", ".", "--encoding", "klingon"], "--encoding"),
+        (["--input", ".", "--hparams", "corpus.max_seconds=999"], "corpus.max_seconds"),
+    ],
+)
+def test_a_mistake_in_the_flags_is_named_and_leaves_nothing(flags, message, tmp_path):
+    with pytest.raises(SystemExit, match=message):
+        main(["prepare", "--output", str(tmp_path / "out"), *flags])
+    assert not (tmp_path / "out").exists()
