@@ -1,0 +1,1 @@
+"""Measures how good a voice is, and whether another is better."""
