@@ -1,17 +1,54 @@
-# FastPitch with its source-filter vocoder, tuned for twenty minutes on two CPU cores.
+# FastPitch and its vocoder, tuned for about an hour of speech and twenty minutes on two CPU cores.
+
+corpus:
+  denoise: true
+
 acoustic:
   family: fastpitch
   width: 160
-  encoder: {kind: convolution, blocks: 4, kernel: 5, hidden: 160, dropout: 0.1}
+  encoder: {kind: convolution, blocks: 4, kernel: 5, hidden: 160, dropout: 0.2}
   decoder: {kind: convolution, blocks: 4, kernel: 3, hidden: 160, dropout: 0.0}
   predictors: {width: 96, layers: 2}
   energy: false
-  contour:
+  contour: # Pitch for each frame, which the vocoder then follows exactly.
     width: 48
     stack: {kind: convolution, blocks: 2, kernel: 7, hidden: 48, dropout: 0.0}
-vocoder: {family: source_filter}
+    liveliness: 1.15
+  sharpening: 0.2
+  learn_alignment: false # true: align while training, in place of using prepare's durations.
+  aligner: {width: 48, temperature: 0.02}
+
+vocoder:
+  family: source_filter
+
+# The first stage's optimiser and batches.
+optimizer:
+  name: adam
+  learning_rate: 2.0e-3
+  betas: [0.9, 0.99]
+  weight_decay: 0.05
+  schedule: linear
+  warmup_steps: 50
+  final_ratio: 0.25
+data:
+  batch_size: 4
+
 stages:
-  acoustic:
-    task: {name: fastpitch}
+  acoustic: # Learns to be understood.
+    share: 0.4
+    task: {name: fastpitch, distance: absolute, duration_weight: 0.2, pitch_weight: 0.2}
   vocoder:
-    task: {name: source_filter}
+    share: 0.2
+    task: {name: source_filter, crop_frames: 64}
+    optimizer: {learning_rate: 2.0e-3, betas: [0.9, 0.99], weight_decay: 0.01, schedule: linear, warmup_steps: 30}
+    data: {batch_size: 8}
+  polish: # Learns to sound clear, against a critic.
+    share: 0.4
+    task: {name: fastpitch, distance: absolute, duration_weight: 0.2, pitch_weight: 0.2, adversarial_weight: 0.4}
+    optimizer: {learning_rate: 8.0e-4, betas: [0.8, 0.99], weight_decay: 0.05, schedule: linear, warmup_steps: 30}
+    data: {batch_size: 4}
+
+training:
+  max_minutes: 20
+  validation_interval: 2 minutes
+  sample_interval: 5 minutes

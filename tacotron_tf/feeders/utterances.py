@@ -9,7 +9,7 @@ from tacotron_tf.corpus.store import Clip, FeatureStore
 
 
 class Utterances:
-    """Each example has `frames`, `speaker` and the named streams.
+    """Each example has `frames`, `speaker`, a random `seed` and the named streams.
 
     A whole clip also has its `symbols` and their `lengths`. With `crop`, an example is a random
     stretch of at most that many frames, and has no text.
@@ -28,7 +28,7 @@ class Utterances:
 
         number, numbers = tf.TensorSpec([], tf.int32), tf.TensorSpec([None], tf.int32)
         special = {"mel": tf.TensorSpec([None, store.mel.bands]), "durations": numbers}
-        self.spec = {"frames": number, "speaker": number}
+        self.spec = {"frames": number, "speaker": number, "seed": number}
         self.spec |= {name: special.get(name, tf.TensorSpec([None])) for name in streams}
         if crop is None:
             self.spec |= {"symbols": numbers, "lengths": number}
@@ -36,9 +36,14 @@ class Utterances:
     def load(self, index: int, random: np.random.Generator) -> dict[str, np.ndarray]:
         clip, frames = self._clips[index], self.lengths[index]
         start = int(random.integers(clip.frames - frames + 1))
-        example = {"frames": frames, "speaker": clip.speaker}
-        example |= {"symbols": clip.symbols, "lengths": len(clip.symbols)}  # type: ignore[dict-item]
-        example |= {name: self._read(clip, name, start, frames) for name in self._streams}
+        example = {
+            "frames": frames,
+            "speaker": clip.speaker,
+            "seed": random.integers(1 << 30),
+            "symbols": clip.symbols,
+            "lengths": len(clip.symbols),
+            **{name: self._read(clip, name, start, frames) for name in self._streams},
+        }
         return {
             name: np.asarray(example[name], spec.dtype.as_numpy_dtype)
             for name, spec in self.spec.items()

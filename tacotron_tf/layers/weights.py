@@ -42,8 +42,9 @@ def _walk(node: object, path: str) -> Iterator[tuple[str, keras.Variable]]:
         yield path, node
     elif isinstance(node, keras.Layer):
         for attribute, child in vars(node).items():
-            if not attribute.startswith("_"):
-                yield from _walk(child, f"{path}/{attribute}")
+            # Keras's own layers keep some weights private, as `_kernel`.
+            if not attribute.startswith("_") or isinstance(child, keras.Variable):
+                yield from _walk(child, f"{path}/{attribute.lstrip('_')}")
     elif isinstance(node, list | tuple):
         for index, child in enumerate(node):
             yield from _walk(child, f"{path}/{index}")

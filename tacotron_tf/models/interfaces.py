@@ -10,17 +10,9 @@ import tensorflow as tf
 
 Tensors = Mapping[str, tf.Tensor]
 
-# Each control is a [B, L] float32 tensor; these values leave the speech as it is.
-NEUTRAL_CONTROLS = {
-    "pace": 1.0,  # 2 is twice as fast.
-    "pitch_shift": 0.0,  # Semitones.
-    "pitch_scale": 1.0,  # About the speaker's mean: 0 flattens, -1 inverts, 2 amplifies.
-    "volume": 0.0,  # Decibels.
-}
-
 
 class AcousticModel(Protocol):
-    controls: tuple[str, ...]  # The keys of NEUTRAL_CONTROLS that it obeys.
+    controls: tuple[str, ...]  # The keys of `voice.options.NEUTRAL_CONTROLS` that it obeys.
     streams: tuple[str, ...]  # What it predicts for each frame: "mel", perhaps "f0".
     # The weights whose rows are symbols or speakers, for warm starts: name -> "symbols"|"speakers".
     tables: Mapping[str, str]
@@ -28,8 +20,8 @@ class AcousticModel(Protocol):
     def infer(self, inputs: Tensors) -> dict[str, tf.Tensor]:
         """A sentence does not depend on its batch, and a row of length 0 gives 0 frames.
 
-        Takes int32 `symbols` [B, L], `lengths` [B], `speaker` [B], `seed` [B], and its controls.
-        Given int32 `durations` [B, L] as well, it keeps to them.
+        Takes int32 `symbols` [B, L], `lengths` [B], `speaker` [B], `seed` [B], and its controls,
+        each float32 [B, L]. Given int32 `durations` [B, L] as well, it keeps to them.
         Gives `mel` [B, T, M], perhaps `f0` [B, T] in Hz with 0 for unvoiced, and int32
         `frames` [B] and `durations` [B, L].
         """

@@ -63,6 +63,9 @@ class FastPitchTask(Task):
             losses["energy"] = masked_mean(error, symbols, settings.energy_weight)
         return Outcome(losses, {"predicted_mel": out["mel"], "durations": batch["durations"]})
 
+    def ramp(self, step: Step) -> tf.Tensor:
+        return tf.minimum(step.progress / self.settings.ramp, 1.0)
+
     def previews(self) -> Iterator[Preview]:
         split = "val" if self._clips("val") else "train"
         examples = self.examples(split)
@@ -104,12 +107,11 @@ class FastPitchTask(Task):
 
         hard = Timeline(durations, tf.shape(mel)[1]).alignment
         disagreement = -tf.reduce_sum(hard * log_soft, axis=-1, keepdims=True)
-        ramp = tf.minimum(step.progress / self.settings.binarisation_ramp, 1.0)
         paths = tf.reduce_sum(aligner.forward_sum(logits, lengths, frames))
         clips = tf.reduce_sum(tf.cast(lengths > 0, tf.float32))
         return durations, {
             "forward_sum": Loss(paths, clips, self.settings.forward_sum_weight),
             "binarisation": masked_mean(
-                disagreement, frames_valid, ramp * self.settings.binarisation_weight
+                disagreement, frames_valid, self.ramp(step) * self.settings.binarisation_weight
             ),
         }

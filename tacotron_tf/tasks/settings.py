@@ -5,6 +5,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, ClassVar, Literal
 
+from tacotron_tf.config import require
+
 if TYPE_CHECKING:
     import keras
 
@@ -38,15 +40,24 @@ class FastPitchTaskSettings(TaskSettings):
     energy_weight: float = 0.1
     forward_sum_weight: float = 1.0
     binarisation_weight: float = 1.0
-    binarisation_ramp: float = 0.1  # The share of the stage over which that weight rises from 0.
+    adversarial_weight: float = 0.0  # Above 0, a critic learns beside the model.
+    ramp: float = 0.1  # The share of the stage over which the last two weights rise from 0.
 
     trains = "acoustic"
     streams = ("mel", "f0", "energy", "durations")
 
+    def __post_init__(self) -> None:
+        require(0 < self.ramp <= 1, f"ramp must lie in (0, 1], not {self.ramp}.")
+        for name, value in vars(self).items():
+            if name.endswith("_weight"):
+                require(value >= 0, f"{name} must be at least 0, not {value}.")
+
     def build(self, networks: "Networks", store: "FeatureStore") -> "Task":
         from tacotron_tf.tasks.fastpitch import FastPitchTask
+        from tacotron_tf.tasks.fastpitch_adversarial import AdversarialTask
 
-        return FastPitchTask(self, networks, store)
+        kind = AdversarialTask if self.adversarial_weight else FastPitchTask
+        return kind(self, networks, store)
 
 
 @dataclass(frozen=True)
@@ -56,6 +67,9 @@ class SourceFilterTaskSettings(TaskSettings):
 
     trains = "vocoder"
     streams = ("waveform", "mel", "f0")
+
+    def __post_init__(self) -> None:
+        require(self.crop_frames >= 8, f"crop_frames must be at least 8, not {self.crop_frames}.")
 
     def build(self, networks: "Networks", store: "FeatureStore") -> "Task":
         from tacotron_tf.tasks.source_filter import SourceFilterTask

@@ -3,7 +3,6 @@
 from collections.abc import Iterator, Mapping
 
 import keras
-import tensorflow as tf
 
 from tacotron_tf.audio.mel import log_mel
 from tacotron_tf.corpus.store import FeatureStore
@@ -12,7 +11,7 @@ from tacotron_tf.layers.basic import valid_steps
 from tacotron_tf.models.source_filter.network import SourceFilter
 from tacotron_tf.tasks.losses import masked_mean
 from tacotron_tf.tasks.settings import SourceFilterTaskSettings
-from tacotron_tf.tasks.spectral import spectral_losses
+from tacotron_tf.tasks.waveform_losses import waveform_losses
 from tacotron_tf.training.task import Batch, Outcome, Preview, Step, Task, Update
 
 
@@ -34,8 +33,8 @@ class SourceFilterTask(Task):
 
     def compute(self, batch: Batch, step: Step) -> Outcome:
         valid = valid_steps(batch["frames"], batch["mel"])
-        audio = self.vocoder.generate({**batch, "seed": batch["frames"] + step.seed[0] % 9973})
-        losses = spectral_losses(audio["audio"], batch["waveform"], valid, self.store.mel)
+        audio = self.vocoder.generate(batch)["audio"]
+        losses = waveform_losses(audio, batch["waveform"], valid, self.store.mel)
         error = self.vocoder.pitch_estimator.error(batch["mel"], batch["f0"], valid)
         losses["f0_estimate"] = masked_mean(error[..., None], valid, 0.1)
         return Outcome(losses)
@@ -45,7 +44,7 @@ class SourceFilterTask(Task):
         examples = Utterances(self.store, clips, self.settings.streams)
         for index, clip in enumerate(clips):
             batch = examples.batch_of_one(index)
-            made = self.vocoder.generate({**batch, "seed": tf.zeros([1], tf.int32)})["audio"]
+            made = self.vocoder.generate(batch)["audio"]
             audio = {"rebuilt": made[0].numpy(), "target": batch["waveform"][0].numpy()}
             mels = {name: log_mel(samples, self.store.mel) for name, samples in audio.items()}
             yield Preview(text=clip.text, spectrograms=mels, audio=audio)

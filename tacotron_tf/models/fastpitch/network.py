@@ -2,6 +2,7 @@
 
 import math
 
+import numpy as np
 import tensorflow as tf
 
 from tacotron_tf.layers.basic import Block, Conv, Seed, Table, branch, valid_steps
@@ -12,12 +13,14 @@ from tacotron_tf.models.context import Context
 from tacotron_tf.models.fastpitch.aligner import Aligner
 from tacotron_tf.models.fastpitch.predictors import ContourPredictor, PitchRange, SymbolPredictor
 from tacotron_tf.models.fastpitch.settings import FastPitchSettings
-from tacotron_tf.models.interfaces import NEUTRAL_CONTROLS, Tensors
+from tacotron_tf.models.interfaces import Tensors
+from tacotron_tf.voice.options import NEUTRAL_CONTROLS
 
 LONGEST_SYMBOL = 75.0  # Frames, at the usual pace.
 SHORTEST_PAUSE = 2.5
 TYPICAL_LOG_MEL = -5.5
 TYPICAL_LOG_ENERGY = 4.0
+FORMANT_BANDS = 5.0  # About half a formant's width.
 
 
 class FastPitch(Block):
@@ -59,6 +62,8 @@ class FastPitch(Block):
 
     def infer(self, inputs: Tensors) -> dict[str, tf.Tensor]:
         outputs = self.predict(inputs)
+        if self.settings.sharpening:
+            outputs["mel"] @= _sharpener(self.context.mel.bands, self.settings.sharpening)
         return {name: outputs[name] for name in (*self.streams, "frames", "durations")}
 
     def predict(self, inputs: Tensors, seed: Seed = None) -> dict[str, tf.Tensor]:
@@ -115,7 +120,10 @@ class FastPitch(Block):
                     timeline.expand(controls[c]) for c in ("pitch_scale", "pitch_shift")
                 )
                 voiced = tf.cast(out["voicing"] > 0, tf.float32) * timeline.valid
-                f0 = pitch_range.to_hz(out["pitch"], scale, shift) * voiced
+                f0 = (
+                    pitch_range.to_hz(out["pitch"] * settings.contour.liveliness, scale, shift)
+                    * voiced
+                )
             else:
                 f0, out["true_pitch"] = true_f0, pitch_range.standardise(true_f0)
             melody = [pitch_range.standardise(f0), tf.cast(f0 > 0, tf.float32)]
@@ -157,6 +165,12 @@ class FastPitch(Block):
         lengths = tf.maximum(lengths / pace, 1.001 * spoken) * valid
         ends = tf.cast(tf.cumsum(lengths[..., 0], axis=1) + 0.5, tf.int32)
         return ends - tf.pad(ends[:, :-1], [[0, 0], [1, 0]])
+
+
+def _sharpener(bands: int, amount: float) -> tf.Tensor:
+    """[M, M]: adds back a share of what blurring across the bands would remove."""
+    blur = np.exp(-0.5 * ((np.arange(bands) - np.arange(bands)[:, None]) / FORMANT_BANDS) ** 2)
+    return tf.constant((1 + amount) * np.eye(bands) - amount * blur / blur.sum(axis=0), tf.float32)
 
 
 def _sentence_positions(valid: tf.Tensor) -> tf.Tensor:

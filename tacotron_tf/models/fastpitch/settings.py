@@ -31,9 +31,10 @@ class ContourSettings:
 
     width: int = 64
     stack: StackSettings = field(default_factory=lambda: StackSettings("convolution", 2, 7, 64))
+    liveliness: float = 1.0  # Widens the melody at synthesis; a prediction is flatter than life.
 
     def __post_init__(self) -> None:
-        require_positive(self, "width")
+        require_positive(self, "width", "liveliness")
 
 
 @dataclass(frozen=True)
@@ -54,6 +55,7 @@ class FastPitchSettings(NetworkSettings):
     predictors: PredictorSettings = field(default_factory=PredictorSettings)
     energy: bool = True
     contour: ContourSettings | None = None
+    sharpening: float = 0.0  # Deepens formants at synthesis, which a prediction blurs.
     learn_alignment: bool = False  # Otherwise durations come from `prepare`.
     aligner: AlignerSettings = field(default_factory=AlignerSettings)
 
@@ -61,6 +63,7 @@ class FastPitchSettings(NetworkSettings):
 
     def __post_init__(self) -> None:
         require(self.width > 0 and self.width % 2 == 0, f"width must be even, not {self.width}.")
+        require(0 <= self.sharpening <= 1, f"sharpening must lie in [0, 1], not {self.sharpening}.")
 
     @property
     def streams(self) -> tuple[str, ...]:

@@ -1,4 +1,7 @@
-"""From a few bands' log gains to whole frequency responses. Shapes: K bands, F bins, M mel bands."""
+"""From the few values that the network predicts to whole responses.
+
+Shapes: K filter bands, P phase bands, F bins, M mel bands.
+"""
 
 import numpy as np
 import tensorflow as tf
@@ -6,39 +9,51 @@ import tensorflow as tf
 from tacotron_tf.audio.mel import band_edges, hann, mel_filters
 from tacotron_tf.audio.settings import MelSettings
 from tacotron_tf.layers.fourier import Spectrum
-
-_SMOOTHING_HZ = 70.0
+from tacotron_tf.models.source_filter.settings import SourceFilterSettings
 
 
 class FilterBank:
-    def __init__(self, bands: int, mel: MelSettings) -> None:
-        centres = band_edges(bands - 2, 0, mel.sample_rate / 2)  # [K]
-        hz = np.fft.rfftfreq(4 * mel.hop_size, 1 / mel.sample_rate)
-        self._to_bins = np.stack([np.interp(hz, centres, row) for row in np.eye(bands)])  # [K, F]
+    def __init__(self, settings: SourceFilterSettings, mel: MelSettings) -> None:
+        hop, top = mel.hop_size, mel.sample_rate / 2
+        hz = np.linspace(0, top, 2 * hop + 1)
+        centres = band_edges(settings.bands - 2, 0, top)  # [K]
+        self._to_bins = _interpolation(centres, hz)  # [K, F]
+        self._turn_to_bins = _interpolation(band_edges(settings.phase_bands - 2, 0, top), hz)
+        self._turn_to_bins[:, 0] = 0  # A real signal has no phase at 0 Hz.
 
         # A minimum-phase filter's phase is linear in its log gain: fold the cepstrum over.
         cepstrum = np.fft.irfft(self._to_bins)
-        cepstrum[:, len(hz) - 1 :] = 0
+        cepstrum[:, 2 * hop :] = 0
         self._to_phase = 2 * np.fft.rfft(cepstrum).imag  # [K, F]
 
         mel_centres = band_edges(mel.bands, mel.low_hz, mel.high_hz)[1:-1]
-        distance = mel_centres[:, None] - np.clip(centres, mel_centres[0], mel_centres[-1])
-        spread = np.maximum(_SMOOTHING_HZ, np.gradient(mel_centres)[:, None] / 2)
-        weights = np.exp(-0.5 * (distance / spread) ** 2)  # [M, K]
         white_mel = mel_filters(mel).sum(axis=0).mean() * np.linalg.norm(hann(mel.window_size))
-        self._from_mel = weights / weights.sum(axis=0) / white_mel
+        self._from_mel = _interpolation(mel_centres, centres) / white_mel  # [M, K]
+
+        moments = hop * (0.5 + (np.arange(settings.bursts) + 0.5) / settings.bursts)
+        self._to_samples = _interpolation(moments, np.arange(2 * hop)) - 1 / settings.bursts
 
     def envelope(self, mel: tf.Tensor) -> tf.Tensor:
-        """[B, T, M] -> [B, T, K]: the log gains that give white noise this mel, less its ripple."""
+        """[B, T, M] -> [B, T, K]: the log gains that would give white noise this mel."""
         return tf.math.log(_transform(tf.exp(mel), self._from_mel) + 1e-9)
 
     def zero_phase(self, log_gains: tf.Tensor) -> tf.Tensor:
         return tf.exp(_transform(log_gains, self._to_bins))
 
-    def minimum_phase(self, log_gains: tf.Tensor) -> Spectrum:
-        """Rings after a pulse and not before it, as a vocal tract does."""
-        gain, phase = self.zero_phase(log_gains), _transform(log_gains, self._to_phase)
+    def voiced(self, log_gains: tf.Tensor, turn: tf.Tensor) -> Spectrum:
+        """Minimum phase, as a vocal tract is, and turned by [B, T, P] radians for the glottis."""
+        gain = self.zero_phase(log_gains)
+        phase = _transform(log_gains, self._to_phase) + _transform(turn, self._turn_to_bins)
         return gain * tf.cos(phase), gain * tf.sin(phase)
+
+    def loudness_curve(self, log_gains: tf.Tensor) -> tf.Tensor:
+        """[B, T, bursts] -> [B, T, 2 * hop]: moves sound about within a frame's window."""
+        return tf.exp(_transform(log_gains, self._to_samples))
+
+
+def _interpolation(known: np.ndarray, wanted: np.ndarray) -> np.ndarray:
+    """[known, wanted]: linear interpolation as a matrix."""
+    return np.stack([np.interp(wanted, known, row) for row in np.eye(len(known))])
 
 
 def _transform(x: tf.Tensor, matrix: np.ndarray) -> tf.Tensor:

@@ -4,7 +4,8 @@ A small network turns each frame into two filters. One shapes pulses at the fram
 other shapes noise, and their sum is the speech. Nothing runs once a sample but arithmetic.
 """
 
-import numpy as np
+from typing import NamedTuple
+
 import tensorflow as tf
 
 from tacotron_tf.audio.mel import hann
@@ -23,15 +24,23 @@ from tacotron_tf.models.source_filter.settings import SourceFilterSettings
 _LOUDEST_LOG_GAIN = 4.0
 
 
+class Filters(NamedTuple):
+    pulse_gains: tf.Tensor  # [B, T, K], logarithms like the other gains
+    noise_gains: tf.Tensor  # [B, T, K]
+    turn: tf.Tensor  # [B, T, phase bands], radians
+    bursts: tf.Tensor  # [B, T, bursts]
+
+
 class SourceFilter(Block):
     def __init__(self, settings: SourceFilterSettings, context: Context) -> None:
         super().__init__()
         self.mel = context.mel
         self.streams, self.context_frames = settings.streams, settings.context_frames
-        self._bank = FilterBank(settings.bands, self.mel)
+        self._bank = FilterBank(settings, self.mel)
+        self._sizes = (settings.bands, settings.bands, settings.phase_bands, settings.bursts)
         self.input_projection = Conv(2 * self.mel.bands + 2, settings.width)
         self.stack = ConvolutionStack(settings.width, settings.stack)
-        self.output_projection = Conv(settings.width, 2 * settings.bands, gain=0.1)
+        self.output_projection = Conv(settings.width, sum(self._sizes), gain=0.1)
         self.pitch_estimator = PitchEstimator(self.mel.bands)
 
     def complete(self, inputs: Tensors) -> dict[str, tf.Tensor]:
@@ -48,7 +57,7 @@ class SourceFilter(Block):
             inputs.get(name, 0 * inputs["frames"]) for name in ("offset", "anchor", "phase")
         )
         f0 = inputs["f0"] * valid[..., 0]
-        pulse_gains, noise_gains = self.filters(inputs["mel"], f0, valid)  # Each [B, T, K]
+        filters = self._filters(inputs["mel"], f0, valid)
 
         f0 = spread_voicing(f0) * valid[..., 0]
         pulses, phases = pulse_train(f0, anchor, phase, self.mel)  # [B, T, hop]
@@ -56,9 +65,11 @@ class SourceFilter(Block):
 
         voiced = tf.cast(f0 > 0, tf.float32)[..., None]
         pulse_real, pulse_imaginary = self._spectrum(pulses, voiced)  # Each [B, T, F]
-        noise_real, noise_imaginary = self._spectrum(noise, valid)
-        real, imaginary = self._bank.minimum_phase(pulse_gains)
-        noise_filter = self._bank.zero_phase(noise_gains)
+        noise_real, noise_imaginary = self._spectrum(
+            noise, valid * self._bank.loudness_curve(filters.bursts)
+        )
+        real, imaginary = self._bank.voiced(filters.pulse_gains, filters.turn)
+        noise_filter = self._bank.zero_phase(filters.noise_gains)
         frames = fourier.irfft(  # [B, T, 4 * hop]
             pulse_real * real - pulse_imaginary * imaginary + noise_real * noise_filter,
             pulse_real * imaginary + pulse_imaginary * real + noise_imaginary * noise_filter,
@@ -68,21 +79,25 @@ class SourceFilter(Block):
         audio = tf.reshape(tf.reshape(audio, [rows, steps, hop]) * valid, [rows, -1])
         return {"audio": audio, "phases": phases}
 
-    def filters(self, mel: tf.Tensor, f0: tf.Tensor, valid: tf.Tensor) -> list[tf.Tensor]:
-        """The log gains for pulses and for noise, as offsets from the mel's own envelope."""
+    def _filters(self, mel: tf.Tensor, f0: tf.Tensor, valid: tf.Tensor) -> Filters:
+        """Gains are offsets from the mel itself, so even an untrained vocoder is understood."""
         ripple = harmonic_ripple(f0, self.mel)  # [B, T, M]
         voiced = tf.cast(f0 > 0, tf.float32)[..., None]
         pitch = (pitch_position(f0)[..., None] - 0.4) * 10 * voiced
         features = tf.concat([(mel + 5) / 2, ripple, pitch, voiced], axis=-1)
         hidden = self.stack(self.input_projection(features), valid)
-        pulse_offset, noise_offset = tf.split(self.output_projection(hidden), 2, axis=-1)
+        pulse, noise, turn, bursts = tf.split(self.output_projection(hidden), self._sizes, axis=-1)
         envelope = self._bank.envelope(mel)
-        gains = [envelope + pulse_offset - 2 * (1 - voiced), envelope + noise_offset - 2 * voiced]
-        return [tf.minimum(gain, _LOUDEST_LOG_GAIN) for gain in gains]
+        return Filters(
+            pulse_gains=tf.minimum(envelope + pulse - 2 * (1 - voiced), _LOUDEST_LOG_GAIN),
+            noise_gains=tf.minimum(envelope + noise - 2 * voiced, _LOUDEST_LOG_GAIN),
+            turn=3 * turn,
+            bursts=3 * tf.tanh(bursts),
+        )
 
     def _spectrum(self, source: tf.Tensor, gate: tf.Tensor) -> fourier.Spectrum:
         """Windows two hops about each frame's centre, with room after them for a filter to ring."""
         hop = self.mel.hop_size
         previous = tf.pad(source[:, :-1], [[0, 0], [1, 0], [0, 0]])
-        frames = tf.concat([previous, source], axis=-1) * hann(2 * hop).astype(np.float32) * gate
+        frames = tf.concat([previous, source], axis=-1) * hann(2 * hop) * gate
         return fourier.rfft(tf.pad(frames, [[0, 0], [0, 0], [hop // 2, 2 * hop - hop // 2]]))

@@ -19,11 +19,15 @@ class SourceFilterSettings(NetworkSettings):
         default_factory=lambda: StackSettings("convolution", 3, 3, 160, dropout=0.0)
     )
     bands: int = 96  # Of each filter, from 0 Hz to half the sample rate.
+    phase_bands: int = 24  # Of the correction to the pulses' phase.
+    bursts: int = 4  # Gains for the noise within one frame, which keep stops crisp.
 
     streams = ("mel", "f0")
 
     def __post_init__(self) -> None:
-        require_positive(self, "width", "bands")
+        require_positive(self, "width", "bursts")
+        for name in ("bands", "phase_bands"):
+            require(getattr(self, name) >= 3, f"{name} must be at least 3.")
         require(self.stack.kind == "convolution", "stack.kind must be convolution, to stream.")
 
     @property

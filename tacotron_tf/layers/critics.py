@@ -1,0 +1,69 @@
+"""Networks that tell a real spectrogram from a predicted one. Shapes: T frames, M bands."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import tensorflow as tf
+
+from tacotron_tf.layers.basic import Block
+
+
+class Shape(NamedTuple):
+    """One layer of a critic; pairs are (frames, bands)."""
+
+    channels: int
+    kernel: tuple[int, int]
+    stride: tuple[int, int] = (1, 1)
+
+
+# One looks at small patches of texture, the other at whole frames, with bands as its channels.
+_PATCHES = (
+    Shape(16, (3, 7), (1, 2)),
+    Shape(32, (3, 5), (2, 2)),
+    Shape(32, (3, 3), (1, 2)),
+    Shape(1, (3, 3)),
+)
+_FRAMES = (Shape(96, (3, 1)), Shape(96, (5, 1), (2, 1)), Shape(96, (3, 1)), Shape(1, (3, 1)))
+
+
+class MelCritic(Block):
+    def __init__(self, bands: int) -> None:
+        super().__init__()
+        self.patches = _layers(bands, 1, _PATCHES)
+        self.frames = _layers(1, bands, _FRAMES)
+
+    def call(self, mel: tf.Tensor, valid: tf.Tensor) -> tuple[list[tf.Tensor], tf.Tensor]:
+        """Gives each view's scores, [B, T / 2, places], and which of those steps are valid."""
+        mel = (mel + 6) / 2
+        views = [(self.patches, mel[..., None]), (self.frames, mel[:, :, None])]
+        scores = []
+        for layers, x in views:
+            steps = valid[..., None]
+            for index, layer in enumerate(layers):
+                x = layer((tf.nn.leaky_relu(x) if index else x) * steps)
+                steps = steps[:, :: layer.stride[0]]
+            scores.append(x[..., 0])
+        return scores, steps[..., 0]
+
+
+class _Layer(Block):
+    """A convolution over [B, T, M, C], with a bias for each band: height matters in a spectrum."""
+
+    def __init__(self, bands: int, inputs: int, shape: Shape) -> None:
+        super().__init__()
+        self.stride = shape.stride
+        self.kernel = self.weight((*shape.kernel, inputs, shape.channels), "he_uniform")
+        self.bias = self.weight((-(-bands // shape.stride[1]), shape.channels), "zeros")
+
+    def call(self, x: tf.Tensor) -> tf.Tensor:
+        # "SAME" would move the stride's grid with the length of the batch.
+        padding = [[0, 0], *([size // 2] * 2 for size in self.kernel.shape[:2]), [0, 0]]
+        return tf.nn.conv2d(x, self.kernel, list(self.stride), padding) + self.bias
+
+
+def _layers(bands: int, inputs: int, shapes: Sequence[Shape]) -> list[_Layer]:
+    layers = []
+    for shape in shapes:
+        layers.append(_Layer(bands, inputs, shape))
+        bands, inputs = layers[-1].bias.shape
+    return layers

@@ -1,0 +1,82 @@
+"""Compares two waveforms whose pulses do not line up. Shapes: B rows, T frames, F bins."""
+
+import dataclasses
+
+import numpy as np
+import tensorflow as tf
+
+from tacotron_tf.audio.mel import hann, mel_filters
+from tacotron_tf.audio.settings import MelSettings
+from tacotron_tf.layers import fourier
+from tacotron_tf.tasks.losses import masked_mean
+from tacotron_tf.training.task import Loss
+
+_POWER_FLOOR = 1e-6
+_WEIGHTS = {"audio_mel": 1.0, "long_stft": 0.5, "short_stft": 0.5, "envelope": 0.5}
+
+
+def waveform_losses(
+    made: tf.Tensor, real: tf.Tensor, valid: tf.Tensor, mel: MelSettings
+) -> dict[str, Loss]:
+    """`made` and `real` are [B, T * hop], and `valid` is [B, T, 1]."""
+    ours, theirs = _log_spectra(made, mel), _log_spectra(real, mel)
+    losses = {
+        name: masked_mean(tf.abs(ours[name] - theirs[name]), valid, weight)
+        for name, weight in _WEIGHTS.items()
+    }
+    return losses | {"pulse_shape": masked_mean(_shape_error(made, real, mel.hop_size), valid)}
+
+
+def _log_spectra(audio: tf.Tensor, mel: MelSettings) -> dict[str, tf.Tensor]:
+    """Views from sharp in frequency to sharp in time, each [B, T, values]."""
+    hop = mel.hop_size
+    whole_band = dataclasses.replace(
+        mel, fft_size=4 * hop, window_size=4 * hop, low_hz=0.0, high_hz=mel.sample_rate / 2
+    )
+
+    def power(size: int, step: int) -> tf.Tensor:
+        """[B, T, windows a frame, F]"""
+        padded = tf.pad(audio, [[0, 0], [size // 2, size - size // 2 - step]])
+        spectra = fourier.power_spectrogram(padded, size, step)
+        return tf.reshape(spectra, [tf.shape(audio)[0], -1, hop // step, spectra.shape[-1]])
+
+    short, tiny = hop // np.gcd(hop, 2), hop // np.gcd(hop, 8)
+    octaves = np.stack(  # [F, 4]
+        [np.interp(np.linspace(0, 16, tiny + 1), [1, 3, 7, 14], row) for row in np.eye(4)], axis=1
+    )
+    long = power(4 * hop, hop) + _POWER_FLOOR
+    powers = {
+        "audio_mel": long @ tf.constant(mel_filters(whole_band)),
+        "long_stft": long,
+        "short_stft": power(2 * short, short) + _POWER_FLOOR,
+        "envelope": power(2 * tiny, tiny) @ tf.constant(octaves, tf.float32) + _POWER_FLOOR,
+    }
+    return {
+        name: 0.5 * tf.math.log(tf.reshape(x, [tf.shape(x)[0], -1, x.shape[2] * x.shape[3]]))
+        for name, x in powers.items()
+    }
+
+
+def _shape_error(made: tf.Tensor, real: tf.Tensor, hop: int) -> tf.Tensor:
+    """[B, T, 1]: how far the phases disagree, once each frame is shifted to its best fit.
+
+    Magnitudes cannot tell a glottal pulse from a click; this can.
+    """
+    kept = hop // 2 + 1  # The upper half of the spectrum is mostly noise.
+
+    def directions(audio: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor, tf.Tensor]:
+        frames = fourier.split_frames(tf.pad(audio, [[0, 0], [hop, 0]]), 2 * hop, hop)
+        x, y = (part[..., :kept] for part in fourier.rfft(frames * hann(2 * hop)))
+        power = tf.square(x) + tf.square(y) + _POWER_FLOOR
+        scale = tf.math.rsqrt(power)
+        return x * scale, y * scale, power
+
+    (our_x, our_y, _), (x, y, power) = directions(made), directions(real)
+    weights = tf.sqrt(tf.sqrt(power))
+    weights /= tf.reduce_sum(weights, -1, keepdims=True) + 10  # Quiet frames count for less.
+    cross = (
+        tf.pad(part * weights, [[0, 0], [0, 0], [0, hop + 1 - kept]])
+        for part in (x * our_x + y * our_y, y * our_x - x * our_y)
+    )
+    correlation = fourier.irfft(*cross) * hop  # [B, T, shifts], at most 1
+    return 1 - tf.reduce_max(correlation, -1, keepdims=True)
