@@ -6,6 +6,7 @@ all restarts, and count training time only. The run folder speaks from its first
 
 import os
 import sys
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -19,7 +20,7 @@ from tacotron_tf.training.launch import Launch
 _SLACK_VARIABLE = "TACOTRON_TF_SLACK_URL"
 
 # Each of these flags is short for --hparams training.NAME=VALUE.
-_NUMBERS = {
+_NUMBERS: dict[str, tuple[Callable[..., Any], str]] = {
     "max_steps": (flags.DEFINE_integer, "Stop after this many steps, over all stages."),
     "max_epochs": (flags.DEFINE_float, "Stop after this many passes over the clips."),
     "max_minutes": (flags.DEFINE_float, "Stop after this many minutes of training."),

@@ -1,15 +1,16 @@
 """The devices and workers that share each step."""
 
+import contextlib
 import logging
 import os
 import shutil
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
 import numpy as np
 import tensorflow as tf
 
-from tacotron_tf.errors import SettingsError
+from tacotron_tf.errors import SettingsError, TrainingError
 from tacotron_tf.training.launch import Workers
 
 logger = logging.getLogger(__name__)
@@ -29,7 +30,8 @@ class Cluster:
         self.local_replicas = len(self.devices)
         self.replicas = self.local_replicas * self.workers.count
         if self.workers.count > 1:
-            self.strategy = tf.distribute.MultiWorkerMirroredStrategy(_slurm_resolver())
+            os.environ["TF_CONFIG"] = self.workers.tf_config
+            self.strategy = tf.distribute.MultiWorkerMirroredStrategy()
         elif self.replicas > 1:
             # Parts of one CPU share their memory, and need no ring to add their gradients.
             adding = tf.distribute.ReductionToOneDevice() if "CPU" in self.devices[0] else None
@@ -63,6 +65,17 @@ class Cluster:
 
     def from_chief(self, value: float) -> float:
         return self.total(value if self.is_chief else 0.0)[0]
+
+    @contextlib.contextmanager
+    def reporting_lost_workers(self) -> Iterator[None]:
+        try:
+            yield
+        except (tf.errors.UnavailableError, tf.errors.AbortedError) as error:
+            if self.workers.count == 1:
+                raise
+            raise TrainingError(
+                "Another worker has stopped; its output says why. Start them all again to resume."
+            ) from error
 
     def _sum_over_workers(self, values: tf.Tensor) -> tf.Tensor:
         def all_reduce(own: tf.Tensor) -> tf.Tensor:
@@ -107,21 +120,3 @@ def _choose_devices(devices: str | None, replicas: int | None, workers: Workers)
             cpu, [tf.config.LogicalDeviceConfiguration()] * count
         )
     return [f"/CPU:{number}" for number in range(count)]
-
-
-def _slurm_resolver() -> tf.distribute.cluster_resolver.ClusterResolver | None:
-    """None leaves the cluster to TF_CONFIG."""
-    if os.environ.get("TF_CONFIG"):
-        return None
-    resolvers = tf.distribute.cluster_resolver
-    # Jobs that share a node must not share ports. Slurm itself hands each task its GPUs.
-    port = 20000 + int(os.environ["SLURM_JOB_ID"]) % 600 * 16
-    slurm = resolvers.SlurmClusterResolver(
-        port_base=port, gpus_per_node=0, gpus_per_task=0, auto_set_gpu=False
-    )
-    spec = slurm.cluster_spec()
-    kind, index = slurm.get_task_info()
-    gpus = {"GPU": len(tf.config.get_visible_devices("GPU"))}
-    return resolvers.SimpleClusterResolver(
-        spec, task_type=kind, task_id=index, num_accelerators=gpus, rpc_layer="grpc"
-    )

@@ -35,7 +35,7 @@ def join_cluster(run: Run) -> Cluster:
 def fit(run: Run, recipe: Recipe, cluster: Cluster) -> None:
     """Trains until the budget is spent or a stop is asked for. `run.signal` tells of a signal."""
     stopper = Stopper(run.seconds_left())
-    with stopper.catching_signals():
+    with stopper.catching_signals(), cluster.reporting_lost_workers():
         trainer = _assemble(run, recipe, cluster)
         if trainer.finished:
             logger.info(

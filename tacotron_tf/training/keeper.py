@@ -105,7 +105,7 @@ class Keeper:
             return RunState(
                 {name: StageState() for name in stages}, tuple(self._recipe.initialize())
             )
-        with tempfile.TemporaryDirectory(prefix=".restoring-", dir=launch.run_dir) as folder:
+        with tempfile.TemporaryDirectory(prefix=".partial-", dir=launch.run_dir) as folder:
             step = fetch_checkpoint(launch.restore_path, launch.restore_step, Path(folder))
             try:
                 state = self._load(Checkpoints(Path(folder)), step).state

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from tacotron_tf.config import require
 from tacotron_tf.errors import SettingsError
+from tacotron_tf.training import slurm
 
 
 @dataclass(frozen=True)
@@ -39,18 +40,11 @@ class Workers:
 
     count: int = 1
     rank: int = 0
+    tf_config: str = ""
 
     @classmethod
     def from_environment(cls) -> "Workers":
-        if text := os.environ.get("TF_CONFIG"):
-            return cls._from_tf_config(text)
-        # Only srun sets this; a batch script that runs the command itself is one process.
-        if (count := int(os.environ.get("SLURM_STEP_NUM_TASKS", 1))) > 1:
-            return cls(count, int(os.environ["SLURM_PROCID"]))
-        return cls()
-
-    @classmethod
-    def _from_tf_config(cls, text: str) -> "Workers":
+        text = os.environ.get("TF_CONFIG") or json.dumps(slurm.tf_config())
         try:
             config = json.loads(text)
             if not config:
@@ -60,7 +54,8 @@ class Workers:
                 for kind in ("chief", "worker")
                 for index in range(len(config["cluster"].get(kind, ())))
             ]
-            return cls(len(tasks), tasks.index((config["task"]["type"], config["task"]["index"])))
+            own = config["task"]["type"], config["task"]["index"]
+            return cls(len(tasks), tasks.index(own), text)
         except (ValueError, KeyError, TypeError, AttributeError):
             raise SettingsError(
                 "TF_CONFIG does not name this worker. Unset it, or write it like "

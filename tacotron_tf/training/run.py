@@ -32,7 +32,7 @@ class Run:
         self.folder = launch.run_dir
         self.checkpoints = self.folder / "checkpoints"
         self.workers = Workers.from_environment()
-        self.provenance = {"commit": clean_commit()} if launch.git else {}
+        self.provenance: dict[str, Any] = {"commit": clean_commit()} if launch.git else {}
         self.metrics = MetricsLog(self.folder / "metrics.jsonl")
         self.actions: list[Action] = []
         self.closing = contextlib.ExitStack()
@@ -137,7 +137,9 @@ def _sweep(run: Run) -> None:
     """Removes the half-written files that a killed process left."""
     for folder in (run.folder, run.checkpoints, run.folder / "voice", run.folder / "samples"):
         for path in folder.glob(".partial-*"):
-            if path.is_file():
+            if path.is_dir():
+                shutil.rmtree(path)
+            else:
                 path.unlink()
 
 

@@ -1,14 +1,32 @@
-"""Lets a Slurm batch job outlive its time limit, by requeueing it."""
+"""Slurm: the tasks of a job as workers, and requeueing before the time limit."""
 
 import logging
 import math
 import os
 import re
 import subprocess
+from typing import Any
 
 from tacotron_tf.errors import TrainingError
 
 logger = logging.getLogger(__name__)
+
+
+def tf_config() -> dict[str, Any]:
+    """The tasks that srun started, in the form of TF_CONFIG. Empty unless there are several."""
+    if int(os.environ.get("SLURM_STEP_NUM_TASKS", 1)) == 1:
+        return {}
+    hosts = _run("scontrol", "show", "hostnames", os.environ["SLURM_STEP_NODELIST"]).split()
+    groups = re.findall(r"(\d+)(?:\(x(\d+)\))?", os.environ["SLURM_STEP_TASKS_PER_NODE"])  # 2(x3),1
+    counts = [int(tasks) for tasks, nodes in groups for _ in range(int(nodes or 1))]
+    port = 20000 + int(os.environ["SLURM_JOB_ID"]) % 600 * 16  # Jobs may share a node.
+    workers = [
+        f"{host}:{port + task}"
+        for host, count in zip(hosts, counts, strict=True)
+        for task in range(count)
+    ]
+    index = sum(counts[: int(os.environ["SLURM_NODEID"])]) + int(os.environ["SLURM_LOCALID"])
+    return {"cluster": {"worker": workers}, "task": {"type": "worker", "index": index}}
 
 
 def seconds_left() -> float:

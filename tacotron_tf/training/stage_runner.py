@@ -145,7 +145,7 @@ class StageRunner:
         return fault
 
     def figures(self, controls: Controls, results: Sequence[UpdateResult]) -> dict[str, float]:
-        figures = {}
+        figures: dict[str, float] = {}
         for prefix, result, scale in zip(
             self._prefixes, results, controls.loss_scales, strict=True
         ):
@@ -157,7 +157,7 @@ class StageRunner:
 
     def tensors(self, controls: Controls, results: Sequence[UpdateResult]) -> dict[str, tf.Tensor]:
         """Each trained weight and its gradient, for histograms."""
-        tensors = {}
+        tensors: dict[str, tf.Tensor] = {}
         rows = zip(self._step.updaters, results, controls.loss_scales, strict=True)
         for updater, result, scale in rows:
             weights = updater.weights

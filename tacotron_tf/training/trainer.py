@@ -165,7 +165,9 @@ class Trainer:
     def _validate(self, runner: StageRunner) -> bool:
         """Whether the weights that would speak have done better than ever in this stage."""
         state, loss = self.state, math.nan
-        splits = {"val": {}} | ({"val_ema": self._averages} if self._averages else {})
+        splits: dict[str, Mapping[str, Average]] = {"val": {}}
+        if self._averages:
+            splits["val_ema"] = self._averages
         for split, averages in splits.items() if self._cluster.is_chief else ():
             with averaged(averages):
                 figures = runner.validate(self.budget.progress(state, runner.name))

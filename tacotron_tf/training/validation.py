@@ -26,7 +26,9 @@ class Validation:
         """The figures; none if no clip is held out."""
         batches = [
             self._graph(
-                self._feeder.load(pick)[0], np.int32([0, pick.position]), np.float32(progress)
+                self._feeder.load(pick)[0],
+                np.array([0, pick.position], np.int32),
+                np.float32(progress),
             )
             for pick in self._picks
         ]

@@ -144,6 +144,19 @@ def test_workers_roll_back_and_stop_together_and_one_replica_resumes(tmp_path):
     assert toy.saved(tmp_path)[-1] == 60
 
 
+def kill_the_second(recipe):
+    if not recipe.run.is_chief:
+        signal.raise_signal(signal.SIGKILL)
+
+
+@pytest.mark.slow
+@pytest.mark.skipif(sys.platform == "win32", reason="needs fork")
+def test_a_lost_worker_fails_the_others(tmp_path):
+    chief, _ = start_workers(tmp_path, 60, toy.At(5, kill_the_second))
+    assert toy.finish(chief, 120) == 1
+    assert "Another worker has stopped" in toy.records(tmp_path, event="crash")[0]["message"]
+
+
 def test_a_run_resumes_on_another_number_of_replicas(tmp_path):
     options = SGD | {"tasks": (toy.Regression,)}
     toy.train(tmp_path / "one", 12, **options)

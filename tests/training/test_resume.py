@@ -179,6 +179,7 @@ def test_a_second_writer_is_refused(tmp_path):
 def forbid_large_files():
     import resource
 
+    sys.dont_write_bytecode = True
     resource.setrlimit(resource.RLIMIT_FSIZE, (60_000, 60_000))
 
 
@@ -191,3 +192,18 @@ def test_a_failed_write_is_a_clear_error_and_leaves_the_run_usable(tmp_path):
     assert "Traceback" not in (tmp_path / "train.log").read_text()
     toy.train(tmp_path, 10, width=2000)
     assert np.isfinite(toy.records(tmp_path, split="val", step=10)[-1]["loss"])
+
+
+class Greedy(toy.Regression):
+    """Asks for petabytes, but only on a batch with the longest clip."""
+
+    def fit(self, batch, step):
+        is_longest = tf.reduce_max(batch["frames"]) == max(self.examples("train").lengths)
+        hoard = tf.random.stateless_uniform([tf.cast(is_longest, tf.int64) * 2**50], step.seed)
+        return super().fit({**batch, "y": batch["y"] + tf.reduce_sum(hoard)}, step)
+
+
+def test_memory_runs_out_before_the_first_step_and_names_the_settings(tmp_path):
+    with pytest.raises(TrainingError, match=r"Raise data\.accumulation.*data\.batch_size"):
+        toy.train(tmp_path, 50, tasks=(toy.Regression, Greedy))
+    assert not toy.records(tmp_path, split="train")

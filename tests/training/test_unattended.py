@@ -8,8 +8,9 @@ import threading
 
 import pytest
 
-from tacotron_tf.errors import TrainingError
+from tacotron_tf.errors import SettingsError, TrainingError
 from tacotron_tf.training import slurm
+from tacotron_tf.training.launch import Workers
 from tests.training import toy
 
 SECRET = "T0-B0-hush"
@@ -116,3 +117,26 @@ def test_requeueing_outside_slurm_is_refused_at_once(tmp_path, monkeypatch):
     with pytest.raises(TrainingError, match="sbatch"):
         toy.train(tmp_path / "run", 5, launch={"requeue_margin": 60})
     assert not (tmp_path / "run").exists()
+
+
+def test_slurm_tasks_become_workers(monkeypatch):
+    step = {"STEP_NUM_TASKS": 5, "STEP_NODELIST": "n[1-3]", "STEP_TASKS_PER_NODE": "2(x2),1"}
+    for name, value in (step | {"JOB_ID": 1, "NODEID": 1, "LOCALID": 1}).items():
+        monkeypatch.setenv(f"SLURM_{name}", str(value))
+    monkeypatch.setattr(slurm, "_run", lambda *_: "n1\nn2\nn3")
+    workers = Workers.from_environment()
+    assert (workers.count, workers.rank) == (5, 3)
+    assert json.loads(workers.tf_config)["cluster"]["worker"][2:] == [
+        "n2:20016",
+        "n2:20017",
+        "n3:20016",
+    ]
+
+
+@pytest.mark.parametrize(
+    "text", ["[1]", "{", '{"cluster": {"worker": ["a:1"]}, "task": {"type": "ps", "index": 0}}']
+)
+def test_a_faulty_tf_config_is_refused(monkeypatch, text):
+    monkeypatch.setenv("TF_CONFIG", text)
+    with pytest.raises(SettingsError, match="TF_CONFIG"):
+        Workers.from_environment()

@@ -145,7 +145,7 @@ class Mirror(Action):
     def _send(self, name: str) -> bool:
         """False if the file was rotated out meanwhile."""
         path = self._folder / name
-        with tempfile.TemporaryDirectory(prefix=".mirroring-", dir=self._folder) as scratch:
+        with tempfile.TemporaryDirectory(prefix=".partial-", dir=self._folder) as scratch:
             try:
                 stamp = _stamp(path)
                 if self._sent.get(name) == stamp:
