@@ -1,17 +1,15 @@
 """`report.html`: one file, with no scripts and nothing to fetch. Users' text is escaped."""
 
-import base64
-import io
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from html import escape
 from typing import Any
 
 import numpy as np
-import soundfile
 
 from tacotron_tf.corpus.report import PAGE, REPORT, Report
 from tacotron_tf.corpus.streams import Streams
 from tacotron_tf.corpus.takes import Take
+from tacotron_tf.pages import escaped, head, player, table
 from tacotron_tf.storage.atomic import write_bytes
 
 _WORST_CLIPS = 12
@@ -19,33 +17,21 @@ _MOST_ROWS = 500
 _BINS = 30
 _RARE = 10  # A sound heard fewer times is seldom learnt.
 
-_HEAD = """<!doctype html>
-<html lang="en"><meta charset="utf-8"><meta name="viewport" content="width=device-width">
-<meta http-equiv="Content-Security-Policy"
-  content="default-src 'none'; style-src 'unsafe-inline'; media-src data:">
-<title>Corpus report</title>
-<style>
-:root { color-scheme: light dark; --faint: #8884; --bar: #3b7dd8; --alarm: #d9480f }
-body { font: 15px/1.45 system-ui, sans-serif; max-width: 66rem; margin: 2rem auto; padding: 0 1rem }
-h2 { margin: 2rem 0 .5rem } p { margin: .25rem 0 } small { opacity: .7 }
-table { border-collapse: collapse; width: 100% }
-th, td { text-align: left; padding: .35rem .6rem; border-bottom: 1px solid var(--faint) }
-td { overflow-wrap: break-word; max-width: 34rem } audio { height: 2rem; vertical-align: middle }
+_STYLE = """
 .charts { display: grid; grid-template-columns: repeat(auto-fit, minmax(14rem, 1fr)); gap: 1.5rem }
 figure { margin: 0 } svg { fill: var(--bar); border-bottom: 1px solid var(--faint); display: block }
 .axis { display: flex; justify-content: space-between }
 .sounds { display: grid; grid-template-columns: repeat(auto-fill, minmax(6rem, 1fr)); gap: .3rem }
 .sounds span { padding: .15rem .5rem; border: 1px solid var(--faint); border-radius: .25rem }
 .sounds small { float: right } .sounds .rare { color: var(--alarm); border-color: var(--alarm) }
-</style>
-<h1>Corpus report</h1>"""
+"""
 
 
 def write_page(report: Report, heard: Sequence[Take]) -> None:
     """`heard` are all the takes with a stored waveform, the skipped ones too."""
     data = report.data
     parts = [
-        _HEAD,
+        head("Corpus report", _STYLE),
         *(f"<p>{escape(line)}</p>" for line in report.statistics()),
         f"<p>Skipped: {len(data['skipped'])}. Warnings: {len(data['warnings'])}.</p>",
         _histograms(report),
@@ -93,36 +79,29 @@ def _histogram(name: str, values: np.ndarray) -> str:
 def _worst_clips(report: Report, heard: Sequence[Take]) -> str:
     aligned = [take for take in heard if "durations" in take.keys]
     worst = sorted(aligned, key=lambda take: -take.suspicion)[:_WORST_CLIPS]
-    kept = set(report.takes)
+    kept, streams = set(report.takes), Streams(report.store.path)
     rows = [
         (
-            *_escaped(take.entry.id, take.entry.line, take.entry.text),
+            *escaped(take.entry.id, take.entry.line, take.entry.text),
             f"{take.suspicion:.2f}",
             f"{take.fit.worst_at:.1f}&nbsp;s",
             "kept" if take in kept else "skipped",
-            _player(report, take),
+            player(streams.read("waveform", take.keys["waveform"]), report.store.mel.sample_rate),
         )
         for take in worst
     ]
     note = "From a score of 1, the transcript is taken not to match the audio."
     columns = "Clip", "Line", "Transcript", "Score", "Worst&nbsp;at", "", "Listen"
-    return _table("Worst matches", columns, rows, note)
-
-
-def _player(report: Report, take: Take) -> str:
-    audio, file = Streams(report.store.path).read("waveform", take.keys["waveform"]), io.BytesIO()
-    soundfile.write(file, audio, report.store.mel.sample_rate, "PCM_16", format="FLAC")
-    encoded = base64.b64encode(file.getvalue()).decode()
-    return f'<audio controls src="data:audio/flac;base64,{encoded}"></audio>'
+    return table("Worst matches", columns, rows, note)
 
 
 def _findings(title: str, findings: list[dict[str, Any]]) -> str:
     rows = [
-        _escaped(row["id"], row["reason"], row["source"], row["line"])
+        escaped(row["id"], row["reason"], row["source"], row["line"])
         for row in findings[:_MOST_ROWS]
     ]
     note = f"The first {_MOST_ROWS}; {REPORT} has all." if len(findings) > _MOST_ROWS else ""
-    return _table(f"{title} ({len(findings)})", ("Clip", "Reason", "File", "Line"), rows, note)
+    return table(f"{title} ({len(findings)})", ("Clip", "Reason", "File", "Line"), rows, note)
 
 
 def _coverage(counts: dict[str, int]) -> str:
@@ -138,20 +117,7 @@ def _coverage(counts: dict[str, int]) -> str:
 
 def _speakers(speakers: list[dict[str, Any]]) -> str:
     rows = [
-        _escaped(row["name"], row["clips"], f"{row['pitch_mean']:.0f} ± {row['pitch_std']:.0f} Hz")
+        escaped(row["name"], row["clips"], f"{row['pitch_mean']:.0f} ± {row['pitch_std']:.0f} Hz")
         for row in speakers[:_MOST_ROWS]
     ]
-    return _table("Speakers", ("Name", "Clips", "Pitch"), rows)
-
-
-def _escaped(*values: object) -> tuple[str, ...]:
-    return tuple(escape(str(value)) for value in values)
-
-
-def _table(
-    title: str, columns: Iterable[str], rows: Sequence[Sequence[str]], note: str = ""
-) -> str:
-    """Cells are HTML already."""
-    head = "".join(f"<th>{column}</th>" for column in columns)
-    body = "\n".join(f"<tr>{''.join(f'<td>{cell}</td>' for cell in row)}</tr>" for row in rows)
-    return body and f"<h2>{title}</h2><p>{note}</p><table><tr>{head}</tr>\n{body}</table>"
+    return table("Speakers", ("Name", "Clips", "Pitch"), rows)

@@ -39,7 +39,7 @@ def cut(book, lines, folder):
 def test_it_is_cut_into_its_sentences_and_the_rest_is_reported(book, tmp_path, monkeypatch):
     untold = {0, 20, 21, 50}
     told = [text for index, text in enumerate(SAID) if index not in untold]
-    preface = [sentence(index) for index in range(300, 330)]
+    preface = [f"This is chapter {number} of the contents." for number in range(60)]
     store = cut(book, [*preface, *told[:40], "Nobody says this line.", *told[40:]], tmp_path)
 
     assert " ".join(clip.text for clip in store.all_clips) == " ".join(told)
@@ -49,7 +49,7 @@ def test_it_is_cut_into_its_sentences_and_the_rest_is_reported(book, tmp_path, m
             speech = speak(clip.text, seed=SAID.index(clip.text)).samples[1:-1].sum() / RATE
             assert speech < clip.frames / store.mel.frame_rate < speech + 0.3
     skipped = json.loads((store.path / "report.json").read_text())["skipped"]
-    assert [row["line"] for row in skipped if row["kind"] == "text_not_heard"] == [1, 71]
+    assert [row["line"] for row in skipped if row["kind"] == "text_not_heard"] == [1, 101]
     assert sum(row["kind"] == "speech_without_text" for row in skipped) == 3
 
     monkeypatch.delattr(cutting, "listen")  # A second run has no need of it.

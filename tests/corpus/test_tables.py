@@ -159,3 +159,16 @@ def test_any_file_is_read_or_refused_with_a_message(corpus, read):
             assert all(entry.id in ("a", "b") for entry in entries)
 
     check()
+
+
+@pytest.mark.parametrize("text", ["a\nb\n", "file,speaker\na,ann\nb,bob\n"])
+def test_a_list_that_lost_its_text_column_is_refused(text, corpus, read):
+    with pytest.raises(CorpusError, match="--columns"):
+        read(corpus(text))
+
+
+def test_two_spellings_of_a_speaker_are_pointed_out(corpus, read):
+    _, findings = read(corpus("file,speaker,text\na,Ann,Hi.\nb,ann,No.\n"))
+    assert [(finding.line, finding.kind) for finding in findings.warnings] == [
+        (3, "speaker_spelling")
+    ]

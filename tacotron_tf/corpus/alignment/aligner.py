@@ -15,7 +15,7 @@ _ROUNDS = (False,) * 9 + (True,) * 3
 _ROUNDS_WITH_EVERY_CLIP = 4
 _OUTLIER_DEVIATIONS = 3
 _CLIPS_FOR_CONTRAST = 100
-# Right transcripts fit 3 to 6 times better than wrong ones. Shuffled ones stay under this.
+# Right transcripts fit 4 to 6 times better than wrong ones, and over twice even in noise.
 LEAST_CONTRAST = 2.0
 
 

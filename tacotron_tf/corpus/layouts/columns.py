@@ -39,6 +39,12 @@ def from_header(header: Sequence[str], audio: int | None) -> tuple[str, ...] | N
     return tuple(roles) if "audio" in roles and {"text", "normalized"} & set(roles) else None
 
 
+def contradicts(header: Sequence[str], roles: Sequence[str]) -> bool:
+    """Whether a column that is headed as the speaker's was taken for the text."""
+    texts = (cell for cell, role in zip(header, roles, strict=False) if role == "text")
+    return any(_letters(cell) in _NAMES["speaker"].split() for cell in texts)
+
+
 def from_values(columns: Sequence[Column], audio: int) -> tuple[str, ...] | None:
     """None where the values allow more than one reading."""
     roles = ["audio" if index == audio else "skip" for index in range(len(columns))]

@@ -76,7 +76,8 @@ class AudioFinder:
         if len(found) < 2:
             return found
         ranks = {path: self._rank(Path(path), name, base) for path in found}
-        return [path for path in found if ranks[path] == min(ranks.values())]
+        best = min(ranks.values())
+        return [path for path in found if ranks[path] == best]
 
     def explain(self, name: str, found: list[str], base: Path) -> str:
         """Why `find` did not give exactly one file."""

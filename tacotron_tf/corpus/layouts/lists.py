@@ -27,8 +27,8 @@ def find_lists(source: Source) -> list[Path]:
         path
         for path in paths
         if path.parent in folders
-        and (_is_metadata(path) or not source.finder.find(path.stem, path.parent))
-        and (_is_metadata(path) or _mentions_audio(source, path))
+        and not source.finder.find(path.stem, path.parent)  # That is one recording's text.
+        and (path.name.lower() == "metadata.csv" or _mentions_audio(source, path))
     ]
 
 
@@ -39,7 +39,7 @@ def read_lists(source: Source) -> Listing:
     main = [path for path in paths if path not in held]
     main = (
         [path for path in main if path.name.lower() == "metadata.csv"]
-        or [path for path in main if _is_metadata(path)]
+        or [path for path in main if path.stem.lower() == "metadata"]
         or [path for path in main if "train" in _words(path)]
         or main
     )
@@ -82,10 +82,6 @@ def with_validation(entries: list[Entry], listed: list[Entry]) -> list[Entry]:
 
 def _words(path: Path) -> list[str]:
     return re.findall("[a-z]+", path.stem.lower())
-
-
-def _is_metadata(path: Path) -> bool:
-    return path.stem.lower() == "metadata"
 
 
 def _mentions_audio(source: Source, path: Path) -> bool:

@@ -2,7 +2,7 @@
 
 import logging
 import os
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -86,6 +86,12 @@ def read_corpora(
     if options.validation:
         listed = _read_validation(Source(_existing(options.validation), options, findings), sources)
         entries = lists.with_validation(entries, listed)
+    if entries and options.layout != "audio" and all(entry.text is None for entry in entries):
+        raise CorpusError(
+            f"{entries[0].source} lists audio but no text. Write rows of name|text, or name the "
+            "columns with --columns."
+        )
+    _warn_of_spellings(entries, findings)
     return _with_unique_ids(entries)
 
 
@@ -134,13 +140,29 @@ def _with_unique_ids(entries: list[Entry]) -> list[Entry]:
     for entry in entries:
         files[entry.id].add(entry.audio)
 
-    def unique(entry: Entry) -> Entry:
-        if len(files[entry.id]) == 1:
-            return entry
-        folders = [Path(audio).parent.parts for audio in files[entry.id]]
-        shared = shared_start(folders)
-        path = Path(entry.audio)
-        name = entry.id if folders.count(path.parent.parts) == 1 else entry.id + path.suffix
-        return replace(entry, id="/".join((*path.parent.parts[shared:], name)))
+    renamed = {}
+    for name, paths in files.items():
+        if len(paths) > 1:
+            folders = Counter(Path(path).parent.parts for path in paths)
+            shared = shared_start(list(folders))
+            for path in map(Path, paths):
+                last = name + path.suffix * (folders[path.parent.parts] > 1)
+                renamed[name, path] = "/".join((*path.parent.parts[shared:], last))
+    return [
+        replace(entry, id=renamed[entry.id, Path(entry.audio)])
+        if len(files[entry.id]) > 1
+        else entry
+        for entry in entries
+    ]
 
-    return [unique(entry) for entry in entries]
+
+def _warn_of_spellings(entries: list[Entry], findings: Findings) -> None:
+    """A slip in a spreadsheet would otherwise split one voice in two."""
+    first: dict[str, str] = {}
+    for entry in {entry.speaker: entry for entry in entries}.values():
+        name = first.setdefault(entry.speaker.casefold().strip("."), entry.speaker)
+        if name != entry.speaker:
+            reason = (
+                f"'{entry.speaker}' and '{name}' count as two speakers. Spell them alike if not."
+            )
+            findings.warn(entry, "speaker_spelling", reason)

@@ -124,7 +124,8 @@ class _Table:
         width = widths[len(widths) // 20] if prose else Counter(widths).most_common(1)[0][0]
         cells = [self.dialect.split(line, width if prose else None) for _, line in sample]
         values = list(zip(*(row for row in cells if len(row) == width), strict=True))
-        if values and (roles := columns.from_values(values, audio)):
+        roles = columns.from_values(values, audio) if values else None
+        if roles and not columns.contradicts(header, roles):
             return roles
         if prose and audio == 0 and not header and self._commas_are_prose(sample):
             return "audio", "text"

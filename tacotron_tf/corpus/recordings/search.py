@@ -124,8 +124,11 @@ def _advance(
         reach = min(leader + ahead, len(firsts) - 1)
         score[firsts[reach] : firsts[high]] = -np.inf
         rest_score[reach + 1 : high + 1] = -np.inf
-        while rest_score[low] < rest_score[leader] - _BEAM:
-            score[firsts[low] : firsts[low + 1]] = rest_score[low] = -np.inf
+        while low < leader:
+            states = score[firsts[low] : firsts[low + 1]]
+            if max(rest_score[low], states.max()) > rest_score[leader] - _BEAM:
+                break
+            states[:] = rest_score[low] = -np.inf
             low += 1
         window[0], window[1] = low, reach
 
