@@ -50,16 +50,19 @@ def tiny_spec():
 
 @functools.cache
 def stored_voice():
+    return with_random_weights(tiny_spec())
+
+
+def with_random_weights(spec):
     import keras
 
     from tacotron_tf.backends.graphs import build_network
     from tacotron_tf.layers.weights import weight_values
 
-    spec = tiny_spec()
     keras.utils.set_random_seed(0)
-    networks = {role: build_network(spec, net, role) for role, net in spec.networks.items()}
-    biases = {name: np.float32(value) for name, value in _BIASES.items()}
-    return StoredVoice(spec, weight_values(networks) | biases)
+    weights = weight_values({r: build_network(spec, net, r) for r, net in spec.networks.items()})
+    biases = {name: np.float32(value) for name, value in _BIASES.items() if name in weights}
+    return StoredVoice(spec, weights | biases)
 
 
 @functools.cache

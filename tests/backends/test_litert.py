@@ -1,3 +1,4 @@
+import dataclasses
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
@@ -7,9 +8,19 @@ import pytest
 from ai_edge_litert import schema_py_generated as schema
 
 from tacotron_tf import Speech, Voice, VoiceError
+from tacotron_tf.voice.folder import write_voice
 from tacotron_tf.voice.loading import read_spec
+from tacotron_tf.voice.spec import NetworkSpec
 from tacotron_tf.workflows.export import export
-from tests.voices import litert_file, tiny_spec, tiny_voice, voice_folder
+from tests.voices import (
+    MEL,
+    litert_file,
+    loudness,
+    tiny_spec,
+    tiny_voice,
+    voice_folder,
+    with_random_weights,
+)
 
 LONG = "The long and winding road runs on past the mill and over the hill and down to the sea."
 
@@ -26,6 +37,21 @@ def test_it_matches_tensorflow_as_lengths_rise_and_fall(voice):
         assert ours.symbols == theirs.symbols
         np.testing.assert_allclose(ours.mel, theirs.mel, atol=1e-3)
         assert np.corrcoef(ours.audio, theirs.audio)[0, 1] > 0.99
+
+
+@pytest.mark.slow
+def test_the_published_architecture_converts_too(tmp_path):
+    """Transformers, energy, and no F0 of its own, so that the vocoder estimates it."""
+    stack = {"blocks": 1, "hidden": 8, "head_size": 4, "heads": 2}
+    settings = {"family": "fastpitch", "width": 16, "encoder": stack, "decoder": stack}
+    networks = {**tiny_spec().networks, "acoustic": NetworkSpec(settings, MEL)}
+    spec = dataclasses.replace(tiny_spec(), networks=networks)
+    write_voice(tmp_path, *with_random_weights(spec))
+    library, converted = map(Voice.load, (tmp_path, export(tmp_path, tmp_path, "litert")))
+    for text in ("Hi.", LONG, "a"):
+        ours, theirs = converted.synthesize(text), library.synthesize(text)
+        np.testing.assert_allclose(ours.mel, theirs.mel, atol=1e-3)
+        assert loudness(ours.audio) == pytest.approx(loudness(theirs.audio), abs=0.5)
 
 
 def test_its_chunks_equal_its_whole(voice):
