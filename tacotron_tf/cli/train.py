@@ -38,6 +38,7 @@ _TEXTS = {
     "vocoder": "Train none: take this voice's or run's, 'bundled', or 'none' for Griffin-Lim.",
     "init_from": "Start from the weights of this voice or run, or 'bundled'.",
     "restore_path": "Continue this checkpoint or run, at a path or URL, in a new --run_dir.",
+    "export_best": "Export each new best voice to this folder, as the next numbered SavedModel.",
     "devices": "The GPUs to use, such as 0,2, or 'cpu'. Every GPU if absent.",
     "mirror": "A folder or URL (s3://, gs://, gdrive://) to copy the run to, and resume from.",
     "slack_url": f"A Slack webhook to tell of the run's progress. Or set {_SLACK_VARIABLE}.",
@@ -111,6 +112,7 @@ def run(values: flags.FlagValues) -> None:
         values.init_from,
         values.init_include,
         values.init_exclude,
+        values.export_best,
     )
     if signal := train(request, launch):
         sys.exit(128 + signal)

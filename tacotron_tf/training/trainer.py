@@ -146,7 +146,7 @@ class Trainer:
         if save or is_best:
             self._keeper.save(self.state)
             message = f"Saved checkpoint {report.step}{', the best so far' if is_best else ''}."
-            self._run.announce("checkpoint", report.step, message, stage=runner.name)
+            self._run.announce("checkpoint", report.step, message, stage=runner.name, best=is_best)
 
     def _check_weights(self, runner: StageRunner, ends_stage: bool) -> None:
         """No step has yet seen what the last update did, so test that before it is saved."""
@@ -175,7 +175,8 @@ class Trainer:
             for action in self._run.actions if figures else ():
                 action.on_validation(state.step, runner.name, split, figures)
         loss, stage = self._cluster.from_chief(loss), state.stages[runner.name]
-        if not math.isfinite(loss) or (stage.best_loss is not None and loss >= stage.best_loss):
+        best = math.inf if stage.best_loss is None else stage.best_loss
+        if stage.suspects or not loss < best:
             return False
         stage.best_loss, stage.best_step = loss, state.step
         return True

@@ -3,6 +3,7 @@
 import logging
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any
 
 from tacotron_tf.config import require
@@ -15,6 +16,7 @@ from tacotron_tf.training.run import Run, open_run
 from tacotron_tf.voice.spec import check_features
 from tacotron_tf.workflows import train_settings
 from tacotron_tf.workflows.hparams import DEFAULT_PRESET, Hparams
+from tacotron_tf.workflows.train_export import ExportBest
 from tacotron_tf.workflows.train_sources import Sources, read_source, read_vocoder
 
 logger = logging.getLogger(__name__)
@@ -30,6 +32,7 @@ class TrainRequest:
     init_from: str | None = None
     init_include: Sequence[str] = ()
     init_exclude: Sequence[str] = ()
+    export_best: str | None = None  # A folder for numbered SavedModels.
 
 
 def train(request: TrainRequest, launch: Launch) -> int | None:
@@ -43,6 +46,8 @@ def train(request: TrainRequest, launch: Launch) -> int | None:
         "--init_include and --init_exclude choose among the weights of --init_from. Give that too.",
     )
     with open_run(launch) as run:
+        if request.export_best and run.is_chief:
+            run.add(ExportBest(run.folder, Path(request.export_best).expanduser()))
         # The chief prepares before it joins the others, who then find everything in place.
         plan = _plan(request, run) if run.is_chief else None
         load_tensorflow()

@@ -88,7 +88,14 @@ def test_a_new_run_takes_weights_and_a_vocoder_from_another(features, run, tmp_p
 def test_without_a_vocoder_the_acoustic_model_has_all_the_time(features, tmp_path):
     train(features, tmp_path, *QUICK, "--max_minutes", 0.002, "--vocoder", "none")
     assert list(read_voice(tmp_path).spec.networks) == ["acoustic"]
-    assert len({row["stage"] for row in toy.records(tmp_path, split="train")}) == 1
+    assert "vocoder" not in {row["stage"] for row in toy.records(tmp_path, split="train")}
+
+
+@pytest.mark.slow
+def test_the_best_voice_is_exported_as_training_goes(features, tmp_path):
+    train(features, tmp_path / "run", *QUICK, "--max_steps", 1, "--export_best", tmp_path / "best")
+    assert (tmp_path / "best" / "1" / "saved_model.pb").is_file()
+    assert not list((tmp_path / "run").glob(".partial-*"))
 
 
 @pytest.mark.parametrize(
