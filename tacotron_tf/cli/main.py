@@ -13,7 +13,7 @@ from absl import flags
 from tacotron_tf.errors import SettingsError, TacotronError, suggest
 
 # Each is a module in this folder with `define(flags)`, `run(flags)` and a docstring for its help.
-COMMANDS = ("prepare", "train", "synthesize", "text", "export", "serve")
+COMMANDS = ("prepare", "train", "synthesize", "text", "export", "serve", "evaluate", "demo")
 
 _HELP_FLAGS = {"-h", "--help", "-help"}
 

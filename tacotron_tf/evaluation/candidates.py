@@ -1,0 +1,78 @@
+"""What `--voice` and `--baseline` may name: any voice, "bundled", or a run's checkpoint."""
+
+import dataclasses
+from dataclasses import dataclass
+from pathlib import Path
+
+from tacotron_tf.errors import VoiceError
+from tacotron_tf.tensorflow_setup import load_tensorflow
+from tacotron_tf.training.records import DamagedCheckpointError, saved_steps, step_of
+from tacotron_tf.voice.loading import read_spec
+from tacotron_tf.voice.spec import ACOUSTIC, VOCODER, VoiceSpec
+from tacotron_tf.voice.voice import Voice
+
+
+@dataclass(frozen=True)
+class Candidate:
+    name: str
+    path: Path | None  # Of the voice, or of the checkpoint's run. None is the bundled voice.
+    spec: VoiceSpec
+    step: int | None = None
+
+    @classmethod
+    def find(cls, name: str) -> "Candidate":
+        """Refuses what it can without loading TensorFlow."""
+        path = Path(name).expanduser()
+        if name == "bundled" and not path.exists():
+            return cls(name, None, read_spec())
+        step = None if path.is_dir() else step_of(path.name)
+        if step is not None:
+            if step not in (steps := saved_steps(path.parent)):
+                remedy = f"Choose from: {', '.join(f'ckpt-{each}' for each in steps)}."
+                raise VoiceError(
+                    f"{path.parent} has no {path.name}. "
+                    + (remedy if steps else "Name one like RUN/checkpoints/ckpt-1200.")
+                )
+            path = path.resolve().parent.parent
+        spec = read_spec(path)
+        if ACOUSTIC not in spec.networks:
+            raise VoiceError(f"{name} holds only a vocoder, which reads no text. Name a voice.")
+        return cls(name, path, spec, step)
+
+    @property
+    def run(self) -> Path | None:
+        """The run folder that the voice lies in, if it does."""
+        folders = (self.path, self.path.parent) if self.path else ()
+        own = folders if self.path and self.path.name == "voice" else folders[:1]
+        return next((folder for folder in own if (folder / "checkpoints").is_dir()), None)
+
+    def load(self) -> tuple[Voice, VoiceSpec]:
+        """A checkpoint's spec has no vocoder if it comes from before that was trained."""
+        if self.path is None or self.step is None:
+            return Voice.load(self.path), self.spec
+        load_tensorflow()
+        try:
+            return _checkpoint_voice(self.spec, self.path / "checkpoints", self.step)
+        except DamagedCheckpointError as error:
+            raise VoiceError(f"{self.name} is damaged: {error}. Choose another.") from None
+
+
+def _checkpoint_voice(spec: VoiceSpec, folder: Path, step: int) -> tuple[Voice, VoiceSpec]:
+    """The voice that the run published at `step`: from the averaged weights, if it keeps them."""
+    from tacotron_tf.backends.graphs import build_network
+    from tacotron_tf.backends.keras_backend import live_voice
+    from tacotron_tf.layers.weights import assign_weights, named_weights
+    from tacotron_tf.training.checkpoints import Checkpoints
+    from tacotron_tf.training.flat import FlatWeights
+
+    record, tensors = Checkpoints(folder).read(step)
+    roles = [role for role in spec.networks if role != VOCODER or role in record.state.trained]
+    spec = dataclasses.replace(spec, networks={role: spec.networks[role] for role in roles})
+    networks = {role: build_network(spec, net, role) for role, net in spec.networks.items()}
+    assign_weights(
+        networks, {name: tensors[name] for name in named_weights(networks) & tensors.keys()}
+    )
+    for role, network in networks.items():
+        if tensors.get(f"average/{role}/steps"):
+            FlatWeights({role: network}).write(tensors[f"average/{role}/value"])
+    return live_voice(spec, networks), spec

@@ -1,0 +1,57 @@
+"""What the voices are asked to say: held-out recordings' text, a user's, or our own."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from tacotron_tf.corpus.store import Clip, FeatureStore
+from tacotron_tf.errors import TextError
+from tacotron_tf.evaluation.distances import Utterance, word_seconds
+from tacotron_tf.text.files import read_lines
+from tacotron_tf.text.front_end import FrontEnd
+
+ENGLISH_SENTENCES = Path(__file__).with_name("sentences.txt")
+MOST_WORDS = 200  # In one line. Whisper hears 30 seconds at once, which is about half as many.
+
+
+@dataclass(frozen=True)
+class Prompt:
+    text: str
+    speaker: str | None = None
+    clip: str | None = None
+    recording: Utterance | None = None
+
+
+def recorded_prompts(store: FeatureStore, clips: Sequence[Clip], most: int) -> list[Prompt]:
+    """Spread evenly over `clips`. A second take is left out: the voice would only repeat itself."""
+    distinct = list({(clip.text, clip.speaker): clip for clip in clips if clip.text}.values())
+    count = min(most, len(distinct))
+    return [_recorded(store, distinct[n * len(distinct) // count]) for n in range(count)]
+
+
+def written_prompts(path: Path, front_end: FrontEnd, speaker: str | None) -> list[Prompt]:
+    """One for each different line that is not blank."""
+    texts = []
+    for number, line in enumerate(read_lines(path), start=1):
+        if not (text := line.strip()):
+            continue
+        try:
+            words = len(front_end.transcript(text).words)
+        except TextError as error:
+            raise TextError(f"{path}, line {number}: {error}") from None
+        if not 0 < words <= MOST_WORDS:
+            raise TextError(
+                f"{path}, line {number}, has {words or 'no'} words to say. Give a sentence a line."
+            )
+        texts.append(text)
+    if not texts:
+        raise TextError(f"{path} is empty. Give a sentence a line.")
+    return [Prompt(text, speaker) for text in dict.fromkeys(texts)]
+
+
+def _recorded(store: FeatureStore, clip: Clip) -> Prompt:
+    names = (store.symbols.symbols[index] for index in clip.symbols)
+    frames = store.read(clip, "durations").tolist() if "durations" in clip.keys else ()
+    lengths = word_seconds(zip(names, frames, strict=False), store.mel.frame_rate)
+    recording = Utterance(store.read(clip, "waveform"), store.mel.sample_rate, lengths)
+    return Prompt(clip.text, store.speakers[clip.speaker].name, clip.id, recording)

@@ -1,0 +1,48 @@
+"""Counts the words that a recogniser got wrong, other than by spelling them another way."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from tacotron_tf.text.front_end import FrontEnd
+from tacotron_tf.text.sentence import Word
+
+
+@dataclass(frozen=True)
+class Hearing:
+    heard: str  # As the recogniser wrote it.
+    words: tuple[str, ...]  # What should have been said.
+    missed: frozenset[int]  # Which of those were changed or lost.
+    errors: int  # Words changed, lost or added.
+
+
+def check_words(text: str, heard: str, front_end: FrontEnd) -> Hearing:
+    """Both texts go through the front end, so "$5" matches "five dollars"."""
+    said = front_end.transcript(text).words
+    errors, missed = _edits(said, front_end.transcript(re.sub("[{}]", " ", heard)).words)
+    # Whisper can repeat itself without end, and one such sentence must not outweigh the rest.
+    return Hearing(heard, tuple(word.spoken for word in said), missed, min(errors, len(said)))
+
+
+def _same(one: Word, other: Word) -> bool:
+    """No voice can tell "their" from "there"."""
+    return one.spoken.casefold() == other.spoken.casefold() or one.symbols == other.symbols
+
+
+def _edits(said: Sequence[Word], heard: Sequence[Word]) -> tuple[int, frozenset[int]]:
+    """Levenshtein's distance, and the words of `said` that it does not keep."""
+    cost = np.add.outer(np.arange(len(said) + 1), np.arange(len(heard) + 1))
+    for i, j in np.ndindex(len(said), len(heard)):
+        change = cost[i, j] + (not _same(said[i], heard[j]))
+        cost[i + 1, j + 1] = min(change, cost[i, j + 1] + 1, cost[i + 1, j] + 1)
+
+    missed, i, j = set(range(len(said))), len(said), len(heard)
+    while i and j:
+        if _same(said[i - 1], heard[j - 1]):
+            missed.remove(i - 1)
+            i, j = i - 1, j - 1
+        else:
+            i, j = min((i - 1, j), (i, j - 1), (i - 1, j - 1), key=cost.__getitem__)
+    return int(cost[-1, -1]), frozenset(missed)

@@ -1,0 +1,182 @@
+"""Has one or two voices read the same sentences, and measures what they say."""
+
+import logging
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from tacotron_tf.config import require
+from tacotron_tf.corpus.store import FeatureStore
+from tacotron_tf.corpus.workspace import progress
+from tacotron_tf.errors import CorpusError, VoiceError, suggest
+from tacotron_tf.evaluation.candidates import Candidate
+from tacotron_tf.evaluation.figures import FEWEST_SENTENCES, FIGURES
+from tacotron_tf.evaluation.listeners import Listeners
+from tacotron_tf.evaluation.page import check_target, write_page
+from tacotron_tf.evaluation.prompts import (
+    ENGLISH_SENTENCES,
+    Prompt,
+    recorded_prompts,
+    written_prompts,
+)
+from tacotron_tf.evaluation.results import BASELINE, RECORDINGS, VOICE, Results, describe
+from tacotron_tf.evaluation.trends import read_trends
+from tacotron_tf.evaluation.trials import Examiner, Trial
+from tacotron_tf.text.front_end import FrontEnd
+from tacotron_tf.training.records import read_records
+from tacotron_tf.voice.spec import VOCODER
+from tacotron_tf.voice.voice import Voice
+
+logger = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class EvaluateRequest:
+    voice: str
+    baseline: str | None
+    features: Path | None  # None: those in the voice's run folder, if it has any.
+    all_clips: bool
+    text_file: Path | None
+    speaker: str | None
+    max_sentences: int
+    whisper: str | None  # None: the default model, if it can be had. Or "none".
+
+
+def evaluate(request: EvaluateRequest, page: Path) -> Results:
+    check_target(page)
+    names = {VOICE: request.voice} | ({BASELINE: request.baseline} if request.baseline else {})
+    candidates = {who: Candidate.find(name) for who, name in names.items()}
+    ours = candidates[VOICE]
+    store = _open_store(request, list(candidates.values()))
+    _check_match(request, list(candidates.values()), store)
+    front_end = FrontEnd(ours.spec.text)
+    prompts = _prompts(request, store, front_end, ours.spec.text.base_language)
+    recorded = [prompt for prompt in prompts if prompt.recording]
+    if store and recorded:
+        names[RECORDINGS] = str(store.path)
+
+    listeners = Listeners.load(request.whisper, ours.spec.text.base_language)
+    notes = [*listeners.notes, *_doubts(request, list(candidates.values()), store, recorded)]
+    voices = {}
+    for who, candidate in candidates.items():
+        voices[who], spec = candidate.load()
+        if VOCODER not in spec.networks:
+            notes.append(f"{candidate.name} has no trained vocoder, so Griffin-Lim spoke for it.")
+
+    examiner = Examiner(listeners, front_end)
+    rounds = (_try_all(examiner, voices, prompt) for prompt in prompts)
+    trials = list(progress(rounds, len(prompts), "Evaluating"))
+    if listeners.whisper and (unheard := sum(not each[VOICE].hearing for each in trials)):
+        notes.append(f"Word errors leave out {unheard} of the sentences, which run over 30 s.")
+    trends = read_trends(ours.run / "metrics.jsonl") if ours.run and ours.step is None else []
+    results = Results(names, prompts, trials, listeners.whisper, trends, notes)
+    write_page(results, page)
+    _tell(results, page)
+    return results
+
+
+def _open_store(request: EvaluateRequest, candidates: Sequence[Candidate]) -> FeatureStore | None:
+    if request.features:
+        return FeatureStore.open(request.features)
+    require(not request.all_clips, "--all_clips is for features that --input names. Give that too.")
+    own = [] if request.text_file else [each.run / "features" for each in candidates if each.run]
+    return next((FeatureStore.open(path) for path in own if FeatureStore.exists(path)), None)
+
+
+def _check_match(
+    request: EvaluateRequest, candidates: Sequence[Candidate], store: FeatureStore | None
+) -> None:
+    ours = candidates[0]
+    texts = {each.name: each.spec.text for each in candidates}
+    for name, text in (texts | ({str(store.path): store.text} if store else {})).items():
+        if text.base_language != ours.spec.text.base_language:
+            raise VoiceError(
+                f"{ours.name} speaks '{ours.spec.text.language}' and {name} '{text.language}'. "
+                "Compare voices and recordings of one language."
+            )
+    speakers = [speaker.name for speaker in ours.spec.speakers]
+    if request.speaker and request.speaker not in speakers:
+        remedy = suggest(request.speaker, speakers)
+        raise VoiceError(f"{ours.name} has no speaker '{request.speaker}'. {remedy}")
+
+
+def _prompts(
+    request: EvaluateRequest, store: FeatureStore | None, front_end: FrontEnd, language: str
+) -> list[Prompt]:
+    """Recordings first. Text fills the room that is left, as a small corpus holds few out."""
+    prompts = []
+    if store:
+        clips = [
+            clip
+            for clip in (store.all_clips if request.all_clips else store.clips("val"))
+            if request.speaker in (None, store.speakers[clip.speaker].name)
+        ]
+        prompts = recorded_prompts(store, clips, request.max_sentences)
+        if request.features and not prompts:
+            whose = f" of {request.speaker}" if request.speaker else ""
+            raise CorpusError(
+                f"{store.path} holds out no transcribed clips{whose}. "
+                "If the voice never trained on this corpus, add --all_clips."
+            )
+    if path := request.text_file or (ENGLISH_SENTENCES if language == "en" else None):
+        prompts += written_prompts(path, front_end, request.speaker)
+    require(
+        bool(prompts),
+        f"There are no sentences in '{language}' to read. Give --input FEATURES or --text_file.",
+    )
+    if request.text_file and len(prompts) > request.max_sentences:
+        logger.info("Taking %d of %d; see --max_sentences.", request.max_sentences, len(prompts))
+    return prompts[: request.max_sentences]
+
+
+def _doubts(
+    request: EvaluateRequest,
+    candidates: Sequence[Candidate],
+    store: FeatureStore | None,
+    recorded: Sequence[Prompt],
+) -> Iterator[str]:
+    """What a reader must know before trusting the figures that rest on recordings."""
+    if not (store and recorded):
+        yield (
+            "Distortion, F0 and duration error were not measured. They need held-out "
+            "recordings: give the prepared features as --input."
+        )
+        return
+    if len(recorded) < min(FEWEST_SENTENCES, request.max_sentences):
+        yield (
+            f"Too few recordings ({len(recorded)}) for firm figures against them. To hold out "
+            "more, train with a larger corpus.validation_share."
+        )
+    for each in candidates:
+        speakers = [speaker.name for speaker in each.spec.speakers]
+        if strangers := sorted({str(prompt.speaker) for prompt in recorded} - set(speakers)):
+            yield (
+                f"{each.name} has no speaker '{strangers[0]}', so '{speakers[0]}' spoke. If that "
+                "is another person, distortion, F0 and duration error show how unlike they are."
+            )
+        for record in read_records(each.run / "checkpoints")[-1:] if each.run else ():
+            same = record.identity.get("corpus") == store.fingerprint
+            if same and request.all_clips:
+                yield f"{each.name} trained on most of these clips, which flatters it."
+            elif not (same or strangers or request.all_clips):
+                yield f"{each.name} trained on other features, which may have held these clips."
+
+
+def _try_all(examiner: Examiner, voices: Mapping[str, Voice], prompt: Prompt) -> dict[str, Trial]:
+    trials = {who: examiner.try_voice(voice, prompt) for who, voice in voices.items()}
+    recording = examiner.try_recording(prompt)
+    return trials | ({RECORDINGS: recording} if recording else {})
+
+
+def _tell(results: Results, page: Path) -> None:
+    for who, estimates in results.estimates.items():
+        parts = [
+            f"{FIGURES[name].label} {describe(name, each)}" for name, each in estimates.items()
+        ]
+        if parts:
+            logger.info("%s: %s.", who.title(), ", ".join(parts))
+    for line in results.conclusions():
+        logger.info("%s", line)
+    for note in results.notes:
+        logger.warning("%s", note)
+    logger.info("Listen to the worst sentences in %s", page)
