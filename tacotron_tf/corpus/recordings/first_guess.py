@@ -9,30 +9,25 @@ import numpy as np
 from tacotron_tf.corpus.recordings.listening import Hearing, to_frames
 
 _SHORTEST_PAUSE = to_frames(0.1)
-# How many sounds are said in a second, relative to what the two totals suggest.
-_RATES = (0.55, 0.7, 0.8, 0.9, 1.0, 1.1, 1.25, 1.45, 1.8)
 _MOST_STRETCHES = 24  # In one passage.
 _MOST_PASSAGES = 3  # Between two pauses.
 # Scores are log odds against a chance pairing.
-_SKIP_COST = 1.5
-_EDGE_SKIP_COST = 0.3  # Prefaces and credits are often in only one of the two.
+_SKIP_COST = 1.5  # Free at the ends: prefaces and credits are often in only one of the two.
 _JOIN_COST = 1.5
 
 
-def guess_pairs(hearing: Hearing, sounds: np.ndarray) -> list[tuple[range, range]]:
-    """Returns (passages, frames) pairs, given the number of sounds in each passage."""
+def guess_pairs(hearing: Hearing, lengths: np.ndarray) -> list[tuple[range, range]]:
+    """Returns (passages, frames) pairs, given how many frames of speech each passage needs."""
     pauses = hearing.pauses(_SHORTEST_PAUSE)
-    lengths = pauses[:, 1] - pauses[:, 0]
+    silent = pauses[:, 1] - pauses[:, 0]
     # Frames of speech before each pause, and the log odds that a passage ends there.
-    spoken = (pauses[:, 0] - np.cumsum(lengths) + lengths).astype(np.float64)
-    rank = max(len(pauses) - len(sounds), 0) / len(pauses)
-    typical = max(np.quantile(lengths, rank), _SHORTEST_PAUSE)
-    ending = np.clip(1.5 * np.log(np.maximum(lengths, 1) / typical), -1.5, 1.5)
-    expected = np.r_[0, np.cumsum(sounds)] * spoken[-1] / sounds.sum()
-    paths = (_best_pairing(spoken, ending, expected / rate) for rate in _RATES)
-    _, steps = max(paths, key=lambda path: path[0])
+    spoken = (pauses[:, 0] - np.cumsum(silent) + silent).astype(np.float64)
+    inner = max(1 - spoken[-1] / lengths.mean() / len(pauses), 0)  # The share within passages.
+    typical = max(np.quantile(silent, inner), _SHORTEST_PAUSE)
+    ending = np.clip(1.5 * np.log(np.maximum(silent, 1) / typical), -1.5, 1.5)
+    steps = _best_pairing(spoken, ending, np.r_[0, np.cumsum(lengths)])
 
-    pairs, pause, passage = [], len(pauses) - 1, len(sounds)
+    pairs, pause, passage = [], len(pauses) - 1, len(lengths)
     while pause or passage:
         stretches, passages = map(int, steps[pause, passage])
         if stretches and passages:
@@ -45,10 +40,8 @@ def guess_pairs(hearing: Hearing, sounds: np.ndarray) -> list[tuple[range, range
 
 
 @numba.njit(nogil=True, cache=True)
-def _best_pairing(
-    spoken: np.ndarray, ending: np.ndarray, expected: np.ndarray
-) -> tuple[float, np.ndarray]:
-    """The best score, and for each (pause, passage) how many of each its last step took."""
+def _best_pairing(spoken: np.ndarray, ending: np.ndarray, expected: np.ndarray) -> np.ndarray:
+    """For each (pause, passage), how many of each the best path's last step took."""
     pauses, passages = len(spoken), len(expected)
     scores = np.full((pauses, passages), -np.inf, np.float32)
     steps = np.zeros((pauses, passages, 2), np.int8)
@@ -56,10 +49,10 @@ def _best_pairing(
     for i in range(pauses):
         for j in range(passages):
             best, step = scores[i, j], (0, 0)
-            cost = _EDGE_SKIP_COST if j in (0, passages - 1) else _SKIP_COST
+            cost = 0 if j in (0, passages - 1) else _SKIP_COST
             if i and scores[i - 1, j] - cost > best:
                 best, step = scores[i - 1, j] - cost, (1, 0)
-            cost = _EDGE_SKIP_COST if i in (0, pauses - 1) else _SKIP_COST
+            cost = 0 if i in (0, pauses - 1) else _SKIP_COST
             if j and scores[i, j - 1] - cost > best:
                 best, step = scores[i, j - 1] - cost, (0, 1)
             for joined in range(1, min(j, _MOST_PASSAGES) + 1):
@@ -76,4 +69,4 @@ def _best_pairing(
                         best, step = score, (back, joined)
             scores[i, j] = best
             steps[i, j, 0], steps[i, j, 1] = step
-    return scores[-1, -1], steps
+    return steps

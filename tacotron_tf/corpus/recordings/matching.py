@@ -1,6 +1,7 @@
 """When each word of a script is said, by an aligner learnt from the recording itself."""
 
 from collections.abc import Sequence
+from itertools import pairwise, starmap
 from typing import NamedTuple
 
 import numpy as np
@@ -10,13 +11,17 @@ from tacotron_tf.corpus.alignment import aligner
 from tacotron_tf.corpus.alignment.chain import Inventory
 from tacotron_tf.corpus.alignment.gaussians import Gaussians
 from tacotron_tf.corpus.recordings.first_guess import guess_pairs
-from tacotron_tf.corpus.recordings.listening import Hearing, to_frames
+from tacotron_tf.corpus.recordings.listening import MEL, Hearing, to_frames
 from tacotron_tf.corpus.recordings.script import Script
 from tacotron_tf.corpus.recordings.search import find_passages
 
-_LEARNING_FRAMES = to_frames(20 * 60)  # The aligner learns from this much of the start.
-_MOST_PASSAGES_TO_GUESS = 5000
-_ROUNDS = 3
+# A first aligner is learnt from the opening minutes at each of these rates, which count no pauses.
+# The best is then learnt again, a few times, from what it finds in a longer stretch.
+_SOUNDS_A_SECOND = np.geomspace(9, 22, 8)
+_GUESSING_FRAMES = to_frames(5 * 60)
+_GUESSING_PASSAGES = 600
+_LEARNING_FRAMES = to_frames(20 * 60)
+_ROUNDS = 2
 _BLOCK_FRAMES = 2000
 _MARGIN = to_frames(0.1)
 _STRETCH = to_frames(0.5)
@@ -33,21 +38,32 @@ class TimedWord(NamedTuple):
     stop: int
 
 
+class _Learnt(NamedTuple):
+    model: Gaussians
+    own: float  # The usual shortfall with the right text, and with a wrong one.
+    wrong: float
+    seconds: float  # Of speech that it was learnt from.
+
+    @property
+    def is_convincing(self) -> bool:
+        """A minute of speech can be learnt by heart with any text, so it needs more contrast."""
+        return self.wrong / self.own >= max(aligner.LEAST_CONTRAST, 1.5 + 100 / self.seconds)
+
+
 def time_words(script: Script, hearing: Hearing) -> list[TimedWord]:
     """The words that are heard, in order. None, if the text seems to be another recording's."""
     matcher = _Matcher(script, hearing)
-    learning = min(len(hearing.cepstra), _LEARNING_FRAMES)
-    pairs = matcher.guess(learning)
-    for done in range(1, _ROUNDS + 1):
-        if not (utterances := matcher.utterances(pairs)):
-            return []
-        model = aligner.train(utterances, matcher.inventory)
-        own, wrong = aligner.contrast(model, utterances)
-        frames = len(hearing.cepstra) if done == _ROUNDS else learning
-        pairs = matcher.find(model, frames, unexplained=own + _TOLERANCE * max(wrong - own, 0))
-    if wrong < aligner.LEAST_CONTRAST * own:
+    attempts = [matcher.learn(matcher.guess(rate)) for rate in _SOUNDS_A_SECOND]
+    # Where pauses do not mark the sentences, an even spread is the better start, if a slower one.
+    if rough := matcher.learn(matcher.spread()):
+        attempts.append(matcher.learn(matcher.find(rough, _GUESSING_FRAMES)))
+    learnt = max(filter(None, attempts), key=lambda a: a.wrong / a.own, default=None)
+    for _ in range(_ROUNDS):
+        learnt = learnt and matcher.learn(matcher.find(learnt, _LEARNING_FRAMES))
+    if not learnt or not learnt.is_convincing:
         return []
-    return [word for pair in pairs for word in matcher.words(model, *pair, limit=wrong)]
+    pairs = matcher.find(learnt, len(hearing.cepstra))
+    return [word for pair in pairs for word in matcher.words(learnt, *pair)]
 
 
 def _distance(quiet: np.ndarray) -> int:
@@ -65,25 +81,41 @@ class _Matcher:
         self._speech_or_closure = hearing.is_speech | binary_closing(
             hearing.is_speech, np.ones(_CLOSURE)
         )
-        self.inventory = Inventory({s for word in script.words for s in word.symbols}, _STATES)
-        self._chains = [self.inventory.chain(script.sentence(p).symbols) for p in script.passages]
+        self._inventory = Inventory({s for word in script.words for s in word.symbols}, _STATES)
+        self._chains = [self._inventory.chain(script.sentence(p).symbols) for p in script.passages]
 
-    def guess(self, frames: int) -> list[Pair]:
-        hearing, passages = self._hearing, self._script.passages
-        sounds = np.array([self._sounds(passage) for passage in passages])
-        share = hearing.is_speech[:frames].sum() / max(hearing.is_speech.sum(), 1)
-        count = 1 + np.searchsorted(np.cumsum(sounds), share * sounds.sum())
-        start = Hearing(hearing.cepstra[:frames], hearing.is_speech[:frames])
+    def guess(self, sounds_a_second: float) -> list[Pair]:
+        hearing, passages = self._hearing, self._script.passages[:_GUESSING_PASSAGES]
+        start = Hearing(hearing.cepstra[:_GUESSING_FRAMES], hearing.is_speech[:_GUESSING_FRAMES])
+        lengths = np.array(list(map(self._sounds, passages))) * MEL.frame_rate / sounds_a_second
         return [
             (range(passages[some[0]].start, passages[some[-1]].stop), heard)
-            for some, heard in guess_pairs(start, sounds[: min(count, _MOST_PASSAGES_TO_GUESS)])
+            for some, heard in guess_pairs(start, lengths)
         ]
 
-    def find(self, model: Gaussians, frames: int, unexplained: float) -> list[Pair]:
+    def spread(self) -> list[Pair]:
+        """Gives each passage its share of the speech, as if text and recording agreed."""
+        passages, spoken = self._script.passages, np.cumsum(self._hearing.is_speech)
+        sounds = np.cumsum([0, *map(self._sounds, passages)])
+        bounds = np.searchsorted(spoken, sounds / sounds[-1] * spoken[-1]).tolist()
+        pairs = zip(passages, starmap(range, pairwise(bounds)), strict=True)
+        return [pair for pair in pairs if pair[1].stop <= _GUESSING_FRAMES]
+
+    def learn(self, pairs: Sequence[Pair]) -> _Learnt | None:
+        if not (utterances := self._utterances(pairs)):
+            return None
+        model = aligner.train(utterances, self._inventory)
+        seconds = sum(utterance.is_speech.sum() for utterance in utterances) / MEL.frame_rate
+        return _Learnt(model, *aligner.contrast(model, utterances), seconds)
+
+    def find(self, learnt: _Learnt, frames: int) -> list[Pair]:
+        """The passages that are heard in the first `frames`."""
+        frames = min(frames, len(self._hearing.cepstra))
         scores = (
-            model.score(self._hearing.frames(start, min(start + _BLOCK_FRAMES, frames)))
+            learnt.model.score(self._hearing.frames(start, min(start + _BLOCK_FRAMES, frames)))
             for start in range(0, frames, _BLOCK_FRAMES)
         )
+        unexplained = learnt.own + _TOLERANCE * max(learnt.wrong - learnt.own, 0)
         found = find_passages(self._chains, scores, unexplained)
         # The search tends to leave a drawn-out first or last sound unexplained.
         pairs, quiet, free = [], ~self._speech_or_closure, 0
@@ -94,7 +126,22 @@ class _Matcher:
             pairs.append((self._script.passages[passage], range(start, free)))
         return pairs
 
-    def utterances(self, pairs: Sequence[Pair]) -> list[aligner.Utterance]:
+    def words(self, learnt: _Learnt, words: range, frames: range) -> list[TimedWord]:
+        """Leaves out a stretch that fits no better than a wrong text: a slip, or an aside."""
+        utterance = self._utterance(words, frames)
+        alignment = aligner.align(learnt.model, utterance)
+        symbols = utterance.chain.symbol[alignment.states]
+        bounds = np.searchsorted(symbols, self._script.sentence(words).word_ranges).tolist()
+        poor = maximum_filter1d(
+            uniform_filter1d(alignment.shortfall, _STRETCH) > learnt.wrong, _STRETCH
+        )
+        return [
+            TimedWord(number, frames.start + start, frames.start + stop)
+            for number, (start, stop) in zip(words, bounds, strict=True)
+            if not poor[start:stop].any()
+        ]
+
+    def _utterances(self, pairs: Sequence[Pair]) -> list[aligner.Utterance]:
         """With a margin of any silence beside each, from which the aligner learns what that is."""
         speech, utterances = self._hearing.is_speech, []
         for words, frames in pairs:
@@ -105,24 +152,11 @@ class _Matcher:
                 utterances.append(self._utterance(words, range(start, stop)))
         return utterances
 
-    def words(self, model: Gaussians, words: range, frames: range, limit: float) -> list[TimedWord]:
-        """Leaves out words in a stretch whose shortfall passes `limit`: a slip, or an aside."""
-        utterance = self._utterance(words, frames)
-        alignment = aligner.align(model, utterance)
-        symbols = utterance.chain.symbol[alignment.states]
-        bounds = np.searchsorted(symbols, self._script.sentence(words).word_ranges).tolist()
-        poor = maximum_filter1d(uniform_filter1d(alignment.shortfall, _STRETCH) > limit, _STRETCH)
-        return [
-            TimedWord(number, frames.start + start, frames.start + stop)
-            for number, (start, stop) in zip(words, bounds, strict=True)
-            if not poor[start:stop].any()
-        ]
-
     def _utterance(self, words: range, frames: range) -> aligner.Utterance:
         return aligner.Utterance(
             self._hearing.frames(frames.start, frames.stop),
             self._hearing.is_speech[frames.start : frames.stop],
-            self.inventory.chain(self._script.sentence(words).symbols),
+            self._inventory.chain(self._script.sentence(words).symbols),
         )
 
     def _sounds(self, words: range) -> int:
