@@ -21,7 +21,7 @@ _CEPSTRA = 13
 _DB = 20 / np.log(10)  # Decibels in one unit of natural log amplitude.
 # Below the clip's loudest band: where detail ends, and where a frame counts as a pause.
 _FLOOR_DB = 80
-_PAUSE_DB = 40
+_PAUSE_DB = 50
 
 
 @dataclass(frozen=True, eq=False)

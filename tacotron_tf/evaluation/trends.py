@@ -21,9 +21,9 @@ class Trend:
 
     def __str__(self) -> str:
         advice = {
-            "falling": "More training is likely to help.",
-            "level": "More training is unlikely to help much.",
-            "rising": "More recordings would help, rather than more training.",
+            "falling": "A longer stage is likely to help.",
+            "level": "A longer stage is unlikely to help much.",
+            "rising": "It needs more recordings, rather than more time.",
         }
         return (
             f"Stage {self.stage}: the validation loss is {self.direction} ({self.change:+.1f}% "
@@ -32,7 +32,7 @@ class Trend:
 
 
 def read_trends(metrics: Path) -> list[Trend]:
-    """One for each stage that was validated at least twice."""
+    """One for each stage without a critic that was validated at least twice."""
     curves = _read_curves(metrics) if metrics.is_file() else {}
     stages = dict.fromkeys(stage for stage, _ in curves)
     # The averaged weights are the ones that speak, where there are any.
@@ -47,7 +47,8 @@ def _read_curves(metrics: Path) -> dict[tuple[str, str], Curve]:
             row = json.loads(line)
         except ValueError:  # A live run may be writing this line.
             continue
-        if row.get("split") in ("val", "val_ema") and row.get("loss"):
+        # A loss that a critic helps to set moves as the critic learns, and so shows no trend.
+        if row.get("split") in ("val", "val_ema") and row.get("loss") and "adversarial" not in row:
             key = row["stage"], row["split"]
             # After a rollback, the steps that were undone no longer count.
             earlier = [point for point in curves.get(key, ()) if point[0] < row["step"]]
@@ -64,5 +65,7 @@ def _trend(stage: str, curve: Curve) -> Trend:
     from_best = since(*min(curve, key=lambda point: point[1]))
     if from_best[0] > _LEVEL_PERCENT:
         return Trend(stage, "rising", *from_best)
-    lately = since(*curve[(len(curve) - 1) * 2 // 3])
+    # Over the later half at least: the last two validations may lie only a few steps apart.
+    halfway = (curve[0][0] + last_step) / 2
+    lately = since(*max(point for point in curve if point[0] <= halfway))
     return Trend(stage, "falling" if lately[0] < -_LEVEL_PERCENT else "level", *lately)

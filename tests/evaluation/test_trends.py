@@ -21,8 +21,8 @@ def trends(folder, records, tail=""):
 @pytest.mark.parametrize(
     ("losses", "expected"),
     [
-        ([4, 3, 2, 1.5], ("falling", -25, 300)),
-        ([4, 3, 2, 1.99], ("level", -0.5, 300)),
+        ([4, 3, 2, 1.5, 1.5], ("falling", -25, 300)),
+        ([4, 3, 2, 2, 1.99], ("level", -0.5, 300)),
         ([4, 2, 2.5, 2.2], ("rising", 10, 200)),
     ],
 )
@@ -38,5 +38,6 @@ def test_only_the_validation_of_the_weights_that_speak_counts(tmp_path):
         {"step": 350, "event": "rollback"},
         *rows([1, None], "val_ema", first=2),
         *rows([1], stage="vocoder"),
+        *(row | {"adversarial": 0.4} for row in rows([1, 2], stage="polish")),
     ]
     assert trends(tmp_path, records, '{"step": 4') == [("acoustic", "falling", -50, 100)]
