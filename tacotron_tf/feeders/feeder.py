@@ -1,6 +1,7 @@
 """Loads batches ahead of the step, each cut into shards for replicas and micro-batches."""
 
 import itertools
+import threading
 from collections.abc import Generator, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
@@ -55,8 +56,11 @@ class Feeder:
         specs = tf.nest.flatten(self.spec)
         waiting: list[Pick | Exception] = []
         source = iter(picks)
+        # Loading holds Python's lock, so each load waits until the step is about to let go of it.
+        turns = threading.Semaphore(PREFETCHED_BATCHES)
 
         def load_next() -> list[np.ndarray]:
+            turns.acquire()
             pick = next(source)
             try:
                 arrays = tf.nest.flatten(self.load(pick))
@@ -74,13 +78,18 @@ class Feeder:
         options.autotune.enabled = False
         options.threading.private_threadpool_size = 1  # Leave the step its own threads.
         fetch = tf.autograph.experimental.do_not_convert(fetch)
-        dataset = tf.data.Dataset.counter().map(fetch).prefetch(PREFETCHED_BATCHES)
-        structure = self.spec
-        for tensors in dataset.with_options(options):
-            pick = waiting.pop(0)
-            if isinstance(pick, Exception):
-                raise pick
-            yield pick, tf.nest.pack_sequence_as(structure, tensors)
+        dataset = tf.data.Dataset.counter().map(fetch).prefetch(PREFETCHED_BATCHES + 1)
+        batches, structure = iter(dataset.with_options(options)), self.spec
+        try:
+            for tensors in batches:
+                pick = waiting.pop(0)
+                if isinstance(pick, Exception):
+                    raise pick
+                shards = tf.nest.pack_sequence_as(structure, tensors)
+                turns.release()
+                yield pick, shards
+        finally:
+            turns.release(PREFETCHED_BATCHES + 2)  # Or tf.data would wait for its loader for ever.
 
     def _stack(self, name: str, rows: Sequence[Mapping[str, np.ndarray]]) -> np.ndarray:
         spec = self.examples.spec[name]

@@ -55,7 +55,11 @@ def test_tensorboard_has_losses_alignments_and_audible_speech(run):
     stage = toy.records(run, split="train")[0]["stage"]
     assert f"{stage}/loss" in read_back(run / "tensorboard" / "train")
     tags = read_back(run / "tensorboard" / "val")
-    assert {"sentence1/alignment", f"{stage}_clip1/alignment", f"{stage}_clip1/mel"} <= tags.keys()
+    assert {
+        "sentence1/alignment",
+        f"stage_{stage}_clip1/alignment",
+        f"stage_{stage}_clip1/mel",
+    } <= tags.keys()
     for wav in tags["sentence1/audio"].values():  # By Griffin-Lim, then by the vocoder.
         assert np.abs(soundfile.read(io.BytesIO(wav[0]))[0]).max() > 1e-3
     assert "failed" not in (run / "train.log").read_text()

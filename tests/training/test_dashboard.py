@@ -39,7 +39,9 @@ def test_scalars_match_the_metrics(run):
     for name in names:
         logged = {row["step"]: row[name] for row in toy.records(run[0], split="train")}
         assert list(logged) == [10, 20]
-        assert tags[f"regression/{name}"] == pytest.approx(logged)
+        assert (
+            tags.get(f"regression/{name}") or tags[f"regression_machine/{name}"]
+        ) == pytest.approx(logged)
 
 
 def test_an_alignment_and_audible_audio_reach_the_dashboard_and_the_folder(run):
@@ -56,7 +58,7 @@ def test_an_alignment_and_audible_audio_reach_the_dashboard_and_the_folder(run):
         audio, rate = soundfile.read(source)
         assert (rate, len(audio)) == (8000, 4000)
         assert np.std(audio) == pytest.approx(0.354, abs=0.01)
-    assert "regression_clip1/mel" in tags
+    assert "stage_regression_clip1/mel" in tags
 
 
 def test_histograms_and_a_profile(run):

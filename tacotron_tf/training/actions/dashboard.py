@@ -14,6 +14,8 @@ from tacotron_tf.training.settings import TrainingSettings
 
 logger = logging.getLogger(__name__)
 
+_ABOUT_THE_MACHINE = {"seconds_per_step", "frames_per_second", "data_wait_share", "peak_memory_mb"}
+
 
 class Dashboard(Periodic):
     def __init__(self, folder: Path, settings: TrainingSettings) -> None:
@@ -37,7 +39,8 @@ class Dashboard(Periodic):
     ) -> None:
         with self._writing(split, step):
             for name, value in figures.items():
-                tf.summary.scalar(f"{stage}/{name}", value)
+                section = f"{stage}_machine" if name in _ABOUT_THE_MACHINE else stage
+                tf.summary.scalar(f"{section}/{name}", value)
 
     def image(self, tag: str, step: int, pixels: np.ndarray) -> None:
         with self._writing("val", step):

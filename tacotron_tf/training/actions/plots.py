@@ -20,10 +20,10 @@ def alignment_plot(alignment: np.ndarray, text: str, caption: str) -> np.ndarray
 
 
 def spectrogram_plot(spectrograms: Mapping[str, np.ndarray], text: str, caption: str) -> np.ndarray:
-    """Each is [frames, bands]. They share their time axis and the first one's colours."""
+    """Each is [frames, bands]. They share their time axis and colours."""
     figure = Figure(figsize=(8, 1 + 2 * len(spectrograms)), layout="constrained")
     rows = figure.subplots(len(spectrograms), sharex=True, squeeze=False)[:, 0]
-    low, high = np.percentile(next(iter(spectrograms.values())), [0.5, 100])
+    low, high = np.percentile(np.concatenate([*spectrograms.values()], axis=None), [1, 100])
     for axes, (name, values) in zip(rows, spectrograms.items(), strict=True):
         image = axes.imshow(
             values.T, aspect="auto", origin="lower", interpolation="none", vmin=low, vmax=high

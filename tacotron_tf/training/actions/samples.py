@@ -71,7 +71,7 @@ class Samples(Action):
         step, rate = report.step, self._recipe.sample_rate
         stem = f"step-{step}" if label == "sentence1" else f"step-{step}-{label}"
         spoken = label.startswith("sentence")
-        section = label if spoken else f"{report.stage}_{label}"
+        section = label if spoken else f"stage_{report.stage}_{label}"
         for name, audio in preview.audio.items():
             audio = np.clip(np.asarray(audio, np.float32), -1, 1)
             with atomic_file(self._folder / f"{stem}-{name}.wav", durable=False) as path:
