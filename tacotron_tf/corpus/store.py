@@ -79,18 +79,18 @@ class FeatureStore:
         """Changes with any clip, transcript or setting, but not with where the store lies."""
         digest = hashlib.sha256()
         for line in self._lines():
-            digest.update(line.encode())
+            digest.update(line)
         return digest.hexdigest()[:24]
 
     def save(self) -> None:
         """Writes the manifest. The streams that it names must be in place."""
         with (
             atomic_file(self.path / MANIFEST) as temporary,
-            temporary.open("w", encoding="utf-8", newline="\n") as file,
+            temporary.open("wb") as file,
         ):
             file.writelines(self._lines())
 
-    def _lines(self) -> Iterator[str]:
+    def _lines(self) -> Iterator[bytes]:
         header = {
             "format": FORMAT,
             "version": VERSION,
@@ -102,7 +102,9 @@ class FeatureStore:
             "clips": len(self.all_clips),
         }
         for record in (header, *self.all_clips):
-            yield json.dumps(to_dict(record), ensure_ascii=False, separators=(",", ":")) + "\n"
+            line = json.dumps(to_dict(record), ensure_ascii=False, separators=(",", ":"))
+            # A file's name need not be valid Unicode. Escaped, it is still valid JSON.
+            yield f"{line}\n".encode("utf-8", "backslashreplace")
 
     @classmethod
     def _from_records(cls, path: Path, records: Iterator[Any]) -> "FeatureStore":

@@ -103,6 +103,30 @@ def test_without_levelling_and_trimming_the_samples_are_the_originals(corpus):
     np.testing.assert_array_equal(store.read(store.all_clips[0], "waveform"), original)
 
 
+def test_a_nemo_offset_takes_its_part_of_the_file(tmp_path):
+    parts = [np.resize(speak(sentence(index)).audio, 2 * RATE) for index in range(3)]
+    soundfile.write(tmp_path / "all.wav", np.concatenate(parts), RATE)
+    row = {"audio_filepath": "all.wav", "text": sentence(1), "offset": 2, "duration": 2}
+    (tmp_path / "manifest.json").write_text(json.dumps(row))
+    store = run(tmp_path / "manifest.json", overrides={"corpus.level": False, "corpus.trim": False})
+    np.testing.assert_allclose(store.read(store.all_clips[0], "waveform"), parts[1], atol=1e-4)
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="Elsewhere, every file name is Unicode.")
+def test_a_file_name_need_not_be_unicode(corpus):
+    name = os.fsdecode(b"caf\xe9")
+    (corpus / "wavs" / "clip000.wav").rename(corpus / f"{name}.wav")
+    store = run(corpus, layout="audio")
+    assert name in {clip.id for clip in FeatureStore.open(store.path).all_clips}
+
+
+def test_mandarin_is_aligned_by_its_pinyin(corpus):
+    rows = "".join(f"clip00{index}|ni2 hao3, shi4 jie4 hen3 da4.\n" for index in range(5))
+    (corpus / "metadata.csv").write_text(rows)
+    store = run(corpus, overrides={"text.language": "zh"})
+    assert report(store)["kept"] == 5 and "ao3" in store.symbols
+
+
 def test_audio_without_text_has_every_stream_but_durations(corpus):
     store = run(corpus, layout="audio")
     assert set(store.streams) == {"waveform", "mel", "energy", "f0"}

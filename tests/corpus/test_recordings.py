@@ -56,6 +56,11 @@ def test_it_is_cut_into_its_sentences_and_the_rest_is_reported(book, tmp_path, m
     again = cut(book, (tmp_path / "text.txt").read_text().splitlines(), tmp_path)
     assert again.fingerprint == store.fingerprint
 
+    (cuts,) = store.path.glob("cuts/*")  # They are a corpus of their own.
+    corrected = prepare([cuts], store.path, load_hparams())
+    assert [clip.text for clip in corrected.all_clips] == [clip.text for clip in store.all_clips]
+    assert (cuts / "metadata.csv").is_file()
+
 
 def test_the_text_of_another_recording_is_refused(book, tmp_path):
     prose = "we all know how little time remains before winter comes over these hills again"
@@ -63,6 +68,12 @@ def test_the_text_of_another_recording_is_refused(book, tmp_path):
     lines = [" ".join(random.choice(prose.split(), 5)) + "." for _ in range(70)]
     with pytest.raises(CorpusError, match="does not match the recording"):
         cut(book, lines, tmp_path)
+
+
+def test_a_silent_recording_is_refused(tmp_path):
+    soundfile.write(tmp_path / "hush.wav", np.zeros(40 * 8000), 8000)
+    with pytest.raises(CorpusError, match="No clip is usable"):
+        cut(tmp_path / "hush.wav", SAID[:10], tmp_path)
 
 
 def test_a_recording_without_text_names_both_remedies(book, tmp_path):

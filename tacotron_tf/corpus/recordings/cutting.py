@@ -68,7 +68,8 @@ def cut_long_recordings(
             folders.add(folder)
             result += cutter.entries(folder, space, findings)
     for stale in set(space.root.glob(f"{FOLDER}/*")) - folders:
-        shutil.rmtree(stale, ignore_errors=True)
+        if not any(stale.name in entry.audio for entry in entries):  # It may itself be the input.
+            shutil.rmtree(stale, ignore_errors=True)
     return result
 
 
@@ -138,8 +139,8 @@ class _Cutter:
         name, frames, words = self._entry.id, len(hearing.is_speech), len(script.words)
         if not pieces:
             reason = (
-                "The text does not match the recording anywhere. Check that it is this "
-                "recording's, and in the language of --language. A recording needs a minute or two."
+                "It is too long for one clip and could not be cut: the text does not match the "
+                "recording. Check the text and --language; under three minutes, cut it yourself."
             )
             yield Finding(name, "", 1, "mismatched", reason, round(frames / MEL.frame_rate, 2))
             return

@@ -51,7 +51,7 @@ class _Learnt(NamedTuple):
 
 
 def time_words(script: Script, hearing: Hearing) -> list[TimedWord]:
-    """The words that are heard, in order. None, if the text seems to be another recording's."""
+    """The words that are heard, in order: none, if the text seems to be another recording's."""
     matcher = _Matcher(script, hearing)
     attempts = [matcher.learn(matcher.guess(rate)) for rate in _SOUNDS_A_SECOND]
     # Where pauses do not mark the sentences, an even spread is the better start, if a slower one.
