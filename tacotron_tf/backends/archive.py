@@ -18,5 +18,4 @@ def save_archive(folder: Path, endpoints: Endpoints, tables: tf.Module | None = 
     root.tables = tables
     # A tf.Module does not find Keras 3's variables, and TensorFlow Serving then misses them.
     root.weights = list({v.ref(): v for f in signatures.values() for v in f.variables}.values())
-    options = tf.saved_model.SaveOptions(experimental_custom_gradients=False)
-    tf.saved_model.save(root, str(folder), signatures, options)
+    tf.saved_model.save(root, str(folder), signatures)
