@@ -1,12 +1,14 @@
 """Whether a run's validation loss was still falling when it stopped."""
 
+import contextlib
 import json
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Literal
+from typing import Any, Literal
 
 _LEVEL_PERCENT = 1.0  # A smaller change counts as none.
+_LEAST_SPAN = 0.25  # Of a stage. Over fewer of its steps, any loss looks level.
 
 Curve = Sequence[tuple[int, float]]  # Steps, and the loss at each.
 
@@ -32,28 +34,32 @@ class Trend:
 
 
 def read_trends(metrics: Path) -> list[Trend]:
-    """One for each stage without a critic that was validated at least twice."""
-    curves = _read_curves(metrics) if metrics.is_file() else {}
-    stages = dict.fromkeys(stage for stage, _ in curves)
-    # The averaged weights are the ones that speak, where there are any.
-    chosen = {name: curves.get((name, "val_ema")) or curves[name, "val"] for name in stages}
-    return [_trend(name, curve) for name, curve in chosen.items() if len(curve) > 1]
-
-
-def _read_curves(metrics: Path) -> dict[tuple[str, str], Curve]:
+    """One for each stage without a critic whose validations lie far enough apart."""
+    starts: dict[str, int] = {}
     curves: dict[tuple[str, str], Curve] = {}
-    for line in metrics.read_bytes().splitlines():
-        try:
-            row = json.loads(line)
-        except ValueError:  # A live run may be writing this line.
-            continue
+    for row in _read_rows(metrics):
+        if "stage" in row:
+            starts.setdefault(row["stage"], row["step"])
         # A loss that a critic helps to set moves as the critic learns, and so shows no trend.
         if row.get("split") in ("val", "val_ema") and row.get("loss") and "adversarial" not in row:
             key = row["stage"], row["split"]
             # After a rollback, the steps that were undone no longer count.
             earlier = [point for point in curves.get(key, ()) if point[0] < row["step"]]
             curves[key] = [*earlier, (row["step"], row["loss"])]
-    return curves
+
+    trends = []
+    for stage, start in starts.items():
+        # The averaged weights are the ones that speak, where there are any.
+        curve = curves.get((stage, "val_ema")) or curves.get((stage, "val"))
+        if curve and curve[-1][0] - curve[0][0] > _LEAST_SPAN * (curve[-1][0] - start):
+            trends.append(_trend(stage, curve))
+    return trends
+
+
+def _read_rows(metrics: Path) -> Iterator[dict[str, Any]]:
+    for line in metrics.read_bytes().splitlines() if metrics.is_file() else ():
+        with contextlib.suppress(ValueError):  # A live run may be writing this line.
+            yield json.loads(line)
 
 
 def _trend(stage: str, curve: Curve) -> Trend:

@@ -41,3 +41,8 @@ def test_only_the_validation_of_the_weights_that_speak_counts(tmp_path):
         *(row | {"adversarial": 0.4} for row in rows([1, 2], stage="polish")),
     ]
     assert trends(tmp_path, records, '{"step": 4') == [("acoustic", "falling", -50, 100)]
+
+
+def test_two_validations_at_the_very_end_of_a_stage_show_nothing(tmp_path):
+    start = {"step": 0, "event": "stage", "stage": "acoustic"}
+    assert trends(tmp_path, [start, *rows([2, 2], first=9)]) == []
