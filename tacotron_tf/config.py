@@ -103,7 +103,7 @@ def read_yaml(path: Path) -> dict[str, Any]:
 def _parse_yaml(source: str | bytes, what: str) -> Any:
     try:
         return yaml.safe_load(source)
-    except yaml.YAMLError as error:
+    except (yaml.YAMLError, ValueError) as error:  # The second: a date that does not exist.
         raise SettingsError(f"Cannot read {what}: {' '.join(str(error).split())}") from error
 
 

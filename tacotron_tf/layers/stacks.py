@@ -1,6 +1,6 @@
 """Stacks of blocks that keep a sequence's shape, [B, T, C].
 
-`valid` is [B, T, 1]. Padding is zeroed before every convolution, so a row never depends on its batch.
+`valid` is [B, T, 1]. Padding is zeroed before every convolution, so no row depends on its batch.
 """
 
 import numpy as np

@@ -29,6 +29,11 @@ class NetworkSettings(abc.ABC):
     def streams(self) -> tuple[str, ...]:
         """What an acoustic model predicts for each frame, or what a vocoder needs."""
 
+    @property
+    def compiles(self) -> bool:
+        """Whether XLA can compile its training step."""
+        return True
+
     @abc.abstractmethod
     def build(self, context: Context) -> "keras.Layer":
         """A new network with all its weights made. Only this call loads TensorFlow."""

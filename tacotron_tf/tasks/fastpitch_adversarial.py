@@ -18,6 +18,7 @@ from tacotron_tf.tasks.settings import FastPitchTaskSettings
 from tacotron_tf.training.task import Batch, Loss, Outcome, Step, Update
 
 _REAL, _PREDICTED = 1.0, 0.0
+_WINDOW_FRAMES = 112  # Of each clip. Judging all of it would cost more than the model does.
 
 
 class AdversarialTask(FastPitchTask):
@@ -50,6 +51,9 @@ class AdversarialTask(FastPitchTask):
         self, mel: tf.Tensor, batch: Batch, verdict: float, weight: float | tf.Tensor = 1.0
     ) -> Loss:
         """How far the critic is from that verdict, as in a least-squares GAN."""
-        scores, valid = self.critic(mel, valid_steps(batch["frames"], batch["mel"]))
+        start = batch["seed"] % tf.maximum(batch["frames"] - _WINDOW_FRAMES + 1, 1)
+        steps = tf.minimum(start[:, None] + tf.range(_WINDOW_FRAMES), tf.shape(mel)[1] - 1)
+        window = tf.gather(mel, steps, batch_dims=1)  # [B, window, M]
+        scores, valid = self.critic(window, valid_steps(batch["frames"], window))
         errors = [tf.reduce_mean(tf.square(view - verdict), axis=-1) for view in scores]
         return masked_mean(tf.stack(errors, axis=-1), valid, weight)

@@ -49,6 +49,10 @@ class Hparams:
             first.optimizer is None and first.data is None,
             f"stages.{name} comes first, so it uses the top-level optimizer.* and data.*.",
         )
+        config.require(
+            not self.training.xla or all(net.compiles for net in self.networks.values()),
+            "training.xla must be false: XLA cannot compile the learned aligner's search.",
+        )
         for name, stage in self.stages.items():
             config.require(
                 stage.task.trains in self.networks,

@@ -153,7 +153,7 @@ class FastPitch(Block):
     def _frames(
         self, log_durations: tf.Tensor, pace: tf.Tensor, symbols: tf.Tensor, valid: tf.Tensor
     ) -> tf.Tensor:
-        """[B, L] whole frames. The boundaries are rounded, not the lengths, so errors never add up."""
+        """[B, L] whole frames. Boundaries are rounded, not lengths, so errors never add up."""
         table = self.context.symbols
         spoken = tf.gather([float(not table.is_pause(s)) for s in table.symbols], symbols)[
             ..., None

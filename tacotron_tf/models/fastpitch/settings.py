@@ -69,6 +69,10 @@ class FastPitchSettings(NetworkSettings):
     def streams(self) -> tuple[str, ...]:
         return ("mel", "f0") if self.contour else ("mel",)
 
+    @property
+    def compiles(self) -> bool:
+        return not self.learn_alignment
+
     def build(self, context: Context) -> "FastPitch":
         from tacotron_tf.models.fastpitch.network import FastPitch
 

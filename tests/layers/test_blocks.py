@@ -1,0 +1,65 @@
+import keras
+import numpy as np
+import pytest
+import tensorflow as tf
+from hypothesis import given
+from hypothesis import strategies as st
+
+from tacotron_tf.audio.mel import log_mel
+from tacotron_tf.audio.settings import MelSettings
+from tacotron_tf.errors import VoiceError
+from tacotron_tf.layers.basic import Block, Conv, branch, dropout
+from tacotron_tf.layers.harmonics import harmonic_ripple
+from tacotron_tf.layers.timeline import Timeline
+from tacotron_tf.layers.weights import assign_weights, named_weights
+
+
+@given(st.lists(st.integers(0, 6), min_size=1, max_size=8))
+def test_the_timeline_repeats_and_averages(durations):
+    values = np.arange(1, len(durations) + 1, dtype=np.float32)
+    timeline = Timeline(tf.constant([durations]))
+    expanded = timeline.expand(tf.constant(values[None, :, None]))
+    np.testing.assert_array_equal(expanded[0, : sum(durations), 0], np.repeat(values, durations))
+    np.testing.assert_array_equal(timeline.average(expanded)[0, :, 0], values * np.sign(durations))
+
+
+def test_an_average_leaves_out_unvoiced_frames():
+    f0 = tf.constant([[[100.0], [0.0], [200.0], [0.0]]])
+    assert Timeline(tf.constant([[3, 1]])).average(f0).numpy().ravel().tolist() == [150, 0]
+
+
+def test_dropout_follows_its_seed_and_name():
+    def mask(seed, name):
+        return dropout(tf.ones(200), 0.5, branch(tf.constant(seed), name)).numpy().tolist()
+
+    assert mask([1, 2], "a") == mask([1, 2], "a")
+    assert mask([1, 2], "b") != mask([1, 2], "a") != mask([1, 3], "a")
+
+
+@pytest.mark.parametrize("f0", [110.0, 233.0])
+def test_the_ripple_is_that_of_a_real_buzz(f0):
+    mel, time = MelSettings(), np.arange(8192) / 22050
+    buzz = sum(np.cos(2 * np.pi * k * f0 * time) for k in range(1, int(10000 / f0)))
+    ripple = harmonic_ripple(tf.constant([[f0, 0.0]]), mel)[0].numpy()
+    assert np.corrcoef(ripple[0, 2:40], log_mel(buzz, mel)[16, 2:40])[0, 1] > 0.9
+    assert not ripple[1].any()
+
+
+class Mixed(Block):
+    def __init__(self):
+        super().__init__()
+        self.convs = [Conv(2, 2, bias=False)]
+        self.stock = keras.layers.Dense(2)
+        self.stock.build([None, 2])
+
+
+def test_weights_are_named_by_their_place():
+    names = {"net/convs/0/kernel", "net/stock/kernel", "net/stock/bias"}
+    assert named_weights({"net": Mixed()}).keys() == names
+
+
+def test_weights_that_do_not_fit_are_named():
+    with pytest.raises(VoiceError, match="'net/bias' is missing"):
+        assign_weights({"net": Conv(2, 2)}, {"net/kernel": np.zeros((1, 2, 2))})
+    with pytest.raises(VoiceError, match=r"'net/kernel' has shape \(3,\)"):
+        assign_weights({"net": Conv(2, 2, bias=False)}, {"net/kernel": np.zeros(3)})

@@ -1,0 +1,64 @@
+import dataclasses
+
+import numpy as np
+import pytest
+import tensorflow as tf
+
+from tacotron_tf.audio.mel import log_mel
+from tacotron_tf.audio.pitch import track_pitch
+from tacotron_tf.audio.settings import MelSettings
+from tacotron_tf.models.griffin_lim.settings import GriffinLimSettings
+from tacotron_tf.models.source_filter.settings import SourceFilterSettings
+from tests.corpora import speak
+
+FAMILIES = [SourceFilterSettings(width=8), GriffinLimSettings(iterations=8, power=1.0)]
+
+
+def features(mel):
+    audio = speak("My shy boy took fish.", rate=mel.sample_rate, silence=0.1).audio
+    return {"mel": log_mel(audio, mel), "f0": track_pitch(audio, mel)}
+
+
+def generate(vocoder, streams, **numbers):
+    numbers = {"frames": len(streams["mel"]), "seed": 3} | numbers
+    inputs = {name: tf.constant(value[None]) for name, value in streams.items()}
+    inputs |= {name: tf.constant([value], tf.int32) for name, value in numbers.items()}
+    return {name: value[0].numpy() for name, value in vocoder.generate(inputs).items()}
+
+
+@pytest.mark.parametrize("mel", [MelSettings(), MelSettings(16000, 1024, 800, 200)])
+@pytest.mark.parametrize("settings", FAMILIES)
+def test_even_untrained_it_gives_the_mel_and_pitch_it_was_given(context, settings, mel):
+    given = features(mel)
+    audio = generate(settings.build(dataclasses.replace(context, mel=mel)), given)["audio"]
+    assert len(audio) == len(given["mel"]) * mel.hop_size
+    loud = given["mel"] > -5
+    assert np.abs(log_mel(audio, mel)[:-1] - given["mel"])[loud].mean() < 0.5
+    f0 = track_pitch(audio, mel)[:-1]
+    assert np.median(f0[given["f0"] > 0] / given["f0"][given["f0"] > 0]) == pytest.approx(
+        1, abs=0.01
+    )
+
+
+@pytest.mark.parametrize("settings", FAMILIES)
+def test_padding_changes_nothing_and_the_seed_does(context, settings):
+    vocoder, given = settings.build(context), features(context.mel)
+    alone = generate(vocoder, {name: value[:50] for name, value in given.items()})["audio"]
+    padded = generate(vocoder, given, frames=50)["audio"]
+    np.testing.assert_allclose(padded[: len(alone)], alone, atol=1e-3)
+    assert not padded[len(alone) :].any()
+    assert np.abs(generate(vocoder, given, frames=50, seed=4)["audio"] - padded).max() > 0.01
+
+
+@pytest.mark.parametrize("size", [7, 40])
+def test_chunks_equal_the_whole(context, size):
+    vocoder, given = SourceFilterSettings(width=8).build(context), features(context.mel)
+    hop, margin, pieces, phase = context.mel.hop_size, vocoder.context_frames, [], 0
+    for start in range(0, len(given["mel"]), size):
+        first = max(start - margin, 0)
+        chunk = {name: value[first : start + size + margin] for name, value in given.items()}
+        anchor = start - first
+        made = generate(vocoder, chunk, offset=first, anchor=anchor, phase=phase)
+        pieces.append(made["audio"][anchor * hop : (anchor + size) * hop])
+        phase = made["phases"][min(anchor + size, len(made["phases"]) - 1)]
+    np.testing.assert_allclose(np.concatenate(pieces), generate(vocoder, given)["audio"], atol=1e-5)

@@ -1,0 +1,36 @@
+"""The controls, measured on the sound of a voice that has learned from real recordings."""
+
+import pytest
+
+from tacotron_tf import Voice
+from tests.voices import loudness, semitones
+
+TEXT = "A long line of yellow lanterns was moving slowly down the valley."
+
+
+@pytest.fixture(scope="module")
+def voice():
+    return Voice.load()
+
+
+@pytest.fixture(scope="module")
+def usual(voice):
+    return voice.synthesize(TEXT).audio
+
+
+def test_it_speaks_at_a_human_rate_and_level(usual):
+    assert 2.5 < len(usual) / 22050 < 5
+    assert -30 < loudness(usual) < -15
+    assert abs(usual).max() < 1
+
+
+def test_pitch_shift_moves_the_pitch_and_keeps_the_length(voice, usual):
+    higher = voice.synthesize(TEXT, pitch_shift=4).audio
+    assert len(higher) == len(usual)
+    assert semitones(higher) - semitones(usual) == pytest.approx(4, abs=0.5)
+
+
+def test_pace_halves_the_length_and_keeps_the_pitch(voice, usual):
+    faster = voice.synthesize(TEXT, pace=2).audio
+    assert len(faster) == pytest.approx(len(usual) / 2, rel=0.05)
+    assert semitones(faster) == pytest.approx(semitones(usual), abs=0.5)
