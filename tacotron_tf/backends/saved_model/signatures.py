@@ -76,7 +76,7 @@ class Signatures:
 
     def symbols_to_mel(self, symbols: tf.Tensor, **options: tf.Tensor) -> Tensors:
         """Ids are padded with 0."""
-        options, faults = check_options(self._graphs, options)
+        safe_options, faults = check_options(self._graphs, options)
         used = tf.cast(symbols != 0, tf.int32) * tf.range(1, tf.shape(symbols)[1] + 1)
         lengths = tf.maximum(tf.reduce_max(used, axis=1), 0)
         is_unknown = (symbols < 0) | (symbols >= len(self._graphs.spec.symbols))
@@ -89,7 +89,7 @@ class Signatures:
         lengths = tf.where(status == OK, lengths, 0)
         width = tf.maximum(tf.reduce_max(lengths), 1)
         ids = tf.pad(tf.where((status == OK)[:, None], symbols, 0), [[0, 0], [0, 1]])[:, :width]
-        predicted = self._infer(ids, lengths, options)
+        predicted = self._infer(ids, lengths, safe_options)
         durations = tf.RaggedTensor.from_tensor(predicted["durations"])
         return {
             **predicted,
