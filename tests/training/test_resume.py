@@ -37,7 +37,7 @@ def again(folder, steps, *actions, **options):
 
 def wait_for(condition, process):
     while process.is_alive() and not condition():
-        time.sleep(0.0005)
+        time.sleep(0.003)
 
 
 @posix
