@@ -7,5 +7,5 @@ setup(
     packages=[*find_packages(include=["tacotron_tf*"]), "tacotron_tf.hparams"],
     package_dir={"tacotron_tf.hparams": "hparams"},
     package_data={"": ["**/*"]},
-    exclude_package_data={"": ["*.pyc"]},
+    exclude_package_data={"": ["*.pyc", "*.nbc", "*.nbi"]},
 )
