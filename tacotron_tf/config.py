@@ -192,7 +192,7 @@ def _decode_scalar(kind: type, value: Any, path: str) -> Any:
         value = float(value)
     if kind is float and type(value) is int:
         value = float(value)
-    if type(value) is not kind or (kind is float and math.isnan(value)):
+    if type(value) is not kind or (isinstance(value, float) and math.isnan(value)):
         wanted = {int: "a whole number", float: "a number", bool: "true or false", str: "text"}
         raise SettingsError(f"{path} must be {wanted[kind]}, not {value!r}.")
     return value

@@ -58,7 +58,7 @@ def build_store(
         raise CorpusError(_nothing_usable(findings, space))
     store.save()
     for name in store.streams:
-        space.streams.prune(name, {take.keys.get(name) for take in heard})
+        space.streams.prune(name, {take.keys[name] for take in heard if name in take.keys})
     return store, report
 
 

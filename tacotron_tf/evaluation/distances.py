@@ -50,11 +50,11 @@ def word_seconds(symbols: Iterable[tuple[str, int]], frame_rate: float) -> tuple
 
 
 def distances(speech: Utterance, recording: Utterance) -> dict[str, Score]:
-    import librosa
+    from librosa.sequence import dtw
 
     our_mel, their_mel = speech.mel(), recording.mel()
     our_cepstra, their_cepstra = _cepstra(our_mel), _cepstra(their_mel)
-    _, path = librosa.sequence.dtw(our_cepstra.T, their_cepstra.T)  # [pairs, 2]
+    _, path = dtw(our_cepstra.T, their_cepstra.T)  # [pairs, 2]
     ours, theirs = path[their_mel.max(axis=1)[path[:, 1]] > -_PAUSE_DB / _DB].T
 
     gaps = np.linalg.norm(our_cepstra[ours] - their_cepstra[theirs], axis=1)

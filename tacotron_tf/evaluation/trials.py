@@ -32,7 +32,7 @@ class Examiner:
         return self._listen(prompt.text, utterance, scores)
 
     def try_recording(self, prompt: Prompt) -> Trial | None:
-        return prompt.recording and self._listen(prompt.text, prompt.recording, {})
+        return self._listen(prompt.text, prompt.recording, {}) if prompt.recording else None
 
     def _listen(self, text: str, utterance: Utterance, scores: dict[str, Score]) -> Trial:
         hearing = None

@@ -101,7 +101,8 @@ class Feeder:
             ]
         batch = np.zeros([self.fixed_rows or len(rows), *shape], spec.dtype.as_numpy_dtype)
         for row, value in enumerate(values):
-            batch[(row, *map(slice, value.shape))] = value
+            place: tuple[int | slice, ...] = (row, *(slice(size) for size in value.shape))
+            batch[place] = value
         return batch
 
 

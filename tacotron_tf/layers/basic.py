@@ -5,12 +5,12 @@ goes, run in half precision.
 """
 
 import zlib
-from typing import Any
+from typing import Any, TypeAlias
 
 import keras
 import tensorflow as tf
 
-Seed = tf.Tensor | None  # [2] int32 in training; None turns dropout off.
+Seed: TypeAlias = tf.Tensor | None  # [2] int32 in training; None turns dropout off.
 
 
 class Block(keras.Layer):
@@ -25,16 +25,26 @@ class Block(keras.Layer):
 
 
 class Conv(Block):
-    """[B, T, inputs] -> [B, T, outputs]. With a kernel of 1 it is a dense layer."""
+    """[B, T, inputs] -> [B, T, outputs]. With a kernel of 1 it is a dense layer.
+
+    `bias` is its starting value, or None for no bias.
+    """
 
     def __init__(
-        self, inputs: int, outputs: int, kernel: int = 1, bias: bool = True, gain: float = 1.0
+        self,
+        inputs: int,
+        outputs: int,
+        kernel: int = 1,
+        bias: float | None = 0.0,
+        gain: float = 1.0,
     ) -> None:
         super().__init__()
         spread = gain * (kernel * inputs) ** -0.5
         initializer = keras.initializers.RandomUniform(-spread, spread)
         self.kernel = self.weight((kernel, inputs, outputs), initializer)
-        self.bias = self.weight((outputs,), "zeros") if bias else None
+        self.bias: Any = None
+        if bias is not None:
+            self.bias = self.weight((outputs,), keras.initializers.Constant(bias))
 
     def call(self, x: tf.Tensor) -> tf.Tensor:
         x, kernel = (tf.cast(value, self.compute_dtype) for value in (x, self.kernel))

@@ -78,7 +78,7 @@ class SelfAttention(Block):
         super().__init__()
         self.heads, self.head_size, self.rate = settings.heads, settings.head_size, settings.dropout
         self.input_projection = Conv(width, 3 * self.heads * self.head_size)
-        self.output_projection = Conv(self.heads * self.head_size, width, bias=False)
+        self.output_projection = Conv(self.heads * self.head_size, width, bias=None)
 
     def call(self, x: tf.Tensor, valid: tf.Tensor, *, seed: Seed = None) -> tf.Tensor:
         rows, steps = tf.shape(x)[0], tf.shape(x)[1]

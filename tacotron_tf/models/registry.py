@@ -20,4 +20,4 @@ AnyNetwork = Annotated[NetworkSettings, ChosenBy("family", FAMILIES)]
 
 def network_settings(data: Mapping[str, Any], role: str) -> NetworkSettings:
     """Reads the plain data that a voice stores for one network."""
-    return from_dict(AnyNetwork, data, role)  # type: ignore[arg-type]
+    return from_dict(AnyNetwork, data, role)  # type: ignore[type-abstract]

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping
 import keras
 import tensorflow as tf
 
-from tacotron_tf.corpus.store import Clip, FeatureStore
+from tacotron_tf.corpus.store import Clip, FeatureStore, Split
 from tacotron_tf.feeders.utterances import Utterances
 from tacotron_tf.layers.basic import valid_steps
 from tacotron_tf.layers.timeline import Timeline
@@ -29,12 +29,13 @@ class FastPitchTask(Task):
         self.networks = {"acoustic": self.model}
         self.updates = [Update("acoustic", ["acoustic"], self.compute)]
 
-    def examples(self, split: str) -> Utterances:
+    def examples(self, split: Split) -> Utterances:
         return Utterances(self.store, self._clips(split), self.settings.streams)
 
     def compute(self, batch: Batch, step: Step) -> Outcome:
         """Hands over `predicted_mel`, which follows the clip's own timing and pitch."""
-        settings, losses = self.settings, {}
+        settings = self.settings
+        losses: dict[str, Loss] = {}
         if self.model.settings.learn_alignment:
             durations, losses = self._align(batch, step)
             batch = {**batch, "durations": durations}
@@ -67,7 +68,7 @@ class FastPitchTask(Task):
         return tf.minimum(step.progress / self.settings.ramp, 1.0)
 
     def previews(self) -> Iterator[Preview]:
-        split = "val" if self._clips("val") else "train"
+        split: Split = "val" if self._clips("val") else "train"
         examples = self.examples(split)
         for index, clip in enumerate(self._clips(split)):
             batch = examples.batch_of_one(index)
@@ -90,7 +91,7 @@ class FastPitchTask(Task):
         batched = {name: tf.TensorSpec([1, *one.shape], one.dtype) for name, one in spec.items()}
         return tf.function(run, input_signature=[batched], autograph=False)
 
-    def _clips(self, split: str) -> list[Clip]:
+    def _clips(self, split: Split) -> list[Clip]:
         clips = self.store.clips(split)
         if self.model.settings.learn_alignment:  # Its search gives every symbol a frame.
             return [clip for clip in clips if clip.frames >= len(clip.symbols)]

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping
 import keras
 
 from tacotron_tf.audio.mel import log_mel
-from tacotron_tf.corpus.store import FeatureStore
+from tacotron_tf.corpus.store import FeatureStore, Split
 from tacotron_tf.feeders.utterances import Utterances
 from tacotron_tf.layers.basic import valid_steps
 from tacotron_tf.models.source_filter.network import SourceFilter
@@ -27,7 +27,7 @@ class SourceFilterTask(Task):
         self.networks = {"vocoder": self.vocoder}
         self.updates = [Update("vocoder", ["vocoder"], self.compute)]
 
-    def examples(self, split: str) -> Utterances:
+    def examples(self, split: Split) -> Utterances:
         clips = self.store.clips(split)
         return Utterances(self.store, clips, self.settings.streams, self.settings.crop_frames)
 

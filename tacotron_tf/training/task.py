@@ -9,6 +9,7 @@ import keras
 import numpy as np
 import tensorflow as tf
 
+from tacotron_tf.corpus.store import Split
 from tacotron_tf.feeders.examples import Examples
 
 Batch = Mapping[str, tf.Tensor]
@@ -81,7 +82,7 @@ class Task(abc.ABC):
     updates: Sequence[Update]
 
     @abc.abstractmethod
-    def examples(self, split: str) -> Examples:
+    def examples(self, split: Split) -> Examples:
         """The "train" or "val" clips."""
 
     @abc.abstractmethod

@@ -48,7 +48,7 @@ def test_the_ripple_is_that_of_a_real_buzz(f0):
 class Mixed(Block):
     def __init__(self):
         super().__init__()
-        self.convs = [Conv(2, 2, bias=False)]
+        self.convs = [Conv(2, 2, bias=None)]
         self.stock = keras.layers.Dense(2)
         self.stock.build([None, 2])
 
@@ -62,4 +62,4 @@ def test_weights_that_do_not_fit_are_named():
     with pytest.raises(VoiceError, match="'net/bias' is missing"):
         assign_weights({"net": Conv(2, 2)}, {"net/kernel": np.zeros((1, 2, 2))})
     with pytest.raises(VoiceError, match=r"'net/kernel' has shape \(3,\)"):
-        assign_weights({"net": Conv(2, 2, bias=False)}, {"net/kernel": np.zeros(3)})
+        assign_weights({"net": Conv(2, 2, bias=None)}, {"net/kernel": np.zeros(3)})

@@ -17,7 +17,7 @@ _USUAL_FOLDERS = ("wavs", "wav", "", "clips", "audio")
 
 def walk(root: Path) -> Iterator[str]:
     """Every file below `root` in a fixed order, but for hidden ones and feature stores."""
-    visited = set()
+    visited: set[str] = set()
     for folder, folders, names in os.walk(root, followlinks=True):
         real = os.path.realpath(folder)
         if real in visited or (JOURNAL in names and "streams" in folders and visited):

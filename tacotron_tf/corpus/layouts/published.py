@@ -52,7 +52,7 @@ def find_mailabs(source: Source) -> list[Path]:
 
 def read_mailabs(source: Source) -> Listing:
     """by_book/GENDER/SPEAKER/BOOK/ is laid out like LJ Speech."""
-    entries = []
+    entries: list[Entry] = []
     for path in find_mailabs(source) or source.named("metadata.csv"):
         listed = read_table(source, path).entries
         entries += (replace(entry, speaker=path.parent.parent.name) for entry in listed)

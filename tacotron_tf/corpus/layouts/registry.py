@@ -31,7 +31,7 @@ def _find_corpora(source: Source) -> list[Path]:
 
 
 def _read_corpora(source: Source) -> Listing:
-    entries = []
+    entries: list[Entry] = []
     for folder in _find_corpora(source):
         listing = lists.read_lists(replace(source, path=folder))
         entries += (replace(e, speaker=e.speaker or folder.name) for e in listing.entries)

@@ -151,7 +151,12 @@ class _Table:
         raw, normalized = value.get("text"), value.get("normalized")
         text = normalized or (normalized if raw is None else raw)
         found = self.source.entry(self.path, number, value["audio"], text, value.get("speaker", ""))
-        if found and raw and normalized not in (None, raw) and columns.likeness(raw, text) < 0.5:
+        if (
+            found
+            and raw
+            and normalized not in (None, raw)
+            and columns.likeness(raw, text or "") < 0.5
+        ):
             reason = f"The two texts differ greatly, and only the second is used: {_brief(raw)!r}."
             self.source.findings.warn(found[0], "texts_differ", reason)
         if value.get("split", "").lower() in HELD_OUT_NAMES:

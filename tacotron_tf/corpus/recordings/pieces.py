@@ -37,7 +37,7 @@ def divide(
     words: Sequence[TimedWord], script: Script, hearing: Hearing, longest: int
 ) -> list[Piece]:
     """A clip for each sentence, or for each part of one that has more than `longest` frames."""
-    pieces = []
+    pieces: list[Piece] = []
     for before, run, after in _unbroken_runs(words, hearing):
         cuts = list(_cuts(before, run, after, script, hearing))
         chosen = [i for i, cut in enumerate(cuts) if cut.wanted or i in (0, len(cuts) - 1)]

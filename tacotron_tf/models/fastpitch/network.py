@@ -55,8 +55,7 @@ class FastPitch(Block):
         if settings.decoder.kind == "convolution":
             self.frame_positions = Conv(4, width)
         self.decoder = make_stack(width, settings.decoder)
-        self.mel_projection = Conv(width, bands)
-        self.mel_projection.bias.assign(tf.fill([bands], TYPICAL_LOG_MEL))
+        self.mel_projection = Conv(width, bands, bias=TYPICAL_LOG_MEL)
         if settings.learn_alignment:
             self.aligner = Aligner(width, bands, settings.aligner)
 
