@@ -15,6 +15,7 @@ class Timeline:
         starts = tf.cast(tf.cumsum(durations, axis=1) - durations, tf.float32)[:, None, :]
         elapsed = tf.cast(tf.range(steps), tf.float32)[None, :, None] + 0.5 - starts
 
+        self._spans = tf.transpose(tf.concat([starts, lengths], axis=1), [0, 2, 1])  # [B, L, 2]
         self.alignment = tf.cast((elapsed > 0) & (elapsed < lengths), tf.float32)  # [B, T, L]
         self.valid = tf.reduce_sum(self.alignment, axis=2, keepdims=True)  # [B, T, 1]
         self._elapsed = tf.reduce_sum(self.alignment * elapsed, axis=2, keepdims=True)
@@ -29,6 +30,17 @@ class Timeline:
         present = tf.cast(values != 0, tf.float32)
         total, count = (tf.matmul(self.alignment, x, transpose_a=True) for x in (values, present))
         return total / tf.maximum(count, 1)
+
+    def stretch(self, values: tf.Tensor, source: "Timeline") -> tf.Tensor:
+        """[B, frames of `source`, C] -> [B, T, C], stretching each symbol by itself."""
+        start, length = tf.split(self.expand(source._spans), 2, axis=-1)
+        place = (start + self._elapsed * length / tf.maximum(self._length, 1) - 0.5)[..., 0]
+        below, last = tf.floor(place), tf.maximum(source.frames - 1, 0)[:, None]
+        before, after = (
+            tf.gather(values, tf.minimum(tf.maximum(index, 0), last), batch_dims=1)
+            for index in (tf.cast(below, tf.int32), tf.cast(below, tf.int32) + 1)
+        )
+        return before + (after - before) * (place - below)[..., None]
 
     def positions(self) -> tf.Tensor:
         """[B, T, 4]: how far through its symbol a frame is, how near each end, and the length."""

@@ -23,6 +23,13 @@ def test_the_timeline_repeats_and_averages(durations):
     np.testing.assert_array_equal(timeline.average(expanded)[0, :, 0], values * np.sign(durations))
 
 
+def test_stretching_interpolates_within_each_symbol():
+    source, values = Timeline(tf.constant([[2, 4]])), tf.range(6.0)[None, :, None]
+    np.testing.assert_array_equal(source.stretch(values, source), values)
+    stretched = Timeline(tf.constant([[4, 2]])).stretch(values, source)
+    np.testing.assert_allclose(stretched[0, :, 0], [0, 0.25, 0.75, 1.25, 2.5, 4.5])
+
+
 def test_an_average_leaves_out_unvoiced_frames():
     f0 = tf.constant([[[100.0], [0.0], [200.0], [0.0]]])
     assert Timeline(tf.constant([[3, 1]])).average(f0).numpy().ravel().tolist() == [150, 0]

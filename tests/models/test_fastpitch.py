@@ -82,6 +82,11 @@ def test_pitch_controls_work_in_semitones_about_the_speakers_mean(small, speaker
         np.testing.assert_allclose(semitones(pitch_scale=scale), scale * usual, atol=1e-3)
 
 
+def test_pace_keeps_the_melody(small):
+    usual, slow = (infer(small, LONG, pace=pace)["f0"][0] for pace in (1.0, 0.25))
+    assert np.median(slow) == pytest.approx(np.median(usual), rel=0.005)
+
+
 def test_volume_is_in_decibels(small):
     ratio = np.exp(infer(small, SHORT, volume=20.0)["mel"] - infer(small, SHORT)["mel"])
     np.testing.assert_allclose(ratio, 10, rtol=1e-3)

@@ -106,15 +106,14 @@ class FastPitch(Block):
                 out["true_energy"] = energy
             x += self.energy_embedding(energy * valid)
 
-        y = timeline.expand(x)  # [B, T, C]
-        if settings.decoder.kind == "convolution":
-            y += self.frame_positions(timeline.positions())
+        y = self._to_frames(x, timeline)  # [B, T, C]
 
         if settings.contour:
-            out["pitch"], out["voicing"] = self.contour_predictor(  # Each [B, T, 1]
-                y, timeline.valid, seed=branch(seed, "pitch")
-            )
             if true_f0 is None:
+                # Predicted at the usual pace and then stretched, so that pace leaves it alone.
+                usual = Timeline(self._frames(out["log_durations"], 1.0, inputs["symbols"], valid))
+                contour = self.contour_predictor(self._to_frames(x, usual), usual.valid)
+                out["pitch"], out["voicing"] = (timeline.stretch(each, usual) for each in contour)
                 scale, shift = (
                     timeline.expand(controls[c]) for c in ("pitch_scale", "pitch_shift")
                 )
@@ -124,6 +123,9 @@ class FastPitch(Block):
                     * voiced
                 )
             else:
+                out["pitch"], out["voicing"] = self.contour_predictor(  # Each [B, T, 1]
+                    y, timeline.valid, seed=branch(seed, "pitch")
+                )
                 f0, out["true_pitch"] = true_f0, pitch_range.standardise(true_f0)
             melody = [pitch_range.standardise(f0), tf.cast(f0 > 0, tf.float32)]
             y += self.contour_embedding(tf.concat(melody, axis=-1))
@@ -149,8 +151,18 @@ class FastPitch(Block):
             x += self.symbol_positions(_sentence_positions(valid))
         return self.encoder(x, valid, seed=seed)
 
+    def _to_frames(self, x: tf.Tensor, timeline: Timeline) -> tf.Tensor:
+        y = timeline.expand(x)
+        if self.settings.decoder.kind == "convolution":
+            y += self.frame_positions(timeline.positions())
+        return y
+
     def _frames(
-        self, log_durations: tf.Tensor, pace: tf.Tensor, symbols: tf.Tensor, valid: tf.Tensor
+        self,
+        log_durations: tf.Tensor,
+        pace: tf.Tensor | float,
+        symbols: tf.Tensor,
+        valid: tf.Tensor,
     ) -> tf.Tensor:
         """[B, L] whole frames. Boundaries are rounded, not lengths, so errors never add up."""
         table = self.context.symbols
