@@ -110,18 +110,8 @@ class FastPitch(Block):
 
         if settings.contour:
             if true_f0 is None:
-                # Predicted at the usual pace and then stretched, so that pace leaves it alone.
                 usual = Timeline(self._frames(out["log_durations"], 1.0, inputs["symbols"], valid))
-                contour = self.contour_predictor(self._to_frames(x, usual), usual.valid)
-                out["pitch"], out["voicing"] = (timeline.stretch(each, usual) for each in contour)
-                scale, shift = (
-                    timeline.expand(controls[c]) for c in ("pitch_scale", "pitch_shift")
-                )
-                voiced = tf.cast(out["voicing"] > 0, tf.float32) * timeline.valid
-                f0 = (
-                    pitch_range.to_hz(out["pitch"] * settings.contour.liveliness, scale, shift)
-                    * voiced
-                )
+                f0 = self._predict_f0(x, usual, timeline, pitch_range, controls)
             else:
                 out["pitch"], out["voicing"] = self.contour_predictor(  # Each [B, T, 1]
                     y, timeline.valid, seed=branch(seed, "pitch")
@@ -150,6 +140,21 @@ class FastPitch(Block):
         if self.settings.encoder.kind == "convolution":
             x += self.symbol_positions(_sentence_positions(valid))
         return self.encoder(x, valid, seed=seed)
+
+    def _predict_f0(
+        self,
+        x: tf.Tensor,
+        usual: Timeline,
+        timeline: Timeline,
+        pitch_range: PitchRange,
+        controls: Tensors,
+    ) -> tf.Tensor:
+        """[B, T, 1] in Hz. Predicted at the usual pace and stretched, so pace leaves it alone."""
+        contour = self.contour_predictor(self._to_frames(x, usual), usual.valid)
+        pitch, voicing = (timeline.stretch(each, usual) for each in contour)
+        scale, shift = (timeline.expand(controls[name]) for name in ("pitch_scale", "pitch_shift"))
+        hz = pitch_range.to_hz(pitch * self.contour_predictor.liveliness, scale, shift)
+        return hz * tf.cast(voicing > 0, tf.float32) * timeline.valid
 
     def _to_frames(self, x: tf.Tensor, timeline: Timeline) -> tf.Tensor:
         y = timeline.expand(x)

@@ -33,6 +33,7 @@ class ContourPredictor(Block):
 
     def __init__(self, inputs: int, settings: ContourSettings) -> None:
         super().__init__()
+        self.liveliness = settings.liveliness
         self.input_projection = Conv(inputs, settings.width)
         self.stack = make_stack(settings.width, settings.stack)
         self.output_projection = Conv(settings.width, 2)
