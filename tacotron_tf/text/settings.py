@@ -10,6 +10,21 @@ CLEANERS = ("english_cleaners", "transliteration_cleaners", "basic_cleaners")
 
 
 @dataclass(frozen=True)
+class NvidiaText:
+    """Reading as NVIDIA's models did: letters and punctuation as written, with no added pauses."""
+
+    version: float = 1.0  # Of FastPitch. Tacotron 2 reads as 1.0 does.
+    arpabet: bool = False  # Phonemes for each word that has just one pronunciation...
+    heteronyms: tuple[str, ...] = ()  # ...and is not listed here.
+    leading_space: bool = False
+    trailing_space: bool = False
+    symbols: tuple[str, ...] = ()  # The table, if it is not the usual one of 148.
+
+    def __post_init__(self) -> None:
+        require(self.version in (1.0, 1.1), f"version must be 1.0 or 1.1, not {self.version}.")
+
+
+@dataclass(frozen=True)
 class TextSettings:
     """The language, and what the symbols stand for."""
 
@@ -20,6 +35,7 @@ class TextSettings:
     cleaners: str = ""
     # Lines such as "tomato T AH0 M AA1 T OW2"; `lexicon.read_lexicon` gets them from a file.
     lexicon: tuple[str, ...] = ()
+    nvidia: NvidiaText | None = None  # For imported voices, and features made for them.
 
     def __post_init__(self) -> None:
         require(
@@ -29,9 +45,14 @@ class TextSettings:
         require(
             self.mode in MODES, f"mode cannot be {self.mode!r}. Choose from: {', '.join(MODES)}."
         )
+        known = (*CLEANERS, "english_cleaners_v2") if self.nvidia else CLEANERS
         require(
-            self.cleaners in ("", *CLEANERS),
-            f"cleaners cannot be {self.cleaners!r}. Choose from: {', '.join(CLEANERS)}.",
+            self.cleaners in ("", *known),
+            f"cleaners cannot be {self.cleaners!r}. Choose from: {', '.join(known)}.",
+        )
+        require(
+            not self.nvidia or self.mode == "auto",
+            f"mode cannot be {self.mode} in a voice that reads as NVIDIA's did. Leave it out.",
         )
         require(
             not self.cleaners or self.mode in ("auto", "characters"),
@@ -44,8 +65,8 @@ class TextSettings:
             f"For {self.language}, use text.mode=espeak or text.mode=characters.",
         )
         require(
-            self.cleaners != "english_cleaners" or self.base_language == "en",
-            f"cleaners=english_cleaners would read numbers in English. For {self.language}, "
+            not self.cleaners.startswith("english") or self.base_language == "en",
+            f"cleaners={self.cleaners} would read numbers in English. For {self.language}, "
             "leave it out or use basic_cleaners.",
         )
 
@@ -58,6 +79,8 @@ class TextSettings:
     @property
     def resolved_mode(self) -> str:
         """The mode, with "auto" decided."""
+        if self.nvidia:
+            return "nvidia"
         if self.mode != "auto":
             return self.mode
         if self.cleaners:
