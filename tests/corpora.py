@@ -89,11 +89,11 @@ def write_corpus(folder, clips=12, speakers=1):
     return folder
 
 
-def prepared_store(folder, clips=12, speakers=1, mel=None, text=None):
+def prepared_store(folder, clips=12, speakers=1, mel=None, text=None, streams=()):
     """Writes a corpus to `folder`/corpus, and returns its store, `folder`/features."""
     corpus, findings = write_corpus(Path(folder, "corpus"), clips, speakers), Findings()
     settings = CorpusSettings(skip_mismatched=False)
-    recipe = Recipe(mel or MelSettings(), text or TextSettings(), settings)
+    recipe = Recipe(mel or MelSettings(), text or TextSettings(), settings, frozenset(streams))
     with Workspace(Path(folder, "features"), workers=1) as space:
         entries = read_corpora([corpus], ReadingOptions(), findings)
         return build_store(entries, recipe, space, findings)[0]

@@ -38,13 +38,33 @@ def hann(size: int, padded_to: int | None = None) -> np.ndarray:
     return np.pad(np.hanning(size + 1)[:-1], (spare // 2, spare - spare // 2)).astype(np.float32)
 
 
+def emphasise(audio: np.ndarray, amount: float) -> np.ndarray:
+    """x[n] - amount * x[n - 1], which lifts the treble."""
+    emphasised = audio.astype(np.float32)
+    if amount:
+        emphasised[1:] -= amount * emphasised[:-1]
+    return emphasised
+
+
+def emphasis_gains(size: int, amount: float) -> np.ndarray:
+    """[size / 2 + 1]: what `emphasise` multiplies each bin's magnitude by."""
+    return np.abs(np.fft.rfft([1, -amount], size)).astype(np.float32)
+
+
 def magnitudes(audio: np.ndarray, settings: MelSettings) -> np.ndarray:
-    """[samples] -> [frames, bins]; frame t is centred on sample t * hop."""
+    """[samples] -> [frames, bins]."""
     import scipy.fft  # Keeps float32, and is slow to import for those who only want the filters.
 
-    padded = np.pad(audio.astype(np.float32), settings.fft_size // 2, mode="reflect")
-    frames = sliding_window_view(padded, settings.fft_size)[:: settings.hop_size]
-    return np.abs(scipy.fft.rfft(frames * hann(settings.window_size, settings.fft_size)))
+    size = settings.fft_size
+    padded = np.pad(emphasise(audio, settings.preemphasis), size // 2, mode="reflect")
+    frames = sliding_window_view(padded, size)[settings.first_centre :: settings.hop_size]
+    frames = frames[: settings.frames(len(audio))]
+    return np.abs(scipy.fft.rfft(frames * hann(settings.window_size, size)))
+
+
+def log_linear(audio: np.ndarray, settings: MelSettings) -> np.ndarray:
+    """[samples] -> [frames, bins]."""
+    return np.log(np.maximum(magnitudes(audio, settings), settings.floor))
 
 
 def log_mel(audio: np.ndarray, settings: MelSettings) -> np.ndarray:

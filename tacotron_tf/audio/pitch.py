@@ -52,7 +52,8 @@ def measure_range(clips: Iterable[np.ndarray], settings: MelSettings) -> tuple[f
 
 def _frames(audio: np.ndarray, settings: MelSettings, width: int) -> np.ndarray:
     """[frames, width] at the lower rate, each with its mean removed."""
-    centres = np.arange(settings.frames(len(audio))) * _RATE / settings.frame_rate
+    hops = np.arange(settings.frames(len(audio))) + settings.first_centre / settings.hop_size
+    centres = hops * _RATE / settings.frame_rate
     slow = soxr.resample(audio.astype(np.float32), settings.sample_rate, _RATE, "LQ")
     windows = sliding_window_view(np.pad(slow, (width // 2, width)), width)
     frames = windows[np.round(centres).astype(int)]

@@ -1,8 +1,11 @@
 """What features mean: the mel recipe, and each speaker's pitch."""
 
 from dataclasses import dataclass
+from typing import Literal
 
 from tacotron_tf.config import require, require_positive
+
+LPC_RATE, LPC_HOP, LPC_WIDTH = 16000, 160, 20  # Fixed by LPCNet.
 
 
 @dataclass(frozen=True)
@@ -17,6 +20,9 @@ class MelSettings:
     low_hz: float = 0.0
     high_hz: float = 8000.0
     floor: float = 1e-5  # The smallest magnitude, before the logarithm.
+    preemphasis: float = 0.0  # Spectra are those of x[n] - preemphasis * x[n - 1].
+    # A frame is centred on the first sample of its hop, or as in HiFi-GAN on the middle one.
+    framing: Literal["centred", "hifigan"] = "centred"
 
     def __post_init__(self) -> None:
         require_positive(
@@ -33,14 +39,40 @@ class MelSettings:
             f"high_hz must lie between low_hz ({self.low_hz:g}) and half the sample rate "
             f"({self.sample_rate / 2:g}), not {self.high_hz:g}.",
         )
+        require(
+            0 <= self.preemphasis < 1, f"preemphasis must lie in [0, 1), not {self.preemphasis}."
+        )
 
     @property
     def frame_rate(self) -> float:
         return self.sample_rate / self.hop_size
 
+    @property
+    def first_centre(self) -> int:
+        """Frame t is centred on sample `first_centre + t * hop_size`."""
+        return 0 if self.framing == "centred" else (self.hop_size + 1) // 2
+
     def frames(self, samples: int) -> int:
         """The one frame count that mel, pitch and durations share."""
-        return 1 + samples // self.hop_size
+        return samples // self.hop_size + (self.framing == "centred")
+
+    def width(self, stream: str) -> int:
+        """The values in one frame of a stream. Those of width 1 are stored without that axis."""
+        return {
+            "mel": self.bands,
+            "teacher_mel": self.bands,
+            "linear": self.fft_size // 2 + 1,
+            "lpc": LPC_WIDTH,
+            "f0": 1,
+            "energy": 1,
+        }[stream]
+
+    def require_lpc_grid(self) -> None:
+        require(
+            (self.sample_rate, self.hop_size, self.framing) == (LPC_RATE, LPC_HOP, "centred"),
+            f"LPC features need mel.sample_rate={LPC_RATE}, mel.hop_size={LPC_HOP} and centred "
+            f"frames, not {self.sample_rate}, {self.hop_size} and {self.framing}.",
+        )
 
 
 @dataclass(frozen=True)

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from tacotron_tf.audio import pitch
 from tacotron_tf.audio.settings import MelSettings
 from tacotron_tf.config import to_dict
-from tacotron_tf.corpus import audit, extraction
+from tacotron_tf.corpus import audit, extraction, spectra
 from tacotron_tf.corpus.alignment import durations
 from tacotron_tf.corpus.entries import Entry, Findings
 from tacotron_tf.corpus.intonation import describe_speakers, track_intonation
@@ -31,6 +31,12 @@ class Recipe:
     mel: MelSettings
     text: TextSettings
     corpus: CorpusSettings
+    # What the model reads. Cheap streams are stored unasked, so that one store serves many models.
+    streams: frozenset[str] = frozenset({"f0"})
+
+    def __post_init__(self) -> None:
+        if "lpc" in self.streams:
+            self.mel.require_lpc_grid()
 
 
 def build_store(
@@ -45,7 +51,9 @@ def build_store(
     audit.warn_of_sound(takes, findings)
     takes = _align(takes, recipe, space, findings)
     takes = audit.check_duplicates(takes, findings)
-    track_intonation(takes, mel, space)
+    if "f0" in recipe.streams or any(take.symbols for take in takes):
+        track_intonation(takes, mel, space)
+    spectra.analyse(takes, recipe.streams, mel, space)
 
     held = hold_out(takes, corpus, findings) if takes else set()
     store = _describe(takes, held, recipe, space)
@@ -88,17 +96,19 @@ def _describe(takes: list[Take], held: set[Take], recipe: Recipe, space: Workspa
             frames=recipe.mel.frames(take.sound.samples),
             split="val" if take in held else "train",
             keys=take.keys,
+            label=take.entry.label,
         )
         for take in takes
     )
-    streams = {
+    definitions = {
         "waveform": extraction.waveform_settings(recipe.mel, recipe.corpus),
         "mel": to_dict(recipe.mel),
         "energy": {},
         "f0": {"version": pitch.VERSION},
+        "durations": {"version": durations.VERSION},
+        **dict.fromkeys(spectra.ANALYSES, {"version": spectra.VERSION}),
     }
-    if seen:
-        streams["durations"] = {"version": durations.VERSION}
+    streams = {name: each for name, each in definitions.items() if takes and name in takes[0].keys}
     return FeatureStore(space.root, recipe.mel, recipe.text, table, speakers, streams, clips)
 
 

@@ -14,6 +14,7 @@ class Entry:
     source: str  # The file that lists it, and the line there.
     line: int
     speaker: str = ""
+    label: str = ""  # An emotion or a style.
     held_out: bool = False  # On the user's own validation list.
     span: tuple[float, float] | None = None  # Start and length in seconds, for part of a file.
     own_text_file: bool = False  # `source` is all its text, so it may be a long recording's.

@@ -13,7 +13,7 @@ from tacotron_tf.corpus.workspace import Workspace
 
 _CLIPS_FOR_RANGE = 40
 _RANGE_STEPS_PER_OCTAVE = 6  # Coarse, so that a few new clips seldom move it and redo every F0.
-_WHISPER = (150.0, 30.0)  # Stands in for the statistics of a speaker with no voiced frame.
+_UNKNOWN_PITCH = (150.0, 30.0)  # For a speaker who only whispers, or whose F0 was not tracked.
 
 Limits = tuple[float, float]
 
@@ -23,7 +23,7 @@ def track_intonation(takes: Sequence[Take], mel: MelSettings, space: Workspace) 
     groups = by_speaker(takes)
     limits = dict(zip(groups, _ranges(list(groups.values()), mel, space), strict=True))
     for take in takes:
-        inputs = take.keys["waveform"], mel.hop_size, limits[take.entry.speaker]
+        inputs = take.keys["waveform"], mel.hop_size, mel.framing, limits[take.entry.speaker]
         take.keys["f0"] = content_key("f0", pitch.VERSION, inputs)
     todo = [
         (take.keys, limits[take.entry.speaker])
@@ -39,8 +39,9 @@ def describe_speakers(takes: Sequence[Take], space: Workspace) -> tuple[Speaker,
     """The speakers in order of name, with the statistics of their voiced frames."""
     speakers = []
     for name, own in by_speaker(takes).items():
-        count, total, squares = np.sum([space.journal.get(t.keys["f0"]) for t in own], axis=0)
-        mean, deviation = _WHISPER
+        sums = [space.journal.get(take.keys["f0"]) for take in own if "f0" in take.keys]
+        count, total, squares = np.reshape(sums, (-1, 3)).sum(axis=0)
+        mean, deviation = _UNKNOWN_PITCH
         if count:
             mean = total / count
             deviation = np.sqrt(max(squares / count - mean**2, 1.0))

@@ -3,7 +3,7 @@
 import hashlib
 import json
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any, Literal
@@ -34,6 +34,7 @@ class Clip:
     frames: int
     split: Split
     keys: Mapping[str, str] = field(hash=False, repr=False)  # Names this clip's file in a stream.
+    label: str = ""  # An emotion or a style, where the corpus names one.
 
 
 @dataclass(frozen=True, eq=False)
@@ -64,11 +65,27 @@ class FeatureStore:
     def clips(self, split: Split) -> tuple[Clip, ...]:
         return tuple(clip for clip in self.all_clips if clip.split == split)
 
+    @cached_property
+    def labels(self) -> tuple[str, ...]:
+        return tuple(sorted({clip.label for clip in self.all_clips} - {""}))
+
+    def with_symbols(self, table: SymbolTable) -> "FeatureStore":
+        """The same clips, numbered by another voice's table. Symbols that it lacks join its end."""
+        names = self.symbols.symbols
+        heard = {names[index] for clip in self.all_clips for index in clip.symbols}
+        table = table.extended(name for name in heard if name not in table)
+        clips = tuple(
+            replace(clip, symbols=tuple(table.ids([names[index] for index in clip.symbols])))
+            for clip in self.all_clips
+        )
+        return replace(self, symbols=table, all_clips=clips)
+
     def read(self, clip: Clip, name: str) -> np.ndarray:
         """One stream of one clip. Safe to call from many threads.
 
-        "waveform" is [samples], "mel" [frames, bands], "f0" [frames] in Hz or 0, and "energy"
-        [frames], all float32. "durations" is int32 [symbols], and sums to the frames.
+        "waveform" is [samples], "f0" [frames] in Hz or 0, "energy" [frames], and "mel", "linear",
+        "lpc" and "teacher_mel" [frames, `mel.width(name)`], all float32. "durations" is int32
+        [symbols], and sums to the frames.
         """
         if name not in clip.keys:
             raise CorpusError(f"{self.path} has no '{name}' stream. {suggest(name, clip.keys)}")

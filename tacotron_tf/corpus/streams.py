@@ -28,7 +28,7 @@ def file_key(path: Path) -> str:
 
 @dataclass(frozen=True)
 class Streams:
-    """The arrays of the feature store at `root`. A waveform is kept as 16-bit samples."""
+    """The arrays of the feature store at `root`. The two largest are kept in 16 bits."""
 
     root: Path
 
@@ -41,12 +41,16 @@ class Streams:
             values = np.load(path)
         except (FileNotFoundError, EOFError, ValueError) as error:
             raise CorpusError(f"{path} is missing or damaged. Run `prepare` again.") from error
-        return values / np.float32(_FULL_SCALE) if name == "waveform" else values
+        if name == "waveform":
+            return values / np.float32(_FULL_SCALE)
+        return values.astype(np.float32) if name == "linear" else values
 
     def write(self, name: str, key: str, values: np.ndarray) -> None:
         if name == "waveform":
             values = np.clip(np.round(values * _FULL_SCALE), -_FULL_SCALE, _FULL_SCALE - 1)
             values = values.astype(np.int16)
+        elif name == "linear":
+            values = values.astype(np.float16)
         with atomic_file(self.path(name, key), durable=False) as temporary:
             np.save(temporary, values)
 

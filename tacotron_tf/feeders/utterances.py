@@ -12,7 +12,8 @@ class Utterances:
     """Each example has `frames`, `speaker`, a random `seed` and the named streams.
 
     A whole clip also has its `symbols` and their `lengths`. With `crop`, an example is a random
-    stretch of at most that many frames, and has no text.
+    stretch of at most that many frames, and has no text. Where the corpus has labels, `label` is
+    an index into the store's, or -1.
     """
 
     def __init__(
@@ -24,12 +25,14 @@ class Utterances:
     ) -> None:
         self._store, self._clips, self._streams, self._crop = store, clips, streams, crop
         self.ids = [clip.id for clip in clips]
+        self.speakers = [clip.speaker for clip in clips]
         self.lengths = [min(clip.frames, crop or clip.frames) for clip in clips]
 
         number, numbers = tf.TensorSpec([], tf.int32), tf.TensorSpec([None], tf.int32)
-        special = {"mel": tf.TensorSpec([None, store.mel.bands]), "durations": numbers}
         self.spec = {"frames": number, "speaker": number, "seed": number}
-        self.spec |= {name: special.get(name, tf.TensorSpec([None])) for name in streams}
+        self.spec |= {name: self._spec(name) for name in streams}
+        if store.labels:
+            self.spec["label"] = number
         if crop is None:
             self.spec |= {"symbols": numbers, "lengths": number}
 
@@ -39,6 +42,7 @@ class Utterances:
         example = {
             "frames": frames,
             "speaker": clip.speaker,
+            "label": self._store.labels.index(clip.label) if clip.label else -1,
             "seed": random.integers(1 << 30),
             "symbols": clip.symbols,
             "lengths": len(clip.symbols),
@@ -52,6 +56,13 @@ class Utterances:
     def batch_of_one(self, index: int) -> dict[str, tf.Tensor]:
         example = self.load(index, np.random.default_rng(index))
         return {name: tf.constant(value[None]) for name, value in example.items()}
+
+    def _spec(self, name: str) -> tf.TensorSpec:
+        if name == "durations":
+            return tf.TensorSpec([None], tf.int32)
+        if name in ("waveform", "f0", "energy"):
+            return tf.TensorSpec([None])
+        return tf.TensorSpec([None, self._store.mel.width(name)])
 
     def _read(self, clip: Clip, name: str, start: int, frames: int) -> np.ndarray:
         values = self._store.read(clip, name)

@@ -31,12 +31,19 @@ def prepare(
     for path in inputs:
         if FeatureStore.exists(path):
             raise CorpusError(f"{path} is prepared already. Give the recordings as --input.")
-    options = replace(options or ReadingOptions(), language=hparams.text.base_language)
-    recipe = Recipe(hparams.mel, hparams.text, hparams.corpus)
+    options = replace(
+        options or ReadingOptions(),
+        language=hparams.text.base_language,
+        needs_text=hparams.acoustic is not None,
+    )
+    streams = frozenset(name for stage in hparams.stages.values() for name in stage.task.streams)
+    recipe = Recipe(hparams.mel, hparams.text, hparams.corpus, streams)
     findings = Findings()
     entries = read_corpora(inputs, options, findings)
     with Workspace(Path(output), workers) as space:
         entries = cut_long_recordings(entries, recipe.text, recipe.corpus, options, space, findings)
+        if not options.needs_text:
+            entries = [replace(entry, text=None) for entry in entries]
         store, report = build_store(entries, recipe, space, findings)
     for line in (*report.problems(), *report.statistics()):
         log.info("%s", line)

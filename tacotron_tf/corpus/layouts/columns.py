@@ -16,6 +16,7 @@ _NAMES = {
     "text": "text transcript transcription sentence rawtext originaltext raw prompt utterance "
     "script words line",
     "speaker": "speaker speakername speakerid clientid spk spkid voice reader narrator",
+    "label": "emotion style label",
     "split": "split",
 }
 _KNOWN = {name for names in _NAMES.values() for name in names.split()}

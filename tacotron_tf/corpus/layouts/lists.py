@@ -110,7 +110,8 @@ def _read_json_lines(source: Source, path: Path) -> Listing:
             if span and not (0 <= span[0] < math.inf and 0 < span[1] < math.inf):
                 raise ValueError
             speaker = "" if record.get("speaker") is None else str(record["speaker"])
-            f"{name}{text}{speaker}".encode()  # JSON can spell half a character.
+            label = str(record.get("emotion", ""))
+            f"{name}{text}{speaker}{label}".encode()  # JSON can spell half a character.
         except (ValueError, KeyError, TypeError, RecursionError):
             reason = (
                 'Expected one JSON object a line, with "audio_filepath" and "text"; '
@@ -120,5 +121,5 @@ def _read_json_lines(source: Source, path: Path) -> Listing:
             continue
         for entry in source.entry(path, number, name, text, speaker):
             part = f"{stem(entry.audio)}@{span[0]:g}" if span and span[0] else entry.id
-            entries.append(replace(entry, id=part, span=span))
+            entries.append(replace(entry, id=part, span=span, label=label))
     return Listing(entries, f"NeMo JSON lines ({path.name})")

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from tacotron_tf.audio.files import SUFFIXES
 from tacotron_tf.corpus.entries import Entry
-from tacotron_tf.corpus.layouts.finder import is_audio, stem
+from tacotron_tf.corpus.layouts.finder import is_audio, shared_start, stem
 from tacotron_tf.corpus.layouts.source import Listing, Source
 from tacotron_tf.corpus.layouts.text_files import read_lines, tidy
 from tacotron_tf.errors import CorpusError
@@ -56,7 +56,14 @@ def read_vctk(source: Source) -> Listing:
 
 
 def read_audio_alone(source: Source) -> Listing:
-    entries = [Entry(stem(audio), audio, None, audio, 1) for audio in _recordings(source)]
+    """Each of the first folders at which the recordings' paths part is a speaker."""
+    recordings = _recordings(source)
+    folders = [Path(audio).parent.parts for audio in recordings]
+    depth = shared_start(folders)
+    entries = [
+        Entry(stem(audio), audio, None, audio, 1, "".join(parts[depth : depth + 1]))
+        for audio, parts in zip(recordings, folders, strict=True)
+    ]
     return Listing(entries, "audio without text")
 
 

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from tacotron_tf.errors import SettingsError, suggest
 
-ROLES = ("audio", "text", "normalized", "speaker", "split", "skip")
+ROLES = ("audio", "text", "normalized", "speaker", "label", "split", "skip")
 
 
 @dataclass(frozen=True)
@@ -17,6 +17,7 @@ class ReadingOptions:
     validation: Path | None = None  # A list of the clips to hold out.
     transcript: Path | None = None  # The text of one long recording.
     language: str = "en"
+    needs_text: bool = True  # False for a model that learns from audio alone.
 
     def __post_init__(self) -> None:
         for role in self.columns:

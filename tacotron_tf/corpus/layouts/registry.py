@@ -86,7 +86,8 @@ def read_corpora(
     if options.validation:
         listed = _read_validation(Source(_existing(options.validation), options, findings), sources)
         entries = lists.with_validation(entries, listed)
-    if entries and options.layout != "audio" and all(entry.text is None for entry in entries):
+    needs_text = options.needs_text and options.layout != "audio"
+    if entries and needs_text and all(entry.text is None for entry in entries):
         raise CorpusError(
             f"{entries[0].source} lists audio but no text. Write rows of name|text, or name the "
             "columns with --columns."
@@ -114,10 +115,12 @@ def _choose_layout(source: Source) -> Layout:
             return layout
     if not source.finder.files:
         raise CorpusError(f"{source.path} holds no audio files. Name a folder of recordings.")
+    if not source.options.needs_text:
+        return LAYOUTS["audio"]
     raise CorpusError(
         f"{source.path} has audio but no transcripts. Add a metadata.csv of name|text rows, or "
         "give your list as --input.\n`prepare --draft` writes one with Whisper; "
-        "`prepare --layout audio` goes without, for a vocoder."
+        "a vocoder's or a speaker encoder's --model needs none."
     )
 
 

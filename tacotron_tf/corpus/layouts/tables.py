@@ -11,6 +11,7 @@ from tacotron_tf.corpus.entries import Entry
 from tacotron_tf.corpus.layouts import columns
 from tacotron_tf.corpus.layouts.cells import IN_PROSE, Dialect
 from tacotron_tf.corpus.layouts.source import Listing, Source
+from tacotron_tf.corpus.layouts.text_files import tidy
 from tacotron_tf.errors import CorpusError
 
 MAX_LINE = 20_000
@@ -159,9 +160,8 @@ class _Table:
         ):
             reason = f"The two texts differ greatly, and only the second is used: {_brief(raw)!r}."
             self.source.findings.warn(found[0], "texts_differ", reason)
-        if value.get("split", "").lower() in HELD_OUT_NAMES:
-            return [replace(entry, held_out=True) for entry in found]
-        return found
+        held_out = value.get("split", "").lower() in HELD_OUT_NAMES
+        return [replace(e, held_out=held_out, label=tidy(value.get("label", ""))) for e in found]
 
     def _fault(self, cells: list[str], roles: tuple[str, ...], value: dict[str, str]) -> str:
         separator = self.dialect.separator

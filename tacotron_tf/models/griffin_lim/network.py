@@ -3,7 +3,7 @@
 import numpy as np
 import tensorflow as tf
 
-from tacotron_tf.audio.mel import hann, mel_filters
+from tacotron_tf.audio.mel import emphasis_gains, hann, mel_filters
 from tacotron_tf.layers import fourier
 from tacotron_tf.layers.basic import Block, valid_steps
 from tacotron_tf.layers.noise import white_noise
@@ -24,9 +24,10 @@ class GriffinLim(Block):
 
     def generate(self, inputs: Tensors) -> dict[str, tf.Tensor]:
         size, hop = self.mel.fft_size, self.mel.hop_size
-        valid = valid_steps(inputs["frames"], inputs["mel"])  # [B, T, 1]
+        source = inputs[self.settings.source]
+        valid = valid_steps(inputs["frames"], source)  # [B, T, 1]
         rows, steps = tf.shape(valid)[0], tf.shape(valid)[1]
-        magnitudes = self._magnitudes(inputs["mel"]) * valid  # [B, T, F]
+        magnitudes = self._magnitudes(source) * valid  # [B, T, F]
         overlap = fourier.overlap_add(valid * self._window**2, hop) + 1e-3
 
         def analyse(audio: tf.Tensor) -> tf.Tensor:
@@ -54,14 +55,17 @@ class GriffinLim(Block):
             ),
             maximum_iterations=self.settings.iterations,
         )
-        # Frame t is centred on sample t * hop.
-        audio = tf.pad(audio, [[0, 0], [0, hop]])[:, size // 2 : size // 2 + steps * hop]
+        first = size // 2 - self.mel.first_centre
+        audio = tf.pad(audio, [[0, 0], [0, hop]])[:, first : first + steps * hop]
         audio = tf.reshape(tf.reshape(audio, [rows, steps, hop]) * valid, [rows, -1])
         return {"audio": audio, "phases": tf.zeros([rows, steps], tf.int32)}
 
-    def _magnitudes(self, mel: tf.Tensor) -> tf.Tensor:
-        inverse = np.linalg.pinv(mel_filters(self.mel))[None]  # [1, M, F]
-        plain = tf.nn.relu(tf.exp(mel) @ inverse)
+    def _magnitudes(self, source: tf.Tensor) -> tf.Tensor:
+        """Any pre-emphasis is undone here, on the spectrum, which needs no recursive filter."""
+        plain = tf.exp(source)
+        if self.settings.source == "mel":
+            plain = tf.nn.relu(plain @ np.linalg.pinv(mel_filters(self.mel))[None])
         raised = plain**self.settings.power
         loudness, new_loudness = (tf.norm(x, axis=-1, keepdims=True) for x in (plain, raised))
-        return raised * loudness / (new_loudness + 1e-12)
+        emphasis = emphasis_gains(self.mel.fft_size, self.mel.preemphasis)
+        return raised * loudness / (new_loudness + 1e-12) / emphasis

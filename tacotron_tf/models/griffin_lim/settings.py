@@ -1,7 +1,7 @@
 """Griffin-Lim's settings."""
 
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Literal
 
 from tacotron_tf.config import require, require_positive
 from tacotron_tf.models.context import Context, NetworkSettings
@@ -13,16 +13,20 @@ if TYPE_CHECKING:
 @dataclass(frozen=True)
 class GriffinLimSettings(NetworkSettings):
     family: str = "griffin_lim"
+    source: Literal["mel", "linear"] = "mel"
     iterations: int = 32
     momentum: float = 0.99  # 0 gives the classic algorithm.
     power: float = 1.2  # Above 1, deepens the valleys of each frame at the same loudness.
 
-    streams = ("mel",)
     context_frames = None
 
     def __post_init__(self) -> None:
         require_positive(self, "iterations", "power")
         require(0 <= self.momentum < 1, f"momentum must lie in [0, 1), not {self.momentum}.")
+
+    @property
+    def streams(self) -> tuple[str, ...]:
+        return (self.source,)
 
     def build(self, context: Context) -> "GriffinLim":
         from tacotron_tf.models.griffin_lim.network import GriffinLim
