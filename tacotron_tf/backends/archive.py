@@ -1,19 +1,18 @@
 """Writes functions of a voice's networks as a SavedModel."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from pathlib import Path
 
 import tensorflow as tf
 
-from tacotron_tf.backends.graphs import Signature, trace
-from tacotron_tf.models.interfaces import Tensors
+from tacotron_tf.backends.graphs import Graph
 
-Endpoints = Mapping[str, tuple[Callable[..., Tensors], Signature]]
+Endpoints = Mapping[str, Graph]
 
 
 def save_archive(folder: Path, endpoints: Endpoints, tables: tf.Module | None = None) -> None:
     """`tables` holds the lookup tables that the endpoints use."""
-    signatures = {name: trace(*endpoint) for name, endpoint in endpoints.items()}
+    signatures = {name: endpoint.trace() for name, endpoint in endpoints.items()}
     root = tf.Module()
     root.tables = tables
     # A tf.Module does not find Keras 3's variables, and TensorFlow Serving then misses them.

@@ -1,25 +1,49 @@
-"""A voice's networks as two functions of named tensors, which every backend and export traces."""
+"""A voice's networks as functions of named tensors, which every backend and export traces."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import keras
 import tensorflow as tf
 
+from tacotron_tf.audio.settings import MelSettings
+from tacotron_tf.backends.assembly import vocoder_of
+from tacotron_tf.config import from_dict
 from tacotron_tf.layers.weights import assign_weights
 from tacotron_tf.models.context import Context
+from tacotron_tf.models.identity.settings import IdentitySettings
 from tacotron_tf.models.interfaces import AcousticModel, Tensors, Vocoder
 from tacotron_tf.models.registry import network_settings
 from tacotron_tf.voice.backend import PLACE
 from tacotron_tf.voice.folder import StoredVoice
-from tacotron_tf.voice.spec import ACOUSTIC, VOCODER, NetworkSpec, VoiceSpec
+from tacotron_tf.voice.spec import ACOUSTIC, ENCODER, VOCODER, NetworkSpec, VoiceSpec
 
 Signature = dict[str, tf.TensorSpec]
+
+NUMBER = (tf.int32, ())
+
+
+class Graph(NamedTuple):
+    """A function that takes its inputs as keywords."""
+
+    function: Callable[..., Tensors]
+    inputs: Signature
+
+    def trace(self) -> tf.types.experimental.ConcreteFunction:
+        return tf.function(self.function, autograph=False).get_concrete_function(**self.inputs)
 
 
 def build_network(spec: VoiceSpec, network: NetworkSpec, role: str) -> keras.Layer:
     context = Context(network.mel, spec.symbols, spec.speakers)
     return network_settings(network.settings, role).build(context)
+
+
+def load_networks(voice: StoredVoice) -> dict[str, keras.Layer]:
+    spec = voice.spec
+    networks = {role: build_network(spec, each, role) for role, each in spec.networks.items()}
+    assign_weights(networks, voice.weights)
+    return networks
 
 
 def signature(batch: int | None, **inputs: tuple[tf.DType, tuple[int | None, ...]]) -> Signature:
@@ -29,10 +53,26 @@ def signature(batch: int | None, **inputs: tuple[tf.DType, tuple[int | None, ...
     }
 
 
-def trace(
-    function: Callable[..., Tensors], inputs: Signature
-) -> tf.types.experimental.ConcreteFunction:
-    return tf.function(function, autograph=False).get_concrete_function(**inputs)
+def frames_signature(batch: int | None, mel: MelSettings, streams: Iterable[str]) -> Signature:
+    """These streams, and each row's count of `frames`."""
+    shapes = {name: (None,) if name == "f0" else (None, mel.width(name)) for name in streams}
+    return signature(batch, **{name: (tf.float32, shapes[name]) for name in shapes}, frames=NUMBER)
+
+
+def complete_graph(vocoder: Vocoder, mel: MelSettings, batch: int | None) -> Graph:
+    """What a vocoder can be given without a model, to all that it needs: it estimates F0."""
+    given = frames_signature(batch, mel, (name for name in vocoder.streams if name != "f0"))
+    return Graph(lambda **inputs: _completed(vocoder, inputs), given)
+
+
+def generate_graph(vocoder: Vocoder, mel: MelSettings, batch: int | None) -> Graph:
+    place = signature(batch, **dict.fromkeys(PLACE, NUMBER))
+    streams = frames_signature(batch, mel, vocoder.streams)
+    return Graph(lambda **inputs: vocoder.generate(inputs), streams | place)
+
+
+def embed_graph(encoder: keras.Layer, mel: MelSettings, batch: int | None) -> Graph:
+    return Graph(lambda **inputs: encoder.embed(inputs), frames_signature(batch, mel, ["mel"]))
 
 
 @dataclass(frozen=True)
@@ -40,43 +80,58 @@ class Graphs:
     spec: VoiceSpec
     acoustic: AcousticModel
     vocoder: Vocoder
+    encoder: keras.Layer | None
 
     @classmethod
     def load(cls, voice: StoredVoice) -> "Graphs":
-        spec = voice.spec
-        networks = {role: build_network(spec, net, role) for role, net in spec.networks.items()}
-        assign_weights(networks, voice.weights)
-        return cls.of(spec, networks)
+        return cls.of(voice.spec, load_networks(voice))
 
     @classmethod
     def of(cls, spec: VoiceSpec, networks: Mapping[str, keras.Layer]) -> "Graphs":
-        """Takes the networks that `spec` names. Without a vocoder there, builds Griffin-Lim."""
-        if VOCODER in spec.networks:
-            return cls(spec, networks[ACOUSTIC], networks[VOCODER])
-        return cls(spec, networks[ACOUSTIC], build_network(spec, spec.vocoder, VOCODER))
+        """Takes the networks that `spec` names. Without a vocoder there, builds one."""
+        named, stand_in = {role: networks[role] for role in spec.networks}, vocoder_of(spec)
+        vocoder = named[VOCODER] if VOCODER in named else build_network(spec, stand_in, VOCODER)
+        return cls(spec, named[ACOUSTIC], vocoder, named.get(ENCODER))
 
-    def predict(self, **inputs: tf.Tensor) -> Tensors:
-        """Symbols to all that the vocoder needs."""
-        predicted = self.acoustic.infer(inputs)
-        if not set(self.vocoder.streams) <= predicted.keys():
-            predicted = predicted | self.vocoder.complete(predicted)
-        return predicted
+    @property
+    def identity(self) -> dict[str, int]:
+        """The width of each input that says who speaks, or how, beside `speaker`."""
+        acoustic = self.spec.networks[ACOUSTIC]
+        identity = from_dict(IdentitySettings, acoustic.settings.get("identity", {}))
+        widths = {
+            "speaker_embedding": identity.embedding,
+            "reference": acoustic.mel.bands,
+            "style_weights": identity.style.tokens if identity.style else 0,
+        }
+        return {name: widths[name] for name in widths if name in identity.inputs}
 
-    def generate(self, **inputs: tf.Tensor) -> Tensors:
-        return self.vocoder.generate(inputs)
+    def by_name(self, batch: int | None) -> dict[str, Graph]:
+        """The methods of `voice.backend.Backend`."""
+        graphs = {
+            "predict": Graph(self._predict, self._predict_signature(batch)),
+            "generate": generate_graph(self.vocoder, self.spec.mel, batch),
+        }
+        if self.encoder is not None:
+            graphs["embed"] = embed_graph(self.encoder, self.spec.networks[ENCODER].mel, batch)
+        return graphs
 
-    def predict_signature(self, batch: int | None) -> Signature:
-        return signature(
+    def _predict(self, **inputs: tf.Tensor) -> Tensors:
+        return _completed(self.vocoder, self.acoustic.infer(inputs))
+
+    def _predict_signature(self, batch: int | None) -> Signature:
+        inputs = signature(
             batch,
             symbols=(tf.int32, (None,)),
-            **dict.fromkeys(("lengths", "speaker", "seed"), (tf.int32, ())),
+            **dict.fromkeys(("lengths", "speaker", "seed"), NUMBER),
             **dict.fromkeys(self.acoustic.controls, (tf.float32, (None,))),
+            **{name: (tf.float32, (width,)) for name, width in self.identity.items()},
         )
+        if bands := self.identity.get("reference"):
+            reference = (tf.float32, (None, bands))
+            inputs |= signature(batch, reference=reference, reference_frames=NUMBER)
+        return inputs
 
-    def generate_signature(self, batch: int | None) -> Signature:
-        shapes = {"mel": (None, self.spec.mel.bands), "f0": (None,)}
-        return signature(
-            batch,
-            **{name: (tf.float32, shapes[name]) for name in self.vocoder.streams},
-            **dict.fromkeys(PLACE, (tf.int32, ())),
-        )
+
+def _completed(vocoder: Vocoder, streams: Tensors) -> Tensors:
+    is_whole = set(vocoder.streams) <= streams.keys()
+    return streams if is_whole else {**streams, **vocoder.complete(streams)}

@@ -1,15 +1,23 @@
-"""Runs a voice in TensorFlow."""
+"""Runs a voice, a lone vocoder or a lone encoder in TensorFlow."""
 
 from collections.abc import Callable, Mapping
 
 import keras
+import numpy as np
 import tensorflow as tf
 
-from tacotron_tf.backends.graphs import Graphs, Signature, trace
-from tacotron_tf.models.interfaces import Tensors
-from tacotron_tf.voice.backend import Arrays
+from tacotron_tf.backends.assembly import only
+from tacotron_tf.backends.graphs import (
+    Graph,
+    Graphs,
+    complete_graph,
+    embed_graph,
+    generate_graph,
+    load_networks,
+)
+from tacotron_tf.voice.backend import Arrays, row
 from tacotron_tf.voice.folder import StoredVoice
-from tacotron_tf.voice.spec import VoiceSpec
+from tacotron_tf.voice.spec import ENCODER, VOCODER, VoiceSpec
 from tacotron_tf.voice.voice import Voice
 
 
@@ -18,27 +26,55 @@ def live_voice(spec: VoiceSpec, networks: Mapping[str, keras.Layer]) -> Voice:
     return Voice(spec, KerasBackend(Graphs.of(spec, networks)))
 
 
-class KerasBackend:
-    """Traces each function once, with open lengths."""
+def load_encoder(voice: StoredVoice) -> Callable[[np.ndarray], np.ndarray]:
+    """A function from a clip's log-mel [frames, bands] to its speaker embedding."""
+    encoder = load_networks(only(voice, ENCODER))[ENCODER]
+    embed = _Traced(embed_graph(encoder, voice.spec.networks[ENCODER].mel, batch=1))
+    return lambda mel: embed({"mel": mel[None], "frames": row(len(mel))})["embedding"][0]
 
+
+class KerasBackend:
     def __init__(self, graphs: Graphs) -> None:
-        self.controls = tuple(graphs.acoustic.controls)
+        self.controls, self.identity = tuple(graphs.acoustic.controls), graphs.identity
         self.streams = tuple(graphs.vocoder.streams)
         self.context_frames = graphs.vocoder.context_frames
-        self._graphs = graphs  # Traced functions do not keep their variables alive.
-        self.predict = _traced(graphs.predict, graphs.predict_signature(batch=1))
-        self.generate = _traced(graphs.generate, graphs.generate_signature(batch=1))
+        self._traced = {name: _Traced(graph) for name, graph in graphs.by_name(batch=1).items()}
 
     @classmethod
     def load(cls, voice: StoredVoice) -> "KerasBackend":
         return cls(Graphs.load(voice))
 
+    def predict(self, inputs: Arrays) -> Arrays:
+        return self._traced["predict"](inputs)
 
-def _traced(function: Callable[..., Tensors], signature: Signature) -> Callable[[Arrays], Arrays]:
-    graph = trace(function, signature)
+    def generate(self, inputs: Arrays) -> Arrays:
+        return self._traced["generate"](inputs)
 
-    def run(inputs: Arrays) -> Arrays:
-        outputs = graph(**{name: tf.constant(inputs[name]) for name in signature})
+    def embed(self, inputs: Arrays) -> Arrays:
+        return self._traced["embed"](inputs)
+
+
+class KerasVocoder:
+    def __init__(self, voice: StoredVoice) -> None:
+        vocoder, mel = load_networks(only(voice, VOCODER))[VOCODER], voice.spec.vocoder.mel
+        self.streams, self.context_frames = tuple(vocoder.streams), vocoder.context_frames
+        self._complete = _Traced(complete_graph(vocoder, mel, batch=1))
+        self._generate = _Traced(generate_graph(vocoder, mel, batch=1))
+
+    def complete(self, inputs: Arrays) -> Arrays:
+        return self._complete(inputs)
+
+    def generate(self, inputs: Arrays) -> Arrays:
+        return self._generate(inputs)
+
+
+class _Traced:
+    """Traces once, with open lengths."""
+
+    def __init__(self, graph: Graph) -> None:
+        self._graph = graph  # A traced function does not keep its variables alive.
+        self._function = graph.trace()
+
+    def __call__(self, inputs: Arrays) -> Arrays:
+        outputs = self._function(**{name: tf.constant(inputs[name]) for name in self._graph.inputs})
         return {name: tensor.numpy() for name, tensor in outputs.items()}
-
-    return run

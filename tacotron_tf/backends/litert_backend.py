@@ -1,7 +1,9 @@
 """Runs a LiteRT voice. It never imports TensorFlow."""
 
 import queue
+from collections.abc import Mapping
 from pathlib import Path
+from typing import Any
 
 from ai_edge_litert.interpreter import Interpreter
 
@@ -14,7 +16,7 @@ from tacotron_tf.voice.options import NEUTRAL_CONTROLS
 class LiteRTBackend:
     """An interpreter serves one call at a time, so this keeps as many as were ever busy at once."""
 
-    def __init__(self, path: Path, context_frames: int | None) -> None:
+    def __init__(self, path: Path, extras: Mapping[str, Any]) -> None:
         self._model = path.read_bytes()
         try:
             with native_messages_hidden():  # The first interpreter announces its kernels.
@@ -26,7 +28,8 @@ class LiteRTBackend:
             raise VoiceError(f"LiteRT cannot load {path}. Export it again.") from error
         self.controls = tuple(name for name in predict if name in NEUTRAL_CONTROLS)
         self.streams = tuple(name for name in generate if name not in PLACE)
-        self.context_frames = context_frames
+        self.context_frames = extras.get("context_frames")
+        self.identity = extras.get("identity", {})
         self._idle: queue.SimpleQueue[Interpreter] = queue.SimpleQueue()
         self._idle.put(interpreter)
 
@@ -35,6 +38,9 @@ class LiteRTBackend:
 
     def generate(self, inputs: Arrays) -> Arrays:
         return self._run("generate", inputs)
+
+    def embed(self, inputs: Arrays) -> Arrays:
+        return self._run("embed", inputs)
 
     def _run(self, signature: str, inputs: Arrays) -> Arrays:
         try:

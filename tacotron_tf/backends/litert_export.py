@@ -8,6 +8,7 @@ from pathlib import Path
 import tensorflow as tf
 
 from tacotron_tf.backends.archive import save_archive
+from tacotron_tf.backends.assembly import vocoder_of
 from tacotron_tf.backends.graphs import Graphs
 from tacotron_tf.errors import VoiceError
 from tacotron_tf.tensorflow_setup import native_messages_hidden
@@ -17,19 +18,17 @@ from tacotron_tf.voice.spec import GRIFFIN_LIM
 
 
 def export_litert(voice: StoredVoice, path: Path) -> None:
-    if voice.spec.vocoder.family == GRIFFIN_LIM:
+    if vocoder_of(voice.spec).family == GRIFFIN_LIM:
         raise VoiceError(
             "Griffin-Lim has no LiteRT form. Train the run's vocoder, or give one with --vocoder."
         )
     graphs = Graphs.load(voice)
-    endpoints = {
-        "predict": (graphs.predict, graphs.predict_signature(batch=1)),
-        "generate": (graphs.generate, graphs.generate_signature(batch=1)),
-    }
+    endpoints = graphs.by_name(batch=1)
     with tempfile.TemporaryDirectory() as folder:
         save_archive(Path(folder), endpoints)
         converter = tf.lite.TFLiteConverter.from_saved_model(folder, list(endpoints))
         converter.target_spec.supported_ops = [tf.lite.OpsSet.TFLITE_BUILTINS]
         with native_messages_hidden(), contextlib.redirect_stdout(io.StringIO()):
             model = converter.convert()
-    write_litert(path, model, voice.spec, context_frames=graphs.vocoder.context_frames)
+    facts = {"context_frames": graphs.vocoder.context_frames, "identity": graphs.identity}
+    write_litert(path, model, voice.spec, **facts)

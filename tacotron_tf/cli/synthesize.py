@@ -15,7 +15,7 @@ from absl import flags
 from tacotron_tf.cli.text_input import define_text_flags, read_text
 from tacotron_tf.cli.voice_flags import VOICE_HELP, define_voice_changes
 from tacotron_tf.config import require
-from tacotron_tf.errors import TextError
+from tacotron_tf.errors import SettingsError, TextError
 from tacotron_tf.voice.encoding import MEDIA_TYPES, format_of
 from tacotron_tf.voice.options import Options
 from tacotron_tf.voice.subtitles import FORMATS, subtitle_format
@@ -40,6 +40,10 @@ def define(values: flags.FlagValues) -> None:
         "give just srt, vtt or json.",
     )
     string("speaker", help="Who speaks, in a voice with several speakers; the first if absent.")
+    string("reference", help="A recording whose speaker or style to follow, if the voice can.")
+    flags.DEFINE_list(
+        "style_weights", None, "A number for each style token: 0.5,0,0.5,...", flag_values=values
+    )
     number("pace", 1.0, "A factor on speed, from 0.25 to 4.")
     number("pitch_shift", 0.0, "Semitones, from -24 to 24.")
     switch("pitch_flatten", help="Speak on one note.")
@@ -58,7 +62,7 @@ def run(values: flags.FlagValues) -> None:
     from tacotron_tf.workflows.synthesize import Reading
 
     # All that can be checked comes before the voice, which takes seconds to load.
-    options = Options(**{f.name: getattr(values, f.name) for f in dataclasses.fields(Options)})
+    options = _options(values)
     kind = _check_output(values)
     if not (text := read_text(values)).strip():
         raise TextError("The text is empty. Give it by --text, --text_file or standard input.")
@@ -71,6 +75,19 @@ def run(values: flags.FlagValues) -> None:
         reading.to_pipe(text, sys.stdout.buffer, subtitles)
     else:
         reading.to_file(text, Path(values.output).expanduser(), subtitles)
+
+
+def _options(values: flags.FlagValues) -> Options:
+    given = {field.name: getattr(values, field.name) for field in dataclasses.fields(Options)}
+    if values.style_weights is not None:
+        try:
+            given["style_weights"] = tuple(map(float, values.style_weights))
+        except ValueError:
+            raise SettingsError("--style_weights takes numbers with commas: 0.5,0,0.5") from None
+    if values.reference is not None:
+        path = Path(values.reference).expanduser()
+        require(path.is_file(), f"--reference needs an audio file, and there is none at '{path}'.")
+    return Options(**given)
 
 
 def _check_output(values: flags.FlagValues) -> str:

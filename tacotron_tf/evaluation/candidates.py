@@ -36,7 +36,8 @@ class Candidate:
             path = path.resolve().parent.parent
         spec = read_spec(path)
         if ACOUSTIC not in spec.networks:
-            raise VoiceError(f"{name} holds only a vocoder, which reads no text. Name a voice.")
+            held = "vocoder" if VOCODER in spec.networks else "speaker encoder"
+            raise VoiceError(f"{name} holds only a {held}, which reads no text. Name a voice.")
         return cls(name, path, spec, step)
 
     @property

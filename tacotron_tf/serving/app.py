@@ -63,7 +63,7 @@ def create_app(voices: Mapping[str, Voice], limits: Limits) -> Gate:
 
     @app.get("/voices")
     async def list_voices() -> dict[str, Any]:
-        facts = ("language", "sample_rate", "speakers", "credit")
+        facts = ("language", "sample_rate", "speakers", "controls", "credit")
         return {
             "voices": [
                 {"name": name} | {fact: getattr(voice, fact) for fact in facts}

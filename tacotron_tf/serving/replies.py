@@ -41,6 +41,7 @@ class Reply:
         self._voice, self._request, self._limits = voice, request, limits
         self._rate = request.sample_rate or voice.sample_rate
         self._dropped: dict[str, None] = {}
+        self._stopped = True
 
     @property
     def media_type(self) -> str:
@@ -54,7 +55,7 @@ class Reply:
         headers = {"X-Sample-Rate": str(self._rate)} if self._request.format == "pcm" else {}
         if dropped := " ".join(self._dropped)[:_MAX_DROPPED]:
             headers["X-Dropped-Characters"] = quote(dropped, errors="replace")
-        return headers
+        return headers if self._stopped else headers | {"X-Stopped": "false"}
 
     def parts(self) -> Iterator[bytes]:
         request = self._request
@@ -80,6 +81,7 @@ class Reply:
                     "limit. Send less text, or ask for a faster pace.",
                 )
             self._dropped |= dict.fromkeys(piece.dropped)
+            self._stopped &= piece.stopped
             yield piece
 
     def _audio(self, pieces: Iterable[Speech]) -> Iterator[np.ndarray]:
@@ -107,6 +109,7 @@ class Reply:
             "duration": speech.duration,
             "words": [dataclasses.asdict(word) for word in speech.words],
             "dropped": speech.dropped,
+            "stopped": speech.stopped,
             "audio": base64.b64encode(audio).decode(),
         }
         if self._request.spectrogram:

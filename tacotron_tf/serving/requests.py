@@ -2,16 +2,21 @@
 
 import json
 from collections.abc import Mapping
-from typing import Any, Literal, TypeVar
+from typing import Annotated, Any, Literal, TypeVar
 from urllib.parse import parse_qsl
 
-from pydantic import BaseModel, ConfigDict, Field, ValidationError
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
 from starlette.requests import Request
 
 from tacotron_tf.errors import suggest
 from tacotron_tf.serving.refusal import Refusal
 
 Model = TypeVar("Model", bound=BaseModel)
+
+
+def _at_commas(value: object) -> object:
+    """Queries and forms have no lists."""
+    return value.split(",") if isinstance(value, str) else value
 
 
 class SpeechRequest(BaseModel):
@@ -24,8 +29,10 @@ class SpeechRequest(BaseModel):
     stream: bool = False
     spectrogram: bool = False
 
-    # `Voice.synthesize` takes these, and checks their ranges.
+    # `Voice.synthesize` takes these, and checks their ranges. There is no `reference`: it is a
+    # path, and a client must not name the server's files.
     speaker: str | None = None
+    style_weights: Annotated[list[float], BeforeValidator(_at_commas)] | None = None
     pace: float = 1.0
     pitch_shift: float = 0.0
     pitch_flatten: bool = False

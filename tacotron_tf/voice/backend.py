@@ -12,21 +12,29 @@ Arrays = Mapping[str, np.ndarray]
 PLACE = ("frames", "seed", "offset", "anchor", "phase")
 
 
-class Backend(Protocol):
-    """Speaks one sentence at a time, so B is 1. Safe to call from several threads at once.
+class VocoderBackend(Protocol):
+    """Works on one sentence at a time, so B is 1. Safe to call from several threads at once.
 
     `models/interfaces.py` describes the arrays.
     """
 
-    controls: tuple[str, ...]  # What the acoustic model obeys.
     streams: tuple[str, ...]  # What the vocoder needs for each frame.
     context_frames: int | None  # How far the vocoder looks to each side, if there is a bound.
 
-    def predict(self, inputs: Arrays) -> Arrays:
-        """Symbols and controls to `durations`, `frames`, `mel` and the vocoder's other streams."""
-
     def generate(self, inputs: Arrays) -> Arrays:
         """Streams and `PLACE` to `audio` and `phases`."""
+
+
+class Backend(VocoderBackend, Protocol):
+    controls: tuple[str, ...]  # What the acoustic model obeys.
+    # Which of `speaker_embedding`, `reference` and `style_weights` it takes, each with its width.
+    identity: Mapping[str, int]
+
+    def predict(self, inputs: Arrays) -> Arrays:
+        """Symbols, controls and identity to streams, `durations`, `frames`, perhaps `stopped`."""
+
+    def embed(self, inputs: Arrays) -> Arrays:
+        """`mel` and `frames` to `embedding`, in a voice that has an encoder."""
 
 
 def row(value: int) -> np.ndarray:
@@ -35,7 +43,7 @@ def row(value: int) -> np.ndarray:
 
 
 def vocode(
-    backend: Backend, predicted: Arrays, seed: int, chunk_frames: Iterable[int] = ()
+    backend: VocoderBackend, predicted: Arrays, seed: int, chunk_frames: Iterable[int] = ()
 ) -> Iterator[tuple[slice, np.ndarray]]:
     """Yields (frames, their samples) for each of `chunk_frames` in turn, and then for the rest.
 

@@ -1,8 +1,9 @@
 """What a caller may ask of one piece of speech, and how that reaches the model."""
 
+import math
 import numbers
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -10,6 +11,7 @@ import numpy as np
 from tacotron_tf.config import require
 from tacotron_tf.errors import VoiceError
 from tacotron_tf.text.sentence import Sentence
+from tacotron_tf.voice.folder import PathLike
 
 LIMITS = {
     "pace": (0.25, 4.0),
@@ -21,6 +23,12 @@ LIMITS = {
 
 # Each control is one float32 a symbol. These values leave the speech as it is.
 NEUTRAL_CONTROLS = {"pace": 1.0, "pitch_shift": 0.0, "pitch_scale": 1.0, "volume": 0.0}
+# The options that set each control of a model. Volume needs none: it can be applied to the sound.
+CONTROL_OPTIONS = {
+    "pace": ("pace",),
+    "pitch_shift": ("pitch_shift",),
+    "pitch_scale": ("pitch_flatten", "pitch_invert", "pitch_amplify"),
+}
 _SILENT_DB = -120.0
 _SSML_DOCUMENT = re.compile(r"\s*(?:<\?xml[^>]*>\s*)?<(?:!DOCTYPE\s+)?speak\b")
 
@@ -28,6 +36,8 @@ _SSML_DOCUMENT = re.compile(r"\s*(?:<\?xml[^>]*>\s*)?<(?:!DOCTYPE\s+)?speak\b")
 @dataclass(frozen=True)
 class Options:
     speaker: str | None = None
+    reference: PathLike | None = None  # A recording of who should speak, or how.
+    style_weights: Sequence[float] | None = None  # One for each style token.
     pace: float = 1.0  # 2 is twice as fast.
     pitch_shift: float = 0.0  # Semitones.
     pitch_flatten: bool = False
@@ -51,12 +61,19 @@ class Options:
             not (self.pitch_flatten and (self.pitch_invert or self.pitch_amplify != 1)),
             "pitch_flatten leaves no melody to invert or amplify. Ask for one or the other.",
         )
+        if (weights := self.style_weights) is not None:
+            require(
+                np.ndim(weights) == 1
+                and all(isinstance(w, numbers.Real) and math.fabs(w) <= 10 for w in weights)
+                and any(weights),
+                f"style_weights must be numbers from -10 to 10, not all zero, not {weights!r}.",
+            )
 
     def is_ssml(self, text: str) -> bool:
         return bool(_SSML_DOCUMENT.match(text)) if self.ssml is None else self.ssml
 
     def controls(self, sentence: Sentence, obeyed: Collection[str]) -> dict[str, np.ndarray]:
-        """[1, L] values for each control in `obeyed`: these options joined with SSML's prosody."""
+        """[1, L] values for volume and each of `obeyed`: these options joined with SSML's."""
         scale = 0.0 if self.pitch_flatten else self.pitch_amplify * (-1 if self.pitch_invert else 1)
         gain_db = 20 * np.log10(np.maximum(sentence.volume, 10 ** (_SILENT_DB / 20)))
         values = {
@@ -67,11 +84,15 @@ class Options:
             "pitch_scale": np.full(len(sentence.symbols), scale),
             "volume": np.clip(gain_db + self.volume, _SILENT_DB, LIMITS["volume"][1]),
         }
-        for name in values.keys() - obeyed:
+        for name in (name for name in CONTROL_OPTIONS if name not in obeyed):
             if (values[name] != NEUTRAL_CONTROLS[name]).any():
-                what = "flatten, invert or amplify pitch" if name == "pitch_scale" else None
-                raise VoiceError(
-                    f"This voice's model cannot {what or 'change its ' + name.split('_')[0]}. "
-                    "Leave that out, or use a FastPitch voice."
-                )
-        return {name: values[name][None].astype(np.float32) for name in obeyed}
+                raise VoiceError(self._refusal(name))
+        return {name: values[name][None].astype(np.float32) for name in {*obeyed, "volume"}}
+
+    def _refusal(self, control: str) -> str:
+        asked = [n for n in CONTROL_OPTIONS[control] if getattr(self, n) != getattr(Options, n)]
+        return (
+            f"This voice's model cannot change its {control.partition('_')[0]}. "
+            f"Leave out {' and '.join(asked) or 'the SSML prosody or emphasis that asks for it'}, "
+            "or use a FastPitch voice."
+        )

@@ -17,11 +17,14 @@ logger = logging.getLogger(__name__)
 
 FORMAT = "tacotron_tf voice"
 VERSION = 1
-ACOUSTIC, VOCODER = "acoustic", "vocoder"
+ROLES = ACOUSTIC, VOCODER, ENCODER = "acoustic", "vocoder", "encoder"
 GRIFFIN_LIM = "griffin_lim"
 
-# These change the features a little, and leave their meaning alone.
-_TOLERATED_FIELDS = ("floor",)
+# Mel settings that change the features a little and leave their meaning alone, with the effect.
+_TOLERATED_FIELDS = {
+    "floor": (logging.WARNING, "which may add a little noise"),
+    "framing": (logging.INFO, "which only moves the sound by half a hop"),
+}
 
 
 @dataclass(frozen=True)
@@ -41,19 +44,20 @@ class VoiceSpec:
     text: TextSettings
     symbols: SymbolTable
     speakers: tuple[Speaker, ...]
-    # By role, "acoustic" or "vocoder". A voice without a vocoder speaks by Griffin-Lim.
+    # By role. A voice without a vocoder speaks by one that needs no training, and the encoder
+    # turns a reference clip into the speaker embedding that the acoustic model takes.
     networks: Mapping[str, NetworkSpec]
     # Whose recordings these were, and on what terms. It travels with every export.
     credit: str = ""
 
     @property
     def mel(self) -> MelSettings:
-        """The features that the acoustic model predicts, or that a lone vocoder reads."""
-        return (self.networks.get(ACOUSTIC) or self.networks[VOCODER]).mel
+        """The features that the acoustic model predicts, or that a lone network reads."""
+        return next(self.networks[role].mel for role in ROLES if role in self.networks)
 
     @property
     def vocoder(self) -> NetworkSpec:
-        return self.networks.get(VOCODER) or NetworkSpec({"family": GRIFFIN_LIM}, self.mel)
+        return self.networks[VOCODER]
 
     def with_vocoder(self, vocoder: NetworkSpec) -> "VoiceSpec":
         check_features(self.mel, vocoder.mel)
@@ -62,13 +66,20 @@ class VoiceSpec:
 
 def check_features(acoustic: MelSettings, vocoder: MelSettings) -> None:
     """Refuses a pair whose spectrograms differ in meaning: it would run, and make noise."""
-    for name, made in to_dict(acoustic).items():
-        if made == (expected := getattr(vocoder, name)):
-            continue
-        difference = f"mel.{name} is {made:g} in the voice and {expected:g} in the vocoder"
-        if name not in _TOLERATED_FIELDS:
-            raise VoiceError(f"{difference}. Use a vocoder trained on the same features.")
-        logger.warning("%s, which may add a little noise.", difference)
+    differences = {
+        name: f"mel.{name} is {_shown(made)} in the voice and {_shown(expected)} in the vocoder"
+        for name, made in to_dict(acoustic).items()
+        if made != (expected := getattr(vocoder, name))
+    }
+    if refused := [text for name, text in differences.items() if name not in _TOLERATED_FIELDS]:
+        raise VoiceError(f"{'; '.join(refused)}. Use a vocoder trained on the same features.")
+    for name, difference in differences.items():
+        level, effect = _TOLERATED_FIELDS[name]
+        logger.log(level, "%s, %s.", difference, effect)
+
+
+def _shown(value: object) -> str:
+    return f"{value:g}" if isinstance(value, float) else str(value)
 
 
 def encode_spec(spec: VoiceSpec, **extras: Any) -> bytes:
@@ -88,8 +99,8 @@ def decode_spec(content: bytes, source: object) -> tuple[VoiceSpec, dict[str, An
         if not is_newer:
             voice = document["voice"]
             spec = from_dict(VoiceSpec, voice | {"symbols": {"symbols": voice["symbols"]}})
-            if not spec.networks or spec.networks.keys() - {ACOUSTIC, VOCODER}:
-                raise ValueError(f"its networks must be '{ACOUSTIC}' or '{VOCODER}'")
+            if not spec.networks or spec.networks.keys() - set(ROLES):
+                raise ValueError(f"its networks must be among {', '.join(ROLES)}")
             return spec, document
     except (KeyError, TypeError, ValueError, TacotronError) as error:
         fault = f"{error} is missing" if isinstance(error, KeyError) else str(error).rstrip(".")

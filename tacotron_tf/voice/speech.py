@@ -25,7 +25,7 @@ class WordTiming:
 class Speech:
     """Spoken text, or one piece of a stream.
 
-    In a stream, a sentence's words and symbols all come with its first piece.
+    In a stream, a sentence's words, symbols and `stopped` all come with its first piece.
     """
 
     audio: np.ndarray = field(repr=False)  # [samples] float32, from -1 to 1.
@@ -35,6 +35,10 @@ class Speech:
     # What the model read, each with its length in frames. Added silence counts as " ".
     symbols: tuple[tuple[str, int], ...] = field(repr=False)
     dropped: tuple[str, ...] = ()  # Characters that the voice could not speak.
+    # False if a Tacotron did not end a sentence by itself, and was cut off at its length limit.
+    stopped: bool = True
+    # [frames, 20] LPCNet's features, from a voice that predicts them in place of a mel.
+    lpc: np.ndarray | None = field(default=None, repr=False)
 
     @property
     def duration(self) -> float:
@@ -49,6 +53,7 @@ class Speech:
     def join(cls, pieces: Iterable["Speech"]) -> "Speech":
         """The pieces of one stream, put together."""
         pieces = list(pieces)
+        lpc = [piece.lpc for piece in pieces if piece.lpc is not None]
         return cls(
             audio=np.concatenate([piece.audio for piece in pieces]),
             sample_rate=pieces[0].sample_rate,
@@ -56,4 +61,6 @@ class Speech:
             mel=np.concatenate([piece.mel for piece in pieces]),
             symbols=tuple(symbol for piece in pieces for symbol in piece.symbols),
             dropped=tuple(each for piece in pieces for each in piece.dropped),
+            stopped=all(piece.stopped for piece in pieces),
+            lpc=np.concatenate(lpc) if lpc else None,
         )

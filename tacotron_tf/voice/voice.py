@@ -3,19 +3,19 @@
 import dataclasses
 import itertools
 import math
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
 
-from tacotron_tf.errors import VoiceError, suggest
 from tacotron_tf.text.front_end import FrontEnd
 from tacotron_tf.text.sentence import Sentence
-from tacotron_tf.text.symbols import GAP
-from tacotron_tf.voice.backend import Arrays, Backend, row, vocode
+from tacotron_tf.voice.backend import Arrays, Backend, row
 from tacotron_tf.voice.folder import PathLike
+from tacotron_tf.voice.identity import Identity
 from tacotron_tf.voice.loading import load_backend, with_lexicon
-from tacotron_tf.voice.options import Options
+from tacotron_tf.voice.options import CONTROL_OPTIONS, Options
+from tacotron_tf.voice.sound import silence, sound_of
 from tacotron_tf.voice.spec import VoiceSpec
 from tacotron_tf.voice.speech import Speech
 from tacotron_tf.voice.timings import word_timings
@@ -33,6 +33,7 @@ class Voice:
         """Use `Voice.load`."""
         self._spec, self._backend = spec, backend
         self._front_end = FrontEnd(spec.text, spec.symbols)
+        self._identity = Identity(spec, backend)
 
     @classmethod
     def load(
@@ -63,6 +64,12 @@ class Voice:
         return tuple(speaker.name for speaker in self._spec.speakers)
 
     @property
+    def controls(self) -> tuple[str, ...]:
+        """The options of `synthesize` that this voice obeys, of those that shape its delivery."""
+        obeyed = (CONTROL_OPTIONS.get(control, ()) for control in self._backend.controls)
+        return (*itertools.chain(*obeyed), "volume", *self._identity.options)
+
+    @property
     def credit(self) -> str:
         """Whose recordings the voice learnt from, and on what terms."""
         return self._spec.credit
@@ -70,8 +77,10 @@ class Voice:
     def synthesize(self, text: str, **options: Any) -> Speech:
         """Speaks `text`, of any length. The same text and options give the same speech.
 
-        Options:
+        Options (a voice refuses those of `controls` that it lacks):
             speaker: one of `speakers`.
+            reference: the path of a recording whose speaker or style to follow.
+            style_weights: a number for each style token, in place of a reference.
             pace: a factor on speed, from 0.25 to 4.
             pitch_shift: semitones, from -24 to 24.
             pitch_flatten: speak on one note.
@@ -95,24 +104,28 @@ class Voice:
         return self._speak(text, Options(**options), sizes)
 
     def _speak(self, text: str, options: Options, chunk_frames: Iterator[int]) -> Iterator[Speech]:
-        speaker, frame_rate = self._speaker_index(options.speaker), self._spec.mel.frame_rate
+        identity, mel = self._identity.inputs(options), self._spec.mel
         frame = 0
         for part in self._script(text, options):
             if isinstance(part, Sentence):
-                predicted = self._predict(part, speaker, options)
+                controls = options.controls(part, self._backend.controls)
+                predicted = self._predict(part, {**identity, "seed": row(options.seed)}, controls)
                 durations = predicted["durations"][0]
-                times = (frame + np.cumsum([0, *durations])) / frame_rate
-                pieces = self._vocode(predicted, options.seed, chunk_frames)
+                times = (frame + np.cumsum([0, *durations])) / mel.frame_rate
+                pieces = sound_of(
+                    self._backend, mel, predicted, controls["volume"][0], options.seed, chunk_frames
+                )
                 yield dataclasses.replace(
                     next(pieces),
                     words=word_timings(part, times, text, options.is_ssml(text)),
                     symbols=tuple(zip(part.symbols, durations.tolist(), strict=True)),
                     dropped=part.dropped,
+                    stopped=bool(np.all(predicted.get("stopped", True))),
                 )
                 yield from pieces
                 frame += int(predicted["frames"][0])
-            elif frames := round(part / options.pace * frame_rate):
-                yield self._silence(frames)
+            elif frames := round(part / options.pace * mel.frame_rate):
+                yield silence(frames, mel, self._backend.streams)
                 frame += frames
 
     def _script(self, text: str, options: Options) -> Iterator[Sentence | float]:
@@ -124,38 +137,13 @@ class Voice:
             yield sentence.pause_after
             gap = 0.0 if sentence.symbols[-1] == "," else SENTENCE_PAUSE
 
-    def _speaker_index(self, name: str | None) -> int:
-        if name is None:
-            return 0
-        if name not in self.speakers:
-            remedy = suggest(str(name), self.speakers)
-            raise VoiceError(f"This voice has no speaker '{name}'. {remedy}")
-        return self.speakers.index(name)
-
-    def _predict(self, sentence: Sentence, speaker: int, options: Options) -> Arrays:
+    def _predict(self, sentence: Sentence, inputs: Arrays, controls: Arrays) -> Arrays:
         ids = self._spec.symbols.ids(sentence.symbols)
         return self._backend.predict(
             {
                 "symbols": np.array([ids], np.int32),
                 "lengths": row(len(ids)),
-                "speaker": row(speaker),
-                "seed": row(options.seed),
-                **options.controls(sentence, self._backend.controls),
+                **inputs,
+                **{name: controls[name] for name in self._backend.controls},
             }
-        )
-
-    def _vocode(self, predicted: Arrays, seed: int, sizes: Iterable[int]) -> Iterator[Speech]:
-        for frames, audio in vocode(self._backend, predicted, seed, sizes):
-            if not np.isfinite(audio).all():
-                raise VoiceError("The voice gave samples that are not numbers. Train it again.")
-            yield Speech(audio.clip(-1, 1), self.sample_rate, (), predicted["mel"][0, frames], ())
-
-    def _silence(self, frames: int) -> Speech:
-        mel = self._spec.mel
-        return Speech(
-            audio=np.zeros(frames * mel.hop_size, np.float32),
-            sample_rate=mel.sample_rate,
-            words=(),
-            mel=np.full((frames, mel.bands), math.log(mel.floor), np.float32),
-            symbols=((GAP, frames),),
         )

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from tacotron_tf.backends.assembly import LPC, vocoder_of
 from tacotron_tf.config import require
 from tacotron_tf.corpus.store import FeatureStore
 from tacotron_tf.corpus.workspace import progress
@@ -61,7 +62,8 @@ def evaluate(request: EvaluateRequest, page: Path) -> Results:
     for who, candidate in candidates.items():
         voices[who], spec = candidate.load()
         if VOCODER not in spec.networks:
-            notes.append(f"{candidate.name} has no trained vocoder, so Griffin-Lim spoke for it.")
+            stand_in = "LPC synthesis" if vocoder_of(spec).family == LPC else "Griffin-Lim"
+            notes.append(f"{candidate.name} has no trained vocoder, so {stand_in} spoke for it.")
 
     examiner = Examiner(listeners, front_end)
     rounds = (_try_all(examiner, voices, prompt) for prompt in prompts)

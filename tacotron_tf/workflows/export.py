@@ -3,13 +3,14 @@
 import dataclasses
 from pathlib import Path
 
+from tacotron_tf.backends.assembly import assemble
 from tacotron_tf.config import require
 from tacotron_tf.errors import suggest
 from tacotron_tf.tensorflow_setup import load_tensorflow
 from tacotron_tf.text.front_end import FrontEnd
 from tacotron_tf.voice.folder import SPEC_FILE, PathLike, StoredVoice, write_voice
 from tacotron_tf.voice.litert_file import DEFAULT_NAME, find_litert
-from tacotron_tf.voice.loading import assemble, with_lexicon
+from tacotron_tf.voice.loading import with_lexicon
 
 FORMATS = ("voice", "savedmodel", "litert")
 

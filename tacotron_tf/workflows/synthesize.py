@@ -3,18 +3,17 @@
 import dataclasses
 import itertools
 import logging
+import textwrap
 import time
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import BinaryIO
 
-import numpy as np
-
 from tacotron_tf.errors import TextError
 from tacotron_tf.storage.atomic import write_bytes
 from tacotron_tf.voice.encoding import encode_stream, write_audio
 from tacotron_tf.voice.options import Options
-from tacotron_tf.voice.speech import WordTiming
+from tacotron_tf.voice.speech import Speech, WordTiming
 from tacotron_tf.voice.subtitles import subtitle_format, subtitles
 from tacotron_tf.voice.voice import Voice
 
@@ -45,7 +44,7 @@ class Reading:
             path = folder / f"{count:0{digits}}.{self._kind}"
             beside = path.with_suffix(f".{subtitles_kind}") if subtitles_kind else None
             try:
-                self._write(line, path, beside)
+                self._write(line, path, beside, number)
             except TextError as error:
                 logger.warning("Line %d has no %s. %s", number, path.name, error)
                 failed += 1
@@ -54,24 +53,29 @@ class Reading:
         self._report(f"{len(lines)} file{'s' * (len(lines) > 1)} in {folder}")
 
     def to_pipe(self, text: str, pipe: BinaryIO, subtitles_path: Path | None = None) -> None:
-        chunks = self._chunks(text, subtitles_path, by_sentence=False)
+        chunks = (each.audio for each in self._pieces(text, subtitles_path, 1, by_sentence=False))
         for data in encode_stream(chunks, self._voice.sample_rate, self._kind):
             pipe.write(data)
             pipe.flush()
 
-    def _write(self, text: str, path: Path, subtitles_path: Path | None) -> None:
-        chunks = self._chunks(text, subtitles_path, by_sentence=True)
-        write_audio(path, _started(chunks), self._voice.sample_rate, self._kind)
+    def _write(self, text: str, path: Path, subtitles_path: Path | None, line: int = 1) -> None:
+        pieces = self._pieces(text, subtitles_path, line, by_sentence=True)
+        write_audio(
+            path, (each.audio for each in _started(pieces)), self._voice.sample_rate, self._kind
+        )
 
-    def _chunks(
-        self, text: str, subtitles_path: Path | None, by_sentence: bool
-    ) -> Iterator[np.ndarray]:
+    def _pieces(
+        self, text: str, subtitles_path: Path | None, line: int, by_sentence: bool
+    ) -> Iterator[Speech]:
+        """`line` is the number of the text's first line."""
         words: list[WordTiming] = []
         options = dataclasses.asdict(self._options)
         for piece in self._voice.stream(text, by_sentence=by_sentence, **options):
             words += piece.words
             self._samples += len(piece.audio)
-            yield piece.audio
+            if not piece.stopped:
+                _warn_of_cut(piece, line + text.count("\n", 0, piece.words[0].span[0]))
+            yield piece
         if subtitles_path:
             kind = subtitle_format(subtitles_path)
             content = subtitles(words, text, kind, self._options.is_ssml(text))
@@ -82,6 +86,15 @@ class Reading:
         logger.info("Wrote %s: %.1f s of speech in %.2f s.", where, seconds, took)
 
 
-def _started(chunks: Iterator[np.ndarray]) -> Iterable[np.ndarray]:
-    """Makes the first chunk now, so that a mistake in the request leaves no folder behind."""
-    return itertools.chain([next(chunks)], chunks)
+def _started(pieces: Iterator[Speech]) -> Iterable[Speech]:
+    """Makes the first piece now, so that a mistake in the request leaves no folder behind."""
+    return itertools.chain([next(pieces)], pieces)
+
+
+def _warn_of_cut(sentence: Speech, line: int) -> None:
+    logger.warning(
+        'Line %d: the model did not stop by itself in "%s", so it was cut off, and may babble. '
+        "Try another --seed or a shorter sentence, or train it for longer.",
+        line,
+        textwrap.shorten(" ".join(word.text for word in sentence.words), 40, placeholder="..."),
+    )

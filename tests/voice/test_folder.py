@@ -6,9 +6,9 @@ from concurrent.futures import ThreadPoolExecutor
 import numpy as np
 import pytest
 
+from tacotron_tf.backends.assembly import assemble
 from tacotron_tf.errors import VoiceError
 from tacotron_tf.voice.folder import read_voice, write_voice
-from tacotron_tf.voice.loading import assemble
 from tacotron_tf.voice.spec import NetworkSpec
 from tests.voices import MEL, tiny_spec
 

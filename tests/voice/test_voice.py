@@ -22,7 +22,6 @@ def say(text=TEXT, **options):
 
 def spied_voice():
     backend = mock.Mock(wraps=(real := tiny_voice()._backend), **vars(real))
-    backend.predict, backend.generate = (mock.Mock(wraps=f) for f in (real.predict, real.generate))
     return Voice(stored_voice().spec, backend), backend
 
 

@@ -11,9 +11,8 @@ from tacotron_tf.backends.graphs import Graphs
 from tacotron_tf.backends.saved_model.signatures import Signatures
 from tacotron_tf.backends.saved_model.text.reader import TextReader, has_graph_form
 from tacotron_tf.storage.atomic import atomic_folder
-from tacotron_tf.text.symbols import START
 from tacotron_tf.voice.folder import SPEC_FILE, StoredVoice
-from tacotron_tf.voice.spec import VoiceSpec, encode_spec
+from tacotron_tf.voice.spec import encode_spec
 
 logger = logging.getLogger(__name__)
 
@@ -35,18 +34,17 @@ def export_saved_model(voice: StoredVoice, base: Path) -> Path:
         (extras := folder / "assets.extra").mkdir()
         (extras / SPEC_FILE).write_bytes(encode_spec(spec))
         with tf.io.TFRecordWriter(str(extras / "tf_serving_warmup_requests")) as records:
-            records.write(_warm_up_request(spec, has_text=reader is not None))
+            records.write(_warm_up_request(has_text=reader is not None))
     return target
 
 
-def _warm_up_request(spec: VoiceSpec, has_text: bool) -> bytes:
+def _warm_up_request(has_text: bool) -> bytes:
     """A PredictionLog message. Its package would pin TensorFlow, so the fields go by number."""
     inputs: dict[str, list[Any]]
     if has_text:
         name, inputs = "serving_default", {"text": ["Ready for 2 zorbles."]}
     else:
-        ids = [spec.symbols.index[START], len(spec.symbols) - 1, spec.symbols.index["."]]
-        name, inputs = "symbols_to_audio", {"symbols": [ids], "speaker": [""], "seed": [0]}
+        name, inputs = "symbols_to_audio", {"symbols": [[1, 2, 3]], "speaker": [""], "seed": [0]}
         inputs |= {"pace": [1.0], "pitch_shift": [0.0]}
     request = _field(1, _field(3, name.encode()))  # model_spec.signature_name
     for key, value in inputs.items():

@@ -9,7 +9,7 @@ from typing import Any
 import tensorflow as tf
 
 from tacotron_tf.backends.archive import Endpoints
-from tacotron_tf.backends.graphs import Graphs, signature, trace
+from tacotron_tf.backends.graphs import Graph, Graphs, signature
 from tacotron_tf.backends.saved_model.rows import (
     OK,
     OPTIONS,
@@ -29,8 +29,8 @@ class Signatures:
     def __init__(self, graphs: Graphs, reader: TextReader | None) -> None:
         self._graphs, self._mel = graphs, graphs.spec.mel
         # Traced once, and shared by the signatures.
-        self._predict = trace(graphs.predict, graphs.predict_signature(batch=None))
-        self._generate = trace(graphs.generate, graphs.generate_signature(batch=None))
+        traced = {name: graph.trace() for name, graph in graphs.by_name(batch=None).items()}
+        self._predict, self._generate = traced["predict"], traced["generate"]
         self._read: Any = reader and tf.function(
             reader.__call__, [tf.TensorSpec([], tf.string)], autograph=False
         )
@@ -39,15 +39,15 @@ class Signatures:
         by_symbols = signature(None, symbols=(tf.int32, (None,)), **OPTIONS)
         by_text = signature(None, text=(tf.string, ()))
         endpoints: Endpoints = {
-            "symbols_to_mel": (self.symbols_to_mel, by_symbols),
-            "symbols_to_audio": (self.symbols_to_audio, by_symbols),
+            "symbols_to_mel": Graph(self.symbols_to_mel, by_symbols),
+            "symbols_to_audio": Graph(self.symbols_to_audio, by_symbols),
         }
         if self._read is None:
             return endpoints
         return {
-            "serving_default": (self.text_to_audio, by_text),
-            "text_to_wav": (self.text_to_wav, by_text | signature(None, **OPTIONS)),
-            "text_to_symbols": (self.text_to_symbols, by_text),
+            "serving_default": Graph(self.text_to_audio, by_text),
+            "text_to_wav": Graph(self.text_to_wav, by_text | signature(None, **OPTIONS)),
+            "text_to_symbols": Graph(self.text_to_symbols, by_text),
             **endpoints,
         }
 

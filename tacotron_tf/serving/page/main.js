@@ -32,7 +32,7 @@ async function call(path, options) {
 function requestFields() {
   const { voice, speaker } = choices[$("speaker").selectedIndex] ?? {};
   const fields = { text: $("text").value, ssml: $("ssml").checked || null, voice: voice?.name, speaker };
-  for (const name in SLIDERS) fields[name] = $(name).valueAsNumber;
+  for (const name in SLIDERS) if (!$(name).disabled) fields[name] = $(name).valueAsNumber;
   return { ...fields, format: "json", spectrogram: true };
 }
 
@@ -47,7 +47,8 @@ async function speak() {
     const speech = await call("synthesize", { method: "POST", headers, body, signal });
     const timing = `${speech.duration.toFixed(1)} s of speech in ${Math.round(performance.now() - started)} ms.`;
     const dropped = [...new Set(speech.dropped)].join(" ");
-    report(dropped ? `${timing} Left out: ${dropped}` : timing);
+    const notes = [timing, !speech.stopped && "The model did not stop by itself.", dropped && `Left out: ${dropped}`];
+    report(notes.filter(Boolean).join(" "));
     play(speech);
   } catch (error) {
     if (!signal.aborted) report(error.message, true);
@@ -64,10 +65,18 @@ function play(speech) {
   $("audio").play().catch(() => {}); // The browser may want a click on the player first.
 }
 
+function showValue(name) {
+  $(`${name}-value`).value = $(name).disabled ? "not in this voice" : SLIDERS[name]($(name).valueAsNumber);
+}
+
 function describeVoice() {
   const { voice } = choices[$("speaker").selectedIndex];
   $("about").textContent = `${voice.name} · ${voice.language} · ${voice.sample_rate / 1000} kHz`;
   $("credit").textContent = voice.credit;
+  for (const name in SLIDERS) {
+    $(name).disabled = !voice.controls.includes(name);
+    showValue(name);
+  }
 }
 
 async function listVoices() {
@@ -79,15 +88,14 @@ async function listVoices() {
   describeVoice();
 }
 
-for (const [name, format] of Object.entries(SLIDERS)) {
-  const showValue = () => ($(`${name}-value`).value = format($(name).valueAsNumber));
-  $(name).addEventListener("input", showValue);
-  showValue();
+for (const name in SLIDERS) {
+  $(name).addEventListener("input", () => showValue(name));
+  showValue(name);
 }
+$("speaker").addEventListener("change", describeVoice); // First, as it decides what a request holds.
 for (const name of [...Object.keys(SLIDERS), "speaker"]) {
   $(name).addEventListener("change", () => $("result").hidden || speak());
 }
-$("speaker").addEventListener("change", describeVoice);
 $("form").addEventListener("submit", (event) => {
   event.preventDefault();
   speak();

@@ -1,0 +1,75 @@
+"""From a sentence's predicted frames to pieces of speech."""
+
+import math
+from collections.abc import Collection, Iterable, Iterator
+
+import numpy as np
+
+from tacotron_tf.audio.mel import log_mel
+from tacotron_tf.audio.settings import MelSettings
+from tacotron_tf.errors import VoiceError
+from tacotron_tf.text.symbols import GAP
+from tacotron_tf.voice.backend import Arrays, Backend, vocode
+from tacotron_tf.voice.speech import Speech
+
+_NEPERS_PER_DB = math.log(10) / 20
+# LPCNet's first feature is the sum of 18 bands' log10 energies, over the root of 18.
+_LPC_LEVEL_PER_DB = math.sqrt(18) / 10
+
+
+def sound_of(
+    backend: Backend,
+    mel: MelSettings,
+    predicted: Arrays,
+    volume: np.ndarray,
+    seed: int,
+    chunk_frames: Iterable[int],
+) -> Iterator[Speech]:
+    """`volume` [L] is in decibels. It is applied here if the model has not obeyed it."""
+    gains = None  # [T] in decibels.
+    if "volume" not in backend.controls and volume.any():
+        gains = np.repeat(volume, predicted["durations"][0])
+    for frames, audio in vocode(backend, predicted, seed, chunk_frames):
+        if not np.isfinite(audio).all():
+            raise VoiceError("The voice gave samples that are not numbers. Train it again.")
+        streams = {name: predicted[name][0, frames] for name in ("mel", "lpc") if name in predicted}
+        if gains is not None:
+            audio = audio * _envelope(gains, frames, mel.hop_size)
+            streams = {name: _louder(name, each, gains[frames]) for name, each in streams.items()}
+        yield Speech(
+            audio=audio.clip(-1, 1),
+            sample_rate=mel.sample_rate,
+            words=(),
+            mel=streams["mel"] if "mel" in streams else log_mel(audio, mel)[: len(streams["lpc"])],
+            symbols=(),
+            lpc=streams.get("lpc"),
+        )
+
+
+def silence(frames: int, mel: MelSettings, streams: Collection[str]) -> Speech:
+    audio, lpc = np.zeros(frames * mel.hop_size, np.float32), None
+    if "lpc" in streams:
+        from tacotron_tf.audio.lpc import lpc_features  # Slow to import.
+
+        lpc = np.repeat(lpc_features(audio[: mel.hop_size])[:1], frames, axis=0)
+    return Speech(
+        audio=audio,
+        sample_rate=mel.sample_rate,
+        words=(),
+        mel=np.full((frames, mel.bands), math.log(mel.floor), np.float32),
+        symbols=((GAP, frames),),
+        lpc=lpc,
+    )
+
+
+def _envelope(gains: np.ndarray, frames: slice, hop: int) -> np.ndarray:
+    """A factor for each sample. It glides from frame to frame, because a step would click."""
+    places = np.arange(frames.start * hop, frames.stop * hop) / hop
+    factors = np.exp(gains * _NEPERS_PER_DB)
+    return np.interp(places, np.arange(len(gains)), factors).astype(np.float32)
+
+
+def _louder(stream: str, values: np.ndarray, gains: np.ndarray) -> np.ndarray:
+    is_first = np.eye(1, values.shape[1], dtype=np.float32)
+    per_db = _NEPERS_PER_DB if stream == "mel" else _LPC_LEVEL_PER_DB * is_first
+    return values + gains[:, None] * per_db
