@@ -106,7 +106,7 @@ def _describe(takes: list[Take], held: set[Take], recipe: Recipe, space: Workspa
         "energy": {},
         "f0": {"version": pitch.VERSION},
         "durations": {"version": durations.VERSION},
-        **dict.fromkeys(spectra.ANALYSES, {"version": spectra.VERSION}),
+        **{name: {"version": spectra.VERSION} for name in spectra.ANALYSES},
     }
     streams = {name: each for name, each in definitions.items() if takes and name in takes[0].keys}
     return FeatureStore(space.root, recipe.mel, recipe.text, table, speakers, streams, clips)

@@ -5,6 +5,7 @@ from functools import partial
 
 import numpy as np
 
+from tacotron_tf.audio.lpc.features import lpc_features
 from tacotron_tf.audio.mel import log_linear
 from tacotron_tf.audio.settings import MelSettings
 from tacotron_tf.corpus.streams import Streams, content_key
@@ -13,7 +14,10 @@ from tacotron_tf.corpus.workspace import Workspace
 
 VERSION = 1  # Raise it when a result changes, so that stored features are computed again.
 
-ANALYSES: dict[str, Callable[[np.ndarray, MelSettings], np.ndarray]] = {"linear": log_linear}
+ANALYSES: dict[str, Callable[[np.ndarray, MelSettings], np.ndarray]] = {
+    "linear": log_linear,
+    "lpc": lpc_features,
+}
 
 
 def analyse(

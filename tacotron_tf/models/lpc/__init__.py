@@ -1,0 +1,1 @@
+"""Plain LPC synthesis from LPCNet's features."""

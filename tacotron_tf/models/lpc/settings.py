@@ -1,0 +1,33 @@
+"""The LPC vocoder's settings."""
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+from tacotron_tf.config import require
+from tacotron_tf.models.context import Context, NetworkSettings
+
+if TYPE_CHECKING:
+    from tacotron_tf.models.lpc.network import LPCVocoder
+
+
+@dataclass(frozen=True)
+class LPCSettings(NetworkSettings):
+    family: str = "lpc"
+    # Pitch correlations: up to the first a frame is all noise, and from the second all pulses.
+    unvoiced: float = 0.15
+    voiced: float = 0.9
+
+    streams = ("lpc",)
+    context_frames = 10
+
+    def __post_init__(self) -> None:
+        require(
+            0 <= self.unvoiced < self.voiced,
+            f"unvoiced must lie from 0 to below voiced ({self.voiced}), not {self.unvoiced}.",
+        )
+
+    def build(self, context: Context) -> "LPCVocoder":
+        from tacotron_tf.models.lpc.network import LPCVocoder
+
+        context.mel.require_lpc_grid()
+        return LPCVocoder(self, context)
