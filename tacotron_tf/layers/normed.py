@@ -1,0 +1,61 @@
+"""Convolutions with weight normalisation (Salimans and Kingma, 2016). Shapes: B rows, T steps."""
+
+import keras
+import numpy as np
+import tensorflow as tf
+
+from tacotron_tf.layers.basic import Block
+from tacotron_tf.layers.convolution import convolve, upsample
+
+
+class Normed(Block):
+    """`kernel` gives only a direction for each channel of its last axis, and `gain` the length."""
+
+    def __init__(self, shape: tuple[int, int, int], outputs: int) -> None:
+        super().__init__()
+        spread = (shape[0] * shape[1]) ** -0.5
+        self.kernel = self.weight(shape, keras.initializers.RandomUniform(-spread, spread))
+        self.gain = self.weight(shape[-1:], keras.initializers.Constant(np.sqrt(1 / 3)))
+        self.bias = self.weight((outputs,), "zeros")
+
+    def folded(self) -> tf.Tensor:
+        """The kernel that the convolution uses."""
+        squares = tf.reduce_sum(tf.square(self.kernel), [0, 1])
+        return self.kernel * (self.gain * tf.math.rsqrt(squares + 1e-30))
+
+    def call(self, x: tf.Tensor) -> tf.Tensor:
+        y = self._apply(*(tf.cast(value, self.compute_dtype) for value in (x, self.folded())))
+        return tf.nn.bias_add(tf.cast(y, tf.float32), self.bias)
+
+    def _apply(self, x: tf.Tensor, kernel: tf.Tensor) -> tf.Tensor:
+        raise NotImplementedError
+
+
+class NormedConv(Normed):
+    """[B, T, inputs] -> [B, T, outputs]."""
+
+    def __init__(
+        self, inputs: int, outputs: int, kernel: int = 1, dilation: int = 1, causal: bool = False
+    ) -> None:
+        super().__init__((kernel, inputs, outputs), outputs)
+        self.dilation, self.causal = dilation, causal
+
+    def _apply(self, x: tf.Tensor, kernel: tf.Tensor) -> tf.Tensor:
+        return convolve(x, kernel, self.dilation, self.causal)
+
+
+class NormedUpsampler(Normed):
+    """[B, T, inputs] -> [B, T * rate, outputs], by a centred transposed convolution."""
+
+    def __init__(self, inputs: int, outputs: int, kernel: int, rate: int) -> None:
+        super().__init__((kernel, outputs, inputs), outputs)
+        self.rate = rate
+
+    def _apply(self, x: tf.Tensor, kernel: tf.Tensor) -> tf.Tensor:
+        return upsample(x, kernel, self.rate, (kernel.shape[0] - self.rate) // 2)
+
+
+def gate(x: tf.Tensor) -> tf.Tensor:
+    """WaveNet's activation, which halves the channels."""
+    signal, opening = tf.split(x, 2, axis=-1)
+    return tf.tanh(signal) * tf.sigmoid(opening)

@@ -1,0 +1,1 @@
+"""HiFi-GAN (Kong, Kim and Bae, 2020)."""

@@ -1,0 +1,69 @@
+"""HiFi-GAN's generator. Shapes: B rows, T frames, M mel bands, N steps at a stage's rate."""
+
+from collections.abc import Sequence
+
+import tensorflow as tf
+
+from tacotron_tf.layers.basic import Block, valid_steps
+from tacotron_tf.layers.normed import NormedConv, NormedUpsampler
+from tacotron_tf.models.context import Context
+from tacotron_tf.models.hifigan.settings import OUTER_KERNEL, HiFiGANSettings
+from tacotron_tf.models.interfaces import Tensors
+from tacotron_tf.models.mel_vocoder import MelVocoder, masked
+
+SLOPE = 0.1
+_LAST_SLOPE = 0.01  # The original leaves this one at PyTorch's default.
+
+
+class HiFiGAN(MelVocoder):
+    def __init__(self, settings: HiFiGANSettings, context: Context) -> None:
+        super().__init__()
+        self.settings, self.context_frames = settings, settings.context_frames
+        count = len(settings.upsample_rates)
+        self.input_conv = NormedConv(context.mel.bands, settings.width, OUTER_KERNEL)
+        self.stages = [Stage(settings, index) for index in range(count)]
+        self.output_conv = NormedConv(settings.width >> count, 1, OUTER_KERNEL)
+
+    def waveform(self, inputs: Tensors) -> tf.Tensor:
+        lengths = inputs["frames"]
+        x = masked(self.input_conv(masked(inputs["mel"], lengths)), lengths)  # [B, T, width]
+        for stage in self.stages:
+            lengths *= stage.upsampler.rate
+            x = stage(x, lengths)  # [B, N, channels]
+        audio = tf.tanh(self.output_conv(tf.nn.leaky_relu(x, _LAST_SLOPE)))  # [B, T * hop, 1]
+        return tf.squeeze(masked(audio, lengths), 2)
+
+
+class Stage(Block):
+    """Upsamples, then averages blocks that each see a different span."""
+
+    def __init__(self, settings: HiFiGANSettings, index: int) -> None:
+        super().__init__()
+        inputs, width = settings.width >> index, settings.width >> index + 1
+        self.upsampler = NormedUpsampler(
+            inputs, width, settings.upsample_kernels[index], settings.upsample_rates[index]
+        )
+        self.blocks = [
+            Residuals(width, *shape, double=settings.block == "double")
+            for shape in zip(settings.block_kernels, settings.block_dilations, strict=True)
+        ]
+
+    def call(self, x: tf.Tensor, lengths: tf.Tensor) -> tf.Tensor:
+        x = self.upsampler(tf.nn.leaky_relu(x, SLOPE))
+        valid = valid_steps(lengths, x)
+        return tf.add_n([block(x, valid) for block in self.blocks]) * (valid / len(self.blocks))
+
+
+class Residuals(Block):
+    def __init__(self, width: int, kernel: int, dilations: Sequence[int], double: bool) -> None:
+        super().__init__()
+        self.dilated = [NormedConv(width, width, kernel, dilation) for dilation in dilations]
+        self.plain = [NormedConv(width, width, kernel) for _ in dilations if double]
+
+    def call(self, x: tf.Tensor, valid: tf.Tensor) -> tf.Tensor:
+        for index, dilated in enumerate(self.dilated):
+            change = x
+            for conv in (dilated, *self.plain[index : index + 1]):
+                change = conv(tf.nn.leaky_relu(change, SLOPE) * valid)
+            x += change
+        return x

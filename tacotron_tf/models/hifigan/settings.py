@@ -1,0 +1,70 @@
+"""HiFi-GAN's sizes. The defaults are those of the published V1."""
+
+import math
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Literal
+
+from tacotron_tf.config import require
+from tacotron_tf.models.context import Context, NetworkSettings
+from tacotron_tf.models.upsampling import require_rates, require_whole_hop
+
+if TYPE_CHECKING:
+    from tacotron_tf.models.hifigan.network import HiFiGAN
+
+OUTER_KERNEL = 7  # Of the first and last convolutions.
+
+
+@dataclass(frozen=True)
+class HiFiGANSettings(NetworkSettings):
+    family: str = "hifigan"
+    width: int = 512  # Each stage halves it.
+    upsample_rates: tuple[int, ...] = (8, 8, 2, 2)
+    upsample_kernels: tuple[int, ...] = (16, 16, 4, 4)
+    # How many convolutions each residual step has. The original calls these "1" and "2".
+    block: Literal["double", "single"] = "double"
+    block_kernels: tuple[int, ...] = (3, 7, 11)  # A stage averages one block of each kernel.
+    block_dilations: tuple[tuple[int, ...], ...] = ((1, 3, 5), (1, 3, 5), (1, 3, 5))
+
+    streams = ("mel",)
+
+    def __post_init__(self) -> None:
+        rates, kernels = self.upsample_rates, self.upsample_kernels
+        require_rates(rates)
+        require(
+            self.width >= 2 ** len(rates),
+            f"width must be at least {2 ** len(rates)}, since each stage halves it.",
+        )
+        require(
+            len(kernels) == len(rates)
+            and all(k >= r and (k - r) % 2 == 0 for k, r in zip(kernels, rates, strict=True)),
+            f"upsample_kernels must exceed each of the rates {list(rates)} by 0, 2, 4, ..., "
+            f"which {list(kernels)} do not.",
+        )
+        require(
+            bool(self.block_kernels) and all(k > 0 and k % 2 for k in self.block_kernels),
+            f"block_kernels must list odd numbers above 0, not {list(self.block_kernels)}.",
+        )
+        require(
+            len(self.block_dilations) == len(self.block_kernels)
+            and all(min(each, default=0) > 0 for each in self.block_dilations),
+            "block_dilations must hold a list of numbers above 0 for each of block_kernels.",
+        )
+
+    @property
+    def context_frames(self) -> int:
+        block_reach = max(
+            kernel // 2 * (sum(dilations) + len(dilations) * (self.block == "double"))
+            for kernel, dilations in zip(self.block_kernels, self.block_dilations, strict=True)
+        )
+        reach = OUTER_KERNEL // 2  # In steps of each stage in turn, from the last.
+        for kernel, rate in zip(
+            self.upsample_kernels[::-1], self.upsample_rates[::-1], strict=True
+        ):
+            reach = math.ceil((reach + block_reach + (kernel - rate) // 2) / rate)
+        return reach + OUTER_KERNEL // 2
+
+    def build(self, context: Context) -> "HiFiGAN":
+        require_whole_hop(self.upsample_rates, context.mel)
+        from tacotron_tf.models.hifigan.network import HiFiGAN
+
+        return HiFiGAN(self, context)

@@ -1,0 +1,1 @@
+"""WaveGlow (Prenger, Valle and Catanzaro, 2019)."""

@@ -1,0 +1,65 @@
+"""One invertible step of WaveGlow. Shapes: B rows, S steps, C channels."""
+
+import keras
+import tensorflow as tf
+
+from tacotron_tf.layers.basic import Block, Conv
+from tacotron_tf.layers.normed import NormedConv, gate
+from tacotron_tf.models.waveglow.settings import WaveGlowSettings
+
+
+class Flow(Block):
+    """Mixes the channels, then scales and shifts their second half as the first half says."""
+
+    def __init__(self, settings: WaveGlowSettings, channels: int, guides: int, gain: float) -> None:
+        super().__init__()
+        self.mix = self.weight((channels, channels), keras.initializers.Orthogonal(gain))
+        self.coupling = Coupling(settings, channels // 2, guides)
+
+    def forward(
+        self, x: tf.Tensor, guide: tf.Tensor, valid: tf.Tensor
+    ) -> tuple[tf.Tensor, tf.Tensor]:
+        """[B, S, C] -> the same, and each step's share of the log-determinant, [B, S, 1]."""
+        kept, changed = tf.split(x @ self._mix(), 2, axis=-1)
+        shift, log_scale = self.coupling(kept, guide, valid)
+        # By way of Cholesky, which XLA can compile. Squaring needs the extra digits.
+        mix = tf.cast(self.mix, tf.float64)
+        log_mix = tf.cast(tf.linalg.logdet(tf.matmul(mix, mix, transpose_a=True)) / 2, tf.float32)
+        log_determinant = tf.reduce_sum(log_scale, -1, keepdims=True) + log_mix
+        return tf.concat([kept, tf.exp(log_scale) * changed + shift], -1), log_determinant
+
+    def inverse(self, z: tf.Tensor, guide: tf.Tensor, valid: tf.Tensor) -> tf.Tensor:
+        kept, changed = tf.split(z, 2, axis=-1)
+        shift, log_scale = self.coupling(kept, guide, valid)
+        mixed = tf.concat([kept, (changed - shift) * tf.exp(-log_scale)], -1)
+        return mixed @ tf.linalg.inv(self._mix())
+
+    def _mix(self) -> tf.Tensor:
+        return tf.convert_to_tensor(self.mix)
+
+
+class Coupling(Block):
+    """A WaveNet that looks both ways. It starts at zero, so a new flow only mixes."""
+
+    def __init__(self, settings: WaveGlowSettings, half: int, guides: int) -> None:
+        super().__init__()
+        width, layers = settings.width, range(settings.layers)
+        self.start = NormedConv(half, width)
+        self.dilated = [NormedConv(width, 2 * width, settings.kernel, 2**i) for i in layers]
+        self.conditioning = [NormedConv(guides, 2 * width) for _ in layers]
+        # Each gives a residual and a skip, but for the last, whose residual nothing would read.
+        self.outputs = [NormedConv(width, width if i == layers[-1] else 2 * width) for i in layers]
+        self.end = Conv(width, 2 * half, gain=0.0)
+
+    def call(self, x: tf.Tensor, guide: tf.Tensor, valid: tf.Tensor) -> list[tf.Tensor]:
+        """Gives the shift and the scale's logarithm, each [B, S, C / 2]."""
+        x, skips = self.start(x), []
+        for dilated, conditioning, output in zip(
+            self.dilated, self.conditioning, self.outputs, strict=True
+        ):
+            skip = output(gate(dilated(x * valid) + conditioning(guide)))
+            if output is not self.outputs[-1]:
+                residual, skip = tf.split(skip, 2, axis=-1)
+                x += residual
+            skips.append(skip)
+        return tf.split(self.end(tf.add_n(skips)), 2, axis=-1)

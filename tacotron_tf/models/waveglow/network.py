@@ -1,0 +1,115 @@
+"""WaveGlow: an invertible map between speech and white noise, guided by the mel.
+
+Shapes: B rows, T frames, M mel bands, G samples a group, S = T * hop / G steps.
+"""
+
+import math
+
+import numpy as np
+import tensorflow as tf
+
+from tacotron_tf.layers.basic import Block, Conv, valid_steps
+from tacotron_tf.layers.convolution import upsample
+from tacotron_tf.layers.noise import white_noise
+from tacotron_tf.models.context import Context
+from tacotron_tf.models.interfaces import Tensors
+from tacotron_tf.models.mel_vocoder import MelVocoder, frame_numbers, masked
+from tacotron_tf.models.waveglow import denoiser
+from tacotron_tf.models.waveglow.flow import Flow
+from tacotron_tf.models.waveglow.settings import WaveGlowSettings
+
+_FIRST_GAIN = 16.0  # The first mix starts by bringing speech to about unit variance.
+_HUM_FRAMES = 88
+
+
+class WaveGlow(MelVocoder):
+    def __init__(self, settings: WaveGlowSettings, context: Context) -> None:
+        super().__init__()
+        self.settings, self.hop = settings, context.mel.hop_size
+        bands, channels = context.mel.bands, settings.mel_channels or context.mel.bands
+        self.projection = Conv(bands, channels) if settings.mel_channels else None
+        # A mel that is not projected is not normalised either, and must start out faint.
+        gain = 1.0 if settings.mel_channels else 0.05
+        self.upsampler = Upsampler(channels, settings.upsample_kernel, self.hop, gain)
+        self.flows = [
+            Flow(settings, settings.channels(i), channels * settings.group, 1 if i else _FIRST_GAIN)
+            for i in range(settings.flows)
+        ]
+        steps = settings.flows * (2**settings.layers - 1) * (settings.kernel // 2)
+        self.context_frames: int = (
+            math.ceil((steps * settings.group + settings.upsample_kernel) / self.hop)
+            - 1
+            + (denoiser.WINDOW_HOPS - 1 if settings.denoise else 0)
+        )
+
+    def encode(
+        self, audio: tf.Tensor, mel: tf.Tensor, frames: tf.Tensor
+    ) -> tuple[tf.Tensor, tf.Tensor]:
+        """[B, T * hop] -> noise [B, S, G], and the log-determinant of that map, [B]."""
+        guide, valid = self._guide(mel, frames)
+        x = tf.reshape(audio, [tf.shape(audio)[0], -1, self.settings.group])
+        left, log_determinants = [], []
+        for flow in self.flows:
+            if leaving := x.shape[-1] - flow.mix.shape[0]:
+                early, x = tf.split(x, [leaving, flow.mix.shape[0]], axis=-1)
+                left.append(early)
+            x, log_determinant = flow.forward(x, guide, valid)
+            log_determinants.append(log_determinant)
+        noise = tf.concat([*left, x], axis=-1) * valid
+        return noise, tf.reduce_sum(tf.add_n(log_determinants) * valid, [1, 2])
+
+    def decode(self, noise: tf.Tensor, mel: tf.Tensor, frames: tf.Tensor) -> tf.Tensor:
+        """[B, S, G] -> [B, T * hop]: the inverse of `encode`."""
+        guide, valid = self._guide(mel, frames)
+        x = noise[..., -self.flows[-1].mix.shape[0] :]
+        for flow in reversed(self.flows):
+            if flow.mix.shape[0] > x.shape[-1]:
+                x = tf.concat([noise[..., -flow.mix.shape[0] : -x.shape[-1]], x], axis=-1)
+            x = flow.inverse(x, guide, valid)
+        return tf.reshape(x * valid, [tf.shape(x)[0], -1])
+
+    def surprise(self, audio: tf.Tensor, mel: tf.Tensor, frames: tf.Tensor) -> tf.Tensor:
+        """[B]: the negative logarithm of each row's density."""
+        noise, log_determinant = self.encode(audio, mel, frames)
+        constant = tf.cast(frames * self.hop, tf.float32) * math.log(2 * math.pi)
+        return (tf.reduce_sum(tf.square(noise), [1, 2]) + constant) / 2 - log_determinant
+
+    def waveform(self, inputs: Tensors) -> tf.Tensor:
+        mel, frames, settings = inputs["mel"], inputs["frames"], self.settings
+        noise = settings.sigma * white_noise(inputs["seed"], frame_numbers(inputs), self.hop)
+        audio = self.decode(tf.reshape(noise, [tf.shape(mel)[0], -1, settings.group]), mel, frames)
+        if not settings.denoise:
+            return audio
+        audio = denoiser.subtract(audio, settings.denoise * self._hum(mel.shape[-1]), self.hop)
+        return masked(audio[..., None], frames * self.hop)[..., 0]
+
+    def _hum(self, bands: int) -> tf.Tensor:
+        """The spectrum of what the network makes from no noise and a mel of zeros."""
+        frames = min(_HUM_FRAMES, self.context_frames + 1)  # More could not reach the first window.
+        noise = tf.zeros([1, frames * self.hop // self.settings.group, self.settings.group])
+        audio = self.decode(noise, tf.zeros([1, frames, bands]), tf.constant([frames]))
+        return denoiser.first_magnitudes(audio, self.hop)
+
+    def _guide(self, mel: tf.Tensor, frames: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
+        """The mel at each step, [B, S, M * G], and which steps are valid, [B, S, 1]."""
+        if self.projection is not None:
+            mel = self.projection((mel + 5) / 2)
+        rows, group, channels = tf.shape(mel)[0], self.settings.group, mel.shape[-1]
+        grouped = tf.reshape(self.upsampler(masked(mel, frames)), [rows, -1, group, channels])
+        guide = tf.reshape(tf.transpose(grouped, [0, 1, 3, 2]), [rows, -1, channels * group])
+        return guide, valid_steps(frames * (self.hop // group), guide)
+
+
+class Upsampler(Block):
+    """[B, T, M] -> [B, T * hop, M]. It starts by holding each frame for its hop."""
+
+    def __init__(self, channels: int, kernel: int, hop: int, gain: float) -> None:
+        super().__init__()
+        self.hop = hop
+        self.kernel = self.weight((kernel, channels, channels), "zeros")
+        self.kernel.assign((np.arange(kernel) < hop)[:, None, None] * gain * np.eye(channels))
+        self.bias = self.weight((channels,), "zeros")
+
+    def call(self, mel: tf.Tensor) -> tf.Tensor:
+        mel, kernel = (tf.cast(value, self.compute_dtype) for value in (mel, self.kernel))
+        return tf.nn.bias_add(tf.cast(upsample(mel, kernel, self.hop, 0), tf.float32), self.bias)

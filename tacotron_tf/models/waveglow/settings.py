@@ -1,0 +1,64 @@
+"""WaveGlow's sizes. The defaults are the published ones."""
+
+import math
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+from tacotron_tf.config import require, require_positive
+from tacotron_tf.models.context import Context, NetworkSettings
+
+if TYPE_CHECKING:
+    from tacotron_tf.models.waveglow.network import WaveGlow
+
+
+@dataclass(frozen=True)
+class WaveGlowSettings(NetworkSettings):
+    family: str = "waveglow"
+    flows: int = 12
+    group: int = 8  # Samples that are folded into the channels of one step.
+    early_every: int = 4  # After each this many flows, ...
+    early_size: int = 2  # ... this many channels leave.
+    width: int = 256  # Of each coupling network, like `layers` and `kernel`.
+    layers: int = 8
+    kernel: int = 3
+    upsample_kernel: int = 1024
+    mel_channels: int | None = None  # Projects the mel to so many channels first, to save work.
+    sigma: float = 0.666  # The noise's deviation in synthesis. Training uses 1.
+    denoise: float = 0.01  # How much of the network's own hum is subtracted.
+
+    streams = ("mel",)
+
+    def __post_init__(self) -> None:
+        require_positive(self, "flows", "group", "early_every", "width", "layers", "kernel")
+        if self.mel_channels is not None:
+            require_positive(self, "mel_channels")
+        require(self.kernel % 2 == 1, f"kernel must be odd, not {self.kernel}.")
+        for name in ("early_size", "sigma", "denoise"):
+            value = getattr(self, name)
+            require(0 <= value < math.inf, f"{name} must be at least 0, not {value}.")
+        for name in ("group", "early_size"):
+            require(
+                getattr(self, name) % 2 == 0, f"{name} must be even, not {getattr(self, name)}."
+            )
+        require(
+            self.channels(self.flows - 1) >= 2,
+            f"early_size {self.early_size} leaves the last flow no channels. "
+            "Lower it, or raise early_every.",
+        )
+
+    def channels(self, flow: int) -> int:
+        """How many channels reach that flow."""
+        return self.group - flow // self.early_every * self.early_size
+
+    def build(self, context: Context) -> "WaveGlow":
+        hop = context.mel.hop_size
+        require(
+            hop % self.group == 0, f"vocoder.group must divide the hop, {hop}, not be {self.group}."
+        )
+        require(
+            self.upsample_kernel >= hop,
+            f"vocoder.upsample_kernel must be at least the hop, {hop}, not {self.upsample_kernel}.",
+        )
+        from tacotron_tf.models.waveglow.network import WaveGlow
+
+        return WaveGlow(self, context)

@@ -1,0 +1,71 @@
+"""Draws WaveNet's samples one by one, in a graph loop (Paine et al., 2016).
+
+Each layer needs its input of `dilation` samples ago, and keeps it in a ring. All rings lie in one
+tensor. Shapes: B rows, N samples, L layers, W channels, C channels of the guide.
+"""
+
+import math
+from typing import TYPE_CHECKING
+
+import numpy as np
+import tensorflow as tf
+
+from tacotron_tf.layers.normed import gate
+
+if TYPE_CHECKING:
+    from tacotron_tf.models.wavenet.network import WaveNet
+
+HALF_POWER = math.sqrt(0.5)
+
+
+class Generation:
+    """Holds the network's weights, folded once and arranged for single steps."""
+
+    def __init__(self, network: "WaveNet") -> None:
+        self._head, self._width = network.head, network.settings.width
+        self._dilations = np.array(network.settings.dilations, np.int32)
+        layers = network.layers
+        past, self._present = zip(
+            *(tf.unstack(each.dilated.folded()) for each in layers), strict=True
+        )
+        self._past = tf.stack(past)  # [L, W, 2 * W]
+        self._guiding = tf.concat(
+            [each.conditioning.folded() for each in layers], 0
+        )  # [L, C, 2 * W]
+        self._biases = tf.stack([each.dilated.bias + each.conditioning.bias for each in layers])[
+            :, None
+        ]
+        self._outputs = [
+            (conv.folded()[0], tf.convert_to_tensor(conv.bias))
+            for conv in (*network.hidden, network.output_conv)
+        ]
+
+    def run(self, guide: tf.Tensor, uniform: tf.Tensor, normal: tf.Tensor) -> tf.Tensor:
+        """[B, N, C], and the head's noise, each [B, N] -> [B, N]."""
+        rows, count = tf.shape(guide)[0], tf.shape(guide)[1]
+
+        def advance(time, sample, rings, samples):
+            given = (tf.gather(x, time, axis=1) for x in (guide, uniform, normal))
+            sample, rings = self._step(time, sample, rings, *given)
+            return time + 1, sample, rings, samples.write(time, sample)
+
+        rings = tf.zeros([self._dilations.sum(), rows, self._width])
+        start = (0, tf.zeros([rows]), rings, tf.TensorArray(tf.float32, count))
+        *_, samples = tf.while_loop(lambda time, *_: time < count, advance, start)
+        return tf.transpose(samples.stack())
+
+    def _step(self, time, sample, rings, guide, uniform, normal):
+        places = (
+            np.cumsum(self._dilations, dtype=np.int32) - self._dilations + time % self._dilations
+        )
+        known = tf.gather(rings, places) @ self._past + guide @ self._guiding + self._biases
+        x, inputs, skip = self._head.embed(sample), [], None
+        for present, rest in zip(self._present, tf.unstack(known), strict=True):
+            inputs.append(x)
+            gated = gate(x @ present + rest)
+            x = (x + gated) * HALF_POWER
+            skip = gated if skip is None else (skip + gated) * HALF_POWER
+        for index, (kernel, bias) in enumerate(self._outputs):
+            skip = (tf.nn.relu(skip) if index else skip) @ kernel + bias
+        rings = tf.tensor_scatter_nd_update(rings, places[:, None], tf.stack(inputs))
+        return self._head.draw(skip, uniform, normal), rings

@@ -1,0 +1,54 @@
+"""WaveNet's sizes. The defaults are Parakeet's."""
+
+import math
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Literal
+
+from tacotron_tf.config import require, require_positive
+from tacotron_tf.models.context import Context, NetworkSettings
+from tacotron_tf.models.upsampling import require_rates, require_whole_hop
+
+if TYPE_CHECKING:
+    from tacotron_tf.models.wavenet.network import WaveNet
+
+
+@dataclass(frozen=True)
+class WaveNetSettings(NetworkSettings):
+    family: str = "wavenet"
+    width: int = 128
+    layers: int = 30
+    cycle: int = 10  # The dilation doubles from layer to layer, and returns to 1 after this many.
+    upsample_rates: tuple[int, ...] = (16, 16)
+    mel_channels: int | None = None  # Projects the mel to so many channels first, to save work.
+    head: Literal["mixture", "softmax"] = "mixture"
+    components: int = 10  # Gaussians in the mixture.
+    log_scale_floor: float = -9.0  # Of each Gaussian.
+    bins: int = 2048  # Of the softmax, evenly spaced from -1 to 1.
+
+    streams = ("mel",)
+
+    def __post_init__(self) -> None:
+        require_positive(self, "width", "layers", "cycle", "components")
+        if self.mel_channels is not None:
+            require_positive(self, "mel_channels")
+        require_rates(self.upsample_rates)
+        require(self.bins >= 2, f"bins must be at least 2, not {self.bins}.")
+        require(
+            -math.inf < self.log_scale_floor <= -4,
+            f"log_scale_floor must be -4 or less, not {self.log_scale_floor}.",
+        )
+
+    @property
+    def dilations(self) -> list[int]:
+        return [2 ** (layer % self.cycle) for layer in range(self.layers)]
+
+    @property
+    def memory(self) -> int:
+        """How many earlier samples a prediction depends on."""
+        return sum(self.dilations) + 1
+
+    def build(self, context: Context) -> "WaveNet":
+        require_whole_hop(self.upsample_rates, context.mel)
+        from tacotron_tf.models.wavenet.network import WaveNet
+
+        return WaveNet(self, context)

@@ -1,0 +1,92 @@
+"""Trains HiFi-GAN: a mel loss, a least-squares GAN, and matching of the judges' features."""
+
+import dataclasses
+from collections.abc import Mapping, Sequence
+
+import keras
+import tensorflow as tf
+
+from tacotron_tf.audio.mel import mel_filters
+from tacotron_tf.audio.settings import MelSettings
+from tacotron_tf.corpus.store import FeatureStore
+from tacotron_tf.layers import fourier
+from tacotron_tf.layers.basic import valid_steps
+from tacotron_tf.models.hifigan.discriminators import Discriminators
+from tacotron_tf.tasks.losses import masked_mean
+from tacotron_tf.tasks.vocoders.crops import VocoderTask
+from tacotron_tf.tasks.vocoders.settings import HiFiGANTaskSettings
+from tacotron_tf.training.task import Batch, Loss, Outcome, Step, Update
+
+
+class HiFiGANTask(VocoderTask):
+    settings: HiFiGANTaskSettings
+
+    def __init__(
+        self,
+        settings: HiFiGANTaskSettings,
+        networks: Mapping[str, keras.Layer],
+        store: FeatureStore,
+    ) -> None:
+        super().__init__(settings, networks, store)
+        if settings.judged:
+            self.judges = Discriminators(
+                settings.periods, settings.period_width, settings.scales, settings.scale_width
+            )
+            self.networks = {**self.networks, "discriminators": self.judges}
+            self.updates = [
+                *self.updates,
+                Update("discriminators", ["discriminators"], self._judge),
+            ]
+
+    def compute(self, batch: Batch, step: Step) -> Outcome:
+        settings, real = self.settings, batch["waveform"]
+        made = tf.ensure_shape(self.vocoder.waveform(batch), real.shape)
+        valid = valid_steps(batch["frames"], batch["mel"])
+        losses = {
+            "mel": masked_mean(mel_error(made, real, self.store.mel), valid, settings.mel_weight)
+        }
+        if not settings.judged:
+            return Outcome(losses)
+
+        ramp = tf.minimum(step.progress / settings.ramp, 1.0) if settings.ramp else 1.0
+        ours, theirs = self.judges(made), self.judges(real)
+        doubts = [tf.square(1 - layers[-1]) for layers in ours]
+        pairs = zip(tf.nest.flatten(ours), tf.nest.flatten(theirs), strict=True)
+        gaps = [tf.abs(a - tf.stop_gradient(b)) for a, b in pairs]
+        losses["adversarial"] = _sum_of_means(doubts, batch, ramp * settings.adversarial_weight)
+        losses["features"] = _sum_of_means(gaps, batch, ramp * settings.feature_weight)
+        return Outcome(losses, {"made": made})
+
+    def _judge(self, batch: Batch, step: Step) -> Outcome:
+        verdicts = self.judges(tf.concat([batch["waveform"], batch["made"]], axis=0))
+        real, made = zip(*(tf.split(layers[-1], 2) for layers in verdicts), strict=True)
+        return Outcome(
+            {
+                "real": _sum_of_means([tf.square(1 - scores) for scores in real], batch),
+                "made": _sum_of_means([tf.square(scores) for scores in made], batch),
+            }
+        )
+
+
+def mel_error(made: tf.Tensor, real: tf.Tensor, mel: MelSettings) -> tf.Tensor:
+    """[B, T * hop] twice -> [B, T, bands]. The bands reach half the sample rate, as published."""
+    filters = tf.constant(mel_filters(dataclasses.replace(mel, high_hz=mel.sample_rate / 2)))
+    size, hop = mel.fft_size, mel.hop_size
+    before = (size - hop) // 2
+
+    def log_mel(audio: tf.Tensor) -> tf.Tensor:
+        padded = tf.pad(audio, [[0, 0], [before, size - hop - before]], "REFLECT")
+        padded = tf.pad(padded, [[0, 0], [0, -size % hop]])
+        power = fourier.power_spectrogram(padded, size, hop, mel.window_size)
+        return tf.math.log(tf.maximum(tf.sqrt(power + 1e-9) @ filters, mel.floor))
+
+    return tf.abs(log_mel(made) - log_mel(real))
+
+
+def _sum_of_means(
+    errors: Sequence[tf.Tensor], batch: Batch, weight: float | tf.Tensor = 1.0
+) -> Loss:
+    """Each error is [B, values]. Every row that holds a clip counts once."""
+    used = tf.cast(batch["frames"] > 0, tf.float32)
+    rows = tf.add_n([tf.reduce_mean(error, axis=1) for error in errors])
+    return Loss(tf.reduce_sum(rows * used), tf.reduce_sum(used), weight)
