@@ -38,6 +38,10 @@ _TEXTS = {
     "vocoder": "Train none: take this voice's or run's, 'bundled', or 'none' for Griffin-Lim.",
     "init_from": "Start from the weights of this voice or run, or 'bundled'.",
     "restore_path": "Continue this checkpoint or run, at a path or URL, in a new --run_dir.",
+    "encoder": "A trained speaker encoder, whose embeddings the voice learns to follow.",
+    "noise": "A folder of noises to mix into a speaker encoder's clips.",
+    "reverberation": "A folder of room responses for a speaker encoder's clips.",
+    "unpaired": "Recordings, needing no transcripts, that the style recipe takes as references.",
     "export_best": "Export each new best voice to this folder, as the next numbered SavedModel.",
     "devices": "The GPUs to use, such as 0,2, or 'cpu'. Every GPU if absent.",
     "mirror": "A folder or URL (s3://, gs://, gdrive://) to copy the run to, and resume from.",
@@ -101,6 +105,7 @@ def run(values: flags.FlagValues) -> None:
         profile=_step_range(values.profile) if values.profile else None,
     )
 
+    from tacotron_tf.workflows.import_recipe import following_recipe
     from tacotron_tf.workflows.train import TrainRequest, train
 
     request = TrainRequest(
@@ -113,8 +118,12 @@ def run(values: flags.FlagValues) -> None:
         values.init_include,
         values.init_exclude,
         values.export_best,
+        encoder=values.encoder,
+        noise=values.noise,
+        reverberation=values.reverberation,
+        unpaired=values.unpaired,
     )
-    if signal := train(request, launch):
+    if signal := train(following_recipe(request), launch):
         sys.exit(128 + signal)
 
 

@@ -7,8 +7,8 @@ from itertools import chain
 from tacotron_tf.errors import TextError
 from tacotron_tf.text import grouping, paragraphs
 from tacotron_tf.text.lexicon import Lexicon
-from tacotron_tf.text.registry import choose_language, choose_pronouncer
-from tacotron_tf.text.scanner import Scanner
+from tacotron_tf.text.nvidia import punctuation
+from tacotron_tf.text.registry import choose_language, choose_pronouncer, choose_scanner
 from tacotron_tf.text.sentence import Sentence, Word
 from tacotron_tf.text.settings import TextSettings
 from tacotron_tf.text.ssml import parser as ssml_parser
@@ -43,7 +43,7 @@ class FrontEnd:
         self._language = choose_language(settings)
         self._pronouncer = choose_pronouncer(settings)
         self.lexicon = Lexicon(settings.lexicon, self._pronouncer)
-        self._scanner = Scanner(self._language, self.lexicon, self._pronouncer)
+        self._scanner = choose_scanner(settings, self._language, self.lexicon, self._pronouncer)
 
     def sentences(
         self, text: str | Iterable[str], ssml: bool = False, strict: bool = False
@@ -55,7 +55,8 @@ class FrontEnd:
         """
         spoke = False
         unreported: list[str] = []
-        for draft in grouping.as_sentences(self._scan(text, ssml), self._language.clause_openers):
+        drafts = grouping.as_sentences(self._scan(text, ssml), self._language.clause_openers)
+        for draft in punctuation.joined(drafts) if self.settings.nvidia else drafts:
             draft.dropped[:0] = unreported
             sentence = self._finish(draft)
             unreported = [] if sentence.words else list(sentence.dropped)
@@ -87,7 +88,10 @@ class FrontEnd:
             elif kept:
                 kept[-1].mark = grouping.stronger(kept[-1].mark, token.mark)
         words = tuple(map(_as_word, kept))
-        return Sentence(words, draft.pause_before, draft.pause_after, tuple(draft.dropped))
+        sentence = Sentence(words, draft.pause_before, draft.pause_after, tuple(draft.dropped))
+        if self.settings.nvidia:
+            return punctuation.as_written(sentence, kept, self.settings.nvidia)
+        return sentence
 
     def _in_table(self, token: Token, dropped: list[str]) -> tuple[str, ...]:
         """The symbols that the voice can say. The rest are added to `dropped`."""

@@ -44,6 +44,7 @@ class Phonemes:
 
 
 Insert = SayAs | Phonemes | Mark | Silence
+Origin = tuple[int, int, Prosody]
 
 
 @dataclass
@@ -51,7 +52,7 @@ class Passage:
     """A stretch of a text that rules may look across. Markup is held as inserts."""
 
     text: str = ""
-    origins: list[tuple[int, int, Prosody]] = field(default_factory=list)  # one a character
+    origins: list[Origin] = field(default_factory=list)  # one a character
     inserts: dict[int, Insert] = field(default_factory=dict)  # by position in `text`
 
     def add(
@@ -70,6 +71,11 @@ class Passage:
         self.inserts[len(self.text)] = item
         self.origins.append((start, end, prosody))
         self.text += _PLACEHOLDER
+
+    def origin(self, first: int, stop: int) -> Origin:
+        """Where `text[first:stop]` was written."""
+        start, _, prosody = self.origins[first]
+        return start, self.origins[stop - 1][1], prosody
 
 
 def normalise(text: str) -> str:

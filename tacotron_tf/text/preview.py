@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 
 from tacotron_tf.text.front_end import FrontEnd, NothingToSay
 from tacotron_tf.text.sentence import Sentence
-from tacotron_tf.text.symbols import GAP
+from tacotron_tf.text.symbols import GAP, START
 
 logger = logging.getLogger(__name__)
 
@@ -34,7 +34,7 @@ def preview(
 
 
 def _symbols(sentence: Sentence) -> str:
-    return " ".join("/" if symbol == GAP else symbol for symbol in sentence.symbols[1:])
+    return " ".join("/" if each == GAP else each for each in sentence.symbols if each != START)
 
 
 def _blank_lines(silent: list[tuple[int, NothingToSay]]) -> Iterator[str]:

@@ -1,14 +1,21 @@
 """Picks the language rules and the pronouncer for a voice, importing only what it needs."""
 
+from typing import TYPE_CHECKING
+
 from tacotron_tf.text.language import Language
+from tacotron_tf.text.lexicon import Lexicon
+from tacotron_tf.text.scanner import Scanner
 from tacotron_tf.text.settings import TextSettings
 from tacotron_tf.text.tokens import Pronouncer
+
+if TYPE_CHECKING:
+    from tacotron_tf.text.nvidia.scanner import NvidiaScanner
 
 _MONTH_FIRST_REGIONS = ("", "us", "ca", "ph")
 
 
 def choose_language(settings: TextSettings) -> Language:
-    if settings.cleaners:
+    if settings.cleaners and not settings.nvidia:
         from tacotron_tf.text.cleaners import cleaner_language
 
         return cleaner_language(settings.cleaners)
@@ -31,6 +38,10 @@ def choose_language(settings: TextSettings) -> Language:
 
 
 def choose_pronouncer(settings: TextSettings) -> Pronouncer:
+    if settings.nvidia:
+        from tacotron_tf.text.nvidia.pronouncer import NvidiaPronouncer
+
+        return NvidiaPronouncer(settings.nvidia)
     if settings.resolved_mode == "phonemes":
         from tacotron_tf.text.english.pronouncer import EnglishPronouncer
 
@@ -46,3 +57,13 @@ def choose_pronouncer(settings: TextSettings) -> Pronouncer:
     from tacotron_tf.text.characters import CharacterPronouncer
 
     return CharacterPronouncer()
+
+
+def choose_scanner(
+    settings: TextSettings, language: Language, lexicon: Lexicon, pronouncer: Pronouncer
+) -> "Scanner | NvidiaScanner":
+    if settings.nvidia:
+        from tacotron_tf.text.nvidia.scanner import NvidiaScanner
+
+        return NvidiaScanner(settings.nvidia, settings.cleaners or "english_cleaners", lexicon)
+    return Scanner(language, lexicon, pronouncer)

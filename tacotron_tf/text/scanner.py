@@ -8,8 +8,7 @@ from functools import lru_cache
 from tacotron_tf.errors import TextError
 from tacotron_tf.text.language import Language
 from tacotron_tf.text.lexicon import Lexicon
-from tacotron_tf.text.passage import Insert, Passage, Phonemes, SayAs
-from tacotron_tf.text.sentence import Prosody
+from tacotron_tf.text.passage import Insert, Origin, Passage, Phonemes, SayAs
 from tacotron_tf.text.tokens import (
     COMMA,
     FULL_STOP,
@@ -24,10 +23,9 @@ from tacotron_tf.text.tokens import (
 
 LONGEST_WORD = 48  # Longer runs of letters are spoken in pieces.
 
-Origin = tuple[int, int, Prosody]
 Step = tuple[int, list[Item]]  # where to go on, and what was read
 
-_BRACES = re.compile(rf"\{{([^{{}}]{{1,{LONGEST_NOTATION}}})\}}")
+BRACES = re.compile(rf"\{{([^{{}}]{{1,{LONGEST_NOTATION}}})\}}")
 _STOP = re.compile(r"(?P<stop>[.?!](?: ?[.?!])*)(?P<closing>[\"')\]]*)(?= *(?P<next>.?))")
 _DASH = re.compile(r"-{2,}|(?<= )-|-(?= )")
 _TERMINAL_COLOUR = re.compile(r"\x1b\[[\d;]{0,20}m")
@@ -61,11 +59,7 @@ class Scanner:
     def _insert(self, insert: Insert, origin: Origin) -> Iterator[Item]:
         start, end, prosody = origin
         if isinstance(insert, Phonemes):
-            if not (symbols := self._pronouncer.parse(insert.notation)):
-                raise TextError(
-                    f"This voice cannot read the phonemes {insert.notation!r}. "
-                    "`tacotron-tf text --symbols` shows the kind that it uses."
-                )
+            symbols = written_sounds(insert, self._pronouncer)
             yield Token(start, end, insert.text or insert.notation, prosody, symbols=symbols)
         elif isinstance(insert, SayAs):
             if reading := self._language.say_as(insert):
@@ -76,17 +70,17 @@ class Scanner:
             yield insert
 
     def _braces(self, passage: Passage, at: int) -> Step | None:
-        found = _BRACES.match(passage.text, at)
+        found = BRACES.match(passage.text, at)
         if not found or not (symbols := self._pronouncer.parse(found[1])):
             return None
-        start, end, prosody = _origin(passage, at, found.end())
+        start, end, prosody = passage.origin(at, found.end())
         return found.end(), [Token(start, end, found[0], prosody, symbols=symbols)]
 
     def _lexicon_entry(self, passage: Passage, at: int) -> Step | None:
         if not (found := self._lexicon.match(passage.text, at)):
             return None
         stop, entry = found
-        start, end, prosody = origin = _origin(passage, at, stop)
+        start, end, prosody = origin = passage.origin(at, stop)
         if isinstance(entry, str):
             return stop, self._reading(entry, origin)
         return stop, [Token(start, end, passage.text[at:stop], prosody, symbols=entry)]
@@ -95,7 +89,7 @@ class Scanner:
         for rule in self._rules_for(passage.text[at : at + 2]):
             found = rule.compiled.match(passage.text, at)
             if found and (reading := rule.read(found)) is not None:
-                return found.end(), self._reading(reading, _origin(passage, at, found.end()))
+                return found.end(), self._reading(reading, passage.origin(at, found.end()))
         return None
 
     def _word(self, passage: Passage, at: int) -> Step | None:
@@ -106,7 +100,7 @@ class Scanner:
             stop += 1
         if not stop or not (word := self._language.respell(text[:stop])):
             return None
-        start, end, prosody = _origin(passage, at, at + stop)
+        start, end, prosody = passage.origin(at, at + stop)
         return at + stop, [Token(start, end, word, prosody)]
 
     def _punctuation(self, passage: Passage, at: int) -> Step:
@@ -134,9 +128,13 @@ class Scanner:
         return items
 
 
-def _origin(passage: Passage, first: int, stop: int) -> Origin:
-    start, _, prosody = passage.origins[first]
-    return start, passage.origins[stop - 1][1], prosody
+def written_sounds(phonemes: Phonemes, pronouncer: Pronouncer) -> tuple[str, ...]:
+    if not (symbols := pronouncer.parse(phonemes.notation)):
+        raise TextError(
+            f"This voice cannot read the phonemes {phonemes.notation!r}. "
+            "`tacotron-tf text --symbols` shows the kind that it uses."
+        )
+    return symbols
 
 
 def _stop_mark(found: re.Match[str]) -> Mark:

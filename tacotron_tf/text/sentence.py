@@ -26,6 +26,12 @@ class Word:
     mark: str = GAP  # the pause symbol that follows
     prosody: Prosody = Prosody()
     guessed: bool = False  # outside the dictionary: the sounds come from the spelling
+    written_after: tuple[str, ...] | None = None  # what an imported voice reads in the mark's place
+
+    @property
+    def after(self) -> tuple[str, ...]:
+        """The symbols between this word and the next."""
+        return (self.mark,) if self.written_after is None else self.written_after
 
 
 @dataclass(frozen=True)
@@ -38,19 +44,20 @@ class Sentence:
     pause_after: float = 0.0
     # Characters and symbols that could not be spoken, an entry for each occurrence.
     dropped: tuple[str, ...] = ()
+    opening: tuple[str, ...] = (START,)  # The symbols before the first word.
 
     @cached_property
     def symbols(self) -> tuple[str, ...]:
-        """A start pause, then each word's symbols and the one pause symbol that follows it."""
-        return (START, *(symbol for word in self.words for symbol in (*word.symbols, word.mark)))
+        """The opening, then each word's symbols and the pause that follows it."""
+        return self.opening + tuple(s for word in self.words for s in word.symbols + word.after)
 
     @property
     def word_ranges(self) -> tuple[tuple[int, int], ...]:
         """For each word, (first, stop) such that `symbols[first:stop]` are its symbols."""
-        ranges, first = [], 1
+        ranges, first = [], len(self.opening)
         for word in self.words:
             ranges.append((first, first + len(word.symbols)))
-            first += len(word.symbols) + 1
+            first += len(word.symbols) + len(word.after)
         return tuple(ranges)
 
     @property
@@ -76,9 +83,12 @@ class Sentence:
     @property
     def spoken(self) -> str:
         """The words as they are said, with their punctuation."""
-        return " ".join(word.spoken + word.mark.strip() for word in self.words)
+        if self.opening == (START,):
+            return " ".join(word.spoken + word.mark.strip() for word in self.words)
+        written = (word.spoken + "".join(word.after) for word in self.words)
+        return "".join((*self.opening, *written)).strip()
 
     @cached_property
     def _prosodies(self) -> list[Prosody]:
-        each = [word.prosody for word in self.words for _ in range(len(word.symbols) + 1)]
-        return [each[0] if each else Prosody(), *each]
+        each = [word.prosody for word in self.words for _ in word.symbols + word.after]
+        return [each[0] if each else Prosody()] * len(self.opening) + each

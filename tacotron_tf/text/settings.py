@@ -14,8 +14,9 @@ class NvidiaText:
     """Reading as NVIDIA's models did: letters and punctuation as written, with no added pauses."""
 
     version: float = 1.0  # Of FastPitch. Tacotron 2 reads as 1.0 does.
-    arpabet: bool = False  # Phonemes for each word that has just one pronunciation...
-    heteronyms: tuple[str, ...] = ()  # ...and is not listed here.
+    arpabet: bool = False  # Phonemes for each word that has just one pronunciation.
+    # Exceptions to our dictionary: "word P H O N E M E S", or the word alone to keep its letters.
+    words: tuple[str, ...] = ()
     leading_space: bool = False
     trailing_space: bool = False
     symbols: tuple[str, ...] = ()  # The table, if it is not the usual one of 148.

@@ -1,5 +1,6 @@
 """The symbols that a model reads, and their ids."""
 
+import string
 import unicodedata
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
@@ -14,6 +15,7 @@ GAP = " "
 # Few marks, so that a small corpus trains each. Colons, dashes and brackets become commas.
 MARKS = (",", ".", "?", "!")
 PAUSES = (START, GAP, *MARKS)
+_ALL_PAUSES = frozenset((*PAUSES, *'-:;()"'))  # An imported voice keeps these marks apart.
 
 CONSONANTS = (
     *("B", "CH", "D", "DH", "F", "G", "HH", "JH", "K", "L", "M", "N"),
@@ -22,6 +24,8 @@ CONSONANTS = (
 VOWELS = ("AA", "AE", "AH", "AO", "AW", "AY", "EH", "ER", "EY", "IH", "IY", "OW", "OY", "UH", "UW")
 ARPABET = CONSONANTS + tuple(vowel + stress for vowel in VOWELS for stress in "012")
 LETTERS = tuple("'abcdefghijklmnopqrstuvwxyz")
+NVIDIA_PHONEMES = tuple(f"@{name}" for name in sorted(ARPABET + VOWELS))
+NVIDIA_SYMBOLS = (*"_-!'(),.:;? ", *string.ascii_uppercase, *LETTERS[1:], *NVIDIA_PHONEMES)
 
 # What is read in place of a symbol that a voice never heard, best first.
 STAND_INS = {"?": (".",), "!": (".",)} | {
@@ -49,6 +53,8 @@ class SymbolTable:
         stand-in there, because its embedding would never be trained.
         """
         heard = set(seen)
+        if settings.nvidia:
+            return cls(settings.nvidia.symbols or NVIDIA_SYMBOLS).extended(heard)
         known: tuple[str, ...] = PAUSES
         if settings.resolved_mode == "phonemes":
             known += ARPABET
@@ -95,7 +101,7 @@ class SymbolTable:
     @staticmethod
     def is_pause(symbol: str) -> bool:
         """Whether the symbol stands between words, and so may last zero frames."""
-        return symbol in PAUSES
+        return symbol in _ALL_PAUSES
 
     def __contains__(self, symbol: str) -> bool:
         return symbol in self.index

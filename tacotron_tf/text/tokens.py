@@ -23,6 +23,9 @@ class Token:
     symbols: tuple[str, ...] | None = None
     mark: str = GAP
     guessed: bool = False
+    # The punctuation and spaces on either side, for a voice that reads them as they are written.
+    before: str = ""
+    after: str = ""
 
 
 class Ends(IntEnum):

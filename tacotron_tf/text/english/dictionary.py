@@ -34,17 +34,17 @@ def look_up(word: str) -> tuple[str, ...] | None:
     """The usual pronunciation of a lower-case word."""
     if word in PREFERRED:
         return tuple(PREFERRED[word].split())
-    lines, key = _lines(), word + " "
-    index = bisect_left(lines, key)
-    if index < len(lines) and lines[index].startswith(key):
-        return _parse(lines[index])[1]
+    rows, key = lines(), word + " "
+    index = bisect_left(rows, key)
+    if index < len(rows) and rows[index].startswith(key):
+        return _parse(rows[index])[1]
     return None
 
 
 def variants(word: str) -> list[tuple[str, ...]]:
     """Every pronunciation in CMU's own file, in its order."""
-    lines = _lines()
-    nearby = lines[bisect_left(lines, word + " ") : bisect_left(lines, word + ")")]
+    rows = lines()
+    nearby = rows[bisect_left(rows, word + " ") : bisect_left(rows, word + ")")]
     return [phonemes for name, phonemes in map(_parse, nearby) if name.partition("(")[0] == word]
 
 
@@ -54,7 +54,7 @@ def with_s(phonemes: tuple[str, ...]) -> tuple[str, ...]:
 
 def entries() -> Iterator[tuple[str, tuple[str, ...]]]:
     """Every word with its first pronunciation in CMU's own file."""
-    return (entry for entry in map(_parse, _lines()) if "(" not in entry[0])
+    return (entry for entry in map(_parse, lines()) if "(" not in entry[0])
 
 
 def _parse(line: str) -> tuple[str, tuple[str, ...]]:
@@ -63,5 +63,5 @@ def _parse(line: str) -> tuple[str, tuple[str, ...]]:
 
 
 @cache
-def _lines() -> list[str]:
+def lines() -> list[str]:
     return sorted(gzip.decompress((DATA / "cmudict.dict.gz").read_bytes()).decode().splitlines())

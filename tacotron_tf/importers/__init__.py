@@ -1,0 +1,1 @@
+"""Converts PyTorch checkpoints to our settings and weights. It never imports TensorFlow."""

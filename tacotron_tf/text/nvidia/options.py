@@ -1,0 +1,69 @@
+"""From NVIDIA's own text options and files to our settings."""
+
+import re
+import string
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from tacotron_tf.config import require
+from tacotron_tf.errors import TextError
+from tacotron_tf.text.english import dictionary
+from tacotron_tf.text.files import read_lines
+from tacotron_tf.text.symbols import NVIDIA_PHONEMES
+
+_SYMBOL_SETS = {
+    "english_basic": (),
+    "english_basic_lowercase": (*"_-!'\"(),.:;? ", *string.ascii_lowercase, *NVIDIA_PHONEMES),
+}
+
+
+def text_settings(version: float, options: Mapping[str, Any]) -> dict[str, Any]:
+    """The plain data of a `TextSettings`. `options` are named as FastPitch's flags are."""
+    cleaners = options.get("text_cleaners") or ["english_cleaners"]
+    cleaners = [cleaners] if isinstance(cleaners, str) else cleaners
+    require(len(cleaners) == 1, f"text_cleaners must name one cleaner, not {len(cleaners)}.")
+    name = options.get("symbol_set", "english_basic")
+    require(name in _SYMBOL_SETS, f"symbol_set must be {' or '.join(_SYMBOL_SETS)}, not {name}.")
+    nvidia = {
+        "version": version,
+        "arpabet": options.get("p_arpabet", 0) >= 0.5,  # A voice trained on a mix reads either.
+        "leading_space": bool(options.get("prepend_space_to_text")),
+        "trailing_space": bool(options.get("append_space_to_text")),
+        "symbols": _SYMBOL_SETS[name],
+    }
+    return {"cleaners": cleaners[0], "nvidia": nvidia}
+
+
+def dictionary_changes(cmudict: Path | None, heteronyms: Path | None) -> list[str]:
+    """`NvidiaText.words`: how NVIDIA's two files differ from the dictionary that we ship."""
+    changes: dict[str, tuple[str, ...]] = {}
+    if cmudict:
+        theirs, ours = _entries(_read_cmudict(cmudict)), _entries(dictionary.lines())
+        for word in sorted(theirs.keys() | ours.keys()):
+            if (sounds := _sole(theirs.get(word))) != _sole(ours.get(word)):
+                changes[word] = sounds
+    if heteronyms:
+        # The original lowers each word before it looks, so entries with capitals never count.
+        changes |= {word: () for line in read_lines(heteronyms) if (word := line.strip()).islower()}
+    return [" ".join((word, *sounds)) for word, sounds in changes.items()]
+
+
+def _read_cmudict(path: Path) -> list[str]:
+    lines = path.read_text("latin-1").splitlines()
+    if not any(re.match(r"[A-Z]+  [A-Z]", line) for line in lines):
+        raise TextError(f"{path} has no lines like 'HELLO  HH AH0 L OW1'. Give cmudict-0.7b.")
+    return lines
+
+
+def _entries(lines: Sequence[str]) -> dict[str, list[tuple[str, ...]]]:
+    """Only the words that the original would ever look up."""
+    entries: dict[str, list[tuple[str, ...]]] = {}
+    for line in lines:
+        if found := re.match(r"([A-Za-z]+(?:'[A-Za-z]{1,2})?)(?:\(\d+\))? +([A-Z\d ]+)", line):
+            entries.setdefault(found[1].lower(), []).append(tuple(found[2].split()))
+    return entries
+
+
+def _sole(variants: Sequence[tuple[str, ...]] | None) -> tuple[str, ...]:
+    return variants[0] if variants and len(variants) == 1 else ()
