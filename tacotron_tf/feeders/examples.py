@@ -22,8 +22,15 @@ class Examples(Protocol):
         """The frames that each example costs, for bucketing and for frames a second."""
 
     @property
+    def speakers(self) -> Sequence[int]:
+        """Whose each clip is, for balanced sampling. Empty if that is unknown."""
+
+    @property
     def spec(self) -> Mapping[str, tf.TensorSpec]:
-        """One example, with no batch axis; None marks an open axis."""
+        """One example, with no batch axis; None marks an open axis.
+
+        If it names `place`, the feeder fills in each row's index in the batch of all replicas.
+        """
 
     def load(self, index: int, random: np.random.Generator) -> Mapping[str, np.ndarray]:
         """Draws any crop from `random`, which follows from the seed and the data position."""

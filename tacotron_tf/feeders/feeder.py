@@ -36,18 +36,12 @@ class Feeder:
         return [shard] * len(self.own)
 
     def load(self, pick: Pick) -> list[dict[str, np.ndarray]]:
-        epoch = pick.position // len(self.examples.ids)
         shards = []
         for shard in self.own:
-            clips = pick.clips[shard :: self.shard_count]
-            rows = [
-                self.examples.load(clip, np.random.default_rng([self.seed, epoch, clip, 1]))
-                for clip in clips or pick.clips[-1:]
-            ]
-            if (
-                not clips
-            ):  # No replica may sit a step out, so it gets a row that counts for nothing.
-                rows = [{name: np.zeros_like(value) for name, value in rows[0].items()}]
+            places = range(shard, len(pick.clips), self.shard_count)
+            rows = [self._row(pick, place) for place in places]
+            if not rows:  # No replica may sit a step out, so it gets a row that counts for nothing.
+                rows = [{name: np.zeros_like(value) for name, value in self._row(pick, 0).items()}]
             shards.append({name: self._stack(name, rows) for name in self.examples.spec})
         return shards
 
@@ -90,6 +84,10 @@ class Feeder:
                 yield pick, shards
         finally:
             turns.release(PREFETCHED_BATCHES + 2)  # Or tf.data would wait for its loader for ever.
+
+    def _row(self, pick: Pick, place: int) -> dict[str, np.ndarray]:
+        random = np.random.default_rng([self.seed, pick.position + place, 1])
+        return {**self.examples.load(pick.clips[place], random), "place": np.array(place)}
 
     def _stack(self, name: str, rows: Sequence[Mapping[str, np.ndarray]]) -> np.ndarray:
         spec = self.examples.spec[name]

@@ -1,5 +1,6 @@
 """Which clips make each batch. The order follows from the seed and the position alone."""
 
+import functools
 import itertools
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -21,20 +22,24 @@ class Pick:
 
 @dataclass(frozen=True)
 class Order:
-    """Serves every clip once an epoch, in batches of like length."""
+    """Serves every clip once an epoch, in batches of like length.
+
+    Given each clip's speaker, it gives all speakers equal shares of an epoch instead.
+    """
 
     lengths: Sequence[int]
     batch_size: int
     max_frames: int | None = None
     bucket_batches: int = 32
     seed: int = 0
+    speakers: Sequence[int] = ()
 
     def shuffled(self, position: int = 0) -> Iterator[Pick]:
         """The endless training order, from the first batch at or after `position`."""
         count = len(self.lengths)
         for epoch in itertools.count(position // count):
             random = np.random.default_rng([self.seed, epoch])
-            clips = random.permutation(count).tolist()
+            clips = random.permutation(self._clips_of(epoch)).tolist()
             size = self.batch_size * self.bucket_batches
             pools = (clips[start : start + size] for start in range(0, count, size))
             batches = [batch for pool in pools for batch in self._cut(pool)]
@@ -46,6 +51,23 @@ class Order:
         """One epoch without shuffling. No batch of any epoch costs much more than its first."""
         return list(_number(self._cut(range(len(self.lengths))), 0))
 
+    def _clips_of(self, epoch: int) -> list[int]:
+        """The speakers take turns, and each goes round their own clips from epoch to epoch."""
+        count, groups = len(self.lengths), self._groups
+        turns = range(epoch * count, (epoch + 1) * count)
+        if len(groups) < 2:
+            return list(range(count))
+        own = ((groups[turn % len(groups)], turn // len(groups)) for turn in turns)
+        return [clips[index % len(clips)] for clips, index in own]
+
+    @functools.cached_property
+    def _groups(self) -> list[list[int]]:
+        """Each speaker's clips."""
+        groups: dict[int, list[int]] = {}
+        for clip in np.random.default_rng(self.seed).permutation(len(self.speakers)).tolist():
+            groups.setdefault(self.speakers[clip], []).append(clip)
+        return list(groups.values())
+
     def _cut(self, pool: Sequence[int]) -> list[tuple[int, ...]]:
         clips = sorted(pool, key=lambda clip: -self.lengths[clip])
         batches, start = [], 0
@@ -56,6 +78,24 @@ class Order:
             batches.append(tuple(clips[start : start + size]))
             start += size
         return batches
+
+
+@dataclass(frozen=True)
+class GroupedOrder(Order):
+    """Each batch has distinct speakers, with `group_size` distinct clips of each in a row."""
+
+    group_size: int = 2
+
+    def shuffled(self, position: int = 0) -> Iterator[Pick]:
+        for start in itertools.count(position, self.batch_size):
+            random = np.random.default_rng([self.seed, start])
+            chosen = random.choice(len(self._groups), self.batch_size // self.group_size, False)
+            clips = [random.choice(self._groups[each], self.group_size, False) for each in chosen]
+            yield Pick(start, tuple(np.concatenate(clips).tolist()))
+
+    def longest_first(self) -> list[Pick]:
+        """One batch, for they all cost the same."""
+        return [next(self.shuffled())]
 
 
 def _number(batches: Sequence[tuple[int, ...]], position: int) -> Iterator[Pick]:

@@ -10,6 +10,7 @@ from tacotron_tf.audio.settings import MelSettings
 from tacotron_tf.corpus.settings import CorpusSettings
 from tacotron_tf.errors import SettingsError, suggest
 from tacotron_tf.models.context import NetworkSettings
+from tacotron_tf.models.identity.settings import IdentitySettings
 from tacotron_tf.models.registry import AnyNetwork
 from tacotron_tf.tasks.registry import AnyTask
 from tacotron_tf.text.settings import TextSettings
@@ -35,6 +36,7 @@ class Hparams:
     stages: Mapping[str, StageSettings]  # In the order in which they run.
     acoustic: AnyNetwork | None = None
     vocoder: AnyNetwork | None = None
+    encoder: AnyNetwork | None = None  # A speaker encoder, which has a run of its own.
     mel: MelSettings = field(default_factory=MelSettings)
     text: TextSettings = field(default_factory=TextSettings)
     corpus: CorpusSettings = field(default_factory=CorpusSettings)
@@ -53,6 +55,10 @@ class Hparams:
             not self.training.xla or all(net.compiles for net in self.networks.values()),
             "training.xla must be false: XLA cannot compile the learned aligner's search.",
         )
+        config.require(
+            self.encoder is None or len(self.networks) == 1,
+            "encoder must be the only network. Train it first, then give its run as --encoder.",
+        )
         for name, stage in self.stages.items():
             config.require(
                 stage.task.trains in self.networks,
@@ -62,8 +68,13 @@ class Hparams:
     @property
     def networks(self) -> dict[str, NetworkSettings]:
         """The voice's networks, by role."""
-        roles = {"acoustic": self.acoustic, "vocoder": self.vocoder}
+        roles = {"acoustic": self.acoustic, "vocoder": self.vocoder, "encoder": self.encoder}
         return {role: settings for role, settings in roles.items() if settings is not None}
+
+    @property
+    def identity(self) -> IdentitySettings | None:
+        """How the acoustic model, if there is one, is told who speaks."""
+        return getattr(self.acoustic, "identity", None)
 
 
 def presets() -> dict[str, Path]:

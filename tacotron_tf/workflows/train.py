@@ -9,13 +9,16 @@ from typing import Any
 from tacotron_tf.config import require
 from tacotron_tf.corpus.layouts.options import ReadingOptions
 from tacotron_tf.corpus.store import FeatureStore
+from tacotron_tf.tasks.speakers.settings import Extras, StyleTaskSettings
 from tacotron_tf.tensorflow_setup import load_tensorflow
 from tacotron_tf.training.launch import Launch
 from tacotron_tf.training.records import difference, read_records, saved_steps
 from tacotron_tf.training.run import Run, open_run
+from tacotron_tf.voice.folder import StoredVoice
 from tacotron_tf.voice.spec import check_features
 from tacotron_tf.workflows import train_settings
 from tacotron_tf.workflows.hparams import DEFAULT_PRESET, Hparams
+from tacotron_tf.workflows.train_encoder import KeepBest, conditioned_on, read_encoder
 from tacotron_tf.workflows.train_export import ExportBest
 from tacotron_tf.workflows.train_sources import Sources, read_source, read_vocoder
 
@@ -33,6 +36,10 @@ class TrainRequest:
     init_include: Sequence[str] = ()
     init_exclude: Sequence[str] = ()
     export_best: str | None = None  # A folder for numbered SavedModels.
+    encoder: str | None = None
+    noise: str | None = None
+    reverberation: str | None = None
+    unpaired: str | None = None
 
 
 def train(request: TrainRequest, launch: Launch) -> int | None:
@@ -56,6 +63,8 @@ def train(request: TrainRequest, launch: Launch) -> int | None:
 
         cluster = join_cluster(run)
         hparams, store, sources = plan or _plan(request, run)
+        if hparams.encoder and run.is_chief:
+            run.add(KeepBest(run.folder))
         fit(run, VoiceRecipe(hparams, store, run.folder, sources), cluster)
     return run.signal
 
@@ -71,6 +80,8 @@ def _plan(request: TrainRequest, run: Run) -> tuple[Hparams, FeatureStore, Sourc
         hparams = train_settings.with_given_vocoder(
             hparams, vocoder.spec.vocoder if vocoder else None
         )
+    if encoder := _encoder(request, run, hparams, resuming):
+        hparams = conditioned_on(hparams, encoder)
     if resuming and (request.init_from or run.launch.restore_path):
         logger.info("%s has begun already, so it goes on from its own checkpoints.", run.folder)
     init_from = read_source(request.init_from) if request.init_from and not resuming else None
@@ -83,10 +94,41 @@ def _plan(request: TrainRequest, run: Run) -> tuple[Hparams, FeatureStore, Sourc
         check_features(hparams.mel, vocoder.spec.vocoder.mel)
     for record in read_records(run.checkpoints)[-1:]:  # Before the slow work; loading checks again.
         run.refuse(difference(record.identity, train_settings.architecture(hparams)))
+    extras = _extras(request, run, hparams)
     if store is None:
         store = _prepared(request, run, hparams)
         hparams = train_settings.with_features(hparams, store, {})
-    return hparams, store, Sources(init_from, request.init_include, request.init_exclude, vocoder)
+    patterns = request.init_include, request.init_exclude
+    return hparams, store, Sources(init_from, *patterns, vocoder, encoder, extras)
+
+
+def _encoder(
+    request: TrainRequest, run: Run, hparams: Hparams, resuming: bool
+) -> StoredVoice | None:
+    if request.encoder:
+        return read_encoder(request.encoder)
+    if not (hparams.identity and hparams.identity.embedding):
+        return None
+    require(resuming, "acoustic.identity.embedding needs a speaker encoder. Give it as --encoder.")
+    return read_encoder(run.folder)
+
+
+def _extras(request: TrainRequest, run: Run, hparams: Hparams) -> Extras:
+    require(
+        bool(hparams.encoder) or not (request.noise or request.reverberation),
+        "--noise and --reverberation are for training a speaker encoder. Leave them out.",
+    )
+    require(
+        not request.unpaired
+        or any(isinstance(stage.task, StyleTaskSettings) for stage in hparams.stages.values()),
+        "--unpaired is for the adversarial style recipe. Use --model tacotron_style_small.",
+    )
+    noise, rooms = (
+        Path(name).expanduser() if name else None for name in (request.noise, request.reverberation)
+    )
+    for folder in filter(None, (noise, rooms)):
+        require(folder.is_dir(), f"{folder} is not a folder. Name one that holds recordings.")
+    return Extras(noise, rooms)
 
 
 def _prepared(request: TrainRequest, run: Run, hparams: Hparams) -> FeatureStore:

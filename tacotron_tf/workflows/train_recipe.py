@@ -1,22 +1,30 @@
 """A preset and a feature store, in the form that the engine trains."""
 
+import functools
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
+import keras
 import numpy as np
 
+from tacotron_tf.backends.graphs import load_networks
 from tacotron_tf.backends.keras_backend import live_voice
 from tacotron_tf.config import to_dict
 from tacotron_tf.corpus.store import FeatureStore
+from tacotron_tf.feeders.annotated import WithEmbeddings, WithReferences
+from tacotron_tf.feeders.examples import Examples
 from tacotron_tf.layers.weights import assign_weights, weight_values
 from tacotron_tf.models.context import Context
+from tacotron_tf.tasks.settings import TaskSettings
+from tacotron_tf.tasks.speakers.settings import SpeakerEncoderTaskSettings, StyleTaskSettings
 from tacotron_tf.training.recipe import Recipe, Stage
-from tacotron_tf.training.task import Preview
+from tacotron_tf.training.task import Preview, Task
 from tacotron_tf.training.warm_start import RowNames, WarmStart
 from tacotron_tf.voice.folder import StoredVoice, write_voice
 from tacotron_tf.voice.spec import ACOUSTIC, VOCODER, NetworkSpec, VoiceSpec
 from tacotron_tf.voice.voice import Voice
 from tacotron_tf.workflows.hparams import Hparams
+from tacotron_tf.workflows.train_encoder import clip_embeddings, fingerprint
 from tacotron_tf.workflows.train_settings import architecture, store_settings
 from tacotron_tf.workflows.train_sources import Sources
 
@@ -30,6 +38,11 @@ class VoiceRecipe(Recipe):
         self.sample_rate = store.mel.sample_rate
         self._hparams, self._store, self._run_dir, self._sources = hparams, store, run_dir, sources
         self._voices: dict[tuple[str, ...], Voice] = {}  # By their roles; each traces once.
+        self._carried: dict[str, keras.Layer] = {}  # In the voice, but in no checkpoint.
+        if sources.encoder:
+            self.identity |= {"encoder": fingerprint(sources.encoder)}
+            self._carried = load_networks(sources.encoder)
+            self._embeddings = clip_embeddings(sources.encoder, store, run_dir)
 
     def build(self) -> list[Stage]:
         hparams, store = self._hparams, self._store
@@ -38,11 +51,12 @@ class VoiceRecipe(Recipe):
         return [
             Stage(
                 name,
-                stage.task.build(self.networks, store),
+                self._task(stage.task),
                 stage.share,
                 stage.optimizer or hparams.optimizer,
                 stage.data or hparams.data,
                 settings_path=f"stages.{name}." if stage.data else "",
+                annotate=functools.partial(self._annotate, stage.task.trains),
             )
             for name, stage in hparams.stages.items()
         ]
@@ -66,8 +80,7 @@ class VoiceRecipe(Recipe):
 
     def publish(self, trained: Sequence[str]) -> None:
         spec = self._spec(trained)
-        networks = {role: self.networks[role] for role in spec.networks}
-        write_voice(self._run_dir / "voice", spec, weight_values(networks))
+        write_voice(self._run_dir / "voice", spec, weight_values(self._networks_of(spec)))
 
     def speak(self, trained: Sequence[str]) -> Iterator[Preview]:
         spec = self._spec(trained)
@@ -75,7 +88,7 @@ class VoiceRecipe(Recipe):
             return
         roles = tuple(spec.networks)
         if roles not in self._voices:
-            self._voices[roles] = live_voice(spec, self.networks)
+            self._voices[roles] = live_voice(spec, self._networks_of(spec))
         for text, speaker in self._sentences():
             speech = self._voices[roles].synthesize(
                 text, speaker=self._store.speakers[speaker].name
@@ -83,6 +96,22 @@ class VoiceRecipe(Recipe):
             durations = [frames for _, frames in speech.symbols]
             alignment = np.repeat(np.eye(len(durations), dtype=np.float32), durations, axis=0)
             yield Preview(text, alignment, {"predicted": speech.mel}, {"audio": speech.audio})
+
+    def _task(self, settings: TaskSettings) -> Task:
+        if isinstance(settings, SpeakerEncoderTaskSettings | StyleTaskSettings):
+            return settings.build(self.networks, self._store, self._sources.extras)
+        return settings.build(self.networks, self._store)
+
+    def _annotate(self, role: str, examples: Examples) -> Examples:
+        identity = self._hparams.identity
+        if role != ACOUSTIC or identity is None:
+            return examples
+        if identity.voice_print:
+            return WithReferences(examples, self._store, identity.voice_print.crop_frames)
+        return WithEmbeddings(examples, self._embeddings) if identity.embedding else examples
+
+    def _networks_of(self, spec: VoiceSpec) -> dict[str, keras.Layer]:
+        return {role: {**self.networks, **self._carried}[role] for role in spec.networks}
 
     def _sentences(self) -> list[tuple[str, int]]:
         if self.settings.sample_sentences:
@@ -95,6 +124,8 @@ class VoiceRecipe(Recipe):
         store, settings = self._store, self._hparams.networks
         roles = [role for role in settings if role != VOCODER or role in trained] or list(settings)
         networks = {role: NetworkSpec(to_dict(settings[role]), store.mel) for role in roles}
+        if self._sources.encoder:
+            networks |= self._sources.encoder.spec.networks
         return VoiceSpec(store.text, store.symbols, store.speakers, networks)
 
 

@@ -21,6 +21,7 @@ logger = logging.getLogger(__name__)
 
 SETTINGS_FILE = "hparams.yaml"
 
+_FIXED_SECTIONS = ("acoustic.", "vocoder.", "encoder.", "mel.", "text.")
 _BUDGETS = [f"training.max_{unit}" for unit in UNITS]
 
 
@@ -67,7 +68,7 @@ def architecture(hparams: Hparams) -> dict[str, Any]:
     fixed = {
         name: value
         for name, value in _flat(hparams).items()
-        if name.startswith(("acoustic.", "vocoder.", "mel.", "text.")) and "dropout" not in name
+        if name.startswith(_FIXED_SECTIONS) and "dropout" not in name
     }
     stages = [f"{name}:{stage.task.name}" for name, stage in hparams.stages.items()]
     return {"networks": list(hparams.networks), "stages": stages} | fixed

@@ -1,10 +1,11 @@
-"""The other voices that a run can borrow weights from."""
+"""The other voices that a run can borrow weights from, and the other recordings that it hears."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from tacotron_tf.errors import VoiceError
+from tacotron_tf.tasks.speakers.settings import Extras
 from tacotron_tf.voice.folder import StoredVoice, read_voice
 from tacotron_tf.voice.spec import GRIFFIN_LIM, VOCODER
 
@@ -15,6 +16,8 @@ class Sources:
     include: Sequence[str] = ()
     exclude: Sequence[str] = ()
     vocoder: StoredVoice | None = None  # Taken as it is, in place of training one.
+    encoder: StoredVoice | None = None  # Never trained further; the voice carries it.
+    extras: Extras = field(default_factory=Extras)
 
 
 def read_source(name: str) -> StoredVoice:

@@ -38,4 +38,9 @@ class SourceFilterSettings(NetworkSettings):
     def build(self, context: Context) -> "SourceFilter":
         from tacotron_tf.models.source_filter.network import SourceFilter
 
+        require(
+            not context.mel.preemphasis and context.mel.framing == "centred",
+            "The source_filter vocoder needs mel.preemphasis=0 and centred frames. "
+            "Use --vocoder none, or train a HiFi-GAN on these features.",
+        )
         return SourceFilter(self, context)

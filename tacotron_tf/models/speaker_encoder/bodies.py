@@ -1,0 +1,136 @@
+"""The networks that turn crops [B, T, M] into vectors [B, size].
+
+`real`, [B], is 0 for the rows that only fill a batch, which batch norm then ignores.
+"""
+
+from typing import Any
+
+import tensorflow as tf
+
+from tacotron_tf.layers.basic import BatchNorm, Block, Conv, Seed
+from tacotron_tf.layers.images import Conv2D, as_sequence, halved
+from tacotron_tf.layers.recurrent import LSTM
+from tacotron_tf.models.speaker_encoder.settings import (
+    ConvolutionSettings,
+    LSTMSettings,
+    ResNetSettings,
+)
+
+_SMALLEST_VARIANCE = 1e-5
+
+
+class ProjectedLSTM(Block):
+    """Wan et al., 2018."""
+
+    def __init__(self, bands: int, size: int, settings: LSTMSettings) -> None:
+        super().__init__()
+        widths = [bands, *[size] * (settings.layers - 1)]
+        self.cells = [LSTM(inputs, settings.width) for inputs in widths]
+        self.projections = [Conv(settings.width, size, bias=None) for _ in widths]
+
+    def call(self, x: tf.Tensor, real: tf.Tensor, *, seed: Seed = None) -> tf.Tensor:
+        for cell, projection in zip(self.cells, self.projections, strict=True):
+            x = projection(cell(x, seed=seed))
+        return x[:, -1]
+
+
+class ResNet(Block):
+    """Heo et al., 2020. It hears each band relative to that band's own mean and deviation."""
+
+    def __init__(self, bands: int, size: int, settings: ResNetSettings) -> None:
+        super().__init__()
+        inputs = settings.widths[0]
+        self.conv, self.norm = Conv2D(1, inputs), CropNorm(inputs)
+        blocks = []
+        for stage, (width, count) in enumerate(zip(settings.widths, settings.blocks, strict=True)):
+            for index in range(count):
+                blocks.append(ResidualBlock(inputs, width, 2 if stage and not index else 1))
+                inputs = width
+        self.blocks = blocks
+        channels = inputs * halved(bands, len(settings.widths) - 1)
+        self.pooling = AttentivePooling(channels, settings.attention_width)
+        self.projection = Conv(2 * channels, size)
+
+    def call(self, x: tf.Tensor, real: tf.Tensor, *, seed: Seed = None) -> tf.Tensor:
+        mean, deviation = _statistics(x)
+        x = self.conv(((x - mean) / deviation)[..., None])
+        x = self.norm(tf.nn.relu(x), real, seed=seed)
+        for block in self.blocks:
+            x = block(x, real, seed=seed)
+        return self.projection(self.pooling(as_sequence(x), real, seed=seed))[:, 0]
+
+
+class ResidualBlock(Block):
+    def __init__(self, inputs: int, width: int, stride: int) -> None:
+        super().__init__()
+        self.convs = [Conv2D(inputs, width, 3, stride, False), Conv2D(width, width, bias=False)]
+        self.norms = [CropNorm(width), CropNorm(width)]
+        self.squeeze, self.excite = Conv(width, width // 8), Conv(width // 8, width)
+        self.shortcut: Any = None
+        if stride > 1:
+            self.shortcut = Conv2D(inputs, width, 1, stride, bias=False)
+            self.shortcut_norm = CropNorm(width)
+
+    def call(self, x: tf.Tensor, real: tf.Tensor, *, seed: Seed = None) -> tf.Tensor:
+        y = self.norms[0](tf.nn.relu(self.convs[0](x)), real, seed=seed)
+        y = self.norms[1](self.convs[1](y), real, seed=seed)
+        squeezed = tf.nn.relu(self.squeeze(tf.reduce_mean(y, axis=[1, 2])[:, None]))
+        y *= tf.sigmoid(self.excite(squeezed))[:, None]
+        if self.shortcut is not None:
+            x = self.shortcut_norm(self.shortcut(x), real, seed=seed)
+        return tf.nn.relu(x + y)
+
+
+class Convolutions(Block):
+    """A time-delay network, which also sees the crop's average spectrum."""
+
+    def __init__(self, bands: int, size: int, settings: ConvolutionSettings) -> None:
+        super().__init__()
+        width = settings.width
+        widths = [bands, *[width] * (settings.blocks - 1)]
+        self.convs = [Conv(inputs, width, settings.kernel) for inputs in widths]
+        self.norms = [CropNorm(width) for _ in widths]
+        self.pooling = AttentivePooling(width, settings.attention_width)
+        self.pooled_norm = CropNorm(2 * (width + bands))
+        self.projection = Conv(2 * (width + bands), size)
+
+    def call(self, x: tf.Tensor, real: tf.Tensor, *, seed: Seed = None) -> tf.Tensor:
+        spectrum = _statistics(x)
+        for index, (conv, norm) in enumerate(zip(self.convs, self.norms, strict=True)):
+            y = norm(tf.nn.relu(conv(x)), real, seed=seed)
+            x = x + y if index else y
+        pooled = tf.concat([self.pooling(x, real, seed=seed), *spectrum], axis=-1)
+        return self.projection(self.pooled_norm(pooled, real, seed=seed))[:, 0]
+
+
+class AttentivePooling(Block):
+    """[B, T, C] -> [B, 1, 2C]: each channel's mean and deviation over the frames that it heeds."""
+
+    def __init__(self, channels: int, width: int) -> None:
+        super().__init__()
+        self.narrow, self.widen = Conv(channels, width), Conv(width, channels)
+        self.norm = CropNorm(width)
+
+    def call(self, x: tf.Tensor, real: tf.Tensor, *, seed: Seed = None) -> tf.Tensor:
+        scores = self.widen(self.norm(tf.nn.relu(self.narrow(x)), real, seed=seed))
+        return tf.concat(_statistics(x, tf.nn.softmax(scores, axis=1)), axis=-1)
+
+
+class CropNorm(BatchNorm):
+    """Batch norm for rows that have no padding."""
+
+    def call(self, x: tf.Tensor, valid: tf.Tensor, *, seed: Seed = None) -> tf.Tensor:
+        rows = tf.reshape(valid, [-1, *[1] * (x.shape.rank - 1)])
+        return super().call(x, rows * tf.ones_like(x[..., :1]), seed=seed)
+
+
+def _statistics(x: tf.Tensor, weights: tf.Tensor | None = None) -> tuple[tf.Tensor, tf.Tensor]:
+    """[B, T, C] -> the mean and the deviation over time, each [B, 1, C]."""
+
+    def average(values: tf.Tensor) -> tf.Tensor:
+        if weights is None:
+            return tf.reduce_mean(values, axis=1, keepdims=True)
+        return tf.reduce_sum(values * weights, axis=1, keepdims=True)
+
+    mean = average(x)
+    return mean, tf.sqrt(tf.maximum(average(x * x) - mean * mean, _SMALLEST_VARIANCE))

@@ -1,0 +1,1 @@
+"""The tasks that learn who is speaking, and how."""

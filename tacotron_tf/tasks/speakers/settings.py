@@ -1,0 +1,90 @@
+"""The settings of the speaker encoder's task and of the adversarial style recipe."""
+
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import TYPE_CHECKING, Literal
+
+from tacotron_tf.config import require, require_positive
+from tacotron_tf.tasks.settings import TaskSettings
+
+if TYPE_CHECKING:
+    from tacotron_tf.corpus.store import FeatureStore
+    from tacotron_tf.tasks.settings import Networks
+    from tacotron_tf.training.task import Task
+
+Decibels = tuple[float, float]  # The range of a signal-to-noise ratio.
+
+
+@dataclass(frozen=True)
+class Extras:
+    """Recordings besides the corpus. They are named by flags, and never stored with settings."""
+
+    noise: Path | None = None
+    reverberation: Path | None = None
+    unpaired: "FeatureStore | None" = None
+
+
+@dataclass(frozen=True)
+class AugmentationSettings:
+    # The share of crops that get a room or a noise, where --reverberation or --noise gives any.
+    share: float = 0.5
+    speech_snr: Decibels = (13.0, 20.0)  # For files under a folder named "speech",
+    music_snr: Decibels = (5.0, 15.0)  # under "music",
+    noise_snr: Decibels = (0.0, 15.0)  # and all others.
+    # Each factor scales the frequencies of every speaker, who then counts as another person.
+    warps: tuple[float, ...] = ()
+    masked_bands: int = 0  # At most this many neighbouring bands of a crop are flattened.
+    tilt: float = 0.0  # The deviation of a smooth random filter, in log-mel units.
+    hiss: float = 0.0  # The share of crops that get a faint, steady noise.
+
+    def __post_init__(self) -> None:
+        for name in ("share", "hiss"):
+            require(0 <= getattr(self, name) <= 1, f"{name} must lie in [0, 1].")
+        for name in ("speech_snr", "music_snr", "noise_snr"):
+            low, high = getattr(self, name)
+            require(low <= high, f"{name} must give the lower ratio first.")
+        require(
+            all(0.5 <= warp <= 2 and warp != 1 for warp in self.warps),
+            "warps must each lie from 0.5 to 2, and differ from 1.",
+        )
+        for name in ("masked_bands", "tilt"):
+            require(getattr(self, name) >= 0, f"{name} must be at least 0.")
+
+
+@dataclass(frozen=True)
+class SpeakerEncoderTaskSettings(TaskSettings):
+    """A batch has data.batch_size / clips_per_speaker speakers."""
+
+    name: str = "speaker_encoder"
+    loss: Literal["ge2e", "ge2e_contrast", "angular_prototypical", "softmax_prototypical"] = (
+        "angular_prototypical"
+    )
+    clips_per_speaker: int = 2
+    crop_frames: int = 125
+    # Kept out of training, to measure the equal error rate. A --validation list of whole
+    # speakers takes their place.
+    held_out_speakers: int = 10
+    augmentation: AugmentationSettings = field(default_factory=AugmentationSettings)
+
+    trains = "encoder"
+    streams = ("waveform", "mel")
+
+    def __post_init__(self) -> None:
+        require_positive(self, "crop_frames")
+        require(self.clips_per_speaker >= 2, "clips_per_speaker must be at least 2.")
+        require(
+            self.held_out_speakers == 0 or self.held_out_speakers >= 2,
+            "held_out_speakers must be at least 2, or 0 for no validation.",
+        )
+
+    def build(
+        self, networks: "Networks", store: "FeatureStore", extras: Extras | None = None
+    ) -> "Task":
+        from tacotron_tf.tasks.speakers.encoder import SpeakerEncoderTask
+
+        return SpeakerEncoderTask(self, networks, store, extras or Extras())
+
+
+@dataclass(frozen=True)
+class StyleTaskSettings(TaskSettings):
+    name: str = "style"
