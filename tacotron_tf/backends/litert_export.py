@@ -14,14 +14,18 @@ from tacotron_tf.errors import VoiceError
 from tacotron_tf.tensorflow_setup import native_messages_hidden
 from tacotron_tf.voice.folder import StoredVoice
 from tacotron_tf.voice.litert_file import write_litert
-from tacotron_tf.voice.spec import GRIFFIN_LIM
+from tacotron_tf.voice.spec import ACOUSTIC
+
+_FAMILIES = ("fastpitch", "source_filter", "hifigan")
 
 
 def export_litert(voice: StoredVoice, path: Path) -> None:
-    if vocoder_of(voice.spec).family == GRIFFIN_LIM:
-        raise VoiceError(
-            "Griffin-Lim has no LiteRT form. Train the run's vocoder, or give one with --vocoder."
-        )
+    for network in (voice.spec.networks[ACOUSTIC], vocoder_of(voice.spec)):
+        if network.family not in _FAMILIES:
+            raise VoiceError(
+                f"The {network.family} network has no LiteRT form, which takes FastPitch with a "
+                "trained source_filter or hifigan vocoder. Use those, or --format savedmodel."
+            )
     graphs = Graphs.load(voice)
     endpoints = graphs.by_name(batch=1)
     with tempfile.TemporaryDirectory() as folder:

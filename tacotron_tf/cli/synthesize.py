@@ -17,6 +17,7 @@ from tacotron_tf.cli.voice_flags import VOICE_HELP, define_voice_changes
 from tacotron_tf.config import require
 from tacotron_tf.errors import SettingsError, TextError
 from tacotron_tf.voice.encoding import MEDIA_TYPES, format_of
+from tacotron_tf.voice.feature_files import FEATURE_FORMATS
 from tacotron_tf.voice.options import Options
 from tacotron_tf.voice.subtitles import FORMATS, subtitle_format
 
@@ -29,10 +30,17 @@ def define(values: flags.FlagValues) -> None:
     string("voice", help=VOICE_HELP)
     define_voice_changes(values)
     define_text_flags(values)
-    string("output", help="The audio file to write, or - to stream to standard output.")
+    string(
+        "output",
+        help="The audio file to write, .npy or .f32 for the frames, or - for standard output.",
+    )
     string("output_dir", help="Write a file for each line that is not blank: 0001.wav, ...")
     flags.DEFINE_enum(
-        "format", None, list(MEDIA_TYPES), "If absent, --output's ending, or wav.", values
+        "format",
+        None,
+        [*MEDIA_TYPES, *FEATURE_FORMATS],
+        "If absent, --output's ending, or wav.",
+        values,
     )
     string(
         "subtitles",
@@ -91,7 +99,7 @@ def _options(values: flags.FlagValues) -> Options:
 
 
 def _check_output(values: flags.FlagValues) -> str:
-    """Returns the audio format."""
+    """Returns the file format."""
     require(
         bool(values.output) != bool(values.output_dir),
         "Say where the speech goes, with either --output FILE.wav or --output_dir FOLDER.",
@@ -112,4 +120,6 @@ def _check_output(values: flags.FlagValues) -> str:
     path = Path(values.output).expanduser()
     require(not path.is_dir(), f"{path} is a folder. Name a file, or use --output_dir.")
     is_device = path.exists() and not path.is_file()
-    return values.format or ("wav" if is_device and not path.suffix else format_of(path))
+    return values.format or (
+        "wav" if is_device and not path.suffix else format_of(path, FEATURE_FORMATS)
+    )

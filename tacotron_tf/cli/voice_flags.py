@@ -9,7 +9,7 @@ def define_voice_changes(values: flags.FlagValues) -> None:
     flags.DEFINE_string(
         "vocoder",
         None,
-        "A run or voice folder whose vocoder replaces the voice's own, or griffin_lim.",
+        "A run or voice folder whose vocoder replaces the voice's own, griffin_lim or lpc.",
         flag_values=values,
     )
     flags.DEFINE_string(

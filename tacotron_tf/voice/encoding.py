@@ -54,10 +54,11 @@ def _wav_header(sample_rate: int) -> bytes:
     )
 
 
-def format_of(path: Path) -> str:
+def format_of(path: Path, others: Iterable[str] = ()) -> str:
+    """An audio format, or one of `others`."""
     name = path.suffix.lower().lstrip(".")
-    if name not in MEDIA_TYPES:
-        endings = ", ".join(f".{known}" for known in MEDIA_TYPES)
+    if name not in (formats := (*MEDIA_TYPES, *others)):
+        endings = ", ".join(f".{known}" for known in formats)
         raise AudioError(f"Cannot tell the audio format of {path}. End it with one of {endings}.")
     return name
 

@@ -53,6 +53,8 @@ class Identity:
         weights = np.array([options.style_weights], np.float32)
         if (tokens := self._widths.get("style_weights")) is None:
             raise VoiceError("This voice has no style tokens. Leave out style_weights.")
+        if options.reference is not None and not self._has_encoder:
+            raise VoiceError("reference and style_weights both set the style. Give one of them.")
         if weights.size != tokens:
             raise VoiceError(
                 f"This voice has {tokens} style tokens. Give as many style_weights, "

@@ -1,6 +1,5 @@
 """What a caller may ask of one piece of speech, and how that reaches the model."""
 
-import math
 import numbers
 import re
 from collections.abc import Collection, Sequence
@@ -20,6 +19,7 @@ LIMITS = {
     "volume": (-40.0, 20.0),
     "seed": (0, 2**31 - 1),
 }
+STYLE_WEIGHT_LIMIT = 10
 
 # Each control is one float32 a symbol. These values leave the speech as it is.
 NEUTRAL_CONTROLS = {"pace": 1.0, "pitch_shift": 0.0, "pitch_scale": 1.0, "volume": 0.0}
@@ -62,11 +62,14 @@ class Options:
             "pitch_flatten leaves no melody to invert or amplify. Ask for one or the other.",
         )
         if (weights := self.style_weights) is not None:
+            limit = STYLE_WEIGHT_LIMIT
             require(
-                np.ndim(weights) == 1
-                and all(isinstance(w, numbers.Real) and math.fabs(w) <= 10 for w in weights)
+                isinstance(weights, Sequence | np.ndarray)
+                and all(
+                    isinstance(w, numbers.Real) and -limit <= float(w) <= limit for w in weights
+                )
                 and any(weights),
-                f"style_weights must be numbers from -10 to 10, not all zero, not {weights!r}.",
+                f"style_weights must be a list of numbers from -{limit} to {limit}, and not all 0.",
             )
 
     def is_ssml(self, text: str) -> bool:

@@ -49,9 +49,9 @@ def sound_of(
 def silence(frames: int, mel: MelSettings, streams: Collection[str]) -> Speech:
     audio, lpc = np.zeros(frames * mel.hop_size, np.float32), None
     if "lpc" in streams:
-        from tacotron_tf.audio.lpc import lpc_features  # Slow to import.
+        from tacotron_tf.audio.lpc.features import lpc_features  # Slow to import.
 
-        lpc = np.repeat(lpc_features(audio[: mel.hop_size])[:1], frames, axis=0)
+        lpc = np.repeat(lpc_features(audio[: mel.hop_size], mel)[:1], frames, axis=0)
     return Speech(
         audio=audio,
         sample_rate=mel.sample_rate,

@@ -7,7 +7,8 @@ from pathlib import Path
 
 import numpy as np
 
-from tacotron_tf.voice.encoding import write_audio
+from tacotron_tf.voice.encoding import format_of, write_audio
+from tacotron_tf.voice.feature_files import FEATURE_FORMATS, write_features
 
 
 @dataclass(frozen=True)
@@ -46,8 +47,8 @@ class Speech:
         return len(self.audio) / self.sample_rate
 
     def save(self, path: str | os.PathLike[str]) -> None:
-        """Writes .wav (16-bit), .flac, .mp3, .ogg or .opus."""
-        write_audio(Path(path), [self.audio], self.sample_rate)
+        """Writes .wav (16-bit), .flac, .mp3, .ogg or .opus; or the frames, as .npy or .f32."""
+        write_speech(Path(path), [self], self.sample_rate, format_of(Path(path), FEATURE_FORMATS))
 
     @classmethod
     def join(cls, pieces: Iterable["Speech"]) -> "Speech":
@@ -64,3 +65,10 @@ class Speech:
             stopped=all(piece.stopped for piece in pieces),
             lpc=np.concatenate(lpc) if lpc else None,
         )
+
+
+def write_speech(path: Path, pieces: Iterable[Speech], sample_rate: int, kind: str) -> None:
+    if kind in FEATURE_FORMATS:
+        write_features(path, pieces, kind)
+    else:
+        write_audio(path, (piece.audio for piece in pieces), sample_rate, kind)

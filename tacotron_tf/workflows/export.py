@@ -1,9 +1,9 @@
-"""Turns a run or a voice into something to ship."""
+"""Turns a run, a voice, or a lone vocoder or speaker encoder into something to ship."""
 
 import dataclasses
 from pathlib import Path
 
-from tacotron_tf.backends.assembly import assemble
+from tacotron_tf.backends.assembly import assemble, read_folder
 from tacotron_tf.config import require
 from tacotron_tf.errors import suggest
 from tacotron_tf.tensorflow_setup import load_tensorflow
@@ -11,6 +11,7 @@ from tacotron_tf.text.front_end import FrontEnd
 from tacotron_tf.voice.folder import SPEC_FILE, PathLike, StoredVoice, write_voice
 from tacotron_tf.voice.litert_file import DEFAULT_NAME, find_litert
 from tacotron_tf.voice.loading import with_lexicon
+from tacotron_tf.voice.spec import ACOUSTIC
 
 FORMATS = ("voice", "savedmodel", "litert")
 
@@ -29,7 +30,9 @@ def export(
     """Returns the path written: for a SavedModel, a new numbered folder in `output`."""
     require(kind in FORMATS, f"There is no export format '{kind}'. {suggest(kind, FORMATS)}")
     require(kind == "voice" or not float16, "--float16 works only with --format voice.")
-    spec, weights = assemble(voice, vocoder)
+    spec, weights = read_folder(voice)
+    if ACOUSTIC in spec.networks or vocoder is not None or kind == "litert":
+        spec, weights = assemble(voice, vocoder)
     spec = with_lexicon(
         spec if credit is None else dataclasses.replace(spec, credit=credit), lexicon
     )

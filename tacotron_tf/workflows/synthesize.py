@@ -11,9 +11,10 @@ from typing import BinaryIO
 
 from tacotron_tf.errors import TextError
 from tacotron_tf.storage.atomic import write_bytes
-from tacotron_tf.voice.encoding import encode_stream, write_audio
+from tacotron_tf.voice.encoding import encode_stream
+from tacotron_tf.voice.feature_files import FEATURE_FORMATS, encode_features
 from tacotron_tf.voice.options import Options
-from tacotron_tf.voice.speech import Speech, WordTiming
+from tacotron_tf.voice.speech import Speech, WordTiming, write_speech
 from tacotron_tf.voice.subtitles import subtitle_format, subtitles
 from tacotron_tf.voice.voice import Voice
 
@@ -21,7 +22,7 @@ logger = logging.getLogger(__name__)
 
 
 class Reading:
-    """Speaks texts in one voice, with one set of options and one audio format."""
+    """Speaks texts in one voice, with one set of options and one file format."""
 
     def __init__(self, voice: Voice, options: Options, kind: str) -> None:
         self._voice, self._options, self._kind = voice, options, kind
@@ -53,16 +54,18 @@ class Reading:
         self._report(f"{len(lines)} file{'s' * (len(lines) > 1)} in {folder}")
 
     def to_pipe(self, text: str, pipe: BinaryIO, subtitles_path: Path | None = None) -> None:
-        chunks = (each.audio for each in self._pieces(text, subtitles_path, 1, by_sentence=False))
-        for data in encode_stream(chunks, self._voice.sample_rate, self._kind):
+        pieces = self._pieces(text, subtitles_path, line=1, by_sentence=False)
+        if self._kind in FEATURE_FORMATS:
+            parts = encode_features(pieces, self._kind)
+        else:
+            parts = encode_stream((p.audio for p in pieces), self._voice.sample_rate, self._kind)
+        for data in parts:
             pipe.write(data)
             pipe.flush()
 
     def _write(self, text: str, path: Path, subtitles_path: Path | None, line: int = 1) -> None:
         pieces = self._pieces(text, subtitles_path, line, by_sentence=True)
-        write_audio(
-            path, (each.audio for each in _started(pieces)), self._voice.sample_rate, self._kind
-        )
+        write_speech(path, _started(pieces), self._voice.sample_rate, self._kind)
 
     def _pieces(
         self, text: str, subtitles_path: Path | None, line: int, by_sentence: bool

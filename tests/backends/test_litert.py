@@ -99,6 +99,6 @@ def test_a_file_cut_short_is_named(tmp_path):
 def test_what_it_cannot_do_is_refused(tmp_path):
     with pytest.raises(VoiceError, match="cannot be swapped"):
         Voice.load(litert_file(), vocoder="griffin_lim")
-    with pytest.raises(VoiceError, match="Griffin-Lim"):
+    with pytest.raises(VoiceError, match="griffin_lim network has no LiteRT form"):
         export(voice_folder(), tmp_path / "a.tflite", "litert", vocoder="griffin_lim")
     assert not any(tmp_path.iterdir())

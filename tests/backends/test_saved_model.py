@@ -1,6 +1,7 @@
 import dataclasses
 import io
 import json
+import re
 import subprocess
 import sys
 
@@ -46,6 +47,14 @@ def call(model, name, **inputs):
 def options(rows, **changes):
     neutral = {"speaker": "", "pace": 1.0, "pitch_shift": 0.0, "seed": 0}
     return {name: [value] * rows for name, value in neutral.items()} | changes
+
+
+def operations(folder):
+    """Each with the device that it asks for, if any."""
+    (meta,) = saved_model_pb2.SavedModel.FromString(
+        (folder / "saved_model.pb").read_bytes()
+    ).meta_graphs
+    return {n.op + n.device for each in meta.graph_def.library.function for n in each.node_def}
 
 
 def assert_same_sound(audio, speech):
@@ -115,12 +124,8 @@ def test_bad_symbols_get_a_status_and_spare_their_batch(model):
 
 
 def test_it_holds_no_python_or_gpu_operation(folder):
-    (meta,) = saved_model_pb2.SavedModel.FromString(
-        (folder / "saved_model.pb").read_bytes()
-    ).meta_graphs
-    nodes = [node for function in meta.graph_def.library.function for node in function.node_def]
-    assert "Conv2D" in {node.op for node in nodes}
-    assert not [n.op for n in nodes if "PyFunc" in n.op or "Cudnn" in n.op or "GPU" in n.device]
+    assert "Conv2D" in operations(folder)
+    assert not [name for name in operations(folder) if re.search("PyFunc|Cudnn|GPU", name)]
 
 
 def test_the_warm_up_request_is_a_prediction_log(folder, model):

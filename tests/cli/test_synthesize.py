@@ -11,7 +11,7 @@ import soundfile
 from tacotron_tf import Voice
 from tacotron_tf.cli.main import main
 from tacotron_tf.voice.encoding import pcm16
-from tests.voices import tiny_voice
+from tests.voices import recording, tiny_voice, voice_of
 
 
 @pytest.fixture
@@ -82,6 +82,36 @@ def test_a_pipe_or_a_link_is_written_through_and_not_replaced(synthesize, tmp_pa
     np.testing.assert_array_equal(samples("target.wav"), expected("Hi."))
 
 
+def test_frames_are_written_for_other_vocoders(synthesize, tmp_path):
+    synthesize("--text=One. Two.", "--output=mel.npy")
+    np.testing.assert_array_equal(np.load("mel.npy"), tiny_voice().synthesize("One. Two.").mel)
+    Voice.load.return_value = voice_of("lpc")
+    for kind in ("npy", "f32"):
+        synthesize("--text=One. Two.", "--output_dir=.", f"--format={kind}")
+    lpc = voice_of("lpc").synthesize("One. Two.").lpc
+    np.testing.assert_array_equal(np.load("0001.npy"), lpc)
+    np.testing.assert_array_equal(
+        np.fromfile("0001.f32", "<f4").reshape(-1, 36)[:, :18], lpc[:, :18]
+    )
+
+
+def test_a_reference_and_style_weights_reach_the_voice(synthesize):
+    voice = Voice.load.return_value = voice_of("linear_with_style")
+    for flag, options in {
+        f"--reference={recording('bob')}": {"reference": recording("bob")},
+        "--style_weights=0,1,0,-0.5": {"style_weights": [0, 1, 0, -0.5]},
+    }.items():
+        synthesize("--text=Hi.", "--output=a.npy", flag)
+        np.testing.assert_array_equal(np.load("a.npy"), voice.synthesize("Hi.", **options).mel)
+
+
+@pytest.mark.parametrize("output", ["--output=a.wav", "--output_dir=."])
+def test_a_sentence_that_was_cut_off_is_named_by_its_line(synthesize, capsys, output):
+    Voice.load.return_value = voice_of("lpc")
+    synthesize("--text=One.\n\nTwo more.", output)
+    assert 'Line 3: the model did not stop by itself in "Two more"' in capsys.readouterr().err
+
+
 def test_an_argument_that_is_not_utf_8_still_gets_subtitles(synthesize, tmp_path):
     synthesize("--text=Hi \udcff there", "--output=a.pcm", "--subtitles=a.srt")
     assert "there" in (tmp_path / "a.srt").read_text()
@@ -109,6 +139,11 @@ def test_ssml_gets_subtitles_without_its_markup(synthesize, tmp_path):
         (["--text=Hi", "--output=a.wav", "--pace=0"], "pace must be"),
         (["--text=Hi", "--output=a.wav", "--speaker=anne"], "Did you mean 'ann'"),
         (["--text=Fine. Oh 😀.", "--output=a.wav", "--strict"], "😀"),
+        (["--text=Hi", "--output=a.f32"], "predicts a mel"),
+        (["--text=Hi", "--output=a.wav", "--reference=absent.wav"], "absent.wav"),
+        (["--text=Hi", "--output=a.wav", f"--reference={__file__}"], "cannot follow a reference"),
+        (["--text=Hi", "--output=a.wav", "--style_weights=1,x"], "numbers with commas"),
+        (["--text=Hi", "--output=a.wav", "--style_weights=1,0"], "no style tokens"),
         (["--text_file=absent.txt", "--output=a.wav"], "absent.txt"),
     ],
 )

@@ -3,7 +3,7 @@ import shutil
 
 import pytest
 
-from tests.voices import tiny_voice
+from tests.voices import tiny_voice, voice_of
 
 playwright = pytest.importorskip("playwright.sync_api")
 expect = playwright.expect
@@ -72,6 +72,18 @@ def test_moving_a_control_speaks_again(page):
         page.get_by_label("Pitch").fill("4")
     fields = asked.value.post_data_json
     assert (fields["pace"], fields["pitch_shift"], fields["speaker"]) == (2, 4, "bob")
+
+
+def test_controls_that_a_voice_lacks_are_switched_off(browser, start):
+    client = start({"tiny": tiny_voice(), "tacotron": voice_of("lpc")})
+    with browser.new_page() as page:
+        page.goto(str(client.base_url))
+        page.get_by_label("Pace").fill("2")
+        speak(page, TEXT)
+        wait_for_sound(page, pace=2)
+        page.get_by_label("Speaker").select_option("tacotron: ann")
+        expect(page.get_by_label("Pace")).to_be_disabled()
+        expect(page.locator("#status")).to_contain_text("did not stop by itself")
 
 
 def test_errors_and_dropped_characters_are_shown(page):

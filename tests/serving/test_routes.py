@@ -9,7 +9,7 @@ import pytest
 import soundfile
 
 from tacotron_tf.voice.encoding import pcm16
-from tests.voices import tiny_voice
+from tests.voices import tiny_voice, voice_of
 
 TEXT = "Tom & Ann met at a café. It was late."
 JSON = {"Content-Type": "application/json"}
@@ -143,3 +143,17 @@ def test_sixteen_clients_each_get_their_serial_twin(client):
 
     with ThreadPoolExecutor(16) as clients:
         assert list(clients.map(ask, range(48))) == list(map(ask, range(48)))
+
+
+def test_a_tacotron_lists_its_controls_refuses_others_and_reports_a_cut(start):
+    voice = voice_of("linear_with_style")
+    client = start({"styled": voice})
+    (listed,) = client.get("/voices").json()["voices"]
+    assert listed["controls"] == ["volume", "reference", "style_weights"]
+    reply = client.get("/synthesize", params={"text": "Hi.", "style_weights": "0,1,0,0"})
+    audio = voice.synthesize("Hi.", style_weights=[0, 1, 0, 0]).audio
+    assert reply.content.endswith(pcm16(audio).tobytes())
+    assert reply.headers["X-Stopped"] == "false"
+    for field, message in {"pace": "cannot change its pace", "reference": "Unknown field"}.items():
+        reply = client.get("/synthesize", params={"text": "Hi.", field: "2"})
+        assert (reply.status_code, message in reply.text) == (400, True)

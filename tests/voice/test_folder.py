@@ -6,11 +6,11 @@ from concurrent.futures import ThreadPoolExecutor
 import numpy as np
 import pytest
 
-from tacotron_tf.backends.assembly import assemble
+from tacotron_tf.backends.assembly import assemble, vocoder_of
 from tacotron_tf.errors import VoiceError
 from tacotron_tf.voice.folder import read_voice, write_voice
 from tacotron_tf.voice.spec import NetworkSpec
-from tests.voices import MEL, tiny_spec
+from tests.voices import MEL, spec_of, tiny_spec
 
 SPEC = tiny_spec()
 
@@ -128,6 +128,50 @@ def test_a_vocoder_for_other_features_is_refused_by_field(folder, tmp_path, capl
         assemble(folder, write_vocoder(tmp_path / "other", high_hz=7600.0))
     assemble(folder, write_vocoder(tmp_path / "near", floor=1e-4))
     assert "mel.floor" in caplog.text
+
+
+def test_hifigans_framing_is_allowed_and_noted_but_preemphasis_is_not(folder, tmp_path, caplog):
+    caplog.set_level("INFO")
+    assemble(folder, write_vocoder(tmp_path / "hifigan", framing="hifigan"))
+    assert "mel.framing is centred in the voice and hifigan in the vocoder" in caplog.text
+    with pytest.raises(VoiceError, match=r"bands is 80 .* 40 .*preemphasis is 0 .* 0\.97"):
+        assemble(folder, write_vocoder(tmp_path / "other", bands=40, preemphasis=0.97))
+
+
+@pytest.mark.parametrize(
+    ("kind", "settings"),
+    [
+        ("linear_with_style", {"family": "griffin_lim", "source": "linear"}),
+        ("lpc", {"family": "lpc"}),
+    ],
+)
+def test_the_stand_in_vocoder_follows_the_streams_and_needs_no_warning(
+    tmp_path, caplog, kind, settings
+):
+    write_voice(tmp_path, spec_of(kind), {})
+    assert vocoder_of(assemble(tmp_path).spec).settings == settings
+    assert not caplog.text
+
+
+def test_a_vocoder_that_needs_another_stream_is_refused_by_its_name(folder, tmp_path):
+    write_voice(tmp_path / "lpc", spec_of("lpc"), {})
+    with pytest.raises(VoiceError, match=r"griffin_lim vocoder needs mel, .* only lpc"):
+        assemble(tmp_path / "lpc", "griffin_lim")
+    with pytest.raises(VoiceError, match="source_filter vocoder needs f0 and mel"):
+        assemble(tmp_path / "lpc", folder)
+    with pytest.raises(VoiceError, match=r"lpc vocoder needs lpc, .* only f0 and mel"):
+        assemble(folder, "lpc")
+
+
+def test_an_encoder_stays_with_its_voice_and_cannot_speak_alone(folder, tmp_path):
+    write_voice(tmp_path / "both", spec_of("with_encoder"), {"encoder/kernel": np.ones(3)})
+    for vocoder in (folder, "griffin_lim"):
+        spec, read = assemble(tmp_path / "both", vocoder)
+        assert (spec.networks["encoder"].mel.bands, spec.mel.bands) == (40, 80)
+        assert "encoder/kernel" in read
+    write_voice(tmp_path / "alone", spec_of("encoder"), {})
+    with pytest.raises(VoiceError, match="only a speaker encoder"):
+        assemble(tmp_path / "alone")
 
 
 def test_each_half_of_a_voice_is_refused_in_the_other_role(folder, tmp_path):

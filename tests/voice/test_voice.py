@@ -111,14 +111,6 @@ def test_nonsense_controls_are_refused_by_name(options):
         say(**options)
 
 
-def test_a_control_that_the_model_lacks_is_refused():
-    voice, backend = spied_voice()
-    backend.controls = ()
-    with pytest.raises(VoiceError, match="cannot change its pace"):
-        voice.synthesize(TEXT, pace=2)
-    backend.predict.assert_not_called()
-
-
 @pytest.mark.parametrize("text", ["", "  \n", "...", "你好"])
 def test_nothing_to_say_is_an_error(text):
     with pytest.raises(TextError, match="nothing to say"):

@@ -10,11 +10,14 @@ import tensorflow as tf
 
 from tacotron_tf.backends.archive import Endpoints
 from tacotron_tf.backends.graphs import Graph, Graphs, signature
+from tacotron_tf.backends.saved_model.reference import used_lengths
 from tacotron_tf.backends.saved_model.rows import (
+    CONTROLS,
     OK,
-    OPTIONS,
-    check_options,
-    neutral_options,
+    Faults,
+    RowOptions,
+    at_rate,
+    sound,
     status_of,
 )
 from tacotron_tf.backends.saved_model.text.reader import Script, TextReader
@@ -24,6 +27,8 @@ from tacotron_tf.voice.options import NEUTRAL_CONTROLS
 MAX_CHARACTERS = 2000
 MAX_SYMBOLS = 1000
 
+Made = tuple[tf.Tensor, Tensors]  # One row's vector, and single values that describe it.
+
 
 class Signatures:
     def __init__(self, graphs: Graphs, reader: TextReader | None) -> None:
@@ -31,12 +36,13 @@ class Signatures:
         # Traced once, and shared by the signatures.
         traced = {name: graph.trace() for name, graph in graphs.by_name(batch=None).items()}
         self._predict, self._generate = traced["predict"], traced["generate"]
+        self._options = RowOptions(graphs, traced.get("embed"))
         self._read: Any = reader and tf.function(
             reader.__call__, [tf.TensorSpec([], tf.string)], autograph=False
         )
 
     def endpoints(self) -> Endpoints:
-        by_symbols = signature(None, symbols=(tf.int32, (None,)), **OPTIONS)
+        by_symbols = signature(None, symbols=(tf.int32, (None,))) | self._options.signature
         by_text = signature(None, text=(tf.string, ()))
         endpoints: Endpoints = {
             "symbols_to_mel": Graph(self.symbols_to_mel, by_symbols),
@@ -46,13 +52,13 @@ class Signatures:
             return endpoints
         return {
             "serving_default": Graph(self.text_to_audio, by_text),
-            "text_to_wav": Graph(self.text_to_wav, by_text | signature(None, **OPTIONS)),
+            "text_to_wav": Graph(self.text_to_wav, by_text | self._options.signature),
             "text_to_symbols": Graph(self.text_to_symbols, by_text),
             **endpoints,
         }
 
     def text_to_audio(self, text: tf.Tensor) -> Tensors:
-        audio, report = self._speak(text, neutral_options(tf.shape(text)))
+        audio, report = self._speak(text, self._options.neutral(tf.shape(text)[0]), {})
         return {"audio": audio.to_tensor(), **report}
 
     def text_to_wav(self, text: tf.Tensor, **options: tf.Tensor) -> Tensors:
@@ -63,22 +69,21 @@ class Signatures:
                 lambda: tf.constant(""),
             )
 
-        audio, report = self._speak(text, options)
+        audio, report = self._speak(text, *self._options.check(options))
         # TensorFlow Serving's REST replies are base64 only for names that end in _bytes.
         return {"wav_bytes": tf.map_fn(encode, audio, fn_output_signature=tf.string), **report}
 
     def text_to_symbols(self, text: tf.Tensor) -> Tensors:
-        options = neutral_options(tf.shape(text))
-        ids, report = self._each_row(
-            text, options, lambda script, _: script.symbols.values, tf.int32
-        )
-        return {"symbols": ids.to_tensor(), **report}
+        def ids(script: Script, _: Tensors) -> Made:
+            return script.symbols.values, {}
+
+        symbols, report = self._each_row(text, {}, {}, ids, tf.int32)
+        return {"symbols": symbols.to_tensor(), **report}
 
     def symbols_to_mel(self, symbols: tf.Tensor, **options: tf.Tensor) -> Tensors:
         """Ids are padded with 0."""
-        safe_options, faults = check_options(self._graphs, options)
-        used = tf.cast(symbols != 0, tf.int32) * tf.range(1, tf.shape(symbols)[1] + 1)
-        lengths = tf.maximum(tf.reduce_max(used, axis=1), 0)
+        inputs, faults = self._options.check(options)
+        lengths = used_lengths(symbols)
         is_unknown = (symbols < 0) | (symbols >= len(self._graphs.spec.symbols))
         faults |= {
             "too_long": lengths > MAX_SYMBOLS,
@@ -89,7 +94,7 @@ class Signatures:
         lengths = tf.where(status == OK, lengths, 0)
         width = tf.maximum(tf.reduce_max(lengths), 1)
         ids = tf.pad(tf.where((status == OK)[:, None], symbols, 0), [[0, 0], [0, 1]])[:, :width]
-        predicted = self._infer(ids, lengths, safe_options)
+        predicted = self._infer(ids, lengths, inputs)
         durations = tf.RaggedTensor.from_tensor(predicted["durations"])
         return {
             **predicted,
@@ -103,71 +108,81 @@ class Signatures:
         return {
             "audio": self._vocode(predicted, tf.maximum(options["seed"], 0)),
             "lengths": lengths,
-            "sample_rate": tf.fill(tf.shape(lengths), self._mel.sample_rate),
-            "durations": predicted["durations"],
-            "status": predicted["status"],
+            **at_rate(lengths, self._mel),
+            **{name: predicted[name] for name in ("durations", "stopped", "status")},
         }
 
-    def _speak(self, text: tf.Tensor, options: Tensors) -> tuple[tf.RaggedTensor, Tensors]:
-        audio, report = self._each_row(text, options, self._speak_script, tf.float32)
-        return audio, {**report, "sample_rate": tf.fill(tf.shape(text), self._mel.sample_rate)}
+    def _speak(
+        self, text: tf.Tensor, inputs: Tensors, faults: Faults
+    ) -> tuple[tf.RaggedTensor, Tensors]:
+        audio, report = self._each_row(
+            text, inputs, faults, self._speak_script, tf.float32, stopped=tf.bool
+        )
+        return audio, {**report, **at_rate(text, self._mel)}
 
     def _each_row(
         self,
         text: tf.Tensor,
-        options: Tensors,
-        make: Callable[[Script, Tensors], tf.Tensor],
+        inputs: Tensors,
+        faults: Faults,
+        make: Callable[[Script, Tensors], Made],
         dtype: tf.DType,
+        **fact_types: tf.DType,
     ) -> tuple[tf.RaggedTensor, Tensors]:
         """Reads each row that is in order, and makes a vector of its script."""
-        options, faults = check_options(self._graphs, options)
         text = tf.strings.unicode_transcode(text, "UTF-8", "UTF-8")  # Marks bytes that are not.
-        faults["too_long"] = tf.strings.length(text, unit="UTF8_CHAR") > MAX_CHARACTERS
+        faults = faults | {"too_long": tf.strings.length(text, unit="UTF8_CHAR") > MAX_CHARACTERS}
 
-        def row(inputs: tuple[tf.Tensor, Tensors]) -> tuple[tf.Tensor, tf.Tensor]:
-            script = self._read(inputs[0])
-            return make(script, inputs[1]), script.dropped
+        def row(given: tuple[tf.Tensor, Tensors]) -> Made:
+            script = self._read(given[0])
+            vector, facts = make(script, given[1])
+            return vector, {**facts, "dropped": script.dropped}
 
-        results, dropped = tf.map_fn(
+        results, facts = tf.map_fn(
             row,
-            (tf.where(status_of(faults) == OK, text, ""), options),
-            fn_output_signature=(tf.RaggedTensorSpec([None], dtype, 0, tf.int32), tf.string),
+            (tf.where(status_of(faults) == OK, text, ""), inputs),
+            fn_output_signature=(
+                tf.RaggedTensorSpec([None], dtype, 0, tf.int32),
+                {**fact_types, "dropped": tf.string},
+            ),
         )
         lengths = results.row_lengths()
         status = status_of(faults | {"empty": lengths == 0})
-        return results, {"lengths": lengths, "status": status, "dropped": dropped}
+        return results, {"lengths": lengths, "status": status, **facts}
 
-    def _speak_script(self, script: Script, options: Tensors) -> tf.Tensor:
+    def _speak_script(self, script: Script, inputs: Tensors) -> Made:
         """A sentence at a time, as the library does, which also bounds the memory."""
-        options = {name: value[None] for name, value in options.items()}
-        pauses = tf.round(script.pauses / options["pace"] * self._mel.frame_rate)
+        inputs = {name: value[None] for name, value in inputs.items()}
+        pauses = tf.round(script.pauses / inputs["pace"] * self._mel.frame_rate)
         silences = tf.cast(tf.reduce_sum(pauses, axis=1), tf.int32) * self._mel.hop_size
 
-        def add_sentence(index: tf.Tensor, audio: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
+        def add_sentence(
+            index: tf.Tensor, audio: tf.Tensor, stopped: tf.Tensor
+        ) -> tuple[tf.Tensor, ...]:
             ids = script.symbols[index]
-            predicted = self._infer(ids[None], tf.shape(ids), options)
-            sound = self._vocode(predicted, options["seed"])[0]
-            sound = sound[: predicted["frames"][0] * self._mel.hop_size]
-            return index + 1, tf.concat([audio, tf.zeros([silences[index]]), sound], axis=0)
+            predicted = self._infer(ids[None], tf.shape(ids), inputs)
+            samples = self._vocode(predicted, inputs["seed"])[0]
+            samples = samples[: predicted["frames"][0] * self._mel.hop_size]
+            audio = tf.concat([audio, tf.zeros([silences[index]]), samples], axis=0)
+            return index + 1, audio, stopped & predicted["stopped"][0]
 
-        _, audio = tf.while_loop(
-            lambda index, _: index < tf.size(silences),
+        _, audio, stopped = tf.while_loop(
+            lambda index, *_: index < tf.size(silences),
             add_sentence,
-            (0, tf.zeros([0])),
-            shape_invariants=(tf.TensorShape([]), tf.TensorShape([None])),
+            (0, tf.zeros([0]), True),
+            shape_invariants=(tf.TensorShape([]), tf.TensorShape([None]), tf.TensorShape([])),
         )
-        return audio
+        return audio, {"stopped": stopped}
 
-    def _infer(self, ids: tf.Tensor, lengths: tf.Tensor, options: Tensors) -> Tensors:
+    def _infer(self, ids: tf.Tensor, lengths: tf.Tensor, inputs: Tensors) -> Tensors:
         ones = tf.ones_like(ids, tf.float32)
         controls = {
-            name: ones * (options[name][:, None] if name in options else NEUTRAL_CONTROLS[name])
+            name: ones * (inputs[name][:, None] if name in CONTROLS else NEUTRAL_CONTROLS[name])
             for name in self._graphs.acoustic.controls
         }
-        speaker, seed = options["speaker"], options["seed"]
-        return self._predict(symbols=ids, lengths=lengths, speaker=speaker, seed=seed, **controls)
+        others = {name: value for name, value in inputs.items() if name not in CONTROLS}
+        predicted = self._predict(symbols=ids, lengths=lengths, **others, **controls)
+        return {**predicted, "stopped": predicted.get("stopped", True) | (lengths == 0)}
 
     def _vocode(self, predicted: Tensors, seed: tf.Tensor) -> tf.Tensor:
-        inputs = {name: predicted[name] for name in (*self._graphs.vocoder.streams, "frames")}
-        from_start = dict.fromkeys(("offset", "anchor", "phase"), 0 * seed)
-        return tf.clip_by_value(self._generate(**inputs, **from_start, seed=seed)["audio"], -1, 1)
+        return sound(self._generate, self._graphs.vocoder.streams, predicted, seed)
