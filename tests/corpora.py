@@ -12,11 +12,11 @@ import numpy as np
 import soundfile
 
 from tacotron_tf.audio.settings import MelSettings
-from tacotron_tf.corpus.builder import Recipe, build_store
+from tacotron_tf.corpus.builder import build_store
 from tacotron_tf.corpus.entries import Findings
 from tacotron_tf.corpus.layouts.options import ReadingOptions
 from tacotron_tf.corpus.layouts.registry import read_corpora
-from tacotron_tf.corpus.settings import CorpusSettings
+from tacotron_tf.corpus.settings import CorpusSettings, Recipe
 from tacotron_tf.corpus.workspace import Workspace
 from tacotron_tf.text.front_end import FrontEnd
 from tacotron_tf.text.settings import TextSettings

@@ -32,6 +32,12 @@ def mel_filters(settings: MelSettings) -> np.ndarray:
     return (np.maximum(triangles, 0) * 2 / (right - left)).astype(np.float32)
 
 
+@functools.cache
+def inverse_filters(settings: MelSettings) -> np.ndarray:
+    """[bands, bins]: from a mel to the smallest spectrum that has it, negative values allowed."""
+    return np.linalg.pinv(mel_filters(settings))
+
+
 def hann(size: int, padded_to: int | None = None) -> np.ndarray:
     """A periodic Hann window, centred among zeros."""
     spare = (padded_to or size) - size

@@ -7,6 +7,7 @@ import scipy.fft
 import soxr
 from numpy.lib.stride_tricks import sliding_window_view
 
+from tacotron_tf.audio.mel import emphasis_gains, hann
 from tacotron_tf.audio.settings import MelSettings
 
 VERSION = 1  # Raise it when the result changes, so that stored pitch is computed again.
@@ -29,9 +30,27 @@ def track_pitch(
 ) -> np.ndarray:
     """[samples] -> [frames] in Hz, 0 where unvoiced; frames are the mel's."""
     frames = _frames(audio, settings, round(_PERIODS * _RATE / limits[0]))
-    hz, strength = _candidates(_autocorrelation(frames), limits)
-
     peaks = np.abs(frames[:, frames.shape[1] // 3 : -frames.shape[1] // 3]).max(axis=1)
+    return _decide(_autocorrelation(frames), peaks, limits)
+
+
+def track_spectra(
+    magnitudes: np.ndarray, settings: MelSettings, limits: tuple[float, float] = HUMAN_RANGE
+) -> np.ndarray:
+    """[frames, bins] -> [frames], where there is no audio: power alone gives autocorrelation."""
+    hz = np.fft.rfftfreq(settings.fft_size, 1 / settings.sample_rate)
+    low = hz < _RATE / 2
+    waves = np.cos(2 * np.pi * np.outer(hz[low], np.arange(_LAG_RATE / limits[0] + 2) / _LAG_RATE))
+    waves[0] /= 2  # Every other bin has a mirror image.
+    plain = magnitudes / emphasis_gains(settings.fft_size, settings.preemphasis)
+    lags = np.square(plain * (hz > HUMAN_RANGE[0]))[:, low] @ waves
+    window = np.abs(np.fft.rfft(hann(settings.window_size, settings.fft_size)))[low] ** 2 @ waves
+    relative = lags / (lags[:, :1] + 1e-12) / np.maximum(window / window[0], 0.2)
+    return _decide(relative, np.sqrt(lags[:, 0]), limits)
+
+
+def _decide(lags: np.ndarray, peaks: np.ndarray, limits: tuple[float, float]) -> np.ndarray:
+    hz, strength = _candidates(lags, limits)
     loudness = peaks / max(peaks.max(), 1e-9) * (1 + _VOICING_THRESHOLD) / _SILENCE_THRESHOLD
     unvoiced = _VOICING_THRESHOLD + np.maximum(0, 2 - loudness)
 
@@ -40,9 +59,9 @@ def track_pitch(
     return hz[np.arange(len(hz)), path].astype(np.float32)
 
 
-def measure_range(clips: Iterable[np.ndarray], settings: MelSettings) -> tuple[float, float]:
-    """One speaker's limits in Hz. Searching within them avoids octave errors."""
-    f0 = np.concatenate([np.zeros(0), *(track_pitch(clip, settings) for clip in clips)])
+def measure_range(tracks: Iterable[np.ndarray]) -> tuple[float, float]:
+    """One speaker's limits in Hz, from first tracks. Searching within them avoids octave errors."""
+    f0 = np.concatenate([np.zeros(0), *tracks])
     if not f0.any():
         return HUMAN_RANGE
     lower, upper = np.percentile(f0[f0 > 0], [25, 75])

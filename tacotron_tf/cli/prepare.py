@@ -20,6 +20,8 @@ _READING_FLAGS = {
     "encoding": "The transcripts' encoding, such as cp1251, if it is not Unicode.",
     "validation": "A file that lists the clips to hold out, by name or as whole rows.",
     "transcript": "The text of one long recording, if it does not lie beside it as NAME.txt.",
+    "corpus_root": "The folder that a list's paths start from, if the list lies elsewhere.",
+    "pitch_statistics": "NVIDIA's JSON file of the mean and deviation of a list's pitch arrays.",
 }
 
 
@@ -61,9 +63,15 @@ def reading_options(values: flags.FlagValues) -> ReadingOptions:
         columns=tuple(role.strip() for role in values.columns.split(",")) if values.columns else (),
         separator="\t" if values.separator in ("tab", r"\t") else values.separator,
         encoding=values.encoding,
-        validation=Path(values.validation) if values.validation else None,
-        transcript=Path(values.transcript) if values.transcript else None,
+        validation=_path(values.validation),
+        transcript=_path(values.transcript),
+        root=_path(values.corpus_root),
+        pitch_statistics=_path(values.pitch_statistics),
     )
+
+
+def _path(name: str | None) -> Path | None:
+    return Path(name).expanduser() if name else None
 
 
 def run(values: flags.FlagValues) -> None:

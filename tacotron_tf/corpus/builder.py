@@ -2,50 +2,39 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
 
 from tacotron_tf.audio import pitch
-from tacotron_tf.audio.settings import MelSettings
 from tacotron_tf.config import to_dict
 from tacotron_tf.corpus import audit, extraction, spectra
 from tacotron_tf.corpus.alignment import durations
+from tacotron_tf.corpus.arrays.recipes import recipe_for
+from tacotron_tf.corpus.arrays.storing import store_arrays
 from tacotron_tf.corpus.entries import Entry, Findings
 from tacotron_tf.corpus.intonation import describe_speakers, track_intonation
 from tacotron_tf.corpus.report import REPORT, Report
 from tacotron_tf.corpus.report_page import write_page
-from tacotron_tf.corpus.settings import CorpusSettings
+from tacotron_tf.corpus.settings import Recipe
 from tacotron_tf.corpus.split import hold_out
 from tacotron_tf.corpus.store import MANIFEST, Clip, FeatureStore
 from tacotron_tf.corpus.takes import Take
 from tacotron_tf.corpus.transcription import transcribe
 from tacotron_tf.corpus.workspace import Workspace
 from tacotron_tf.errors import CorpusError
-from tacotron_tf.text.settings import TextSettings
 from tacotron_tf.text.symbols import SymbolTable
-
-
-@dataclass(frozen=True)
-class Recipe:
-    """The settings that `prepare` heeds."""
-
-    mel: MelSettings
-    text: TextSettings
-    corpus: CorpusSettings
-    # What the model reads. Cheap streams are stored unasked, so that one store serves many models.
-    streams: frozenset[str] = frozenset({"f0"})
-
-    def __post_init__(self) -> None:
-        if "lpc" in self.streams:
-            self.mel.require_lpc_grid()
 
 
 def build_store(
     entries: Sequence[Entry], recipe: Recipe, space: Workspace, findings: Findings
 ) -> tuple[FeatureStore, Report]:
     """Computes what `space` lacks, then writes its manifest and reports."""
+    if converting := any(entry.arrays for entry in entries):
+        recipe = recipe_for(entries, recipe)
     mel, corpus = recipe.mel, recipe.corpus
     takes = transcribe(entries, recipe.text, findings)
-    takes = extraction.extract_audio(takes, mel, corpus, space, findings)
+    if converting:
+        takes = store_arrays(takes, recipe, space, findings)
+    else:
+        takes = extraction.extract_audio(takes, mel, corpus, space, findings)
     heard = takes
     takes = audit.check_lengths(takes, mel, corpus, findings)
     audit.warn_of_sound(takes, findings)
@@ -71,7 +60,7 @@ def build_store(
 
 
 def _align(takes: list[Take], recipe: Recipe, space: Workspace, findings: Findings) -> list[Take]:
-    if not (takes and takes[0].symbols):
+    if not (takes and takes[0].symbols) or "durations" in takes[0].keys:
         return takes
     states = durations.states_per_sound(takes, recipe.mel)
     if not (takes := audit.check_room_for_text(takes, states, recipe.mel, findings)):

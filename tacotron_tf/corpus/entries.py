@@ -2,6 +2,16 @@
 
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Literal
+
+
+@dataclass(frozen=True, slots=True)
+class Arrays:
+    """The files in which another toolkit saved a clip's features."""
+
+    toolkit: Literal["keithito", "nvidia"]
+    paths: tuple[str, ...]
+    pitch: tuple[float, float] | None = None  # The corpus's mean and deviation, where given.
 
 
 @dataclass(frozen=True, slots=True)
@@ -18,6 +28,7 @@ class Entry:
     held_out: bool = False  # On the user's own validation list.
     span: tuple[float, float] | None = None  # Start and length in seconds, for part of a file.
     own_text_file: bool = False  # `source` is all its text, so it may be a long recording's.
+    arrays: Arrays | None = None  # In place of a recording; `audio` then names the first of them.
 
 
 @dataclass(frozen=True, slots=True)

@@ -6,6 +6,7 @@ from functools import partial
 import numpy as np
 
 from tacotron_tf.audio import pitch
+from tacotron_tf.audio.mel import inverse_filters
 from tacotron_tf.audio.settings import MelSettings, Speaker
 from tacotron_tf.corpus.streams import Streams, content_key
 from tacotron_tf.corpus.takes import Take, by_speaker, shuffled
@@ -16,23 +17,31 @@ _RANGE_STEPS_PER_OCTAVE = 6  # Coarse, so that a few new clips seldom move it an
 _UNKNOWN_PITCH = (150.0, 30.0)  # For a speaker who only whispers, or whose F0 was not tracked.
 
 Limits = tuple[float, float]
+Origin = tuple[str, str]  # The stream, and the key in it, that pitch is tracked from.
 
 
 def track_intonation(takes: Sequence[Take], mel: MelSettings, space: Workspace) -> None:
-    """Stores each take's "f0"."""
+    """Stores each take's "f0", unless it came with one."""
+    takes = [take for take in takes if "f0" not in take.keys]
     groups = by_speaker(takes)
     limits = dict(zip(groups, _ranges(list(groups.values()), mel, space), strict=True))
     for take in takes:
-        inputs = take.keys["waveform"], mel.hop_size, mel.framing, limits[take.entry.speaker]
+        inputs = _origin(take), mel.hop_size, mel.framing, limits[take.entry.speaker]
         take.keys["f0"] = content_key("f0", pitch.VERSION, inputs)
     todo = [
-        (take.keys, limits[take.entry.speaker])
+        (take.keys["f0"], _origin(take), limits[take.entry.speaker])
         for take in takes
         if not (space.journal.get(take.keys["f0"]) and space.streams.holds("f0", take.keys["f0"]))
     ]
     results = space.in_processes(partial(_track, space.streams, mel), todo, "Tracking pitch")
-    for (keys, _), sums in zip(todo, results, strict=True):
-        space.journal.put(keys["f0"], sums)
+    for (key, *_), sums in zip(todo, results, strict=True):
+        space.journal.put(key, sums)
+
+
+def voiced_sums(f0: np.ndarray) -> list[float]:
+    """The count, sum and sum of squares of the voiced frames, which the journal keeps."""
+    voiced = f0[f0 > 0].astype(np.float64)
+    return [len(voiced), float(voiced.sum()), float(np.square(voiced).sum())]
 
 
 def describe_speakers(takes: Sequence[Take], space: Workspace) -> tuple[Speaker, ...]:
@@ -42,7 +51,9 @@ def describe_speakers(takes: Sequence[Take], space: Workspace) -> tuple[Speaker,
         sums = [space.journal.get(take.keys["f0"]) for take in own if "f0" in take.keys]
         count, total, squares = np.reshape(sums, (-1, 3)).sum(axis=0)
         mean, deviation = _UNKNOWN_PITCH
-        if count:
+        if (arrays := own[0].entry.arrays) and arrays.pitch:
+            mean, deviation = arrays.pitch
+        elif count:
             mean = total / count
             deviation = np.sqrt(max(squares / count - mean**2, 1.0))
         speakers.append(Speaker(name, round(float(mean), 2), round(float(deviation), 2)))
@@ -50,7 +61,7 @@ def describe_speakers(takes: Sequence[Take], space: Workspace) -> tuple[Speaker,
 
 
 def _ranges(groups: list[list[Take]], mel: MelSettings, space: Workspace) -> list[Limits]:
-    samples = [[t.keys["waveform"] for t in shuffled(own)[:_CLIPS_FOR_RANGE]] for own in groups]
+    samples = [[_origin(take) for take in shuffled(own)[:_CLIPS_FOR_RANGE]] for own in groups]
     keys = [content_key("range", pitch.VERSION, mel.hop_size, sample) for sample in samples]
     todo = {k: sample for k, sample in zip(keys, samples, strict=True) if not space.journal.get(k)}
     results = space.in_processes(partial(_measure, space.streams, mel), list(todo.values()))
@@ -59,17 +70,30 @@ def _ranges(groups: list[list[Take]], mel: MelSettings, space: Workspace) -> lis
     return [tuple(space.journal.get(key)) for key in keys]
 
 
-def _measure(streams: Streams, mel: MelSettings, waveforms: list[str]) -> Limits:
-    measured = pitch.measure_range((streams.read("waveform", key) for key in waveforms), mel)
+def _measure(streams: Streams, mel: MelSettings, origins: list[Origin]) -> Limits:
+    measured = pitch.measure_range(_f0(streams, mel, each, pitch.HUMAN_RANGE) for each in origins)
     steps = np.round(np.log2(measured) * _RANGE_STEPS_PER_OCTAVE)
     low, high = np.round(2 ** (steps / _RANGE_STEPS_PER_OCTAVE))
     return float(low), float(high)
 
 
-def _track(streams: Streams, mel: MelSettings, job: tuple[dict[str, str], Limits]) -> list[float]:
-    """Returns the count, sum and sum of squares of the voiced frames."""
-    keys, limits = job
-    f0 = pitch.track_pitch(streams.read("waveform", keys["waveform"]), mel, limits)
-    streams.write("f0", keys["f0"], f0)
-    voiced = f0[f0 > 0].astype(np.float64)
-    return [len(voiced), float(voiced.sum()), float(np.square(voiced).sum())]
+def _track(streams: Streams, mel: MelSettings, job: tuple[str, Origin, Limits]) -> list[float]:
+    key, origin, limits = job
+    f0 = _f0(streams, mel, origin, limits)
+    streams.write("f0", key, f0)
+    return voiced_sums(f0)
+
+
+def _origin(take: Take) -> Origin:
+    name = next(name for name in ("waveform", "linear", "mel") if name in take.keys)
+    return name, take.keys[name]
+
+
+def _f0(streams: Streams, mel: MelSettings, origin: Origin, limits: Limits) -> np.ndarray:
+    name, values = origin[0], streams.read(*origin)
+    if name == "waveform":
+        return pitch.track_pitch(values, mel, limits)
+    magnitudes = np.exp(values)
+    if name == "mel":
+        magnitudes = np.maximum(magnitudes @ inverse_filters(mel), 0)
+    return pitch.track_spectra(magnitudes, mel, limits)

@@ -8,7 +8,7 @@ import numpy as np
 
 from tacotron_tf.corpus.report import PAGE, REPORT, Report
 from tacotron_tf.corpus.streams import Streams
-from tacotron_tf.corpus.takes import Take
+from tacotron_tf.corpus.takes import Fit, Take
 from tacotron_tf.pages import escaped, head, player, table
 from tacotron_tf.storage.atomic import write_bytes
 
@@ -28,7 +28,7 @@ figure { margin: 0 } svg { fill: var(--bar); border-bottom: 1px solid var(--fain
 
 
 def write_page(report: Report, heard: Sequence[Take]) -> None:
-    """`heard` are all the takes with a stored waveform, the skipped ones too."""
+    """`heard` are all the takes with stored features, the skipped ones too."""
     data = report.data
     parts = [
         head("Corpus report", _STYLE),
@@ -77,16 +77,22 @@ def _histogram(name: str, values: np.ndarray) -> str:
 
 
 def _worst_clips(report: Report, heard: Sequence[Take]) -> str:
-    aligned = [take for take in heard if "durations" in take.keys]
+    aligned = [take for take in heard if take.fit != Fit()]
     worst = sorted(aligned, key=lambda take: -take.suspicion)[:_WORST_CLIPS]
     kept, streams = set(report.takes), Streams(report.store.path)
+
+    def listen(take: Take) -> str:
+        if "waveform" not in take.keys:
+            return ""
+        return player(streams.read("waveform", take.keys["waveform"]), report.store.mel.sample_rate)
+
     rows = [
         (
             *escaped(take.entry.id, take.entry.line, take.entry.text),
             f"{take.suspicion:.2f}",
             f"{take.fit.worst_at:.1f}&nbsp;s",
             "kept" if take in kept else "skipped",
-            player(streams.read("waveform", take.keys["waveform"]), report.store.mel.sample_rate),
+            listen(take),
         )
         for take in worst
     ]

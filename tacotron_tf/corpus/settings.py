@@ -2,7 +2,9 @@
 
 from dataclasses import dataclass
 
+from tacotron_tf.audio.settings import MelSettings
 from tacotron_tf.config import require
+from tacotron_tf.text.settings import TextSettings
 
 
 @dataclass(frozen=True)
@@ -25,6 +27,9 @@ class CorpusSettings:
     # The share of clips held out, and the most that are. A user's own list overrides both.
     validation_share: float = 0.025
     max_validation_clips: int = 100
+    # keithito's arrays map `min_level_db` to 0, and 0 dB to 1, after `ref_level_db` is taken away.
+    min_level_db: float = -100.0
+    ref_level_db: float = 20.0
 
     def __post_init__(self) -> None:
         ranges = {
@@ -34,7 +39,24 @@ class CorpusSettings:
             "min_seconds": (0.05, self.max_seconds),
             "validation_share": (0, 0.5),
             "max_validation_clips": (0, 1_000_000),
+            "min_level_db": (-200, -20),
+            "ref_level_db": (-100, 100),
         }
         for name, (low, high) in ranges.items():
             value = getattr(self, name)
             require(low <= value <= high, f"{name} must lie from {low} to {high}, not {value}.")
+
+
+@dataclass(frozen=True)
+class Recipe:
+    """The settings that `prepare` heeds."""
+
+    mel: MelSettings
+    text: TextSettings
+    corpus: CorpusSettings
+    # What the model reads. Cheap streams are stored unasked, so that one store serves many models.
+    streams: frozenset[str] = frozenset({"f0"})
+
+    def __post_init__(self) -> None:
+        if "lpc" in self.streams:
+            self.mel.require_lpc_grid()

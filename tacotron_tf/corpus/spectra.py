@@ -24,6 +24,7 @@ def analyse(
     takes: Sequence[Take], wanted: Collection[str], mel: MelSettings, space: Workspace
 ) -> None:
     """Stores those of `ANALYSES` that are wanted, from each take's stored waveform."""
+    takes = [take for take in takes if "waveform" in take.keys]
     for name in sorted(ANALYSES.keys() & wanted):
         for take in takes:
             take.keys[name] = content_key(name, VERSION, take.keys["mel"])

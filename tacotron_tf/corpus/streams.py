@@ -20,6 +20,11 @@ def content_key(*parts: object) -> str:
     return hashlib.sha256(json.dumps(to_dict(parts), sort_keys=True).encode()).hexdigest()[:24]
 
 
+def array_key(values: np.ndarray) -> str:
+    """A name for an array's values, so that equal results stay in one file."""
+    return hashlib.sha256(values.tobytes()).hexdigest()[:24]
+
+
 def file_key(path: Path) -> str:
     """A name for a file's bytes. Sizes and dates can stay the same when a recording changes."""
     with path.open("rb") as file:

@@ -83,7 +83,7 @@ class Workspace:
                 self._exits.enter_context(filelock.FileLock(self.root / _LOCK, timeout=0))
             except filelock.Timeout:
                 raise CorpusError(
-                    f"Another `prepare` is writing to {self.root}. Wait for it to end."
+                    f"Another command is writing to {self.root}. Wait for it to end."
                 ) from None
             self.journal = Journal(self.root / JOURNAL)
             self._exits.callback(self.journal.close)

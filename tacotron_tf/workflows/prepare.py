@@ -5,13 +5,14 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from tacotron_tf.corpus.builder import Recipe, build_store
+from tacotron_tf.corpus.builder import build_store
 from tacotron_tf.corpus.entries import Findings
 from tacotron_tf.corpus.layouts.options import ReadingOptions
 from tacotron_tf.corpus.layouts.registry import read_corpora
 from tacotron_tf.corpus.recordings.cutting import cut_long_recordings
 from tacotron_tf.corpus.recordings.drafting import load_whisper, write_draft
 from tacotron_tf.corpus.report import PAGE
+from tacotron_tf.corpus.settings import Recipe
 from tacotron_tf.corpus.store import FeatureStore
 from tacotron_tf.corpus.workspace import Workspace
 from tacotron_tf.errors import CorpusError
@@ -28,16 +29,24 @@ def prepare(
     workers: int | None = None,
 ) -> FeatureStore:
     """Brings the store at `output` up to date with `inputs`, redoing only what changed."""
+    readers = [*hparams.networks.values(), *(stage.task for stage in hparams.stages.values())]
+    streams = frozenset(name for reader in readers for name in reader.streams)
+    recipe = Recipe(hparams.mel, hparams.text, hparams.corpus, streams)
+    options = replace(options or ReadingOptions(), needs_text=hparams.acoustic is not None)
+    return prepare_by_recipe(inputs, output, recipe, options, workers)
+
+
+def prepare_by_recipe(
+    inputs: Sequence[str | Path],
+    output: str | Path,
+    recipe: Recipe,
+    options: ReadingOptions,
+    workers: int | None = None,
+) -> FeatureStore:
     for path in inputs:
         if FeatureStore.exists(path):
             raise CorpusError(f"{path} is prepared already. Give the recordings as --input.")
-    options = replace(
-        options or ReadingOptions(),
-        language=hparams.text.base_language,
-        needs_text=hparams.acoustic is not None,
-    )
-    streams = frozenset(name for stage in hparams.stages.values() for name in stage.task.streams)
-    recipe = Recipe(hparams.mel, hparams.text, hparams.corpus, streams)
+    options = replace(options, language=recipe.text.base_language)
     findings = Findings()
     entries = read_corpora(inputs, options, findings)
     with Workspace(Path(output), workers) as space:

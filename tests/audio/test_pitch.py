@@ -37,10 +37,10 @@ def test_there_is_one_value_for_each_mel_frame(samples, settings):
 
 @pytest.mark.parametrize("usual", [100, 220])
 def test_a_speakers_range_leaves_out_the_octave_below(usual):
-    low, high = measure_range([harmonics(np.linspace(0.9, 1.1, 22050) * usual)], MEL)
+    low, high = measure_range([track_pitch(harmonics(np.linspace(0.9, 1.1, 22050) * usual), MEL)])
     assert usual / 2 < low < 0.8 * usual
     assert 1.5 * usual < high < 2.5 * usual
 
 
 def test_silence_has_the_widest_range():
-    assert measure_range([np.zeros(4000)], MEL) == HUMAN_RANGE
+    assert measure_range([np.zeros(40)]) == HUMAN_RANGE

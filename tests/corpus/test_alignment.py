@@ -35,9 +35,10 @@ def test_boundaries_are_learnt_from_a_flat_start():
     st.lists(st.text("abc", min_size=1, max_size=3), min_size=1, max_size=4),
     st.integers(0, 20),
     st.integers(1, 2),
+    st.sampled_from([("^", " ", "."), ("", ", ", ""), ('"(', " - ", ')."')]),
 )
-def test_any_scores_give_a_path_through_every_sound(words, spare_frames, states):
-    symbols = ["^", *" ".join(words), "."]
+def test_any_scores_give_a_path_through_every_sound(words, spare_frames, states, marks):
+    symbols = [*marks[0], *marks[1].join(words), *marks[2]]
     spoken = np.array([symbol in "abc" for symbol in symbols])
     inventory = Inventory("abc", states)
     chain = inventory.chain(symbols)

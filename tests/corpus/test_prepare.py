@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -13,13 +14,14 @@ import pytest
 import soundfile
 
 from tacotron_tf.audio import conditioning
-from tacotron_tf.audio.mel import log_mel
+from tacotron_tf.audio.mel import log_linear, log_mel
 from tacotron_tf.cli.main import main
 from tacotron_tf.corpus.layouts.options import ReadingOptions
 from tacotron_tf.corpus.store import MANIFEST, FeatureStore
 from tacotron_tf.corpus.streams import Streams
 from tacotron_tf.corpus.workspace import Workspace
 from tacotron_tf.errors import CorpusError
+from tacotron_tf.text.symbols import SymbolTable
 from tacotron_tf.workflows.hparams import load_hparams
 from tacotron_tf.workflows.prepare import prepare
 from tests.corpora import RATE, SPEAKERS, sentence, speak, write_corpus
@@ -350,3 +352,54 @@ def test_a_mistake_in_the_flags_is_named_and_leaves_nothing(flags, message, tmp_
     with pytest.raises(SystemExit, match=message):
         main(["prepare", "--output", str(tmp_path / "out"), *flags])
     assert not (tmp_path / "out").exists()
+
+
+def test_only_the_streams_that_a_model_reads_are_added(corpus, written):
+    assert "linear" not in run(corpus).streams
+    written.clear()
+    hparams = load_hparams("tacotron", {"mel": {}, "text": {}})
+    store = prepare([corpus], corpus.parent / "features", hparams)
+    assert set(written) == {"linear"}
+    clip = store.all_clips[0]
+    expected = log_linear(store.read(clip, "waveform"), store.mel)
+    np.testing.assert_allclose(store.read(clip, "linear"), expected, atol=5e-3)
+
+
+def test_a_model_that_reads_no_text_takes_plain_speaker_folders(corpus, tmp_path):
+    for index, path in enumerate(sorted((corpus / "wavs").iterdir())):
+        folder = tmp_path / "people" / ("ann", "bob")[index % 2] / f"session{index}"
+        folder.mkdir(parents=True)
+        path.rename(folder / path.name)
+    hparams = load_hparams("speaker_encoder_small")
+    store = prepare([tmp_path / "people"], tmp_path / "features", hparams)
+    assert [speaker.name for speaker in store.speakers] == ["ann", "bob"]
+    assert [clip.speaker for clip in store.all_clips] == [0, 0, 0, 1, 1]
+    assert store.streams.keys().isdisjoint({"f0", "durations"})
+
+
+def test_labels_reach_the_clips(corpus):
+    labels = ["sad", "calm", "", "sad", "calm"]
+    rows = [f"clip{n:03}|{label}|{sentence(n)}\n" for n, label in enumerate(labels)]
+    (corpus / "metadata.csv").write_text("".join(["file|emotion|text\n", *rows]))
+    store = FeatureStore.open(run(corpus).path)
+    assert [clip.label for clip in store.all_clips] == labels
+    assert store.labels == ("calm", "sad")
+
+
+def test_a_store_takes_another_voices_symbols(corpus):
+    store = run(corpus)
+    table = SymbolTable(("_", "Z", "unused", "DH"))
+    renumbered = store.with_symbols(table)
+    assert renumbered.symbols.symbols[:4] == table.symbols
+    for old, new in zip(store.all_clips, renumbered.all_clips, strict=True):
+        names = [store.symbols.symbols[index] for index in old.symbols]
+        assert [renumbered.symbols.symbols[index] for index in new.symbols] == names
+
+
+def test_a_store_from_before_a_setting_existed_still_opens(corpus):
+    store = run(corpus)
+    manifest = (store.path / MANIFEST).read_text(encoding="utf-8")
+    older = re.sub(r',"(preemphasis|framing|label)":[^,}]+', "", manifest)
+    assert older != manifest
+    (store.path / MANIFEST).write_text(older, encoding="utf-8")
+    assert FeatureStore.open(store.path).fingerprint == store.fingerprint

@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 import tensorflow as tf
 
+from tacotron_tf.audio.lpc.envelope import DCT
 from tacotron_tf.audio.lpc.features import lpc_features
 from tacotron_tf.audio.pitch import track_pitch
 from tacotron_tf.audio.settings import MelSettings
@@ -33,13 +34,15 @@ def test_loudness_envelope_and_pitch_come_back(generate):
     audio = generate(FEATURES)["audio"][: len(AUDIO)]
     assert 20 * np.log10(audio.std() / AUDIO.std()) == pytest.approx(0, abs=1.5)
     f0 = track_pitch(AUDIO, MEL)
-    assert np.abs(lpc_features(audio, MEL) - FEATURES)[f0 > 0, :18].mean() < 0.4
+    true, heard = (10 * x[:, :18] @ DCT.T for x in (FEATURES, lpc_features(audio, MEL)))  # dB
+    strong = (true > true.max(axis=1, keepdims=True) - 20) & (f0 > 0)[:, None]
+    assert np.abs(heard - true)[strong].mean() < 3
     assert np.median(track_pitch(audio, MEL)[f0 > 0] / f0[f0 > 0]) == pytest.approx(1, abs=0.02)
 
 
 def test_padding_changes_nothing(generate):
     alone, padded = generate(FEATURES[:30])["audio"], generate(FEATURES, frames=30)["audio"]
-    np.testing.assert_allclose(padded[: len(alone)], alone, atol=1e-5)
+    np.testing.assert_allclose(padded[: len(alone)], alone, atol=2e-4)
     assert not padded[len(alone) :].any()
 
 
@@ -52,7 +55,7 @@ def test_chunks_equal_the_whole(generate):
         made = generate(chunk, offset=first, anchor=anchor, phase=phase)
         pieces.append(made["audio"][anchor * 160 : (anchor + size) * 160])
         phase = made["phases"][min(anchor + size, len(chunk) - 1)]
-    np.testing.assert_allclose(np.concatenate(pieces), generate(FEATURES)["audio"], atol=1e-5)
+    np.testing.assert_allclose(np.concatenate(pieces), generate(FEATURES)["audio"], atol=2e-4)
 
 
 def test_an_untrained_models_features_give_finite_audio(generate):

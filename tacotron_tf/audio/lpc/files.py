@@ -8,6 +8,7 @@ from tacotron_tf.audio.lpc.envelope import (
     BANDS,
     CORRELATION,
     LONGEST_PERIOD,
+    ORDER,
     PERIOD,
     SHORTEST_PERIOD,
     predictor,
@@ -30,7 +31,7 @@ def f32_bytes(features: np.ndarray) -> bytes:
 
 
 def read_f32(path: Path) -> np.ndarray:
-    """[frames, 20]. The rows' width is told by where plausible periods lie."""
+    """[frames, 20]. The rows' width is told by which reading makes sense of them."""
     try:
         content = path.read_bytes()
     except OSError as error:
@@ -39,12 +40,20 @@ def read_f32(path: Path) -> np.ndarray:
         if content and len(content) % (4 * width) == 0:
             rows = np.frombuffer(content, "<f4").reshape(-1, width)
             features = np.hstack([rows[:, :BANDS], rows[:, period : period + 2]])
-            if _is_plausible(features):
+            if _is_plausible(features) and _is_implied(rows[:, period + 2 :], features):
                 return features
     raise AudioError(
         f"{path} holds no LPCNet features, or is cut short. "
         "Expected float32 rows of 36, 55 or 20 values."
     )
+
+
+def _is_implied(rest: np.ndarray, features: np.ndarray) -> bool:
+    """Whether each row ends in its own predictor, or in the zeros that some programs leave."""
+    taps = rest[:, -ORDER:]
+    if not taps.any():
+        return True
+    return bool(np.median(np.abs(taps - predictor(features[:, :BANDS])[:, 1:])) < 0.05)
 
 
 def _is_plausible(features: np.ndarray) -> bool:

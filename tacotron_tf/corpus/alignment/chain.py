@@ -3,10 +3,11 @@
 import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from itertools import groupby
 
 import numpy as np
 
-from tacotron_tf.text.symbols import GAP, SymbolTable
+from tacotron_tf.text.symbols import GAP, START, SymbolTable
 
 SILENCE = 0  # The class of every pause's states.
 _PAUSE_STATES = 3
@@ -42,7 +43,7 @@ class Inventory:
     def chain(self, symbols: Sequence[str]) -> Chain:
         rows = [(SILENCE, 0, -1, 0.0)]
         skip_from = -1
-        for position, symbol in enumerate(symbols):
+        for position, symbol in _steps(symbols):
             if SymbolTable.is_pause(symbol):
                 classes, before = [SILENCE] * _PAUSE_STATES, len(rows) - 1
             else:
@@ -54,3 +55,17 @@ class Inventory:
             skip_from = before
         rows.append((SILENCE, 0, skip_from, 0.0))
         return Chain(*map(np.array, zip(*rows, strict=True)))
+
+
+def _steps(symbols: Sequence[str]) -> list[tuple[int, str]]:
+    """Positions and symbols, with one pause at each end and never two together.
+
+    Imported voices read text as it is written. There, silence at an end goes to the outer symbol,
+    and of a run such as ", " the first mark takes it all.
+    """
+    steps: list[tuple[int, str]] = []
+    written = [(0, START), *enumerate(symbols), (len(symbols) - 1, START)]
+    for pause, group in groupby(written, lambda step: SymbolTable.is_pause(step[1])):
+        run = list(group)
+        steps += [min(run, key=lambda step: step[1] == GAP)] if pause else run
+    return steps

@@ -12,7 +12,7 @@ from tacotron_tf.corpus.alignment import features
 from tacotron_tf.corpus.alignment.aligner import Utterance, align, contrast, train
 from tacotron_tf.corpus.alignment.chain import Inventory
 from tacotron_tf.corpus.alignment.gaussians import Gaussians
-from tacotron_tf.corpus.streams import content_key
+from tacotron_tf.corpus.streams import array_key, content_key
 from tacotron_tf.corpus.takes import Fit, Take, by_speaker, shuffled
 from tacotron_tf.corpus.workspace import Workspace
 
@@ -91,7 +91,7 @@ class _CorpusAligner:
         alignment = align(model, utterance)
         positions = utterance.chain.symbol[alignment.states]
         durations = np.bincount(positions, minlength=len(take.symbols)).astype(np.int32)
-        key = content_key(durations.tobytes().hex())
+        key = array_key(durations)
         if not self._space.streams.holds("durations", key):
             self._space.streams.write("durations", key, durations)
 

@@ -7,14 +7,15 @@ from dataclasses import replace
 from pathlib import Path
 
 from tacotron_tf.corpus.entries import Entry
+from tacotron_tf.corpus.layouts.array_lists import lists_arrays, read_array_list
 from tacotron_tf.corpus.layouts.finder import stem
 from tacotron_tf.corpus.layouts.source import Listing, Source
 from tacotron_tf.corpus.layouts.tables import HELD_OUT_NAMES, read_table
+from tacotron_tf.corpus.layouts.text_files import first_lines
 from tacotron_tf.errors import CorpusError
 
 _JSON_SUFFIXES = (".json", ".jsonl", ".ndjson")
 _SUFFIXES = (".csv", ".tsv", ".txt", ".psv", ".list", *_JSON_SUFFIXES)
-_TRIAL_BYTES = 1 << 16
 
 
 def find_lists(source: Source) -> list[Path]:
@@ -28,7 +29,11 @@ def find_lists(source: Source) -> list[Path]:
         for path in paths
         if path.parent in folders
         and not source.finder.find(path.stem, path.parent)  # That is one recording's text.
-        and (path.name.lower() == "metadata.csv" or _mentions_audio(source, path))
+        and (
+            path.name.lower() == "metadata.csv"
+            or _mentions_audio(source, path)
+            or lists_arrays(source, path)
+        )
     ]
 
 
@@ -60,6 +65,8 @@ def read_lists(source: Source) -> Listing:
 def read_list(source: Source, path: Path) -> Listing:
     if path.suffix.lower() in _JSON_SUFFIXES or source.options.layout == "nemo":
         return _read_json_lines(source, path)
+    if lists_arrays(source, path):
+        return read_array_list(source, path)
     return read_table(source, path, quoted=True if source.options.layout == "csv" else None)
 
 
@@ -86,9 +93,7 @@ def _words(path: Path) -> list[str]:
 
 def _mentions_audio(source: Source, path: Path) -> bool:
     """Whether most of the first lines name an audio file, which tells a list from a README."""
-    with path.open("rb") as file:
-        head = file.read(_TRIAL_BYTES).replace(b"\0", b"").decode("utf-8", "ignore")
-    lines = [line.strip("\ufeff ") for line in head.splitlines() if line.strip(" ,;\t")][:50]
+    lines = first_lines(path)
     cells = ([line.split(" ")[0], *re.split(r'[|\t;,"]', line)] for line in lines)
     naming = sum(any(source.finder.find(c.strip(), path.parent) for c in row) for row in cells)
     return naming > len(lines) / 4

@@ -16,6 +16,8 @@ class ReadingOptions:
     encoding: str | None = None
     validation: Path | None = None  # A list of the clips to hold out.
     transcript: Path | None = None  # The text of one long recording.
+    root: Path | None = None  # Where a list's paths start, if not beside it.
+    pitch_statistics: Path | None = None  # NVIDIA's file of the mean and deviation.
     language: str = "en"
     needs_text: bool = True  # False for a model that learns from audio alone.
 

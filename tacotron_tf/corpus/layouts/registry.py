@@ -70,6 +70,8 @@ def read_corpora(
         )
     if options.transcript and (len(inputs) > 1 or not is_audio(str(inputs[0]))):
         raise SettingsError("--transcript is the text of one recording. Give that as --input.")
+    if options.root:
+        options = replace(options, root=_existing(options.root))
     sources = [Source(_existing(path), options, findings) for path in inputs]
     entries: list[Entry] = []
     held: list[Entry] = []

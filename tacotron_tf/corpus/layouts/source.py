@@ -26,6 +26,8 @@ class Source:
     @cached_property
     def root(self) -> Path:
         """The corpus's folder."""
+        if self.options.root and not self.path.is_dir():
+            return self.options.root
         folder = self.path if self.path.is_dir() else self.path.parent
         apart = folder.name.lower() in ("filelists", "manifests", "prosodylabeling")
         return folder.parent if apart else folder

@@ -11,6 +11,7 @@ from tacotron_tf.errors import CorpusError
 
 MAX_BYTES = 1 << 30
 
+_TRIAL_BYTES = 1 << 16
 _MARKS = {
     codecs.BOM_UTF32_LE: "utf-32",  # Before UTF-16, whose mark it begins with.
     codecs.BOM_UTF32_BE: "utf-32",
@@ -48,6 +49,13 @@ def read_lines(path: Path, options: ReadingOptions, findings: Findings) -> list[
         findings.warnings.append(Finding(path.name, str(path), line, "encoding", reason))
     # Joining files leaves byte-order marks inside, and DOS ends a file with Ctrl-Z.
     return _LINE_END.split(text.replace("\ufeff", "").rstrip("\x1a\x00"))
+
+
+def first_lines(path: Path) -> list[str]:
+    """A rough reading of a file's start in any encoding, enough to tell what kind it is."""
+    with path.open("rb") as file:
+        head = file.read(_TRIAL_BYTES).replace(b"\0", b"").decode("utf-8", "ignore")
+    return [line.strip("\ufeff ") for line in head.splitlines() if line.strip(" ,;\t")][:50]
 
 
 def tidy(text: str) -> str:

@@ -1,9 +1,8 @@
 """Fast Griffin-Lim (Perraudin et al., 2013). Shapes: B rows, T frames, F bins."""
 
-import numpy as np
 import tensorflow as tf
 
-from tacotron_tf.audio.mel import emphasis_gains, hann, mel_filters
+from tacotron_tf.audio.mel import emphasis_gains, hann, inverse_filters
 from tacotron_tf.layers import fourier
 from tacotron_tf.layers.basic import Block, valid_steps
 from tacotron_tf.layers.noise import white_noise
@@ -64,7 +63,7 @@ class GriffinLim(Block):
         """Any pre-emphasis is undone here, on the spectrum, which needs no recursive filter."""
         plain = tf.exp(source)
         if self.settings.source == "mel":
-            plain = tf.nn.relu(plain @ np.linalg.pinv(mel_filters(self.mel))[None])
+            plain = tf.nn.relu(plain @ inverse_filters(self.mel)[None])
         raised = plain**self.settings.power
         loudness, new_loudness = (tf.norm(x, axis=-1, keepdims=True) for x in (plain, raised))
         emphasis = emphasis_gains(self.mel.fft_size, self.mel.preemphasis)

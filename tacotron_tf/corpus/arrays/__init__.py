@@ -1,0 +1,1 @@
+"""Features that another toolkit computed, in place of recordings."""

@@ -1,0 +1,58 @@
+"""What `extraction` does for recordings, for clips that come as arrays."""
+
+from collections.abc import Sequence
+from functools import partial
+from pathlib import Path
+
+from tacotron_tf.audio.mel import frame_energy
+from tacotron_tf.corpus.arrays.conversion import convert
+from tacotron_tf.corpus.entries import Findings
+from tacotron_tf.corpus.intonation import voiced_sums
+from tacotron_tf.corpus.settings import Recipe
+from tacotron_tf.corpus.streams import content_key, file_key
+from tacotron_tf.corpus.takes import Sound, Take
+from tacotron_tf.corpus.workspace import Workspace
+from tacotron_tf.errors import CorpusError
+
+VERSION = 1  # Raise it when a result changes, so that stored features are converted again.
+
+
+def store_arrays(
+    takes: Sequence[Take], recipe: Recipe, space: Workspace, findings: Findings
+) -> list[Take]:
+    """Returns the takes whose arrays can be used, with `sound` set and their streams stored."""
+    kept = []
+    results = space.in_threads(partial(_store, recipe, space), takes, "Converting arrays")
+    for take, fault in zip(takes, results, strict=True):
+        if fault:
+            findings.skip(take.entry, "bad_array", fault)
+            continue
+        if "f0" in take.keys:
+            f0 = space.streams.read("f0", take.keys["f0"])
+            space.journal.put(take.keys["f0"], voiced_sums(f0))
+        kept.append(take)
+    return kept
+
+
+def _store(recipe: Recipe, space: Workspace, take: Take) -> str | None:
+    """Gives what is wrong with the take, if anything is."""
+    mel, corpus, arrays = recipe.mel, recipe.corpus, take.entry.arrays
+    assert arrays
+    try:
+        streams = convert(arrays, mel, corpus)
+    except CorpusError as error:
+        return str(error)
+    if "durations" in streams and len(streams["durations"]) != len(take.symbols):
+        return (
+            f"There are {len(streams['durations'])} durations, and the text has "
+            f"{len(take.symbols)} symbols. Set text.cleaners as it was when they were extracted."
+        )
+    digest = content_key([file_key(Path(path)) for path in arrays.paths])
+    key = content_key(VERSION, digest, mel, arrays.pitch, corpus.min_level_db, corpus.ref_level_db)
+    for name, values in (streams | {"energy": frame_energy(streams["mel"])}).items():
+        take.keys[name] = key
+        if not space.streams.holds(name, key):
+            space.streams.write(name, key, values)
+    samples = (len(streams["mel"]) - mel.frames(0)) * mel.hop_size
+    take.sound = Sound(mel.sample_rate, channels=1, digest=digest, samples=samples)
+    return None

@@ -1,0 +1,100 @@
+"""An acoustic model that follows recordings, batch by batch, with all dropout off."""
+
+import logging
+from collections.abc import Collection, Iterator
+from dataclasses import replace
+
+import tensorflow as tf
+
+from tacotron_tf.backends.graphs import load_networks
+from tacotron_tf.corpus.lessons import Lesson
+from tacotron_tf.corpus.report import count
+from tacotron_tf.corpus.store import Clip, FeatureStore
+from tacotron_tf.errors import CorpusError
+from tacotron_tf.feeders.feeder import Feeder
+from tacotron_tf.feeders.order import Pick
+from tacotron_tf.feeders.utterances import Utterances
+from tacotron_tf.layers.sharpening import sharpen
+from tacotron_tf.models.tacotron.network import AttentionModel, attention_durations
+from tacotron_tf.tasks.fastpitch import FastPitchTask
+from tacotron_tf.tasks.settings import FastPitchTaskSettings
+from tacotron_tf.training.task import Batch, Step
+from tacotron_tf.voice.folder import StoredVoice
+from tacotron_tf.voice.spec import ACOUSTIC, VoiceSpec
+
+log = logging.getLogger(__name__)
+
+
+class Teacher:
+    def __init__(self, voice: StoredVoice, store: FeatureStore, kinds: Collection[str]) -> None:
+        self._networks = load_networks(voice)
+        self._model, self._store, self._kinds = self._networks[ACOUSTIC], store, kinds
+        streams = FastPitchTaskSettings.streams
+        if isinstance(self._model, AttentionModel):
+            streams = tuple(name for name in self._model.streams if name != "linear")
+        pairs = self._readable(voice.spec)
+        pairs.sort(key=lambda pair: -pair[0].frames)  # A batch that is too large fails at once.
+        self._clips, as_read = zip(*pairs, strict=True)
+        self._feeder = Feeder(Utterances(store, as_read, streams))
+
+    def __len__(self) -> int:
+        return len(self._clips)
+
+    def lessons(self, batch_size: int) -> Iterator[Lesson]:
+        follow = tf.function(self._follow, input_signature=self._feeder.spec, autograph=False)
+        for start in range(0, len(self), batch_size):
+            indices = range(len(self))[start : start + batch_size]
+            out = follow(*self._feeder.load(Pick(start, tuple(indices))))
+            out = {name: values.numpy() for name, values in out.items()}
+            for row, index in enumerate(indices):
+                clip = self._clips[index]
+                frames, symbols = slice(clip.frames), slice(len(clip.symbols))
+                cuts = {"durations": symbols, "teacher_mel": frames, "attention": (frames, symbols)}
+                yield Lesson(clip, {name: values[row][cuts[name]] for name, values in out.items()})
+
+    def _follow(self, batch: Batch) -> dict[str, tf.Tensor]:
+        if isinstance(self._model, AttentionModel):
+            made = self._model.predict(batch)
+            durations = attention_durations(made["alignment"], batch["frames"])
+            mel, out = made.get("mel"), {"durations": durations}
+            if "attention" in self._kinds:
+                out["attention"] = made["alignment"]
+        else:  # The task knows whether it keeps to the stored durations, or finds its own.
+            task = FastPitchTask(FastPitchTaskSettings(), self._networks, self._store)
+            step = Step(tf.zeros([2], tf.int32), tf.ones([]), training=False)
+            made = dict(task.compute(batch, step).handover)
+            mel, out = made["predicted_mel"], {"durations": made["durations"]}
+        if "teacher_mel" in self._kinds:  # As a vocoder will meet it at synthesis.
+            amount = self._model.settings.sharpening
+            out["teacher_mel"] = sharpen(mel, amount) if amount else mel
+        return out
+
+    def _readable(self, spec: VoiceSpec) -> list[tuple[Clip, Clip]]:
+        """Each clip that the teacher can follow, and the same by the teacher's own numbering."""
+        renumbered = self._store.with_symbols(spec.symbols)
+        speakers = _speaker_numbers(self._store, spec)
+        aligns = getattr(self._model.settings, "learn_alignment", False)
+        pairs = [
+            (clip, replace(twin, speaker=speakers[clip.speaker]))
+            for clip, twin in zip(self._store.all_clips, renumbered.all_clips, strict=True)
+            if max(twin.symbols) < len(spec.symbols)
+            and not (aligns and clip.frames < len(clip.symbols))
+        ]
+        unknown = " ".join(renumbered.symbols.symbols[len(spec.symbols) :])
+        cause = f"does not know the symbols {unknown}" if unknown else "needs a frame a symbol"
+        if not pairs:
+            raise CorpusError(f"No clip is usable: the teacher {cause}. Give its own corpus.")
+        if lost := len(self._store.all_clips) - len(pairs):
+            log.warning("Left out %s: the teacher %s.", count(lost, "clip"), cause)
+        return pairs
+
+
+def _speaker_numbers(store: FeatureStore, spec: VoiceSpec) -> list[int]:
+    known = {speaker.name: index for index, speaker in enumerate(spec.speakers)}
+    strangers = [speaker.name for speaker in store.speakers if speaker.name not in known]
+    if strangers and len(known) > 1:
+        log.warning(
+            "The teacher does not know %.200s, and follows them as %s.",
+            *(", ".join(strangers), spec.speakers[0].name),
+        )
+    return [known.get(speaker.name, 0) for speaker in store.speakers]
