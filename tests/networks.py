@@ -1,4 +1,4 @@
-"""Both presets, shrunk until they build and run in a moment."""
+"""Presets, shrunk until they build and run in a moment."""
 
 import keras
 
@@ -18,8 +18,23 @@ SHRUNK = {
 }
 
 
+DECODER = {
+    "acoustic.embedding": 12,
+    "acoustic.decoder.prenet.widths": [12, 8],
+    "acoustic.decoder.attention_cell_width": 16,
+    "acoustic.decoder.attention.width": 12,
+    "acoustic.decoder.width": 20,
+}
+CBHG = {"bank": 2, "bank_channels": 6, "projection": 8, "highways": 1, "width": 8}
+TACOTRONS = {
+    "tacotron": DECODER
+    | {"acoustic.prenet.widths": [10], "acoustic.encoder": CBHG, "acoustic.postnet": CBHG},
+    "tacotron2": DECODER | {"acoustic.encoder.width": 16, "acoustic.postnet.width": 8},
+}
+
+
 def shrunk(preset, context, **overrides):
     """Gives the settings, and the networks by role."""
-    hparams = load_hparams(preset, SHRUNK | overrides)
+    hparams = load_hparams(preset, TACOTRONS.get(preset.split("_")[0], SHRUNK) | overrides)
     keras.utils.set_random_seed(0)
     return hparams, {role: each.build(context) for role, each in hparams.networks.items()}

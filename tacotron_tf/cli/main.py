@@ -13,7 +13,10 @@ from absl import flags
 from tacotron_tf.errors import SettingsError, TacotronError, suggest
 
 # Each is a module in this folder with `define(flags)`, `run(flags)` and a docstring for its help.
-COMMANDS = ("prepare", "train", "synthesize", "text", "export", "serve", "evaluate", "demo")
+COMMANDS = (
+    *("prepare", "train", "synthesize", "text", "export", "serve", "evaluate", "demo"),
+    *("vocode", "extract", "embed", "import"),
+)
 
 _HELP_FLAGS = {"-h", "--help", "-help"}
 
@@ -50,6 +53,8 @@ def _dispatch(arguments: list[str]) -> None:
             default = "" if flag.default in (None, "", []) else f" (default: {flag.default})"
             print(f"  --{flag.name}\n{flags.text_wrap(flag.help + default, 100, ' ' * 6)}")
         return
+    if hasattr(command, "rewrite"):  # From the flags of other toolkits.
+        rest = command.rewrite(rest)
     _parse(values, name, rest)
     command.run(values)
 

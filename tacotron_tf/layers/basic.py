@@ -20,8 +20,12 @@ class Block(keras.Layer):
         super().__init__(autocast=False)
         self.built = True
 
-    def weight(self, shape: tuple[int, ...], initializer: Any) -> keras.Variable:
-        return self.add_weight(shape=shape, initializer=initializer, autocast=False)
+    def weight(
+        self, shape: tuple[int, ...], initializer: Any, trainable: bool = True
+    ) -> keras.Variable:
+        return self.add_weight(
+            shape=shape, initializer=initializer, trainable=trainable, autocast=False
+        )
 
 
 class Conv(Block):
@@ -48,7 +52,12 @@ class Conv(Block):
 
     def call(self, x: tf.Tensor) -> tf.Tensor:
         x, kernel = (tf.cast(value, self.compute_dtype) for value in (x, self.kernel))
-        y = tf.cast(tf.nn.conv1d(x, kernel, 1, "SAME"), tf.float32)
+        if kernel.shape[0] > 1:
+            y = tf.nn.conv1d(x, kernel, 1, "SAME")
+        else:  # One product for all rows, however short each is.
+            y = tf.reshape(x, [-1, kernel.shape[1]]) @ tf.squeeze(kernel, 0)
+            y = tf.reshape(y, [tf.shape(x)[0], tf.shape(x)[1], kernel.shape[2]])
+        y = tf.cast(y, tf.float32)
         return y if self.bias is None else tf.nn.bias_add(y, self.bias)
 
 
@@ -64,12 +73,40 @@ class LayerNorm(Block):
         return tf.nn.bias_add(centred * tf.math.rsqrt(variance + 1e-5) * self.scale, self.bias)
 
 
+class BatchNorm(Block):
+    """Normalises the last axis. In training it measures this replica's valid steps alone."""
+
+    MOMENTUM = 0.9
+
+    def __init__(self, width: int) -> None:
+        super().__init__()
+        self.scale = self.weight((width,), "ones")
+        self.bias = self.weight((width,), "zeros")
+        self.mean = self.weight((width,), "zeros", trainable=False)
+        self.variance = self.weight((width,), "ones", trainable=False)
+
+    def call(self, x: tf.Tensor, valid: tf.Tensor, *, seed: Seed = None) -> tf.Tensor:
+        """`valid` has the shape of `x`, but for a last axis of 1."""
+        if seed is None:
+            centred, variance = tf.nn.bias_add(x, -self.mean), self.variance
+        else:
+            count = tf.reduce_sum(valid)
+            shares = tf.reshape(valid, [1, -1]) / tf.maximum(count, 1)
+            mean = tf.squeeze(shares @ tf.reshape(x, [-1, x.shape[-1]]), 0)
+            centred = tf.nn.bias_add(x, -mean)
+            variance = tf.squeeze(shares @ tf.reshape(tf.square(centred), [-1, x.shape[-1]]), 0)
+            rate = (1 - self.MOMENTUM) * tf.minimum(count, 1)
+            self.mean.assign_add(rate * (mean - self.mean))
+            self.variance.assign_add(rate * (variance - self.variance))
+        return tf.nn.bias_add(centred * (self.scale * tf.math.rsqrt(variance + 1e-5)), self.bias)
+
+
 class Table(Block):
     """Looks up a vector for each id."""
 
-    def __init__(self, rows: int, width: int) -> None:
+    def __init__(self, rows: int, width: int, spread: float = 1.0) -> None:
         super().__init__()
-        self.rows = self.weight((rows, width), keras.initializers.RandomNormal(stddev=1.0))
+        self.rows = self.weight((rows, width), keras.initializers.RandomNormal(stddev=spread))
 
     def call(self, ids: tf.Tensor) -> tf.Tensor:
         # The product makes the gradient dense, like every other weight's.

@@ -6,6 +6,7 @@
 import numpy as np
 import tensorflow as tf
 
+from tacotron_tf.layers import winograd
 from tacotron_tf.layers.basic import Block, Conv, LayerNorm, Seed, branch, dropout
 from tacotron_tf.layers.settings import StackSettings
 
@@ -65,12 +66,25 @@ class TransformerBlock(Block):
         self.widen = Conv(width, settings.hidden, settings.kernel)
         self.narrow = Conv(settings.hidden, width, settings.kernel)
         self.output_norm = LayerNorm(width)
+        # On a GPU, cuDNN makes this choice itself. In half precision it would round too much.
+        on_cpu = not tf.config.get_visible_devices("GPU")
+        self._winograd = on_cpu and settings.kernel == 3 and self.compute_dtype == "float32"
 
     def call(self, x: tf.Tensor, valid: tf.Tensor, *, seed: Seed = None) -> tf.Tensor:
         attended = self.attention(x, valid, seed=branch(seed, "weights"))
         x = self.attention_norm(x + dropout(attended, self.rate, branch(seed, "attended"))) * valid
-        mixed = self.narrow(tf.nn.relu(self.widen(x)) * valid)
+        if self._winograd and seed is not None:
+            mixed = self._mix_by_winograd(x, valid)
+        else:
+            mixed = self.narrow(tf.nn.relu(self.widen(x)) * valid)
         return self.output_norm(x + dropout(mixed, self.rate, branch(seed, "mixed"))) * valid
+
+    def _mix_by_winograd(self, x: tf.Tensor, valid: tf.Tensor) -> tf.Tensor:
+        """It transforms the kernels at each call, which pays only for a training batch."""
+        hidden = winograd.convolve(winograd.to_phases(x), self.widen.kernel)
+        hidden = tf.nn.relu(tf.nn.bias_add(hidden, self.widen.bias)) * winograd.to_phases(valid)
+        mixed = winograd.convolve(hidden, self.narrow.kernel)
+        return tf.nn.bias_add(winograd.from_phases(mixed, tf.shape(x)[1]), self.narrow.bias)
 
 
 class SelfAttention(Block):

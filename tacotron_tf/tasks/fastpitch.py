@@ -11,8 +11,9 @@ from tacotron_tf.feeders.utterances import Utterances
 from tacotron_tf.layers.basic import valid_steps
 from tacotron_tf.layers.timeline import Timeline
 from tacotron_tf.models.fastpitch import aligner
-from tacotron_tf.models.fastpitch.network import TYPICAL_LOG_MEL, FastPitch
-from tacotron_tf.tasks.losses import masked_mean
+from tacotron_tf.models.fastpitch.network import FastPitch
+from tacotron_tf.tasks.losses import DISTANCES, contour_losses, masked_mean
+from tacotron_tf.tasks.previews import for_one_clip, recording
 from tacotron_tf.tasks.settings import FastPitchTaskSettings
 from tacotron_tf.training.task import Batch, Loss, Outcome, Preview, Step, Task, Update
 
@@ -43,20 +44,17 @@ class FastPitchTask(Task):
 
         symbols = valid_steps(batch["lengths"], batch["symbols"])  # [B, L, 1]
         frames = valid_steps(batch["frames"], batch["mel"])  # [B, T, 1]
-        distance = tf.abs if settings.distance == "absolute" else tf.square
+        distance = DISTANCES[settings.distance]
         losses["mel"] = masked_mean(distance(out["mel"] - batch["mel"]), frames)
 
         log_durations = tf.math.log1p(tf.cast(batch["durations"], tf.float32))[..., None]
         error = tf.square(out["log_durations"] - log_durations)
         losses["duration"] = masked_mean(error, symbols, settings.duration_weight)
 
-        error = distance(out["pitch"] - out["true_pitch"])
         if "voicing" in out:
-            voiced = tf.cast(batch["f0"] > 0, tf.float32)[..., None]
-            losses["pitch"] = masked_mean(error, voiced, settings.pitch_weight)
-            error = tf.nn.sigmoid_cross_entropy_with_logits(voiced, out["voicing"])
-            losses["voicing"] = masked_mean(error, frames, settings.pitch_weight)
+            losses |= contour_losses(out, batch["f0"], frames, distance, settings.pitch_weight)
         else:
+            error = distance(out["pitch"] - out["true_pitch"])
             losses["pitch"] = masked_mean(error, symbols, settings.pitch_weight)
 
         if "energy" in out:
@@ -65,7 +63,9 @@ class FastPitchTask(Task):
         return Outcome(losses, {"predicted_mel": out["mel"], "durations": batch["durations"]})
 
     def ramp(self, step: Step) -> tf.Tensor:
-        return tf.minimum(step.progress / self.settings.ramp, 1.0)
+        return tf.clip_by_value(
+            (step.progress - self.settings.ramp_start) / self.settings.ramp, 0, 1
+        )
 
     def previews(self) -> Iterator[Preview]:
         split: Split = "val" if self._clips("val") else "train"
@@ -77,7 +77,7 @@ class FastPitchTask(Task):
                 text=clip.text,
                 alignment=alignment[0].numpy(),
                 spectrograms={"predicted": mel[0].numpy(), "target": batch["mel"][0].numpy()},
-                audio={"target": self.store.read(clip, "waveform")},
+                audio=recording(self.store, clip),
             )
 
     @functools.cached_property
@@ -87,9 +87,7 @@ class FastPitchTask(Task):
             result = FastPitchTask.compute(self, batch, step).handover
             return result["predicted_mel"], Timeline(result["durations"]).alignment
 
-        spec = self.examples("train").spec
-        batched = {name: tf.TensorSpec([1, *one.shape], one.dtype) for name, one in spec.items()}
-        return tf.function(run, input_signature=[batched], autograph=False)
+        return for_one_clip(run, self.examples("train"))
 
     def _clips(self, split: Split) -> list[Clip]:
         clips = self.store.clips(split)
@@ -101,7 +99,8 @@ class FastPitchTask(Task):
         lengths, frames = batch["lengths"], batch["frames"]
         symbols_valid = valid_steps(lengths, batch["symbols"])
         frames_valid = valid_steps(frames, batch["mel"])
-        embedded, mel = self.model.symbol_table(batch["symbols"]), batch["mel"] - TYPICAL_LOG_MEL
+        embedded = self.model.symbol_table(batch["symbols"])
+        mel = batch["mel"] + self.model.settings.aligner.mel_offset
         logits = self.model.aligner(embedded, symbols_valid, mel, frames_valid)  # [B, T, L]
         log_soft = tf.nn.log_softmax(logits)
         durations = aligner.best_durations(log_soft, lengths, frames)

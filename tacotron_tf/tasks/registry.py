@@ -8,10 +8,23 @@ from tacotron_tf.tasks.settings import (
     SourceFilterTaskSettings,
     TaskSettings,
 )
+from tacotron_tf.tasks.speakers.settings import SpeakerEncoderTaskSettings, StyleTaskSettings
+from tacotron_tf.tasks.tacotron.settings import TacotronTaskSettings
+from tacotron_tf.tasks.vocoders.settings import (
+    HiFiGANTaskSettings,
+    WaveGlowTaskSettings,
+    WaveNetTaskSettings,
+)
 
 TASKS: dict[str, type[TaskSettings]] = {
     "fastpitch": FastPitchTaskSettings,
+    "hifigan": HiFiGANTaskSettings,
     "source_filter": SourceFilterTaskSettings,
+    "speaker_encoder": SpeakerEncoderTaskSettings,
+    "style": StyleTaskSettings,
+    "tacotron": TacotronTaskSettings,
+    "waveglow": WaveGlowTaskSettings,
+    "wavenet": WaveNetTaskSettings,
 }
 
 AnyTask = Annotated[TaskSettings, ChosenBy("name", TASKS)]

@@ -22,7 +22,16 @@ class TaskSettings(abc.ABC):
 
     # The role that this task exists to train. A voice holds that network once the task has run.
     trains: ClassVar[str]
-    streams: ClassVar[tuple[str, ...]]
+
+    def __post_init__(self) -> None:
+        for name, value in vars(self).items():
+            if name.endswith("_weight"):
+                require(value >= 0, f"{name} must be at least 0, not {value}.")
+
+    @property
+    @abc.abstractmethod
+    def streams(self) -> tuple[str, ...]:
+        """What it reads from the feature store, besides the streams of the network it trains."""
 
     @abc.abstractmethod
     def build(self, networks: "Networks", store: "FeatureStore") -> "Task":
@@ -42,15 +51,15 @@ class FastPitchTaskSettings(TaskSettings):
     binarisation_weight: float = 1.0
     adversarial_weight: float = 0.0  # Above 0, a critic learns beside the model.
     ramp: float = 0.1  # The share of the stage over which the last two weights rise from 0.
+    ramp_start: float = 0.0  # The share that passes before they do.
 
     trains = "acoustic"
     streams = ("mel", "f0", "energy", "durations")
 
     def __post_init__(self) -> None:
         require(0 < self.ramp <= 1, f"ramp must lie in (0, 1], not {self.ramp}.")
-        for name, value in vars(self).items():
-            if name.endswith("_weight"):
-                require(value >= 0, f"{name} must be at least 0, not {value}.")
+        require(self.ramp_start >= 0, f"ramp_start must be at least 0, not {self.ramp_start}.")
+        super().__post_init__()
 
     def build(self, networks: "Networks", store: "FeatureStore") -> "Task":
         from tacotron_tf.tasks.fastpitch import FastPitchTask

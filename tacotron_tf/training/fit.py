@@ -8,6 +8,7 @@ import tensorflow as tf
 
 from tacotron_tf.errors import TrainingError
 from tacotron_tf.layers.weights import named_weights
+from tacotron_tf.training.actions.advice import Advice
 from tacotron_tf.training.actions.console import Console, duration
 from tacotron_tf.training.actions.dashboard import Dashboard
 from tacotron_tf.training.actions.profiler import Profiler
@@ -83,11 +84,12 @@ def _assemble(run: Run, recipe: Recipe, cluster: Cluster) -> Trainer:
     trainer = Trainer(run, settings, runners, keeper, averages, cluster)
 
     if cluster.is_chief:
-        dashboard = Dashboard(run.folder / "tensorboard", settings)
+        dashboard = Dashboard(run.folder / "tensorboard", settings, runners[0].validation.graph)
         tasks = {stage.name: stage.task for stage in stages}
         run.metrics.interval = Interval.parse(settings.log_interval)
         run.add(Console(run.metrics.interval))
         run.add(dashboard)
+        run.add(Advice(run, tasks))
         run.add(Samples(run.folder / "samples", recipe, tasks, averages, dashboard))
         if run.launch.profile:
             run.add(Profiler(run.folder / "tensorboard", *run.launch.profile))
@@ -116,7 +118,8 @@ def _conclude(run: Run, trainer: Trainer, stopper: Stopper) -> None:
         run.announce("stop", state.step, message)
         return
     for name, stage in state.stages.items():
-        best = "" if stage.best_loss is None else f", best validation loss {stage.best_loss:.4g}"
+        figure = trainer.runners[name].stage.task.best_by
+        best = f", best validation {figure} {stage.best_loss:.4g}" if stage.best_loss else ""
         logger.info(
             "Stage %s: %d steps, %.1f epochs, %s%s.",
             *(name, stage.spent.steps, stage.spent.epochs, duration(stage.spent.minutes), best),

@@ -1,12 +1,14 @@
 """What the engine is asked to train: some stages, and the voice that they share."""
 
 import abc
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 import keras
+import numpy as np
 
+from tacotron_tf.feeders.examples import Examples
 from tacotron_tf.training.settings import DataSettings, OptimizerSettings, TrainingSettings
 from tacotron_tf.training.task import Preview, Task
 
@@ -19,6 +21,8 @@ class Stage:
     optimizer: OptimizerSettings
     data: DataSettings
     settings_path: str = ""  # What comes before "data.batch_size" for this stage, in messages.
+    # Adds to the task's examples what only the recipe knows, such as speaker embeddings.
+    annotate: Callable[[Examples], Examples] = lambda examples: examples
 
 
 class Recipe(abc.ABC):
@@ -50,3 +54,7 @@ class Recipe(abc.ABC):
     @abc.abstractmethod
     def speak(self, trained: Sequence[str]) -> Iterable[Preview]:
         """Held-out text, spoken as the published voice would. Its audio is named "audio"."""
+
+    @abc.abstractmethod
+    def vocode(self, streams: Mapping[str, np.ndarray], trained: Sequence[str]) -> np.ndarray:
+        """One clip's streams as the published voice's vocoder would sound them."""

@@ -59,6 +59,7 @@ class DataSettings:
     accumulation: int = 1  # micro-batches that a replica runs, one by one, for a step
     max_frames: int | None = None  # a batch takes fewer clips rather than exceed this, padded
     bucket_batches: int = 32  # this many batches' worth of clips are sorted by length together
+    balance_speakers: bool = True  # every speaker is heard equally often, however many clips
 
     def __post_init__(self) -> None:
         _at_least(1, self, "batch_size", "accumulation", "max_frames", "bucket_batches")

@@ -34,7 +34,7 @@ class StageRunner:
         cluster: Cluster,
     ) -> None:
         self.stage, self.name, self._settings = stage, stage.name, settings
-        self.examples = stage.task.examples("train")
+        self.examples = stage.annotate(stage.task.examples("train"))
         if not self.examples.ids:
             raise TrainingError(
                 f"Stage {stage.name} has no training clips. Give it more recordings."
@@ -56,17 +56,11 @@ class StageRunner:
             range(first, first + own),
             rows if settings.xla else None,
         )
-        self._order = Order(
-            self.examples.lengths,
-            data.batch_size,
-            data.max_frames,
-            data.bucket_batches,
-            settings.seed,
-        )
+        self._order = stage.task.order(self.examples, data, settings.seed)
         self._step = TrainStep(
             stage.task, stage.optimizer, averages, cluster, self._feeder.spec, settings.xla
         )
-        self.validate = self._validation(stage.task.examples("val"), rows, shards)
+        self.validation = self._validation(stage.annotate(stage.task.examples("val")), rows, shards)
         self._prefixes = prefixes(stage.task.updates)
         self._scaled = settings.precision == "mixed_float16"
 

@@ -60,6 +60,7 @@ class Updater:
         self._clip_norm = settings.clip_norm
         self._averages = {role: averages[role] for role in update.networks if role in averages}
         self._count = tf.function(self._count_shard, autograph=False)
+        self._pool = tf.function(self._pool_shard, autograph=False)
         self._differentiate = tf.function(self._shard_gradient, autograph=False, jit_compile=xla)
 
     def gradient(
@@ -68,6 +69,10 @@ class Updater:
         """The scaled gradient and the losses' means over all replicas; weights; handovers."""
         counts = None  # A lone shard's own counts are the whole.
         if len(shards) * tf.distribute.get_replica_context().num_replicas_in_sync > 1:
+            if self.update.pool:
+                parts = [self._pool(shard, seeds[i], progress) for i, shard in enumerate(shards)]
+                sums = {key: _over_replicas(tf.add_n([p[key] for p in parts])) for key in parts[0]}
+                shards = [{**shard, **sums} for shard in shards]
             own = [self._count(shard, seeds[i], progress) for i, shard in enumerate(shards)]
             counts = _over_replicas(tf.add_n(own))
         gradient, means, weights, handover = self._differentiate(
@@ -96,6 +101,11 @@ class Updater:
         for role, average in self._averages.items():
             average.follow(moved[self.weights.spans[role]], apply)
         return norm
+
+    def _pool_shard(self, shard: Batch, seed: tf.Tensor, progress: tf.Tensor) -> Batch:
+        assert self.update.pool
+        with keras.StatelessScope():
+            return dict(self.update.pool(shard, Step(seed, progress, True)))
 
     def _count_shard(self, shard: Batch, seed: tf.Tensor, progress: tf.Tensor) -> tf.Tensor:
         # Counts need no weight, so with side effects held back, TensorFlow prunes the networks.

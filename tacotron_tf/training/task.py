@@ -11,6 +11,8 @@ import tensorflow as tf
 
 from tacotron_tf.corpus.store import Split
 from tacotron_tf.feeders.examples import Examples
+from tacotron_tf.feeders.order import Order
+from tacotron_tf.training.settings import DataSettings
 
 Batch = Mapping[str, tf.Tensor]
 
@@ -57,6 +59,9 @@ class Update:
     networks: Sequence[str]  # Keys of `Task.networks`.
     compute: Callable[[Batch, Step], Outcome]
     learning_rate_scale: float = 1.0
+    # For a loss that compares clips. Where a batch is cut into shards, this first runs on each,
+    # and the sums of its results, whose shapes must be fixed, join every shard.
+    pool: Callable[[Batch, Step], Batch] | None = None
 
 
 @dataclass(frozen=True)
@@ -70,6 +75,16 @@ class Preview:
     spectrograms: Mapping[str, np.ndarray] = field(default_factory=dict)
     # Name -> [samples], at the corpus's sample rate.
     audio: Mapping[str, np.ndarray] = field(default_factory=dict)
+    # An acoustic model's output, which the run's vocoder turns into audio.
+    streams: Mapping[str, np.ndarray] = field(default_factory=dict)
+    free_running: bool = False  # Otherwise the model followed the recording.
+    # Name -> [frames], drawn on one pair of axes.
+    curves: Mapping[str, np.ndarray] = field(default_factory=dict)
+    # Facts about the clip, shown as a table.
+    card: Mapping[str, str] = field(default_factory=dict)
+    # [clips, size], with a label for each clip, for a map and for TensorBoard's projector.
+    embeddings: np.ndarray | None = None
+    labels: Sequence[str] = ()
 
 
 class Task(abc.ABC):
@@ -80,6 +95,8 @@ class Task(abc.ABC):
     networks: Mapping[str, keras.Layer]
     # Run in this order at each step. The weighted sum of the first is the run's `loss`.
     updates: Sequence[Update]
+    # The validation figure whose lowest value marks the best checkpoint.
+    best_by = "loss"
 
     @abc.abstractmethod
     def examples(self, split: Split) -> Examples:
@@ -88,3 +105,17 @@ class Task(abc.ABC):
     @abc.abstractmethod
     def previews(self) -> Iterable[Preview]:
         """Called outside any replica, with the weights that the voice would have."""
+
+    def order(self, examples: Examples, data: DataSettings, seed: int) -> Order:
+        """Which training clips make each batch."""
+        speakers = examples.speakers if data.balance_speakers else ()
+        sizes = data.batch_size, data.max_frames, data.bucket_batches
+        return Order(examples.lengths, *sizes, seed, speakers)
+
+    def figures(self) -> Mapping[str, float]:
+        """Validation figures that are no mean over clips, such as an equal error rate."""
+        return {}
+
+    def advice(self, figures: Mapping[str, float], step: int) -> str | None:
+        """A warning in plain words, if these recent training figures call for one."""
+        return None

@@ -40,13 +40,13 @@ class Trainer:
     ) -> None:
         self._run, self._settings, self._keeper = run, settings, keeper
         self._averages, self._cluster = averages, cluster
-        self._runners = {runner.name: runner for runner in runners}
+        self.runners = {runner.name: runner for runner in runners}
         self.budget = Budget(settings, {runner.name: runner.stage.share for runner in runners})
         self._validation_interval = Interval.parse(settings.validation_interval)
         self._checkpoint_interval = Interval.parse(settings.checkpoint_interval)
         # The stage's latest step without a fault. Repeating it tells whether the weights are sound.
         self._witness: tuple[Shards, Controls] | None = None
-        self.state = keeper.begin(list(self._runners))
+        self.state = keeper.begin(list(self.runners))
 
     @property
     def finished(self) -> bool:
@@ -54,13 +54,13 @@ class Trainer:
 
     def train(self, stopper: Stopper) -> None:
         """Returns, with everything saved, when the budget is spent or `stopper` asks."""
-        for name, runner in self._runners.items():
+        for name, runner in self.runners.items():
             if self.budget.progress(self.state, name) < 1:
                 logger.info("Trying the largest batch of stage %s.", name)
                 runner.try_largest_batch(self.state)
         while not stopper.agreed and (stage := self.budget.next_stage(self.state)) is not None:
             try:
-                self._train_stage(self._runners[stage], stopper)
+                self._train_stage(self.runners[stage], stopper)
             except ExplosionError as explosion:
                 self._roll_back(explosion)
 
@@ -170,8 +170,9 @@ class Trainer:
             splits["val_ema"] = self._averages
         for split, averages in splits.items() if self._cluster.is_chief else ():
             with averaged(averages):
-                figures = runner.validate(self.budget.progress(state, runner.name))
-            loss = figures.get("loss", math.nan)
+                figures = runner.validation(self.budget.progress(state, runner.name))
+                figures |= runner.stage.task.figures()
+            loss = figures.get(runner.stage.task.best_by, math.nan)
             for action in self._run.actions if figures else ():
                 action.on_validation(state.step, runner.name, split, figures)
         loss, stage = self._cluster.from_chief(loss), state.stages[runner.name]
@@ -193,7 +194,7 @@ class Trainer:
         giving_up = rollbacks.tries > recovery.max_rollbacks
         self.state = self._keeper.roll_back(steps, rollbacks, keep_later=giving_up)
 
-        clips = self._runners[name].clip_names(suspects)
+        clips = self.runners[name].clip_names(suspects)
         cause = f"At step {step} {explosion}" + (f" (clips: {', '.join(clips)})" if clips else "")
         if giving_up:
             raise TrainingError(

@@ -22,6 +22,10 @@ class Validation:
         signature = [feeder.spec[0], tf.TensorSpec([2], tf.int32), tf.TensorSpec([])]
         self._graph = tf.function(self._measure, input_signature=signature, autograph=False)
 
+    def graph(self) -> tf.Graph:
+        """The networks and their losses, for TensorBoard."""
+        return self._graph.get_concrete_function().graph
+
     def __call__(self, progress: float) -> dict[str, float]:
         """The figures; none if no clip is held out."""
         batches = [

@@ -15,13 +15,17 @@ STAGES = [
     ("fastpitch_small", "vocoder"),
     ("fastpitch_small", "polish"),
     ("fastpitch", "acoustic"),
+    ("tacotron2_small", "acoustic"),
+    ("tacotron", "acoustic"),
 ]
 STEP = Step(tf.zeros(2, tf.int32), tf.constant(0.5), training=False)
 
 
 @pytest.fixture(scope="module")
 def store(tmp_path_factory):
-    return prepared_store(tmp_path_factory.mktemp("tasks"), clips=10, speakers=2)
+    return prepared_store(
+        tmp_path_factory.mktemp("tasks"), clips=10, speakers=2, streams=["linear"]
+    )
 
 
 def make_task(store, preset, stage, **overrides):
@@ -86,6 +90,7 @@ def test_every_weight_has_a_name_and_a_finite_gradient(store, preset, stage):
     task = make_task(store, preset, stage)
     weights = named_weights(task.networks)
     assert len(weights) == sum(len(network.weights) for network in task.networks.values())
+    weights = {name: weight for name, weight in weights.items() if weight.trainable}
     with tf.GradientTape() as tape:
         loss = objective(all_losses(task, make_batch(task, [0, 1, None])))
     for name, gradient in tape.gradient(loss, {n: w.value for n, w in weights.items()}).items():
@@ -105,6 +110,26 @@ def test_the_acoustic_model_learns(store):
     task = make_task(store, "fastpitch_small", "acoustic")
     (first, _), *_, (last, _) = fit(task, make_batch(task, [0, 1]), 80)
     assert [name for name in first if last[name] > 0.6 * first[name]] == []
+
+
+def test_a_tacotron_learns_to_align_and_is_warned_until_it_has(store):
+    task = make_task(store, "tacotron2_small", "acoustic")
+    (first, _), *_, (last, _) = fit(task, make_batch(task, [0]), 150)
+    assert [name for name in first if last[name] > 0.7 * first[name]] == ["alignment"]
+
+    patience = task.settings.alignment_patience
+    assert "has not learnt to follow the text" in task.advice(first, patience)
+    assert task.advice(first, patience - 1) is None
+    assert task.advice(last, patience) is None
+
+
+def test_a_tacotrons_preview_has_no_padding_and_shows_the_stop_token(store):
+    preview = next(iter(make_task(store, "tacotron2_small", "acoustic").previews()))
+    clip = store.clips("val")[0]
+    assert preview.alignment.shape == (clip.frames, len(clip.symbols))
+    assert preview.curves["target"].argmax() == clip.frames - 1
+    assert preview.card["lengths"] == f"{len(clip.symbols)} symbols, {clip.frames} frames"
+    assert [len(stream) for stream in preview.streams.values()] == [clip.frames] * 2
 
 
 def test_the_aligner_grows_sure_of_a_path_that_covers_each_clip(store):

@@ -35,6 +35,7 @@ class Clips:
         random = np.random.default_rng(seed)
         self.ids = [f"clip{index}" for index in range(count)]
         self.lengths = random.integers(3, 30, count).tolist()
+        self.speakers = ()
         frames = tf.TensorSpec([None, BANDS])
         self.spec = {"x": frames, "y": frames, "frames": tf.TensorSpec([], tf.int32)}
         self._inputs = [random.normal(size=(length, BANDS)) for length in self.lengths]
@@ -170,6 +171,9 @@ class Toy(Recipe):
 
     def accept(self):
         pass
+
+    def vocode(self, streams, trained):
+        return np.sin(streams["mel"]).ravel()
 
     def publish(self, trained):
         self.published.append(weight_values(self.networks))

@@ -2,17 +2,19 @@
 
 import math
 
-import numpy as np
 import tensorflow as tf
 
 from tacotron_tf.layers.basic import Block, Conv, Seed, Table, branch, valid_steps
 from tacotron_tf.layers.harmonics import harmonic_ripple
+from tacotron_tf.layers.pitch import PitchRange
+from tacotron_tf.layers.sharpening import sharpen
 from tacotron_tf.layers.stacks import make_stack
 from tacotron_tf.layers.timeline import Timeline
 from tacotron_tf.models.context import Context
 from tacotron_tf.models.fastpitch.aligner import Aligner
-from tacotron_tf.models.fastpitch.predictors import ContourPredictor, PitchRange, SymbolPredictor
+from tacotron_tf.models.fastpitch.predictors import ContourPredictor, SymbolPredictor
 from tacotron_tf.models.fastpitch.settings import FastPitchSettings
+from tacotron_tf.models.identity.network import Identity, Who
 from tacotron_tf.models.interfaces import Tensors
 from tacotron_tf.voice.options import NEUTRAL_CONTROLS
 
@@ -20,7 +22,6 @@ LONGEST_SYMBOL = 75.0  # Frames, at the usual pace.
 SHORTEST_PAUSE = 2.5
 TYPICAL_LOG_MEL = -5.5
 TYPICAL_LOG_ENERGY = 4.0
-FORMANT_BANDS = 5.0  # About half a formant's width.
 
 
 class FastPitch(Block):
@@ -32,9 +33,8 @@ class FastPitch(Block):
 
         self.symbol_table = Table(len(context.symbols), width)
         self.tables = {"symbol_table/rows": "symbols"}
-        if len(context.speakers) > 1:
-            self.speaker_table = Table(len(context.speakers), width)
-            self.tables["speaker_table/rows"] = "speakers"
+        self.identity = Identity(settings.identity, context, width)
+        self.tables |= {f"identity/{name}": kind for name, kind in self.identity.tables.items()}
         if settings.encoder.kind == "convolution":
             self.symbol_positions = Conv(3, width)
         self.encoder = make_stack(width, settings.encoder)
@@ -62,7 +62,7 @@ class FastPitch(Block):
     def infer(self, inputs: Tensors) -> dict[str, tf.Tensor]:
         outputs = self.predict(inputs)
         if self.settings.sharpening:
-            outputs["mel"] @= _sharpener(self.context.mel.bands, self.settings.sharpening)
+            outputs["mel"] = sharpen(outputs["mel"], self.settings.sharpening)
         return {name: outputs[name] for name in (*self.streams, "frames", "durations")}
 
     def predict(self, inputs: Tensors, seed: Seed = None) -> dict[str, tf.Tensor]:
@@ -76,10 +76,11 @@ class FastPitch(Block):
             name: inputs[name][..., None] if name in inputs else neutral * tf.ones_like(valid)
             for name, neutral in NEUTRAL_CONTROLS.items()
         }
-        pitch_range = PitchRange(self.context.speakers, inputs["speaker"])
+        who = self.identity(inputs, seed=branch(seed, "identity"))
+        pitch_range = PitchRange(who.pitch_mean, who.pitch_std)
         true_f0 = inputs["f0"][..., None] if "f0" in inputs else None  # [B, T, 1]
 
-        x = self._encode(inputs, valid, branch(seed, "encoder"))  # [B, L, C]
+        x = self._encode(inputs["symbols"], who, valid, branch(seed, "encoder"))  # [B, L, C]
 
         out["log_durations"] = self.duration_predictor(x, valid, seed=branch(seed, "durations"))
         if (durations := inputs.get("durations")) is None:
@@ -91,10 +92,9 @@ class FastPitch(Block):
         if not settings.contour:
             out["pitch"] = self.pitch_predictor(x, valid, seed=branch(seed, "pitch"))  # [B, L, 1]
             if true_f0 is None:
-                hz = pitch_range.to_hz(
+                pitch = pitch_range.bend(
                     out["pitch"], controls["pitch_scale"], controls["pitch_shift"]
                 )
-                pitch = pitch_range.standardise(hz)
             else:
                 pitch = out["true_pitch"] = pitch_range.standardise(timeline.average(true_f0))
             x += self.pitch_embedding(pitch * valid)
@@ -133,10 +133,10 @@ class FastPitch(Block):
             "durations": durations,
         }
 
-    def _encode(self, inputs: Tensors, valid: tf.Tensor, seed: Seed) -> tf.Tensor:
-        x = self.symbol_table(inputs["symbols"])
-        if len(self.context.speakers) > 1:
-            x += self.speaker_table(inputs["speaker"])[:, None]
+    def _encode(self, symbols: tf.Tensor, who: Who, valid: tf.Tensor, seed: Seed) -> tf.Tensor:
+        x = self.symbol_table(symbols)
+        if who.text is not None:
+            x += who.text
         if self.settings.encoder.kind == "convolution":
             x += self.symbol_positions(_sentence_positions(valid))
         return self.encoder(x, valid, seed=seed)
@@ -169,24 +169,20 @@ class FastPitch(Block):
         symbols: tf.Tensor,
         valid: tf.Tensor,
     ) -> tf.Tensor:
-        """[B, L] whole frames. Boundaries are rounded, not lengths, so errors never add up."""
+        """[B, L] whole frames."""
+        lengths = tf.clip_by_value(tf.exp(log_durations) - 1, 0, LONGEST_SYMBOL)
+        if self.settings.rounding == "lengths":
+            return tf.cast(lengths / pace * valid + 0.5, tf.int32)[..., 0]
         table = self.context.symbols
         spoken = tf.gather([float(not table.is_pause(s)) for s in table.symbols], symbols)[
             ..., None
         ]
-        lengths = tf.clip_by_value(tf.exp(log_durations) - 1, 0, LONGEST_SYMBOL)
         if not self.settings.learn_alignment:
             # A speaker either pauses or does not; the average of the two is a stutter.
             lengths *= tf.maximum(spoken, tf.cast(lengths > SHORTEST_PAUSE, tf.float32))
         lengths = tf.maximum(lengths / pace, 1.001 * spoken) * valid
         ends = tf.cast(tf.cumsum(lengths[..., 0], axis=1) + 0.5, tf.int32)
         return ends - tf.pad(ends[:, :-1], [[0, 0], [1, 0]])
-
-
-def _sharpener(bands: int, amount: float) -> tf.Tensor:
-    """[M, M]: adds back a share of what blurring across the bands would remove."""
-    blur = np.exp(-0.5 * ((np.arange(bands) - np.arange(bands)[:, None]) / FORMANT_BANDS) ** 2)
-    return tf.constant((1 + amount) * np.eye(bands) - amount * blur / blur.sum(axis=0), tf.float32)
 
 
 def _sentence_positions(valid: tf.Tensor) -> tf.Tensor:

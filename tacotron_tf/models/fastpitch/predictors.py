@@ -1,12 +1,8 @@
 """The parts of FastPitch that decide how a sentence is said."""
 
-from collections.abc import Sequence
-
 import tensorflow as tf
 
-from tacotron_tf.audio.settings import Speaker
 from tacotron_tf.layers.basic import Block, Conv, LayerNorm, Seed, branch, dropout
-from tacotron_tf.layers.harmonics import HIGHEST_HZ, LOWEST_HZ
 from tacotron_tf.layers.stacks import make_stack
 from tacotron_tf.models.fastpitch.settings import ContourSettings, PredictorSettings
 
@@ -41,21 +37,3 @@ class ContourPredictor(Block):
     def call(self, x: tf.Tensor, valid: tf.Tensor, *, seed: Seed = None) -> list[tf.Tensor]:
         hidden = self.stack(self.input_projection(x), valid, seed=seed)
         return tf.split(self.output_projection(hidden), 2, axis=-1)
-
-
-class PitchRange:
-    """Converts [B, steps, 1] pitch between Hz and each row's speaker's standard deviations."""
-
-    def __init__(self, speakers: Sequence[Speaker], speaker: tf.Tensor) -> None:
-        self.mean = tf.gather([float(s.pitch_mean) for s in speakers], speaker)[:, None, None]
-        self.std = tf.gather([float(s.pitch_std) for s in speakers], speaker)[:, None, None]
-
-    def standardise(self, hz: tf.Tensor) -> tf.Tensor:
-        """Unvoiced steps, at 0 Hz, stay 0."""
-        return (hz - self.mean) / self.std * tf.cast(hz > 0, tf.float32)
-
-    def to_hz(self, pitch: tf.Tensor, scale: tf.Tensor, semitones: tf.Tensor) -> tf.Tensor:
-        """Scales the melody about the mean, and then shifts it."""
-        ratio = tf.maximum(self.mean + pitch * self.std, LOWEST_HZ) / self.mean
-        hz = self.mean * ratio**scale * 2 ** (semitones / 12)
-        return tf.clip_by_value(hz, LOWEST_HZ, HIGHEST_HZ)

@@ -1,11 +1,12 @@
 """FastPitch's sizes and options. The defaults are the published version 1.1, less its aligner."""
 
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Literal
 
 from tacotron_tf.config import require, require_positive
 from tacotron_tf.layers.settings import StackSettings
 from tacotron_tf.models.context import Context, NetworkSettings
+from tacotron_tf.models.identity.settings import IdentitySettings
 
 if TYPE_CHECKING:
     from tacotron_tf.models.fastpitch.network import FastPitch
@@ -41,6 +42,7 @@ class ContourSettings:
 class AlignerSettings:
     width: int = 80  # Of the space in which frames and symbols are compared.
     temperature: float = 0.0005  # Multiplies their squared distance.
+    mel_offset: float = 5.5  # Centres the log-mel that it hears. NVIDIA's hears it as it is.
 
     def __post_init__(self) -> None:
         require_positive(self, "width", "temperature")
@@ -58,12 +60,17 @@ class FastPitchSettings(NetworkSettings):
     sharpening: float = 0.0  # Deepens formants at synthesis, which a prediction blurs.
     learn_alignment: bool = False  # Otherwise durations come from `prepare`.
     aligner: AlignerSettings = field(default_factory=AlignerSettings)
+    # Rounding boundaries keeps errors from adding up, and gives every sound a frame. NVIDIA's
+    # models round each length by itself.
+    rounding: Literal["boundaries", "lengths"] = "boundaries"
+    identity: IdentitySettings = field(default_factory=IdentitySettings)
 
     controls = ("pace", "pitch_shift", "pitch_scale", "volume")
 
     def __post_init__(self) -> None:
         require(self.width > 0 and self.width % 2 == 0, f"width must be even, not {self.width}.")
         require(0 <= self.sharpening <= 1, f"sharpening must lie in [0, 1], not {self.sharpening}.")
+        require(not self.identity.voice_print, "identity.voice_print needs a Tacotron.")
 
     @property
     def streams(self) -> tuple[str, ...]:

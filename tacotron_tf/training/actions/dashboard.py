@@ -2,7 +2,7 @@
 
 import contextlib
 import logging
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
 
 import numpy as np
@@ -18,10 +18,14 @@ _ABOUT_THE_MACHINE = {"seconds_per_step", "frames_per_second", "data_wait_share"
 
 
 class Dashboard(Periodic):
-    def __init__(self, folder: Path, settings: TrainingSettings) -> None:
+    def __init__(
+        self, folder: Path, settings: TrainingSettings, graph: Callable[[], tf.Graph]
+    ) -> None:
+        """`graph` is called once, after the first validation has traced it."""
         super().__init__(Interval.parse(settings.summary_interval))
         self._histogram_interval = Interval.parse(settings.histogram_interval)
-        self._folder = folder
+        self.folder = folder
+        self._unwritten_graphs = [graph]
         self._writers: dict[str, tf.summary.SummaryWriter] = {}
 
     def on_step(self, report: StepReport) -> None:
@@ -41,6 +45,12 @@ class Dashboard(Periodic):
             for name, value in figures.items():
                 section = f"{stage}_machine" if name in _ABOUT_THE_MACHINE else stage
                 tf.summary.scalar(f"{section}/{name}", value)
+            if split == "val" and self._unwritten_graphs:
+                tf.summary.graph(self._unwritten_graphs.pop()())
+
+    def card(self, tag: str, step: int, facts: Mapping[str, str]) -> None:
+        with self._writing("val", step):
+            tf.summary.text(tag, list(facts.items()))
 
     def image(self, tag: str, step: int, pixels: np.ndarray) -> None:
         with self._writing("val", step):
@@ -59,7 +69,7 @@ class Dashboard(Periodic):
     def _writing(self, split: str, step: int) -> Iterator[None]:
         try:
             if split not in self._writers:
-                self._writers[split] = tf.summary.create_file_writer(str(self._folder / split))
+                self._writers[split] = tf.summary.create_file_writer(str(self.folder / split))
             with self._writers[split].as_default(step):
                 yield
             self._writers[split].flush()

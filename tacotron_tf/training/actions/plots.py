@@ -1,5 +1,6 @@
 """Pictures of alignments and spectrograms, as [height, width, 3] uint8 pixels."""
 
+import itertools
 import textwrap
 import warnings
 from collections.abc import Mapping
@@ -16,7 +17,7 @@ def alignment_plot(alignment: np.ndarray, text: str, caption: str) -> np.ndarray
     image = axes.imshow(alignment.T, aspect="auto", origin="lower", interpolation="none")
     axes.set(xlabel="Frame", ylabel="Symbol")
     figure.colorbar(image)
-    return _render(figure, text, caption)
+    return render(figure, text, caption)
 
 
 def spectrogram_plot(spectrograms: Mapping[str, np.ndarray], text: str, caption: str) -> np.ndarray:
@@ -31,10 +32,21 @@ def spectrogram_plot(spectrograms: Mapping[str, np.ndarray], text: str, caption:
         axes.set_ylabel(name)
     rows[-1].set(xlabel="Frame", xlim=(0, max(map(len, spectrograms.values()))))
     figure.colorbar(image, ax=rows)
-    return _render(figure, text, caption)
+    return render(figure, text, caption)
 
 
-def _render(figure: Figure, text: str, caption: str) -> np.ndarray:
+def curve_plot(curves: Mapping[str, np.ndarray], text: str, caption: str) -> np.ndarray:
+    """Each is [frames]."""
+    figure = Figure(figsize=(8, 3), layout="constrained")
+    axes = figure.subplots()
+    for (name, values), style in zip(curves.items(), itertools.cycle(("-", "--"))):
+        axes.plot(values, style, label=name)
+    axes.set(xlabel="Frame")
+    axes.legend(loc="upper left")
+    return render(figure, text, caption)
+
+
+def render(figure: Figure, text: str, caption: str) -> np.ndarray:
     lines = [*textwrap.wrap(text, 90, max_lines=3), caption]
     figure.suptitle("\n".join(lines), fontsize=10, parse_math=False)
     canvas = FigureCanvasAgg(figure)

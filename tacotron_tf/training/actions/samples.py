@@ -13,7 +13,8 @@ import tensorflow as tf
 from tacotron_tf.storage.atomic import atomic_file, write_bytes
 from tacotron_tf.training.actions.action import Action, StepReport
 from tacotron_tf.training.actions.dashboard import Dashboard
-from tacotron_tf.training.actions.plots import alignment_plot, spectrogram_plot
+from tacotron_tf.training.actions.embeddings import embedding_plot, write_projector
+from tacotron_tf.training.actions.plots import alignment_plot, curve_plot, spectrogram_plot
 from tacotron_tf.training.averages import Average, averaged
 from tacotron_tf.training.interval import Interval
 from tacotron_tf.training.recipe import Recipe
@@ -72,19 +73,31 @@ class Samples(Action):
         stem = f"step-{step}" if label == "sentence1" else f"step-{step}-{label}"
         spoken = label.startswith("sentence")
         section = label if spoken else f"stage_{report.stage}_{label}"
-        for name, audio in preview.audio.items():
+        manner = "free-running" if spoken or preview.free_running else "teacher-forced"
+        sounds = dict(preview.audio)
+        if preview.streams:
+            sounds[manner.replace("-", "_")] = self._recipe.vocode(preview.streams, report.trained)
+        for name, audio in sounds.items():
             audio = np.clip(np.asarray(audio, np.float32), -1, 1)
             with atomic_file(self._folder / f"{stem}-{name}.wav", durable=False) as path:
                 soundfile.write(path, audio, rate, "PCM_16")
             self._dashboard.audio(f"{section}/{name}", step, audio, rate, preview.text)
 
-        manner = "free-running" if spoken else "guided by the recording"
-        caption = f"step {step}, loss {report.figures['loss']:.4f}, {manner}"
+        stamp = f"step {step}, loss {report.figures['loss']:.4f}"
+        caption = f"{stamp}, {manner}" if spoken or preview.alignment is not None else stamp
         pictures = {}
         if preview.alignment is not None:
             pictures["align"] = alignment_plot(preview.alignment, preview.text, caption)
         if preview.spectrograms:
             pictures["mel"] = spectrogram_plot(preview.spectrograms, preview.text, caption)
+        if preview.curves:
+            pictures["stop"] = curve_plot(preview.curves, preview.text, caption)
+        if preview.embeddings is not None:
+            pictures["speakers"] = embedding_plot(preview.embeddings, preview.labels, stamp)
+            write_projector(self._dashboard.folder, preview.embeddings, preview.labels)
+        if preview.card:
+            facts = {"text": preview.text, **preview.card, "manner": manner}
+            self._dashboard.card(f"{section}/card", step, facts)
         for name, pixels in pictures.items():
             write_bytes(self._folder / f"{stem}-{name}.png", tf.io.encode_png(pixels).numpy())
             self._dashboard.image(f"{section}/{name.replace('align', 'alignment')}", step, pixels)

@@ -1,0 +1,53 @@
+# Tacotron and the default vocoder, tuned for about an hour of speech and two CPU cores.
+
+corpus:
+  denoise: true
+
+acoustic:
+  family: tacotron
+  embedding: 96
+  prenet: {widths: [128, 96], dropout: 0.1}
+  encoder: {bank: 5, bank_channels: 48, projection: 96, highways: 2, width: 64}
+  decoder:
+    frames_per_step: 4
+    prenet: {widths: [128, 64], dropout: 0.5}
+    cell: gru
+    attention_cell_width: 128
+    attention: {width: 48, location_filters: 16, location_kernel: 11}
+    width: 160
+    layers: 2
+    stop_token: true
+  postnet: {bank: 3, bank_channels: 32, projection: 64, highways: 1, width: 48}
+  linear: false # The vocoder reads mel. With true, add --vocoder none.
+  feature_mean: -5.5
+  feature_scale: 2.0
+  pitch: true
+  sharpening: 0.3
+
+vocoder:
+  family: source_filter
+
+optimizer:
+  name: adam
+  learning_rate: 3.0e-3
+  betas: [0.9, 0.99]
+  weight_decay: 0.05
+  schedule: linear
+  warmup_steps: 50
+data:
+  batch_size: 8
+
+stages:
+  acoustic:
+    share: 0.9
+    task: {name: tacotron, guide: durations, guide_weight: 0.1, alignment_goal: 0.5, alignment_patience: 600}
+  vocoder:
+    share: 0.1
+    task: {name: source_filter, crop_frames: 64}
+    optimizer: {learning_rate: 2.0e-3, betas: [0.9, 0.99], weight_decay: 0.01, schedule: linear, warmup_steps: 30}
+    data: {batch_size: 8}
+
+training:
+  max_minutes: 60
+  validation_interval: 2 minutes
+  sample_interval: 10 minutes

@@ -1,0 +1,171 @@
+"""Recurrent layers of plain operations, which run alike on any device and in any export.
+
+Shapes: B rows, T steps, H units. All that does not depend on the state is computed before the loop.
+"""
+
+import abc
+from collections.abc import Sequence
+
+import keras
+import numpy as np
+import tensorflow as tf
+
+from tacotron_tf.layers.basic import Block, Conv, Seed, branch, dropout
+from tacotron_tf.layers.scan import Multiply, Tensors, scan
+
+State = tuple[tf.Tensor, ...]  # Each [B, H]. The first is the output.
+
+
+class Cell(Block, abc.ABC):
+    """Maps [B, T, inputs] to [B, T, H], or takes one `step` within another's loop.
+
+    A step may also be given `feedback` channels, which only the loop itself can know. `dropout`
+    acts on the output, which is carried on as it is. `zoneout` is the chance that a unit keeps
+    its old value.
+    """
+
+    gates: int
+    states: int
+
+    def __init__(
+        self, inputs: int, width: int, feedback: int = 0, dropout: float = 0, zoneout: float = 0
+    ) -> None:
+        super().__init__()
+        self.width, self.dropout, self.zoneout = width, dropout, zoneout
+        self.input_projection = Conv(inputs, self.gates * width)
+        spread = (feedback + width) ** -0.5
+        self.recurrent_kernel = self.weight(  # The feedback's rows come first.
+            (feedback + width, self.gates * width),
+            keras.initializers.RandomUniform(-spread, spread),
+        )
+
+    def call(self, x: tf.Tensor, *, seed: Seed = None) -> tf.Tensor:
+        inputs = self.prepare(swap_time(x), seed)
+        return swap_time(self.run(inputs, self.matrices(), seed))
+
+    def prepare(self, x: tf.Tensor, seed: Seed = None) -> dict[str, tf.Tensor]:
+        """[T, B, inputs] -> the `inputs` of every step, each [T, B, ...]."""
+        inputs = self._drives(self.input_projection(x))
+        ones = tf.ones([tf.shape(x)[0], tf.shape(x)[1], self.width])
+        if seed is not None and self.dropout:
+            inputs["kept"] = dropout(ones, self.dropout, seed)
+        for index in range(self.states) if seed is not None and self.zoneout else ():
+            kept = dropout(ones, self.zoneout, branch(seed, index))
+            inputs[f"moved{index}"] = kept * (1 - self.zoneout)
+        return inputs
+
+    def start(self, like: tf.Tensor) -> State:
+        """Zeros, with the leading axes of `like`."""
+        zeros = tf.zeros(tf.concat([tf.shape(like)[:-1], [self.width]], axis=0))
+        return (tf.ensure_shape(zeros, [*like.shape[:-1], self.width]),) * self.states
+
+    def step(
+        self, inputs: Tensors, state: State, multiply: Multiply, feedback: Sequence[tf.Tensor] = ()
+    ) -> State:
+        new = list(self._advance(inputs, state, multiply, feedback))
+        for index, old in enumerate(state) if self.zoneout else ():
+            new[index] = old + (new[index] - old) * inputs.get(f"moved{index}", 1 - self.zoneout)
+        if "kept" in inputs:
+            new[0] *= inputs["kept"]
+        return tuple(new)
+
+    def run(self, inputs: Tensors, matrices: Tensors, seed: Seed) -> tf.Tensor:
+        """Takes every step, and gives their outputs, time first."""
+
+        def step(own: Tensors, state: State, multiply: Multiply) -> tuple[State, Tensors]:
+            state = self.step(own, state, multiply)
+            return state, {"output": state[0]}
+
+        start = self.start(inputs["gates"][0])
+        return scan(step, inputs, start, matrices, learning=seed is not None)["output"]
+
+    def matrices(self) -> dict[str, tf.Tensor]:
+        """What `step` multiplies by."""
+        return self._drives(tf.cast(self.recurrent_kernel, self.compute_dtype))
+
+    def _drives(self, joined: tf.Tensor) -> dict[str, tf.Tensor]:
+        return {"gates": joined}
+
+    @abc.abstractmethod
+    def _advance(
+        self, inputs: Tensors, state: State, multiply: Multiply, feedback: Sequence[tf.Tensor]
+    ) -> State: ...
+
+
+class LSTM(Cell):
+    """Its gates lie in the order input, forget, candidate, output."""
+
+    gates, states = 4, 2
+
+    def _advance(
+        self, inputs: Tensors, state: State, multiply: Multiply, feedback: Sequence[tf.Tensor]
+    ) -> State:
+        output, memory = state
+        gates = _drive("gates", inputs, [*feedback, output], multiply)
+        write, forget, candidate, read = tf.split(gates, 4, axis=-1)
+        memory = tf.add_n([tf.sigmoid(forget) * memory, tf.sigmoid(write) * tf.tanh(candidate)])
+        return tf.sigmoid(read) * tf.tanh(memory), memory
+
+
+class GRU(Cell):
+    """Cho's original, which resets before it multiplies. Its order is reset, keep, candidate."""
+
+    gates, states = 3, 1
+
+    def __init__(
+        self, inputs: int, width: int, feedback: int = 0, dropout: float = 0, zoneout: float = 0
+    ) -> None:
+        super().__init__(inputs, width, feedback, dropout, zoneout)
+        self.input_projection.bias.assign(np.repeat([1.0, 1.0, 0.0], width))
+
+    def _drives(self, joined: tf.Tensor) -> dict[str, tf.Tensor]:
+        gates, candidate = tf.split(joined, [2 * self.width, self.width], axis=-1)
+        return {"gates": gates, "candidate": candidate}
+
+    def _advance(
+        self, inputs: Tensors, state: State, multiply: Multiply, feedback: Sequence[tf.Tensor]
+    ) -> State:
+        (output,) = state
+        gates = tf.sigmoid(_drive("gates", inputs, [*feedback, output], multiply))
+        reset, keep = tf.split(gates, 2, axis=-1)
+        candidate = tf.tanh(_drive("candidate", inputs, [*feedback, reset * output], multiply))
+        return (tf.add_n([candidate, keep * tf.add_n([output, -candidate])]),)
+
+
+CELLS: dict[str, type[Cell]] = {"gru": GRU, "lstm": LSTM}
+
+
+class Bidirectional(Block):
+    """[B, T, inputs] -> [B, T, 2H]. The backward cell starts at each row's own end."""
+
+    def __init__(self, kind: type[Cell], inputs: int, width: int) -> None:
+        super().__init__()
+        self.forward, self.backward = kind(inputs, width), kind(inputs, width)
+
+    def call(self, x: tf.Tensor, valid: tf.Tensor, *, seed: Seed = None) -> tf.Tensor:
+        lengths = tf.cast(tf.reduce_sum(valid, axis=[1, 2]), tf.int32)
+
+        def reverse(sequence: tf.Tensor) -> tf.Tensor:
+            return tf.reverse_sequence(sequence, lengths, seq_axis=0, batch_axis=1)
+
+        # Stacked, the two directions share one loop.
+        x = swap_time(x)
+        inputs = self.forward.prepare(x), self.backward.prepare(reverse(x))
+        matrices = self.forward.matrices(), self.backward.matrices()
+        outputs = self.forward.run(  # [T, 2, B, H]
+            tf.nest.map_structure(lambda *pair: tf.stack(pair, axis=1), *inputs),
+            tf.nest.map_structure(lambda *pair: tf.stack(pair), *matrices),
+            seed,
+        )
+        forward, backward = tf.unstack(outputs, 2, axis=1)
+        return swap_time(tf.concat([forward, reverse(backward)], axis=-1)) * valid
+
+
+def swap_time(x: tf.Tensor) -> tf.Tensor:
+    """[B, T, C] <-> [T, B, C]."""
+    return tf.transpose(x, [1, 0, 2])
+
+
+def _drive(name: str, inputs: Tensors, parts: Sequence[tf.Tensor], multiply: Multiply) -> tf.Tensor:
+    # Unlike `+`, add_n cannot broadcast, which spares its gradient several operations a step.
+    return tf.add_n([inputs[name], multiply(name, tf.concat(parts, axis=-1))])

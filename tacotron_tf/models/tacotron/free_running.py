@@ -1,0 +1,99 @@
+"""The loops in which a decoder hears its own output. Shapes are as in `decoder.py`."""
+
+import statistics
+from typing import NamedTuple
+
+import tensorflow as tf
+
+from tacotron_tf.layers.basic import branch, dropout
+from tacotron_tf.layers.noise import white_noise
+from tacotron_tf.layers.scan import Multiply, Tensors, scan
+from tacotron_tf.models.tacotron.decoder import Decoded, Decoder, Position, Stepper, Text
+
+DWELL_SECONDS = 0.2  # On the last symbol, after which a model with no stop token has finished.
+LAST_SYMBOLS = 4  # A stop token counts only once attention has come among these.
+
+
+class Progress(NamedTuple):
+    """How far each row has come. Each is [B]."""
+
+    reached: tf.Tensor  # The furthest symbol that attention has peaked on.
+    dwelt: tf.Tensor  # Frames since that was the last symbol.
+    frames: tf.Tensor
+    running: tf.Tensor
+    stopped: tf.Tensor  # By itself, and not at the limit.
+
+
+def speak(
+    decoder: Decoder, text: Text, lengths: tf.Tensor, seeds: tf.Tensor, frame_rate: float
+) -> tuple[Decoded, Progress]:
+    """Decodes until each row has stopped or met its limit. Takes at least one step."""
+    settings, stepper = decoder.settings, Stepper(decoder, text)
+    r, window = settings.frames_per_step, settings.attention.window
+    seconds = 1 + settings.max_seconds_per_symbol * tf.cast(lengths, tf.float32)
+    limit = tf.cast(seconds * frame_rate, tf.int32)
+    symbols = tf.range(tf.shape(text.memory)[1])[None]
+
+    def step(index: tf.Tensor, last: Position, so_far: Progress, steps: list) -> tuple:
+        ahead = symbols - so_far.reached[:, None]
+        allowed = (ahead >= -1) & (ahead <= window) if window else None
+        position, decoded = stepper.step(last, _kept(decoder, seeds, index), allowed)
+
+        reached = tf.maximum(so_far.reached, tf.argmax(position.gaze.weights, -1, tf.int32))
+        dwelt = so_far.dwelt + r * tf.cast(reached >= lengths - 1, tf.int32)
+        if settings.stop_token:
+            ends = (decoded.stop[0] > 0) & (reached >= lengths - LAST_SYMBOLS)[:, None]  # [B, r]
+        else:
+            ends = dwelt[:, None] + tf.range(1 - r, 1) >= round(DWELL_SECONDS * frame_rate)
+        kept = tf.reduce_min(tf.where(ends, tf.range(1, r + 1), r), axis=1)
+        frames = so_far.frames + tf.where(so_far.running, kept, 0)
+        stopped = so_far.stopped | (so_far.running & tf.reduce_any(ends, axis=1))
+        running = so_far.running & ~stopped & (frames < limit)
+        steps = [pile.write(index, part[0]) for pile, part in zip(steps, decoded, strict=True)]
+        return index + 1, position, Progress(reached, dwelt, frames, running, stopped), steps
+
+    zeros = tf.zeros_like(lengths)
+    *_, progress, steps = tf.while_loop(
+        lambda index, _, so_far, __: (index < 1) | tf.reduce_any(so_far.running),
+        step,
+        (
+            tf.constant(0),
+            stepper.start(),
+            Progress(zeros, zeros, zeros, lengths > 0, lengths <= 0),
+            [tf.TensorArray(tf.float32, 0, dynamic_size=True) for _ in Decoded._fields],
+        ),
+    )
+    return Decoded(*(pile.stack() for pile in steps)), progress
+
+
+def mix_in_own_frames(
+    decoder: Decoder, text: Text, previous: tf.Tensor, teacher_forcing: tf.Tensor, seed: tf.Tensor
+) -> tf.Tensor:
+    """Scheduled sampling: keeps each true `previous` frame by that chance, else the decoder's own.
+
+    It is a pass of its own, so that the pass which learns can still run layer by layer.
+    """
+    text = tf.nest.map_structure(lambda x: x if x is None else tf.stop_gradient(x), text)
+    stepper, prenet = Stepper(decoder, text), decoder.prenet
+    steps, rows = tf.shape(previous)[0], tf.shape(previous)[1]
+    inputs = {
+        "true": previous,
+        "coin": tf.random.stateless_uniform([steps, rows, 1], branch(seed, "coins")),
+        "kept": dropout(tf.ones([steps, 1, rows, sum(prenet.widths)]), prenet.rate, seed),
+    }
+
+    def step(own: Tensors, last: Position, _: Multiply) -> tuple[Position, Tensors]:
+        fed = tf.where(own["coin"] < teacher_forcing, own["true"], last.previous)
+        return stepper.step(last._replace(previous=fed), own["kept"])[0], {"fed": fed}
+
+    return tf.stop_gradient(scan(step, inputs, stepper.start(), {}, learning=False)["fed"])
+
+
+def _kept(decoder: Decoder, seeds: tf.Tensor, index: tf.Tensor) -> tf.Tensor | None:
+    """The prenet's masks at synthesis. They follow from each row's own seed, not from its place."""
+    prenet = decoder.prenet
+    if not (decoder.settings.dropout_at_synthesis and prenet.rate):
+        return None
+    noise = white_noise(seeds, index + tf.zeros_like(seeds)[:, None], sum(prenet.widths))
+    kept = noise[None, :, 0] > statistics.NormalDist().inv_cdf(prenet.rate)
+    return tf.cast(kept, tf.float32) / (1 - prenet.rate)

@@ -1,0 +1,147 @@
+"""What both Tacotrons do round their encoder, decoder and post-net.
+
+Shapes: B sentences, L symbols, T frames, S decoder steps of r frames, F channels of the features.
+"""
+
+import abc
+
+import tensorflow as tf
+
+from tacotron_tf.layers.basic import Block, Seed, Table, branch, valid_steps
+from tacotron_tf.layers.harmonics import harmonic_ripple
+from tacotron_tf.layers.pitch import PitchRange
+from tacotron_tf.layers.recurrent import swap_time
+from tacotron_tf.layers.sharpening import sharpen
+from tacotron_tf.models.context import Context
+from tacotron_tf.models.identity.network import Identity
+from tacotron_tf.models.interfaces import Tensors
+from tacotron_tf.models.tacotron import free_running
+from tacotron_tf.models.tacotron.decoder import Decoded, Decoder, Text
+from tacotron_tf.models.tacotron.settings import AttentionModelSettings
+
+# Training goes on for this many frames past the end, so that a late stop is still a stop.
+OVERRUN_FRAMES = 8
+
+
+class AttentionModel(Block, abc.ABC):
+    def __init__(
+        self, settings: AttentionModelSettings, context: Context, memory: int, residual: bool
+    ) -> None:
+        """`memory` is the width that `encode` gives."""
+        super().__init__()
+        self.settings, self.context = settings, context
+        self.controls, self.streams = settings.controls, settings.streams
+        self.channels = context.mel.width(settings.features)
+        self.symbol_table = Table(len(context.symbols), settings.embedding, spread=0.5)
+        self.identity = Identity(settings.identity, context, memory, spread=0.1)
+        self.tables = {"symbol_table/rows": "symbols"}
+        self.tables |= {f"identity/{name}": kind for name, kind in self.identity.tables.items()}
+        outputs = self.channels + 2 * settings.pitch  # Then pitch, and the log-odds of voicing.
+        self.decoder = Decoder(settings, memory, self.channels, outputs, residual)
+
+    @abc.abstractmethod
+    def encode(self, x: tf.Tensor, valid: tf.Tensor, seed: Seed) -> tf.Tensor:
+        """Embedded symbols [B, L, E] -> [B, L, memory]."""
+
+    @abc.abstractmethod
+    def refine(self, x: tf.Tensor, valid: tf.Tensor, seed: Seed) -> dict[str, tf.Tensor]:
+        """The decoder's scaled features [B, T, F] -> the finished streams, still scaled."""
+
+    def infer(self, inputs: Tensors) -> dict[str, tf.Tensor]:
+        out = self.speak(inputs)
+        return {name: out[name] for name in (*self.streams, "frames", "durations", "stopped")}
+
+    def speak(self, inputs: Tensors) -> dict[str, tf.Tensor]:
+        """Runs freely. Gives all that `infer` does, and the `alignment`."""
+        text = self._read(inputs, None)
+        decoded, progress = free_running.speak(
+            self.decoder, text, inputs["lengths"], inputs["seed"], self.context.mel.frame_rate
+        )
+        longest = tf.maximum(tf.reduce_max(progress.frames), 1)
+        out = self._finish(text, decoded, progress.frames, longest, None, None)
+        if self.settings.sharpening:
+            out["mel"] = sharpen(out["mel"], self.settings.sharpening)
+        return out | {
+            "frames": progress.frames,
+            "durations": attention_durations(out["alignment"], progress.frames),
+            "stopped": progress.stopped,
+        }
+
+    def predict(
+        self, batch: Tensors, seed: Seed = None, teacher_forcing: tf.Tensor | None = None
+    ) -> dict[str, tf.Tensor]:
+        """Follows a recording's features. With no seed, all dropout is off and it is repeatable.
+
+        Gives the streams, `coarse` features from before the post-net, `alignment` [B, T, L],
+        `stop` log-odds [B, T + OVERRUN_FRAMES, 1], and the encoder's `memory` [B, L, C].
+        `teacher_forcing` is the chance that a step hears the recording and not itself.
+        """
+        features, r = batch[self.settings.features], self.settings.decoder.frames_per_step
+        f0 = batch.get("f0") if self.settings.pitch else None
+        text, longest = self._read(batch, seed), tf.shape(features)[1]
+
+        envelope = self.scaled(features if f0 is None else features - self._ripple(f0))
+        heard = tf.range(r - 1, longest + OVERRUN_FRAMES - 1, r)  # Each step's last frame.
+        heard = tf.minimum(heard[None], tf.maximum(batch["frames"] - 1, 0)[:, None])  # [B, S - 1]
+        previous = tf.pad(tf.gather(envelope, heard, batch_dims=1), [[0, 0], [1, 0], [0, 0]])
+        previous = swap_time(previous)  # [S, B, F]
+        if seed is not None and teacher_forcing is not None:
+            previous = free_running.mix_in_own_frames(
+                self.decoder, text, previous, teacher_forcing, branch(seed, "mixing")
+            )
+        decoded = self.decoder.follow(text, previous, branch(seed, "decoder"))
+        stop = _by_frame(decoded.stop, 1)[:, : longest + OVERRUN_FRAMES]
+        out = self._finish(text, decoded, batch["frames"], longest, f0, seed)
+        return out | {"stop": stop, "memory": text.memory}
+
+    def scaled(self, features: tf.Tensor) -> tf.Tensor:
+        return (features - self.settings.feature_mean) / self.settings.feature_scale
+
+    def _read(self, inputs: Tensors, seed: Seed) -> Text:
+        valid = valid_steps(inputs["lengths"], inputs["symbols"])
+        memory = self.encode(self.symbol_table(inputs["symbols"]), valid, branch(seed, "encoder"))
+        who = self.identity(inputs, seed=branch(seed, "identity"))
+        return Text(memory if who.text is None else memory + who.text, valid, who)
+
+    def _finish(
+        self,
+        text: Text,
+        decoded: Decoded,
+        frames: tf.Tensor,
+        longest: tf.Tensor,
+        true_f0: tf.Tensor | None,
+        seed: Seed,
+    ) -> dict[str, tf.Tensor]:
+        settings = self.settings
+        x = _by_frame(decoded.frames, self.decoder.outputs)[:, :longest]  # [B, T, O]
+        valid = valid_steps(frames, x)
+        by_step = tf.range(longest) // settings.decoder.frames_per_step
+        out = {"alignment": swap_time(tf.gather(1.0 * decoded.alignment, by_step)) * valid}
+        if settings.pitch:
+            x, out["pitch"], out["voicing"] = tf.split(x, [self.channels, 1, 1], axis=-1)
+            pitch_range = PitchRange(text.who.pitch_mean, text.who.pitch_std)
+            if true_f0 is None:
+                voiced = tf.cast(out["voicing"] > 0, tf.float32) * valid
+                out["f0"] = tf.stop_gradient(pitch_range.to_hz(out["pitch"]) * voiced)[..., 0]
+            else:
+                out["f0"], out["true_pitch"] = true_f0, pitch_range.standardise(true_f0[..., None])
+            x += self._ripple(out["f0"]) / settings.feature_scale
+        finished = self.refine(x, valid, branch(seed, "postnet")) | {"coarse": x}
+        return out | {
+            name: (values * settings.feature_scale + settings.feature_mean) * valid
+            for name, values in finished.items()
+        }
+
+    def _ripple(self, f0: tf.Tensor) -> tf.Tensor:
+        return harmonic_ripple(f0, self.context.mel)
+
+
+def attention_durations(alignment: tf.Tensor, frames: tf.Tensor) -> tf.Tensor:
+    """[B, T, L] -> int32 [B, L]: how many of each row's frames peak on each symbol."""
+    peaks = tf.one_hot(tf.argmax(alignment, axis=-1), tf.shape(alignment)[2])
+    return tf.cast(tf.reduce_sum(peaks * valid_steps(frames, peaks), axis=1), tf.int32)
+
+
+def _by_frame(steps: tf.Tensor, channels: int) -> tf.Tensor:
+    """[S, B, r * channels] -> [B, S * r, channels]."""
+    return tf.reshape(swap_time(steps), [tf.shape(steps)[1], -1, channels])

@@ -1,0 +1,182 @@
+"""The sizes and options of Tacotron and Tacotron 2. The defaults are the published ones."""
+
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Literal
+
+from tacotron_tf.config import require, require_positive
+from tacotron_tf.models.context import Context, NetworkSettings
+from tacotron_tf.models.identity.settings import IdentitySettings
+
+if TYPE_CHECKING:
+    from tacotron_tf.models.tacotron.network import AttentionModel
+
+
+def _require_rates(settings: object, *names: str) -> None:
+    for name in names:
+        rate = getattr(settings, name)
+        require(0 <= rate < 1, f"{name} must lie in [0, 1), not {rate}.")
+
+
+@dataclass(frozen=True)
+class PrenetSettings:
+    widths: tuple[int, ...] = (256, 128)
+    dropout: float = 0.5
+    bias: bool = True
+
+    def __post_init__(self) -> None:
+        require(
+            bool(self.widths) and min(self.widths) > 0,
+            f"widths must list numbers above 0, not {list(self.widths)}.",
+        )
+        _require_rates(self, "dropout")
+
+
+@dataclass(frozen=True)
+class CBHGSettings:
+    bank: int = 16  # One convolution of each width from 1 to this.
+    bank_channels: int = 128
+    projection: int = 128
+    highways: int = 4
+    width: int = 128  # Of the highways, and of each direction of the GRU.
+
+    def __post_init__(self) -> None:
+        require_positive(self, "bank", "bank_channels", "projection", "highways", "width")
+
+
+@dataclass(frozen=True)
+class ConvolutionsSettings:
+    layers: int = 3
+    kernel: int = 5
+    width: int = 512
+    dropout: float = 0.5
+
+    def __post_init__(self) -> None:
+        require_positive(self, "layers", "kernel", "width")
+        _require_rates(self, "dropout")
+
+
+@dataclass(frozen=True)
+class AttentionSettings:
+    width: int = 256
+    location_filters: int = 0  # Above 0, attention also sees where it has been.
+    location_kernel: int = 31
+    # At synthesis it looks only this many symbols past its furthest peak so far, and one back.
+    # 0 leaves it free.
+    window: int = 4
+
+    def __post_init__(self) -> None:
+        require_positive(self, "width", "location_kernel")
+        for name in ("location_filters", "window"):
+            value = getattr(self, name)
+            require(value >= 0, f"{name} must be at least 0, not {value}.")
+
+
+@dataclass(frozen=True)
+class DecoderSettings:
+    frames_per_step: int = 5
+    prenet: PrenetSettings = field(default_factory=PrenetSettings)
+    dropout_at_synthesis: bool = False  # Keeps the prenet's dropout on, drawn from the seed.
+    cell: Literal["gru", "lstm"] = "gru"
+    attention_cell_width: int = 256
+    attention: AttentionSettings = field(default_factory=AttentionSettings)
+    width: int = 256
+    layers: int = 2
+    dropout: float = 0.0  # Of the cells' outputs.
+    zoneout: float = 0.0
+    stop_token: bool = False  # Without one, it stops once it has dwelt on the last symbol.
+    # Synthesis is cut off after a second, and this much more for each symbol.
+    max_seconds_per_symbol: float = 0.2
+
+    def __post_init__(self) -> None:
+        sizes = ("frames_per_step", "attention_cell_width", "width", "layers")
+        require_positive(self, *sizes, "max_seconds_per_symbol")
+        _require_rates(self, "dropout", "zoneout")
+
+
+@dataclass(frozen=True)
+class AttentionModelSettings(NetworkSettings):
+    """What the two Tacotrons share."""
+
+    embedding: int = 256
+    decoder: DecoderSettings = field(default_factory=DecoderSettings)
+    identity: IdentitySettings = field(default_factory=IdentitySettings)
+    features: Literal["mel", "lpc"] = "mel"  # What the decoder predicts.
+    # The network sees and predicts (features - feature_mean) / feature_scale.
+    feature_mean: float = 0.0
+    feature_scale: float = 1.0
+    # Predicts F0 too. The harmonics are then computed, and the decoder learns only the envelope.
+    pitch: bool = False
+    sharpening: float = 0.0  # Deepens the mel's formants at synthesis, which a prediction blurs.
+
+    controls = ()
+
+    def __post_init__(self) -> None:
+        require_positive(self, "embedding", "feature_scale")
+        require(0 <= self.sharpening <= 1, f"sharpening must lie in [0, 1], not {self.sharpening}.")
+        for name in ("pitch", "sharpening", "linear"):
+            require(
+                self.features == "mel" or not getattr(self, name, False),
+                f"{name} needs features=mel, not {self.features}.",
+            )
+
+    @property
+    def streams(self) -> tuple[str, ...]:
+        return (self.features, "f0") if self.pitch else (self.features,)
+
+    @property
+    def compiles(self) -> bool:
+        return False
+
+
+@dataclass(frozen=True)
+class TacotronSettings(AttentionModelSettings):
+    family: str = "tacotron"
+    prenet: PrenetSettings = field(default_factory=PrenetSettings)
+    encoder: CBHGSettings = field(default_factory=CBHGSettings)
+    postnet: CBHGSettings | None = field(default_factory=lambda: CBHGSettings(8, projection=256))
+    linear: bool = True  # The post-net gives a linear spectrogram; if not, it corrects the mel.
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        require(bool(self.postnet) or not self.linear, "linear needs a postnet.")
+
+    @property
+    def streams(self) -> tuple[str, ...]:
+        return (*super().streams, "linear") if self.linear else super().streams
+
+    def build(self, context: Context) -> "AttentionModel":
+        from tacotron_tf.models.tacotron.tacotron import Tacotron
+
+        return Tacotron(self, context)
+
+
+@dataclass(frozen=True)
+class Tacotron2Settings(AttentionModelSettings):
+    family: str = "tacotron2"
+    embedding: int = 512
+    encoder: ConvolutionsSettings = field(default_factory=ConvolutionsSettings)
+    decoder: DecoderSettings = field(
+        default_factory=lambda: DecoderSettings(
+            frames_per_step=1,
+            prenet=PrenetSettings((256, 256), bias=False),
+            dropout_at_synthesis=True,
+            cell="lstm",
+            attention_cell_width=1024,
+            attention=AttentionSettings(128, location_filters=32),
+            width=1024,
+            layers=1,
+            dropout=0.1,
+            stop_token=True,
+        )
+    )
+    postnet: ConvolutionsSettings = field(default_factory=lambda: ConvolutionsSettings(5))
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        width = self.encoder.width
+        require(width % 2 == 0, f"encoder.width must be even, not {width}.")
+
+    def build(self, context: Context) -> "AttentionModel":
+        from tacotron_tf.models.tacotron.tacotron2 import Tacotron2
+
+        return Tacotron2(self, context)

@@ -1,0 +1,131 @@
+import dataclasses
+
+import numpy as np
+import pytest
+import tensorflow as tf
+
+from tacotron_tf.errors import SettingsError
+from tacotron_tf.text.symbols import SymbolTable
+from tacotron_tf.workflows.hparams import load_hparams
+from tests.networks import shrunk
+
+SHORT, LONG = list(range(10, 13)), list(range(20, 32))
+FREE = {"acoustic.decoder.attention.window": 0, "acoustic.decoder.dropout_at_synthesis": False}
+
+
+def build(preset, context, **overrides):
+    brief = {"acoustic.decoder.max_seconds_per_symbol": 0.01}
+    model = shrunk(preset, context, **brief | overrides)[1]["acoustic"]
+    scorer = model.decoder.attention.score_projection.kernel
+    scorer.assign(8 * scorer)  # So that attention is not spread evenly.
+    return model
+
+
+def inputs(*rows, seed=0):
+    lengths = tf.constant([len(row) for row in rows])
+    symbols = tf.ragged.constant(rows, tf.int32).to_tensor()
+    zeros = 0 * lengths
+    return {"symbols": symbols, "lengths": lengths, "speaker": zeros, "seed": zeros + seed}
+
+
+def speaker(model):
+    traced = tf.function(model.speak, autograph=False, reduce_retracing=True)
+    return lambda *rows, **more: tf.nest.map_structure(np.array, traced(inputs(*rows, **more)))
+
+
+@pytest.fixture(scope="module")
+def speak(context):
+    return speaker(build("tacotron2", context))
+
+
+def test_tacotron_2_has_the_published_size(context):
+    symbols = SymbolTable(("_", *map(str, range(147))))
+    context = dataclasses.replace(context, symbols=symbols, speakers=context.speakers[:1])
+    model = load_hparams("tacotron2").acoustic.build(context)
+    assert sum(np.prod(weight.shape) for weight in model.trainable_weights) == 28_182_913
+
+
+@pytest.mark.parametrize("preset", ["tacotron", "tacotron2", "tacotron2_small"])
+def test_a_sentence_is_the_same_alone_and_in_a_batch(preset, context):
+    model = build(preset, context)
+    speak = speaker(model)
+    alone, batch = speak(SHORT), speak(LONG, SHORT, [])
+    (frames,) = alone["frames"]
+    assert batch["frames"][1:].tolist() == [frames, 0]
+    np.testing.assert_array_equal(batch["durations"].sum(axis=1), batch["frames"])
+    for stream in model.streams:
+        np.testing.assert_allclose(batch[stream][1, :frames], alone[stream][0], atol=2e-3)
+        assert not batch[stream][1, frames:].any()
+
+
+@pytest.mark.parametrize("preset", ["tacotron", "tacotron2"])
+def test_following_its_own_output_repeats_the_free_run(preset, context):
+    model = build(preset, context, **FREE)
+    free = speaker(model)(LONG)
+    batch = inputs(LONG) | {"mel": free["coarse"], "frames": free["frames"]}
+    followed = tf.function(model.predict, autograph=False)(batch)
+    for name in (*model.streams, "alignment"):
+        np.testing.assert_allclose(followed[name], free[name], atol=1e-3)
+
+
+def test_without_teacher_forcing_the_recording_is_not_heard(context):
+    model = build("tacotron2", context)
+    predict = tf.function(model.predict, autograph=False)
+
+    def difference(chance):
+        batch, seed = inputs(SHORT) | {"frames": tf.constant([9])}, tf.constant([1, 2])
+        mels = (tf.fill([1, 9, 80], level) for level in (-3.0, 2.0))
+        low, high = (predict(batch | {"mel": mel}, seed, tf.constant(chance)) for mel in mels)
+        return np.abs(low["coarse"] - high["coarse"]).max()
+
+    assert difference(0.0) == 0
+    assert difference(1.0) > 0.01
+
+
+def test_dropout_at_synthesis_follows_the_seed(speak):
+    np.testing.assert_array_equal(speak(SHORT)["mel"], speak(SHORT)["mel"])
+    assert np.abs(speak(SHORT)["mel"] - speak(SHORT, seed=1)["mel"]).max() > 1e-3
+
+
+def test_a_model_that_never_stops_is_cut_off_by_the_length_of_its_text(speak, context):
+    out = speak(SHORT, LONG)
+    assert not out["stopped"].any()
+    assert out["frames"].tolist() == [int(s * context.mel.frame_rate) for s in (1.03, 1.12)]
+
+
+def test_attention_keeps_to_its_window(speak):
+    alignment, reached = speak(list(range(10, 50)))["alignment"][0], 0
+    for weights in alignment:
+        seen = np.flatnonzero(weights)
+        assert reached - 1 <= seen.min() <= seen.max() <= reached + 4
+        reached = max(reached, weights.argmax())
+    assert reached > 0
+
+
+def test_the_stop_token_counts_only_near_the_end_and_keeps_its_own_frame(context):
+    model = build("tacotron2_small", context, **{"acoustic.decoder.attention.window": 1})
+    model.decoder.stop_projection.bias.assign([-50.0, 50.0, 50.0, 50.0])
+    model.decoder.attention.score_projection.kernel.assign(np.zeros((1, 12, 1)))  # It stays put.
+    out = speaker(model)(SHORT, LONG)
+    assert out["stopped"].tolist() == [True, False]
+    assert out["frames"][0] == 2
+
+
+def test_without_a_stop_token_it_stops_after_dwelling_on_the_last_symbol(context):
+    out = speaker(build("tacotron", context))([5])
+    assert out["stopped"].all()
+    assert out["frames"].tolist() == [round(0.2 * context.mel.frame_rate)]
+
+
+@pytest.mark.parametrize(
+    ("override", "message"),
+    [
+        ({"acoustic.postnet": None}, "linear needs a postnet"),
+        ({"acoustic.features": "lpc"}, "linear needs features=mel"),
+        ({"acoustic.decoder.zoneout": 1}, r"acoustic.decoder.zoneout must lie in \[0, 1\)"),
+        ({"acoustic.decoder.prenet.widths": []}, "widths must list"),
+    ],
+)
+def test_settings_that_cannot_work_are_refused(override, message):
+    with pytest.raises(SettingsError, match=message):
+        load_hparams("tacotron", override)
