@@ -7,46 +7,69 @@ import tensorflow as tf
 
 from tacotron_tf.layers.fourier import overlap_add
 
+# A matrix product with fewer columns than this spends its time on copying its input.
+_LEAST_OUTPUTS = 32
 
-def convolve(x: tf.Tensor, kernel: tf.Tensor, dilation: int = 1, causal: bool = False) -> tf.Tensor:
+
+def convolve(
+    x: tf.Tensor, kernel: tf.Tensor, bias: tf.Tensor, dilation: int = 1, causal: bool = False
+) -> tf.Tensor:
     """[B, T, inputs] and [K, inputs, outputs] -> [B, T, outputs], with zeros beyond both ends."""
     taps, inputs, outputs = kernel.shape
-    before = taps - 1 if causal else taps // 2
-    padding = [[0, 0], [before, taps - 1 - before], [0, 0], [0, 0]]
-    if dilation == 1:
-        return tf.squeeze(tf.nn.conv2d(tf.expand_dims(x, 2), kernel[:, None], 1, padding), 2)
-    # Laid out in lines of `dilation` steps, the taps lie one under another.
     rows, steps = tf.shape(x)[0], tf.shape(x)[1]
-    x = tf.pad(x, [[0, 0], [0, -steps % dilation], [0, 0]])
-    y = tf.nn.conv2d(tf.reshape(x, [rows, -1, dilation, inputs]), kernel[:, None], 1, padding)
-    return tf.reshape(y, [rows, -1, outputs])[:, :steps]
+    # A narrow layer makes several steps at once, each from its own shifted copy of the kernel.
+    span = max(_LEAST_OUTPUTS // max(outputs, 8), 1) if taps > 1 else 1
+    if span > 1:
+        copies = [tf.pad(kernel, [[i, span - 1 - i], [0, 0], [0, 0]]) for i in range(span)]
+        kernel, bias = tf.concat(copies, axis=-1), tf.tile(bias, [span])
+    before = taps - 1 if causal else taps // 2
+    margins, none = [before, taps + span - 2 - before], [0, 0]
+    if dilation == 1:
+        y = tf.nn.conv2d(tf.expand_dims(x, 1), kernel[None], [1, span], [none, none, margins, none])
+    else:  # Laid out in lines of `dilation` steps, the taps lie one under another.
+        x = tf.pad(tf.reshape(x, [rows, -1]), [none, [0, -steps % dilation * inputs]])
+        lines = tf.reshape(x, [rows, -1, dilation, inputs])
+        y = tf.nn.conv2d(lines, kernel[:, None], [span, 1], [none, margins, none, none])
+    y = tf.nn.bias_add(y, bias)  # Right after the convolution, TensorFlow fuses the two.
+    if dilation > 1 and span > 1:
+        y = tf.transpose(tf.reshape(y, [-1, dilation, span, outputs]), [0, 2, 1, 3])
+    y = tf.reshape(y, [rows, -1, outputs])
+    return y if dilation == span == 1 else _crop(y, 0, steps)
 
 
-def convolve_strided(x: tf.Tensor, kernel: tf.Tensor, stride: int) -> tf.Tensor:
+def convolve_strided(x: tf.Tensor, kernel: tf.Tensor, bias: tf.Tensor, stride: int) -> tf.Tensor:
     """[B, T, inputs] and [K, inputs / groups, outputs] -> [B, ceil(T / stride), outputs]."""
     groups = x.shape[-1] // kernel.shape[1]
-    padding = [[0, 0], [kernel.shape[0] // 2] * 2, [0, 0], [0, 0]]
+    padding = [[0, 0], [0, 0], [kernel.shape[0] // 2] * 2, [0, 0]]
     # TensorFlow's own grouped convolution has no gradient on a CPU.
-    pairs = zip(
-        tf.split(x[:, :, None], groups, 3), tf.split(kernel[:, None], groups, 3), strict=True
+    parts = (
+        tf.split(each, groups, 3) for each in (tf.expand_dims(x, 1), tf.expand_dims(kernel, 0))
     )
-    return tf.squeeze(
-        tf.concat([tf.nn.conv2d(*pair, [stride, 1], padding) for pair in pairs], 3), 2
+    y = tf.concat(
+        [tf.nn.conv2d(*pair, [1, stride], padding) for pair in zip(*parts, strict=True)], 3
     )
+    return tf.squeeze(tf.nn.bias_add(y, bias), 1)
 
 
-def upsample(x: tf.Tensor, kernel: tf.Tensor, rate: int, skip: int) -> tf.Tensor:
+def upsample(x: tf.Tensor, kernel: tf.Tensor, bias: tf.Tensor, rate: int, skip: int) -> tf.Tensor:
     """A transposed convolution: [B, T, inputs] and [K, outputs, inputs] -> [B, T * rate, outputs].
 
     The first `skip` steps of the full result are dropped.
     """
     taps, outputs, inputs = kernel.shape
     pieces = tf.matmul(x, tf.reshape(kernel, [taps * outputs, inputs]), transpose_b=True)
-    return join_pieces(pieces, outputs, rate, skip)
+    return tf.nn.bias_add(join_pieces(pieces, outputs, rate, skip), bias)
 
 
 def join_pieces(pieces: tf.Tensor, channels: int, rate: int, skip: int) -> tf.Tensor:
     """[B, T, K * channels] -> [B, T * rate, channels]. Each piece starts `rate` steps later."""
     rows, steps = tf.shape(pieces)[0], tf.shape(pieces)[1]
     joined = tf.reshape(overlap_add(pieces, rate * channels), [rows, -1, channels])
-    return joined[:, skip : skip + steps * rate]
+    return _crop(joined, skip, steps * rate)
+
+
+def _crop(x: tf.Tensor, start: int, steps: tf.Tensor) -> tf.Tensor:
+    """`x[:, start : start + steps]`. With the channels flattened, it copies in long runs."""
+    rows, channels = tf.shape(x)[0], x.shape[-1]
+    flat = tf.slice(tf.reshape(x, [rows, -1]), [0, start * channels], [-1, steps * channels])
+    return tf.reshape(flat, [rows, steps, channels])

@@ -11,11 +11,14 @@ from tacotron_tf.layers.convolution import convolve, upsample
 class Normed(Block):
     """`kernel` gives only a direction for each channel of its last axis, and `gain` the length."""
 
+    has_gain = True
+
     def __init__(self, shape: tuple[int, int, int], outputs: int) -> None:
         super().__init__()
         spread = (shape[0] * shape[1]) ** -0.5
         self.kernel = self.weight(shape, keras.initializers.RandomUniform(-spread, spread))
-        self.gain = self.weight(shape[-1:], keras.initializers.Constant(np.sqrt(1 / 3)))
+        if self.has_gain:
+            self.gain = self.weight(shape[-1:], keras.initializers.Constant(np.sqrt(1 / 3)))
         self.bias = self.weight((outputs,), "zeros")
 
     def folded(self) -> tf.Tensor:
@@ -24,10 +27,10 @@ class Normed(Block):
         return self.kernel * (self.gain * tf.math.rsqrt(squares + 1e-30))
 
     def call(self, x: tf.Tensor) -> tf.Tensor:
-        y = self._apply(*(tf.cast(value, self.compute_dtype) for value in (x, self.folded())))
-        return tf.nn.bias_add(tf.cast(y, tf.float32), self.bias)
+        values = (tf.cast(value, self.compute_dtype) for value in (x, self.folded(), self.bias))
+        return tf.cast(self._apply(*values), tf.float32)
 
-    def _apply(self, x: tf.Tensor, kernel: tf.Tensor) -> tf.Tensor:
+    def _apply(self, x: tf.Tensor, kernel: tf.Tensor, bias: tf.Tensor) -> tf.Tensor:
         raise NotImplementedError
 
 
@@ -40,8 +43,8 @@ class NormedConv(Normed):
         super().__init__((kernel, inputs, outputs), outputs)
         self.dilation, self.causal = dilation, causal
 
-    def _apply(self, x: tf.Tensor, kernel: tf.Tensor) -> tf.Tensor:
-        return convolve(x, kernel, self.dilation, self.causal)
+    def _apply(self, x: tf.Tensor, kernel: tf.Tensor, bias: tf.Tensor) -> tf.Tensor:
+        return convolve(x, kernel, bias, self.dilation, self.causal)
 
 
 class NormedUpsampler(Normed):
@@ -51,8 +54,8 @@ class NormedUpsampler(Normed):
         super().__init__((kernel, outputs, inputs), outputs)
         self.rate = rate
 
-    def _apply(self, x: tf.Tensor, kernel: tf.Tensor) -> tf.Tensor:
-        return upsample(x, kernel, self.rate, (kernel.shape[0] - self.rate) // 2)
+    def _apply(self, x: tf.Tensor, kernel: tf.Tensor, bias: tf.Tensor) -> tf.Tensor:
+        return upsample(x, kernel, bias, self.rate, (kernel.shape[0] - self.rate) // 2)
 
 
 def gate(x: tf.Tensor) -> tf.Tensor:

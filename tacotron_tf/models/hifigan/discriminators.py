@@ -4,7 +4,6 @@ import math
 from collections.abc import Sequence
 from typing import NamedTuple
 
-import keras
 import tensorflow as tf
 
 from tacotron_tf.layers.basic import Block
@@ -55,7 +54,7 @@ class Discriminators(Block):
         x = audio[..., None]
         for judge in self.by_scale:
             verdicts.append(judge(x))
-            x = convolve_strided(x, tf.fill([4, 1, 1], 0.25), 2)
+            x = convolve_strided(x, tf.fill([4, 1, 1], 0.25), tf.zeros([1]), 2)
         return [[tf.reshape(layer, [rows, -1]) for layer in layers] for layers in verdicts]
 
 
@@ -85,29 +84,22 @@ class NormedLayer(Normed):
         super().__init__(shape, shape[-1])
         self.stride = stride
 
-    def _apply(self, x: tf.Tensor, kernel: tf.Tensor) -> tf.Tensor:
-        return convolve_strided(x, kernel, self.stride)
+    def _apply(self, x: tf.Tensor, kernel: tf.Tensor, bias: tf.Tensor) -> tf.Tensor:
+        return convolve_strided(x, kernel, bias, self.stride)
 
 
-class SpectralLayer(Block):
-    """Divides its kernel by the largest singular value (Miyato et al., 2018).
+class SpectralLayer(NormedLayer):
+    """Divides its kernel by the largest singular value (Miyato et al., 2018), and has no gain.
 
     The power iteration starts afresh at each call, so there is no state for replicas to share.
     """
 
-    def __init__(self, shape: tuple[int, int, int], stride: int) -> None:
-        super().__init__()
-        spread = (shape[0] * shape[1]) ** -0.5
-        self.kernel = self.weight(shape, keras.initializers.RandomUniform(-spread, spread))
-        self.bias = self.weight(shape[-1:], "zeros")
-        self.stride = stride
+    has_gain = False
 
-    def call(self, x: tf.Tensor) -> tf.Tensor:
+    def folded(self) -> tf.Tensor:
         matrix = tf.reshape(self.kernel, [-1, self.kernel.shape[-1]])
-        fixed, vector = tf.stop_gradient(matrix), tf.ones([matrix.shape[1], 1])
+        vector = tf.ones([matrix.shape[1], 1])
         for _ in range(_POWER_ITERATIONS):
-            vector = tf.math.l2_normalize(tf.matmul(fixed, fixed @ vector, transpose_a=True))
-        kernel = self.kernel / tf.norm(matrix @ vector)
-        x, kernel = (tf.cast(value, self.compute_dtype) for value in (x, kernel))
-        y = convolve_strided(x, kernel, self.stride)
-        return tf.nn.bias_add(tf.cast(y, tf.float32), self.bias)
+            vector = tf.matmul(matrix, matrix @ vector, transpose_a=True)
+            vector /= tf.norm(vector)
+        return self.kernel / tf.norm(matrix @ tf.stop_gradient(vector))

@@ -7,12 +7,16 @@ from tacotron_tf.layers.basic import Block, Conv
 from tacotron_tf.layers.normed import NormedConv, gate
 from tacotron_tf.models.waveglow.settings import WaveGlowSettings
 
+_FIRST_GAIN = 16.0  # The first mix starts by bringing speech to about unit variance.
+
 
 class Flow(Block):
     """Mixes the channels, then scales and shifts their second half as the first half says."""
 
-    def __init__(self, settings: WaveGlowSettings, channels: int, guides: int, gain: float) -> None:
+    def __init__(self, settings: WaveGlowSettings, index: int, guides: int) -> None:
         super().__init__()
+        channels, gain = settings.channels(index), 1.0 if index else _FIRST_GAIN
+        self._order = -1 if settings.alternate and index % 2 else 1  # Of the two halves.
         self.mix = self.weight((channels, channels), keras.initializers.Orthogonal(gain))
         self.coupling = Coupling(settings, channels // 2, guides)
 
@@ -20,18 +24,20 @@ class Flow(Block):
         self, x: tf.Tensor, guide: tf.Tensor, valid: tf.Tensor
     ) -> tuple[tf.Tensor, tf.Tensor]:
         """[B, S, C] -> the same, and each step's share of the log-determinant, [B, S, 1]."""
-        kept, changed = tf.split(x @ self._mix(), 2, axis=-1)
+        kept, changed = tf.split(x @ self._mix(), 2, axis=-1)[:: self._order]
         shift, log_scale = self.coupling(kept, guide, valid)
         # By way of Cholesky, which XLA can compile. Squaring needs the extra digits.
         mix = tf.cast(self.mix, tf.float64)
         log_mix = tf.cast(tf.linalg.logdet(tf.matmul(mix, mix, transpose_a=True)) / 2, tf.float32)
         log_determinant = tf.reduce_sum(log_scale, -1, keepdims=True) + log_mix
-        return tf.concat([kept, tf.exp(log_scale) * changed + shift], -1), log_determinant
+        return tf.concat(
+            [kept, tf.exp(log_scale) * changed + shift][:: self._order], -1
+        ), log_determinant
 
     def inverse(self, z: tf.Tensor, guide: tf.Tensor, valid: tf.Tensor) -> tf.Tensor:
-        kept, changed = tf.split(z, 2, axis=-1)
+        kept, changed = tf.split(z, 2, axis=-1)[:: self._order]
         shift, log_scale = self.coupling(kept, guide, valid)
-        mixed = tf.concat([kept, (changed - shift) * tf.exp(-log_scale)], -1)
+        mixed = tf.concat([kept, (changed - shift) * tf.exp(-log_scale)][:: self._order], -1)
         return mixed @ tf.linalg.inv(self._mix())
 
     def _mix(self) -> tf.Tensor:

@@ -18,7 +18,6 @@ from tacotron_tf.models.waveglow import denoiser
 from tacotron_tf.models.waveglow.flow import Flow
 from tacotron_tf.models.waveglow.settings import WaveGlowSettings
 
-_FIRST_GAIN = 16.0  # The first mix starts by bringing speech to about unit variance.
 _HUM_FRAMES = 88
 
 
@@ -31,10 +30,7 @@ class WaveGlow(MelVocoder):
         # A mel that is not projected is not normalised either, and must start out faint.
         gain = 1.0 if settings.mel_channels else 0.05
         self.upsampler = Upsampler(channels, settings.upsample_kernel, self.hop, gain)
-        self.flows = [
-            Flow(settings, settings.channels(i), channels * settings.group, 1 if i else _FIRST_GAIN)
-            for i in range(settings.flows)
-        ]
+        self.flows = [Flow(settings, i, channels * settings.group) for i in range(settings.flows)]
         steps = settings.flows * (2**settings.layers - 1) * (settings.kernel // 2)
         self.context_frames: int = (
             math.ceil((steps * settings.group + settings.upsample_kernel) / self.hop)
@@ -111,5 +107,7 @@ class Upsampler(Block):
         self.bias = self.weight((channels,), "zeros")
 
     def call(self, mel: tf.Tensor) -> tf.Tensor:
-        mel, kernel = (tf.cast(value, self.compute_dtype) for value in (mel, self.kernel))
-        return tf.nn.bias_add(tf.cast(upsample(mel, kernel, self.hop, 0), tf.float32), self.bias)
+        x, kernel, bias = (
+            tf.cast(each, self.compute_dtype) for each in (mel, self.kernel, self.bias)
+        )
+        return tf.cast(upsample(x, kernel, bias, self.hop, 0), tf.float32)

@@ -18,6 +18,7 @@ class WaveGlowSettings(NetworkSettings):
     group: int = 8  # Samples that are folded into the channels of one step.
     early_every: int = 4  # After each this many flows, ...
     early_size: int = 2  # ... this many channels leave.
+    alternate: bool = False  # Odd flows change their first half, as in NVIDIA's first release.
     width: int = 256  # Of each coupling network, like `layers` and `kernel`.
     layers: int = 8
     kernel: int = 3

@@ -5,7 +5,7 @@ tensor. Shapes: B rows, N samples, L layers, W channels, C channels of the guide
 """
 
 import math
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import tensorflow as tf
@@ -24,6 +24,7 @@ class Generation:
     def __init__(self, network: "WaveNet") -> None:
         self._head, self._width = network.head, network.settings.width
         self._dilations = np.array(network.settings.dilations, np.int32)
+        self._ring_starts = np.cumsum(self._dilations, dtype=np.int32) - self._dilations
         layers = network.layers
         past, self._present = zip(
             *(tf.unstack(each.dilated.folded()) for each in layers), strict=True
@@ -44,7 +45,9 @@ class Generation:
         """[B, N, C], and the head's noise, each [B, N] -> [B, N]."""
         rows, count = tf.shape(guide)[0], tf.shape(guide)[1]
 
-        def advance(time, sample, rings, samples):
+        def advance(
+            time: tf.Tensor, sample: tf.Tensor, rings: tf.Tensor, samples: tf.TensorArray
+        ) -> tuple[Any, ...]:
             given = (tf.gather(x, time, axis=1) for x in (guide, uniform, normal))
             sample, rings = self._step(time, sample, rings, *given)
             return time + 1, sample, rings, samples.write(time, sample)
@@ -54,10 +57,13 @@ class Generation:
         *_, samples = tf.while_loop(lambda time, *_: time < count, advance, start)
         return tf.transpose(samples.stack())
 
-    def _step(self, time, sample, rings, guide, uniform, normal):
-        places = (
-            np.cumsum(self._dilations, dtype=np.int32) - self._dilations + time % self._dilations
-        )
+    def _step(
+        self, time: tf.Tensor, sample: tf.Tensor, rings: tf.Tensor, *given: tf.Tensor
+    ) -> tuple[tf.Tensor, tf.Tensor]:
+        """From the last sample, [B], gives the next, and the rings with this step's inputs."""
+        guide, uniform, normal = given
+        places = time % self._dilations + self._ring_starts
+        # All that does not wait for the layer below, [L, B, 2 * W].
         known = tf.gather(rings, places) @ self._past + guide @ self._guiding + self._biases
         x, inputs, skip = self._head.embed(sample), [], None
         for present, rest in zip(self._present, tf.unstack(known), strict=True):

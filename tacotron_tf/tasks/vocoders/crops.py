@@ -25,6 +25,7 @@ class Crops:
         frames, self._source = settings.crop_frames, settings.source
         self._utterances = Utterances(store, store.clips(split), settings.streams, frames)
         self.ids, self.lengths = self._utterances.ids, self._utterances.lengths
+        self.speakers = self._utterances.speakers
         self.spec = {
             "waveform": tf.TensorSpec([frames * store.mel.hop_size]),
             "mel": tf.TensorSpec([frames, store.mel.bands]),

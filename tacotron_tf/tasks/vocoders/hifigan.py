@@ -20,6 +20,7 @@ from tacotron_tf.training.task import Batch, Loss, Outcome, Step, Update
 
 class HiFiGANTask(VocoderTask):
     settings: HiFiGANTaskSettings
+    best_by = "mel"  # The other losses move with the discriminators.
 
     def __init__(
         self,

@@ -1,6 +1,5 @@
 """The settings of the large vocoders' tasks. The defaults are the published ones."""
 
-import math
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Literal
 
@@ -22,6 +21,7 @@ class CropSettings(TaskSettings):
     trains = "vocoder"
 
     def __post_init__(self) -> None:
+        super().__post_init__()
         require(self.crop_frames >= 8, f"crop_frames must be at least 8, not {self.crop_frames}.")
 
     @property
@@ -43,9 +43,7 @@ class HiFiGANTaskSettings(CropSettings):
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        for name in ("mel_weight", "adversarial_weight", "feature_weight", "scales"):
-            value = getattr(self, name)
-            require(0 <= value < math.inf, f"{name} must be at least 0, not {value}.")
+        require(self.scales >= 0, f"scales must be at least 0, not {self.scales}.")
         require(self.mel_weight > 0 or self.judged, "mel_weight is 0, like every other weight.")
         require(0 <= self.ramp <= 1, f"ramp must lie in [0, 1], not {self.ramp}.")
         require(
