@@ -2,6 +2,7 @@
 
 The same command again resumes the run, and a larger budget continues it. Budgets are totals over
 all restarts, and count training time only. The run folder speaks from its first checkpoint.
+The flags and --hparams names of keithito's and NVIDIA FastPitch's train.py work too.
 """
 
 import os
@@ -12,6 +13,7 @@ from typing import Any
 
 from absl import flags
 
+from tacotron_tf.cli import old_flags
 from tacotron_tf.cli.common import define_settings_flags, settings_overrides
 from tacotron_tf.cli.prepare import define_reading_flags, reading_options
 from tacotron_tf.config import require
@@ -53,6 +55,8 @@ _LISTS = {
     "init_include": "With --init_from, copy only weights with names like 'acoustic/encoder'.",
     "init_exclude": "With --init_from, copy no weights with names like '*/speaker_table'.",
 }
+
+rewrite = old_flags.rewrite  # Called on the arguments before they are parsed.
 
 
 def define(values: flags.FlagValues) -> None:

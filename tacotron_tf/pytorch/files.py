@@ -94,8 +94,9 @@ def _read_legacy(file: IO[bytes]) -> tuple[Any, Blocks]:
     size = os.fstat(file.fileno()).st_size
     for key in Unpickler(file).load():
         kind = storage_type(unpickler.storages[key])
+        start = file.tell() + 8
         length = int.from_bytes(file.read(8), "little") * kind.itemsize
-        if file.tell() + length > size:
+        if start + length > size:
             raise EOFError("it ends within a tensor")
         blocks[key] = np.frombuffer(bytearray(file.read(length)), kind)
     return root, blocks

@@ -26,7 +26,11 @@ def storage_type(storage: Storage, byte_order: str = "<") -> np.dtype:
 
 
 def _tensor(numbers: np.ndarray, offset: int, shape: Any, strides: Any, *_: Any) -> np.ndarray:
-    size = numbers.itemsize  # NumPy checks that the view stays within the numbers.
+    # NumPy's own check lets any view of an empty buffer pass.
+    last = offset + sum((count - 1) * step for count, step in zip(shape, strides, strict=True))
+    if min(offset, 0, *shape, *strides) < 0 or (all(shape) and last >= len(numbers)):
+        raise ValueError("a tensor reaches outside its numbers")
+    size = numbers.itemsize
     return np.ndarray(shape, numbers.dtype, numbers, offset * size, [s * size for s in strides])
 
 
