@@ -8,6 +8,7 @@ import tensorflow as tf
 
 from tacotron_tf.audio.mel import mel_filters
 from tacotron_tf.audio.settings import MelSettings
+from tacotron_tf.config import require
 from tacotron_tf.corpus.store import FeatureStore
 from tacotron_tf.layers import fourier
 from tacotron_tf.layers.basic import valid_steps
@@ -29,6 +30,12 @@ class HiFiGANTask(VocoderTask):
         store: FeatureStore,
     ) -> None:
         super().__init__(settings, networks, store)
+        samples = settings.crop_frames * store.mel.hop_size
+        require(
+            samples > max([store.mel.fft_size, *settings.periods]),
+            f"A crop of {samples} samples must be longer than mel.fft_size and than the task's "
+            "periods. Raise its crop_frames.",
+        )
         if settings.judged:
             self.judges = Discriminators(
                 settings.periods, settings.period_width, settings.scales, settings.scale_width
