@@ -57,7 +57,7 @@ class WithReferences(Annotated):
         mel = random_crop(self._store.read(clip, "mel"), self._crop, random)
         return super().load(index, random) | {
             "reference": mel,
-            "reference_frames": np.array(len(mel)),
+            "reference_frames": np.array(len(mel), np.int32),
         }
 
 

@@ -15,6 +15,7 @@ from tacotron_tf.models.registry import AnyNetwork
 from tacotron_tf.tasks.registry import AnyTask
 from tacotron_tf.text.settings import TextSettings
 from tacotron_tf.training.settings import DataSettings, OptimizerSettings, TrainingSettings
+from tacotron_tf.voice.spec import ACOUSTIC
 
 DEFAULT_PRESET = "fastpitch_small"
 
@@ -53,7 +54,7 @@ class Hparams:
         )
         config.require(
             not self.training.xla or all(net.compiles for net in self.networks.values()),
-            "training.xla must be false: XLA cannot compile the learned aligner's search.",
+            "training.xla must be false: XLA cannot compile this model's loops.",
         )
         config.require(
             self.encoder is None or len(self.networks) == 1,
@@ -70,6 +71,11 @@ class Hparams:
         """The voice's networks, by role."""
         roles = {"acoustic": self.acoustic, "vocoder": self.vocoder, "encoder": self.encoder}
         return {role: settings for role, settings in roles.items() if settings is not None}
+
+    def streams(self, stage: StageSettings) -> set[str]:
+        """What a stage reads from the features."""
+        predicted = self.acoustic.streams if self.acoustic and stage.task.trains == ACOUSTIC else ()
+        return {*stage.task.streams, *predicted}
 
     @property
     def identity(self) -> IdentitySettings | None:
@@ -91,5 +97,15 @@ def load_hparams(
     known = presets()
     if model not in known and not Path(model).is_file():
         raise SettingsError(f"'{model}' is no preset and no YAML file. {suggest(model, known)}")
-    data = config.read_yaml(known.get(model, Path(model)))
+    data = _read(known.get(model, Path(model)))
     return config.from_dict(Hparams, config.apply_overrides(data, overrides or {}))
+
+
+def _read(path: Path) -> dict[str, Any]:
+    """A file that `extends` a preset holds only what differs from it."""
+    data, known = config.read_yaml(path), presets()
+    if "extends" not in data:
+        return data
+    if (base := str(data.pop("extends"))) not in known:
+        raise SettingsError(f"{path} extends '{base}', which is no preset. {suggest(base, known)}")
+    return config.apply_overrides(_read(known[base]), config.flatten(data))

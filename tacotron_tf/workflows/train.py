@@ -9,7 +9,6 @@ from typing import Any
 from tacotron_tf.config import require
 from tacotron_tf.corpus.layouts.options import ReadingOptions
 from tacotron_tf.corpus.store import FeatureStore
-from tacotron_tf.tasks.speakers.settings import Extras, StyleTaskSettings
 from tacotron_tf.tensorflow_setup import load_tensorflow
 from tacotron_tf.training.launch import Launch
 from tacotron_tf.training.records import difference, read_records, saved_steps
@@ -20,6 +19,7 @@ from tacotron_tf.workflows import train_settings
 from tacotron_tf.workflows.hparams import DEFAULT_PRESET, Hparams
 from tacotron_tf.workflows.train_encoder import KeepBest, conditioned_on, read_encoder
 from tacotron_tf.workflows.train_export import ExportBest
+from tacotron_tf.workflows.train_extras import check_extras, read_extras
 from tacotron_tf.workflows.train_sources import Sources, read_source, read_vocoder
 
 logger = logging.getLogger(__name__)
@@ -92,14 +92,26 @@ def _plan(request: TrainRequest, run: Run) -> tuple[Hparams, FeatureStore, Sourc
         hparams = train_settings.with_features(hparams, store, request.overrides)
     if vocoder:
         check_features(hparams.mel, vocoder.spec.vocoder.mel)
-    for record in read_records(run.checkpoints)[-1:]:  # Before the slow work; loading checks again.
-        run.refuse(difference(record.identity, train_settings.architecture(hparams)))
-    extras = _extras(request, run, hparams)
+    if store or not _has_arrays_alone(run.folder / "features"):
+        _refuse_another_model(run, hparams)
+    check_extras(hparams, request.noise, request.reverberation, request.unpaired)
     if store is None:
         store = _prepared(request, run, hparams)
         hparams = train_settings.with_features(hparams, store, {})
+    extras = read_extras(run, hparams, request.noise, request.reverberation, request.unpaired)
     patterns = request.init_include, request.init_exclude
     return hparams, store, Sources(init_from, *patterns, vocoder, encoder, extras)
+
+
+def _has_arrays_alone(features: Path) -> bool:
+    """Another program's arrays bring their own settings, which only preparing them tells."""
+    return FeatureStore.exists(features) and "waveform" not in FeatureStore.open(features).streams
+
+
+def _refuse_another_model(run: Run, hparams: Hparams) -> None:
+    """Before the slow work. Loading the checkpoint checks again."""
+    for record in read_records(run.checkpoints)[-1:]:
+        run.refuse(difference(record.identity, train_settings.architecture(hparams)))
 
 
 def _encoder(
@@ -111,24 +123,6 @@ def _encoder(
         return None
     require(resuming, "acoustic.identity.embedding needs a speaker encoder. Give it as --encoder.")
     return read_encoder(run.folder)
-
-
-def _extras(request: TrainRequest, run: Run, hparams: Hparams) -> Extras:
-    require(
-        bool(hparams.encoder) or not (request.noise or request.reverberation),
-        "--noise and --reverberation are for training a speaker encoder. Leave them out.",
-    )
-    require(
-        not request.unpaired
-        or any(isinstance(stage.task, StyleTaskSettings) for stage in hparams.stages.values()),
-        "--unpaired is for the adversarial style recipe. Use --model tacotron_style_small.",
-    )
-    noise, rooms = (
-        Path(name).expanduser() if name else None for name in (request.noise, request.reverberation)
-    )
-    for folder in filter(None, (noise, rooms)):
-        require(folder.is_dir(), f"{folder} is not a folder. Name one that holds recordings.")
-    return Extras(noise, rooms)
 
 
 def _prepared(request: TrainRequest, run: Run, hparams: Hparams) -> FeatureStore:

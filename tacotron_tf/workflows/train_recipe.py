@@ -1,14 +1,15 @@
 """A preset and a feature store, in the form that the engine trains."""
 
 import functools
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 
 import keras
 import numpy as np
+import tensorflow as tf
 
-from tacotron_tf.backends.graphs import load_networks
-from tacotron_tf.backends.keras_backend import live_voice
+from tacotron_tf.backends.graphs import Graphs, load_networks
+from tacotron_tf.backends.keras_backend import KerasBackend
 from tacotron_tf.config import to_dict
 from tacotron_tf.corpus.store import FeatureStore
 from tacotron_tf.feeders.annotated import WithEmbeddings, WithReferences
@@ -20,6 +21,7 @@ from tacotron_tf.tasks.speakers.settings import SpeakerEncoderTaskSettings, Styl
 from tacotron_tf.training.recipe import Recipe, Stage
 from tacotron_tf.training.task import Preview, Task
 from tacotron_tf.training.warm_start import RowNames, WarmStart
+from tacotron_tf.voice.backend import row, vocode
 from tacotron_tf.voice.folder import StoredVoice, write_voice
 from tacotron_tf.voice.spec import ACOUSTIC, VOCODER, NetworkSpec, VoiceSpec
 from tacotron_tf.voice.voice import Voice
@@ -37,7 +39,8 @@ class VoiceRecipe(Recipe):
         self.identity = architecture(hparams) | {"corpus": store.fingerprint}
         self.sample_rate = store.mel.sample_rate
         self._hparams, self._store, self._run_dir, self._sources = hparams, store, run_dir, sources
-        self._voices: dict[tuple[str, ...], Voice] = {}  # By their roles; each traces once.
+        # By the voice's roles, so that each traces once.
+        self._backends: dict[tuple[str, ...], tuple[Graphs, KerasBackend]] = {}
         self._carried: dict[str, keras.Layer] = {}  # In the voice, but in no checkpoint.
         if sources.encoder:
             self.identity |= {"encoder": fingerprint(sources.encoder)}
@@ -86,16 +89,28 @@ class VoiceRecipe(Recipe):
         spec = self._spec(trained)
         if ACOUSTIC not in spec.networks:
             return
-        roles = tuple(spec.networks)
-        if roles not in self._voices:
-            self._voices[roles] = live_voice(spec, self._networks_of(spec))
+        voice = Voice(spec, self._backend(spec)[1])
         for text, speaker in self._sentences():
-            speech = self._voices[roles].synthesize(
-                text, speaker=self._store.speakers[speaker].name
-            )
+            speech = voice.synthesize(text, speaker=self._store.speakers[speaker].name)
             durations = [frames for _, frames in speech.symbols]
             alignment = np.repeat(np.eye(len(durations), dtype=np.float32), durations, axis=0)
             yield Preview(text, alignment, {"predicted": speech.mel}, {"audio": speech.audio})
+
+    def vocode(self, streams: Mapping[str, np.ndarray], trained: Sequence[str]) -> np.ndarray:
+        graphs, backend = self._backend(self._spec(trained))
+        given = {name: tf.constant(values[None]) for name, values in streams.items()}
+        given["frames"] = tf.constant(row(len(next(iter(streams.values())))))
+        if not set(backend.streams) <= given.keys():
+            given |= graphs.vocoder.complete(given)
+        whole = {name: values.numpy() for name, values in given.items()}
+        return np.concatenate([audio for _, audio in vocode(backend, whole, seed=0)])
+
+    def _backend(self, spec: VoiceSpec) -> tuple[Graphs, KerasBackend]:
+        """It speaks with whatever the networks hold at the time."""
+        if (roles := tuple(spec.networks)) not in self._backends:
+            graphs = Graphs.of(spec, self._networks_of(spec))
+            self._backends[roles] = graphs, KerasBackend(graphs)
+        return self._backends[roles]
 
     def _task(self, settings: TaskSettings) -> Task:
         if isinstance(settings, SpeakerEncoderTaskSettings | StyleTaskSettings):

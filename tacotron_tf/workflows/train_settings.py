@@ -54,8 +54,15 @@ def with_features(hparams: Hparams, store: FeatureStore, overrides: Mapping[str,
                 "Prepare it again with that setting, or give the recordings as --input."
             )
         logger.info("Taking %s=%s from the prepared features.", name, prepared)
-    for name, stage in hparams.stages.items():
-        for stream in set(stage.task.streams) - store.streams.keys():
+    trains_vocoder = any(stage.task.trains == VOCODER for stage in hparams.stages.values())
+    if "waveform" not in store.streams and hparams.acoustic and trains_vocoder:
+        logger.warning(
+            "These features have no audio, so no vocoder is trained. "
+            "Give one to synthesize as --vocoder."
+        )
+        adopted = with_given_vocoder(adopted, None)
+    for name, stage in adopted.stages.items():
+        for stream in sorted(hparams.streams(stage) - store.streams.keys()):
             raise SettingsError(
                 f"Stage {name} needs '{stream}', which {store.path} lacks. "
                 "Prepare the recordings, with their transcripts, for this --model."

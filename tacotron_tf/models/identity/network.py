@@ -41,7 +41,7 @@ class Identity(Block):
     ) -> None:
         """`spread` is about the deviation that `Who.text` starts with."""
         super().__init__()
-        self.settings = settings
+        self.settings, self.width = settings, width
         count, bands = len(context.speakers), context.mel.bands
         self.named = settings.table and not (settings.embedding or settings.voice_print)
         self.has_table = self.named and count > 1

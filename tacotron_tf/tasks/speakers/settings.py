@@ -5,7 +5,9 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Literal
 
 from tacotron_tf.config import require, require_positive
+from tacotron_tf.models.identity.settings import ReferenceEncoderSettings
 from tacotron_tf.tasks.settings import TaskSettings
+from tacotron_tf.tasks.tacotron.settings import TacotronTaskSettings
 
 if TYPE_CHECKING:
     from tacotron_tf.corpus.store import FeatureStore
@@ -86,5 +88,29 @@ class SpeakerEncoderTaskSettings(TaskSettings):
 
 
 @dataclass(frozen=True)
-class StyleTaskSettings(TaskSettings):
+class StyleTaskSettings(TacotronTaskSettings):
+    """Weights are relative to the reconstruction's, which is 1."""
+
     name: str = "style"
+    adversarial_weight: float = 0.1
+    style_weight: float = 0.1
+    label_weight: float = 1.0
+    ramp: float = 0.1  # The share of the stage over which the first two weights rise from 0.
+    # What names a clip's style: the corpus's label column, if it has one, or its speaker.
+    labels: Literal["column", "speakers"] = "column"
+    reference_frames: int = 600  # An unpaired clip is cropped to this.
+    discriminator: ReferenceEncoderSettings = field(default_factory=ReferenceEncoderSettings)
+    texture_widths: tuple[int, ...] = (32, 32, 64, 64)  # Of the style loss's network.
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        require_positive(self, "reference_frames")
+        require(0 < self.ramp <= 1, f"ramp must lie in (0, 1], not {self.ramp}.")
+        require(min(self.texture_widths, default=0) > 0, "texture_widths must each be above 0.")
+
+    def build(
+        self, networks: "Networks", store: "FeatureStore", extras: Extras | None = None
+    ) -> "Task":
+        from tacotron_tf.tasks.speakers.style import StyleTask
+
+        return StyleTask(self, networks, store, extras or Extras())

@@ -7,7 +7,8 @@ from typing import NamedTuple
 import numpy as np
 from scipy import signal
 
-from tacotron_tf.audio.files import SUFFIXES, mix_down, open_audio, resample
+from tacotron_tf.audio.files import mix_down, open_audio, resample
+from tacotron_tf.corpus.layouts.finder import is_audio, walk
 from tacotron_tf.errors import AudioError, CorpusError
 from tacotron_tf.tasks.speakers.settings import AugmentationSettings, Extras
 
@@ -83,13 +84,12 @@ def _list_audio(folder: Path | None, flag: str) -> list[_File]:
     if folder is None:
         return []
     files, faults = [], []
-    for path in sorted(folder.rglob("*")):
-        if path.suffix.lower() in SUFFIXES and not path.name.startswith("."):
-            try:
-                with open_audio(path) as source:
-                    files.append(_File(path, source.seconds))
-            except AudioError as error:
-                faults.append(error)
+    for path in map(Path, filter(is_audio, walk(folder))):
+        try:
+            with open_audio(path) as source:
+                files.append(_File(path, source.seconds))
+        except AudioError as error:
+            faults.append(error)
     if faults:
         logger.warning("Skipping %d files of %s. The first: %s", len(faults), flag, faults[0])
     if not files:

@@ -1,0 +1,7 @@
+# The small Tacotron with a voice print, so that --reference picks among its speakers.
+
+extends: tacotron_small
+
+acoustic:
+  identity:
+    voice_print: {widths: [8, 16], blocks: 1, size: 64, at_prenet: true, at_decoder: true, crop_frames: 128}

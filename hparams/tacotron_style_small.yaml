@@ -1,0 +1,27 @@
+# The small Tacotron with style tokens. It learns to speak first, and then meets its judges.
+
+extends: tacotron_small
+
+acoustic:
+  identity:
+    table: true # false lets the reference choose the speaker too.
+    style: {widths: [8, 16, 16, 32], size: 48, tokens: 10, token_width: 16, heads: 4, attention_width: 64}
+
+stages:
+  acoustic:
+    share: 0.6
+  style:
+    share: 0.3
+    task:
+      name: style
+      guide: durations
+      guide_weight: 0.1
+      adversarial_weight: 0.02
+      style_weight: 0.1
+      label_weight: 0.1
+      labels: column # "speakers" makes each speaker a style.
+      reference_frames: 256
+      discriminator: {widths: [8, 16, 16, 32], size: 48}
+      texture_widths: [8, 8, 16, 16]
+    optimizer: {learning_rate: 6.0e-4, betas: [0.8, 0.99], weight_decay: 0.05, schedule: linear, warmup_steps: 20}
+    data: {batch_size: 8}

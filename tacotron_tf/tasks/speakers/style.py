@@ -1,0 +1,189 @@
+"""The adversarial style recipe (Ma, McDuff and Song, 2019).
+
+Each sentence is spoken twice. The paired branch follows the sentence's own recording, which is also
+its reference. The unpaired branch takes its style from an unrelated clip and runs free, so only the
+judges can say how well it did. Shapes: B sentences, T frames, M bands.
+"""
+
+import functools
+from collections.abc import Iterator, Mapping
+
+import keras
+import numpy as np
+import tensorflow as tf
+
+from tacotron_tf.corpus.store import FeatureStore, Split
+from tacotron_tf.errors import SettingsError
+from tacotron_tf.feeders.examples import Examples
+from tacotron_tf.layers.basic import Conv, Seed, branch, valid_steps
+from tacotron_tf.tasks.speakers.judges import PAIRED, REAL, UNPAIRED, Discriminator, Texture
+from tacotron_tf.tasks.speakers.settings import Extras, StyleTaskSettings
+from tacotron_tf.tasks.speakers.unpaired import Labels, WithUnpaired
+from tacotron_tf.tasks.tacotron.task import TacotronTask
+from tacotron_tf.training.task import Batch, Loss, Outcome, Preview, Step, Update
+
+_SHORTEST_FRAMES = 16  # Of an unpaired output, however early it stops.
+
+
+class StyleTask(TacotronTask):
+    settings: StyleTaskSettings
+
+    def __init__(
+        self,
+        settings: StyleTaskSettings,
+        networks: Mapping[str, keras.Layer],
+        store: FeatureStore,
+        extras: Extras,
+    ) -> None:
+        super().__init__(settings, networks, store)
+        style = self.model.settings.identity.style
+        if style is None or self.model.settings.features != "mel":
+            raise SettingsError(
+                "The style task needs a Tacotron that predicts mel and has "
+                "acoustic.identity.style. Start from --model tacotron_style_small."
+            )
+        self._unpaired, self._labels = extras.unpaired, Labels(store, settings.labels)
+        self.discriminator = Discriminator(
+            store.mel.bands, self.model.identity.width, settings.discriminator
+        )
+        self.texture = Texture(settings.texture_widths)
+        learners = {"acoustic": self.model}
+        if self._labels.names:
+            self.classifier = learners["classifier"] = Conv(style.size, len(self._labels.names))
+        self.networks = learners | {"discriminator": self.discriminator, "texture": self.texture}
+        self.updates = [
+            Update("acoustic", list(learners), self._generate),
+            Update("discriminator", ["discriminator"], self._discriminate),
+        ]
+
+    def examples(self, split: Split) -> Examples:
+        crop = self.settings.reference_frames
+        return WithUnpaired(super().examples(split), self.store, self._unpaired, self._labels, crop)
+
+    def previews(self) -> Iterator[Preview]:
+        """The two branches take turns."""
+        examples = self.examples("val" if self.store.clips("val") else "train")
+        for index, paired in enumerate(super().previews()):
+            yield paired
+            example = examples.load(index, np.random.default_rng(index))
+            out = self._speak_unpaired({name: value[None] for name, value in example.items()})
+            yield Preview(
+                text=paired.text,
+                alignment=out["alignment"][0].numpy(),
+                spectrograms={
+                    "predicted": out["mel"][0].numpy(),
+                    "reference": example["other_mel"],
+                },
+                streams={name: out[name][0].numpy() for name in self.model.streams},
+                free_running=True,
+            )
+
+    def _generate(self, batch: Batch, step: Step) -> Outcome:
+        """Validation measures the reconstruction alone: the judges change as they learn."""
+        settings, seed = self.settings, step.dropout_seed
+        paired = self.predict(batch, step)
+        losses = self.losses(batch, paired)
+        if seed is None:
+            return Outcome(losses, {"paired_text": _mean_text(paired, batch)})
+        rows, ramp = _rows(batch), tf.minimum(step.progress / settings.ramp, 1.0)
+        unpaired = self.model.predict(_unpaired(batch), branch(seed, "unpaired"), tf.constant(0.0))
+        made = {
+            "paired_mel": paired["mel"],
+            "paired_text": _mean_text(paired, batch),
+            "unpaired_mel": unpaired["mel"],
+            "unpaired_text": _mean_text(unpaired, batch),
+            "unpaired_frames": self._frames_spoken(unpaired, batch),
+        }
+        _, *fakes = self._verdicts({**batch, **made}, seed)
+        fooled = sum(_cross_entropy(logits, REAL) for logits in fakes) / 2
+        losses["adversarial"] = _mean(fooled, rows, ramp * settings.adversarial_weight)
+        distance = self.texture(
+            made["unpaired_mel"], made["unpaired_frames"], batch["other_mel"], batch["other_frames"]
+        )
+        losses["style"] = _mean(distance, rows, ramp * settings.style_weight)
+        if self._labels.names:
+            losses["label"] = self._label_loss({**batch, **made}, seed)
+        return Outcome(losses, made)
+
+    def _discriminate(self, batch: Batch, step: Step) -> Outcome:
+        rows = _rows(batch)
+        if not step.training:  # Validation has no unpaired branch.
+            logits = self.discriminator(batch["mel"], batch["frames"], batch["paired_text"])
+            return Outcome({"real": _mean(_cross_entropy(logits, REAL), rows)})
+        real, paired, unpaired = self._verdicts(batch, step.seed)
+        return Outcome(
+            {
+                "real": _mean(_cross_entropy(real, REAL), rows),
+                "paired": _mean(_cross_entropy(paired, PAIRED), rows, 0.5),
+                "unpaired": _mean(_cross_entropy(unpaired, UNPAIRED), rows, 0.5),
+            }
+        )
+
+    def _verdicts(self, batch: Batch, seed: Seed) -> list[tf.Tensor]:
+        """Logits for the real, paired and unpaired mels. In one batch, batch norm betrays none."""
+        mel, frames, text = (
+            tf.concat([batch[name] for name in names], axis=0)
+            for names in (
+                ("mel", "paired_mel", "unpaired_mel"),
+                ("frames", "frames", "unpaired_frames"),
+                ("paired_text", "paired_text", "unpaired_text"),
+            )
+        )
+        return tf.split(self.discriminator(mel, frames, text, seed=seed), 3)
+
+    def _label_loss(self, batch: Batch, seed: Seed) -> Loss:
+        """The reference encoder must hear a reference's label in it, and in what it led to."""
+        mels = [batch[name] for name in ("mel", "paired_mel", "other_mel", "unpaired_mel")]
+        frames = [batch[name] for name in ("frames", "frames", "other_frames", "unpaired_frames")]
+        labels = [batch[name] for name in ("label", "label", "other_label", "other_label")]
+        longest = tf.maximum(tf.shape(batch["mel"])[1], tf.shape(batch["other_mel"])[1])
+        mels = [tf.pad(mel, [[0, 0], [0, longest - tf.shape(mel)[1]], [0, 0]]) for mel in mels]
+        listener, label = self.model.identity.style.reference_encoder, tf.concat(labels, 0)
+        with keras.StatelessScope():  # Generated speech stays out of its running statistics.
+            heard = listener(tf.concat(mels, 0), tf.concat(frames, 0), seed=seed)
+        errors = _cross_entropy(self.classifier(heard[:, None])[:, 0], label)
+        labelled = tf.tile(_rows(batch), [4]) * tf.cast(label >= 0, tf.float32)
+        return _mean(errors, labelled, self.settings.label_weight)
+
+    def _frames_spoken(self, out: Batch, batch: Batch) -> tf.Tensor:
+        """Up to the stop token, if there is one, and at most the paired clip's length."""
+        if not self.model.settings.decoder.stop_token:
+            return batch["frames"]
+        stops = tf.cumsum(tf.cast(out["stop"][..., 0] > 0, tf.int32), axis=1)
+        spoken = 1 + tf.reduce_sum(tf.cast(stops == 0, tf.int32), axis=1)
+        return tf.minimum(tf.maximum(spoken, _SHORTEST_FRAMES), batch["frames"])
+
+    @functools.cached_property
+    def _speak_unpaired(self) -> tf.types.experimental.PolymorphicFunction:
+        spec = self.examples("train").spec
+        batched = {name: tf.TensorSpec([1, *one.shape], one.dtype) for name, one in spec.items()}
+        return tf.function(
+            lambda batch: self.model.speak(_unpaired(batch)), [batched], autograph=False
+        )
+
+
+def _unpaired(batch: Batch) -> Batch:
+    """The same text with the other clip as its reference. Its own recording gives only a length."""
+    own = {name: values for name, values in batch.items() if name != "f0"}
+    reference = {"reference": batch["other_mel"], "reference_frames": batch["other_frames"]}
+    return own | reference | {"unpaired": tf.constant(True)}
+
+
+def _mean_text(out: Batch, batch: Batch) -> tf.Tensor:
+    """[B, C]. It passes no gradient, or the model could fool the discriminator through it."""
+    valid = valid_steps(batch["lengths"], out["memory"])
+    total = tf.reduce_sum(out["memory"] * valid, axis=1)
+    return tf.stop_gradient(total / tf.maximum(tf.reduce_sum(valid, axis=1), 1))
+
+
+def _cross_entropy(logits: tf.Tensor, label: tf.Tensor | int) -> tf.Tensor:
+    return -tf.reduce_sum(tf.one_hot(label, logits.shape[1]) * tf.nn.log_softmax(logits), axis=1)
+
+
+def _rows(batch: Batch) -> tf.Tensor:
+    """[B]: 0 for a row that only fills a batch."""
+    return tf.cast(batch["frames"] > 0, tf.float32)
+
+
+def _mean(values: tf.Tensor, rows: tf.Tensor, weight: float | tf.Tensor = 1.0) -> Loss:
+    return Loss(tf.reduce_sum(values * rows), tf.reduce_sum(rows), weight)

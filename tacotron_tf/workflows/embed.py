@@ -1,0 +1,75 @@
+"""Speaker embeddings of recordings."""
+
+import logging
+from collections.abc import Callable, Sequence
+from pathlib import Path
+
+import numpy as np
+
+from tacotron_tf.config import require
+from tacotron_tf.corpus.layouts.finder import is_audio, walk
+from tacotron_tf.errors import AudioError
+from tacotron_tf.storage.atomic import atomic_file
+from tacotron_tf.tensorflow_setup import load_tensorflow
+from tacotron_tf.voice.folder import PathLike, StoredVoice
+from tacotron_tf.voice.reference import read_reference
+from tacotron_tf.workflows.train_encoder import fingerprint, read_encoder
+
+logger = logging.getLogger(__name__)
+
+FORMAT = "tacotron_tf embeddings"
+VERSION = 1
+
+
+def compare(encoder: PathLike, first: Path, second: Path) -> float:
+    """The cosine of two recordings' embeddings: 1 if they are the same."""
+    stored = read_encoder(encoder)
+    mels = [read_reference(path, stored.spec.mel) for path in (first, second)]
+    one, other = map(embedder(stored), mels)
+    return float(one @ other)
+
+
+def write_embeddings(
+    encoder: PathLike, inputs: Sequence[Path], output: Path, overwrite: bool = False
+) -> None:
+    """Of these files, and of those in these folders. A faulty one within a folder is skipped."""
+    require(output.suffix == ".npz", f"--output must name an .npz file, not {output}.")
+    require(overwrite or not output.exists(), f"{output} exists. Add --overwrite to replace it.")
+    for path in inputs:
+        require(path.exists(), f"{path} does not exist. Name a recording, or a folder of them.")
+    files = [file for path in inputs for file in recordings(path)]
+    require(bool(files), f"There are no recordings in {', '.join(map(str, inputs))}.")
+
+    stored = read_encoder(encoder)
+    embed, rows = embedder(stored), {}
+    for file in files:
+        try:
+            rows[str(file)] = embed(read_reference(file, stored.spec.mel))
+        except AudioError as error:
+            if file in inputs:
+                raise
+            logger.warning("Skipped: %s", error)
+    if not rows:
+        raise AudioError(f"None of the {len(files)} recordings is usable, so nothing was written.")
+    with atomic_file(output) as temporary:
+        np.savez(
+            temporary,
+            format=FORMAT,
+            version=VERSION,
+            encoder=fingerprint(stored),
+            paths=list(rows),
+            embeddings=np.array(list(rows.values())),
+        )
+    logger.info("Embedded %d of %d recordings.", len(rows), len(set(files)))
+
+
+def recordings(path: Path) -> list[Path]:
+    return [Path(name) for name in walk(path) if is_audio(name)] if path.is_dir() else [path]
+
+
+def embedder(encoder: StoredVoice) -> Callable[[np.ndarray], np.ndarray]:
+    """From a log-mel to its embedding."""
+    load_tensorflow()
+    from tacotron_tf.backends.keras_backend import load_encoder
+
+    return load_encoder(encoder)
