@@ -11,15 +11,15 @@ PEAK_CEILING = 0.98
 SILENT_DB = -65  # A recording whose loudest sounds lie below this holds no speech.
 
 # How far below a clip's loud parts its vowels, its faintest sounds and most of its speech lie.
-_VOWEL_RANGE_DB = 20
-_SPEECH_RANGE_DB = 45
-_ACTIVE_RANGE_DB = 30
-_ABOVE_NOISE_DB = 9
-_DIGITAL_SILENCE_DB = -110
+VOWEL_RANGE_DB = 20
+SPEECH_RANGE_DB = 45
+ACTIVE_RANGE_DB = 30
+ABOVE_NOISE_DB = 9
+DIGITAL_SILENCE_DB = -110
 # In steps: a click is shorter than a vowel, and a consonant sits near one, at most a closure away.
-_SHORTEST_VOWEL = 7
-_LONGEST_CLOSURE = 12
-_CONSONANT_REACH = 45
+SHORTEST_VOWEL = 7
+LONGEST_CLOSURE = 12
+CONSONANT_REACH = 45
 
 
 def remove_rumble(audio: np.ndarray, rate: int) -> np.ndarray:
@@ -42,19 +42,19 @@ def runs(mask: np.ndarray) -> np.ndarray:
 
 def loud_level(levels: np.ndarray) -> float:
     """Returns the level of the loud vowels: the highest that is held for longer than a click."""
-    width = min(_SHORTEST_VOWEL, len(levels))
+    width = min(SHORTEST_VOWEL, len(levels))
     return float(np.lib.stride_tricks.sliding_window_view(levels, width).min(axis=1).max())
 
 
 def speech_level(levels: np.ndarray) -> float:
     """Returns the RMS level in dB of the active speech, so that pauses do not count."""
-    active = levels[levels > loud_level(levels) - _ACTIVE_RANGE_DB]
+    active = levels[levels > loud_level(levels) - ACTIVE_RANGE_DB]
     return float(10 * np.log10(np.mean(10 ** (active / 10))))
 
 
 def longest_pause(levels: np.ndarray) -> float:
     """Returns the seconds of the longest silence that has speech on both sides."""
-    active = runs(levels > loud_level(levels) - _ACTIVE_RANGE_DB)
+    active = runs(levels > loud_level(levels) - ACTIVE_RANGE_DB)
     return float(np.max(active[1:, 0] - active[:-1, 1], initial=0)) * STEP_SECONDS
 
 
@@ -76,8 +76,8 @@ def speech_bounds(audio: np.ndarray, rate: int) -> tuple[int, int]:
     """
     levels = step_levels(audio, rate)
     treble = step_levels(np.diff(audio, prepend=audio[:1]), rate)
-    loud = runs(levels >= loud_level(levels) - _VOWEL_RANGE_DB)
-    vowels = loud[loud[:, 1] - loud[:, 0] >= min(_SHORTEST_VOWEL, len(levels))]
+    loud = runs(levels >= loud_level(levels) - VOWEL_RANGE_DB)
+    vowels = loud[loud[:, 1] - loud[:, 0] >= min(SHORTEST_VOWEL, len(levels))]
     audible = _above_noise(levels) | _above_noise(treble)
     first, last = vowels[0, 0], vowels[-1, 1]
     first -= _reach(audible[:first][::-1])
@@ -112,16 +112,16 @@ def _high_pass(rate: int) -> np.ndarray:
 def _above_noise(levels: np.ndarray) -> np.ndarray:
     # Digital silence says nothing about the room, so it does not count towards the noise.
     loud = loud_level(levels)
-    noise = np.percentile(levels[levels >= min(_DIGITAL_SILENCE_DB, loud)], 10)
-    threshold = np.clip(noise + _ABOVE_NOISE_DB, loud - _SPEECH_RANGE_DB, loud - _VOWEL_RANGE_DB)
+    noise = np.percentile(levels[levels >= min(DIGITAL_SILENCE_DB, loud)], 10)
+    threshold = np.clip(noise + ABOVE_NOISE_DB, loud - SPEECH_RANGE_DB, loud - VOWEL_RANGE_DB)
     return levels > threshold
 
 
 def _reach(audible: np.ndarray) -> int:
     """Counts the steps, going away from a vowel, that still belong to its word."""
     reached = 0
-    for start, stop in runs(audible[:_CONSONANT_REACH]):
-        if start - reached > _LONGEST_CLOSURE:
+    for start, stop in runs(audible[:CONSONANT_REACH]):
+        if start - reached > LONGEST_CLOSURE:
             break
         reached = stop
     return reached
