@@ -1,6 +1,6 @@
-# The small Tacotron with a voice print, so that --reference picks among its speakers.
+# The small Tacotron 2 with a voice print, so that --reference picks among its speakers.
 
-extends: tacotron_small
+extends: tacotron2_small
 
 acoustic:
   identity:

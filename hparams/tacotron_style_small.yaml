@@ -1,6 +1,6 @@
-# The small Tacotron with style tokens. It learns to speak first, and then meets its judges.
+# The small Tacotron 2 with style tokens. It learns to speak first, and then meets its judges.
 
-extends: tacotron_small
+extends: tacotron2_small
 
 acoustic:
   identity:
@@ -16,6 +16,7 @@ stages:
       name: style
       guide: durations
       guide_weight: 0.1
+      attention_forcing: 0.75
       adversarial_weight: 0.02
       style_weight: 0.1
       label_weight: 0.1

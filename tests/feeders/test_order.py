@@ -1,9 +1,10 @@
+from collections import Counter
 from itertools import islice, takewhile
 
 from hypothesis import given
 from hypothesis import strategies as st
 
-from tacotron_tf.feeders.order import Order
+from tacotron_tf.feeders.order import GroupedOrder, Order
 
 orders = st.builds(
     Order,
@@ -44,3 +45,27 @@ def test_epochs_and_seeds_differ_and_buckets_spare_padding():
     assert epoch(order, 0) != epoch(Order(lengths, 8, seed=1), 0)
     padded = sum(len(clips) * max(lengths[clip] for clip in clips) for clips in epoch(order, 0))
     assert padded < 1.05 * sum(lengths)
+
+
+@given(st.lists(st.integers(0, 4), min_size=2, max_size=80), st.integers(1, 9), st.integers(0, 3))
+def test_speakers_share_each_epoch_equally_and_no_clip_is_passed_over(speakers, size, number):
+    order = Order([1] * len(speakers), size, speakers=speakers)
+    served = Counter(speakers[clip] for clips in epoch(order, number) for clip in clips)
+    assert served.keys() == set(speakers)
+    assert max(served.values()) - min(served.values()) <= 1
+    assert served.total() == len(speakers)
+    over_time = {clip for later in range(5) for clips in epoch(order, later) for clip in clips}
+    assert len(over_time) == len(speakers)
+
+
+@given(st.lists(st.integers(3, 7), min_size=4, max_size=9), st.integers(2, 3), st.integers(2, 4))
+def test_a_grouped_batch_has_distinct_speakers_and_clips(counts, each, people):
+    speakers = [speaker for speaker, count in enumerate(counts) for _ in range(count)]
+    order = GroupedOrder([1] * len(speakers), each * people, speakers=speakers, group_size=each)
+    picks = list(islice(order.shuffled(), 8))
+    for pick in picks:
+        whose = [speakers[clip] for clip in pick.clips]
+        assert whose == [speaker for speaker in whose[::each] for _ in range(each)]
+        assert (len(set(whose)), len(set(pick.clips))) == (people, each * people)
+    assert list(islice(order.shuffled(picks[2].end), 5)) == picks[3:]
+    assert len({pick.clips for pick in picks}) > 1

@@ -1,0 +1,67 @@
+import keras
+import numpy as np
+import pytest
+import tensorflow as tf
+
+from tacotron_tf.models.speaker_encoder.network import SpeakerEncoder
+from tacotron_tf.models.speaker_encoder.settings import (
+    ConvolutionSettings,
+    LSTMSettings,
+    ResNetSettings,
+    SpeakerEncoderSettings,
+)
+from tacotron_tf.models.speaker_encoder.verification import equal_error_rate
+
+BODIES = [
+    ResNetSettings("resnet", (8, 8), (1, 1), 4),
+    LSTMSettings("lstm", 8, 2),
+    ConvolutionSettings(width=8),
+]
+MEL = np.random.default_rng(0).normal(-5, 2, (3, 30, 10)).astype(np.float32)
+
+
+def build(body):
+    keras.utils.set_random_seed(0)
+    return SpeakerEncoder(
+        SpeakerEncoderSettings(size=6, body=body, windows=3, window_frames=12), 10
+    )
+
+
+@pytest.mark.parametrize("body", BODIES, ids=lambda body: body.kind)
+def test_a_clip_is_the_mean_of_its_windows_whatever_its_batch(body):
+    encoder = build(body)
+    inputs = {"mel": tf.constant(MEL), "frames": tf.constant([24, 7, 0])}
+    long, short, empty = encoder.embed(inputs)["embedding"].numpy()
+    windows = np.stack([MEL[0, :12], MEL[0, 6:18], MEL[0, 12:24], MEL[1, np.arange(12) % 7]])
+    each = keras.utils.normalize(encoder(tf.constant(windows), tf.ones(4)).numpy())
+    np.testing.assert_allclose(long, keras.utils.normalize(each[:3].sum(0)), atol=1e-4)
+    np.testing.assert_allclose(short, each[3], atol=1e-4)
+    assert np.isfinite(empty).all()
+
+
+@pytest.mark.parametrize("body", BODIES, ids=lambda body: body.kind)
+def test_every_weight_gets_a_finite_gradient_even_beside_silence(body):
+    encoder, crops = build(body), tf.constant(np.concatenate([MEL, np.full_like(MEL[:1], -11.5)]))
+    with tf.GradientTape() as tape:
+        loss = tf.reduce_sum(tf.sin(encoder(crops, tf.ones(4), seed=tf.constant([1, 2]))))
+    for gradient in tape.gradient(loss, encoder.trainable_weights):
+        assert np.isfinite(gradient).all()
+
+
+def test_the_published_sizes():
+    lstm = SpeakerEncoder(SpeakerEncoderSettings(size=256, body=LSTMSettings()), 40)
+    cells = sum(4 * 768 * (inputs + 768 + 1) for inputs in (40, 256, 256))
+    assert lstm.count_params() == cells + 3 * 768 * 256
+    resnet = SpeakerEncoder(SpeakerEncoderSettings(), 80).body
+    assert (len(resnet.blocks), tuple(resnet.projection.kernel.shape)) == (16, (1, 5120, 512))
+
+
+def test_equal_error_rate():
+    def at(*degrees):
+        return np.stack([np.cos(np.radians(degrees)), np.sin(np.radians(degrees))], axis=1)
+
+    assert equal_error_rate(at(0, 10, 90, 100), list("aabb")) == 0
+    assert equal_error_rate(at(0, 0, 0, 0), list("aabb")) == 0.5
+    assert equal_error_rate(at(0, 180, 90, 270), list("aabb")) == 1
+    # Genuine pairs are 10 and 70 degrees apart, and impostors 20, 30, 90 and 100.
+    assert equal_error_rate(at(0, 10, 30, 100), list("aabb")) == 0.5
