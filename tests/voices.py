@@ -35,7 +35,7 @@ _SETTINGS = {
     "vocoder": {"family": "source_filter", "width": 8, "stack": _STACK, "bands": 24},
 }
 MEL_16K = MelSettings(16000, 512, 400, 160, bands=40, preemphasis=0.97)
-_DECODER = {"frames_per_step": 2, "max_seconds_per_symbol": 0.02, "stop_token": True}
+_DECODER = {"frames_per_step": 2, "stop_token": True}
 _LIKE_TACOTRON_2 = {"cell": "lstm", "dropout_at_synthesis": True}
 # By role, the settings of other kinds of voice before they are shrunk, and their features.
 KINDS = {
@@ -77,7 +77,14 @@ _LARGEST = {
     **dict.fromkeys(("head_size", "token_width", "mel_channels", "tokens"), 4),
     **dict.fromkeys(("heads", "bank", "flows", "location_filters", "windows", "components"), 2),
     **dict.fromkeys(("layers", "blocks", "highways"), 1),
-    "window_frames": 32,
+    **dict.fromkeys(("window_frames", "reference_frames", "period_width", "scale_width"), 32),
+    **dict.fromkeys(("accumulation", "scales"), 1),
+    **dict.fromkeys(("clips_per_speaker", "held_out_speakers"), 2),
+    "periods": 3,
+    "texture_widths": 4,
+    "crop_frames": 16,
+    "batch_size": 4,
+    "max_seconds_per_symbol": 0.02,
 }
 # So that symbols last about six frames, and all are voiced.
 _BIASES = {
@@ -132,7 +139,7 @@ def tiny_voice():
 
 
 def shrunk(settings):
-    """Any network's or task's settings, as plain data, at a size that builds in a moment."""
+    """Any settings as plain data, up to a whole preset, at a size that builds in a moment."""
     small = {name: _at_most(name, value) for name, value in settings.items()}
     if small.get("family") == "hifigan":  # Each stage halves the width.
         small |= {"width": 16, "block_kernels": [3], "block_dilations": [[1]]}

@@ -105,6 +105,12 @@ class Graphs:
         }
         return {name: widths[name] for name in widths if name in identity.inputs}
 
+    @property
+    def has_horizon(self) -> bool:
+        """Streams that a vocoder has to estimate need the whole sentence."""
+        is_whole = set(self.vocoder.streams) <= set(self.acoustic.streams)
+        return getattr(self.acoustic, "has_horizon", False) and is_whole
+
     def by_name(self, batch: int | None) -> dict[str, Graph]:
         """The methods of `voice.backend.Backend`."""
         graphs = {

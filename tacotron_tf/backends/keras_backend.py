@@ -8,17 +8,21 @@ import tensorflow as tf
 
 from tacotron_tf.backends.assembly import only
 from tacotron_tf.backends.graphs import (
+    NUMBER,
     Graph,
     Graphs,
     complete_graph,
     embed_graph,
     generate_graph,
     load_networks,
+    signature,
 )
 from tacotron_tf.voice.backend import Arrays, row
 from tacotron_tf.voice.folder import StoredVoice
 from tacotron_tf.voice.spec import ENCODER, VOCODER, VoiceSpec
 from tacotron_tf.voice.voice import Voice
+
+_NO_HORIZON = 2**30
 
 
 def live_voice(spec: VoiceSpec, networks: Mapping[str, keras.Layer]) -> Voice:
@@ -38,14 +42,17 @@ class KerasBackend:
         self.controls, self.identity = tuple(graphs.acoustic.controls), graphs.identity
         self.streams = tuple(graphs.vocoder.streams)
         self.context_frames = graphs.vocoder.context_frames
-        self._traced = {name: _Traced(graph) for name, graph in graphs.by_name(batch=1).items()}
+        self.has_horizon, by_name = graphs.has_horizon, graphs.by_name(batch=1)
+        if self.has_horizon:
+            by_name["predict"].inputs.update(signature(1, horizon=NUMBER))
+        self._traced = {name: _Traced(graph) for name, graph in by_name.items()}
 
     @classmethod
     def load(cls, voice: StoredVoice) -> "KerasBackend":
         return cls(Graphs.load(voice))
 
     def predict(self, inputs: Arrays) -> Arrays:
-        return self._traced["predict"](inputs)
+        return self._traced["predict"]({"horizon": row(_NO_HORIZON), **inputs})
 
     def generate(self, inputs: Arrays) -> Arrays:
         return self._traced["generate"](inputs)

@@ -16,6 +16,8 @@ from tacotron_tf.voice.options import NEUTRAL_CONTROLS
 class LiteRTBackend:
     """An interpreter serves one call at a time, so this keeps as many as were ever busy at once."""
 
+    has_horizon = False
+
     def __init__(self, path: Path, extras: Mapping[str, Any]) -> None:
         self._model = path.read_bytes()
         try:

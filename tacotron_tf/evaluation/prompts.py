@@ -50,8 +50,11 @@ def written_prompts(path: Path, front_end: FrontEnd, speaker: str | None) -> lis
 
 
 def _recorded(store: FeatureStore, clip: Clip) -> Prompt:
+    speaker = store.speakers[clip.speaker].name
+    if "waveform" not in clip.keys:  # The corpus came as spectrograms.
+        return Prompt(clip.text, speaker, clip.id)
     names = (store.symbols.symbols[index] for index in clip.symbols)
     frames = store.read(clip, "durations").tolist() if "durations" in clip.keys else ()
     lengths = word_seconds(zip(names, frames, strict=False), store.mel.frame_rate)
     recording = Utterance(store.read(clip, "waveform"), store.mel.sample_rate, lengths)
-    return Prompt(clip.text, store.speakers[clip.speaker].name, clip.id, recording)
+    return Prompt(clip.text, speaker, clip.id, recording)

@@ -1,7 +1,7 @@
 """What `Voice` needs from whatever runs its networks, and how it cuts a sentence into chunks."""
 
 import itertools
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import Protocol
 
 import numpy as np
@@ -29,6 +29,7 @@ class Backend(VocoderBackend, Protocol):
     controls: tuple[str, ...]  # What the acoustic model obeys.
     # Which of `speaker_embedding`, `reference` and `style_weights` it takes, each with its width.
     identity: Mapping[str, int]
+    has_horizon: bool  # Whether `predict` can be asked for only a sentence's first frames.
 
     def predict(self, inputs: Arrays) -> Arrays:
         """Symbols, controls and identity to streams, `durations`, `frames`, perhaps `stopped`."""
@@ -42,22 +43,42 @@ def row(value: int) -> np.ndarray:
     return np.array([value], np.int32)
 
 
+def stretches(arrays: Arrays) -> Callable[[slice], Arrays]:
+    """A function that cuts the streams among `arrays` to some of their frames."""
+    names = arrays.keys() - {"frames", "durations", "stopped"}
+    return lambda frames: {name: arrays[name][:, frames] for name in names}
+
+
 def vocode(
     backend: VocoderBackend, predicted: Arrays, seed: int, chunk_frames: Iterable[int] = ()
 ) -> Iterator[tuple[slice, np.ndarray]]:
+    """`vocode_stretches`, for streams that are all at hand."""
+    streams = stretches({name: predicted[name] for name in backend.streams})
+    return vocode_stretches(backend, streams, int(predicted["frames"][0]), seed, chunk_frames)
+
+
+def vocode_stretches(
+    backend: VocoderBackend,
+    streams: Callable[[slice], Arrays],
+    total: int,
+    seed: int,
+    chunk_frames: Iterable[int] = (),
+) -> Iterator[tuple[slice, np.ndarray]]:
     """Yields (frames, their samples) for each of `chunk_frames` in turn, and then for the rest.
 
-    A vocoder without a bounded context always gives the whole sentence.
+    `streams` gives any stretch of the `total` frames. A vocoder without a bounded context always
+    gives them all at once.
     """
-    total, context = int(predicted["frames"][0]), backend.context_frames
+    context = backend.context_frames
     sizes = itertools.chain(() if context is None else chunk_frames, [total])
     start = phase = 0
     while start < total:
         stop = min(start + next(sizes), total)
         first, last = max(start - (context or 0), 0), min(stop + (context or 0), total)
         place = {"frames": last - first, "offset": first, "anchor": start - first, "phase": phase}
+        stretch = streams(slice(first, last))
         result = backend.generate(
-            {name: predicted[name][:, first:last] for name in backend.streams}
+            {name: stretch[name] for name in backend.streams}
             | {name: row(value) for name, value in (place | {"seed": seed}).items()}
         )
         by_frame = result["audio"].reshape(last - first, -1)  # [frames, hop]

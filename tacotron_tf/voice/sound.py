@@ -9,7 +9,8 @@ from tacotron_tf.audio.mel import log_mel
 from tacotron_tf.audio.settings import MelSettings
 from tacotron_tf.errors import VoiceError
 from tacotron_tf.text.symbols import GAP
-from tacotron_tf.voice.backend import Arrays, Backend, vocode
+from tacotron_tf.voice.backend import Backend, vocode_stretches
+from tacotron_tf.voice.prediction import Prediction
 from tacotron_tf.voice.speech import Speech
 
 _NEPERS_PER_DB = math.log(10) / 20
@@ -20,7 +21,7 @@ _LPC_LEVEL_PER_DB = math.sqrt(18) / 10
 def sound_of(
     backend: Backend,
     mel: MelSettings,
-    predicted: Arrays,
+    predicted: Prediction,
     volume: np.ndarray,
     seed: int,
     chunk_frames: Iterable[int],
@@ -28,11 +29,13 @@ def sound_of(
     """`volume` [L] is in decibels. It is applied here if the model has not obeyed it."""
     gains = None  # [T] in decibels.
     if "volume" not in backend.controls and volume.any():
-        gains = np.repeat(volume, predicted["durations"][0])
-    for frames, audio in vocode(backend, predicted, seed, chunk_frames):
+        gains = np.repeat(volume, predicted.durations)
+    for frames, audio in vocode_stretches(
+        backend, predicted.streams, predicted.frames, seed, chunk_frames
+    ):
         if not np.isfinite(audio).all():
             raise VoiceError("The voice gave samples that are not numbers. Train it again.")
-        streams = {name: predicted[name][0, frames] for name in ("mel", "lpc") if name in predicted}
+        streams = {n: x[0] for n, x in predicted.streams(frames).items() if n in ("mel", "lpc")}
         if gains is not None:
             audio = audio * _envelope(gains, frames, mel.hop_size)
             streams = {name: _louder(name, each, gains[frames]) for name, each in streams.items()}

@@ -15,6 +15,7 @@ from tacotron_tf.voice.folder import PathLike
 from tacotron_tf.voice.identity import Identity
 from tacotron_tf.voice.loading import load_backend, with_lexicon
 from tacotron_tf.voice.options import CONTROL_OPTIONS, Options
+from tacotron_tf.voice.prediction import Prediction
 from tacotron_tf.voice.sound import silence, sound_of
 from tacotron_tf.voice.spec import VoiceSpec
 from tacotron_tf.voice.speech import Speech
@@ -101,16 +102,20 @@ class Voice:
         """
         *first, last = (math.ceil(s * self._spec.mel.frame_rate) for s in _CHUNK_SECONDS)
         sizes = iter(()) if by_sentence else itertools.chain(first, itertools.repeat(last))
-        return self._speak(text, Options(**options), sizes)
+        return self._speak(text, Options(**options), sizes, None if by_sentence else first[0])
 
-    def _speak(self, text: str, options: Options, chunk_frames: Iterator[int]) -> Iterator[Speech]:
+    def _speak(
+        self, text: str, options: Options, chunk_frames: Iterator[int], first_chunk: int | None
+    ) -> Iterator[Speech]:
         identity, mel = self._identity.inputs(options), self._spec.mel
         frame = 0
         for part in self._script(text, options):
             if isinstance(part, Sentence):
                 controls = options.controls(part, self._backend.controls)
-                predicted = self._predict(part, {**identity, "seed": row(options.seed)}, controls)
-                durations = predicted["durations"][0]
+                inputs = {**identity, "seed": row(options.seed), **self._inputs(part, controls)}
+                predicted = Prediction(self._backend, inputs, first_chunk)
+                first_chunk = None  # Later sentences are made while this one plays.
+                durations = predicted.durations
                 times = (frame + np.cumsum([0, *durations])) / mel.frame_rate
                 pieces = sound_of(
                     self._backend, mel, predicted, controls["volume"][0], options.seed, chunk_frames
@@ -120,10 +125,10 @@ class Voice:
                     words=word_timings(part, times, text, options.is_ssml(text)),
                     symbols=tuple(zip(part.symbols, durations.tolist(), strict=True)),
                     dropped=part.dropped,
-                    stopped=bool(np.all(predicted.get("stopped", True))),
+                    stopped=predicted.stopped,
                 )
                 yield from pieces
-                frame += int(predicted["frames"][0])
+                frame += predicted.frames
             elif frames := round(part / options.pace * mel.frame_rate):
                 yield silence(frames, mel, self._backend.streams)
                 frame += frames
@@ -137,13 +142,7 @@ class Voice:
             yield sentence.pause_after
             gap = 0.0 if sentence.symbols[-1] == "," else SENTENCE_PAUSE
 
-    def _predict(self, sentence: Sentence, inputs: Arrays, controls: Arrays) -> Arrays:
+    def _inputs(self, sentence: Sentence, controls: Arrays) -> Arrays:
         ids = self._spec.symbols.ids(sentence.symbols)
-        return self._backend.predict(
-            {
-                "symbols": np.array([ids], np.int32),
-                "lengths": row(len(ids)),
-                **inputs,
-                **{name: controls[name] for name in self._backend.controls},
-            }
-        )
+        obeyed = {name: controls[name] for name in self._backend.controls}
+        return {"symbols": np.array([ids], np.int32), "lengths": row(len(ids)), **obeyed}

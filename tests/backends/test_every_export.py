@@ -100,9 +100,8 @@ def test_the_graph_hears_a_reference_as_python_does(mel):
     heard = graph(padded(clip("bob") / 4, clip("ann") * 1e-4))
     ours, expected = heard["mel"][0, : heard["frames"][0]], read_reference(recording("bob"), mel)
     assert heard["frames"][1] == 0
-    assert len(ours) == pytest.approx(len(expected), abs=0.2 * mel.frame_rate)
-    loud = [np.log(np.exp(each).sum(axis=0)) for each in (ours, expected)]
-    np.testing.assert_allclose(*loud, atol=0.1)
+    assert ours.shape == expected.shape
+    assert np.abs(ours - expected).mean() < 0.02
 
 
 @slow

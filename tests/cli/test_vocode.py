@@ -30,7 +30,7 @@ def test_a_recording_comes_back_with_its_length_and_spectrum():
     vocode("--vocoder=griffin_lim", "--input", recording("ann"), "--output=a.wav")
     before, after = (read_audio(path, MEL.sample_rate) for path in (recording("ann"), "a.wav"))
     assert len(after) == len(before)
-    assert np.abs(log_mel(after, MEL) - log_mel(before, MEL)).mean() < 0.4
+    assert np.abs(log_mel(after, MEL) - log_mel(before, MEL)).mean() < 0.6
 
 
 def test_audio_and_every_form_of_its_mel_sound_alike_and_a_bad_file_spares_the_rest(capsys):

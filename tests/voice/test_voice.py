@@ -160,6 +160,18 @@ def test_a_stream_works_only_as_far_as_it_is_read():
     assert (backend.predict.call_count, backend.generate.call_count) == (1, 1)
 
 
+@pytest.mark.parametrize("pace", [0.5, 1, 3])
+def test_a_long_sentence_starts_before_the_rest_of_it_is_predicted(pace):
+    text, (voice, backend) = "Again and " * 20 + "again.", spied_voice()
+    stream, whole = voice.stream(text, pace=pace), say(text, pace=pace)
+    first = next(stream)
+    (call,) = backend.predict.call_args_list
+    assert backend.predict(call.args[0])["mel"].shape[1] < 30
+    joined = Speech.join([first, *stream])
+    np.testing.assert_allclose(joined.mel, whole.mel, atol=1e-4)
+    assert np.abs(joined.audio - whole.audio).max() < 1e-4 * np.abs(whole.audio).max()
+
+
 def test_griffin_lim_streams_by_sentence():
     voice = Voice.load(voice_folder(), vocoder="griffin_lim")
     first, _, second = voice.stream(f"{TEXT} Yes.")

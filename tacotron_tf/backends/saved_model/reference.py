@@ -11,12 +11,6 @@ from tacotron_tf.corpus.settings import CorpusSettings
 from tacotron_tf.models.interfaces import Tensors
 from tacotron_tf.voice.reference import LONGEST_SECONDS, SHORTEST_SECONDS
 
-_VOWEL_STEPS = 7  # Anything shorter is a click.
-_VOWEL_RANGE_DB = 20
-_ACTIVE_RANGE_DB = 30
-_CONSONANT_SECONDS = (
-    0.08  # Python listens for the consonants round the vowels. This allows for them.
-)
 _PASS_BAND = 0.95  # Of the lower rate's range, where the resampler is 6 dB down.
 
 
@@ -62,21 +56,57 @@ def _filtered(audio: tf.Tensor, rate: int, new_rate: int) -> tf.Tensor:
 
 
 def _speech(audio: tf.Tensor, rate: int) -> tf.Tensor:
-    """Trimmed and levelled; empty if there is too little."""
+    """Trimmed and levelled as in `audio/conditioning.py`; empty if there is too little."""
     step = round(rate * conditioning.STEP_SECONDS)
-    power = tf.reduce_mean(tf.square(tf.signal.frame(audio, step, step)), axis=1)
-    held = tf.reduce_min(tf.signal.frame(power, _VOWEL_STEPS, 1), axis=1)
-    loud = tf.reduce_max(held)
-    vowels = tf.cast(tf.where(held >= loud * _power(-_VOWEL_RANGE_DB))[:, 0], tf.int32)
-    start, stop = vowels[0] * step, (vowels[-1] + _VOWEL_STEPS) * step
-    is_speech = (loud >= _power(conditioning.SILENT_DB)) & (
-        stop - start >= round(SHORTEST_SECONDS * rate)
-    )
-    margin = round((CorpusSettings.margin_seconds + _CONSONANT_SECONDS) * rate)
-    audio = audio[tf.maximum(start - margin, 0) : tf.where(is_speech, stop + margin, 0)]
-    active = tf.reduce_mean(tf.boolean_mask(power, power >= loud * _power(-_ACTIVE_RANGE_DB)))
-    gain = tf.sqrt(_power(CorpusSettings.level_db) / active)
-    return audio * tf.minimum(gain, conditioning.PEAK_CEILING / tf.reduce_max(tf.abs(audio)))
+    levels = _levels(audio, step)
+    treble = _levels(audio - tf.concat([audio[:1], audio[:-1]], 0), step)
+    is_vowel = _held(levels) >= _loud(levels) - conditioning.VOWEL_RANGE_DB
+    vowels = tf.cast(tf.where(is_vowel)[:, 0], tf.int32)
+    first, last = vowels[0], vowels[-1] + conditioning.SHORTEST_VOWEL
+    audible = _above_noise(levels) | _above_noise(treble)
+    start = (first - _reach(audible[:first][::-1])) * step
+    stop = (last + _reach(audible[last:])) * step
+    is_long = stop - start >= round(SHORTEST_SECONDS * rate)
+
+    margin = round(CorpusSettings.margin_seconds * rate)
+    audio = audio[tf.maximum(start - margin, 0) : stop + margin]
+    levels = _levels(audio, step)
+    active = tf.boolean_mask(levels, levels > _loud(levels) - conditioning.ACTIVE_RANGE_DB)
+    gain = tf.math.rsqrt(tf.reduce_mean(10 ** ((active - CorpusSettings.level_db) / 10)))
+    audio *= tf.minimum(gain, conditioning.PEAK_CEILING / tf.reduce_max(tf.abs(audio)))
+    return audio[: tf.where(is_long & (_loud(levels) >= conditioning.SILENT_DB), tf.size(audio), 0)]
+
+
+def _levels(audio: tf.Tensor, step: int) -> tf.Tensor:
+    steps = tf.reshape(audio[: tf.size(audio) // step * step], [-1, step])
+    return tf.math.log(tf.reduce_mean(tf.square(steps), axis=1) + 1e-12) * (10 / math.log(10))
+
+
+def _held(levels: tf.Tensor) -> tf.Tensor:
+    """The level that is kept up from each step on, for longer than a click."""
+    return -tf.nn.max_pool1d(-levels[None, :, None], conditioning.SHORTEST_VOWEL, 1, "VALID")[
+        0, :, 0
+    ]
+
+
+def _loud(levels: tf.Tensor) -> tf.Tensor:
+    return tf.reduce_max(_held(levels))
+
+
+def _above_noise(levels: tf.Tensor) -> tf.Tensor:
+    loud = _loud(levels)
+    is_room = levels >= tf.minimum(loud, conditioning.DIGITAL_SILENCE_DB)
+    ranked = tf.sort(tf.boolean_mask(levels, is_room))
+    threshold = ranked[(tf.size(ranked) + 4) // 10] + conditioning.ABOVE_NOISE_DB
+    low, high = loud - conditioning.SPEECH_RANGE_DB, loud - conditioning.VOWEL_RANGE_DB
+    return levels > tf.clip_by_value(threshold, low, high)
+
+
+def _reach(audible: tf.Tensor) -> tf.Tensor:
+    """Counts the steps, going away from a vowel, that still belong to its word."""
+    ends = tf.cast(tf.where(audible[: conditioning.CONSONANT_REACH])[:, 0], tf.int32) + 1
+    is_gap = ends - tf.pad(ends, [[1, 0]])[:-1] > conditioning.LONGEST_CLOSURE + 1
+    return tf.maximum(tf.reduce_max(tf.where(tf.cumsum(tf.cast(is_gap, tf.int32)) > 0, 0, ends)), 0)
 
 
 def _log_mel(audio: tf.Tensor, mel: MelSettings) -> tf.Tensor:
@@ -85,7 +115,3 @@ def _log_mel(audio: tf.Tensor, mel: MelSettings) -> tf.Tensor:
     padded = tf.pad(emphasised, [[size // 2, size // 2]], "REFLECT")[mel.first_centre :]
     frames = tf.signal.frame(padded, size, mel.hop_size) * hann(mel.window_size, size)
     return tf.math.log(tf.maximum(tf.abs(tf.signal.rfft(frames)) @ mel_filters(mel), mel.floor))
-
-
-def _power(decibels: float) -> float:
-    return float(10 ** (decibels / 10))

@@ -1,0 +1,160 @@
+"""Every preset, at a tiny size and through the commands, from recordings to a SavedModel.
+
+Nearly all the time goes into tracing, so each preset trains just twice.
+"""
+
+import shutil
+from unittest import mock
+
+import numpy as np
+import pytest
+import soundfile
+import tensorflow as tf
+import yaml
+
+from tacotron_tf import Voice
+from tacotron_tf.audio.files import read_audio
+from tacotron_tf.backends.keras_backend import load_encoder
+from tacotron_tf.cli.main import main
+from tacotron_tf.config import apply_overrides, to_dict
+from tacotron_tf.training.stage_runner import StageRunner
+from tacotron_tf.voice.folder import read_voice
+from tacotron_tf.voice.reference import read_reference
+from tacotron_tf.workflows.hparams import load_hparams, presets
+from tacotron_tf.workflows.prepare import prepare
+from tests.corpora import RATE, sentence, speak
+from tests.training import toy
+from tests.voices import shrunk
+
+pytestmark = pytest.mark.slow
+
+STAGE_STEPS = 3
+TEXT = "The cat."
+PITCHES = {"ann": 210.0, "bob": 115.0, "cyd": 160.0, "dee": 250.0}
+QUICK = {
+    "corpus.skip_mismatched": False,
+    "corpus.validation_share": 0.1,
+    "training.max_epochs": None,
+    "training.max_minutes": None,
+    "training.checkpoint_interval": 1,
+    "training.keep_checkpoints": 20,
+    "training.log_interval": 1,
+    "training.sample_interval": 0,
+    "training.summary_interval": 0,
+    "training.recovery.healthy_after_steps": 0,
+}
+
+
+@pytest.fixture(scope="module")
+def corpus(tmp_path_factory):
+    folder, rows = tmp_path_factory.mktemp("presets"), []
+    for index, (name, pitch) in enumerate([*PITCHES.items()] * 4):
+        text = " ".join(sentence(index).split()[1:3]) + "."
+        audio = speak(text, pitch, seed=index, silence=0.12).audio
+        soundfile.write(folder / f"{index}.wav", audio, RATE)
+        rows.append(f"{index}.wav|{name}|{text}\n")
+    (folder / "list.txt").write_text("".join(rows))
+    return folder / "list.txt"
+
+
+def tiny(preset, **changes):
+    """The preset as plain data, with its recipe whole and only its sizes and budget cut."""
+    settings = shrunk(to_dict(load_hparams(preset)))
+    for stage in settings["stages"].values():
+        stage["share"] = 1
+    budget = {"training.max_steps": STAGE_STEPS * len(settings["stages"])}
+    return apply_overrides(settings, QUICK | budget | changes)
+
+
+def trainer(settings, corpus, folder):
+    """A function that trains these settings on two replicas, in the run folder that it is given."""
+    (model := folder / "model.yaml").write_text(yaml.safe_dump(settings, sort_keys=False))
+    store = prepare([corpus], corpus.with_name("features"), load_hparams(str(model)), workers=1)
+    flags = {"input": store.path, "model": model, "devices": "cpu", "replicas": 2}
+    return lambda run, **more: command("train", run_dir=run, **flags, **more)
+
+
+def command(name, **flags):
+    main([name, *(f"--{flag}={value}" for flag, value in flags.items())])
+
+
+def spoiling_the_second_step():
+    steps, real = [], StageRunner.step
+
+    def step(runner, shards, controls):
+        results = real(runner, shards, controls)
+        steps.append(bool(controls.apply))
+        if controls.apply and sum(steps) == 2:
+            weight = runner.stage.task.networks[min(runner.roles)].trainable_weights[0]
+            weight.assign(np.full(weight.shape, np.nan, np.float32))
+        return results
+
+    return mock.patch.object(StageRunner, "step", step)
+
+
+@pytest.mark.parametrize("preset", presets())
+def test_it_trains_rolls_back_resumes_is_used_and_exports(preset, corpus, tmp_path):
+    settings, run, resumed = tiny(preset), tmp_path / "run", tmp_path / "resumed"
+    train = trainer(settings, corpus, tmp_path)
+    with spoiling_the_second_step():
+        train(run)
+    assert [row["restored_step"] for row in toy.records(run, event="rollback")] == [1]
+    assert_every_stage_learnt(run, settings)
+
+    shutil.copytree(run, resumed)
+    train(resumed, restore_step=2)
+    assert [row["step"] for row in toy.records(resumed, event="resume")] == [2]
+    toy.assert_identical(toy.tensors(resumed), toy.tensors(run))
+    toy.assert_identical(read_voice(resumed).weights, read_voice(run).weights)
+
+    command("export", voice=run, format="savedmodel", output=tmp_path / "model")
+    model = tf.saved_model.load(tmp_path / "model" / "1")
+    role = next(iter(read_voice(run).spec.networks))
+    if role == "acoustic":
+        assert_speaks(run, model)
+    elif role == "vocoder":
+        assert_vocodes(run, model, tmp_path)
+    else:
+        assert_embeds(run, model, corpus.with_name("0.wav"))
+
+
+@pytest.mark.parametrize("precision", ["mixed_float16", "mixed_bfloat16"])
+def test_tacotron_2_trains_in_mixed_precision(precision, corpus, tmp_path):
+    settings = tiny("tacotron2", **{"training.precision": precision, "training.max_steps": 10})
+    settings["stages"] = {"acoustic": settings["stages"]["acoustic"]}
+    trainer(settings, corpus, tmp_path)(tmp_path / "run", vocoder="none")
+    assert not toy.records(tmp_path / "run", event="rollback")
+    assert_every_stage_learnt(tmp_path / "run", settings, steps=10)
+    assert Voice.load(tmp_path / "run").synthesize(TEXT).audio.any()
+
+
+def assert_every_stage_learnt(run, settings, steps=STAGE_STEPS):
+    for index, stage in enumerate(settings["stages"]):
+        assert np.isfinite(toy.records(run, stage=stage, split="train")[-1]["loss"])
+        before, after = (toy.tensors(run, step * steps) for step in (index, index + 1))
+        weights = (name for name in after if name.startswith(("acoustic", "vocoder", "encoder")))
+        assert any((before[name] != after[name]).any() for name in weights)
+
+
+def assert_speaks(run, model):
+    speech = Voice.load(run).synthesize(TEXT)
+    assert speech.audio.any()
+    audio = model.signatures["serving_default"](text=[TEXT])["audio"][0]
+    np.testing.assert_allclose(audio, speech.audio, atol=1e-3)
+
+
+def assert_vocodes(run, model, folder):
+    mel = np.random.default_rng(0).uniform(-8, -2, (1, 4, 80)).astype(np.float32)
+    np.save(folder / "mel.npy", mel)
+    command("vocode", vocoder=run, input=folder / "mel.npy", output=folder / "again.wav")
+    audio = model.signatures["serving_default"](mel=mel, frames=[4], seed=[0])["audio"][0]
+    assert np.any(audio)
+    np.testing.assert_allclose(audio, soundfile.read(folder / "again.wav")[0], atol=1e-3)
+
+
+def assert_embeds(run, model, clip):
+    mel = read_voice(run).spec.mel
+    expected = load_encoder(read_voice(run))(read_reference(clip, mel))
+    audio = read_audio(clip, mel.sample_rate)[None]
+    embedding = model.signatures["serving_default"](audio=audio)["embedding"][0]
+    assert np.dot(embedding, expected) > 0.98
