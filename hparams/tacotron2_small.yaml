@@ -9,17 +9,19 @@ acoustic:
   encoder: {layers: 3, kernel: 5, width: 128, dropout: 0.1}
   decoder:
     frames_per_step: 4
-    prenet: {widths: [128, 64], dropout: 0.5}
+    prenet: {widths: [96, 48], dropout: 0.5}
+    dropout_at_synthesis: true
     cell: lstm
     attention_cell_width: 128
-    attention: {width: 48, location_filters: 16, location_kernel: 11}
+    attention: {width: 48, location_filters: 16, location_kernel: 11, sharpness: 1.5}
     width: 192
     layers: 1
     stop_token: true
-  postnet: {layers: 3, kernel: 5, width: 96, dropout: 0.0}
+  postnet: {layers: 4, kernel: 3, width: 112, dropout: 0.0}
   feature_mean: -5.5
   feature_scale: 2.0
   pitch: true
+  postnet_context: 48
   sharpening: 0.3
 
 vocoder:
@@ -38,7 +40,7 @@ data:
 stages:
   acoustic:
     share: 0.9
-    task: {name: tacotron, guide: durations, guide_weight: 0.1, alignment_goal: 0.5, alignment_patience: 600}
+    task: {name: tacotron, guide: durations, guide_weight: 0.1, attention_forcing: 0.75, alignment_goal: 0.5, alignment_patience: 600}
   vocoder:
     share: 0.1
     task: {name: source_filter, crop_frames: 64}

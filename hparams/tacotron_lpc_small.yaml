@@ -13,10 +13,11 @@ acoustic:
   encoder: {bank: 5, bank_channels: 48, projection: 96, highways: 2, width: 64}
   decoder:
     frames_per_step: 4
-    prenet: {widths: [64, 32], dropout: 0.5}
+    prenet: {widths: [96, 48], dropout: 0.5}
+    dropout_at_synthesis: true
     cell: gru
     attention_cell_width: 128
-    attention: {width: 48, location_filters: 16, location_kernel: 11}
+    attention: {width: 48, location_filters: 16, location_kernel: 11, sharpness: 1.5}
     width: 160
     layers: 2
     stop_token: true
@@ -35,7 +36,7 @@ data:
 
 stages:
   acoustic:
-    task: {name: tacotron, guide: durations, guide_weight: 0.1, alignment_goal: 0.5, alignment_patience: 600}
+    task: {name: tacotron, guide: durations, guide_weight: 0.1, attention_forcing: 0.75, alignment_goal: 0.5, alignment_patience: 600}
 
 training:
   max_minutes: 30

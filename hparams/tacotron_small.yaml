@@ -10,10 +10,11 @@ acoustic:
   encoder: {bank: 5, bank_channels: 48, projection: 96, highways: 2, width: 64}
   decoder:
     frames_per_step: 4
-    prenet: {widths: [128, 64], dropout: 0.5}
+    prenet: {widths: [96, 48], dropout: 0.5}
+    dropout_at_synthesis: true
     cell: gru
     attention_cell_width: 128
-    attention: {width: 48, location_filters: 16, location_kernel: 11}
+    attention: {width: 48, location_filters: 16, location_kernel: 11, sharpness: 1.5}
     width: 160
     layers: 2
     stop_token: true
@@ -22,6 +23,7 @@ acoustic:
   feature_mean: -5.5
   feature_scale: 2.0
   pitch: true
+  postnet_context: 48
   sharpening: 0.3
 
 vocoder:
@@ -40,7 +42,7 @@ data:
 stages:
   acoustic:
     share: 0.9
-    task: {name: tacotron, guide: durations, guide_weight: 0.1, alignment_goal: 0.5, alignment_patience: 600}
+    task: {name: tacotron, guide: durations, guide_weight: 0.1, attention_forcing: 0.75, alignment_goal: 0.5, alignment_patience: 600}
   vocoder:
     share: 0.1
     task: {name: source_filter, crop_frames: 64}

@@ -16,6 +16,9 @@ class AcousticModel(Protocol):
     streams: tuple[str, ...]  # What it predicts for each frame: "mel", "f0", "linear" or "lpc".
     # The weights whose rows are symbols or speakers, for warm starts: name -> "symbols"|"speakers".
     tables: Mapping[str, str]
+    # Whether `infer` takes int32 `horizon` [1], and then saves work by giving only that many of
+    # the streams' first frames. `frames` and `durations` still describe the whole.
+    has_horizon: bool
 
     def infer(self, inputs: Tensors) -> dict[str, tf.Tensor]:
         """A sentence does not depend on its batch, and a row of length 0 gives 0 frames.

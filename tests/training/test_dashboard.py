@@ -58,7 +58,28 @@ def test_an_alignment_and_audible_audio_reach_the_dashboard_and_the_folder(run):
         audio, rate = soundfile.read(source)
         assert (rate, len(audio)) == (8000, 4000)
         assert np.std(audio) == pytest.approx(0.354, abs=0.01)
-    assert "stage_regression_clip1/mel" in tags
+
+
+def test_a_clip_is_shown_with_its_card_and_labelled_as_teacher_forced(run):
+    tags = read_back(run[0] / "tensorboard" / "val")
+    for name in ("mel", "stop", "teacher_forced"):
+        assert list(tags[f"stage_regression_clip1/{name}"]) == [10, 20]
+    card = dict(tags["stage_regression_clip1/card"][20])
+    assert card == {b"text": b"A clip.", b"speaker": b"toy", b"manner": b"teacher-forced"}
+
+
+def test_the_graph_is_shown(run):
+    (path,) = (run[0] / "tensorboard" / "val").iterdir()
+    graphs = [e.graph_def for e in tf.compat.v1.train.summary_iterator(str(path)) if e.graph_def]
+    (graph,) = map(tf.compat.v1.GraphDef.FromString, graphs)
+    assert "Tanh" in {node.op for node in graph.node}
+
+
+def test_a_tasks_advice_is_repeated_ever_more_rarely(tmp_path, monkeypatch, caplog):
+    monkeypatch.setattr(toy.Regression, "advice", lambda _, figures, step: f"Bad at {step}.")
+    toy.train(tmp_path, 450, training={"log_interval": 0})
+    assert [row["step"] for row in toy.records(tmp_path, event="advice")] == [100, 200, 400]
+    assert "Bad at 200." in caplog.text
 
 
 def test_histograms_and_a_profile(run):

@@ -106,7 +106,14 @@ class Regression(Task):
         )
 
     def previews(self):
-        yield Preview("A clip.", np.eye(6), {"target": np.eye(6), "predicted": np.ones((6, 6))})
+        yield Preview(
+            "A clip.",
+            np.eye(6),
+            {"target": np.eye(6), "predicted": np.ones((6, 6))},
+            streams={"mel": np.eye(6)},
+            curves={"stop": np.linspace(0, 1, 6)},
+            card={"speaker": "toy"},
+        )
 
 
 class Adversarial(Regression):

@@ -29,6 +29,7 @@ class FastPitch(Block):
         super().__init__()
         self.settings, self.context = settings, context
         self.controls, self.streams = settings.controls, settings.streams
+        self.has_horizon = settings.decoder.kind == "convolution"
         width, bands = settings.width, context.mel.bands
 
         self.symbol_table = Table(len(context.symbols), width)
@@ -63,6 +64,8 @@ class FastPitch(Block):
         outputs = self.predict(inputs)
         if self.settings.sharpening:
             outputs["mel"] = sharpen(outputs["mel"], self.settings.sharpening)
+        if "horizon" in inputs:
+            outputs |= {name: outputs[name][:, : inputs["horizon"][0]] for name in self.streams}
         return {name: outputs[name] for name in (*self.streams, "frames", "durations")}
 
     def predict(self, inputs: Tensors, seed: Seed = None) -> dict[str, tf.Tensor]:
@@ -87,7 +90,7 @@ class FastPitch(Block):
             durations = self._frames(
                 out["log_durations"], controls["pace"], inputs["symbols"], valid
             )
-        timeline = Timeline(durations, None if true_f0 is None else tf.shape(true_f0)[1])
+        timeline = Timeline(durations, self._steps(inputs, durations))
 
         if not settings.contour:
             out["pitch"] = self.pitch_predictor(x, valid, seed=branch(seed, "pitch"))  # [B, L, 1]
@@ -140,6 +143,15 @@ class FastPitch(Block):
         if self.settings.encoder.kind == "convolution":
             x += self.symbol_positions(_sentence_positions(valid))
         return self.encoder(x, valid, seed=seed)
+
+    def _steps(self, inputs: Tensors, durations: tf.Tensor) -> tf.Tensor | None:
+        """How many frames to decode; None for as many as the longest row has."""
+        if "horizon" not in inputs:
+            return tf.shape(inputs["f0"])[1] if "f0" in inputs else None
+        decoder = self.settings.decoder
+        reach = decoder.blocks * (decoder.kernel // 2) + 1  # The last is the contour embedding's.
+        longest = tf.reduce_max(tf.reduce_sum(durations, axis=1))
+        return tf.maximum(tf.minimum(inputs["horizon"][0] + reach, longest), 1)
 
     def _predict_f0(
         self,

@@ -33,11 +33,13 @@ class Attention(Block):
 class Reader:
     """The attention over one batch of encoded text, with all that its steps share made once."""
 
-    def __init__(self, attention: Attention, memory: tf.Tensor, valid: tf.Tensor) -> None:
+    def __init__(
+        self, attention: Attention, memory: tf.Tensor, valid: tf.Tensor, sharpness: float = 1.0
+    ) -> None:
         """`memory` is [B, L, C] and `valid` [B, L, 1]."""
         self._memory, self._valid = memory, tf.reshape(valid, tf.shape(memory)[:2])
         self._keys = attention.memory_projection(memory)  # [B, L, A]
-        self._scorer = attention.score_projection.kernel[0]  # [A, 1]
+        self._scorer = sharpness * attention.score_projection.kernel[0]  # [A, 1]
         self._padding = -1e9 * (1 - self._valid)
         self._location = None
         if attention.settings.location_filters:  # Two linear maps in a row are one.
@@ -49,10 +51,10 @@ class Reader:
         nowhere = tf.zeros_like(self._valid)
         return Gaze(nowhere, nowhere, tf.zeros_like(self._memory[:, 0]))
 
-    def look(
+    def weigh(
         self, query: tf.Tensor, last: Gaze, multiply: Multiply, allowed: tf.Tensor | None = None
-    ) -> Gaze:
-        """`query` is [B, H]. `allowed`, a boolean [B, L], narrows the choice."""
+    ) -> tf.Tensor:
+        """`query` [B, H] -> weights [B, L]. `allowed`, a boolean [B, L], narrows the choice."""
         hidden = self._keys
         if self._location is not None:
             history = tf.stack([last.weights, last.cumulative], axis=-1)  # [B, L, 2]
@@ -60,6 +62,14 @@ class Reader:
         hidden = tf.tanh(hidden + tf.expand_dims(multiply("query", query), 1))  # [B, L, A]
         scores = tf.reshape(hidden, [-1, hidden.shape[-1]]) @ self._scorer
         scores = tf.add_n([tf.reshape(scores, tf.shape(self._padding)), self._padding])
-        weights = tf.nn.softmax(scores if allowed is None else tf.where(allowed, scores, -1e9))
+        return tf.nn.softmax(scores if allowed is None else tf.where(allowed, scores, -1e9))
+
+    def look(
+        self, weights: tf.Tensor, last: Gaze, multiply: Multiply, forced: tf.Tensor | None
+    ) -> Gaze:
+        """`forced` weights take the place of `weights` in the rows where they sum to 1."""
+        if forced is not None:
+            free = 1 - tf.reduce_sum(tf.stop_gradient(forced), axis=-1, keepdims=True)
+            weights = tf.add_n([forced, free * weights])
         context = tf.squeeze(multiply("memory", tf.expand_dims(weights, 1)), 1)
         return Gaze(weights, tf.add_n([last.cumulative, weights]), context)

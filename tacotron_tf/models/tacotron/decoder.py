@@ -30,6 +30,7 @@ class Decoded(NamedTuple):
     frames: tf.Tensor  # [S, B, r * O]
     stop: tf.Tensor  # [S, B, r] log-odds; zeros without a stop token.
     alignment: tf.Tensor  # [S, B, L]
+    context: tf.Tensor  # [S, B, C]
 
 
 class Decoder(Block):
@@ -64,23 +65,29 @@ class Decoder(Block):
         if size := model.identity.decoder_width:
             self.upper_print = Conv(size, query + memory, bias=None)
 
-    def follow(self, text: Text, previous: tf.Tensor, seed: Seed) -> Decoded:
+    def follow(
+        self, text: Text, previous: tf.Tensor, forced: tf.Tensor | None, seed: Seed
+    ) -> Decoded:
         """Decodes with each step's `previous` frame, [S, B, F], known beforehand.
 
         Nothing then flows back down from the upper cells, so each layer runs on its own.
+        `forced` is [S, B, L], as for `Reader.look`.
         """
         reader = Reader(self.attention, text.memory, text.valid)
         x = self.prenet(previous, self.prenet_offset(text), seed=branch(seed, "prenet"))
 
         def step(inputs: Tensors, last: tuple[State, Gaze], multiply: Multiply) -> tuple:
             state = self.attention_cell.step(inputs, last[0], multiply, [last[1].context])
-            gaze = reader.look(state[0], last[1], multiply)
-            seen = {"query": state[0], "context": gaze.context, "weights": gaze.weights}
-            return (state, gaze), seen
+            own = reader.weigh(state[0], last[1], multiply)
+            gaze = reader.look(own, last[1], multiply, inputs.get("forced"))
+            return (state, gaze), {"query": state[0], "context": gaze.context, "weights": own}
 
+        inputs = self.attention_cell.prepare(x, branch(seed, "attention"))
+        if forced is not None:
+            inputs["forced"] = forced
         seen = scan(
             step,
-            self.attention_cell.prepare(x, branch(seed, "attention")),
+            inputs,
             (self.attention_cell.start(x[0]), reader.start()),
             self.attention_cell.matrices() | reader.matrices,
             learning=seed is not None,
@@ -90,7 +97,8 @@ class Decoder(Block):
             cell = self.cells[index]
             return cell.run(cell.prepare(x, branch(seed, index)), cell.matrices(), seed)
 
-        return Decoded(*self.top(text, seen["query"], seen["context"], through), seen["weights"])
+        frames, stop = self.top(text, seen["query"], seen["context"], through)
+        return Decoded(frames, stop, seen["weights"], seen["context"])
 
     def prenet_offset(self, text: Text) -> tf.Tensor | None:
         return None if text.who.prenet is None else self.lower_print(text.who.prenet[None])
@@ -130,9 +138,9 @@ class Position(NamedTuple):
 class Stepper:
     """Runs a decoder one step at a time, on its own output."""
 
-    def __init__(self, decoder: Decoder, text: Text) -> None:
+    def __init__(self, decoder: Decoder, text: Text, sharpness: float = 1.0) -> None:
         self._decoder, self._text = decoder, text
-        self._reader = Reader(decoder.attention, text.memory, text.valid)
+        self._reader = Reader(decoder.attention, text.memory, text.valid, sharpness)
         self._offset = decoder.prenet_offset(text)
         self._lower = multiplier(decoder.attention_cell.matrices() | self._reader.matrices)
         self._upper = [multiplier(cell.matrices()) for cell in decoder.cells]
@@ -144,7 +152,11 @@ class Stepper:
         return Position(silence, decoder.attention_cell.start(silence), gaze, upper)
 
     def step(
-        self, last: Position, kept: tf.Tensor | None, allowed: tf.Tensor | None = None
+        self,
+        last: Position,
+        kept: tf.Tensor | None,
+        allowed: tf.Tensor | None = None,
+        forced: tf.Tensor | None = None,
     ) -> tuple[Position, Decoded]:
         """`kept` is the prenet's masks, [1, B, all its widths]. The result has S = 1."""
         decoder, upper = self._decoder, list(last.upper)
@@ -153,7 +165,8 @@ class Stepper:
         state = decoder.attention_cell.step(
             inputs, last.attention, self._lower, [last.gaze.context]
         )
-        gaze = self._reader.look(state[0], last.gaze, self._lower, allowed)
+        weights = self._reader.weigh(state[0], last.gaze, self._lower, allowed)
+        gaze = self._reader.look(weights, last.gaze, self._lower, forced)
 
         def through(index: int, x: tf.Tensor) -> tf.Tensor:
             cell = decoder.cells[index]
@@ -163,7 +176,7 @@ class Stepper:
         frames, stop = decoder.top(self._text, state[0][None], gaze.context[None], through)
         previous = frames[0, :, -decoder.outputs :][:, : decoder.fed]
         position = Position(previous, state, gaze, tuple(upper))
-        return position, Decoded(frames, stop, gaze.weights[None])
+        return position, Decoded(frames, stop, weights[None], gaze.context[None])
 
 
 def _only_step(inputs: Tensors) -> Tensors:

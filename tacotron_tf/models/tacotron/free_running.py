@@ -28,7 +28,8 @@ def speak(
     decoder: Decoder, text: Text, lengths: tf.Tensor, seeds: tf.Tensor, frame_rate: float
 ) -> tuple[Decoded, Progress]:
     """Decodes until each row has stopped or met its limit. Takes at least one step."""
-    settings, stepper = decoder.settings, Stepper(decoder, text)
+    settings = decoder.settings
+    stepper = Stepper(decoder, text, settings.attention.sharpness)
     r, window = settings.frames_per_step, settings.attention.window
     seconds = 1 + settings.max_seconds_per_symbol * tf.cast(lengths, tf.float32)
     limit = tf.cast(seconds * frame_rate, tf.int32)
@@ -67,9 +68,14 @@ def speak(
 
 
 def mix_in_own_frames(
-    decoder: Decoder, text: Text, previous: tf.Tensor, teacher_forcing: tf.Tensor, seed: tf.Tensor
+    decoder: Decoder,
+    text: Text,
+    previous: tf.Tensor,
+    chance: tf.Tensor,
+    forced: tf.Tensor | None,
+    seed: tf.Tensor,
 ) -> tf.Tensor:
-    """Scheduled sampling: keeps each true `previous` frame by that chance, else the decoder's own.
+    """Keeps each true `previous` frame by its row's `chance`, [B, 1], or else the decoder's own.
 
     It is a pass of its own, so that the pass which learns can still run layer by layer.
     """
@@ -80,11 +86,13 @@ def mix_in_own_frames(
         "true": previous,
         "coin": tf.random.stateless_uniform([steps, rows, 1], branch(seed, "coins")),
         "kept": dropout(tf.ones([steps, 1, rows, sum(prenet.widths)]), prenet.rate, seed),
+        **({} if forced is None else {"forced": forced}),
     }
 
     def step(own: Tensors, last: Position, _: Multiply) -> tuple[Position, Tensors]:
-        fed = tf.where(own["coin"] < teacher_forcing, own["true"], last.previous)
-        return stepper.step(last._replace(previous=fed), own["kept"])[0], {"fed": fed}
+        fed = tf.where(own["coin"] < chance, own["true"], last.previous)
+        last = last._replace(previous=fed)
+        return stepper.step(last, own["kept"], forced=own.get("forced"))[0], {"fed": fed}
 
     return tf.stop_gradient(scan(step, inputs, stepper.start(), {}, learning=False)["fed"])
 

@@ -7,11 +7,12 @@ import abc
 
 import tensorflow as tf
 
-from tacotron_tf.layers.basic import Block, Seed, Table, branch, valid_steps
+from tacotron_tf.layers.basic import Block, Conv, Seed, Table, branch, valid_steps
 from tacotron_tf.layers.harmonics import harmonic_ripple
 from tacotron_tf.layers.pitch import PitchRange
 from tacotron_tf.layers.recurrent import swap_time
 from tacotron_tf.layers.sharpening import sharpen
+from tacotron_tf.layers.timeline import Timeline
 from tacotron_tf.models.context import Context
 from tacotron_tf.models.identity.network import Identity
 from tacotron_tf.models.interfaces import Tensors
@@ -24,6 +25,8 @@ OVERRUN_FRAMES = 8
 
 
 class AttentionModel(Block, abc.ABC):
+    has_horizon = False
+
     def __init__(
         self, settings: AttentionModelSettings, context: Context, memory: int, residual: bool
     ) -> None:
@@ -38,6 +41,11 @@ class AttentionModel(Block, abc.ABC):
         self.tables |= {f"identity/{name}": kind for name, kind in self.identity.tables.items()}
         outputs = self.channels + 2 * settings.pitch  # Then pitch, and the log-odds of voicing.
         self.decoder = Decoder(settings, memory, self.channels, outputs, residual)
+        if settings.pitch:
+            self.ripple_depth = self.weight((self.channels,), "ones")
+        if settings.postnet_context:
+            outputs = settings.decoder.frames_per_step * settings.postnet_context
+            self.context_projection = Conv(memory, outputs, gain=2.0)
 
     @abc.abstractmethod
     def encode(self, x: tf.Tensor, valid: tf.Tensor, seed: Seed) -> tf.Tensor:
@@ -45,7 +53,7 @@ class AttentionModel(Block, abc.ABC):
 
     @abc.abstractmethod
     def refine(self, x: tf.Tensor, valid: tf.Tensor, seed: Seed) -> dict[str, tf.Tensor]:
-        """The decoder's scaled features [B, T, F] -> the finished streams, still scaled."""
+        """The decoder's scaled features, then any context -> the finished streams, still scaled."""
 
     def infer(self, inputs: Tensors) -> dict[str, tf.Tensor]:
         out = self.speak(inputs)
@@ -68,28 +76,41 @@ class AttentionModel(Block, abc.ABC):
         }
 
     def predict(
-        self, batch: Tensors, seed: Seed = None, teacher_forcing: tf.Tensor | None = None
+        self,
+        batch: Tensors,
+        seed: Seed = None,
+        teacher_forcing: tf.Tensor | None = None,
+        attention_forcing: float = 0.0,
     ) -> dict[str, tf.Tensor]:
         """Follows a recording's features. With no seed, all dropout is off and it is repeatable.
 
         Gives the streams, `coarse` features from before the post-net, `alignment` [B, T, L],
         `stop` log-odds [B, T + OVERRUN_FRAMES, 1], and the encoder's `memory` [B, L, C].
         `teacher_forcing` is the chance that a step hears the recording and not itself.
+        `attention_forcing` is the chance that a row hears only itself, and is kept in time by
+        reading the text at the batch's `durations` (Dou et al., 2019).
         """
         features, r = batch[self.settings.features], self.settings.decoder.frames_per_step
         f0 = batch.get("f0") if self.settings.pitch else None
         text, longest = self._read(batch, seed), tf.shape(features)[1]
 
         envelope = self.scaled(features if f0 is None else features - self._ripple(f0))
+        envelope = tf.stop_gradient(envelope)
         heard = tf.range(r - 1, longest + OVERRUN_FRAMES - 1, r)  # Each step's last frame.
         heard = tf.minimum(heard[None], tf.maximum(batch["frames"] - 1, 0)[:, None])  # [B, S - 1]
         previous = tf.pad(tf.gather(envelope, heard, batch_dims=1), [[0, 0], [1, 0], [0, 0]])
         previous = swap_time(previous)  # [S, B, F]
-        if seed is not None and teacher_forcing is not None:
+        forced, chance = None, teacher_forcing
+        if seed is not None and attention_forcing:
+            coins = tf.random.stateless_uniform([tf.shape(features)[0], 1], branch(seed, "coins"))
+            chosen = tf.cast(coins < attention_forcing, tf.float32)  # [B, 1]
+            forced = chosen * _shares(batch["durations"], tf.shape(previous)[0], r)
+            chance = (1 - chosen) * (1.0 if chance is None else chance)
+        if seed is not None and chance is not None:
             previous = free_running.mix_in_own_frames(
-                self.decoder, text, previous, teacher_forcing, branch(seed, "mixing")
+                self.decoder, text, previous, chance, forced, branch(seed, "mixing")
             )
-        decoded = self.decoder.follow(text, previous, branch(seed, "decoder"))
+        decoded = self.decoder.follow(text, previous, forced, branch(seed, "decoder"))
         stop = _by_frame(decoded.stop, 1)[:, : longest + OVERRUN_FRAMES]
         out = self._finish(text, decoded, batch["frames"], longest, f0, seed)
         return out | {"stop": stop, "memory": text.memory}
@@ -126,20 +147,30 @@ class AttentionModel(Block, abc.ABC):
             else:
                 out["f0"], out["true_pitch"] = true_f0, pitch_range.standardise(true_f0[..., None])
             x += self._ripple(out["f0"]) / settings.feature_scale
-        finished = self.refine(x, valid, branch(seed, "postnet")) | {"coarse": x}
+        heard = x
+        if width := settings.postnet_context:
+            context = _by_frame(self.context_projection(decoded.context), width)[:, :longest]
+            heard = tf.concat([x, context], axis=-1)
+        finished = self.refine(heard, valid, branch(seed, "postnet")) | {"coarse": x}
         return out | {
             name: (values * settings.feature_scale + settings.feature_mean) * valid
             for name, values in finished.items()
         }
 
     def _ripple(self, f0: tf.Tensor) -> tf.Tensor:
-        return harmonic_ripple(f0, self.context.mel)
+        return self.ripple_depth * harmonic_ripple(f0, self.context.mel)
 
 
 def attention_durations(alignment: tf.Tensor, frames: tf.Tensor) -> tf.Tensor:
     """[B, T, L] -> int32 [B, L]: how many of each row's frames peak on each symbol."""
     peaks = tf.one_hot(tf.argmax(alignment, axis=-1), tf.shape(alignment)[2])
     return tf.cast(tf.reduce_sum(peaks * valid_steps(frames, peaks), axis=1), tf.int32)
+
+
+def _shares(durations: tf.Tensor, steps: tf.Tensor, r: int) -> tf.Tensor:
+    """[S, B, L]: the share of each step's frames that belong to each symbol."""
+    frames = Timeline(durations, steps * r).alignment
+    return swap_time(tf.reduce_mean(tf.reshape(frames, [-1, steps, r, tf.shape(frames)[2]]), 2))
 
 
 def _by_frame(steps: tf.Tensor, channels: int) -> tf.Tensor:

@@ -63,9 +63,11 @@ class AttentionSettings:
     # At synthesis it looks only this many symbols past its furthest peak so far, and one back.
     # 0 leaves it free.
     window: int = 4
+    # Multiplies its scores at synthesis. A decoder that hears its own blur grows unsure where it is.
+    sharpness: float = 1.0
 
     def __post_init__(self) -> None:
-        require_positive(self, "width", "location_kernel")
+        require_positive(self, "width", "location_kernel", "sharpness")
         for name in ("location_filters", "window"):
             value = getattr(self, name)
             require(value >= 0, f"{name} must be at least 0, not {value}.")
@@ -106,6 +108,7 @@ class AttentionModelSettings(NetworkSettings):
     feature_scale: float = 1.0
     # Predicts F0 too. The harmonics are then computed, and the decoder learns only the envelope.
     pitch: bool = False
+    postnet_context: int = 0  # Channels in which the post-net also sees the text being spoken.
     sharpening: float = 0.0  # Deepens the mel's formants at synthesis, which a prediction blurs.
 
     controls = ()
@@ -113,6 +116,7 @@ class AttentionModelSettings(NetworkSettings):
     def __post_init__(self) -> None:
         require_positive(self, "embedding", "feature_scale")
         require(0 <= self.sharpening <= 1, f"sharpening must lie in [0, 1], not {self.sharpening}.")
+        require(self.postnet_context >= 0, "postnet_context must be at least 0.")
         for name in ("pitch", "sharpening", "linear"):
             require(
                 self.features == "mel" or not getattr(self, name, False),

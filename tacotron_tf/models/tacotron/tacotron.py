@@ -17,7 +17,7 @@ class Tacotron(AttentionModel):
         self.prenet = Prenet(settings.embedding, settings.prenet)
         self.encoder = CBHG(settings.prenet.widths[-1], settings.encoder)
         if settings.postnet:
-            self.postnet = CBHG(self.channels, settings.postnet)
+            self.postnet = CBHG(self.channels + settings.postnet_context, settings.postnet)
             outputs = context.mel.width("linear") if settings.linear else self.channels
             self.output_projection = Conv(2 * settings.postnet.width, outputs, gain=0.3)
 
@@ -25,8 +25,8 @@ class Tacotron(AttentionModel):
         return self.encoder(self.prenet(x, seed=seed), valid, seed=seed)  # [B, L, 2 * width]
 
     def refine(self, x: tf.Tensor, valid: tf.Tensor, seed: Seed) -> dict[str, tf.Tensor]:
-        features = self.settings.features
+        features, coarse = self.settings.features, x[..., : self.channels]
         if not self.settings.postnet:
-            return {features: x}
+            return {features: coarse}
         y = self.output_projection(self.postnet(x, valid, seed=seed))  # [B, T, bins or F]
-        return {features: x, "linear": y} if self.settings.linear else {features: x + y}
+        return {features: coarse, "linear": y} if self.settings.linear else {features: coarse + y}

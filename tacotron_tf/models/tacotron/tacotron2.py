@@ -20,7 +20,8 @@ class Tacotron2(AttentionModel):
         super().__init__(settings, context, memory=width, residual=False)
         self.encoder = _convolutions(settings.embedding, width, settings.encoder)
         self.recurrence = Bidirectional(LSTM, width, width // 2)
-        self.postnet = _convolutions(self.channels, self.channels, settings.postnet)
+        heard = self.channels + settings.postnet_context
+        self.postnet = _convolutions(heard, self.channels, settings.postnet)
         # At full scale, the first correction would be noise as loud as the features.
         self.postnet[-1].norm.scale.assign(tf.fill([self.channels], 0.1))
 
@@ -36,7 +37,7 @@ class Tacotron2(AttentionModel):
             y = conv(y, valid, seed=seed)
             y = y if conv is self.postnet[-1] else tf.tanh(y)
             y = dropout(y, self.settings.postnet.dropout, branch(seed, index))
-        return {self.settings.features: x + y}  # [B, T, F]
+        return {self.settings.features: x[..., : self.channels] + y}  # [B, T, F]
 
 
 def _convolutions(inputs: int, outputs: int, settings: ConvolutionsSettings) -> list[NormedConv]:

@@ -35,6 +35,9 @@ class TacotronTaskSettings(TaskSettings):
     guide: Literal["diagonal", "durations"] = "diagonal"
     guide_weight: float = 1.0
     guide_width: float = 0.2  # Of the diagonal, as a share of the sentence.
+    # The chance that a clip is decoded from the model's own frames, and kept in time by those
+    # durations. The decoder then learns to rely on the text, and not on the recording.
+    attention_forcing: float = 0.0
     teacher_forcing: TeacherForcing = TeacherForcing()
     # A run is warned if its alignment score is under this after so many steps.
     alignment_goal: float = 0.3
@@ -45,6 +48,11 @@ class TacotronTaskSettings(TaskSettings):
     def __post_init__(self) -> None:
         super().__post_init__()
         require_positive(self, "priority_hz", "guide_width", "alignment_patience")
+        forcing = self.attention_forcing
+        require(0 <= forcing <= 1, f"attention_forcing must lie in [0, 1], not {forcing}.")
+        require(
+            not forcing or self.guide == "durations", "attention_forcing needs guide=durations."
+        )
 
     @property
     def streams(self) -> tuple[str, ...]:

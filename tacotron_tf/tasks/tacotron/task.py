@@ -44,7 +44,7 @@ class TacotronTask(Task):
         if forcing.final < 1:
             fallen = tf.nn.relu(step.progress - forcing.start) / (1 - forcing.start)
             chance = forcing.final + (1 - forcing.final) * (1 + tf.cos(math.pi * fallen)) / 2
-        return self.model.predict(batch, step.dropout_seed, chance)
+        return self.model.predict(batch, step.dropout_seed, chance, self.settings.attention_forcing)
 
     def losses(self, batch: Batch, out: Batch) -> dict[str, Loss]:
         """Errors are measured on the network's own scale."""
