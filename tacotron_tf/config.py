@@ -6,7 +6,7 @@ import math
 import re
 import types
 import typing
-from collections.abc import Mapping
+from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
 from typing import Annotated, Any, Literal, TypeVar
 
@@ -32,9 +32,24 @@ def require(condition: bool, message: str) -> None:
 
 
 def require_positive(settings: object, *names: str) -> None:
+    """This and the next two pass a setting that is None."""
+    _require_each(settings, names, lambda value: 0 < value < math.inf, "be above 0")
+
+
+def require_at_least(low: float, settings: object, *names: str) -> None:
+    _require_each(settings, names, lambda value: low <= value < math.inf, f"be at least {low}")
+
+
+def require_rate(settings: object, *names: str) -> None:
+    _require_each(settings, names, lambda value: 0 <= value < 1, "lie in [0, 1)")
+
+
+def _require_each(
+    settings: object, names: Iterable[str], holds: Callable[[Any], bool], demand: str
+) -> None:
     for name in names:
         value = getattr(settings, name)
-        require(value > 0, f"{name} must be above 0, not {value}.")
+        require(value is None or holds(value), f"{name} must {demand}, not {value}.")
 
 
 def from_dict(kind: type[T], data: Any, path: str = "") -> T:

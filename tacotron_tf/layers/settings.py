@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Literal
 
-from tacotron_tf.config import require, require_positive
+from tacotron_tf.config import require, require_positive, require_rate
 
 
 @dataclass(frozen=True)
@@ -21,4 +21,4 @@ class StackSettings:
     def __post_init__(self) -> None:
         require_positive(self, "blocks", "kernel", "hidden", "heads", "head_size")
         require(self.kernel % 2 == 1, f"kernel must be odd, not {self.kernel}.")
-        require(0 <= self.dropout < 1, f"dropout must lie in [0, 1), not {self.dropout}.")
+        require_rate(self, "dropout")

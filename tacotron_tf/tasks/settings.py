@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, ClassVar, Literal
 
-from tacotron_tf.config import require
+from tacotron_tf.config import require, require_at_least
 
 if TYPE_CHECKING:
     import keras
@@ -24,9 +24,7 @@ class TaskSettings(abc.ABC):
     trains: ClassVar[str]
 
     def __post_init__(self) -> None:
-        for name, value in vars(self).items():
-            if name.endswith("_weight"):
-                require(value >= 0, f"{name} must be at least 0, not {value}.")
+        require_at_least(0, self, *(name for name in vars(self) if name.endswith("_weight")))
 
     @property
     @abc.abstractmethod
@@ -58,7 +56,7 @@ class FastPitchTaskSettings(TaskSettings):
 
     def __post_init__(self) -> None:
         require(0 < self.ramp <= 1, f"ramp must lie in (0, 1], not {self.ramp}.")
-        require(self.ramp_start >= 0, f"ramp_start must be at least 0, not {self.ramp_start}.")
+        require_at_least(0, self, "ramp_start")
         super().__post_init__()
 
     def build(self, networks: "Networks", store: "FeatureStore") -> "Task":
@@ -78,7 +76,7 @@ class SourceFilterTaskSettings(TaskSettings):
     streams = ("waveform", "mel", "f0")
 
     def __post_init__(self) -> None:
-        require(self.crop_frames >= 8, f"crop_frames must be at least 8, not {self.crop_frames}.")
+        require_at_least(8, self, "crop_frames")
 
     def build(self, networks: "Networks", store: "FeatureStore") -> "Task":
         from tacotron_tf.tasks.source_filter import SourceFilterTask

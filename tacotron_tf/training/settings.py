@@ -1,27 +1,10 @@
 """Settings of the training engine. Importing this module does not load TensorFlow."""
 
-import math
 from dataclasses import dataclass, field
 from typing import Literal
 
-from tacotron_tf.config import require
+from tacotron_tf.config import require, require_at_least, require_positive, require_rate
 from tacotron_tf.training.interval import Interval
-
-
-def _require(holds: bool, name: str, value: object, expected: str) -> None:
-    require(holds, f"{name} must be {expected}, not {value!r}.")
-
-
-def _at_least(low: float, settings: object, *names: str) -> None:
-    for name in names:
-        value = getattr(settings, name)
-        _require(value is None or low <= value < math.inf, name, value, f"at least {low}")
-
-
-def _positive(settings: object, *names: str) -> None:
-    for name in names:
-        value = getattr(settings, name)
-        _require(value is None or 0 < value < math.inf, name, value, "above 0")
 
 
 @dataclass(frozen=True)
@@ -43,12 +26,13 @@ class OptimizerSettings:
     final_ratio: float = 0.0  # no schedule decays below this share of the peak
 
     def __post_init__(self) -> None:
-        _positive(self, "learning_rate", "epsilon", "clip_norm", "decay_steps", "decay_rate")
-        _at_least(0, self, "weight_decay", "warmup_steps")
-        _require(all(0 <= beta < 1 for beta in self.betas), "betas", self.betas, "in [0, 1)")
-        _require(0 <= self.final_ratio <= 1, "final_ratio", self.final_ratio, "in [0, 1]")
+        require_positive(self, "learning_rate", "epsilon", "clip_norm", "decay_steps", "decay_rate")
+        require_at_least(0, self, "weight_decay", "warmup_steps")
+        betas, ratio = self.betas, self.final_ratio
+        require(all(0 <= beta < 1 for beta in betas), f"betas must lie in [0, 1), not {betas}.")
+        require(0 <= ratio <= 1, f"final_ratio must lie in [0, 1], not {ratio}.")
         if self.schedule == "noam":
-            _positive(self, "warmup_steps")
+            require_positive(self, "warmup_steps")
 
 
 @dataclass(frozen=True)
@@ -62,7 +46,7 @@ class DataSettings:
     balance_speakers: bool = True  # every speaker is heard equally often, however many clips
 
     def __post_init__(self) -> None:
-        _at_least(1, self, "batch_size", "accumulation", "max_frames", "bucket_batches")
+        require_at_least(1, self, "batch_size", "accumulation", "max_frames", "bucket_batches")
 
 
 @dataclass(frozen=True)
@@ -78,8 +62,10 @@ class RecoverySettings:
     learning_rate_factor: float = 0.5  # applied from the second try on
 
     def __post_init__(self) -> None:
-        _positive(self, "max_skipped_steps", "spike_spreads", "spike_steps", "learning_rate_factor")
-        _at_least(0, self, "healthy_after_steps", "max_rollbacks")
+        require_positive(
+            self, "max_skipped_steps", "spike_spreads", "spike_steps", "learning_rate_factor"
+        )
+        require_at_least(0, self, "healthy_after_steps", "max_rollbacks")
 
 
 @dataclass(frozen=True)
@@ -113,10 +99,12 @@ class TrainingSettings:
     recovery: RecoverySettings = field(default_factory=RecoverySettings)
 
     def __post_init__(self) -> None:
-        _positive(self, "max_steps", "max_epochs", "max_minutes", "keep_checkpoint_every_hours")
-        _at_least(0, self, "seed", "sample_count")
-        _at_least(1, self, "keep_checkpoints")
-        _require(0 <= self.ema_decay < 1, "ema_decay", self.ema_decay, "in [0, 1)")
+        require_positive(
+            self, "max_steps", "max_epochs", "max_minutes", "keep_checkpoint_every_hours"
+        )
+        require_at_least(0, self, "seed", "sample_count")
+        require_at_least(1, self, "keep_checkpoints")
+        require_rate(self, "ema_decay")
         for name, value in vars(self).items():
             if name.endswith("_interval"):
                 Interval.parse(value, name)

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Literal
 
-from tacotron_tf.config import require, require_positive
+from tacotron_tf.config import require, require_positive, require_rate
 from tacotron_tf.layers.settings import StackSettings
 from tacotron_tf.models.context import Context, NetworkSettings
 from tacotron_tf.models.identity.settings import IdentitySettings
@@ -23,7 +23,7 @@ class PredictorSettings:
 
     def __post_init__(self) -> None:
         require_positive(self, "width", "layers", "kernel")
-        require(0 <= self.dropout < 1, f"dropout must lie in [0, 1), not {self.dropout}.")
+        require_rate(self, "dropout")
 
 
 @dataclass(frozen=True)

@@ -3,18 +3,12 @@
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Literal
 
-from tacotron_tf.config import require, require_positive
+from tacotron_tf.config import require, require_at_least, require_positive, require_rate
 from tacotron_tf.models.context import Context, NetworkSettings
 from tacotron_tf.models.identity.settings import IdentitySettings
 
 if TYPE_CHECKING:
     from tacotron_tf.models.tacotron.network import AttentionModel
-
-
-def _require_rates(settings: object, *names: str) -> None:
-    for name in names:
-        rate = getattr(settings, name)
-        require(0 <= rate < 1, f"{name} must lie in [0, 1), not {rate}.")
 
 
 @dataclass(frozen=True)
@@ -28,7 +22,7 @@ class PrenetSettings:
             bool(self.widths) and min(self.widths) > 0,
             f"widths must list numbers above 0, not {list(self.widths)}.",
         )
-        _require_rates(self, "dropout")
+        require_rate(self, "dropout")
 
 
 @dataclass(frozen=True)
@@ -52,7 +46,7 @@ class ConvolutionsSettings:
 
     def __post_init__(self) -> None:
         require_positive(self, "layers", "kernel", "width")
-        _require_rates(self, "dropout")
+        require_rate(self, "dropout")
 
 
 @dataclass(frozen=True)
@@ -63,14 +57,12 @@ class AttentionSettings:
     # At synthesis it looks only this many symbols past its furthest peak so far, and one back.
     # 0 leaves it free.
     window: int = 4
-    # Multiplies its scores at synthesis. A decoder that hears its own blur grows unsure where it is.
+    # Multiplies its scores at synthesis, where it would otherwise spread over several symbols.
     sharpness: float = 1.0
 
     def __post_init__(self) -> None:
         require_positive(self, "width", "location_kernel", "sharpness")
-        for name in ("location_filters", "window"):
-            value = getattr(self, name)
-            require(value >= 0, f"{name} must be at least 0, not {value}.")
+        require_at_least(0, self, "location_filters", "window")
 
 
 @dataclass(frozen=True)
@@ -92,7 +84,7 @@ class DecoderSettings:
     def __post_init__(self) -> None:
         sizes = ("frames_per_step", "attention_cell_width", "width", "layers")
         require_positive(self, *sizes, "max_seconds_per_symbol")
-        _require_rates(self, "dropout", "zoneout")
+        require_rate(self, "dropout", "zoneout")
 
 
 @dataclass(frozen=True)
@@ -116,7 +108,7 @@ class AttentionModelSettings(NetworkSettings):
     def __post_init__(self) -> None:
         require_positive(self, "embedding", "feature_scale")
         require(0 <= self.sharpening <= 1, f"sharpening must lie in [0, 1], not {self.sharpening}.")
-        require(self.postnet_context >= 0, "postnet_context must be at least 0.")
+        require_at_least(0, self, "postnet_context")
         for name in ("pitch", "sharpening", "linear"):
             require(
                 self.features == "mel" or not getattr(self, name, False),

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Literal
 
-from tacotron_tf.config import require, require_positive
+from tacotron_tf.config import require, require_positive, require_rate
 from tacotron_tf.tasks.settings import TaskSettings
 
 if TYPE_CHECKING:
@@ -21,7 +21,7 @@ class TeacherForcing:
 
     def __post_init__(self) -> None:
         require(0 <= self.final <= 1, f"final must lie in [0, 1], not {self.final}.")
-        require(0 <= self.start < 1, f"start must lie in [0, 1), not {self.start}.")
+        require_rate(self, "start")
 
 
 @dataclass(frozen=True)
