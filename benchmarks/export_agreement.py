@@ -37,14 +37,16 @@ def main() -> None:
     parser.add_argument("--voice", help="a run or voice folder; the bundled voice if absent")
     parser.add_argument("--sentences", type=Path, default=Path(__file__).with_name("sentences.txt"))
     parser.add_argument("--audio", type=Path)
+    parser.add_argument("--keep", type=Path, help="a folder in which to keep the exports")
     arguments = parser.parse_args()
     texts = [line for line in arguments.sentences.read_text("utf-8").splitlines() if line.strip()]
     library, table = Voice.load(arguments.voice), read_spec(arguments.voice).symbols
     import tensorflow as tf  # After the voice, which loads it quietly.
 
-    with tempfile.TemporaryDirectory() as folder:
-        litert = Voice.load(export(arguments.voice, Path(folder), "litert"))
-        model = tf.saved_model.load(export(arguments.voice, Path(folder), "savedmodel"))
+    with tempfile.TemporaryDirectory() as scratch:
+        folder = arguments.keep or Path(scratch)
+        model = tf.saved_model.load(export(arguments.voice, folder, "savedmodel"))
+        litert = Voice.load(export(arguments.voice, folder, "litert", overwrite=True))
 
     distances = defaultdict(list)
     for number, text in enumerate(texts, start=1):
@@ -53,13 +55,17 @@ def main() -> None:
         forms["savedmodel"] = by_saved_model(model, text, ids, forms["library"])
         for name in ("litert", "savedmodel"):
             distances[f"{name} mel"].append(distance(forms[name].mel, forms["library"].mel))
+            distances[f"{name} audio"].append(distance(forms[name].audio, forms["library"].audio))
+        read = model.signatures["text_to_symbols"](text=[text])["symbols"].numpy()[0]
+        distances["savedmodel reads otherwise"].append(float(read.tolist() != list(ids)))
         for name, voice in (("library", library), ("litert", litert)):
             stream = Speech.join(voice.stream(text))
             distances[f"{name} stream"].append(distance(stream.audio, forms[name].audio))
         for name, speech in forms.items() if arguments.audio else ():
             speech.save(arguments.audio / name / f"{number:04}.wav")
     for name, values in distances.items():
-        print(f"{name}: median {np.median(values):.1e}, largest {max(values):.1e}")
+        spread = f"median {np.median(values):.1e}, largest {max(values):.1e}"
+        print(f"{name}: {spread}, {sum(value > 1e-2 for value in values)} over 1e-2")
 
 
 if __name__ == "__main__":

@@ -1,8 +1,10 @@
 """Every preset, at a tiny size and through the commands, from recordings to a SavedModel.
 
-Nearly all the time goes into tracing, so each preset trains just twice.
+Nearly all the time would go into making graphs, so each is made once, and is not optimised.
+tests/backends covers the exports' text signatures, which are the same for every preset.
 """
 
+import gc
 import shutil
 from unittest import mock
 
@@ -17,11 +19,13 @@ from tacotron_tf.audio.files import read_audio
 from tacotron_tf.backends.keras_backend import load_encoder
 from tacotron_tf.cli.main import main
 from tacotron_tf.config import apply_overrides, to_dict
+from tacotron_tf.training import fit
 from tacotron_tf.training.stage_runner import StageRunner
 from tacotron_tf.voice.folder import read_voice
 from tacotron_tf.voice.reference import read_reference
 from tacotron_tf.workflows.hparams import load_hparams, presets
 from tacotron_tf.workflows.prepare import prepare
+from tacotron_tf.workflows.train_recipe import VoiceRecipe
 from tests.corpora import RATE, sentence, speak
 from tests.training import toy
 from tests.voices import shrunk
@@ -29,6 +33,8 @@ from tests.voices import shrunk
 pytestmark = pytest.mark.slow
 
 STAGE_STEPS = 3
+# The others' stage for the default vocoder repeats one of these, and is left out.
+WITH_VOCODER = ("fastpitch_small", "tacotron2")
 TEXT = "The cat."
 PITCHES = {"ann": 210.0, "bob": 115.0, "cyd": 160.0, "dee": 250.0}
 QUICK = {
@@ -43,6 +49,44 @@ QUICK = {
     "training.summary_interval": 0,
     "training.recovery.healthy_after_steps": 0,
 }
+
+
+@pytest.fixture(autouse=True)
+def cheap_graphs(monkeypatch):
+    monkeypatch.setattr("tacotron_tf.backends.saved_model.export.has_graph_form", lambda _: False)
+    tf.config.optimizer.set_experimental_options({"disable_meta_optimizer": True})
+    gc.disable()  # Tracing makes millions of objects, which it would sweep again and again.
+    yield
+    gc.enable()
+    tf.config.optimizer.set_experimental_options({"disable_meta_optimizer": False})
+
+
+@pytest.fixture
+def built_once(monkeypatch):
+    """A second `train` gets the first one's graphs, and its variables as it left them.
+
+    So whatever a checkpoint fails to put back is stale, and changes the result.
+    """
+    made = {}
+
+    def once(make, key=lambda *_: None):
+        def cached(*arguments):
+            if (name := (make, key(*arguments))) not in made:
+                made[name] = make(*arguments)
+            return made[name]
+
+        return cached
+
+    def build(recipe):
+        stages, recipe.networks = first_build(recipe)
+        return stages
+
+    real_build = VoiceRecipe.build
+    first_build = once(lambda recipe: (real_build(recipe), recipe.networks))
+    monkeypatch.setattr(VoiceRecipe, "build", build)
+    monkeypatch.setattr(fit, "join_cluster", once(fit.join_cluster))
+    monkeypatch.setattr(fit, "Average", once(fit.Average, lambda network, _: id(network)))
+    monkeypatch.setattr(fit, "StageRunner", once(fit.StageRunner, lambda stage, *_: stage.name))
 
 
 @pytest.fixture(scope="module")
@@ -60,6 +104,8 @@ def corpus(tmp_path_factory):
 def tiny(preset, **changes):
     """The preset as plain data, with its recipe whole and only its sizes and budget cut."""
     settings = shrunk(to_dict(load_hparams(preset)))
+    if settings["acoustic"] and preset not in WITH_VOCODER:
+        settings["stages"].pop("vocoder", None)
     for stage in settings["stages"].values():
         stage["share"] = 1
     budget = {"training.max_steps": STAGE_STEPS * len(settings["stages"])}
@@ -93,7 +139,7 @@ def spoiling_the_second_step():
 
 
 @pytest.mark.parametrize("preset", presets())
-def test_it_trains_rolls_back_resumes_is_used_and_exports(preset, corpus, tmp_path):
+def test_it_trains_rolls_back_resumes_is_used_and_exports(preset, corpus, tmp_path, built_once):
     settings, run, resumed = tiny(preset), tmp_path / "run", tmp_path / "resumed"
     train = trainer(settings, corpus, tmp_path)
     with spoiling_the_second_step():
@@ -121,7 +167,7 @@ def test_it_trains_rolls_back_resumes_is_used_and_exports(preset, corpus, tmp_pa
 @pytest.mark.parametrize("precision", ["mixed_float16", "mixed_bfloat16"])
 def test_tacotron_2_trains_in_mixed_precision(precision, corpus, tmp_path):
     settings = tiny("tacotron2", **{"training.precision": precision, "training.max_steps": 10})
-    settings["stages"] = {"acoustic": settings["stages"]["acoustic"]}
+    del settings["stages"]["vocoder"]
     trainer(settings, corpus, tmp_path)(tmp_path / "run", vocoder="none")
     assert not toy.records(tmp_path / "run", event="rollback")
     assert_every_stage_learnt(tmp_path / "run", settings, steps=10)
@@ -139,7 +185,11 @@ def assert_every_stage_learnt(run, settings, steps=STAGE_STEPS):
 def assert_speaks(run, model):
     speech = Voice.load(run).synthesize(TEXT)
     assert speech.audio.any()
-    audio = model.signatures["serving_default"](text=[TEXT])["audio"][0]
+    ids = read_voice(run).spec.symbols.ids([symbol for symbol, _ in speech.symbols])
+    signature = model.signatures["symbols_to_audio"]
+    shapes = signature.structured_input_signature[1]
+    zeros = {n: tf.zeros([size or 1 for size in s.shape], s.dtype) for n, s in shapes.items()}
+    audio = signature(**zeros | {"symbols": [ids], "pace": [1.0]})["audio"][0]
     np.testing.assert_allclose(audio, speech.audio, atol=1e-3)
 
 

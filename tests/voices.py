@@ -80,7 +80,6 @@ _LARGEST = {
     **dict.fromkeys(("window_frames", "reference_frames", "period_width", "scale_width"), 32),
     **dict.fromkeys(("accumulation", "scales"), 1),
     **dict.fromkeys(("clips_per_speaker", "held_out_speakers"), 2),
-    "periods": 3,
     "texture_widths": 4,
     "crop_frames": 16,
     "batch_size": 4,
@@ -149,6 +148,8 @@ def shrunk(settings):
 def _at_most(name, value):
     if isinstance(value, dict):
         return shrunk(value)
+    if name == "periods":
+        return value[:1]
     if name not in _LARGEST or value is None:
         return value
     if isinstance(value, list):

@@ -109,7 +109,7 @@ class Graphs:
     def has_horizon(self) -> bool:
         """Streams that a vocoder has to estimate need the whole sentence."""
         is_whole = set(self.vocoder.streams) <= set(self.acoustic.streams)
-        return getattr(self.acoustic, "has_horizon", False) and is_whole
+        return self.acoustic.has_horizon and is_whole
 
     def by_name(self, batch: int | None) -> dict[str, Graph]:
         """The methods of `voice.backend.Backend`."""
