@@ -1,6 +1,7 @@
 """Convolutions over long signals, in forms that a CPU runs fast and can differentiate.
 
-Shapes: B rows, T steps, K taps. Each function gives the type that it was given.
+Shapes: B rows, T steps, K taps. The products are formed in the type of `x` and `kernel`, and the
+result has that of `bias`.
 """
 
 import tensorflow as tf
@@ -16,7 +17,7 @@ def convolve(
 ) -> tf.Tensor:
     """[B, T, inputs] and [K, inputs, outputs] -> [B, T, outputs], with zeros beyond both ends."""
     taps, inputs, outputs = kernel.shape
-    rows, steps = tf.shape(x)[0], tf.shape(x)[1]
+    rows, steps, _ = tf.unstack(tf.shape(x))
     # A narrow layer makes several steps at once, each from its own shifted copy of the kernel.
     span = max(_LEAST_OUTPUTS // max(outputs, 8), 1) if taps > 1 else 1
     if span > 1:
@@ -25,12 +26,13 @@ def convolve(
     before = taps - 1 if causal else taps // 2
     margins, none = [before, taps + span - 2 - before], [0, 0]
     if dilation == 1:
-        y = tf.nn.conv2d(tf.expand_dims(x, 1), kernel[None], [1, span], [none, none, margins, none])
+        line = tf.reshape(x, [rows, 1, steps, inputs])  # LiteRT must be told the channels.
+        y = tf.nn.conv2d(line, kernel[None], [1, span], [none, none, margins, none])
     else:  # Laid out in lines of `dilation` steps, the taps lie one under another.
         x = tf.pad(tf.reshape(x, [rows, -1]), [none, [0, -steps % dilation * inputs]])
         lines = tf.reshape(x, [rows, -1, dilation, inputs])
         y = tf.nn.conv2d(lines, kernel[:, None], [span, 1], [none, margins, none, none])
-    y = tf.nn.bias_add(y, bias)  # Right after the convolution, TensorFlow fuses the two.
+    y = _biased(y, bias)  # Right after the convolution, TensorFlow fuses the two.
     if dilation > 1 and span > 1:
         y = tf.transpose(tf.reshape(y, [-1, dilation, span, outputs]), [0, 2, 1, 3])
     y = tf.reshape(y, [rows, -1, outputs])
@@ -48,7 +50,7 @@ def convolve_strided(x: tf.Tensor, kernel: tf.Tensor, bias: tf.Tensor, stride: i
     y = tf.concat(
         [tf.nn.conv2d(*pair, [1, stride], padding) for pair in zip(*parts, strict=True)], 3
     )
-    return tf.squeeze(tf.nn.bias_add(y, bias), 1)
+    return tf.squeeze(_biased(y, bias), 1)
 
 
 def upsample(x: tf.Tensor, kernel: tf.Tensor, bias: tf.Tensor, rate: int, skip: int) -> tf.Tensor:
@@ -58,14 +60,18 @@ def upsample(x: tf.Tensor, kernel: tf.Tensor, bias: tf.Tensor, rate: int, skip: 
     """
     taps, outputs, inputs = kernel.shape
     pieces = tf.matmul(x, tf.reshape(kernel, [taps * outputs, inputs]), transpose_b=True)
-    return tf.nn.bias_add(join_pieces(pieces, outputs, rate, skip), bias)
+    return _biased(join_pieces(pieces, outputs, rate, skip), bias)
 
 
 def join_pieces(pieces: tf.Tensor, channels: int, rate: int, skip: int) -> tf.Tensor:
     """[B, T, K * channels] -> [B, T * rate, channels]. Each piece starts `rate` steps later."""
-    rows, steps = tf.shape(pieces)[0], tf.shape(pieces)[1]
+    rows, steps, _ = tf.unstack(tf.shape(pieces))
     joined = tf.reshape(overlap_add(pieces, rate * channels), [rows, -1, channels])
     return _crop(joined, skip, steps * rate)
+
+
+def _biased(x: tf.Tensor, bias: tf.Tensor) -> tf.Tensor:
+    return tf.nn.bias_add(tf.cast(x, bias.dtype), bias)
 
 
 def _crop(x: tf.Tensor, start: int, steps: tf.Tensor) -> tf.Tensor:

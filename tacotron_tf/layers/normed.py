@@ -27,8 +27,8 @@ class Normed(Block):
         return self.kernel * (self.gain * tf.math.rsqrt(squares + 1e-30))
 
     def call(self, x: tf.Tensor) -> tf.Tensor:
-        values = (tf.cast(value, self.compute_dtype) for value in (x, self.folded(), self.bias))
-        return tf.cast(self._apply(*values), tf.float32)
+        x, kernel = (tf.cast(value, self.compute_dtype) for value in (x, self.folded()))
+        return self._apply(x, kernel, tf.convert_to_tensor(self.bias))
 
     def _apply(self, x: tf.Tensor, kernel: tf.Tensor, bias: tf.Tensor) -> tf.Tensor:
         raise NotImplementedError
@@ -62,3 +62,11 @@ def gate(x: tf.Tensor) -> tf.Tensor:
     """WaveNet's activation, which halves the channels."""
     signal, opening = tf.split(x, 2, axis=-1)
     return tf.tanh(signal) * tf.sigmoid(opening)
+
+
+def guided_gate(x: tf.Tensor, conditioning: NormedConv, guide: tf.Tensor) -> tf.Tensor:
+    """The gate of `x + conditioning(guide)`."""
+    # Left free, TensorFlow computes every layer's conditioning first, and holds gigabytes of it.
+    with tf.control_dependencies([x]):
+        guide = tf.identity(guide)
+    return gate(x + conditioning(guide))

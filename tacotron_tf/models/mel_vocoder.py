@@ -3,12 +3,14 @@
 import tensorflow as tf
 
 from tacotron_tf.layers.basic import Block, valid_steps
+from tacotron_tf.models.context import NetworkSettings
 from tacotron_tf.models.interfaces import Tensors
 
 
 class MelVocoder(Block):
     streams = ("mel",)
     context_frames: int | None
+    settings: NetworkSettings
 
     def complete(self, inputs: Tensors) -> dict[str, tf.Tensor]:
         return dict(inputs)

@@ -1,5 +1,6 @@
 import numpy as np
 import pytest
+import tensorflow as tf
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -45,3 +46,15 @@ def test_upsampling_adds_a_copy_of_the_kernel_for_each_step(taps, rate, skip):
         full[:, step * rate :][:, :taps] += np.einsum("bi,koi->bko", x[:, step], kernel)
     expected = full[:, skip : skip + 5 * rate] + bias
     np.testing.assert_allclose(upsample(x, kernel, bias, rate, skip), expected, atol=1e-5)
+
+
+def test_a_bias_sums_its_gradient_in_full_precision():
+    x, kernel, bias = (
+        tf.ones([1, 5000, 1], tf.bfloat16),
+        tf.ones([1, 1, 2], tf.bfloat16),
+        tf.ones(2),
+    )
+    with tf.GradientTape() as tape:
+        tape.watch(bias)
+        y = convolve(x, kernel, bias)
+    assert tape.gradient(y, bias).numpy().tolist() == [5000, 5000]

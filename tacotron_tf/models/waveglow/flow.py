@@ -4,7 +4,7 @@ import keras
 import tensorflow as tf
 
 from tacotron_tf.layers.basic import Block, Conv
-from tacotron_tf.layers.normed import NormedConv, gate
+from tacotron_tf.layers.normed import NormedConv, guided_gate
 from tacotron_tf.models.waveglow.settings import WaveGlowSettings
 
 _FIRST_GAIN = 16.0  # The first mix starts by bringing speech to about unit variance.
@@ -63,7 +63,7 @@ class Coupling(Block):
         for dilated, conditioning, output in zip(
             self.dilated, self.conditioning, self.outputs, strict=True
         ):
-            skip = output(gate(dilated(x * valid) + conditioning(guide)))
+            skip = output(guided_gate(dilated(x * valid), conditioning, guide))
             if output is not self.outputs[-1]:
                 residual, skip = tf.split(skip, 2, axis=-1)
                 x += residual

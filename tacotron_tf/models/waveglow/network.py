@@ -22,6 +22,8 @@ _HUM_FRAMES = 88
 
 
 class WaveGlow(MelVocoder):
+    settings: WaveGlowSettings
+
     def __init__(self, settings: WaveGlowSettings, context: Context) -> None:
         super().__init__()
         self.settings, self.hop = settings, context.mel.hop_size
@@ -107,7 +109,5 @@ class Upsampler(Block):
         self.bias = self.weight((channels,), "zeros")
 
     def call(self, mel: tf.Tensor) -> tf.Tensor:
-        x, kernel, bias = (
-            tf.cast(each, self.compute_dtype) for each in (mel, self.kernel, self.bias)
-        )
-        return tf.cast(upsample(x, kernel, bias, self.hop, 0), tf.float32)
+        mel, kernel = (tf.cast(value, self.compute_dtype) for value in (mel, self.kernel))
+        return upsample(mel, kernel, tf.convert_to_tensor(self.bias), self.hop, 0)

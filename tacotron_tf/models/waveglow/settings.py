@@ -1,10 +1,9 @@
 """WaveGlow's sizes. The defaults are the published ones."""
 
-import math
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
-from tacotron_tf.config import require, require_positive
+from tacotron_tf.config import require, require_at_least, require_positive
 from tacotron_tf.models.context import Context, NetworkSettings
 
 if TYPE_CHECKING:
@@ -34,9 +33,7 @@ class WaveGlowSettings(NetworkSettings):
         if self.mel_channels is not None:
             require_positive(self, "mel_channels")
         require(self.kernel % 2 == 1, f"kernel must be odd, not {self.kernel}.")
-        for name in ("early_size", "sigma", "denoise"):
-            value = getattr(self, name)
-            require(0 <= value < math.inf, f"{name} must be at least 0, not {value}.")
+        require_at_least(0, self, "early_size", "sigma", "denoise")
         for name in ("group", "early_size"):
             require(
                 getattr(self, name) % 2 == 0, f"{name} must be even, not {getattr(self, name)}."

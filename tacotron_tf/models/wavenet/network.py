@@ -9,7 +9,7 @@ import tensorflow as tf
 
 from tacotron_tf.layers.basic import Block
 from tacotron_tf.layers.noise import white_noise
-from tacotron_tf.layers.normed import NormedConv, gate
+from tacotron_tf.layers.normed import NormedConv, guided_gate
 from tacotron_tf.models.context import Context
 from tacotron_tf.models.interfaces import Tensors
 from tacotron_tf.models.mel_vocoder import MelVocoder, frame_numbers, masked
@@ -20,6 +20,7 @@ from tacotron_tf.models.wavenet.settings import WaveNetSettings
 
 
 class WaveNet(MelVocoder):
+    settings: WaveNetSettings
     context_frames = None  # Each sample depends on all that were drawn before it.
 
     def __init__(self, settings: WaveNetSettings, context: Context) -> None:
@@ -68,4 +69,4 @@ class Layer(Block):
         self.conditioning = NormedConv(guides, 2 * width)
 
     def call(self, x: tf.Tensor, guide: tf.Tensor) -> tf.Tensor:
-        return gate(self.dilated(x) + self.conditioning(guide))
+        return guided_gate(self.dilated(x), self.conditioning, guide)

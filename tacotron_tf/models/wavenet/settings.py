@@ -4,7 +4,7 @@ import math
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Literal
 
-from tacotron_tf.config import require, require_positive
+from tacotron_tf.config import require, require_at_least, require_positive
 from tacotron_tf.models.context import Context, NetworkSettings
 from tacotron_tf.models.upsampling import require_rates, require_whole_hop
 
@@ -32,7 +32,7 @@ class WaveNetSettings(NetworkSettings):
         if self.mel_channels is not None:
             require_positive(self, "mel_channels")
         require_rates(self.upsample_rates)
-        require(self.bins >= 2, f"bins must be at least 2, not {self.bins}.")
+        require_at_least(2, self, "bins")
         require(
             -math.inf < self.log_scale_floor <= -4,
             f"log_scale_floor must be -4 or less, not {self.log_scale_floor}.",

@@ -12,6 +12,7 @@ from tacotron_tf.audio.mel import log_mel
 from tacotron_tf.config import require
 from tacotron_tf.corpus.store import FeatureStore, Split
 from tacotron_tf.feeders.utterances import Utterances
+from tacotron_tf.models.mel_vocoder import MelVocoder
 from tacotron_tf.tasks.vocoders.settings import CropSettings
 from tacotron_tf.training.task import Batch, Outcome, Preview, Step, Task, Update
 
@@ -61,9 +62,8 @@ class VocoderTask(Task):
         self, settings: CropSettings, networks: Mapping[str, keras.Layer], store: FeatureStore
     ) -> None:
         self.settings, self.store, self.vocoder = settings, store, networks["vocoder"]
-        family = self.vocoder.settings.family if hasattr(self.vocoder, "settings") else None
         require(
-            family == settings.name,
+            isinstance(self.vocoder, MelVocoder) and self.vocoder.settings.family == settings.name,
             f"The task {settings.name} trains only a vocoder of that family. "
             "Set vocoder.family, or name the task that fits it.",
         )

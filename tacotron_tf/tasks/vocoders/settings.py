@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Literal
 
-from tacotron_tf.config import require
+from tacotron_tf.config import require, require_at_least
 from tacotron_tf.tasks.settings import TaskSettings
 
 if TYPE_CHECKING:
@@ -22,7 +22,7 @@ class CropSettings(TaskSettings):
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        require(self.crop_frames >= 8, f"crop_frames must be at least 8, not {self.crop_frames}.")
+        require_at_least(8, self, "crop_frames")
 
     @property
     def streams(self) -> tuple[str, ...]:  # type: ignore[override]
@@ -43,15 +43,14 @@ class HiFiGANTaskSettings(CropSettings):
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        require(self.scales >= 0, f"scales must be at least 0, not {self.scales}.")
+        require_at_least(0, self, "scales")
         require(self.mel_weight > 0 or self.judged, "mel_weight is 0, like every other weight.")
         require(0 <= self.ramp <= 1, f"ramp must lie in [0, 1], not {self.ramp}.")
         require(
             min(self.periods, default=self.scales) > 0,
             "periods must be above 0, and may be empty only if scales is above 0.",
         )
-        for name in ("period_width", "scale_width"):
-            require(getattr(self, name) >= 32, f"{name} must be at least 32.")
+        require_at_least(32, self, "period_width", "scale_width")
 
     @property
     def judged(self) -> bool:
