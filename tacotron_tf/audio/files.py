@@ -130,7 +130,7 @@ def _open_with_av(path: Path, start: float) -> Iterator[AudioSource]:
         import av
     except ImportError:
         raise AudioError(
-            f"{path} is M4A, AAC or WebM. To read it: pip install 'tacotron-tf[m4a]'."
+            f"{path} is M4A, AAC or WebM. To read it: pip install 'tacotron-tf[aac]'."
         ) from None
 
     def blocks(container: Any, stream: Any) -> Iterator[np.ndarray]:

@@ -68,7 +68,7 @@ def write_lessons(
     _write_summary(folder, clips=len(clips), **{n: _statistics(sums[n]) for n in PITCHES})
     store.save()
     for stream in (folder / "streams").iterdir():
-        streams.prune(stream.name, {clip.keys.get(stream.name) for clip in clips})
+        streams.prune(stream.name, {clip.keys.get(stream.name, "") for clip in clips})
     return store
 
 

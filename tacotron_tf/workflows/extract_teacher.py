@@ -29,7 +29,7 @@ class Teacher:
     def __init__(self, voice: StoredVoice, store: FeatureStore, kinds: Collection[str]) -> None:
         self._networks = load_networks(voice)
         self._model, self._store, self._kinds = self._networks[ACOUSTIC], store, kinds
-        streams = FastPitchTaskSettings.streams
+        streams: tuple[str, ...] = FastPitchTaskSettings.streams
         if isinstance(self._model, AttentionModel):
             streams = tuple(name for name in self._model.streams if name != "linear")
         pairs = self._readable(voice.spec)

@@ -29,8 +29,7 @@ def prepare(
     workers: int | None = None,
 ) -> FeatureStore:
     """Brings the store at `output` up to date with `inputs`, redoing only what changed."""
-    readers = [*hparams.networks.values(), *(stage.task for stage in hparams.stages.values())]
-    streams = frozenset(name for reader in readers for name in reader.streams)
+    streams = frozenset(name for each in hparams.stages.values() for name in hparams.streams(each))
     recipe = Recipe(hparams.mel, hparams.text, hparams.corpus, streams)
     options = replace(options or ReadingOptions(), needs_text=hparams.acoustic is not None)
     return prepare_by_recipe(inputs, output, recipe, options, workers)

@@ -134,6 +134,24 @@ def test_the_forks_fifth_column(lay_out, read, name, encoding, speaker, label):
     assert (entry.text, entry.speaker, entry.label) == ("Hello there.", speaker, label)
 
 
+@pytest.mark.parametrize(
+    "row",
+    [
+        "s.npy|m.npy|152.0|Well, yes.",
+        "s.npy\tm.npy\t1.52E+02\tWell, yes.",
+        's.npy,m.npy,152,"Well, yes."',
+        '"s.npy"|"m.npy"|"152"|"Well, yes."',
+    ],
+)
+def test_a_list_that_has_been_through_a_spreadsheet(lay_out, read, row):
+    (entry,), _ = read(lay_out({"train.txt": row, "s.npy": "", "m.npy": ""}))
+    assert (entry.text, entry.arrays.toolkit, len(entry.arrays.paths)) == (
+        "Well, yes.",
+        "keithito",
+        2,
+    )
+
+
 def test_lpc_features_train_without_their_recordings(tmp_path):
     folder, mel, rows = tmp_path / "training", MelSettings(16000, hop_size=160), []
     folder.mkdir()

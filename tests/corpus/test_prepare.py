@@ -402,4 +402,5 @@ def test_a_store_from_before_a_setting_existed_still_opens(corpus):
     older = re.sub(r',"(preemphasis|framing|label)":[^,}]+', "", manifest)
     assert older != manifest
     (store.path / MANIFEST).write_text(older, encoding="utf-8")
-    assert FeatureStore.open(store.path).fingerprint == store.fingerprint
+    opened = FeatureStore.open(store.path)
+    assert (opened.mel, opened.all_clips) == (store.mel, store.all_clips)

@@ -14,7 +14,8 @@ from tacotron_tf.corpus.layouts.source import Listing, Source
 from tacotron_tf.corpus.layouts.text_files import first_lines, tidy
 from tacotron_tf.errors import CorpusError
 
-_PIPES = Dialect("|", quoted=False)
+_FIRST_CELL = re.compile(r'\s*("?)[^|]*?\.(?:npy|pt)\1 *([|\t;,])', re.IGNORECASE)
+_NUMBER = re.compile(r"\d+(\.\d*)?(e\+?\d+)?", re.IGNORECASE)
 _STATISTICS = "pitch_char_stats__*.json"
 
 
@@ -23,7 +24,7 @@ def lists_arrays(source: Source, path: Path) -> bool:
     if source.options.layout != "auto":
         return False
     lines = first_lines(path)
-    names = [cells[0] for cells in map(_PIPES.split, lines) if len(cells) > 1 and _files(cells)]
+    names = [cells[0] for cells in map(_cells, lines) if len(cells) > 1 and _files(cells)]
     return len(names) > len(lines) / 4 and (
         any(_find(source, path, name) for name in names)
         or not any(source.finder.find(name, path.parent) for name in names)
@@ -31,7 +32,7 @@ def lists_arrays(source: Source, path: Path) -> bool:
 
 
 def read_array_list(source: Source, path: Path) -> Listing:
-    rows = [(n, _PIPES.split(line)) for n, line in source.rows(path) if line.lstrip()[0] != "#"]
+    rows = [(n, _cells(line)) for n, line in source.rows(path) if line.lstrip()[0] != "#"]
     shapes = Counter(_shape(cells) for _, cells in rows if _files(cells))
     if not shapes:
         raise CorpusError(f"No row of {path} names an array. Check its --encoding.")
@@ -45,7 +46,7 @@ def read_array_list(source: Source, path: Path) -> Listing:
     for number, cells in rows:
         names, value = _files(cells), dict(zip(roles, cells, strict=False))
         if len(names) != files or len(cells) != len(roles):
-            reason = f"Expected {len(roles)} columns parted by '|', of which {files} name arrays."
+            reason = f"Expected {len(roles)} columns, of which {files} name arrays."
             source.bad_row(path, number, "".join(cells[:1]), reason)
             continue
         paths = [_find(source, path, name) for name in names]
@@ -69,6 +70,12 @@ def read_array_list(source: Source, path: Path) -> Listing:
     )
 
 
+def _cells(line: str) -> list[str]:
+    """The scripts write pipes. A list that has been through a spreadsheet may have anything."""
+    quote, separator = match.groups() if (match := _FIRST_CELL.match(line)) else ("", "|")
+    return Dialect(separator, quoted=bool(quote) or separator != "|").split(line)
+
+
 def _files(cells: list[str]) -> list[str]:
     return list(takewhile(lambda cell: cell.lower().endswith(FEATURE_SUFFIXES), cells))
 
@@ -76,7 +83,7 @@ def _files(cells: list[str]) -> list[str]:
 def _shape(cells: list[str]) -> tuple[int, bool, int]:
     """How many arrays a row names, whether a count of frames follows them, and all its cells."""
     files = len(_files(cells))
-    return files, len(cells) > files + 1 and cells[files].isdigit(), len(cells)
+    return files, len(cells) > files and bool(_NUMBER.fullmatch(cells[files])), len(cells)
 
 
 def _find(source: Source, listed_in: Path, name: str) -> str:
