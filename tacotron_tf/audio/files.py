@@ -1,4 +1,4 @@
-"""Reading audio files: whatever libsndfile knows, and the rest through the `m4a` extra."""
+"""Reading audio files: whatever libsndfile knows, and the rest through the `aac` extra."""
 
 import contextlib
 import itertools

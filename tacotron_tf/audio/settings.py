@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Literal
 
-from tacotron_tf.config import require, require_positive
+from tacotron_tf.config import require, require_positive, require_rate
 
 LPC_RATE, LPC_HOP, LPC_WIDTH = 16000, 160, 20  # Fixed by LPCNet.
 
@@ -39,9 +39,7 @@ class MelSettings:
             f"high_hz must lie between low_hz ({self.low_hz:g}) and half the sample rate "
             f"({self.sample_rate / 2:g}), not {self.high_hz:g}.",
         )
-        require(
-            0 <= self.preemphasis < 1, f"preemphasis must lie in [0, 1), not {self.preemphasis}."
-        )
+        require_rate(self, "preemphasis")
 
     @property
     def frame_rate(self) -> float:

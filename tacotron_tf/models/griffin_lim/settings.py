@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Literal
 
-from tacotron_tf.config import require, require_positive
+from tacotron_tf.config import require_positive, require_rate
 from tacotron_tf.models.context import Context, NetworkSettings
 
 if TYPE_CHECKING:
@@ -22,7 +22,7 @@ class GriffinLimSettings(NetworkSettings):
 
     def __post_init__(self) -> None:
         require_positive(self, "iterations", "power")
-        require(0 <= self.momentum < 1, f"momentum must lie in [0, 1), not {self.momentum}.")
+        require_rate(self, "momentum")
 
     @property
     def streams(self) -> tuple[str, ...]:
