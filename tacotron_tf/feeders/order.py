@@ -7,6 +7,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
+# In a balanced epoch, or one clip under a misspelt name would fill half of it.
+MOST_REPEATS = 10
+
 
 @dataclass(frozen=True)
 class Pick:
@@ -52,13 +55,18 @@ class Order:
         return list(_number(self._cut(range(len(self.lengths))), 0))
 
     def _clips_of(self, epoch: int) -> list[int]:
-        """The speakers take turns, and each goes round their own clips from epoch to epoch."""
-        count, groups = len(self.lengths), self._groups
-        turns = range(epoch * count, (epoch + 1) * count)
-        if len(groups) < 2:
+        """Each speaker goes round their own clips, from one epoch to the next."""
+        count = len(self.lengths)
+        if len(self._groups) < 2:
             return list(range(count))
-        own = ((groups[turn % len(groups)], turn // len(groups)) for turn in turns)
-        return [clips[index % len(clips)] for clips, index in own]
+        chosen: list[int] = []
+        for served, clips in enumerate(sorted(self._groups, key=len)):
+            share = (count - len(chosen)) // (len(self._groups) - served)
+            share = min(share, MOST_REPEATS * len(clips))
+            chosen += (
+                clips[turn % len(clips)] for turn in range(epoch * share, (epoch + 1) * share)
+            )
+        return chosen
 
     @functools.cached_property
     def _groups(self) -> list[list[int]]:

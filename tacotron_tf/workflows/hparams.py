@@ -12,6 +12,7 @@ from tacotron_tf.errors import SettingsError, suggest
 from tacotron_tf.models.context import NetworkSettings
 from tacotron_tf.models.identity.settings import IdentitySettings
 from tacotron_tf.models.registry import AnyNetwork
+from tacotron_tf.models.speaker_encoder.settings import SpeakerEncoderSettings
 from tacotron_tf.tasks.registry import AnyTask
 from tacotron_tf.text.settings import TextSettings
 from tacotron_tf.training.settings import DataSettings, OptimizerSettings, TrainingSettings
@@ -37,7 +38,7 @@ class Hparams:
     stages: Mapping[str, StageSettings]  # In the order in which they run.
     acoustic: AnyNetwork | None = None
     vocoder: AnyNetwork | None = None
-    encoder: AnyNetwork | None = None  # A speaker encoder, which has a run of its own.
+    encoder: SpeakerEncoderSettings | None = None  # It has a run of its own.
     mel: MelSettings = field(default_factory=MelSettings)
     text: TextSettings = field(default_factory=TextSettings)
     corpus: CorpusSettings = field(default_factory=CorpusSettings)
@@ -69,7 +70,11 @@ class Hparams:
     @property
     def networks(self) -> dict[str, NetworkSettings]:
         """The voice's networks, by role."""
-        roles = {"acoustic": self.acoustic, "vocoder": self.vocoder, "encoder": self.encoder}
+        roles: dict[str, NetworkSettings | None] = {
+            "acoustic": self.acoustic,
+            "vocoder": self.vocoder,
+            "encoder": self.encoder,
+        }
         return {role: settings for role, settings in roles.items() if settings is not None}
 
     def streams(self, stage: StageSettings) -> set[str]:

@@ -137,7 +137,8 @@ class VoiceRecipe(Recipe):
     def _spec(self, trained: Sequence[str]) -> VoiceSpec:
         """An untrained vocoder is left out, so that Griffin-Lim speaks in its place."""
         store, settings = self._store, self._hparams.networks
-        roles = [role for role in settings if role != VOCODER or role in trained] or list(settings)
+        ready = {*trained, *(role for role in settings if not self.networks[role].weights)}
+        roles = [role for role in settings if role != VOCODER or role in ready] or list(settings)
         networks = {role: NetworkSpec(to_dict(settings[role]), store.mel) for role in roles}
         if self._sources.encoder:
             networks |= self._sources.encoder.spec.networks

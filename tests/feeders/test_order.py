@@ -4,7 +4,7 @@ from itertools import islice, takewhile
 from hypothesis import given
 from hypothesis import strategies as st
 
-from tacotron_tf.feeders.order import GroupedOrder, Order
+from tacotron_tf.feeders.order import MOST_REPEATS, GroupedOrder, Order
 
 orders = st.builds(
     Order,
@@ -52,10 +52,18 @@ def test_speakers_share_each_epoch_equally_and_no_clip_is_passed_over(speakers, 
     order = Order([1] * len(speakers), size, speakers=speakers)
     served = Counter(speakers[clip] for clips in epoch(order, number) for clip in clips)
     assert served.keys() == set(speakers)
-    assert max(served.values()) - min(served.values()) <= 1
+    for speaker, share in served.items():
+        most = MOST_REPEATS * speakers.count(speaker)
+        assert share == most or max(served.values()) - 1 <= share < most
     assert served.total() == len(speakers)
     over_time = {clip for later in range(5) for clips in epoch(order, later) for clip in clips}
     assert len(over_time) == len(speakers)
+
+
+def test_a_stray_clip_does_not_flood_an_epoch():
+    batches = epoch(Order([1] * 201, 8, speakers=[0] * 150 + [1] * 50 + [2]), 0)
+    served = Counter(clip for clips in batches for clip in clips)
+    assert (served[200], sum(served[clip] for clip in range(150, 200))) == (10, 95)
 
 
 @given(st.lists(st.integers(3, 7), min_size=4, max_size=9), st.integers(2, 3), st.integers(2, 4))

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Literal
 
-from tacotron_tf.config import require, require_positive
+from tacotron_tf.config import require, require_at_least, require_positive
 
 
 @dataclass(frozen=True)
@@ -47,7 +47,7 @@ class StyleSettings(ReferenceEncoderSettings):
     def __post_init__(self) -> None:
         super().__post_init__()
         require_positive(self, "token_width", "heads", "attention_width")
-        require(self.tokens >= 0, f"tokens must be at least 0, not {self.tokens}.")
+        require_at_least(0, self, "tokens")
         require(
             self.attention_width % self.heads == 0,
             f"attention_width must be a multiple of the {self.heads} heads.",
@@ -67,7 +67,7 @@ class IdentitySettings:
     style: StyleSettings | None = None
 
     def __post_init__(self) -> None:
-        require(self.embedding >= 0, f"embedding must be at least 0, not {self.embedding}.")
+        require_at_least(0, self, "embedding")
         require(
             not (self.voice_print and (self.style or self.embedding)),
             "voice_print cannot be joined with style or with a speaker encoder. Choose one.",

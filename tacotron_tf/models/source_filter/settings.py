@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
-from tacotron_tf.config import require, require_positive
+from tacotron_tf.config import require, require_at_least, require_positive
 from tacotron_tf.layers.settings import StackSettings
 from tacotron_tf.models.context import Context, NetworkSettings
 
@@ -26,8 +26,7 @@ class SourceFilterSettings(NetworkSettings):
 
     def __post_init__(self) -> None:
         require_positive(self, "width", "bursts")
-        for name in ("bands", "phase_bands"):
-            require(getattr(self, name) >= 3, f"{name} must be at least 3.")
+        require_at_least(3, self, "bands", "phase_bands")
         require(self.stack.kind == "convolution", "stack.kind must be convolution, to stream.")
 
     @property

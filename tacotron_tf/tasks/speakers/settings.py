@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal
 
-from tacotron_tf.config import require, require_positive
+from tacotron_tf.config import require, require_at_least, require_positive
 from tacotron_tf.models.identity.settings import ReferenceEncoderSettings
 from tacotron_tf.tasks.settings import TaskSettings
 from tacotron_tf.tasks.tacotron.settings import TacotronTaskSettings
@@ -49,8 +49,7 @@ class AugmentationSettings:
             all(0.5 <= warp <= 2 and warp != 1 for warp in self.warps),
             "warps must each lie from 0.5 to 2, and differ from 1.",
         )
-        for name in ("masked_bands", "tilt"):
-            require(getattr(self, name) >= 0, f"{name} must be at least 0.")
+        require_at_least(0, self, "masked_bands", "tilt")
 
 
 @dataclass(frozen=True)
@@ -73,7 +72,7 @@ class SpeakerEncoderTaskSettings(TaskSettings):
 
     def __post_init__(self) -> None:
         require_positive(self, "crop_frames")
-        require(self.clips_per_speaker >= 2, "clips_per_speaker must be at least 2.")
+        require_at_least(2, self, "clips_per_speaker")
         require(
             self.held_out_speakers == 0 or self.held_out_speakers >= 2,
             "held_out_speakers must be at least 2, or 0 for no validation.",

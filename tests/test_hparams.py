@@ -1,0 +1,16 @@
+import pytest
+
+from tacotron_tf.errors import SettingsError
+from tacotron_tf.workflows.hparams import load_hparams
+
+
+def test_a_file_that_extends_a_preset_changes_only_what_it_names(tmp_path):
+    path = tmp_path / "mine.yaml"
+    path.write_text("extends: tacotron_print_small\nacoustic: {identity: {voice_print: {size: 8}}}")
+    same = load_hparams("tacotron_print_small", {"acoustic.identity.voice_print.size": 8})
+    assert load_hparams(str(path)) == same != load_hparams("tacotron_print_small")
+    assert same.stages == load_hparams("tacotron2_small").stages
+
+    path.write_text("extends: fastpich")
+    with pytest.raises(SettingsError, match="Did you mean 'fastpitch'"):
+        load_hparams(str(path))
