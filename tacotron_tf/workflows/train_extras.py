@@ -31,8 +31,8 @@ def check_extras(
 def read_extras(
     run: Run, hparams: Hparams, noise: str | None, rooms: str | None, unpaired: str | None
 ) -> Extras:
-    references = _path(unpaired)
-    return Extras(_path(noise), _path(rooms), references and _prepared(references, run, hparams))
+    references = _prepared(path, run, hparams) if (path := _path(unpaired)) else None
+    return Extras(_path(noise), _path(rooms), references)
 
 
 def _path(name: str | None) -> Path | None:

@@ -25,7 +25,8 @@ def embedding_plot(embeddings: np.ndarray, labels: Sequence[str], caption: str) 
     figure = Figure(figsize=(8, 6), layout="constrained")
     axes = figure.subplots()
     for name in dict.fromkeys(labels):
-        axes.scatter(*points[np.equal(labels, name)].T, s=14)
+        x, y = points[np.equal(labels, name)].T
+        axes.scatter(x, y, s=14)
     names = [name.replace("$", r"\$") for name in dict.fromkeys(labels)]
     figure.legend(axes.collections, names, loc="outside right center")
     axes.set(xticks=[], yticks=[])
