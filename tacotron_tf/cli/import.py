@@ -44,7 +44,7 @@ def run(values: flags.FlagValues) -> None:
         "Name the checkpoint with --input, and a new folder with --output.",
     )
     overrides = parse_overrides(",".join(values.hparams))
-    files = {name: Path(values[name].value).expanduser() for name in _FILES if values[name].value}
+    files = {name: Path(path).expanduser() for name in _FILES if (path := values[name].value)}
 
     from tacotron_tf.workflows.import_checkpoint import ImportRequest, import_checkpoint
 

@@ -9,7 +9,11 @@ from tacotron_tf.importers.checkpoint import Checkpoint
 from tacotron_tf.importers.network import LJ_SPEECH_PITCH, Imported, assumed_mel, mel_recipe
 from tacotron_tf.importers.transfer import Transfer
 from tacotron_tf.layers.settings import StackSettings
-from tacotron_tf.models.fastpitch.settings import FastPitchSettings, PredictorSettings
+from tacotron_tf.models.fastpitch.settings import (
+    AlignerSettings,
+    FastPitchSettings,
+    PredictorSettings,
+)
 from tacotron_tf.text.nvidia.options import text_settings
 from tacotron_tf.text.settings import TextSettings
 from tacotron_tf.voice.spec import ACOUSTIC
@@ -38,6 +42,7 @@ def convert(checkpoint: Checkpoint) -> Imported:
         predictors=PredictorSettings(hidden, move.count("duration_predictor.layers"), kernel),
         energy=move.has("energy_"),
         learn_alignment=move.has("attention."),
+        aligner=AlignerSettings(mel_offset=0),
         rounding="lengths",
     )
 

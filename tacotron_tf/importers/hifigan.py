@@ -14,7 +14,10 @@ TITLE = "HiFi-GAN"
 CONFIG_KEY = "upsample_rates"
 
 # Strides and dilations leave no trace in the weights. These are the published ones, by kernels.
-_DILATIONS = {(3, 7, 11): [[1, 3, 5]] * 3, (3, 5, 7): [[1, 2], [2, 6], [3, 12]]}
+_DILATIONS: dict[tuple[int, ...], list[list[int]]] = {
+    (3, 7, 11): [[1, 3, 5]] * 3,
+    (3, 5, 7): [[1, 2], [2, 6], [3, 12]],
+}
 
 
 def recognises(checkpoint: Checkpoint) -> bool:

@@ -84,7 +84,7 @@ def test_a_changed_symbol_table_must_be_given(imported, tmp_path, capsys):
 def test_the_originals_heteronyms_are_found_near_the_checkpoint(imported, tmp_path):
     (tmp_path / "cmudict").mkdir()
     (tmp_path / "cmudict" / "heteronyms").write_text("number\n")
-    assert read_voice(imported(checkpoints.fastpitch(1.1))).spec.text.nvidia.words == ("number",)
+    assert "number" in read_voice(imported(checkpoints.fastpitch(1.1))).spec.text.nvidia.words
 
 
 def test_refusals(imported):
@@ -125,7 +125,7 @@ def test_it_fine_tunes_with_its_own_symbols_and_vocoder(imported, tmp_path, stat
 @pytest.mark.slow
 def test_it_teaches_extract(imported, tmp_path):
     folder, corpus = imported(checkpoints.tacotron2()), write_corpus(tmp_path / "ann")
-    run("extract", "--teacher", folder, "--input", corpus, "--output", tmp_path / "taught")
+    run("extract", "--voice", folder, "--input", corpus, "--output", tmp_path / "taught")
     store = FeatureStore.open(tmp_path / "taught")
     assert store.symbols.symbols == NVIDIA_SYMBOLS
     for clip in store.clips("train"):

@@ -85,7 +85,7 @@ def test_the_originals_dictionary_overrules_ours(tmp_path):
     (tmp_path / "cmudict").write_text(
         "CAT  K AE1 T\nDOG  D AA1 G\nFISH  F IH1 SH\nFISH(1)  F IY1\n"
     )
-    (tmp_path / "heteronyms").write_text("number\nCat\n")
+    (tmp_path / "heteronyms").write_text("number\nCat\ndog days\n")
     words = tuple(dictionary_changes(tmp_path / "cmudict", tmp_path / "heteronyms"))
     symbols = read("cat dog fish number", V2, version=1.1, arpabet=True, words=words)
     assert symbols == "@K@AE1@T @D@AA1@G fish number"

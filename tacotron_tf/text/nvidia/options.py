@@ -16,6 +16,8 @@ _SYMBOL_SETS = {
     "english_basic": (),
     "english_basic_lowercase": (*"_-!'\"(),.:;? ", *string.ascii_lowercase, *NVIDIA_PHONEMES),
 }
+# The commonest words that had several pronunciations in CMUdict 0.7b, and so stayed in letters.
+_ONCE_AMBIGUOUS = ("of", "one")
 
 
 def text_settings(version: float, options: Mapping[str, Any]) -> dict[str, Any]:
@@ -37,15 +39,16 @@ def text_settings(version: float, options: Mapping[str, Any]) -> dict[str, Any]:
 
 def dictionary_changes(cmudict: Path | None, heteronyms: Path | None) -> list[str]:
     """`NvidiaText.words`: how NVIDIA's two files differ from the dictionary that we ship."""
-    changes: dict[str, tuple[str, ...]] = {}
+    changes: dict[str, tuple[str, ...]] = {} if cmudict else dict.fromkeys(_ONCE_AMBIGUOUS, ())
     if cmudict:
         theirs, ours = _entries(_read_cmudict(cmudict)), _entries(dictionary.lines())
         for word in sorted(theirs.keys() | ours.keys()):
             if (sounds := _sole(theirs.get(word))) != _sole(ours.get(word)):
                 changes[word] = sounds
     if heteronyms:
-        # The original lowers each word before it looks, so entries with capitals never count.
-        changes |= {word: () for line in read_lines(heteronyms) if (word := line.strip()).islower()}
+        # The original lowers each word before it looks, so capitals and phrases never match.
+        listed = map(str.strip, read_lines(heteronyms))
+        changes |= {word: () for word in listed if re.fullmatch("[a-z']+", word)}
     return [" ".join((word, *sounds)) for word, sounds in changes.items()]
 
 
