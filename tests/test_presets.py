@@ -8,6 +8,7 @@ import gc
 import shutil
 from unittest import mock
 
+import keras
 import numpy as np
 import pytest
 import soundfile
@@ -84,6 +85,8 @@ def built_once(monkeypatch):
     real_build = VoiceRecipe.build
     first_build = once(lambda recipe: (real_build(recipe), recipe.networks))
     monkeypatch.setattr(VoiceRecipe, "build", build)
+    # Seeding again would empty TensorFlow's cache of kernels.
+    monkeypatch.setattr(keras.utils, "set_random_seed", once(keras.utils.set_random_seed))
     monkeypatch.setattr(fit, "join_cluster", once(fit.join_cluster))
     monkeypatch.setattr(fit, "Average", once(fit.Average, lambda network, _: id(network)))
     monkeypatch.setattr(fit, "StageRunner", once(fit.StageRunner, lambda stage, *_: stage.name))

@@ -21,7 +21,11 @@ from tacotron_tf.workflows.export import export
 from tests.backends.test_saved_model import call, operations, options
 from tests.voices import MEL, MEL_16K, folder_of, recording, voice_of
 
-TEXTS = ["Hi.", "A zorblat ate some pies.", "The long and winding road runs on and on and on."]
+TEXTS = [
+    "Hello there.",
+    "A zorblat ate some pies.",
+    "The long and winding road runs on and on and on.",
+]
 slow = pytest.mark.slow
 
 
@@ -55,7 +59,7 @@ def test_a_tacotron_gives_the_librarys_frames_in_a_padded_batch(kind):
     assert (made["frames"][3], made["status"][3]) == (0, b"empty")
     for index, text in enumerate(TEXTS):
         expected = getattr(voice_of(kind).synthesize(text, seed=seeds[index]), stream)
-        assert made["frames"][index] == len(expected) >= 2 * 45  # Steps of two frames.
+        assert made["frames"][index] == len(expected) >= 2 * 50  # Steps of two frames.
         np.testing.assert_allclose(made[stream][index, : len(expected)], expected, atol=1e-3)
 
     spoken = call(model, "serving_default", text=["Hi. Oh.", ""])
