@@ -94,7 +94,7 @@ class Graphs:
         return cls(spec, named[ACOUSTIC], vocoder, named.get(ENCODER))
 
     @property
-    def identity(self) -> dict[str, int]:
+    def identity(self) -> Mapping[str, int]:
         """The width of each input that says who speaks, or how, beside `speaker`."""
         acoustic = self.spec.networks[ACOUSTIC]
         identity = from_dict(IdentitySettings, acoustic.settings.get("identity", {}))

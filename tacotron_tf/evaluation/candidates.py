@@ -67,7 +67,8 @@ def _checkpoint_voice(spec: VoiceSpec, folder: Path, step: int) -> tuple[Voice, 
     from tacotron_tf.training.flat import FlatWeights
 
     record, tensors = Checkpoints(folder).read(step)
-    roles = [role for role in spec.networks if role != VOCODER or role in record.state.trained]
+    # A speaker encoder is in no checkpoint, and is needed only for references.
+    roles = [ACOUSTIC, *({VOCODER} & spec.networks.keys() & set(record.state.trained))]
     spec = dataclasses.replace(spec, networks={role: spec.networks[role] for role in roles})
     networks = {role: build_network(spec, net, role) for role, net in spec.networks.items()}
     assign_weights(

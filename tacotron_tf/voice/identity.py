@@ -70,7 +70,7 @@ class Identity:
             )
         from tacotron_tf.voice.reference import read_reference  # SciPy is slow to import.
 
-        inputs = {}
+        inputs: dict[str, np.ndarray] = {}
         if "reference" in self._widths:
             mel = read_reference(path, self._spec.mel)
             inputs |= {"reference": mel[None], "reference_frames": row(len(mel))}

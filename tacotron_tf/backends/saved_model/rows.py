@@ -72,7 +72,8 @@ class RowOptions:
 
     def _follow(self, audio: tf.Tensor) -> tuple[Tensors, tf.Tensor]:
         """The inputs that stand for recordings, and how many frames of speech each has."""
-        spec, inputs = self._graphs.spec, {}
+        spec = self._graphs.spec
+        inputs: dict[str, tf.Tensor] = {}
         if "reference" in self._widths:
             heard = hear(audio, spec.mel.sample_rate, spec.mel)
             inputs |= {"reference": heard["mel"], "reference_frames": heard["frames"]}
