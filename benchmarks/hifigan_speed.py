@@ -72,7 +72,7 @@ def main() -> None:
     tf.config.threading.set_inter_op_parallelism_threads(options.threads)
     with tempfile.TemporaryDirectory() as folder:
         ratios = [compare(preset, options, Path(folder)) for preset in options.presets]
-    sys.exit(min(ratios) < 1)
+    sys.exit(1 if min(ratios) < 1 else 0)
 
 
 if __name__ == "__main__":

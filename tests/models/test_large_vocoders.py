@@ -167,6 +167,16 @@ class TestWaveNet:
         moved = np.flatnonzero(np.abs(plain - changed).max(axis=1) > 1e-6)
         assert moved.tolist() == list(range(14, 14 + settings.memory))
 
+    def test_a_sentence_starts_as_if_after_long_silence(self, settings):
+        vocoder = build(settings)
+        x, guide = (
+            vocoder.head.embed(tf.zeros([1, 20])),
+            tf.ones([1, 20, vocoder.conditioner.channels]),
+        )
+        for layer in vocoder.layers:
+            gated = layer(x, guide).numpy()[0]
+            np.testing.assert_allclose(gated[0], gated[-1], atol=1e-6)
+
     def test_cached_generation_equals_the_full_pass(self, settings):
         vocoder, mel = build(settings), normal(2, 10, BANDS)
         audio = generate(settings, mel, seed=[3, 4])

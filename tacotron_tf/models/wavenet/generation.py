@@ -22,7 +22,7 @@ class Generation:
     """Holds the network's weights, folded once and arranged for single steps."""
 
     def __init__(self, network: "WaveNet") -> None:
-        self._head, self._width = network.head, network.settings.width
+        self._head = network.head
         self._dilations = np.array(network.settings.dilations, np.int32)
         self._ring_starts = np.cumsum(self._dilations, dtype=np.int32) - self._dilations
         layers = network.layers
@@ -52,10 +52,21 @@ class Generation:
             sample, rings = self._step(time, sample, rings, *given)
             return time + 1, sample, rings, samples.write(time, sample)
 
-        rings = tf.zeros([self._dilations.sum(), rows, self._width])
-        start = (0, tf.zeros([rows]), rings, tf.TensorArray(tf.float32, count))
+        silence = tf.zeros([rows])
+        start = (0, silence, self._settled(silence, guide[:, 0]), tf.TensorArray(tf.float32, count))
         *_, samples = tf.while_loop(lambda time, *_: time < count, advance, start)
         return tf.transpose(samples.stack())
+
+    def _settled(self, sample: tf.Tensor, guide: tf.Tensor) -> tf.Tensor:
+        """The rings, had this sample, [B], and this guide, [B, C], always been the input."""
+        x, inputs = self._head.embed(sample), []
+        kernels = tf.unstack(self._past + tf.stack(self._present))
+        for kernel, rest in zip(
+            kernels, tf.unstack(guide @ self._guiding + self._biases), strict=True
+        ):
+            inputs.append(x)
+            x = (x + gate(x @ kernel + rest)) * HALF_POWER
+        return tf.gather(tf.stack(inputs), np.repeat(np.arange(len(inputs)), self._dilations))
 
     def _step(
         self, time: tf.Tensor, sample: tf.Tensor, rings: tf.Tensor, *given: tf.Tensor

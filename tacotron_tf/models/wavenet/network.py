@@ -69,4 +69,8 @@ class Layer(Block):
         self.conditioning = NormedConv(guides, 2 * width)
 
     def call(self, x: tf.Tensor, guide: tf.Tensor) -> tf.Tensor:
-        return guided_gate(self.dilated(x), self.conditioning, guide)
+        # The past is taken to be like the first step: long silence. Zeros in its place are a state
+        # that no loss covers, and would open each sentence with a click.
+        first = x[:, :1]
+        heard = self.dilated(x - first) + first @ tf.reduce_sum(self.dilated.folded(), 0)
+        return guided_gate(heard, self.conditioning, guide)

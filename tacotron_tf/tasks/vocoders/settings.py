@@ -25,7 +25,7 @@ class CropSettings(TaskSettings):
         require_at_least(8, self, "crop_frames")
 
     @property
-    def streams(self) -> tuple[str, ...]:  # type: ignore[override]
+    def streams(self) -> tuple[str, ...]:
         return ("waveform", self.source)
 
 
