@@ -81,7 +81,7 @@ def _read_array(path: Path) -> np.ndarray:
     try:
         # Mapping checks the header's shape against the file's size before any memory is taken.
         return np.array(np.lib.format.open_memmap(path, "r"))
-    except (ValueError, SyntaxError, tokenize.TokenError) as error:
+    except (ValueError, TypeError, OverflowError, SyntaxError, tokenize.TokenError) as error:
         raise AudioError(
             f"{path} is not a whole .npy file of numbers. Write it with numpy.save."
         ) from error
