@@ -8,12 +8,11 @@ acoustic:
   embedding: 128
   encoder: {layers: 3, kernel: 5, width: 128, dropout: 0.1}
   decoder:
-    frames_per_step: 4
+    frames_per_step: 3
     prenet: {widths: [96, 48], dropout: 0.5}
-    dropout_at_synthesis: true
     cell: lstm
     attention_cell_width: 128
-    attention: {width: 48, location_filters: 16, location_kernel: 11, sharpness: 1.5}
+    attention: {width: 48, location_filters: 16, location_kernel: 11, sharpness: 2.0}
     width: 192
     layers: 1
     stop_token: true

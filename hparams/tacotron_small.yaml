@@ -9,12 +9,11 @@ acoustic:
   prenet: {widths: [128, 96], dropout: 0.1}
   encoder: {bank: 5, bank_channels: 48, projection: 96, highways: 2, width: 64}
   decoder:
-    frames_per_step: 4
+    frames_per_step: 3
     prenet: {widths: [96, 48], dropout: 0.5}
-    dropout_at_synthesis: true
     cell: gru
     attention_cell_width: 128
-    attention: {width: 48, location_filters: 16, location_kernel: 11, sharpness: 1.5}
+    attention: {width: 48, location_filters: 16, location_kernel: 11, sharpness: 2.0}
     width: 160
     layers: 2
     stop_token: true
