@@ -82,6 +82,25 @@ def test_without_teacher_forcing_the_recording_is_not_heard(context):
     assert difference(1.0) > 0.01
 
 
+def test_a_forced_row_hears_only_itself_and_the_others_hear_the_recording(context):
+    model, seed = build("tacotron2", context), tf.constant([1, 2])
+    predict = tf.function(lambda batch: model.predict(batch, seed, None, 0.75), autograph=False)
+    batch = inputs(*[SHORT] * 4) | {"frames": tf.fill([4], 9), "durations": tf.fill([4, 3], 3)}
+    usual = predict(batch | {"mel": tf.zeros([4, 9, 80])})
+    louder = predict(batch | {"mel": tf.ones([4, 9, 80])})
+    retimed = predict(
+        batch | {"mel": tf.zeros([4, 9, 80]), "durations": tf.constant([[1, 1, 7]] * 4)}
+    )
+
+    def changed(out):
+        return np.abs(out["coarse"] - usual["coarse"]).max(axis=(1, 2)) > 0
+
+    forced = usual["forced"].numpy() == 1
+    assert forced.sum() == 3
+    np.testing.assert_array_equal(changed(louder), ~forced)
+    np.testing.assert_array_equal(changed(retimed), forced)
+
+
 def test_dropout_at_synthesis_follows_the_seed(speak):
     np.testing.assert_array_equal(speak(SHORT)["mel"], speak(SHORT)["mel"])
     assert np.abs(speak(SHORT)["mel"] - speak(SHORT, seed=1)["mel"]).max() > 1e-3
@@ -104,7 +123,7 @@ def test_attention_keeps_to_its_window(speak):
 
 def test_the_stop_token_counts_only_near_the_end_and_keeps_its_own_frame(context):
     model = build("tacotron2_small", context, **{"acoustic.decoder.attention.window": 1})
-    model.decoder.stop_projection.bias.assign([-50.0, 50.0, 50.0, 50.0])
+    model.decoder.stop_projection.bias.assign([-50.0, 50.0, 50.0])
     model.decoder.attention.score_projection.kernel.assign(np.zeros((1, 12, 1)))  # It stays put.
     out = speaker(model)(SHORT, LONG)
     assert out["stopped"].tolist() == [True, False]

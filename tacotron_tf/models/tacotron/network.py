@@ -85,7 +85,8 @@ class AttentionModel(Block, abc.ABC):
         """Follows a recording's features. With no seed, all dropout is off and it is repeatable.
 
         Gives the streams, `coarse` features from before the post-net, `alignment` [B, T, L],
-        `stop` log-odds [B, T + OVERRUN_FRAMES, 1], and the encoder's `memory` [B, L, C].
+        `stop` log-odds [B, T + OVERRUN_FRAMES, 1], the encoder's `memory` [B, L, C], and
+        `forced` [B], which is 1 for a row whose attention was.
         `teacher_forcing` is the chance that a step hears the recording and not itself.
         `attention_forcing` is the chance that a row hears only itself, and is kept in time by
         reading the text at the batch's `durations` (Dou et al., 2019).
@@ -100,10 +101,9 @@ class AttentionModel(Block, abc.ABC):
         heard = tf.minimum(heard[None], tf.maximum(batch["frames"] - 1, 0)[:, None])  # [B, S - 1]
         previous = tf.pad(tf.gather(envelope, heard, batch_dims=1), [[0, 0], [1, 0], [0, 0]])
         previous = swap_time(previous)  # [S, B, F]
-        forced, chance = None, teacher_forcing
+        forced, chance, chosen = None, teacher_forcing, tf.zeros_like(features[:, 0, :1])
         if seed is not None and attention_forcing:
-            coins = tf.random.stateless_uniform([tf.shape(features)[0], 1], branch(seed, "coins"))
-            chosen = tf.cast(coins < attention_forcing, tf.float32)  # [B, 1]
+            chosen = _choose_rows(tf.shape(features)[0], attention_forcing, branch(seed, "rows"))
             forced = chosen * _shares(batch["durations"], tf.shape(previous)[0], r)
             chance = (1 - chosen) * (1.0 if chance is None else chance)
         if seed is not None and chance is not None:
@@ -113,7 +113,7 @@ class AttentionModel(Block, abc.ABC):
         decoded = self.decoder.follow(text, previous, forced, branch(seed, "decoder"))
         stop = _by_frame(decoded.stop, 1)[:, : longest + OVERRUN_FRAMES]
         out = self._finish(text, decoded, batch["frames"], longest, f0, seed)
-        return out | {"stop": stop, "memory": text.memory}
+        return out | {"stop": stop, "memory": text.memory, "forced": chosen[:, 0]}
 
     def scaled(self, features: tf.Tensor) -> tf.Tensor:
         return (features - self.settings.feature_mean) / self.settings.feature_scale
@@ -165,6 +165,12 @@ def attention_durations(alignment: tf.Tensor, frames: tf.Tensor) -> tf.Tensor:
     """[B, T, L] -> int32 [B, L]: how many of each row's frames peak on each symbol."""
     peaks = tf.one_hot(tf.argmax(alignment, axis=-1), tf.shape(alignment)[2])
     return tf.cast(tf.reduce_sum(peaks * valid_steps(frames, peaks), axis=1), tf.int32)
+
+
+def _choose_rows(rows: tf.Tensor, share: float, seed: tf.Tensor) -> tf.Tensor:
+    """[B, 1]: 1 for that share of the rows, as nearly as they divide, and else 0."""
+    draws = (tf.random.stateless_uniform([], seed) + tf.linspace(0.0, 1.0, rows + 1)[:-1]) % 1
+    return tf.cast(draws < share, tf.float32)[:, None]
 
 
 def _shares(durations: tf.Tensor, steps: tf.Tensor, r: int) -> tf.Tensor:

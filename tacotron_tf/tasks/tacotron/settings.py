@@ -48,8 +48,8 @@ class TacotronTaskSettings(TaskSettings):
     def __post_init__(self) -> None:
         super().__post_init__()
         require_positive(self, "priority_hz", "guide_width", "alignment_patience")
+        require_rate(self, "attention_forcing")
         forcing = self.attention_forcing
-        require(0 <= forcing <= 1, f"attention_forcing must lie in [0, 1], not {forcing}.")
         require(
             not forcing or self.guide == "durations", "attention_forcing needs guide=durations."
         )

@@ -69,7 +69,7 @@ class TacotronTask(Task):
             errors = tf.nn.sigmoid_cross_entropy_with_logits(_stops(batch, out), out["stop"])
             judged = tf.where(batch["frames"] > 0, batch["frames"] + OVERRUN_FRAMES, 0)
             losses["stop"] = masked_mean(errors, valid_steps(judged, errors), settings.stop_weight)
-        return losses | self._attention_losses(batch, out["alignment"], frames)
+        return losses | self._attention_losses(batch, out, frames)
 
     def advice(self, figures: Mapping[str, float], step: int) -> str | None:
         score, goal = figures["alignment"], self.settings.alignment_goal
@@ -116,10 +116,8 @@ class TacotronTask(Task):
 
         return for_one_clip(run, self.examples("train"))
 
-    def _attention_losses(
-        self, batch: Batch, weights: tf.Tensor, frames: tf.Tensor
-    ) -> dict[str, Loss]:
-        settings, table = self.settings, self.store.symbols
+    def _attention_losses(self, batch: Batch, out: Batch, frames: tf.Tensor) -> dict[str, Loss]:
+        settings, table, weights = self.settings, self.store.symbols, out["alignment"]
         if settings.guide == "durations":
             strayed = alignment.off_durations(weights, batch["durations"])
         else:
@@ -129,10 +127,11 @@ class TacotronTask(Task):
         spoken = tf.gather([float(not table.is_pause(s)) for s in table.symbols], batch["symbols"])
         spoken *= valid_steps(batch["lengths"], spoken)[..., 0]
         scores = alignment.alignment_score(weights, batch["frames"], spoken)
-        clips = tf.reduce_sum(tf.cast(batch["frames"] > 0, tf.float32))
+        # Attention that is told where it stands would look sure of any text.
+        judged = tf.cast(batch["frames"] > 0, tf.float32) * (1 - out["forced"])
         return {
             "guide": masked_mean(strayed, frames, settings.guide_weight),
-            "alignment": Loss(tf.reduce_sum(scores), clips, weight=0.0),
+            "alignment": Loss(tf.reduce_sum(scores * judged), tf.reduce_sum(judged), weight=0.0),
         }
 
 
