@@ -37,10 +37,10 @@ class Reader:
         self, attention: Attention, memory: tf.Tensor, valid: tf.Tensor, sharpness: float = 1.0
     ) -> None:
         """`memory` is [B, L, C] and `valid` [B, L, 1]."""
-        self._memory, self._valid = memory, tf.reshape(valid, tf.shape(memory)[:2])
+        self._memory = memory
         self._keys = attention.memory_projection(memory)  # [B, L, A]
         self._scorer = sharpness * attention.score_projection.kernel[0]  # [A, 1]
-        self._padding = -1e9 * (1 - self._valid)
+        self._padding = -1e9 * (1 - valid[..., 0])
         self._location = None
         if attention.settings.location_filters:  # Two linear maps in a row are one.
             self._location = attention.location_conv.kernel @ attention.location_projection.kernel
@@ -48,7 +48,7 @@ class Reader:
         self.matrices = {"query": query, "memory": memory}
 
     def start(self) -> Gaze:
-        nowhere = tf.zeros_like(self._valid)
+        nowhere = tf.zeros_like(self._memory[..., 0])
         return Gaze(nowhere, nowhere, tf.zeros_like(self._memory[:, 0]))
 
     def weigh(
