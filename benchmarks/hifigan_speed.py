@@ -29,9 +29,10 @@ from tacotron_tf.workflows.hparams import load_hparams  # noqa: E402
 def compare(preset: str, options: argparse.Namespace, folder: Path) -> float:
     """Prints both speeds, and gives how many times faster ours is by the clock."""
     hparams = load_hparams(preset)
-    vocoder = hparams.vocoder.build(Context(hparams.mel, SymbolTable.build(hparams.text), ()))
+    context = Context(hparams.mel, SymbolTable.build(hparams.text), ())
+    vocoder = hparams.networks["vocoder"].build(context)
     (folder / "settings.json").write_text(json.dumps(to_dict(hparams.vocoder)))
-    np.savez(folder / "weights.npz", **weight_values({"vocoder": vocoder}))
+    np.savez(folder / "weights.npz", allow_pickle=False, **weight_values({"vocoder": vocoder}))
     inputs = {"mel": tf.TensorSpec([1, None, 80]), "frames": tf.TensorSpec([1], tf.int32)}
     generate = tf.function(vocoder.generate, [inputs], autograph=False)
 
@@ -44,9 +45,10 @@ def compare(preset: str, options: argparse.Namespace, folder: Path) -> float:
     with subprocess.Popen(
         command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True
     ) as peer:
+        assert peer.stdout
         for _ in range(options.rounds + 2):
             wall, processor = time.perf_counter(), time.process_time()
-            audio = generate({"mel": mel[None], "frames": np.int32([frames])})["audio"].numpy()
+            audio = generate({"mel": mel[None], "frames": tf.constant([frames])})["audio"].numpy()
             ours.append((time.perf_counter() - wall, time.process_time() - processor))
             print(file=peer.stdin, flush=True)
             theirs.append([float(each) for each in peer.stdout.readline().split()])

@@ -23,14 +23,15 @@ FRAMES = {"hifigan": 256, "waveglow": 256, "wavenet": 32}
 
 def measure(preset: str) -> None:
     hparams = load_hparams(preset)
-    vocoder = hparams.vocoder.build(Context(hparams.mel, SymbolTable.build(hparams.text), ()))
+    settings = hparams.networks["vocoder"]
+    vocoder = settings.build(Context(hparams.mel, SymbolTable.build(hparams.text), ()))
     signature = dict.fromkeys(("frames", "seed"), tf.TensorSpec([1], tf.int32))
     signature["mel"] = tf.TensorSpec([1, None, hparams.mel.bands])
     generate = tf.function(vocoder.generate, [signature], autograph=False)
-    for frames in (1, FRAMES[hparams.vocoder.family]):  # The first only warms up.
+    for frames in (1, FRAMES[settings.family]):  # The first only warms up.
         mel = np.random.default_rng(0).normal(-5, 2, (1, frames, hparams.mel.bands))
         start = time.process_time()
-        generate({"mel": np.float32(mel), "frames": np.int32([frames]), "seed": np.int32([0])})
+        generate({"mel": np.float32(mel), "frames": [frames], "seed": [0]})
         speed = frames / hparams.mel.frame_rate / (time.process_time() - start)
     print(
         f"{preset}: {vocoder.count_params():,} weights, {speed:.2g} x real time, "

@@ -5,6 +5,7 @@ predicted for a frame. Sequences have time as their first axis here.
 """
 
 from collections.abc import Callable
+from functools import partial
 from typing import NamedTuple
 
 import tensorflow as tf
@@ -45,17 +46,16 @@ class Decoder(Block):
         super().__init__()
         settings = self.settings = model.decoder
         self.fed, self.outputs, self._residual = fed, outputs, residual
-        cell, width = CELLS[settings.cell], settings.width
-        rates = {"dropout": settings.dropout, "zoneout": settings.zoneout}
-        query = settings.attention_cell_width
+        query, width = settings.attention_cell_width, settings.width
+        cell = partial(CELLS[settings.cell], dropout=settings.dropout, zoneout=settings.zoneout)
 
         self.prenet = Prenet(fed, settings.prenet)
-        self.attention_cell = cell(settings.prenet.widths[-1], query, memory, **rates)
+        self.attention_cell = cell(settings.prenet.widths[-1], query, memory)
         self.attention = Attention(query, memory, settings.attention)
         if residual:
             self.input_projection = Conv(query + memory, width)
         widths = [width if residual else query + memory, *[width] * (settings.layers - 1)]
-        self.cells = [cell(inputs, width, **rates) for inputs in widths]
+        self.cells = [cell(inputs, width) for inputs in widths]
         top = width if residual else width + memory
         self.frame_projection = Conv(top, settings.frames_per_step * outputs)
         if settings.stop_token:

@@ -55,7 +55,7 @@ class TacotronTask(Task):
         def error(predicted: str, true: str) -> tf.Tensor:
             return distance((out[predicted] - batch[true]) / model.feature_scale)
 
-        losses = {features: masked_mean(error(features, features), frames)}
+        losses: dict[str, Loss] = {features: masked_mean(error(features, features), frames)}
         if "linear" in out:
             errors, mel = error("linear", "linear"), self.store.mel
             bins = max(1, int(settings.priority_hz / (mel.sample_rate / 2) * errors.shape[-1]))
