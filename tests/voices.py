@@ -91,6 +91,7 @@ _BIASES = {
     "acoustic/contour_predictor/output_projection/bias": [0.0, 10.0],
     "acoustic/decoder/stop_projection/bias": [-10.0],  # A Tacotron runs on to its limit.
 }
+_load = Voice.load  # Some tests replace it, and these voices are cached for all.
 _scratch = tempfile.TemporaryDirectory(ignore_cleanup_errors=True)
 
 
@@ -134,7 +135,7 @@ def voice_folder():
 
 @functools.cache
 def tiny_voice():
-    return Voice.load(voice_folder())
+    return _load(voice_folder())
 
 
 def shrunk(settings):
@@ -173,7 +174,7 @@ def folder_of(kind):
 
 @functools.cache
 def voice_of(kind):
-    return Voice.load(folder_of(kind))
+    return _load(folder_of(kind))
 
 
 @functools.cache
