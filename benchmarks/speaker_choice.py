@@ -5,16 +5,19 @@
 
 FEATURES were prepared from the corpora, and say which clips were held out. Half of a speaker's
 held-out recordings give their centroid, and the others take turns as references. A sentence is
-assigned to the nearest centroid. Each --unseen folder holds a speaker whom the voice never heard.
+assigned to the nearest centroid, of the clips as recorded and of the same clips as prepared, which
+may have been denoised. Each --unseen folder holds a speaker whom the voice never heard.
 --output gets a folder of speech for each speaker, for a recogniser to count word errors.
 """
 
 import argparse
 import itertools
 import tempfile
+from collections import Counter
 from pathlib import Path
 
 import numpy as np
+import soundfile
 
 from tacotron_tf import Voice
 from tacotron_tf.audio.files import read_audio
@@ -24,21 +27,28 @@ from tacotron_tf.corpus.entries import Findings
 from tacotron_tf.corpus.layouts.options import ReadingOptions
 from tacotron_tf.corpus.layouts.registry import read_corpora
 from tacotron_tf.corpus.store import FeatureStore
-from tacotron_tf.errors import AudioError
 from tacotron_tf.voice.reference import read_reference
 from tacotron_tf.workflows.embed import embedder, recordings
 from tacotron_tf.workflows.train_encoder import read_encoder
 
 PITCH = MelSettings(sample_rate=16000)
 
+Files = dict[str, list[Path]]  # By speaker.
 
-def held_out(features: str, corpora: list[str]) -> dict[str, list[Path]]:
-    ids = {clip.id for clip in FeatureStore.open(features).clips("val")}
-    files: dict[str, list[Path]] = {}
-    for entry in read_corpora(corpora, ReadingOptions(), Findings()):
-        if entry.id in ids:
-            files.setdefault(entry.speaker, []).append(Path(entry.audio))
-    return files
+
+def held_out(features: str, corpora: list[str], folder: Path) -> tuple[Files, Files]:
+    """As recorded, and as prepared. Those are written to `folder`."""
+    store = FeatureStore.open(features)
+    clips = {clip.id: clip for clip in store.clips("val")}
+    recorded: Files = {}
+    prepared: Files = {}
+    for number, entry in enumerate(read_corpora(corpora, ReadingOptions(), Findings())):
+        if entry.id in clips:
+            path = folder / f"{number}.wav"
+            soundfile.write(path, store.read(clips[entry.id], "waveform"), store.mel.sample_rate)
+            recorded.setdefault(entry.speaker, []).append(Path(entry.audio))
+            prepared.setdefault(entry.speaker, []).append(path)
+    return recorded, prepared
 
 
 def median_pitch(path: Path) -> float:
@@ -58,43 +68,42 @@ def arguments() -> argparse.Namespace:
     return parser.parse_args()
 
 
-def measure(options: argparse.Namespace, output: Path) -> None:
+def measure(options: argparse.Namespace, scratch: Path) -> None:
     voice, encoder = Voice.load(options.voice), read_encoder(options.encoder)
     embed_mel = embedder(encoder)
 
-    def embed(path: Path) -> np.ndarray:
-        return embed_mel(read_reference(path, encoder.spec.mel))
+    def embed(paths: list[Path]) -> np.ndarray:
+        return np.array([embed_mel(read_reference(path, encoder.spec.mel)) for path in paths])
 
-    real = held_out(options.features, options.corpora)
-    real |= {folder.name: recordings(folder) for folder in options.unseen}
-    names = list(real)
-    centroids = np.array([np.mean([*map(embed, real[name][::2])], axis=0) for name in names])
-    centroids /= np.linalg.norm(centroids, axis=1, keepdims=True)
-    sentences = options.sentences.read_text(encoding="utf-8").splitlines()
+    def centroids(files: Files) -> np.ndarray:
+        means = np.array([embed(paths[::2]).mean(axis=0) for paths in files.values()])
+        return means / np.linalg.norm(means, axis=1, keepdims=True)
+
+    unseen = {folder.name: recordings(folder) for folder in options.unseen}
+    recorded, prepared = (
+        files | unseen for files in held_out(options.features, options.corpora, scratch)
+    )
+    targets = {"recorded": centroids(recorded), "prepared": centroids(prepared)}
+    sentences, names = options.sentences.read_text(encoding="utf-8").splitlines(), list(recorded)
 
     for index, name in enumerate(names):
-        references = real[name][1::2]
-        cosines, pitches = [], []
-        for number, (text, reference) in enumerate(zip(sentences, itertools.cycle(references)), 1):
+        references = list(itertools.islice(itertools.cycle(recorded[name][1::2]), len(sentences)))
+        spoken = [(options.output or scratch) / name / f"{n:04}.wav" for n in range(len(sentences))]
+        for text, reference, path in zip(sentences, references, spoken, strict=True):
             choice = {"speaker": name} if options.by == "name" else {"reference": reference}
-            voice.synthesize(text, **choice).save(path := output / name / f"{number:04}.wav")
-            pitches.append((median_pitch(path), median_pitch(reference)))
-            try:
-                cosines.append(centroids @ embed(path))
-            except AudioError:  # Silence belongs to nobody.
-                cosines.append(np.zeros(len(names)))
-        nearest = [names[row.argmax()] if row.any() else "nobody" for row in cosines]
-        made, wanted = np.array(pitches).T
-        genuine = np.mean([centroids[index] @ embed(path) for path in references])
+            voice.synthesize(text, **choice).save(path)
+        made, wanted = (np.array([*map(median_pitch, paths)]) for paths in (spoken, references))
         print(
-            f"{name}: assigned to { ({each: nearest.count(each) for each in set(nearest)}) }; "
-            f"cosine {np.mean(cosines, axis=0)[index]:.2f} (recordings {genuine:.2f}); "
-            f"median pitch {np.median(made):.0f} Hz (references {np.median(wanted):.0f}), "
-            f"within 15% of its own reference in {np.mean(abs(made / wanted - 1) <= 0.15):.0%}"
+            f"{name}: median pitch {np.median(made):.0f} Hz, references {np.median(wanted):.0f}; "
+            f"{np.sum(abs(made - wanted) <= 0.15 * wanted)} of {len(made)} within 15% of their own"
         )
+        embeddings = embed(spoken)
+        for kind, centres in targets.items():
+            cosines = embeddings @ centres.T
+            nearest = dict(Counter(names[each] for each in cosines.argmax(axis=1)))
+            print(f"  as {kind}: assigned to {nearest}; cosine {cosines[:, index].mean():.2f}")
 
 
 if __name__ == "__main__":
-    given = arguments()
-    with tempfile.TemporaryDirectory() as scratch:
-        measure(given, given.output or Path(scratch))
+    with tempfile.TemporaryDirectory() as temporary:
+        measure(arguments(), Path(temporary))
