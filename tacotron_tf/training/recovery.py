@@ -42,9 +42,10 @@ def fault_in(terms: Terms, trends: Mapping[str, Trend], settings: RecoverySettin
         return Fault(f"the loss is {loss}", settings.max_skipped_steps)
     if (ceiling := settings.loss_ceiling) is not None and loss > ceiling:
         return Fault(f"the loss, {loss:.4g}, is over the ceiling of {ceiling:g}", 1)
-    known = {name: term for name, term in terms.items() if _is_known(trends.get(name))}
-    rise = sum(weight * (mean - trends[name].mean) for name, (mean, weight) in known.items())
-    allowed = _allowed_rise({name: weight for name, (_, weight) in known.items()}, trends, settings)
+    if not all(_is_known(trends.get(name)) for name in terms):
+        return None  # A new loss also moves the old ones.
+    rise = sum(weight * (mean - trends[name].mean) for name, (mean, weight) in terms.items())
+    allowed = _allowed_rise({name: weight for name, (_, weight) in terms.items()}, trends, settings)
     if rise <= allowed:
         return None
     patience = 1 if rise > _GROSS_SPIKE * allowed else settings.spike_steps
