@@ -115,6 +115,7 @@ def outcome(slurm, job):
 
     def ended():
         if slurm("squeue", "--noheader", "--format=%r", "--jobs", job) == "BeginTime":
+            time.sleep(2)  # Slurm refuses a launch in the second in which it killed the job.
             slurm("scontrol", "update", f"JobId={job}", "StartTime=now")
         return not slurm("squeue", "--noheader", "--jobs", job)
 
