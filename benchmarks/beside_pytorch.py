@@ -38,7 +38,7 @@ def main() -> None:
     parser.add_argument("model", choices=OVERRIDES)
     parser.add_argument("--peer", required=True)
     parser.add_argument("--batch_size", type=int, default=8)
-    parser.add_argument("--steps", type=int, default=6)
+    parser.add_argument("--steps", type=int, default=4)
     options = parser.parse_args()
 
     store = FeatureStore.open(options.features)

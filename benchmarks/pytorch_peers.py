@@ -25,11 +25,12 @@ SYMBOLS = 64  # Coqui sizes the table by its own alphabet, so ids are folded to 
 def fastpitch() -> Any:
     """With the published widths and losses."""
     config = FastPitchConfig(use_ssim_loss=False)
-    config.energy_loss_alpha = 0.1
     args = config.model_args
     args.use_energy = True
     args.encoder_params["hidden_channels_ffn"] = args.decoder_params["hidden_channels_ffn"] = 1536
-    return ForwardTTS(config)
+    model = ForwardTTS(config)
+    model.config.energy_loss_alpha = 0.1  # Its loss reads this, but its settings lack it.
+    return model
 
 
 def tacotron2() -> Any:

@@ -16,6 +16,7 @@ from tacotron_tf.corpus.store import FeatureStore, Split
 from tacotron_tf.errors import SettingsError
 from tacotron_tf.feeders.examples import Examples
 from tacotron_tf.layers.basic import Conv, Seed, branch, valid_steps
+from tacotron_tf.tasks.previews import for_one_clip
 from tacotron_tf.tasks.speakers.judges import PAIRED, REAL, UNPAIRED, Discriminator, Texture
 from tacotron_tf.tasks.speakers.settings import Extras, StyleTaskSettings
 from tacotron_tf.tasks.speakers.unpaired import Labels, WithUnpaired
@@ -155,11 +156,8 @@ class StyleTask(TacotronTask):
 
     @functools.cached_property
     def _speak_unpaired(self) -> tf.types.experimental.PolymorphicFunction:
-        spec = self.examples("train").spec
-        batched = {name: tf.TensorSpec([1, *one.shape], one.dtype) for name, one in spec.items()}
-        return tf.function(
-            lambda batch: self.model.speak(_unpaired(batch)), [batched], autograph=False
-        )
+        examples = self.examples("train")
+        return for_one_clip(lambda batch: self.model.speak(_unpaired(batch)), examples)
 
 
 def _unpaired(batch: Batch) -> Batch:
