@@ -103,6 +103,11 @@ class SymbolTable:
         """Whether the symbol stands between words, and so may last zero frames."""
         return symbol in _ALL_PAUSES
 
+    @property
+    def spoken(self) -> list[float]:
+        """By id: 0 for a pause, and otherwise 1."""
+        return [float(not self.is_pause(symbol)) for symbol in self.symbols]
+
     def __contains__(self, symbol: str) -> bool:
         return symbol in self.index
 

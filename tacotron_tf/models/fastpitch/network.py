@@ -185,10 +185,7 @@ class FastPitch(Block):
         lengths = tf.clip_by_value(tf.exp(log_durations) - 1, 0, LONGEST_SYMBOL)
         if self.settings.rounding == "lengths":
             return tf.cast(lengths / pace * valid + 0.5, tf.int32)[..., 0]
-        table = self.context.symbols
-        spoken = tf.gather([float(not table.is_pause(s)) for s in table.symbols], symbols)[
-            ..., None
-        ]
+        spoken = tf.gather(self.context.symbols.spoken, symbols)[..., None]
         if not self.settings.learn_alignment:
             # A speaker either pauses or does not; the average of the two is a stutter.
             lengths *= tf.maximum(spoken, tf.cast(lengths > SHORTEST_PAUSE, tf.float32))

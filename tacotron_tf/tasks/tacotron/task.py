@@ -117,14 +117,14 @@ class TacotronTask(Task):
         return for_one_clip(run, self.examples("train"))
 
     def _attention_losses(self, batch: Batch, out: Batch, frames: tf.Tensor) -> dict[str, Loss]:
-        settings, table, weights = self.settings, self.store.symbols, out["alignment"]
+        settings, weights = self.settings, out["alignment"]
         if settings.guide == "durations":
             strayed = alignment.off_durations(weights, batch["durations"])
         else:
             strayed = alignment.off_diagonal(
                 weights, batch["frames"], batch["lengths"], settings.guide_width
             )
-        spoken = tf.gather([float(not table.is_pause(s)) for s in table.symbols], batch["symbols"])
+        spoken = tf.gather(self.store.symbols.spoken, batch["symbols"])
         spoken *= valid_steps(batch["lengths"], spoken)[..., 0]
         scores = alignment.alignment_score(weights, batch["frames"], spoken)
         # Attention that is told where it stands would look sure of any text.
