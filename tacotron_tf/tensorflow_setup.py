@@ -9,6 +9,14 @@ from collections.abc import Iterator
 
 from tacotron_tf.errors import SettingsError
 
+_MEMORY = {
+    "TF_FORCE_GPU_ALLOW_GROWTH": "true",
+    # Reuse large tensors' memory, as on a GPU. Otherwise the system takes it back after each
+    # operation, and clearing it again costs a full-size model a quarter of its training step.
+    "TF_CPU_ALLOCATOR_USE_BFC": "true",
+    "TF_CPU_BFC_MEM_LIMIT_IN_MB": str(2**22),  # It grows as needed; the default stops at 64 GB.
+}
+
 
 @functools.cache
 def load_tensorflow() -> None:
@@ -18,7 +26,8 @@ def load_tensorflow() -> None:
         raise SettingsError(
             f"KERAS_BACKEND is '{backend}'. Unset it: this toolkit needs TensorFlow."
         )
-    os.environ.setdefault("TF_FORCE_GPU_ALLOW_GROWTH", "true")
+    for name, value in _MEMORY.items():
+        os.environ.setdefault(name, value)
     quiet = "TF_CPP_MIN_LOG_LEVEL" not in os.environ
     os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
     with native_messages_hidden() if quiet else contextlib.nullcontext():

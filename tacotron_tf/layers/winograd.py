@@ -37,9 +37,11 @@ def from_phases(x: tf.Tensor, steps: tf.Tensor) -> tf.Tensor:
 def convolve(x: tf.Tensor, kernel: tf.Tensor) -> tf.Tensor:
     """[4, B, J, inputs] and [3, inputs, outputs] -> [4, B, J, outputs], as with "SAME" padding."""
     _, inputs, outputs = kernel.shape
-    first, middle, last = tf.split(x, [1, 2, 1])
-    before = tf.pad(last[:, :, :-1], [[0, 0], [0, 0], [1, 0], [0, 0]])
-    after = tf.pad(first[:, :, 1:], [[0, 0], [0, 0], [0, 1], [0, 0]])
+    # A row's steps and channels share an axis, so that a shift and its gradient are plain copies.
+    first, middle, last = tf.split(tf.reshape(x, [PHASES, tf.shape(x)[1], -1]), [1, 2, 1])
+    silence = tf.zeros([1, tf.shape(x)[1], inputs])
+    before = tf.concat([silence, tf.split(last, [-1, inputs], axis=2)[0]], axis=2)
+    after = tf.concat([tf.split(first, [inputs, -1], axis=2)[1], silence], axis=2)
     tiles = _mix(_INTO, tf.concat([before, first, middle, last, after], axis=0))
     kernels = _mix(_KERNEL, kernel)
     products = tf.reshape(tiles, [6, -1, inputs]) @ tf.reshape(kernels, [6, inputs, outputs])
