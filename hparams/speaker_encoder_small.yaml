@@ -8,6 +8,7 @@ encoder:
   body: {kind: convolution, width: 128, blocks: 3, kernel: 3}
   windows: 4
   window_frames: 200
+  floor: [-4.5, -6.5] # A little above an ordinary room's noise.
 
 optimizer:
   name: radam
@@ -28,7 +29,7 @@ stages:
       clips_per_speaker: 2
       crop_frames: 80
       held_out_speakers: 8
-      augmentation: {warps: [0.88, 0.94, 1.06, 1.13], masked_bands: 10, tilt: 0.1, hiss: 0.4}
+      augmentation: {warps: [0.88, 0.94, 1.06, 1.13], masked_bands: 10, tilt: 0.1}
 
 training:
   max_minutes: 10

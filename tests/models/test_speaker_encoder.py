@@ -20,11 +20,22 @@ BODIES = [
 MEL = np.random.default_rng(0).normal(-5, 2, (3, 30, 10)).astype(np.float32)
 
 
-def build(body):
+def build(body, floor=None):
     keras.utils.set_random_seed(0)
-    return SpeakerEncoder(
-        SpeakerEncoderSettings(size=6, body=body, windows=3, window_frames=12), 10
-    )
+    settings = SpeakerEncoderSettings(size=6, body=body, windows=3, window_frames=12, floor=floor)
+    return SpeakerEncoder(settings, 10)
+
+
+def test_with_a_floor_it_hears_the_speech_and_not_the_room():
+    def change(encoder, other):
+        studio = np.where(MEL > -5, MEL, -11.5)
+        first, second = (encoder(tf.constant(mel), tf.ones(3)) for mel in (studio, other))
+        return np.abs(first - second).max()
+
+    room = np.where(MEL > -5, MEL, -8.5)
+    plain, floored = build(ConvolutionSettings()), build(ConvolutionSettings(), (-4.5, -6.5))
+    assert change(floored, room) < change(plain, room) / 100
+    assert change(floored, MEL + 1) > 50 * change(floored, room)
 
 
 @pytest.mark.parametrize("body", BODIES, ids=lambda body: body.kind)

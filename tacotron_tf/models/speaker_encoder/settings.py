@@ -67,6 +67,9 @@ class SpeakerEncoderSettings(NetworkSettings):
     # A clip's embedding is the mean over this many evenly spaced windows.
     windows: int = 10
     window_frames: int = 250
+    # The log-mel, at the lowest band and the highest, under which it hears nothing. Without one
+    # it learns to tell people apart by their rooms.
+    floor: tuple[float, float] | None = None
 
     streams = ("mel",)
 

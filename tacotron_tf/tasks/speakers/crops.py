@@ -12,7 +12,6 @@ from tacotron_tf.tasks.speakers.settings import SpeakerEncoderTaskSettings
 from tacotron_tf.tasks.speakers.surroundings import Surroundings, stretch
 
 _TILT_TERMS = 6
-_HISS_LOG_MEL, _HISS_SPREAD = (-10.0, -7.0), 0.3  # From a studio to an ordinary room.
 
 
 class Crops:
@@ -42,20 +41,12 @@ class Crops:
     def load(self, index: int, random: np.random.Generator) -> dict[str, np.ndarray]:
         (clip, warp), changes = self._clips[index], self._changes
         mel = self._crop(clip, random) @ warp
-        if random.random() < changes.hiss:
-            level = random.uniform(*_HISS_LOG_MEL) + self._curve(_HISS_SPREAD, random)
-            grain = _HISS_SPREAD * random.standard_normal(mel.shape, np.float32)
-            mel = np.log(np.exp(2 * mel) + np.exp(2 * (level + grain))) / 2
-        mel += self._curve(changes.tilt, random)
+        mel += random.normal(0, changes.tilt, _TILT_TERMS).astype(np.float32) @ self._ripples
         if width := random.integers(min(changes.masked_bands, mel.shape[1]) + 1):
             low = random.integers(mel.shape[1] - width + 1)
             mel[:, low : low + width] = mel.mean(axis=1, keepdims=True)
         speaker = self.speakers[index]
         return {"mel": mel, "frames": np.array(self._frames), "speaker": np.array(speaker)}
-
-    def _curve(self, spread: float, random: np.random.Generator) -> np.ndarray:
-        """[M]: smooth across the bands."""
-        return random.normal(0, spread, _TILT_TERMS).astype(np.float32) @ self._ripples
 
     def _crop(self, clip: Clip, random: np.random.Generator) -> np.ndarray:
         store = self._store

@@ -37,11 +37,9 @@ class AugmentationSettings:
     warps: tuple[float, ...] = ()
     masked_bands: int = 0  # At most this many neighbouring bands of a crop are flattened.
     tilt: float = 0.0  # The deviation of a smooth random filter, in log-mel units.
-    hiss: float = 0.0  # The share of crops that get a faint, steady noise.
 
     def __post_init__(self) -> None:
-        for name in ("share", "hiss"):
-            require(0 <= getattr(self, name) <= 1, f"{name} must lie in [0, 1].")
+        require(0 <= self.share <= 1, f"share must lie in [0, 1], not {self.share}.")
         for name in ("speech_snr", "music_snr", "noise_snr"):
             low, high = getattr(self, name)
             require(low <= high, f"{name} must give the lower ratio first.")

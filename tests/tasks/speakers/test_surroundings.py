@@ -74,12 +74,7 @@ def test_crops_get_the_noise_and_a_warp_makes_another_higher_speaker(store, tmp_
         assert centres[example["mel"].mean(axis=0).argmax()] == pytest.approx(hz, rel=0.03)
 
 
-def test_a_short_clip_repeats_and_hiss_only_fills_the_quiet(store):
+def test_a_short_clip_repeats(store):
     length = store.all_clips[0].frames
-    clean, hissing = (
-        crops(store, Extras(), 2 * length, hiss=share).load(0, np.random.default_rng(0))["mel"]
-        for share in (0, 1)
-    )
-    np.testing.assert_allclose(clean[:length], clean[length:], atol=1e-5)
-    assert hissing.min() > clean.min()
-    assert hissing.max() == pytest.approx(clean.max(), abs=0.01)
+    mel = crops(store, Extras(), 2 * length).load(0, np.random.default_rng(0))["mel"]
+    np.testing.assert_allclose(mel[:length], mel[length:], atol=1e-5)
