@@ -94,8 +94,8 @@ class Ours:
         load_tensorflow()
         from tacotron_tf.training.cluster import Cluster
         from tacotron_tf.training.stage_runner import StageRunner
-        from tacotron_tf.workflows.train_recipe import VoiceRecipe
-        from tacotron_tf.workflows.train_sources import Sources
+        from tacotron_tf.workflows.train.recipe import VoiceRecipe
+        from tacotron_tf.workflows.train.sources import Sources
 
         data = {"data.batch_size": batch_size, "data.accumulation": 1}
         recipe = VoiceRecipe(load_hparams(model, OVERRIDES[model] | data), store, Path(), Sources())

@@ -26,8 +26,8 @@ from tacotron_tf.training.stage_runner import StageRunner  # noqa: E402
 from tacotron_tf.training.state import RunState, StageState  # noqa: E402
 from tacotron_tf.training.task import Batch, Step  # noqa: E402
 from tacotron_tf.workflows.hparams import DEFAULT_PRESET, load_hparams  # noqa: E402
-from tacotron_tf.workflows.train_recipe import VoiceRecipe  # noqa: E402
-from tacotron_tf.workflows.train_sources import Sources  # noqa: E402
+from tacotron_tf.workflows.train.recipe import VoiceRecipe  # noqa: E402
+from tacotron_tf.workflows.train.sources import Sources  # noqa: E402
 
 ROUNDS = 60
 

@@ -2,7 +2,8 @@
 
 import pytest
 
-from tacotron_tf import Voice
+from tacotron_tf import Voice, VoiceError
+from tacotron_tf.backends.assembly import assemble
 from tests.voices import loudness, semitones
 
 TEXT = "A long line of yellow lanterns was moving slowly down the valley."
@@ -34,3 +35,12 @@ def test_pace_halves_the_length_and_keeps_the_pitch(voice, usual):
     faster = voice.synthesize(TEXT, pace=2).audio
     assert len(faster) == pytest.approx(len(usual) / 2, rel=0.05)
     assert semitones(faster) == pytest.approx(semitones(usual), abs=0.5)
+
+
+def test_bundled_names_it_unless_a_folder_has_that_name(usual, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    assert (Voice.load("bundled", vocoder="bundled").synthesize(TEXT).audio == usual).all()
+    assert "vocoder" not in assemble("bundled", "none").spec.networks
+    (tmp_path / "bundled").mkdir()
+    with pytest.raises(VoiceError, match="holds no voice"):
+        Voice.load("bundled")

@@ -17,6 +17,7 @@ ROOT = Path(__file__).parents[1]
         (["text", "--text", "two", "words"], "'words' belongs to no flag"),
         (["train", "--input", "nowhere", "--run_dir", "run"], "nowhere"),
         (["train", "--input", ".", "--run_dir", "run", "--hparams", "dta.x=1"], "mean 'data'?"),
+        (["train", "--input", ".", "--run_dir="], "--run_dir is empty"),
         (["synthesize", "--text", " ", "--output", "a.wav"], "text"),
         (["synthesize", "--voice", ".", "--text", "Hi.", "--output", "a.wav"], "no voice"),
     ],

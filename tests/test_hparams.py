@@ -14,3 +14,11 @@ def test_a_file_that_extends_a_preset_changes_only_what_it_names(tmp_path):
     path.write_text("extends: fastpich")
     with pytest.raises(SettingsError, match="Did you mean 'fastpitch'"):
         load_hparams(str(path))
+
+
+@pytest.mark.parametrize(
+    ("preset", "task"), [("fastpitch", "tacotron"), ("tacotron2", "fastpitch")]
+)
+def test_a_task_is_refused_a_network_of_another_family(preset, task):
+    with pytest.raises(SettingsError, match=f"trains only {task}.* is {preset}"):
+        load_hparams(preset, {"stages.acoustic.task": {"name": task}})

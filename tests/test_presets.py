@@ -26,7 +26,7 @@ from tacotron_tf.voice.folder import read_voice
 from tacotron_tf.voice.reference import read_reference
 from tacotron_tf.workflows.hparams import load_hparams, presets
 from tacotron_tf.workflows.prepare import prepare
-from tacotron_tf.workflows.train_recipe import VoiceRecipe
+from tacotron_tf.workflows.train.recipe import VoiceRecipe
 from tests.corpora import RATE, sentence, speak
 from tests.training import toy
 from tests.voices import shrunk

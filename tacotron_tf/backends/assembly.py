@@ -1,18 +1,18 @@
 """Puts a voice together from what `--voice` and `--vocoder` name. It never imports TensorFlow."""
 
 import dataclasses
+import hashlib
 import logging
-from pathlib import Path
 
 from tacotron_tf.errors import VoiceError
 from tacotron_tf.models.registry import network_settings
-from tacotron_tf.voice.folder import PathLike, StoredVoice, read_voice
+from tacotron_tf.voice.folder import PathLike, StoredVoice, is_word, read_voice
 from tacotron_tf.voice.litert_file import find_litert
 from tacotron_tf.voice.spec import ACOUSTIC, ENCODER, GRIFFIN_LIM, VOCODER, NetworkSpec, VoiceSpec
 
 logger = logging.getLogger(__name__)
 
-LPC = "lpc"
+LPC, NONE = "lpc", "none"
 
 
 def assemble(path: PathLike | None, vocoder: PathLike | None = None) -> StoredVoice:
@@ -24,7 +24,8 @@ def assemble(path: PathLike | None, vocoder: PathLike | None = None) -> StoredVo
             logger.warning("%s has no trained vocoder, so Griffin-Lim speaks, less clearly.", path)
     elif family := untrained_family(vocoder):
         voice = only(voice, ACOUSTIC, ENCODER)
-        _check_streams(voice.spec, _untrained_vocoder(voice.spec, family))
+        if family != NONE:
+            _check_streams(voice.spec, _untrained_vocoder(voice.spec, family))
     else:
         (spec, weights), other = only(voice, ACOUSTIC, ENCODER), read_vocoder(vocoder)
         _check_streams(spec, other.spec.vocoder)
@@ -44,9 +45,8 @@ def vocoder_of(spec: VoiceSpec) -> NetworkSpec:
 
 
 def untrained_family(name: PathLike) -> str | None:
-    """The vocoder without weights that `--vocoder` names, unless a file has that name."""
-    family = str(name).replace("-", "_")
-    return family if family in (GRIFFIN_LIM, LPC) and not Path(name).exists() else None
+    """The vocoder without weights that `--vocoder` names, or "none" for whichever suits."""
+    return next((word for word in (GRIFFIN_LIM, LPC, NONE) if is_word(name, word)), None)
 
 
 def _untrained_vocoder(spec: VoiceSpec, family: str) -> NetworkSpec:
@@ -60,6 +60,24 @@ def read_vocoder(path: PathLike | None) -> StoredVoice:
     if VOCODER not in voice.spec.networks:
         raise VoiceError(f"{path} has no trained vocoder. Use another, or {GRIFFIN_LIM}.")
     return only(voice, VOCODER)
+
+
+def read_encoder(path: PathLike) -> StoredVoice:
+    """The encoder alone, from its own run or from a voice that carries it."""
+    voice = read_folder(path)
+    if ENCODER not in voice.spec.networks:
+        raise VoiceError(
+            f"{path} holds no speaker encoder. Train one with --model speaker_encoder_small."
+        )
+    return only(voice, ENCODER)
+
+
+def fingerprint(encoder: StoredVoice) -> str:
+    """Embeddings can be compared only if their encoders have the same."""
+    digest = hashlib.sha256()
+    for name in sorted(encoder.weights):
+        digest.update(encoder.weights[name].tobytes())
+    return digest.hexdigest()[:24]
 
 
 def read_folder(path: PathLike | None) -> StoredVoice:

@@ -6,24 +6,17 @@ The same command again resumes, and more --minutes train it further.
 
 import math
 import sys
-from pathlib import Path
 
-from absl import flags
-
+from tacotron_tf.cli.flags import Flags, Values
 from tacotron_tf.config import require
 
 
-def define(values: flags.FlagValues) -> None:
-    flags.DEFINE_string("output", "runs/demo", "The folder to work in.", flag_values=values)
-    flags.DEFINE_float(
-        "minutes",
-        3.5,
-        "How long to train. The other steps add a minute or two.",
-        flag_values=values,
-    )
+def define(flags: Flags) -> None:
+    flags.path("output", "The folder to work in.", "runs/demo")
+    flags.number("minutes", "How long to train. The other steps add a minute or two.", 3.5)
 
 
-def run(values: flags.FlagValues) -> None:
+def run(values: Values) -> None:
     require(
         0 < values.minutes < math.inf,
         f"--minutes must be above 0, such as 3, not {values.minutes:g}.",
@@ -31,7 +24,7 @@ def run(values: flags.FlagValues) -> None:
 
     from tacotron_tf.workflows.demo import Demo
 
-    demo = Demo(Path(values.output).expanduser())
+    demo = Demo(values.output)
     if signal := demo.perform(values.minutes):
         sys.exit(128 + signal)
     print(demo.next_steps())

@@ -6,48 +6,38 @@ tacotron-tf evaluate --voice runs/mine --baseline runs/mine/checkpoints/ckpt-120
 Prints JSON, and writes a page with the worst sentences to listen to.
 """
 
-import functools
 import json
-from pathlib import Path
 
-from absl import flags
-
+from tacotron_tf.cli.flags import Flags, Values
 from tacotron_tf.config import require
 
 
-def define(values: flags.FlagValues) -> None:
-    string = functools.partial(flags.DEFINE_string, flag_values=values)
-    string(
+def define(flags: Flags) -> None:
+    flags.text(
         "voice",
-        "bundled",
         "A run folder, a voice folder, a LiteRT file, RUN/checkpoints/ckpt-STEP or 'bundled'.",
+        "bundled",
     )
-    string("baseline", None, "A second voice to compare it with, named in the same way.")
-    string(
+    flags.text("baseline", "A second voice to compare it with, named in the same way.")
+    flags.path(
         "input",
-        None,
         "Prepared features, whose held-out clips the voice is measured against. If absent, those "
         "in the run folder.",
     )
-    flags.DEFINE_bool(
-        "all_clips", False, "Use all of --input, as the voice never trained on it.", values
-    )
-    string("text_file", None, "Sentences to read, one a line, in place of the built-in ones.")
-    string("speaker", None, "Judge only this speaker of the voice.")
-    flags.DEFINE_integer(
-        "max_sentences", 50, "More take longer, and show smaller differences.", 1, None, values
-    )
-    string(
+    flags.switch("all_clips", "Use all of --input, as the voice never trained on it.")
+    flags.path("text_file", "Sentences to read, one a line, in place of the built-in ones.")
+    flags.text("speaker", "Judge only this speaker of the voice.")
+    flags.integer("max_sentences", "More take longer, and show smaller differences.", 50, least=1)
+    flags.text(
         "whisper",
-        None,
         "The model for word errors: a name on the Hugging Face hub, a folder, or 'none'. "
         "If absent, openai/whisper-base.",
     )
-    string("output", "evaluation.html", "The page to write.")
+    flags.path("output", "The page to write.", "evaluation.html")
 
 
-def run(values: flags.FlagValues) -> None:
-    for name in ("voice", "baseline", "input", "text_file", "speaker", "whisper", "output"):
+def run(values: Values) -> None:
+    for name in ("voice", "baseline", "speaker", "whisper"):
         require(values[name].value != "", f"--{name} is empty. Give it a value, or leave it out.")
 
     from tacotron_tf.workflows.evaluate import EvaluateRequest, evaluate
@@ -55,12 +45,12 @@ def run(values: flags.FlagValues) -> None:
     request = EvaluateRequest(
         voice=values.voice,
         baseline=values.baseline,
-        features=Path(values.input).expanduser() if values.input else None,
+        features=values.input,
         all_clips=values.all_clips,
-        text_file=Path(values.text_file).expanduser() if values.text_file else None,
+        text_file=values.text_file,
         speaker=values.speaker,
         max_sentences=values.max_sentences,
         whisper=values.whisper,
     )
-    results = evaluate(request, Path(values.output).expanduser())
+    results = evaluate(request, values.output)
     print(json.dumps(results.to_json(), indent=2, ensure_ascii=False, allow_nan=False))

@@ -3,36 +3,27 @@
 The output is a feature store for `train --input`, and holds KIND/CLIP.npy for each kind asked for.
 """
 
-from pathlib import Path
-
-from absl import flags
-
-from tacotron_tf.cli.prepare import define_reading_flags, reading_options
+from tacotron_tf.cli.corpus_flags import define_reading_flags, reading_options
+from tacotron_tf.cli.flags import Flags, Values
 from tacotron_tf.config import parse_overrides
 from tacotron_tf.errors import SettingsError
 
 
-def define(values: flags.FlagValues) -> None:
-    flags.DEFINE_string("voice", None, "The teacher: a run or a voice folder.", flag_values=values)
-    flags.DEFINE_multi_string(
-        "input", [], "Prepared features, or a corpus; corpora may be several.", flag_values=values
-    )
-    flags.DEFINE_string("output", None, "The folder to write to.", flag_values=values)
-    flags.DEFINE_list(
+def define(flags: Flags) -> None:
+    flags.text("voice", "The teacher: a run or a voice folder.")
+    flags.paths("input", "Prepared features, or a corpus; corpora may be several.")
+    flags.path("output", "The folder to write to.")
+    flags.comma_list(
         "write",
-        [],
         "Any of mel, teacher_mel, attention, durations, frame_pitch, symbol_pitch and third_pitch; "
         "if absent, all that the teacher can give.",
-        flag_values=values,
     )
-    flags.DEFINE_integer("batch_size", 16, "Clips at a time.", lower_bound=1, flag_values=values)
-    flags.DEFINE_multi_string(
-        "hparams", [], "How a corpus is prepared, such as corpus.trim=false.", flag_values=values
-    )
-    define_reading_flags(values)
+    flags.integer("batch_size", "Clips at a time.", 16, least=1)
+    flags.texts("hparams", "How a corpus is prepared, such as corpus.trim=false.")
+    define_reading_flags(flags)
 
 
-def run(values: flags.FlagValues) -> None:
+def run(values: Values) -> None:
     if not (values.voice and values.input and values.output):
         raise SettingsError(
             "Name the teacher with --voice, the recordings with --input and a folder with --output."
@@ -41,8 +32,8 @@ def run(values: flags.FlagValues) -> None:
 
     from tacotron_tf.workflows.extract import ExtractRequest, extract
 
-    output = Path(values.output).expanduser()
+    kinds = values.write or ()
     request = ExtractRequest(
-        values.voice, values.input, output, values.write, values.batch_size, overrides, reading
+        values.voice, values.input, values.output, kinds, values.batch_size, overrides, reading
     )
     print(extract(request).path)

@@ -6,11 +6,7 @@ tacotron-tf import --input FastPitch_checkpoint_1000.pt --vocoder hifigan --outp
 It needs no PyTorch, and runs nothing that the file holds.
 """
 
-from pathlib import Path
-from typing import Any
-
-from absl import flags
-
+from tacotron_tf.cli.flags import Flags, Values
 from tacotron_tf.config import parse_overrides, require
 
 _FILES = {
@@ -21,34 +17,27 @@ _FILES = {
 }
 
 
-def define(values: flags.FlagValues) -> None:
-    own: dict[str, Any] = {"flag_values": values}
-    flags.DEFINE_string("input", None, "The checkpoint.", **own)
-    flags.DEFINE_string("output", None, "A new folder for the voice or vocoder.", **own)
-    flags.DEFINE_string(
-        "vocoder", None, "A folder whose vocoder the voice is to keep, or 'none'.", **own
-    )
-    flags.DEFINE_boolean(
-        "averaged", True, "Take the averaged weights if there are any; or --noaveraged.", **own
-    )
+def define(flags: Flags) -> None:
+    flags.path("input", "The checkpoint.")
+    flags.path("output", "A new folder for the voice or vocoder.")
+    flags.text("vocoder", "A folder whose vocoder the voice is to keep, or 'none'.")
+    flags.switch("averaged", "Take the averaged weights if there are any; or --noaveraged.", True)
     for name, description in _FILES.items():
-        flags.DEFINE_string(name, None, description, **own)
-    flags.DEFINE_multi_string(
-        "hparams", [], "What the file does not record, as mel.high_hz=7600,text.cleaners=...", **own
-    )
+        flags.path(name, description)
+    flags.texts("hparams", "What the file does not record, as mel.high_hz=7600,text.cleaners=...")
 
 
-def run(values: flags.FlagValues) -> None:
+def run(values: Values) -> None:
     require(
         bool(values.input and values.output),
         "Name the checkpoint with --input, and a new folder with --output.",
     )
     overrides = parse_overrides(",".join(values.hparams))
-    files = {name: Path(path).expanduser() for name in _FILES if (path := values[name].value)}
+    files = {name: values[name].value for name in _FILES}
 
     from tacotron_tf.workflows.import_checkpoint import ImportRequest, import_checkpoint
 
-    checkpoint, output = Path(values.input).expanduser(), Path(values.output).expanduser()
+    checkpoint, output = values.input, values.output
     import_checkpoint(
         ImportRequest(checkpoint, output, overrides, values.averaged, values.vocoder, **files)
     )

@@ -8,11 +8,10 @@ import sys
 from collections.abc import Sequence
 from types import ModuleType
 
-from absl import flags
-
+from tacotron_tf.cli.flags import Flags
 from tacotron_tf.errors import SettingsError, TacotronError, suggest
 
-# Each is a module in this folder with `define(flags)`, `run(flags)` and a docstring for its help.
+# Each is a module in this folder with `define(flags)`, `run(values)` and a docstring for its help.
 COMMANDS = (
     *("prepare", "train", "synthesize", "text", "export", "serve", "evaluate", "demo"),
     *("vocode", "extract", "embed", "import"),
@@ -45,34 +44,21 @@ def _dispatch(arguments: list[str]) -> None:
         return
     name, *rest = arguments
     command = _command(name)
-    values = flags.FlagValues()
-    command.define(values)
+    flags = Flags()
+    command.define(flags)
     if _HELP_FLAGS.intersection(rest):
         print(f"Usage: tacotron-tf {name} [flags]\n\n{str(command.__doc__).strip()}\n")
-        for flag in (values[key] for key in values if values[key].name == key):
-            default = "" if flag.default in (None, "", []) else f" (default: {flag.default})"
-            print(f"  --{flag.name}\n{flags.text_wrap(flag.help + default, 100, ' ' * 6)}")
+        print(flags.describe())
         return
     if hasattr(command, "rewrite"):  # From the flags of other toolkits.
         rest = command.rewrite(rest)
-    _parse(values, name, rest)
-    command.run(values)
+    command.run(flags.parse(name, rest))
 
 
 def _command(name: str) -> ModuleType:
     if name not in COMMANDS:
         raise SettingsError(f"Unknown command '{name}'. {suggest(name, COMMANDS)}")
     return importlib.import_module(f"tacotron_tf.cli.{name}")
-
-
-def _parse(values: flags.FlagValues, name: str, arguments: list[str]) -> None:
-    hint = f"See `tacotron-tf {name} --help`."
-    try:
-        _, *stray = values([name, *arguments])
-    except flags.Error as error:
-        raise SettingsError(f"{str(error).splitlines()[0].rstrip('.')}. {hint}") from None
-    if stray:
-        raise SettingsError(f"'{stray[0]}' belongs to no flag; quote values with spaces. {hint}")
 
 
 class _Formatter(logging.Formatter):

@@ -7,28 +7,23 @@ GET /voices, GET /health
 
 import functools
 
-from absl import flags
-
+from tacotron_tf.cli.flags import Flags, Values
 from tacotron_tf.cli.voice_flags import VOICE_HELP, define_voice_changes
 from tacotron_tf.serving.limits import Limits
 
 
-def define(values: flags.FlagValues) -> None:
-    whole = functools.partial(flags.DEFINE_integer, flag_values=values)
-
-    flags.DEFINE_multi_string("voice", [], f"{VOICE_HELP} May repeat.", flag_values=values)
-    define_voice_changes(values)
-    flags.DEFINE_string(
-        "host", "127.0.0.1", "0.0.0.0 lets other machines in, with no password.", flag_values=values
-    )
-    whole("port", 9000, "0 picks a free one.")
-    whole("max_characters", Limits.max_characters, "The most text in one request.")
-    whole("max_seconds", Limits.max_seconds, "The most audio in one reply.")
-    whole("max_requests", Limits.max_requests, "Requests at once; any more get status 503.")
-    whole("workers", Limits.workers, "Threads that speak.")
+def define(flags: Flags) -> None:
+    flags.texts("voice", f"{VOICE_HELP} May repeat.")
+    define_voice_changes(flags)
+    flags.text("host", "0.0.0.0 lets other machines in, with no password.", "127.0.0.1")
+    flags.integer("port", "0 picks a free one.", 9000)
+    flags.integer("max_characters", "The most text in one request.", Limits.max_characters)
+    flags.integer("max_seconds", "The most audio in one reply.", Limits.max_seconds)
+    flags.integer("max_requests", "Requests at once; any more get status 503.", Limits.max_requests)
+    flags.integer("workers", "Threads that speak.", Limits.workers)
 
 
-def run(values: flags.FlagValues) -> None:
+def run(values: Values) -> None:
     from tacotron_tf.serving.server import serve
     from tacotron_tf.voice.voice import Voice
 

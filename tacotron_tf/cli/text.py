@@ -6,11 +6,9 @@ tacotron-tf text --language de --text "am 3. Mai"
 """
 
 import dataclasses
-from functools import partial
 from typing import Any
 
-from absl import flags
-
+from tacotron_tf.cli.flags import Flags, Values
 from tacotron_tf.cli.text_input import define_text_flags, read_text, text_lines
 from tacotron_tf.errors import SettingsError
 from tacotron_tf.text.front_end import FrontEnd
@@ -19,28 +17,26 @@ from tacotron_tf.text.preview import preview
 from tacotron_tf.text.settings import CLEANERS, MODES, TextSettings
 
 
-def define(values: flags.FlagValues) -> None:
-    string = partial(flags.DEFINE_string, default=None, flag_values=values)
-    switch = partial(flags.DEFINE_bool, default=False, flag_values=values)
-    define_text_flags(values)
-    string("voice", help="Read as this run or exported voice does; else as the bundled one.")
-    string("language", help="Without --voice: the language, such as en, de or zh.")
-    string("mode", help=f"Without --voice: the kind of symbols. One of {', '.join(MODES)}.")
-    string("cleaners", help=f"Without --voice: one of {', '.join(CLEANERS)}.")
-    string("lexicon", help="A file of your own pronunciations, added to the voice's.")
-    switch("symbols", help="Print the symbols, with / between words.")
-    switch("ssml", help="Read the text as one SSML document.")
-    switch("strict", help="Fail on anything that cannot be spoken, instead of warning.")
+def define(flags: Flags) -> None:
+    define_text_flags(flags)
+    flags.text("voice", "Read as this run or exported voice does; else as the bundled one.")
+    flags.text("language", "Without --voice: the language, such as en, de or zh.")
+    flags.text("mode", f"Without --voice: the kind of symbols. One of {', '.join(MODES)}.")
+    flags.text("cleaners", f"Without --voice: one of {', '.join(CLEANERS)}.")
+    flags.path("lexicon", "A file of your own pronunciations, added to the voice's.")
+    flags.switch("symbols", "Print the symbols, with / between words.")
+    flags.switch("ssml", "Read the text as one SSML document.")
+    flags.switch("strict", "Fail on anything that cannot be spoken, instead of warning.")
 
 
-def run(values: flags.FlagValues) -> None:
+def run(values: Values) -> None:
     front_end = _front_end(values)
     lines = [read_text(values)] if values.ssml else text_lines(values)
     for line in preview(front_end, lines, values.symbols, values.ssml, values.strict):
         print(line)
 
 
-def _front_end(values: flags.FlagValues) -> FrontEnd:
+def _front_end(values: Values) -> FrontEnd:
     names = ("language", "mode", "cleaners")
     chosen: dict[str, Any] = {name: values[name].value for name in names if values[name].value}
     if values.voice is None:

@@ -65,6 +65,11 @@ class FeatureStore:
     def clips(self, split: Split) -> tuple[Clip, ...]:
         return tuple(clip for clip in self.all_clips if clip.split == split)
 
+    @property
+    def shown_split(self) -> Split:
+        """Where samples come from: the held-out clips, if there are any."""
+        return "val" if self.clips("val") else "train"
+
     @cached_property
     def labels(self) -> tuple[str, ...]:
         return tuple(sorted({clip.label for clip in self.all_clips} - {""}))

@@ -2,14 +2,12 @@
 
 import contextlib
 import json
-import logging
 import os
 import signal
-import sys
 import threading
 import time
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Executor, Future, ThreadPoolExecutor
 from pathlib import Path
 from typing import Any, TypeVar
@@ -17,21 +15,19 @@ from typing import Any, TypeVar
 import filelock
 import loky
 from threadpoolctl import threadpool_limits
-from tqdm import tqdm
 
 from tacotron_tf.corpus.store import MANIFEST
 from tacotron_tf.corpus.streams import Streams
 from tacotron_tf.errors import CorpusError
+from tacotron_tf.progress import progress
 from tacotron_tf.storage.atomic import atomic_file
 
-log = logging.getLogger(__name__)
 Job = TypeVar("Job")
 Result = TypeVar("Result")
 
 JOURNAL = "journal.jsonl"
 _LOCK = ".lock"
 _JOBS_WORTH_A_PROCESS = 100  # Starting one takes a second or two.
-_SECONDS_BETWEEN_LINES = 15
 _ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
 
 
@@ -163,18 +159,3 @@ def _follow_parent(parent: int) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     if os.name == "posix":  # On Windows the parent's id outlives it, and may be a launcher's.
         threading.Thread(target=watch, daemon=True).start()
-
-
-def progress(results: Iterable[Result], total: int, label: str) -> Iterator[Result]:
-    """A bar on a terminal, and a plain line now and then elsewhere."""
-    if not (label and total):
-        yield from results
-    elif sys.stderr.isatty():
-        yield from tqdm(results, label, total, leave=False, unit="clip")
-    else:
-        shown = time.monotonic()
-        for done, result in enumerate(results, 1):
-            if done == total or time.monotonic() - shown > _SECONDS_BETWEEN_LINES:
-                log.info("%s: %d of %d", label, done, total)
-                shown = time.monotonic()
-            yield result

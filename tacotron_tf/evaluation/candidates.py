@@ -7,6 +7,7 @@ from pathlib import Path
 from tacotron_tf.errors import VoiceError
 from tacotron_tf.tensorflow_setup import load_tensorflow
 from tacotron_tf.training.records import DamagedCheckpointError, saved_steps, step_of
+from tacotron_tf.voice.folder import is_word
 from tacotron_tf.voice.loading import read_spec
 from tacotron_tf.voice.spec import ACOUSTIC, VOCODER, VoiceSpec
 from tacotron_tf.voice.voice import Voice
@@ -23,7 +24,7 @@ class Candidate:
     def find(cls, name: str) -> "Candidate":
         """Refuses what it can without loading TensorFlow."""
         path = Path(name).expanduser()
-        if name == "bundled" and not path.exists():
+        if is_word(name, "bundled"):
             return cls(name, None, read_spec())
         step = None if path.is_dir() else step_of(path.name)
         if step is not None:

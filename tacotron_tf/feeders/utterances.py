@@ -53,10 +53,6 @@ class Utterances:
             for name, spec in self.spec.items()
         }
 
-    def batch_of_one(self, index: int) -> dict[str, tf.Tensor]:
-        example = self.load(index, np.random.default_rng(index))
-        return {name: tf.constant(value[None]) for name, value in example.items()}
-
     def _spec(self, name: str) -> tf.TensorSpec:
         if name == "durations":
             return tf.TensorSpec([None], tf.int32)

@@ -16,6 +16,16 @@ def masked_mean(errors: tf.Tensor, valid: tf.Tensor, weight: float | tf.Tensor =
     return Loss(tf.reduce_sum(for_each_step * valid), tf.reduce_sum(valid), weight)
 
 
+def real_rows(batch: Batch) -> tf.Tensor:
+    """[B]: 0 for a row that only fills a batch, and otherwise 1."""
+    return tf.cast(batch["frames"] > 0, tf.float32)
+
+
+def row_mean(errors: tf.Tensor, rows: tf.Tensor, weight: float | tf.Tensor = 1.0) -> Loss:
+    """The mean of [B] errors over the `rows` that are 1."""
+    return Loss(tf.reduce_sum(errors * rows), tf.reduce_sum(rows), weight)
+
+
 def contour_losses(
     out: Batch, f0: tf.Tensor, valid: tf.Tensor, distance: Distance, weight: float
 ) -> dict[str, Loss]:

@@ -3,15 +3,13 @@
 from typing import Annotated
 
 from tacotron_tf.config import ChosenBy
-from tacotron_tf.tasks.settings import (
-    FastPitchTaskSettings,
-    SourceFilterTaskSettings,
-    TaskSettings,
-)
+from tacotron_tf.tasks.fastpitch.settings import FastPitchTaskSettings
+from tacotron_tf.tasks.settings import TaskSettings
 from tacotron_tf.tasks.speakers.settings import SpeakerEncoderTaskSettings, StyleTaskSettings
 from tacotron_tf.tasks.tacotron.settings import TacotronTaskSettings
 from tacotron_tf.tasks.vocoders.settings import (
     HiFiGANTaskSettings,
+    SourceFilterTaskSettings,
     WaveGlowTaskSettings,
     WaveNetTaskSettings,
 )

@@ -70,7 +70,7 @@ def read_voice(path: PathLike | None = None) -> StoredVoice:
 
 def find_voice(path: PathLike | None) -> Path:
     """The folder that holds `voice.json`."""
-    folder = BUNDLED if path is None else Path(path).expanduser()
+    folder = BUNDLED if path is None or is_word(path, "bundled") else Path(path).expanduser()
     if folder.name == SPEC_FILE:
         folder = folder.parent
     for candidate in (folder, folder / "voice"):
@@ -84,6 +84,11 @@ def find_voice(path: PathLike | None) -> Path:
         f"{folder} holds no voice: it has no {SPEC_FILE}. Give a run folder, or what "
         "`tacotron-tf export` wrote with --format voice or litert."
     )
+
+
+def is_word(path: PathLike, word: str) -> bool:
+    """Whether a flag's value is this word, and not a file that happens to have that name."""
+    return str(path).replace("-", "_") == word and not Path(path).exists()
 
 
 def _read_spec_file(folder: Path) -> tuple[VoiceSpec, Path]:

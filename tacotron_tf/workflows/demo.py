@@ -5,12 +5,13 @@ import shlex
 from dataclasses import dataclass
 from pathlib import Path
 
-from tacotron_tf.corpus.workspace import progress
 from tacotron_tf.errors import SettingsError
+from tacotron_tf.progress import progress
 from tacotron_tf.storage.atomic import atomic_folder, write_text
 from tacotron_tf.training.launch import Launch
 from tacotron_tf.voice.voice import Voice
-from tacotron_tf.workflows.train import TrainRequest, train
+from tacotron_tf.workflows.train.request import TrainRequest
+from tacotron_tf.workflows.train.start import train
 
 logger = logging.getLogger(__name__)
 

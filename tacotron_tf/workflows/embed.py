@@ -6,6 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
+from tacotron_tf.backends.assembly import fingerprint, read_encoder
 from tacotron_tf.config import require
 from tacotron_tf.corpus.layouts.finder import is_audio, walk
 from tacotron_tf.errors import AudioError
@@ -13,7 +14,6 @@ from tacotron_tf.storage.atomic import atomic_file
 from tacotron_tf.tensorflow_setup import load_tensorflow
 from tacotron_tf.voice.folder import PathLike, StoredVoice
 from tacotron_tf.voice.reference import read_reference
-from tacotron_tf.workflows.train_encoder import fingerprint, read_encoder
 
 logger = logging.getLogger(__name__)
 

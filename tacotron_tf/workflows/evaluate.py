@@ -8,7 +8,6 @@ from pathlib import Path
 from tacotron_tf.backends.assembly import LPC, vocoder_of
 from tacotron_tf.config import require
 from tacotron_tf.corpus.store import FeatureStore
-from tacotron_tf.corpus.workspace import progress
 from tacotron_tf.errors import CorpusError, VoiceError, suggest
 from tacotron_tf.evaluation.candidates import Candidate
 from tacotron_tf.evaluation.figures import FEWEST_SENTENCES, FIGURES
@@ -23,6 +22,7 @@ from tacotron_tf.evaluation.prompts import (
 from tacotron_tf.evaluation.results import BASELINE, RECORDINGS, VOICE, Results, describe
 from tacotron_tf.evaluation.trends import read_trends
 from tacotron_tf.evaluation.trials import Examiner, Trial
+from tacotron_tf.progress import progress
 from tacotron_tf.text.front_end import FrontEnd
 from tacotron_tf.training.records import read_records
 from tacotron_tf.voice.spec import VOCODER

@@ -13,16 +13,17 @@ from tacotron_tf.corpus.lessons import KINDS, SUMMARY, write_lessons
 from tacotron_tf.corpus.report import count
 from tacotron_tf.corpus.settings import CorpusSettings, Recipe
 from tacotron_tf.corpus.store import FeatureStore
-from tacotron_tf.corpus.workspace import Workspace, progress
+from tacotron_tf.corpus.workspace import Workspace
 from tacotron_tf.errors import CorpusError, SettingsError, suggest
 from tacotron_tf.models.context import NetworkSettings
 from tacotron_tf.models.registry import network_settings
 from tacotron_tf.models.tacotron.settings import AttentionModelSettings
+from tacotron_tf.progress import progress
 from tacotron_tf.tensorflow_setup import load_tensorflow
 from tacotron_tf.voice.folder import find_voice
 from tacotron_tf.voice.spec import ACOUSTIC, VoiceSpec
 from tacotron_tf.workflows.prepare import prepare_by_recipe
-from tacotron_tf.workflows.train_settings import SETTINGS_FILE
+from tacotron_tf.workflows.train.settings import SETTINGS_FILE
 
 log = logging.getLogger(__name__)
 

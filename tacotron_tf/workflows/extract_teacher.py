@@ -16,8 +16,8 @@ from tacotron_tf.feeders.order import Pick
 from tacotron_tf.feeders.utterances import Utterances
 from tacotron_tf.layers.sharpening import sharpen
 from tacotron_tf.models.tacotron.network import AttentionModel, attention_durations
-from tacotron_tf.tasks.fastpitch import FastPitchTask
-from tacotron_tf.tasks.settings import FastPitchTaskSettings
+from tacotron_tf.tasks.fastpitch.settings import FastPitchTaskSettings
+from tacotron_tf.tasks.fastpitch.task import FastPitchTask
 from tacotron_tf.training.task import Batch, Step
 from tacotron_tf.voice.folder import StoredVoice
 from tacotron_tf.voice.spec import ACOUSTIC, VoiceSpec

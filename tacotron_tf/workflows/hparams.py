@@ -62,9 +62,15 @@ class Hparams:
             "encoder must be the only network. Train it first, then give its run as --encoder.",
         )
         for name, stage in self.stages.items():
+            role, families = stage.task.trains, stage.task.families
             config.require(
-                stage.task.trains in self.networks,
-                f"stages.{name} trains the {stage.task.trains} network, but there is none.",
+                role in self.networks,
+                f"stages.{name} trains the {role} network, but there is none.",
+            )
+            config.require(
+                self.networks[role].family in families,
+                f"stages.{name} trains only {' or '.join(families)}, but {role}.family is "
+                f"{self.networks[role].family}. Choose a preset of that family with --model.",
             )
 
     @property

@@ -173,7 +173,7 @@ def _with_vocoder(voice: StoredVoice, name: str | None) -> tuple[StoredVoice, st
         vocoder, which = read_vocoder(None), "the bundled voice's small vocoder"
         if vocoder.spec.mel != voice.spec.mel:
             return without
-    elif name == "none" or untrained_family(name):
+    elif untrained_family(name):
         return without
     elif Path(name).is_file() and Path(name).suffix not in (".json", ".tflite"):
         raise VoiceError(f"Import {name} by itself first, and give that folder as --vocoder.")

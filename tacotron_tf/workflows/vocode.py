@@ -15,6 +15,7 @@ from tacotron_tf.audio.mel import log_mel
 from tacotron_tf.audio.settings import LPC_HOP, LPC_RATE, MelSettings
 from tacotron_tf.backends.assembly import (
     LPC,
+    NONE,
     only,
     read_folder,
     read_vocoder,
@@ -32,7 +33,7 @@ from tacotron_tf.voice.backend import row, vocode
 from tacotron_tf.voice.encoding import write_audio
 from tacotron_tf.voice.feature_files import FEATURE_SUFFIXES, read_features
 from tacotron_tf.voice.folder import PathLike, StoredVoice
-from tacotron_tf.voice.spec import GRIFFIN_LIM, VOCODER, NetworkSpec
+from tacotron_tf.voice.spec import ACOUSTIC, GRIFFIN_LIM, VOCODER, NetworkSpec
 
 if TYPE_CHECKING:
     from tacotron_tf.backends.keras_backend import KerasVocoder
@@ -110,11 +111,11 @@ def _choose_vocoder(path: PathLike | None, vocoder: PathLike | None) -> StoredVo
     if vocoder and not family:
         return read_vocoder(vocoder)
     voice = read_folder(path)
-    if family is None:
-        if VOCODER in voice.spec.networks:
-            return only(voice, VOCODER)
+    if family is None and VOCODER in voice.spec.networks:
+        return only(voice, VOCODER)
+    if family is None or family == NONE:
         require_acoustic(voice.spec, path)
-        family = LPC if vocoder_of(voice.spec).family == LPC else GRIFFIN_LIM
+        family = LPC if vocoder_of(only(voice, ACOUSTIC).spec).family == LPC else GRIFFIN_LIM
     mel = MelSettings(LPC_RATE, hop_size=LPC_HOP) if family == LPC else voice.spec.mel
     networks = {VOCODER: NetworkSpec({"family": family}, mel)}
     return StoredVoice(dataclasses.replace(voice.spec, networks=networks), {})

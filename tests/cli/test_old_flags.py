@@ -4,10 +4,10 @@ import shlex
 from pathlib import Path
 
 import pytest
-from absl import flags
 
 from tacotron_tf.cli import train
-from tacotron_tf.cli.common import settings_overrides
+from tacotron_tf.cli.corpus_flags import settings_overrides
+from tacotron_tf.cli.flags import Flags
 from tacotron_tf.cli.old_names import KEITHITO_FLAGS, KEITHITO_HPARAMS, NVIDIA_FLAGS
 from tacotron_tf.errors import SettingsError
 from tacotron_tf.training.schedules import learning_rate
@@ -28,9 +28,8 @@ def surroundings(monkeypatch, tmp_path, caplog):
 
 def meaning(command):
     """Our flags and every setting, as `train` would read them."""
-    values = flags.FlagValues()
-    train.define(values)
-    assert values(["train", *train.rewrite(shlex.split(command))]) == ["train"]
+    train.define(flags := Flags())
+    values = flags.parse("train", train.rewrite(shlex.split(command)))
     return values, load_hparams(values.model or "fastpitch_small", settings_overrides(values))
 
 
@@ -44,7 +43,7 @@ def test_a_bare_command_finds_keithitos_data(tmp_path):
     (data := tmp_path / "tacotron" / "training").mkdir(parents=True)
     (data / "train.txt").touch()
     values, hparams = meaning("")
-    assert values.input == [str(data / "train.txt")]
+    assert values.input == [data / "train.txt"]
     assert Path(values.run_dir) == tmp_path / "tacotron" / "logs-tacotron"
     assert (hparams.data.batch_size, hparams.text.cleaners) == (32, "english_cleaners")
     for step in (1, 4000, 50_000):
@@ -107,8 +106,8 @@ def test_each_version_gets_its_own_model():
     )
     task = old.stages["acoustic"].task
     assert (values.corpus_root, values.pitch_statistics, values.max_epochs) == (
-        "LJ",
-        "s.json",
+        Path("LJ"),
+        Path("s.json"),
         1000,
     )
     assert (old.acoustic.learn_alignment, old.acoustic.energy) == (False, False)

@@ -1,12 +1,9 @@
-"""`prepare` from end to end: the store, the audit, the reports and repeated runs."""
+"""`prepare` from end to end: the streams, the split, the audit and the reports."""
 
 import json
 import os
-import re
-import shutil
 import subprocess
 import sys
-from dataclasses import replace
 from html.parser import HTMLParser
 
 import numpy as np
@@ -14,50 +11,14 @@ import pytest
 import soundfile
 
 from tacotron_tf.audio import conditioning
-from tacotron_tf.audio.mel import log_linear, log_mel
+from tacotron_tf.audio.mel import log_mel
 from tacotron_tf.cli.main import main
-from tacotron_tf.corpus.layouts.options import ReadingOptions
-from tacotron_tf.corpus.store import MANIFEST, FeatureStore
-from tacotron_tf.corpus.streams import Streams
-from tacotron_tf.corpus.workspace import Workspace
+from tacotron_tf.corpus.store import FeatureStore
 from tacotron_tf.errors import CorpusError
-from tacotron_tf.text.symbols import SymbolTable
 from tacotron_tf.workflows.hparams import load_hparams
 from tacotron_tf.workflows.prepare import prepare
 from tests.corpora import RATE, SPEAKERS, sentence, speak, write_corpus
-
-
-def run(corpus, output=None, overrides=None, **options):
-    hparams = load_hparams(overrides={"corpus.denoise": False} | (overrides or {}))
-    return prepare(
-        [corpus], output or corpus.parent / "features", hparams, ReadingOptions(**options)
-    )
-
-
-def report(store):
-    return json.loads((store.path / "report.json").read_text(encoding="utf-8"))
-
-
-def add(corpus, name, text, audio=None):
-    if audio is not None:
-        soundfile.write(corpus / "wavs" / f"{name}.wav", audio, RATE)
-    with (corpus / "metadata.csv").open("a", encoding="utf-8") as file:
-        file.write(f"{name}|{text}\n")
-
-
-@pytest.fixture
-def corpus(tmp_path):
-    return write_corpus(tmp_path / "corpus", clips=5)
-
-
-@pytest.fixture
-def written(monkeypatch):
-    """The name of the stream of each array that is written from now on."""
-    names, write = [], Streams.write
-    monkeypatch.setattr(
-        Streams, "write", lambda s, name, *rest: (names.append(name), write(s, name, *rest))
-    )
-    return names
+from tests.corpus.preparing import add, report, run
 
 
 def test_streams_agree_with_each_other_and_with_the_recordings(tmp_path):
@@ -223,105 +184,6 @@ def test_the_page_is_self_contained_and_users_text_stays_text(corpus):
     assert all(attributes.get("src", "data:").startswith("data:") for _, attributes in tags)
 
 
-def test_a_second_run_computes_nothing_even_after_a_move(corpus, written):
-    first = run(corpus)
-    written.clear()
-    moved = shutil.copytree(corpus, corpus.parent / "moved" / "corpus")
-    assert run(moved, first.path).fingerprint == first.fingerprint
-    assert not written
-
-
-def test_new_text_reuses_the_audio_features(corpus, written):
-    run(corpus)
-    written.clear()
-    assert "e" in run(corpus, overrides={"text.mode": "characters"}).symbols
-    assert set(written) == {"durations"}
-
-
-def test_a_new_mel_recipe_reuses_the_waveforms(corpus, written):
-    run(corpus)
-    written.clear()
-    store = run(corpus, overrides={"mel.bands": 40})
-    assert store.read(store.all_clips[0], "mel").shape[1] == 40
-    assert not {"waveform", "f0"} & set(written)
-    assert len(list(store.path.glob("streams/mel/*/*"))) == 5
-
-
-def test_a_recording_that_changes_under_the_same_size_and_date_is_redone(corpus, written):
-    first = run(corpus)
-    path = corpus / "wavs" / "clip002.wav"
-    before = path.stat()
-    soundfile.write(path, speak(sentence(2), pitch=190, seed=2).audio, RATE)
-    os.utime(path, ns=(before.st_atime_ns, before.st_mtime_ns))
-    written.clear()
-    second = run(corpus)
-    assert path.stat().st_size == before.st_size and written.count("waveform") == 1
-    assert (
-        first.fingerprint != second.fingerprint == run(corpus, corpus.parent / "fresh").fingerprint
-    )
-
-
-def test_it_resumes_after_an_interruption_and_mends_torn_files(tmp_path, monkeypatch, written):
-    corpus = write_corpus(tmp_path / "corpus", clips=8)
-    whole = run(corpus, tmp_path / "whole")
-
-    def interrupt(*_):
-        raise KeyboardInterrupt
-
-    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
-        patch.setattr("tacotron_tf.corpus.builder.track_intonation", interrupt)
-        run(corpus)
-    output = tmp_path / "features"
-    assert not FeatureStore.exists(output)
-    with (output / "journal.jsonl").open("a") as journal:
-        journal.write('["torn", [1,')
-    mel = next(output.glob("streams/mel/*/*"))
-    mel.write_bytes(mel.read_bytes()[:500])
-    written.clear()
-    assert run(corpus).fingerprint == whole.fingerprint
-    assert (written.count("waveform"), written.count("mel")) == (0, 1)
-
-
-def test_worker_processes_give_the_same_store(corpus, monkeypatch):
-    alone = prepare([corpus], corpus.parent / "alone", load_hparams(), workers=1)
-    monkeypatch.setattr("tacotron_tf.corpus.workspace._JOBS_WORTH_A_PROCESS", 1)
-    assert (
-        prepare([corpus], corpus.parent / "shared", load_hparams(), workers=2).fingerprint
-        == alone.fingerprint
-    )
-
-
-def test_the_output_must_be_free(corpus):
-    with pytest.raises(CorpusError, match="holds other files"):
-        run(corpus, corpus)
-    with Workspace(corpus.parent / "features"), pytest.raises(CorpusError, match="Another"):
-        run(corpus)
-
-
-def test_a_store_takes_a_new_stream_with_no_new_format(corpus):
-    store = run(corpus)
-    Streams(store.path).write("teacher", "abc", np.arange(3.0))
-    clips = tuple(replace(clip, keys={**clip.keys, "teacher": "abc"}) for clip in store.all_clips)
-    replace(store, streams={**store.streams, "teacher": {}}, all_clips=clips).save()
-    again = FeatureStore.open(store.path)
-    assert again.read(again.all_clips[0], "teacher").tolist() == [0, 1, 2]
-
-
-@pytest.mark.parametrize(
-    ("change", "message"),
-    [
-        (lambda text: text.replace('"version":1', '"version":99', 1), "Upgrade"),
-        (lambda text: text[: text.rindex('{"id"')], "damaged"),
-        (lambda text: "", "damaged"),
-    ],
-)
-def test_a_manifest_that_cannot_be_trusted_is_refused(change, message, corpus):
-    manifest = run(corpus).path / MANIFEST
-    manifest.write_text(change(manifest.read_text()))
-    with pytest.raises(CorpusError, match=message):
-        FeatureStore.open(manifest.parent)
-
-
 def test_the_command_prints_statistics_and_never_imports_tensorflow(corpus):
     add(corpus, "é", "It’s a café.", speak("It's a cafe.").audio)
     code = (
@@ -354,17 +216,6 @@ def test_a_mistake_in_the_flags_is_named_and_leaves_nothing(flags, message, tmp_
     assert not (tmp_path / "out").exists()
 
 
-def test_only_the_streams_that_a_model_reads_are_added(corpus, written):
-    assert "linear" not in run(corpus).streams
-    written.clear()
-    hparams = load_hparams("tacotron", {"mel": {}, "text": {}})
-    store = prepare([corpus], corpus.parent / "features", hparams)
-    assert set(written) == {"linear"}
-    clip = store.all_clips[0]
-    expected = log_linear(store.read(clip, "waveform"), store.mel)
-    np.testing.assert_allclose(store.read(clip, "linear"), expected, atol=5e-3)
-
-
 def test_a_model_that_reads_no_text_takes_plain_speaker_folders(corpus, tmp_path):
     for index, path in enumerate(sorted((corpus / "wavs").iterdir())):
         folder = tmp_path / "people" / ("ann", "bob")[index % 2] / f"session{index}"
@@ -384,23 +235,3 @@ def test_labels_reach_the_clips(corpus):
     store = FeatureStore.open(run(corpus).path)
     assert [clip.label for clip in store.all_clips] == labels
     assert store.labels == ("calm", "sad")
-
-
-def test_a_store_takes_another_voices_symbols(corpus):
-    store = run(corpus)
-    table = SymbolTable(("_", "Z", "unused", "DH"))
-    renumbered = store.with_symbols(table)
-    assert renumbered.symbols.symbols[:4] == table.symbols
-    for old, new in zip(store.all_clips, renumbered.all_clips, strict=True):
-        names = [store.symbols.symbols[index] for index in old.symbols]
-        assert [renumbered.symbols.symbols[index] for index in new.symbols] == names
-
-
-def test_a_store_from_before_a_setting_existed_still_opens(corpus):
-    store = run(corpus)
-    manifest = (store.path / MANIFEST).read_text(encoding="utf-8")
-    older = re.sub(r',"(preemphasis|framing|label)":[^,}]+', "", manifest)
-    assert older != manifest
-    (store.path / MANIFEST).write_text(older, encoding="utf-8")
-    opened = FeatureStore.open(store.path)
-    assert (opened.mel, opened.all_clips) == (store.mel, store.all_clips)

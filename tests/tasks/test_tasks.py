@@ -5,7 +5,7 @@ import tensorflow as tf
 
 from tacotron_tf.layers.weights import named_weights
 from tacotron_tf.models.context import Context
-from tacotron_tf.tasks.waveform_losses import waveform_losses
+from tacotron_tf.tasks.vocoders.waveform_losses import waveform_losses
 from tacotron_tf.training.task import Step
 from tests.corpora import prepared_store, speak
 from tests.networks import shrunk

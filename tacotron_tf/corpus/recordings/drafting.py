@@ -10,8 +10,8 @@ import numpy as np
 from tacotron_tf.audio.conditioning import SILENT_DB, loud_level, step_levels
 from tacotron_tf.corpus.layouts.finder import is_audio, walk
 from tacotron_tf.corpus.recordings.listening import Hearing, excerpts, listen, to_frames
-from tacotron_tf.corpus.workspace import progress
 from tacotron_tf.errors import AudioError, CorpusError
+from tacotron_tf.progress import progress
 from tacotron_tf.storage.atomic import atomic_file
 
 log = logging.getLogger(__name__)

@@ -4,22 +4,20 @@ import tensorflow as tf
 
 from tacotron_tf.audio.mel import emphasis_gains, hann, inverse_filters
 from tacotron_tf.layers import fourier
-from tacotron_tf.layers.basic import Block, valid_steps
+from tacotron_tf.layers.basic import valid_steps
 from tacotron_tf.layers.noise import white_noise
 from tacotron_tf.models.context import Context
 from tacotron_tf.models.griffin_lim.settings import GriffinLimSettings
 from tacotron_tf.models.interfaces import Tensors
+from tacotron_tf.models.vocoder import PlainVocoder
 
 
-class GriffinLim(Block):
+class GriffinLim(PlainVocoder):
     def __init__(self, settings: GriffinLimSettings, context: Context) -> None:
         super().__init__()
         self.settings, self.mel = settings, context.mel
         self.streams, self.context_frames = settings.streams, settings.context_frames
         self._window = hann(self.mel.window_size, self.mel.fft_size)
-
-    def complete(self, inputs: Tensors) -> dict[str, tf.Tensor]:
-        return dict(inputs)
 
     def generate(self, inputs: Tensors) -> dict[str, tf.Tensor]:
         size, hop = self.mel.fft_size, self.mel.hop_size

@@ -9,7 +9,7 @@ from tacotron_tf.layers.normed import NormedConv, NormedUpsampler
 from tacotron_tf.models.context import Context
 from tacotron_tf.models.hifigan.settings import OUTER_KERNEL, HiFiGANSettings
 from tacotron_tf.models.interfaces import Tensors
-from tacotron_tf.models.mel_vocoder import MelVocoder, masked
+from tacotron_tf.models.vocoder import MelVocoder, masked
 
 SLOPE = 0.1
 _LAST_SLOPE = 0.01  # The original leaves this one at PyTorch's default.

@@ -8,17 +8,14 @@ from typing import NamedTuple
 
 import tensorflow as tf
 
-from tacotron_tf.audio.mel import hann
-from tacotron_tf.layers import fourier
+from tacotron_tf.layers import excitation
 from tacotron_tf.layers.basic import Block, Conv, valid_steps
 from tacotron_tf.layers.harmonics import harmonic_ripple, pitch_position
-from tacotron_tf.layers.noise import white_noise
 from tacotron_tf.layers.stacks import ConvolutionStack
 from tacotron_tf.models.context import Context
 from tacotron_tf.models.interfaces import Tensors
 from tacotron_tf.models.source_filter.filters import FilterBank
 from tacotron_tf.models.source_filter.pitch_estimator import PitchEstimator
-from tacotron_tf.models.source_filter.pulses import pulse_train, spread_voicing
 from tacotron_tf.models.source_filter.settings import SourceFilterSettings
 
 _LOUDEST_LOG_GAIN = 4.0
@@ -52,31 +49,26 @@ class SourceFilter(Block):
     def generate(self, inputs: Tensors) -> dict[str, tf.Tensor]:
         hop = self.mel.hop_size
         valid = valid_steps(inputs["frames"], inputs["mel"])  # [B, T, 1]
-        rows, steps = tf.shape(valid)[0], tf.shape(valid)[1]
-        offset, anchor, phase = (
-            inputs.get(name, 0 * inputs["frames"]) for name in ("offset", "anchor", "phase")
-        )
         f0 = inputs["f0"] * valid[..., 0]
         filters = self._filters(inputs["mel"], f0, valid)
 
-        f0 = spread_voicing(f0) * valid[..., 0]
-        pulses, phases = pulse_train(f0, anchor, phase, self.mel)  # [B, T, hop]
-        noise = white_noise(inputs["seed"], offset[:, None] + tf.range(steps)[None], hop)
-
+        f0 = excitation.spread_voicing(f0) * valid[..., 0]
+        pulses, noise, phases = excitation.sources(inputs, f0, self.mel)  # [B, T, hop]
         voiced = tf.cast(f0 > 0, tf.float32)[..., None]
-        pulse_real, pulse_imaginary = self._spectrum(pulses, voiced)  # Each [B, T, F]
-        noise_real, noise_imaginary = self._spectrum(
-            noise, valid * self._bank.loudness_curve(filters.bursts)
+        pulse_real, pulse_imaginary = excitation.spectrum(
+            pulses, voiced, hop, 4 * hop
+        )  # Each [B, T, F]
+        noise_real, noise_imaginary = excitation.spectrum(
+            noise, valid * self._bank.loudness_curve(filters.bursts), hop, 4 * hop
         )
         real, imaginary = self._bank.voiced(filters.pulse_gains, filters.turn)
         noise_filter = self._bank.zero_phase(filters.noise_gains)
-        frames = fourier.irfft(  # [B, T, 4 * hop]
+        audio = excitation.to_audio(
             pulse_real * real - pulse_imaginary * imaginary + noise_real * noise_filter,
             pulse_real * imaginary + pulse_imaginary * real + noise_imaginary * noise_filter,
+            valid,
+            hop,
         )
-        start = hop + hop // 2
-        audio = fourier.overlap_add(frames, hop)[:, start : start + steps * hop]
-        audio = tf.reshape(tf.reshape(audio, [rows, steps, hop]) * valid, [rows, -1])
         return {"audio": audio, "phases": phases}
 
     def _filters(self, mel: tf.Tensor, f0: tf.Tensor, valid: tf.Tensor) -> Filters:
@@ -94,10 +86,3 @@ class SourceFilter(Block):
             turn=3 * turn,
             bursts=3 * tf.tanh(bursts),
         )
-
-    def _spectrum(self, source: tf.Tensor, gate: tf.Tensor) -> fourier.Spectrum:
-        """Windows two hops about each frame's centre, with room after them for a filter to ring."""
-        hop = self.mel.hop_size
-        previous = tf.pad(source[:, :-1], [[0, 0], [1, 0], [0, 0]])
-        frames = tf.concat([previous, source], axis=-1) * hann(2 * hop) * gate
-        return fourier.rfft(tf.pad(frames, [[0, 0], [0, 0], [hop // 2, 2 * hop - hop // 2]]))

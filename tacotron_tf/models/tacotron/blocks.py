@@ -39,7 +39,7 @@ class Prenet(Block):
         return x
 
 
-class NormedConv(Block):
+class BatchNormedConv(Block):
     """A convolution and batch norm. `activation` comes between the two."""
 
     def __init__(
@@ -68,10 +68,12 @@ class CBHG(Block):
     def __init__(self, inputs: int, settings: CBHGSettings) -> None:
         super().__init__()
         channels, width = settings.bank_channels, settings.width
-        self.bank = [NormedConv(inputs, channels, k + 1, tf.nn.relu) for k in range(settings.bank)]
+        self.bank = [
+            BatchNormedConv(inputs, channels, k + 1, tf.nn.relu) for k in range(settings.bank)
+        ]
         self.projections = [
-            NormedConv(settings.bank * channels, settings.projection, 3, tf.nn.relu),
-            NormedConv(settings.projection, inputs, 3),
+            BatchNormedConv(settings.bank * channels, settings.projection, 3, tf.nn.relu),
+            BatchNormedConv(settings.projection, inputs, 3),
         ]
         self.highways = [Conv(inputs, width)] if inputs != width else []
         self.highways += [Highway(width) for _ in range(settings.highways)]

@@ -7,7 +7,7 @@ import tensorflow as tf
 from tacotron_tf.layers.basic import Seed, branch, dropout
 from tacotron_tf.layers.recurrent import LSTM, Bidirectional
 from tacotron_tf.models.context import Context
-from tacotron_tf.models.tacotron.blocks import NormedConv
+from tacotron_tf.models.tacotron.blocks import BatchNormedConv
 from tacotron_tf.models.tacotron.network import AttentionModel
 from tacotron_tf.models.tacotron.settings import ConvolutionsSettings, Tacotron2Settings
 
@@ -40,6 +40,8 @@ class Tacotron2(AttentionModel):
         return {self.settings.features: x[..., : self.channels] + y}  # [B, T, F]
 
 
-def _convolutions(inputs: int, outputs: int, settings: ConvolutionsSettings) -> list[NormedConv]:
+def _convolutions(
+    inputs: int, outputs: int, settings: ConvolutionsSettings
+) -> list[BatchNormedConv]:
     widths = [inputs, *[settings.width] * (settings.layers - 1), outputs]
-    return [NormedConv(*pair, settings.kernel) for pair in itertools.pairwise(widths)]
+    return [BatchNormedConv(*pair, settings.kernel) for pair in itertools.pairwise(widths)]

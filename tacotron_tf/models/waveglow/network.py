@@ -13,7 +13,7 @@ from tacotron_tf.layers.convolution import upsample
 from tacotron_tf.layers.noise import white_noise
 from tacotron_tf.models.context import Context
 from tacotron_tf.models.interfaces import Tensors
-from tacotron_tf.models.mel_vocoder import MelVocoder, frame_numbers, masked
+from tacotron_tf.models.vocoder import MelVocoder, frame_numbers, masked
 from tacotron_tf.models.waveglow import denoiser
 from tacotron_tf.models.waveglow.flow import Flow
 from tacotron_tf.models.waveglow.settings import WaveGlowSettings

@@ -5,7 +5,7 @@ import tensorflow as tf
 
 from tacotron_tf.layers.basic import Block, Conv
 from tacotron_tf.layers.convolution import join_pieces
-from tacotron_tf.models.mel_vocoder import masked
+from tacotron_tf.models.vocoder import masked
 from tacotron_tf.models.wavenet.settings import WaveNetSettings
 
 _SLOPE = 0.4

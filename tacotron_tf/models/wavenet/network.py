@@ -12,7 +12,7 @@ from tacotron_tf.layers.noise import white_noise
 from tacotron_tf.layers.normed import NormedConv, guided_gate
 from tacotron_tf.models.context import Context
 from tacotron_tf.models.interfaces import Tensors
-from tacotron_tf.models.mel_vocoder import MelVocoder, frame_numbers, masked
+from tacotron_tf.models.vocoder import MelVocoder, frame_numbers, masked
 from tacotron_tf.models.wavenet.conditioner import Conditioner
 from tacotron_tf.models.wavenet.generation import HALF_POWER, Generation
 from tacotron_tf.models.wavenet.heads import MixtureHead, SoftmaxHead

@@ -14,7 +14,7 @@ from tacotron_tf.tasks.speakers.surroundings import Surroundings, stretch
 _TILT_TERMS = 6
 
 
-class Crops:
+class SpeakerCrops:
     """Each has `mel`, `frames`, `speaker` and `place`. A clip shorter than the crop repeats."""
 
     def __init__(

@@ -15,8 +15,9 @@ from tacotron_tf.feeders.examples import Examples
 from tacotron_tf.feeders.order import GroupedOrder
 from tacotron_tf.models.speaker_encoder.network import SpeakerEncoder
 from tacotron_tf.models.speaker_encoder.verification import equal_error_rate
+from tacotron_tf.tasks.losses import real_rows, row_mean
 from tacotron_tf.tasks.speakers.criterion import Criterion
-from tacotron_tf.tasks.speakers.crops import Crops
+from tacotron_tf.tasks.speakers.crops import SpeakerCrops
 from tacotron_tf.tasks.speakers.settings import Extras, SpeakerEncoderTaskSettings
 from tacotron_tf.tasks.speakers.surroundings import Surroundings
 from tacotron_tf.training.settings import DataSettings
@@ -48,10 +49,10 @@ class SpeakerEncoderTask(Task):
         self.updates = [Update("encoder", list(self.networks), self.compute, pool=self._pool)]
         self._batch_size = 0  # Known once the engine asks for the order.
 
-    def examples(self, split: Split) -> Crops:
+    def examples(self, split: Split) -> SpeakerCrops:
         """None for validation, which `figures` does on whole clips."""
         speakers = self._trained if split == "train" else []
-        return Crops(self.store, speakers, self.settings, self._surroundings)
+        return SpeakerCrops(self.store, speakers, self.settings, self._surroundings)
 
     def order(self, examples: Examples, data: DataSettings, seed: int) -> GroupedOrder:
         each = self.settings.clips_per_speaker
@@ -77,7 +78,7 @@ class SpeakerEncoderTask(Task):
         )
 
     def compute(self, batch: Batch, step: Step) -> Outcome:
-        real = tf.cast(batch["frames"] > 0, tf.float32)
+        real = real_rows(batch)
         rows = tf.reduce_sum(real)
         embeddings = self.encoder(batch["mel"], real, seed=step.dropout_seed)
         whole = self._in_place(embeddings, batch)
@@ -90,7 +91,7 @@ class SpeakerEncoderTask(Task):
         losses = {"comparison": Loss(self.criterion.compare(groups) * rows, rows)}
         if self.settings.loss == "softmax_prototypical":
             errors = self.criterion.classify(embeddings, batch["speaker"])
-            losses["classification"] = Loss(tf.reduce_sum(errors * real), rows)
+            losses["classification"] = row_mean(errors, real)
         losses["scale"] = Loss(self.criterion.scale[0] * rows, rows, weight=0)
         return Outcome(losses)
 
@@ -106,7 +107,7 @@ class SpeakerEncoderTask(Task):
         yield Preview(embeddings=embeddings, labels=names)
 
     def _pool(self, batch: Batch, step: Step) -> Batch:
-        real = tf.cast(batch["frames"] > 0, tf.float32)
+        real = real_rows(batch)
         embeddings = self.encoder(batch["mel"], real, seed=step.dropout_seed)
         return {"pooled": self._in_place(embeddings, batch)}
 

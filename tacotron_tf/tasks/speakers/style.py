@@ -9,14 +9,14 @@ import functools
 from collections.abc import Iterator, Mapping
 
 import keras
-import numpy as np
 import tensorflow as tf
 
 from tacotron_tf.corpus.store import FeatureStore, Split
 from tacotron_tf.errors import SettingsError
 from tacotron_tf.feeders.examples import Examples
 from tacotron_tf.layers.basic import Conv, Seed, branch, valid_steps
-from tacotron_tf.tasks.previews import for_one_clip
+from tacotron_tf.tasks.losses import real_rows, row_mean
+from tacotron_tf.tasks.previews import batch_of_one, for_one_clip
 from tacotron_tf.tasks.speakers.judges import PAIRED, REAL, UNPAIRED, Discriminator, Texture
 from tacotron_tf.tasks.speakers.settings import Extras, StyleTaskSettings
 from tacotron_tf.tasks.speakers.unpaired import Labels, WithUnpaired
@@ -63,17 +63,17 @@ class StyleTask(TacotronTask):
 
     def previews(self) -> Iterator[Preview]:
         """The two branches take turns."""
-        examples = self.examples("val" if self.store.clips("val") else "train")
+        examples = self.examples(self.store.shown_split)
         for index, paired in enumerate(super().previews()):
             yield paired
-            example = examples.load(index, np.random.default_rng(index))
-            out = self._speak_unpaired({name: value[None] for name, value in example.items()})
+            batch = batch_of_one(examples, index)
+            out = self._speak_unpaired(batch)
             yield Preview(
                 text=paired.text,
                 alignment=out["alignment"][0].numpy(),
                 spectrograms={
                     "predicted": out["mel"][0].numpy(),
-                    "reference": example["other_mel"],
+                    "reference": batch["other_mel"][0],
                 },
                 streams={name: out[name][0].numpy() for name in self.model.streams},
                 free_running=True,
@@ -86,7 +86,7 @@ class StyleTask(TacotronTask):
         losses = self.losses(batch, paired)
         if seed is None:
             return Outcome(losses, {"paired_text": _mean_text(paired, batch)})
-        rows, ramp = _rows(batch), tf.minimum(step.progress / settings.ramp, 1.0)
+        rows, ramp = real_rows(batch), tf.minimum(step.progress / settings.ramp, 1.0)
         unpaired = self.model.predict(_unpaired(batch), branch(seed, "unpaired"), tf.constant(0.0))
         made = {
             "paired_mel": paired["mel"],
@@ -97,26 +97,26 @@ class StyleTask(TacotronTask):
         }
         _, *fakes = self._verdicts({**batch, **made}, seed)
         fooled = sum(_cross_entropy(logits, REAL) for logits in fakes) / 2
-        losses["adversarial"] = _mean(fooled, rows, ramp * settings.adversarial_weight)
+        losses["adversarial"] = row_mean(fooled, rows, ramp * settings.adversarial_weight)
         distance = self.texture(
             made["unpaired_mel"], made["unpaired_frames"], batch["other_mel"], batch["other_frames"]
         )
-        losses["style"] = _mean(distance, rows, ramp * settings.style_weight)
+        losses["style"] = row_mean(distance, rows, ramp * settings.style_weight)
         if self._labels.names:
             losses["label"] = self._label_loss({**batch, **made}, seed)
         return Outcome(losses, made)
 
     def _discriminate(self, batch: Batch, step: Step) -> Outcome:
-        rows = _rows(batch)
+        rows = real_rows(batch)
         if not step.training:  # Validation has no unpaired branch.
             logits = self.discriminator(batch["mel"], batch["frames"], batch["paired_text"])
-            return Outcome({"real": _mean(_cross_entropy(logits, REAL), rows)})
+            return Outcome({"real": row_mean(_cross_entropy(logits, REAL), rows)})
         real, paired, unpaired = self._verdicts(batch, step.seed)
         return Outcome(
             {
-                "real": _mean(_cross_entropy(real, REAL), rows),
-                "paired": _mean(_cross_entropy(paired, PAIRED), rows, 0.5),
-                "unpaired": _mean(_cross_entropy(unpaired, UNPAIRED), rows, 0.5),
+                "real": row_mean(_cross_entropy(real, REAL), rows),
+                "paired": row_mean(_cross_entropy(paired, PAIRED), rows, 0.5),
+                "unpaired": row_mean(_cross_entropy(unpaired, UNPAIRED), rows, 0.5),
             }
         )
 
@@ -143,8 +143,8 @@ class StyleTask(TacotronTask):
         with keras.StatelessScope():  # Generated speech stays out of its running statistics.
             heard = listener(tf.concat(mels, 0), tf.concat(frames, 0), seed=seed)
         errors = _cross_entropy(self.classifier(heard[:, None])[:, 0], label)
-        labelled = tf.tile(_rows(batch), [4]) * tf.cast(label >= 0, tf.float32)
-        return _mean(errors, labelled, self.settings.label_weight)
+        labelled = tf.tile(real_rows(batch), [4]) * tf.cast(label >= 0, tf.float32)
+        return row_mean(errors, labelled, self.settings.label_weight)
 
     def _frames_spoken(self, out: Batch, batch: Batch) -> tf.Tensor:
         """Up to the stop token, if there is one, and at most the paired clip's length."""
@@ -176,12 +176,3 @@ def _mean_text(out: Batch, batch: Batch) -> tf.Tensor:
 
 def _cross_entropy(logits: tf.Tensor, label: tf.Tensor | int) -> tf.Tensor:
     return -tf.reduce_sum(tf.one_hot(label, logits.shape[1]) * tf.nn.log_softmax(logits), axis=1)
-
-
-def _rows(batch: Batch) -> tf.Tensor:
-    """[B]: 0 for a row that only fills a batch."""
-    return tf.cast(batch["frames"] > 0, tf.float32)
-
-
-def _mean(values: tf.Tensor, rows: tf.Tensor, weight: float | tf.Tensor = 1.0) -> Loss:
-    return Loss(tf.reduce_sum(values * rows), tf.reduce_sum(rows), weight)

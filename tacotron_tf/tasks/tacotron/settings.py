@@ -44,6 +44,7 @@ class TacotronTaskSettings(TaskSettings):
     alignment_patience: int = 10_000
 
     trains = "acoustic"
+    families = ("tacotron", "tacotron2")
 
     def __post_init__(self) -> None:
         super().__post_init__()

@@ -5,7 +5,6 @@ import math
 from collections.abc import Iterator, Mapping
 
 import keras
-import numpy as np
 import tensorflow as tf
 
 from tacotron_tf.corpus.store import FeatureStore, Split
@@ -13,8 +12,8 @@ from tacotron_tf.feeders.examples import Examples
 from tacotron_tf.feeders.utterances import Utterances
 from tacotron_tf.layers.basic import valid_steps
 from tacotron_tf.models.tacotron.network import OVERRUN_FRAMES, AttentionModel
-from tacotron_tf.tasks.losses import DISTANCES, contour_losses, masked_mean
-from tacotron_tf.tasks.previews import for_one_clip, recording
+from tacotron_tf.tasks.losses import DISTANCES, contour_losses, masked_mean, real_rows, row_mean
+from tacotron_tf.tasks.previews import batch_of_one, for_one_clip, recording
 from tacotron_tf.tasks.tacotron import alignment
 from tacotron_tf.tasks.tacotron.settings import TacotronTaskSettings
 from tacotron_tf.training.task import Batch, Loss, Outcome, Preview, Step, Task, Update
@@ -83,17 +82,16 @@ class TacotronTask(Task):
         )
 
     def previews(self) -> Iterator[Preview]:
-        split: Split = "val" if self.store.clips("val") else "train"
+        split = self.store.shown_split
         examples, features = self.examples(split), self.model.settings.features
         for index, clip in enumerate(self.store.clips(split)):
-            example = examples.load(index, np.random.default_rng(index))
-            out = self._teacher_forced({name: value[None] for name, value in example.items()})
-            out = {name: value[0].numpy() for name, value in out.items()}
+            batch = batch_of_one(examples, index)
+            out = {name: value[0].numpy() for name, value in self._teacher_forced(batch).items()}
             curves = {"stop": out["stop"][:, 0], "target": out["stops"][:, 0]}
             yield Preview(
                 text=clip.text,
                 alignment=out["alignment"],
-                spectrograms={"predicted": out[features], "target": example[features]},
+                spectrograms={"predicted": out[features], "target": batch[features][0]},
                 curves=curves if self.model.settings.decoder.stop_token else {},
                 audio=recording(self.store, clip),
                 streams={name: out[name] for name in self.model.streams},
@@ -128,10 +126,10 @@ class TacotronTask(Task):
         spoken *= valid_steps(batch["lengths"], spoken)[..., 0]
         scores = alignment.alignment_score(weights, batch["frames"], spoken)
         # Attention that is told where it stands would look sure of any text.
-        judged = tf.cast(batch["frames"] > 0, tf.float32) * (1 - out["forced"])
+        judged = real_rows(batch) * (1 - out["forced"])
         return {
             "guide": masked_mean(strayed, frames, settings.guide_weight),
-            "alignment": Loss(tf.reduce_sum(scores * judged), tf.reduce_sum(judged), weight=0.0),
+            "alignment": row_mean(scores, judged, weight=0.0),
         }
 
 

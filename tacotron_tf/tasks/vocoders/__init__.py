@@ -1,1 +1,1 @@
-"""The tasks of the large vocoders."""
+"""The tasks of the vocoders."""

@@ -13,9 +13,9 @@ from tacotron_tf.corpus.store import FeatureStore
 from tacotron_tf.layers import fourier
 from tacotron_tf.layers.basic import valid_steps
 from tacotron_tf.models.hifigan.discriminators import Discriminators
-from tacotron_tf.tasks.losses import masked_mean
-from tacotron_tf.tasks.vocoders.crops import VocoderTask
+from tacotron_tf.tasks.losses import masked_mean, real_rows, row_mean
 from tacotron_tf.tasks.vocoders.settings import HiFiGANTaskSettings
+from tacotron_tf.tasks.vocoders.task import VocoderTask
 from tacotron_tf.training.task import Batch, Loss, Outcome, Step, Update
 
 
@@ -95,6 +95,5 @@ def _sum_of_means(
     errors: Sequence[tf.Tensor], batch: Batch, weight: float | tf.Tensor = 1.0
 ) -> Loss:
     """Each error is [B, values]. Every row that holds a clip counts once."""
-    used = tf.cast(batch["frames"] > 0, tf.float32)
     rows = tf.add_n([tf.reduce_mean(error, axis=1) for error in errors])
-    return Loss(tf.reduce_sum(rows * used), tf.reduce_sum(used), weight)
+    return row_mean(rows, real_rows(batch), weight)

@@ -1,4 +1,4 @@
-"""The settings of the large vocoders' tasks. The defaults are the published ones."""
+"""The settings of the vocoders' tasks. The large ones' defaults are the published ones."""
 
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Literal
@@ -10,6 +10,23 @@ if TYPE_CHECKING:
     from tacotron_tf.corpus.store import FeatureStore
     from tacotron_tf.tasks.settings import Networks
     from tacotron_tf.training.task import Task
+
+
+@dataclass(frozen=True)
+class SourceFilterTaskSettings(TaskSettings):
+    name: str = "source_filter"
+    crop_frames: int = 64
+
+    trains = "vocoder"
+    streams = ("waveform", "mel", "f0")
+
+    def __post_init__(self) -> None:
+        require_at_least(8, self, "crop_frames")
+
+    def build(self, networks: "Networks", store: "FeatureStore") -> "Task":
+        from tacotron_tf.tasks.vocoders.source_filter import SourceFilterTask
+
+        return SourceFilterTask(self, networks, store)
 
 
 @dataclass(frozen=True)

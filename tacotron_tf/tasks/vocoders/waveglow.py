@@ -3,7 +3,8 @@
 import tensorflow as tf
 
 from tacotron_tf.models.waveglow.network import WaveGlow
-from tacotron_tf.tasks.vocoders.crops import DequantisedCrops, VocoderTask
+from tacotron_tf.tasks.vocoders.crops import DequantisedCrops
+from tacotron_tf.tasks.vocoders.task import VocoderTask
 from tacotron_tf.training.task import Batch, Loss, Outcome, Step
 
 

@@ -10,8 +10,9 @@ from tacotron_tf.corpus.store import FeatureStore
 from tacotron_tf.layers.basic import valid_steps
 from tacotron_tf.models.wavenet.network import WaveNet
 from tacotron_tf.tasks.losses import masked_mean
-from tacotron_tf.tasks.vocoders.crops import DequantisedCrops, VocoderTask
+from tacotron_tf.tasks.vocoders.crops import DequantisedCrops
 from tacotron_tf.tasks.vocoders.settings import WaveNetTaskSettings
+from tacotron_tf.tasks.vocoders.task import VocoderTask
 from tacotron_tf.training.task import Batch, Outcome, Step
 
 _FREE_FRAMES = 86  # Of a preview, about a second. Drawing samples one by one is slow.

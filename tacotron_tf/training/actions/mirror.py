@@ -27,6 +27,7 @@ _COPIED = (
     "train.log",
     "checkpoints",
     "voice",
+    "best",
     "samples",
     "tensorboard",
 )
@@ -136,9 +137,8 @@ class Mirror(Action):
         for name in sorted(names, key=_order):
             whole &= self._send(name)
         if whole:  # Otherwise the old files may be all that the mirror has.
-            for name in sorted(set(filter(_is_rotated, self._remote.files())) - names, key=_order)[
-                ::-1
-            ]:
+            stale = set(filter(_is_rotated, self._remote.files())) - names
+            for name in sorted(stale, key=_order, reverse=True):
                 self._remote.delete(name)
                 self._sent.pop(name, None)
 
@@ -166,9 +166,9 @@ def _is_copied(name: str) -> bool:
 def _is_rotated(name: str) -> bool:
     """Only old checkpoints and old voices are ever deleted from the mirror."""
     folder, _, file = name.partition("/")
-    return (folder == "checkpoints" and step_of(file) is not None) or name.startswith(
-        "voice/weights-"
-    )
+    if folder == "checkpoints":
+        return step_of(file) is not None
+    return folder in ("voice", "best") and file.startswith("weights-")
 
 
 def _order(name: str) -> tuple[int, bool, str]:

@@ -14,6 +14,7 @@ from tests.training import toy
 
 TASK = "stages.encoder.task"
 TINY = f"encoder.size=16,{TASK}.held_out_speakers=2,{TASK}.crop_frames=32,data.batch_size=8"
+NO_FLOOR = "encoder.floor=null"  # The synthetic speakers differ mostly below it.
 
 
 def train(source, folder, *flags, model="speaker_encoder_small", hparams=TINY):
@@ -30,7 +31,7 @@ def run(store, tmp_path_factory):
     folder = tmp_path_factory.mktemp("runs") / "encoder"
     quick = "encoder.body.width=16,optimizer.warmup_steps=1,optimizer.learning_rate=0.02"
     intervals = "training.validation_interval=20,training.log_interval=20"
-    train(store.path, folder, "--max_steps", 80, hparams=f"{TINY},{quick},{intervals}")
+    train(store.path, folder, "--max_steps", 80, hparams=f"{TINY},{quick},{intervals},{NO_FLOOR}")
     return folder
 
 

@@ -4,7 +4,7 @@ import soundfile
 
 from tacotron_tf.audio.mel import band_edges
 from tacotron_tf.errors import CorpusError
-from tacotron_tf.tasks.speakers.crops import Crops
+from tacotron_tf.tasks.speakers.crops import SpeakerCrops
 from tacotron_tf.tasks.speakers.settings import (
     AugmentationSettings,
     Extras,
@@ -61,7 +61,7 @@ def test_silent_and_broken_files_do_no_harm(tmp_path, caplog, kind):
 def crops(store, extras, frames=40, **augmentation):
     changes = AugmentationSettings(**augmentation)
     settings = SpeakerEncoderTaskSettings(crop_frames=frames, augmentation=changes)
-    return Crops(store, [store.all_clips[:1]], settings, Surroundings(extras, changes, RATE))
+    return SpeakerCrops(store, [store.all_clips[:1]], settings, Surroundings(extras, changes, RATE))
 
 
 def test_crops_get_the_noise_and_a_warp_makes_another_higher_speaker(store, tmp_path):

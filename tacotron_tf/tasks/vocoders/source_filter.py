@@ -3,15 +3,16 @@
 from collections.abc import Iterator, Mapping
 
 import keras
+import tensorflow as tf
 
-from tacotron_tf.audio.mel import log_mel
 from tacotron_tf.corpus.store import FeatureStore, Split
 from tacotron_tf.feeders.utterances import Utterances
 from tacotron_tf.layers.basic import valid_steps
 from tacotron_tf.models.source_filter.network import SourceFilter
 from tacotron_tf.tasks.losses import masked_mean
-from tacotron_tf.tasks.settings import SourceFilterTaskSettings
-from tacotron_tf.tasks.waveform_losses import waveform_losses
+from tacotron_tf.tasks.previews import batch_of_one, sounds
+from tacotron_tf.tasks.vocoders.settings import SourceFilterTaskSettings
+from tacotron_tf.tasks.vocoders.waveform_losses import waveform_losses
 from tacotron_tf.training.task import Batch, Outcome, Preview, Step, Task, Update
 
 
@@ -40,11 +41,9 @@ class SourceFilterTask(Task):
         return Outcome(losses)
 
     def previews(self) -> Iterator[Preview]:
-        clips = self.store.clips("val") or self.store.clips("train")
+        clips = self.store.clips(self.store.shown_split)
         examples = Utterances(self.store, clips, self.settings.streams)
         for index, clip in enumerate(clips):
-            batch = examples.batch_of_one(index)
-            made = self.vocoder.generate(batch)["audio"]
-            audio = {"rebuilt": made[0].numpy(), "target": batch["waveform"][0].numpy()}
-            mels = {name: log_mel(samples, self.store.mel) for name, samples in audio.items()}
-            yield Preview(text=clip.text, spectrograms=mels, audio=audio)
+            batch = batch_of_one(examples, index)
+            made = self.vocoder.generate(tf.nest.map_structure(tf.constant, batch))["audio"]
+            yield sounds(clip, {"rebuilt": made, "target": batch["waveform"]}, self.store.mel)

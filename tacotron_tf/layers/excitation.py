@@ -1,17 +1,47 @@
-"""The voiced source: a band-limited pulse train. Shapes: B rows, T frames."""
+"""Pulses and noise for a vocoder to filter, frame by frame. Shapes: B rows, T frames."""
 
 import math
+from collections.abc import Mapping
 
 import numpy as np
 import tensorflow as tf
 
+from tacotron_tf.audio.mel import hann
 from tacotron_tf.audio.settings import MelSettings
+from tacotron_tf.layers import fourier
 from tacotron_tf.layers.harmonics import LOWEST_HZ
+from tacotron_tf.layers.noise import white_noise
 
 # Phase is summed in whole units, so that a chunk arrives at exactly the whole sentence's phase.
 _UNITS_A_CYCLE = 1 << 16
 _PULSE_REACH = 8.0  # Samples on either side.
 _BANDWIDTH = 0.85  # Of half the sample rate, which leaves room for the window's roll-off.
+
+
+def sources(
+    inputs: Mapping[str, tf.Tensor], f0: tf.Tensor, settings: MelSettings
+) -> tuple[tf.Tensor, tf.Tensor, tf.Tensor]:
+    """Pulses and noise, each [B, T, hop], and the phases, at the place that `inputs` give."""
+    offset, anchor, phase = (
+        inputs.get(name, 0 * inputs["frames"]) for name in ("offset", "anchor", "phase")
+    )
+    pulses, phases = pulse_train(f0, anchor, phase, settings)
+    frames = offset[:, None] + tf.range(tf.shape(f0)[1])[None]
+    return pulses, white_noise(inputs["seed"], frames, settings.hop_size), phases
+
+
+def spectrum(source: tf.Tensor, gate: tf.Tensor, hop: int, size: int) -> fourier.Spectrum:
+    """Windows two hops about each frame's centre, with room after them for a filter to ring."""
+    previous = tf.pad(source[:, :-1], [[0, 0], [1, 0], [0, 0]])
+    frames = tf.concat([previous, source], axis=-1) * hann(2 * hop) * gate
+    return fourier.rfft(tf.pad(frames, [[0, 0], [0, 0], [hop // 2, size - 2 * hop - hop // 2]]))
+
+
+def to_audio(real: tf.Tensor, imaginary: tf.Tensor, valid: tf.Tensor, hop: int) -> tf.Tensor:
+    """The way back from `spectrum`, once it is filtered: [B, T * hop], zero where not `valid`."""
+    rows, steps, start = tf.shape(valid)[0], tf.shape(valid)[1], hop + hop // 2
+    audio = fourier.overlap_add(fourier.irfft(real, imaginary), hop)[:, start : start + steps * hop]
+    return tf.reshape(tf.reshape(audio, [rows, steps, hop]) * valid, [rows, -1])
 
 
 def spread_voicing(f0: tf.Tensor) -> tf.Tensor:

@@ -1,4 +1,4 @@
-"""What the vocoders that need only a mel have in common. Shapes: B rows, T frames."""
+"""What the vocoders have in common. Shapes: B rows, T frames."""
 
 import tensorflow as tf
 
@@ -7,13 +7,19 @@ from tacotron_tf.models.context import NetworkSettings
 from tacotron_tf.models.interfaces import Tensors
 
 
-class MelVocoder(Block):
-    streams = ("mel",)
-    context_frames: int | None
-    settings: NetworkSettings
+class PlainVocoder(Block):
+    """One that estimates no stream for itself."""
 
     def complete(self, inputs: Tensors) -> dict[str, tf.Tensor]:
         return dict(inputs)
+
+
+class MelVocoder(PlainVocoder):
+    """One that needs only a mel, and has no phase to carry from chunk to chunk."""
+
+    streams = ("mel",)
+    context_frames: int | None
+    settings: NetworkSettings
 
     def generate(self, inputs: Tensors) -> dict[str, tf.Tensor]:
         # One more frame, which counts for nothing, spares every layer the case of no frames.

@@ -1,6 +1,5 @@
 """A speaker encoder's place in a run: as what is trained, or as what a voice is conditioned on."""
 
-import hashlib
 import logging
 from pathlib import Path
 
@@ -8,13 +7,12 @@ import numpy as np
 
 from tacotron_tf.audio.files import resample
 from tacotron_tf.audio.mel import log_mel
-from tacotron_tf.backends.assembly import only, read_folder
+from tacotron_tf.backends.assembly import fingerprint
 from tacotron_tf.config import apply_overrides, from_dict, require, to_dict
 from tacotron_tf.corpus.store import FeatureStore
-from tacotron_tf.errors import VoiceError
 from tacotron_tf.storage.atomic import atomic_file
 from tacotron_tf.training.actions.action import Action, Event
-from tacotron_tf.voice.folder import PathLike, StoredVoice, read_voice, write_voice
+from tacotron_tf.voice.folder import StoredVoice, read_voice, write_voice
 from tacotron_tf.voice.spec import ENCODER
 from tacotron_tf.workflows.hparams import Hparams
 
@@ -30,24 +28,6 @@ class KeepBest(Action):
     def on_event(self, event: Event) -> None:
         if event.name == "checkpoint" and event.details["best"]:
             write_voice(self._run_dir / "best", *read_voice(self._run_dir / "voice"))
-
-
-def read_encoder(path: PathLike) -> StoredVoice:
-    """The encoder alone, from its own run or from a voice that carries it."""
-    voice = read_folder(path)
-    if ENCODER not in voice.spec.networks:
-        raise VoiceError(
-            f"{path} holds no speaker encoder. Train one with --model speaker_encoder_small."
-        )
-    return only(voice, ENCODER)
-
-
-def fingerprint(encoder: StoredVoice) -> str:
-    """Embeddings can be compared only if their encoders have the same."""
-    digest = hashlib.sha256()
-    for name in sorted(encoder.weights):
-        digest.update(encoder.weights[name].tobytes())
-    return digest.hexdigest()[:24]
 
 
 def conditioned_on(hparams: Hparams, encoder: StoredVoice) -> Hparams:

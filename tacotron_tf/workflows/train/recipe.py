@@ -8,6 +8,7 @@ import keras
 import numpy as np
 import tensorflow as tf
 
+from tacotron_tf.backends.assembly import fingerprint
 from tacotron_tf.backends.graphs import Graphs, load_networks
 from tacotron_tf.backends.keras_backend import KerasBackend
 from tacotron_tf.config import to_dict
@@ -26,9 +27,9 @@ from tacotron_tf.voice.folder import StoredVoice, write_voice
 from tacotron_tf.voice.spec import ACOUSTIC, VOCODER, NetworkSpec, VoiceSpec
 from tacotron_tf.voice.voice import Voice
 from tacotron_tf.workflows.hparams import Hparams
-from tacotron_tf.workflows.train_encoder import clip_embeddings, fingerprint
-from tacotron_tf.workflows.train_settings import architecture, store_settings
-from tacotron_tf.workflows.train_sources import Sources
+from tacotron_tf.workflows.train.encoder import clip_embeddings
+from tacotron_tf.workflows.train.settings import architecture, store_settings
+from tacotron_tf.workflows.train.sources import Sources
 
 
 class VoiceRecipe(Recipe):
@@ -131,7 +132,7 @@ class VoiceRecipe(Recipe):
     def _sentences(self) -> list[tuple[str, int]]:
         if self.settings.sample_sentences:
             return [(text, 0) for text in self.settings.sample_sentences]
-        clips = self._store.clips("val") or self._store.clips("train")
+        clips = self._store.clips(self._store.shown_split)
         return list(dict.fromkeys((c.text, c.speaker) for c in clips))[: self.settings.sample_count]
 
     def _spec(self, trained: Sequence[str]) -> VoiceSpec:

@@ -12,9 +12,9 @@ import tensorflow as tf
 from tacotron_tf.corpus.store import FeatureStore
 from tacotron_tf.layers.basic import valid_steps
 from tacotron_tf.layers.critics import MelCritic
-from tacotron_tf.tasks.fastpitch import FastPitchTask
+from tacotron_tf.tasks.fastpitch.settings import FastPitchTaskSettings
+from tacotron_tf.tasks.fastpitch.task import FastPitchTask
 from tacotron_tf.tasks.losses import masked_mean
-from tacotron_tf.tasks.settings import FastPitchTaskSettings
 from tacotron_tf.training.task import Batch, Loss, Outcome, Step, Update
 
 _REAL, _PREDICTED = 1.0, 0.0

@@ -1,45 +1,26 @@
 """From recordings or prepared features to a run folder that speaks."""
 
 import logging
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
 
+from tacotron_tf.backends.assembly import read_encoder, read_vocoder, untrained_family
 from tacotron_tf.config import require
-from tacotron_tf.corpus.layouts.options import ReadingOptions
 from tacotron_tf.corpus.store import FeatureStore
 from tacotron_tf.tensorflow_setup import load_tensorflow
 from tacotron_tf.training.launch import Launch
 from tacotron_tf.training.records import difference, read_records, saved_steps
 from tacotron_tf.training.run import Run, open_run
-from tacotron_tf.voice.folder import StoredVoice
+from tacotron_tf.voice.folder import StoredVoice, read_voice
 from tacotron_tf.voice.spec import check_features
-from tacotron_tf.workflows import train_settings
 from tacotron_tf.workflows.hparams import DEFAULT_PRESET, Hparams
-from tacotron_tf.workflows.train_encoder import KeepBest, conditioned_on, read_encoder
-from tacotron_tf.workflows.train_export import ExportBest
-from tacotron_tf.workflows.train_extras import check_extras, read_extras
-from tacotron_tf.workflows.train_sources import Sources, read_source, read_vocoder
+from tacotron_tf.workflows.train import settings
+from tacotron_tf.workflows.train.encoder import KeepBest, conditioned_on
+from tacotron_tf.workflows.train.export_best import ExportBest
+from tacotron_tf.workflows.train.extras import check_extras, read_extras
+from tacotron_tf.workflows.train.request import TrainRequest, following_recipe
+from tacotron_tf.workflows.train.sources import Sources
 
 logger = logging.getLogger(__name__)
-
-
-@dataclass(frozen=True)
-class TrainRequest:
-    inputs: Sequence[str]
-    model: str | None = None  # None: the run's own settings, or for a new run the default preset.
-    overrides: Mapping[str, Any] = field(default_factory=dict)
-    reading: ReadingOptions | None = None
-    vocoder: str | None = None
-    init_from: str | None = None
-    init_include: Sequence[str] = ()
-    init_exclude: Sequence[str] = ()
-    export_best: str | None = None  # A folder for numbered SavedModels.
-    encoder: str | None = None
-    noise: str | None = None
-    reverberation: str | None = None
-    unpaired: str | None = None
 
 
 def train(request: TrainRequest, launch: Launch) -> int | None:
@@ -52,14 +33,15 @@ def train(request: TrainRequest, launch: Launch) -> int | None:
         bool(request.init_from) or not (request.init_include or request.init_exclude),
         "--init_include and --init_exclude choose among the weights of --init_from. Give that too.",
     )
+    request = following_recipe(request)
     with open_run(launch) as run:
         if request.export_best and run.is_chief:
-            run.add(ExportBest(run.folder, Path(request.export_best).expanduser()))
+            run.add(ExportBest(run.folder, request.export_best))
         # The chief prepares before it joins the others, who then find everything in place.
         plan = _plan(request, run) if run.is_chief else None
         load_tensorflow()
         from tacotron_tf.training.fit import fit, join_cluster
-        from tacotron_tf.workflows.train_recipe import VoiceRecipe
+        from tacotron_tf.workflows.train.recipe import VoiceRecipe
 
         cluster = join_cluster(run)
         hparams, store, sources = plan or _plan(request, run)
@@ -71,34 +53,33 @@ def train(request: TrainRequest, launch: Launch) -> int | None:
 
 def _plan(request: TrainRequest, run: Run) -> tuple[Hparams, FeatureStore, Sources]:
     resuming = bool(saved_steps(run.checkpoints))
-    own = run.folder / train_settings.SETTINGS_FILE
+    own = run.folder / settings.SETTINGS_FILE
     model = request.model or (str(own) if resuming and own.exists() else DEFAULT_PRESET)
-    hparams = train_settings.chosen_settings(model, request.overrides)
+    hparams = settings.chosen_settings(model, request.overrides)
 
-    vocoder = read_vocoder(request.vocoder) if request.vocoder else None
+    vocoder = None
     if request.vocoder:
-        hparams = train_settings.with_given_vocoder(
-            hparams, vocoder.spec.vocoder if vocoder else None
-        )
+        vocoder = None if untrained_family(request.vocoder) else read_vocoder(request.vocoder)
+        hparams = settings.with_given_vocoder(hparams, vocoder.spec.vocoder if vocoder else None)
     if encoder := _encoder(request, run, hparams, resuming):
         hparams = conditioned_on(hparams, encoder)
     if resuming and (request.init_from or run.launch.restore_path):
         logger.info("%s has begun already, so it goes on from its own checkpoints.", run.folder)
-    init_from = read_source(request.init_from) if request.init_from and not resuming else None
+    init_from = read_voice(request.init_from) if request.init_from and not resuming else None
 
     store = None
     if len(request.inputs) == 1 and FeatureStore.exists(request.inputs[0]):
         store = FeatureStore.open(request.inputs[0])
-        hparams = train_settings.with_features(hparams, store, request.overrides)
+        hparams = settings.with_features(hparams, store, request.overrides)
     if vocoder:
         check_features(hparams.mel, vocoder.spec.vocoder.mel)
     if store or not _has_arrays_alone(run.folder / "features"):
         _refuse_another_model(run, hparams)
-    check_extras(hparams, request.noise, request.reverberation, request.unpaired)
+    check_extras(request, hparams)
     if store is None:
         store = _prepared(request, run, hparams)
-        hparams = train_settings.with_features(hparams, store, {})
-    extras = read_extras(run, hparams, request.noise, request.reverberation, request.unpaired)
+        hparams = settings.with_features(hparams, store, {})
+    extras = read_extras(request, run, hparams)
     patterns = request.init_include, request.init_exclude
     return hparams, store, Sources(init_from, *patterns, vocoder, encoder, extras)
 
@@ -111,7 +92,7 @@ def _has_arrays_alone(features: Path) -> bool:
 def _refuse_another_model(run: Run, hparams: Hparams) -> None:
     """Before the slow work. Loading the checkpoint checks again."""
     for record in read_records(run.checkpoints)[-1:]:
-        run.refuse(difference(record.identity, train_settings.architecture(hparams)))
+        run.refuse(difference(record.identity, settings.architecture(hparams)))
 
 
 def _encoder(

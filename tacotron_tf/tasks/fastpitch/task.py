@@ -12,9 +12,9 @@ from tacotron_tf.layers.basic import valid_steps
 from tacotron_tf.layers.timeline import Timeline
 from tacotron_tf.models.fastpitch import aligner
 from tacotron_tf.models.fastpitch.network import FastPitch
-from tacotron_tf.tasks.losses import DISTANCES, contour_losses, masked_mean
-from tacotron_tf.tasks.previews import for_one_clip, recording
-from tacotron_tf.tasks.settings import FastPitchTaskSettings
+from tacotron_tf.tasks.fastpitch.settings import FastPitchTaskSettings
+from tacotron_tf.tasks.losses import DISTANCES, contour_losses, masked_mean, real_rows, row_mean
+from tacotron_tf.tasks.previews import batch_of_one, for_one_clip, recording
 from tacotron_tf.training.task import Batch, Loss, Outcome, Preview, Step, Task, Update
 
 
@@ -71,12 +71,12 @@ class FastPitchTask(Task):
         split: Split = "val" if self._clips("val") else "train"
         examples = self.examples(split)
         for index, clip in enumerate(self._clips(split)):
-            batch = examples.batch_of_one(index)
+            batch = batch_of_one(examples, index)
             mel, alignment = self._teacher_forced(batch)
             yield Preview(
                 text=clip.text,
                 alignment=alignment[0].numpy(),
-                spectrograms={"predicted": mel[0].numpy(), "target": batch["mel"][0].numpy()},
+                spectrograms={"predicted": mel[0].numpy(), "target": batch["mel"][0]},
                 audio=recording(self.store, clip),
             )
 
@@ -107,10 +107,9 @@ class FastPitchTask(Task):
 
         hard = Timeline(durations, tf.shape(mel)[1]).alignment
         disagreement = -tf.reduce_sum(hard * log_soft, axis=-1, keepdims=True)
-        paths = tf.reduce_sum(aligner.forward_sum(logits, lengths, frames))
-        clips = tf.reduce_sum(tf.cast(lengths > 0, tf.float32))
+        paths = aligner.forward_sum(logits, lengths, frames)
         return durations, {
-            "forward_sum": Loss(paths, clips, self.settings.forward_sum_weight),
+            "forward_sum": row_mean(paths, real_rows(batch), self.settings.forward_sum_weight),
             "binarisation": masked_mean(
                 disagreement, frames_valid, self.ramp(step) * self.settings.binarisation_weight
             ),

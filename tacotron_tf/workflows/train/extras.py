@@ -9,34 +9,27 @@ from tacotron_tf.corpus.store import FeatureStore
 from tacotron_tf.tasks.speakers.settings import Extras, StyleTaskSettings
 from tacotron_tf.training.run import Run
 from tacotron_tf.workflows.hparams import Hparams
+from tacotron_tf.workflows.train.request import TrainRequest
 
 
-def check_extras(
-    hparams: Hparams, noise: str | None, rooms: str | None, unpaired: str | None
-) -> None:
+def check_extras(request: TrainRequest, hparams: Hparams) -> None:
     """Quick, so that a mistake is told before the corpus is prepared."""
     require(
-        bool(hparams.encoder) or not (noise or rooms),
+        bool(hparams.encoder) or not (request.noise or request.reverberation),
         "--noise and --reverberation are for training a speaker encoder. Leave them out.",
     )
     tasks = [stage.task for stage in hparams.stages.values()]
     require(
-        not unpaired or any(isinstance(task, StyleTaskSettings) for task in tasks),
+        not request.unpaired or any(isinstance(task, StyleTaskSettings) for task in tasks),
         "--unpaired is for the adversarial style recipe. Use --model tacotron_style_small.",
     )
-    for path in filter(None, map(_path, (noise, rooms, unpaired))):
+    for path in filter(None, (request.noise, request.reverberation, request.unpaired)):
         require(path.exists(), f"{path} does not exist. Name a folder of recordings.")
 
 
-def read_extras(
-    run: Run, hparams: Hparams, noise: str | None, rooms: str | None, unpaired: str | None
-) -> Extras:
-    references = _prepared(path, run, hparams) if (path := _path(unpaired)) else None
-    return Extras(_path(noise), _path(rooms), references)
-
-
-def _path(name: str | None) -> Path | None:
-    return Path(name).expanduser() if name else None
+def read_extras(request: TrainRequest, run: Run, hparams: Hparams) -> Extras:
+    references = _prepared(request.unpaired, run, hparams) if request.unpaired else None
+    return Extras(request.noise, request.reverberation, references)
 
 
 def _prepared(path: Path, run: Run, hparams: Hparams) -> FeatureStore:

@@ -1,0 +1,85 @@
+"""One command's absl flags: how they are defined, shown and parsed."""
+
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+
+from absl import flags
+
+from tacotron_tf.errors import SettingsError
+
+Values = flags.FlagValues
+STANDARD_STREAM = Path("-")
+
+
+class Flags:
+    """A flag with no default is None if absent, and one that may repeat is a list."""
+
+    def __init__(self) -> None:
+        self._values = Values()
+
+    def text(self, name: str, help: str, default: str | None = None) -> None:
+        flags.DEFINE_string(name, default, help, self._values)
+
+    def texts(self, name: str, help: str) -> None:
+        flags.DEFINE_multi_string(name, [], help, self._values)
+
+    def comma_list(self, name: str, help: str) -> None:
+        flags.DEFINE_list(name, None, help, self._values)
+
+    def choice(
+        self, name: str, help: str, among: Iterable[str], default: str | None = None
+    ) -> None:
+        flags.DEFINE_enum(name, default, list(among), help, self._values)
+
+    def path(self, name: str, help: str, default: str | None = None) -> None:
+        flags.DEFINE(_PathParser(name), name, default, help, self._values, _WRITER)
+
+    def paths(self, name: str, help: str) -> None:
+        flags.DEFINE_multi(_PathParser(name), _WRITER, name, [], help, self._values)
+
+    def integer(
+        self, name: str, help: str, default: int | None = None, least: int | None = None
+    ) -> None:
+        flags.DEFINE_integer(name, default, help, least, flag_values=self._values)
+
+    def number(
+        self, name: str, help: str, default: float | None = None, least: float | None = None
+    ) -> None:
+        flags.DEFINE_float(name, default, help, least, flag_values=self._values)
+
+    def switch(self, name: str, help: str, default: bool | None = False) -> None:
+        flags.DEFINE_bool(name, default, help, self._values)
+
+    def describe(self) -> str:
+        lines = []
+        for flag in (self._values[name] for name in self._values):
+            default = "" if flag.default in (None, "", []) else f" (default: {flag.default})"
+            lines += [f"  --{flag.name}", flags.text_wrap(flag.help + default, 100, " " * 6)]
+        return "\n".join(lines)
+
+    def parse(self, command: str, arguments: Sequence[str]) -> Values:
+        hint = f"See `tacotron-tf {command} --help`."
+        try:
+            _, *stray = self._values([command, *arguments])
+        except flags.Error as error:
+            raise SettingsError(f"{str(error).splitlines()[0].rstrip('.')}. {hint}") from None
+        if stray:
+            raise SettingsError(
+                f"'{stray[0]}' belongs to no flag; quote values with spaces. {hint}"
+            )
+        return self._values
+
+
+_WRITER: flags.ArgumentSerializer[Path] = flags.ArgumentSerializer()
+
+
+class _PathParser(flags.ArgumentParser[Path]):
+    """Expands `~`, which a shell leaves alone in `--flag=~/x`."""
+
+    def __init__(self, name: str) -> None:
+        self._name = name
+
+    def parse(self, argument: str) -> Path:
+        if argument == "":  # Most likely an unset variable, and not the working directory.
+            raise SettingsError(f"--{self._name} is empty. Give it a value, or leave it out.")
+        return Path(argument).expanduser()

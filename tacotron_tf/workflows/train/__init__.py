@@ -1,0 +1,1 @@
+"""`train`, from flags to a running engine. Begin at `start.py`."""
