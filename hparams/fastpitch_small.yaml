@@ -6,8 +6,9 @@ corpus:
 acoustic:
   family: fastpitch
   width: 160
-  encoder: {kind: convolution, blocks: 4, kernel: 5, hidden: 160, dropout: 0.2}
-  decoder: {kind: convolution, blocks: 4, kernel: 3, hidden: 160, dropout: 0.0}
+  # With a wider view or less dropout, it learns the corpus's words by heart and slurs new ones.
+  encoder: {kind: convolution, blocks: 4, kernel: 3, hidden: 160, dropout: 0.3}
+  decoder: {kind: convolution, blocks: 4, kernel: 3, hidden: 160, dropout: 0.05}
   predictors: {width: 96, layers: 2}
   energy: false
   contour: # Pitch for each frame, which the vocoder then follows exactly.
@@ -42,9 +43,9 @@ stages:
     task: {name: source_filter, crop_frames: 64}
     optimizer: {learning_rate: 2.0e-3, betas: [0.9, 0.99], weight_decay: 0.01, schedule: linear, warmup_steps: 30}
     data: {batch_size: 8}
-  polish: # Learns to sound clear, against a critic.
+  polish: # Learns to sound clear, before a critic and a listener.
     share: 0.4
-    task: {name: fastpitch, distance: absolute, duration_weight: 0.2, pitch_weight: 0.2, adversarial_weight: 0.4}
+    task: {name: fastpitch, distance: absolute, duration_weight: 0.2, pitch_weight: 0.2, adversarial_weight: 0.4, listener_weight: 0.12}
     optimizer: {learning_rate: 8.0e-4, betas: [0.8, 0.99], weight_decay: 0.05, schedule: linear, warmup_steps: 30}
     data: {batch_size: 4}
 

@@ -58,8 +58,8 @@ def objective(losses):
     return sum(loss.total / loss.count * loss.weight for loss in losses.values())
 
 
-def fit(task, batch, steps):
-    update = task.updates[0]
+def fit(task, batch, steps, update=None):
+    update = update or task.updates[0]
     weights = task.networks[update.networks[0]].trainable_variables
     optimizer = keras.optimizers.Adam(1e-2, global_clipnorm=1.0)
 
@@ -110,6 +110,16 @@ def test_the_acoustic_model_learns(store):
     task = make_task(store, "fastpitch_small", "acoustic")
     (first, _), *_, (last, _) = fit(task, make_batch(task, [0, 1]), 80)
     assert [name for name in first if last[name] > 0.6 * first[name]] == []
+
+
+def test_the_listener_learns_the_sounds_and_mishears_those_that_are_out_of_place(store):
+    task = make_task(store, "fastpitch_small", "polish")
+    batch = make_batch(task, [0, 1])
+    listening = task.updates[-1]
+    (first, _), *_, (last, _) = fit(task, batch, 60, listening)
+    assert last["misheard"] < 0.2 * first["misheard"]
+    swapped = listening.compute(batch | {"mel": batch["mel"][::-1]}, STEP).losses["misheard"]
+    assert swapped.total / swapped.count > first["misheard"] / 2
 
 
 def test_a_tacotron_learns_to_align_and_is_warned_until_it_has(store):

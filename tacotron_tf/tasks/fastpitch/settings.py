@@ -24,7 +24,8 @@ class FastPitchTaskSettings(TaskSettings):
     forward_sum_weight: float = 1.0
     binarisation_weight: float = 1.0
     adversarial_weight: float = 0.0  # Above 0, a critic learns beside the model.
-    ramp: float = 0.1  # The share of the stage over which the last two weights rise from 0.
+    listener_weight: float = 0.0  # Likewise a listener, which must recognise each sound.
+    ramp: float = 0.1  # The share of the stage over which the last three weights rise from 0.
     ramp_start: float = 0.0  # The share that passes before they do.
 
     trains = "acoustic"
@@ -36,8 +37,8 @@ class FastPitchTaskSettings(TaskSettings):
         super().__post_init__()
 
     def build(self, networks: "Networks", store: "FeatureStore") -> "Task":
-        from tacotron_tf.tasks.fastpitch.adversarial import AdversarialTask
+        from tacotron_tf.tasks.fastpitch.polish import PolishTask
         from tacotron_tf.tasks.fastpitch.task import FastPitchTask
 
-        kind = AdversarialTask if self.adversarial_weight else FastPitchTask
+        kind = PolishTask if self.adversarial_weight or self.listener_weight else FastPitchTask
         return kind(self, networks, store)

@@ -27,7 +27,7 @@ class FastPitchTask(Task):
     ) -> None:
         self.settings, self.store = settings, store
         self.model: FastPitch = networks["acoustic"]
-        self.networks = {"acoustic": self.model}
+        self.networks: dict[str, keras.Layer] = {"acoustic": self.model}
         self.updates = [Update("acoustic", ["acoustic"], self.compute)]
 
     def examples(self, split: Split) -> Utterances:
@@ -84,7 +84,7 @@ class FastPitchTask(Task):
     def _teacher_forced(self) -> tf.types.experimental.PolymorphicFunction:
         def run(batch: Batch) -> tuple[tf.Tensor, tf.Tensor]:
             step = Step(tf.zeros([2], tf.int32), tf.ones([]), training=False)
-            result = FastPitchTask.compute(self, batch, step).handover
+            result = self.compute(batch, step).handover
             return result["predicted_mel"], Timeline(result["durations"]).alignment
 
         return for_one_clip(run, self.examples("train"))
