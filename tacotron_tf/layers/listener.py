@@ -10,7 +10,7 @@ from tacotron_tf.layers.stacks import ConvolutionStack
 _CEPSTRA = 20  # The envelope alone: a model could please it with fine detail that nobody hears.
 _WIDTH = 96
 _STACK = StackSettings("convolution", blocks=2, kernel=3, hidden=_WIDTH, dropout=0.1)
-_NOISE = 0.3  # In nats. Likewise, it must not depend on small differences.
+_NOISE = 0.3  # On the scaled cepstra. Likewise, it must not depend on small differences.
 
 
 class Listener(Block):
