@@ -15,7 +15,7 @@ acoustic:
     width: 48
     stack: {kind: convolution, blocks: 2, kernel: 7, hidden: 48, dropout: 0.0}
     liveliness: 1.15
-  sharpening: 0.2
+  sharpening: 0.4
   learn_alignment: false # true: align while training, in place of using prepare's durations.
   aligner: {width: 48, temperature: 0.02}
 
@@ -45,7 +45,7 @@ stages:
     data: {batch_size: 8}
   polish: # Learns to sound clear, before a critic and a listener.
     share: 0.4
-    task: {name: fastpitch, distance: absolute, duration_weight: 0.2, pitch_weight: 0.2, adversarial_weight: 0.4, listener_weight: 0.12}
+    task: {name: fastpitch, distance: absolute, duration_weight: 0.2, pitch_weight: 0.2, adversarial_weight: 0.4, listener_weight: 0.2}
     optimizer: {learning_rate: 8.0e-4, betas: [0.8, 0.99], weight_decay: 0.05, schedule: linear, warmup_steps: 30}
     data: {batch_size: 4}
 

@@ -53,12 +53,12 @@ class Listeners:
         )
 
     def hear(self, audio: np.ndarray, rate: int) -> str | None:
-        padded = np.pad(_levelled(audio, rate), _LEAD_IN)
+        padded = np.pad(levelled(audio, rate), _LEAD_IN)
         fits = len(padded) <= _WHISPER_SAMPLES
         return " ".join(self.recogniser(padded).split()) if self.recogniser and fits else None
 
     def rate(self, audio: np.ndarray, rate: int) -> float | None:
-        return self.rater(_levelled(audio, rate)) if self.rater else None
+        return self.rater(levelled(audio, rate)) if self.rater else None
 
 
 def load_rater() -> Rater:
@@ -97,7 +97,7 @@ def _installed(*packages: str) -> bool:
     return all(importlib.util.find_spec(name) for name in packages)
 
 
-def _levelled(audio: np.ndarray, rate: int) -> np.ndarray:
+def levelled(audio: np.ndarray, rate: int) -> np.ndarray:
     """At the models' rate and a fixed peak, so that loudness does not move the figures."""
     audio = resample(audio, rate, RATE)
     return audio * np.float32(0.7 / max(float(np.abs(audio).max()), 1e-4))

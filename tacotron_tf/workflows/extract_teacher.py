@@ -14,7 +14,6 @@ from tacotron_tf.errors import CorpusError
 from tacotron_tf.feeders.feeder import Feeder
 from tacotron_tf.feeders.order import Pick
 from tacotron_tf.feeders.utterances import Utterances
-from tacotron_tf.layers.sharpening import sharpen
 from tacotron_tf.models.tacotron.network import AttentionModel, attention_durations
 from tacotron_tf.tasks.fastpitch.settings import FastPitchTaskSettings
 from tacotron_tf.tasks.fastpitch.task import FastPitchTask
@@ -65,8 +64,7 @@ class Teacher:
             made = dict(task.compute(batch, step).handover)
             mel, out = made["predicted_mel"], {"durations": made["durations"]}
         if "teacher_mel" in self._kinds:  # As a vocoder will meet it at synthesis.
-            amount = self._model.settings.sharpening
-            out["teacher_mel"] = sharpen(mel, amount) if amount else mel
+            out["teacher_mel"] = self._model.sharpened(mel)
         return out
 
     def _readable(self, spec: VoiceSpec) -> list[tuple[Clip, Clip]]:

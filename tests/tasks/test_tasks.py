@@ -115,11 +115,25 @@ def test_the_acoustic_model_learns(store):
 def test_the_listener_learns_the_sounds_and_mishears_those_that_are_out_of_place(store):
     task = make_task(store, "fastpitch_small", "polish")
     batch = make_batch(task, [0, 1])
+    batch |= task.updates[0].compute(batch, STEP).handover
     listening = task.updates[-1]
     (first, _), *_, (last, _) = fit(task, batch, 60, listening)
     assert last["misheard"] < 0.2 * first["misheard"]
     swapped = listening.compute(batch | {"mel": batch["mel"][::-1]}, STEP).losses["misheard"]
     assert swapped.total / swapped.count > first["misheard"] / 2
+
+
+def test_the_listener_asks_for_no_more_clarity_than_the_recording_has(store, monkeypatch):
+    task = make_task(store, "fastpitch_small", "polish")
+    batch = make_batch(task, [0, 1])
+    predict = task.model.predict
+
+    def misheard(mel):
+        monkeypatch.setattr(task.model, "predict", lambda *given: predict(*given) | {"mel": mel})
+        return float(task.updates[0].compute(batch, STEP).losses["misheard"].total)
+
+    assert misheard(batch["mel"]) == 0  # Though the untrained listener mishears the recording.
+    assert misheard(batch["mel"][::-1]) > 0
 
 
 def test_a_tacotron_learns_to_align_and_is_warned_until_it_has(store):

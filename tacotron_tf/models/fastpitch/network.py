@@ -7,7 +7,7 @@ import tensorflow as tf
 from tacotron_tf.layers.basic import Block, Conv, Seed, Table, branch, valid_steps
 from tacotron_tf.layers.harmonics import harmonic_ripple
 from tacotron_tf.layers.pitch import PitchRange
-from tacotron_tf.layers.sharpening import sharpen
+from tacotron_tf.layers.sharpening import sharpen, sharpen_formants
 from tacotron_tf.layers.stacks import make_stack
 from tacotron_tf.layers.timeline import Timeline
 from tacotron_tf.models.context import Context
@@ -62,11 +62,14 @@ class FastPitch(Block):
 
     def infer(self, inputs: Tensors) -> dict[str, tf.Tensor]:
         outputs = self.predict(inputs)
-        if self.settings.sharpening:
-            outputs["mel"] = sharpen(outputs["mel"], self.settings.sharpening)
+        outputs["mel"] = self.sharpened(outputs["mel"])
         if "horizon" in inputs:
             outputs |= {name: outputs[name][:, : inputs["horizon"][0]] for name in self.streams}
         return {name: outputs[name] for name in (*self.streams, "frames", "durations")}
+
+    def sharpened(self, mel: tf.Tensor) -> tf.Tensor:
+        deepen = sharpen_formants if self.settings.contour else sharpen
+        return deepen(mel, self.settings.sharpening)
 
     def predict(self, inputs: Tensors, seed: Seed = None) -> dict[str, tf.Tensor]:
         """The whole model. True `durations`, `f0` and `energy` among the inputs are followed.

@@ -67,13 +67,16 @@ class AttentionModel(Block, abc.ABC):
         )
         longest = tf.maximum(tf.reduce_max(progress.frames), 1)
         out = self._finish(text, decoded, progress.frames, longest, None, None)
-        if self.settings.sharpening:
-            out["mel"] = sharpen(out["mel"], self.settings.sharpening)
+        if "mel" in out:
+            out["mel"] = self.sharpened(out["mel"])
         return out | {
             "frames": progress.frames,
             "durations": attention_durations(out["alignment"], progress.frames),
             "stopped": progress.stopped,
         }
+
+    def sharpened(self, mel: tf.Tensor) -> tf.Tensor:
+        return sharpen(mel, self.settings.sharpening)
 
     def predict(
         self,

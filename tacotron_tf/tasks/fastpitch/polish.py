@@ -47,13 +47,21 @@ class PolishTask(FastPitchTask):
 
     def _convince(self, batch: Batch, step: Step) -> Outcome:
         outcome = self.compute(batch, step)
-        batch, losses = {**batch, **outcome.handover}, dict(outcome.losses)
-        mel, ramp = batch["predicted_mel"], self.ramp(step)
+        handover, losses = dict(outcome.handover), dict(outcome.losses)
+        mel, ramp = handover["predicted_mel"], self.ramp(step)
         if weight := self.settings.adversarial_weight:
             losses["adversarial"] = self._distance(mel, batch, _REAL, ramp * weight)
         if weight := self.settings.listener_weight:
-            losses["misheard"] = self._misheard(mel, batch, step, ramp * weight)
-        return Outcome(losses, outcome.handover)
+            timeline = Timeline(handover["durations"], tf.shape(mel)[1])
+            places = tf.argmax(timeline.alignment, axis=-1, output_type=tf.int32)
+            handover["said"] = tf.gather(batch["symbols"], places, batch_dims=1)  # [B, T]
+            batch = {**batch, **handover}
+            errors, counted = self._misheard(mel, batch, step)
+            recorded, _ = self._misheard(batch["mel"], batch, step)
+            # To be as clear as the speaker is enough. Beyond that, the model would exaggerate.
+            excess = tf.nn.relu(errors - tf.stop_gradient(recorded))
+            losses["misheard"] = masked_mean(excess, counted, ramp * weight)
+        return Outcome(losses, handover)
 
     def _criticise(self, batch: Batch, step: Step) -> Outcome:
         real = self._distance(batch["mel"], batch, _REAL)
@@ -61,7 +69,7 @@ class PolishTask(FastPitchTask):
         return Outcome({"critic_real": real, "critic_predicted": predicted})
 
     def _listen(self, batch: Batch, step: Step) -> Outcome:
-        return Outcome({"misheard": self._misheard(batch["mel"], batch, step)})
+        return Outcome({"misheard": masked_mean(*self._misheard(batch["mel"], batch, step))})
 
     def _distance(
         self, mel: tf.Tensor, batch: Batch, verdict: float, weight: float | tf.Tensor = 1.0
@@ -71,18 +79,17 @@ class PolishTask(FastPitchTask):
         errors = [tf.reduce_mean(tf.square(view - verdict), axis=-1) for view in scores]
         return masked_mean(tf.stack(errors, axis=-1), valid, weight)
 
-    def _misheard(
-        self, mel: tf.Tensor, batch: Batch, step: Step, weight: float | tf.Tensor = 1.0
-    ) -> Loss:
-        """The listener's cross-entropy against each frame's symbol. Pauses all sound alike."""
-        timeline = Timeline(batch["durations"], tf.shape(mel)[1])
-        places = tf.argmax(timeline.alignment, axis=-1, output_type=tf.int32)  # [B, T]
-        said, valid = _window(tf.gather(batch["symbols"], places, batch_dims=1), batch)
+    def _misheard(self, mel: tf.Tensor, batch: Batch, step: Step) -> tuple[tf.Tensor, tf.Tensor]:
+        """The listener's cross-entropy, and the frames that count; each [B, window, 1].
+
+        Pauses do not, because they all sound alike.
+        """
+        said, valid = _window(batch["said"], batch)
         seed = branch(step.dropout_seed, "listener")
         logits = self.networks["listener"](*_window(mel, batch), seed=seed)  # [B, window, symbols]
         errors = tf.nn.sparse_softmax_cross_entropy_with_logits(said, tf.cast(logits, tf.float32))
         spoken = tf.gather(self.symbols.spoken, said)[..., None]
-        return masked_mean(errors[..., None], valid * spoken, weight)
+        return errors[..., None], valid * spoken
 
 
 def _window(values: tf.Tensor, batch: Batch) -> tuple[tf.Tensor, tf.Tensor]:
