@@ -40,7 +40,8 @@ class MelCritic(Block):
         for layers, x in views:
             steps = valid[..., None]
             for index, layer in enumerate(layers):
-                x = layer((tf.nn.leaky_relu(x) if index else x) * steps)
+                x *= steps  # Before the activation, whose fusion by oneDNN fails in training.
+                x = layer(tf.nn.leaky_relu(x) if index else x)
                 steps = steps[:, :: layer.stride[0]]
             scores.append(x[..., 0])
         return scores, steps[..., 0]
