@@ -19,6 +19,7 @@ from tacotron_tf.training.settings import DataSettings, OptimizerSettings, Train
 from tacotron_tf.voice.spec import ACOUSTIC
 
 DEFAULT_PRESET = "fastpitch_small"
+TUNING_PRESET = "fastpitch_small_tune"
 
 
 @dataclass(frozen=True)

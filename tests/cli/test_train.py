@@ -12,6 +12,8 @@ import yaml
 from tacotron_tf import Voice
 from tacotron_tf.cli.main import main
 from tacotron_tf.voice.folder import read_voice
+from tacotron_tf.workflows.hparams import load_hparams
+from tacotron_tf.workflows.train.request import TrainRequest, default_preset
 from tests.corpora import prepared_store, write_corpus
 from tests.training import toy
 from tests.training.test_dashboard import read_back
@@ -83,10 +85,27 @@ def test_a_new_run_takes_weights_and_a_vocoder_from_another(features, run, tmp_p
     train(features, tmp_path, *QUICK, "--max_steps", 2, "--init_from", run, "--vocoder", run)
     old, new, first = read_voice(run).weights, read_voice(tmp_path), toy.tensors(tmp_path, 0)
     assert len(new.spec.speakers) == 2
+    assert load_hparams(str(tmp_path / "hparams.yaml")).optimizer.learning_rate == 3e-4
     for name, value in old.items():
         if "table" not in name:
             later = new.weights if name.startswith("vocoder/") else first
             np.testing.assert_array_equal(later[name], value)
+
+
+@pytest.mark.parametrize(
+    ("asked", "preset"),
+    [
+        ({}, "fastpitch_small_tune"),
+        ({"overrides": {"text.lexicon": ["tomato T AH0 M AA1 T OW2"]}}, "fastpitch_small_tune"),
+        ({"overrides": {"text.language": "de"}}, "fastpitch_small"),
+        ({"overrides": {"text.mode": "characters"}}, "fastpitch_small"),
+        ({"overrides": {"mel.bands": 64}}, "fastpitch_small"),
+        ({"overrides": {"acoustic.width": 32}}, "fastpitch_small"),
+        ({"init_exclude": ["acoustic/encoder"]}, "fastpitch_small"),
+    ],
+)
+def test_a_start_is_tuned_gently_only_if_it_can_already_read_the_text(asked, preset):
+    assert default_preset(TrainRequest([], **asked), read_voice("bundled"), None) == preset
 
 
 def test_without_a_vocoder_the_acoustic_model_has_all_the_time(features, tmp_path):

@@ -9,8 +9,10 @@ from typing import Any
 
 from tacotron_tf import config
 from tacotron_tf.corpus.layouts.options import ReadingOptions
-from tacotron_tf.voice.folder import SPEC_FILE
+from tacotron_tf.corpus.store import FeatureStore
+from tacotron_tf.voice.folder import SPEC_FILE, StoredVoice
 from tacotron_tf.voice.spec import ACOUSTIC, VOCODER, decode_spec
+from tacotron_tf.workflows.hparams import DEFAULT_PRESET, TUNING_PRESET, load_hparams
 from tacotron_tf.workflows.import_recipe import RECIPE_FILE
 
 logger = logging.getLogger(__name__)
@@ -31,6 +33,24 @@ class TrainRequest:
     noise: Path | None = None
     reverberation: Path | None = None
     unpaired: Path | None = None
+
+
+def default_preset(
+    request: TrainRequest, start: StoredVoice | None, store: FeatureStore | None
+) -> str:
+    """The gentle one if `start` already reads such text, and so has more to lose than to learn."""
+    source = start.spec.networks.get(ACOUSTIC) if start else None
+    if not start or not source or request.init_include or request.init_exclude:
+        return DEFAULT_PRESET
+    hparams = load_hparams(DEFAULT_PRESET, request.overrides)
+    text, mel = (store.text, store.mel) if store else (hparams.text, hparams.mel)
+    wanted = config.to_dict(hparams)[ACOUSTIC] or {}
+    same_model = all(source.settings.get(name) == wanted.get(name) for name in ("family", "width"))
+    same_reading = dataclasses.replace(start.spec.text, lexicon=text.lexicon) == text
+    if not (same_model and same_reading and source.mel == mel):
+        return DEFAULT_PRESET
+    logger.info("Fine-tuning with %s. --model %s learns faster.", TUNING_PRESET, DEFAULT_PRESET)
+    return TUNING_PRESET
 
 
 def following_recipe(request: TrainRequest) -> TrainRequest:

@@ -12,12 +12,12 @@ from tacotron_tf.training.records import difference, read_records, saved_steps
 from tacotron_tf.training.run import Run, open_run
 from tacotron_tf.voice.folder import StoredVoice, read_voice
 from tacotron_tf.voice.spec import check_features
-from tacotron_tf.workflows.hparams import DEFAULT_PRESET, Hparams
+from tacotron_tf.workflows.hparams import Hparams
 from tacotron_tf.workflows.train import settings
 from tacotron_tf.workflows.train.encoder import KeepBest, conditioned_on
 from tacotron_tf.workflows.train.export_best import ExportBest
 from tacotron_tf.workflows.train.extras import check_extras, read_extras
-from tacotron_tf.workflows.train.request import TrainRequest, following_recipe
+from tacotron_tf.workflows.train.request import TrainRequest, default_preset, following_recipe
 from tacotron_tf.workflows.train.sources import Sources
 
 logger = logging.getLogger(__name__)
@@ -53,8 +53,14 @@ def train(request: TrainRequest, launch: Launch) -> int | None:
 
 def _plan(request: TrainRequest, run: Run) -> tuple[Hparams, FeatureStore, Sources]:
     resuming = bool(saved_steps(run.checkpoints))
+    init_from = read_voice(request.init_from) if request.init_from and not resuming else None
+    store = None
+    if len(request.inputs) == 1 and FeatureStore.exists(request.inputs[0]):
+        store = FeatureStore.open(request.inputs[0])
     own = run.folder / settings.SETTINGS_FILE
-    model = request.model or (str(own) if resuming and own.exists() else DEFAULT_PRESET)
+    model = request.model or (
+        str(own) if resuming and own.exists() else default_preset(request, init_from, store)
+    )
     hparams = settings.chosen_settings(model, request.overrides)
 
     vocoder = None
@@ -65,11 +71,8 @@ def _plan(request: TrainRequest, run: Run) -> tuple[Hparams, FeatureStore, Sourc
         hparams = conditioned_on(hparams, encoder)
     if resuming and (request.init_from or run.launch.restore_path):
         logger.info("%s has begun already, so it goes on from its own checkpoints.", run.folder)
-    init_from = read_voice(request.init_from) if request.init_from and not resuming else None
 
-    store = None
-    if len(request.inputs) == 1 and FeatureStore.exists(request.inputs[0]):
-        store = FeatureStore.open(request.inputs[0])
+    if store:
         hparams = settings.with_features(hparams, store, request.overrides)
     if vocoder:
         check_features(hparams.mel, vocoder.spec.vocoder.mel)

@@ -1,0 +1,14 @@
+# Adapts a trained fastpitch_small to a few minutes of a new speaker. At the full learning rates,
+# it would learn those few sentences by heart, and its loss on others would rise.
+
+extends: fastpitch_small
+
+optimizer: {learning_rate: 3.0e-4}
+
+stages:
+  acoustic: {share: 0.2}
+  vocoder: {share: 0.4}
+  polish: {share: 0.4, optimizer: {learning_rate: 2.0e-4}}
+
+training:
+  max_minutes: 10
