@@ -9,7 +9,7 @@ from tacotron_tf.text.lexicon import read_lexicon
 
 
 def define_settings_flags(flags: Flags) -> None:
-    flags.text("model", "A preset's name or a YAML file; fastpitch_small if absent.")
+    flags.text("model", "A preset or a YAML file; fastpitch_small, or train --init_from's choice.")
     flags.text("language", "The recordings' language, such as en or de.")
     flags.path("lexicon", "A file of pronunciations, which the voice keeps.")
     flags.texts("hparams", "Settings to change, as a.b=1,c=[2,3].")
