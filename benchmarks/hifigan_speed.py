@@ -21,7 +21,7 @@ import tensorflow as tf  # noqa: E402
 
 from tacotron_tf.config import to_dict  # noqa: E402
 from tacotron_tf.layers.weights import weight_values  # noqa: E402
-from tacotron_tf.models.context import Context  # noqa: E402
+from tacotron_tf.models.context import ModelContext  # noqa: E402
 from tacotron_tf.text.symbols import SymbolTable  # noqa: E402
 from tacotron_tf.workflows.hparams import load_hparams  # noqa: E402
 
@@ -29,7 +29,7 @@ from tacotron_tf.workflows.hparams import load_hparams  # noqa: E402
 def compare(preset: str, options: argparse.Namespace, folder: Path) -> float:
     """Prints both speeds, and gives how many times faster ours is by the clock."""
     hparams = load_hparams(preset)
-    context = Context(hparams.mel, SymbolTable.build(hparams.text), ())
+    context = ModelContext(hparams.mel, SymbolTable.build(hparams.text), ())
     vocoder = hparams.networks["vocoder"].build(context)
     (folder / "settings.json").write_text(json.dumps(to_dict(hparams.vocoder)))
     np.savez(folder / "weights.npz", allow_pickle=False, **weight_values({"vocoder": vocoder}))

@@ -23,7 +23,7 @@ from tacotron_tf.audio.settings import LPC_HOP, LPC_RATE, MelSettings
 from tacotron_tf.corpus.entries import Findings
 from tacotron_tf.corpus.layouts.options import ReadingOptions
 from tacotron_tf.corpus.layouts.registry import read_corpora
-from tacotron_tf.models.context import Context
+from tacotron_tf.models.context import ModelContext
 from tacotron_tf.models.lpc.settings import LPCSettings
 from tacotron_tf.text.symbols import PAD, SymbolTable
 
@@ -46,7 +46,7 @@ def main() -> None:
 
     entries = read_corpora([options.corpus], ReadingOptions(), Findings())
     entries = entries[:: max(1, len(entries) // options.clips)][: options.clips]
-    vocoder = LPCSettings().build(Context(MEL, SymbolTable((PAD,)), ()))
+    vocoder = LPCSettings().build(ModelContext(MEL, SymbolTable((PAD,)), ()))
     options.output.mkdir(parents=True, exist_ok=True)
     (options.output / "sentences.txt").write_text("".join(f"{e.text}\n" for e in entries), "utf-8")
     errors, seconds, cost = [], 0.0, 0.0

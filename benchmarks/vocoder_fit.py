@@ -20,11 +20,11 @@ load_tensorflow()
 import keras  # noqa: E402
 import tensorflow as tf  # noqa: E402
 
-from tacotron_tf.backends.graphs import build_network  # noqa: E402
 from tacotron_tf.corpus.store import FeatureStore  # noqa: E402
 from tacotron_tf.layers.weights import assign_weights  # noqa: E402
+from tacotron_tf.storage.voice_folder import read_voice  # noqa: E402
 from tacotron_tf.tasks.vocoders.crops import dequantise  # noqa: E402
-from tacotron_tf.voice.folder import read_voice  # noqa: E402
+from tacotron_tf.voice.runtimes.graphs import build_network  # noqa: E402
 
 
 def density_holds(vocoder: keras.Layer, store: FeatureStore) -> bool:

@@ -14,7 +14,7 @@ load_tensorflow()
 
 import tensorflow as tf  # noqa: E402
 
-from tacotron_tf.models.context import Context  # noqa: E402
+from tacotron_tf.models.context import ModelContext  # noqa: E402
 from tacotron_tf.text.symbols import SymbolTable  # noqa: E402
 from tacotron_tf.workflows.hparams import load_hparams, presets  # noqa: E402
 
@@ -24,7 +24,7 @@ FRAMES = {"hifigan": 256, "waveglow": 256, "wavenet": 32}
 def measure(preset: str) -> None:
     hparams = load_hparams(preset)
     settings = hparams.networks["vocoder"]
-    vocoder = settings.build(Context(hparams.mel, SymbolTable.build(hparams.text), ()))
+    vocoder = settings.build(ModelContext(hparams.mel, SymbolTable.build(hparams.text), ()))
     signature = dict.fromkeys(("frames", "seed"), tf.TensorSpec([1], tf.int32))
     signature["mel"] = tf.TensorSpec([1, None, hparams.mel.bands])
     generate = tf.function(vocoder.generate, [signature], autograph=False)

@@ -16,7 +16,7 @@ from tacotron_tf.corpus.builder import build_store
 from tacotron_tf.corpus.entries import Findings
 from tacotron_tf.corpus.layouts.options import ReadingOptions
 from tacotron_tf.corpus.layouts.registry import read_corpora
-from tacotron_tf.corpus.settings import CorpusSettings, Recipe
+from tacotron_tf.corpus.settings import CorpusSettings, FeatureSettings
 from tacotron_tf.corpus.workspace import Workspace
 from tacotron_tf.text.front_end import FrontEnd
 from tacotron_tf.text.settings import TextSettings
@@ -93,7 +93,9 @@ def prepared_store(folder, clips=12, speakers=1, mel=None, text=None, streams=()
     """Writes a corpus to `folder`/corpus, and returns its store, `folder`/features."""
     corpus, findings = write_corpus(Path(folder, "corpus"), clips, speakers), Findings()
     settings = CorpusSettings(skip_mismatched=False)
-    recipe = Recipe(mel or MelSettings(), text or TextSettings(), settings, frozenset(streams))
+    recipe = FeatureSettings(
+        mel or MelSettings(), text or TextSettings(), settings, frozenset(streams)
+    )
     with Workspace(Path(folder, "features"), workers=1) as space:
         entries = read_corpora([corpus], ReadingOptions(), findings)
         return build_store(entries, recipe, space, findings)[0]

@@ -3,7 +3,7 @@
 import pytest
 
 from tacotron_tf import Voice, VoiceError
-from tacotron_tf.backends.assembly import assemble
+from tacotron_tf.voice.assembly import assemble
 from tests.voices import loudness, semitones
 
 TEXT = "A long line of yellow lanterns was moving slowly down the valley."

@@ -17,13 +17,13 @@ import yaml
 
 from tacotron_tf import Voice
 from tacotron_tf.audio.files import read_audio
-from tacotron_tf.backends.keras_backend import load_encoder
 from tacotron_tf.cli.main import main
 from tacotron_tf.config import apply_overrides, to_dict
+from tacotron_tf.storage.voice_folder import read_voice
 from tacotron_tf.training import fit
 from tacotron_tf.training.stage_runner import StageRunner
-from tacotron_tf.voice.folder import read_voice
 from tacotron_tf.voice.reference import read_reference
+from tacotron_tf.voice.runtimes.keras_runtime import load_encoder
 from tacotron_tf.workflows.hparams import load_hparams, presets
 from tacotron_tf.workflows.prepare import prepare
 from tacotron_tf.workflows.train.recipe import VoiceRecipe
@@ -54,7 +54,7 @@ QUICK = {
 
 @pytest.fixture(autouse=True)
 def cheap_graphs(monkeypatch):
-    monkeypatch.setattr("tacotron_tf.backends.saved_model.export.has_graph_form", lambda _: False)
+    monkeypatch.setattr("tacotron_tf.export.saved_model.export.has_graph_form", lambda _: False)
     tf.config.optimizer.set_experimental_options({"disable_meta_optimizer": True})
     gc.disable()  # Tracing makes millions of objects, which it would sweep again and again.
     yield

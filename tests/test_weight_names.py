@@ -5,7 +5,7 @@ from pathlib import Path
 
 from tacotron_tf.config import to_dict
 from tacotron_tf.layers.weights import named_weights
-from tacotron_tf.models.context import Context
+from tacotron_tf.models.context import ModelContext
 from tacotron_tf.models.registry import network_settings
 from tacotron_tf.workflows.hparams import load_hparams, presets
 from tests.voices import shrunk, tiny_spec
@@ -17,7 +17,7 @@ STORED = Path(__file__).with_name("weight_names.txt")
 def current_names():
     spec, built = tiny_spec(), {}
     for hparams in map(load_hparams, presets()):
-        context = Context(hparams.mel, spec.symbols, spec.speakers)
+        context = ModelContext(hparams.mel, spec.symbols, spec.speakers)
         for role, settings in hparams.networks.items():
             small = network_settings(shrunk(to_dict(settings)), role)
             if small not in built:

@@ -12,10 +12,10 @@ from tacotron_tf.audio.pitch import track_pitch
 from tacotron_tf.audio.settings import MelSettings, Speaker
 from tacotron_tf.config import to_dict
 from tacotron_tf.models.registry import network_settings
+from tacotron_tf.storage.voice_folder import StoredVoice, write_voice
+from tacotron_tf.storage.voice_spec import NetworkSpec, VoiceSpec
 from tacotron_tf.text.settings import TextSettings
 from tacotron_tf.text.symbols import SymbolTable
-from tacotron_tf.voice.folder import StoredVoice, write_voice
-from tacotron_tf.voice.spec import NetworkSpec, VoiceSpec
 from tacotron_tf.voice.voice import Voice
 from tests.corpora import RATE, SPEAKERS, sentence, speak
 
@@ -114,8 +114,8 @@ def stored_voice():
 def with_random_weights(spec):
     import keras
 
-    from tacotron_tf.backends.graphs import build_network
     from tacotron_tf.layers.weights import weight_values
+    from tacotron_tf.voice.runtimes.graphs import build_network
 
     keras.utils.set_random_seed(0)
     weights = weight_values({r: build_network(spec, net, r) for r, net in spec.networks.items()})

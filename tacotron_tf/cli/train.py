@@ -9,7 +9,6 @@ import os
 import sys
 from typing import Any
 
-from tacotron_tf.cli import old_flags
 from tacotron_tf.cli.corpus_flags import (
     define_reading_flags,
     define_settings_flags,
@@ -17,6 +16,7 @@ from tacotron_tf.cli.corpus_flags import (
     settings_overrides,
 )
 from tacotron_tf.cli.flags import Flags, Values
+from tacotron_tf.compat.flags import rewriting
 from tacotron_tf.config import require
 from tacotron_tf.training.launch import Launch
 
@@ -33,7 +33,7 @@ _INTERVALS = {
     "log_interval": "print progress and write to metrics.jsonl",
 }
 
-rewrite = old_flags.rewrite  # Called on the arguments before they are parsed.
+rewrite = rewriting.rewrite  # Called on the arguments before they are parsed.
 
 
 def define(flags: Flags) -> None:

@@ -7,10 +7,10 @@ import numpy as np
 
 from tacotron_tf.audio.settings import MelSettings
 from tacotron_tf.corpus.alignment.aligner import LEAST_CONTRAST, deviations
+from tacotron_tf.corpus.clips import Take, by_speaker
 from tacotron_tf.corpus.entries import Findings
 from tacotron_tf.corpus.extraction import too_long, too_short
 from tacotron_tf.corpus.settings import CorpusSettings
-from tacotron_tf.corpus.takes import Take, by_speaker
 
 _CLIPPED_SHARE = 0.001
 _LONG_PAUSE_SECONDS = 1.5

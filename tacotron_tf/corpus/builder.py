@@ -9,14 +9,14 @@ from tacotron_tf.corpus import audit, extraction, spectra
 from tacotron_tf.corpus.alignment import durations
 from tacotron_tf.corpus.arrays.recipes import recipe_for
 from tacotron_tf.corpus.arrays.storing import store_arrays
+from tacotron_tf.corpus.clips import Take
 from tacotron_tf.corpus.entries import Entry, Findings
 from tacotron_tf.corpus.intonation import describe_speakers, track_intonation
 from tacotron_tf.corpus.report import REPORT, Report
 from tacotron_tf.corpus.report_page import write_page
-from tacotron_tf.corpus.settings import Recipe
+from tacotron_tf.corpus.settings import FeatureSettings
 from tacotron_tf.corpus.split import hold_out
 from tacotron_tf.corpus.store import MANIFEST, Clip, FeatureStore
-from tacotron_tf.corpus.takes import Take
 from tacotron_tf.corpus.transcription import transcribe
 from tacotron_tf.corpus.workspace import Workspace
 from tacotron_tf.errors import CorpusError
@@ -24,7 +24,7 @@ from tacotron_tf.text.symbols import SymbolTable
 
 
 def build_store(
-    entries: Sequence[Entry], recipe: Recipe, space: Workspace, findings: Findings
+    entries: Sequence[Entry], recipe: FeatureSettings, space: Workspace, findings: Findings
 ) -> tuple[FeatureStore, Report]:
     """Computes what `space` lacks, then writes its manifest and reports."""
     if converting := any(entry.arrays for entry in entries):
@@ -59,7 +59,9 @@ def build_store(
     return store, report
 
 
-def _align(takes: list[Take], recipe: Recipe, space: Workspace, findings: Findings) -> list[Take]:
+def _align(
+    takes: list[Take], recipe: FeatureSettings, space: Workspace, findings: Findings
+) -> list[Take]:
     if not (takes and takes[0].symbols) or "durations" in takes[0].keys:
         return takes
     states = durations.states_per_sound(takes, recipe.mel)
@@ -71,7 +73,9 @@ def _align(takes: list[Take], recipe: Recipe, space: Workspace, findings: Findin
     return audit.check_match(takes, recipe.mel, recipe.corpus, findings)
 
 
-def _describe(takes: list[Take], held: set[Take], recipe: Recipe, space: Workspace) -> FeatureStore:
+def _describe(
+    takes: list[Take], held: set[Take], recipe: FeatureSettings, space: Workspace
+) -> FeatureStore:
     seen = {symbol for take in takes for symbol in take.symbols}
     table = SymbolTable.build(recipe.text, seen)
     speakers = describe_speakers(takes, space)

@@ -12,10 +12,10 @@ from tacotron_tf.audio.denoise import denoise
 from tacotron_tf.audio.files import mix_down, open_audio, resample
 from tacotron_tf.audio.mel import frame_energy, log_mel
 from tacotron_tf.audio.settings import MelSettings
+from tacotron_tf.corpus.clips import Sound, Take
 from tacotron_tf.corpus.entries import Entry, Findings
 from tacotron_tf.corpus.settings import CorpusSettings
 from tacotron_tf.corpus.streams import Streams, content_key, file_key
-from tacotron_tf.corpus.takes import Sound, Take
 from tacotron_tf.corpus.workspace import Workspace
 from tacotron_tf.errors import AudioError
 

@@ -8,8 +8,8 @@ import numpy as np
 from tacotron_tf.audio import pitch
 from tacotron_tf.audio.mel import inverse_filters
 from tacotron_tf.audio.settings import MelSettings, Speaker
+from tacotron_tf.corpus.clips import Take, by_speaker, shuffled
 from tacotron_tf.corpus.streams import Streams, content_key
-from tacotron_tf.corpus.takes import Take, by_speaker, shuffled
 from tacotron_tf.corpus.workspace import Workspace
 
 _CLIPS_FOR_RANGE = 40

@@ -10,9 +10,9 @@ from typing import Any
 import numpy as np
 
 from tacotron_tf.config import to_dict
+from tacotron_tf.corpus.clips import Take
 from tacotron_tf.corpus.entries import Finding, Findings
 from tacotron_tf.corpus.store import FeatureStore
-from tacotron_tf.corpus.takes import Take
 from tacotron_tf.storage.atomic import write_bytes
 from tacotron_tf.text.symbols import PAD, SymbolTable
 

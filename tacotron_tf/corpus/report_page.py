@@ -6,9 +6,9 @@ from typing import Any
 
 import numpy as np
 
+from tacotron_tf.corpus.clips import Fit, Take
 from tacotron_tf.corpus.report import PAGE, REPORT, Report
 from tacotron_tf.corpus.streams import Streams
-from tacotron_tf.corpus.takes import Fit, Take
 from tacotron_tf.pages import escaped, head, player, table
 from tacotron_tf.storage.atomic import write_bytes
 

@@ -48,7 +48,7 @@ class CorpusSettings:
 
 
 @dataclass(frozen=True)
-class Recipe:
+class FeatureSettings:
     """The settings that `prepare` heeds."""
 
     mel: MelSettings

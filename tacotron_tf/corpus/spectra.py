@@ -8,8 +8,8 @@ import numpy as np
 from tacotron_tf.audio.lpc.features import lpc_features
 from tacotron_tf.audio.mel import log_linear
 from tacotron_tf.audio.settings import MelSettings
+from tacotron_tf.corpus.clips import Take
 from tacotron_tf.corpus.streams import Streams, content_key
-from tacotron_tf.corpus.takes import Take
 from tacotron_tf.corpus.workspace import Workspace
 
 VERSION = 1  # Raise it when a result changes, so that stored features are computed again.

@@ -3,9 +3,9 @@
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 
+from tacotron_tf.corpus.clips import Take
 from tacotron_tf.corpus.entries import Findings
 from tacotron_tf.corpus.settings import CorpusSettings
-from tacotron_tf.corpus.takes import Take
 from tacotron_tf.errors import CorpusError
 
 

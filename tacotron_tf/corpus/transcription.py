@@ -3,9 +3,9 @@
 import sys
 from collections.abc import Sequence
 
+from tacotron_tf.corpus.clips import Take
 from tacotron_tf.corpus.entries import Entry, Findings
 from tacotron_tf.corpus.streams import content_key
-from tacotron_tf.corpus.takes import Take
 from tacotron_tf.errors import CorpusError, TextError
 from tacotron_tf.text.front_end import FrontEnd
 from tacotron_tf.text.settings import TextSettings

@@ -5,11 +5,11 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from tacotron_tf.errors import VoiceError
+from tacotron_tf.storage.voice_folder import is_word
+from tacotron_tf.storage.voice_spec import ACOUSTIC, VOCODER, VoiceSpec
 from tacotron_tf.tensorflow_setup import load_tensorflow
 from tacotron_tf.training.records import DamagedCheckpointError, saved_steps, step_of
-from tacotron_tf.voice.folder import is_word
 from tacotron_tf.voice.loading import read_spec
-from tacotron_tf.voice.spec import ACOUSTIC, VOCODER, VoiceSpec
 from tacotron_tf.voice.voice import Voice
 
 
@@ -61,11 +61,11 @@ class Candidate:
 
 def _checkpoint_voice(spec: VoiceSpec, folder: Path, step: int) -> tuple[Voice, VoiceSpec]:
     """The voice that the run published at `step`: from the averaged weights, if it keeps them."""
-    from tacotron_tf.backends.graphs import build_network
-    from tacotron_tf.backends.keras_backend import live_voice
     from tacotron_tf.layers.weights import assign_weights, named_weights
     from tacotron_tf.training.checkpoints import Checkpoints
     from tacotron_tf.training.flat import FlatWeights
+    from tacotron_tf.voice.runtimes.graphs import build_network
+    from tacotron_tf.voice.runtimes.keras_runtime import live_voice
 
     record, tensors = Checkpoints(folder).read(step)
     # A speaker encoder is in no checkpoint, and is needed only for references.

@@ -25,7 +25,7 @@ _PAUSE_DB = 50
 
 
 @dataclass(frozen=True, eq=False)
-class Utterance:
+class Rendition:
     audio: np.ndarray
     rate: int
     word_seconds: tuple[float, ...]
@@ -49,7 +49,7 @@ def word_seconds(symbols: Iterable[tuple[str, int]], frame_rate: float) -> tuple
     return tuple(sum(n for _, n in word) / frame_rate for is_pause, word in groups if not is_pause)
 
 
-def distances(speech: Utterance, recording: Utterance) -> dict[str, Score]:
+def distances(speech: Rendition, recording: Rendition) -> dict[str, Score]:
     from librosa.sequence import dtw
 
     our_mel, their_mel = speech.mel(), recording.mel()

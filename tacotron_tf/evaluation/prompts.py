@@ -6,7 +6,7 @@ from pathlib import Path
 
 from tacotron_tf.corpus.store import Clip, FeatureStore
 from tacotron_tf.errors import TextError
-from tacotron_tf.evaluation.distances import Utterance, word_seconds
+from tacotron_tf.evaluation.distances import Rendition, word_seconds
 from tacotron_tf.text.files import read_lines
 from tacotron_tf.text.front_end import FrontEnd
 
@@ -19,7 +19,7 @@ class Prompt:
     text: str
     speaker: str | None = None
     clip: str | None = None
-    recording: Utterance | None = None
+    recording: Rendition | None = None
 
 
 def recorded_prompts(store: FeatureStore, clips: Sequence[Clip], most: int) -> list[Prompt]:
@@ -56,5 +56,5 @@ def _recorded(store: FeatureStore, clip: Clip) -> Prompt:
     names = (store.symbols.symbols[index] for index in clip.symbols)
     frames = store.read(clip, "durations").tolist() if "durations" in clip.keys else ()
     lengths = word_seconds(zip(names, frames, strict=False), store.mel.frame_rate)
-    recording = Utterance(store.read(clip, "waveform"), store.mel.sample_rate, lengths)
+    recording = Rendition(store.read(clip, "waveform"), store.mel.sample_rate, lengths)
     return Prompt(clip.text, speaker, clip.id, recording)

@@ -11,19 +11,19 @@ from tacotron_tf.text.sentence import Word
 
 
 @dataclass(frozen=True)
-class Hearing:
+class Transcription:
     heard: str  # As the recogniser wrote it.
     words: tuple[str, ...]  # What should have been said.
     missed: frozenset[int]  # Which of those were changed or lost.
     errors: int  # Words changed, lost or added.
 
 
-def check_words(text: str, heard: str, front_end: FrontEnd) -> Hearing:
+def check_words(text: str, heard: str, front_end: FrontEnd) -> Transcription:
     """Both texts go through the front end, so "$5" matches "five dollars"."""
     said = front_end.transcript(text).words
     errors, missed = _edits(said, front_end.transcript(re.sub("[{}]", " ", heard)).words)
     # Whisper can repeat itself without end, and one such sentence must not outweigh the rest.
-    return Hearing(heard, tuple(word.spoken for word in said), missed, min(errors, len(said)))
+    return Transcription(heard, tuple(word.spoken for word in said), missed, min(errors, len(said)))
 
 
 def _same(one: Word, other: Word) -> bool:

@@ -122,7 +122,7 @@ def dropout(x: tf.Tensor, rate: float, seed: Seed) -> tf.Tensor:
     return x if seed is None or not rate else tf.nn.experimental.stateless_dropout(x, rate, seed)
 
 
-def valid_steps(lengths: tf.Tensor, padded: tf.Tensor) -> tf.Tensor:
+def sequence_mask(lengths: tf.Tensor, padded: tf.Tensor) -> tf.Tensor:
     """[B, T, 1]: 1 within each row's length and 0 after, where T is that of `padded`."""
     steps = tf.range(tf.shape(padded)[1])
     return tf.cast(steps[None, :, None] < lengths[:, None, None], tf.float32)

@@ -5,7 +5,7 @@ from typing import Any, TypeVar
 import keras
 import tensorflow as tf
 
-from tacotron_tf.layers.basic import Block, valid_steps
+from tacotron_tf.layers.basic import Block, sequence_mask
 
 Size = TypeVar("Size", int, tf.Tensor)
 
@@ -67,7 +67,7 @@ def halved(size: Size, times: int = 1) -> Size:
 
 def valid_columns(frames: tf.Tensor, image: tf.Tensor) -> tf.Tensor:
     """[B, T, 1, 1]: 1 within each row's frames, and 0 after."""
-    return valid_steps(frames, image)[..., None]
+    return sequence_mask(frames, image)[..., None]
 
 
 def unit_length(vectors: tf.Tensor) -> tf.Tensor:

@@ -1,6 +1,6 @@
 """The one name-to-weight mapping that checkpoints, voices and warm starts share."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 
 import keras
 import numpy as np
@@ -35,6 +35,11 @@ def assign_weights(networks: Mapping[str, keras.Layer], values: Mapping[str, np.
                 f"not {tuple(weight.shape)}."
             )
         weight.assign(values[name].astype(weight.dtype))
+
+
+def without_unit_axis(value: np.ndarray, shape: Sequence[int]) -> np.ndarray:
+    """Files hold a dense kernel as a convolution's of width 1: [1, inputs, outputs]."""
+    return value[0] if value.shape == (1, *shape) else value
 
 
 def _walk(node: object, path: str) -> Iterator[tuple[str, keras.Variable]]:

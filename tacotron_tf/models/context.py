@@ -10,9 +10,12 @@ from tacotron_tf.text.symbols import SymbolTable
 if TYPE_CHECKING:
     import keras
 
+# Each control is one float32 a symbol. These values leave the speech as it is.
+NEUTRAL_CONTROLS = {"pace": 1.0, "pitch_shift": 0.0, "pitch_scale": 1.0, "volume": 0.0}
+
 
 @dataclass(frozen=True)
-class Context:
+class ModelContext:
     """The facts that come from the corpus, not from the preset."""
 
     mel: MelSettings
@@ -34,6 +37,11 @@ class NetworkSettings(abc.ABC):
         """Whether XLA can compile its training step."""
         return True
 
+    @property
+    def portable(self) -> bool:
+        """Whether it is made of operations that LiteRT and ONNX have, with no loop."""
+        return True
+
     @abc.abstractmethod
-    def build(self, context: Context) -> "keras.Layer":
+    def build(self, context: ModelContext) -> "keras.Layer":
         """A new network with all its weights made. Only this call loads TensorFlow."""

@@ -12,7 +12,7 @@ Tensors = Mapping[str, tf.Tensor]
 
 
 class AcousticModel(Protocol):
-    controls: tuple[str, ...]  # The keys of `voice.options.NEUTRAL_CONTROLS` that it obeys.
+    controls: tuple[str, ...]  # The keys of `models.context.NEUTRAL_CONTROLS` that it obeys.
     streams: tuple[str, ...]  # What it predicts for each frame: "mel", "f0", "linear" or "lpc".
     # The weights whose rows are symbols or speakers, for warm starts: name -> "symbols"|"speakers".
     tables: Mapping[str, str]
@@ -25,7 +25,7 @@ class AcousticModel(Protocol):
 
         Takes int32 `symbols` [B, L], `lengths` [B], `speaker` [B], `seed` [B], and its controls,
         each float32 [B, L]. Given int32 `durations` [B, L] as well, FastPitch keeps to them.
-        `IdentitySettings.inputs` names those that choose a voice.
+        `ConditioningSettings.inputs` names those that choose a voice.
         Gives its streams, [B, T, channels] but for `f0` [B, T] in Hz with 0 for unvoiced, and int32
         `frames` [B] and `durations` [B, L]. A model that must find its own end also says whether
         each row `stopped` by itself, a boolean [B].

@@ -2,7 +2,7 @@
 
 import tensorflow as tf
 
-from tacotron_tf.layers.basic import Block, valid_steps
+from tacotron_tf.layers.basic import Block, sequence_mask
 from tacotron_tf.models.context import NetworkSettings
 from tacotron_tf.models.interfaces import Tensors
 
@@ -40,7 +40,7 @@ class MelVocoder(PlainVocoder):
 
 def masked(x: tf.Tensor, lengths: tf.Tensor) -> tf.Tensor:
     """[B, steps, channels], with zeros past each row's length."""
-    return x * valid_steps(lengths, x)
+    return x * sequence_mask(lengths, x)
 
 
 def frame_numbers(inputs: Tensors) -> tf.Tensor:

@@ -66,7 +66,7 @@ class Updater:
     def gradient(
         self, shards: Sequence[Batch], seeds: tf.Tensor, progress: tf.Tensor, scale: tf.Tensor
     ) -> tuple[tf.Tensor, tf.Tensor, tf.Tensor, list[Batch]]:
-        """The scaled gradient and the losses' means over all replicas; weights; handovers."""
+        """The scaled gradient and the losses' means over all replicas; weights; auxes."""
         counts = None  # A lone shard's own counts are the whole.
         if len(shards) * tf.distribute.get_replica_context().num_replicas_in_sync > 1:
             if self.update.pool:
@@ -75,16 +75,16 @@ class Updater:
                 shards = [{**shard, **sums} for shard in shards]
             own = [self._count(shard, seeds[i], progress) for i, shard in enumerate(shards)]
             counts = _over_replicas(tf.add_n(own))
-        gradient, means, weights, handover = self._differentiate(
+        gradient, means, weights, aux = self._differentiate(
             shards[0], seeds[0], progress, counts, scale
         )
-        handovers = [handover]
+        auxes = [aux]
         for i, shard in enumerate(shards[1:], start=1):
             with tf.control_dependencies([gradient]):  # One at a time, or no memory is saved.
                 more = self._differentiate(shard, seeds[i], progress, counts, scale)
             gradient, means = gradient + more[0], means + more[1]
-            handovers.append(more[3])
-        return _over_replicas(gradient), _over_replicas(means), weights, handovers
+            auxes.append(more[3])
+        return _over_replicas(gradient), _over_replicas(means), weights, auxes
 
     def descend(
         self, gradient: tf.Tensor, scale: tf.Tensor, rate: tf.Tensor, apply: tf.Tensor
@@ -135,7 +135,7 @@ class Updater:
             )
         self.loss_names = list(outcome.losses)
         gradient = self.weights.join(tape.gradient(objective, self.weights.variables))
-        return gradient, totals * shares, weights, dict(outcome.handover)
+        return gradient, totals * shares, weights, dict(outcome.aux)
 
 
 class TrainStep:
@@ -206,9 +206,7 @@ class TrainStep:
         results = []
         for i, updater in enumerate(self.updaters):
             before = [variable.read_value() for variable in self._statistics]
-            gradient, means, weights, handovers = updater.gradient(
-                shards, seeds, progress, scales[i]
-            )
+            gradient, means, weights, auxes = updater.gradient(shards, seeds, progress, scales[i])
             loss = tf.reduce_sum(tf.math.multiply_no_nan(means, weights))
             if i == 0:
                 apply &= loss <= limit
@@ -217,7 +215,7 @@ class TrainStep:
             # A batch that is skipped must leave no trace in batch norm's statistics either.
             for variable, value in zip(self._statistics, before, strict=True):
                 variable.assign(tf.where(sound & tf.math.is_finite(norm), variable, value))
-            shards = [{**shard, **more} for shard, more in zip(shards, handovers, strict=True)]
+            shards = [{**shard, **more} for shard, more in zip(shards, auxes, strict=True)]
             results.append((tf.concat([[norm], means, weights], axis=0), gradient))
         return results
 

@@ -12,21 +12,10 @@ import tensorflow as tf
 from tacotron_tf.corpus.store import Split
 from tacotron_tf.feeders.examples import Examples
 from tacotron_tf.feeders.order import Order
+from tacotron_tf.layers.losses import Loss
 from tacotron_tf.training.settings import DataSettings
 
 Batch = Mapping[str, tf.Tensor]
-
-
-class Loss(NamedTuple):
-    """A float32 sum over real elements, and how many there were.
-
-    The engine divides by the count over all replicas and micro-batches, so a count must follow
-    from the batch alone, not from any weight. A weight of 0 makes a figure that is only logged.
-    """
-
-    total: tf.Tensor
-    count: tf.Tensor
-    weight: float | tf.Tensor = 1.0
 
 
 class Step(NamedTuple):
@@ -48,7 +37,7 @@ class Step(NamedTuple):
 class Outcome:
     losses: Mapping[str, Loss]
     # Joins the batch of this step's later updates, which spares a GAN a second generator pass.
-    handover: Batch = field(default_factory=dict)
+    aux: Batch = field(default_factory=dict)
 
 
 @dataclass(frozen=True)

@@ -49,7 +49,7 @@ class Validation:
         results = []
         for update in self._updates:
             outcome = update.compute(batch, Step(seed, progress, training=False))
-            batch = {**batch, **outcome.handover}
+            batch = {**batch, **outcome.aux}
             self._names[update.name] = list(outcome.losses)
             results.append(tf.stack(stack(outcome.losses)))
         return results

@@ -1,1 +1,1 @@
-"""A trained voice: its folder, and `Voice`, which speaks through a backend loaded by name."""
+"""`Voice`: text in, speech out, over a runtime that it imports when needed."""

@@ -71,7 +71,7 @@ def read_features(path: Path, stream: str, width: int) -> np.ndarray:
 
 def _read_array(path: Path) -> np.ndarray:
     if path.suffix.lower() == ".pt":
-        from tacotron_tf.pytorch.files import load_array
+        from tacotron_tf.storage.pytorch.files import load_array
 
         return load_array(path)
     if path.suffix.lower() == ".f32":

@@ -9,8 +9,8 @@ from typing import Any
 
 from tacotron_tf.errors import VoiceError
 from tacotron_tf.storage.atomic import atomic_file
-from tacotron_tf.voice.folder import SPEC_FILE, PathLike
-from tacotron_tf.voice.spec import VoiceSpec, decode_spec, encode_spec
+from tacotron_tf.storage.voice_folder import SPEC_FILE, PathLike
+from tacotron_tf.storage.voice_spec import VoiceSpec, decode_spec, encode_spec
 
 DEFAULT_NAME = "voice.tflite"
 

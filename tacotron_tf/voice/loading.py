@@ -1,16 +1,15 @@
 """From what `--voice` and `--vocoder` name to a spec and a backend."""
 
 import dataclasses
-import importlib
 from pathlib import Path
-from types import ModuleType
 
+from tacotron_tf.storage.voice_folder import PathLike, read_voice
+from tacotron_tf.storage.voice_spec import VoiceSpec
 from tacotron_tf.tensorflow_setup import load_tensorflow
 from tacotron_tf.text.lexicon import read_lexicon
+from tacotron_tf.voice.assembly import assemble
 from tacotron_tf.voice.backend import Backend
-from tacotron_tf.voice.folder import PathLike, read_voice
 from tacotron_tf.voice.litert_file import find_litert, read_litert_spec
-from tacotron_tf.voice.spec import VoiceSpec
 
 
 def read_spec(path: PathLike | None = None) -> VoiceSpec:
@@ -28,14 +27,14 @@ def with_lexicon(spec: VoiceSpec, path: PathLike | None) -> VoiceSpec:
 
 
 def load_backend(path: PathLike | None, vocoder: PathLike | None) -> tuple[VoiceSpec, Backend]:
-    """Backends lie in a layer above this one, and only one of them may load TensorFlow."""
+    """Only the runtime that this voice needs is imported."""
     if (litert := find_litert(path)) and vocoder is None:
+        from tacotron_tf.voice.runtimes.litert_runtime import LiteRTBackend
+
         spec, extras = read_litert_spec(litert)
-        return spec, _backends("litert_backend").LiteRTBackend(litert, extras)
-    voice = _backends("assembly").assemble(path, vocoder)
+        return spec, LiteRTBackend(litert, extras)
+    voice = assemble(path, vocoder)
     load_tensorflow()
-    return voice.spec, _backends("keras_backend").KerasBackend.load(voice)
+    from tacotron_tf.voice.runtimes.keras_runtime import KerasBackend
 
-
-def _backends(module: str) -> ModuleType:
-    return importlib.import_module(f"tacotron_tf.backends.{module}")
+    return voice.spec, KerasBackend.load(voice)

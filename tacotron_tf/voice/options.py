@@ -9,8 +9,9 @@ import numpy as np
 
 from tacotron_tf.config import require
 from tacotron_tf.errors import VoiceError
+from tacotron_tf.models.context import NEUTRAL_CONTROLS
+from tacotron_tf.storage.voice_folder import PathLike
 from tacotron_tf.text.sentence import Sentence
-from tacotron_tf.voice.folder import PathLike
 
 LIMITS = {
     "pace": (0.25, 4.0),
@@ -21,8 +22,6 @@ LIMITS = {
 }
 STYLE_WEIGHT_LIMIT = 10
 
-# Each control is one float32 a symbol. These values leave the speech as it is.
-NEUTRAL_CONTROLS = {"pace": 1.0, "pitch_shift": 0.0, "pitch_scale": 1.0, "volume": 0.0}
 # The options that set each control of a model. Volume needs none: it can be applied to the sound.
 CONTROL_OPTIONS = {
     "pace": ("pace",),

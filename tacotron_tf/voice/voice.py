@@ -8,16 +8,16 @@ from typing import Any
 
 import numpy as np
 
+from tacotron_tf.storage.voice_folder import PathLike
+from tacotron_tf.storage.voice_spec import VoiceSpec
 from tacotron_tf.text.front_end import FrontEnd
 from tacotron_tf.text.sentence import Sentence
 from tacotron_tf.voice.backend import Arrays, Backend, row
-from tacotron_tf.voice.folder import PathLike
-from tacotron_tf.voice.identity import Identity
 from tacotron_tf.voice.loading import load_backend, with_lexicon
 from tacotron_tf.voice.options import CONTROL_OPTIONS, Options
 from tacotron_tf.voice.prediction import Prediction
 from tacotron_tf.voice.sound import silence, sound_of
-from tacotron_tf.voice.spec import VoiceSpec
+from tacotron_tf.voice.speaker_inputs import SpeakerInputs
 from tacotron_tf.voice.speech import Speech
 from tacotron_tf.voice.timings import word_timings
 
@@ -34,7 +34,7 @@ class Voice:
         """Use `Voice.load`."""
         self._spec, self._backend = spec, backend
         self._front_end = FrontEnd(spec.text, spec.symbols)
-        self._identity = Identity(spec, backend)
+        self._speaker_inputs = SpeakerInputs(spec, backend)
 
     @classmethod
     def load(
@@ -68,7 +68,7 @@ class Voice:
     def controls(self) -> tuple[str, ...]:
         """The options of `synthesize` that this voice obeys, of those that shape its delivery."""
         obeyed = (CONTROL_OPTIONS.get(control, ()) for control in self._backend.controls)
-        return (*itertools.chain(*obeyed), "volume", *self._identity.options)
+        return (*itertools.chain(*obeyed), "volume", *self._speaker_inputs.options)
 
     @property
     def credit(self) -> str:
@@ -107,7 +107,7 @@ class Voice:
     def _speak(
         self, text: str, options: Options, chunk_frames: Iterator[int], first_chunk: int | None
     ) -> Iterator[Speech]:
-        identity, mel = self._identity.inputs(options), self._spec.mel
+        identity, mel = self._speaker_inputs.inputs(options), self._spec.mel
         frame = 0
         for part in self._script(text, options):
             if isinstance(part, Sentence):

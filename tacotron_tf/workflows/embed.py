@@ -6,13 +6,13 @@ from pathlib import Path
 
 import numpy as np
 
-from tacotron_tf.backends.assembly import fingerprint, read_encoder
 from tacotron_tf.config import require
 from tacotron_tf.corpus.layouts.finder import is_audio, walk
 from tacotron_tf.errors import AudioError
 from tacotron_tf.storage.atomic import atomic_file
+from tacotron_tf.storage.voice_folder import PathLike, StoredVoice
 from tacotron_tf.tensorflow_setup import load_tensorflow
-from tacotron_tf.voice.folder import PathLike, StoredVoice
+from tacotron_tf.voice.assembly import fingerprint, read_encoder
 from tacotron_tf.voice.reference import read_reference
 
 logger = logging.getLogger(__name__)
@@ -70,6 +70,6 @@ def recordings(path: Path) -> list[Path]:
 def embedder(encoder: StoredVoice) -> Callable[[np.ndarray], np.ndarray]:
     """From a log-mel to its embedding."""
     load_tensorflow()
-    from tacotron_tf.backends.keras_backend import load_encoder
+    from tacotron_tf.voice.runtimes.keras_runtime import load_encoder
 
     return load_encoder(encoder)

@@ -5,7 +5,6 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from tacotron_tf.backends.assembly import LPC, vocoder_of
 from tacotron_tf.config import require
 from tacotron_tf.corpus.store import FeatureStore
 from tacotron_tf.errors import CorpusError, VoiceError, suggest
@@ -23,9 +22,10 @@ from tacotron_tf.evaluation.results import BASELINE, RECORDINGS, VOICE, Results,
 from tacotron_tf.evaluation.trends import read_trends
 from tacotron_tf.evaluation.trials import Examiner, Trial
 from tacotron_tf.progress import progress
+from tacotron_tf.storage.voice_spec import VOCODER
 from tacotron_tf.text.front_end import FrontEnd
 from tacotron_tf.training.records import read_records
-from tacotron_tf.voice.spec import VOCODER
+from tacotron_tf.voice.assembly import LPC, vocoder_of
 from tacotron_tf.voice.voice import Voice
 
 logger = logging.getLogger(__name__)

@@ -3,15 +3,15 @@
 import dataclasses
 from pathlib import Path
 
-from tacotron_tf.backends.assembly import assemble, read_folder
 from tacotron_tf.config import require
 from tacotron_tf.errors import suggest
+from tacotron_tf.storage.voice_folder import SPEC_FILE, PathLike, StoredVoice, write_voice
+from tacotron_tf.storage.voice_spec import ACOUSTIC
 from tacotron_tf.tensorflow_setup import load_tensorflow
 from tacotron_tf.text.front_end import FrontEnd
-from tacotron_tf.voice.folder import SPEC_FILE, PathLike, StoredVoice, write_voice
+from tacotron_tf.voice.assembly import assemble, read_folder
 from tacotron_tf.voice.litert_file import DEFAULT_NAME, find_litert
 from tacotron_tf.voice.loading import with_lexicon
-from tacotron_tf.voice.spec import ACOUSTIC
 
 FORMATS = ("voice", "savedmodel", "litert")
 
@@ -51,7 +51,7 @@ def _export_litert(voice: StoredVoice, output: Path, overwrite: bool) -> Path:
     path = output / DEFAULT_NAME if output.is_dir() else output
     _check_free(path, find_litert(path) is not None, overwrite)
     load_tensorflow()
-    from tacotron_tf.backends.litert_export import export_litert
+    from tacotron_tf.export.litert import export_litert
 
     export_litert(voice, path)
     return path
@@ -64,7 +64,7 @@ def _export_saved_model(voice: StoredVoice, output: Path) -> Path:
         f"{output} is itself a SavedModel. Give --output the folder that holds the versions.",
     )
     load_tensorflow()
-    from tacotron_tf.backends.saved_model.export import export_saved_model
+    from tacotron_tf.export.saved_model.export import export_saved_model
 
     return export_saved_model(voice, output)
 

@@ -7,21 +7,21 @@ from pathlib import Path
 from typing import Any
 
 from tacotron_tf import config
-from tacotron_tf.backends.assembly import only, read_folder, require_acoustic
 from tacotron_tf.corpus.layouts.options import ReadingOptions
-from tacotron_tf.corpus.lessons import KINDS, SUMMARY, write_lessons
 from tacotron_tf.corpus.report import count
-from tacotron_tf.corpus.settings import CorpusSettings, Recipe
+from tacotron_tf.corpus.settings import CorpusSettings, FeatureSettings
 from tacotron_tf.corpus.store import FeatureStore
+from tacotron_tf.corpus.teacher_outputs import KINDS, SUMMARY, write_teacher_outputs
 from tacotron_tf.corpus.workspace import Workspace
 from tacotron_tf.errors import CorpusError, SettingsError, suggest
 from tacotron_tf.models.context import NetworkSettings
 from tacotron_tf.models.registry import network_settings
 from tacotron_tf.models.tacotron.settings import AttentionModelSettings
 from tacotron_tf.progress import progress
+from tacotron_tf.storage.voice_folder import find_voice
+from tacotron_tf.storage.voice_spec import ACOUSTIC, VoiceSpec
 from tacotron_tf.tensorflow_setup import load_tensorflow
-from tacotron_tf.voice.folder import find_voice
-from tacotron_tf.voice.spec import ACOUSTIC, VoiceSpec
+from tacotron_tf.voice.assembly import only, read_folder, require_acoustic
 from tacotron_tf.workflows.prepare import prepare_by_recipe
 from tacotron_tf.workflows.train.settings import SETTINGS_FILE
 
@@ -48,7 +48,9 @@ def extract(request: ExtractRequest) -> FeatureStore:
     kinds = _kinds(request.kinds, settings)
     # A linear spectrogram is only ever predicted, so a teacher need not be given one.
     needed = frozenset({*settings.streams, "f0"} - {"linear"})
-    recipe = Recipe(voice.spec.mel, voice.spec.text, _corpus_settings(request, voice.spec), needed)
+    recipe = FeatureSettings(
+        voice.spec.mel, voice.spec.text, _corpus_settings(request, voice.spec), needed
+    )
     prepared = _given_features(request)
     with Workspace(request.output):
         source = prepared or prepare_by_recipe(
@@ -60,7 +62,7 @@ def extract(request: ExtractRequest) -> FeatureStore:
 
         teacher = Teacher(only(voice, ACOUSTIC), source, kinds)
         lessons = progress(teacher.lessons(request.batch_size), len(teacher), "Following")
-        store = write_lessons(source, lessons, kinds, request.output)
+        store = write_teacher_outputs(source, lessons, kinds, request.output)
     log.info("Wrote %s for %s.", ", ".join(kinds), count(len(store.all_clips), "clip"))
     return store
 
@@ -107,7 +109,7 @@ def _given_features(request: ExtractRequest) -> FeatureStore | None:
     return store
 
 
-def _require_fit(store: FeatureStore, recipe: Recipe) -> None:
+def _require_fit(store: FeatureStore, recipe: FeatureSettings) -> None:
     """A teacher that hears other features, or reads other symbols, would run and teach nonsense."""
     has, wants = (
         config.flatten({"mel": config.to_dict(replace(each.mel, floor=1.0))})

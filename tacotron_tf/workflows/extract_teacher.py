@@ -6,20 +6,20 @@ from dataclasses import replace
 
 import tensorflow as tf
 
-from tacotron_tf.backends.graphs import load_networks
-from tacotron_tf.corpus.lessons import Lesson
 from tacotron_tf.corpus.report import count
 from tacotron_tf.corpus.store import Clip, FeatureStore
+from tacotron_tf.corpus.teacher_outputs import TeacherOutput
 from tacotron_tf.errors import CorpusError
 from tacotron_tf.feeders.feeder import Feeder
 from tacotron_tf.feeders.order import Pick
 from tacotron_tf.feeders.utterances import Utterances
 from tacotron_tf.models.tacotron.network import AttentionModel, attention_durations
+from tacotron_tf.storage.voice_folder import StoredVoice
+from tacotron_tf.storage.voice_spec import ACOUSTIC, VoiceSpec
 from tacotron_tf.tasks.fastpitch.settings import FastPitchTaskSettings
 from tacotron_tf.tasks.fastpitch.task import FastPitchTask
 from tacotron_tf.training.task import Batch, Step
-from tacotron_tf.voice.folder import StoredVoice
-from tacotron_tf.voice.spec import ACOUSTIC, VoiceSpec
+from tacotron_tf.voice.runtimes.graphs import load_networks
 
 log = logging.getLogger(__name__)
 
@@ -39,7 +39,7 @@ class Teacher:
     def __len__(self) -> int:
         return len(self._clips)
 
-    def lessons(self, batch_size: int) -> Iterator[Lesson]:
+    def lessons(self, batch_size: int) -> Iterator[TeacherOutput]:
         follow = tf.function(self._follow, input_signature=self._feeder.spec, autograph=False)
         for start in range(0, len(self), batch_size):
             indices = range(len(self))[start : start + batch_size]
@@ -49,7 +49,9 @@ class Teacher:
                 clip = self._clips[index]
                 frames, symbols = slice(clip.frames), slice(len(clip.symbols))
                 cuts = {"durations": symbols, "teacher_mel": frames, "attention": (frames, symbols)}
-                yield Lesson(clip, {name: values[row][cuts[name]] for name, values in out.items()})
+                yield TeacherOutput(
+                    clip, {name: values[row][cuts[name]] for name, values in out.items()}
+                )
 
     def _follow(self, batch: Batch) -> dict[str, tf.Tensor]:
         if isinstance(self._model, AttentionModel):
@@ -61,7 +63,7 @@ class Teacher:
         else:  # The task knows whether it keeps to the stored durations, or finds its own.
             task = FastPitchTask(FastPitchTaskSettings(), self._networks, self._store)
             step = Step(tf.zeros([2], tf.int32), tf.ones([]), training=False)
-            made = dict(task.compute(batch, step).handover)
+            made = dict(task.compute(batch, step).aux)
             mel, out = made["predicted_mel"], {"durations": made["durations"]}
         if "teacher_mel" in self._kinds:  # As a vocoder will meet it at synthesis.
             out["teacher_mel"] = self._model.sharpened(mel)

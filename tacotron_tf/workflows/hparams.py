@@ -9,14 +9,14 @@ from tacotron_tf import config
 from tacotron_tf.audio.settings import MelSettings
 from tacotron_tf.corpus.settings import CorpusSettings
 from tacotron_tf.errors import SettingsError, suggest
+from tacotron_tf.models.conditioning.settings import ConditioningSettings
 from tacotron_tf.models.context import NetworkSettings
-from tacotron_tf.models.identity.settings import IdentitySettings
 from tacotron_tf.models.registry import AnyNetwork
 from tacotron_tf.models.speaker_encoder.settings import SpeakerEncoderSettings
+from tacotron_tf.storage.voice_spec import ACOUSTIC
 from tacotron_tf.tasks.registry import AnyTask
 from tacotron_tf.text.settings import TextSettings
 from tacotron_tf.training.settings import DataSettings, OptimizerSettings, TrainingSettings
-from tacotron_tf.voice.spec import ACOUSTIC
 
 DEFAULT_PRESET = "fastpitch_small"
 TUNING_PRESET = "fastpitch_small_tune"
@@ -90,7 +90,7 @@ class Hparams:
         return {*stage.task.streams, *predicted}
 
     @property
-    def identity(self) -> IdentitySettings | None:
+    def identity(self) -> ConditioningSettings | None:
         """How the acoustic model, if there is one, is told who speaks."""
         return getattr(self.acoustic, "identity", None)
 

@@ -10,19 +10,19 @@ from typing import Any
 
 from tacotron_tf import config
 from tacotron_tf.audio.settings import MelSettings
-from tacotron_tf.backends.assembly import read_vocoder, untrained_family
+from tacotron_tf.compat.importers.checkpoint import Checkpoint, read_checkpoint
+from tacotron_tf.compat.importers.network import Imported
+from tacotron_tf.compat.importers.registry import convert
 from tacotron_tf.config import require
 from tacotron_tf.errors import SettingsError, VoiceError
-from tacotron_tf.importers.checkpoint import Checkpoint, read_checkpoint
-from tacotron_tf.importers.network import Imported
-from tacotron_tf.importers.registry import convert
 from tacotron_tf.models.registry import network_settings
 from tacotron_tf.storage.atomic import atomic_folder
+from tacotron_tf.storage.voice_folder import StoredVoice, write_voice
+from tacotron_tf.storage.voice_spec import ACOUSTIC, VOCODER, NetworkSpec, VoiceSpec
 from tacotron_tf.text.nvidia.options import dictionary_changes
 from tacotron_tf.text.settings import TextSettings
 from tacotron_tf.text.symbols import PAD, SymbolTable
-from tacotron_tf.voice.folder import StoredVoice, write_voice
-from tacotron_tf.voice.spec import ACOUSTIC, VOCODER, NetworkSpec, VoiceSpec
+from tacotron_tf.voice.assembly import read_vocoder, untrained_family
 from tacotron_tf.workflows.import_recipe import write_recipe
 
 logger = logging.getLogger(__name__)

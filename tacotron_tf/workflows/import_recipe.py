@@ -5,9 +5,9 @@ from pathlib import Path
 import yaml
 
 from tacotron_tf import config
-from tacotron_tf.importers.network import Imported
+from tacotron_tf.compat.importers.network import Imported
 from tacotron_tf.storage.atomic import write_text
-from tacotron_tf.voice.spec import ACOUSTIC
+from tacotron_tf.storage.voice_spec import ACOUSTIC
 from tacotron_tf.workflows.hparams import Hparams, presets
 
 RECIPE_FILE = "fine_tune.yaml"

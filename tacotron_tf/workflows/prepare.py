@@ -12,7 +12,7 @@ from tacotron_tf.corpus.layouts.registry import read_corpora
 from tacotron_tf.corpus.recordings.cutting import cut_long_recordings
 from tacotron_tf.corpus.recordings.drafting import load_whisper, write_draft
 from tacotron_tf.corpus.report import PAGE
-from tacotron_tf.corpus.settings import Recipe
+from tacotron_tf.corpus.settings import FeatureSettings
 from tacotron_tf.corpus.store import FeatureStore
 from tacotron_tf.corpus.workspace import Workspace
 from tacotron_tf.errors import CorpusError
@@ -30,7 +30,7 @@ def prepare(
 ) -> FeatureStore:
     """Brings the store at `output` up to date with `inputs`, redoing only what changed."""
     streams = frozenset(name for each in hparams.stages.values() for name in hparams.streams(each))
-    recipe = Recipe(hparams.mel, hparams.text, hparams.corpus, streams)
+    recipe = FeatureSettings(hparams.mel, hparams.text, hparams.corpus, streams)
     options = replace(options or ReadingOptions(), needs_text=hparams.acoustic is not None)
     return prepare_by_recipe(inputs, output, recipe, options, workers)
 
@@ -38,7 +38,7 @@ def prepare(
 def prepare_by_recipe(
     inputs: Sequence[str | Path],
     output: str | Path,
-    recipe: Recipe,
+    recipe: FeatureSettings,
     options: ReadingOptions,
     workers: int | None = None,
 ) -> FeatureStore:

@@ -13,7 +13,15 @@ import numpy as np
 from tacotron_tf.audio.files import SUFFIXES, mix_down, open_audio, resample
 from tacotron_tf.audio.mel import log_mel
 from tacotron_tf.audio.settings import LPC_HOP, LPC_RATE, MelSettings
-from tacotron_tf.backends.assembly import (
+from tacotron_tf.config import require
+from tacotron_tf.corpus.spectra import ANALYSES
+from tacotron_tf.errors import AudioError
+from tacotron_tf.models.registry import network_settings
+from tacotron_tf.storage.pytorch.files import CheckpointError
+from tacotron_tf.storage.voice_folder import PathLike, StoredVoice
+from tacotron_tf.storage.voice_spec import ACOUSTIC, GRIFFIN_LIM, VOCODER, NetworkSpec
+from tacotron_tf.tensorflow_setup import load_tensorflow
+from tacotron_tf.voice.assembly import (
     LPC,
     NONE,
     only,
@@ -23,20 +31,12 @@ from tacotron_tf.backends.assembly import (
     untrained_family,
     vocoder_of,
 )
-from tacotron_tf.config import require
-from tacotron_tf.corpus.spectra import ANALYSES
-from tacotron_tf.errors import AudioError
-from tacotron_tf.models.registry import network_settings
-from tacotron_tf.pytorch.files import CheckpointError
-from tacotron_tf.tensorflow_setup import load_tensorflow
 from tacotron_tf.voice.backend import row, vocode
 from tacotron_tf.voice.encoding import write_audio
 from tacotron_tf.voice.feature_files import FEATURE_SUFFIXES, read_features
-from tacotron_tf.voice.folder import PathLike, StoredVoice
-from tacotron_tf.voice.spec import ACOUSTIC, GRIFFIN_LIM, VOCODER, NetworkSpec
 
 if TYPE_CHECKING:
-    from tacotron_tf.backends.keras_backend import KerasVocoder
+    from tacotron_tf.voice.runtimes.keras_runtime import KerasVocoder
 
 logger = logging.getLogger(__name__)
 
@@ -80,7 +80,7 @@ class Vocoding:
     @functools.cached_property
     def _backend(self) -> "KerasVocoder":
         load_tensorflow()
-        from tacotron_tf.backends.keras_backend import KerasVocoder
+        from tacotron_tf.voice.runtimes.keras_runtime import KerasVocoder
 
         return KerasVocoder(self._voice)
 

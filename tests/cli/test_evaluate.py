@@ -17,8 +17,8 @@ from tacotron_tf.corpus.store import FeatureStore
 from tacotron_tf.evaluation import listeners
 from tacotron_tf.evaluation.candidates import Candidate
 from tacotron_tf.evaluation.prompts import ENGLISH_SENTENCES
+from tacotron_tf.storage.voice_folder import write_voice
 from tacotron_tf.text.settings import TextSettings
-from tacotron_tf.voice.folder import write_voice
 from tests.corpora import prepared_store, write_corpus
 from tests.voices import litert_file, stored_voice, voice_folder
 

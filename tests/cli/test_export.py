@@ -5,7 +5,7 @@ import pytest
 
 from tacotron_tf import Voice
 from tacotron_tf.cli.main import main
-from tacotron_tf.voice.folder import read_voice
+from tacotron_tf.storage.voice_folder import read_voice
 from tests.voices import stored_voice, tiny_voice, voice_folder
 
 

@@ -12,7 +12,7 @@ from tacotron_tf.audio.pitch import track_pitch
 from tacotron_tf.audio.settings import MelSettings
 from tacotron_tf.corpus.arrays.recipes import KEITHITO
 from tacotron_tf.corpus.layouts.options import ReadingOptions
-from tacotron_tf.corpus.lessons import average_pitch
+from tacotron_tf.corpus.teacher_outputs import average_pitch
 from tacotron_tf.errors import CorpusError
 from tacotron_tf.workflows.hparams import load_hparams
 from tacotron_tf.workflows.prepare import prepare

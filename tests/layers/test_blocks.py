@@ -10,29 +10,29 @@ from tacotron_tf.audio.settings import MelSettings
 from tacotron_tf.errors import VoiceError
 from tacotron_tf.layers.basic import Block, Conv, branch, dropout
 from tacotron_tf.layers.harmonics import harmonic_ripple
-from tacotron_tf.layers.timeline import Timeline
+from tacotron_tf.layers.length_regulator import LengthRegulator
 from tacotron_tf.layers.weights import assign_weights, named_weights
 
 
 @given(st.lists(st.integers(0, 6), min_size=1, max_size=8))
 def test_the_timeline_repeats_and_averages(durations):
     values = np.arange(1, len(durations) + 1, dtype=np.float32)
-    timeline = Timeline(tf.constant([durations]))
+    timeline = LengthRegulator(tf.constant([durations]))
     expanded = timeline.expand(tf.constant(values[None, :, None]))
     np.testing.assert_array_equal(expanded[0, : sum(durations), 0], np.repeat(values, durations))
     np.testing.assert_array_equal(timeline.average(expanded)[0, :, 0], values * np.sign(durations))
 
 
 def test_stretching_interpolates_within_each_symbol():
-    source, values = Timeline(tf.constant([[2, 4]])), tf.range(6.0)[None, :, None]
+    source, values = LengthRegulator(tf.constant([[2, 4]])), tf.range(6.0)[None, :, None]
     np.testing.assert_array_equal(source.stretch(values, source), values)
-    stretched = Timeline(tf.constant([[4, 2]])).stretch(values, source)
+    stretched = LengthRegulator(tf.constant([[4, 2]])).stretch(values, source)
     np.testing.assert_allclose(stretched[0, :, 0], [0, 0.25, 0.75, 1.25, 2.5, 4.5])
 
 
 def test_an_average_leaves_out_unvoiced_frames():
     f0 = tf.constant([[[100.0], [0.0], [200.0], [0.0]]])
-    assert Timeline(tf.constant([[3, 1]])).average(f0).numpy().ravel().tolist() == [150, 0]
+    assert LengthRegulator(tf.constant([[3, 1]])).average(f0).numpy().ravel().tolist() == [150, 0]
 
 
 def test_dropout_follows_its_seed_and_name():

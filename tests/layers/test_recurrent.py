@@ -3,12 +3,12 @@ import numpy as np
 import pytest
 import tensorflow as tf
 
-from tacotron_tf.layers.basic import BatchNorm, valid_steps
+from tacotron_tf.layers.basic import BatchNorm, sequence_mask
 from tacotron_tf.layers.recurrent import GRU, LSTM, Bidirectional
 
 SEED = tf.constant([1, 2])
 X = tf.constant(np.random.default_rng(0).normal(size=(3, 7, 5)), tf.float32)
-VALID = valid_steps(tf.constant([7, 4, 0]), X)
+VALID = sequence_mask(tf.constant([7, 4, 0]), X)
 
 
 @pytest.mark.parametrize("kind", [GRU, LSTM])
@@ -56,7 +56,7 @@ def test_zoneout_keeps_a_share_of_the_units_and_takes_their_mean_at_synthesis():
     np.testing.assert_allclose(mean[moved], 0.75 * drawn[moved], rtol=1e-5)
 
 
-def test_batch_norm_measures_valid_steps_alone():
+def test_batch_norm_measures_sequence_mask_alone():
     norm, keep = BatchNorm(5), VALID.numpy()[..., 0] > 0
     y = norm(X + 100 * (1 - VALID), VALID, seed=SEED).numpy()[keep]
     np.testing.assert_allclose([y.mean(0), y.std(0)], [[0] * 5, [1] * 5], atol=1e-4)

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 import tensorflow as tf
 
-from tacotron_tf.layers.basic import valid_steps
+from tacotron_tf.layers.basic import sequence_mask
 from tacotron_tf.layers.settings import StackSettings
 from tacotron_tf.layers.stacks import TransformerBlock
 
@@ -13,7 +13,7 @@ def test_a_block_in_training_has_the_outputs_and_gradients_of_plain_convolutions
     for bias in block.widen.bias, block.narrow.bias:
         bias.assign(np.linspace(-1, 1, bias.shape[0]))
     x = tf.constant(np.random.default_rng(steps).normal(size=(2, steps, 8)), tf.float32)
-    valid = valid_steps(tf.constant([steps, steps // 2]), x)
+    valid = sequence_mask(tf.constant([steps, steps // 2]), x)
 
     def results(seed):
         with tf.GradientTape() as tape:

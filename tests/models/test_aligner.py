@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import special, stats
 
-from tacotron_tf.layers.basic import valid_steps
+from tacotron_tf.layers.basic import sequence_mask
 from tacotron_tf.models.fastpitch import aligner
 
 
@@ -25,7 +25,7 @@ def test_the_search_finds_the_best_of_all_monotonic_paths(symbols, spare, seed):
 
 def test_the_prior_is_beta_binomial():
     frames, symbols = 12, 5
-    valid = (valid_steps(tf.constant([n]), tf.zeros([1, n + 3])) for n in (frames, symbols))
+    valid = (sequence_mask(tf.constant([n]), tf.zeros([1, n + 3])) for n in (frames, symbols))
     prior = np.exp(aligner.log_prior(*valid))[0, :frames, :symbols]
     i = np.arange(1, frames + 1)[:, None]
     expected = stats.betabinom(symbols, i, frames + 1 - i).pmf(np.arange(symbols))

@@ -11,7 +11,7 @@ import tensorflow as tf
 from tacotron_tf.audio.settings import MelSettings
 from tacotron_tf.errors import SettingsError
 from tacotron_tf.layers.weights import named_weights
-from tacotron_tf.models.context import Context
+from tacotron_tf.models.context import ModelContext
 from tacotron_tf.models.hifigan.discriminators import Discriminators
 from tacotron_tf.models.hifigan.settings import HiFiGANSettings
 from tacotron_tf.models.waveglow import denoiser
@@ -21,7 +21,7 @@ from tacotron_tf.text.symbols import PAD, SymbolTable
 from tacotron_tf.workflows.hparams import load_hparams
 
 HOP, BANDS = 8, 5
-CONTEXT = Context(MelSettings(8000, 32, 32, HOP, BANDS, 0, 4000), SymbolTable((PAD,)), ())
+CONTEXT = ModelContext(MelSettings(8000, 32, 32, HOP, BANDS, 0, 4000), SymbolTable((PAD,)), ())
 
 HIFIGAN = HiFiGANSettings("hifigan", 16, (4, 2), (8, 4), "double", (3, 5), ((1,), (1, 3)))
 WAVEGLOW = WaveGlowSettings(

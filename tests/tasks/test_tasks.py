@@ -4,7 +4,7 @@ import pytest
 import tensorflow as tf
 
 from tacotron_tf.layers.weights import named_weights
-from tacotron_tf.models.context import Context
+from tacotron_tf.models.context import ModelContext
 from tacotron_tf.tasks.vocoders.waveform_losses import waveform_losses
 from tacotron_tf.training.task import Step
 from tests.corpora import prepared_store, speak
@@ -29,7 +29,7 @@ def store(tmp_path_factory):
 
 
 def make_task(store, preset, stage, **overrides):
-    context = Context(store.mel, store.symbols, store.speakers)
+    context = ModelContext(store.mel, store.symbols, store.speakers)
     hparams, networks = shrunk(preset, context, **overrides)
     return hparams.stages[stage].task.build(networks, store)
 
@@ -50,7 +50,7 @@ def all_losses(task, batch):
     losses = {}
     for update in task.updates:
         outcome = update.compute(batch, STEP)
-        batch, losses = {**batch, **outcome.handover}, losses | outcome.losses
+        batch, losses = {**batch, **outcome.aux}, losses | outcome.losses
     return losses
 
 
@@ -69,7 +69,7 @@ def fit(task, batch, steps, update=None):
             outcome = update.compute(batch, STEP)
             loss = objective(outcome.losses)
         optimizer.apply(tape.gradient(loss, weights), weights)
-        return {n: x.total / x.count for n, x in outcome.losses.items()}, outcome.handover
+        return {n: x.total / x.count for n, x in outcome.losses.items()}, outcome.aux
 
     return [step() for _ in range(steps)]
 
@@ -115,7 +115,7 @@ def test_the_acoustic_model_learns(store):
 def test_the_listener_learns_the_sounds_and_mishears_those_that_are_out_of_place(store):
     task = make_task(store, "fastpitch_small", "polish")
     batch = make_batch(task, [0, 1])
-    batch |= task.updates[0].compute(batch, STEP).handover
+    batch |= task.updates[0].compute(batch, STEP).aux
     listening = task.updates[-1]
     (first, _), *_, (last, _) = fit(task, batch, 60, listening)
     assert last["misheard"] < 0.2 * first["misheard"]
@@ -160,11 +160,11 @@ def test_the_aligner_grows_sure_of_a_path_that_covers_each_clip(store):
     overrides = {"acoustic.learn_alignment": True, "acoustic.aligner.width": 48}
     task = make_task(store, "fastpitch_small", "acoustic", **overrides)
     batch = make_batch(task, [0, 1])
-    (first, _), *_, (last, handover) = fit(task, batch, 60)
+    (first, _), *_, (last, aux) = fit(task, batch, 60)
     assert last["forward_sum"] < 0.6 * first["forward_sum"]
     assert last["binarisation"] < 0.6 * first["binarisation"]
-    np.testing.assert_array_equal(np.sum(handover["durations"], axis=1), batch["frames"])
-    np.testing.assert_array_equal(handover["durations"] > 0, batch["symbols"] > 0)
+    np.testing.assert_array_equal(np.sum(aux["durations"], axis=1), batch["frames"])
+    np.testing.assert_array_equal(aux["durations"] > 0, batch["symbols"] > 0)
 
 
 def test_the_vocoder_learns_to_sound_closer_and_to_hear_pitch(store):

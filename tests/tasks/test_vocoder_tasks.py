@@ -10,10 +10,10 @@ from tacotron_tf.audio.settings import MelSettings
 from tacotron_tf.cli.main import main
 from tacotron_tf.corpus.store import FeatureStore
 from tacotron_tf.errors import SettingsError
-from tacotron_tf.models.context import Context
+from tacotron_tf.models.context import ModelContext
+from tacotron_tf.storage.voice_folder import read_voice
 from tacotron_tf.tasks.vocoders.hifigan import mel_error
 from tacotron_tf.training.task import Step
-from tacotron_tf.voice.folder import read_voice
 from tacotron_tf.workflows.hparams import load_hparams
 from tests.corpora import prepared_store
 from tests.training import toy
@@ -44,7 +44,7 @@ def store(tmp_path_factory):
 def make_task(store, preset, overrides=None):
     hparams = load_hparams(preset, TINY[preset] | {f"{TASK}.crop_frames": 8} | (overrides or {}))
     keras.utils.set_random_seed(0)
-    vocoder = hparams.vocoder.build(Context(store.mel, store.symbols, store.speakers))
+    vocoder = hparams.vocoder.build(ModelContext(store.mel, store.symbols, store.speakers))
     return hparams.stages["vocoder"].task.build({"vocoder": vocoder}, store)
 
 
@@ -60,7 +60,7 @@ def all_losses(task, batch):
     losses = {}
     for update in task.updates:
         outcome = update.compute(batch, STEP)
-        batch, losses = {**batch, **outcome.handover}, losses | outcome.losses
+        batch, losses = {**batch, **outcome.aux}, losses | outcome.losses
     return {name: [float(loss.total), float(loss.count)] for name, loss in losses.items()}
 
 
@@ -81,16 +81,16 @@ def test_each_update_lowers_its_own_loss(store, preset):
 
     def measure(update):
         outcome = update.compute(batch, STEP)
-        return sum(x.weight * x.total / x.count for x in outcome.losses.values()), outcome.handover
+        return sum(x.weight * x.total / x.count for x in outcome.losses.values()), outcome.aux
 
     for update in task.updates:
         weights = task.networks[update.networks[0]].trainable_variables
         with tf.GradientTape() as tape:
-            before, handover = measure(update)
+            before, aux = measure(update)
         for weight, gradient in zip(weights, tape.gradient(before, weights), strict=True):
             weight.assign_sub(1e-4 * tf.sign(gradient))
         assert measure(update)[0] < before
-        batch |= handover
+        batch |= aux
 
 
 def test_a_crop_keeps_its_mel_and_audio_in_step(store):

@@ -6,9 +6,9 @@ import sys
 import pytest
 
 from tacotron_tf.cli.main import main
+from tacotron_tf.storage.voice_folder import write_voice
 from tacotron_tf.text.settings import TextSettings
 from tacotron_tf.text.symbols import SymbolTable
-from tacotron_tf.voice.folder import write_voice
 from tests.voices import tiny_spec
 
 

@@ -8,9 +8,9 @@ from hypothesis import strategies as st
 
 import tacotron_tf
 from tacotron_tf import SettingsError, Speech, TextError, Voice, VoiceError
-from tacotron_tf.backends.graphs import Graphs
-from tacotron_tf.backends.keras_backend import KerasBackend, live_voice
 from tacotron_tf.voice.backend import vocode
+from tacotron_tf.voice.runtimes.graphs import Graphs
+from tacotron_tf.voice.runtimes.keras_runtime import KerasBackend, live_voice
 from tests.voices import MEL, loudness, semitones, stored_voice, tiny_voice, voice_folder
 
 TEXT = "The lamp was left burning all night."

@@ -12,8 +12,8 @@ from tacotron_tf.corpus.alignment import features
 from tacotron_tf.corpus.alignment.aligner import Utterance, align, contrast, train
 from tacotron_tf.corpus.alignment.chain import Inventory
 from tacotron_tf.corpus.alignment.gaussians import Gaussians
+from tacotron_tf.corpus.clips import Fit, Take, by_speaker, shuffled
 from tacotron_tf.corpus.streams import array_key, content_key
-from tacotron_tf.corpus.takes import Fit, Take, by_speaker, shuffled
 from tacotron_tf.corpus.workspace import Workspace
 
 log = logging.getLogger(__name__)

@@ -9,7 +9,7 @@ from dataclasses import replace
 from tacotron_tf.audio.settings import LPC_HOP, LPC_RATE, MelSettings
 from tacotron_tf.corpus.arrays.conversion import read_arrays
 from tacotron_tf.corpus.entries import Entry
-from tacotron_tf.corpus.settings import Recipe
+from tacotron_tf.corpus.settings import FeatureSettings
 from tacotron_tf.errors import CorpusError
 from tacotron_tf.text.settings import NvidiaText, TextSettings
 
@@ -20,7 +20,7 @@ _LPC = MelSettings(LPC_RATE, window_size=4 * LPC_HOP, hop_size=LPC_HOP)
 _CLIPS_CONSULTED = 9
 
 
-def recipe_for(entries: Sequence[Entry], recipe: Recipe) -> Recipe:
+def recipe_for(entries: Sequence[Entry], recipe: FeatureSettings) -> FeatureSettings:
     """The preset's settings where the arrays fit them, and otherwise their toolkit's."""
     listed = [entry.arrays for entry in entries if entry.arrays]
     kinds = {entry.arrays and (entry.arrays.toolkit, len(entry.arrays.paths)) for entry in entries}

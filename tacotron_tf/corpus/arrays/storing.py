@@ -6,11 +6,11 @@ from pathlib import Path
 
 from tacotron_tf.audio.mel import frame_energy
 from tacotron_tf.corpus.arrays.conversion import convert
+from tacotron_tf.corpus.clips import Sound, Take
 from tacotron_tf.corpus.entries import Findings
 from tacotron_tf.corpus.intonation import voiced_sums
-from tacotron_tf.corpus.settings import Recipe
+from tacotron_tf.corpus.settings import FeatureSettings
 from tacotron_tf.corpus.streams import content_key, file_key
-from tacotron_tf.corpus.takes import Sound, Take
 from tacotron_tf.corpus.workspace import Workspace
 from tacotron_tf.errors import CorpusError
 
@@ -18,7 +18,7 @@ VERSION = 1  # Raise it when a result changes, so that stored features are conve
 
 
 def store_arrays(
-    takes: Sequence[Take], recipe: Recipe, space: Workspace, findings: Findings
+    takes: Sequence[Take], recipe: FeatureSettings, space: Workspace, findings: Findings
 ) -> list[Take]:
     """Returns the takes whose arrays can be used, with `sound` set and their streams stored."""
     kept = []
@@ -34,7 +34,7 @@ def store_arrays(
     return kept
 
 
-def _store(recipe: Recipe, space: Workspace, take: Take) -> str | None:
+def _store(recipe: FeatureSettings, space: Workspace, take: Take) -> str | None:
     """Gives what is wrong with the take, if anything is."""
     mel, corpus, arrays = recipe.mel, recipe.corpus, take.entry.arrays
     assert arrays

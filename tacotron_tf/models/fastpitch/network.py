@@ -4,19 +4,18 @@ import math
 
 import tensorflow as tf
 
-from tacotron_tf.layers.basic import Block, Conv, Seed, Table, branch, valid_steps
+from tacotron_tf.layers.basic import Block, Conv, Seed, Table, branch, sequence_mask
 from tacotron_tf.layers.harmonics import harmonic_ripple
+from tacotron_tf.layers.length_regulator import LengthRegulator
 from tacotron_tf.layers.pitch import PitchRange
 from tacotron_tf.layers.sharpening import sharpen, sharpen_formants
 from tacotron_tf.layers.stacks import make_stack
-from tacotron_tf.layers.timeline import Timeline
-from tacotron_tf.models.context import Context
+from tacotron_tf.models.conditioning.network import Identity, Who
+from tacotron_tf.models.context import NEUTRAL_CONTROLS, ModelContext
 from tacotron_tf.models.fastpitch.aligner import Aligner
 from tacotron_tf.models.fastpitch.predictors import ContourPredictor, SymbolPredictor
 from tacotron_tf.models.fastpitch.settings import FastPitchSettings
-from tacotron_tf.models.identity.network import Identity, Who
 from tacotron_tf.models.interfaces import Tensors
-from tacotron_tf.voice.options import NEUTRAL_CONTROLS
 
 LONGEST_SYMBOL = 75.0  # Frames, at the usual pace.
 SHORTEST_PAUSE = 2.5
@@ -25,7 +24,7 @@ TYPICAL_LOG_ENERGY = 4.0
 
 
 class FastPitch(Block):
-    def __init__(self, settings: FastPitchSettings, context: Context) -> None:
+    def __init__(self, settings: FastPitchSettings, context: ModelContext) -> None:
         super().__init__()
         self.settings, self.context = settings, context
         self.controls, self.streams = settings.controls, settings.streams
@@ -77,7 +76,7 @@ class FastPitch(Block):
         Each prediction `x` then comes with `true_x`, the same quantity from those inputs.
         """
         settings, out = self.settings, {}
-        valid = valid_steps(inputs["lengths"], inputs["symbols"])  # [B, L, 1]
+        valid = sequence_mask(inputs["lengths"], inputs["symbols"])  # [B, L, 1]
         controls = {  # Each [B, L, 1]
             name: inputs[name][..., None] if name in inputs else neutral * tf.ones_like(valid)
             for name, neutral in NEUTRAL_CONTROLS.items()
@@ -93,7 +92,7 @@ class FastPitch(Block):
             durations = self._frames(
                 out["log_durations"], controls["pace"], inputs["symbols"], valid
             )
-        timeline = Timeline(durations, self._steps(inputs, durations))
+        timeline = LengthRegulator(durations, self._steps(inputs, durations))
 
         if not settings.contour:
             out["pitch"] = self.pitch_predictor(x, valid, seed=branch(seed, "pitch"))  # [B, L, 1]
@@ -116,7 +115,9 @@ class FastPitch(Block):
 
         if settings.contour:
             if true_f0 is None:
-                usual = Timeline(self._frames(out["log_durations"], 1.0, inputs["symbols"], valid))
+                usual = LengthRegulator(
+                    self._frames(out["log_durations"], 1.0, inputs["symbols"], valid)
+                )
                 f0 = self._predict_f0(x, usual, timeline, pitch_range, controls)
             else:
                 out["pitch"], out["voicing"] = self.contour_predictor(  # Each [B, T, 1]
@@ -159,8 +160,8 @@ class FastPitch(Block):
     def _predict_f0(
         self,
         x: tf.Tensor,
-        usual: Timeline,
-        timeline: Timeline,
+        usual: LengthRegulator,
+        timeline: LengthRegulator,
         pitch_range: PitchRange,
         controls: Tensors,
     ) -> tf.Tensor:
@@ -171,7 +172,7 @@ class FastPitch(Block):
         hz = pitch_range.to_hz(pitch * self.contour_predictor.liveliness, scale, shift)
         return hz * tf.cast(voicing > 0, tf.float32) * timeline.valid
 
-    def _to_frames(self, x: tf.Tensor, timeline: Timeline) -> tf.Tensor:
+    def _to_frames(self, x: tf.Tensor, timeline: LengthRegulator) -> tf.Tensor:
         y = timeline.expand(x)
         if self.settings.decoder.kind == "convolution":
             y += self.frame_positions(timeline.positions())

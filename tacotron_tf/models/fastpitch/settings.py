@@ -5,8 +5,8 @@ from typing import TYPE_CHECKING, Literal
 
 from tacotron_tf.config import require, require_positive, require_rate
 from tacotron_tf.layers.settings import StackSettings
-from tacotron_tf.models.context import Context, NetworkSettings
-from tacotron_tf.models.identity.settings import IdentitySettings
+from tacotron_tf.models.conditioning.settings import ConditioningSettings
+from tacotron_tf.models.context import ModelContext, NetworkSettings
 
 if TYPE_CHECKING:
     from tacotron_tf.models.fastpitch.network import FastPitch
@@ -63,7 +63,7 @@ class FastPitchSettings(NetworkSettings):
     # Rounding boundaries keeps errors from adding up, and gives every sound a frame. NVIDIA's
     # models round each length by itself.
     rounding: Literal["boundaries", "lengths"] = "boundaries"
-    identity: IdentitySettings = field(default_factory=IdentitySettings)
+    identity: ConditioningSettings = field(default_factory=ConditioningSettings)
 
     controls = ("pace", "pitch_shift", "pitch_scale", "volume")
 
@@ -80,7 +80,7 @@ class FastPitchSettings(NetworkSettings):
     def compiles(self) -> bool:
         return not self.learn_alignment
 
-    def build(self, context: Context) -> "FastPitch":
+    def build(self, context: ModelContext) -> "FastPitch":
         from tacotron_tf.models.fastpitch.network import FastPitch
 
         return FastPitch(self, context)

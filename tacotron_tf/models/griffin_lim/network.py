@@ -4,16 +4,16 @@ import tensorflow as tf
 
 from tacotron_tf.audio.mel import emphasis_gains, hann, inverse_filters
 from tacotron_tf.layers import fourier
-from tacotron_tf.layers.basic import valid_steps
+from tacotron_tf.layers.basic import sequence_mask
 from tacotron_tf.layers.noise import white_noise
-from tacotron_tf.models.context import Context
+from tacotron_tf.models.context import ModelContext
 from tacotron_tf.models.griffin_lim.settings import GriffinLimSettings
 from tacotron_tf.models.interfaces import Tensors
 from tacotron_tf.models.vocoder import PlainVocoder
 
 
 class GriffinLim(PlainVocoder):
-    def __init__(self, settings: GriffinLimSettings, context: Context) -> None:
+    def __init__(self, settings: GriffinLimSettings, context: ModelContext) -> None:
         super().__init__()
         self.settings, self.mel = settings, context.mel
         self.streams, self.context_frames = settings.streams, settings.context_frames
@@ -22,7 +22,7 @@ class GriffinLim(PlainVocoder):
     def generate(self, inputs: Tensors) -> dict[str, tf.Tensor]:
         size, hop = self.mel.fft_size, self.mel.hop_size
         source = inputs[self.settings.source]
-        valid = valid_steps(inputs["frames"], source)  # [B, T, 1]
+        valid = sequence_mask(inputs["frames"], source)  # [B, T, 1]
         rows, steps = tf.shape(valid)[0], tf.shape(valid)[1]
         magnitudes = self._magnitudes(source) * valid  # [B, T, F]
         overlap = fourier.overlap_add(valid * self._window**2, hop) + 1e-3

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Literal
 
 from tacotron_tf.config import require_positive, require_rate
-from tacotron_tf.models.context import Context, NetworkSettings
+from tacotron_tf.models.context import ModelContext, NetworkSettings
 
 if TYPE_CHECKING:
     from tacotron_tf.models.griffin_lim.network import GriffinLim
@@ -20,6 +20,8 @@ class GriffinLimSettings(NetworkSettings):
 
     context_frames = None
 
+    portable = False
+
     def __post_init__(self) -> None:
         require_positive(self, "iterations", "power")
         require_rate(self, "momentum")
@@ -28,7 +30,7 @@ class GriffinLimSettings(NetworkSettings):
     def streams(self) -> tuple[str, ...]:
         return (self.source,)
 
-    def build(self, context: Context) -> "GriffinLim":
+    def build(self, context: ModelContext) -> "GriffinLim":
         from tacotron_tf.models.griffin_lim.network import GriffinLim
 
         return GriffinLim(self, context)

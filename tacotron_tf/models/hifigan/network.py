@@ -4,9 +4,9 @@ from collections.abc import Sequence
 
 import tensorflow as tf
 
-from tacotron_tf.layers.basic import Block, valid_steps
+from tacotron_tf.layers.basic import Block, sequence_mask
 from tacotron_tf.layers.normed import NormedConv, NormedUpsampler
-from tacotron_tf.models.context import Context
+from tacotron_tf.models.context import ModelContext
 from tacotron_tf.models.hifigan.settings import OUTER_KERNEL, HiFiGANSettings
 from tacotron_tf.models.interfaces import Tensors
 from tacotron_tf.models.vocoder import MelVocoder, masked
@@ -16,7 +16,7 @@ _LAST_SLOPE = 0.01  # The original leaves this one at PyTorch's default.
 
 
 class HiFiGAN(MelVocoder):
-    def __init__(self, settings: HiFiGANSettings, context: Context) -> None:
+    def __init__(self, settings: HiFiGANSettings, context: ModelContext) -> None:
         super().__init__()
         self.settings, self.context_frames = settings, settings.context_frames
         count = len(settings.upsample_rates)
@@ -50,7 +50,7 @@ class Stage(Block):
 
     def call(self, x: tf.Tensor, lengths: tf.Tensor) -> tf.Tensor:
         x = self.upsampler(tf.nn.leaky_relu(x, SLOPE))
-        valid = valid_steps(lengths, x)
+        valid = sequence_mask(lengths, x)
         return tf.add_n([block(x, valid) for block in self.blocks]) * (valid / len(self.blocks))
 
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Literal
 
 from tacotron_tf.config import require
-from tacotron_tf.models.context import Context, NetworkSettings
+from tacotron_tf.models.context import ModelContext, NetworkSettings
 from tacotron_tf.models.upsampling import require_rates, require_whole_hop
 
 if TYPE_CHECKING:
@@ -63,7 +63,7 @@ class HiFiGANSettings(NetworkSettings):
             reach = math.ceil((reach + block_reach + (kernel - rate) // 2) / rate)
         return reach + OUTER_KERNEL // 2
 
-    def build(self, context: Context) -> "HiFiGAN":
+    def build(self, context: ModelContext) -> "HiFiGAN":
         require_whole_hop(self.upsample_rates, context.mel)
         from tacotron_tf.models.hifigan.network import HiFiGAN
 

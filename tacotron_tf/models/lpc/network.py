@@ -12,8 +12,8 @@ from tacotron_tf.audio.lpc import envelope
 from tacotron_tf.audio.lpc.envelope import BANDS, CORRELATION, ORDER, PERIOD
 from tacotron_tf.audio.settings import LPC_HOP, LPC_RATE
 from tacotron_tf.layers import excitation, fourier
-from tacotron_tf.layers.basic import valid_steps
-from tacotron_tf.models.context import Context
+from tacotron_tf.layers.basic import sequence_mask
+from tacotron_tf.models.context import ModelContext
 from tacotron_tf.models.interfaces import Tensors
 from tacotron_tf.models.lpc.settings import LPCSettings
 from tacotron_tf.models.vocoder import PlainVocoder
@@ -25,14 +25,14 @@ _CROSSOVER_HZ = 800.0  # The width of the band in which pulses give way to noise
 
 
 class LPCVocoder(PlainVocoder):
-    def __init__(self, settings: LPCSettings, context: Context) -> None:
+    def __init__(self, settings: LPCSettings, context: ModelContext) -> None:
         super().__init__()
         self.settings, self.mel = settings, context.mel
         self.streams, self.context_frames = settings.streams, settings.context_frames
 
     def generate(self, inputs: Tensors) -> dict[str, tf.Tensor]:
         features = inputs["lpc"]  # [B, T, 20]
-        valid = valid_steps(inputs["frames"], features)  # [B, T, 1]
+        valid = sequence_mask(inputs["frames"], features)  # [B, T, 1]
         voicing = self._voicing(features) * valid  # [B, T, 1]
         f0 = excitation.spread_voicing(_f0(features) * tf.sign(voicing[..., 0])) * valid[..., 0]
         *sources, phases = excitation.sources(inputs, f0, self.mel)

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from tacotron_tf.config import require
-from tacotron_tf.models.context import Context, NetworkSettings
+from tacotron_tf.models.context import ModelContext, NetworkSettings
 
 if TYPE_CHECKING:
     from tacotron_tf.models.lpc.network import LPCVocoder
@@ -20,13 +20,15 @@ class LPCSettings(NetworkSettings):
     streams = ("lpc",)
     context_frames = 10
 
+    portable = False
+
     def __post_init__(self) -> None:
         require(
             0 <= self.unvoiced < self.voiced,
             f"unvoiced must lie from 0 to below voiced ({self.voiced}), not {self.unvoiced}.",
         )
 
-    def build(self, context: Context) -> "LPCVocoder":
+    def build(self, context: ModelContext) -> "LPCVocoder":
         from tacotron_tf.models.lpc.network import LPCVocoder
 
         context.mel.require_lpc_grid()

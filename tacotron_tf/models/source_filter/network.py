@@ -9,10 +9,10 @@ from typing import NamedTuple
 import tensorflow as tf
 
 from tacotron_tf.layers import excitation
-from tacotron_tf.layers.basic import Block, Conv, valid_steps
+from tacotron_tf.layers.basic import Block, Conv, sequence_mask
 from tacotron_tf.layers.harmonics import harmonic_ripple, pitch_position
 from tacotron_tf.layers.stacks import ConvolutionStack
-from tacotron_tf.models.context import Context
+from tacotron_tf.models.context import ModelContext
 from tacotron_tf.models.interfaces import Tensors
 from tacotron_tf.models.source_filter.filters import FilterBank
 from tacotron_tf.models.source_filter.pitch_estimator import PitchEstimator
@@ -29,7 +29,7 @@ class Filters(NamedTuple):
 
 
 class SourceFilter(Block):
-    def __init__(self, settings: SourceFilterSettings, context: Context) -> None:
+    def __init__(self, settings: SourceFilterSettings, context: ModelContext) -> None:
         super().__init__()
         self.mel = context.mel
         self.streams, self.context_frames = settings.streams, settings.context_frames
@@ -43,12 +43,12 @@ class SourceFilter(Block):
     def complete(self, inputs: Tensors) -> dict[str, tf.Tensor]:
         if "f0" in inputs:
             return dict(inputs)
-        valid = valid_steps(inputs["frames"], inputs["mel"])
+        valid = sequence_mask(inputs["frames"], inputs["mel"])
         return {**inputs, "f0": self.pitch_estimator.estimate(inputs["mel"], valid)}
 
     def generate(self, inputs: Tensors) -> dict[str, tf.Tensor]:
         hop = self.mel.hop_size
-        valid = valid_steps(inputs["frames"], inputs["mel"])  # [B, T, 1]
+        valid = sequence_mask(inputs["frames"], inputs["mel"])  # [B, T, 1]
         f0 = inputs["f0"] * valid[..., 0]
         filters = self._filters(inputs["mel"], f0, valid)
 

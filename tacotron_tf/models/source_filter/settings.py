@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 from tacotron_tf.config import require, require_at_least, require_positive
 from tacotron_tf.layers.settings import StackSettings
-from tacotron_tf.models.context import Context, NetworkSettings
+from tacotron_tf.models.context import ModelContext, NetworkSettings
 
 if TYPE_CHECKING:
     from tacotron_tf.models.source_filter.network import SourceFilter
@@ -34,7 +34,7 @@ class SourceFilterSettings(NetworkSettings):
         # The filters' reach, and then the input layer, the spreading of F0 and the overlap-add.
         return self.stack.blocks * (self.stack.kernel // 2) + 6
 
-    def build(self, context: Context) -> "SourceFilter":
+    def build(self, context: ModelContext) -> "SourceFilter":
         from tacotron_tf.models.source_filter.network import SourceFilter
 
         require(

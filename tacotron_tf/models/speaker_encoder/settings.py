@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Annotated
 
 from tacotron_tf.config import ChosenBy, require, require_positive
-from tacotron_tf.models.context import Context, NetworkSettings
+from tacotron_tf.models.context import ModelContext, NetworkSettings
 
 if TYPE_CHECKING:
     from tacotron_tf.models.speaker_encoder.network import SpeakerEncoder
@@ -76,7 +76,7 @@ class SpeakerEncoderSettings(NetworkSettings):
     def __post_init__(self) -> None:
         require_positive(self, "size", "windows", "window_frames")
 
-    def build(self, context: Context) -> "SpeakerEncoder":
+    def build(self, context: ModelContext) -> "SpeakerEncoder":
         from tacotron_tf.models.speaker_encoder.network import SpeakerEncoder
 
         return SpeakerEncoder(self, context.mel.bands)

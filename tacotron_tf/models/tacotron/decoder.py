@@ -13,7 +13,7 @@ import tensorflow as tf
 from tacotron_tf.layers.basic import Block, Conv, Seed, branch
 from tacotron_tf.layers.recurrent import CELLS, State
 from tacotron_tf.layers.scan import Multiply, Tensors, multiplier, scan
-from tacotron_tf.models.identity.network import Who
+from tacotron_tf.models.conditioning.network import Who
 from tacotron_tf.models.tacotron.attention import Attention, Gaze, Reader
 from tacotron_tf.models.tacotron.blocks import Prenet
 from tacotron_tf.models.tacotron.settings import AttentionModelSettings

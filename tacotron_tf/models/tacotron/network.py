@@ -7,14 +7,14 @@ import abc
 
 import tensorflow as tf
 
-from tacotron_tf.layers.basic import Block, Conv, Seed, Table, branch, valid_steps
+from tacotron_tf.layers.basic import Block, Conv, Seed, Table, branch, sequence_mask
 from tacotron_tf.layers.harmonics import harmonic_ripple
+from tacotron_tf.layers.length_regulator import LengthRegulator
 from tacotron_tf.layers.pitch import PitchRange
 from tacotron_tf.layers.recurrent import swap_time
 from tacotron_tf.layers.sharpening import sharpen
-from tacotron_tf.layers.timeline import Timeline
-from tacotron_tf.models.context import Context
-from tacotron_tf.models.identity.network import Identity
+from tacotron_tf.models.conditioning.network import Identity
+from tacotron_tf.models.context import ModelContext
 from tacotron_tf.models.interfaces import Tensors
 from tacotron_tf.models.tacotron import free_running
 from tacotron_tf.models.tacotron.decoder import Decoded, Decoder, Text
@@ -28,7 +28,7 @@ class AttentionModel(Block, abc.ABC):
     has_horizon = False
 
     def __init__(
-        self, settings: AttentionModelSettings, context: Context, memory: int, residual: bool
+        self, settings: AttentionModelSettings, context: ModelContext, memory: int, residual: bool
     ) -> None:
         """`memory` is the width that `encode` gives."""
         super().__init__()
@@ -122,7 +122,7 @@ class AttentionModel(Block, abc.ABC):
         return (features - self.settings.feature_mean) / self.settings.feature_scale
 
     def _read(self, inputs: Tensors, seed: Seed) -> Text:
-        valid = valid_steps(inputs["lengths"], inputs["symbols"])
+        valid = sequence_mask(inputs["lengths"], inputs["symbols"])
         memory = self.encode(self.symbol_table(inputs["symbols"]), valid, branch(seed, "encoder"))
         who = self.identity(inputs, seed=branch(seed, "identity"))
         return Text(memory if who.text is None else memory + who.text, valid, who)
@@ -138,7 +138,7 @@ class AttentionModel(Block, abc.ABC):
     ) -> dict[str, tf.Tensor]:
         settings = self.settings
         x = _by_frame(decoded.frames, self.decoder.outputs)[:, :longest]  # [B, T, O]
-        valid = valid_steps(frames, x)
+        valid = sequence_mask(frames, x)
         by_step = tf.range(longest) // settings.decoder.frames_per_step
         out = {"alignment": swap_time(tf.gather(1.0 * decoded.alignment, by_step)) * valid}
         if settings.pitch:
@@ -167,7 +167,7 @@ class AttentionModel(Block, abc.ABC):
 def attention_durations(alignment: tf.Tensor, frames: tf.Tensor) -> tf.Tensor:
     """[B, T, L] -> int32 [B, L]: how many of each row's frames peak on each symbol."""
     peaks = tf.one_hot(tf.argmax(alignment, axis=-1), tf.shape(alignment)[2])
-    return tf.cast(tf.reduce_sum(peaks * valid_steps(frames, peaks), axis=1), tf.int32)
+    return tf.cast(tf.reduce_sum(peaks * sequence_mask(frames, peaks), axis=1), tf.int32)
 
 
 def _choose_rows(rows: tf.Tensor, share: float, seed: tf.Tensor) -> tf.Tensor:
@@ -178,7 +178,7 @@ def _choose_rows(rows: tf.Tensor, share: float, seed: tf.Tensor) -> tf.Tensor:
 
 def _shares(durations: tf.Tensor, steps: tf.Tensor, r: int) -> tf.Tensor:
     """[S, B, L]: the share of each step's frames that belong to each symbol."""
-    frames = Timeline(durations, steps * r).alignment
+    frames = LengthRegulator(durations, steps * r).alignment
     return swap_time(tf.reduce_mean(tf.reshape(frames, [-1, steps, r, tf.shape(frames)[2]]), 2))
 
 

@@ -4,8 +4,8 @@ from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Literal
 
 from tacotron_tf.config import require, require_at_least, require_positive, require_rate
-from tacotron_tf.models.context import Context, NetworkSettings
-from tacotron_tf.models.identity.settings import IdentitySettings
+from tacotron_tf.models.conditioning.settings import ConditioningSettings
+from tacotron_tf.models.context import ModelContext, NetworkSettings
 
 if TYPE_CHECKING:
     from tacotron_tf.models.tacotron.network import AttentionModel
@@ -93,7 +93,7 @@ class AttentionModelSettings(NetworkSettings):
 
     embedding: int = 256
     decoder: DecoderSettings = field(default_factory=DecoderSettings)
-    identity: IdentitySettings = field(default_factory=IdentitySettings)
+    identity: ConditioningSettings = field(default_factory=ConditioningSettings)
     features: Literal["mel", "lpc"] = "mel"  # What the decoder predicts.
     # The network sees and predicts (features - feature_mean) / feature_scale.
     feature_mean: float = 0.0
@@ -104,6 +104,7 @@ class AttentionModelSettings(NetworkSettings):
     sharpening: float = 0.0  # Deepens the mel's formants at synthesis, which a prediction blurs.
 
     controls = ()
+    portable = False
 
     def __post_init__(self) -> None:
         require_positive(self, "embedding", "feature_scale")
@@ -140,7 +141,7 @@ class TacotronSettings(AttentionModelSettings):
     def streams(self) -> tuple[str, ...]:
         return (*super().streams, "linear") if self.linear else super().streams
 
-    def build(self, context: Context) -> "AttentionModel":
+    def build(self, context: ModelContext) -> "AttentionModel":
         from tacotron_tf.models.tacotron.tacotron import Tacotron
 
         return Tacotron(self, context)
@@ -172,7 +173,7 @@ class Tacotron2Settings(AttentionModelSettings):
         width = self.encoder.width
         require(width % 2 == 0, f"encoder.width must be even, not {width}.")
 
-    def build(self, context: Context) -> "AttentionModel":
+    def build(self, context: ModelContext) -> "AttentionModel":
         from tacotron_tf.models.tacotron.tacotron2 import Tacotron2
 
         return Tacotron2(self, context)

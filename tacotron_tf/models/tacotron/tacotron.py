@@ -3,7 +3,7 @@
 import tensorflow as tf
 
 from tacotron_tf.layers.basic import Conv, Seed
-from tacotron_tf.models.context import Context
+from tacotron_tf.models.context import ModelContext
 from tacotron_tf.models.tacotron.blocks import CBHG, Prenet
 from tacotron_tf.models.tacotron.network import AttentionModel
 from tacotron_tf.models.tacotron.settings import TacotronSettings
@@ -12,7 +12,7 @@ from tacotron_tf.models.tacotron.settings import TacotronSettings
 class Tacotron(AttentionModel):
     settings: TacotronSettings
 
-    def __init__(self, settings: TacotronSettings, context: Context) -> None:
+    def __init__(self, settings: TacotronSettings, context: ModelContext) -> None:
         super().__init__(settings, context, memory=2 * settings.encoder.width, residual=True)
         self.prenet = Prenet(settings.embedding, settings.prenet)
         self.encoder = CBHG(settings.prenet.widths[-1], settings.encoder)

@@ -6,7 +6,7 @@ import tensorflow as tf
 
 from tacotron_tf.layers.basic import Seed, branch, dropout
 from tacotron_tf.layers.recurrent import LSTM, Bidirectional
-from tacotron_tf.models.context import Context
+from tacotron_tf.models.context import ModelContext
 from tacotron_tf.models.tacotron.blocks import BatchNormedConv
 from tacotron_tf.models.tacotron.network import AttentionModel
 from tacotron_tf.models.tacotron.settings import ConvolutionsSettings, Tacotron2Settings
@@ -15,7 +15,7 @@ from tacotron_tf.models.tacotron.settings import ConvolutionsSettings, Tacotron2
 class Tacotron2(AttentionModel):
     settings: Tacotron2Settings
 
-    def __init__(self, settings: Tacotron2Settings, context: Context) -> None:
+    def __init__(self, settings: Tacotron2Settings, context: ModelContext) -> None:
         width = settings.encoder.width
         super().__init__(settings, context, memory=width, residual=False)
         self.encoder = _convolutions(settings.embedding, width, settings.encoder)

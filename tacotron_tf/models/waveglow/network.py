@@ -8,10 +8,10 @@ import math
 import numpy as np
 import tensorflow as tf
 
-from tacotron_tf.layers.basic import Block, Conv, valid_steps
+from tacotron_tf.layers.basic import Block, Conv, sequence_mask
 from tacotron_tf.layers.convolution import upsample
 from tacotron_tf.layers.noise import white_noise
-from tacotron_tf.models.context import Context
+from tacotron_tf.models.context import ModelContext
 from tacotron_tf.models.interfaces import Tensors
 from tacotron_tf.models.vocoder import MelVocoder, frame_numbers, masked
 from tacotron_tf.models.waveglow import denoiser
@@ -24,7 +24,7 @@ _HUM_FRAMES = 88
 class WaveGlow(MelVocoder):
     settings: WaveGlowSettings
 
-    def __init__(self, settings: WaveGlowSettings, context: Context) -> None:
+    def __init__(self, settings: WaveGlowSettings, context: ModelContext) -> None:
         super().__init__()
         self.settings, self.hop = settings, context.mel.hop_size
         bands, channels = context.mel.bands, settings.mel_channels or context.mel.bands
@@ -95,7 +95,7 @@ class WaveGlow(MelVocoder):
         rows, group, channels = tf.shape(mel)[0], self.settings.group, mel.shape[-1]
         grouped = tf.reshape(self.upsampler(masked(mel, frames)), [rows, -1, group, channels])
         guide = tf.reshape(tf.transpose(grouped, [0, 1, 3, 2]), [rows, -1, channels * group])
-        return guide, valid_steps(frames * (self.hop // group), guide)
+        return guide, sequence_mask(frames * (self.hop // group), guide)
 
 
 class Upsampler(Block):

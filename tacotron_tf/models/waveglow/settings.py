@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from tacotron_tf.config import require, require_at_least, require_positive
-from tacotron_tf.models.context import Context, NetworkSettings
+from tacotron_tf.models.context import ModelContext, NetworkSettings
 
 if TYPE_CHECKING:
     from tacotron_tf.models.waveglow.network import WaveGlow
@@ -28,6 +28,8 @@ class WaveGlowSettings(NetworkSettings):
 
     streams = ("mel",)
 
+    portable = False
+
     def __post_init__(self) -> None:
         require_positive(self, "flows", "group", "early_every", "width", "layers", "kernel")
         if self.mel_channels is not None:
@@ -48,7 +50,7 @@ class WaveGlowSettings(NetworkSettings):
         """How many channels reach that flow."""
         return self.group - flow // self.early_every * self.early_size
 
-    def build(self, context: Context) -> "WaveGlow":
+    def build(self, context: ModelContext) -> "WaveGlow":
         hop = context.mel.hop_size
         require(
             hop % self.group == 0, f"vocoder.group must divide the hop, {hop}, not be {self.group}."

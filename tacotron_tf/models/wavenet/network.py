@@ -10,7 +10,7 @@ import tensorflow as tf
 from tacotron_tf.layers.basic import Block
 from tacotron_tf.layers.noise import white_noise
 from tacotron_tf.layers.normed import NormedConv, guided_gate
-from tacotron_tf.models.context import Context
+from tacotron_tf.models.context import ModelContext
 from tacotron_tf.models.interfaces import Tensors
 from tacotron_tf.models.vocoder import MelVocoder, frame_numbers, masked
 from tacotron_tf.models.wavenet.conditioner import Conditioner
@@ -23,7 +23,7 @@ class WaveNet(MelVocoder):
     settings: WaveNetSettings
     context_frames = None  # Each sample depends on all that were drawn before it.
 
-    def __init__(self, settings: WaveNetSettings, context: Context) -> None:
+    def __init__(self, settings: WaveNetSettings, context: ModelContext) -> None:
         super().__init__()
         self.settings, self.hop = settings, context.mel.hop_size
         width = settings.width

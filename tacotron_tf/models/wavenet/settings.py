@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Literal
 
 from tacotron_tf.config import require, require_at_least, require_positive
-from tacotron_tf.models.context import Context, NetworkSettings
+from tacotron_tf.models.context import ModelContext, NetworkSettings
 from tacotron_tf.models.upsampling import require_rates, require_whole_hop
 
 if TYPE_CHECKING:
@@ -27,6 +27,8 @@ class WaveNetSettings(NetworkSettings):
 
     streams = ("mel",)
 
+    portable = False
+
     def __post_init__(self) -> None:
         require_positive(self, "width", "layers", "cycle", "components")
         if self.mel_channels is not None:
@@ -47,7 +49,7 @@ class WaveNetSettings(NetworkSettings):
         """How many earlier samples a prediction depends on."""
         return sum(self.dilations) + 1
 
-    def build(self, context: Context) -> "WaveNet":
+    def build(self, context: ModelContext) -> "WaveNet":
         require_whole_hop(self.upsample_rates, context.mel)
         from tacotron_tf.models.wavenet.network import WaveNet
 

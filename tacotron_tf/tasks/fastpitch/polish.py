@@ -11,13 +11,13 @@ import keras
 import tensorflow as tf
 
 from tacotron_tf.corpus.store import FeatureStore
-from tacotron_tf.layers.basic import branch, valid_steps
+from tacotron_tf.layers.basic import branch, sequence_mask
 from tacotron_tf.layers.critics import MelCritic
+from tacotron_tf.layers.length_regulator import LengthRegulator
 from tacotron_tf.layers.listener import Listener
-from tacotron_tf.layers.timeline import Timeline
+from tacotron_tf.layers.losses import masked_mean
 from tacotron_tf.tasks.fastpitch.settings import FastPitchTaskSettings
 from tacotron_tf.tasks.fastpitch.task import FastPitchTask
-from tacotron_tf.tasks.losses import masked_mean
 from tacotron_tf.training.task import Batch, Loss, Outcome, Step, Update
 
 _REAL, _PREDICTED = 1.0, 0.0
@@ -47,21 +47,21 @@ class PolishTask(FastPitchTask):
 
     def _convince(self, batch: Batch, step: Step) -> Outcome:
         outcome = self.compute(batch, step)
-        handover, losses = dict(outcome.handover), dict(outcome.losses)
-        mel, ramp = handover["predicted_mel"], self.ramp(step)
+        aux, losses = dict(outcome.aux), dict(outcome.losses)
+        mel, ramp = aux["predicted_mel"], self.ramp(step)
         if weight := self.settings.adversarial_weight:
             losses["adversarial"] = self._distance(mel, batch, _REAL, ramp * weight)
         if weight := self.settings.listener_weight:
-            timeline = Timeline(handover["durations"], tf.shape(mel)[1])
+            timeline = LengthRegulator(aux["durations"], tf.shape(mel)[1])
             places = tf.argmax(timeline.alignment, axis=-1, output_type=tf.int32)
-            handover["said"] = tf.gather(batch["symbols"], places, batch_dims=1)  # [B, T]
-            batch = {**batch, **handover}
+            aux["said"] = tf.gather(batch["symbols"], places, batch_dims=1)  # [B, T]
+            batch = {**batch, **aux}
             errors, counted = self._misheard(mel, batch, step)
             recorded, _ = self._misheard(batch["mel"], batch, step)
             # To be as clear as the speaker is enough. Beyond that, the model would exaggerate.
             excess = tf.nn.relu(errors - tf.stop_gradient(recorded))
             losses["misheard"] = masked_mean(excess, counted, ramp * weight)
-        return Outcome(losses, handover)
+        return Outcome(losses, aux)
 
     def _criticise(self, batch: Batch, step: Step) -> Outcome:
         real = self._distance(batch["mel"], batch, _REAL)
@@ -97,4 +97,4 @@ def _window(values: tf.Tensor, batch: Batch) -> tuple[tf.Tensor, tf.Tensor]:
     start = batch["seed"] % tf.maximum(batch["frames"] - _WINDOW_FRAMES + 1, 1)
     steps = tf.minimum(start[:, None] + tf.range(_WINDOW_FRAMES), tf.shape(values)[1] - 1)
     window = tf.gather(values, steps, batch_dims=1)
-    return window, valid_steps(batch["frames"], window)
+    return window, sequence_mask(batch["frames"], window)

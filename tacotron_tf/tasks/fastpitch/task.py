@@ -8,12 +8,12 @@ import tensorflow as tf
 
 from tacotron_tf.corpus.store import Clip, FeatureStore, Split
 from tacotron_tf.feeders.utterances import Utterances
-from tacotron_tf.layers.basic import valid_steps
-from tacotron_tf.layers.timeline import Timeline
+from tacotron_tf.layers.basic import sequence_mask
+from tacotron_tf.layers.length_regulator import LengthRegulator
+from tacotron_tf.layers.losses import DISTANCES, contour_losses, masked_mean, real_rows, row_mean
 from tacotron_tf.models.fastpitch import aligner
 from tacotron_tf.models.fastpitch.network import FastPitch
 from tacotron_tf.tasks.fastpitch.settings import FastPitchTaskSettings
-from tacotron_tf.tasks.losses import DISTANCES, contour_losses, masked_mean, real_rows, row_mean
 from tacotron_tf.tasks.previews import batch_of_one, for_one_clip, recording
 from tacotron_tf.training.task import Batch, Loss, Outcome, Preview, Step, Task, Update
 
@@ -42,8 +42,8 @@ class FastPitchTask(Task):
             batch = {**batch, "durations": durations}
         out = self.model.predict(batch, step.dropout_seed)
 
-        symbols = valid_steps(batch["lengths"], batch["symbols"])  # [B, L, 1]
-        frames = valid_steps(batch["frames"], batch["mel"])  # [B, T, 1]
+        symbols = sequence_mask(batch["lengths"], batch["symbols"])  # [B, L, 1]
+        frames = sequence_mask(batch["frames"], batch["mel"])  # [B, T, 1]
         distance = DISTANCES[settings.distance]
         losses["mel"] = masked_mean(distance(out["mel"] - batch["mel"]), frames)
 
@@ -84,8 +84,8 @@ class FastPitchTask(Task):
     def _teacher_forced(self) -> tf.types.experimental.PolymorphicFunction:
         def run(batch: Batch) -> tuple[tf.Tensor, tf.Tensor]:
             step = Step(tf.zeros([2], tf.int32), tf.ones([]), training=False)
-            result = self.compute(batch, step).handover
-            return result["predicted_mel"], Timeline(result["durations"]).alignment
+            result = self.compute(batch, step).aux
+            return result["predicted_mel"], LengthRegulator(result["durations"]).alignment
 
         return for_one_clip(run, self.examples("train"))
 
@@ -97,15 +97,15 @@ class FastPitchTask(Task):
 
     def _align(self, batch: Batch, step: Step) -> tuple[tf.Tensor, dict[str, Loss]]:
         lengths, frames = batch["lengths"], batch["frames"]
-        symbols_valid = valid_steps(lengths, batch["symbols"])
-        frames_valid = valid_steps(frames, batch["mel"])
+        symbols_valid = sequence_mask(lengths, batch["symbols"])
+        frames_valid = sequence_mask(frames, batch["mel"])
         embedded = self.model.symbol_table(batch["symbols"])
         mel = batch["mel"] + self.model.settings.aligner.mel_offset
         logits = self.model.aligner(embedded, symbols_valid, mel, frames_valid)  # [B, T, L]
         log_soft = tf.nn.log_softmax(logits)
         durations = aligner.best_durations(log_soft, lengths, frames)
 
-        hard = Timeline(durations, tf.shape(mel)[1]).alignment
+        hard = LengthRegulator(durations, tf.shape(mel)[1]).alignment
         disagreement = -tf.reduce_sum(hard * log_soft, axis=-1, keepdims=True)
         paths = aligner.forward_sum(logits, lengths, frames)
         return durations, {

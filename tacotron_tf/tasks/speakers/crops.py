@@ -8,8 +8,8 @@ import tensorflow as tf
 from tacotron_tf.audio.mel import band_edges, log_mel
 from tacotron_tf.audio.settings import MelSettings
 from tacotron_tf.corpus.store import Clip, FeatureStore
+from tacotron_tf.tasks.speakers.augmentation import Augmentation, stretch
 from tacotron_tf.tasks.speakers.settings import SpeakerEncoderTaskSettings
-from tacotron_tf.tasks.speakers.surroundings import Surroundings, stretch
 
 _TILT_TERMS = 6
 
@@ -22,7 +22,7 @@ class SpeakerCrops:
         store: FeatureStore,
         speakers: Sequence[Sequence[Clip]],
         settings: SpeakerEncoderTaskSettings,
-        surroundings: Surroundings,
+        surroundings: Augmentation,
     ) -> None:
         self._store, self._surroundings = store, surroundings
         self._frames, self._changes = settings.crop_frames, settings.augmentation

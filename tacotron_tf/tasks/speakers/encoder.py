@@ -13,13 +13,13 @@ from tacotron_tf.corpus.store import Clip, FeatureStore, Split
 from tacotron_tf.errors import CorpusError, SettingsError
 from tacotron_tf.feeders.examples import Examples
 from tacotron_tf.feeders.order import GroupedOrder
+from tacotron_tf.layers.losses import real_rows, row_mean
 from tacotron_tf.models.speaker_encoder.network import SpeakerEncoder
 from tacotron_tf.models.speaker_encoder.verification import equal_error_rate
-from tacotron_tf.tasks.losses import real_rows, row_mean
+from tacotron_tf.tasks.speakers.augmentation import Augmentation
 from tacotron_tf.tasks.speakers.criterion import Criterion
 from tacotron_tf.tasks.speakers.crops import SpeakerCrops
 from tacotron_tf.tasks.speakers.settings import Extras, SpeakerEncoderTaskSettings
-from tacotron_tf.tasks.speakers.surroundings import Surroundings
 from tacotron_tf.training.settings import DataSettings
 from tacotron_tf.training.task import Batch, Loss, Outcome, Preview, Step, Task, Update
 
@@ -42,7 +42,7 @@ class SpeakerEncoderTask(Task):
         self.settings, self.store = settings, store
         self.encoder: SpeakerEncoder = networks["encoder"]
         self._trained, self._held_out = _split_speakers(store, settings)
-        self._surroundings = Surroundings(extras, settings.augmentation, store.mel.sample_rate)
+        self._surroundings = Augmentation(extras, settings.augmentation, store.mel.sample_rate)
         people = len(self._trained) * (1 + len(settings.augmentation.warps))
         self.criterion = Criterion(settings.loss, self.encoder.settings.size, people)
         self.networks = {"encoder": self.encoder, "criterion": self.criterion}

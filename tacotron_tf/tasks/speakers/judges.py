@@ -6,8 +6,8 @@ import tensorflow as tf
 
 from tacotron_tf.layers.basic import Block, Conv, Seed
 from tacotron_tf.layers.images import Conv2D, as_image, halved, valid_columns
-from tacotron_tf.models.identity.settings import ReferenceEncoderSettings
-from tacotron_tf.models.identity.style import ReferenceEncoder
+from tacotron_tf.models.conditioning.settings import ReferenceEncoderSettings
+from tacotron_tf.models.conditioning.style import ReferenceEncoder
 
 VERDICTS = REAL, PAIRED, UNPAIRED = range(3)
 

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Literal
 
 from tacotron_tf.config import require, require_at_least, require_positive
-from tacotron_tf.models.identity.settings import ReferenceEncoderSettings
+from tacotron_tf.models.conditioning.settings import ReferenceEncoderSettings
 from tacotron_tf.tasks.settings import TaskSettings
 from tacotron_tf.tasks.tacotron.settings import TacotronTaskSettings
 

@@ -14,8 +14,8 @@ import tensorflow as tf
 from tacotron_tf.corpus.store import FeatureStore, Split
 from tacotron_tf.errors import SettingsError
 from tacotron_tf.feeders.examples import Examples
-from tacotron_tf.layers.basic import Conv, Seed, branch, valid_steps
-from tacotron_tf.tasks.losses import real_rows, row_mean
+from tacotron_tf.layers.basic import Conv, Seed, branch, sequence_mask
+from tacotron_tf.layers.losses import real_rows, row_mean
 from tacotron_tf.tasks.previews import batch_of_one, for_one_clip
 from tacotron_tf.tasks.speakers.judges import PAIRED, REAL, UNPAIRED, Discriminator, Texture
 from tacotron_tf.tasks.speakers.settings import Extras, StyleTaskSettings
@@ -169,7 +169,7 @@ def _unpaired(batch: Batch) -> Batch:
 
 def _mean_text(out: Batch, batch: Batch) -> tf.Tensor:
     """[B, C]. It passes no gradient, or the model could fool the discriminator through it."""
-    valid = valid_steps(batch["lengths"], out["memory"])
+    valid = sequence_mask(batch["lengths"], out["memory"])
     total = tf.reduce_sum(out["memory"] * valid, axis=1)
     return tf.stop_gradient(total / tf.maximum(tf.reduce_sum(valid, axis=1), 1))
 

@@ -10,9 +10,9 @@ import tensorflow as tf
 from tacotron_tf.corpus.store import FeatureStore, Split
 from tacotron_tf.feeders.examples import Examples
 from tacotron_tf.feeders.utterances import Utterances
-from tacotron_tf.layers.basic import valid_steps
+from tacotron_tf.layers.basic import sequence_mask
+from tacotron_tf.layers.losses import DISTANCES, contour_losses, masked_mean, real_rows, row_mean
 from tacotron_tf.models.tacotron.network import OVERRUN_FRAMES, AttentionModel
-from tacotron_tf.tasks.losses import DISTANCES, contour_losses, masked_mean, real_rows, row_mean
 from tacotron_tf.tasks.previews import batch_of_one, for_one_clip, recording
 from tacotron_tf.tasks.tacotron import alignment
 from tacotron_tf.tasks.tacotron.settings import TacotronTaskSettings
@@ -49,7 +49,7 @@ class TacotronTask(Task):
         """Errors are measured on the network's own scale."""
         settings, model = self.settings, self.model.settings
         features, distance = model.features, DISTANCES[settings.distance]
-        frames = valid_steps(batch["frames"], batch[features])  # [B, T, 1]
+        frames = sequence_mask(batch["frames"], batch[features])  # [B, T, 1]
 
         def error(predicted: str, true: str) -> tf.Tensor:
             return distance((out[predicted] - batch[true]) / model.feature_scale)
@@ -67,7 +67,9 @@ class TacotronTask(Task):
         if model.decoder.stop_token:
             errors = tf.nn.sigmoid_cross_entropy_with_logits(_stops(batch, out), out["stop"])
             judged = tf.where(batch["frames"] > 0, batch["frames"] + OVERRUN_FRAMES, 0)
-            losses["stop"] = masked_mean(errors, valid_steps(judged, errors), settings.stop_weight)
+            losses["stop"] = masked_mean(
+                errors, sequence_mask(judged, errors), settings.stop_weight
+            )
         return losses | self._attention_losses(batch, out, frames)
 
     def advice(self, figures: Mapping[str, float], step: int) -> str | None:
@@ -123,7 +125,7 @@ class TacotronTask(Task):
                 weights, batch["frames"], batch["lengths"], settings.guide_width
             )
         spoken = tf.gather(self.store.symbols.spoken, batch["symbols"])
-        spoken *= valid_steps(batch["lengths"], spoken)[..., 0]
+        spoken *= sequence_mask(batch["lengths"], spoken)[..., 0]
         scores = alignment.alignment_score(weights, batch["frames"], spoken)
         # Attention that is told where it stands would look sure of any text.
         judged = real_rows(batch) * (1 - out["forced"])
@@ -135,4 +137,4 @@ class TacotronTask(Task):
 
 def _stops(batch: Batch, out: Batch) -> tf.Tensor:
     """What the stop token should say: 1 from the last frame on."""
-    return 1 - valid_steps(batch["frames"] - 1, out["stop"])
+    return 1 - sequence_mask(batch["frames"] - 1, out["stop"])

@@ -11,9 +11,9 @@ from tacotron_tf.audio.settings import MelSettings
 from tacotron_tf.config import require
 from tacotron_tf.corpus.store import FeatureStore
 from tacotron_tf.layers import fourier
-from tacotron_tf.layers.basic import valid_steps
+from tacotron_tf.layers.basic import sequence_mask
+from tacotron_tf.layers.losses import masked_mean, real_rows, row_mean
 from tacotron_tf.models.hifigan.discriminators import Discriminators
-from tacotron_tf.tasks.losses import masked_mean, real_rows, row_mean
 from tacotron_tf.tasks.vocoders.settings import HiFiGANTaskSettings
 from tacotron_tf.tasks.vocoders.task import VocoderTask
 from tacotron_tf.training.task import Batch, Loss, Outcome, Step, Update
@@ -49,7 +49,7 @@ class HiFiGANTask(VocoderTask):
     def compute(self, batch: Batch, step: Step) -> Outcome:
         settings, real = self.settings, batch["waveform"]
         made = tf.ensure_shape(self.vocoder.waveform(batch), real.shape)
-        valid = valid_steps(batch["frames"], batch["mel"])
+        valid = sequence_mask(batch["frames"], batch["mel"])
         losses = {
             "mel": masked_mean(mel_error(made, real, self.store.mel), valid, settings.mel_weight)
         }

@@ -7,9 +7,9 @@ import tensorflow as tf
 
 from tacotron_tf.corpus.store import FeatureStore, Split
 from tacotron_tf.feeders.utterances import Utterances
-from tacotron_tf.layers.basic import valid_steps
+from tacotron_tf.layers.basic import sequence_mask
+from tacotron_tf.layers.losses import masked_mean
 from tacotron_tf.models.source_filter.network import SourceFilter
-from tacotron_tf.tasks.losses import masked_mean
 from tacotron_tf.tasks.previews import batch_of_one, sounds
 from tacotron_tf.tasks.vocoders.settings import SourceFilterTaskSettings
 from tacotron_tf.tasks.vocoders.waveform_losses import waveform_losses
@@ -33,7 +33,7 @@ class SourceFilterTask(Task):
         return Utterances(self.store, clips, self.settings.streams, self.settings.crop_frames)
 
     def compute(self, batch: Batch, step: Step) -> Outcome:
-        valid = valid_steps(batch["frames"], batch["mel"])
+        valid = sequence_mask(batch["frames"], batch["mel"])
         audio = self.vocoder.generate(batch)["audio"]
         losses = waveform_losses(audio, batch["waveform"], valid, self.store.mel)
         error = self.vocoder.pitch_estimator.error(batch["mel"], batch["f0"], valid)

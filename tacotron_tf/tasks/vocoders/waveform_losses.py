@@ -8,7 +8,7 @@ import tensorflow as tf
 from tacotron_tf.audio.mel import hann, mel_filters
 from tacotron_tf.audio.settings import MelSettings
 from tacotron_tf.layers import fourier
-from tacotron_tf.tasks.losses import masked_mean
+from tacotron_tf.layers.losses import masked_mean
 from tacotron_tf.training.task import Loss
 
 _POWER_FLOOR = 1e-6

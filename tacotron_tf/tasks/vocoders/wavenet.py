@@ -7,9 +7,9 @@ import tensorflow as tf
 
 from tacotron_tf.config import require
 from tacotron_tf.corpus.store import FeatureStore
-from tacotron_tf.layers.basic import valid_steps
+from tacotron_tf.layers.basic import sequence_mask
+from tacotron_tf.layers.losses import masked_mean
 from tacotron_tf.models.wavenet.network import WaveNet
-from tacotron_tf.tasks.losses import masked_mean
 from tacotron_tf.tasks.vocoders.crops import DequantisedCrops
 from tacotron_tf.tasks.vocoders.settings import WaveNetTaskSettings
 from tacotron_tf.tasks.vocoders.task import VocoderTask
@@ -40,7 +40,7 @@ class WaveNetTask(VocoderTask):
     def compute(self, batch: Batch, step: Step) -> Outcome:
         surprise = self.vocoder.surprise(batch["waveform"], batch["mel"], batch["frames"])
         counted = surprise[:, self._memory :, None]
-        valid = valid_steps(batch["frames"] * self.vocoder.hop - self._memory, counted)
+        valid = sequence_mask(batch["frames"] * self.vocoder.hop - self._memory, counted)
         return Outcome({"nll": masked_mean(counted, valid)})
 
     def renditions(self, clip: Batch) -> dict[str, tf.Tensor]:

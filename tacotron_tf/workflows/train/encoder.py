@@ -7,13 +7,13 @@ import numpy as np
 
 from tacotron_tf.audio.files import resample
 from tacotron_tf.audio.mel import log_mel
-from tacotron_tf.backends.assembly import fingerprint
 from tacotron_tf.config import apply_overrides, from_dict, require, to_dict
 from tacotron_tf.corpus.store import FeatureStore
 from tacotron_tf.storage.atomic import atomic_file
+from tacotron_tf.storage.voice_folder import StoredVoice, read_voice, write_voice
+from tacotron_tf.storage.voice_spec import ENCODER
 from tacotron_tf.training.actions.action import Action, Event
-from tacotron_tf.voice.folder import StoredVoice, read_voice, write_voice
-from tacotron_tf.voice.spec import ENCODER
+from tacotron_tf.voice.assembly import fingerprint
 from tacotron_tf.workflows.hparams import Hparams
 
 logger = logging.getLogger(__name__)
@@ -44,7 +44,7 @@ def clip_embeddings(
     encoder: StoredVoice, store: FeatureStore, run_dir: Path
 ) -> dict[str, np.ndarray]:
     """By clip id. They are kept in the run's folder, to spare a restart the work."""
-    from tacotron_tf.backends.keras_backend import load_encoder
+    from tacotron_tf.voice.runtimes.keras_runtime import load_encoder
 
     path = run_dir / "embeddings" / f"{fingerprint(encoder)}-{store.fingerprint}.npy"
     try:

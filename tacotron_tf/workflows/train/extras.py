@@ -4,7 +4,7 @@ from pathlib import Path
 
 from tacotron_tf.config import require
 from tacotron_tf.corpus.layouts.options import ReadingOptions
-from tacotron_tf.corpus.settings import Recipe
+from tacotron_tf.corpus.settings import FeatureSettings
 from tacotron_tf.corpus.store import FeatureStore
 from tacotron_tf.tasks.speakers.settings import Extras, StyleTaskSettings
 from tacotron_tf.training.run import Run
@@ -36,7 +36,7 @@ def _prepared(path: Path, run: Run, hparams: Hparams) -> FeatureStore:
     from tacotron_tf.workflows.prepare import prepare_by_recipe
 
     if not FeatureStore.exists(path):
-        recipe = Recipe(hparams.mel, hparams.text, hparams.corpus, frozenset({"mel"}))
+        recipe = FeatureSettings(hparams.mel, hparams.text, hparams.corpus, frozenset({"mel"}))
         folder = run.folder / "unpaired"
         if run.is_chief:
             prepare_by_recipe([path], folder, recipe, ReadingOptions(needs_text=False))

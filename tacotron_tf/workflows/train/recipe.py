@@ -8,23 +8,23 @@ import keras
 import numpy as np
 import tensorflow as tf
 
-from tacotron_tf.backends.assembly import fingerprint
-from tacotron_tf.backends.graphs import Graphs, load_networks
-from tacotron_tf.backends.keras_backend import KerasBackend
 from tacotron_tf.config import to_dict
 from tacotron_tf.corpus.store import FeatureStore
 from tacotron_tf.feeders.annotated import WithEmbeddings, WithReferences
 from tacotron_tf.feeders.examples import Examples
 from tacotron_tf.layers.weights import assign_weights, weight_values
-from tacotron_tf.models.context import Context
+from tacotron_tf.models.context import ModelContext
+from tacotron_tf.storage.voice_folder import StoredVoice, write_voice
+from tacotron_tf.storage.voice_spec import ACOUSTIC, VOCODER, NetworkSpec, VoiceSpec
 from tacotron_tf.tasks.settings import TaskSettings
 from tacotron_tf.tasks.speakers.settings import SpeakerEncoderTaskSettings, StyleTaskSettings
 from tacotron_tf.training.recipe import Recipe, Stage
 from tacotron_tf.training.task import Preview, Task
 from tacotron_tf.training.warm_start import RowNames, WarmStart
+from tacotron_tf.voice.assembly import fingerprint
 from tacotron_tf.voice.backend import row, vocode
-from tacotron_tf.voice.folder import StoredVoice, write_voice
-from tacotron_tf.voice.spec import ACOUSTIC, VOCODER, NetworkSpec, VoiceSpec
+from tacotron_tf.voice.runtimes.graphs import Graphs, load_networks
+from tacotron_tf.voice.runtimes.keras_runtime import KerasBackend
 from tacotron_tf.voice.voice import Voice
 from tacotron_tf.workflows.hparams import Hparams
 from tacotron_tf.workflows.train.encoder import clip_embeddings
@@ -50,7 +50,7 @@ class VoiceRecipe(Recipe):
 
     def build(self) -> list[Stage]:
         hparams, store = self._hparams, self._store
-        context = Context(store.mel, store.symbols, store.speakers)
+        context = ModelContext(store.mel, store.symbols, store.speakers)
         self.networks = {role: each.build(context) for role, each in hparams.networks.items()}
         return [
             Stage(

@@ -13,8 +13,8 @@ from tacotron_tf.corpus.store import FeatureStore
 from tacotron_tf.errors import SettingsError
 from tacotron_tf.models.registry import network_settings
 from tacotron_tf.storage.atomic import write_text
+from tacotron_tf.storage.voice_spec import VOCODER, NetworkSpec
 from tacotron_tf.training.interval import UNITS
-from tacotron_tf.voice.spec import VOCODER, NetworkSpec
 from tacotron_tf.workflows.hparams import Hparams, load_hparams
 
 logger = logging.getLogger(__name__)

@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
+from tacotron_tf.storage.voice_folder import StoredVoice
 from tacotron_tf.tasks.speakers.settings import Extras
-from tacotron_tf.voice.folder import StoredVoice
 
 
 @dataclass(frozen=True)

@@ -10,7 +10,7 @@ from tacotron_tf.feeders.feeder import Feeder
 from tacotron_tf.feeders.order import Pick
 from tacotron_tf.feeders.utterances import Utterances
 from tacotron_tf.layers.weights import named_weights
-from tacotron_tf.models.context import Context
+from tacotron_tf.models.context import ModelContext
 from tacotron_tf.tasks.speakers.judges import Texture
 from tacotron_tf.tasks.speakers.unpaired import Labels, WithUnpaired
 from tacotron_tf.training.task import Step
@@ -61,7 +61,7 @@ def test_texture_ignores_padding_and_hears_a_difference():
 @pytest.mark.slow
 def test_each_loss_moves_the_model(paired):
     hparams = load_hparams("tacotron_style_small", {"stages.style.task.labels": "speakers"})
-    model = hparams.acoustic.build(Context(paired.mel, paired.symbols, paired.speakers))
+    model = hparams.acoustic.build(ModelContext(paired.mel, paired.symbols, paired.speakers))
     task = hparams.stages["style"].task.build({"acoustic": model}, paired)
     (batch,) = Feeder(task.examples("train")).load(Pick(0, (0, 1)))
     weights = named_weights({"": model})

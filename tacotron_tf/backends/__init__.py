@@ -1,1 +1,0 @@
-"""Runs a voice's networks, in Keras or in LiteRT, and makes the exported graphs."""

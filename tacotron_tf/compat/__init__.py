@@ -1,0 +1,1 @@
+"""Other toolkits' checkpoints and flags."""

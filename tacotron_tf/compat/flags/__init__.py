@@ -1,0 +1,1 @@
+"""The flags of keithito's and NVIDIA's training scripts."""

@@ -1,0 +1,90 @@
+"""HiFi-GAN's generator, from jik876/hifi-gan or NVIDIA's Deep Learning Examples."""
+
+import math
+
+from tacotron_tf.compat.importers.checkpoint import Checkpoint
+from tacotron_tf.compat.importers.network import Imported, assumed_mel, mel_recipe
+from tacotron_tf.compat.importers.transfer import Transfer
+from tacotron_tf.config import from_dict
+from tacotron_tf.models.hifigan.settings import OUTER_KERNEL, HiFiGANSettings
+from tacotron_tf.storage.pytorch.files import CheckpointError
+from tacotron_tf.storage.voice_spec import VOCODER
+
+TITLE = "HiFi-GAN"
+CONFIG_KEY = "upsample_rates"
+
+# Strides and dilations leave no trace in the weights. These are the published ones, by kernels.
+_DILATIONS: dict[tuple[int, ...], list[list[int]]] = {
+    (3, 7, 11): [[1, 3, 5]] * 3,
+    (3, 5, 7): [[1, 2], [2, 6], [3, 12]],
+}
+
+
+def recognises(checkpoint: Checkpoint) -> bool:
+    return any(key.startswith("conv_pre.") for key in checkpoint.tensors)
+
+
+def convert(checkpoint: Checkpoint) -> Imported:
+    move, facts = Transfer(checkpoint, TITLE), checkpoint.facts
+    width, bands, _ = move.shape("conv_pre.weight", 3)
+    blocks = _block_names(move)
+    double = move.has(f"{blocks[0][0]}.convs1.")
+    convs = {"dilated": "convs1", "plain": "convs2"} if double else {"dilated": "convs"}
+    settings = _settings(checkpoint, move, width, blocks, convs["dilated"])
+
+    move.normed("input_conv", "conv_pre", width, bands, OUTER_KERNEL)
+    for i, kernel in enumerate(settings.upsample_kernels):
+        inputs, width = width, width // 2
+        move.normed(f"stages/{i}/upsampler", f"ups.{i}", inputs, width, kernel, transposed=True)
+        for j, size in enumerate(settings.block_kernels):
+            for ours, theirs in convs.items():
+                for m in range(len(settings.block_dilations[j])):
+                    names = f"stages/{i}/blocks/{j}/{ours}/{m}", f"{blocks[i][j]}.{theirs}.{m}"
+                    move.normed(*names, width, width, size)
+    move.normed("output_conv", "conv_post", 1, width, OUTER_KERNEL)
+
+    assumed = assumed_mel(facts)
+    if CONFIG_KEY not in facts:
+        assumed += ("the published strides and dilations (or give its config.json as --config)",)
+    hop = math.prod(settings.upsample_rates)
+    mel = mel_recipe(facts, bands=bands, hop_size=hop, framing="hifigan")
+    return Imported(TITLE, VOCODER, settings, move.finish(), mel, "hifigan_v1", assumed=assumed)
+
+
+def _block_names(move: Transfer) -> list[list[str]]:
+    """By stage. The original numbers them straight through, and NVIDIA nests them."""
+    stages = range(move.count("ups"))
+    if move.has("resblocks.0.0."):
+        return [[f"resblocks.{i}.{j}" for j in range(move.count("resblocks.0"))] for i in stages]
+    each = math.ceil(move.count("resblocks") / len(stages))
+    return [[f"resblocks.{i * each + j}" for j in range(each)] for i in stages]
+
+
+def _settings(
+    checkpoint: Checkpoint, move: Transfer, width: int, blocks: list[list[str]], dilated: str
+) -> HiFiGANSettings:
+    upsample = [move.shape(f"ups.{i}.weight", 3)[2] for i in range(len(blocks))]
+    kernels = [move.shape(f"{name}.{dilated}.0.weight", 3)[2] for name in blocks[0]]
+    recorded = {"upsample_kernel_sizes": upsample, "resblock_kernel_sizes": kernels}
+    for name, found in recorded.items():
+        if list(said := checkpoint.facts.get(name, found)) != found:
+            raise CheckpointError(
+                f"{checkpoint.path} has {name} {found}, but its config says {said}. "
+                "Give the config.json that it was trained with as --config."
+            )
+    dilations = checkpoint.facts.get("resblock_dilation_sizes", _DILATIONS.get(tuple(kernels)))
+    if dilations is None:
+        raise CheckpointError(
+            f"{checkpoint.path} is a HiFi-GAN of no published size, whose dilations only its "
+            "config.json knows. Give that as --config."
+        )
+    sizes = {
+        "width": width,
+        "upsample_rates": checkpoint.facts.get(CONFIG_KEY, [kernel // 2 for kernel in upsample]),
+        "upsample_kernels": upsample,
+        "block": "single" if dilated == "convs" else "double",
+        "block_kernels": kernels,
+        # The original reads only so many of those that a config lists.
+        "block_dilations": [each[: 2 if dilated == "convs" else 3] for each in dilations],
+    }
+    return from_dict(HiFiGANSettings, sizes, VOCODER)

@@ -1,0 +1,126 @@
+"""Tacotron 2, from NVIDIA/tacotron2 or NVIDIA's Deep Learning Examples."""
+
+import itertools
+from dataclasses import replace
+
+import numpy as np
+
+from tacotron_tf.audio.settings import Speaker
+from tacotron_tf.compat.importers.checkpoint import Checkpoint
+from tacotron_tf.compat.importers.network import LJ_SPEECH_PITCH, Imported, assumed_mel, mel_recipe
+from tacotron_tf.compat.importers.transfer import Transfer
+from tacotron_tf.models.tacotron.settings import (
+    AttentionSettings,
+    ConvolutionsSettings,
+    DecoderSettings,
+    Tacotron2Settings,
+)
+from tacotron_tf.storage.voice_spec import ACOUSTIC
+from tacotron_tf.text.settings import NvidiaText, TextSettings
+
+TITLE = "Tacotron 2"
+_ATTENTION = "decoder.attention_layer"
+_LOCATION = f"{_ATTENTION}.location_layer"
+
+
+def recognises(checkpoint: Checkpoint) -> bool:
+    return any(key.startswith("decoder.attention_rnn.") for key in checkpoint.tensors)
+
+
+def convert(checkpoint: Checkpoint) -> Imported:
+    move = Transfer(checkpoint, TITLE)
+    rows, embedding = move.shape("embedding.weight", 2)
+    bands = move.shape("postnet.convolutions.0.0.conv.weight", 3)[1]
+    encoder, postnet = _sizes(move, "encoder"), _sizes(move, "postnet")
+    settings = Tacotron2Settings(
+        embedding=embedding, encoder=encoder, decoder=_decoder_sizes(move), postnet=postnet
+    )
+
+    move.weights["symbol_table/rows"] = move.take("embedding.weight", rows, embedding)
+    _convolutions(move, "encoder", encoder, embedding, encoder.width)
+    for ours, suffix in (("forward", "_l0"), ("backward", "_l0_reverse")):
+        sizes = encoder.width, 0, encoder.width // 2
+        _lstm(move, f"recurrence/{ours}", "encoder.lstm", *sizes, suffix=suffix)
+    _decoder(move, settings.decoder, encoder.width, bands)
+    _convolutions(move, "postnet", postnet, bands, bands)
+
+    return Imported(
+        TITLE,
+        ACOUSTIC,
+        settings,
+        move.finish(),
+        mel_recipe(checkpoint.facts, bands=bands),
+        preset="tacotron2",
+        recipe={"optimizer.learning_rate": 1e-4, "data.batch_size": 16},
+        text=TextSettings(cleaners="english_cleaners", nvidia=NvidiaText()),
+        speakers=(Speaker("0", *LJ_SPEECH_PITCH),),
+        assumed=(
+            *assumed_mel(checkpoint.facts),
+            "english_cleaners (change it with --hparams text.cleaners=...)",
+        ),
+    )
+
+
+def _sizes(move: Transfer, part: str) -> ConvolutionsSettings:
+    width, _, kernel = move.shape(f"{part}.convolutions.0.0.conv.weight", 3)
+    return ConvolutionsSettings(move.count(f"{part}.convolutions"), kernel, width)
+
+
+def _decoder_sizes(move: Transfer) -> DecoderSettings:
+    published = Tacotron2Settings().decoder
+    prenet = move.shape("decoder.prenet.layers.0.linear_layer.weight", 2)[0]
+    width, query = move.shape(f"{_ATTENTION}.query_layer.linear_layer.weight", 2)
+    filters, _, kernel = move.shape(f"{_LOCATION}.location_conv.conv.weight", 3)
+    return replace(
+        published,
+        prenet=replace(published.prenet, widths=(prenet, prenet)),
+        attention_cell_width=query,
+        attention=AttentionSettings(width, filters, kernel, window=0),  # Free, as it was trained.
+        width=move.shape("decoder.decoder_rnn.weight_hh", 2)[1],
+    )
+
+
+def _convolutions(
+    move: Transfer, part: str, sizes: ConvolutionsSettings, inputs: int, outputs: int
+) -> None:
+    widths = [inputs, *[sizes.width] * (sizes.layers - 1), outputs]
+    for index, (before, after) in enumerate(itertools.pairwise(widths)):
+        theirs = f"{part}.convolutions.{index}"
+        move.conv(f"{part}/{index}/conv", f"{theirs}.0.conv", after, before, sizes.kernel)
+        move.norm(f"{part}/{index}/norm", f"{theirs}.1", after, batch=True)
+
+
+def _decoder(move: Transfer, sizes: DecoderSettings, memory: int, bands: int) -> None:
+    def linear(ours: str, theirs: str, outputs: int, inputs: int, bias: bool = False) -> None:
+        move.conv(f"decoder/{ours}", f"{theirs}.linear_layer", outputs, inputs, bias=bias)
+
+    prenet, query, attention = sizes.prenet.widths[0], sizes.attention_cell_width, sizes.attention
+    for index, inputs in enumerate((bands, prenet)):
+        linear(f"prenet/dense/{index}", f"decoder.prenet.layers.{index}", prenet, inputs)
+    _lstm(move, "decoder/attention_cell", "decoder.attention_rnn", prenet, memory, query)
+
+    width, filters = attention.width, attention.location_filters
+    linear("attention/query_projection", f"{_ATTENTION}.query_layer", width, query)
+    linear("attention/memory_projection", f"{_ATTENTION}.memory_layer", width, memory)
+    linear("attention/score_projection", f"{_ATTENTION}.v", 1, width)
+    linear("attention/location_projection", f"{_LOCATION}.location_dense", width, filters)
+    location = "decoder/attention/location_conv", f"{_LOCATION}.location_conv.conv"
+    move.conv(*location, filters, 2, attention.location_kernel, bias=False)
+
+    _lstm(move, "decoder/cells/0", "decoder.decoder_rnn", query + memory, 0, sizes.width)
+    linear("frame_projection", "decoder.linear_projection", bands, sizes.width + memory, bias=True)
+    linear("stop_projection", "decoder.gate_layer", 1, sizes.width + memory, bias=True)
+
+
+def _lstm(
+    move: Transfer, ours: str, theirs: str, inputs: int, feedback: int, width: int, suffix: str = ""
+) -> None:
+    """PyTorch counts the `feedback` among the inputs, where we keep it with the state."""
+    incoming = move.take(f"{theirs}.weight_ih{suffix}", 4 * width, inputs + feedback).T
+    recurrent = move.take(f"{theirs}.weight_hh{suffix}", 4 * width, width).T
+    biases = [move.take(f"{theirs}.bias_{name}{suffix}", 4 * width) for name in ("ih", "hh")]
+    move.weights |= {
+        f"{ours}/input_projection/kernel": incoming[None, :inputs],
+        f"{ours}/input_projection/bias": biases[0] + biases[1],
+        f"{ours}/recurrent_kernel": np.concatenate([incoming[inputs:], recurrent]),
+    }

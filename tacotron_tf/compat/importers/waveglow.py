@@ -1,0 +1,80 @@
+"""WaveGlow, in each of the layouts that NVIDIA has saved it in."""
+
+import numpy as np
+
+from tacotron_tf.compat.importers.checkpoint import Checkpoint
+from tacotron_tf.compat.importers.network import Imported, assumed_mel, mel_recipe
+from tacotron_tf.compat.importers.transfer import NormedWeight, Transfer
+from tacotron_tf.models.waveglow.settings import WaveGlowSettings
+from tacotron_tf.storage.pytorch.plain_data import CLASS
+from tacotron_tf.storage.voice_spec import VOCODER
+
+TITLE = "WaveGlow"
+CONFIG_KEY = "n_flows"
+
+
+def recognises(checkpoint: Checkpoint) -> bool:
+    return any(key.startswith("convinv.") for key in checkpoint.tensors)
+
+
+def convert(checkpoint: Checkpoint) -> Imported:
+    move = Transfer(checkpoint, TITLE)
+    bands, _, upsample_kernel = move.shape("upsample.weight", 3)
+    flows = checkpoint.facts.get("n_flows", move.count("WN"))
+    channels = [move.shape(f"convinv.{flow}.conv.weight", 3)[0] for flow in range(flows)]
+    first_narrower = next((f for f, count in enumerate(channels) if count < channels[0]), None)
+    _, width, kernel = move.shape("WN.0.in_layers.0.weight", 3)
+    settings = WaveGlowSettings(
+        flows=flows,
+        group=channels[0],
+        early_every=first_narrower or flows,
+        early_size=channels[0] - channels[first_narrower or 0],
+        width=width,
+        layers=move.count("WN.0.in_layers"),
+        kernel=kernel,
+        upsample_kernel=upsample_kernel,
+        alternate=checkpoint.facts.get(CLASS) == "glow_old.WaveGlow",
+    )
+
+    move.conv("upsampler", "upsample", bands, bands, upsample_kernel)
+    for flow in range(flows):
+        count = settings.channels(flow)
+        mix = move.take(f"convinv.{flow}.conv.weight", count, count, 1)
+        move.weights[f"flows/{flow}/mix"] = mix[:, :, 0].T
+        _coupling(move, flow, settings, guides=bands * settings.group)
+
+    mel = mel_recipe(checkpoint.facts, bands=bands)
+    assumed = assumed_mel(checkpoint.facts)
+    return Imported(TITLE, VOCODER, settings, move.finish(), mel, "waveglow", assumed=assumed)
+
+
+def _coupling(move: Transfer, flow: int, settings: WaveGlowSettings, guides: int) -> None:
+    ours, theirs = f"flows/{flow}/coupling", f"WN.{flow}"
+    width, half = settings.width, settings.channels(flow) // 2
+    move.normed(f"{ours}/start", f"{theirs}.start", width, half, 1)
+    move.conv(f"{ours}/end", f"{theirs}.end", 2 * half, width, 1)
+    for i, conditioning in enumerate(_conditioning(move, theirs, settings, guides)):
+        dilated = f"{ours}/dilated/{i}", f"{theirs}.in_layers.{i}"
+        move.normed(*dilated, 2 * width, width, settings.kernel)
+        move.put_normed(f"{ours}/conditioning/{i}", conditioning)
+        parts = ("skip",) if i == settings.layers - 1 else ("res", "skip")
+        if move.has(f"{theirs}.skip_layers."):  # The oldest files keep the two apart.
+            apart = [move.take_normed(f"{theirs}.{p}_layers.{i}", width, width, 1) for p in parts]
+            output = NormedWeight(*map(np.concatenate, zip(*apart, strict=True)))
+        else:
+            output = move.take_normed(f"{theirs}.res_skip_layers.{i}", len(parts) * width, width, 1)
+        move.put_normed(f"{ours}/outputs/{i}", output)
+
+
+def _conditioning(
+    move: Transfer, theirs: str, settings: WaveGlowSettings, guides: int
+) -> list[NormedWeight]:
+    """One for each layer. The newest files fuse them."""
+    outputs, layers = 2 * settings.width, settings.layers
+    if move.has(f"{theirs}.cond_layers."):
+        names = (f"{theirs}.cond_layers.{i}" for i in range(layers))
+        return [move.take_normed(name, outputs, guides, 1) for name in names]
+    fused = move.take_normed(f"{theirs}.cond_layer", layers * outputs, guides, 1)
+    return [
+        NormedWeight(*parts) for parts in zip(*(np.split(x, layers) for x in fused), strict=True)
+    ]

@@ -1,0 +1,1 @@
+"""A voice in the forms that other programs run."""

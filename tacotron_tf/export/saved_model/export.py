@@ -1,0 +1,78 @@
+"""Writes a voice as the next version in a TensorFlow Serving model folder."""
+
+import logging
+from pathlib import Path
+
+import tensorflow as tf
+
+from tacotron_tf.export.archive import Endpoints, save_archive
+from tacotron_tf.export.saved_model.signatures import Signatures
+from tacotron_tf.export.saved_model.standalone import encoder_endpoints, vocoder_endpoints
+from tacotron_tf.export.saved_model.text.reader import TextReader, has_graph_form
+from tacotron_tf.storage.atomic import atomic_folder
+from tacotron_tf.storage.voice_folder import SPEC_FILE, StoredVoice
+from tacotron_tf.storage.voice_spec import ACOUSTIC, ENCODER, VOCODER, VoiceSpec, encode_spec
+from tacotron_tf.voice.runtimes.graphs import Graphs, load_networks
+
+logger = logging.getLogger(__name__)
+
+# Any other input is zeros.
+_WARM_UP_INPUTS = {
+    "text": ["Ready for 2 zorbles."],
+    "symbols": [[1, 2, 3]],
+    "pace": [1.0],
+    "frames": [1],
+}
+
+
+def export_saved_model(voice: StoredVoice, base: Path) -> Path:
+    """`voice` may also hold just a vocoder, or just a speaker encoder."""
+    spec, reader = voice.spec, None
+    if ACOUSTIC in spec.networks:
+        reader = _text_reader(spec)
+        endpoints = Signatures(Graphs.load(voice), reader).endpoints()
+    elif VOCODER in spec.networks:
+        endpoints = vocoder_endpoints(load_networks(voice)[VOCODER], spec.mel)
+    else:
+        endpoints = encoder_endpoints(load_networks(voice)[ENCODER], spec.mel)
+    versions = (int(path.name) for path in base.glob("*") if path.name.isdecimal())
+    target = base / str(max(versions, default=0) + 1)
+    with atomic_folder(target) as folder:
+        save_archive(folder, endpoints, tables=reader)
+        (extras := folder / "assets.extra").mkdir()
+        (extras / SPEC_FILE).write_bytes(encode_spec(spec))
+        with tf.io.TFRecordWriter(str(extras / "tf_serving_warmup_requests")) as records:
+            records.write(_warm_up_request(endpoints))
+    return target
+
+
+def _text_reader(spec: VoiceSpec) -> TextReader | None:
+    if has_graph_form(spec.text):
+        return TextReader(spec.text, spec.symbols)
+    logger.warning(
+        "Only Python can read this voice's text (%s, %s), so the SavedModel takes symbol ids. "
+        "Get symbols from `tacotron-tf text --symbols`, and ids from assets.extra/%s.",
+        *(spec.text.language, spec.text.resolved_mode, SPEC_FILE),
+    )
+    return None
+
+
+def _warm_up_request(endpoints: Endpoints) -> bytes:
+    """A PredictionLog message. Its package would pin TensorFlow, so the fields go by number."""
+    name = "serving_default" if "serving_default" in endpoints else "symbols_to_audio"
+    request = _field(1, _field(3, name.encode()))  # model_spec.signature_name
+    for key, spec in endpoints[name].inputs.items():
+        zeros = tf.zeros([size or 1 for size in spec.shape], spec.dtype)
+        value = _WARM_UP_INPUTS.get(key, zeros.numpy())
+        tensor = tf.make_tensor_proto(value).SerializeToString()
+        request += _field(2, _field(1, key.encode()) + _field(2, tensor))  # inputs[key]
+    return _field(6, _field(1, request))  # predict_log.request
+
+
+def _field(number: int, content: bytes) -> bytes:
+    """A length-delimited protocol buffer field."""
+    header, size = [number << 3 | 2], len(content)
+    while size > 0x7F:
+        header.append(size & 0x7F | 0x80)
+        size >>= 7
+    return bytes([*header, size]) + content

@@ -1,0 +1,188 @@
+"""What a SavedModel offers. Every input and output has the batch as its first axis.
+
+A row that cannot be spoken gets length 0 and a status, and leaves the rest of its batch alone.
+"""
+
+from collections.abc import Callable
+from typing import Any
+
+import tensorflow as tf
+
+from tacotron_tf.export.archive import Endpoints
+from tacotron_tf.export.saved_model.reference import used_lengths
+from tacotron_tf.export.saved_model.rows import (
+    CONTROLS,
+    OK,
+    Faults,
+    RowOptions,
+    at_rate,
+    sound,
+    status_of,
+)
+from tacotron_tf.export.saved_model.text.reader import Sentences, TextReader
+from tacotron_tf.models.context import NEUTRAL_CONTROLS
+from tacotron_tf.models.interfaces import Tensors
+from tacotron_tf.voice.runtimes.graphs import Graph, Graphs, signature
+
+MAX_CHARACTERS = 2000
+MAX_SYMBOLS = 1000
+
+Made = tuple[tf.Tensor, Tensors]  # One row's vector, and single values that describe it.
+
+
+class Signatures:
+    def __init__(self, graphs: Graphs, reader: TextReader | None) -> None:
+        self._graphs, self._mel = graphs, graphs.spec.mel
+        # Traced once, and shared by the signatures.
+        traced = {name: graph.trace() for name, graph in graphs.by_name(batch=None).items()}
+        self._predict, self._generate = traced["predict"], traced["generate"]
+        self._options = RowOptions(graphs, traced.get("embed"))
+        self._read: Any = reader and tf.function(
+            reader.__call__, [tf.TensorSpec([], tf.string)], autograph=False
+        )
+
+    def endpoints(self) -> Endpoints:
+        by_symbols = signature(None, symbols=(tf.int32, (None,))) | self._options.signature
+        by_text = signature(None, text=(tf.string, ()))
+        endpoints: Endpoints = {
+            "symbols_to_mel": Graph(self.symbols_to_mel, by_symbols),
+            "symbols_to_audio": Graph(self.symbols_to_audio, by_symbols),
+        }
+        if self._read is None:
+            return endpoints
+        return {
+            "serving_default": Graph(self.text_to_audio, by_text),
+            "text_to_wav": Graph(self.text_to_wav, by_text | self._options.signature),
+            "text_to_symbols": Graph(self.text_to_symbols, by_text),
+            **endpoints,
+        }
+
+    def text_to_audio(self, text: tf.Tensor) -> Tensors:
+        audio, report = self._speak(text, self._options.neutral(tf.shape(text)[0]), {})
+        return {"audio": audio.to_tensor(), **report}
+
+    def text_to_wav(self, text: tf.Tensor, **options: tf.Tensor) -> Tensors:
+        def encode(audio: tf.Tensor) -> tf.Tensor:
+            return tf.cond(
+                tf.size(audio) > 0,
+                lambda: tf.audio.encode_wav(audio[:, None], self._mel.sample_rate),
+                lambda: tf.constant(""),
+            )
+
+        audio, report = self._speak(text, *self._options.check(options))
+        # TensorFlow Serving's REST replies are base64 only for names that end in _bytes.
+        return {"wav_bytes": tf.map_fn(encode, audio, fn_output_signature=tf.string), **report}
+
+    def text_to_symbols(self, text: tf.Tensor) -> Tensors:
+        def ids(script: Sentences, _: Tensors) -> Made:
+            return script.symbols.values, {}
+
+        symbols, report = self._each_row(text, {}, {}, ids, tf.int32)
+        return {"symbols": symbols.to_tensor(), **report}
+
+    def symbols_to_mel(self, symbols: tf.Tensor, **options: tf.Tensor) -> Tensors:
+        """Ids are padded with 0."""
+        inputs, faults = self._options.check(options)
+        lengths = used_lengths(symbols)
+        is_unknown = (symbols < 0) | (symbols >= len(self._graphs.spec.symbols))
+        faults |= {
+            "too_long": lengths > MAX_SYMBOLS,
+            "unknown_symbol": tf.reduce_any(is_unknown, 1),
+        }
+        status = status_of(faults | {"empty": lengths == 0})
+
+        lengths = tf.where(status == OK, lengths, 0)
+        width = tf.maximum(tf.reduce_max(lengths), 1)
+        ids = tf.pad(tf.where((status == OK)[:, None], symbols, 0), [[0, 0], [0, 1]])[:, :width]
+        predicted = self._infer(ids, lengths, inputs)
+        durations = tf.RaggedTensor.from_tensor(predicted["durations"])
+        return {
+            **predicted,
+            "durations": durations.to_tensor(shape=tf.shape(symbols)),
+            "status": status,
+        }
+
+    def symbols_to_audio(self, symbols: tf.Tensor, **options: tf.Tensor) -> Tensors:
+        predicted = self.symbols_to_mel(symbols, **options)
+        lengths = predicted["frames"] * self._mel.hop_size
+        return {
+            "audio": self._vocode(predicted, tf.maximum(options["seed"], 0)),
+            "lengths": lengths,
+            **at_rate(lengths, self._mel),
+            **{name: predicted[name] for name in ("durations", "stopped", "status")},
+        }
+
+    def _speak(
+        self, text: tf.Tensor, inputs: Tensors, faults: Faults
+    ) -> tuple[tf.RaggedTensor, Tensors]:
+        audio, report = self._each_row(
+            text, inputs, faults, self._speak_script, tf.float32, stopped=tf.bool
+        )
+        return audio, {**report, **at_rate(text, self._mel)}
+
+    def _each_row(
+        self,
+        text: tf.Tensor,
+        inputs: Tensors,
+        faults: Faults,
+        make: Callable[[Sentences, Tensors], Made],
+        dtype: tf.DType,
+        **fact_types: tf.DType,
+    ) -> tuple[tf.RaggedTensor, Tensors]:
+        """Reads each row that is in order, and makes a vector of its script."""
+        text = tf.strings.unicode_transcode(text, "UTF-8", "UTF-8")  # Marks bytes that are not.
+        faults = faults | {"too_long": tf.strings.length(text, unit="UTF8_CHAR") > MAX_CHARACTERS}
+
+        def row(given: tuple[tf.Tensor, Tensors]) -> Made:
+            script = self._read(given[0])
+            vector, facts = make(script, given[1])
+            return vector, {**facts, "dropped": script.dropped}
+
+        results, facts = tf.map_fn(
+            row,
+            (tf.where(status_of(faults) == OK, text, ""), inputs),
+            fn_output_signature=(
+                tf.RaggedTensorSpec([None], dtype, 0, tf.int32),
+                {**fact_types, "dropped": tf.string},
+            ),
+        )
+        lengths = results.row_lengths()
+        status = status_of(faults | {"empty": lengths == 0})
+        return results, {"lengths": lengths, "status": status, **facts}
+
+    def _speak_script(self, script: Sentences, inputs: Tensors) -> Made:
+        """A sentence at a time, as the library does, which also bounds the memory."""
+        inputs = {name: value[None] for name, value in inputs.items()}
+        pauses = tf.round(script.pauses / inputs["pace"] * self._mel.frame_rate)
+        silences = tf.cast(tf.reduce_sum(pauses, axis=1), tf.int32) * self._mel.hop_size
+
+        def add_sentence(
+            index: tf.Tensor, audio: tf.Tensor, stopped: tf.Tensor
+        ) -> tuple[tf.Tensor, ...]:
+            ids = script.symbols[index]
+            predicted = self._infer(ids[None], tf.shape(ids), inputs)
+            samples = self._vocode(predicted, inputs["seed"])[0]
+            samples = samples[: predicted["frames"][0] * self._mel.hop_size]
+            audio = tf.concat([audio, tf.zeros([silences[index]]), samples], axis=0)
+            return index + 1, audio, stopped & predicted["stopped"][0]
+
+        _, audio, stopped = tf.while_loop(
+            lambda index, *_: index < tf.size(silences),
+            add_sentence,
+            (0, tf.zeros([0]), True),
+            shape_invariants=(tf.TensorShape([]), tf.TensorShape([None]), tf.TensorShape([])),
+        )
+        return audio, {"stopped": stopped}
+
+    def _infer(self, ids: tf.Tensor, lengths: tf.Tensor, inputs: Tensors) -> Tensors:
+        ones = tf.ones_like(ids, tf.float32)
+        controls = {
+            name: ones * (inputs[name][:, None] if name in CONTROLS else NEUTRAL_CONTROLS[name])
+            for name in self._graphs.acoustic.controls
+        }
+        others = {name: value for name, value in inputs.items() if name not in CONTROLS}
+        predicted = self._predict(symbols=ids, lengths=lengths, **others, **controls)
+        return {**predicted, "stopped": predicted.get("stopped", True) | (lengths == 0)}
+
+    def _vocode(self, predicted: Tensors, seed: tf.Tensor) -> tf.Tensor:
+        return sound(self._generate, self._graphs.vocoder.streams, predicted, seed)

@@ -1,0 +1,51 @@
+"""The length regulator: moves values between symbols and frames, with no loop."""
+
+import tensorflow as tf
+
+
+class LengthRegulator:
+    """Which of L symbols each of T frames belongs to."""
+
+    def __init__(self, durations: tf.Tensor, steps: tf.Tensor | None = None) -> None:
+        """`durations` is int32 [B, L]. T is `steps`, or else the longest row's length."""
+        self.frames = tf.reduce_sum(durations, axis=1)  # [B]
+        if steps is None:
+            steps = tf.maximum(tf.reduce_max(self.frames), 1)
+        lengths = tf.cast(durations, tf.float32)[:, None, :]
+        starts = tf.cast(tf.cumsum(durations, axis=1) - durations, tf.float32)[:, None, :]
+        elapsed = tf.cast(tf.range(steps), tf.float32)[None, :, None] + 0.5 - starts
+
+        self._spans = tf.transpose(tf.concat([starts, lengths], axis=1), [0, 2, 1])  # [B, L, 2]
+        self.alignment = tf.cast((elapsed > 0) & (elapsed < lengths), tf.float32)  # [B, T, L]
+        self.valid = tf.reduce_sum(self.alignment, axis=2, keepdims=True)  # [B, T, 1]
+        self._elapsed = tf.reduce_sum(self.alignment * elapsed, axis=2, keepdims=True)
+        self._length = tf.reduce_sum(self.alignment * lengths, axis=2, keepdims=True)
+
+    def expand(self, values: tf.Tensor) -> tf.Tensor:
+        """[B, L, C] -> [B, T, C]: each symbol's values, repeated for as long as it lasts."""
+        return self.alignment @ values
+
+    def average(self, values: tf.Tensor) -> tf.Tensor:
+        """[B, T, 1] -> [B, L, 1]: the mean of each symbol's non-zero values, or else 0."""
+        present = tf.cast(values != 0, tf.float32)
+        total, count = (tf.matmul(self.alignment, x, transpose_a=True) for x in (values, present))
+        return total / tf.maximum(count, 1)
+
+    def stretch(self, values: tf.Tensor, source: "LengthRegulator") -> tf.Tensor:
+        """[B, frames of `source`, C] -> [B, T, C], stretching each symbol by itself."""
+        start, length = tf.split(self.expand(source._spans), 2, axis=-1)
+        place = (start + self._elapsed * length / tf.maximum(self._length, 1) - 0.5)[..., 0]
+        below, last = tf.floor(place), tf.maximum(source.frames - 1, 0)[:, None]
+        before, after = (
+            tf.gather(values, tf.minimum(tf.maximum(index, 0), last), batch_dims=1)
+            for index in (tf.cast(below, tf.int32), tf.cast(below, tf.int32) + 1)
+        )
+        return before + (after - before) * (place - below)[..., None]
+
+    def positions(self) -> tf.Tensor:
+        """[B, T, 4]: how far through its symbol a frame is, how near each end, and the length."""
+        through = 2 * self._elapsed / tf.maximum(self._length, 1) - 1
+        near_start = 2 * tf.exp(-self._elapsed / 3)
+        near_end = 2 * tf.exp((self._elapsed - self._length) / 3)
+        length = tf.math.log(self._length + 1) - 2
+        return tf.concat([through, near_start, near_end, length], axis=-1) * self.valid

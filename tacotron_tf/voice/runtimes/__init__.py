@@ -1,0 +1,1 @@
+"""What runs a voice's networks. Each is imported only when a voice needs it."""

@@ -1,0 +1,143 @@
+"""A voice's networks as functions of named tensors, which every backend and export traces."""
+
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import keras
+import tensorflow as tf
+
+from tacotron_tf.audio.settings import MelSettings
+from tacotron_tf.config import from_dict
+from tacotron_tf.layers.weights import assign_weights
+from tacotron_tf.models.conditioning.settings import ConditioningSettings
+from tacotron_tf.models.context import ModelContext
+from tacotron_tf.models.interfaces import AcousticModel, Tensors, Vocoder
+from tacotron_tf.models.registry import network_settings
+from tacotron_tf.storage.voice_folder import StoredVoice
+from tacotron_tf.storage.voice_spec import ACOUSTIC, ENCODER, VOCODER, NetworkSpec, VoiceSpec
+from tacotron_tf.voice.assembly import vocoder_of
+from tacotron_tf.voice.backend import PLACE
+
+Signature = dict[str, tf.TensorSpec]
+
+NUMBER = (tf.int32, ())
+
+
+class Graph(NamedTuple):
+    """A function that takes its inputs as keywords."""
+
+    function: Callable[..., Tensors]
+    inputs: Signature
+
+    def trace(self) -> tf.types.experimental.ConcreteFunction:
+        return tf.function(self.function, autograph=False).get_concrete_function(**self.inputs)
+
+
+def build_network(spec: VoiceSpec, network: NetworkSpec, role: str) -> keras.Layer:
+    context = ModelContext(network.mel, spec.symbols, spec.speakers)
+    return network_settings(network.settings, role).build(context)
+
+
+def load_networks(voice: StoredVoice) -> dict[str, keras.Layer]:
+    spec = voice.spec
+    networks = {role: build_network(spec, each, role) for role, each in spec.networks.items()}
+    assign_weights(networks, voice.weights)
+    return networks
+
+
+def signature(batch: int | None, **inputs: tuple[tf.DType, tuple[int | None, ...]]) -> Signature:
+    """Each input is its type, and its shape after the batch axis."""
+    return {
+        name: tf.TensorSpec((batch, *shape), dtype, name) for name, (dtype, shape) in inputs.items()
+    }
+
+
+def frames_signature(batch: int | None, mel: MelSettings, streams: Iterable[str]) -> Signature:
+    """These streams, and each row's count of `frames`."""
+    shapes = {name: (None,) if name == "f0" else (None, mel.width(name)) for name in streams}
+    return signature(batch, **{name: (tf.float32, shapes[name]) for name in shapes}, frames=NUMBER)
+
+
+def complete_graph(vocoder: Vocoder, mel: MelSettings, batch: int | None) -> Graph:
+    """What a vocoder can be given without a model, to all that it needs: it estimates F0."""
+    given = frames_signature(batch, mel, (name for name in vocoder.streams if name != "f0"))
+    return Graph(lambda **inputs: _completed(vocoder, inputs), given)
+
+
+def generate_graph(vocoder: Vocoder, mel: MelSettings, batch: int | None) -> Graph:
+    place = signature(batch, **dict.fromkeys(PLACE, NUMBER))
+    streams = frames_signature(batch, mel, vocoder.streams)
+    return Graph(lambda **inputs: vocoder.generate(inputs), streams | place)
+
+
+def embed_graph(encoder: keras.Layer, mel: MelSettings, batch: int | None) -> Graph:
+    return Graph(lambda **inputs: encoder.embed(inputs), frames_signature(batch, mel, ["mel"]))
+
+
+@dataclass(frozen=True)
+class Graphs:
+    spec: VoiceSpec
+    acoustic: AcousticModel
+    vocoder: Vocoder
+    encoder: keras.Layer | None
+
+    @classmethod
+    def load(cls, voice: StoredVoice) -> "Graphs":
+        return cls.of(voice.spec, load_networks(voice))
+
+    @classmethod
+    def of(cls, spec: VoiceSpec, networks: Mapping[str, keras.Layer]) -> "Graphs":
+        """Takes the networks that `spec` names. Without a vocoder there, builds one."""
+        named, stand_in = {role: networks[role] for role in spec.networks}, vocoder_of(spec)
+        vocoder = named[VOCODER] if VOCODER in named else build_network(spec, stand_in, VOCODER)
+        return cls(spec, named[ACOUSTIC], vocoder, named.get(ENCODER))
+
+    @property
+    def identity(self) -> Mapping[str, int]:
+        """The width of each input that says who speaks, or how, beside `speaker`."""
+        acoustic = self.spec.networks[ACOUSTIC]
+        identity = from_dict(ConditioningSettings, acoustic.settings.get("identity", {}))
+        widths = {
+            "speaker_embedding": identity.embedding,
+            "reference": acoustic.mel.bands,
+            "style_weights": identity.style.tokens if identity.style else 0,
+        }
+        return {name: widths[name] for name in widths if name in identity.inputs}
+
+    @property
+    def has_horizon(self) -> bool:
+        """Streams that a vocoder has to estimate need the whole sentence."""
+        is_whole = set(self.vocoder.streams) <= set(self.acoustic.streams)
+        return self.acoustic.has_horizon and is_whole
+
+    def by_name(self, batch: int | None) -> dict[str, Graph]:
+        """The methods of `voice.backend.Backend`."""
+        graphs = {
+            "predict": Graph(self._predict, self._predict_signature(batch)),
+            "generate": generate_graph(self.vocoder, self.spec.mel, batch),
+        }
+        if self.encoder is not None:
+            graphs["embed"] = embed_graph(self.encoder, self.spec.networks[ENCODER].mel, batch)
+        return graphs
+
+    def _predict(self, **inputs: tf.Tensor) -> Tensors:
+        return _completed(self.vocoder, self.acoustic.infer(inputs))
+
+    def _predict_signature(self, batch: int | None) -> Signature:
+        inputs = signature(
+            batch,
+            symbols=(tf.int32, (None,)),
+            **dict.fromkeys(("lengths", "speaker", "seed"), NUMBER),
+            **dict.fromkeys(self.acoustic.controls, (tf.float32, (None,))),
+            **{name: (tf.float32, (width,)) for name, width in self.identity.items()},
+        )
+        if bands := self.identity.get("reference"):
+            reference = (tf.float32, (None, bands))
+            inputs |= signature(batch, reference=reference, reference_frames=NUMBER)
+        return inputs
+
+
+def _completed(vocoder: Vocoder, streams: Tensors) -> Tensors:
+    is_whole = set(vocoder.streams) <= streams.keys()
+    return streams if is_whole else {**streams, **vocoder.complete(streams)}

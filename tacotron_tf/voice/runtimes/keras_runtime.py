@@ -1,0 +1,87 @@
+"""Runs a voice, a lone vocoder or a lone encoder in TensorFlow."""
+
+from collections.abc import Callable, Mapping
+
+import keras
+import numpy as np
+import tensorflow as tf
+
+from tacotron_tf.storage.voice_folder import StoredVoice
+from tacotron_tf.storage.voice_spec import ENCODER, VOCODER, VoiceSpec
+from tacotron_tf.voice.assembly import only
+from tacotron_tf.voice.backend import Arrays, row
+from tacotron_tf.voice.runtimes.graphs import (
+    NUMBER,
+    Graph,
+    Graphs,
+    complete_graph,
+    embed_graph,
+    generate_graph,
+    load_networks,
+    signature,
+)
+from tacotron_tf.voice.voice import Voice
+
+_NO_HORIZON = 2**30
+
+
+def live_voice(spec: VoiceSpec, networks: Mapping[str, keras.Layer]) -> Voice:
+    """A voice that speaks with whatever these networks' variables hold at the time."""
+    return Voice(spec, KerasBackend(Graphs.of(spec, networks)))
+
+
+def load_encoder(voice: StoredVoice) -> Callable[[np.ndarray], np.ndarray]:
+    """A function from a clip's log-mel [frames, bands] to its speaker embedding."""
+    encoder = load_networks(only(voice, ENCODER))[ENCODER]
+    embed = _Traced(embed_graph(encoder, voice.spec.networks[ENCODER].mel, batch=1))
+    return lambda mel: embed({"mel": mel[None], "frames": row(len(mel))})["embedding"][0]
+
+
+class KerasBackend:
+    def __init__(self, graphs: Graphs) -> None:
+        self.controls, self.identity = tuple(graphs.acoustic.controls), graphs.identity
+        self.streams = tuple(graphs.vocoder.streams)
+        self.context_frames = graphs.vocoder.context_frames
+        self.has_horizon, by_name = graphs.has_horizon, graphs.by_name(batch=1)
+        if self.has_horizon:
+            by_name["predict"].inputs.update(signature(1, horizon=NUMBER))
+        self._traced = {name: _Traced(graph) for name, graph in by_name.items()}
+
+    @classmethod
+    def load(cls, voice: StoredVoice) -> "KerasBackend":
+        return cls(Graphs.load(voice))
+
+    def predict(self, inputs: Arrays) -> Arrays:
+        return self._traced["predict"]({"horizon": row(_NO_HORIZON), **inputs})
+
+    def generate(self, inputs: Arrays) -> Arrays:
+        return self._traced["generate"](inputs)
+
+    def embed(self, inputs: Arrays) -> Arrays:
+        return self._traced["embed"](inputs)
+
+
+class KerasVocoder:
+    def __init__(self, voice: StoredVoice) -> None:
+        vocoder, mel = load_networks(only(voice, VOCODER))[VOCODER], voice.spec.vocoder.mel
+        self.streams, self.context_frames = tuple(vocoder.streams), vocoder.context_frames
+        self._complete = _Traced(complete_graph(vocoder, mel, batch=1))
+        self._generate = _Traced(generate_graph(vocoder, mel, batch=1))
+
+    def complete(self, inputs: Arrays) -> Arrays:
+        return self._complete(inputs)
+
+    def generate(self, inputs: Arrays) -> Arrays:
+        return self._generate(inputs)
+
+
+class _Traced:
+    """Traces once, with open lengths."""
+
+    def __init__(self, graph: Graph) -> None:
+        self._graph = graph  # A traced function does not keep its variables alive.
+        self._function = graph.trace()
+
+    def __call__(self, inputs: Arrays) -> Arrays:
+        outputs = self._function(**{name: tf.constant(inputs[name]) for name in self._graph.inputs})
+        return {name: tensor.numpy() for name, tensor in outputs.items()}

@@ -1,0 +1,54 @@
+"""Runs a LiteRT voice. It never imports TensorFlow."""
+
+import queue
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from ai_edge_litert.interpreter import Interpreter
+
+from tacotron_tf.errors import VoiceError
+from tacotron_tf.models.context import NEUTRAL_CONTROLS
+from tacotron_tf.tensorflow_setup import native_messages_hidden
+from tacotron_tf.voice.backend import PLACE, Arrays
+
+
+class LiteRTBackend:
+    """An interpreter serves one call at a time, so this keeps as many as were ever busy at once."""
+
+    has_horizon = False
+
+    def __init__(self, path: Path, extras: Mapping[str, Any]) -> None:
+        self._model = path.read_bytes()
+        try:
+            with native_messages_hidden():  # The first interpreter announces its kernels.
+                interpreter = Interpreter(model_content=self._model)
+                interpreter.allocate_tensors()
+            signatures = interpreter.get_signature_list()
+            predict, generate = (signatures[name]["inputs"] for name in ("predict", "generate"))
+        except (ValueError, RuntimeError, KeyError) as error:
+            raise VoiceError(f"LiteRT cannot load {path}. Export it again.") from error
+        self.controls = tuple(name for name in predict if name in NEUTRAL_CONTROLS)
+        self.streams = tuple(name for name in generate if name not in PLACE)
+        self.context_frames = extras.get("context_frames")
+        self.identity = extras.get("identity", {})
+        self._idle: queue.SimpleQueue[Interpreter] = queue.SimpleQueue()
+        self._idle.put(interpreter)
+
+    def predict(self, inputs: Arrays) -> Arrays:
+        return self._run("predict", inputs)
+
+    def generate(self, inputs: Arrays) -> Arrays:
+        return self._run("generate", inputs)
+
+    def embed(self, inputs: Arrays) -> Arrays:
+        return self._run("embed", inputs)
+
+    def _run(self, signature: str, inputs: Arrays) -> Arrays:
+        try:
+            interpreter = self._idle.get_nowait()
+        except queue.Empty:
+            interpreter = Interpreter(model_content=self._model)
+        outputs: Arrays = interpreter.get_signature_runner(signature)(**inputs)
+        self._idle.put(interpreter)
+        return outputs

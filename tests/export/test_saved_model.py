@@ -1,0 +1,165 @@
+import dataclasses
+import io
+import json
+import re
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+import soundfile
+import tensorflow as tf
+from google.protobuf import empty_pb2
+from google.protobuf.unknown_fields import UnknownFieldSet
+from tensorflow.core.framework import tensor_pb2
+from tensorflow.core.protobuf import saved_model_pb2
+
+from tacotron_tf.export.saved_model.signatures import MAX_CHARACTERS, MAX_SYMBOLS
+from tacotron_tf.storage.voice_folder import write_voice
+from tacotron_tf.text.settings import TextSettings
+from tacotron_tf.workflows.export import export
+from tests.voices import stored_voice, tiny_voice, voice_folder
+
+TEXTS = ["Hi.", "A zorblat ate 42 frumious pies.", "The long and winding road runs on " * 3]
+
+
+@pytest.fixture(scope="module")
+def folder(tmp_path_factory):
+    base = tmp_path_factory.mktemp("models")
+    for earlier in ("2", "10", "notes"):
+        (base / earlier).mkdir()
+    return export(voice_folder(), base, "savedmodel")
+
+
+@pytest.fixture(scope="module")
+def model(folder):
+    return tf.saved_model.load(folder)
+
+
+def call(model, name, **inputs):
+    outputs = model.signatures[name](**{key: tf.constant(value) for key, value in inputs.items()})
+    assert {len(value) for value in (*inputs.values(), *outputs.values())} == {
+        len(outputs["status"])
+    }
+    return {key: value.numpy() for key, value in outputs.items()}
+
+
+def options(rows, **changes):
+    neutral = {"speaker": "", "pace": 1.0, "pitch_shift": 0.0, "seed": 0}
+    return {name: [value] * rows for name, value in neutral.items()} | changes
+
+
+def operations(folder):
+    """Each with the device that it asks for, if any."""
+    (meta,) = saved_model_pb2.SavedModel.FromString(
+        (folder / "saved_model.pb").read_bytes()
+    ).meta_graphs
+    return {n.op + n.device for each in meta.graph_def.library.function for n in each.node_def}
+
+
+def assert_same_sound(audio, speech):
+    assert len(audio) == len(speech.audio)
+    assert np.corrcoef(audio, speech.audio)[0, 1] > 0.99
+
+
+def test_it_appears_whole_as_the_next_version(folder):
+    assert folder.name == "11"
+    assert sorted(path.name for path in folder.parent.iterdir()) == ["10", "11", "2", "notes"]
+
+
+def test_text_gives_the_librarys_audio(model):
+    texts = [*TEXTS, "One. Two!\n\nThree?"]
+    result = call(model, "serving_default", text=texts)
+    assert result["sample_rate"].tolist() == [22050] * 4
+    for text, audio, length in zip(texts, result["audio"], result["lengths"], strict=True):
+        assert_same_sound(audio[:length], tiny_voice().synthesize(text))
+        assert not audio[length:].any()
+
+
+def test_symbols_in_a_padded_batch_give_the_librarys_mel_and_audio(model):
+    symbols = call(model, "text_to_symbols", text=TEXTS)["symbols"]
+    mels, sounds = (
+        call(model, name, symbols=symbols, **options(3))
+        for name in ("symbols_to_mel", "symbols_to_audio")
+    )
+    for row, speech in enumerate(map(tiny_voice().synthesize, TEXTS)):
+        durations = [frames for _, frames in speech.symbols]
+        assert mels["durations"][row, : len(durations)].tolist() == durations
+        np.testing.assert_allclose(mels["mel"][row, : mels["frames"][row]], speech.mel, atol=1e-3)
+        assert_same_sound(sounds["audio"][row, : sounds["lengths"][row]], speech)
+
+
+def test_each_row_has_its_own_options(model):
+    rows = {
+        "speaker": ["ann", "bob"],
+        "pace": [2.0, 0.8],
+        "pitch_shift": [3.0, -2.0],
+        "seed": [1, 2],
+    }
+    result = call(model, "text_to_wav", text=["One. Two."] * 2, **rows)
+    for row, wav in enumerate(result["wav_bytes"]):
+        speech = tiny_voice().synthesize("One. Two.", **{name: rows[name][row] for name in rows})
+        assert_same_sound(soundfile.read(io.BytesIO(wav))[0], speech)
+
+
+def test_bad_rows_get_a_status_and_spare_their_batch(model):
+    texts = ["", "?!", "a" * (MAX_CHARACTERS + 1), "😀", "Hi.", "Hi.", "Hi.", b"Hi \xff."]
+    changes = {"speaker": [""] * 8, "pace": [1.0] * 8, "seed": [0] * 8}
+    changes["speaker"][4], changes["pace"][5], changes["seed"][6] = "zed", float("nan"), -1
+    result = call(model, "text_to_wav", text=texts, **options(8, **changes))
+    statuses = "empty empty too_long empty unknown_speaker bad_pace bad_seed ok"
+    assert b" ".join(result["status"]).decode() == statuses
+    assert result["lengths"].tolist() == [0] * 7 + [len(tiny_voice().synthesize("Hi.").audio)]
+    assert (result["dropped"][3].decode(), result["dropped"][7].decode()) == ("😀", "\ufffd")
+    assert call(model, "serving_default", text=[""])["lengths"].tolist() == [0]
+
+
+def test_bad_symbols_get_a_status_and_spare_their_batch(model):
+    rows = [[], [1, 9999, 4], [9] * (MAX_SYMBOLS + 1), [1, 9, 4]]
+    symbols = tf.ragged.constant(rows, tf.int32).to_tensor().numpy()
+    result = call(model, "symbols_to_audio", symbols=symbols, **options(4))
+    assert result["status"].tolist() == [b"empty", b"unknown_symbol", b"too_long", b"ok"]
+    assert (result["lengths"] > 0).tolist() == [False, False, False, True]
+    assert result["durations"].shape == symbols.shape
+
+
+def test_it_holds_no_python_or_gpu_operation(folder):
+    assert "Conv2D" in operations(folder)
+    assert not [name for name in operations(folder) if re.search("PyFunc|Cudnn|GPU", name)]
+
+
+def test_the_warm_up_request_is_a_prediction_log(folder, model):
+    (record,) = tf.data.TFRecordDataset(str(folder / "assets.extra" / "tf_serving_warmup_requests"))
+
+    def field(message, number):
+        fields = UnknownFieldSet(empty_pb2.Empty.FromString(message))
+        return next(each.data for each in fields if each.field_number == number)
+
+    request = field(field(record.numpy(), 6), 1)  # predict_log.request
+    assert field(field(request, 1), 3) == b"serving_default"  # model_spec.signature_name
+    name, tensor = (field(field(request, 2), number) for number in (1, 2))  # inputs
+    text = tf.make_ndarray(tensor_pb2.TensorProto.FromString(tensor))
+    assert call(model, "serving_default", **{name.decode(): text})["status"].tolist() == [b"ok"]
+
+
+@pytest.mark.slow
+def test_saved_model_cli_runs_it_in_a_session(folder, tmp_path):
+    """The loader that TensorFlow Serving uses, in a process that knows nothing of this package."""
+    command = [sys.executable, "-I", "-m", "tensorflow.python.tools.saved_model_cli", "run"]
+    flags = [f"--dir={folder}", "--tag_set=serve", "--signature_def=serving_default"]
+    flags += [f"--input_exprs=text={TEXTS[1:2]}", f"--outdir={tmp_path}"]
+    subprocess.run([*command, *flags], check=True, cwd=tmp_path, capture_output=True)
+    assert_same_sound(np.load(tmp_path / "audio.npy")[0], tiny_voice().synthesize(TEXTS[1]))
+
+
+@pytest.mark.slow
+def test_a_front_end_with_no_graph_form_exports_symbols_alone(tmp_path, caplog):
+    spec, weights = stored_voice()
+    write_voice(tmp_path / "de", dataclasses.replace(spec, text=TextSettings("de")), weights)
+    folder = export(tmp_path / "de", tmp_path / "model", "savedmodel", vocoder="griffin_lim")
+    assert "takes symbol ids" in caplog.text
+    model = tf.saved_model.load(folder)
+    assert set(model.signatures) == {"symbols_to_mel", "symbols_to_audio"}
+    names = json.loads((folder / "assets.extra" / "voice.json").read_bytes())["voice"]["symbols"]
+    ids = [[names.index(name) for name in ("^", "M", "AA1", ".")]]
+    assert call(model, "symbols_to_audio", symbols=ids, **options(1))["audio"].any()
