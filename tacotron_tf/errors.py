@@ -38,3 +38,8 @@ def suggest(name: str, choices: Iterable[str]) -> str:
     if nearest := difflib.get_close_matches(name, valid, n=1):
         return f"Did you mean '{nearest[0]}'?"
     return f"Choose from: {', '.join(valid)}."
+
+
+def needs_extra(subject: str, extra: str) -> str:
+    """The message for a missing extra. It installs by path, because the project is not on PyPI."""
+    return f"{subject} needs the '{extra}' extra. In the checkout, run: pip install '.[{extra}]'"

@@ -10,7 +10,7 @@ import numpy as np
 
 from tacotron_tf.audio.files import resample
 from tacotron_tf.corpus.recordings.drafting import Recogniser, load_whisper
-from tacotron_tf.errors import CorpusError, SettingsError
+from tacotron_tf.errors import CorpusError, SettingsError, needs_extra
 
 logger = logging.getLogger(__name__)
 
@@ -45,9 +45,7 @@ class Listeners:
         if _installed("onnxruntime", "speechmos"):
             rater = load_rater()
         else:
-            notes.append(
-                "The opinion score was not measured. It needs: pip install 'tacotron-tf[opinion]'."
-            )
+            notes.append(needs_extra("The opinion score was not measured. It", "opinion"))
         return cls(
             (whisper or DEFAULT_WHISPER) if recogniser else None, recogniser, rater, (*notes,)
         )
@@ -88,7 +86,7 @@ def load_rater() -> Rater:
 
 def _load_recogniser(model: str, language: str) -> Recogniser:
     if not _installed("torch", "transformers"):
-        raise SettingsError("Whisper needs: pip install 'tacotron-tf[whisper]'.")
+        raise SettingsError(needs_extra("Whisper", "whisper"))
     logger.info("Loading %s. --whisper none goes without word errors, and is quicker.", model)
     return load_whisper(model, language)
 

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from difflib import SequenceMatcher
 from functools import cache
 
-from tacotron_tf.errors import TextError
+from tacotron_tf.errors import TextError, needs_extra
 from tacotron_tf.text.english.notation import as_ipa, is_ipa, parse_arpabet
 from tacotron_tf.text.tokens import Sounds, Token
 
@@ -97,9 +97,7 @@ def _library() -> ctypes.CDLL:
     try:
         import espeakng_loader
     except ImportError:
-        raise TextError(
-            "text.mode=espeak needs eSpeak NG. Run: pip install 'tacotron-tf[espeak]'"
-        ) from None
+        raise TextError(needs_extra("text.mode=espeak", "espeak")) from None
     library = ctypes.CDLL(espeakng_loader.get_library_path())
     library.espeak_TextToPhonemes.restype = ctypes.c_char_p
     data = espeakng_loader.get_data_path()

@@ -10,7 +10,7 @@ import numpy as np
 from tacotron_tf.audio.conditioning import SILENT_DB, loud_level, step_levels
 from tacotron_tf.corpus.layouts.finder import is_audio, walk
 from tacotron_tf.corpus.recordings.listening import Hearing, excerpts, listen, to_frames
-from tacotron_tf.errors import AudioError, CorpusError
+from tacotron_tf.errors import AudioError, CorpusError, needs_extra
 from tacotron_tf.progress import progress
 from tacotron_tf.storage.atomic import atomic_file
 
@@ -52,7 +52,7 @@ def load_whisper(model: str, language: str) -> Recogniser:
         import torch
         import transformers
     except ImportError:
-        raise CorpusError("--draft needs Whisper: pip install 'tacotron-tf[whisper]'.") from None
+        raise CorpusError(needs_extra("--draft", "whisper")) from None
     transformers.logging.set_verbosity_error()
     device = "cuda" if torch.cuda.is_available() else "cpu"
     try:
