@@ -13,7 +13,7 @@ import numpy as np
 import soundfile
 import soxr
 
-from tacotron_tf.errors import AudioError
+from tacotron_tf.errors import AudioError, needs_extra
 
 # In order of preference, when one name is there in several formats.
 SUFFIXES = (
@@ -129,9 +129,7 @@ def _open_with_av(path: Path, start: float) -> Iterator[AudioSource]:
     try:
         import av
     except ImportError:
-        raise AudioError(
-            f"{path} is M4A, AAC or WebM. To read it: pip install 'tacotron-tf[aac]'."
-        ) from None
+        raise AudioError(needs_extra(f"{path} is M4A, AAC or WebM, and", "aac")) from None
 
     def blocks(container: Any, stream: Any) -> Iterator[np.ndarray]:
         to_float = av.AudioResampler("fltp", stream.layout, stream.rate)

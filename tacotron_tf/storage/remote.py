@@ -21,7 +21,8 @@ class Remote:
         except (ImportError, ValueError) as error:
             raise SettingsError(
                 f"Cannot use {self}: {_redact(str(error))}. "
-                "The extras tacotron-tf[s3], [gcs] and [gdrive] add those kinds of storage."
+                "The extras s3, gcs and gdrive add those kinds of storage. "
+                "In the checkout, run for example: pip install '.[s3]'"
             ) from None
         self._root = root.rstrip("/")
         self.local = Path(root) if "file" in self._files.protocol else None

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 import tensorflow as tf
 
-from tacotron_tf.errors import SettingsError, TrainingError
+from tacotron_tf.errors import SettingsError, TrainingError, needs_extra
 from tacotron_tf.training.launch import Workers
 
 logger = logging.getLogger(__name__)
@@ -107,7 +107,8 @@ def _choose_devices(devices: str | None, replicas: int | None, workers: Workers)
     elif not present and devices is None and shutil.which("nvidia-smi"):
         logger.warning(
             "An NVIDIA driver is installed, but TensorFlow sees no GPU, so the CPU trains. "
-            "Install tacotron-tf[gpu], or pass --devices cpu."
+            "--devices cpu hides this warning. %s",
+            needs_extra("A GPU", "gpu"),
         )
     if gpus:
         return [f"/GPU:{number}" for number in range(len(gpus))]

@@ -9,7 +9,7 @@ from typing import BinaryIO
 
 import numpy as np
 
-from tacotron_tf.errors import AudioError
+from tacotron_tf.errors import AudioError, needs_extra
 from tacotron_tf.storage.atomic import atomic_file
 
 MEDIA_TYPES = {
@@ -132,7 +132,7 @@ def _write_aac(file: str | BinaryIO, blocks: Chunks, rate: int) -> None:
     try:
         import av
     except ImportError:
-        raise AudioError("AAC needs an extra: pip install 'tacotron-tf[aac]'.") from None
+        raise AudioError(needs_extra("AAC", "aac")) from None
 
     def frame(block: np.ndarray) -> av.AudioFrame:
         result = av.AudioFrame.from_ndarray(block[None], format="s16", layout="mono")

@@ -119,5 +119,5 @@ def test_a_draft_of_a_folder_is_a_list_that_prepare_reads(draft, tmp_path, read)
 
 def test_without_the_extra_drafting_names_it(monkeypatch):
     monkeypatch.setitem(sys.modules, "torch", None)
-    with pytest.raises(CorpusError, match=r"tacotron-tf\[whisper\]"):
+    with pytest.raises(CorpusError, match=r"pip install '\.\[whisper\]'"):
         drafting.load_whisper("openai/whisper-tiny", "en")

@@ -14,8 +14,8 @@ def test_what_is_not_installed_is_left_out_with_its_remedy(monkeypatch):
     monkeypatch.setattr(listeners, "_installed", lambda *packages: False)
     deaf, audio = Listeners.load(None, "en"), np.ones(RATE, np.float32)
     assert (deaf.whisper, deaf.hear(audio, RATE), deaf.rate(audio, RATE)) == (None, None, None)
-    assert "tacotron-tf[whisper]" in deaf.notes[0] and "tacotron-tf[opinion]" in deaf.notes[1]
-    with pytest.raises(SettingsError, match=r"tacotron-tf\[whisper\]"):
+    assert ".[whisper]" in deaf.notes[0] and ".[opinion]" in deaf.notes[1]
+    with pytest.raises(SettingsError, match=r"pip install '\.\[whisper\]'"):
         Listeners.load("openai/whisper-tiny", "en")
 
 

@@ -7,6 +7,7 @@ from pathlib import Path
 import numpy as np
 from matplotlib.figure import Figure
 
+from tacotron_tf.errors import needs_extra
 from tacotron_tf.storage.atomic import write_text
 from tacotron_tf.training.actions.plots import render
 
@@ -49,7 +50,7 @@ def _flatten(embeddings: np.ndarray) -> tuple[str, np.ndarray]:
             from umap import UMAP
         except ImportError:
             centred = embeddings - embeddings.mean(axis=0)
-            method = "Principal components. For UMAP: pip install 'tacotron-tf[umap]'"
+            method = f"Principal components. {needs_extra('UMAP', 'umap')}"
             return method, np.linalg.svd(centred)[0][:, :2]
         neighbours = min(_NEIGHBOURS, len(embeddings) - 1)
         umap = UMAP(neighbours, metric="cosine", init="random", random_state=0)
