@@ -92,7 +92,7 @@ def time_peer(python: str, model: str, store: FeatureStore, batches: Batches) ->
 class Ours:
     def __init__(self, store: FeatureStore, model: str, batch_size: int) -> None:
         load_tensorflow()
-        from tacotron_tf.training.cluster import Cluster
+        from tacotron_tf.training.distribute.cluster import Cluster
         from tacotron_tf.training.stage_runner import StageRunner
         from tacotron_tf.workflows.train.recipe import VoiceRecipe
         from tacotron_tf.workflows.train.sources import Sources

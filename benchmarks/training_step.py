@@ -20,8 +20,8 @@ import tensorflow as tf  # noqa: E402
 
 from tacotron_tf.corpus.store import FeatureStore  # noqa: E402
 from tacotron_tf.feeders.feeder import Feeder  # noqa: E402
-from tacotron_tf.training.averages import Average  # noqa: E402
-from tacotron_tf.training.cluster import Cluster  # noqa: E402
+from tacotron_tf.training.distribute.cluster import Cluster  # noqa: E402
+from tacotron_tf.training.ema import EMA  # noqa: E402
 from tacotron_tf.training.stage_runner import StageRunner  # noqa: E402
 from tacotron_tf.training.state import RunState, StageState  # noqa: E402
 from tacotron_tf.training.task import Batch, Step  # noqa: E402
@@ -37,7 +37,7 @@ def main(features: str, preset: str = DEFAULT_PRESET) -> None:
     recipe = VoiceRecipe(load_hparams(preset), FeatureStore.open(features), Path(), Sources())
     stage = recipe.build()[0]
     update, network = stage.task.updates[0], recipe.networks["acoustic"]
-    runner = StageRunner(stage, recipe.settings, {"acoustic": Average(network, 0.999)}, cluster)
+    runner = StageRunner(stage, recipe.settings, {"acoustic": EMA(network, 0.999)}, cluster)
     state = RunState({stage.name: StageState()})
     weights = network.trainable_weights
     optimizer = keras.optimizers.AdamW(1e-4, global_clipnorm=1.0, use_ema=True)

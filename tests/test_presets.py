@@ -88,7 +88,7 @@ def built_once(monkeypatch):
     # Seeding again would empty TensorFlow's cache of kernels.
     monkeypatch.setattr(keras.utils, "set_random_seed", once(keras.utils.set_random_seed))
     monkeypatch.setattr(fit, "join_cluster", once(fit.join_cluster))
-    monkeypatch.setattr(fit, "Average", once(fit.Average, lambda network, _: id(network)))
+    monkeypatch.setattr(fit, "EMA", once(fit.EMA, lambda network, _: id(network)))
     monkeypatch.setattr(fit, "StageRunner", once(fit.StageRunner, lambda stage, *_: stage.name))
 
 

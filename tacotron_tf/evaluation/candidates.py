@@ -8,7 +8,7 @@ from tacotron_tf.errors import VoiceError
 from tacotron_tf.storage.voice_folder import is_word
 from tacotron_tf.storage.voice_spec import ACOUSTIC, VOCODER, VoiceSpec
 from tacotron_tf.tensorflow_setup import load_tensorflow
-from tacotron_tf.training.records import DamagedCheckpointError, saved_steps, step_of
+from tacotron_tf.training.checkpointing.records import DamagedCheckpointError, saved_steps, step_of
 from tacotron_tf.voice.loading import read_spec
 from tacotron_tf.voice.voice import Voice
 
@@ -62,7 +62,7 @@ class Candidate:
 def _checkpoint_voice(spec: VoiceSpec, folder: Path, step: int) -> tuple[Voice, VoiceSpec]:
     """The voice that the run published at `step`: from the averaged weights, if it keeps them."""
     from tacotron_tf.layers.weights import assign_weights, named_weights
-    from tacotron_tf.training.checkpoints import Checkpoints
+    from tacotron_tf.training.checkpointing.checkpoints import Checkpoints
     from tacotron_tf.training.flat import FlatWeights
     from tacotron_tf.voice.runtimes.graphs import build_network
     from tacotron_tf.voice.runtimes.keras_runtime import live_voice

@@ -14,7 +14,7 @@ from tacotron_tf.evaluation.prompts import Prompt
 from tacotron_tf.evaluation.results import VOICE, Results, describe
 from tacotron_tf.evaluation.trials import Trial
 from tacotron_tf.storage.atomic import write_bytes
-from tacotron_tf.training.actions.plots import spectrogram_plot
+from tacotron_tf.training.callbacks.plots import spectrogram_plot
 
 _TITLE = "Voice evaluation"
 _WORST_SENTENCES = 8

@@ -1,1 +1,1 @@
-"""The one training engine: step, loop, checkpoints, recovery, summaries and actions."""
+"""The one training engine: step, loop, checkpoints, recovery, summaries and callbacks."""

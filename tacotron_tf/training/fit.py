@@ -8,19 +8,19 @@ import tensorflow as tf
 
 from tacotron_tf.errors import TrainingError
 from tacotron_tf.layers.weights import named_weights
-from tacotron_tf.training.actions.advice import Advice
-from tacotron_tf.training.actions.console import Console, duration
-from tacotron_tf.training.actions.dashboard import Dashboard
-from tacotron_tf.training.actions.profiler import Profiler
-from tacotron_tf.training.actions.samples import Samples
-from tacotron_tf.training.averages import Average
-from tacotron_tf.training.cluster import Cluster
+from tacotron_tf.training.callbacks.advice import Advice
+from tacotron_tf.training.callbacks.console import Console, duration
+from tacotron_tf.training.callbacks.profiler import Profiler
+from tacotron_tf.training.callbacks.samples import Samples
+from tacotron_tf.training.callbacks.tensorboard import TensorBoard
+from tacotron_tf.training.checkpointing.checkpointer import Checkpointer
+from tacotron_tf.training.distribute.cluster import Cluster
+from tacotron_tf.training.distribute.stopping import Stopper
+from tacotron_tf.training.ema import EMA
 from tacotron_tf.training.interval import Interval
-from tacotron_tf.training.keeper import Keeper
 from tacotron_tf.training.recipe import Recipe
 from tacotron_tf.training.run import Run
 from tacotron_tf.training.stage_runner import StageRunner
-from tacotron_tf.training.stopping import Stopper
 from tacotron_tf.training.trainer import Trainer
 
 logger = logging.getLogger(__name__)
@@ -59,7 +59,7 @@ def _assemble(run: Run, recipe: Recipe, cluster: Cluster) -> Trainer:
         with cluster.strategy.scope():
             stages = recipe.build()
             averages = {
-                role: Average(network, settings.ema_decay)
+                role: EMA(network, settings.ema_decay)
                 for role, network in recipe.networks.items()
                 if settings.ema_decay and network.trainable_weights
             }
@@ -80,17 +80,17 @@ def _assemble(run: Run, recipe: Recipe, cluster: Cluster) -> Trainer:
     variables = _variables_of(networks)
     for runner in runners:
         variables |= runner.variables
-    keeper = Keeper(run, recipe, cluster, variables, averages)
-    trainer = Trainer(run, settings, runners, keeper, averages, cluster)
+    checkpointer = Checkpointer(run, recipe, cluster, variables, averages)
+    trainer = Trainer(run, settings, runners, checkpointer, averages, cluster)
 
     if cluster.is_chief:
-        dashboard = Dashboard(run.folder / "tensorboard", settings, runners[0].validation.graph)
+        tensorboard = TensorBoard(run.folder / "tensorboard", settings, runners[0].validation.graph)
         tasks = {stage.name: stage.task for stage in stages}
         run.metrics.interval = Interval.parse(settings.log_interval)
         run.add(Console(run.metrics.interval))
-        run.add(dashboard)
+        run.add(tensorboard)
         run.add(Advice(run, tasks))
-        run.add(Samples(run.folder / "samples", recipe, tasks, averages, dashboard))
+        run.add(Samples(run.folder / "samples", recipe, tasks, averages, tensorboard))
         if run.launch.profile:
             run.add(Profiler(run.folder / "tensorboard", *run.launch.profile))
     return trainer

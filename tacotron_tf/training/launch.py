@@ -7,7 +7,7 @@ from pathlib import Path
 
 from tacotron_tf.config import require
 from tacotron_tf.errors import SettingsError
-from tacotron_tf.training import slurm
+from tacotron_tf.training.distribute import slurm
 
 
 @dataclass(frozen=True)

@@ -24,13 +24,13 @@ class Losses:
         rows = zip(self.names, self.means, self.weights, strict=True)
         return {name: (mean, weight) for name, mean, weight in rows if weight}
 
-    def figures(self, prefix: str) -> dict[str, float]:
+    def metrics(self, prefix: str) -> dict[str, float]:
         means = {prefix + name: mean for name, mean in zip(self.names, self.means, strict=True)}
         return {f"{prefix}loss": self.total} | means
 
 
 def prefixes(updates: Sequence[Update]) -> list[str]:
-    """What each update's figures begin with. The first's are the run's own, and go bare."""
+    """What each update's metrics begin with. The first's are the run's own, and go bare."""
     return ["", *(f"{update.name}/" for update in updates[1:])]
 
 

@@ -1,4 +1,4 @@
-"""A run folder, open for writing: its lock, its log, and the actions that follow the run."""
+"""A run folder, open for writing: its lock, its log, and the callbacks that follow the run."""
 
 import contextlib
 import logging
@@ -11,11 +11,11 @@ from typing import Any
 import filelock
 
 from tacotron_tf.errors import TacotronError, TrainingError
-from tacotron_tf.training import slurm
-from tacotron_tf.training.actions.action import Action, Event
-from tacotron_tf.training.actions.metrics import MetricsLog
-from tacotron_tf.training.actions.mirror import Mirror
-from tacotron_tf.training.actions.slack import Slack
+from tacotron_tf.training.callbacks.callback import Callback, Event
+from tacotron_tf.training.callbacks.metrics import MetricsLog
+from tacotron_tf.training.callbacks.mirror import Mirror
+from tacotron_tf.training.callbacks.slack import Slack
+from tacotron_tf.training.distribute import slurm
 from tacotron_tf.training.git import clean_commit
 from tacotron_tf.training.launch import Launch, Workers
 
@@ -25,7 +25,7 @@ _LOCK = ".lock"
 
 
 class Run:
-    """Made by `open_run`. Only the chief has actions, and only the chief writes."""
+    """Made by `open_run`. Only the chief has callbacks, and only the chief writes."""
 
     def __init__(self, launch: Launch) -> None:
         self.launch = launch
@@ -34,7 +34,7 @@ class Run:
         self.workers = Workers.from_environment()
         self.provenance: dict[str, Any] = {"commit": clean_commit()} if launch.git else {}
         self.metrics = MetricsLog(self.folder / "metrics.jsonl")
-        self.actions: list[Action] = []
+        self.callbacks: list[Callback] = []
         self.closing = contextlib.ExitStack()
         # Why the run stopped short, if it did.
         self.signal: int | None = None
@@ -50,16 +50,16 @@ class Run:
         flags = shlex.join(["--run_dir", f"{folder}-2", "--init_from", folder])
         return f"To carry its voice on in a new run, repeat this command with: {flags}"
 
-    def add(self, action: Action) -> None:
-        self.actions.append(action)
-        self.closing.callback(action.close)
+    def add(self, callback: Callback) -> None:
+        self.callbacks.append(callback)
+        self.closing.callback(callback.close)
 
     def announce(
         self, name: str, step: int, message: str, level: int = logging.INFO, **details: Any
     ) -> None:
         logger.log(level, "%s", message)
-        for action in self.actions:
-            action.on_event(Event(name, step, message, details))
+        for callback in self.callbacks:
+            callback.on_event(Event(name, step, message, details))
 
     def refuse(self, difference: str | None) -> None:
         """Raises if the checkpoint to go on from differs in some way from what is asked for."""
@@ -163,11 +163,11 @@ def _logged(run: Run) -> Iterator[logging.Handler]:
 
 
 def _report_crash(run: Run, error: Exception, log_file: logging.Handler) -> None:
-    """Tells the actions and the log. The caller, who gets the error, tells the screen."""
+    """Tells the callbacks and the log. The caller, who gets the error, tells the screen."""
     expected = isinstance(error, TacotronError | OSError)
     message = str(error) if expected else f"{type(error).__name__}: {error}"
     cause = None if expected else (type(error), error, error.__traceback__)
     log_file.handle(logger.makeRecord(__name__, logging.ERROR, "", 0, message, (), cause))
-    for action in run.actions:
+    for callback in run.callbacks:
         with contextlib.suppress(OSError):
-            action.on_event(Event("crash", run.metrics.step or 0, f"Failed: {message}"))
+            callback.on_event(Event("crash", run.metrics.step or 0, f"Failed: {message}"))

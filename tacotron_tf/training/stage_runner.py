@@ -11,8 +11,8 @@ from tacotron_tf.errors import SettingsError, TrainingError
 from tacotron_tf.feeders.examples import Examples
 from tacotron_tf.feeders.feeder import Feeder, Shards
 from tacotron_tf.feeders.order import Order, Pick
-from tacotron_tf.training.averages import Average
-from tacotron_tf.training.cluster import Cluster
+from tacotron_tf.training.distribute.cluster import Cluster
+from tacotron_tf.training.ema import EMA
 from tacotron_tf.training.losses import prefixes
 from tacotron_tf.training.recipe import Stage
 from tacotron_tf.training.recovery import Fault, fault_in, follow, loss_limit
@@ -30,7 +30,7 @@ class StageRunner:
         self,
         stage: Stage,
         settings: TrainingSettings,
-        averages: Mapping[str, Average],
+        averages: Mapping[str, EMA],
         cluster: Cluster,
     ) -> None:
         self.stage, self.name, self._settings = stage, stage.name, settings
@@ -111,7 +111,7 @@ class StageRunner:
                 f"which keeps the result, or lower {path}.batch_size or {path}.max_frames."
             ) from error
 
-    def rehearse(self, shards: Shards, controls: Controls) -> list[UpdateResult]:
+    def dry_run(self, shards: Shards, controls: Controls) -> list[UpdateResult]:
         """A step that changes nothing."""
         return self.step(shards, controls._replace(apply=np.False_))
 
@@ -121,7 +121,7 @@ class StageRunner:
         picks = self._order.longest_first()
         largest = max(picks, key=lambda pick: len(pick.clips) * lengths[pick.clips[0]])
         shards = tf.nest.map_structure(tf.constant, self._feeder.load(largest))
-        self.rehearse(shards, self.controls(state, 1.0))
+        self.dry_run(shards, self.controls(state, 1.0))
 
     def judge(self, state: RunState, results: Sequence[UpdateResult]) -> Fault | None:
         """Finds any fault in a step, and lets the loss scales and the trends learn from it."""
@@ -138,16 +138,16 @@ class StageRunner:
             follow(results[0].losses.terms, trends)
         return fault
 
-    def figures(self, controls: Controls, results: Sequence[UpdateResult]) -> dict[str, float]:
-        figures: dict[str, float] = {}
+    def metrics(self, controls: Controls, results: Sequence[UpdateResult]) -> dict[str, float]:
+        metrics: dict[str, float] = {}
         for prefix, result, scale in zip(
             self._prefixes, results, controls.loss_scales, strict=True
         ):
-            figures |= result.losses.figures(prefix)
-            figures[f"{prefix}gradient_norm"] = result.gradient_norm
+            metrics |= result.losses.metrics(prefix)
+            metrics[f"{prefix}gradient_norm"] = result.gradient_norm
             if self._scaled:
-                figures[f"{prefix}loss_scale"] = float(scale)
-        return figures
+                metrics[f"{prefix}loss_scale"] = float(scale)
+        return metrics
 
     def tensors(self, controls: Controls, results: Sequence[UpdateResult]) -> dict[str, tf.Tensor]:
         """Each trained weight and its gradient, for histograms."""

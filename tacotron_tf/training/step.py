@@ -11,8 +11,8 @@ import tensorflow as tf
 
 from tacotron_tf.feeders.feeder import Shards
 from tacotron_tf.layers.weights import named_weights
-from tacotron_tf.training.averages import Average
-from tacotron_tf.training.cluster import Cluster
+from tacotron_tf.training.distribute.cluster import Cluster
+from tacotron_tf.training.ema import EMA
 from tacotron_tf.training.flat import FlatWeights
 from tacotron_tf.training.losses import Losses, stack
 from tacotron_tf.training.optimizer import Optimizer
@@ -28,7 +28,7 @@ class Controls(NamedTuple):
     learning_rate: np.float32
     loss_scales: np.ndarray  # [updates] float32
     loss_limit: np.float32  # A higher loss in the first update skips the whole step.
-    apply: np.bool_  # False for a rehearsal, which changes nothing.
+    apply: np.bool_  # False for a dry run, which changes nothing.
 
 
 @dataclass(frozen=True)
@@ -50,7 +50,7 @@ class Updater:
         update: Update,
         networks: Mapping[str, keras.Layer],
         settings: OptimizerSettings,
-        averages: Mapping[str, Average],
+        averages: Mapping[str, EMA],
         xla: bool,
     ) -> None:
         self.update = update
@@ -86,7 +86,7 @@ class Updater:
             auxes.append(more[3])
         return _over_replicas(gradient), _over_replicas(means), weights, auxes
 
-    def descend(
+    def apply_gradients(
         self, gradient: tf.Tensor, scale: tf.Tensor, rate: tf.Tensor, apply: tf.Tensor
     ) -> tf.Tensor:
         """Gives the gradient's norm. Every replica holds the same sum, so all decide alike."""
@@ -145,7 +145,7 @@ class TrainStep:
         self,
         task: Task,
         settings: OptimizerSettings,
-        averages: Mapping[str, Average],
+        averages: Mapping[str, EMA],
         cluster: Cluster,
         spec: Sequence[Mapping[str, tf.TensorSpec]],
         xla: bool = False,
@@ -211,7 +211,7 @@ class TrainStep:
             if i == 0:
                 apply &= loss <= limit
             sound = apply & tf.math.is_finite(loss)
-            norm = updater.descend(gradient, scales[i], rate, sound)
+            norm = updater.apply_gradients(gradient, scales[i], rate, sound)
             # A batch that is skipped must leave no trace in batch norm's statistics either.
             for variable, value in zip(self._statistics, before, strict=True):
                 variable.assign(tf.where(sound & tf.math.is_finite(norm), variable, value))

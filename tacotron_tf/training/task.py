@@ -101,10 +101,10 @@ class Task(abc.ABC):
         sizes = data.batch_size, data.max_frames, data.bucket_batches
         return Order(examples.lengths, *sizes, seed, speakers)
 
-    def figures(self) -> Mapping[str, float]:
-        """Validation figures that are no mean over clips, such as an equal error rate."""
+    def metrics(self) -> Mapping[str, float]:
+        """Validation metrics that are no mean over clips, such as an equal error rate."""
         return {}
 
-    def advice(self, figures: Mapping[str, float], step: int) -> str | None:
-        """A warning in plain words, if these recent training figures call for one."""
+    def advice(self, metrics: Mapping[str, float], step: int) -> str | None:
+        """A warning in plain words, if these recent training metrics call for one."""
         return None

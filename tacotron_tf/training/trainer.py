@@ -10,43 +10,43 @@ from collections.abc import Mapping, Sequence
 from tacotron_tf.errors import TrainingError
 from tacotron_tf.feeders.feeder import Shards
 from tacotron_tf.feeders.order import Pick
-from tacotron_tf.training.actions.action import StepReport
-from tacotron_tf.training.averages import Average, averaged
 from tacotron_tf.training.budget import Budget
-from tacotron_tf.training.cluster import Cluster
+from tacotron_tf.training.callbacks.callback import StepReport
+from tacotron_tf.training.checkpointing.checkpointer import Checkpointer
+from tacotron_tf.training.distribute.cluster import Cluster
+from tacotron_tf.training.distribute.stopping import Stopper
+from tacotron_tf.training.ema import EMA, averaged
 from tacotron_tf.training.interval import Elapsed, Interval
-from tacotron_tf.training.keeper import Keeper
 from tacotron_tf.training.recovery import ExplosionError, Fault, count_rollback, fault_in, healthy
 from tacotron_tf.training.run import Run
 from tacotron_tf.training.settings import TrainingSettings
 from tacotron_tf.training.stage_runner import StageRunner
 from tacotron_tf.training.step import Controls
-from tacotron_tf.training.stopping import Stopper
 
 logger = logging.getLogger(__name__)
 
 
 class Trainer:
-    """Every worker runs this loop, and reaches each of its decisions from the same figures."""
+    """Every worker runs this loop, and reaches each of its decisions from the same metrics."""
 
     def __init__(
         self,
         run: Run,
         settings: TrainingSettings,
         runners: Sequence[StageRunner],
-        keeper: Keeper,
-        averages: Mapping[str, Average],
+        checkpointer: Checkpointer,
+        averages: Mapping[str, EMA],
         cluster: Cluster,
     ) -> None:
-        self._run, self._settings, self._keeper = run, settings, keeper
+        self._run, self._settings, self._checkpointer = run, settings, checkpointer
         self._averages, self._cluster = averages, cluster
         self.runners = {runner.name: runner for runner in runners}
         self.budget = Budget(settings, {runner.name: runner.stage.share for runner in runners})
         self._validation_interval = Interval.parse(settings.validation_interval)
         self._checkpoint_interval = Interval.parse(settings.checkpoint_interval)
         # The stage's latest step without a fault. Repeating it tells whether the weights are sound.
-        self._witness: tuple[Shards, Controls] | None = None
-        self.state = keeper.begin(list(self.runners))
+        self._last_good_batch: tuple[Shards, Controls] | None = None
+        self.state = checkpointer.begin(list(self.runners))
 
     @property
     def finished(self) -> bool:
@@ -65,7 +65,7 @@ class Trainer:
                 self._roll_back(explosion)
 
     def _train_stage(self, runner: StageRunner, stopper: Stopper) -> None:
-        state, self._witness = self.state, None
+        state, self._last_good_batch = self.state, None
         rate = runner.rate(state, self.budget.progress(state, runner.name))
         message = (
             f"Stage {runner.name}: {len(runner.examples.ids)} clips, learning rate {rate:.3g} "
@@ -76,11 +76,11 @@ class Trainer:
             while True:
                 started = time.perf_counter()
                 report = self._step(runner, *next(batches), started, stopper)
-                for action in self._run.actions:
-                    action.on_step(report)
+                for callback in self._run.callbacks:
+                    callback.on_step(report)
                 self._validate_and_save(runner, report)
-                for action in self._run.actions:
-                    action.after_step(report)
+                for callback in self._run.callbacks:
+                    callback.after_step(report)
                 if report.last:
                     return
 
@@ -104,13 +104,13 @@ class Trainer:
             applied = within_limit and all(result.finite for result in results)
             self._suspect(runner, pick, fault, skipped=not applied)
         else:
-            stage.suspects, self._witness = (), (shards, controls)
+            stage.suspects, self._last_good_batch = (), (shards, controls)
         return StepReport(
             stage=runner.name,
             before=before,
             after=state.spent,
             epoch=stage.spent.epochs,
-            figures=runner.figures(controls, results),
+            metrics=runner.metrics(controls, results),
             learning_rate=float(controls.learning_rate),
             frames=sum(runner.examples.lengths[clip] for clip in pick.clips),
             seconds=seconds,
@@ -144,17 +144,17 @@ class Trainer:
             self._check_weights(runner, report.ends_stage)
         is_best = validate and self._validate(runner)
         if save or is_best:
-            self._keeper.save(self.state)
+            self._checkpointer.save(self.state)
             message = f"Saved checkpoint {report.step}{', the best so far' if is_best else ''}."
             self._run.announce("checkpoint", report.step, message, stage=runner.name, best=is_best)
 
     def _check_weights(self, runner: StageRunner, ends_stage: bool) -> None:
         """No step has yet seen what the last update did, so test that before it is saved."""
         stage = self.state.stages[runner.name]
-        if not self._keeper.all_finite():
+        if not self._checkpointer.all_finite():
             raise ExplosionError(runner.name, "some weights are not finite")
-        if self._witness is not None:
-            terms = runner.rehearse(*self._witness)[0].losses.terms
+        if self._last_good_batch is not None:
+            terms = runner.dry_run(*self._last_good_batch)[0].losses.terms
             if fault := fault_in(terms, stage.trends, self._settings.recovery):
                 raise ExplosionError(runner.name, fault.reason)
             if ends_stage:
@@ -165,16 +165,16 @@ class Trainer:
     def _validate(self, runner: StageRunner) -> bool:
         """Whether the weights that would speak have done better than ever in this stage."""
         state, loss = self.state, math.nan
-        splits: dict[str, Mapping[str, Average]] = {"val": {}}
+        splits: dict[str, Mapping[str, EMA]] = {"val": {}}
         if self._averages:
             splits["val_ema"] = self._averages
         for split, averages in splits.items() if self._cluster.is_chief else ():
             with averaged(averages):
-                figures = runner.validation(self.budget.progress(state, runner.name))
-                figures |= runner.stage.task.figures()
-            loss = figures.get(runner.stage.task.best_by, math.nan)
-            for action in self._run.actions if figures else ():
-                action.on_validation(state.step, runner.name, split, figures)
+                metrics = runner.validation(self.budget.progress(state, runner.name))
+                metrics |= runner.stage.task.metrics()
+            loss = metrics.get(runner.stage.task.best_by, math.nan)
+            for callback in self._run.callbacks if metrics else ():
+                callback.on_validation(state.step, runner.name, split, metrics)
         loss, stage = self._cluster.from_chief(loss), state.stages[runner.name]
         best = math.inf if stage.best_loss is None else stage.best_loss
         if stage.suspects or not loss < best:
@@ -186,13 +186,13 @@ class Trainer:
         recovery, rollbacks, name = self._settings.recovery, self.state.rollbacks, explosion.stage
         step, suspects = self.state.step, self.state.stages[name].suspects
         onset = step - max(0, len(suspects) - 1)
-        steps = healthy(self._keeper.checkpoints.steps(), onset, recovery)
+        steps = healthy(self._checkpointer.checkpoints.steps(), onset, recovery)
         count_rollback(rollbacks, step, steps[-1], recovery)
         if rollbacks.tries > 2:  # The damage may lie in a checkpoint that looked healthy.
             steps = steps[:-1] or steps
         rollbacks.avoided[name] = (*rollbacks.avoided.get(name, ()), *suspects)
         giving_up = rollbacks.tries > recovery.max_rollbacks
-        self.state = self._keeper.roll_back(steps, rollbacks, keep_later=giving_up)
+        self.state = self._checkpointer.roll_back(steps, rollbacks, keep_later=giving_up)
 
         clips = self.runners[name].clip_names(suspects)
         cause = f"At step {step} {explosion}" + (f" (clips: {', '.join(clips)})" if clips else "")

@@ -27,7 +27,7 @@ class Validation:
         return self._graph.get_concrete_function().graph
 
     def __call__(self, progress: float) -> dict[str, float]:
-        """The figures; none if no clip is held out."""
+        """The metrics; none if no clip is held out."""
         batches = [
             self._graph(
                 self._feeder.load(pick)[0],
@@ -36,14 +36,14 @@ class Validation:
             )
             for pick in self._picks
         ]
-        figures: dict[str, float] = {}
+        metrics: dict[str, float] = {}
         for index, prefix in enumerate(prefixes(self._updates) if batches else ()):
             rows = np.array([batch[index] for batch in batches], np.float64)  # [batches, 3, losses]
             totals, counts, _ = rows.sum(axis=0)
             means = np.divide(totals, counts, out=np.zeros_like(totals), where=counts > 0)
             names = self._names[self._updates[index].name]
-            figures |= Losses(names, means.tolist(), rows[0, 2].tolist()).figures(prefix)
-        return figures
+            metrics |= Losses(names, means.tolist(), rows[0, 2].tolist()).metrics(prefix)
+        return metrics
 
     def _measure(self, batch: Batch, seed: tf.Tensor, progress: tf.Tensor) -> list[tf.Tensor]:
         results = []

@@ -24,7 +24,7 @@ from tacotron_tf.evaluation.trials import Examiner, Trial
 from tacotron_tf.progress import progress
 from tacotron_tf.storage.voice_spec import VOCODER
 from tacotron_tf.text.front_end import FrontEnd
-from tacotron_tf.training.records import read_records
+from tacotron_tf.training.checkpointing.records import read_records
 from tacotron_tf.voice.assembly import LPC, vocoder_of
 from tacotron_tf.voice.voice import Voice
 

@@ -4,8 +4,8 @@ from hypothesis import strategies as st
 
 from tacotron_tf.errors import SettingsError
 from tacotron_tf.training.budget import Budget
+from tacotron_tf.training.checkpointing.records import Record, worth_keeping
 from tacotron_tf.training.interval import Elapsed, Interval
-from tacotron_tf.training.records import Record, worth_keeping
 from tacotron_tf.training.settings import TrainingSettings
 from tacotron_tf.training.state import RunState, StageState
 

@@ -9,7 +9,7 @@ import pytest
 
 from tacotron_tf.errors import SettingsError, TrainingError
 from tacotron_tf.storage.remote import Remote
-from tacotron_tf.training.actions import mirror
+from tacotron_tf.training.callbacks import mirror
 from tests.training import toy
 
 SETTINGS = {"checkpoint_interval": 10, "keep_checkpoints": 1, "summary_interval": 10}
@@ -20,8 +20,8 @@ def quick_retries(monkeypatch):
     monkeypatch.setattr(mirror, "_RETRY_DELAY", 0.05)
 
 
-def train(folder, steps, url, *actions):
-    toy.train(folder, steps, *actions, training=SETTINGS, launch={"mirror": str(url)})
+def train(folder, steps, url, *callbacks):
+    toy.train(folder, steps, *callbacks, training=SETTINGS, launch={"mirror": str(url)})
 
 
 def wait_until(condition, seconds=120):

@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from tacotron_tf.errors import TrainingError
-from tacotron_tf.training.actions.action import Action
+from tacotron_tf.training.callbacks.callback import Callback
 from tacotron_tf.training.optimizer import Optimizer
 from tacotron_tf.training.recovery import fault_in, follow
 from tacotron_tf.training.settings import RecoverySettings
@@ -109,7 +109,7 @@ def test_a_poisoned_clip_is_skipped_and_leaves_no_trace(tmp_path):
     assert all(np.isfinite(tensor).all() for tensor in tensors.values())
 
 
-class StopAtRollback(Action):
+class StopAtRollback(Callback):
     def on_event(self, event):
         if event.name == "rollback":
             raise KeyboardInterrupt

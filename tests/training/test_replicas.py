@@ -13,7 +13,7 @@ import tensorflow as tf
 
 from tacotron_tf.errors import SettingsError
 from tacotron_tf.feeders.order import Order
-from tacotron_tf.training.actions.action import Action
+from tacotron_tf.training.callbacks.callback import Callback
 from tacotron_tf.training.settings import DataSettings, OptimizerSettings
 from tacotron_tf.training.task import Loss, Outcome
 from tests.training import toy
@@ -27,7 +27,7 @@ SGD = {
 }
 
 
-class Recorder(Action):
+class Recorder(Callback):
     """Saves each step's weights and unclipped gradients."""
 
     def __init__(self):
@@ -101,7 +101,7 @@ def test_replicas_and_accumulation_agree_with_one_replica(single, tmp_path, repl
     assert_same_steps(tmp_path, single)
 
 
-def start_workers(folder, steps, *actions, **options):
+def start_workers(folder, steps, *callbacks, **options):
     with (
         socket.create_server(("127.0.0.1", 0)) as first,
         socket.create_server(("127.0.0.1", 0)) as second,
@@ -109,7 +109,7 @@ def start_workers(folder, steps, *actions, **options):
         cluster = {"worker": [f"127.0.0.1:{each.getsockname()[1]}" for each in (first, second)]}
     configs = [{"cluster": cluster, "task": {"type": "worker", "index": i}} for i in range(2)]
     return [
-        toy.start(folder, steps, *actions, environment={"TF_CONFIG": json.dumps(each)}, **options)
+        toy.start(folder, steps, *callbacks, environment={"TF_CONFIG": json.dumps(each)}, **options)
         for each in configs
     ]
 

@@ -31,8 +31,8 @@ def run(finished, tmp_path):
     return shutil.copytree(finished, tmp_path / "run")
 
 
-def again(folder, steps, *actions, **options):
-    return toy.train(folder, steps, *actions, training=EVERY_TEN, dropout=0.2, **options)
+def again(folder, steps, *callbacks, **options):
+    return toy.train(folder, steps, *callbacks, training=EVERY_TEN, dropout=0.2, **options)
 
 
 def wait_for(condition, process):

@@ -9,7 +9,7 @@ import threading
 import pytest
 
 from tacotron_tf.errors import SettingsError, TrainingError
-from tacotron_tf.training import slurm
+from tacotron_tf.training.distribute import slurm
 from tacotron_tf.training.launch import Workers
 from tests.training import toy
 

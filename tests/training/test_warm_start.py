@@ -4,7 +4,7 @@ import pytest
 
 from tacotron_tf.errors import TrainingError
 from tacotron_tf.layers.weights import weight_values
-from tacotron_tf.training.warm_start import WarmStart
+from tacotron_tf.training.checkpointing.warm_start import WarmStart
 from tests.training.toy import Network
 
 OLD = {"symbols": ["_", "a", "b"], "speakers": ["1", "10"]}

@@ -16,8 +16,8 @@ from tacotron_tf import config
 from tacotron_tf.errors import TacotronError
 from tacotron_tf.layers.weights import weight_values
 from tacotron_tf.storage.atomic import atomic_file
-from tacotron_tf.training.actions.action import Action
-from tacotron_tf.training.checkpoints import Checkpoints
+from tacotron_tf.training.callbacks.callback import Callback
+from tacotron_tf.training.checkpointing.checkpoints import Checkpoints
 from tacotron_tf.training.fit import fit, join_cluster
 from tacotron_tf.training.launch import Launch
 from tacotron_tf.training.recipe import Recipe, Stage
@@ -191,7 +191,7 @@ class Toy(Recipe):
         yield Preview("Spoken.", np.eye(5), audio={"audio": 0.5 * np.sin(np.arange(4000.0))})
 
 
-class At(Action):
+class At(Callback):
     """Calls `deed(toy)` at a step, before its checkpoint; only the first time unless `always`."""
 
     def __init__(self, step, deed, always=False):
@@ -203,15 +203,15 @@ class At(Action):
             self.deed(self.toy)
 
 
-def train(folder, steps, *actions, training=None, launch=None, **options):
+def train(folder, steps, *callbacks, training=None, launch=None, **options):
     """Runs the toy as `train` runs a model. `training` has dotted keys."""
     quiet = {"max_steps": steps, "sample_interval": 0, "summary_interval": 0, "log_interval": 1}
     settings = config.apply_overrides(quiet, training or {})
     toy = Toy(Path(folder), config.from_dict(TrainingSettings, settings), **options)
     with open_run(replace(Launch(Path(folder), devices="cpu"), **(launch or {}))) as toy.run:
-        for action in actions:
-            action.toy = toy
-            toy.run.add(action)
+        for callback in callbacks:
+            callback.toy = toy
+            toy.run.add(callback)
         fit(toy.run, toy, join_cluster(toy.run))
     return toy
 

@@ -95,7 +95,7 @@ class SpeakerEncoderTask(Task):
         losses["scale"] = Loss(self.criterion.scale[0] * rows, rows, weight=0)
         return Outcome(losses)
 
-    def figures(self) -> dict[str, float]:
+    def metrics(self) -> dict[str, float]:
         return (
             {self.best_by: equal_error_rate(*self._embedded(self._held_out))}
             if self._held_out

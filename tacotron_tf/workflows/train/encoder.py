@@ -12,14 +12,14 @@ from tacotron_tf.corpus.store import FeatureStore
 from tacotron_tf.storage.atomic import atomic_file
 from tacotron_tf.storage.voice_folder import StoredVoice, read_voice, write_voice
 from tacotron_tf.storage.voice_spec import ENCODER
-from tacotron_tf.training.actions.action import Action, Event
+from tacotron_tf.training.callbacks.callback import Callback, Event
 from tacotron_tf.voice.assembly import fingerprint
 from tacotron_tf.workflows.hparams import Hparams
 
 logger = logging.getLogger(__name__)
 
 
-class KeepBest(Action):
+class KeepBest(Callback):
     """Copies the run's encoder to `best/` whenever validation finds it better than before."""
 
     def __init__(self, run_dir: Path) -> None:

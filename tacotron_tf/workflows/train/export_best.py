@@ -9,14 +9,14 @@ import tempfile
 from concurrent.futures import Future, ThreadPoolExecutor
 from pathlib import Path
 
-from tacotron_tf.training.actions.action import Action, Event
+from tacotron_tf.training.callbacks.callback import Callback, Event
 
 logger = logging.getLogger(__name__)
 
 _COMMAND = [sys.executable, "-c", "from tacotron_tf.cli.main import main; main()", "export"]
 
 
-class ExportBest(Action):
+class ExportBest(Callback):
     """Another process exports while training goes on. If bests pile up, only the newest waits."""
 
     def __init__(self, run_dir: Path, output: Path) -> None:

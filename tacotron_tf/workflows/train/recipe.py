@@ -18,9 +18,9 @@ from tacotron_tf.storage.voice_folder import StoredVoice, write_voice
 from tacotron_tf.storage.voice_spec import ACOUSTIC, VOCODER, NetworkSpec, VoiceSpec
 from tacotron_tf.tasks.settings import TaskSettings
 from tacotron_tf.tasks.speakers.settings import SpeakerEncoderTaskSettings, StyleTaskSettings
+from tacotron_tf.training.checkpointing.warm_start import RowNames, WarmStart
 from tacotron_tf.training.recipe import Recipe, Stage
 from tacotron_tf.training.task import Preview, Task
-from tacotron_tf.training.warm_start import RowNames, WarmStart
 from tacotron_tf.voice.assembly import fingerprint
 from tacotron_tf.voice.backend import row, vocode
 from tacotron_tf.voice.runtimes.graphs import Graphs, load_networks

@@ -8,8 +8,8 @@ from tacotron_tf.corpus.store import FeatureStore
 from tacotron_tf.storage.voice_folder import StoredVoice, read_voice
 from tacotron_tf.storage.voice_spec import check_features
 from tacotron_tf.tensorflow_setup import load_tensorflow
+from tacotron_tf.training.checkpointing.records import difference, read_records, saved_steps
 from tacotron_tf.training.launch import Launch
-from tacotron_tf.training.records import difference, read_records, saved_steps
 from tacotron_tf.training.run import Run, open_run
 from tacotron_tf.voice.assembly import read_encoder, read_vocoder, untrained_family
 from tacotron_tf.workflows.hparams import Hparams

@@ -9,7 +9,7 @@ from matplotlib.figure import Figure
 
 from tacotron_tf.errors import needs_extra
 from tacotron_tf.storage.atomic import write_text
-from tacotron_tf.training.actions.plots import render
+from tacotron_tf.training.callbacks.plots import render
 
 _NEIGHBOURS = 15
 _PROJECTOR_CONFIG = """embeddings {

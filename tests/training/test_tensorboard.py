@@ -20,7 +20,7 @@ def read_back(folder):
 
 @pytest.fixture(scope="module")
 def run(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("dashboard")
+    folder = tmp_path_factory.mktemp("tensorboard")
     every = {f"{name}_interval": 10 for name in ("log", "summary", "sample", "histogram")}
     recipe = toy.train(folder, 20, training=every, launch={"profile": (3, 4)})
     return folder, recipe
@@ -76,7 +76,7 @@ def test_the_graph_is_shown(run):
 
 
 def test_a_tasks_advice_is_repeated_ever_more_rarely(tmp_path, monkeypatch, caplog):
-    monkeypatch.setattr(toy.Regression, "advice", lambda _, figures, step: f"Bad at {step}.")
+    monkeypatch.setattr(toy.Regression, "advice", lambda _, metrics, step: f"Bad at {step}.")
     toy.train(tmp_path, 450, training={"log_interval": 0})
     assert [row["step"] for row in toy.records(tmp_path, event="advice")] == [100, 200, 400]
     assert "Bad at 200." in caplog.text

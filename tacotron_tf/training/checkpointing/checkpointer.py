@@ -10,12 +10,12 @@ import numpy as np
 import tensorflow as tf
 
 from tacotron_tf.errors import TrainingError
-from tacotron_tf.training.averages import Average, averaged
-from tacotron_tf.training.checkpoints import Checkpoints
-from tacotron_tf.training.cluster import Cluster
+from tacotron_tf.training.checkpointing.checkpoints import Checkpoints
+from tacotron_tf.training.checkpointing.records import DamagedCheckpointError, Record, difference
+from tacotron_tf.training.checkpointing.remote import fetch_checkpoint
+from tacotron_tf.training.distribute.cluster import Cluster
+from tacotron_tf.training.ema import EMA, averaged
 from tacotron_tf.training.recipe import Recipe
-from tacotron_tf.training.records import DamagedCheckpointError, Record, difference
-from tacotron_tf.training.remote import fetch_checkpoint
 from tacotron_tf.training.run import Run
 from tacotron_tf.training.state import Rollbacks, RunState, StageState
 
@@ -24,7 +24,7 @@ logger = logging.getLogger(__name__)
 _AVERAGES = "average/"
 
 
-class Keeper:
+class Checkpointer:
     """The chief alone writes. The other workers then load what it chose, from the shared folder."""
 
     def __init__(
@@ -33,7 +33,7 @@ class Keeper:
         recipe: Recipe,
         cluster: Cluster,
         variables: Mapping[str, tf.Variable],
-        averages: Mapping[str, Average],
+        averages: Mapping[str, EMA],
     ) -> None:
         self._run, self._recipe, self._cluster = run, recipe, cluster
         self._averages = averages

@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from tacotron_tf.training.actions.action import Event, Periodic, StepReport
+from tacotron_tf.training.callbacks.callback import Event, Periodic, StepReport
 from tacotron_tf.training.interval import Interval
 
 
@@ -20,13 +20,13 @@ class MetricsLog(Periodic):
         super().on_step(report)
         self.step = report.step
 
-    def on_interval(self, report: StepReport, figures: Mapping[str, float]) -> None:
-        self.on_validation(report.step, report.stage, "train", figures)
+    def on_interval(self, report: StepReport, metrics: Mapping[str, float]) -> None:
+        self.on_validation(report.step, report.stage, "train", metrics)
 
     def on_validation(
-        self, step: int, stage: str, split: str, figures: Mapping[str, float]
+        self, step: int, stage: str, split: str, metrics: Mapping[str, float]
     ) -> None:
-        numbers = {name: value if math.isfinite(value) else None for name, value in figures.items()}
+        numbers = {name: value if math.isfinite(value) else None for name, value in metrics.items()}
         self._append({"step": step, "stage": stage, "split": split} | numbers)
 
     def on_event(self, event: Event) -> None:

@@ -1,4 +1,4 @@
-"""What an action can listen to."""
+"""What a callback can listen to."""
 
 import math
 import sys
@@ -15,7 +15,7 @@ class StepReport:
     before: Elapsed  # Of the whole run.
     after: Elapsed
     epoch: float  # Of this stage.
-    figures: Mapping[str, float]  # Losses and gradient norms.
+    metrics: Mapping[str, float]  # Losses and gradient norms.
     learning_rate: float
     frames: int
     seconds: float
@@ -47,7 +47,7 @@ class Event:
     details: Mapping[str, Any] = field(default_factory=dict)
 
 
-class Action:
+class Callback:
     """Override what you need."""
 
     def on_step(self, report: StepReport) -> None:
@@ -57,7 +57,7 @@ class Action:
         """After them, when nothing can be lost."""
 
     def on_validation(
-        self, step: int, stage: str, split: str, figures: Mapping[str, float]
+        self, step: int, stage: str, split: str, metrics: Mapping[str, float]
     ) -> None:
         """`split` is "val", or "val_ema" for the averaged weights."""
 
@@ -79,7 +79,7 @@ class Window:
         self.steps, self._frames, self.seconds, self._waited = 0, 0, 0.0, 0.0
 
     def add(self, report: StepReport) -> None:
-        for name, value in report.figures.items():
+        for name, value in report.metrics.items():
             total, count = self._sums.get(name, (0.0, 0))
             self._sums[name] = (
                 (total + value, count + 1) if math.isfinite(value) else (total, count)
@@ -110,8 +110,8 @@ def _peak_memory() -> dict[str, float]:
     return {"peak_memory_mb": peak / (2**20 if sys.platform == "darwin" else 2**10)}
 
 
-class Periodic(Action):
-    """An action that acts on the mean figures of each interval, and of a stage's last steps."""
+class Periodic(Callback):
+    """A callback that acts on the mean metrics of each interval, and of a stage's last steps."""
 
     def __init__(self, interval: Interval) -> None:
         self.interval = interval
@@ -129,5 +129,5 @@ class Periodic(Action):
     def is_due(self, report: StepReport) -> bool:
         return bool(self.interval.amount) and (report.last or report.passed(self.interval))
 
-    def on_interval(self, report: StepReport, figures: Mapping[str, float]) -> None:
+    def on_interval(self, report: StepReport, metrics: Mapping[str, float]) -> None:
         raise NotImplementedError

@@ -6,7 +6,7 @@ import queue
 import threading
 import urllib.request
 
-from tacotron_tf.training.actions.action import Action, Event
+from tacotron_tf.training.callbacks.callback import Callback, Event
 
 logger = logging.getLogger(__name__)
 
@@ -14,7 +14,7 @@ _POSTED = {"start", "checkpoint", "rollback", "stop", "crash", "end"}
 _TIMEOUT = 10.0  # Seconds, for a post, and for all that are still waiting when the run ends.
 
 
-class Slack(Action):
+class Slack(Callback):
     """Posts from a thread of its own, so that a slow or dead server costs no training time."""
 
     def __init__(self, url: str, run_name: str) -> None:

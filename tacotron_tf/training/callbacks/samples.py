@@ -1,4 +1,4 @@
-"""Audio and plots of held-out text, in the samples folder and on the dashboard."""
+"""Audio and plots of held-out text, in the samples folder and on the tensorboard."""
 
 import functools
 import itertools
@@ -11,11 +11,11 @@ import soundfile
 import tensorflow as tf
 
 from tacotron_tf.storage.atomic import atomic_file, write_bytes
-from tacotron_tf.training.actions.action import Action, StepReport
-from tacotron_tf.training.actions.dashboard import Dashboard
-from tacotron_tf.training.actions.embeddings import embedding_plot, write_projector
-from tacotron_tf.training.actions.plots import alignment_plot, curve_plot, spectrogram_plot
-from tacotron_tf.training.averages import Average, averaged
+from tacotron_tf.training.callbacks.callback import Callback, StepReport
+from tacotron_tf.training.callbacks.embeddings import embedding_plot, write_projector
+from tacotron_tf.training.callbacks.plots import alignment_plot, curve_plot, spectrogram_plot
+from tacotron_tf.training.callbacks.tensorboard import TensorBoard
+from tacotron_tf.training.ema import EMA, averaged
 from tacotron_tf.training.interval import Interval
 from tacotron_tf.training.recipe import Recipe
 from tacotron_tf.training.task import Preview, Task
@@ -23,7 +23,7 @@ from tacotron_tf.training.task import Preview, Task
 logger = logging.getLogger(__name__)
 
 
-class Samples(Action):
+class Samples(Callback):
     """Sentences are spoken freely. Clips are the task's previews, which see the recording."""
 
     def __init__(
@@ -31,11 +31,11 @@ class Samples(Action):
         folder: Path,
         recipe: Recipe,
         tasks: Mapping[str, Task],
-        averages: Mapping[str, Average],
-        dashboard: Dashboard,
+        averages: Mapping[str, EMA],
+        tensorboard: TensorBoard,
     ) -> None:
         self._folder, self._recipe, self._tasks = folder, recipe, tasks
-        self._averages, self._dashboard = averages, dashboard
+        self._averages, self._tensorboard = averages, tensorboard
         self._interval = Interval.parse(recipe.settings.sample_interval)
 
     def after_step(self, report: StepReport) -> None:
@@ -81,9 +81,9 @@ class Samples(Action):
             audio = np.clip(np.asarray(audio, np.float32), -1, 1)
             with atomic_file(self._folder / f"{stem}-{name}.wav", durable=False) as path:
                 soundfile.write(path, audio, rate, "PCM_16")
-            self._dashboard.audio(f"{section}/{name}", step, audio, rate, preview.text)
+            self._tensorboard.audio(f"{section}/{name}", step, audio, rate, preview.text)
 
-        stamp = f"step {step}, loss {report.figures['loss']:.4f}"
+        stamp = f"step {step}, loss {report.metrics['loss']:.4f}"
         caption = f"{stamp}, {manner}" if spoken or preview.alignment is not None else stamp
         pictures = {}
         if preview.alignment is not None:
@@ -94,10 +94,10 @@ class Samples(Action):
             pictures["stop"] = curve_plot(preview.curves, preview.text, caption)
         if preview.embeddings is not None:
             pictures["speakers"] = embedding_plot(preview.embeddings, preview.labels, stamp)
-            write_projector(self._dashboard.folder, preview.embeddings, preview.labels)
+            write_projector(self._tensorboard.folder, preview.embeddings, preview.labels)
         if preview.card:
             facts = {"text": preview.text, **preview.card, "manner": manner}
-            self._dashboard.card(f"{section}/card", step, facts)
+            self._tensorboard.card(f"{section}/card", step, facts)
         for name, pixels in pictures.items():
             write_bytes(self._folder / f"{stem}-{name}.png", tf.io.encode_png(pixels).numpy())
-            self._dashboard.image(f"{section}/{name.replace('align', 'alignment')}", step, pixels)
+            self._tensorboard.image(f"{section}/{name.replace('align', 'alignment')}", step, pixels)

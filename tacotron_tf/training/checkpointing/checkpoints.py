@@ -11,7 +11,7 @@ import numpy as np
 import tensorflow as tf
 
 from tacotron_tf.storage.atomic import write_text
-from tacotron_tf.training.records import (
+from tacotron_tf.training.checkpointing.records import (
     DamagedCheckpointError,
     Record,
     read_records,

@@ -8,7 +8,7 @@ import time
 from collections.abc import Iterator
 from types import FrameType
 
-from tacotron_tf.training.cluster import Cluster
+from tacotron_tf.training.distribute.cluster import Cluster
 
 
 class Stopper:

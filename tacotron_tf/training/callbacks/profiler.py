@@ -5,12 +5,12 @@ from pathlib import Path
 
 import tensorflow as tf
 
-from tacotron_tf.training.actions.action import Action, Event, StepReport
+from tacotron_tf.training.callbacks.callback import Callback, Event, StepReport
 
 logger = logging.getLogger(__name__)
 
 
-class Profiler(Action):
+class Profiler(Callback):
     def __init__(self, folder: Path, first: int, last: int) -> None:
         self._folder = folder
         self._steps = range(first, last + 1)

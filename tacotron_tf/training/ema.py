@@ -9,7 +9,7 @@ import tensorflow as tf
 from tacotron_tf.training.flat import FlatWeights
 
 
-class Average:
+class EMA:
     """Follows one network. Its memory grows with its age, so the random start is soon forgotten."""
 
     def __init__(self, network: keras.Layer, decay: float) -> None:
@@ -31,7 +31,7 @@ class Average:
 
 
 @contextlib.contextmanager
-def averaged(averages: Mapping[str, Average]) -> Iterator[None]:
+def averaged(averages: Mapping[str, EMA]) -> Iterator[None]:
     """Within this block the networks hold their averages; one that never trained stays as it is."""
     live = [(each, each.weights.read()) for each in averages.values() if each.steps.numpy()]
     try:

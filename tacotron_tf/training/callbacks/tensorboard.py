@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 import tensorflow as tf
 
-from tacotron_tf.training.actions.action import Periodic, StepReport
+from tacotron_tf.training.callbacks.callback import Periodic, StepReport
 from tacotron_tf.training.interval import Interval
 from tacotron_tf.training.settings import TrainingSettings
 
@@ -17,7 +17,7 @@ logger = logging.getLogger(__name__)
 _ABOUT_THE_MACHINE = {"seconds_per_step", "frames_per_second", "data_wait_share", "peak_memory_mb"}
 
 
-class Dashboard(Periodic):
+class TensorBoard(Periodic):
     def __init__(
         self, folder: Path, settings: TrainingSettings, graph: Callable[[], tf.Graph]
     ) -> None:
@@ -35,14 +35,14 @@ class Dashboard(Periodic):
                 for name, tensor in report.tensors().items():
                     tf.summary.histogram(name, tf.boolean_mask(tensor, tf.math.is_finite(tensor)))
 
-    def on_interval(self, report: StepReport, figures: Mapping[str, float]) -> None:
-        self.on_validation(report.step, report.stage, "train", figures)
+    def on_interval(self, report: StepReport, metrics: Mapping[str, float]) -> None:
+        self.on_validation(report.step, report.stage, "train", metrics)
 
     def on_validation(
-        self, step: int, stage: str, split: str, figures: Mapping[str, float]
+        self, step: int, stage: str, split: str, metrics: Mapping[str, float]
     ) -> None:
         with self._writing(split, step):
-            for name, value in figures.items():
+            for name, value in metrics.items():
                 section = f"{stage}_machine" if name in _ABOUT_THE_MACHINE else stage
                 tf.summary.scalar(f"{section}/{name}", value)
             if split == "val" and self._unwritten_graphs:

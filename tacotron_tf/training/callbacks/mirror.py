@@ -9,8 +9,8 @@ from pathlib import Path
 
 from tacotron_tf.errors import TrainingError
 from tacotron_tf.storage.remote import Remote
-from tacotron_tf.training.actions.action import Action, Event
-from tacotron_tf.training.records import (
+from tacotron_tf.training.callbacks.callback import Callback, Event
+from tacotron_tf.training.checkpointing.records import (
     DamagedCheckpointError,
     Record,
     read_records,
@@ -36,7 +36,7 @@ _RETRY_DELAY = 5.0
 _LAST_TRIES = 3
 
 
-class Mirror(Action):
+class Mirror(Callback):
     """Copies in the background. Whenever it is cut off, the mirror holds a whole checkpoint."""
 
     def __init__(self, folder: Path, url: str) -> None:

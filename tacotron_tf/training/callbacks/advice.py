@@ -3,7 +3,7 @@
 import logging
 from collections.abc import Mapping
 
-from tacotron_tf.training.actions.action import Periodic, StepReport
+from tacotron_tf.training.callbacks.callback import Periodic, StepReport
 from tacotron_tf.training.interval import Interval
 from tacotron_tf.training.run import Run
 from tacotron_tf.training.task import Task
@@ -19,8 +19,8 @@ class Advice(Periodic):
         self._run, self._tasks = run, tasks
         self._quiet_until = 0
 
-    def on_interval(self, report: StepReport, figures: Mapping[str, float]) -> None:
-        message = self._tasks[report.stage].advice(figures, report.step)
+    def on_interval(self, report: StepReport, metrics: Mapping[str, float]) -> None:
+        message = self._tasks[report.stage].advice(metrics, report.step)
         if message and report.step >= self._quiet_until:
             self._quiet_until = 2 * report.step
             self._run.announce("advice", report.step, message, logging.WARNING, stage=report.stage)

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from tacotron_tf.errors import TrainingError
 from tacotron_tf.storage.remote import Remote
-from tacotron_tf.training.records import record_name, step_of, steps_among
+from tacotron_tf.training.checkpointing.records import record_name, step_of, steps_among
 
 
 def fetch_checkpoint(location: str, step: int | None, target: Path) -> int:

@@ -4,7 +4,7 @@ import logging
 import math
 from collections.abc import Mapping
 
-from tacotron_tf.training.actions.action import Event, Periodic, StepReport, Window
+from tacotron_tf.training.callbacks.callback import Event, Periodic, StepReport, Window
 from tacotron_tf.training.interval import Interval
 
 logger = logging.getLogger(__name__)
@@ -23,11 +23,11 @@ class Console(Periodic):
         silent = bool(self.interval.amount) and self._window.seconds > _LONGEST_SILENCE
         return silent or super().is_due(report)
 
-    def on_interval(self, report: StepReport, figures: Mapping[str, float]) -> None:
+    def on_interval(self, report: StepReport, metrics: Mapping[str, float]) -> None:
         logger.info(
             "Step %d [%s]  loss %.4f  rate %.2e  %.3f s/step  %s left",
-            *(report.step, report.stage, figures["loss"], figures["learning_rate"]),
-            *(figures["seconds_per_step"], duration(report.minutes_left)),
+            *(report.step, report.stage, metrics["loss"], metrics["learning_rate"]),
+            *(metrics["seconds_per_step"], duration(report.minutes_left)),
         )
 
     def after_step(self, report: StepReport) -> None:
@@ -35,18 +35,18 @@ class Console(Periodic):
         previous, self._epoch = self._epoch, math.floor(report.epoch)
         if previous in (None, self._epoch) or self._epochs.seconds < _SHORTEST_SUMMARY:
             return
-        steps, seconds, figures = self._epochs.steps, self._epochs.seconds, self._epochs.take()
+        steps, seconds, metrics = self._epochs.steps, self._epochs.seconds, self._epochs.take()
         logger.info(
             "Epoch %d [%s] done: %d steps in %s, loss %.4f, %.0f frames/s, %.1f%% data wait.",
-            *(self._epoch, report.stage, steps, duration(seconds / 60), figures["loss"]),
-            *(figures["frames_per_second"], 100 * figures["data_wait_share"]),
+            *(self._epoch, report.stage, steps, duration(seconds / 60), metrics["loss"]),
+            *(metrics["frames_per_second"], 100 * metrics["data_wait_share"]),
         )
 
     def on_validation(
-        self, step: int, stage: str, split: str, figures: Mapping[str, float]
+        self, step: int, stage: str, split: str, metrics: Mapping[str, float]
     ) -> None:
         weights = "averaged weights" if split == "val_ema" else "weights"
-        shown = "  ".join(f"{name} {value:.4f}" for name, value in figures.items())
+        shown = "  ".join(f"{name} {value:.4f}" for name, value in metrics.items())
         logger.info("Validation of step %d's %s [%s]  %s", step, weights, stage, shown)
 
     def on_event(self, event: Event) -> None:

@@ -1,0 +1,1 @@
+"""Saving, verifying, rotating and restoring a run's checkpoints."""

@@ -1,0 +1,1 @@
+"""Devices, replicas and workers: everything that knows of `tf.distribute` or Slurm."""
