@@ -110,14 +110,16 @@ class Ours:
 
     def time(self, batches: Batches) -> list[float]:
         from tacotron_tf.feeders.feeder import Feeder
-        from tacotron_tf.feeders.order import Pick
+        from tacotron_tf.feeders.sampler import BatchIndices
         from tacotron_tf.training.state import RunState, StageState
 
         feeder, state = Feeder(self.runner.examples), RunState({self.stage.name: StageState()})
         seconds = []
         for clips in batches:
             started = time.perf_counter()
-            self.runner.step(feeder.load(Pick(0, tuple(clips))), self.runner.controls(state, 0.5))
+            self.runner.step(
+                feeder.load(BatchIndices(0, tuple(clips))), self.runner.controls(state, 0.5)
+            )
             seconds.append(time.perf_counter() - started)
         return seconds
 

@@ -9,7 +9,7 @@ import numpy as np
 import tensorflow as tf
 
 from tacotron_tf.feeders.examples import Examples
-from tacotron_tf.feeders.order import Pick
+from tacotron_tf.feeders.sampler import BatchIndices
 
 PREFETCHED_BATCHES = 4
 
@@ -35,7 +35,7 @@ class Feeder:
         }
         return [shard] * len(self.own)
 
-    def load(self, pick: Pick) -> list[dict[str, np.ndarray]]:
+    def load(self, pick: BatchIndices) -> list[dict[str, np.ndarray]]:
         shards = []
         for shard in self.own:
             places = range(shard, len(pick.clips), self.shard_count)
@@ -45,10 +45,12 @@ class Feeder:
             shards.append({name: self._stack(name, rows) for name in self.examples.spec})
         return shards
 
-    def stream(self, picks: Iterable[Pick]) -> Generator[tuple[Pick, Shards], None, None]:
+    def stream(
+        self, picks: Iterable[BatchIndices]
+    ) -> Generator[tuple[BatchIndices, Shards], None, None]:
         """Pairs each of these endless picks with its shards, which tf.data loads meanwhile."""
         specs = tf.nest.flatten(self.spec)
-        waiting: list[Pick | Exception] = []
+        waiting: list[BatchIndices | Exception] = []
         source = iter(picks)
         # Loading holds Python's lock, so each load waits until the step is about to let go of it.
         turns = threading.Semaphore(PREFETCHED_BATCHES)
@@ -85,7 +87,7 @@ class Feeder:
         finally:
             turns.release(PREFETCHED_BATCHES + 2)  # Or tf.data would wait for its loader for ever.
 
-    def _row(self, pick: Pick, place: int) -> dict[str, np.ndarray]:
+    def _row(self, pick: BatchIndices, place: int) -> dict[str, np.ndarray]:
         random = np.random.default_rng([self.seed, pick.position + place, 1])
         return {**self.examples.load(pick.clips[place], random), "place": np.array(place)}
 

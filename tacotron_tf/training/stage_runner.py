@@ -10,7 +10,7 @@ import tensorflow as tf
 from tacotron_tf.errors import SettingsError, TrainingError
 from tacotron_tf.feeders.examples import Examples
 from tacotron_tf.feeders.feeder import Feeder, Shards
-from tacotron_tf.feeders.order import Order, Pick
+from tacotron_tf.feeders.sampler import BatchIndices, BucketSampler
 from tacotron_tf.training.distribute.cluster import Cluster
 from tacotron_tf.training.ema import EMA
 from tacotron_tf.training.losses import prefixes
@@ -72,12 +72,12 @@ class StageRunner:
             for name, variable in updater.optimizer.state.items()
         }
 
-    def batches(self, state: RunState) -> Generator[tuple[Pick, Shards], None, None]:
+    def batches(self, state: RunState) -> Generator[tuple[BatchIndices, Shards], None, None]:
         avoided = set(state.rollbacks.avoided.get(self.name, ()))
         picks = self._order.shuffled(state.stages[self.name].position)
         return self._feeder.stream(itertools.filterfalse(avoided.__contains__, picks))
 
-    def clip_names(self, picks: Sequence[Pick]) -> list[str]:
+    def clip_names(self, picks: Sequence[BatchIndices]) -> list[str]:
         return list(dict.fromkeys(self.examples.ids[clip] for pick in picks for clip in pick.clips))
 
     def rate(self, state: RunState, progress: float) -> float:
@@ -171,5 +171,5 @@ class StageRunner:
     def _validation(self, examples: Examples, rows: int, shards: int) -> Validation:
         """Its batches are the size of one shard, which is known to fit."""
         frames = self.stage.data.max_frames
-        order = Order(examples.lengths, rows, frames and max(1, frames // shards))
+        order = BucketSampler(examples.lengths, rows, frames and max(1, frames // shards))
         return Validation(self.stage.task.updates, Feeder(examples), order.longest_first())

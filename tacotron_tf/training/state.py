@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field
 
-from tacotron_tf.feeders.order import Pick
+from tacotron_tf.feeders.sampler import BatchIndices
 from tacotron_tf.training.interval import Elapsed
 
 _GROWTH_STEPS = 2000
@@ -41,7 +41,7 @@ class StageState:
     best_step: int | None = None
     loss_scales: dict[str, LossScale] = field(default_factory=dict)  # By update.
     trends: dict[str, Trend] = field(default_factory=dict)  # By loss.
-    suspects: tuple[Pick, ...] = ()  # The latest unbroken row of bad batches.
+    suspects: tuple[BatchIndices, ...] = ()  # The latest unbroken row of bad batches.
 
 
 @dataclass
@@ -52,7 +52,7 @@ class Rollbacks:
     tries: int = 0  # At the latest trouble spot.
     trouble_step: int = 0
     learning_rate_factor: float = 1.0
-    avoided: dict[str, tuple[Pick, ...]] = field(default_factory=dict)  # Batches, by stage.
+    avoided: dict[str, tuple[BatchIndices, ...]] = field(default_factory=dict)  # Batches, by stage.
 
 
 @dataclass

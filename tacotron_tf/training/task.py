@@ -11,7 +11,7 @@ import tensorflow as tf
 
 from tacotron_tf.corpus.store import Split
 from tacotron_tf.feeders.examples import Examples
-from tacotron_tf.feeders.order import Order
+from tacotron_tf.feeders.sampler import BucketSampler
 from tacotron_tf.layers.losses import Loss
 from tacotron_tf.training.settings import DataSettings
 
@@ -95,11 +95,11 @@ class Task(abc.ABC):
     def previews(self) -> Iterable[Preview]:
         """Called outside any replica, with the weights that the voice would have."""
 
-    def order(self, examples: Examples, data: DataSettings, seed: int) -> Order:
+    def order(self, examples: Examples, data: DataSettings, seed: int) -> BucketSampler:
         """Which training clips make each batch."""
         speakers = examples.speakers if data.balance_speakers else ()
         sizes = data.batch_size, data.max_frames, data.bucket_batches
-        return Order(examples.lengths, *sizes, seed, speakers)
+        return BucketSampler(examples.lengths, *sizes, seed, speakers)
 
     def metrics(self) -> Mapping[str, float]:
         """Validation metrics that are no mean over clips, such as an equal error rate."""

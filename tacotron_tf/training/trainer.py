@@ -9,7 +9,7 @@ from collections.abc import Mapping, Sequence
 
 from tacotron_tf.errors import TrainingError
 from tacotron_tf.feeders.feeder import Shards
-from tacotron_tf.feeders.order import Pick
+from tacotron_tf.feeders.sampler import BatchIndices
 from tacotron_tf.training.budget import Budget
 from tacotron_tf.training.callbacks.callback import StepReport
 from tacotron_tf.training.checkpointing.checkpointer import Checkpointer
@@ -85,7 +85,12 @@ class Trainer:
                     return
 
     def _step(
-        self, runner: StageRunner, pick: Pick, shards: Shards, started: float, stopper: Stopper
+        self,
+        runner: StageRunner,
+        pick: BatchIndices,
+        shards: Shards,
+        started: float,
+        stopper: Stopper,
     ) -> StepReport:
         waited = time.perf_counter() - started
         state, stage = self.state, self.state.stages[runner.name]
@@ -122,7 +127,9 @@ class Trainer:
             tensors=functools.partial(runner.tensors, controls, results),
         )
 
-    def _suspect(self, runner: StageRunner, pick: Pick, fault: Fault, skipped: bool) -> None:
+    def _suspect(
+        self, runner: StageRunner, pick: BatchIndices, fault: Fault, skipped: bool
+    ) -> None:
         stage, patience = self.state.stages[runner.name], fault.patience
         stage.suspects += (pick,)
         # A clip that spikes the loss each epoch must not cost a rollback each epoch.

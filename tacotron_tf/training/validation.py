@@ -6,7 +6,7 @@ import numpy as np
 import tensorflow as tf
 
 from tacotron_tf.feeders.feeder import Feeder
-from tacotron_tf.feeders.order import Pick
+from tacotron_tf.feeders.sampler import BatchIndices
 from tacotron_tf.training.losses import Losses, prefixes, stack
 from tacotron_tf.training.task import Batch, Step, Update
 
@@ -14,7 +14,9 @@ from tacotron_tf.training.task import Batch, Step, Update
 class Validation:
     """Runs on one device, outside any replica."""
 
-    def __init__(self, updates: Sequence[Update], feeder: Feeder, picks: Sequence[Pick]) -> None:
+    def __init__(
+        self, updates: Sequence[Update], feeder: Feeder, picks: Sequence[BatchIndices]
+    ) -> None:
         self._updates = updates
         self._feeder = feeder
         self._picks = picks

@@ -11,7 +11,7 @@ from tacotron_tf.corpus.store import Clip, FeatureStore
 from tacotron_tf.corpus.teacher_outputs import TeacherOutput
 from tacotron_tf.errors import CorpusError
 from tacotron_tf.feeders.feeder import Feeder
-from tacotron_tf.feeders.order import Pick
+from tacotron_tf.feeders.sampler import BatchIndices
 from tacotron_tf.feeders.utterances import Utterances
 from tacotron_tf.models.tacotron.network import AttentionModel, attention_durations
 from tacotron_tf.storage.voice_folder import StoredVoice
@@ -43,7 +43,7 @@ class Teacher:
         follow = tf.function(self._follow, input_signature=self._feeder.spec, autograph=False)
         for start in range(0, len(self), batch_size):
             indices = range(len(self))[start : start + batch_size]
-            out = follow(*self._feeder.load(Pick(start, tuple(indices))))
+            out = follow(*self._feeder.load(BatchIndices(start, tuple(indices))))
             out = {name: values.numpy() for name, values in out.items()}
             for row, index in enumerate(indices):
                 clip = self._clips[index]

@@ -12,7 +12,7 @@ import pytest
 import tensorflow as tf
 
 from tacotron_tf.errors import SettingsError
-from tacotron_tf.feeders.order import Order
+from tacotron_tf.feeders.sampler import BucketSampler
 from tacotron_tf.training.callbacks.callback import Callback
 from tacotron_tf.training.settings import DataSettings, OptimizerSettings
 from tacotron_tf.training.task import Loss, Outcome
@@ -184,7 +184,7 @@ def test_replicas_and_steps_draw_different_masks(tmp_path):
 
 @pytest.mark.parametrize("replica", [0, 1])
 def test_an_infinity_on_one_replica_alone_is_skipped_by_both(tmp_path, replica):
-    first = next(Order(toy.Clips(61).lengths, 8, bucket_batches=2).shuffled())
+    first = next(BucketSampler(toy.Clips(61).lengths, 8, bucket_batches=2).shuffled())
     toy.train(tmp_path, 6, launch={"replicas": 2}, poison={first.clips[replica]: math.inf})
     assert [row["step"] for row in toy.records(tmp_path, event="skipped_step")] == [1]
     assert toy.tensors(tmp_path)["optimizer/regression/fit/steps"] == 5

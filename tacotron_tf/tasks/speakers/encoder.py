@@ -12,7 +12,7 @@ import tensorflow as tf
 from tacotron_tf.corpus.store import Clip, FeatureStore, Split
 from tacotron_tf.errors import CorpusError, SettingsError
 from tacotron_tf.feeders.examples import Examples
-from tacotron_tf.feeders.order import GroupedOrder
+from tacotron_tf.feeders.sampler import SpeakerSampler
 from tacotron_tf.layers.losses import real_rows, row_mean
 from tacotron_tf.models.speaker_encoder.network import SpeakerEncoder
 from tacotron_tf.models.speaker_encoder.verification import equal_error_rate
@@ -54,7 +54,7 @@ class SpeakerEncoderTask(Task):
         speakers = self._trained if split == "train" else []
         return SpeakerCrops(self.store, speakers, self.settings, self._surroundings)
 
-    def order(self, examples: Examples, data: DataSettings, seed: int) -> GroupedOrder:
+    def order(self, examples: Examples, data: DataSettings, seed: int) -> SpeakerSampler:
         each = self.settings.clips_per_speaker
         speakers, spare = divmod(data.batch_size, each)
         if spare or speakers < 2:
@@ -69,7 +69,7 @@ class SpeakerEncoderTask(Task):
                 f"{len(self._trained) * each}."
             )
         self._batch_size = data.batch_size
-        return GroupedOrder(
+        return SpeakerSampler(
             examples.lengths,
             data.batch_size,
             seed=seed,

@@ -7,7 +7,7 @@ import tensorflow as tf
 from tacotron_tf.cli.main import main
 from tacotron_tf.feeders.annotated import WithReferences
 from tacotron_tf.feeders.feeder import Feeder
-from tacotron_tf.feeders.order import Pick
+from tacotron_tf.feeders.sampler import BatchIndices
 from tacotron_tf.feeders.utterances import Utterances
 from tacotron_tf.layers.weights import named_weights
 from tacotron_tf.models.context import ModelContext
@@ -63,7 +63,7 @@ def test_each_loss_moves_the_model(paired):
     hparams = load_hparams("tacotron_style_small", {"stages.style.task.labels": "speakers"})
     model = hparams.acoustic.build(ModelContext(paired.mel, paired.symbols, paired.speakers))
     task = hparams.stages["style"].task.build({"acoustic": model}, paired)
-    (batch,) = Feeder(task.examples("train")).load(Pick(0, (0, 1)))
+    (batch,) = Feeder(task.examples("train")).load(BatchIndices(0, (0, 1)))
     weights = named_weights({"": model})
     listener = weights["/identity/style/reference_encoder/convs/0/kernel"].value
     step = Step(tf.constant([1, 2]), tf.constant(1.0), training=True)

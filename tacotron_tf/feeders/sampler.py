@@ -12,7 +12,7 @@ MOST_REPEATS = 10
 
 
 @dataclass(frozen=True)
-class Pick:
+class BatchIndices:
     """The clips of one batch. A position counts the clips served before it, over all epochs."""
 
     position: int
@@ -24,7 +24,7 @@ class Pick:
 
 
 @dataclass(frozen=True)
-class Order:
+class BucketSampler:
     """Serves every clip once an epoch, in batches of like length.
 
     Given each clip's speaker, it gives all speakers equal shares of an epoch instead.
@@ -37,7 +37,7 @@ class Order:
     seed: int = 0
     speakers: Sequence[int] = ()
 
-    def shuffled(self, position: int = 0) -> Iterator[Pick]:
+    def shuffled(self, position: int = 0) -> Iterator[BatchIndices]:
         """The endless training order, from the first batch at or after `position`."""
         count = len(self.lengths)
         for epoch in itertools.count(position // count):
@@ -47,10 +47,10 @@ class Order:
             pools = (clips[start : start + size] for start in range(0, count, size))
             batches = [batch for pool in pools for batch in self._cut(pool)]
             random.shuffle(batches)
-            picks = _number(batches, epoch * count)
-            yield from (pick for pick in picks if pick.position >= position)
+            numbered = _number(batches, epoch * count)
+            yield from (batch for batch in numbered if batch.position >= position)
 
-    def longest_first(self) -> list[Pick]:
+    def longest_first(self) -> list[BatchIndices]:
         """One epoch without shuffling. No batch of any epoch costs much more than its first."""
         return list(_number(self._cut(range(len(self.lengths))), 0))
 
@@ -89,24 +89,24 @@ class Order:
 
 
 @dataclass(frozen=True)
-class GroupedOrder(Order):
+class SpeakerSampler(BucketSampler):
     """Each batch has distinct speakers, with `group_size` distinct clips of each in a row."""
 
     group_size: int = 2
 
-    def shuffled(self, position: int = 0) -> Iterator[Pick]:
+    def shuffled(self, position: int = 0) -> Iterator[BatchIndices]:
         for start in itertools.count(position, self.batch_size):
             random = np.random.default_rng([self.seed, start])
             chosen = random.choice(len(self._groups), self.batch_size // self.group_size, False)
             clips = [random.choice(self._groups[each], self.group_size, False) for each in chosen]
-            yield Pick(start, tuple(np.concatenate(clips).tolist()))
+            yield BatchIndices(start, tuple(np.concatenate(clips).tolist()))
 
-    def longest_first(self) -> list[Pick]:
+    def longest_first(self) -> list[BatchIndices]:
         """One batch, for they all cost the same."""
         return [next(self.shuffled())]
 
 
-def _number(batches: Sequence[tuple[int, ...]], position: int) -> Iterator[Pick]:
+def _number(batches: Sequence[tuple[int, ...]], position: int) -> Iterator[BatchIndices]:
     for clips in batches:
-        yield Pick(position, clips)
+        yield BatchIndices(position, clips)
         position += len(clips)

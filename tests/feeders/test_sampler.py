@@ -4,10 +4,10 @@ from itertools import islice, takewhile
 from hypothesis import given
 from hypothesis import strategies as st
 
-from tacotron_tf.feeders.order import MOST_REPEATS, GroupedOrder, Order
+from tacotron_tf.feeders.sampler import MOST_REPEATS, BucketSampler, SpeakerSampler
 
 orders = st.builds(
-    Order,
+    BucketSampler,
     lengths=st.lists(st.integers(1, 500), min_size=1, max_size=80),
     batch_size=st.integers(1, 9),
     max_frames=st.none() | st.integers(1, 2000),
@@ -40,16 +40,16 @@ def test_the_order_goes_on_from_any_position(order, done):
 
 def test_epochs_and_seeds_differ_and_buckets_spare_padding():
     lengths = list(range(100, 900))
-    order = Order(lengths, 8)
+    order = BucketSampler(lengths, 8)
     assert epoch(order, 0) != epoch(order, 1)
-    assert epoch(order, 0) != epoch(Order(lengths, 8, seed=1), 0)
+    assert epoch(order, 0) != epoch(BucketSampler(lengths, 8, seed=1), 0)
     padded = sum(len(clips) * max(lengths[clip] for clip in clips) for clips in epoch(order, 0))
     assert padded < 1.05 * sum(lengths)
 
 
 @given(st.lists(st.integers(0, 4), min_size=2, max_size=80), st.integers(1, 9), st.integers(0, 3))
 def test_speakers_share_each_epoch_equally_and_no_clip_is_passed_over(speakers, size, number):
-    order = Order([1] * len(speakers), size, speakers=speakers)
+    order = BucketSampler([1] * len(speakers), size, speakers=speakers)
     served = Counter(speakers[clip] for clips in epoch(order, number) for clip in clips)
     assert served.keys() == set(speakers)
     for speaker, share in served.items():
@@ -61,7 +61,7 @@ def test_speakers_share_each_epoch_equally_and_no_clip_is_passed_over(speakers, 
 
 
 def test_a_stray_clip_does_not_flood_an_epoch():
-    batches = epoch(Order([1] * 201, 8, speakers=[0] * 150 + [1] * 50 + [2]), 0)
+    batches = epoch(BucketSampler([1] * 201, 8, speakers=[0] * 150 + [1] * 50 + [2]), 0)
     served = Counter(clip for clips in batches for clip in clips)
     assert (served[200], sum(served[clip] for clip in range(150, 200))) == (10, 95)
 
@@ -69,7 +69,7 @@ def test_a_stray_clip_does_not_flood_an_epoch():
 @given(st.lists(st.integers(3, 7), min_size=4, max_size=9), st.integers(2, 3), st.integers(2, 4))
 def test_a_grouped_batch_has_distinct_speakers_and_clips(counts, each, people):
     speakers = [speaker for speaker, count in enumerate(counts) for _ in range(count)]
-    order = GroupedOrder([1] * len(speakers), each * people, speakers=speakers, group_size=each)
+    order = SpeakerSampler([1] * len(speakers), each * people, speakers=speakers, group_size=each)
     picks = list(islice(order.shuffled(), 8))
     for pick in picks:
         whose = [speakers[clip] for clip in pick.clips]
