@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from scipy import special, stats
 
 from tacotron_tf.layers.basic import sequence_mask
-from tacotron_tf.models.fastpitch import aligner
+from tacotron_tf.models.fastpitch import aligner, monotonic_alignment
 
 
 @given(st.integers(1, 5), st.integers(0, 5), st.integers(0, 1000))
@@ -20,7 +20,7 @@ def test_the_search_finds_the_best_of_all_monotonic_paths(symbols, spare, seed):
         (np.diff([0, *cut, frames]) for cut in cuts),
         key=lambda path: scores[np.arange(frames), np.repeat(np.arange(symbols), path)].sum(),
     )
-    np.testing.assert_array_equal(aligner.monotonic_search(scores), best)
+    np.testing.assert_array_equal(monotonic_alignment.monotonic_search(scores), best)
 
 
 def test_the_prior_is_beta_binomial():
@@ -41,5 +41,5 @@ def test_forward_sum_adds_up_every_path():
         if [symbol for symbol, _ in itertools.groupby(path) if symbol != 2] == [0, 1]
     )
     batch = tf.constant(np.stack([logits, logits]))
-    loss = aligner.forward_sum(batch, tf.constant([2, 0]), tf.constant([4, 0])).numpy()
+    loss = monotonic_alignment.forward_sum(batch, tf.constant([2, 0]), tf.constant([4, 0])).numpy()
     assert loss.tolist() == pytest.approx([-np.log(total) / 2, 0], abs=1e-4)

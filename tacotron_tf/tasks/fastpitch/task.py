@@ -11,7 +11,7 @@ from tacotron_tf.feeders.utterances import Utterances
 from tacotron_tf.layers.basic import sequence_mask
 from tacotron_tf.layers.length_regulator import LengthRegulator
 from tacotron_tf.layers.losses import DISTANCES, contour_losses, masked_mean, real_rows, row_mean
-from tacotron_tf.models.fastpitch import aligner
+from tacotron_tf.models.fastpitch.monotonic_alignment import best_durations, forward_sum
 from tacotron_tf.models.fastpitch.network import FastPitch
 from tacotron_tf.tasks.fastpitch.settings import FastPitchTaskSettings
 from tacotron_tf.tasks.previews import batch_of_one, for_one_clip, recording
@@ -103,11 +103,11 @@ class FastPitchTask(Task):
         mel = batch["mel"] + self.model.settings.aligner.mel_offset
         logits = self.model.aligner(embedded, symbols_valid, mel, frames_valid)  # [B, T, L]
         log_soft = tf.nn.log_softmax(logits)
-        durations = aligner.best_durations(log_soft, lengths, frames)
+        durations = best_durations(log_soft, lengths, frames)
 
         hard = LengthRegulator(durations, tf.shape(mel)[1]).alignment
         disagreement = -tf.reduce_sum(hard * log_soft, axis=-1, keepdims=True)
-        paths = aligner.forward_sum(logits, lengths, frames)
+        paths = forward_sum(logits, lengths, frames)
         return durations, {
             "forward_sum": row_mean(paths, real_rows(batch), self.settings.forward_sum_weight),
             "binarisation": masked_mean(
