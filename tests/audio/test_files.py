@@ -60,7 +60,7 @@ def test_a_phones_m4a_is_read_through_the_extra(tmp_path):
 def test_without_the_extra_m4a_names_it(tmp_path, monkeypatch):
     monkeypatch.setitem(sys.modules, "av", None)
     (tmp_path / "memo.m4a").write_bytes(b"\0\0\0\x18ftypM4A ")
-    with pytest.raises(AudioError, match=r"tacotron-tf\[aac\]"):
+    with pytest.raises(AudioError, match=r"pip install '\.\[aac\]'"):
         read_audio(tmp_path / "memo.m4a", RATE)
 
 
