@@ -2,30 +2,26 @@
 
 import base64
 import io
-from collections.abc import Iterable, Sequence
-from html import escape
+from collections.abc import Sequence
+from html import escape, unescape
+from pathlib import Path
+from typing import Literal
 
 import numpy as np
 import soundfile
 
-_STYLE = """
-:root { color-scheme: light dark; --faint: #8884; --bar: #3b7dd8; --alarm: #d9480f }
-body { font: 15px/1.45 system-ui, sans-serif; max-width: 66rem; margin: 2rem auto; padding: 0 1rem }
-h2 { margin: 2rem 0 .5rem } p { margin: .25rem 0 } small { opacity: .7 }
-table { border-collapse: collapse; width: 100% }
-th, td { text-align: left; padding: .35rem .6rem; border-bottom: 1px solid var(--faint) }
-td { overflow-wrap: break-word; max-width: 34rem } audio { height: 2rem; vertical-align: middle }
-"""
+STYLESHEET = Path(__file__).with_name("pages.css")  # The served pages link to it too.
 
 
 def head(title: str, style: str = "") -> str:
     """The page down to its heading. `style` is CSS to add."""
     return f"""<!doctype html>
-<html lang="en"><meta charset="utf-8"><meta name="viewport" content="width=device-width">
+<html lang="en"><meta charset="utf-8">
+<meta name="viewport" content="width=device-width, initial-scale=1">
 <meta http-equiv="Content-Security-Policy"
   content="default-src 'none'; style-src 'unsafe-inline'; media-src data:; img-src data:">
 <title>{title}</title>
-<style>{_STYLE}{style}</style>
+<style>{STYLESHEET.read_text("utf-8")}{style}</style>
 <h1>{title}</h1>"""
 
 
@@ -33,11 +29,28 @@ def escaped(*values: object) -> tuple[str, ...]:
     return tuple(escape(str(value)) for value in values)
 
 
-def table(title: str, columns: Iterable[str], rows: Sequence[Sequence[str]], note: str = "") -> str:
+def verdict(level: Literal["good", "warn", "bad"], headline: str, *paragraphs: str) -> str:
+    """The box that opens a report. Its words are HTML already."""
+    body = "".join(f"<p>{paragraph}</p>" for paragraph in paragraphs)
+    return f'<section class="card verdict {level}"><h2>{headline}</h2>{body}</section>'
+
+
+def table(title: str, columns: Sequence[str], rows: Sequence[Sequence[str]], note: str = "") -> str:
     """Cells are HTML already. Without rows there is no table."""
+    if not rows:
+        return ""
     top = "".join(f"<th>{column}</th>" for column in columns)
-    body = "\n".join(f"<tr>{''.join(f'<td>{cell}</td>' for cell in row)}</tr>" for row in rows)
-    return body and f"<h2>{title}</h2><p>{note}</p><table><tr>{top}</tr>\n{body}</table>"
+    body = "\n".join(_row(columns, cells) for cells in rows)
+    return f"<h2>{title}</h2><p>{note}</p><table><thead><tr>{top}</tr></thead>\n{body}</table>"
+
+
+def _row(columns: Sequence[str], cells: Sequence[str]) -> str:
+    """A narrow screen has no room for a header, so shows each cell's label."""
+    labelled = (
+        f'<td data-label="{escape(unescape(column))}">{cell}</td>'
+        for column, cell in zip(columns, cells, strict=True)
+    )
+    return f"<tr>{''.join(labelled)}</tr>"
 
 
 def player(audio: np.ndarray, rate: int) -> str:
