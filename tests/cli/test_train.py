@@ -8,7 +8,6 @@ import numpy as np
 import pytest
 import soundfile
 import yaml
-from tests.training.test_dashboard import read_back
 
 from tacotron_tf import Voice
 from tacotron_tf.cli.main import main
@@ -17,6 +16,7 @@ from tacotron_tf.workflows.hparams import load_hparams
 from tacotron_tf.workflows.train.request import TrainRequest, default_preset
 from tests.corpora import prepared_store, write_corpus
 from tests.training import toy
+from tests.training.test_tensorboard import read_back
 
 SENTENCE = "The cat saw rain."
 SMALL = ["--hparams", "acoustic.width=32,vocoder.width=32,data.batch_size=2,training.ema_decay=0.5"]

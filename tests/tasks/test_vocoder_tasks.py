@@ -4,7 +4,6 @@ import keras
 import numpy as np
 import pytest
 import tensorflow as tf
-from tests.training.test_dashboard import read_back
 
 from tacotron_tf.audio.mel import log_mel
 from tacotron_tf.audio.settings import MelSettings
@@ -18,6 +17,7 @@ from tacotron_tf.training.task import Step
 from tacotron_tf.workflows.hparams import load_hparams
 from tests.corpora import prepared_store
 from tests.training import toy
+from tests.training.test_tensorboard import read_back
 
 STEP = Step(tf.zeros(2, tf.int32), tf.constant(0.5), training=True)
 TASK = "stages.vocoder.task"
