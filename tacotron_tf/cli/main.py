@@ -10,6 +10,7 @@ from types import ModuleType
 
 from tacotron_tf.cli.flags import Flags
 from tacotron_tf.errors import SettingsError, TacotronError, suggest
+from tacotron_tf.storage.termination import unwinding_on_termination
 
 # Each is a module in this folder with `define(flags)`, `run(values)` and a docstring for its help.
 COMMANDS = (
@@ -23,7 +24,8 @@ _HELP_FLAGS = {"-h", "--help", "-help"}
 def main(arguments: Sequence[str] | None = None) -> None:
     _set_up_output()
     try:
-        _dispatch(list(sys.argv[1:] if arguments is None else arguments))
+        with unwinding_on_termination():
+            _dispatch(list(sys.argv[1:] if arguments is None else arguments))
     except TacotronError as error:
         sys.exit(f"Error: {error}")
     except BrokenPipeError:  # The reader, such as `head`, has seen enough.

@@ -13,6 +13,7 @@ from tacotron_tf.cli.text_input import define_text_flags, read_text
 from tacotron_tf.cli.voice_flags import VOICE_HELP, define_voice_changes
 from tacotron_tf.config import require
 from tacotron_tf.errors import SettingsError, TextError
+from tacotron_tf.storage.outputs import check_outputs
 from tacotron_tf.voice.encoding import MEDIA_TYPES, format_of
 from tacotron_tf.voice.feature_files import FEATURE_FORMATS
 from tacotron_tf.voice.options import Options
@@ -56,12 +57,17 @@ def run(values: Values) -> None:
     # All that can be checked comes before the voice, which takes seconds to load.
     options = _options(values)
     kind = _check_output(values)
+    inputs = (values.text_file, values.lexicon, values.reference, values.voice, values.vocoder)
+    if not values.output_dir:
+        check_outputs({"--output": values.output, "--subtitles": values.subtitles}, inputs)
     if not (text := read_text(values)).strip():
         raise TextError("The text is empty. Give it by --text, --text_file or standard input.")
 
     reading = Reading(Voice.load(values.voice, values.vocoder, values.lexicon), options, kind)
     if values.output_dir:
-        reading.to_folder(text, values.output_dir, values.subtitles and str(values.subtitles))
+        reading.to_folder(
+            text, values.output_dir, values.subtitles and str(values.subtitles), inputs
+        )
     elif values.output == STANDARD_STREAM:
         reading.to_pipe(text, sys.stdout.buffer, values.subtitles)
     else:

@@ -1,1 +1,1 @@
-"""Files that are written whole or not at all."""
+"""What is stored, and how it is written without harm: whole, and only over what is ours."""

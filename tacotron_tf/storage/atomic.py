@@ -7,10 +7,7 @@ import uuid
 from collections.abc import Iterator
 from pathlib import Path
 
-
-def _beside(path: Path) -> Path:
-    path.parent.mkdir(parents=True, exist_ok=True)
-    return path.with_name(f".partial-{uuid.uuid4().hex[:8]}-{path.name}")
+PARTIAL_PREFIX = ".partial-"
 
 
 @contextlib.contextmanager
@@ -19,35 +16,61 @@ def atomic_file(path: Path, durable: bool = True) -> Iterator[Path]:
 
     `durable` waits for the disk first, so that the file also survives a power cut.
     """
-    temporary = _beside(path)
-    try:
+    with _temporary_beside(path) as temporary:
         yield temporary
         if durable:
             with temporary.open("r+b") as file:
                 os.fsync(file.fileno())
         temporary.replace(path)
-    finally:
-        temporary.unlink(missing_ok=True)
 
 
 @contextlib.contextmanager
 def atomic_folder(path: Path) -> Iterator[Path]:
     """Yields a temporary folder that becomes `path`, which must be absent or empty."""
-    temporary = _beside(path)
-    temporary.mkdir()
-    try:
+    with _temporary_beside(path) as temporary:
+        temporary.mkdir()
         yield temporary
         if path.is_dir():
             path.rmdir()
         temporary.rename(path)
-    finally:
-        shutil.rmtree(temporary, ignore_errors=True)
 
 
-def write_bytes(path: Path, content: bytes) -> None:
-    with atomic_file(path) as temporary:
+def write_bytes(path: Path, content: bytes, durable: bool = True) -> None:
+    with atomic_file(path, durable) as temporary:
         temporary.write_bytes(content)
 
 
 def write_text(path: Path, text: str) -> None:
     write_bytes(path, text.encode("utf-8"))
+
+
+def remove_partials(folder: Path, below: str = "") -> None:
+    """Removes what a killed process left half-written. The caller must hold the folder's lock.
+
+    `below` is a glob for the subfolders to look in instead, such as "streams/*/*".
+    """
+    for path in folder.glob(str(Path(below, f"{PARTIAL_PREFIX}*"))):
+        _remove(path)
+
+
+@contextlib.contextmanager
+def _temporary_beside(path: Path) -> Iterator[Path]:
+    path.parent.mkdir(parents=True, exist_ok=True)
+    # The name is cut so that the temporary is no longer than a file system allows.
+    temporary = path.with_name(f"{PARTIAL_PREFIX}{uuid.uuid4().hex[:8]}-{path.name[-50:]}")
+    try:
+        yield temporary
+    except OSError as error:
+        # A failed write names no file, and the temporary's name means nothing to the user.
+        if error.errno and (not error.filename or temporary.name in str(error.filename)):
+            error.filename, error.filename2 = str(path), None
+        raise
+    finally:
+        _remove(temporary)
+
+
+def _remove(path: Path) -> None:
+    if path.is_dir():
+        shutil.rmtree(path, ignore_errors=True)
+    else:
+        path.unlink(missing_ok=True)

@@ -5,12 +5,13 @@ import itertools
 import logging
 import textwrap
 import time
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import BinaryIO
 
 from tacotron_tf.errors import TextError
 from tacotron_tf.storage.atomic import write_bytes
+from tacotron_tf.storage.outputs import PathLike, check_outputs
 from tacotron_tf.voice.encoding import encode_stream
 from tacotron_tf.voice.feature_files import FEATURE_FORMATS, encode_features
 from tacotron_tf.voice.options import Options
@@ -37,18 +38,31 @@ class Reading:
             self._write(text, path, subtitles_path)
         self._report(path)
 
-    def to_folder(self, text: str, folder: Path, subtitles_kind: str | None = None) -> None:
-        """One file for each line that is not blank. A bad line does not stop those after it."""
+    def to_folder(
+        self,
+        text: str,
+        folder: Path,
+        subtitles_kind: str | None = None,
+        inputs: Sequence[PathLike | None] = (),
+    ) -> None:
+        """One file for each line that is not blank. A bad line does not stop those after it.
+
+        `inputs` are the files that the command reads, which must not be replaced.
+        """
         lines = [(n, line) for n, line in enumerate(text.split("\n"), start=1) if line.strip()]
         digits, failed = max(4, len(str(len(lines)))), 0
-        for count, (number, line) in enumerate(lines, start=1):
-            path = folder / f"{count:0{digits}}.{self._kind}"
-            beside = path.with_suffix(f".{subtitles_kind}") if subtitles_kind else None
+        paths = [folder / f"{n:0{digits}}.{self._kind}" for n in range(1, len(lines) + 1)]
+        besides = [p.with_suffix(f".{subtitles_kind}") if subtitles_kind else None for p in paths]
+        for path in filter(None, (*paths, *besides)):
+            check_outputs({"--output_dir": path}, inputs)
+        for (number, line), path, beside in zip(lines, paths, besides, strict=True):
             try:
                 self._write(line, path, beside, number)
             except TextError as error:
                 logger.warning("Line %d has no %s. %s", number, path.name, error)
                 failed += 1
+                for stale in filter(None, (path, beside)):  # It would pass for this line's.
+                    stale.unlink(missing_ok=True)
         if failed:
             raise TextError(f"{failed} of {len(lines)} lines could not be spoken; see above.")
         self._report(f"{len(lines)} file{'s' * (len(lines) > 1)} in {folder}")

@@ -1,0 +1,70 @@
+"""What every command checks before it writes: that its outputs would destroy nothing."""
+
+import itertools
+import os
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+
+from tacotron_tf.errors import SettingsError
+from tacotron_tf.storage.folders import KINDS, FolderKind
+
+PathLike = str | os.PathLike[str]
+
+
+def check_outputs(
+    outputs: Mapping[str, Path | None], inputs: Iterable[PathLike | None] = ()
+) -> None:
+    """Refuses an output that is an input, another output, or part of a voice, run or store.
+
+    Links and other spellings of a path are seen through. Devices and pipes pass.
+
+    Args:
+        outputs: Each file or folder to be written, by the flag that names it.
+        inputs: Whatever the command reads. None and names such as "bundled" are passed over.
+    """
+    paths = {flag: path for flag, path in outputs.items() if path and not _is_device(path)}
+    sources = [Path(each).expanduser() for each in inputs if each]
+    for flag, path in paths.items():
+        if any(source.exists() and is_same(path, source) for source in sources):
+            raise SettingsError(f"{path} is the input itself. Choose another {flag}.")
+        _check_parents(path, flag)
+    for (flag, path), (other_flag, other) in itertools.combinations(paths.items(), 2):
+        if is_same(path, other):
+            raise SettingsError(f"{flag} and {other_flag} are both {path}. Give each its own.")
+
+
+def check_folder(path: Path, flag: str, kind: FolderKind | None = None) -> None:
+    """Refuses a folder that holds other things, unless it is one of our own of this `kind`.
+
+    Hidden files do not count: file managers, locks and killed commands leave them.
+    """
+    remedy = f"Give {flag} a new or empty folder."
+    if not path.exists():
+        _check_parents(path, flag)
+    elif not path.is_dir():
+        raise SettingsError(f"{path} is a file. {remedy}")
+    elif not (kind and kind.is_at(path)) and any(path.glob("[!.]*")):
+        raise SettingsError(f"{path} holds other files. {remedy}")
+
+
+def is_same(first: Path, second: Path) -> bool:
+    """Whether two paths name one file, which need not exist yet."""
+    first, second = (Path(os.path.realpath(path)) for path in (first, second))
+    return first.samefile(second) if first.exists() and second.exists() else first == second
+
+
+def _is_device(path: Path) -> bool:
+    return path.exists() and not (path.is_file() or path.is_dir())
+
+
+def _check_parents(path: Path, flag: str) -> None:
+    target = Path(os.path.realpath(path))
+    for folder in target.parents:
+        if folder.is_file():
+            raise SettingsError(f"{folder} is a file, so it cannot hold {flag}. Choose another.")
+        relative = target.relative_to(folder).as_posix()
+        for kind in KINDS:
+            if kind.owns(relative) and kind.is_at(folder):
+                raise SettingsError(
+                    f"{path} is part of the {kind.name} in {folder}. Choose another {flag}."
+                )
