@@ -55,18 +55,22 @@ class FrontEnd:
         """
         spoke = False
         unreported: list[str] = []
-        drafts = grouping.as_sentences(self._scan(text, ssml), self._language.clause_openers)
+        drafts = self.drafts(text, ssml)
         for draft in punctuation.joined(drafts) if self.settings.nvidia else drafts:
             draft.dropped[:0] = unreported
             sentence = self._finish(draft)
             unreported = [] if sentence.words else list(sentence.dropped)
             if sentence.words:
-                _report(sentence.dropped, strict)
+                report_dropped(sentence.dropped, strict)
                 spoke = True
                 yield sentence
         if not spoke:
             raise NothingToSay(unreported)
-        _report(unreported, strict)
+        report_dropped(unreported, strict)
+
+    def drafts(self, text: str | Iterable[str], ssml: bool = False) -> Iterator[grouping.Draft]:
+        """The text's sentences before they are pronounced."""
+        return grouping.as_sentences(self._scan(text, ssml), self._language.clause_openers)
 
     def transcript(self, text: str) -> Sentence:
         """A whole clip's text as one sentence, which may have no words. Nothing is logged."""
@@ -111,7 +115,7 @@ def _as_word(token: Token) -> Word:
     return Word(token.start, token.end, spoken, symbols, token.mark, token.prosody, token.guessed)
 
 
-def _report(dropped: Iterable[str], strict: bool) -> None:
+def report_dropped(dropped: Iterable[str], strict: bool) -> None:
     if listed := _listed(dropped):
         if strict:
             raise TextError(f"This voice cannot read {listed}. Write that out in words.")

@@ -16,9 +16,12 @@ def without_markup(ssml: str) -> str:
 
 
 def word_timings(
-    sentence: Sentence, times: np.ndarray, source: str, ssml: bool
+    sentence: Sentence, times: np.ndarray, source: str, ssml: bool, offset: int = 0
 ) -> tuple[WordTiming, ...]:
-    """`times` [L + 1] holds the second at which each symbol starts, and then the end."""
+    """`times` [L + 1] holds the second at which each symbol starts, and then the end.
+
+    `offset` is where `source` starts, if it is part of a longer text.
+    """
     timings = []
     placed = zip(sentence.words, sentence.word_ranges, strict=True)
     for (left, right), group in itertools.groupby(placed, lambda p: (p[0].start, p[0].end)):
@@ -29,7 +32,7 @@ def word_timings(
                 spoken=" ".join(word.spoken for word in words),
                 start=float(times[ranges[0][0]]),
                 end=float(times[ranges[-1][1]]),
-                span=(left, right),
+                span=(offset + left, offset + right),
             )
         )
     return tuple(timings)

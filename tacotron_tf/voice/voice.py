@@ -3,19 +3,20 @@
 import dataclasses
 import itertools
 import math
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 import numpy as np
 
 from tacotron_tf.storage.voice_folder import PathLike
 from tacotron_tf.storage.voice_spec import VoiceSpec
-from tacotron_tf.text.front_end import FrontEnd
+from tacotron_tf.text.front_end import FrontEnd, NothingToSay, report_dropped
 from tacotron_tf.text.sentence import Sentence
 from tacotron_tf.voice.backend import Arrays, Backend, row
 from tacotron_tf.voice.loading import load_backend, with_lexicon
 from tacotron_tf.voice.options import CONTROL_OPTIONS, Options
 from tacotron_tf.voice.prediction import Prediction
+from tacotron_tf.voice.sentence_buffer import Segment, SentenceBuffer
 from tacotron_tf.voice.sound import silence, sound_of
 from tacotron_tf.voice.speaker_inputs import SpeakerInputs
 from tacotron_tf.voice.speech import Speech
@@ -94,22 +95,41 @@ class Voice:
         """
         return Speech.join(self.stream(text, by_sentence=True, **options))
 
-    def stream(self, text: str, *, by_sentence: bool = False, **options: Any) -> Iterator[Speech]:
+    def stream(
+        self, text: str | Iterable[str], *, by_sentence: bool = False, **options: Any
+    ) -> Iterator[Speech]:
         """As `synthesize`, but in pieces that start inside the first sentence.
 
         Each piece is made when it is asked for, so leaving the loop stops the work.
         `by_sentence` gives whole sentences, which start later and take less work in all.
+
+        `text` may itself come in pieces, such as a language model's tokens. Each sentence is
+        then spoken as soon as it is complete. SSML is spoken once all of it has come.
         """
         *first, last = (math.ceil(s * self._spec.mel.frame_rate) for s in _CHUNK_SECONDS)
         sizes = iter(()) if by_sentence else itertools.chain(first, itertools.repeat(last))
-        return self._speak(text, Options(**options), sizes, None if by_sentence else first[0])
+        chosen = Options(**options)
+        segments: Iterable[Segment]
+        if isinstance(text, str):
+            segments = [Segment(text)]
+        else:
+            segments = self.sentence_buffer(chosen).segments(text)
+        return self._speak(segments, chosen, sizes, None if by_sentence else first[0])
+
+    def sentence_buffer(self, options: Options) -> SentenceBuffer:
+        """Finds whole sentences for a caller that is handed text, and cannot wait for more."""
+        return SentenceBuffer(self._front_end.drafts, options.is_ssml)
 
     def _speak(
-        self, text: str, options: Options, chunk_frames: Iterator[int], first_chunk: int | None
+        self,
+        segments: Iterable[Segment],
+        options: Options,
+        chunk_frames: Iterator[int],
+        first_chunk: int | None,
     ) -> Iterator[Speech]:
         identity, mel = self._speaker_inputs.inputs(options), self._spec.mel
         frame = 0
-        for part in self._script(text, options):
+        for (text, offset, _), part in self._script(segments, options):
             if isinstance(part, Sentence):
                 controls = options.controls(part, self._backend.controls)
                 inputs = {**identity, "seed": row(options.seed), **self._inputs(part, controls)}
@@ -122,7 +142,7 @@ class Voice:
                 )
                 yield dataclasses.replace(
                     next(pieces),
-                    words=word_timings(part, times, text, options.is_ssml(text)),
+                    words=word_timings(part, times, text, options.is_ssml(text), offset),
                     symbols=tuple(zip(part.symbols, durations.tolist(), strict=True)),
                     dropped=part.dropped,
                     stopped=predicted.stopped,
@@ -133,14 +153,29 @@ class Voice:
                 yield silence(frames, mel, self._backend.streams)
                 frame += frames
 
-    def _script(self, text: str, options: Options) -> Iterator[Sentence | float]:
-        """Sentences, and the seconds of silence between them."""
-        gap = 0.0
-        for sentence in self._front_end.sentences(text, options.is_ssml(text), options.strict):
-            yield gap + sentence.pause_before
-            yield sentence
-            yield sentence.pause_after
-            gap = 0.0 if sentence.symbols[-1] == "," else SENTENCE_PAUSE
+    def _script(
+        self, segments: Iterable[Segment], options: Options
+    ) -> Iterator[tuple[Segment, Sentence | float]]:
+        """Sentences and the seconds of silence between them, each with the text it is from."""
+        gap, spoke = 0.0, False
+        nothing = NothingToSay()
+        for segment in segments:
+            text = segment.text
+            yield segment, segment.pause_before
+            try:
+                for sentence in self._front_end.sentences(
+                    text, options.is_ssml(text), options.strict
+                ):
+                    yield segment, gap + sentence.pause_before
+                    yield segment, sentence
+                    yield segment, sentence.pause_after
+                    gap = 0.0 if sentence.symbols[-1] == "," else SENTENCE_PAUSE
+                    spoke = True
+            except NothingToSay as error:  # Other segments may have words.
+                nothing = NothingToSay([*nothing.dropped, *error.dropped])
+        if not spoke:
+            raise nothing
+        report_dropped(nothing.dropped, options.strict)
 
     def _inputs(self, sentence: Sentence, controls: Arrays) -> Arrays:
         ids = self._spec.symbols.ids(sentence.symbols)
