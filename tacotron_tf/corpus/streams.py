@@ -10,7 +10,7 @@ import numpy as np
 
 from tacotron_tf.config import to_dict
 from tacotron_tf.errors import CorpusError
-from tacotron_tf.storage.atomic import atomic_file
+from tacotron_tf.storage.arrays import write_array
 
 _FULL_SCALE = 32768
 
@@ -56,8 +56,7 @@ class Streams:
             values = values.astype(np.int16)
         elif name == "linear":
             values = values.astype(np.float16)
-        with atomic_file(self.path(name, key), durable=False) as temporary:
-            np.save(temporary, values)
+        write_array(self.path(name, key), values)
 
     def holds(self, name: str, key: str) -> bool:
         """Whether the file is there and whole: mapping it checks its length without reading it."""

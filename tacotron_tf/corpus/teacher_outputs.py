@@ -13,6 +13,7 @@ import numpy as np
 from tacotron_tf.corpus.intonation import voiced_sums
 from tacotron_tf.corpus.store import MANIFEST, Clip, FeatureStore
 from tacotron_tf.corpus.streams import Streams, array_key
+from tacotron_tf.storage.arrays import write_array
 from tacotron_tf.storage.atomic import atomic_file, write_text
 
 VERSION = 1
@@ -52,8 +53,7 @@ def write_teacher_outputs(
         clip = taught[lesson.clip] = _store(lesson, source, streams)
         arrays = lesson.arrays | _measurements(source, lesson)
         for name in kinds:
-            with atomic_file(folder / name / _file_name(clip), durable=False) as temporary:
-                np.save(temporary, arrays[name])
+            write_array(folder / name / _file_name(clip), arrays[name])
         for name in PITCHES if clip.split == "train" else ():
             sums[name] += voiced_sums(arrays[name])
 

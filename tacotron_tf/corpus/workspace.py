@@ -16,11 +16,12 @@ import filelock
 import loky
 from threadpoolctl import threadpool_limits
 
-from tacotron_tf.corpus.store import MANIFEST
 from tacotron_tf.corpus.streams import Streams
-from tacotron_tf.errors import CorpusError
+from tacotron_tf.errors import CorpusError, SettingsError
 from tacotron_tf.progress import progress
-from tacotron_tf.storage.atomic import atomic_file
+from tacotron_tf.storage.atomic import atomic_file, remove_partials
+from tacotron_tf.storage.folders import FEATURE_STORE
+from tacotron_tf.storage.outputs import check_folder
 
 Job = TypeVar("Job")
 Result = TypeVar("Result")
@@ -73,7 +74,11 @@ class Workspace:
         self._processes: Executor | None = None
 
     def __enter__(self) -> "Workspace":
-        self._claim_folder()
+        try:
+            check_folder(self.root, "--output", FEATURE_STORE)
+        except SettingsError as error:
+            raise CorpusError(str(error)) from None
+        self.root.mkdir(parents=True, exist_ok=True)
         with contextlib.ExitStack() as self._exits:
             try:
                 self._exits.enter_context(filelock.FileLock(self.root / _LOCK, timeout=0))
@@ -81,6 +86,7 @@ class Workspace:
                 raise CorpusError(
                     f"Another command is writing to {self.root}. Wait for it to end."
                 ) from None
+            self._exits.callback(self._remove_partials)  # Once the workers have ended.
             self.journal = Journal(self.root / JOURNAL)
             self._exits.callback(self.journal.close)
             # The work is spread clip by clip, so a library's own threads would only contend.
@@ -114,6 +120,11 @@ class Workspace:
             self._processes = self._exits.enter_context(pool)
         return progress(self._run(self._processes or self._threads, work, jobs), len(jobs), label)
 
+    def _remove_partials(self) -> None:
+        """A worker that was killed, in this run or an earlier one, could not remove its own."""
+        for below in ("", "cuts", "streams/*/*"):
+            remove_partials(self.root, below)
+
     def _run(
         self, pool: Executor, work: Callable[[Job], Result], jobs: Sequence[Job]
     ) -> Iterator[Result]:
@@ -133,29 +144,20 @@ class Workspace:
                 "Run `prepare` again with fewer --workers; it resumes."
             ) from error
 
-    def _claim_folder(self) -> None:
-        if self.root.is_file():
-            raise CorpusError(f"{self.root} is a file. Give --output a new or empty folder.")
-        self.root.mkdir(parents=True, exist_ok=True)
-        names = {path.name for path in self.root.iterdir() if not path.name.startswith(".")}
-        if names and names.isdisjoint({JOURNAL, MANIFEST}):
-            raise CorpusError(
-                f"{self.root} holds other files. Give --output a new or empty folder."
-            )
-
 
 def _run_batch(work: Callable[[Job], Result], jobs: Sequence[Job]) -> list[Result]:
     return [work(job) for job in jobs]
 
 
 def _follow_parent(parent: int) -> None:
-    """Makes a worker leave Ctrl-C to its parent, and end if the parent is killed."""
+    """Makes a worker leave Ctrl-C and SIGTERM to its parent, and end if the parent is killed."""
 
     def watch() -> None:
         while os.getppid() == parent:
             time.sleep(1)
         os._exit(1)
 
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    for number in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(number, signal.SIG_IGN)
     if os.name == "posix":  # On Windows the parent's id outlives it, and may be a launcher's.
         threading.Thread(target=watch, daemon=True).start()

@@ -2,7 +2,7 @@
 
 import itertools
 import os
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 
 from tacotron_tf.errors import SettingsError
@@ -12,25 +12,31 @@ PathLike = str | os.PathLike[str]
 
 
 def check_outputs(
-    outputs: Mapping[str, Path | None], inputs: Iterable[PathLike | None] = ()
+    outputs: Mapping[str, Path | Sequence[Path] | None], inputs: Iterable[PathLike | None] = ()
 ) -> None:
     """Refuses an output that is an input, another output, or part of a voice, run or store.
 
     Links and other spellings of a path are seen through. Devices and pipes pass.
 
     Args:
-        outputs: Each file or folder to be written, by the flag that names it.
+        outputs: The file, folder or files to be written, by the flag that names them.
         inputs: Whatever the command reads. None and names such as "bundled" are passed over.
     """
-    paths = {flag: path for flag, path in outputs.items() if path and not _is_device(path)}
-    sources = [Path(each).expanduser() for each in inputs if each]
-    for flag, path in paths.items():
-        if any(source.exists() and is_same(path, source) for source in sources):
-            raise SettingsError(f"{path} is the input itself. Choose another {flag}.")
-        _check_parents(path, flag)
-    for (flag, path), (other_flag, other) in itertools.combinations(paths.items(), 2):
-        if is_same(path, other):
-            raise SettingsError(f"{flag} and {other_flag} are both {path}. Give each its own.")
+    sources = (Path(each).expanduser() for each in inputs if each)
+    read = {_file_id(source) for source in sources if source.exists()}
+    written: dict[object, str] = {}
+    for flag, named in outputs.items():
+        paths = [named] if isinstance(named, Path) else named or []
+        for path in itertools.filterfalse(_is_device, paths):
+            file_id = _file_id(path)
+            if file_id in read:
+                raise SettingsError(f"{path} is the input itself. Choose another {flag}.")
+            if file_id in written:
+                raise SettingsError(
+                    f"{written[file_id]} and {flag} would both write {path}. Give each its own."
+                )
+            written[file_id] = flag
+            _check_parents(path, flag)
 
 
 def check_folder(path: Path, flag: str, kind: FolderKind | None = None) -> None:
@@ -49,8 +55,15 @@ def check_folder(path: Path, flag: str, kind: FolderKind | None = None) -> None:
 
 def is_same(first: Path, second: Path) -> bool:
     """Whether two paths name one file, which need not exist yet."""
-    first, second = (Path(os.path.realpath(path)) for path in (first, second))
-    return first.samefile(second) if first.exists() and second.exists() else first == second
+    return _file_id(first) == _file_id(second)
+
+
+def _file_id(path: Path) -> object:
+    target = Path(os.path.realpath(path))
+    if not target.exists():
+        return os.path.normcase(target)
+    status = target.stat()
+    return status.st_dev, status.st_ino
 
 
 def _is_device(path: Path) -> bool:

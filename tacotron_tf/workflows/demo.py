@@ -8,6 +8,7 @@ from pathlib import Path
 from tacotron_tf.errors import SettingsError
 from tacotron_tf.progress import progress
 from tacotron_tf.storage.atomic import atomic_folder, write_text
+from tacotron_tf.storage.outputs import check_outputs
 from tacotron_tf.training.launch import Launch
 from tacotron_tf.voice.voice import Voice
 from tacotron_tf.workflows.train.request import TrainRequest
@@ -49,6 +50,7 @@ class Demo:
         request = TrainRequest([str(self.corpus)], overrides={"training.max_minutes": minutes})
         if not (self.corpus / _LABEL_FILE).is_file():
             self._check_empty()
+            check_outputs({"--output": self.folder})
             logger.info("[1/3] The bundled voice reads a synthetic corpus into %s.", self.corpus)
             self._read_corpus()
 

@@ -10,6 +10,7 @@ from tacotron_tf.config import require
 from tacotron_tf.corpus.layouts.finder import is_audio, walk
 from tacotron_tf.errors import AudioError
 from tacotron_tf.storage.atomic import atomic_file
+from tacotron_tf.storage.outputs import check_outputs
 from tacotron_tf.storage.voice_folder import PathLike, StoredVoice
 from tacotron_tf.tensorflow_setup import load_tensorflow
 from tacotron_tf.voice.assembly import fingerprint, read_encoder
@@ -34,6 +35,7 @@ def write_embeddings(
 ) -> None:
     """Of these files, and of those in these folders. A faulty one within a folder is skipped."""
     require(output.suffix == ".npz", f"--output must name an .npz file, not {output}.")
+    check_outputs({"--output": output}, inputs)
     require(overwrite or not output.exists(), f"{output} exists. Add --overwrite to replace it.")
     for path in inputs:
         require(path.exists(), f"{path} does not exist. Name a recording, or a folder of them.")

@@ -22,6 +22,7 @@ from tacotron_tf.evaluation.results import BASELINE, RECORDINGS, VOICE, Results,
 from tacotron_tf.evaluation.trends import read_trends
 from tacotron_tf.evaluation.trials import Examiner, Trial
 from tacotron_tf.progress import progress
+from tacotron_tf.storage.outputs import check_outputs
 from tacotron_tf.storage.voice_spec import VOCODER
 from tacotron_tf.text.front_end import FrontEnd
 from tacotron_tf.training.checkpointing.records import read_records
@@ -44,6 +45,7 @@ class EvaluateRequest:
 
 
 def evaluate(request: EvaluateRequest, page: Path) -> Results:
+    check_outputs({"--output": page}, [request.text_file])
     check_target(page)
     names = {VOICE: request.voice} | ({BASELINE: request.baseline} if request.baseline else {})
     candidates = {who: Candidate.find(name) for who, name in names.items()}

@@ -18,6 +18,7 @@ from tacotron_tf.models.context import NetworkSettings
 from tacotron_tf.models.registry import network_settings
 from tacotron_tf.models.tacotron.settings import AttentionModelSettings
 from tacotron_tf.progress import progress
+from tacotron_tf.storage.outputs import check_outputs
 from tacotron_tf.storage.voice_folder import find_voice
 from tacotron_tf.storage.voice_spec import ACOUSTIC, VoiceSpec
 from tacotron_tf.tensorflow_setup import load_tensorflow
@@ -102,6 +103,7 @@ def _given_features(request: ExtractRequest) -> FeatureStore | None:
     is_input = any(Path(path).resolve() == output.resolve() for path in request.inputs)
     if is_input or (FeatureStore.exists(output) and not (output / SUMMARY).is_file()):
         raise CorpusError(f"{output} holds a corpus or its features. Give --output a new folder.")
+    check_outputs({"--output": output})
     if len(request.inputs) > 1 or not FeatureStore.exists(request.inputs[0]):
         return None
     store = FeatureStore.open(request.inputs[0])

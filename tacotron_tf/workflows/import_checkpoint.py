@@ -17,6 +17,7 @@ from tacotron_tf.config import require
 from tacotron_tf.errors import SettingsError, VoiceError
 from tacotron_tf.models.registry import network_settings
 from tacotron_tf.storage.atomic import atomic_folder
+from tacotron_tf.storage.outputs import check_outputs
 from tacotron_tf.storage.voice_folder import StoredVoice, write_voice
 from tacotron_tf.storage.voice_spec import ACOUSTIC, VOCODER, NetworkSpec, VoiceSpec
 from tacotron_tf.text.nvidia.options import dictionary_changes
@@ -50,6 +51,7 @@ class ImportRequest:
 
 def import_checkpoint(request: ImportRequest) -> None:
     output = request.output
+    check_outputs({"--output": output}, [request.checkpoint])
     require(
         not output.exists() or (output.is_dir() and not any(output.iterdir())),
         f"{output} already holds something. Choose another --output.",

@@ -14,8 +14,10 @@ from tacotron_tf.corpus.recordings.drafting import load_whisper, write_draft
 from tacotron_tf.corpus.report import PAGE
 from tacotron_tf.corpus.settings import FeatureSettings
 from tacotron_tf.corpus.store import FeatureStore
+from tacotron_tf.corpus.teacher_outputs import SUMMARY
 from tacotron_tf.corpus.workspace import Workspace
 from tacotron_tf.errors import CorpusError
+from tacotron_tf.storage.outputs import check_outputs
 from tacotron_tf.workflows.hparams import Hparams
 
 log = logging.getLogger(__name__)
@@ -45,6 +47,9 @@ def prepare_by_recipe(
     for path in inputs:
         if FeatureStore.exists(path):
             raise CorpusError(f"{path} is prepared already. Give the recordings as --input.")
+    check_outputs({"--output": Path(output)}, inputs)
+    if FeatureStore.exists(output) and Path(output, SUMMARY).is_file():
+        raise CorpusError(f"{output} holds a teacher's outputs. Give --output a new folder.")
     options = replace(options, language=recipe.text.base_language)
     findings = Findings()
     entries = read_corpora(inputs, options, findings)
@@ -61,6 +66,7 @@ def prepare_by_recipe(
 
 def draft(recordings: Path, output: Path, whisper: str, language: str) -> None:
     """Has Whisper write a transcript to `output`, and says what to do with it."""
+    check_outputs({"--draft": output}, [recordings])
     write_draft(recordings, output, lambda: load_whisper(whisper, language))
     flags = (
         f"--input {output}"

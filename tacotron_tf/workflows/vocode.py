@@ -17,6 +17,7 @@ from tacotron_tf.config import require
 from tacotron_tf.corpus.spectra import ANALYSES
 from tacotron_tf.errors import AudioError
 from tacotron_tf.models.registry import network_settings
+from tacotron_tf.storage.outputs import check_outputs
 from tacotron_tf.storage.pytorch.files import CheckpointError
 from tacotron_tf.storage.voice_folder import PathLike, StoredVoice
 from tacotron_tf.storage.voice_spec import ACOUSTIC, GRIFFIN_LIM, VOCODER, NetworkSpec
@@ -53,10 +54,7 @@ class Vocoding:
         self._stream = network_settings(self._voice.spec.vocoder.settings, VOCODER).streams[0]
 
     def to_file(self, source: Path, output: Path) -> None:
-        require(
-            not (output.exists() and output.samefile(source)),
-            f"{output} is the input itself. Choose another --output.",
-        )
+        check_outputs({"--output": output}, [source])
         frames, samples = self._read(source)
         write_audio(output, self._sound(frames, samples), self._mel.sample_rate)
         logger.info("Wrote %s: %.1f s.", output, samples / self._mel.sample_rate)
@@ -68,9 +66,11 @@ class Vocoding:
             folder.resolve() != files[0].parent.resolve(),
             f"{folder} holds the inputs, which must not be replaced. Choose another --output_dir.",
         )
-        for file in files:
+        outputs = [folder / f"{file.stem}.wav" for file in files]
+        check_outputs({"--output_dir": outputs}, files)
+        for file, output in zip(files, outputs, strict=True):
             try:
-                self.to_file(file, folder / f"{file.stem}.wav")
+                self.to_file(file, output)
             except (AudioError, CheckpointError) as error:
                 logger.warning("%s", error)
                 failed += 1

@@ -24,6 +24,7 @@ from tacotron_tf.corpus.transcription import refuse_foreign
 from tacotron_tf.corpus.workspace import Workspace
 from tacotron_tf.errors import AudioError, TextError
 from tacotron_tf.storage.atomic import atomic_folder
+from tacotron_tf.storage.folders import FEATURE_STORE
 from tacotron_tf.text.front_end import FrontEnd
 from tacotron_tf.text.settings import TextSettings
 
@@ -68,7 +69,8 @@ def cut_long_recordings(
             folders.add(folder)
             result += cutter.entries(folder, space, findings)
     for stale in set(space.root.glob(f"{FOLDER}/*")) - folders:
-        if not any(stale.name in entry.audio for entry in entries):  # It may itself be the input.
+        is_input = any(stale.name in entry.audio for entry in entries)
+        if FEATURE_STORE.owns(f"{FOLDER}/{stale.name}") and not is_input:
             shutil.rmtree(stale, ignore_errors=True)
     return result
 
