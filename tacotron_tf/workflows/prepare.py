@@ -47,7 +47,7 @@ def prepare_by_recipe(
     for path in inputs:
         if FeatureStore.exists(path):
             raise CorpusError(f"{path} is prepared already. Give the recordings as --input.")
-    check_outputs({"--output": Path(output)}, inputs)
+    check_outputs({"--output": Path(output)})
     if FeatureStore.exists(output) and Path(output, SUMMARY).is_file():
         raise CorpusError(f"{output} holds a teacher's outputs. Give --output a new folder.")
     options = replace(options, language=recipe.text.base_language)
