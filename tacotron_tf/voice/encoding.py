@@ -75,11 +75,17 @@ def write_audio(path: Path, chunks: Chunks, sample_rate: int, kind: str | None =
 
 
 def encode(chunks: Chunks, sample_rate: int, kind: str) -> bytes:
-    if kind == "pcm":
-        return b"".join(encode_stream(chunks, sample_rate, kind))
     file = io.BytesIO()
-    _write(file, chunks, sample_rate, kind)
+    encode_into(file, chunks, sample_rate, kind)
     return file.getvalue()
+
+
+def encode_into(file: BinaryIO, chunks: Chunks, sample_rate: int, kind: str) -> None:
+    if kind == "pcm":
+        for part in encode_stream(chunks, sample_rate, kind):
+            file.write(part)
+    else:
+        _write(file, chunks, sample_rate, kind)
 
 
 def encode_stream(chunks: Chunks, sample_rate: int, kind: str) -> Iterator[bytes]:

@@ -96,7 +96,7 @@ class Voice:
         return Speech.join(self.stream(text, by_sentence=True, **options))
 
     def stream(
-        self, text: str | Iterable[str], *, by_sentence: bool = False, **options: Any
+        self, text: str | Iterable[str] | Segment, *, by_sentence: bool = False, **options: Any
     ) -> Iterator[Speech]:
         """As `synthesize`, but in pieces that start inside the first sentence.
 
@@ -110,14 +110,16 @@ class Voice:
         sizes = iter(()) if by_sentence else itertools.chain(first, itertools.repeat(last))
         chosen = Options(**options)
         segments: Iterable[Segment]
-        if isinstance(text, str):
+        if isinstance(text, Segment):
+            segments = [text]
+        elif isinstance(text, str):
             segments = [Segment(text)]
         else:
             segments = self.sentence_buffer(chosen).segments(text)
         return self._speak(segments, chosen, sizes, None if by_sentence else first[0])
 
     def sentence_buffer(self, options: Options) -> SentenceBuffer:
-        """Finds whole sentences for a caller that is handed text, and cannot wait for more."""
+        """For a caller that is handed text and cannot wait for more: `stream` each segment."""
         return SentenceBuffer(self._front_end.drafts, options.is_ssml)
 
     def _speak(
@@ -161,6 +163,8 @@ class Voice:
         nothing = NothingToSay()
         for segment in segments:
             text = segment.text
+            if segment.offset and not spoke:  # Another call spoke the text before it.
+                gap = SENTENCE_PAUSE
             yield segment, segment.pause_before
             try:
                 for sentence in self._front_end.sentences(
