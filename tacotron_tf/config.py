@@ -2,6 +2,7 @@
 
 import copy
 import dataclasses
+import functools
 import math
 import re
 import types
@@ -15,6 +16,8 @@ import yaml
 from tacotron_tf.errors import SettingsError, suggest
 
 T = TypeVar("T")
+
+_type_hints = functools.cache(typing.get_type_hints)  # Slow, and a voice may list many speakers.
 
 
 @dataclasses.dataclass(frozen=True)
@@ -192,7 +195,7 @@ def _decode_dataclass(kind: Any, data: Mapping[str, Any], path: str) -> Any:
     for name, field in fields.items():
         if name not in data and field.default is field.default_factory is dataclasses.MISSING:
             raise SettingsError(f"The setting '{_join(path, name)}' is missing.")
-    hints = typing.get_type_hints(kind, include_extras=True)
+    hints = _type_hints(kind, include_extras=True)
     values = {key: _decode(hints[key], value, _join(path, key)) for key, value in data.items()}
     try:
         return kind(**values)

@@ -43,3 +43,9 @@ def suggest(name: str, choices: Iterable[str]) -> str:
 def needs_extra(subject: str, extra: str) -> str:
     """The message for a missing extra. It installs by path, because the project is not on PyPI."""
     return f"{subject} needs the '{extra}' extra. In the checkout, run: pip install '.[{extra}]'"
+
+
+def one_line(cause: object) -> str:
+    """A cause to quote within a message. It may repeat any amount of a damaged file."""
+    text = " ".join(str(cause)[:300].split()).rstrip(".")
+    return "".join(each if each.isprintable() else "?" for each in text)

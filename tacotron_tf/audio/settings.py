@@ -7,6 +7,12 @@ from tacotron_tf.config import require, require_positive, require_rate
 
 LPC_RATE, LPC_HOP, LPC_WIDTH = 16000, 160, 20  # Fixed by LPCNet.
 
+# No weights vouch for these, so a stranger's voice could ask for any amount of memory by them.
+_LIMITS = {"sample_rate": 384_000, "fft_size": 16_384, "bands": 1024}
+_MAX_FRAME_RATE = 2000
+_MAX_HOPS_IN_FFT = 128
+_MAX_PITCH_HZ = 20_000
+
 
 @dataclass(frozen=True)
 class MelSettings:
@@ -27,6 +33,15 @@ class MelSettings:
     def __post_init__(self) -> None:
         require_positive(
             self, "sample_rate", "fft_size", "window_size", "hop_size", "bands", "floor"
+        )
+        for name, limit in _LIMITS.items():
+            value = getattr(self, name)
+            require(value <= limit, f"{name} is {value}, and the limit is {limit:,}.")
+        least_hop = max(self.sample_rate / _MAX_FRAME_RATE, self.fft_size / _MAX_HOPS_IN_FFT)
+        require(
+            self.hop_size >= least_hop,
+            f"hop_size must be at least {least_hop:g} at this sample_rate and fft_size, "
+            f"not {self.hop_size}.",
         )
         require(self.fft_size % 2 == 0, f"fft_size must be even, not {self.fft_size}.")
         require(
@@ -80,3 +95,11 @@ class Speaker:
     name: str
     pitch_mean: float
     pitch_std: float
+
+    def __post_init__(self) -> None:
+        for name in ("pitch_mean", "pitch_std"):
+            value = getattr(self, name)
+            require(
+                0 <= value <= _MAX_PITCH_HZ,
+                f"{name} must lie from 0 to {_MAX_PITCH_HZ:,} Hz, not {value:g}.",
+            )

@@ -1,6 +1,6 @@
 """Write a voice in a form that can be shipped.
 
-voice       a folder for this toolkit, without the run's checkpoints
+voice       a folder for this toolkit, without the run's checkpoints; or one .zip file
 litert      one .tflite file, which speaks without TensorFlow
 savedmodel  text to sound for TensorFlow Serving, as the next numbered folder in --output
 """

@@ -2,7 +2,7 @@
 
 from tacotron_tf.cli.flags import Flags
 
-VOICE_HELP = "A run folder, a voice folder or a LiteRT file; the bundled voice if absent."
+VOICE_HELP = "A run, a voice folder or zip, or a LiteRT file; the bundled voice if absent."
 
 
 def define_voice_changes(flags: Flags) -> None:

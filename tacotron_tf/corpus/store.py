@@ -2,27 +2,40 @@
 
 import hashlib
 import json
+import logging
+import re
+import zlib
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any, Literal, get_args
 
 import numpy as np
 
 from tacotron_tf.audio.settings import MelSettings, Speaker
 from tacotron_tf.config import from_dict, to_dict
 from tacotron_tf.corpus.streams import Streams
-from tacotron_tf.errors import CorpusError, SettingsError, suggest
-from tacotron_tf.storage.atomic import atomic_file
+from tacotron_tf.errors import CorpusError, SettingsError, TextError, suggest
+from tacotron_tf.storage.atomic import write_bytes
 from tacotron_tf.text.settings import TextSettings
 from tacotron_tf.text.symbols import SymbolTable
+
+logger = logging.getLogger(__name__)
 
 FORMAT = "tacotron_tf features"
 VERSION = 1
 MANIFEST = "features.jsonl"  # A header line, then a line for each clip.
 
 Split = Literal["train", "val"]
+
+_MAX_FRAMES = 10_000_000  # Of one clip.
+_PLAIN_NAME = re.compile(r"[\w-]{1,64}", re.ASCII)
+_CHECKSUM = re.compile(rb',"crc32":(\d{1,10})}\r?\n')  # It ends the header, unless that is old.
+_DAMAGE = (
+    *(ValueError, KeyError, TypeError, OverflowError, RecursionError, StopIteration),
+    *(SettingsError, TextError),
+)
 
 
 @dataclass(frozen=True, slots=True)
@@ -56,11 +69,16 @@ class FeatureStore:
     def open(cls, path: str | Path) -> "FeatureStore":
         if not cls.exists(path):
             raise CorpusError(f"{path} holds no features. Make them with `tacotron-tf prepare`.")
+        manifest = Path(path, MANIFEST)
         try:
-            with Path(path, MANIFEST).open(encoding="utf-8") as lines:
-                return cls._from_records(Path(path), map(json.loads, lines))
-        except (ValueError, KeyError, TypeError, StopIteration, SettingsError) as error:
-            raise CorpusError(f"{Path(path, MANIFEST)} is damaged. Run `prepare` again.") from error
+            content = manifest.read_bytes()
+            store = cls._from_records(Path(path), map(json.loads, content.splitlines()))
+            store._check_clips()
+        except _DAMAGE as error:
+            raise CorpusError(f"{manifest} is damaged. Run `prepare` again.") from error
+        if not _is_as_written(content):
+            logger.warning("%s has changed. Unless you edited it, run `prepare` again.", manifest)
+        return store
 
     def clips(self, split: Split) -> tuple[Clip, ...]:
         return tuple(clip for clip in self.all_clips if clip.split == split)
@@ -94,7 +112,13 @@ class FeatureStore:
         """
         if name not in clip.keys:
             raise CorpusError(f"{self.path} has no '{name}' stream. {suggest(name, clip.keys)}")
-        return Streams(self.path).read(name, clip.keys[name])
+        values = Streams(self.path).read(name, clip.keys[name])
+        if not self._fits(clip, name, values.shape):
+            raise CorpusError(
+                f"{self.path} is damaged: the {name} of {clip.id!r} has the shape {values.shape}, "
+                "which does not fit the clip. Run `prepare` again."
+            )
+        return values
 
     @cached_property
     def fingerprint(self) -> str:
@@ -106,11 +130,38 @@ class FeatureStore:
 
     def save(self) -> None:
         """Writes the manifest. The streams that it names must be in place."""
-        with (
-            atomic_file(self.path / MANIFEST) as temporary,
-            temporary.open("wb") as file,
-        ):
-            file.writelines(self._lines())
+        content = b"".join(self._lines())
+        checksum = b',"crc32":%d}\n' % zlib.crc32(content)
+        write_bytes(self.path / MANIFEST, content.replace(b"}\n", checksum, 1))
+
+    def _fits(self, clip: Clip, name: str, shape: tuple[int, ...]) -> bool:
+        if name == "durations":
+            return shape == (len(clip.symbols),)
+        if name in ("f0", "energy"):
+            return shape == (clip.frames,)
+        if name in ("mel", "teacher_mel", "linear", "lpc"):
+            return shape == (clip.frames, self.mel.width(name))
+        return name != "waveform" or len(shape) == 1
+
+    def _check_clips(self) -> None:
+        """Raises ValueError for a clip that training would trip over."""
+        symbols, speakers = range(len(self.symbols)), range(len(self.speakers))
+        for clip in self.all_clips:
+            texts = (clip.id, clip.text, clip.label)
+            numbers = (clip.speaker, clip.frames, *clip.symbols)
+            if not (
+                set(map(type, texts)) == {str}
+                and set(map(type, numbers)) == {int}
+                and clip.speaker in speakers
+                and 0 < clip.frames <= _MAX_FRAMES
+                and all(index in symbols for index in set(clip.symbols))
+                and clip.split in get_args(Split)
+                and isinstance(clip.keys, dict)
+                and clip.keys.keys() >= self.streams.keys()
+                # Names and keys become paths, which must stay within the store.
+                and all(map(_PLAIN_NAME.fullmatch, (*clip.keys, *clip.keys.values())))
+            ):
+                raise ValueError(f"The clip {clip.id!r} is not valid.")
 
     def _lines(self) -> Iterator[bytes]:
         header = {
@@ -131,20 +182,28 @@ class FeatureStore:
     @classmethod
     def _from_records(cls, path: Path, records: Iterator[Any]) -> "FeatureStore":
         header = next(records)
+        if header["format"] != FORMAT or type(header["version"]) is not int:
+            raise ValueError("It is another program's file.")
         if header["version"] > VERSION:
             raise CorpusError(
                 f"{path} has format {header['version']}, and this release reads up to {VERSION}. "
                 "Upgrade tacotron-tf, or run `prepare` again."
             )
         clips = tuple(Clip(**row | {"symbols": tuple(row["symbols"])}) for row in records)
-        if len(clips) != header["clips"]:
+        if not clips or len(clips) != header["clips"]:
             raise ValueError("The manifest is cut short.")
         return cls(
             path,
             from_dict(MelSettings, header["mel"]),
             from_dict(TextSettings, header["text"]),
-            SymbolTable(tuple(header["symbols"])),
+            from_dict(SymbolTable, {"symbols": header["symbols"]}),
             tuple(from_dict(Speaker, speaker) for speaker in header["speakers"]),
-            header["streams"],
+            dict(header["streams"]),
             clips,
         )
+
+
+def _is_as_written(manifest: bytes) -> bool:
+    if not (found := _CHECKSUM.search(manifest)):
+        return True
+    return zlib.crc32(_CHECKSUM.sub(b"}\n", manifest, 1)) == int(found[1])

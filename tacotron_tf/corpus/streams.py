@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import re
 from collections.abc import Container
 from dataclasses import dataclass
 from pathlib import Path
@@ -10,7 +11,8 @@ import numpy as np
 
 from tacotron_tf.config import to_dict
 from tacotron_tf.errors import CorpusError
-from tacotron_tf.storage.arrays import write_array
+from tacotron_tf.storage.arrays import decode_array, write_array
+from tacotron_tf.storage.folders import CONTENT_KEY
 
 _FULL_SCALE = 32768
 
@@ -43,8 +45,8 @@ class Streams:
     def read(self, name: str, key: str) -> np.ndarray:
         path = self.path(name, key)
         try:
-            values = np.load(path)
-        except (FileNotFoundError, EOFError, ValueError) as error:
+            values = decode_array(path.read_bytes())
+        except (FileNotFoundError, ValueError) as error:
             raise CorpusError(f"{path} is missing or damaged. Run `prepare` again.") from error
         if name == "waveform":
             return values / np.float32(_FULL_SCALE)
@@ -59,15 +61,15 @@ class Streams:
         write_array(self.path(name, key), values)
 
     def holds(self, name: str, key: str) -> bool:
-        """Whether the file is there and whole: mapping it checks its length without reading it."""
+        """Whether the file is there and undamaged."""
         try:
-            np.load(self.path(name, key), mmap_mode="r")
-        except (FileNotFoundError, EOFError, ValueError):
+            decode_array(self.path(name, key).read_bytes())
+        except (FileNotFoundError, ValueError):
             return False
         return True
 
     def prune(self, name: str, keep: Container[str]) -> None:
         """Deletes a stream's files but for the keys in `keep`."""
         for path in self.root.joinpath("streams", name).glob("*/*.npy"):
-            if path.stem not in keep:
+            if re.fullmatch(CONTENT_KEY, path.stem) and path.stem not in keep:
                 path.unlink()

@@ -6,6 +6,7 @@ import os
 import signal
 import threading
 import time
+import zlib
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Executor, Future, ThreadPoolExecutor
@@ -42,9 +43,11 @@ class Journal:
         self._file = path.open("a+", encoding="utf-8", errors="replace", buffering=1)
         self._file.seek(0)
         for line in self._file:
-            with contextlib.suppress(ValueError, TypeError):  # A torn line is work to do again.
-                key, record = json.loads(line)
-                self._records[key] = record
+            # A torn or damaged line is work to do again.
+            with contextlib.suppress(ValueError, TypeError, RecursionError):
+                key, record, *checksum = json.loads(line)
+                if not checksum or line == _line(key, record):  # The first release wrote none.
+                    self._records[key] = record
         self._file.write("\n")
 
     def get(self, key: str) -> Any:
@@ -54,7 +57,7 @@ class Journal:
     def put(self, key: str, record: Any) -> None:
         self._used.add(key)
         self._records[key] = record
-        self._file.write(json.dumps([key, record]) + "\n")
+        self._file.write(_line(key, record))
 
     def close(self) -> None:
         self._file.close()
@@ -63,10 +66,22 @@ class Journal:
         """After closing, forgets whatever this run had no use for."""
         with atomic_file(self._path) as temporary, temporary.open("w", encoding="utf-8") as file:
             for key in sorted(self._used & self._records.keys()):
-                file.write(json.dumps([key, self._records[key]]) + "\n")
+                file.write(_line(key, self._records[key]))
+
+
+def _line(key: str, record: Any) -> str:
+    checksum = zlib.crc32(json.dumps([key, record]).encode())
+    return json.dumps([key, record, checksum]) + "\n"
 
 
 class Workspace:
+    """Open it with `with`. It takes only a new or empty folder, or a feature store.
+
+    Args:
+        root: The store's folder.
+        workers: How many threads or processes share the work; one for each core if None.
+    """
+
     def __init__(self, root: Path, workers: int | None = None) -> None:
         self.root = root
         self.streams = Streams(root)

@@ -5,6 +5,7 @@ from pathlib import Path
 
 import tensorflow as tf
 
+from tacotron_tf.storage.atomic import reporting_full_disk
 from tacotron_tf.voice.runtimes.graphs import Graph
 
 Endpoints = Mapping[str, Graph]
@@ -17,4 +18,5 @@ def save_archive(folder: Path, endpoints: Endpoints, tables: tf.Module | None = 
     root.tables = tables
     # A tf.Module does not find Keras 3's variables, and TensorFlow Serving then misses them.
     root.weights = list({v.ref(): v for f in signatures.values() for v in f.variables}.values())
-    tf.saved_model.save(root, str(folder), signatures)
+    with reporting_full_disk(folder):
+        tf.saved_model.save(root, str(folder), signatures)

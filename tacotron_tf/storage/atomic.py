@@ -1,11 +1,14 @@
 """Write beside the target, then rename, so that no reader ever meets half a file."""
 
 import contextlib
+import errno
 import os
 import shutil
 import uuid
 from collections.abc import Iterator
 from pathlib import Path
+
+from tacotron_tf.errors import TacotronError
 
 PARTIAL_PREFIX = ".partial-"
 
@@ -54,15 +57,30 @@ def remove_partials(folder: Path, below: str = "") -> None:
 
 
 @contextlib.contextmanager
+def reporting_full_disk(path: Path) -> Iterator[None]:
+    """Reports a lack of room as an OSError that names `path`, whichever library met it.
+
+    Python's own names no file, and TensorFlow wraps the system's words in errors of its own.
+    """
+    try:
+        yield
+    except Exception as error:
+        for number in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
+            if os.strerror(number) in str(error) and not isinstance(error, TacotronError):
+                raise OSError(number, os.strerror(number), str(path)) from error
+        raise
+
+
+@contextlib.contextmanager
 def _temporary_beside(path: Path) -> Iterator[Path]:
     path.parent.mkdir(parents=True, exist_ok=True)
     # The name is cut so that the temporary is no longer than a file system allows.
     temporary = path.with_name(f"{PARTIAL_PREFIX}{uuid.uuid4().hex[:8]}-{path.name[-50:]}")
     try:
-        yield temporary
+        with reporting_full_disk(path):
+            yield temporary
     except OSError as error:
-        # A failed write names no file, and the temporary's name means nothing to the user.
-        if error.errno and (not error.filename or temporary.name in str(error.filename)):
+        if temporary.name in str(error.filename):  # That name means nothing to the user.
             error.filename, error.filename2 = str(path), None
         raise
     finally:

@@ -1,31 +1,33 @@
-"""The voice folder: `voice.json`, and the weights file that it names.
+"""The voice folder: `voice.json`, and the weights file that it names. Or a zip file of the two.
 
 The weights file is named after its content and written first. Renaming `voice.json` into place
 then switches both at once, so a run can publish while another process loads.
 """
 
+import contextlib
 import hashlib
 import io
 import os
+import re
 import zipfile
-import zlib
-from collections.abc import Mapping
-from pathlib import Path
-from typing import NamedTuple
+from collections.abc import Iterator
+from pathlib import Path, PurePosixPath
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from tacotron_tf.errors import VoiceError
-from tacotron_tf.storage.atomic import write_bytes
+from tacotron_tf.errors import SettingsError, VoiceError, one_line
+from tacotron_tf.storage import limits
+from tacotron_tf.storage.archives import open_archive, read_member
+from tacotron_tf.storage.atomic import atomic_file, write_bytes
+from tacotron_tf.storage.folders import WEIGHTS_FILE
 from tacotron_tf.storage.voice_spec import VoiceSpec, decode_spec, encode_spec
+from tacotron_tf.storage.weights_file import Weights, decode_weights, encode_weights
 
 SPEC_FILE = "voice.json"
 BUNDLED = Path(__file__).parents[1] / "pretrained" / "bundled"
 
-_WEIGHTS_FILES = "weights-*.npz"
-
 PathLike = str | os.PathLike[str]
-Weights = Mapping[str, np.ndarray]  # By name, such as "acoustic/encoder/blocks/0/norm/scale".
 
 
 class StoredVoice(NamedTuple):
@@ -34,43 +36,45 @@ class StoredVoice(NamedTuple):
 
 
 def write_voice(path: PathLike, spec: VoiceSpec, weights: Weights, float16: bool = False) -> None:
-    """Writes or replaces the voice in `path`. Weights of roles that `spec` lacks are left out."""
-    folder = Path(path)
+    """Writes or replaces a voice folder, or a zip file if `path` ends in .zip.
+
+    Weights of roles that `spec` lacks are left out.
+    """
+    target = Path(path)
     arrays = {name: weights[name] for name in weights if name.partition("/")[0] in spec.networks}
     for name, array in arrays.items():
         if not np.isfinite(array).all():
-            raise VoiceError(f"The weight '{name}' is not finite, so {folder} was not written.")
-    content = _pack({name: _halved(a) if float16 else a for name, a in arrays.items()})
-    weights_file = _WEIGHTS_FILES.replace("*", hashlib.sha256(content).hexdigest()[:12])
-    write_bytes(folder / weights_file, content)
-    write_bytes(folder / SPEC_FILE, encode_spec(spec, weights=weights_file))
-    for old in folder.glob(_WEIGHTS_FILES):
-        if old.name != weights_file:
-            try:
-                old.unlink()
-            except PermissionError:  # Windows, while a reader has it open. The next write tidies.
-                continue
+            raise VoiceError(f"The weight '{name}' is not finite, so {target} was not written.")
+    content = encode_weights(arrays, float16)
+    weights_file = f"weights-{hashlib.sha256(content).hexdigest()[:12]}.npz"
+    files = {weights_file: content, SPEC_FILE: encode_spec(spec, weights=weights_file)}
+    if names_zip(target):
+        _write_zip(target, files)
+    else:
+        _write_folder(target, files)
 
 
 def read_voice(path: PathLike | None = None) -> StoredVoice:
-    """Reads a voice folder, a run folder's voice, or with no path the bundled voice."""
-    folder = find_voice(path)
-    tried = None
-    while True:
-        spec, weights_file = _read_spec_file(folder)
+    """Reads a voice folder or zip file, a run's voice, or with no path the bundled voice.
+
+    Whatever can be told from the files is checked here, before anything is built.
+    """
+    source = find_voice(path)
+    spec, weights = _read_zip(source) if source.is_file() else _read_folder(source)
+    for role, network in spec.networks.items():
+        shapes = [array.shape for name, array in weights.items() if name.startswith(f"{role}/")]
         try:
-            return StoredVoice(spec, _unpack(weights_file))
-        except FileNotFoundError:
-            if weights_file == tried:
-                raise VoiceError(
-                    f"{weights_file} is missing. Copy the whole voice folder, or export it again."
-                ) from None
-            tried = weights_file  # A run may have published since its spec was read.
+            limits.check_against_weights(network.settings, shapes, role)
+        except SettingsError as error:
+            raise VoiceError(f"Cannot use {source}: {one_line(error)}. Export it again.") from None
+    return StoredVoice(spec, weights)
 
 
 def find_voice(path: PathLike | None) -> Path:
-    """The folder that holds `voice.json`."""
+    """The folder that holds `voice.json`, or the zip file."""
     folder = BUNDLED if path is None or is_word(path, "bundled") else Path(path).expanduser()
+    if folder.is_file() and (names_zip(folder) or _starts_as_zip(folder)):
+        return folder
     if folder.name == SPEC_FILE:
         folder = folder.parent
     for candidate in (folder, folder / "voice"):
@@ -91,30 +95,97 @@ def is_word(path: PathLike, word: str) -> bool:
     return str(path).replace("-", "_") == word and not Path(path).exists()
 
 
-def _read_spec_file(folder: Path) -> tuple[VoiceSpec, Path]:
-    spec, document = decode_spec((folder / SPEC_FILE).read_bytes(), folder / SPEC_FILE)
-    return spec, folder / Path(str(document.get("weights"))).name
+def names_zip(path: Path) -> bool:
+    return path.suffix.lower() == ".zip" and not path.is_dir()
 
 
-def _halved(array: np.ndarray) -> np.ndarray:
-    fits = array.dtype == np.float32 and np.all(np.abs(array) <= np.finfo(np.float16).max)
-    return array.astype(np.float16) if fits else array
+def holds_only_voice(path: Path) -> bool:
+    """Whether `path` is a zip file with a voice's files and no others, so none can be lost."""
+    if not (names_zip(path) and path.is_file()):
+        return False
+    with contextlib.suppress(ValueError), path.open("rb") as file, open_archive(file) as archive:
+        others = {name for name in archive.namelist() if not re.fullmatch(WEIGHTS_FILE, name)}
+        return others == {SPEC_FILE}
+    return False
 
 
-def _pack(arrays: Weights) -> bytes:
-    """An .npz without time stamps, so that the same weights always give the same bytes."""
-    buffer = io.BytesIO()
-    with zipfile.ZipFile(buffer, "w") as archive:
-        for name in sorted(arrays):
-            with archive.open(zipfile.ZipInfo(f"{name}.npy"), "w", force_zip64=True) as file:
-                np.lib.format.write_array(file, np.asarray(arrays[name]), allow_pickle=False)
-    return buffer.getvalue()
+def _write_folder(folder: Path, files: dict[str, bytes]) -> None:
+    for name, content in files.items():
+        write_bytes(folder / name, content)
+    for old in folder.iterdir():
+        if re.fullmatch(WEIGHTS_FILE, old.name) and old.name not in files:
+            # Windows refuses while a reader has it open. The next write tidies.
+            with contextlib.suppress(PermissionError):
+                old.unlink()
 
 
-def _unpack(path: Path) -> dict[str, np.ndarray]:
+def _write_zip(path: Path, files: dict[str, bytes]) -> None:
+    with atomic_file(path) as temporary, zipfile.ZipFile(temporary, "w") as archive:
+        for name, content in files.items():
+            member = zipfile.ZipInfo(name)  # With no time stamp.
+            member.external_attr = 0o644 << 16  # Otherwise only its owner could read it, unpacked.
+            archive.writestr(member, content)
+
+
+def _read_folder(folder: Path) -> StoredVoice:
+    tried = None
+    while True:
+        with (folder / SPEC_FILE).open("rb") as file:
+            spec, document = decode_spec(file.read(limits.MAX_JSON_BYTES + 1), folder / SPEC_FILE)
+        path = folder / _weights_name(document, folder / SPEC_FILE)
+        # Only a plain file: a link to a device or a pipe would never end.
+        if path.is_file():
+            with contextlib.suppress(FileNotFoundError), _reporting(path), path.open("rb") as file:
+                return StoredVoice(spec, decode_weights(file))
+        if path == tried:
+            raise VoiceError(f"{path} is missing. Copy the whole voice folder, or export it again.")
+        tried = path  # A run may have published since its spec was read.
+
+
+def _read_zip(path: Path) -> StoredVoice:
+    """Nothing is unpacked to disk, so the names inside cannot reach outside."""
+    with _reporting(path), path.open("rb") as file, open_archive(file) as archive:
+        members = {PurePosixPath(each.filename): each for each in archive.infolist()}
+        name = _spec_name(list(members), path)
+        spec, document = decode_spec(read_member(archive, members[name]), path)
+        name = name.with_name(_weights_name(document, path))
+        if name not in members:
+            raise ValueError(f"it lacks {name}")
+        weights = io.BytesIO(read_member(archive, members[name]))
+        return StoredVoice(spec, decode_weights(weights, path.stat().st_size))
+
+
+def _spec_name(names: list[PurePosixPath], path: Path) -> PurePosixPath:
+    """People also zip the voice's folder, or a whole run."""
+    found = [name for name in names if name.name == SPEC_FILE]
+    if not found:
+        raise VoiceError(f"{path} holds no voice: it has no {SPEC_FILE}.")
+    least_depth = min(len(name.parts) for name in found)
+    found = [name for name in found if len(name.parts) == least_depth]
+    found = [name for name in found if name.parent.name == "voice"] or found
+    if len(found) > 1:
+        raise VoiceError(f"{path} holds {len(found)} voices. Unpack it, and name one of them.")
+    return found[0]
+
+
+def _weights_name(document: dict[str, Any], source: Path) -> str:
+    name = PurePosixPath(str(document.get("weights"))).name
+    if not re.fullmatch(r"\w[\w .()-]{0,99}", name) or "weights" not in document:
+        raise VoiceError(f"{source} names no weights file. Copy or export it again.")
+    return name
+
+
+def _starts_as_zip(path: Path) -> bool:
+    """A download may have lost its ending. An .npz is a zip archive too, and no voice."""
+    with path.open("rb") as file:
+        return file.read(4) == b"PK\x03\x04" and path.suffix != ".npz"
+
+
+@contextlib.contextmanager
+def _reporting(path: Path) -> Iterator[None]:
     try:
-        with path.open("rb") as file, np.lib.npyio.NpzFile(file, allow_pickle=False) as archive:
-            arrays = {name: np.asarray(archive[name]) for name in archive.files}
-    except (zipfile.BadZipFile, zlib.error, ValueError, EOFError) as error:
-        raise VoiceError(f"{path} is damaged ({error}). Copy or export it again.") from error
-    return {n: a.astype(np.float32) if a.dtype == np.float16 else a for n, a in arrays.items()}
+        yield
+    except ValueError as error:
+        raise VoiceError(
+            f"{path} is damaged ({one_line(error)}). Copy or export it again."
+        ) from error

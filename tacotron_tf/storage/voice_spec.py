@@ -9,7 +9,8 @@ from typing import Any
 
 from tacotron_tf.audio.settings import MelSettings, Speaker
 from tacotron_tf.config import from_dict, to_dict
-from tacotron_tf.errors import TacotronError, VoiceError
+from tacotron_tf.errors import TacotronError, VoiceError, one_line
+from tacotron_tf.storage import limits
 from tacotron_tf.text.settings import TextSettings
 from tacotron_tf.text.symbols import SymbolTable
 
@@ -66,6 +67,13 @@ class VoiceSpec:
 
 def check_features(acoustic: MelSettings, vocoder: MelSettings) -> None:
     """Refuses a pair whose spectrograms differ in meaning: it would run, and make noise."""
+    for name, difference in _tolerated_differences(acoustic, vocoder).items():
+        level, effect = _TOLERATED_FIELDS[name]
+        logger.log(level, "%s, %s.", difference, effect)
+
+
+def _tolerated_differences(acoustic: MelSettings, vocoder: MelSettings) -> dict[str, str]:
+    """Raises if there is any other."""
     differences = {
         name: f"mel.{name} is {_shown(made)} in the voice and {_shown(expected)} in the vocoder"
         for name, made in to_dict(acoustic).items()
@@ -73,9 +81,7 @@ def check_features(acoustic: MelSettings, vocoder: MelSettings) -> None:
     }
     if refused := [text for name, text in differences.items() if name not in _TOLERATED_FIELDS]:
         raise VoiceError(f"{'; '.join(refused)}. Use a vocoder trained on the same features.")
-    for name, difference in differences.items():
-        level, effect = _TOLERATED_FIELDS[name]
-        logger.log(level, "%s, %s.", difference, effect)
+    return differences
 
 
 def _shown(value: object) -> str:
@@ -86,26 +92,56 @@ def encode_spec(spec: VoiceSpec, **extras: Any) -> bytes:
     """JSON. `extras` are what the container adds, such as the name of its weights file."""
     voice = to_dict(spec) | {"symbols": list(spec.symbols.symbols)}
     document = {"format": FORMAT, "version": VERSION, **extras, "voice": voice}
-    return (json.dumps(document, indent=2, ensure_ascii=False) + "\n").encode()
+    text = json.dumps(document, indent=2, ensure_ascii=False) + "\n"
+    # A speaker is named after a folder, whose name need not be valid Unicode.
+    return text.encode("utf-8", "backslashreplace")
 
 
 def decode_spec(content: bytes, source: object) -> tuple[VoiceSpec, dict[str, Any]]:
     """The spec, and the whole document for the container's extras. `source` is for errors."""
     try:
-        document = json.loads(content)
-        if document["format"] != FORMAT:
-            raise ValueError("it is another program's file")
+        document = _parse(content)
         is_newer = document["version"] > VERSION
         if not is_newer:
             voice = document["voice"]
             spec = from_dict(VoiceSpec, voice | {"symbols": {"symbols": voice["symbols"]}})
-            if not spec.networks or spec.networks.keys() - set(ROLES):
-                raise ValueError(f"its networks must be among {', '.join(ROLES)}")
+            _check_spec(spec)
             return spec, document
-    except (KeyError, TypeError, ValueError, TacotronError) as error:
-        fault = f"{error} is missing" if isinstance(error, KeyError) else str(error).rstrip(".")
+    except (KeyError, TypeError, ValueError, OverflowError, RecursionError, TacotronError) as error:
+        fault = one_line(error)
+        if isinstance(error, KeyError):
+            fault += " is missing"
+        elif isinstance(error, RecursionError):
+            fault = "it is nested too deeply"
         raise VoiceError(f"Cannot read {source}: {fault}. Copy or export it again.") from error
     raise VoiceError(
         f"{source} has format version {document['version']}, and this release reads up to "
         f"{VERSION}. Upgrade tacotron-tf."
     )
+
+
+def _parse(content: bytes) -> dict[str, Any]:
+    if len(content) > limits.MAX_JSON_BYTES:
+        raise ValueError(f"it is larger than {limits.MAX_JSON_BYTES >> 20} MB")
+    if sum(map(content.count, (b",", b"[", b"{"))) > limits.MAX_JSON_VALUES:
+        raise ValueError(f"it holds over {limits.MAX_JSON_VALUES:,} values")
+    document = json.loads(content)
+    if not isinstance(document, dict) or document.get("format") != FORMAT:
+        raise ValueError("it is another program's file")
+    if type(document["version"]) is not int or not isinstance(document.get("voice", {}), dict):
+        raise ValueError("its version must be a whole number, and its voice a group of settings")
+    return document
+
+
+def _check_spec(spec: VoiceSpec) -> None:
+    if not spec.networks or spec.networks.keys() - set(ROLES):
+        raise ValueError(f"its networks must be among {', '.join(ROLES)}")
+    for role, network in spec.networks.items():
+        limits.check_settings(network.settings, role)
+    if ACOUSTIC in spec.networks:
+        if not spec.speakers:
+            raise ValueError("its list of speakers is empty")
+        if not all(each.pitch_mean and each.pitch_std for each in spec.speakers):
+            raise ValueError("a speaker's pitch_mean or pitch_std is 0")
+        if VOCODER in spec.networks:
+            _tolerated_differences(spec.mel, spec.vocoder.mel)

@@ -4,9 +4,9 @@ import dataclasses
 import hashlib
 import logging
 
-from tacotron_tf.errors import VoiceError
+from tacotron_tf.errors import SettingsError, VoiceError, one_line
 from tacotron_tf.models.registry import network_settings
-from tacotron_tf.storage.voice_folder import PathLike, StoredVoice, is_word, read_voice
+from tacotron_tf.storage.voice_folder import PathLike, StoredVoice, find_voice, is_word, read_voice
 from tacotron_tf.storage.voice_spec import (
     ACOUSTIC,
     ENCODER,
@@ -88,12 +88,19 @@ def fingerprint(encoder: StoredVoice) -> str:
 
 
 def read_folder(path: PathLike | None) -> StoredVoice:
+    """A voice with its weights, whose families are known here and accept their settings."""
     if find_litert(path):
         raise VoiceError(
             f"{path} is a LiteRT voice, whose networks cannot be swapped or exported again. "
             "Use the run or voice folder that it came from."
         )
-    return read_voice(path)
+    voice = read_voice(path)
+    for role, network in voice.spec.networks.items():
+        try:
+            network_settings(network.settings, role)
+        except SettingsError as error:
+            raise VoiceError(f"Cannot use {find_voice(path)}: {one_line(error)}.") from error
+    return voice
 
 
 def require_acoustic(spec: VoiceSpec, path: PathLike | None) -> None:

@@ -5,7 +5,15 @@ from pathlib import Path
 
 from tacotron_tf.config import require
 from tacotron_tf.errors import suggest
-from tacotron_tf.storage.voice_folder import SPEC_FILE, PathLike, StoredVoice, write_voice
+from tacotron_tf.storage.folders import VOICE
+from tacotron_tf.storage.outputs import check_outputs, is_same
+from tacotron_tf.storage.voice_folder import (
+    PathLike,
+    StoredVoice,
+    find_voice,
+    holds_only_voice,
+    write_voice,
+)
 from tacotron_tf.storage.voice_spec import ACOUSTIC
 from tacotron_tf.tensorflow_setup import load_tensorflow
 from tacotron_tf.text.front_end import FrontEnd
@@ -31,6 +39,13 @@ def export(
     require(kind in FORMATS, f"There is no export format '{kind}'. {suggest(kind, FORMATS)}")
     require(kind == "voice" or not float16, "--float16 works only with --format voice.")
     spec, weights = read_folder(voice)
+    # A voice may take a credit or a lexicon in place, but must not lose any weights so.
+    in_place = kind == "voice" and is_same(output, find_voice(voice))
+    if in_place and overwrite and not (float16 or vocoder):
+        if credit is None and lexicon is None:
+            return output
+    else:
+        check_outputs({"--output": output}, [lexicon, find_voice(voice) if in_place else None])
     if ACOUSTIC in spec.networks or vocoder is not None or kind == "litert":
         spec, weights = assemble(voice, vocoder)
     spec = with_lexicon(
@@ -42,7 +57,7 @@ def export(
         return _export_saved_model(stored, output)
     if kind == "litert":
         return _export_litert(stored, output, overwrite)
-    _check_free(output, (output / SPEC_FILE).is_file(), overwrite)
+    _check_free(output, VOICE.is_at(output) or holds_only_voice(output), overwrite)
     write_voice(output, spec, weights, float16)
     return output
 

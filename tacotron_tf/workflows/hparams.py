@@ -13,6 +13,7 @@ from tacotron_tf.models.conditioning.settings import ConditioningSettings
 from tacotron_tf.models.context import NetworkSettings
 from tacotron_tf.models.registry import AnyNetwork
 from tacotron_tf.models.speaker_encoder.settings import SpeakerEncoderSettings
+from tacotron_tf.storage.limits import check_settings
 from tacotron_tf.storage.voice_spec import ACOUSTIC
 from tacotron_tf.tasks.registry import AnyTask
 from tacotron_tf.text.settings import TextSettings
@@ -62,6 +63,8 @@ class Hparams:
             self.encoder is None or len(self.networks) == 1,
             "encoder must be the only network. Train it first, then give its run as --encoder.",
         )
+        for role, network in self.networks.items():  # Or its voice would not load.
+            check_settings(config.to_dict(network), role)
         for name, stage in self.stages.items():
             role, families = stage.task.trains, stage.task.families
             config.require(

@@ -7,7 +7,7 @@ from typing import Any
 
 from ai_edge_litert.interpreter import Interpreter
 
-from tacotron_tf.errors import VoiceError
+from tacotron_tf.errors import VoiceError, one_line
 from tacotron_tf.models.context import NEUTRAL_CONTROLS
 from tacotron_tf.tensorflow_setup import native_messages_hidden
 from tacotron_tf.voice.backend import PLACE, Arrays
@@ -19,7 +19,7 @@ class LiteRTBackend:
     has_horizon = False
 
     def __init__(self, path: Path, extras: Mapping[str, Any]) -> None:
-        self._model = path.read_bytes()
+        self._path, self._model = path, path.read_bytes()
         try:
             with native_messages_hidden():  # The first interpreter announces its kernels.
                 interpreter = Interpreter(model_content=self._model)
@@ -49,6 +49,11 @@ class LiteRTBackend:
             interpreter = self._idle.get_nowait()
         except queue.Empty:
             interpreter = Interpreter(model_content=self._model)
-        outputs: Arrays = interpreter.get_signature_runner(signature)(**inputs)
+        try:
+            outputs: Arrays = interpreter.get_signature_runner(signature)(**inputs)
+        except (ValueError, RuntimeError) as error:  # An old file has no checksum to tell sooner.
+            raise VoiceError(
+                f"LiteRT cannot run {self._path} ({one_line(error)}). Export it again."
+            ) from error
         self._idle.put(interpreter)
         return outputs

@@ -1,0 +1,49 @@
+"""A voice's weights as one .npz archive of plain arrays."""
+
+import io
+import zipfile
+from collections.abc import Mapping
+from typing import BinaryIO
+
+import numpy as np
+
+from tacotron_tf.storage.archives import open_archive, read_member
+from tacotron_tf.storage.arrays import decode_array
+
+Weights = Mapping[str, np.ndarray]  # By name, such as "acoustic/encoder/blocks/0/norm/scale".
+
+
+def encode_weights(weights: Weights, float16: bool = False) -> bytes:
+    """Without time stamps, so that the same weights always give the same bytes."""
+    buffer = io.BytesIO()
+    with zipfile.ZipFile(buffer, "w") as archive:
+        for name in sorted(weights):
+            array = np.asarray(_halved(weights[name]) if float16 else weights[name])
+            with archive.open(zipfile.ZipInfo(f"{name}.npy"), "w", force_zip64=True) as file:
+                np.lib.format.write_array(file, array, allow_pickle=False)
+    return buffer.getvalue()
+
+
+def decode_weights(file: BinaryIO, stored_bytes: int | None = None) -> dict[str, np.ndarray]:
+    """Raises ValueError unless every array is whole and finite. See `open_archive`."""
+    weights = {}
+    with open_archive(file, stored_bytes) as archive:
+        for member in archive.infolist():
+            name = member.filename.removesuffix(".npy")
+            try:
+                weights[name] = _as_float32(decode_array(read_member(archive, member)))
+            except ValueError as error:
+                raise ValueError(f"in the weight {name!r}, {error}") from error
+            if not np.isfinite(weights[name]).all():
+                raise ValueError(f"the weight {name!r} is not finite")
+    return weights
+
+
+def _halved(array: np.ndarray) -> np.ndarray:
+    fits = array.dtype == np.float32 and np.all(np.abs(array) <= np.finfo(np.float16).max)
+    return array.astype(np.float16) if fits else array
+
+
+def _as_float32(array: np.ndarray) -> np.ndarray:
+    with np.errstate(over="ignore", invalid="ignore"):  # What does not fit is refused afterwards.
+        return array.astype(np.float32, copy=False) if array.dtype.kind == "f" else array
