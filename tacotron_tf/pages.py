@@ -19,7 +19,7 @@ def head(title: str, style: str = "") -> str:
 <html lang="en"><meta charset="utf-8">
 <meta name="viewport" content="width=device-width, initial-scale=1">
 <meta http-equiv="Content-Security-Policy"
-  content="default-src 'none'; style-src 'unsafe-inline'; media-src data:; img-src data:">
+  content="default-src 'none'; style-src 'unsafe-inline'; media-src data: file:; img-src data:">
 <title>{title}</title>
 <style>{STYLESHEET.read_text("utf-8")}{style}</style>
 <h1>{title}</h1>"""

@@ -1,26 +1,19 @@
 """Judging clips by what was measured. Each check returns the takes that pass it."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 
 import numpy as np
 
+from tacotron_tf.audio.quality import find_faults, median_quality
 from tacotron_tf.audio.settings import MelSettings
-from tacotron_tf.corpus.alignment.aligner import LEAST_CONTRAST, deviations
 from tacotron_tf.corpus.clips import Take, by_speaker
 from tacotron_tf.corpus.entries import Findings
 from tacotron_tf.corpus.extraction import too_long, too_short
 from tacotron_tf.corpus.settings import CorpusSettings
 
-_CLIPPED_SHARE = 0.001
 _LONG_PAUSE_SECONDS = 1.5
 _RATE_FACTOR = 2.0  # Nobody reads this many times faster or slower than they usually do.
 _FEWEST_SOUNDS_FOR_RATE = 20
-# Standard scores from which a clip is called mismatched.
-_OVERALL_LIMIT = 5.5
-_STRETCH_LIMIT = 5.5
-# With fewer, the aligner knows each clip by heart, and its score says little.
-_FEWEST_CLIPS_TO_SKIP = 30
 
 
 def check_lengths(
@@ -55,34 +48,10 @@ def check_room_for_text(
     return kept
 
 
-def check_match(
-    takes: Sequence[Take], mel: MelSettings, corpus: CorpusSettings, findings: Findings
-) -> list[Take]:
-    """A wrong sentence fits badly all through; a few wrong or missing words, in one stretch."""
-    fits = [take.fit for take in takes]
-    overall = deviations(np.array([fit.overall for fit in fits])) / _OVERALL_LIMIT
-    stretch = deviations(np.array([fit.worst for fit in fits])) / _STRETCH_LIMIT
-    kept = []
-    for take, whole, part in zip(takes, overall, stretch, strict=True):
-        take.suspicion = round(float(max(whole, part)), 2)
-        if take.suspicion >= 1:
-            reason = (
-                f"The transcript does not match the audio (mismatch score {take.suspicion:.1f}), "
-                f"least of all {take.fit.worst_at:.1f} s into the speech."
-            )
-            if corpus.skip_mismatched and len(takes) >= _FEWEST_CLIPS_TO_SKIP:
-                seconds = take.sound.samples / mel.sample_rate
-                findings.skip(take.entry, "mismatched", reason, seconds)
-                continue
-            findings.warn(take.entry, "mismatched", reason)
-        kept.append(take)
-    return kept
-
-
 def check_duplicates(takes: Sequence[Take], findings: Findings) -> list[Take]:
     """Of clips with the same samples, keeps the first one whose text matches."""
     best: dict[str, Take] = {}
-    for take in sorted(takes, key=lambda take: take.suspicion >= 1):
+    for take in sorted(takes, key=lambda take: take.mismatch_score >= 1):
         first = best.setdefault(take.sound.digest, take)
         if first is not take:
             reason = f"The audio is a duplicate of {first.entry.id} (line {first.entry.line})."
@@ -90,22 +59,22 @@ def check_duplicates(takes: Sequence[Take], findings: Findings) -> list[Take]:
     return [take for take in takes if best[take.sound.digest] is take]
 
 
-def warn_of_contrast(first: Take, contrast: float, findings: Findings) -> None:
-    """When nearly all transcripts are wrong, none stands out from the rest."""
-    if contrast < LEAST_CONTRAST:
-        reason = (
-            f"The transcripts as a whole fit only {contrast:.1f} times better than wrong ones. "
-            "Listen to a few: the rows may be shifted, or the language wrong."
-        )
-        findings.warn(replace(first.entry, id="all clips"), "all_mismatched", reason)
+def warn_of_quality(takes: Sequence[Take], findings: Findings) -> None:
+    """Sets each take's `faults`, judged by fixed limits and against its speaker's other clips."""
+    for own in by_speaker(takes).values():
+        measured = {take: take.quality for take in own if take.quality}
+        if not measured:
+            continue
+        usual = median_quality(list(measured.values()))
+        for take, quality in measured.items():
+            take.faults = tuple(find_faults(quality, usual))
+            for fault in take.faults:
+                findings.warn(take.entry, fault.kind, fault.reason)
 
 
 def warn_of_sound(takes: Sequence[Take], findings: Findings) -> None:
     for take in takes:
         sound = take.sound
-        if sound.clipped_share > _CLIPPED_SHARE:
-            reason = f"The audio is clipped in {sound.clipped_share:.1%} of its samples."
-            findings.warn(take.entry, "clipped", reason)
         if sound.channels_cancel:
             reason = "The channels cancel each other when mixed, so only the loudest was used."
             findings.warn(take.entry, "channels_cancel", reason)
@@ -119,6 +88,8 @@ def warn_of_rates(takes: Sequence[Take], mel: MelSettings, findings: Findings) -
         rates = np.array([take.sounds * mel.sample_rate / take.sound.samples for take in own])
         usual = np.median(rates)
         for take, rate in zip(own, rates, strict=True):
+            if any(fault.kind == "noisy" for fault in take.faults):
+                continue  # Noise hides where the speech starts and ends.
             # A word or two is mostly margin, and so always seems slow.
             room = usual * take.sound.samples / mel.sample_rate
             if rate > _RATE_FACTOR * usual:

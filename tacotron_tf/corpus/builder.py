@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from tacotron_tf.audio import pitch
 from tacotron_tf.config import to_dict
-from tacotron_tf.corpus import audit, extraction, spectra
+from tacotron_tf.corpus import audit, extraction, mismatches, spectra
 from tacotron_tf.corpus.alignment import durations
 from tacotron_tf.corpus.arrays.recipes import recipe_for
 from tacotron_tf.corpus.arrays.storing import store_arrays
@@ -35,8 +35,9 @@ def build_store(
         takes = store_arrays(takes, recipe, space, findings)
     else:
         takes = extraction.extract_audio(takes, mel, corpus, space, findings)
-    heard = takes
+    extracted = takes
     takes = audit.check_lengths(takes, mel, corpus, findings)
+    audit.warn_of_quality(takes, findings)
     audit.warn_of_sound(takes, findings)
     takes = _align(takes, recipe, space, findings)
     takes = audit.check_duplicates(takes, findings)
@@ -46,16 +47,16 @@ def build_store(
 
     held = hold_out(takes, corpus, findings) if takes else set()
     store = _describe(takes, held, recipe, space)
-    report = Report(store, takes, findings)
+    report = Report(store, takes, extracted, findings)
     report.save()
-    write_page(report, heard)
+    write_page(report)
     if not takes:
         # An older manifest would pass for this corpus's. The streams stay, for the next attempt.
         (space.root / MANIFEST).unlink(missing_ok=True)
         raise CorpusError(_nothing_usable(findings, space))
     store.save()
     for name in store.streams:
-        space.streams.prune(name, {take.keys[name] for take in heard if name in take.keys})
+        space.streams.prune(name, {take.keys[name] for take in extracted if name in take.keys})
     return store, report
 
 
@@ -68,9 +69,9 @@ def _align(
     if not (takes := audit.check_room_for_text(takes, states, recipe.mel, findings)):
         return takes
     contrast = durations.align_corpus(takes, states, recipe.mel, space)
-    audit.warn_of_contrast(takes[0], contrast, findings)
+    mismatches.warn_of_whole_corpus(takes, contrast, findings)
     audit.warn_of_rates(takes, recipe.mel, findings)
-    return audit.check_match(takes, recipe.mel, recipe.corpus, findings)
+    return mismatches.check_transcripts(takes, recipe, space.streams, findings)
 
 
 def _describe(

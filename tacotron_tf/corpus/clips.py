@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 
+from tacotron_tf.audio.quality import Fault, Quality
 from tacotron_tf.corpus.entries import Entry
 from tacotron_tf.text.symbols import SymbolTable
 
@@ -36,8 +37,10 @@ class Take:
     symbols: tuple[str, ...] = ()
     sentence: str = ""  # Equal for clips that say the same words.
     sound: Sound = Sound()
+    quality: Quality | None = None  # Of the original. A clip that came as arrays has none.
+    faults: tuple[Fault, ...] = ()
     fit: Fit = Fit()
-    suspicion: float = 0.0  # `fit` against the rest of the corpus; from 1 up it is a mismatch.
+    mismatch_score: float = 0.0  # `fit` against the rest of the corpus; from 1 up it is flagged.
     keys: dict[str, str] = field(default_factory=dict)
 
     @property

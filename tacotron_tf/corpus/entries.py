@@ -39,6 +39,13 @@ class Finding:
     kind: str  # A word to count and filter by, such as "missing".
     reason: str
     seconds: float = 0.0  # Of audio lost, where that is known.
+    audio: str = ""  # The clip's file, where one was found,
+    span: tuple[float, float] | None = None  # and its part of that file.
+
+    @classmethod
+    def about(cls, entry: Entry, kind: str, reason: str, seconds: float = 0.0) -> "Finding":
+        place = entry.id, entry.source, entry.line
+        return cls(*place, kind, reason, round(seconds, 2), entry.audio, entry.span)
 
     def __str__(self) -> str:
         return f"{self.source}, line {self.line} ({self.id}): {self.reason}"
@@ -52,11 +59,10 @@ class Findings:
     warnings: list[Finding] = field(default_factory=list)
 
     def skip(self, entry: Entry, kind: str, reason: str, seconds: float = 0.0) -> None:
-        lost = round(seconds, 2)
-        self.skipped.append(Finding(entry.id, entry.source, entry.line, kind, reason, lost))
+        self.skipped.append(Finding.about(entry, kind, reason, seconds))
 
     def warn(self, entry: Entry, kind: str, reason: str) -> None:
-        self.warnings.append(Finding(entry.id, entry.source, entry.line, kind, reason))
+        self.warnings.append(Finding.about(entry, kind, reason))
 
     def skip_line(self, source: Path, line: int, name: str, kind: str, reason: str) -> None:
         """For a row that never became an entry."""

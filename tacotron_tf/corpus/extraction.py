@@ -2,18 +2,20 @@
 
 import hashlib
 from collections.abc import Sequence
-from dataclasses import astuple, dataclass
+from dataclasses import astuple, dataclass, replace
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
-from tacotron_tf.audio import conditioning
+from tacotron_tf.audio import conditioning, quality
 from tacotron_tf.audio.denoise import denoise
 from tacotron_tf.audio.files import mix_down, open_audio, resample
 from tacotron_tf.audio.mel import frame_energy, log_mel
+from tacotron_tf.audio.quality import Quality
 from tacotron_tf.audio.settings import MelSettings
 from tacotron_tf.corpus.clips import Sound, Take
-from tacotron_tf.corpus.entries import Entry, Findings
+from tacotron_tf.corpus.entries import Findings
 from tacotron_tf.corpus.settings import CorpusSettings
 from tacotron_tf.corpus.streams import Streams, content_key, file_key
 from tacotron_tf.corpus.workspace import Workspace
@@ -31,6 +33,11 @@ class _Refusal:
     kind: str
     reason: str
     seconds: float = 0.0
+
+
+class _Measured(NamedTuple):
+    sound: Sound
+    quality: Quality
 
 
 def waveform_settings(mel: MelSettings, corpus: CorpusSettings) -> dict[str, object]:
@@ -51,7 +58,7 @@ def extract_audio(
     space: Workspace,
     findings: Findings,
 ) -> list[Take]:
-    """Returns the takes that hold sound, with `sound` set and their `STREAMS` stored."""
+    """Returns the takes that hold sound, measured and with their `STREAMS` stored."""
     waveform_key, mel_key = content_key(waveform_settings(mel, corpus)), content_key(mel)
 
     def is_stored(take: Take) -> bool:
@@ -64,6 +71,9 @@ def extract_audio(
         if (record := space.journal.get(key)) is None:
             return False
         take.sound = Sound(*record)
+        if (record := space.journal.get(_quality_key(take))) is None:
+            return False
+        take.quality = Quality(*record)
         return all(space.streams.holds(name, take.keys[name]) for name in STREAMS)
 
     stored = space.in_threads(is_stored, takes, "Checking files")
@@ -75,9 +85,15 @@ def extract_audio(
             findings.skip(take.entry, result.kind, result.reason, result.seconds)
             refused.add(take)
         else:
-            take.sound = result
-            space.journal.put(take.keys["waveform"], astuple(result))
+            take.sound, take.quality = result
+            space.journal.put(take.keys["waveform"], astuple(result.sound))
+            space.journal.put(_quality_key(take), astuple(result.quality))
     return [take for take in takes if take not in refused]
+
+
+def _quality_key(take: Take) -> str:
+    """Apart from the waveform's, so that a new measurement leaves the store as it is."""
+    return content_key(take.keys["waveform"], "quality", quality.VERSION)
 
 
 @dataclass(frozen=True)
@@ -86,21 +102,26 @@ class _Extractor:
     corpus: CorpusSettings
     streams: Streams
 
-    def __call__(self, take: Take) -> Sound | _Refusal:
-        sound: Sound | _Refusal = take.sound
-        if not (take.sound.samples and self.streams.holds("waveform", take.keys["waveform"])):
+    def __call__(self, take: Take) -> _Measured | _Refusal:
+        result: _Measured | _Refusal
+        key = take.keys.get("waveform", "")
+        has_waveform = bool(take.sound.samples) and self.streams.holds("waveform", key)
+        if has_waveform and take.quality:
+            result = _Measured(take.sound, take.quality)
+        else:
             try:
-                sound = self._store_waveform(take.entry, take.keys)
+                result = self._read(take, has_waveform)
             except AudioError as error:
-                sound = _Refusal("unreadable", f"The audio is unreadable. {error}")
-        if isinstance(sound, Sound):
+                result = _Refusal("unreadable", f"The audio is unreadable. {error}")
+        if isinstance(result, _Measured):
             # From the stored samples, so that a vocoder's input and target agree exactly.
-            mel = log_mel(self.streams.read("waveform", take.keys["waveform"]), self.mel)
+            mel = log_mel(self.streams.read("waveform", key), self.mel)
             self.streams.write("mel", take.keys["mel"], mel)
             self.streams.write("energy", take.keys["energy"], frame_energy(mel))
-        return sound
+        return result
 
-    def _store_waveform(self, entry: Entry, keys: dict[str, str]) -> Sound | _Refusal:
+    def _read(self, take: Take, has_waveform: bool) -> _Measured | _Refusal:
+        entry = take.entry
         longest = self.corpus.max_seconds + _MOST_TRIMMED_SECONDS
         start, length = entry.span or (0.0, longest)
         with open_audio(Path(entry.audio), start) as source:
@@ -110,19 +131,27 @@ class _Extractor:
         if (seconds := len(samples) / source.rate) < _SHORTEST_SECONDS:
             return _Refusal("too_short", too_short(seconds, self.corpus))
 
+        sound = take.sound if has_waveform else self._store_waveform(take, samples, source.rate)
+        if isinstance(sound, _Refusal):
+            return sound
+        measured = quality.measure_quality(mix_down(samples)[0], source.rate)
+        # Mixing would hide that one of the channels is clipped.
+        return _Measured(sound, replace(measured, clipped_share=sound.clipped_share))
+
+    def _store_waveform(self, take: Take, samples: np.ndarray, own_rate: int) -> Sound | _Refusal:
         rate = self.mel.sample_rate
         mono, cancel = mix_down(samples)
-        raw = resample(mono, source.rate, rate)
+        raw = resample(mono, own_rate, rate)
         clean = conditioning.remove_rumble(raw, rate)
         loud = conditioning.loud_level(conditioning.step_levels(clean, rate))
         if loud < conditioning.SILENT_DB:
             return _Refusal("silent", f"The audio is silent: its loudest sound is {loud:.0f} dB.")
 
         audio = self._condition(raw, clean)
-        self.streams.write("waveform", keys["waveform"], audio)
+        self.streams.write("waveform", take.keys["waveform"], audio)
         return Sound(
-            rate=source.rate,
-            channels=source.channels,
+            rate=own_rate,
+            channels=samples.shape[1],
             digest=hashlib.sha256(samples.data).hexdigest()[:24],
             clipped_share=round(max(map(conditioning.clipped_share, samples.T)), 5),
             channels_cancel=cancel,

@@ -9,12 +9,14 @@ from typing import Any
 
 import numpy as np
 
+from tacotron_tf.audio.quality import Quality, median_quality
 from tacotron_tf.config import to_dict
 from tacotron_tf.corpus.clips import Take
+from tacotron_tf.corpus.coverage import count_phonemes
 from tacotron_tf.corpus.entries import Finding, Findings
 from tacotron_tf.corpus.store import FeatureStore
+from tacotron_tf.corpus.verdict import Verdict, judge_corpus
 from tacotron_tf.storage.atomic import write_bytes
-from tacotron_tf.text.symbols import PAD, SymbolTable
 
 VERSION = 1
 REPORT = "report.json"
@@ -27,18 +29,35 @@ _EXAMPLES = 3  # Of each kind of finding, on the terminal.
 class Report:
     store: FeatureStore
     takes: Sequence[Take]  # Those that were kept.
+    extracted: Sequence[Take]  # All that had sound, the skipped ones too.
     findings: Findings
 
     @cached_property
+    def seconds(self) -> float:
+        return sum(take.sound.samples for take in self.takes) / self.store.mel.sample_rate
+
+    @cached_property
+    def coverage(self) -> dict[str, int]:
+        return count_phonemes(self.store)
+
+    @cached_property
+    def verdict(self) -> Verdict:
+        return judge_corpus(self.findings, len(self.takes), self.seconds, self.coverage)
+
+    @cached_property
+    def usual_quality(self) -> Quality | None:
+        qualities = [take.quality for take in self.extracted if take.quality]
+        return median_quality(qualities) if qualities else None
+
+    @cached_property
     def data(self) -> dict[str, Any]:
-        clips, symbols = self.store.all_clips, self.store.symbols.symbols
-        samples = sum(take.sound.samples for take in self.takes)
+        clips = self.store.all_clips
         speakers = Counter(clip.speaker for clip in clips)
-        heard = Counter(symbol for clip in clips for symbol in clip.symbols)
         return {
             "version": VERSION,
+            "verdict": to_dict(self.verdict),
             "kept": len(clips),
-            "hours": round(samples / self.store.mel.sample_rate / 3600, 6),
+            "hours": round(self.seconds / 3600, 6),
             "train": len(self.store.clips("train")),
             "val": len(self.store.clips("val")),
             "characters": _spread([len(clip.text) for clip in clips]),
@@ -50,13 +69,12 @@ class Report:
                 to_dict(speaker) | {"clips": speakers[index]}
                 for index, speaker in enumerate(self.store.speakers)
             ],
-            "coverage": {
-                symbol: heard[index]
-                for index, symbol in enumerate(symbols)
-                if heard and symbol != PAD and not SymbolTable.is_pause(symbol)
+            "coverage": self.coverage,
+            "skipped": to_dict(in_order(self.findings.skipped)),
+            "warnings": to_dict(in_order(self.findings.warnings)),
+            "quality": {
+                take.entry.id: to_dict(take.quality) for take in self.extracted if take.quality
             },
-            "skipped": to_dict(_in_order(self.findings.skipped)),
-            "warnings": to_dict(_in_order(self.findings.warnings)),
         }
 
     def save(self) -> None:
@@ -89,7 +107,7 @@ class Report:
         lists = {"Skipped": self.findings.skipped, "Warned of": self.findings.warnings}
         for verb, findings in lists.items():
             for kind, n in Counter(finding.kind for finding in findings).most_common():
-                cases = [finding for finding in _in_order(findings) if finding.kind == kind]
+                cases = [finding for finding in in_order(findings) if finding.kind == kind]
                 seconds = sum(finding.seconds for finding in cases)
                 lost = f" ({seconds / 60:.1f} minutes)" if seconds >= 3 else ""
                 yield f"{verb} {n}, {kind.replace('_', ' ')}{lost}:"
@@ -107,5 +125,5 @@ def _spread(values: list[int]) -> dict[str, float]:
     return {"min": min(values), "mean": round(float(np.mean(values)), 1), "max": max(values)}
 
 
-def _in_order(findings: list[Finding]) -> list[Finding]:
+def in_order(findings: list[Finding]) -> list[Finding]:
     return sorted(findings, key=lambda finding: (finding.source, finding.line))

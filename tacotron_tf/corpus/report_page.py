@@ -1,60 +1,148 @@
 """`report.html`: one file, with no scripts and nothing to fetch. Users' text is escaped."""
 
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Mapping, Sequence
 from html import escape
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 
+from tacotron_tf import pages
+from tacotron_tf.audio import quality
 from tacotron_tf.corpus.clips import Fit, Take
-from tacotron_tf.corpus.report import PAGE, REPORT, Report
-from tacotron_tf.corpus.streams import Streams
-from tacotron_tf.pages import escaped, head, player, table
+from tacotron_tf.corpus.coverage import RARE, example_words
+from tacotron_tf.corpus.entries import Finding
+from tacotron_tf.corpus.layouts.finder import is_audio
+from tacotron_tf.corpus.report import PAGE, REPORT, Report, in_order
+from tacotron_tf.corpus.report_players import Players
+from tacotron_tf.corpus.verdict import KEEP_FLAG, Verdict, problem_of
+from tacotron_tf.pages import escaped, table
 from tacotron_tf.storage.atomic import write_bytes
 
 _WORST_CLIPS = 12
+_OPEN_ROWS = 5  # Of each kind of finding. The others are folded away.
 _MOST_ROWS = 500
 _BINS = 30
-_RARE = 10  # A sound heard fewer times is seldom learnt.
 
 _STYLE = """
-.charts { display: grid; grid-template-columns: repeat(auto-fit, minmax(14rem, 1fr)); gap: 1.5rem }
-figure { margin: 0 } svg { fill: var(--bar); border-bottom: 1px solid var(--faint); display: block }
+svg { fill: var(--accent); border-bottom: 1px solid var(--line); display: block }
 .axis { display: flex; justify-content: space-between }
-.sounds { display: grid; grid-template-columns: repeat(auto-fill, minmax(6rem, 1fr)); gap: .3rem }
-.sounds span { padding: .15rem .5rem; border: 1px solid var(--faint); border-radius: .25rem }
-.sounds small { float: right } .sounds .rare { color: var(--alarm); border-color: var(--alarm) }
+.clip { display: flex; flex-wrap: wrap; gap: .25rem 1rem; align-items: center; padding: .5rem 0;
+  border-bottom: 1px solid var(--line) }
+.clip > div { flex: 1 1 22rem; min-width: 0 } .clip small { overflow-wrap: anywhere }
+.sounds { display: grid; grid-template-columns: repeat(auto-fill, minmax(10rem, 1fr)); gap: .4rem }
+.sounds > div { padding: .2rem .5rem; border: 1px solid var(--line); border-radius: .4rem }
+.sounds span { float: right } .sounds small { display: block }
 """
 
 
-def write_page(report: Report, heard: Sequence[Take]) -> None:
-    """`heard` are all the takes with stored features, the skipped ones too."""
-    data = report.data
+def write_page(report: Report) -> None:
+    findings = report.findings
+    takes = {take.entry.id: take for take in report.extracted}
     parts = [
-        head("Corpus report", _STYLE),
+        pages.head("Corpus report", _STYLE),
+        _verdict(report.verdict),
         *(f"<p>{escape(line)}</p>" for line in report.statistics()),
-        f"<p>Skipped: {len(data['skipped'])}. Warnings: {len(data['warnings'])}.</p>",
+        f"<p>Skipped: {len(findings.skipped)}. Warnings: {len(findings.warnings)}.</p>",
+        _findings(findings.skipped, takes, skipped=True),
+        _findings(findings.warnings, takes, skipped=False),
+        _worst_matches(report),
+        _sound(report.usual_quality),
         _histograms(report),
-        _worst_clips(report, heard),
-        _findings("Skipped", data["skipped"]),
-        _findings("Warnings", data["warnings"]),
-        _coverage(data["coverage"]),
-        _speakers(data["speakers"]),
+        _coverage(report),
+        _speakers(report.data["speakers"]),
     ]
     write_bytes(report.store.path / PAGE, "\n".join(parts).encode("utf-8", "backslashreplace"))
+
+
+def _verdict(verdict: Verdict) -> str:
+    steps = [
+        f"<b>{'Then:' if index else 'Do this first:'}</b> {escape(step)}"
+        for index, step in enumerate(verdict.steps)
+    ]
+    paragraphs = *steps[:1], escape(verdict.amount), *steps[1:]
+    return pages.verdict(verdict.level, escape(verdict.headline), *paragraphs)
+
+
+def _findings(findings: list[Finding], takes: Mapping[str, Take], skipped: bool) -> str:
+    """A list for each kind, under what to do about it."""
+    parts = [f"<h2>{'Skipped' if skipped else 'Warnings'} ({len(findings)})</h2>"]
+    for kind, number in Counter(finding.kind for finding in findings).most_common():
+        name, remedy = problem_of(kind)
+        if skipped and kind in quality.REMEDIES:
+            remedy += f" To keep these clips as they are, add {KEEP_FLAG}"
+        cases = in_order([finding for finding in findings if finding.kind == kind])[:_MOST_ROWS]
+        players = Players()
+        rows = [_clip(case, takes.get(case.id), players) for case in cases]
+        if number > _MOST_ROWS:
+            rows.append(f"<p>These are the first {_MOST_ROWS}; {REPORT} has all.</p>")
+        parts += f"<h3>{escape(name)} ({number})</h3><p>{escape(remedy)}</p>", _folded(rows)
+    return "\n".join(parts) if findings else ""
+
+
+def _worst_matches(report: Report) -> str:
+    aligned = [take for take in report.takes if take.fit != Fit() and take.mismatch_score < 1]
+    players, rows = Players(), []
+    for take in sorted(aligned, key=lambda take: -take.mismatch_score)[:_WORST_CLIPS]:
+        score = f"Mismatch score {take.mismatch_score:.2f}, worst at {take.fit.worst_at:.1f} s."
+        rows.append(_clip(Finding.about(take.entry, "", score), take, players))
+    note = "Of the clips under the limit of 1, these fit their transcripts least well."
+    return f"<h2>Worst matches</h2><p>{note}</p>{_folded(rows)}" if rows else ""
+
+
+def _clip(finding: Finding, take: Take | None, players: Players) -> str:
+    # A recording that has no transcript is listed nowhere, and so is its own source.
+    audio = finding.audio or (finding.source if is_audio(finding.source) else "")
+    file = Path(audio)
+    # An id has folders in it where the files' names alone would collide.
+    name = finding.id + file.suffix if finding.id.endswith(file.stem) else file.name
+    text = f"<q>{escape(take.entry.text)}</q><br>" if take and take.entry.text else ""
+    player = players.of(file, finding.span) if audio else ""
+    return (
+        f'<div class="clip"><div><b title="{escape(audio)}">{escape(name)}</b> '
+        f'<small title="{escape(finding.source)}">{escape(Path(finding.source).name)}, '
+        f"line {finding.line}</small><br>{text}{escape(finding.reason)}</div>{player}</div>"
+    )
+
+
+def _folded(rows: Sequence[str]) -> str:
+    shown, rest = "\n".join(rows[:_OPEN_ROWS]), "\n".join(rows[_OPEN_ROWS:])
+    return shown + (rest and f"<details><summary>Show the others</summary>{rest}</details>")
+
+
+def _sound(usual: quality.Quality | None) -> str:
+    if usual is None:
+        return ""
+    measurements = [
+        ("Level of the speech", usual.level_db, "{:.0f} dBFS", "under", quality.QUIET_DB),
+        ("Signal-to-noise ratio", usual.snr_db, "{:.0f} dB", "under", quality.NOISY_SNR_DB),
+        ("Reverberation", usual.reverb_seconds, "{:.2f} s", "over", quality.REVERBERANT_SECONDS),
+        ("Bandwidth", usual.bandwidth_hz, "{:,.0f} Hz", "under", quality.NARROW_HZ),
+    ]
+    rows = [
+        (name, form.format(value), f"{side} {form.format(limit)}")
+        for name, value, form, side, limit in measurements
+        if value is not None
+    ]
+    note = "A clip is also flagged when it is much worse than its speaker's others."
+    return table("Sound", ("", "Median clip", "Flagged"), rows, note)
 
 
 def _histograms(report: Report) -> str:
     takes = report.takes
     seconds = np.array([take.sound.samples for take in takes]) / report.store.mel.sample_rate
+    qualities = [take.quality for take in takes if take.quality]
     charts = {
         "Seconds": seconds,
         "Characters": np.array([len(take.entry.text or "") for take in takes]),
         "Sounds a second": np.array([take.sounds for take in takes]) / seconds,
-        "Mismatch score": np.array([take.suspicion for take in takes]),
+        "Mismatch score": np.array([take.mismatch_score for take in takes]),
+        "Level, dBFS": np.array([each.level_db for each in qualities]),
+        "Signal-to-noise ratio, dB": np.array([each.snr_db for each in qualities if each.snr_db]),
     }
     figures = "".join(_histogram(name, values) for name, values in charts.items() if values.any())
-    return figures and f'<h2>Kept clips</h2><div class="charts">{figures}</div>'
+    return figures and f'<h2>Kept clips</h2><div class="grid">{figures}</div>'
 
 
 def _histogram(name: str, values: np.ndarray) -> str:
@@ -71,54 +159,33 @@ def _histogram(name: str, values: np.ndarray) -> str:
     ticks = "".join(f"<small>{tick:.3g}</small>" for tick in np.linspace(edges[0], edges[-1], 3))
     return (
         f'<figure><figcaption>{name}</figcaption><svg viewBox="0 0 {len(counts)} 100" width="100%" '
-        f'height="110" preserveAspectRatio="none">{bars}</svg><div class="axis">{ticks}</div>'
-        "</figure>"
+        f'height="110" preserveAspectRatio="none" role="img" aria-label="Histogram">{bars}</svg>'
+        f'<div class="axis">{ticks}</div></figure>'
     )
 
 
-def _worst_clips(report: Report, heard: Sequence[Take]) -> str:
-    aligned = [take for take in heard if take.fit != Fit()]
-    worst = sorted(aligned, key=lambda take: -take.suspicion)[:_WORST_CLIPS]
-    kept, streams = set(report.takes), Streams(report.store.path)
+def _coverage(report: Report) -> str:
+    counts = report.coverage
+    ordered = sorted(counts, key=counts.__getitem__)
+    examples = example_words(report.store, (name for name in ordered if counts[name] < RARE))
 
-    def listen(take: Take) -> str:
-        if "waveform" not in take.keys:
-            return ""
-        return player(streams.read("waveform", take.keys["waveform"]), report.store.mel.sample_rate)
+    def cell(name: str) -> str:
+        label = f"{escape(name)}<span>{counts[name]}</span>"
+        if name not in examples:
+            return f"<div>{label}</div>"
+        words = escape(f"as in {', '.join(examples[name])}") if examples[name] else ""
+        return f'<div class="bad">{label}<small>{words}</small></div>'
 
-    rows = [
-        (
-            *escaped(take.entry.id, take.entry.line, take.entry.text),
-            f"{take.suspicion:.2f}",
-            f"{take.fit.worst_at:.1f}&nbsp;s",
-            "kept" if take in kept else "skipped",
-            listen(take),
-        )
-        for take in worst
-    ]
-    note = "From a score of 1, the transcript is taken not to match the audio."
-    columns = "Clip", "Line", "Transcript", "Score", "Worst&nbsp;at", "", "Listen"
-    return table("Worst matches", columns, rows, note)
-
-
-def _findings(title: str, findings: list[dict[str, Any]]) -> str:
-    rows = [
-        escaped(row["id"], row["reason"], row["source"], row["line"])
-        for row in findings[:_MOST_ROWS]
-    ]
-    note = f"The first {_MOST_ROWS}; {REPORT} has all." if len(findings) > _MOST_ROWS else ""
-    return table(f"{title} ({len(findings)})", ("Clip", "Reason", "File", "Line"), rows, note)
-
-
-def _coverage(counts: dict[str, int]) -> str:
-    cells = "".join(
-        f'<span class="{"rare" * (n < _RARE)}">{escape(symbol)}<small>{n}</small></span>'
-        for symbol, n in sorted(counts.items(), key=lambda item: item[1])
+    rare, common = map(cell, examples), (cell(name) for name in ordered if name not in examples)
+    note = f"These are heard fewer than {RARE} times. Record more words that have them."
+    if not examples:
+        note = f"Every sound is heard at least {RARE} times."
+    section = (
+        f'<h2>Phoneme coverage</h2><p>{note}</p><div class="sounds">{"".join(rare)}</div><details>'
+        f'<summary>Show the common sounds</summary><div class="sounds">{"".join(common)}</div>'
+        "</details>"
     )
-    return cells and (
-        f"<h2>Phoneme coverage</h2><p>How often each sound is heard. Those under {_RARE} are "
-        f'marked: record more words that have them.</p><div class="sounds">{cells}</div>'
-    )
+    return section if counts else ""
 
 
 def _speakers(speakers: list[dict[str, Any]]) -> str:

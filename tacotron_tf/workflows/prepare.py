@@ -58,7 +58,7 @@ def prepare_by_recipe(
         if not options.needs_text:
             entries = [replace(entry, text=None) for entry in entries]
         store, report = build_store(entries, recipe, space, findings)
-    for line in (*report.problems(), *report.statistics()):
+    for line in (*report.problems(), *report.statistics(), *report.verdict.lines()):
         log.info("%s", line)
     log.info("The full report is %s", store.path / PAGE)
     return store
