@@ -22,17 +22,19 @@ import tensorflow as tf  # noqa: E402
 
 from tacotron_tf.corpus.store import FeatureStore  # noqa: E402
 from tacotron_tf.layers.weights import assign_weights  # noqa: E402
+from tacotron_tf.models.loading import build_network  # noqa: E402
 from tacotron_tf.storage.voice_folder import read_voice  # noqa: E402
 from tacotron_tf.tasks.vocoders.crops import dequantise  # noqa: E402
-from tacotron_tf.voice.runtimes.graphs import build_network  # noqa: E402
 
 
 def density_holds(vocoder: keras.Layer, store: FeatureStore) -> bool:
     clips, hop, random = store.clips("val"), store.mel.hop_size, np.random.default_rng(0)
 
     @tf.function(input_signature=[tf.TensorSpec([None]), tf.TensorSpec([None, store.mel.bands])])
-    def surprise(audio: tf.Tensor, mel: tf.Tensor) -> tf.Tensor:
-        return tf.reduce_sum(vocoder.surprise(audio[None], mel[None], tf.shape(mel)[:1]))
+    def negative_log_likelihood(audio: tf.Tensor, mel: tf.Tensor) -> tf.Tensor:
+        return tf.reduce_sum(
+            vocoder.negative_log_likelihood(audio[None], mel[None], tf.shape(mel)[:1])
+        )
 
     totals, samples = np.zeros(3), 0
     for clip, other in zip(clips, clips[1:] + clips[:1], strict=True):
@@ -42,7 +44,11 @@ def density_holds(vocoder: keras.Layer, store: FeatureStore) -> bool:
         mel = store.read(clip, "mel")[: len(variances)]
         wrong_mel = np.resize(store.read(other, "mel"), mel.shape)
         gaussian = hop * np.log(2 * np.pi * np.e * variances).sum() / 2
-        totals += [surprise(audio, mel), surprise(audio, wrong_mel), gaussian]
+        totals += [
+            negative_log_likelihood(audio, mel),
+            negative_log_likelihood(audio, wrong_mel),
+            gaussian,
+        ]
         samples += len(audio)
     right, wrong, gaussian = totals / samples
     print(f"Negative log-density in nats a sample, over {len(clips)} whole clips (lower is better)")

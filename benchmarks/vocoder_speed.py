@@ -15,8 +15,9 @@ load_tensorflow()
 import tensorflow as tf  # noqa: E402
 
 from tacotron_tf.models.context import ModelContext  # noqa: E402
+from tacotron_tf.presets import presets  # noqa: E402
 from tacotron_tf.text.symbols import SymbolTable  # noqa: E402
-from tacotron_tf.workflows.hparams import load_hparams, presets  # noqa: E402
+from tacotron_tf.workflows.hparams import load_hparams  # noqa: E402
 
 FRAMES = {"hifigan": 256, "waveglow": 256, "wavenet": 32}
 

@@ -6,6 +6,7 @@ Voice.load().synthesize("Hello there.").save("hello.wav")
 """
 
 import importlib
+import sys
 from typing import TYPE_CHECKING, Any
 
 from tacotron_tf.errors import (
@@ -19,9 +20,12 @@ from tacotron_tf.errors import (
 )
 
 if TYPE_CHECKING:
+    from tacotron_tf.models.registry import register_model
+    from tacotron_tf.tasks.registry import register_task
     from tacotron_tf.voice.speech import Speech, WordTiming
     from tacotron_tf.voice.voice import Voice
 
+__version__ = "0.2.0"
 __all__ = [
     "AudioError",
     "CorpusError",
@@ -33,13 +37,26 @@ __all__ = [
     "Voice",
     "VoiceError",
     "WordTiming",
+    "register_model",
+    "register_task",
 ]
 
 # Imported on first use, so that commands and worker processes load only what they need.
-_MODULES = {"Speech": "speech", "Voice": "voice", "WordTiming": "speech"}
+_MODULES = {
+    "Speech": "voice.speech",
+    "Voice": "voice.voice",
+    "WordTiming": "voice.speech",
+    "register_model": "models.registry",
+    "register_task": "tasks.registry",
+}
 
 
 def __getattr__(name: str) -> Any:
     if name not in _MODULES:
         raise AttributeError(f"module '{__name__}' has no attribute '{name}'")
-    return getattr(importlib.import_module(f"{__name__}.voice.{_MODULES[name]}"), name)
+    return getattr(importlib.import_module(f"{__name__}.{_MODULES[name]}"), name)
+
+
+if {"keras", "tensorflow"} <= sys.modules.keys():
+    # Keras opens a `.keras` file only if its class is registered. With Keras loaded, that is quick.
+    importlib.import_module(f"{__name__}.models.families")

@@ -26,6 +26,7 @@ class ChosenBy:
 
     key: str
     classes: Mapping[str, type] = dataclasses.field(hash=False)
+    remedy: str = ""  # For an unknown name.
 
 
 def require(condition: bool, message: str) -> None:
@@ -160,10 +161,11 @@ def _section(value: Any, path: str) -> Mapping[str, Any]:
 
 def _chosen_class(choice: ChosenBy, value: Any, path: str) -> type:
     name = str(_section(value, path).get(choice.key))
-    if name not in choice.classes:
-        where = _join(path, choice.key)
-        raise SettingsError(f"{where} cannot be '{name}'. {suggest(name, choice.classes)}")
-    return choice.classes[name]
+    try:
+        return choice.classes[name]
+    except KeyError:
+        remedy = f"{suggest(name, choice.classes)} {choice.remedy}".strip()
+        raise SettingsError(f"{_join(path, choice.key)} cannot be '{name}'. {remedy}") from None
 
 
 def _decode_union(kinds: tuple[Any, ...], value: Any, path: str) -> Any:

@@ -4,7 +4,8 @@ from hypothesis import strategies as st
 
 from tacotron_tf import config
 from tacotron_tf.errors import SettingsError
-from tacotron_tf.workflows.hparams import Hparams, load_hparams, presets
+from tacotron_tf.presets import presets
+from tacotron_tf.workflows.hparams import Hparams, load_hparams
 
 
 @pytest.mark.parametrize("name", presets())

@@ -19,12 +19,13 @@ from tacotron_tf import Voice
 from tacotron_tf.audio.files import read_audio
 from tacotron_tf.cli.main import main
 from tacotron_tf.config import apply_overrides, to_dict
+from tacotron_tf.presets import presets
 from tacotron_tf.storage.voice_folder import read_voice
 from tacotron_tf.training import fit
 from tacotron_tf.training.stage_runner import StageRunner
 from tacotron_tf.voice.reference import read_reference
 from tacotron_tf.voice.runtimes.keras_runtime import load_encoder
-from tacotron_tf.workflows.hparams import load_hparams, presets
+from tacotron_tf.workflows.hparams import load_hparams
 from tacotron_tf.workflows.prepare import prepare
 from tacotron_tf.workflows.train.recipe import VoiceRecipe
 from tests.corpora import RATE, sentence, speak

@@ -7,7 +7,8 @@ from tacotron_tf.config import to_dict
 from tacotron_tf.layers.weights import named_weights
 from tacotron_tf.models.context import ModelContext
 from tacotron_tf.models.registry import network_settings
-from tacotron_tf.workflows.hparams import load_hparams, presets
+from tacotron_tf.presets import presets
+from tacotron_tf.workflows.hparams import load_hparams
 from tests.voices import shrunk, tiny_spec
 
 # Each begins with its family, and N is any index. Renaming one needs a migration.

@@ -115,7 +115,7 @@ def with_random_weights(spec):
     import keras
 
     from tacotron_tf.layers.weights import weight_values
-    from tacotron_tf.voice.runtimes.graphs import build_network
+    from tacotron_tf.models.loading import build_network
 
     keras.utils.set_random_seed(0)
     weights = weight_values({r: build_network(spec, net, r) for r, net in spec.networks.items()})

@@ -8,8 +8,10 @@ import sys
 from collections.abc import Sequence
 from types import ModuleType
 
+from tacotron_tf import __version__
 from tacotron_tf.cli.flags import Flags
 from tacotron_tf.errors import SettingsError, TacotronError, suggest
+from tacotron_tf.plugins import load_plugin
 from tacotron_tf.storage.termination import unwinding_on_termination
 
 # Each is a module in this folder with `define(flags)`, `run(values)` and a docstring for its help.
@@ -40,21 +42,28 @@ def main(arguments: Sequence[str] | None = None) -> None:
 
 def _dispatch(arguments: list[str]) -> None:
     if not arguments or arguments[0] in _HELP_FLAGS:
-        print("Usage: tacotron-tf COMMAND [--help] [flags]\n")
+        print("Usage: tacotron-tf COMMAND [--help] [flags], or tacotron-tf --version\n")
         for name in COMMANDS:
             print(f"  {name:<12}{str(_command(name).__doc__).splitlines()[0]}")
+        return
+    if arguments[0] == "--version":
+        print(f"tacotron-tf {__version__}")
         return
     name, *rest = arguments
     command = _command(name)
     flags = Flags()
     command.define(flags)
+    flags.texts("plugin", "A module or .py file that registers your own model or task.")
     if _HELP_FLAGS.intersection(rest):
         print(f"Usage: tacotron-tf {name} [flags]\n\n{str(command.__doc__).strip()}\n")
         print(flags.describe())
         return
     if hasattr(command, "rewrite"):  # From the flags of other toolkits.
         rest = command.rewrite(rest)
-    command.run(flags.parse(name, rest))
+    values = flags.parse(name, rest)
+    for plugin in values.plugin:
+        load_plugin(plugin)
+    command.run(values)
 
 
 def _command(name: str) -> ModuleType:

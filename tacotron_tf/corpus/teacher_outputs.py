@@ -43,15 +43,15 @@ def thirds(durations: np.ndarray) -> np.ndarray:
 
 
 def write_teacher_outputs(
-    source: FeatureStore, lessons: Iterable[TeacherOutput], kinds: Collection[str], folder: Path
+    source: FeatureStore, outputs: Iterable[TeacherOutput], kinds: Collection[str], folder: Path
 ) -> FeatureStore:
     """`folder` gets `source` with the teacher's streams, and a file for each clip and kind."""
     _clear(folder)
     streams, taught = Streams(folder), {}
     sums = {name: np.zeros(3) for name in PITCHES}
-    for lesson in lessons:
-        clip = taught[lesson.clip] = _store(lesson, source, streams)
-        arrays = lesson.arrays | _measurements(source, lesson)
+    for output in outputs:
+        clip = taught[output.clip] = _store(output, source, streams)
+        arrays = output.arrays | _measurements(source, output)
         for name in kinds:
             write_array(folder / name / _file_name(clip), arrays[name])
         for name in PITCHES if clip.split == "train" else ():
@@ -85,17 +85,17 @@ def _write_summary(folder: Path, **facts: object) -> None:
     write_text(folder / SUMMARY, json.dumps({"version": VERSION, **facts}, indent=1) + "\n")
 
 
-def _store(lesson: TeacherOutput, source: FeatureStore, streams: Streams) -> Clip:
-    keys = {name: key for name, key in lesson.clip.keys.items() if name not in _TEACHERS_STREAMS}
+def _store(output: TeacherOutput, source: FeatureStore, streams: Streams) -> Clip:
+    keys = {name: key for name, key in output.clip.keys.items() if name not in _TEACHERS_STREAMS}
     for name, key in keys.items():
         if not streams.holds(name, key):
-            source.read(lesson.clip, name)  # Says so, if it is damaged.
+            source.read(output.clip, name)  # Says so, if it is damaged.
             _link(Streams(source.path).path(name, key), streams.path(name, key))
     for name in _TEACHERS_STREAMS:
-        if name in lesson.arrays:
-            keys[name] = array_key(lesson.arrays[name])
-            streams.write(name, keys[name], lesson.arrays[name])
-    return replace(lesson.clip, keys=keys)
+        if name in output.arrays:
+            keys[name] = array_key(output.arrays[name])
+            streams.write(name, keys[name], output.arrays[name])
+    return replace(output.clip, keys=keys)
 
 
 def _link(source: Path, target: Path) -> None:
@@ -107,10 +107,10 @@ def _link(source: Path, target: Path) -> None:
             shutil.copyfile(source, temporary)
 
 
-def _measurements(source: FeatureStore, lesson: TeacherOutput) -> dict[str, np.ndarray]:
-    f0, durations = source.read(lesson.clip, "f0"), lesson.arrays["durations"]
+def _measurements(source: FeatureStore, output: TeacherOutput) -> dict[str, np.ndarray]:
+    f0, durations = source.read(output.clip, "f0"), output.arrays["durations"]
     return {
-        "mel": source.read(lesson.clip, "mel"),
+        "mel": source.read(output.clip, "mel"),
         "frame_pitch": f0,
         "symbol_pitch": average_pitch(f0, durations),
         "third_pitch": average_pitch(f0, thirds(durations)),

@@ -62,9 +62,9 @@ class Candidate:
 def _checkpoint_voice(spec: VoiceSpec, folder: Path, step: int) -> tuple[Voice, VoiceSpec]:
     """The voice that the run published at `step`: from the averaged weights, if it keeps them."""
     from tacotron_tf.layers.weights import assign_weights, named_weights
+    from tacotron_tf.models.loading import build_network
     from tacotron_tf.training.checkpointing.checkpoints import Checkpoints
     from tacotron_tf.training.flat import FlatWeights
-    from tacotron_tf.voice.runtimes.graphs import build_network
     from tacotron_tf.voice.runtimes.keras_runtime import live_voice
 
     record, tensors = Checkpoints(folder).read(step)

@@ -1,6 +1,6 @@
-"""The smallest blocks. Shapes: B rows, T steps, C channels.
+"""Keras's own layers, built at once, and what Keras lacks. Shapes: B rows, T steps, C channels.
 
-Tensors between blocks are float32. Under a mixed policy only the matrix products, where the time
+Tensors between layers are float32. Under a mixed policy only the matrix products, where the time
 goes, run in half precision.
 """
 
@@ -10,71 +10,71 @@ from typing import Any, TypeAlias
 import keras
 import tensorflow as tf
 
+from tacotron_tf.layers.weights import reserve
+
 Seed: TypeAlias = tf.Tensor | None  # [2] int32 in training; None turns dropout off.
 
 
 class Block(keras.Layer):
     """A layer that makes its weights at once, so that nothing is restored before it exists."""
 
-    def __init__(self) -> None:
-        super().__init__(autocast=False)
+    def __init__(self, name: str | None = None, **kwargs: Any) -> None:
+        super().__init__(name=name, autocast=False, **kwargs)
         self.built = True
 
     def weight(
         self, shape: tuple[int, ...], initializer: Any, trainable: bool = True
     ) -> keras.Variable:
+        reserve(*shape)
         return self.add_weight(
             shape=shape, initializer=initializer, trainable=trainable, autocast=False
         )
 
 
-class Conv(Block):
-    """[B, T, inputs] -> [B, T, outputs]. With a kernel of 1 it is a dense layer.
+def dense(
+    inputs: int, outputs: int, bias: float | None = 0.0, gain: float = 1.0, **kwargs: Any
+) -> keras.layers.Dense:
+    """[..., inputs] -> [..., outputs]. `bias` is its starting value, or None for no bias."""
+    reserve(inputs, outputs)
+    layer = keras.layers.Dense(outputs, **_linear_options(inputs, bias, gain), **kwargs)
+    return _built(layer, inputs)
 
-    `bias` is its starting value, or None for no bias.
+
+def conv1d(
+    inputs: int, outputs: int, kernel: int, bias: float | None = 0.0, gain: float = 1.0
+) -> keras.layers.Conv1D:
+    """[B, T, inputs] -> [B, T, outputs]."""
+    reserve(kernel, inputs, outputs)
+    options = _linear_options(kernel * inputs, bias, gain)
+    return _built(keras.layers.Conv1D(outputs, kernel, padding="same", **options), inputs)
+
+
+def layer_norm(width: int) -> keras.layers.LayerNormalization:
+    reserve(width)
+    return _built(keras.layers.LayerNormalization(epsilon=1e-5, dtype="float32"), width)
+
+
+def embedding(
+    rows: int, width: int, stddev: float = 1.0, name: str | None = None
+) -> keras.layers.Embedding:
+    reserve(rows, width)
+    initializer = keras.initializers.RandomNormal(stddev=stddev)
+    layer = keras.layers.Embedding(rows, width, initializer, dtype="float32", name=name)
+    layer.build((None, None))
+    return layer
+
+
+def all_steps(layer: keras.layers.Dense, x: tf.Tensor) -> tf.Tensor:
+    """`layer(x)` for a time-major [T, B, C], as one product where Keras would form T thin ones."""
+    y = layer(tf.reshape(x, [-1, x.shape[-1]]))
+    return tf.reshape(y, [tf.shape(x)[0], tf.shape(x)[1], layer.units])
+
+
+class MaskedBatchNorm(Block):
+    """Normalises the last axis. In training it measures this replica's unmasked steps alone.
+
+    Keras's own moves its statistics even when a replica gets nothing but padding.
     """
-
-    def __init__(
-        self,
-        inputs: int,
-        outputs: int,
-        kernel: int = 1,
-        bias: float | None = 0.0,
-        gain: float = 1.0,
-    ) -> None:
-        super().__init__()
-        spread = gain * (kernel * inputs) ** -0.5
-        initializer = keras.initializers.RandomUniform(-spread, spread)
-        self.kernel = self.weight((kernel, inputs, outputs), initializer)
-        self.bias: Any = None
-        if bias is not None:
-            self.bias = self.weight((outputs,), keras.initializers.Constant(bias))
-
-    def call(self, x: tf.Tensor) -> tf.Tensor:
-        x, kernel = (tf.cast(value, self.compute_dtype) for value in (x, self.kernel))
-        if kernel.shape[0] > 1:
-            y = tf.nn.conv1d(x, kernel, 1, "SAME")
-        else:  # One product for all rows, however short each is.
-            y = tf.reshape(x, [-1, kernel.shape[1]]) @ tf.squeeze(kernel, 0)
-            y = tf.reshape(y, [tf.shape(x)[0], tf.shape(x)[1], kernel.shape[2]])
-        y = tf.cast(y, tf.float32)
-        return y if self.bias is None else tf.nn.bias_add(y, self.bias)
-
-
-class LayerNorm(Block):
-    def __init__(self, width: int) -> None:
-        super().__init__()
-        self.scale = self.weight((width,), "ones")
-        self.bias = self.weight((width,), "zeros")
-
-    def call(self, x: tf.Tensor) -> tf.Tensor:
-        centred = x - tf.reduce_mean(x, -1, keepdims=True)
-        variance = tf.reduce_mean(tf.square(centred), -1, keepdims=True)
-        return tf.nn.bias_add(centred * tf.math.rsqrt(variance + 1e-5) * self.scale, self.bias)
-
-
-class BatchNorm(Block):
-    """Normalises the last axis. In training it measures this replica's valid steps alone."""
 
     MOMENTUM = 0.9
 
@@ -85,13 +85,13 @@ class BatchNorm(Block):
         self.mean = self.weight((width,), "zeros", trainable=False)
         self.variance = self.weight((width,), "ones", trainable=False)
 
-    def call(self, x: tf.Tensor, valid: tf.Tensor, *, seed: Seed = None) -> tf.Tensor:
-        """`valid` has the shape of `x`, but for a last axis of 1."""
+    def call(self, x: tf.Tensor, mask: tf.Tensor, *, seed: Seed = None) -> tf.Tensor:
+        """`mask` has the shape of `x`, but for a last axis of 1."""
         if seed is None:
             centred, variance = tf.nn.bias_add(x, -self.mean), self.variance
         else:
-            count = tf.reduce_sum(valid)
-            shares = tf.reshape(valid, [1, -1]) / tf.maximum(count, 1)
+            count = tf.reduce_sum(mask)
+            shares = tf.reshape(mask, [1, -1]) / tf.maximum(count, 1)
             mean = tf.squeeze(shares @ tf.reshape(x, [-1, x.shape[-1]]), 0)
             centred = tf.nn.bias_add(x, -mean)
             variance = tf.squeeze(shares @ tf.reshape(tf.square(centred), [-1, x.shape[-1]]), 0)
@@ -101,16 +101,11 @@ class BatchNorm(Block):
         return tf.nn.bias_add(centred * (self.scale * tf.math.rsqrt(variance + 1e-5)), self.bias)
 
 
-class Table(Block):
-    """Looks up a vector for each id."""
-
-    def __init__(self, rows: int, width: int, spread: float = 1.0) -> None:
-        super().__init__()
-        self.rows = self.weight((rows, width), keras.initializers.RandomNormal(stddev=spread))
-
-    def call(self, ids: tf.Tensor) -> tf.Tensor:
-        # The product makes the gradient dense, like every other weight's.
-        return tf.gather(1.0 * self.rows, ids)
+def dropout_seed(training: bool | None, seed: Seed = None) -> Seed:
+    """What a model hands to its layers. The engine gives a `seed`, to resume exactly."""
+    if not training:
+        return None
+    return tf.random.uniform([2], maxval=2**29, dtype=tf.int32) if seed is None else seed
 
 
 def branch(seed: Seed, name: str | int) -> Seed:
@@ -119,6 +114,7 @@ def branch(seed: Seed, name: str | int) -> Seed:
 
 
 def dropout(x: tf.Tensor, rate: float, seed: Seed) -> tf.Tensor:
+    """Stateless. Keras's `Dropout` draws the same mask on every replica."""
     return x if seed is None or not rate else tf.nn.experimental.stateless_dropout(x, rate, seed)
 
 
@@ -126,3 +122,23 @@ def sequence_mask(lengths: tf.Tensor, padded: tf.Tensor) -> tf.Tensor:
     """[B, T, 1]: 1 within each row's length and 0 after, where T is that of `padded`."""
     steps = tf.range(tf.shape(padded)[1])
     return tf.cast(steps[None, :, None] < lengths[:, None, None], tf.float32)
+
+
+def _linear_options(fan_in: int, bias: float | None, gain: float) -> dict[str, Any]:
+    """PyTorch's starting values, on which the published recipes were tuned."""
+    limit = gain * fan_in**-0.5
+    return {
+        "kernel_initializer": keras.initializers.RandomUniform(-limit, limit),
+        "use_bias": bias is not None,
+        "bias_initializer": keras.initializers.Constant(bias or 0.0),
+        "activation": _to_float32,
+    }
+
+
+def _to_float32(x: tf.Tensor) -> tf.Tensor:
+    return tf.cast(x, tf.float32)
+
+
+def _built(layer: keras.Layer, channels: int) -> keras.Layer:
+    layer.build((None, None, channels))
+    return layer

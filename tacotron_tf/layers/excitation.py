@@ -37,11 +37,11 @@ def spectrum(source: tf.Tensor, gate: tf.Tensor, hop: int, size: int) -> fourier
     return fourier.rfft(tf.pad(frames, [[0, 0], [0, 0], [hop // 2, size - 2 * hop - hop // 2]]))
 
 
-def to_audio(real: tf.Tensor, imaginary: tf.Tensor, valid: tf.Tensor, hop: int) -> tf.Tensor:
-    """The way back from `spectrum`, once it is filtered: [B, T * hop], zero where not `valid`."""
-    rows, steps, start = tf.shape(valid)[0], tf.shape(valid)[1], hop + hop // 2
+def to_audio(real: tf.Tensor, imaginary: tf.Tensor, mask: tf.Tensor, hop: int) -> tf.Tensor:
+    """The way back from `spectrum`, once it is filtered: [B, T * hop], 0 where `mask` is 0."""
+    rows, steps, start = tf.shape(mask)[0], tf.shape(mask)[1], hop + hop // 2
     audio = fourier.overlap_add(fourier.irfft(real, imaginary), hop)[:, start : start + steps * hop]
-    return tf.reshape(tf.reshape(audio, [rows, steps, hop]) * valid, [rows, -1])
+    return tf.reshape(tf.reshape(audio, [rows, steps, hop]) * mask, [rows, -1])
 
 
 def spread_voicing(f0: tf.Tensor) -> tf.Tensor:

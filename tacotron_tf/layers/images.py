@@ -1,4 +1,4 @@
-"""Spectrograms as images, [B, T, bands, channels], for the networks that listen to a clip."""
+"""Spectrograms as images, [B, T, bands, channels], for the networks that encode a clip."""
 
 from typing import Any, TypeVar
 
@@ -12,8 +12,11 @@ Size = TypeVar("Size", int, tf.Tensor)
 _TYPICAL_LOG_MEL, _TYPICAL_SPREAD = -5.5, 2.0
 
 
-class Conv2D(Block):
-    """Pads both ends alike, so that with a stride a row does not depend on its batch's length."""
+class SymmetricConv2D(Block):
+    """Pads both ends alike, so that with a stride a row does not depend on its batch's length.
+
+    Keras's own pads by that length, and has no weight normalisation.
+    """
 
     def __init__(
         self,
@@ -65,7 +68,7 @@ def halved(size: Size, times: int = 1) -> Size:
     return (size + 2**times - 1) // 2**times
 
 
-def valid_columns(frames: tf.Tensor, image: tf.Tensor) -> tf.Tensor:
+def column_mask(frames: tf.Tensor, image: tf.Tensor) -> tf.Tensor:
     """[B, T, 1, 1]: 1 within each row's frames, and 0 after."""
     return sequence_mask(frames, image)[..., None]
 

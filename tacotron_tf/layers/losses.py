@@ -23,10 +23,10 @@ class Loss(NamedTuple):
     weight: float | tf.Tensor = 1.0
 
 
-def masked_mean(errors: tf.Tensor, valid: tf.Tensor, weight: float | tf.Tensor = 1.0) -> Loss:
-    """The mean of [B, T, C] errors over the steps where `valid`, [B, T, 1], is 1."""
+def masked_mean(errors: tf.Tensor, mask: tf.Tensor, weight: float | tf.Tensor = 1.0) -> Loss:
+    """The mean of [B, T, C] errors over the steps where `mask`, [B, T, 1], is 1."""
     for_each_step = tf.reduce_mean(errors, axis=-1, keepdims=True)
-    return Loss(tf.reduce_sum(for_each_step * valid), tf.reduce_sum(valid), weight)
+    return Loss(tf.reduce_sum(for_each_step * mask), tf.reduce_sum(mask), weight)
 
 
 def real_rows(batch: Batch) -> tf.Tensor:
@@ -40,12 +40,12 @@ def row_mean(errors: tf.Tensor, rows: tf.Tensor, weight: float | tf.Tensor = 1.0
 
 
 def contour_losses(
-    out: Batch, f0: tf.Tensor, valid: tf.Tensor, distance: Distance, weight: float
+    out: Batch, f0: tf.Tensor, mask: tf.Tensor, distance: Distance, weight: float
 ) -> dict[str, Loss]:
     """For a model that predicts each frame's `pitch` and `voicing`. `f0` is [B, T]."""
     voiced = tf.cast(f0 > 0, tf.float32)[..., None]
     voicing = tf.nn.sigmoid_cross_entropy_with_logits(voiced, out["voicing"])
     return {
         "pitch": masked_mean(distance(out["pitch"] - out["true_pitch"]), voiced, weight),
-        "voicing": masked_mean(voicing, valid, weight),
+        "voicing": masked_mean(voicing, mask, weight),
     }

@@ -10,7 +10,7 @@ import keras
 import numpy as np
 import tensorflow as tf
 
-from tacotron_tf.layers.basic import Block, Conv, Seed, branch, dropout
+from tacotron_tf.layers.basic import Block, Seed, all_steps, branch, dense, dropout
 from tacotron_tf.layers.scan import Multiply, Tensors, scan
 
 State = tuple[tf.Tensor, ...]  # Each [B, H]. The first is the output.
@@ -32,7 +32,7 @@ class Cell(Block, abc.ABC):
     ) -> None:
         super().__init__()
         self.width, self.dropout, self.zoneout = width, dropout, zoneout
-        self.input_projection = Conv(inputs, self.gates * width)
+        self.input_projection = dense(inputs, self.gates * width)
         spread = (feedback + width) ** -0.5
         self.recurrent_kernel = self.weight(  # The feedback's rows come first.
             (feedback + width, self.gates * width),
@@ -45,13 +45,14 @@ class Cell(Block, abc.ABC):
 
     def prepare(self, x: tf.Tensor, seed: Seed = None) -> dict[str, tf.Tensor]:
         """[T, B, inputs] -> the `inputs` of every step, each [T, B, ...]."""
-        inputs = self._drives(self.input_projection(x))
+        inputs = self._drives(all_steps(self.input_projection, x))
         ones = tf.ones([tf.shape(x)[0], tf.shape(x)[1], self.width])
         if seed is not None and self.dropout:
             inputs["kept"] = dropout(ones, self.dropout, seed)
-        for index in range(self.states) if seed is not None and self.zoneout else ():
-            kept = dropout(ones, self.zoneout, branch(seed, index))
-            inputs[f"moved{index}"] = kept * (1 - self.zoneout)
+        if seed is not None and self.zoneout:
+            for index in range(self.states):
+                kept = dropout(ones, self.zoneout, branch(seed, index))
+                inputs[f"moved{index}"] = kept * (1 - self.zoneout)
         return inputs
 
     def start(self, like: tf.Tensor) -> State:
@@ -63,8 +64,10 @@ class Cell(Block, abc.ABC):
         self, inputs: Tensors, state: State, multiply: Multiply, feedback: Sequence[tf.Tensor] = ()
     ) -> State:
         new = list(self._advance(inputs, state, multiply, feedback))
-        for index, old in enumerate(state) if self.zoneout else ():
-            new[index] = old + (new[index] - old) * inputs.get(f"moved{index}", 1 - self.zoneout)
+        if self.zoneout:
+            for index, old in enumerate(state):
+                moved = inputs.get(f"moved{index}", 1 - self.zoneout)
+                new[index] = old + (new[index] - old) * moved
         if "kept" in inputs:
             new[0] *= inputs["kept"]
         return tuple(new)
@@ -142,8 +145,8 @@ class Bidirectional(Block):
         super().__init__()
         self.forward, self.backward = kind(inputs, width), kind(inputs, width)
 
-    def call(self, x: tf.Tensor, valid: tf.Tensor, *, seed: Seed = None) -> tf.Tensor:
-        lengths = tf.cast(tf.reduce_sum(valid, axis=[1, 2]), tf.int32)
+    def call(self, x: tf.Tensor, mask: tf.Tensor, *, seed: Seed = None) -> tf.Tensor:
+        lengths = tf.cast(tf.reduce_sum(mask, axis=[1, 2]), tf.int32)
 
         def reverse(sequence: tf.Tensor) -> tf.Tensor:
             return tf.reverse_sequence(sequence, lengths, seq_axis=0, batch_axis=1)
@@ -158,7 +161,7 @@ class Bidirectional(Block):
             seed,
         )
         forward, backward = tf.unstack(outputs, 2, axis=1)
-        return swap_time(tf.concat([forward, reverse(backward)], axis=-1)) * valid
+        return swap_time(tf.concat([forward, reverse(backward)], axis=-1)) * mask
 
 
 def swap_time(x: tf.Tensor) -> tf.Tensor:

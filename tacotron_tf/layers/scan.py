@@ -30,7 +30,7 @@ def scan(
     """
     steps = tf.shape(next(iter(inputs.values())))[0]
     first = {name: values[0] for name, values in inputs.items()}
-    # A rehearsal, which the graph never runs but for its shapes.
+    # A dry run, which the graph never runs but for its shapes.
     products: dict[str, tf.Tensor] = {}
 
     def note(name: str, x: tf.Tensor) -> tf.Tensor:
@@ -46,7 +46,7 @@ def scan(
 
     transposed = {name: tf.linalg.matrix_transpose(matrices[name]) for name in taps}
 
-    def body(state: Any, queues: Any, piles: Any) -> tuple[Any, Any, Any]:
+    def body(state: Any, queues: Any, stacks: Any) -> tuple[Any, Any, Any]:
         (own, tapped), queues = _pop(queues, (inputs, taps))
         used = {}
 
@@ -57,17 +57,17 @@ def scan(
             return tf.add_n([_product(x, matrices[name], transposed[name]), tapped[name]])
 
         state, outputs = step(own, state, multiply)
-        return state, queues, tf.nest.map_structure(_push, piles, (dict(outputs), used))
+        return state, queues, tf.nest.map_structure(_push, stacks, (dict(outputs), used))
 
-    piles = tuple({name: _empty() for name in names} for names in (collected, taps))
+    stacks = tuple({name: _empty() for name in names} for names in (collected, taps))
     queues = [_queue(values) for values in tf.nest.flatten((inputs, taps))]
     *_, (outputs, used) = tf.while_loop(
-        lambda *_: True, body, (state, queues, piles), maximum_iterations=steps
+        lambda *_: True, body, (state, queues, stacks), maximum_iterations=steps
     )
-    factors.update({name: _stack(pile) for name, pile in used.items()})
+    factors.update({name: _to_tensor(stack) for name, stack in used.items()})
     return {
-        name: tf.ensure_shape(_stack(pile), [None, *collected[name].shape])
-        for name, pile in outputs.items()
+        name: tf.ensure_shape(_to_tensor(stack), [None, *collected[name].shape])
+        for name, stack in outputs.items()
     }
 
 
@@ -126,9 +126,11 @@ def _empty() -> tf.Tensor:
     )
 
 
-def _push(pile: tf.Tensor, value: tf.Tensor) -> tf.Tensor:
-    return tf.raw_ops.TensorListPushBack(input_handle=pile, tensor=value)
+def _push(stack: tf.Tensor, value: tf.Tensor) -> tf.Tensor:
+    return tf.raw_ops.TensorListPushBack(input_handle=stack, tensor=value)
 
 
-def _stack(pile: tf.Tensor) -> tf.Tensor:
-    return tf.raw_ops.TensorListStack(input_handle=pile, element_shape=-1, element_dtype=tf.float32)
+def _to_tensor(stack: tf.Tensor) -> tf.Tensor:
+    return tf.raw_ops.TensorListStack(
+        input_handle=stack, element_shape=-1, element_dtype=tf.float32
+    )

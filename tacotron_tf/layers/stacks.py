@@ -1,13 +1,13 @@
 """Stacks of blocks that keep a sequence's shape, [B, T, C].
 
-`valid` is [B, T, 1]. Padding is zeroed before every convolution, so no row depends on its batch.
+`mask` is [B, T, 1]. Padding is zeroed before every convolution, so no row depends on its batch.
 """
 
 import numpy as np
 import tensorflow as tf
 
 from tacotron_tf.layers import winograd
-from tacotron_tf.layers.basic import Block, Conv, LayerNorm, Seed, branch, dropout
+from tacotron_tf.layers.basic import Block, Seed, branch, conv1d, dense, dropout, layer_norm
 from tacotron_tf.layers.settings import StackSettings
 
 
@@ -19,27 +19,28 @@ def make_stack(width: int, settings: StackSettings) -> Block:
 class ConvolutionStack(Block):
     """Sees only its neighbourhood, and learns far more than a transformer from a CPU minute."""
 
-    def __init__(self, width: int, settings: StackSettings) -> None:
-        super().__init__()
+    def __init__(self, width: int, settings: StackSettings, name: str | None = None) -> None:
+        super().__init__(name)
+        self.output_shape = (None, None, width)
         self.blocks = [ConvolutionBlock(width, settings) for _ in range(settings.blocks)]
-        self.norm = LayerNorm(width)
+        self.norm = layer_norm(width)
 
-    def call(self, x: tf.Tensor, valid: tf.Tensor, *, seed: Seed = None) -> tf.Tensor:
+    def call(self, x: tf.Tensor, mask: tf.Tensor, *, seed: Seed = None) -> tf.Tensor:
         for index, block in enumerate(self.blocks):
-            x = block(x, valid, seed=branch(seed, index))
-        return self.norm(x) * valid
+            x = block(x, mask, seed=branch(seed, index))
+        return self.norm(x) * mask
 
 
 class ConvolutionBlock(Block):
     def __init__(self, width: int, settings: StackSettings) -> None:
         super().__init__()
         self.rate = settings.dropout
-        self.norm = LayerNorm(width)
-        self.conv = Conv(width, settings.hidden, settings.kernel)
-        self.output_projection = Conv(settings.hidden, width)
+        self.norm = layer_norm(width)
+        self.conv = conv1d(width, settings.hidden, settings.kernel)
+        self.output_projection = dense(settings.hidden, width)
 
-    def call(self, x: tf.Tensor, valid: tf.Tensor, *, seed: Seed = None) -> tf.Tensor:
-        hidden = tf.nn.relu(self.conv(self.norm(x) * valid))
+    def call(self, x: tf.Tensor, mask: tf.Tensor, *, seed: Seed = None) -> tf.Tensor:
+        hidden = tf.nn.relu(self.conv(self.norm(x) * mask))
         return x + self.output_projection(dropout(hidden, self.rate, seed))
 
 
@@ -50,10 +51,10 @@ class TransformerStack(Block):
         super().__init__()
         self.blocks = [TransformerBlock(width, settings) for _ in range(settings.blocks)]
 
-    def call(self, x: tf.Tensor, valid: tf.Tensor, *, seed: Seed = None) -> tf.Tensor:
+    def call(self, x: tf.Tensor, mask: tf.Tensor, *, seed: Seed = None) -> tf.Tensor:
         x += sinusoids(tf.shape(x)[1], x.shape[-1])
         for index, block in enumerate(self.blocks):
-            x = block(x, valid, seed=branch(seed, index))
+            x = block(x, mask, seed=branch(seed, index))
         return x
 
 
@@ -62,46 +63,48 @@ class TransformerBlock(Block):
         super().__init__()
         self.rate = settings.dropout
         self.attention = SelfAttention(width, settings)
-        self.attention_norm = LayerNorm(width)
-        self.widen = Conv(width, settings.hidden, settings.kernel)
-        self.narrow = Conv(settings.hidden, width, settings.kernel)
-        self.output_norm = LayerNorm(width)
+        self.attention_norm = layer_norm(width)
+        self.widen = conv1d(width, settings.hidden, settings.kernel)
+        self.narrow = conv1d(settings.hidden, width, settings.kernel)
+        self.output_norm = layer_norm(width)
         # On a GPU, cuDNN makes this choice itself. In half precision it would round too much.
         on_cpu = not tf.config.get_visible_devices("GPU")
         self._winograd = on_cpu and settings.kernel == 3 and self.compute_dtype == "float32"
 
-    def call(self, x: tf.Tensor, valid: tf.Tensor, *, seed: Seed = None) -> tf.Tensor:
-        attended = self.attention(x, valid, seed=branch(seed, "weights"))
-        x = self.attention_norm(x + dropout(attended, self.rate, branch(seed, "attended"))) * valid
+    def call(self, x: tf.Tensor, mask: tf.Tensor, *, seed: Seed = None) -> tf.Tensor:
+        attended = self.attention(x, mask, seed=branch(seed, "weights"))
+        x = self.attention_norm(x + dropout(attended, self.rate, branch(seed, "attended"))) * mask
         if self._winograd and seed is not None:
-            mixed = self._mix_by_winograd(x, valid)
+            mixed = self._mix_by_winograd(x, mask)
         else:
-            mixed = self.narrow(tf.nn.relu(self.widen(x)) * valid)
-        return self.output_norm(x + dropout(mixed, self.rate, branch(seed, "mixed"))) * valid
+            mixed = self.narrow(tf.nn.relu(self.widen(x)) * mask)
+        return self.output_norm(x + dropout(mixed, self.rate, branch(seed, "mixed"))) * mask
 
-    def _mix_by_winograd(self, x: tf.Tensor, valid: tf.Tensor) -> tf.Tensor:
+    def _mix_by_winograd(self, x: tf.Tensor, mask: tf.Tensor) -> tf.Tensor:
         """It transforms the kernels at each call, which pays only for a training batch."""
         hidden = winograd.convolve(winograd.to_phases(x), self.widen.kernel)
-        hidden = tf.nn.relu(tf.nn.bias_add(hidden, self.widen.bias)) * winograd.to_phases(valid)
+        hidden = tf.nn.relu(tf.nn.bias_add(hidden, self.widen.bias)) * winograd.to_phases(mask)
         mixed = winograd.convolve(hidden, self.narrow.kernel)
         return tf.nn.bias_add(winograd.from_phases(mixed, tf.shape(x)[1]), self.narrow.bias)
 
 
 class SelfAttention(Block):
+    """With one projection for query, key and value, as NVIDIA's checkpoints hold it."""
+
     def __init__(self, width: int, settings: StackSettings) -> None:
         super().__init__()
         self.heads, self.head_size, self.rate = settings.heads, settings.head_size, settings.dropout
-        self.input_projection = Conv(width, 3 * self.heads * self.head_size)
-        self.output_projection = Conv(self.heads * self.head_size, width, bias=None)
+        self.input_projection = dense(width, 3 * self.heads * self.head_size)
+        self.output_projection = dense(self.heads * self.head_size, width, bias=None)
 
-    def call(self, x: tf.Tensor, valid: tf.Tensor, *, seed: Seed = None) -> tf.Tensor:
+    def call(self, x: tf.Tensor, mask: tf.Tensor, *, seed: Seed = None) -> tf.Tensor:
         rows, steps = tf.shape(x)[0], tf.shape(x)[1]
         query, key, value = (  # Each [B, heads, T, head_size]
             tf.transpose(tf.reshape(part, [rows, steps, self.heads, self.head_size]), [0, 2, 1, 3])
             for part in tf.split(self.input_projection(x), 3, axis=-1)
         )
         scores = tf.matmul(query, key, transpose_b=True) * self.head_size**-0.5  # [B, heads, T, T]
-        padding = tf.reshape(1 - valid, [rows, 1, 1, steps])
+        padding = tf.reshape(1 - mask, [rows, 1, 1, steps])
         weights = dropout(tf.nn.softmax(scores - 1e9 * padding), self.rate, seed)
         joined = tf.transpose(weights @ value, [0, 2, 1, 3])
         return self.output_projection(

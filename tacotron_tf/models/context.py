@@ -1,10 +1,11 @@
-"""What a network is built from: its own settings, and facts about the voice."""
+"""What a model is built from: its own settings, and facts about the voice."""
 
-import abc
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
 from tacotron_tf.audio.settings import MelSettings, Speaker
+from tacotron_tf.tensorflow_setup import load_tensorflow
+from tacotron_tf.text.settings import TextSettings
 from tacotron_tf.text.symbols import SymbolTable
 
 if TYPE_CHECKING:
@@ -21,16 +22,29 @@ class ModelContext:
     mel: MelSettings
     symbols: SymbolTable
     speakers: tuple[Speaker, ...]
+    text: TextSettings = field(default_factory=TextSettings)
 
 
 @dataclass(frozen=True)
-class NetworkSettings(abc.ABC):
+class NetworkSettings:
+    """The base of a model's sizes and options. A subclass gives `family` a default of its own."""
+
     family: str
 
     @property
-    @abc.abstractmethod
     def streams(self) -> tuple[str, ...]:
         """What an acoustic model predicts for each frame, or what a vocoder needs."""
+        return ("mel",)
+
+    @property
+    def teacher_streams(self) -> tuple[str, ...]:
+        """What an acoustic model reads of a recording, when it is teacher-forced."""
+        return (*self.streams, "durations")
+
+    @property
+    def attends(self) -> bool:
+        """Whether its teacher-forced outputs hold an attention's `alignment`."""
+        return False
 
     @property
     def compiles(self) -> bool:
@@ -42,6 +56,13 @@ class NetworkSettings(abc.ABC):
         """Whether it is made of operations that LiteRT and ONNX have, with no loop."""
         return True
 
-    @abc.abstractmethod
+    def can_align(self, symbols: int, frames: int) -> bool:
+        """Whether it can be teacher-forced on a clip of these lengths."""
+        return True
+
     def build(self, context: ModelContext) -> "keras.Layer":
-        """A new network with all its weights made. Only this call loads TensorFlow."""
+        """A new model with all its weights made. Only this call loads TensorFlow."""
+        load_tensorflow()
+        from tacotron_tf.models.families import MODELS
+
+        return MODELS[self.family](self, context)

@@ -1,9 +1,10 @@
 """The model families that presets and voices can name."""
 
 from collections.abc import Mapping
-from typing import Annotated, Any
+from typing import Annotated, Any, TypeVar
 
 from tacotron_tf.config import ChosenBy, from_dict
+from tacotron_tf.errors import SettingsError
 from tacotron_tf.models.context import NetworkSettings
 from tacotron_tf.models.fastpitch.settings import FastPitchSettings
 from tacotron_tf.models.griffin_lim.settings import GriffinLimSettings
@@ -14,23 +15,54 @@ from tacotron_tf.models.speaker_encoder.settings import SpeakerEncoderSettings
 from tacotron_tf.models.tacotron.settings import Tacotron2Settings, TacotronSettings
 from tacotron_tf.models.waveglow.settings import WaveGlowSettings
 from tacotron_tf.models.wavenet.settings import WaveNetSettings
+from tacotron_tf.plugins import REMEDY, Registry
 
-FAMILIES: dict[str, type[NetworkSettings]] = {
-    "fastpitch": FastPitchSettings,
-    "griffin_lim": GriffinLimSettings,
-    "hifigan": HiFiGANSettings,
-    "lpc": LPCSettings,
-    "source_filter": SourceFilterSettings,
-    "speaker_encoder": SpeakerEncoderSettings,
-    "tacotron": TacotronSettings,
-    "tacotron2": Tacotron2Settings,
-    "waveglow": WaveGlowSettings,
-    "wavenet": WaveNetSettings,
-}
+ModelClass = TypeVar("ModelClass", bound=type)
+FAMILIES: Registry[NetworkSettings] = Registry(
+    {
+        "fastpitch": FastPitchSettings,
+        "griffin_lim": GriffinLimSettings,
+        "hifigan": HiFiGANSettings,
+        "lpc": LPCSettings,
+        "source_filter": SourceFilterSettings,
+        "speaker_encoder": SpeakerEncoderSettings,
+        "tacotron": TacotronSettings,
+        "tacotron2": Tacotron2Settings,
+        "waveglow": WaveGlowSettings,
+        "wavenet": WaveNetSettings,
+    }
+)
+MODELS: dict[str, type] = {}  # By family. Importing `families` adds the built-in ones.
 
-AnyNetwork = Annotated[NetworkSettings, ChosenBy("family", FAMILIES)]
+AnyNetwork = Annotated[NetworkSettings, ChosenBy("family", FAMILIES, REMEDY)]
+
+
+def register_model(model: ModelClass) -> ModelClass:
+    """A class decorator. Presets, voices and `.keras` files can then name the model.
+
+    Its `settings_class` must give `family` a default, which is that name.
+    """
+    import keras
+
+    settings = getattr(model, "settings_class", None)
+    if not (settings and getattr(settings, "family", None)):
+        raise SettingsError(f"{model.__name__} needs a settings_class whose family has a default.")
+    if (known := MODELS.get(settings.family, model)).__qualname__ != model.__qualname__:
+        raise SettingsError(
+            f"'{settings.family}' is already the family of {known.__name__}. "
+            f"Give {model.__name__} a settings_class with a family of its own."
+        )
+    FAMILIES.add(settings.family, settings)
+    MODELS[settings.family] = model
+    return keras.saving.register_keras_serializable("tacotron_tf", settings.family)(model)
+
+
+def families_like(family: str) -> tuple[str, ...]:
+    """That family, and those whose settings derive from its own."""
+    base = FAMILIES.get(family, ())
+    return (family, *(n for n, kind in FAMILIES.items() if n != family and issubclass(kind, base)))
 
 
 def network_settings(data: Mapping[str, Any], role: str) -> NetworkSettings:
     """Reads the plain data that a voice stores for one network."""
-    return from_dict(AnyNetwork, data, role)  # type: ignore[type-abstract]
+    return from_dict(AnyNetwork, data, role)  # type: ignore[arg-type]

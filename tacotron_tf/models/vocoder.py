@@ -1,25 +1,59 @@
-"""What the vocoders have in common. Shapes: B rows, T frames."""
+"""The base of the models that turn frames into sound. Shapes: B rows, T frames, M mel bands."""
 
 import tensorflow as tf
 
-from tacotron_tf.layers.basic import Block, sequence_mask
-from tacotron_tf.models.context import NetworkSettings
-from tacotron_tf.models.interfaces import Tensors
+from tacotron_tf.layers.basic import sequence_mask
+from tacotron_tf.models.acoustic import Tensors
+from tacotron_tf.models.base import SpeechModel
+from tacotron_tf.storage.voice_spec import VOCODER
 
 
-class PlainVocoder(Block):
-    """One that estimates no stream for itself."""
+class Vocoder(SpeechModel):
+    """Turns frames into sound. A subclass defines `generate`.
+
+    Calling it takes its streams, and perhaps `frames` and `seed`, and gives `audio` [B, T * hop].
+
+    Args:
+        settings: Its sizes and options.
+        context: The corpus's features.
+        **kwargs: As for `keras.Model`, such as `name`.
+    """
+
+    role = VOCODER
+    streams: tuple[str, ...] = ("mel",)  # What `generate` needs for each frame.
+    # How many frames on either side a sample depends on; None if there is no bound.
+    context_frames: int | None = None
+
+    def call(self, inputs: Tensors, training: bool = False) -> dict[str, tf.Tensor]:
+        rows, frames, _ = tf.unstack(tf.shape(inputs[self.streams[0]]))
+        defaults = {"frames": tf.fill([rows], frames), "seed": tf.zeros([rows], tf.int32)}
+        return self.generate(self.complete({**defaults, **inputs}))
 
     def complete(self, inputs: Tensors) -> dict[str, tf.Tensor]:
+        """Takes `mel` [B, T, M] and `frames` [B], and estimates whichever other stream is absent.
+
+        Run it on whole sentences, before cutting them into chunks.
+        """
         return dict(inputs)
 
+    def generate(self, inputs: Tensors) -> dict[str, tf.Tensor]:
+        """A pure function of its streams and int32 `frames` [B] and `seed` [B].
 
-class MelVocoder(PlainVocoder):
-    """One that needs only a mel, and has no phase to carry from chunk to chunk."""
+        Gives `audio` [B, T * hop], zero past each row's end, and int32 `phases` [B, T].
 
-    streams = ("mel",)
-    context_frames: int | None
-    settings: NetworkSettings
+        To stream, cut chunks with `context_frames` to spare on each side, and add three int32 [B]
+        inputs, each 0 if absent: `offset`, the chunk's first frame within the sentence; `anchor`,
+        the first frame to be kept, within the chunk; and `phase`, what the chunk before gave in
+        `phases` for that same frame.
+        """
+        raise NotImplementedError
+
+
+PlainVocoder = Vocoder  # An earlier name, which models outside the package may use.
+
+
+class MelVocoder(Vocoder):
+    """One that needs only a mel, and has no phase to carry on. A subclass defines `waveform`."""
 
     def generate(self, inputs: Tensors) -> dict[str, tf.Tensor]:
         # One more frame, which counts for nothing, spares every layer the case of no frames.

@@ -1,1 +1,1 @@
-"""One file a trainable thing: ties a model to its examples, losses and samples."""
+"""A folder a task: ties a model to its examples, losses and previews."""

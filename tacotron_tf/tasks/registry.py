@@ -1,8 +1,10 @@
 """The tasks that a preset's stages can name."""
 
-from typing import Annotated
+from typing import Annotated, TypeVar
 
 from tacotron_tf.config import ChosenBy
+from tacotron_tf.plugins import REMEDY, Registry
+from tacotron_tf.tasks.acoustic.settings import AcousticTaskSettings
 from tacotron_tf.tasks.fastpitch.settings import FastPitchTaskSettings
 from tacotron_tf.tasks.settings import TaskSettings
 from tacotron_tf.tasks.speakers.settings import SpeakerEncoderTaskSettings, StyleTaskSettings
@@ -14,15 +16,25 @@ from tacotron_tf.tasks.vocoders.settings import (
     WaveNetTaskSettings,
 )
 
-TASKS: dict[str, type[TaskSettings]] = {
-    "fastpitch": FastPitchTaskSettings,
-    "hifigan": HiFiGANTaskSettings,
-    "source_filter": SourceFilterTaskSettings,
-    "speaker_encoder": SpeakerEncoderTaskSettings,
-    "style": StyleTaskSettings,
-    "tacotron": TacotronTaskSettings,
-    "waveglow": WaveGlowTaskSettings,
-    "wavenet": WaveNetTaskSettings,
-}
+SettingsClass = TypeVar("SettingsClass", bound=type[TaskSettings])
+TASKS: Registry[TaskSettings] = Registry(
+    {
+        "acoustic": AcousticTaskSettings,
+        "fastpitch": FastPitchTaskSettings,
+        "hifigan": HiFiGANTaskSettings,
+        "source_filter": SourceFilterTaskSettings,
+        "speaker_encoder": SpeakerEncoderTaskSettings,
+        "style": StyleTaskSettings,
+        "tacotron": TacotronTaskSettings,
+        "waveglow": WaveGlowTaskSettings,
+        "wavenet": WaveNetTaskSettings,
+    }
+)
 
-AnyTask = Annotated[TaskSettings, ChosenBy("name", TASKS)]
+AnyTask = Annotated[TaskSettings, ChosenBy("name", TASKS, REMEDY)]
+
+
+def register_task(settings: SettingsClass) -> SettingsClass:
+    """A class decorator for a `TaskSettings`. Stages name it by the default of its `name`."""
+    TASKS.add(settings.name, settings)
+    return settings

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, ClassVar
 
 from tacotron_tf.config import require_at_least
+from tacotron_tf.models.registry import families_like
 
 if TYPE_CHECKING:
     import keras
@@ -29,7 +30,7 @@ class TaskSettings(abc.ABC):
     @property
     def families(self) -> tuple[str, ...]:
         """The kinds of network that it can train."""
-        return (self.name,)
+        return families_like(self.name)
 
     @property
     @abc.abstractmethod

@@ -16,7 +16,6 @@ from tacotron_tf.corpus.workspace import Workspace
 from tacotron_tf.errors import CorpusError, SettingsError, suggest
 from tacotron_tf.models.context import NetworkSettings
 from tacotron_tf.models.registry import network_settings
-from tacotron_tf.models.tacotron.settings import AttentionModelSettings
 from tacotron_tf.progress import progress
 from tacotron_tf.storage.outputs import check_outputs
 from tacotron_tf.storage.voice_folder import find_voice
@@ -47,8 +46,7 @@ def extract(request: ExtractRequest) -> FeatureStore:
     require_acoustic(voice.spec, request.voice)
     settings = network_settings(voice.spec.networks[ACOUSTIC].settings, ACOUSTIC)
     kinds = _kinds(request.kinds, settings)
-    # A linear spectrogram is only ever predicted, so a teacher need not be given one.
-    needed = frozenset({*settings.streams, "f0"} - {"linear"})
+    needed = frozenset({*settings.teacher_streams, "f0"})
     recipe = FeatureSettings(
         voice.spec.mel, voice.spec.text, _corpus_settings(request, voice.spec), needed
     )
@@ -62,15 +60,15 @@ def extract(request: ExtractRequest) -> FeatureStore:
         from tacotron_tf.workflows.extract_teacher import Teacher
 
         teacher = Teacher(only(voice, ACOUSTIC), source, kinds)
-        lessons = progress(teacher.lessons(request.batch_size), len(teacher), "Following")
-        store = write_teacher_outputs(source, lessons, kinds, request.output)
+        outputs = progress(teacher.outputs(request.batch_size), len(teacher), "Following")
+        store = write_teacher_outputs(source, outputs, kinds, request.output)
     log.info("Wrote %s for %s.", ", ".join(kinds), count(len(store.all_clips), "clip"))
     return store
 
 
 def _kinds(asked: Sequence[str], settings: NetworkSettings) -> tuple[str, ...]:
     beyond = {}
-    if not isinstance(settings, AttentionModelSettings):
+    if not settings.attends:
         beyond["attention"] = "only a Tacotron attends"
     if "mel" not in settings.streams:
         beyond["teacher_mel"] = "it predicts no mel"

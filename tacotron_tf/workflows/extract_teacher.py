@@ -1,4 +1,4 @@
-"""An acoustic model that follows recordings, batch by batch, with all dropout off."""
+"""An acoustic model, teacher-forced on recordings, batch by batch, with all dropout off."""
 
 import logging
 from collections.abc import Collection, Iterator
@@ -13,37 +13,31 @@ from tacotron_tf.errors import CorpusError
 from tacotron_tf.feeders.feeder import Feeder
 from tacotron_tf.feeders.sampler import BatchIndices
 from tacotron_tf.feeders.utterances import Utterances
-from tacotron_tf.models.tacotron.network import AttentionModel, attention_durations
+from tacotron_tf.models.loading import load_networks
 from tacotron_tf.storage.voice_folder import StoredVoice
 from tacotron_tf.storage.voice_spec import ACOUSTIC, VoiceSpec
-from tacotron_tf.tasks.fastpitch.settings import FastPitchTaskSettings
-from tacotron_tf.tasks.fastpitch.task import FastPitchTask
-from tacotron_tf.training.task import Batch, Step
-from tacotron_tf.voice.runtimes.graphs import load_networks
+from tacotron_tf.training.task import Batch
 
 log = logging.getLogger(__name__)
 
 
 class Teacher:
     def __init__(self, voice: StoredVoice, store: FeatureStore, kinds: Collection[str]) -> None:
-        self._networks = load_networks(voice)
-        self._model, self._store, self._kinds = self._networks[ACOUSTIC], store, kinds
-        streams: tuple[str, ...] = FastPitchTaskSettings.streams
-        if isinstance(self._model, AttentionModel):
-            streams = tuple(name for name in self._model.streams if name != "linear")
+        self._model = load_networks(voice)[ACOUSTIC]
+        self._store, self._kinds = store, kinds
         pairs = self._readable(voice.spec)
         pairs.sort(key=lambda pair: -pair[0].frames)  # A batch that is too large fails at once.
         self._clips, as_read = zip(*pairs, strict=True)
-        self._feeder = Feeder(Utterances(store, as_read, streams))
+        self._feeder = Feeder(Utterances(store, as_read, self._model.settings.teacher_streams))
 
     def __len__(self) -> int:
         return len(self._clips)
 
-    def lessons(self, batch_size: int) -> Iterator[TeacherOutput]:
-        follow = tf.function(self._follow, input_signature=self._feeder.spec, autograph=False)
+    def outputs(self, batch_size: int) -> Iterator[TeacherOutput]:
+        run = tf.function(self._teacher_force, input_signature=self._feeder.spec, autograph=False)
         for start in range(0, len(self), batch_size):
             indices = range(len(self))[start : start + batch_size]
-            out = follow(*self._feeder.load(BatchIndices(start, tuple(indices))))
+            out = run(*self._feeder.load(BatchIndices(start, tuple(indices))))
             out = {name: values.numpy() for name, values in out.items()}
             for row, index in enumerate(indices):
                 clip = self._clips[index]
@@ -53,32 +47,24 @@ class Teacher:
                     clip, {name: values[row][cuts[name]] for name, values in out.items()}
                 )
 
-    def _follow(self, batch: Batch) -> dict[str, tf.Tensor]:
-        if isinstance(self._model, AttentionModel):
-            made = self._model.predict(batch)
-            durations = attention_durations(made["alignment"], batch["frames"])
-            mel, out = made.get("mel"), {"durations": durations}
-            if "attention" in self._kinds:
-                out["attention"] = made["alignment"]
-        else:  # The task knows whether it keeps to the stored durations, or finds its own.
-            task = FastPitchTask(FastPitchTaskSettings(), self._networks, self._store)
-            step = Step(tf.zeros([2], tf.int32), tf.ones([]), training=False)
-            made = dict(task.compute(batch, step).aux)
-            mel, out = made["predicted_mel"], {"durations": made["durations"]}
+    def _teacher_force(self, batch: Batch) -> dict[str, tf.Tensor]:
+        outputs = self._model(dict(batch), training=False)
+        arrays = {"durations": outputs["durations"]}
+        if "attention" in self._kinds:
+            arrays["attention"] = outputs["alignment"]
         if "teacher_mel" in self._kinds:  # As a vocoder will meet it at synthesis.
-            out["teacher_mel"] = self._model.sharpened(mel)
-        return out
+            arrays["teacher_mel"] = self._model.sharpened(outputs["mel"])
+        return arrays
 
     def _readable(self, spec: VoiceSpec) -> list[tuple[Clip, Clip]]:
         """Each clip that the teacher can follow, and the same by the teacher's own numbering."""
         renumbered = self._store.with_symbols(spec.symbols)
         speakers = _speaker_numbers(self._store, spec)
-        aligns = getattr(self._model.settings, "learn_alignment", False)
         pairs = [
             (clip, replace(twin, speaker=speakers[clip.speaker]))
             for clip, twin in zip(self._store.all_clips, renumbered.all_clips, strict=True)
             if max(twin.symbols) < len(spec.symbols)
-            and not (aligns and clip.frames < len(clip.symbols))
+            and self._model.settings.can_align(len(clip.symbols), clip.frames)
         ]
         unknown = " ".join(renumbered.symbols.symbols[len(spec.symbols) :])
         cause = f"does not know the symbols {unknown}" if unknown else "needs a frame a symbol"

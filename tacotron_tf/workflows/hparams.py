@@ -2,17 +2,16 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from pathlib import Path
 from typing import Any
 
 from tacotron_tf import config
 from tacotron_tf.audio.settings import MelSettings
 from tacotron_tf.corpus.settings import CorpusSettings
-from tacotron_tf.errors import SettingsError, suggest
 from tacotron_tf.models.conditioning.settings import ConditioningSettings
 from tacotron_tf.models.context import NetworkSettings
 from tacotron_tf.models.registry import AnyNetwork
 from tacotron_tf.models.speaker_encoder.settings import SpeakerEncoderSettings
+from tacotron_tf.presets import read_preset
 from tacotron_tf.storage.limits import check_settings
 from tacotron_tf.storage.voice_spec import ACOUSTIC
 from tacotron_tf.tasks.registry import AnyTask
@@ -98,29 +97,8 @@ class Hparams:
         return getattr(self.acoustic, "identity", None)
 
 
-def presets() -> dict[str, Path]:
-    package = Path(__file__).parents[1]
-    # Inside the package once installed; beside it in a checkout.
-    folder = package / "hparams" if (package / "hparams").is_dir() else package.parent / "hparams"
-    return {path.stem: path for path in sorted(folder.glob("*.yaml"))}
-
-
 def load_hparams(
     model: str = DEFAULT_PRESET, overrides: Mapping[str, Any] | None = None
 ) -> Hparams:
     """`model` is a preset's name or a YAML file; `overrides` has dotted keys."""
-    known = presets()
-    if model not in known and not Path(model).is_file():
-        raise SettingsError(f"'{model}' is no preset and no YAML file. {suggest(model, known)}")
-    data = _read(known.get(model, Path(model)))
-    return config.from_dict(Hparams, config.apply_overrides(data, overrides or {}))
-
-
-def _read(path: Path) -> dict[str, Any]:
-    """A file that `extends` a preset holds only what differs from it."""
-    data, known = config.read_yaml(path), presets()
-    if "extends" not in data:
-        return data
-    if (base := str(data.pop("extends"))) not in known:
-        raise SettingsError(f"{path} extends '{base}', which is no preset. {suggest(base, known)}")
-    return config.apply_overrides(_read(known[base]), config.flatten(data))
+    return config.from_dict(Hparams, read_preset(model, overrides))

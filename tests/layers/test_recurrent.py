@@ -3,18 +3,18 @@ import numpy as np
 import pytest
 import tensorflow as tf
 
-from tacotron_tf.layers.basic import BatchNorm, sequence_mask
+from tacotron_tf.layers.basic import MaskedBatchNorm, sequence_mask
 from tacotron_tf.layers.recurrent import GRU, LSTM, Bidirectional
 
 SEED = tf.constant([1, 2])
 X = tf.constant(np.random.default_rng(0).normal(size=(3, 7, 5)), tf.float32)
-VALID = sequence_mask(tf.constant([7, 4, 0]), X)
+MASK = sequence_mask(tf.constant([7, 4, 0]), X)
 
 
 @pytest.mark.parametrize("kind", [GRU, LSTM])
 def test_a_cell_agrees_with_the_one_in_keras(kind):
     ours = kind(5, 6)
-    weights = [ours.input_projection.kernel[0], ours.recurrent_kernel, ours.input_projection.bias]
+    weights = [ours.input_projection.kernel, ours.recurrent_kernel, ours.input_projection.bias]
     if kind is GRU:  # Keras puts the keep gate before the reset gate.
         theirs = keras.layers.GRU(6, return_sequences=True, reset_after=False)
         weights = [np.take(w, np.r_[6:12, :6, 12:18], axis=-1) for w in map(np.array, weights)]
@@ -32,7 +32,7 @@ def test_gradients_formed_after_the_loop_equal_those_formed_within_it(kind):
     def gradients(x, seed):
         with tf.GradientTape() as tape:
             tape.watch(x)
-            loss = tf.reduce_sum(tf.sin(3 * layer(x, VALID, seed=seed)))
+            loss = tf.reduce_sum(tf.sin(3 * layer(x, MASK, seed=seed)))
         return tape.gradient(loss, [x, *layer.trainable_weights])
 
     traced = tf.function(lambda x: gradients(x, SEED), [tf.TensorSpec([None, None, 5])])
@@ -44,7 +44,7 @@ def test_gradients_formed_after_the_loop_equal_those_formed_within_it(kind):
 def test_the_backward_cell_starts_at_each_rows_own_end():
     layer = Bidirectional(LSTM, 5, 6)
     alone = layer(X[1:2, :4], tf.ones([1, 4, 1]))
-    np.testing.assert_allclose(layer(X, VALID)[1:2, :4], alone, atol=1e-6)
+    np.testing.assert_allclose(layer(X, MASK)[1:2, :4], alone, atol=1e-6)
     np.testing.assert_allclose(alone[:, ::-1, 6:], layer.backward(X[1:2, 3::-1]), atol=1e-6)
 
 
@@ -56,12 +56,12 @@ def test_zoneout_keeps_a_share_of_the_units_and_takes_their_mean_at_synthesis():
     np.testing.assert_allclose(mean[moved], 0.75 * drawn[moved], rtol=1e-5)
 
 
-def test_batch_norm_measures_sequence_mask_alone():
-    norm, keep = BatchNorm(5), VALID.numpy()[..., 0] > 0
-    y = norm(X + 100 * (1 - VALID), VALID, seed=SEED).numpy()[keep]
+def test_batch_norm_measures_unmasked_steps_alone():
+    norm, keep = MaskedBatchNorm(5), MASK.numpy()[..., 0] > 0
+    y = norm(X + 100 * (1 - MASK), MASK, seed=SEED).numpy()[keep]
     np.testing.assert_allclose([y.mean(0), y.std(0)], [[0] * 5, [1] * 5], atol=1e-4)
     np.testing.assert_allclose(norm.mean, 0.1 * X.numpy()[keep].mean(0), atol=1e-6)
 
     before = norm.variance.numpy()
-    assert np.isfinite(norm(X, 0 * VALID, seed=SEED)).all()
+    assert np.isfinite(norm(X, 0 * MASK, seed=SEED)).all()
     np.testing.assert_array_equal(norm.variance, before)

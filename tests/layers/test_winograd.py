@@ -13,11 +13,11 @@ def test_a_block_in_training_has_the_outputs_and_gradients_of_plain_convolutions
     for bias in block.widen.bias, block.narrow.bias:
         bias.assign(np.linspace(-1, 1, bias.shape[0]))
     x = tf.constant(np.random.default_rng(steps).normal(size=(2, steps, 8)), tf.float32)
-    valid = sequence_mask(tf.constant([steps, steps // 2]), x)
+    mask = sequence_mask(tf.constant([steps, steps // 2]), x)
 
     def results(seed):
         with tf.GradientTape() as tape:
-            y = block(x, valid, seed=seed)
+            y = block(x, mask, seed=seed)
             loss = tf.reduce_sum(tf.sin(y))
         return [y, *tape.gradient(loss, block.trainable_weights)]
 

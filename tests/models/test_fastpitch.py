@@ -15,7 +15,7 @@ def build(preset, context):
     model = shrunk(preset, context)[1]["acoustic"]
     model.duration_predictor.output_projection.bias.assign([2.0])
     if model.settings.contour:
-        model.contour_predictor.output_projection.bias.assign([0.0, 10.0])
+        model.frame_pitch_adaptor.predictor.output_projection.bias.assign([0.0, 10.0])
     return model
 
 

@@ -147,7 +147,7 @@ def test_waveglows_log_determinant_is_that_of_a_numerical_jacobian(settings):
     numerical = np.linalg.slogdet((above - below) / (2 * nudge))[1]
     assert log_determinant[0] == pytest.approx(numerical, abs=0.01)
     density = numerical - (noise[0] ** 2 + np.log(2 * np.pi)).sum() / 2
-    assert -vocoder.surprise(*given)[0].numpy() == pytest.approx(density, abs=0.01)
+    assert -vocoder.negative_log_likelihood(*given)[0].numpy() == pytest.approx(density, abs=0.01)
 
 
 def test_the_denoiser_takes_out_a_hum_and_leaves_the_rest():
@@ -163,7 +163,9 @@ class TestWaveNet:
     def test_a_sample_changes_only_the_predictions_that_remember_it(self, settings):
         audio, mel = np.tile(0.1 * normal(1, 40), (2, 1)), np.tile(normal(1, 5, BANDS), (2, 1, 1))
         audio[1, 13] += 0.3
-        plain, changed = build(settings).predict(audio, tf.constant(mel), tf.constant([5, 5]))
+        plain, changed = build(settings).teacher_forced(
+            audio, tf.constant(mel), tf.constant([5, 5])
+        )
         moved = np.flatnonzero(np.abs(plain - changed).max(axis=1) > 1e-6)
         assert moved.tolist() == list(range(14, 14 + settings.memory))
 
@@ -173,7 +175,7 @@ class TestWaveNet:
             vocoder.head.embed(tf.zeros([1, 20])),
             tf.ones([1, 20, vocoder.conditioner.channels]),
         )
-        for layer in vocoder.layers:
+        for layer in vocoder.blocks:
             gated = layer(x, guide).numpy()[0]
             np.testing.assert_allclose(gated[0], gated[-1], atol=1e-6)
 
@@ -181,7 +183,7 @@ class TestWaveNet:
         vocoder, mel = build(settings), normal(2, 10, BANDS)
         audio = generate(settings, mel, seed=[3, 4])
         inputs = {"mel": mel, "frames": tf.constant([10, 10]), "seed": tf.constant([3, 4])}
-        parameters = vocoder.predict(audio, tf.constant(mel), inputs["frames"])
+        parameters = vocoder.teacher_forced(audio, tf.constant(mel), inputs["frames"])
         redrawn = vocoder.head.draw(parameters, *vocoder.noise(inputs))
         assert len(np.unique(audio)) > 20
         np.testing.assert_allclose(audio, redrawn, atol=1e-5)
@@ -190,7 +192,11 @@ class TestWaveNet:
         vocoder, count = build(settings), 4096
         parameters = np.tile(0.5 * normal(1, 1, vocoder.head.size), (1, count, 1))
         grid = (np.arange(count, dtype=np.float32)[None] + 0.5) * 2 / count - 1
-        shares = np.exp(-vocoder.head.surprise(parameters, grid)).reshape(32, -1).sum(1) * 2 / count
+        shares = (
+            np.exp(-vocoder.head.negative_log_likelihood(parameters, grid)).reshape(32, -1).sum(1)
+            * 2
+            / count
+        )
         assert shares.sum() == pytest.approx(1, abs=1e-3)
         inputs = {"mel": tf.zeros([1, count // HOP]), "frames": tf.constant([0])}
         drawn = vocoder.head.draw(parameters, *vocoder.noise(inputs | {"seed": tf.constant([0])}))
@@ -199,7 +205,9 @@ class TestWaveNet:
 
 def test_the_mixture_neither_underflows_nor_draws_below_its_floor():
     head, narrow = build(MIXTURE).head, tf.constant([[0.0] * 6 + [-50.0] * 3])
-    assert head.surprise(narrow, tf.ones([1])).numpy() == pytest.approx(np.exp(18) / 2, rel=1e-4)
+    assert head.negative_log_likelihood(narrow, tf.ones([1])).numpy() == pytest.approx(
+        np.exp(18) / 2, rel=1e-4
+    )
     assert head.draw(narrow, tf.zeros([1]), tf.ones([1])).numpy() == pytest.approx(np.exp(-9))
 
 

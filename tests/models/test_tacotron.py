@@ -1,10 +1,13 @@
 import dataclasses
+from functools import partial
 
 import numpy as np
 import pytest
 import tensorflow as tf
 
 from tacotron_tf.errors import SettingsError
+from tacotron_tf.models.acoustic import Objective
+from tacotron_tf.models.tacotron.settings import TacotronLossSettings, TeacherForcing
 from tacotron_tf.text.symbols import SymbolTable
 from tacotron_tf.workflows.hparams import load_hparams
 from tests.networks import shrunk
@@ -29,7 +32,7 @@ def inputs(*rows, seed=0):
 
 
 def speaker(model):
-    traced = tf.function(model.speak, autograph=False, reduce_retracing=True)
+    traced = tf.function(model, autograph=False, reduce_retracing=True)
     return lambda *rows, **more: tf.nest.map_structure(np.array, traced(inputs(*rows, **more)))
 
 
@@ -62,21 +65,22 @@ def test_a_sentence_is_the_same_alone_and_in_a_batch(preset, context):
 def test_following_its_own_output_repeats_the_free_run(preset, context):
     model = build(preset, context, **FREE)
     free = speaker(model)(LONG)
-    batch = inputs(LONG) | {"mel": free["coarse"], "frames": free["frames"]}
-    followed = tf.function(model.predict, autograph=False)(batch)
+    batch = inputs(LONG) | {"mel": free["before_postnet"], "frames": free["frames"]}
+    followed = tf.function(model, autograph=False)(batch)
     for name in (*model.streams, "alignment"):
         np.testing.assert_allclose(followed[name], free[name], atol=1e-3)
 
 
 def test_without_teacher_forcing_the_recording_is_not_heard(context):
     model = build("tacotron2", context)
-    predict = tf.function(model.predict, autograph=False)
 
-    def difference(chance):
+    def difference(ratio):
+        objective = Objective(TacotronLossSettings(teacher_forcing=TeacherForcing(ratio)), 1.0)
+        predict = tf.function(partial(model, training=True, objective=objective), autograph=False)
         batch, seed = inputs(SHORT) | {"frames": tf.constant([9])}, tf.constant([1, 2])
         mels = (tf.fill([1, 9, 80], level) for level in (-3.0, 2.0))
-        low, high = (predict(batch | {"mel": mel}, seed, tf.constant(chance)) for mel in mels)
-        return np.abs(low["coarse"] - high["coarse"]).max()
+        low, high = (predict(batch | {"mel": mel}, seed=seed) for mel in mels)
+        return np.abs(low["before_postnet"] - high["before_postnet"]).max()
 
     assert difference(0.0) == 0
     assert difference(1.0) > 0.01
@@ -84,7 +88,8 @@ def test_without_teacher_forcing_the_recording_is_not_heard(context):
 
 def test_a_forced_row_hears_only_itself_and_the_others_hear_the_recording(context):
     model, seed = build("tacotron2", context), tf.constant([1, 2])
-    predict = tf.function(lambda batch: model.predict(batch, seed, None, 0.75), autograph=False)
+    model.loss_settings = TacotronLossSettings(guide="durations", attention_forcing=0.75)
+    predict = tf.function(lambda batch: model(batch, training=True, seed=seed), autograph=False)
     batch = inputs(*[SHORT] * 4) | {"frames": tf.fill([4], 9), "durations": tf.fill([4, 3], 3)}
     usual = predict(batch | {"mel": tf.zeros([4, 9, 80])})
     louder = predict(batch | {"mel": tf.ones([4, 9, 80])})
@@ -93,7 +98,7 @@ def test_a_forced_row_hears_only_itself_and_the_others_hear_the_recording(contex
     )
 
     def changed(out):
-        return np.abs(out["coarse"] - usual["coarse"]).max(axis=(1, 2)) > 0
+        return np.abs(out["before_postnet"] - usual["before_postnet"]).max(axis=(1, 2)) > 0
 
     forced = usual["forced"].numpy() == 1
     assert forced.sum() == 3
@@ -124,7 +129,7 @@ def test_attention_keeps_to_its_window(speak):
 def test_the_stop_token_counts_only_near_the_end_and_keeps_its_own_frame(context):
     model = build("tacotron2_small", context, **{"acoustic.decoder.attention.window": 1})
     model.decoder.stop_projection.bias.assign([-50.0, 50.0, 50.0])
-    model.decoder.attention.score_projection.kernel.assign(np.zeros((1, 12, 1)))  # It stays put.
+    model.decoder.attention.score_projection.kernel.assign(np.zeros((12, 1)))  # It stays put.
     out = speaker(model)(SHORT, LONG)
     assert out["stopped"].tolist() == [True, False]
     assert out["frames"][0] == 2

@@ -2,7 +2,11 @@ import numpy as np
 import pytest
 import tensorflow as tf
 
-from tacotron_tf.tasks.tacotron.alignment import alignment_score, off_diagonal, off_durations
+from tacotron_tf.models.tacotron.attention_losses import (
+    alignment_score,
+    off_diagonal,
+    off_durations,
+)
 
 DIAGONAL = np.repeat(np.eye(10, dtype=np.float32), 4, axis=0)  # [40 frames, 10 symbols]
 

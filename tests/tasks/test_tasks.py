@@ -5,7 +5,7 @@ import tensorflow as tf
 
 from tacotron_tf.layers.weights import named_weights
 from tacotron_tf.models.context import ModelContext
-from tacotron_tf.tasks.vocoders.waveform_losses import waveform_losses
+from tacotron_tf.tasks.vocoders.waveform_losses import waveform_errors
 from tacotron_tf.training.task import Step
 from tests.corpora import prepared_store, speak
 from tests.networks import shrunk
@@ -94,7 +94,7 @@ def test_every_weight_has_a_name_and_a_finite_gradient(store, preset, stage):
     with tf.GradientTape() as tape:
         loss = objective(all_losses(task, make_batch(task, [0, 1, None])))
     for name, gradient in tape.gradient(loss, {n: w.value for n, w in weights.items()}).items():
-        assert 0 < np.abs(gradient).max() < np.inf, name
+        assert 0 < np.abs(tf.convert_to_tensor(gradient)).max() < np.inf, name
 
 
 @pytest.mark.parametrize(("preset", "stage"), STAGES[:2] + STAGES[3:])
@@ -104,6 +104,8 @@ def test_a_preview_puts_the_model_beside_the_recording(store, preset, stage):
     assert ours.shape == target.shape
     assert preview.text == store.clips("val")[0].text
     assert preview.audio["target"].std() > 0.01
+    if stage == "acoustic":  # The run's vocoder makes the predicted audio of these.
+        assert preview.streams["mel"].shape == target.shape
 
 
 def test_the_acoustic_model_learns(store):
@@ -112,28 +114,30 @@ def test_the_acoustic_model_learns(store):
     assert [name for name in first if last[name] > 0.6 * first[name]] == []
 
 
-def test_the_listener_learns_the_sounds_and_mishears_those_that_are_out_of_place(store):
+def test_the_classifier_learns_the_phonemes_and_mistakes_those_that_are_out_of_place(store):
     task = make_task(store, "fastpitch_small", "polish")
     batch = make_batch(task, [0, 1])
     batch |= task.updates[0].compute(batch, STEP).aux
-    listening = task.updates[-1]
-    (first, _), *_, (last, _) = fit(task, batch, 60, listening)
-    assert last["misheard"] < 0.2 * first["misheard"]
-    swapped = listening.compute(batch | {"mel": batch["mel"][::-1]}, STEP).losses["misheard"]
-    assert swapped.total / swapped.count > first["misheard"] / 2
+    update = task.updates[-1]
+    (first, _), *_, (last, _) = fit(task, batch, 60, update)
+    assert last["phoneme"] < 0.2 * first["phoneme"]
+    swapped = update.compute(batch | {"mel": batch["mel"][::-1]}, STEP).losses["phoneme"]
+    assert swapped.total / swapped.count > first["phoneme"] / 2
 
 
-def test_the_listener_asks_for_no_more_clarity_than_the_recording_has(store, monkeypatch):
+def test_the_classifier_asks_for_no_more_clarity_than_the_recording_has(store, monkeypatch):
     task = make_task(store, "fastpitch_small", "polish")
     batch = make_batch(task, [0, 1])
-    predict = task.model.predict
+    forward = task.forward
 
-    def misheard(mel):
-        monkeypatch.setattr(task.model, "predict", lambda *given: predict(*given) | {"mel": mel})
-        return float(task.updates[0].compute(batch, STEP).losses["misheard"].total)
+    def phoneme_loss(mel):
+        monkeypatch.setattr(task, "forward", lambda *given: forward(*given) | {"mel": mel})
+        return float(task.updates[0].compute(batch, STEP).losses["phoneme"].total)
 
-    assert misheard(batch["mel"]) == 0  # Though the untrained listener mishears the recording.
-    assert misheard(batch["mel"][::-1]) > 0
+    assert (
+        phoneme_loss(batch["mel"]) == 0
+    )  # Though the untrained classifier mistakes the recording.
+    assert phoneme_loss(batch["mel"][::-1]) > 0
 
 
 def test_a_tacotron_learns_to_align_and_is_warned_until_it_has(store):
@@ -160,11 +164,12 @@ def test_the_aligner_grows_sure_of_a_path_that_covers_each_clip(store):
     overrides = {"acoustic.learn_alignment": True, "acoustic.aligner.width": 48}
     task = make_task(store, "fastpitch_small", "acoustic", **overrides)
     batch = make_batch(task, [0, 1])
-    (first, _), *_, (last, aux) = fit(task, batch, 60)
+    (first, _), *_, (last, _) = fit(task, batch, 60)
+    durations = task.model(batch)["durations"]
     assert last["forward_sum"] < 0.6 * first["forward_sum"]
     assert last["binarisation"] < 0.6 * first["binarisation"]
-    np.testing.assert_array_equal(np.sum(aux["durations"], axis=1), batch["frames"])
-    np.testing.assert_array_equal(aux["durations"] > 0, batch["symbols"] > 0)
+    np.testing.assert_array_equal(np.sum(durations, axis=1), batch["frames"])
+    np.testing.assert_array_equal(durations > 0, batch["symbols"] > 0)
 
 
 def test_the_vocoder_learns_to_sound_closer_and_to_hear_pitch(store):
@@ -180,7 +185,7 @@ def test_pulse_shape_ignores_a_delay_but_not_a_flip(store):
     audio = tf.constant(speak("Old moon.", silence=0.01).audio[None, : 32 * 256])
 
     def error(made):
-        return waveform_losses(made, audio, tf.ones([1, 32, 1]), store.mel)["pulse_shape"].total
+        return np.sum(waveform_errors(made, audio, store.mel)["pulse_shape"])
 
     same = error(audio)
     assert error(tf.roll(audio, 9, axis=1)) - same < 0.3 * (error(-audio) - same)

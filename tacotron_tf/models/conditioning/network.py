@@ -4,43 +4,58 @@ Shapes: B sentences, S speakers, R frames of a reference, M bands.
 """
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import ClassVar, NamedTuple
 
 import numpy as np
 import tensorflow as tf
 
 from tacotron_tf.audio.settings import Speaker
-from tacotron_tf.layers.basic import Block, Conv, Seed, Table
+from tacotron_tf.layers.basic import Block, Seed, dense, embedding
 from tacotron_tf.layers.images import unit_length
+from tacotron_tf.models.acoustic import Tensors
 from tacotron_tf.models.conditioning.settings import ConditioningSettings
 from tacotron_tf.models.conditioning.style import Style
 from tacotron_tf.models.conditioning.voice_print import VoicePrint
 from tacotron_tf.models.context import ModelContext
-from tacotron_tf.models.interfaces import Tensors
 
-_FOLLOWING_RATE = 0.05
+_MEAN_RATE = 0.05  # Of the speakers' running means.
 _SHARPNESS = 20.0  # Of the softmax over cosines that says which speakers an embedding resembles.
 
 
-class Who(NamedTuple):
+class SpeakerVectors(NamedTuple):
     text: tf.Tensor | None  # [B, 1, width], to add to each symbol's vector.
     prenet: tf.Tensor | None  # [B, settings.prenet_width]
     decoder: tf.Tensor | None  # [B, settings.decoder_width]
     pitch_mean: tf.Tensor  # [B], in Hz.
     pitch_std: tf.Tensor  # [B]
 
+    def add_to(self, symbols: tf.Tensor) -> tf.Tensor:
+        return symbols if self.text is None else symbols + self.text
 
-class Identity(Block):
-    """A row that is given no embedding, reference or weights speaks as its `speaker` usually does.
 
+class SpeakerConditioning(Block):
+    """Says who speaks, and how.
+
+    A row that is given no embedding, reference or weights gets the mean of its `speaker`.
     A batch that holds its own `mel` and no `reference` is its own reference.
+
+    Args:
+        settings: Which kinds of conditioning there are.
+        context: The corpus's speakers and features.
+        width: Of the vector that is added to the text.
+        stddev: About the deviation that this vector starts with.
     """
 
+    stored_names: ClassVar = {
+        "mean_embedding": "usual_embedding",
+        "mean_print": "usual_print",
+        "mean_style": "usual_style",
+    }
+
     def __init__(
-        self, settings: ConditioningSettings, context: ModelContext, width: int, spread: float = 1.0
+        self, settings: ConditioningSettings, context: ModelContext, width: int, stddev: float = 1.0
     ) -> None:
-        """`spread` is about the deviation that `Who.text` starts with."""
-        super().__init__()
+        super().__init__("speaker_conditioning")
         self.settings, self.width = settings, width
         count, bands = len(context.speakers), context.mel.bands
         self.named = settings.table and not (settings.embedding or settings.voice_print)
@@ -48,93 +63,95 @@ class Identity(Block):
         self._speakers = tuple(context.speakers)
         tables = []
         if self.has_table:
-            self.speaker_table = Table(count, width, spread)
+            self.speaker_table = embedding(count, width, stddev)
             tables.append("speaker_table")
         if size := settings.embedding:
-            self.usual_embedding = Usual(count, size)
-            self.embedding_projection = Conv(size, width, bias=None, gain=spread * size**0.5)
+            self.mean_embedding = SpeakerMeans(count, size)
+            self.embedding_projection = dense(size, width, bias=None, gain=stddev * size**0.5)
             tables.append("usual_embedding")
         if settings.voice_print:
             self.voice_print = VoicePrint(bands, settings.voice_print)
-            self.usual_print = Usual(count, settings.voice_print.size)
+            self.mean_print = SpeakerMeans(count, settings.voice_print.size)
             tables.append("usual_print")
         if settings.style:
             self.style = Style(bands, settings.style)
-            self.usual_style = Usual(count, settings.style.width)
-            self.style_projection = Conv(settings.style.width, width, bias=None)
+            self.mean_style = SpeakerMeans(count, settings.style.width)
+            self.style_projection = dense(settings.style.width, width, bias=None)
             tables.append("usual_style")
-        self.tables = {f"{name}/rows": "speakers" for name in tables}
+        self.tables = {f"identity/{name}/rows": "speakers" for name in tables}
+        self.output_shape = (None, 1, width)
 
-    def __call__(self, inputs: Tensors, seed: Seed = None) -> Who:
-        """A `seed` marks training, in which the speakers' usual vectors follow the batches."""
-        settings, speaker = self.settings, inputs["speaker"]
+    def call(self, inputs: Tensors, *, seed: Seed = None) -> SpeakerVectors:
+        """A `seed` marks training, in which the speakers' means follow the batches."""
+        settings, speaker, count = self.settings, inputs["speaker"], len(self._speakers)
         parts, prenet, decoder = [], None, None
-        likeness = tf.one_hot(speaker, len(self._speakers)) if self.named else None  # [B, S]
+        # [B, S]: whose pitch range each row has. Without a name or an embedding, everyone's.
+        likeness = tf.one_hot(speaker, count, 1.0, 1.0) / count
+        if self.named:
+            likeness = tf.one_hot(speaker, count)
         if self.has_table:
-            parts.append(self.speaker_table(speaker)[:, None])
+            parts.append(self.speaker_table(speaker))
         if settings.embedding:
-            embedding = self._embedding(inputs, seed)
-            parts.append(self.embedding_projection(embedding[:, None]))
-            usual = unit_length(1.0 * self.usual_embedding.rows)
-            likeness = tf.nn.softmax(_SHARPNESS * tf.matmul(embedding, usual, transpose_b=True))
+            vector = self._speaker_embedding(inputs, seed)
+            parts.append(self.embedding_projection(vector))
+            means = unit_length(1.0 * self.mean_embedding.rows)
+            likeness = tf.nn.softmax(_SHARPNESS * tf.matmul(vector, means, transpose_b=True))
         if settings.voice_print:
-            voice_print = self._heard(self.voice_print, self.usual_print, inputs, seed)
+            voice_print = self._encode_reference(self.voice_print, self.mean_print, inputs, seed)
             voice_print = unit_length(voice_print) * settings.voice_print.size**0.5
             first, second = tf.split(voice_print, 2, axis=-1)
             prenet = first if settings.prenet_width else None
             decoder = second if settings.decoder_width else None
         if settings.style:
-            style = self._heard(self.style, self.usual_style, inputs, seed)
+            style = self._encode_reference(self.style, self.mean_style, inputs, seed)
             if settings.style.tokens and "style_weights" in inputs:
                 weights = inputs["style_weights"]
                 style = _choose(_is_given(weights), self.style.tokens.mix(weights), style)
-            parts.append(self.style_projection(style[:, None]))
-        if likeness is None:
-            likeness = tf.one_hot(speaker, len(self._speakers), 1.0, 1.0) / len(self._speakers)
-        text = sum(parts[1:], parts[0]) if parts else None
-        return Who(text, prenet, decoder, *_pitch_range(self._speakers, likeness))
+            parts.append(self.style_projection(style))
+        text = sum(parts[1:], parts[0])[:, None] if parts else None
+        return SpeakerVectors(text, prenet, decoder, *_pitch_range(self._speakers, likeness))
 
-    def _embedding(self, inputs: Tensors, seed: Seed) -> tf.Tensor:
-        embedding = self.usual_embedding(inputs["speaker"])
+    def _speaker_embedding(self, inputs: Tensors, seed: Seed) -> tf.Tensor:
+        vector = self.mean_embedding(inputs["speaker"])
         if (given := inputs.get("speaker_embedding")) is not None:
             if seed is not None:
-                self.usual_embedding.follow(inputs["speaker"], given, _is_given(given))
-            embedding = _choose(_is_given(given), given, embedding)
-        return unit_length(embedding)
+                self.mean_embedding.update(inputs["speaker"], given, _is_given(given))
+            vector = _choose(_is_given(given), given, vector)
+        return unit_length(vector)
 
-    def _heard(self, listener: Block, usual: "Usual", inputs: Tensors, seed: Seed) -> tf.Tensor:
+    def _encode_reference(
+        self, encoder: Block, means: "SpeakerMeans", inputs: Tensors, seed: Seed
+    ) -> tf.Tensor:
         speaker = inputs["speaker"]
         if "reference" in inputs:
             mel, frames = inputs["reference"], inputs["reference_frames"]
         elif "mel" in inputs:
             mel, frames = inputs["mel"], inputs["frames"]
         else:
-            return usual(speaker)
-        heard = listener(mel, frames, seed=seed)
+            return means(speaker)
+        encoded = encoder(mel, frames, seed=seed)
         given = tf.cast(frames > 0, tf.float32)[:, None]
         if seed is not None and "unpaired" not in inputs:  # That is somebody else's clip.
-            usual.follow(speaker, heard, given)
-        return _choose(given, heard, usual(speaker))
+            means.update(speaker, encoded, given)
+        return _choose(given, encoded, means(speaker))
 
 
-class Usual(Block):
+class SpeakerMeans(Block):
     """For each speaker, a running mean of the vectors that training has seen."""
 
     def __init__(self, speakers: int, width: int) -> None:
         super().__init__()
-        self.rows = self.add_weight(
-            shape=(speakers, width), initializer="zeros", trainable=False, autocast=False
-        )
+        self.rows = self.weight((speakers, width), "zeros", trainable=False)
 
     def call(self, speaker: tf.Tensor) -> tf.Tensor:
         return tf.gather(1.0 * self.rows, speaker)
 
-    def follow(self, speaker: tf.Tensor, vectors: tf.Tensor, given: tf.Tensor) -> None:
+    def update(self, speaker: tf.Tensor, vectors: tf.Tensor, given: tf.Tensor) -> None:
         rows = 1.0 * self.rows
         members = tf.one_hot(speaker, rows.shape[0]) * given  # [B, S]
         counts = tf.reduce_sum(members, axis=0)[:, None]
         means = tf.matmul(members, vectors, transpose_a=True) / tf.maximum(counts, 1)
-        rate = _choose(_is_given(rows), _FOLLOWING_RATE, 1.0) * tf.minimum(counts, 1)
+        rate = _choose(_is_given(rows), _MEAN_RATE, 1.0) * tf.minimum(counts, 1)
         self.rows.assign(tf.stop_gradient(rows + rate * (means - rows)))
 
 

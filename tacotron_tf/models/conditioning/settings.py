@@ -8,7 +8,7 @@ from tacotron_tf.config import require, require_at_least, require_positive
 
 @dataclass(frozen=True)
 class VoicePrintSettings:
-    """A ResCNN that hears a reference. The defaults are the published ones."""
+    """A ResCNN that encodes a reference. The defaults are the published ones."""
 
     widths: tuple[int, ...] = (64, 128)  # Each stage halves time and frequency.
     blocks: int = 5  # In each stage.

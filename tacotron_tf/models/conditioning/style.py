@@ -3,14 +3,14 @@
 import keras
 import tensorflow as tf
 
-from tacotron_tf.layers.basic import BatchNorm, Block, Conv, Seed
+from tacotron_tf.layers.basic import Block, MaskedBatchNorm, Seed, dense
 from tacotron_tf.layers.images import (
-    Conv2D,
+    SymmetricConv2D,
     as_image,
     as_sequence,
+    column_mask,
     halved,
     unit_length,
-    valid_columns,
 )
 from tacotron_tf.layers.recurrent import GRU
 from tacotron_tf.models.conditioning.settings import ReferenceEncoderSettings, StyleSettings
@@ -27,8 +27,8 @@ class Style(Block):
             self.tokens = StyleTokens(settings)
 
     def call(self, mel: tf.Tensor, frames: tf.Tensor, *, seed: Seed = None) -> tf.Tensor:
-        heard = self.reference_encoder(mel, frames, seed=seed)
-        return self.tokens(heard) if self.has_tokens else heard
+        encoded = self.reference_encoder(mel, frames, seed=seed)
+        return self.tokens(encoded) if self.has_tokens else encoded
 
 
 class ReferenceEncoder(Block):
@@ -38,18 +38,20 @@ class ReferenceEncoder(Block):
         super().__init__()
         widths = settings.widths
         pairs = zip((1, *widths), widths, strict=False)
-        self.convs = [Conv2D(inputs, outputs, stride=2, bias=False) for inputs, outputs in pairs]
-        self.norms = [BatchNorm(width) for width in widths]
+        self.convs = [
+            SymmetricConv2D(inputs, outputs, stride=2, bias=False) for inputs, outputs in pairs
+        ]
+        self.norms = [MaskedBatchNorm(width) for width in widths]
         self.gru = GRU(halved(bands, len(widths)) * widths[-1], settings.size)
-        self.projection = Conv(settings.size, settings.size)
+        self.projection = dense(settings.size, settings.size)
 
     def call(self, mel: tf.Tensor, frames: tf.Tensor, *, seed: Seed = None) -> tf.Tensor:
         x = as_image(mel)
-        x *= valid_columns(frames, x)
+        x *= column_mask(frames, x)
         for conv, norm in zip(self.convs, self.norms, strict=True):
             x, frames = conv(x), halved(frames)
-            valid = valid_columns(frames, x)
-            x = tf.nn.relu(norm(x, tf.tile(valid, [1, 1, x.shape[2], 1]), seed=seed)) * valid
+            mask = column_mask(frames, x)
+            x = tf.nn.relu(norm(x, tf.tile(mask, [1, 1, x.shape[2], 1]), seed=seed)) * mask
         states = self.gru(as_sequence(x), seed=seed)
         last = tf.one_hot(frames - 1, tf.shape(states)[1])[:, None] @ states  # [B, 1, size]
         return tf.tanh(self.projection(last))[:, 0]
@@ -64,17 +66,17 @@ class StyleTokens(Block):
         depth = settings.attention_width // settings.heads
         spread = keras.initializers.TruncatedNormal(stddev=0.5)
         self.values = self.weight((settings.tokens, settings.token_width), spread)
-        self.query_projection = Conv(settings.size, settings.attention_width)
-        self.key_projection = Conv(settings.token_width, settings.attention_width)
+        self.query_projection = dense(settings.size, settings.attention_width)
+        self.key_projection = dense(settings.token_width, settings.attention_width)
         if settings.attention == "additive":
             self.direction = self.weight((depth,), spread)
             self.gain = self.weight((1,), "ones")
 
-    def call(self, heard: tf.Tensor) -> tf.Tensor:
+    def call(self, reference: tf.Tensor) -> tf.Tensor:
         heads, values = self.settings.heads, tf.tanh(self.values)
         depth = self.settings.attention_width // heads
-        query = tf.reshape(self.query_projection(heard[:, None]), [-1, heads, 1, depth])
-        keys = tf.reshape(self.key_projection(values[None]), [1, -1, heads, depth])
+        query = tf.reshape(self.query_projection(reference), [-1, heads, 1, depth])
+        keys = tf.reshape(self.key_projection(values), [1, -1, heads, depth])
         keys = tf.transpose(keys, [0, 2, 1, 3])  # [1, H, K, depth]
         if self.settings.attention == "additive":
             terms = tf.tanh(query + keys) * (self.gain * unit_length(1.0 * self.direction))

@@ -1,15 +1,15 @@
-"""The ResCNN that hears whose voice a reference is. Shapes: B rows, R frames, M bands."""
+"""The ResCNN that tells whose voice a reference is. Shapes: B rows, R frames, M bands."""
 
 import tensorflow as tf
 
-from tacotron_tf.layers.basic import Block, Conv, Seed
+from tacotron_tf.layers.basic import Block, Seed, dense
 from tacotron_tf.layers.images import (
-    Conv2D,
+    SymmetricConv2D,
     as_image,
     as_sequence,
+    column_mask,
     halved,
     unit_length,
-    valid_columns,
 )
 from tacotron_tf.models.conditioning.settings import VoicePrintSettings
 
@@ -21,23 +21,23 @@ class VoicePrint(Block):
         super().__init__()
         widths = settings.widths
         self.convs = [
-            Conv2D(inputs, outputs, 5, stride=2, weight_norm=True)
+            SymmetricConv2D(inputs, outputs, 5, stride=2, weight_norm=True)
             for inputs, outputs in zip((1, *widths), widths, strict=False)
         ]
         self.stages = [[Bottleneck(width) for _ in range(settings.blocks)] for width in widths]
         self.activation = PReLU(widths[-1])
-        self.projection = Conv(halved(bands, len(widths)) * widths[-1], settings.size)
+        self.projection = dense(halved(bands, len(widths)) * widths[-1], settings.size)
 
     def call(self, mel: tf.Tensor, frames: tf.Tensor, *, seed: Seed = None) -> tf.Tensor:
         x = as_image(mel)
-        valid = valid_columns(frames, x)
+        mask = column_mask(frames, x)
         for conv, blocks in zip(self.convs, self.stages, strict=True):
-            x, frames = conv(x * valid), halved(frames)
-            valid = valid_columns(frames, x)
+            x, frames = conv(x * mask), halved(frames)
+            mask = column_mask(frames, x)
             for block in blocks:
-                x = block(x, valid)
-        total = tf.reduce_sum(self.activation(x) * valid, axis=1, keepdims=True)
-        mean = total / tf.maximum(tf.reduce_sum(valid, axis=1, keepdims=True), 1)
+                x = block(x, mask)
+        total = tf.reduce_sum(self.activation(x) * mask, axis=1, keepdims=True)
+        mean = total / tf.maximum(tf.reduce_sum(mask, axis=1, keepdims=True), 1)
         return unit_length(self.projection(as_sequence(mean))[:, 0])
 
 
@@ -47,11 +47,11 @@ class Bottleneck(Block):
         narrow = width // 4
         shapes = [(width, narrow, 1), (narrow, narrow, 3), (narrow, width, 1)]
         self.activations = [PReLU(inputs) for inputs, _, _ in shapes]
-        self.convs = [Conv2D(*shape, weight_norm=True) for shape in shapes]
+        self.convs = [SymmetricConv2D(*shape, weight_norm=True) for shape in shapes]
 
-    def call(self, x: tf.Tensor, valid: tf.Tensor) -> tf.Tensor:
+    def call(self, x: tf.Tensor, mask: tf.Tensor) -> tf.Tensor:
         narrowed = self.convs[0](self.activations[0](x))
-        mixed = self.convs[1](self.activations[1](narrowed) * valid)
+        mixed = self.convs[1](self.activations[1](narrowed) * mask)
         return x + self.convs[2](self.activations[2](mixed))
 
 

@@ -1,15 +1,12 @@
 """FastPitch's sizes and options. The defaults are the published version 1.1, less its aligner."""
 
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Literal
+from typing import Literal
 
-from tacotron_tf.config import require, require_positive, require_rate
+from tacotron_tf.config import require, require_at_least, require_positive, require_rate
 from tacotron_tf.layers.settings import StackSettings
 from tacotron_tf.models.conditioning.settings import ConditioningSettings
-from tacotron_tf.models.context import ModelContext, NetworkSettings
-
-if TYPE_CHECKING:
-    from tacotron_tf.models.fastpitch.network import FastPitch
+from tacotron_tf.models.context import NetworkSettings
 
 
 @dataclass(frozen=True)
@@ -65,8 +62,6 @@ class FastPitchSettings(NetworkSettings):
     rounding: Literal["boundaries", "lengths"] = "boundaries"
     identity: ConditioningSettings = field(default_factory=ConditioningSettings)
 
-    controls = ("pace", "pitch_shift", "pitch_scale", "volume")
-
     def __post_init__(self) -> None:
         require(self.width > 0 and self.width % 2 == 0, f"width must be even, not {self.width}.")
         require(0 <= self.sharpening <= 1, f"sharpening must lie in [0, 1], not {self.sharpening}.")
@@ -77,10 +72,30 @@ class FastPitchSettings(NetworkSettings):
         return ("mel", "f0") if self.contour else ("mel",)
 
     @property
+    def teacher_streams(self) -> tuple[str, ...]:
+        return ("mel", "f0", "energy", "durations")
+
+    def can_align(self, symbols: int, frames: int) -> bool:
+        return frames >= symbols or not self.learn_alignment  # Its search gives each a frame.
+
+    @property
     def compiles(self) -> bool:
         return not self.learn_alignment
 
-    def build(self, context: ModelContext) -> "FastPitch":
-        from tacotron_tf.models.fastpitch.network import FastPitch
 
-        return FastPitch(self, context)
+@dataclass(frozen=True)
+class FastPitchLossSettings:
+    """The defaults are the published weights; the mel's own is 1."""
+
+    distance: Literal["squared", "absolute"] = "squared"  # For mel and pitch.
+    duration_weight: float = 0.1
+    pitch_weight: float = 0.1
+    energy_weight: float = 0.1
+    forward_sum_weight: float = 1.0
+    binarisation_weight: float = 1.0
+    ramp: float = 0.1  # The share of the stage over which that last weight rises from 0.
+    ramp_start: float = 0.0  # The share that passes before it does.
+
+    def __post_init__(self) -> None:
+        require(0 < self.ramp <= 1, f"ramp must lie in (0, 1], not {self.ramp}.")
+        require_at_least(0, self, "ramp_start")

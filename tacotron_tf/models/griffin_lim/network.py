@@ -1,31 +1,48 @@
 """Fast Griffin-Lim (Perraudin et al., 2013). Shapes: B rows, T frames, F bins."""
 
+from typing import Any
+
 import tensorflow as tf
 
 from tacotron_tf.audio.mel import emphasis_gains, hann, inverse_filters
 from tacotron_tf.layers import fourier
 from tacotron_tf.layers.basic import sequence_mask
 from tacotron_tf.layers.noise import white_noise
+from tacotron_tf.models.acoustic import Tensors
 from tacotron_tf.models.context import ModelContext
 from tacotron_tf.models.griffin_lim.settings import GriffinLimSettings
-from tacotron_tf.models.interfaces import Tensors
-from tacotron_tf.models.vocoder import PlainVocoder
+from tacotron_tf.models.registry import register_model
+from tacotron_tf.models.vocoder import Vocoder
 
 
-class GriffinLim(PlainVocoder):
-    def __init__(self, settings: GriffinLimSettings, context: ModelContext) -> None:
-        super().__init__()
-        self.settings, self.mel = settings, context.mel
+@register_model
+class GriffinLim(Vocoder):
+    """Finds phases for a spectrogram by iteration. It has no weights.
+
+    Args:
+        settings: Its sizes and options.
+        context: The features that it reads.
+        **kwargs: As for `keras.Model`, such as `name`.
+
+    Example:
+        audio = GriffinLim(GriffinLimSettings(), model.context)({"mel": mel})["audio"]
+    """
+
+    settings_class = GriffinLimSettings
+
+    def __init__(self, settings: GriffinLimSettings, context: ModelContext, **kwargs: Any) -> None:
+        super().__init__(settings, context, **kwargs)
+        self.mel = context.mel
         self.streams, self.context_frames = settings.streams, settings.context_frames
         self._window = hann(self.mel.window_size, self.mel.fft_size)
 
     def generate(self, inputs: Tensors) -> dict[str, tf.Tensor]:
         size, hop = self.mel.fft_size, self.mel.hop_size
         source = inputs[self.settings.source]
-        valid = sequence_mask(inputs["frames"], source)  # [B, T, 1]
-        rows, steps = tf.shape(valid)[0], tf.shape(valid)[1]
-        magnitudes = self._magnitudes(source) * valid  # [B, T, F]
-        overlap = fourier.overlap_add(valid * self._window**2, hop) + 1e-3
+        mask = sequence_mask(inputs["frames"], source)  # [B, T, 1]
+        rows, steps = tf.shape(mask)[0], tf.shape(mask)[1]
+        magnitudes = self._magnitudes(source) * mask  # [B, T, F]
+        overlap = fourier.overlap_add(mask * self._window**2, hop) + 1e-3
 
         def analyse(audio: tf.Tensor) -> tf.Tensor:
             return tf.stack(fourier.rfft(fourier.split_frames(audio, size, hop) * self._window))
@@ -36,7 +53,7 @@ class GriffinLim(PlainVocoder):
             frames = fourier.irfft(guess[0] * scale, guess[1] * scale) * self._window
             return fourier.overlap_add(frames, hop) / overlap
 
-        def refine(audio: tf.Tensor, previous: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
+        def iterate(audio: tf.Tensor, previous: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
             spectrum = analyse(audio)
             return synthesise(spectrum + self.settings.momentum * (spectrum - previous)), spectrum
 
@@ -44,7 +61,7 @@ class GriffinLim(PlainVocoder):
         start = analyse(tf.reshape(white_noise(inputs["seed"], hops, hop), [rows, -1]))
         audio, _ = tf.while_loop(
             lambda *_: True,
-            refine,
+            iterate,
             (synthesise(start), 0 * start),
             shape_invariants=(
                 tf.TensorShape([None, None]),
@@ -54,7 +71,7 @@ class GriffinLim(PlainVocoder):
         )
         first = size // 2 - self.mel.first_centre
         audio = tf.pad(audio, [[0, 0], [0, hop]])[:, first : first + steps * hop]
-        audio = tf.reshape(tf.reshape(audio, [rows, steps, hop]) * valid, [rows, -1])
+        audio = tf.reshape(tf.reshape(audio, [rows, steps, hop]) * mask, [rows, -1])
         return {"audio": audio, "phases": tf.zeros([rows, steps], tf.int32)}
 
     def _magnitudes(self, source: tf.Tensor) -> tf.Tensor:

@@ -1,13 +1,10 @@
 """Griffin-Lim's settings."""
 
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Literal
+from typing import Literal
 
 from tacotron_tf.config import require_positive, require_rate
-from tacotron_tf.models.context import ModelContext, NetworkSettings
-
-if TYPE_CHECKING:
-    from tacotron_tf.models.griffin_lim.network import GriffinLim
+from tacotron_tf.models.context import NetworkSettings
 
 
 @dataclass(frozen=True)
@@ -29,8 +26,3 @@ class GriffinLimSettings(NetworkSettings):
     @property
     def streams(self) -> tuple[str, ...]:
         return (self.source,)
-
-    def build(self, context: ModelContext) -> "GriffinLim":
-        from tacotron_tf.models.griffin_lim.network import GriffinLim
-
-        return GriffinLim(self, context)

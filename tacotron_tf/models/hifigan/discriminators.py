@@ -8,7 +8,7 @@ import tensorflow as tf
 
 from tacotron_tf.layers.basic import Block
 from tacotron_tf.layers.convolution import convolve_strided
-from tacotron_tf.layers.normed import Normed
+from tacotron_tf.layers.weight_norm import WeightNorm
 from tacotron_tf.models.hifigan.network import SLOPE
 
 _POWER_ITERATIONS = 8
@@ -40,28 +40,30 @@ class Discriminators(Block):
     ) -> None:
         super().__init__()
         self._periods = tuple(periods)
-        self.by_period = [Judge(_PERIOD, period_width) for _ in periods]
-        self.by_scale = [Judge(_SCALE, scale_width, spectral=not i) for i in range(scales)]
+        self.by_period = [SubDiscriminator(_PERIOD, period_width) for _ in periods]
+        self.by_scale = [
+            SubDiscriminator(_SCALE, scale_width, spectral=not i) for i in range(scales)
+        ]
 
     def call(self, audio: tf.Tensor) -> list[list[tf.Tensor]]:
-        """[B, N], with N known -> for each judge, each layer's [B, values]. The last are scores."""
+        """[B, N], with N known -> each discriminator's feature maps, [B, values], scores last."""
         rows, samples = tf.shape(audio)[0], audio.shape[1]
-        verdicts = []
-        for period, judge in zip(self._periods, self.by_period, strict=True):
+        outputs = []
+        for period, discriminator in zip(self._periods, self.by_period, strict=True):
             padded = tf.pad(audio, [[0, 0], [0, -samples % period]], "REFLECT")
             columns = tf.transpose(tf.reshape(padded, [rows, -1, period]), [0, 2, 1])
-            verdicts.append(judge(tf.reshape(columns, [rows * period, -1, 1])))
+            outputs.append(discriminator(tf.reshape(columns, [rows * period, -1, 1])))
         x = audio[..., None]
-        for judge in self.by_scale:
-            verdicts.append(judge(x))
+        for discriminator in self.by_scale:
+            outputs.append(discriminator(x))
             x = convolve_strided(x, tf.fill([4, 1, 1], 0.25), tf.zeros([1]), 2)
-        return [[tf.reshape(layer, [rows, -1]) for layer in layers] for layers in verdicts]
+        return [[tf.reshape(layer, [rows, -1]) for layer in layers] for layers in outputs]
 
 
-class Judge(Block):
+class SubDiscriminator(Block):
     def __init__(self, shapes: Sequence[_Shape], width: int, spectral: bool = False) -> None:
         super().__init__()
-        kind = SpectralLayer if spectral else NormedLayer
+        kind = SpectralLayer if spectral else WeightNormLayer
         layers, inputs = [], 1
         for narrowing, kernel, stride, groups in shapes:
             outputs = width // narrowing
@@ -79,7 +81,7 @@ class Judge(Block):
         return [*features, self.score(x)]
 
 
-class NormedLayer(Normed):
+class WeightNormLayer(WeightNorm):
     def __init__(self, shape: tuple[int, int, int], stride: int) -> None:
         super().__init__(shape, shape[-1])
         self.stride = stride
@@ -88,7 +90,7 @@ class NormedLayer(Normed):
         return convolve_strided(x, kernel, bias, self.stride)
 
 
-class SpectralLayer(NormedLayer):
+class SpectralLayer(WeightNormLayer):
     """Divides its kernel by the largest singular value (Miyato et al., 2018), and has no gain.
 
     The power iteration starts afresh at each call, so there is no state for replicas to share.

@@ -2,14 +2,11 @@
 
 import math
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Literal
+from typing import Literal
 
 from tacotron_tf.config import require
-from tacotron_tf.models.context import ModelContext, NetworkSettings
-from tacotron_tf.models.upsampling import require_rates, require_whole_hop
-
-if TYPE_CHECKING:
-    from tacotron_tf.models.hifigan.network import HiFiGAN
+from tacotron_tf.models.context import NetworkSettings
+from tacotron_tf.models.upsampling import require_rates
 
 OUTER_KERNEL = 7  # Of the first and last convolutions.
 
@@ -62,9 +59,3 @@ class HiFiGANSettings(NetworkSettings):
         ):
             reach = math.ceil((reach + block_reach + (kernel - rate) // 2) / rate)
         return reach + OUTER_KERNEL // 2
-
-    def build(self, context: ModelContext) -> "HiFiGAN":
-        require_whole_hop(self.upsample_rates, context.mel)
-        from tacotron_tf.models.hifigan.network import HiFiGAN
-
-        return HiFiGAN(self, context)

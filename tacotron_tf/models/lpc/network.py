@@ -4,6 +4,7 @@ The filter is applied to spectra, so that nothing runs once a sample.
 """
 
 import math
+from typing import Any
 
 import numpy as np
 import tensorflow as tf
@@ -13,10 +14,11 @@ from tacotron_tf.audio.lpc.envelope import BANDS, CORRELATION, ORDER, PERIOD
 from tacotron_tf.audio.settings import LPC_HOP, LPC_RATE
 from tacotron_tf.layers import excitation, fourier
 from tacotron_tf.layers.basic import sequence_mask
+from tacotron_tf.models.acoustic import Tensors
 from tacotron_tf.models.context import ModelContext
-from tacotron_tf.models.interfaces import Tensors
 from tacotron_tf.models.lpc.settings import LPCSettings
-from tacotron_tf.models.vocoder import PlainVocoder
+from tacotron_tf.models.registry import register_model
+from tacotron_tf.models.vocoder import Vocoder
 
 _SIZE = 1024  # Two hops of source, a little room before them, and the rest for the filter to ring.
 _LOUDEST_BAND = 10.0  # In powers of ten; no 16-bit recording reaches it.
@@ -24,19 +26,34 @@ _HIGHEST_PULSE_HZ = 6400.0
 _CROSSOVER_HZ = 800.0  # The width of the band in which pulses give way to noise.
 
 
-class LPCVocoder(PlainVocoder):
-    def __init__(self, settings: LPCSettings, context: ModelContext) -> None:
-        super().__init__()
-        self.settings, self.mel = settings, context.mel
+@register_model
+class LPCVocoder(Vocoder):
+    """Speaks LPCNet's features by plain linear prediction. It has no weights.
+
+    Args:
+        settings: Its sizes and options.
+        context: The features that it reads.
+        **kwargs: As for `keras.Model`, such as `name`.
+
+    Example:
+        audio = LPCVocoder(LPCSettings(), model.context)({"lpc": lpc})["audio"]
+    """
+
+    settings_class = LPCSettings
+
+    def __init__(self, settings: LPCSettings, context: ModelContext, **kwargs: Any) -> None:
+        super().__init__(settings, context, **kwargs)
+        context.mel.require_lpc_grid()
+        self.mel = context.mel
         self.streams, self.context_frames = settings.streams, settings.context_frames
 
     def generate(self, inputs: Tensors) -> dict[str, tf.Tensor]:
         features = inputs["lpc"]  # [B, T, 20]
-        valid = sequence_mask(inputs["frames"], features)  # [B, T, 1]
-        voicing = self._voicing(features) * valid  # [B, T, 1]
-        f0 = excitation.spread_voicing(_f0(features) * tf.sign(voicing[..., 0])) * valid[..., 0]
+        mask = sequence_mask(inputs["frames"], features)  # [B, T, 1]
+        voicing = self._voicing(features) * mask  # [B, T, 1]
+        f0 = excitation.spread_voicing(_f0(features) * tf.sign(voicing[..., 0])) * mask[..., 0]
         *sources, phases = excitation.sources(inputs, f0, self.mel)
-        pulses, noise = (excitation.spectrum(each, valid, LPC_HOP, _SIZE) for each in sources)
+        pulses, noise = (excitation.spectrum(each, mask, LPC_HOP, _SIZE) for each in sources)
 
         # The more periodic a frame, the higher its pulses reach.
         hz = np.fft.rfftfreq(_SIZE, 1 / LPC_RATE).astype(np.float32)
@@ -49,7 +66,7 @@ class LPCVocoder(PlainVocoder):
         audio = excitation.to_audio(
             real * filter_real - imaginary * filter_imaginary,
             real * filter_imaginary + imaginary * filter_real,
-            valid,
+            mask,
             LPC_HOP,
         )
         return {"audio": audio, "phases": phases}

@@ -1,13 +1,9 @@
 """The LPC vocoder's settings."""
 
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
 from tacotron_tf.config import require
-from tacotron_tf.models.context import ModelContext, NetworkSettings
-
-if TYPE_CHECKING:
-    from tacotron_tf.models.lpc.network import LPCVocoder
+from tacotron_tf.models.context import NetworkSettings
 
 
 @dataclass(frozen=True)
@@ -27,9 +23,3 @@ class LPCSettings(NetworkSettings):
             0 <= self.unvoiced < self.voiced,
             f"unvoiced must lie from 0 to below voiced ({self.voiced}), not {self.unvoiced}.",
         )
-
-    def build(self, context: ModelContext) -> "LPCVocoder":
-        from tacotron_tf.models.lpc.network import LPCVocoder
-
-        context.mel.require_lpc_grid()
-        return LPCVocoder(self, context)

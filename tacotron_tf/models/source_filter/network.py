@@ -4,19 +4,22 @@ A small network turns each frame into two filters. One shapes pulses at the fram
 other shapes noise, and their sum is the speech. Nothing runs once a sample but arithmetic.
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import tensorflow as tf
 
+from tacotron_tf.config import require
 from tacotron_tf.layers import excitation
-from tacotron_tf.layers.basic import Block, Conv, sequence_mask
+from tacotron_tf.layers.basic import dense, sequence_mask
 from tacotron_tf.layers.harmonics import harmonic_ripple, pitch_position
 from tacotron_tf.layers.stacks import ConvolutionStack
+from tacotron_tf.models.acoustic import Tensors
 from tacotron_tf.models.context import ModelContext
-from tacotron_tf.models.interfaces import Tensors
+from tacotron_tf.models.registry import register_model
 from tacotron_tf.models.source_filter.filters import FilterBank
 from tacotron_tf.models.source_filter.pitch_estimator import PitchEstimator
 from tacotron_tf.models.source_filter.settings import SourceFilterSettings
+from tacotron_tf.models.vocoder import Vocoder
 
 _LOUDEST_LOG_GAIN = 4.0
 
@@ -28,56 +31,81 @@ class Filters(NamedTuple):
     bursts: tf.Tensor  # [B, T, bursts]
 
 
-class SourceFilter(Block):
-    def __init__(self, settings: SourceFilterSettings, context: ModelContext) -> None:
-        super().__init__()
+@register_model
+class SourceFilter(Vocoder):
+    """The default vocoder. Given no `f0`, it estimates one from the mel.
+
+    Args:
+        settings: Its sizes and options.
+        context: The features that it reads.
+        **kwargs: As for `keras.Model`, such as `name`.
+
+    Example:
+        audio = SourceFilter.from_voice("bundled")({"mel": mel})["audio"]
+    """
+
+    settings_class = SourceFilterSettings
+
+    def __init__(
+        self, settings: SourceFilterSettings, context: ModelContext, **kwargs: Any
+    ) -> None:
+        super().__init__(settings, context, **kwargs)
+        require(
+            not context.mel.preemphasis and context.mel.framing == "centred",
+            "The source_filter vocoder needs mel.preemphasis=0 and centred frames. "
+            "Use --vocoder none, or train a HiFi-GAN on these features.",
+        )
         self.mel = context.mel
         self.streams, self.context_frames = settings.streams, settings.context_frames
         self._bank = FilterBank(settings, self.mel)
         self._sizes = (settings.bands, settings.bands, settings.phase_bands, settings.bursts)
-        self.input_projection = Conv(2 * self.mel.bands + 2, settings.width)
-        self.stack = ConvolutionStack(settings.width, settings.stack)
-        self.output_projection = Conv(settings.width, sum(self._sizes), gain=0.1)
+        self.input_projection = dense(
+            2 * self.mel.bands + 2, settings.width, name="input_projection"
+        )
+        self.stack = ConvolutionStack(settings.width, settings.stack, name="stack")
+        self.output_projection = dense(
+            settings.width, sum(self._sizes), gain=0.1, name="output_projection"
+        )
         self.pitch_estimator = PitchEstimator(self.mel.bands)
 
     def complete(self, inputs: Tensors) -> dict[str, tf.Tensor]:
         if "f0" in inputs:
             return dict(inputs)
-        valid = sequence_mask(inputs["frames"], inputs["mel"])
-        return {**inputs, "f0": self.pitch_estimator.estimate(inputs["mel"], valid)}
+        mask = sequence_mask(inputs["frames"], inputs["mel"])
+        return {**inputs, "f0": self.pitch_estimator.estimate(inputs["mel"], mask)}
 
     def generate(self, inputs: Tensors) -> dict[str, tf.Tensor]:
         hop = self.mel.hop_size
-        valid = sequence_mask(inputs["frames"], inputs["mel"])  # [B, T, 1]
-        f0 = inputs["f0"] * valid[..., 0]
-        filters = self._filters(inputs["mel"], f0, valid)
+        mask = sequence_mask(inputs["frames"], inputs["mel"])  # [B, T, 1]
+        f0 = inputs["f0"] * mask[..., 0]
+        filters = self._filters(inputs["mel"], f0, mask)
 
-        f0 = excitation.spread_voicing(f0) * valid[..., 0]
+        f0 = excitation.spread_voicing(f0) * mask[..., 0]
         pulses, noise, phases = excitation.sources(inputs, f0, self.mel)  # [B, T, hop]
         voiced = tf.cast(f0 > 0, tf.float32)[..., None]
         pulse_real, pulse_imaginary = excitation.spectrum(
             pulses, voiced, hop, 4 * hop
         )  # Each [B, T, F]
         noise_real, noise_imaginary = excitation.spectrum(
-            noise, valid * self._bank.loudness_curve(filters.bursts), hop, 4 * hop
+            noise, mask * self._bank.loudness_curve(filters.bursts), hop, 4 * hop
         )
         real, imaginary = self._bank.voiced(filters.pulse_gains, filters.turn)
         noise_filter = self._bank.zero_phase(filters.noise_gains)
         audio = excitation.to_audio(
             pulse_real * real - pulse_imaginary * imaginary + noise_real * noise_filter,
             pulse_real * imaginary + pulse_imaginary * real + noise_imaginary * noise_filter,
-            valid,
+            mask,
             hop,
         )
         return {"audio": audio, "phases": phases}
 
-    def _filters(self, mel: tf.Tensor, f0: tf.Tensor, valid: tf.Tensor) -> Filters:
+    def _filters(self, mel: tf.Tensor, f0: tf.Tensor, mask: tf.Tensor) -> Filters:
         """Gains are offsets from the mel itself, so even an untrained vocoder is understood."""
         ripple = harmonic_ripple(f0, self.mel)  # [B, T, M]
         voiced = tf.cast(f0 > 0, tf.float32)[..., None]
         pitch = (pitch_position(f0)[..., None] - 0.4) * 10 * voiced
         features = tf.concat([(mel + 5) / 2, ripple, pitch, voiced], axis=-1)
-        hidden = self.stack(self.input_projection(features), valid)
+        hidden = self.stack(self.input_projection(features), mask)
         pulse, noise, turn, bursts = tf.split(self.output_projection(hidden), self._sizes, axis=-1)
         envelope = self._bank.envelope(mel)
         return Filters(

@@ -1,14 +1,10 @@
 """The source-filter vocoder's sizes."""
 
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING
 
 from tacotron_tf.config import require, require_at_least, require_positive
 from tacotron_tf.layers.settings import StackSettings
-from tacotron_tf.models.context import ModelContext, NetworkSettings
-
-if TYPE_CHECKING:
-    from tacotron_tf.models.source_filter.network import SourceFilter
+from tacotron_tf.models.context import NetworkSettings
 
 
 @dataclass(frozen=True)
@@ -33,13 +29,3 @@ class SourceFilterSettings(NetworkSettings):
     def context_frames(self) -> int:
         # The filters' reach, and then the input layer, the spreading of F0 and the overlap-add.
         return self.stack.blocks * (self.stack.kernel // 2) + 6
-
-    def build(self, context: ModelContext) -> "SourceFilter":
-        from tacotron_tf.models.source_filter.network import SourceFilter
-
-        require(
-            not context.mel.preemphasis and context.mel.framing == "centred",
-            "The source_filter vocoder needs mel.preemphasis=0 and centred frames. "
-            "Use --vocoder none, or train a HiFi-GAN on these features.",
-        )
-        return SourceFilter(self, context)

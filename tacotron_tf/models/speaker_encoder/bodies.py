@@ -7,8 +7,8 @@ from typing import Any
 
 import tensorflow as tf
 
-from tacotron_tf.layers.basic import BatchNorm, Block, Conv, Seed
-from tacotron_tf.layers.images import Conv2D, as_sequence, halved
+from tacotron_tf.layers.basic import Block, MaskedBatchNorm, Seed, conv1d, dense
+from tacotron_tf.layers.images import SymmetricConv2D, as_sequence, halved
 from tacotron_tf.layers.recurrent import LSTM
 from tacotron_tf.models.speaker_encoder.settings import (
     ConvolutionSettings,
@@ -26,7 +26,7 @@ class ProjectedLSTM(Block):
         super().__init__()
         widths = [bands, *[size] * (settings.layers - 1)]
         self.cells = [LSTM(inputs, settings.width) for inputs in widths]
-        self.projections = [Conv(settings.width, size, bias=None) for _ in widths]
+        self.projections = [dense(settings.width, size, bias=None) for _ in widths]
 
     def call(self, x: tf.Tensor, real: tf.Tensor, *, seed: Seed = None) -> tf.Tensor:
         for cell, projection in zip(self.cells, self.projections, strict=True):
@@ -35,12 +35,12 @@ class ProjectedLSTM(Block):
 
 
 class ResNet(Block):
-    """Heo et al., 2020. It hears each band relative to that band's own mean and deviation."""
+    """Heo et al., 2020. It takes each band relative to that band's own mean and deviation."""
 
     def __init__(self, bands: int, size: int, settings: ResNetSettings) -> None:
         super().__init__()
         inputs = settings.widths[0]
-        self.conv, self.norm = Conv2D(1, inputs), CropNorm(inputs)
+        self.conv, self.norm = SymmetricConv2D(1, inputs), CropNorm(inputs)
         blocks = []
         for stage, (width, count) in enumerate(zip(settings.widths, settings.blocks, strict=True)):
             for index in range(count):
@@ -49,7 +49,7 @@ class ResNet(Block):
         self.blocks = blocks
         channels = inputs * halved(bands, len(settings.widths) - 1)
         self.pooling = AttentivePooling(channels, settings.attention_width)
-        self.projection = Conv(2 * channels, size)
+        self.projection = dense(2 * channels, size)
 
     def call(self, x: tf.Tensor, real: tf.Tensor, *, seed: Seed = None) -> tf.Tensor:
         mean, deviation = _statistics(x)
@@ -63,12 +63,15 @@ class ResNet(Block):
 class ResidualBlock(Block):
     def __init__(self, inputs: int, width: int, stride: int) -> None:
         super().__init__()
-        self.convs = [Conv2D(inputs, width, 3, stride, False), Conv2D(width, width, bias=False)]
+        self.convs = [
+            SymmetricConv2D(inputs, width, 3, stride, False),
+            SymmetricConv2D(width, width, bias=False),
+        ]
         self.norms = [CropNorm(width), CropNorm(width)]
-        self.squeeze, self.excite = Conv(width, width // 8), Conv(width // 8, width)
+        self.squeeze, self.excite = dense(width, width // 8), dense(width // 8, width)
         self.shortcut: Any = None
         if stride > 1:
-            self.shortcut = Conv2D(inputs, width, 1, stride, bias=False)
+            self.shortcut = SymmetricConv2D(inputs, width, 1, stride, bias=False)
             self.shortcut_norm = CropNorm(width)
 
     def call(self, x: tf.Tensor, real: tf.Tensor, *, seed: Seed = None) -> tf.Tensor:
@@ -88,11 +91,11 @@ class Convolutions(Block):
         super().__init__()
         width = settings.width
         widths = [bands, *[width] * (settings.blocks - 1)]
-        self.convs = [Conv(inputs, width, settings.kernel) for inputs in widths]
+        self.convs = [conv1d(inputs, width, settings.kernel) for inputs in widths]
         self.norms = [CropNorm(width) for _ in widths]
         self.pooling = AttentivePooling(width, settings.attention_width)
         self.pooled_norm = CropNorm(2 * (width + bands))
-        self.projection = Conv(2 * (width + bands), size)
+        self.projection = dense(2 * (width + bands), size)
 
     def call(self, x: tf.Tensor, real: tf.Tensor, *, seed: Seed = None) -> tf.Tensor:
         spectrum = _statistics(x)
@@ -104,11 +107,11 @@ class Convolutions(Block):
 
 
 class AttentivePooling(Block):
-    """[B, T, C] -> [B, 1, 2C]: each channel's mean and deviation over the frames that it heeds."""
+    """[B, T, C] -> [B, 1, 2C]: each channel's mean and deviation over the attended frames."""
 
     def __init__(self, channels: int, width: int) -> None:
         super().__init__()
-        self.narrow, self.widen = Conv(channels, width), Conv(width, channels)
+        self.narrow, self.widen = dense(channels, width), dense(width, channels)
         self.norm = CropNorm(width)
 
     def call(self, x: tf.Tensor, real: tf.Tensor, *, seed: Seed = None) -> tf.Tensor:
@@ -116,11 +119,11 @@ class AttentivePooling(Block):
         return tf.concat(_statistics(x, tf.nn.softmax(scores, axis=1)), axis=-1)
 
 
-class CropNorm(BatchNorm):
+class CropNorm(MaskedBatchNorm):
     """Batch norm for rows that have no padding."""
 
-    def call(self, x: tf.Tensor, valid: tf.Tensor, *, seed: Seed = None) -> tf.Tensor:
-        rows = tf.reshape(valid, [-1, *[1] * (x.shape.rank - 1)])
+    def call(self, x: tf.Tensor, mask: tf.Tensor, *, seed: Seed = None) -> tf.Tensor:
+        rows = tf.reshape(mask, [-1, *[1] * (x.shape.rank - 1)])
         return super().call(x, rows * tf.ones_like(x[..., :1]), seed=seed)
 
 

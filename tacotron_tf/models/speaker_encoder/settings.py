@@ -1,13 +1,10 @@
 """A speaker encoder's sizes. The ResNet's and the LSTM's defaults are the published ones."""
 
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 from tacotron_tf.config import ChosenBy, require, require_positive
-from tacotron_tf.models.context import ModelContext, NetworkSettings
-
-if TYPE_CHECKING:
-    from tacotron_tf.models.speaker_encoder.network import SpeakerEncoder
+from tacotron_tf.models.context import NetworkSettings
 
 
 @dataclass(frozen=True)
@@ -75,8 +72,3 @@ class SpeakerEncoderSettings(NetworkSettings):
 
     def __post_init__(self) -> None:
         require_positive(self, "size", "windows", "window_frames")
-
-    def build(self, context: ModelContext) -> "SpeakerEncoder":
-        from tacotron_tf.models.speaker_encoder.network import SpeakerEncoder
-
-        return SpeakerEncoder(self, context.mel.bands)

@@ -1,14 +1,11 @@
 """The sizes and options of Tacotron and Tacotron 2. The defaults are the published ones."""
 
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Literal
+from typing import Literal
 
 from tacotron_tf.config import require, require_at_least, require_positive, require_rate
 from tacotron_tf.models.conditioning.settings import ConditioningSettings
-from tacotron_tf.models.context import ModelContext, NetworkSettings
-
-if TYPE_CHECKING:
-    from tacotron_tf.models.tacotron.network import AttentionModel
+from tacotron_tf.models.context import NetworkSettings
 
 
 @dataclass(frozen=True)
@@ -100,11 +97,11 @@ class AttentionModelSettings(NetworkSettings):
     feature_scale: float = 1.0
     # Predicts F0 too. The harmonics are then computed, and the decoder learns only the envelope.
     pitch: bool = False
-    postnet_context: int = 0  # Channels in which the post-net also sees the text being spoken.
+    postnet_context: int = 0  # Channels in which the postnet also sees the text being spoken.
     sharpening: float = 0.0  # Deepens the mel's formants at synthesis, which a prediction blurs.
 
-    controls = ()
-    portable = False
+    attends = True
+    compiles = portable = False
 
     def __post_init__(self) -> None:
         require_positive(self, "embedding", "feature_scale")
@@ -121,8 +118,8 @@ class AttentionModelSettings(NetworkSettings):
         return (self.features, "f0") if self.pitch else (self.features,)
 
     @property
-    def compiles(self) -> bool:
-        return False
+    def teacher_streams(self) -> tuple[str, ...]:
+        return tuple(name for name in self.streams if name != "linear")  # That is only predicted.
 
 
 @dataclass(frozen=True)
@@ -131,7 +128,7 @@ class TacotronSettings(AttentionModelSettings):
     prenet: PrenetSettings = field(default_factory=PrenetSettings)
     encoder: CBHGSettings = field(default_factory=CBHGSettings)
     postnet: CBHGSettings | None = field(default_factory=lambda: CBHGSettings(8, projection=256))
-    linear: bool = True  # The post-net gives a linear spectrogram; if not, it corrects the mel.
+    linear: bool = True  # The postnet gives a linear spectrogram; if not, it corrects the mel.
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -140,11 +137,6 @@ class TacotronSettings(AttentionModelSettings):
     @property
     def streams(self) -> tuple[str, ...]:
         return (*super().streams, "linear") if self.linear else super().streams
-
-    def build(self, context: ModelContext) -> "AttentionModel":
-        from tacotron_tf.models.tacotron.tacotron import Tacotron
-
-        return Tacotron(self, context)
 
 
 @dataclass(frozen=True)
@@ -173,7 +165,38 @@ class Tacotron2Settings(AttentionModelSettings):
         width = self.encoder.width
         require(width % 2 == 0, f"encoder.width must be even, not {width}.")
 
-    def build(self, context: ModelContext) -> "AttentionModel":
-        from tacotron_tf.models.tacotron.tacotron2 import Tacotron2
 
-        return Tacotron2(self, context)
+@dataclass(frozen=True)
+class TeacherForcing:
+    """The teacher-forcing ratio, which falls along a cosine."""
+
+    final: float = 1.0
+    start: float = 0.1  # The share of the stage at which it begins to fall from 1.
+
+    def __post_init__(self) -> None:
+        require(0 <= self.final <= 1, f"final must lie in [0, 1], not {self.final}.")
+        require_rate(self, "start")
+
+
+@dataclass(frozen=True)
+class TacotronLossSettings:
+    distance: Literal["squared", "absolute"] = "absolute"
+    priority_hz: float = 3000.0  # Half of a linear spectrogram's loss goes to the bins below this.
+    stop_weight: float = 1.0
+    pitch_weight: float = 0.2
+    # What attention is drawn to: the diagonal, or the durations that `prepare` found.
+    guide: Literal["diagonal", "durations"] = "diagonal"
+    guide_weight: float = 1.0
+    guide_width: float = 0.2  # Of the diagonal, as a share of the sentence.
+    # The share of clips that are decoded from the model's own frames, and kept in time by those
+    # durations. The decoder then learns to rely on the text, and not on the recording.
+    attention_forcing: float = 0.0
+    teacher_forcing: TeacherForcing = TeacherForcing()
+
+    def __post_init__(self) -> None:
+        require_positive(self, "priority_hz", "guide_width")
+        require_rate(self, "attention_forcing")
+        require(
+            not self.attention_forcing or self.guide == "durations",
+            "attention_forcing needs guide=durations.",
+        )

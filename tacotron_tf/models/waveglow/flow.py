@@ -3,8 +3,8 @@
 import keras
 import tensorflow as tf
 
-from tacotron_tf.layers.basic import Block, Conv
-from tacotron_tf.layers.normed import NormedConv, guided_gate
+from tacotron_tf.layers.basic import Block, dense
+from tacotron_tf.layers.weight_norm import WeightNormConv, guided_gate
 from tacotron_tf.models.waveglow.settings import WaveGlowSettings
 
 _FIRST_GAIN = 16.0  # The first mix starts by bringing speech to about unit variance.
@@ -21,11 +21,11 @@ class Flow(Block):
         self.coupling = Coupling(settings, channels // 2, guides)
 
     def forward(
-        self, x: tf.Tensor, guide: tf.Tensor, valid: tf.Tensor
+        self, x: tf.Tensor, guide: tf.Tensor, mask: tf.Tensor
     ) -> tuple[tf.Tensor, tf.Tensor]:
         """[B, S, C] -> the same, and each step's share of the log-determinant, [B, S, 1]."""
         kept, changed = tf.split(x @ self._mix(), 2, axis=-1)[:: self._order]
-        shift, log_scale = self.coupling(kept, guide, valid)
+        shift, log_scale = self.coupling(kept, guide, mask)
         # By way of Cholesky, which XLA can compile. Squaring needs the extra digits.
         mix = tf.cast(self.mix, tf.float64)
         log_mix = tf.cast(tf.linalg.logdet(tf.matmul(mix, mix, transpose_a=True)) / 2, tf.float32)
@@ -34,9 +34,9 @@ class Flow(Block):
             [kept, tf.exp(log_scale) * changed + shift][:: self._order], -1
         ), log_determinant
 
-    def inverse(self, z: tf.Tensor, guide: tf.Tensor, valid: tf.Tensor) -> tf.Tensor:
+    def inverse(self, z: tf.Tensor, guide: tf.Tensor, mask: tf.Tensor) -> tf.Tensor:
         kept, changed = tf.split(z, 2, axis=-1)[:: self._order]
-        shift, log_scale = self.coupling(kept, guide, valid)
+        shift, log_scale = self.coupling(kept, guide, mask)
         mixed = tf.concat([kept, (changed - shift) * tf.exp(-log_scale)][:: self._order], -1)
         return mixed @ tf.linalg.inv(self._mix())
 
@@ -50,20 +50,22 @@ class Coupling(Block):
     def __init__(self, settings: WaveGlowSettings, half: int, guides: int) -> None:
         super().__init__()
         width, layers = settings.width, range(settings.layers)
-        self.start = NormedConv(half, width)
-        self.dilated = [NormedConv(width, 2 * width, settings.kernel, 2**i) for i in layers]
-        self.conditioning = [NormedConv(guides, 2 * width) for _ in layers]
+        self.start = WeightNormConv(half, width)
+        self.dilated = [WeightNormConv(width, 2 * width, settings.kernel, 2**i) for i in layers]
+        self.conditioning = [WeightNormConv(guides, 2 * width) for _ in layers]
         # Each gives a residual and a skip, but for the last, whose residual nothing would read.
-        self.outputs = [NormedConv(width, width if i == layers[-1] else 2 * width) for i in layers]
-        self.end = Conv(width, 2 * half, gain=0.0)
+        self.outputs = [
+            WeightNormConv(width, width if i == layers[-1] else 2 * width) for i in layers
+        ]
+        self.end = dense(width, 2 * half, gain=0.0)
 
-    def call(self, x: tf.Tensor, guide: tf.Tensor, valid: tf.Tensor) -> list[tf.Tensor]:
+    def call(self, x: tf.Tensor, guide: tf.Tensor, mask: tf.Tensor) -> list[tf.Tensor]:
         """Gives the shift and the scale's logarithm, each [B, S, C / 2]."""
         x, skips = self.start(x), []
         for dilated, conditioning, output in zip(
             self.dilated, self.conditioning, self.outputs, strict=True
         ):
-            skip = output(guided_gate(dilated(x * valid), conditioning, guide))
+            skip = output(guided_gate(dilated(x * mask), conditioning, guide))
             if output is not self.outputs[-1]:
                 residual, skip = tf.split(skip, 2, axis=-1)
                 x += residual

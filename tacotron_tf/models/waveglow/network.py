@@ -4,15 +4,18 @@ Shapes: B rows, T frames, M mel bands, G samples a group, S = T * hop / G steps.
 """
 
 import math
+from typing import Any
 
 import numpy as np
 import tensorflow as tf
 
-from tacotron_tf.layers.basic import Block, Conv, sequence_mask
+from tacotron_tf.config import require
+from tacotron_tf.layers.basic import Block, dense, sequence_mask
 from tacotron_tf.layers.convolution import upsample
 from tacotron_tf.layers.noise import white_noise
+from tacotron_tf.models.acoustic import Tensors
 from tacotron_tf.models.context import ModelContext
-from tacotron_tf.models.interfaces import Tensors
+from tacotron_tf.models.registry import register_model
 from tacotron_tf.models.vocoder import MelVocoder, frame_numbers, masked
 from tacotron_tf.models.waveglow import denoiser
 from tacotron_tf.models.waveglow.flow import Flow
@@ -21,14 +24,35 @@ from tacotron_tf.models.waveglow.settings import WaveGlowSettings
 _HUM_FRAMES = 88
 
 
+@register_model
 class WaveGlow(MelVocoder):
-    settings: WaveGlowSettings
+    """A normalising flow. `encode` maps speech to noise, and calling it runs the other way.
 
-    def __init__(self, settings: WaveGlowSettings, context: ModelContext) -> None:
-        super().__init__()
-        self.settings, self.hop = settings, context.mel.hop_size
+    Args:
+        settings: Its sizes and options.
+        context: The features that it reads.
+        **kwargs: As for `keras.Model`, such as `name`.
+
+    Example:
+        audio = WaveGlow.from_voice("runs/waveglow")({"mel": mel})["audio"]
+    """
+
+    settings_class = WaveGlowSettings
+
+    def __init__(self, settings: WaveGlowSettings, context: ModelContext, **kwargs: Any) -> None:
+        super().__init__(settings, context, **kwargs)
+        hop = self.hop = context.mel.hop_size
+        require(
+            hop % settings.group == 0,
+            f"vocoder.group must divide the hop, {hop}, not be {settings.group}.",
+        )
+        require(
+            settings.upsample_kernel >= hop,
+            f"vocoder.upsample_kernel must be at least the hop, {hop}, "
+            f"not {settings.upsample_kernel}.",
+        )
         bands, channels = context.mel.bands, settings.mel_channels or context.mel.bands
-        self.projection = Conv(bands, channels) if settings.mel_channels else None
+        self.projection = dense(bands, channels) if settings.mel_channels else None
         # A mel that is not projected is not normalised either, and must start out faint.
         gain = 1.0 if settings.mel_channels else 0.05
         self.upsampler = Upsampler(channels, settings.upsample_kernel, self.hop, gain)
@@ -44,29 +68,31 @@ class WaveGlow(MelVocoder):
         self, audio: tf.Tensor, mel: tf.Tensor, frames: tf.Tensor
     ) -> tuple[tf.Tensor, tf.Tensor]:
         """[B, T * hop] -> noise [B, S, G], and the log-determinant of that map, [B]."""
-        guide, valid = self._guide(mel, frames)
+        guide, mask = self._guide(mel, frames)
         x = tf.reshape(audio, [tf.shape(audio)[0], -1, self.settings.group])
         left, log_determinants = [], []
         for flow in self.flows:
             if leaving := x.shape[-1] - flow.mix.shape[0]:
                 early, x = tf.split(x, [leaving, flow.mix.shape[0]], axis=-1)
                 left.append(early)
-            x, log_determinant = flow.forward(x, guide, valid)
+            x, log_determinant = flow.forward(x, guide, mask)
             log_determinants.append(log_determinant)
-        noise = tf.concat([*left, x], axis=-1) * valid
-        return noise, tf.reduce_sum(tf.add_n(log_determinants) * valid, [1, 2])
+        noise = tf.concat([*left, x], axis=-1) * mask
+        return noise, tf.reduce_sum(tf.add_n(log_determinants) * mask, [1, 2])
 
     def decode(self, noise: tf.Tensor, mel: tf.Tensor, frames: tf.Tensor) -> tf.Tensor:
         """[B, S, G] -> [B, T * hop]: the inverse of `encode`."""
-        guide, valid = self._guide(mel, frames)
+        guide, mask = self._guide(mel, frames)
         x = noise[..., -self.flows[-1].mix.shape[0] :]
         for flow in reversed(self.flows):
             if flow.mix.shape[0] > x.shape[-1]:
                 x = tf.concat([noise[..., -flow.mix.shape[0] : -x.shape[-1]], x], axis=-1)
-            x = flow.inverse(x, guide, valid)
-        return tf.reshape(x * valid, [tf.shape(x)[0], -1])
+            x = flow.inverse(x, guide, mask)
+        return tf.reshape(x * mask, [tf.shape(x)[0], -1])
 
-    def surprise(self, audio: tf.Tensor, mel: tf.Tensor, frames: tf.Tensor) -> tf.Tensor:
+    def negative_log_likelihood(
+        self, audio: tf.Tensor, mel: tf.Tensor, frames: tf.Tensor
+    ) -> tf.Tensor:
         """[B]: the negative logarithm of each row's density."""
         noise, log_determinant = self.encode(audio, mel, frames)
         constant = tf.cast(frames * self.hop, tf.float32) * math.log(2 * math.pi)
@@ -89,7 +115,7 @@ class WaveGlow(MelVocoder):
         return denoiser.first_magnitudes(audio, self.hop)
 
     def _guide(self, mel: tf.Tensor, frames: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
-        """The mel at each step, [B, S, M * G], and which steps are valid, [B, S, 1]."""
+        """The mel at each step, [B, S, M * G], and which steps are real, [B, S, 1]."""
         if self.projection is not None:
             mel = self.projection((mel + 5) / 2)
         rows, group, channels = tf.shape(mel)[0], self.settings.group, mel.shape[-1]

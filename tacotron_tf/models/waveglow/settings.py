@@ -1,13 +1,9 @@
 """WaveGlow's sizes. The defaults are the published ones."""
 
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
 from tacotron_tf.config import require, require_at_least, require_positive
-from tacotron_tf.models.context import ModelContext, NetworkSettings
-
-if TYPE_CHECKING:
-    from tacotron_tf.models.waveglow.network import WaveGlow
+from tacotron_tf.models.context import NetworkSettings
 
 
 @dataclass(frozen=True)
@@ -49,16 +45,3 @@ class WaveGlowSettings(NetworkSettings):
     def channels(self, flow: int) -> int:
         """How many channels reach that flow."""
         return self.group - flow // self.early_every * self.early_size
-
-    def build(self, context: ModelContext) -> "WaveGlow":
-        hop = context.mel.hop_size
-        require(
-            hop % self.group == 0, f"vocoder.group must divide the hop, {hop}, not be {self.group}."
-        )
-        require(
-            self.upsample_kernel >= hop,
-            f"vocoder.upsample_kernel must be at least the hop, {hop}, not {self.upsample_kernel}.",
-        )
-        from tacotron_tf.models.waveglow.network import WaveGlow
-
-        return WaveGlow(self, context)

@@ -3,7 +3,7 @@
 import numpy as np
 import tensorflow as tf
 
-from tacotron_tf.layers.basic import Block, Conv
+from tacotron_tf.layers.basic import Block, dense
 from tacotron_tf.layers.convolution import join_pieces
 from tacotron_tf.models.vocoder import masked
 from tacotron_tf.models.wavenet.settings import WaveNetSettings
@@ -15,7 +15,7 @@ class Conditioner(Block):
     def __init__(self, settings: WaveNetSettings, bands: int) -> None:
         super().__init__()
         self.channels = settings.mel_channels or bands
-        self.projection = Conv(bands, self.channels) if settings.mel_channels else None
+        self.projection = dense(bands, self.channels) if settings.mel_channels else None
         self.stretches = [Stretch(rate) for rate in settings.upsample_rates]
 
     def call(self, mel: tf.Tensor, frames: tf.Tensor) -> tf.Tensor:

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import tensorflow as tf
 
-from tacotron_tf.layers.normed import gate
+from tacotron_tf.layers.weight_norm import gate
 
 if TYPE_CHECKING:
     from tacotron_tf.models.wavenet.network import WaveNet
@@ -25,7 +25,7 @@ class Generation:
         self._head = network.head
         self._dilations = np.array(network.settings.dilations, np.int32)
         self._ring_starts = np.cumsum(self._dilations, dtype=np.int32) - self._dilations
-        layers = network.layers
+        layers = network.blocks
         past, self._present = zip(
             *(tf.unstack(each.dilated.folded()) for each in layers), strict=True
         )

@@ -4,7 +4,7 @@ import math
 
 import tensorflow as tf
 
-from tacotron_tf.layers.basic import Block, Conv, Table
+from tacotron_tf.layers.basic import Block, dense, embedding
 from tacotron_tf.models.wavenet.settings import WaveNetSettings
 
 _LEVEL = 1 / 16  # About the deviation of speech. The network works in units of it.
@@ -16,13 +16,13 @@ class MixtureHead(Block):
     def __init__(self, settings: WaveNetSettings) -> None:
         super().__init__()
         self.size, self.floor = 3 * settings.components, settings.log_scale_floor
-        self.embedding = Conv(1, settings.width)
+        self.embedding = dense(1, settings.width)
 
     def embed(self, samples: tf.Tensor) -> tf.Tensor:
         """[B, N] -> [B, N, width]."""
-        return samples[..., None] * (self.embedding.kernel[0, 0] / _LEVEL) + self.embedding.bias
+        return samples[..., None] * (self.embedding.kernel[0] / _LEVEL) + self.embedding.bias
 
-    def surprise(self, parameters: tf.Tensor, samples: tf.Tensor) -> tf.Tensor:
+    def negative_log_likelihood(self, parameters: tf.Tensor, samples: tf.Tensor) -> tf.Tensor:
         """[B, N, P] and [B, N] -> [B, N]: the negative logarithm of the density."""
         logits, means, log_scales = self._components(parameters)
         distances = (samples[..., None] - means) * tf.exp(-log_scales)
@@ -47,12 +47,12 @@ class SoftmaxHead(Block):
     def __init__(self, settings: WaveNetSettings) -> None:
         super().__init__()
         self.size = settings.bins
-        self.embedding = Table(settings.bins, settings.width)
+        self.embedding = embedding(settings.bins, settings.width)
 
     def embed(self, samples: tf.Tensor) -> tf.Tensor:
-        return tf.gather(self.embedding.rows, self._bin(samples))
+        return self.embedding(self._bin(samples))
 
-    def surprise(self, parameters: tf.Tensor, samples: tf.Tensor) -> tf.Tensor:
+    def negative_log_likelihood(self, parameters: tf.Tensor, samples: tf.Tensor) -> tf.Tensor:
         """A bin's probability is spread over its width, so that the heads can be compared."""
         of_bin = tf.nn.sparse_softmax_cross_entropy_with_logits(self._bin(samples), parameters)
         return of_bin + math.log(2 / self.size)

@@ -4,14 +4,17 @@ Shapes: B rows, T frames, N = T * hop samples, W channels, P parameters of a dis
 """
 
 import math
+from typing import Any, ClassVar
 
 import tensorflow as tf
 
 from tacotron_tf.layers.basic import Block
 from tacotron_tf.layers.noise import white_noise
-from tacotron_tf.layers.normed import NormedConv, guided_gate
+from tacotron_tf.layers.weight_norm import WeightNormConv, guided_gate
+from tacotron_tf.models.acoustic import Tensors
 from tacotron_tf.models.context import ModelContext
-from tacotron_tf.models.interfaces import Tensors
+from tacotron_tf.models.registry import register_model
+from tacotron_tf.models.upsampling import require_whole_hop
 from tacotron_tf.models.vocoder import MelVocoder, frame_numbers, masked
 from tacotron_tf.models.wavenet.conditioner import Conditioner
 from tacotron_tf.models.wavenet.generation import HALF_POWER, Generation
@@ -19,26 +22,42 @@ from tacotron_tf.models.wavenet.heads import MixtureHead, SoftmaxHead
 from tacotron_tf.models.wavenet.settings import WaveNetSettings
 
 
+@register_model
 class WaveNet(MelVocoder):
-    settings: WaveNetSettings
+    """Draws one sample at a time. `teacher_forced` gives all distributions in one pass.
+
+    Args:
+        settings: Its sizes and options.
+        context: The features that it reads.
+        **kwargs: As for `keras.Model`, such as `name`.
+
+    Example:
+        audio = WaveNet.from_voice("runs/wavenet")({"mel": mel})["audio"]
+    """
+
+    settings_class = WaveNetSettings
+    stored_names: ClassVar = {"blocks": "layers"}
     context_frames = None  # Each sample depends on all that were drawn before it.
 
-    def __init__(self, settings: WaveNetSettings, context: ModelContext) -> None:
-        super().__init__()
-        self.settings, self.hop = settings, context.mel.hop_size
+    def __init__(self, settings: WaveNetSettings, context: ModelContext, **kwargs: Any) -> None:
+        super().__init__(settings, context, **kwargs)
+        require_whole_hop(settings.upsample_rates, context.mel)
+        self.hop = context.mel.hop_size
         width = settings.width
         self.conditioner = Conditioner(settings, context.mel.bands)
         self.head = MixtureHead(settings) if settings.head == "mixture" else SoftmaxHead(settings)
-        self.layers = [Layer(width, self.conditioner.channels, d) for d in settings.dilations]
-        self.hidden = [NormedConv(width, width) for _ in range(2)]
-        self.output_conv = NormedConv(width, self.head.size)
+        self.blocks = [
+            GatedConvolution(width, self.conditioner.channels, d) for d in settings.dilations
+        ]
+        self.hidden = [WeightNormConv(width, width) for _ in range(2)]
+        self.output_conv = WeightNormConv(width, self.head.size)
 
-    def predict(self, audio: tf.Tensor, mel: tf.Tensor, frames: tf.Tensor) -> tf.Tensor:
+    def teacher_forced(self, audio: tf.Tensor, mel: tf.Tensor, frames: tf.Tensor) -> tf.Tensor:
         """[B, N] -> [B, N, P], in one pass. No sample's parameters depend on that sample."""
         guide = self.conditioner(mel, frames)
         x = self.head.embed(tf.pad(audio[:, :-1], [[0, 0], [1, 0]]))  # [B, N, W]
         skip = None
-        for layer in self.layers:
+        for layer in self.blocks:
             gated = layer(x, guide)
             x = (x + gated) * HALF_POWER
             skip = gated if skip is None else (skip + gated) * HALF_POWER
@@ -46,9 +65,11 @@ class WaveNet(MelVocoder):
             skip = tf.nn.relu(conv(skip))
         return self.output_conv(skip)
 
-    def surprise(self, audio: tf.Tensor, mel: tf.Tensor, frames: tf.Tensor) -> tf.Tensor:
+    def negative_log_likelihood(
+        self, audio: tf.Tensor, mel: tf.Tensor, frames: tf.Tensor
+    ) -> tf.Tensor:
         """[B, N]: the negative logarithm of each sample's density."""
-        return self.head.surprise(self.predict(audio, mel, frames), audio)
+        return self.head.negative_log_likelihood(self.teacher_forced(audio, mel, frames), audio)
 
     def noise(self, inputs: Tensors) -> tuple[tf.Tensor, tf.Tensor]:
         """What the head draws with: uniform and normal noise, each [B, N]."""
@@ -62,15 +83,15 @@ class WaveNet(MelVocoder):
         return masked(audio[..., None], inputs["frames"] * self.hop)[..., 0]
 
 
-class Layer(Block):
+class GatedConvolution(Block):
     def __init__(self, width: int, guides: int, dilation: int) -> None:
         super().__init__()
-        self.dilated = NormedConv(width, 2 * width, 2, dilation, causal=True)
-        self.conditioning = NormedConv(guides, 2 * width)
+        self.dilated = WeightNormConv(width, 2 * width, 2, dilation, causal=True)
+        self.conditioning = WeightNormConv(guides, 2 * width)
 
     def call(self, x: tf.Tensor, guide: tf.Tensor) -> tf.Tensor:
         # The past is taken to be like the first step: long silence. Zeros in its place are a state
         # that no loss covers, and would open each sentence with a click.
         first = x[:, :1]
-        heard = self.dilated(x - first) + first @ tf.reduce_sum(self.dilated.folded(), 0)
-        return guided_gate(heard, self.conditioning, guide)
+        convolved = self.dilated(x - first) + first @ tf.reduce_sum(self.dilated.folded(), 0)
+        return guided_gate(convolved, self.conditioning, guide)

@@ -2,14 +2,11 @@
 
 import math
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Literal
+from typing import Literal
 
 from tacotron_tf.config import require, require_at_least, require_positive
-from tacotron_tf.models.context import ModelContext, NetworkSettings
-from tacotron_tf.models.upsampling import require_rates, require_whole_hop
-
-if TYPE_CHECKING:
-    from tacotron_tf.models.wavenet.network import WaveNet
+from tacotron_tf.models.context import NetworkSettings
+from tacotron_tf.models.upsampling import require_rates
 
 
 @dataclass(frozen=True)
@@ -48,9 +45,3 @@ class WaveNetSettings(NetworkSettings):
     def memory(self) -> int:
         """How many earlier samples a prediction depends on."""
         return sum(self.dilations) + 1
-
-    def build(self, context: ModelContext) -> "WaveNet":
-        require_whole_hop(self.upsample_rates, context.mel)
-        from tacotron_tf.models.wavenet.network import WaveNet
-
-        return WaveNet(self, context)

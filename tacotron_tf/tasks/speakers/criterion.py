@@ -3,7 +3,7 @@
 import keras
 import tensorflow as tf
 
-from tacotron_tf.layers.basic import Block, Conv
+from tacotron_tf.layers.basic import Block, dense
 from tacotron_tf.layers.images import unit_length
 
 
@@ -16,7 +16,7 @@ class Criterion(Block):
         self.scale = self.weight((1,), keras.initializers.Constant(10.0))
         self.bias = self.weight((1,), keras.initializers.Constant(-5.0))
         if loss == "softmax_prototypical":
-            self.classifier = Conv(size, speakers)
+            self.classifier = dense(size, speakers)
 
     def compare(self, embeddings: tf.Tensor) -> tf.Tensor:
         """[N, M, E] -> the mean loss of telling these speakers apart."""
@@ -38,5 +38,5 @@ class Criterion(Block):
 
     def classify(self, embeddings: tf.Tensor, speaker: tf.Tensor) -> tf.Tensor:
         """[B, E] -> [B]: the cross-entropy of naming each row's speaker."""
-        logits = self.classifier(embeddings[:, None])[:, 0]
+        logits = self.classifier(embeddings)
         return tf.nn.softmax_cross_entropy_with_logits(tf.one_hot(speaker, logits.shape[1]), logits)

@@ -2,7 +2,7 @@
 
 Each sentence is spoken twice. The paired branch follows the sentence's own recording, which is also
 its reference. The unpaired branch takes its style from an unrelated clip and runs free, so only the
-judges can say how well it did. Shapes: B sentences, T frames, M bands.
+discriminator can say how well it did. Shapes: B sentences, T frames, M bands.
 """
 
 import functools
@@ -14,16 +14,20 @@ import tensorflow as tf
 from tacotron_tf.corpus.store import FeatureStore, Split
 from tacotron_tf.errors import SettingsError
 from tacotron_tf.feeders.examples import Examples
-from tacotron_tf.layers.basic import Conv, Seed, branch, sequence_mask
+from tacotron_tf.layers.basic import Seed, branch, dense, sequence_mask
 from tacotron_tf.layers.losses import real_rows, row_mean
+from tacotron_tf.models.acoustic import Objective
+from tacotron_tf.models.tacotron.settings import TacotronLossSettings, TeacherForcing
 from tacotron_tf.tasks.previews import batch_of_one, for_one_clip
-from tacotron_tf.tasks.speakers.judges import PAIRED, REAL, UNPAIRED, Discriminator, Texture
+from tacotron_tf.tasks.speakers.discriminator import PAIRED, REAL, UNPAIRED, Discriminator, Texture
 from tacotron_tf.tasks.speakers.settings import Extras, StyleTaskSettings
 from tacotron_tf.tasks.speakers.unpaired import Labels, WithUnpaired
 from tacotron_tf.tasks.tacotron.task import TacotronTask
 from tacotron_tf.training.task import Batch, Loss, Outcome, Preview, Step, Update
 
 _SHORTEST_FRAMES = 16  # Of an unpaired output, however early it stops.
+# A teacher-forcing ratio of 0.
+_FREE_RUNNING = Objective(TacotronLossSettings(teacher_forcing=TeacherForcing(0.0)), progress=1.0)
 
 
 class StyleTask(TacotronTask):
@@ -45,12 +49,12 @@ class StyleTask(TacotronTask):
             )
         self._unpaired, self._labels = extras.unpaired, Labels(store, settings.labels)
         self.discriminator = Discriminator(
-            store.mel.bands, self.model.identity.width, settings.discriminator
+            store.mel.bands, self.model.conditioning.width, settings.discriminator
         )
         self.texture = Texture(settings.texture_widths)
         learners = {"acoustic": self.model}
         if self._labels.names:
-            self.classifier = learners["classifier"] = Conv(style.size, len(self._labels.names))
+            self.classifier = learners["classifier"] = dense(style.size, len(self._labels.names))
         self.networks = learners | {"discriminator": self.discriminator, "texture": self.texture}
         self.updates = [
             Update("acoustic", list(learners), self._generate),
@@ -80,14 +84,16 @@ class StyleTask(TacotronTask):
             )
 
     def _generate(self, batch: Batch, step: Step) -> Outcome:
-        """Validation measures the reconstruction alone: the judges change as they learn."""
+        """Validation measures the reconstruction alone: the discriminator changes as it learns."""
         settings, seed = self.settings, step.dropout_seed
-        paired = self.predict(batch, step)
-        losses = self.losses(batch, paired)
+        paired = self.forward(batch, step)
+        losses = self.model.compute_losses(batch, paired, self.objective(step))
         if seed is None:
             return Outcome(losses, {"paired_text": _mean_text(paired, batch)})
         rows, ramp = real_rows(batch), tf.minimum(step.progress / settings.ramp, 1.0)
-        unpaired = self.model.predict(_unpaired(batch), branch(seed, "unpaired"), tf.constant(0.0))
+        unpaired = self.model(
+            _unpaired(batch), training=True, seed=branch(seed, "unpaired"), objective=_FREE_RUNNING
+        )
         made = {
             "paired_mel": paired["mel"],
             "paired_text": _mean_text(paired, batch),
@@ -95,7 +101,7 @@ class StyleTask(TacotronTask):
             "unpaired_text": _mean_text(unpaired, batch),
             "unpaired_frames": self._frames_spoken(unpaired, batch),
         }
-        _, *fakes = self._verdicts({**batch, **made}, seed)
+        _, *fakes = self._logits({**batch, **made}, seed)
         fooled = sum(_cross_entropy(logits, REAL) for logits in fakes) / 2
         losses["adversarial"] = row_mean(fooled, rows, ramp * settings.adversarial_weight)
         distance = self.texture(
@@ -111,7 +117,7 @@ class StyleTask(TacotronTask):
         if not step.training:  # Validation has no unpaired branch.
             logits = self.discriminator(batch["mel"], batch["frames"], batch["paired_text"])
             return Outcome({"real": row_mean(_cross_entropy(logits, REAL), rows)})
-        real, paired, unpaired = self._verdicts(batch, step.seed)
+        real, paired, unpaired = self._logits(batch, step.seed)
         return Outcome(
             {
                 "real": row_mean(_cross_entropy(real, REAL), rows),
@@ -120,7 +126,7 @@ class StyleTask(TacotronTask):
             }
         )
 
-    def _verdicts(self, batch: Batch, seed: Seed) -> list[tf.Tensor]:
+    def _logits(self, batch: Batch, seed: Seed) -> list[tf.Tensor]:
         """Logits for the real, paired and unpaired mels. In one batch, batch norm betrays none."""
         mel, frames, text = (
             tf.concat([batch[name] for name in names], axis=0)
@@ -133,16 +139,16 @@ class StyleTask(TacotronTask):
         return tf.split(self.discriminator(mel, frames, text, seed=seed), 3)
 
     def _label_loss(self, batch: Batch, seed: Seed) -> Loss:
-        """The reference encoder must hear a reference's label in it, and in what it led to."""
+        """The reference encoder must find a reference's label in it, and in what it led to."""
         mels = [batch[name] for name in ("mel", "paired_mel", "other_mel", "unpaired_mel")]
         frames = [batch[name] for name in ("frames", "frames", "other_frames", "unpaired_frames")]
         labels = [batch[name] for name in ("label", "label", "other_label", "other_label")]
         longest = tf.maximum(tf.shape(batch["mel"])[1], tf.shape(batch["other_mel"])[1])
         mels = [tf.pad(mel, [[0, 0], [0, longest - tf.shape(mel)[1]], [0, 0]]) for mel in mels]
-        listener, label = self.model.identity.style.reference_encoder, tf.concat(labels, 0)
+        encoder, label = self.model.conditioning.style.reference_encoder, tf.concat(labels, 0)
         with keras.StatelessScope():  # Generated speech stays out of its running statistics.
-            heard = listener(tf.concat(mels, 0), tf.concat(frames, 0), seed=seed)
-        errors = _cross_entropy(self.classifier(heard[:, None])[:, 0], label)
+            encoded = encoder(tf.concat(mels, 0), tf.concat(frames, 0), seed=seed)
+        errors = _cross_entropy(self.classifier(encoded), label)
         labelled = tf.tile(real_rows(batch), [4]) * tf.cast(label >= 0, tf.float32)
         return row_mean(errors, labelled, self.settings.label_weight)
 
@@ -156,8 +162,11 @@ class StyleTask(TacotronTask):
 
     @functools.cached_property
     def _speak_unpaired(self) -> tf.types.experimental.PolymorphicFunction:
-        examples = self.examples("train")
-        return for_one_clip(lambda batch: self.model.speak(_unpaired(batch)), examples)
+        def speak(batch: Batch) -> Batch:
+            outputs = self.model({n: x for n, x in _unpaired(batch).items() if n != "mel"})
+            return outputs | {"mel": self.model.sharpened(outputs["mel"])}
+
+        return for_one_clip(speak, self.examples("train"))
 
 
 def _unpaired(batch: Batch) -> Batch:
@@ -169,9 +178,9 @@ def _unpaired(batch: Batch) -> Batch:
 
 def _mean_text(out: Batch, batch: Batch) -> tf.Tensor:
     """[B, C]. It passes no gradient, or the model could fool the discriminator through it."""
-    valid = sequence_mask(batch["lengths"], out["memory"])
-    total = tf.reduce_sum(out["memory"] * valid, axis=1)
-    return tf.stop_gradient(total / tf.maximum(tf.reduce_sum(valid, axis=1), 1))
+    mask = sequence_mask(batch["lengths"], out["memory"])
+    total = tf.reduce_sum(out["memory"] * mask, axis=1)
+    return tf.stop_gradient(total / tf.maximum(tf.reduce_sum(mask, axis=1), 1))
 
 
 def _cross_entropy(logits: tf.Tensor, label: tf.Tensor | int) -> tf.Tensor:

@@ -1,4 +1,4 @@
-"""Trains HiFi-GAN: a mel loss, a least-squares GAN, and matching of the judges' features."""
+"""Trains HiFi-GAN: a mel loss, a least-squares GAN, and feature matching."""
 
 import dataclasses
 from collections.abc import Mapping, Sequence
@@ -36,47 +36,47 @@ class HiFiGANTask(VocoderTask):
             f"A crop of {samples} samples must be longer than mel.fft_size and than the task's "
             "periods. Raise its crop_frames.",
         )
-        if settings.judged:
-            self.judges = Discriminators(
+        if settings.is_adversarial:
+            self.discriminators = Discriminators(
                 settings.periods, settings.period_width, settings.scales, settings.scale_width
             )
-            self.networks = {**self.networks, "discriminators": self.judges}
+            self.networks = {**self.networks, "discriminators": self.discriminators}
             self.updates = [
                 *self.updates,
-                Update("discriminators", ["discriminators"], self._judge),
+                Update("discriminators", ["discriminators"], self._discriminator_losses),
             ]
 
     def compute(self, batch: Batch, step: Step) -> Outcome:
         settings, real = self.settings, batch["waveform"]
-        made = tf.ensure_shape(self.vocoder.waveform(batch), real.shape)
-        valid = sequence_mask(batch["frames"], batch["mel"])
+        fake = tf.ensure_shape(self.vocoder.waveform(batch), real.shape)
+        mask = sequence_mask(batch["frames"], batch["mel"])
         losses = {
-            "mel": masked_mean(mel_error(made, real, self.store.mel), valid, settings.mel_weight)
+            "mel": masked_mean(mel_error(fake, real, self.store.mel), mask, settings.mel_weight)
         }
-        if not settings.judged:
+        if not settings.is_adversarial:
             return Outcome(losses)
 
         ramp = tf.minimum(step.progress / settings.ramp, 1.0) if settings.ramp else 1.0
-        ours, theirs = self.judges(made), self.judges(real)
-        doubts = [tf.square(1 - layers[-1]) for layers in ours]
+        ours, theirs = self.discriminators(fake), self.discriminators(real)
+        errors = [tf.square(1 - layers[-1]) for layers in ours]
         pairs = zip(tf.nest.flatten(ours), tf.nest.flatten(theirs), strict=True)
         gaps = [tf.abs(a - tf.stop_gradient(b)) for a, b in pairs]
-        losses["adversarial"] = _sum_of_means(doubts, batch, ramp * settings.adversarial_weight)
+        losses["adversarial"] = _sum_of_means(errors, batch, ramp * settings.adversarial_weight)
         losses["features"] = _sum_of_means(gaps, batch, ramp * settings.feature_weight)
-        return Outcome(losses, {"made": made})
+        return Outcome(losses, {"fake": fake})
 
-    def _judge(self, batch: Batch, step: Step) -> Outcome:
-        verdicts = self.judges(tf.concat([batch["waveform"], batch["made"]], axis=0))
-        real, made = zip(*(tf.split(layers[-1], 2) for layers in verdicts), strict=True)
+    def _discriminator_losses(self, batch: Batch, step: Step) -> Outcome:
+        features = self.discriminators(tf.concat([batch["waveform"], batch["fake"]], axis=0))
+        real, fake = zip(*(tf.split(layers[-1], 2) for layers in features), strict=True)
         return Outcome(
             {
                 "real": _sum_of_means([tf.square(1 - scores) for scores in real], batch),
-                "made": _sum_of_means([tf.square(scores) for scores in made], batch),
+                "fake": _sum_of_means([tf.square(scores) for scores in fake], batch),
             }
         )
 
 
-def mel_error(made: tf.Tensor, real: tf.Tensor, mel: MelSettings) -> tf.Tensor:
+def mel_error(fake: tf.Tensor, real: tf.Tensor, mel: MelSettings) -> tf.Tensor:
     """[B, T * hop] twice -> [B, T, bands]. The bands reach half the sample rate, as published."""
     filters = tf.constant(mel_filters(dataclasses.replace(mel, high_hz=mel.sample_rate / 2)))
     size, hop = mel.fft_size, mel.hop_size
@@ -88,7 +88,7 @@ def mel_error(made: tf.Tensor, real: tf.Tensor, mel: MelSettings) -> tf.Tensor:
         power = fourier.power_spectrogram(padded, size, hop, mel.window_size)
         return tf.math.log(tf.maximum(tf.sqrt(power + 1e-9) @ filters, mel.floor))
 
-    return tf.abs(log_mel(made) - log_mel(real))
+    return tf.abs(log_mel(fake) - log_mel(real))
 
 
 def _sum_of_means(

@@ -16,11 +16,19 @@ if TYPE_CHECKING:
 class SourceFilterTaskSettings(TaskSettings):
     name: str = "source_filter"
     crop_frames: int = 64
+    # Of the spectral losses, from sharp in frequency to sharp in time, and then of the phase's.
+    audio_mel_weight: float = 1.0
+    long_stft_weight: float = 0.5
+    short_stft_weight: float = 0.5
+    envelope_weight: float = 0.5
+    pulse_shape_weight: float = 1.0
+    f0_estimate_weight: float = 0.1
 
     trains = "vocoder"
     streams = ("waveform", "mel", "f0")
 
     def __post_init__(self) -> None:
+        super().__post_init__()
         require_at_least(8, self, "crop_frames")
 
     def build(self, networks: "Networks", store: "FeatureStore") -> "Task":
@@ -61,7 +69,9 @@ class HiFiGANTaskSettings(CropSettings):
     def __post_init__(self) -> None:
         super().__post_init__()
         require_at_least(0, self, "scales")
-        require(self.mel_weight > 0 or self.judged, "mel_weight is 0, like every other weight.")
+        require(
+            self.mel_weight > 0 or self.is_adversarial, "mel_weight is 0, like every other weight."
+        )
         require(0 <= self.ramp <= 1, f"ramp must lie in [0, 1], not {self.ramp}.")
         require(
             min(self.periods, default=self.scales) > 0,
@@ -70,7 +80,7 @@ class HiFiGANTaskSettings(CropSettings):
         require_at_least(32, self, "period_width", "scale_width")
 
     @property
-    def judged(self) -> bool:
+    def is_adversarial(self) -> bool:
         return bool(self.adversarial_weight or self.feature_weight)
 
     def build(self, networks: "Networks", store: "FeatureStore") -> "Task":

@@ -12,7 +12,7 @@ from tacotron_tf.layers.losses import masked_mean
 from tacotron_tf.models.source_filter.network import SourceFilter
 from tacotron_tf.tasks.previews import batch_of_one, sounds
 from tacotron_tf.tasks.vocoders.settings import SourceFilterTaskSettings
-from tacotron_tf.tasks.vocoders.waveform_losses import waveform_losses
+from tacotron_tf.tasks.vocoders.waveform_losses import waveform_errors
 from tacotron_tf.training.task import Batch, Outcome, Preview, Step, Task, Update
 
 
@@ -33,12 +33,13 @@ class SourceFilterTask(Task):
         return Utterances(self.store, clips, self.settings.streams, self.settings.crop_frames)
 
     def compute(self, batch: Batch, step: Step) -> Outcome:
-        valid = sequence_mask(batch["frames"], batch["mel"])
+        mask = sequence_mask(batch["frames"], batch["mel"])
         audio = self.vocoder.generate(batch)["audio"]
-        losses = waveform_losses(audio, batch["waveform"], valid, self.store.mel)
-        error = self.vocoder.pitch_estimator.error(batch["mel"], batch["f0"], valid)
-        losses["f0_estimate"] = masked_mean(error[..., None], valid, 0.1)
-        return Outcome(losses)
+        errors = waveform_errors(audio, batch["waveform"], self.store.mel)
+        f0_error = self.vocoder.pitch_estimator.error(batch["mel"], batch["f0"], mask)
+        errors["f0_estimate"] = f0_error[..., None]
+        weights = {name: getattr(self.settings, f"{name}_weight") for name in errors}
+        return Outcome({name: masked_mean(errors[name], mask, weights[name]) for name in errors})
 
     def previews(self) -> Iterator[Preview]:
         clips = self.store.clips(self.store.shown_split)

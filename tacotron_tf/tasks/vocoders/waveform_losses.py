@@ -8,23 +8,15 @@ import tensorflow as tf
 from tacotron_tf.audio.mel import hann, mel_filters
 from tacotron_tf.audio.settings import MelSettings
 from tacotron_tf.layers import fourier
-from tacotron_tf.layers.losses import masked_mean
-from tacotron_tf.training.task import Loss
 
 _POWER_FLOOR = 1e-6
-_WEIGHTS = {"audio_mel": 1.0, "long_stft": 0.5, "short_stft": 0.5, "envelope": 0.5}
 
 
-def waveform_losses(
-    made: tf.Tensor, real: tf.Tensor, valid: tf.Tensor, mel: MelSettings
-) -> dict[str, Loss]:
-    """`made` and `real` are [B, T * hop], and `valid` is [B, T, 1]."""
+def waveform_errors(made: tf.Tensor, real: tf.Tensor, mel: MelSettings) -> dict[str, tf.Tensor]:
+    """[B, T * hop] twice -> each frame's errors, [B, T, values]."""
     ours, theirs = _log_spectra(made, mel), _log_spectra(real, mel)
-    losses = {
-        name: masked_mean(tf.abs(ours[name] - theirs[name]), valid, weight)
-        for name, weight in _WEIGHTS.items()
-    }
-    return losses | {"pulse_shape": masked_mean(_shape_error(made, real, mel.hop_size), valid)}
+    errors = {name: tf.abs(ours[name] - theirs[name]) for name in ours}
+    return errors | {"pulse_shape": _shape_error(made, real, mel.hop_size)}
 
 
 def _log_spectra(audio: tf.Tensor, mel: MelSettings) -> dict[str, tf.Tensor]:

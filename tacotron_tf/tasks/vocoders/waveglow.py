@@ -13,6 +13,6 @@ class WaveGlowTask(VocoderTask):
     vocoder: WaveGlow
 
     def compute(self, batch: Batch, step: Step) -> Outcome:
-        surprise = self.vocoder.surprise(batch["waveform"], batch["mel"], batch["frames"])
+        nll = self.vocoder.negative_log_likelihood(batch["waveform"], batch["mel"], batch["frames"])
         samples = tf.cast(tf.reduce_sum(batch["frames"]) * self.vocoder.hop, tf.float32)
-        return Outcome({"nll": Loss(tf.reduce_sum(surprise), samples)})
+        return Outcome({"nll": Loss(tf.reduce_sum(nll), samples)})

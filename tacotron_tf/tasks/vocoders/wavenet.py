@@ -38,13 +38,13 @@ class WaveNetTask(VocoderTask):
         )
 
     def compute(self, batch: Batch, step: Step) -> Outcome:
-        surprise = self.vocoder.surprise(batch["waveform"], batch["mel"], batch["frames"])
-        counted = surprise[:, self._memory :, None]
-        valid = sequence_mask(batch["frames"] * self.vocoder.hop - self._memory, counted)
-        return Outcome({"nll": masked_mean(counted, valid)})
+        nll = self.vocoder.negative_log_likelihood(batch["waveform"], batch["mel"], batch["frames"])
+        counted = nll[:, self._memory :, None]
+        mask = sequence_mask(batch["frames"] * self.vocoder.hop - self._memory, counted)
+        return Outcome({"nll": masked_mean(counted, mask)})
 
     def renditions(self, clip: Batch) -> dict[str, tf.Tensor]:
-        parameters = self.vocoder.predict(clip["waveform"], clip["mel"], clip["frames"])
+        parameters = self.vocoder.teacher_forced(clip["waveform"], clip["mel"], clip["frames"])
         return {
             **super().renditions({**clip, "mel": clip["mel"][:, :_FREE_FRAMES]}),
             "teacher_forced": self.vocoder.head.draw(parameters, *self.vocoder.noise(clip)),

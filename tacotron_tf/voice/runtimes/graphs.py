@@ -9,13 +9,11 @@ import tensorflow as tf
 
 from tacotron_tf.audio.settings import MelSettings
 from tacotron_tf.config import from_dict
-from tacotron_tf.layers.weights import assign_weights
 from tacotron_tf.models.conditioning.settings import ConditioningSettings
-from tacotron_tf.models.context import ModelContext
 from tacotron_tf.models.interfaces import AcousticModel, Tensors, Vocoder
-from tacotron_tf.models.registry import network_settings
+from tacotron_tf.models.loading import build_network, load_networks
 from tacotron_tf.storage.voice_folder import StoredVoice
-from tacotron_tf.storage.voice_spec import ACOUSTIC, ENCODER, VOCODER, NetworkSpec, VoiceSpec
+from tacotron_tf.storage.voice_spec import ACOUSTIC, ENCODER, VOCODER, VoiceSpec
 from tacotron_tf.voice.assembly import vocoder_of
 from tacotron_tf.voice.backend import PLACE
 
@@ -32,18 +30,6 @@ class Graph(NamedTuple):
 
     def trace(self) -> tf.types.experimental.ConcreteFunction:
         return tf.function(self.function, autograph=False).get_concrete_function(**self.inputs)
-
-
-def build_network(spec: VoiceSpec, network: NetworkSpec, role: str) -> keras.Layer:
-    context = ModelContext(network.mel, spec.symbols, spec.speakers)
-    return network_settings(network.settings, role).build(context)
-
-
-def load_networks(voice: StoredVoice) -> dict[str, keras.Layer]:
-    spec = voice.spec
-    networks = {role: build_network(spec, each, role) for role, each in spec.networks.items()}
-    assign_weights(networks, voice.weights)
-    return networks
 
 
 def signature(batch: int | None, **inputs: tuple[tf.DType, tuple[int | None, ...]]) -> Signature:

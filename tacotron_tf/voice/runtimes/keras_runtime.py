@@ -6,6 +6,7 @@ import keras
 import numpy as np
 import tensorflow as tf
 
+from tacotron_tf.models.loading import load_networks
 from tacotron_tf.storage.voice_folder import StoredVoice
 from tacotron_tf.storage.voice_spec import ENCODER, VOCODER, VoiceSpec
 from tacotron_tf.voice.assembly import only
@@ -17,7 +18,6 @@ from tacotron_tf.voice.runtimes.graphs import (
     complete_graph,
     embed_graph,
     generate_graph,
-    load_networks,
     signature,
 )
 from tacotron_tf.voice.voice import Voice

@@ -9,6 +9,7 @@ import tempfile
 from concurrent.futures import Future, ThreadPoolExecutor
 from pathlib import Path
 
+from tacotron_tf import plugins
 from tacotron_tf.training.callbacks.callback import Callback, Event
 
 logger = logging.getLogger(__name__)
@@ -40,6 +41,7 @@ class ExportBest(Callback):
 
     def _export(self, voice: str, step: int) -> None:
         flags = ["--voice", voice, "--format", "savedmodel", "--output", str(self._output)]
+        flags += [f"--plugin={name}" for name in plugins.loaded]
         environment = os.environ | {
             "CUDA_VISIBLE_DEVICES": "-1",
             "TF_CONFIG": "",

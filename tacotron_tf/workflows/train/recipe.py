@@ -14,6 +14,7 @@ from tacotron_tf.feeders.annotated import WithEmbeddings, WithReferences
 from tacotron_tf.feeders.examples import Examples
 from tacotron_tf.layers.weights import assign_weights, weight_values
 from tacotron_tf.models.context import ModelContext
+from tacotron_tf.models.loading import load_networks
 from tacotron_tf.storage.voice_folder import StoredVoice, write_voice
 from tacotron_tf.storage.voice_spec import ACOUSTIC, VOCODER, NetworkSpec, VoiceSpec
 from tacotron_tf.tasks.settings import TaskSettings
@@ -23,7 +24,7 @@ from tacotron_tf.training.recipe import Recipe, Stage
 from tacotron_tf.training.task import Preview, Task
 from tacotron_tf.voice.assembly import fingerprint
 from tacotron_tf.voice.backend import row, vocode
-from tacotron_tf.voice.runtimes.graphs import Graphs, load_networks
+from tacotron_tf.voice.runtimes.graphs import Graphs
 from tacotron_tf.voice.runtimes.keras_runtime import KerasBackend
 from tacotron_tf.voice.voice import Voice
 from tacotron_tf.workflows.hparams import Hparams

@@ -61,7 +61,5 @@ def test_fastpitch(network):
 
 def test_tacotron2(network):
     state = checkpoints.tacotron2()
-    mel = network({"state_dict": state}).predict(TEXT | SOUND | {"speaker": tf.constant([0])})[
-        "mel"
-    ]
+    mel = network({"state_dict": state})(TEXT | SOUND | {"speaker": tf.constant([0])})["mel"]
     np.testing.assert_allclose(mel[0], equations.tacotron2(state, IDS, MEL).T, atol=1e-4)

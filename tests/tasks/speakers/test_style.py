@@ -11,7 +11,7 @@ from tacotron_tf.feeders.sampler import BatchIndices
 from tacotron_tf.feeders.utterances import Utterances
 from tacotron_tf.layers.weights import named_weights
 from tacotron_tf.models.context import ModelContext
-from tacotron_tf.tasks.speakers.judges import Texture
+from tacotron_tf.tasks.speakers.discriminator import Texture
 from tacotron_tf.tasks.speakers.unpaired import Labels, WithUnpaired
 from tacotron_tf.training.task import Step
 from tacotron_tf.workflows.hparams import load_hparams

@@ -1,6 +1,7 @@
-"""The loops in which a decoder hears its own output. Shapes are as in `decoder.py`."""
+"""The loops in which a decoder is fed its own output. Shapes are as in `decoder.py`."""
 
 import statistics
+from dataclasses import replace
 from typing import NamedTuple
 
 import tensorflow as tf
@@ -8,7 +9,13 @@ import tensorflow as tf
 from tacotron_tf.layers.basic import branch, dropout
 from tacotron_tf.layers.noise import white_noise
 from tacotron_tf.layers.scan import Multiply, Tensors, scan
-from tacotron_tf.models.tacotron.decoder import Decoded, Decoder, Position, Stepper, Text
+from tacotron_tf.models.tacotron.decoder import (
+    Decoded,
+    Decoder,
+    DecoderState,
+    DecoderStep,
+    EncodedText,
+)
 
 DWELL_SECONDS = 0.2  # On the last symbol, after which a model with no stop token has finished.
 LAST_SYMBOLS = 4  # A stop token counts only once attention has come among these.
@@ -24,23 +31,22 @@ class Progress(NamedTuple):
     stopped: tf.Tensor  # By itself, and not at the limit.
 
 
-def speak(
-    decoder: Decoder, text: Text, lengths: tf.Tensor, seeds: tf.Tensor, frame_rate: float
+def decode_until_stop(
+    decoder: Decoder, text: EncodedText, lengths: tf.Tensor, seeds: tf.Tensor, frame_rate: float
 ) -> tuple[Decoded, Progress]:
     """Decodes until each row has stopped or met its limit. Takes at least one step."""
     settings = decoder.settings
-    stepper = Stepper(decoder, text, settings.attention.sharpness)
-    r, window = settings.frames_per_step, settings.attention.window
+    advance = DecoderStep(decoder, text, settings.attention.sharpness)
+    r, reach = settings.frames_per_step, settings.attention.window
     seconds = 1 + settings.max_seconds_per_symbol * tf.cast(lengths, tf.float32)
     limit = tf.cast(seconds * frame_rate, tf.int32)
     symbols = tf.range(tf.shape(text.memory)[1])[None]
 
-    def step(index: tf.Tensor, last: Position, so_far: Progress, steps: list) -> tuple:
+    def step(index: tf.Tensor, last: DecoderState, so_far: Progress, steps: list) -> tuple:
         ahead = symbols - so_far.reached[:, None]
-        allowed = (ahead >= -1) & (ahead <= window) if window else None
-        position, decoded = stepper.step(last, _kept(decoder, seeds, index), allowed)
-
-        reached = tf.maximum(so_far.reached, tf.argmax(position.gaze.weights, -1, tf.int32))
+        window = (ahead >= -1) & (ahead <= reach) if reach else None
+        state, decoded = advance(last, _prenet_masks(decoder, seeds, index), window)
+        reached = tf.maximum(so_far.reached, tf.argmax(state.attention.alignments, -1, tf.int32))
         dwelt = so_far.dwelt + r * tf.cast(reached >= lengths - 1, tf.int32)
         if settings.stop_token:
             ends = (decoded.stop[0] > 0) & (reached >= lengths - LAST_SYMBOLS)[:, None]  # [B, r]
@@ -50,8 +56,8 @@ def speak(
         frames = so_far.frames + tf.where(so_far.running, kept, 0)
         stopped = so_far.stopped | (so_far.running & tf.reduce_any(ends, axis=1))
         running = so_far.running & ~stopped & (frames < limit)
-        steps = [pile.write(index, part[0]) for pile, part in zip(steps, decoded, strict=True)]
-        return index + 1, position, Progress(reached, dwelt, frames, running, stopped), steps
+        steps = [array.write(index, part[0]) for array, part in zip(steps, decoded, strict=True)]
+        return index + 1, state, Progress(reached, dwelt, frames, running, stopped), steps
 
     zeros = tf.zeros_like(lengths)
     *_, progress, steps = tf.while_loop(
@@ -59,46 +65,48 @@ def speak(
         step,
         (
             tf.constant(0),
-            stepper.start(),
+            advance.initial_state(),
             Progress(zeros, zeros, zeros, lengths > 0, lengths <= 0),
             [tf.TensorArray(tf.float32, 0, dynamic_size=True) for _ in Decoded._fields],
         ),
     )
-    return Decoded(*(pile.stack() for pile in steps)), progress
+    return Decoded(*(array.stack() for array in steps)), progress
 
 
-def mix_in_own_frames(
+def scheduled_sampling(
     decoder: Decoder,
-    text: Text,
+    text: EncodedText,
     previous: tf.Tensor,
-    chance: tf.Tensor,
+    teacher_forcing_ratio: tf.Tensor,
     forced: tf.Tensor | None,
     seed: tf.Tensor,
 ) -> tf.Tensor:
-    """Keeps each true `previous` frame by its row's `chance`, [B, 1], or else the decoder's own.
+    """Keeps each true `previous` frame at its row's ratio, [B, 1], or else the decoder's own.
 
     It is a pass of its own, so that the pass which learns can still run layer by layer.
     """
-    text = tf.nest.map_structure(lambda x: x if x is None else tf.stop_gradient(x), text)
-    stepper, prenet = Stepper(decoder, text), decoder.prenet
+    speaker = text.speaker._make(x if x is None else tf.stop_gradient(x) for x in text.speaker)
+    text = replace(text, memory=tf.stop_gradient(text.memory), speaker=speaker)
+    advance, prenet = DecoderStep(decoder, text), decoder.prenet
     steps, rows = tf.shape(previous)[0], tf.shape(previous)[1]
     inputs = {
         "true": previous,
         "coin": tf.random.stateless_uniform([steps, rows, 1], branch(seed, "coins")),
-        "kept": dropout(tf.ones([steps, 1, rows, sum(prenet.widths)]), prenet.rate, seed),
-        **({} if forced is None else {"forced": forced}),
+        "masks": dropout(tf.ones([steps, 1, rows, sum(prenet.widths)]), prenet.rate, seed),
     }
+    if forced is not None:
+        inputs["forced"] = forced
 
-    def step(own: Tensors, last: Position, _: Multiply) -> tuple[Position, Tensors]:
-        fed = tf.where(own["coin"] < chance, own["true"], last.previous)
-        last = last._replace(previous=fed)
-        return stepper.step(last, own["kept"], forced=own.get("forced"))[0], {"fed": fed}
+    def step(own: Tensors, last: DecoderState, _: Multiply) -> tuple[DecoderState, Tensors]:
+        fed = tf.where(own["coin"] < teacher_forcing_ratio, own["true"], last.previous)
+        state = advance(last._replace(previous=fed), own["masks"], forced=own.get("forced"))[0]
+        return state, {"fed": fed}
 
-    return tf.stop_gradient(scan(step, inputs, stepper.start(), {}, learning=False)["fed"])
+    return tf.stop_gradient(scan(step, inputs, advance.initial_state(), {}, learning=False)["fed"])
 
 
-def _kept(decoder: Decoder, seeds: tf.Tensor, index: tf.Tensor) -> tf.Tensor | None:
-    """The prenet's masks at synthesis. They follow from each row's own seed, not from its place."""
+def _prenet_masks(decoder: Decoder, seeds: tf.Tensor, index: tf.Tensor) -> tf.Tensor | None:
+    """Its dropout at synthesis. That follows from each row's own seed, not from its place."""
     prenet = decoder.prenet
     if not (decoder.settings.dropout_at_synthesis and prenet.rate):
         return None

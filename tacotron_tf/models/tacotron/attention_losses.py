@@ -5,7 +5,7 @@ Shapes: B sentences, T frames, L symbols. An `alignment` is [B, T, L], and zero 
 
 import tensorflow as tf
 
-from tacotron_tf.layers.length_regulator import LengthRegulator
+from tacotron_tf.layers.length_regulator import HardAlignment
 
 
 def off_diagonal(
@@ -24,7 +24,7 @@ def off_diagonal(
 
 def off_durations(alignment: tf.Tensor, durations: tf.Tensor) -> tf.Tensor:
     """[B, T, 1]: the cross-entropy of attention with each frame's own symbol."""
-    wanted = LengthRegulator(durations, tf.shape(alignment)[1]).alignment
+    wanted = HardAlignment(durations, tf.shape(alignment)[1]).matrix
     return -tf.math.log(tf.reduce_sum(alignment * wanted, axis=-1, keepdims=True) + 1e-6)
 
 

@@ -1,4 +1,4 @@
-"""Networks that tell a real spectrogram from a predicted one. Shapes: T frames, M bands."""
+"""Tells a real spectrogram from a predicted one. Shapes: T frames, M bands."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -9,7 +9,7 @@ from tacotron_tf.layers.basic import Block
 
 
 class Shape(NamedTuple):
-    """One layer of a critic; pairs are (frames, bands)."""
+    """One layer of a discriminator; pairs are (frames, bands)."""
 
     channels: int
     kernel: tuple[int, int]
@@ -26,19 +26,19 @@ _PATCHES = (
 _FRAMES = (Shape(96, (3, 1)), Shape(96, (5, 1), (2, 1)), Shape(96, (3, 1)), Shape(1, (3, 1)))
 
 
-class MelCritic(Block):
+class MelDiscriminator(Block):
     def __init__(self, bands: int) -> None:
         super().__init__()
         self.patches = _layers(bands, 1, _PATCHES)
         self.frames = _layers(1, bands, _FRAMES)
 
-    def call(self, mel: tf.Tensor, valid: tf.Tensor) -> tuple[list[tf.Tensor], tf.Tensor]:
-        """Gives each view's scores, [B, T / 2, places], and which of those steps are valid."""
+    def call(self, mel: tf.Tensor, mask: tf.Tensor) -> tuple[list[tf.Tensor], tf.Tensor]:
+        """Gives each view's scores, [B, T / 2, places], and which of those steps are real."""
         mel = (mel + 6) / 2
         views = [(self.patches, mel[..., None]), (self.frames, mel[:, :, None])]
         scores = []
         for layers, x in views:
-            steps = valid[..., None]
+            steps = mask[..., None]
             for index, layer in enumerate(layers):
                 x *= steps  # Before the activation, whose fusion by oneDNN fails in training.
                 x = layer(tf.nn.leaky_relu(x) if index else x)

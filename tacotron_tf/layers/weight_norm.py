@@ -1,4 +1,7 @@
-"""Convolutions with weight normalisation (Salimans and Kingma, 2016). Shapes: B rows, T steps."""
+"""Convolutions with weight normalisation (Salimans and Kingma, 2016). Shapes: B rows, T steps.
+
+Keras has no weight normalisation, and `convolution.py` is faster than its layers on long signals.
+"""
 
 import keras
 import numpy as np
@@ -8,7 +11,7 @@ from tacotron_tf.layers.basic import Block
 from tacotron_tf.layers.convolution import convolve, upsample
 
 
-class Normed(Block):
+class WeightNorm(Block):
     """`kernel` gives only a direction for each channel of its last axis, and `gain` the length."""
 
     has_gain = True
@@ -34,7 +37,7 @@ class Normed(Block):
         raise NotImplementedError
 
 
-class NormedConv(Normed):
+class WeightNormConv(WeightNorm):
     """[B, T, inputs] -> [B, T, outputs]."""
 
     def __init__(
@@ -47,7 +50,7 @@ class NormedConv(Normed):
         return convolve(x, kernel, bias, self.dilation, self.causal)
 
 
-class NormedUpsampler(Normed):
+class WeightNormUpsampler(WeightNorm):
     """[B, T, inputs] -> [B, T * rate, outputs], by a centred transposed convolution."""
 
     def __init__(self, inputs: int, outputs: int, kernel: int, rate: int) -> None:
@@ -64,7 +67,7 @@ def gate(x: tf.Tensor) -> tf.Tensor:
     return tf.tanh(signal) * tf.sigmoid(opening)
 
 
-def guided_gate(x: tf.Tensor, conditioning: NormedConv, guide: tf.Tensor) -> tf.Tensor:
+def guided_gate(x: tf.Tensor, conditioning: WeightNormConv, guide: tf.Tensor) -> tf.Tensor:
     """The gate of `x + conditioning(guide)`."""
     # Left free, TensorFlow computes every layer's conditioning first, and holds gigabytes of it.
     with tf.control_dependencies([x]):

@@ -1,31 +1,34 @@
-"""What judges speech that has no recording to be compared with. Shapes: B rows, T frames."""
+"""What scores speech that has no recording to compare with. Shapes: B rows, T frames."""
 
 from collections.abc import Sequence
+from typing import ClassVar
 
 import tensorflow as tf
 
-from tacotron_tf.layers.basic import Block, Conv, Seed
-from tacotron_tf.layers.images import Conv2D, as_image, halved, valid_columns
+from tacotron_tf.layers.basic import Block, Seed, dense
+from tacotron_tf.layers.images import SymmetricConv2D, as_image, column_mask, halved
 from tacotron_tf.models.conditioning.settings import ReferenceEncoderSettings
 from tacotron_tf.models.conditioning.style import ReferenceEncoder
 
-VERDICTS = REAL, PAIRED, UNPAIRED = range(3)
+CLASSES = REAL, PAIRED, UNPAIRED = range(3)
 
 
 class Discriminator(Block):
-    """A mel [B, T, M] and the mean of its encoded text [B, C] -> logits of the verdicts."""
+    """A mel [B, T, M] and the mean of its encoded text [B, C] -> logits of the classes."""
+
+    stored_names: ClassVar = {"encoder": "listener"}
 
     def __init__(self, bands: int, text_width: int, settings: ReferenceEncoderSettings) -> None:
         super().__init__()
-        self.listener = ReferenceEncoder(bands, settings)
-        self.joint = Conv(settings.size + text_width, settings.size)
-        self.output_projection = Conv(settings.size, len(VERDICTS))
+        self.encoder = ReferenceEncoder(bands, settings)
+        self.joint = dense(settings.size + text_width, settings.size)
+        self.output_projection = dense(settings.size, len(CLASSES))
 
     def call(
         self, mel: tf.Tensor, frames: tf.Tensor, text: tf.Tensor, *, seed: Seed = None
     ) -> tf.Tensor:
-        both = tf.concat([self.listener(mel, frames, seed=seed), text], axis=-1)[:, None]
-        return self.output_projection(tf.nn.relu(self.joint(both)))[:, 0]
+        both = tf.concat([self.encoder(mel, frames, seed=seed), text], axis=-1)
+        return self.output_projection(tf.nn.relu(self.joint(both)))
 
 
 class Texture(Block):
@@ -34,7 +37,9 @@ class Texture(Block):
     def __init__(self, widths: Sequence[int]) -> None:
         super().__init__()
         pairs = zip((1, *widths), widths, strict=False)
-        self.convs = [Conv2D(inputs, outputs, stride=2, bias=False) for inputs, outputs in pairs]
+        self.convs = [
+            SymmetricConv2D(inputs, outputs, stride=2, bias=False) for inputs, outputs in pairs
+        ]
 
     def call(
         self, mel: tf.Tensor, frames: tf.Tensor, other: tf.Tensor, other_frames: tf.Tensor
@@ -45,10 +50,10 @@ class Texture(Block):
     def _grams(self, mel: tf.Tensor, frames: tf.Tensor) -> list[tf.Tensor]:
         """For each layer, [B, C, C]: the mean product of each two channels."""
         x, grams = as_image(mel), []
-        x *= valid_columns(frames, x)
+        x *= column_mask(frames, x)
         for conv in self.convs:
             x, frames = tf.nn.relu(conv(x)), halved(frames)
-            x *= valid_columns(frames, x)
+            x *= column_mask(frames, x)
             places = tf.cast(tf.maximum(frames, 1) * x.shape[2], tf.float32)[:, None, None]
             flat = tf.reshape(x, [tf.shape(x)[0], -1, x.shape[3]])
             grams.append(tf.matmul(flat, flat, transpose_a=True) / places)

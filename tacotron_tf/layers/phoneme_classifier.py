@@ -1,9 +1,9 @@
-"""Names the sound in each frame of a mel. Shapes: T frames, M bands, S symbols."""
+"""Names the phoneme in each frame of a mel. Shapes: T frames, M bands, S symbols."""
 
 import numpy as np
 import tensorflow as tf
 
-from tacotron_tf.layers.basic import Block, Conv, Seed, branch
+from tacotron_tf.layers.basic import Block, Seed, branch, conv1d, dense
 from tacotron_tf.layers.settings import StackSettings
 from tacotron_tf.layers.stacks import ConvolutionStack
 
@@ -13,24 +13,24 @@ _STACK = StackSettings("convolution", blocks=2, kernel=3, hidden=_WIDTH, dropout
 _NOISE = 0.3  # On the scaled cepstra. Likewise, it must not depend on small differences.
 
 
-class Listener(Block):
-    """It hears only seven frames at a time, so it cannot guess a sound from its word."""
+class PhonemeClassifier(Block):
+    """It sees only seven frames at a time, so it cannot guess a phoneme from its word."""
 
     def __init__(self, bands: int, symbols: int) -> None:
         super().__init__()
         angles = np.outer(np.arange(bands) + 0.5, np.arange(_CEPSTRA)) * np.pi / bands
         scales = np.r_[0.5, 1, 1.5, np.full(_CEPSTRA - 3, 3)] / bands  # To about unit variance.
         self._to_cepstra = (np.cos(angles) * scales).astype(np.float32)  # [M, cepstra]
-        self.input_projection = Conv(_CEPSTRA, _WIDTH, kernel=3)
+        self.input_projection = conv1d(_CEPSTRA, _WIDTH, 3)
         self.stack = ConvolutionStack(_WIDTH, _STACK)
-        self.output_projection = Conv(_WIDTH, symbols)
+        self.output_projection = dense(_WIDTH, symbols)
 
-    def call(self, mel: tf.Tensor, valid: tf.Tensor, *, seed: Seed = None) -> tf.Tensor:
+    def call(self, mel: tf.Tensor, mask: tf.Tensor, *, seed: Seed = None) -> tf.Tensor:
         """[B, T, M] -> [B, T, S] logits."""
         cepstra = (mel + 6) @ tf.constant(self._to_cepstra, mel.dtype)
         if seed is not None:
             cepstra += tf.random.stateless_normal(
                 tf.shape(cepstra), branch(seed, "noise"), stddev=_NOISE, dtype=mel.dtype
             )
-        x = self.input_projection(cepstra * valid)
-        return self.output_projection(self.stack(x, valid, seed=branch(seed, "stack")))
+        x = self.input_projection(cepstra * mask)
+        return self.output_projection(self.stack(x, mask, seed=branch(seed, "stack")))

@@ -1,0 +1,138 @@
+"""The base of the models that turn symbols into frames. Shapes: B rows, L symbols, T frames."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, fields
+from typing import Any, ClassVar, Self
+
+import keras
+import tensorflow as tf
+
+from tacotron_tf.config import from_dict, to_dict
+from tacotron_tf.layers.losses import Loss
+from tacotron_tf.models.base import SpeechModel
+from tacotron_tf.storage.voice_spec import ACOUSTIC
+
+Tensors = Mapping[str, tf.Tensor]
+
+
+@dataclass(frozen=True)
+class Objective:
+    """What the losses depend on, besides the batch and the outputs."""
+
+    settings: Any  # Such as their weights. The engine gives those of the stage's task.
+    progress: tf.Tensor | float  # The share of the training that is done, from 0 to 1.
+
+
+@dataclass(frozen=True)
+class NoLossSettings:
+    """For a model whose losses have no settings."""
+
+
+class AcousticModel(SpeechModel):
+    """Turns symbols into frames, and trains with `fit` or in the engine, by the same losses.
+
+    A subclass defines `call` and `compute_losses`. `call` takes int32 `symbols` [B, L], and
+    `lengths`, `speaker` and `seed`, each [B]. In training, the inputs also hold the recording's
+    streams and `frames`. It gives its own streams, [B, T, channels] but for `f0` [B, T] in Hz with
+    0 for unvoiced, and int32 `frames` [B] and `durations` [B, L].
+
+    Args:
+        settings: Its sizes and options. Their `streams` say what it predicts.
+        context: The corpus's features, symbols and speakers.
+        **kwargs: As for `keras.Model`, such as `name`.
+    """
+
+    role = ACOUSTIC
+    loss_settings_class: ClassVar[type] = NoLossSettings
+    # The keys of `NEUTRAL_CONTROLS` that it obeys. Each comes as a float32 input, [B, L].
+    controls: tuple[str, ...] = ()
+    # The weights whose rows are symbols or speakers, for warm starts: name -> "symbols"|"speakers".
+    tables: Mapping[str, str] = {}
+    # Whether `infer` takes int32 `horizon` [1], and then saves work by giving only that many of
+    # the streams' first frames. `frames` and `durations` still describe the whole.
+    has_horizon = False
+
+    def __init__(self, settings: Any, context: Any, **kwargs: Any) -> None:
+        super().__init__(settings, context, **kwargs)
+        self.streams: tuple[str, ...] = settings.streams
+        self.loss_settings: Any = self.loss_settings_class()  # What `fit` trains by.
+        self._progress: Any = 0.0  # A variable, once it is compiled.
+        self._loss_means: dict[str, keras.metrics.Mean] = {}
+
+    def compute_losses(
+        self, batch: Tensors, outputs: Tensors, objective: Objective
+    ) -> dict[str, Loss]:
+        """The named losses of what `call` gave for this batch."""
+        raise NotImplementedError
+
+    def infer(self, inputs: Tensors) -> dict[str, tf.Tensor]:
+        """What a voice runs. No row depends on its batch, and an empty one has 0 frames.
+
+        A model that must find its own end also says whether each row `stopped`, a boolean [B].
+        """
+        outputs = self(dict(inputs), training=False)
+        names = (*self.streams, "frames", "durations", "stopped")
+        results = {name: outputs[name] for name in names if name in outputs}
+        if "mel" in results:
+            results["mel"] = self.sharpened(results["mel"])
+        return results
+
+    def sharpened(self, mel: tf.Tensor) -> tf.Tensor:
+        """A predicted mel as the vocoder gets it."""
+        return mel
+
+    @property
+    def objective(self) -> Objective:
+        """That of `fit`."""
+        return Objective(self.loss_settings, tf.convert_to_tensor(self._progress))
+
+    def compile(self, *args: Any, jit_compile: bool | str = False, **kwargs: Any) -> None:
+        """As in Keras, but with no `loss` to give. XLA is off: it would compile each length."""
+        super().compile(*args, jit_compile=jit_compile, **kwargs)
+        self._progress = tf.Variable(0.0, trainable=False)
+
+    def fit(self, *args: Any, callbacks: Sequence[Any] | None = None, **kwargs: Any) -> Any:
+        """As in Keras. Ramps and schedules of the losses run over the `epochs`."""
+        return super().fit(*args, callbacks=[_Progress(), *(callbacks or ())], **kwargs)
+
+    def compute_loss(
+        self,
+        x: Any = None,
+        y: Any = None,
+        y_pred: Any = None,
+        sample_weight: Any = None,
+        training: bool = True,
+    ) -> tf.Tensor:
+        """Keras's hook: the weighted sum of `compute_losses`, each of which it also logs."""
+        replicas = tf.distribute.get_replica_context()
+        terms = [tf.nn.scale_regularization_loss(loss) for loss in self.losses]
+        for name, loss in self.compute_losses(x, y_pred, self.objective).items():
+            count = replicas.all_reduce("sum", tf.stop_gradient(loss.count))
+            terms.append(loss.weight * tf.math.divide_no_nan(loss.total, count))
+            if name not in self._loss_means:
+                self._loss_means[name] = keras.metrics.Mean(name=name)
+            mean = tf.math.divide_no_nan(loss.total, loss.count)
+            self._loss_means[name].update_state(mean, sample_weight=loss.count)
+        return tf.add_n(terms)
+
+    def get_config(self) -> dict[str, Any]:
+        return super().get_config() | {"loss_settings": to_dict(self.loss_settings)}
+
+    @classmethod
+    def from_config(cls, config: Mapping[str, Any]) -> Self:
+        model = super().from_config(config)
+        model.loss_settings = from_dict(cls.loss_settings_class, config["loss_settings"])
+        return model
+
+    def _following(self, preset: Mapping[str, Any]) -> Self:
+        """`fit` trains by the losses of the first stage."""
+        task = next(iter(preset["stages"].values()))["task"]
+        names = {field.name for field in fields(self.loss_settings_class)}
+        own = {name: value for name, value in task.items() if name in names}
+        self.loss_settings = from_dict(self.loss_settings_class, own, "task")
+        return self
+
+
+class _Progress(keras.callbacks.Callback):
+    def on_epoch_begin(self, epoch: int, logs: Any = None) -> None:
+        self.model._progress.assign(epoch / self.params["epochs"])

@@ -1,0 +1,131 @@
+"""What every model can do: be made from a preset or a voice, and be saved."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any, ClassVar, Self
+
+import keras
+
+from tacotron_tf.audio.settings import MelSettings, Speaker
+from tacotron_tf.config import from_dict, require, to_dict
+from tacotron_tf.corpus.store import FeatureStore
+from tacotron_tf.errors import VoiceError
+from tacotron_tf.layers.basic import Block
+from tacotron_tf.layers.weights import assign_weights, no_larger_than, weight_values
+from tacotron_tf.models.context import ModelContext, NetworkSettings
+from tacotron_tf.models.registry import network_settings
+from tacotron_tf.presets import read_preset
+from tacotron_tf.storage.voice_folder import PathLike, read_voice, write_voice
+from tacotron_tf.storage.voice_spec import NetworkSpec, VoiceSpec
+from tacotron_tf.text.settings import TextSettings
+from tacotron_tf.text.symbols import SymbolTable
+
+_TYPICAL_SPEAKER = Speaker("default", pitch_mean=170.0, pitch_std=35.0)
+
+
+class SpeechModel(Block, keras.Model):
+    """The base of acoustic models, vocoders and speaker encoders.
+
+    A subclass makes all its weights in `__init__`, and names its `settings_class`.
+
+    Args:
+        settings: Its sizes and options.
+        context: The corpus's features, symbols and speakers.
+        **kwargs: As for `keras.Model`, such as `name`.
+    """
+
+    role: ClassVar[str]  # Its section in a preset, and its place in a voice.
+    settings_class: ClassVar[type[NetworkSettings]]
+
+    def __init__(self, settings: Any = None, context: Any = None, **kwargs: Any) -> None:
+        super().__init__(**kwargs)
+        self.settings, self.context = settings, context
+
+    @classmethod
+    def from_preset(
+        cls,
+        preset: str | Path,
+        features: FeatureStore | PathLike | None = None,
+        hparams: Mapping[str, Any] | None = None,
+    ) -> Self:
+        """An untrained model.
+
+        Args:
+            preset: A preset's name, or the path of a YAML file.
+            features: What `tacotron_tf.prepare` gave, or its folder. Without it, the model has
+                the preset's features, its language's symbols and one speaker.
+            hparams: Changes to the preset, such as `{"acoustic.width": 128}`.
+        """
+        data = read_preset(preset, hparams)
+        require(bool(data.get(cls.role)), f"{preset} has no {cls.role} network. Choose another.")
+        settings = cls._own_settings(data[cls.role], preset)
+        return cls(settings, _context_for(data, features))._following(data)
+
+    @classmethod
+    def from_voice(cls, voice: PathLike = "bundled") -> Self:
+        """The trained model in a run folder, a voice folder, or a ready voice such as "bundled"."""
+        spec, weights = read_voice(voice)
+        if cls.role not in spec.networks:
+            raise VoiceError(f"{voice} has no {cls.role} network. Choose another.")
+        network = spec.networks[cls.role]
+        context = ModelContext(network.mel, spec.symbols, spec.speakers, spec.text)
+        with no_larger_than(weights):
+            model = cls(cls._own_settings(network.settings, voice), context)
+        assign_weights({cls.role: model}, weights)
+        run_settings = Path(voice, "hparams.yaml")
+        return model._following(read_preset(run_settings)) if run_settings.is_file() else model
+
+    def save_voice(self, folder: PathLike) -> None:
+        """Writes a voice folder, for `Voice.load` and the commands. It holds this model alone."""
+        context = self.context
+        networks = {self.role: NetworkSpec(to_dict(self.settings), context.mel)}
+        spec = VoiceSpec(context.text, context.symbols, context.speakers, networks)
+        write_voice(folder, spec, weight_values({self.role: self}))
+
+    def get_config(self) -> dict[str, Any]:
+        return {
+            "name": self.name,
+            "trainable": self.trainable,
+            "settings": to_dict(self.settings),
+            "context": to_dict(self.context),
+        }
+
+    @classmethod
+    def from_config(cls, config: Mapping[str, Any]) -> Self:
+        settings = from_dict(cls.settings_class, config["settings"], cls.role)
+        model = cls(settings, from_dict(ModelContext, config["context"]))
+        model.name = config["name"]
+        if not config["trainable"]:
+            model.trainable = False
+        return model
+
+    def summary(self, *args: Any, **kwargs: Any) -> None:
+        for layer in self.layers:  # Keras shows a shape only where `build` has been called.
+            if hasattr(layer, "output_shape") and isinstance(layer, Block):
+                layer.build(None)
+        super().summary(*args, **kwargs)
+
+    def _following(self, preset: Mapping[str, Any]) -> Self:
+        """Takes from a preset whatever else than sizes the model uses."""
+        return self
+
+    @classmethod
+    def _own_settings(cls, data: Mapping[str, Any], source: object) -> NetworkSettings:
+        """A subclass also takes the presets and voices of its parent."""
+        found = network_settings(data, cls.role)
+        require(
+            issubclass(cls.settings_class, type(found)),
+            f"The {cls.role} network of {source} is a {found.family}, not a {cls.__name__}.",
+        )
+        return from_dict(cls.settings_class, {**data, "family": cls.settings_class.family})
+
+
+def _context_for(
+    preset: Mapping[str, Any], features: FeatureStore | PathLike | None
+) -> ModelContext:
+    if features is None:
+        text = from_dict(TextSettings, preset.get("text", {}), "text")
+        mel = from_dict(MelSettings, preset.get("mel", {}), "mel")
+        return ModelContext(mel, SymbolTable.build(text), (_TYPICAL_SPEAKER,), text)
+    store = features if isinstance(features, FeatureStore) else FeatureStore.open(Path(features))
+    return ModelContext(store.mel, store.symbols, store.speakers, store.text)

@@ -1,0 +1,1 @@
+"""What the acoustic models' tasks share."""
