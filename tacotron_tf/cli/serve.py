@@ -1,4 +1,4 @@
-"""Serve speech over HTTP, with a page to try it on.
+"""Serve speech over HTTP, with a page to try it on, and to Home Assistant.
 
 GET or POST /synthesize?text=...   audio, word timings or subtitles, whole or streamed
 POST /v1/audio/speech              for OpenAI's clients
@@ -6,17 +6,23 @@ GET /voices, GET /health
 """
 
 import functools
+import os
 
 from tacotron_tf.cli.flags import Flags, Values
 from tacotron_tf.cli.voice_flags import VOICE_HELP, define_voice_changes
 from tacotron_tf.serving.limits import Limits
 
+_KEY_VARIABLE = "TACOTRON_TF_API_KEY"
+
 
 def define(flags: Flags) -> None:
     flags.texts("voice", f"{VOICE_HELP} May repeat.")
     define_voice_changes(flags)
-    flags.text("host", "0.0.0.0 lets other machines in, with no password.", "127.0.0.1")
+    flags.text("host", "0.0.0.0 lets other machines in.", "127.0.0.1")
     flags.integer("port", "0 picks a free one.", 9000)
+    flags.integer("wyoming_port", "Also speak Wyoming here. Home Assistant's usual port is 10200.")
+    flags.text("api_key", f"HTTP clients must send this bearer token. Or set {_KEY_VARIABLE}.")
+    flags.texts("cors_origin", "A site whose pages may call the server, or '*'. May repeat.")
     flags.integer("max_characters", "The most text in one request.", Limits.max_characters)
     flags.integer("max_seconds", "The most audio in one reply.", Limits.max_seconds)
     flags.integer("max_requests", "Requests at once; any more get status 503.", Limits.max_requests)
@@ -24,9 +30,16 @@ def define(flags: Flags) -> None:
 
 
 def run(values: Values) -> None:
-    from tacotron_tf.serving.server import serve
+    from tacotron_tf.serving.access import Access
+    from tacotron_tf.serving.server import Addresses, serve
     from tacotron_tf.voice.voice import Voice
 
     limits = Limits(values.max_characters, values.max_seconds, values.max_requests, values.workers)
-    load = functools.partial(Voice.load, vocoder=values.vocoder, lexicon=values.lexicon)
-    serve(values.voice, load, values.host, values.port, limits)
+    api_key = os.environ.get(_KEY_VARIABLE) if values.api_key is None else values.api_key
+    serve(
+        values.voice,
+        load=functools.partial(Voice.load, vocoder=values.vocoder, lexicon=values.lexicon),
+        addresses=Addresses(values.host, values.port, values.wyoming_port),
+        limits=limits,
+        access=Access(api_key, values.cors_origin),
+    )

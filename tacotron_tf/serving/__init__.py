@@ -1,1 +1,1 @@
-"""The HTTP server and its page."""
+"""The HTTP and Wyoming servers, and the try-it page."""

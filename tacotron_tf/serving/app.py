@@ -1,100 +1,112 @@
-"""The routes."""
+"""The HTTP routes."""
 
-import asyncio
 import dataclasses
-from collections.abc import AsyncIterator, Iterator, Mapping
-from concurrent.futures import ThreadPoolExecutor
-from pathlib import Path
+from collections.abc import AsyncIterator, Iterator
 from typing import Any
 
-from fastapi import FastAPI, Request
-from fastapi.responses import FileResponse, Response, StreamingResponse
-from fastapi.staticfiles import StaticFiles
+from fastapi import APIRouter, Request
+from fastapi.responses import Response, StreamingResponse
+from starlette.types import ASGIApp, Lifespan
 
-from tacotron_tf.errors import TacotronError, suggest
+from tacotron_tf.errors import TacotronError
+from tacotron_tf.serving import openai_speech
 from tacotron_tf.serving.gate import Gate, StreamCut
-from tacotron_tf.serving.limits import Limits
-from tacotron_tf.serving.openai_speech import OpenAIRequest, as_events
 from tacotron_tf.serving.refusal import Refusal
 from tacotron_tf.serving.replies import Reply
 from tacotron_tf.serving.requests import SpeechRequest, read_request
+from tacotron_tf.serving.service import Service
+from tacotron_tf.serving.site import TRY_IT_PAGE, app_with_page
 from tacotron_tf.voice.options import LIMITS
-from tacotron_tf.voice.voice import Voice
 
-_PAGE = Path(__file__).with_name("page")
 _SYNTHESIZE, _OPENAI_SPEECH = "/synthesize", "/v1/audio/speech"
 
 
-def create_app(voices: Mapping[str, Voice], limits: Limits) -> Gate:
-    """An ASGI application. The first of `voices` is the default."""
-    app = FastAPI(openapi_url=None)
-    gate = Gate(app, limits, paths=(_SYNTHESIZE, _OPENAI_SPEECH))
-    workers = ThreadPoolExecutor(limits.workers, thread_name_prefix="speak")
+def create_app(service: Service, lifespan: Lifespan[Any] | None = None) -> ASGIApp:
+    app = app_with_page(TRY_IT_PAGE, lifespan=lifespan)
+    app.include_router(_own_routes(service))
+    app.include_router(_openai_routes(service))
+    return Gate(app, service, paths=(_SYNTHESIZE, _OPENAI_SPEECH))
 
-    def reply_to(request: SpeechRequest) -> Reply:
-        name = next(iter(voices)) if request.voice is None else request.voice
-        if name not in voices:
-            raise Refusal(400, f"There is no voice '{name}'. {suggest(name, voices)}")
-        return Reply(voices[name], request, limits)
 
-    async def respond(
-        reply: Reply, parts: Iterator[bytes], media_type: str, stream: bool
-    ) -> Response:
-        body = _in_turns(parts, workers)
-        first = await anext(body, b"")  # Mistakes show here, while a status can still be sent.
-        if not stream:
-            return Response(first, media_type=media_type, headers=reply.headers)
-        return StreamingResponse(_chain(first, body), media_type=media_type, headers=reply.headers)
+def _own_routes(service: Service) -> APIRouter:
+    routes = APIRouter()
 
-    @app.api_route(_SYNTHESIZE, methods=["GET", "POST"])
+    @routes.api_route(_SYNTHESIZE, methods=["GET", "POST"])
     async def synthesize(http: Request) -> Response:
-        request = await read_request(http, SpeechRequest)
-        reply = reply_to(request)
-        return await respond(reply, reply.parts(), reply.media_type, request.stream)
+        reply = Reply(service, await read_request(http, SpeechRequest))
+        return await _respond(service, reply)
 
-    @app.post(_OPENAI_SPEECH)
-    async def openai_speech(http: Request) -> Response:
-        original = await read_request(http, OpenAIRequest)
-        request = original.translate(voices)
-        reply = reply_to(request)
-        if original.stream_format == "sse":
-            return await respond(reply, as_events(reply.parts()), "text/event-stream", True)
-        return await respond(reply, reply.parts(), reply.media_type, request.stream)
-
-    @app.get("/voices")
+    @routes.get("/voices")
     async def list_voices() -> dict[str, Any]:
         facts = ("language", "sample_rate", "speakers", "controls", "credit")
         return {
             "voices": [
                 {"name": name} | {fact: getattr(voice, fact) for fact in facts}
-                for name, voice in voices.items()
+                for name, voice in service.voices.items()
             ]
         }
 
-    @app.get("/health")
+    @routes.get("/health")
     async def health() -> dict[str, Any]:
-        stated = dataclasses.asdict(limits) | LIMITS
-        return {"status": "ok", "requests": gate.requests, "limits": stated}
+        limits = dataclasses.asdict(service.limits) | LIMITS
+        return {"status": "ok", "requests": service.requests, "limits": limits}
 
-    @app.get("/")
-    async def page() -> Response:
-        return FileResponse(_PAGE / "index.html")
-
-    @app.exception_handler(Refusal)
-    @app.exception_handler(TacotronError)
-    async def refuse(_: Request, error: Exception) -> Response:
-        return (error if isinstance(error, Refusal) else Refusal(400, str(error))).response()
-
-    app.mount("/page", StaticFiles(directory=_PAGE))
-    return gate
+    return routes
 
 
-async def _in_turns(parts: Iterator[bytes], workers: ThreadPoolExecutor) -> AsyncIterator[bytes]:
-    """Each step queues anew, so a short request never waits for the whole of a long one."""
-    loop = asyncio.get_running_loop()
-    while (part := await loop.run_in_executor(workers, next, parts, None)) is not None:
-        if part:
-            yield part
+def _openai_routes(service: Service) -> APIRouter:
+    routes = APIRouter()
+
+    @routes.post(_OPENAI_SPEECH)
+    async def speech(http: Request) -> Response:
+        request = await read_request(http, openai_speech.OpenAIRequest)
+        # Chat programs send an answer piece by piece, and give up at the first error.
+        reply = Reply(service, request.translate(service.voices), wordless_is_silent=True)
+        if request.stream_format == "sse":
+            return await _respond_with_events(service, reply)
+        return await _respond(service, reply)
+
+    @routes.get("/v1/models")
+    async def list_models() -> dict[str, Any]:
+        return {"object": "list", "data": [openai_speech.model(name) for name in service.voices]}
+
+    @routes.get("/v1/models/{name}")
+    async def describe_model(name: str) -> dict[str, Any]:
+        if name not in service.voices:
+            raise Refusal(404, f"There is no model '{name}'. /v1/models lists them.")
+        return openai_speech.model(name)
+
+    # These two are Open WebUI's additions to the API.
+    @routes.get("/v1/audio/models")
+    async def list_audio_models() -> dict[str, Any]:
+        return {"models": [{"id": name, "name": name} for name in service.voices]}
+
+    @routes.get("/v1/audio/voices")
+    async def list_audio_voices() -> dict[str, Any]:
+        names = openai_speech.voice_names(service.voices)
+        return {"voices": [{"id": name, "name": name} for name in names]}
+
+    return routes
+
+
+async def _respond(service: Service, reply: Reply) -> Response:
+    first, rest = await _begin(service, reply.parts())
+    if len(first) == reply.size:
+        return Response(first, headers=reply.headers, media_type=reply.media_type)
+    size = {} if reply.size is None else {"Content-Length": str(reply.size)}
+    headers = reply.headers | size
+    return StreamingResponse(_chain(first, rest), headers=headers, media_type=reply.media_type)
+
+
+async def _respond_with_events(service: Service, reply: Reply) -> Response:
+    body = _chain(*await _begin(service, openai_speech.events(reply)))
+    return StreamingResponse(body, headers=reply.headers, media_type="text/event-stream")
+
+
+async def _begin(service: Service, parts: Iterator[bytes]) -> tuple[bytes, AsyncIterator[bytes]]:
+    """The first part and the rest. Mistakes show here, while a status can still be sent."""
+    body = service.in_turns(parts)
+    return await anext(body, b""), body
 
 
 async def _chain(first: bytes, rest: AsyncIterator[bytes]) -> AsyncIterator[bytes]:

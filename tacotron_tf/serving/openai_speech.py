@@ -1,14 +1,15 @@
-"""OpenAI's `POST /v1/audio/speech`, in this server's terms."""
+"""OpenAI's speech API, in this server's terms."""
 
 import base64
 import json
 from collections.abc import Iterator, Mapping
-from typing import Literal
+from typing import Any, Literal, NamedTuple
 
 from pydantic import BaseModel, Field
 
 from tacotron_tf.errors import suggest
 from tacotron_tf.serving.refusal import Refusal
+from tacotron_tf.serving.replies import Reply
 from tacotron_tf.serving.requests import SpeechRequest
 from tacotron_tf.voice.voice import Voice
 
@@ -16,8 +17,13 @@ SAMPLE_RATE = 24_000  # Clients assume it for pcm, which has no header.
 # Programs have these names built in, so each stands for the default speaker.
 STOCK_VOICES = (
     *("alloy", "ash", "ballad", "cedar", "coral", "echo", "fable"),
-    *("marin", "nova", "onyx", "sage", "shimmer", "verse"),
+    *("marin", "nova", "onyx", "sage", "shimmer", "verse", "default", ""),
 )
+
+
+class _Choice(NamedTuple):
+    voice: str
+    speaker: str | None
 
 
 class _CustomVoice(BaseModel):
@@ -37,18 +43,16 @@ class OpenAIRequest(BaseModel):
     def translate(self, voices: Mapping[str, Voice]) -> SpeechRequest:
         """`model` may name one of `voices`. `voice` may name one too, or a speaker."""
         name = self.voice if isinstance(self.voice, str) else self.voice.id
-        candidates = {self.model: voices[self.model]} if self.model in voices else voices
-        choices: dict[str, tuple[str, str | None]] = {}
-        for key, voice in reversed(list(candidates.items())):  # The first voice has the last word.
-            choices |= {speaker: (key, speaker) for speaker in voice.speakers}
-            choices.setdefault(key, (key, None))
+        default = self.model if self.model in voices else next(iter(voices))
+        choices = _choices({default: voices[default], **voices})
         if name not in choices and name not in STOCK_VOICES:
-            raise Refusal(400, f"There is no voice or speaker '{name}'. {suggest(name, choices)}")
-        chosen, speaker = choices.get(name, (next(iter(candidates)), None))
+            remedy = suggest(name, voice_names(voices))
+            raise Refusal(400, f"There is no voice or speaker '{name}'. {remedy}")
+        choice = choices.get(name, _Choice(default, None))
         return SpeechRequest(
             text=self.input,
-            voice=chosen,
-            speaker=speaker,
+            voice=choice.voice,
+            speaker=choice.speaker,
             pace=self.speed,
             format=self.response_format,
             sample_rate=SAMPLE_RATE,
@@ -56,13 +60,45 @@ class OpenAIRequest(BaseModel):
         )
 
 
-def as_events(parts: Iterator[bytes]) -> Iterator[bytes]:
+def model(name: str) -> dict[str, Any]:
+    return {"id": name, "object": "model", "created": 0, "owned_by": "tacotron_tf"}
+
+
+def voice_names(voices: Mapping[str, Voice]) -> list[str]:
+    """For each speaker, a value of `voice` that picks them whatever the `model`."""
+    if len(voices) == 1:
+        ((name, voice),) = voices.items()
+        return list(voice.speakers) if len(voice.speakers) > 1 else [name]
+    names = []
+    for name, voice in voices.items():
+        has_several = len(voice.speakers) > 1
+        names += [f"{name}/{speaker}" for speaker in voice.speakers] if has_several else [name]
+    return names
+
+
+def _choices(voices: Mapping[str, Voice]) -> dict[str, _Choice]:
+    """What each value of `voice` means. An earlier voice wins a name that several have."""
+    choices: dict[str, _Choice] = {}
+    for name, voice in voices.items():
+        for speaker in voice.speakers:
+            choices.setdefault(speaker, _Choice(name, speaker))
+            choices.setdefault(f"{name}/{speaker}", _Choice(name, speaker))
+        choices.setdefault(name, _Choice(name, None))
+    return choices
+
+
+def events(reply: Reply) -> Iterator[bytes]:
     """The body as server-sent events, for `stream_format="sse"`."""
-    for part in parts:
+    for part in reply.parts():
         audio = base64.b64encode(part).decode()
         yield _event(type="speech.audio.delta", audio=audio) if part else b""
-    yield _event(type="speech.audio.done")
+    usage = {
+        "input_tokens": reply.symbols,
+        "output_tokens": reply.frames,
+        "total_tokens": reply.symbols + reply.frames,
+    }
+    yield _event(type="speech.audio.done", usage=usage)
 
 
-def _event(**fields: str) -> bytes:
+def _event(**fields: Any) -> bytes:
     return f"data: {json.dumps(fields)}\n\n".encode()

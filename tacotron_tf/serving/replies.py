@@ -1,47 +1,80 @@
 """Turns a request into the parts of its reply. Each part is a short step of work."""
 
 import base64
+import contextlib
 import dataclasses
+import io
 import json
+import tempfile
 from collections.abc import Iterable, Iterator
-from typing import Any
+from typing import Any, BinaryIO, cast
 from urllib.parse import quote
 
 import numpy as np
 
-from tacotron_tf.serving.limits import Limits
+from tacotron_tf.serving import text_warnings
 from tacotron_tf.serving.refusal import Refusal
 from tacotron_tf.serving.requests import SpeechRequest
-from tacotron_tf.voice.encoding import MEDIA_TYPES, encode, encode_stream, resample
+from tacotron_tf.serving.service import Service
+from tacotron_tf.text.front_end import NothingToSay
+from tacotron_tf.voice.encoding import MEDIA_TYPES, encode, encode_into, encode_stream, resample
 from tacotron_tf.voice.options import Options
-from tacotron_tf.voice.speech import Speech
+from tacotron_tf.voice.speech import Speech, WordTiming
 from tacotron_tf.voice.subtitles import subtitles
-from tacotron_tf.voice.voice import Voice
 
 STREAMING_FORMATS = ("wav", "pcm", "json")
+REPLY_HEADERS = ("X-Sample-Rate", "X-Dropped-Characters", "X-Warnings", "X-Stopped")
+WORDLESS_SECONDS = 0.2  # Of silence, for a client that cannot take a refusal.
 
 _TEXT_TYPES = {"json": "application/json", "srt": "application/x-subrip", "vtt": "text/vtt"}
 _OPTIONS = {field.name for field in dataclasses.fields(Options)}
 _MEL_RANGE = (-10.0, 2.0)  # The log-mel values that a spectrogram's bytes 0 and 255 stand for.
-_MAX_DROPPED = 50  # Headers must stay short.
+_MAX_DROPPED, _MAX_WARNINGS = 50, 300  # Characters, since headers must stay short.
+_BLOCK_BYTES = 3 << 18  # Whole samples, and whole groups of base64.
+_SPOOL_BYTES = 4 << 20  # Longer audio waits in a temporary file, which has no name.
+
+
+@dataclasses.dataclass
+class _Facts:
+    """All that a reply says of its speech, but for the sound."""
+
+    samples: int = 0
+    words: list[WordTiming] = dataclasses.field(default_factory=list)
+    dropped: list[str] = dataclasses.field(default_factory=list)
+    stopped: bool = True
+    levels: list[np.ndarray] = dataclasses.field(default_factory=list)  # Each [frames, bands].
+
+    def add(self, piece: Speech, with_spectrogram: bool) -> None:
+        self.samples += len(piece.audio)
+        self.words += piece.words
+        self.dropped += piece.dropped
+        self.stopped &= piece.stopped
+        if with_spectrogram:
+            self.levels.append(np.interp(piece.mel, _MEL_RANGE, (0, 255)).astype(np.uint8))
 
 
 class Reply:
-    """`parts()` yields the body; a whole reply yields nothing but b"" until its last step."""
+    """`parts()` yields the body. A whole reply yields b"" until all its speech is made.
 
-    def __init__(self, voice: Voice, request: SpeechRequest, limits: Limits) -> None:
-        if len(request.text) > limits.max_characters:
-            raise Refusal(
-                413,
-                f"The text has {len(request.text)} characters, and the limit is "
-                f"{limits.max_characters}. Send it in parts.",
-            )
+    Args:
+        service: Has the voices and the limits.
+        request: What to say, and how.
+        wordless_is_silent: Answer text such as "---" with a short silence, and not an error.
+    """
+
+    def __init__(
+        self, service: Service, request: SpeechRequest, wordless_is_silent: bool = False
+    ) -> None:
+        self._voice, self._service = service.voice(request.voice), service
+        self._service.check_characters(len(request.text))
         if request.stream and request.format not in STREAMING_FORMATS:
             raise Refusal(400, f"{request.format} cannot stream. Use wav, pcm or json.")
-        self._voice, self._request, self._limits = voice, request, limits
-        self._rate = request.sample_rate or voice.sample_rate
-        self._dropped: dict[str, None] = {}
-        self._stopped = True
+        self._request, self._wordless_is_silent = request, wordless_is_silent
+        self._rate = request.sample_rate or self._voice.sample_rate
+        self._facts = _Facts()
+        self._warnings: list[str] = []
+        self.size: int | None = None  # Of a whole reply, in bytes, once its first part is out.
+        self.symbols = self.frames = 0  # What the model has read and made so far.
 
     @property
     def media_type(self) -> str:
@@ -53,70 +86,106 @@ class Reply:
     def headers(self) -> dict[str, str]:
         """Describes what has been spoken so far."""
         headers = {"X-Sample-Rate": str(self._rate)} if self._request.format == "pcm" else {}
-        if dropped := " ".join(self._dropped)[:_MAX_DROPPED]:
+        if dropped := " ".join(dict.fromkeys(self._facts.dropped))[:_MAX_DROPPED]:
             headers["X-Dropped-Characters"] = quote(dropped, errors="replace")
-        return headers if self._stopped else headers | {"X-Stopped": "false"}
+        if warnings := " ".join(self._warnings)[:_MAX_WARNINGS]:
+            headers["X-Warnings"] = quote(warnings, errors="replace")
+        return headers if self._facts.stopped else headers | {"X-Stopped": "false"}
 
     def parts(self) -> Iterator[bytes]:
         request = self._request
-        if request.stream and request.format == "json":
-            yield from self._json_lines()
-        elif request.stream:
-            yield from encode_stream(self._audio(self._pieces()), self._rate, request.format)
-        else:
-            pieces = []
-            for piece in self._pieces():
-                pieces.append(piece)
-                yield b""
-            yield self._whole(pieces)
+        if not request.stream:
+            return self._whole()
+        if request.format == "json":
+            return self._json_lines()
+        audio = self._resampled(piece.audio for piece in self._pieces())
+        return encode_stream(audio, self._rate, request.format)
 
     def _pieces(self) -> Iterator[Speech]:
-        request, seconds = self._request, 0.0
-        options = request.model_dump(include=_OPTIONS)
-        for piece in self._voice.stream(request.text, by_sentence=not request.stream, **options):
-            if (seconds := seconds + piece.duration) > self._limits.max_seconds:
-                raise Refusal(
-                    413,
-                    f"The speech would last over {self._limits.max_seconds:g} s, which is the "
-                    "limit. Send less text, or ask for a faster pace.",
-                )
-            self._dropped |= dict.fromkeys(piece.dropped)
-            self._stopped &= piece.stopped
+        speech = self._speech()
+        while True:
+            with text_warnings.collected_in(self._warnings):  # Each step may be on another thread.
+                piece = next(speech, None)
+            if piece is None:
+                return
+            self._facts.add(piece, self._request.spectrogram and not self._request.stream)
+            self._service.check_seconds(self._facts.samples / self._voice.sample_rate)
+            self.symbols += len(piece.symbols)
+            self.frames += len(piece.mel)
             yield piece
 
-    def _audio(self, pieces: Iterable[Speech]) -> Iterator[np.ndarray]:
-        return resample((piece.audio for piece in pieces), self._voice.sample_rate, self._rate)
+    def _speech(self) -> Iterator[Speech]:
+        request, rate = self._request, self._voice.sample_rate
+        options = request.model_dump(include=_OPTIONS)
+        try:
+            yield from self._voice.stream(request.text, by_sentence=not request.stream, **options)
+        except NothingToSay as error:
+            if not (self._wordless_is_silent and request.text.strip()):
+                raise
+            silence = np.zeros(round(WORDLESS_SECONDS * rate), np.float32)
+            yield Speech(silence, rate, (), np.zeros((0, 0)), (), dropped=tuple(error.dropped))
 
-    def _whole(self, pieces: list[Speech]) -> bytes:
+    def _resampled(self, chunks: Iterable[np.ndarray]) -> Iterator[np.ndarray]:
+        return resample(chunks, self._voice.sample_rate, self._rate)
+
+    def _whole(self) -> Iterator[bytes]:
         request = self._request
-        if request.format in MEDIA_TYPES:
-            return encode(self._audio(pieces), self._rate, request.format)
-        speech = Speech.join(pieces)
-        if request.format == "json":
-            return self._json(speech, encode(self._audio(pieces), self._rate, "wav"))
-        is_ssml = Options(ssml=request.ssml).is_ssml(request.text)
-        return subtitles(speech.words, request.text, request.format, is_ssml).encode()
+        with _spool() as samples, _spool() as body:
+            for piece in self._pieces():
+                samples.write(piece.audio.astype(np.float32, copy=False).tobytes())
+                yield b""
+            audio = self._resampled(np.frombuffer(block, np.float32) for block in _blocks(samples))
+            if request.format in MEDIA_TYPES:
+                encode_into(body, audio, self._rate, request.format)
+            elif request.format == "json":
+                with _spool() as wav:
+                    encode_into(wav, audio, self._rate, "wav")
+                    for part in self._json(self._facts, _blocks(wav)):
+                        body.write(part)
+            else:
+                is_ssml = Options(ssml=request.ssml).is_ssml(request.text)
+                words = self._facts.words
+                body.write(subtitles(words, request.text, request.format, is_ssml).encode())
+            self.size = body.seek(0, io.SEEK_END)
+            yield from _blocks(body)
 
     def _json_lines(self) -> Iterator[bytes]:
         if self._rate != self._voice.sample_rate:
             raise Refusal(400, "A JSON stream comes at the voice's own rate. Omit sample_rate.")
         for piece in self._pieces():
-            yield self._json(piece, encode([piece.audio], self._rate, "pcm")) + b"\n"
+            facts = _Facts()
+            facts.add(piece, self._request.spectrogram)
+            yield b"".join(self._json(facts, [encode([piece.audio], self._rate, "pcm")])) + b"\n"
 
-    def _json(self, speech: Speech, audio: bytes) -> bytes:
+    def _json(self, facts: _Facts, audio: Iterable[bytes]) -> Iterator[bytes]:
+        """One object, whose audio is never all in memory."""
         document: dict[str, Any] = {
             "sample_rate": self._rate,
-            "duration": speech.duration,
-            "words": [dataclasses.asdict(word) for word in speech.words],
-            "dropped": speech.dropped,
-            "stopped": speech.stopped,
-            "audio": base64.b64encode(audio).decode(),
+            "duration": facts.samples / self._voice.sample_rate,
+            "words": [dataclasses.asdict(word) for word in facts.words],
+            "dropped": facts.dropped,
+            "warnings": self._warnings,
+            "stopped": facts.stopped,
         }
-        if self._request.spectrogram:
-            levels = np.interp(speech.mel, _MEL_RANGE, (0, 255)).astype(np.uint8)
+        if facts.levels:
+            levels = np.concatenate(facts.levels)
             document["spectrogram"] = {
                 "frames": levels.shape[0],
                 "bands": levels.shape[1],
                 "levels": base64.b64encode(levels.tobytes()).decode(),
             }
-        return json.dumps(document).encode()
+        yield json.dumps(document).encode().removesuffix(b"}") + b', "audio": "'
+        yield from map(base64.b64encode, audio)
+        yield b'"}'
+
+
+@contextlib.contextmanager
+def _spool() -> Iterator[BinaryIO]:
+    with tempfile.SpooledTemporaryFile(_SPOOL_BYTES) as file:
+        yield cast(BinaryIO, file)
+
+
+def _blocks(file: BinaryIO) -> Iterator[bytes]:
+    file.seek(0)
+    while block := file.read(_BLOCK_BYTES):
+        yield block

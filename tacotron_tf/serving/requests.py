@@ -1,5 +1,6 @@
 """What a request for speech may hold, in a query, a form, JSON or a plain body."""
 
+import asyncio
 import json
 from collections.abc import Mapping
 from typing import Annotated, Any, Literal, TypeVar
@@ -44,15 +45,37 @@ class SpeechRequest(BaseModel):
     strict: bool = False
 
 
+async def read_body(request: Request, max_bytes: int, seconds: float, remedy: str) -> bytes:
+    """Refuses a body as soon as it is known to be too large, or when it has taken too long."""
+    too_large = Refusal(413, f"The request is too large. {remedy}")
+    if int(request.headers.get("content-length", 0)) > max_bytes:
+        raise too_large
+    body = bytearray()
+    try:
+        async with asyncio.timeout(seconds):
+            async for chunk in request.stream():
+                body += chunk
+                if len(body) > max_bytes:
+                    raise too_large
+    except TimeoutError:
+        raise Refusal(408, "The request's body did not arrive in time.") from None
+    return bytes(body)
+
+
 async def read_request(request: Request, model: type[Model]) -> Model:
     """Fields in the body win over those in the query."""
     content_type = request.headers.get("content-type", "").partition(";")[0].strip().lower()
     try:
         fields = _form(request.scope["query_string"].decode())
         fields |= _body_fields((await request.body()).decode("utf-8-sig"), content_type)
-        return model.model_validate(fields)
     except UnicodeDecodeError:
         raise Refusal(400, "The request is not valid UTF-8.") from None
+    return validate(fields, model)
+
+
+def validate(fields: Mapping[str, Any], model: type[Model]) -> Model:
+    try:
+        return model.model_validate(fields)
     except ValidationError as error:
         raise Refusal(400, _explain(error.errors()[0], model)) from None
 

@@ -55,8 +55,9 @@ class SentenceBuffer:
         while end := self._find_end():
             yield self._take(end)
 
-    def finish(self) -> Segment:
-        """The rest, which may have no words."""
+    def finish(self, piece: str = "") -> Segment:
+        """The rest, with a last piece. It may have no words."""
+        self._held += piece
         return self._take(len(self._held))
 
     def _find_end(self) -> int | None:

@@ -3,6 +3,7 @@
 import socket
 import threading
 import time
+import tracemalloc
 from concurrent.futures import ThreadPoolExecutor
 
 import httpx
@@ -98,6 +99,27 @@ def test_a_body_that_never_comes_gets_408(start):
     request = "POST /synthesize HTTP/1.1\r\nHost: a\r\nContent-Length: 9\r\n\r\n"
     with connect(client, request) as connection:
         assert connection.recv(12) == b"HTTP/1.1 408"
+
+
+@pytest.mark.parametrize(
+    "sent", ["", "GET / HTTP/1.1\r\nHo", "GET /health HTTP/1.1\r\nHost: a\r\n\r\nGET / HT"]
+)
+def test_a_connection_without_a_whole_header_is_closed(start, sent):
+    client = start({"held": HeldVoice(1)}, idle_seconds=0.5)
+    with connect(client, sent) as connection:
+        assert connection.makefile("rb").read().count(b"200 OK") == sent.count("/health")
+
+
+def test_a_long_reply_is_never_all_in_memory(start):
+    client = start({"held": HeldVoice(pieces=540, permits=540)})
+    fields = HI | {"format": "json", "sample_rate": 48_000}
+    tracemalloc.start()
+    with client.stream("POST", "/synthesize", json=fields) as reply:
+        size = sum(map(len, reply.iter_raw()))
+    _, peak = tracemalloc.get_traced_memory()
+    tracemalloc.stop()
+    assert size > 69e6
+    assert peak < size / 2
 
 
 def test_too_much_audio_is_refused_and_a_stream_ends_in_an_error(start):

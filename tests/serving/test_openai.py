@@ -14,14 +14,19 @@ TEXT = "The lamp was left burning."
 
 
 @pytest.fixture(scope="module")
-def speech(client):
+def api(client):
     with openai.OpenAI(
         base_url=str(client.base_url.join("/v1")),
         api_key="unused",
         max_retries=0,
         http_client=openai.DefaultHttpxClient(trust_env=False),
     ) as api:
-        yield api.audio.speech
+        yield api
+
+
+@pytest.fixture
+def speech(api):
+    return api.audio.speech
 
 
 def create(speech, **fields):
@@ -58,6 +63,46 @@ def test_events_carry_the_same_audio(speech):
     assert done["type"] == "speech.audio.done"
     audio = b"".join(base64.b64decode(delta["audio"]) for delta in deltas)
     assert audio == create(speech, response_format="pcm")
+    spoken = tiny_voice().synthesize(TEXT)
+    read, made = len(spoken.symbols), len(spoken.mel)
+    usage = {"input_tokens": read, "output_tokens": made, "total_tokens": read + made}
+    assert done["usage"] == usage
+
+
+@pytest.mark.parametrize("name", ["", "default", "tiny", "tiny/ann"])
+def test_names_for_the_default_speaker(speech, name):
+    named, stock = (create(speech, voice=each, response_format="wav") for each in (name, "alloy"))
+    assert named == stock
+
+
+@pytest.mark.parametrize("kind", ["mp3", "pcm"])
+@pytest.mark.parametrize("text", ["---", "😀"])
+def test_nothing_to_say_is_a_short_silence(speech, text, kind):
+    content = create(speech, input=text, response_format=kind)
+    audio = (
+        np.frombuffer(content, "<i2") if kind == "pcm" else soundfile.read(io.BytesIO(content))[0]
+    )
+    assert 0.1 < len(audio) / 24_000 < 0.5
+    assert not audio.any()
+
+
+def test_models_are_listed(api):
+    assert [model.id for model in api.models.list()] == [api.models.retrieve("tiny").id] == ["tiny"]
+    with pytest.raises(openai.NotFoundError, match="no model 'other'"):
+        api.models.retrieve("other")
+
+
+def test_open_webui_can_list_every_speaker_and_ask_for_any_under_any_model(start):
+    client = start({"one": tiny_voice(), "two": tiny_voice()})
+    assert [model["id"] for model in client.get("/v1/audio/models").json()["models"]] == [
+        "one",
+        "two",
+    ]
+    voices = client.get("/v1/audio/voices").json()["voices"]
+    assert [voice["id"] for voice in voices] == ["one/ann", "one/bob", "two/ann", "two/bob"]
+    fields = {"model": "one", "input": TEXT, "response_format": "wav"}
+    replies = [client.post("/v1/audio/speech", json=fields | {"voice": v["id"]}) for v in voices]
+    assert replies[0].content == replies[2].content != replies[3].content == replies[1].content
 
 
 def test_speed_and_speaker(speech):

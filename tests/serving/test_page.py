@@ -1,26 +1,16 @@
-import os
-import shutil
-
 import pytest
 
+from tacotron_tf.serving.access import Access
+from tests.browser import PHONE, assert_readable_on_a_phone, chromium, expect
 from tests.voices import tiny_voice, voice_of
 
-playwright = pytest.importorskip("playwright.sync_api")
-expect = playwright.expect
-
-BROWSERS = (os.environ.get("CHROMIUM", "chromium"), "chromium-browser", "google-chrome")
 TEXT = "Hello there, 42 friends."
 
 
 @pytest.fixture(scope="module")
 def browser():
-    if not (program := next(filter(None, map(shutil.which, BROWSERS)), None)):
-        pytest.skip("Needs Chromium on PATH, or its path in CHROMIUM.")
-    expect.set_options(timeout=30_000)
-    with playwright.sync_playwright() as driver:
-        flags = ["--disable-gpu", "--disable-quic", "--no-proxy-server"]
-        with driver.chromium.launch(executable_path=program, args=flags) as browser:
-            yield browser
+    with chromium() as browser:
+        yield browser
 
 
 @pytest.fixture
@@ -91,3 +81,75 @@ def test_errors_and_dropped_characters_are_shown(page):
     expect(page.locator("#status.error")).to_contain_text("nothing to say")
     speak(page, "Good 😀 day.")
     expect(page.locator("#status")).to_contain_text("Left out: 😀")
+    speak(page, "<speak>Good <emphasys>day</emphasys>.</speak>")
+    expect(page.locator("#status")).to_contain_text("<emphasys> is not supported")
+
+
+def test_a_slider_moved_during_the_first_request_is_obeyed(page):
+    page.route("**/synthesize", lambda route: None, times=1)  # It is never answered.
+    with page.expect_request("**/synthesize"):
+        speak(page, TEXT)
+    page.get_by_label("Pace").fill("2")
+    wait_for_sound(page, pace=2)
+
+
+def test_old_speech_is_gone_while_new_is_made_and_after_a_reply_that_is_not_json(page):
+    speak(page, TEXT)
+    wait_for_sound(page)
+    held = []
+    page.route("**/synthesize", lambda route: held.append(route))
+    speak(page, "Other words.")
+    expect(page.locator("#status")).to_have_text("Making speech…")
+    assert page.locator("#download").get_attribute("href") is None
+    while not held:
+        page.wait_for_timeout(10)
+    held[0].fulfill(status=502, content_type="text/html", body="<h1>Bad gateway</h1>")
+    expect(page.locator("#status.error")).to_contain_text("unexpected reply (status 502)")
+    expect(page.locator("#result")).to_be_hidden()
+
+
+def test_a_click_on_a_short_words_label_plays_from_that_word(page):
+    text = "I am a bit of an oaf, as it is."
+    page.get_by_label("Pace").fill("2")
+    speak(page, text)
+    labels = page.locator("#words span")
+    expect(labels).to_have_count(10)
+    page.locator("audio").evaluate("audio => { audio.pause(); audio.play = async () => {}; }")
+    for label, word in zip(labels.all(), tiny_voice().synthesize(text, pace=2).words, strict=True):
+        box = label.bounding_box()
+        page.mouse.click(box["x"] + box["width"] - 2, box["y"] + box["height"] / 2)
+        now = page.locator("audio").evaluate("audio => audio.currentTime")
+        assert now == pytest.approx(word.start, abs=0.002)
+
+
+def test_the_words_are_one_tab_stop_that_arrow_keys_move_in(page):
+    speak(page, TEXT)
+    wait_for_sound(page)
+    page.locator("#download").focus()
+    for key, word in [("Tab", "Hello"), ("ArrowRight", "there"), ("Home", "Hello")]:
+        page.keyboard.press(key)
+        expect(page.get_by_role("button", name=word)).to_be_focused()
+    page.keyboard.press("Tab")
+    expect(page.get_by_label("Speaker")).to_be_focused()
+
+
+def test_a_phone_shows_the_result_without_scrolling(page):
+    page.set_viewport_size(PHONE)
+    speak(page, TEXT)
+    wait_for_sound(page)
+    expect(page.locator("#viewport")).to_be_in_viewport(ratio=1)
+    assert page.locator("audio").bounding_box()["width"] > 280
+    assert_readable_on_a_phone(page)
+
+
+def test_the_page_asks_for_the_key(browser, start):
+    client = start({"tiny": tiny_voice()}, Access("open-sesame"))
+    with browser.new_page() as page:
+        page.goto(str(client.base_url))
+        for key, status in [("wrong", "needs an API key"), ("open-sesame", "key is wrong")]:
+            expect(page.locator("#status.error")).to_contain_text(status)
+            page.get_by_label("API key").fill(key)
+            page.keyboard.press("Enter")
+        expect(page.locator("#about")).to_contain_text("tiny")
+        speak(page, TEXT)
+        wait_for_sound(page)

@@ -1,6 +1,7 @@
 import base64
 import io
 import json
+import re
 from concurrent.futures import ThreadPoolExecutor
 from urllib.parse import unquote
 
@@ -157,3 +158,31 @@ def test_a_tacotron_lists_its_controls_refuses_others_and_reports_a_cut(start):
     for field, message in {"pace": "cannot change its pace", "reference": "Unknown field"}.items():
         reply = client.get("/synthesize", params={"text": "Hi.", field: "2"})
         assert (reply.status_code, message in reply.text) == (400, True)
+
+
+@pytest.mark.parametrize(
+    ("method", "path", "status"),
+    [("GET", "/nowhere", 404), ("GET", "/page/none.js", 404), ("PUT", "/synthesize", 405)],
+)
+def test_a_wrong_path_or_method_gets_the_usual_error(client, method, path, status):
+    reply = client.request(method, path)
+    assert (reply.status_code, "allow" in reply.headers) == (status, status == 405)
+    assert path in reply.json()["error"]["message"]
+
+
+def test_each_client_gets_the_warnings_of_its_own_text(client):
+    def warning(tag):
+        reply = client.post("/synthesize", json={"text": f"<speak>A. <{tag}>B.</{tag}></speak>"})
+        return unquote(reply.headers["x-warnings"])
+
+    tags = [f"tag{number}" for number in range(8)]
+    with ThreadPoolExecutor(8) as clients:
+        warnings = list(clients.map(warning, tags))
+    assert [re.findall(r"tag\d", each) for each in warnings] == [[tag] for tag in tags]
+
+
+def test_a_long_reply_arrives_whole(client):
+    text = "<speak>One.<break time='60s'/>Two.<break time='60s'/>Three.</speak>"
+    reply = client.post("/synthesize", json={"text": text, "format": "json"})
+    assert int(reply.headers["content-length"]) == len(reply.content)
+    np.testing.assert_array_equal(samples(base64.b64decode(reply.json()["audio"])), expected(text))

@@ -1,8 +1,8 @@
 // The form: asks the server for speech, and plays it.
 
+import { $, call, element, postJson } from "./api.js";
 import { Timeline, bytesOf } from "./timeline.js";
 
-const $ = (id) => document.getElementById(id);
 const timeline = new Timeline($("viewport"), $("audio"));
 
 // Each slider is named after its field in the request.
@@ -13,20 +13,27 @@ const SLIDERS = {
 };
 
 let choices = []; // Every speaker of every voice.
-let pending; // Aborting it makes the server stop work on speech that is no longer wanted.
+let latest; // The last request. Aborting it makes the server stop work that is no longer wanted.
 
-function report(message, isError = false) {
-  $("status").textContent = message;
-  $("status").classList.toggle("error", isError);
+function report(message, warnings = []) {
+  const notes = warnings.map((warning) => element("span", { className: "warn" }, ` ${warning}`));
+  $("status").replaceChildren(message, ...notes);
+  $("status").classList.remove("error");
 }
 
-async function call(path, options) {
-  const response = await fetch(path, options).catch(() => {
-    throw new Error("The server does not answer.");
-  });
-  const body = await response.json();
-  if (!response.ok) throw new Error(body.error.message);
-  return body;
+function reportError(error) {
+  const needsKey = error.status === 401;
+  const keyMessage = sessionStorage.apiKey ? "That API key is wrong." : "This server needs an API key.";
+  report(needsKey ? keyMessage : error.message);
+  $("status").classList.add("error");
+  if (needsKey) {
+    $("unlock").hidden = false;
+    $("key").select();
+  }
+}
+
+function authorization() {
+  return sessionStorage.apiKey ? { Authorization: `Bearer ${sessionStorage.apiKey}` } : {};
 }
 
 function requestFields() {
@@ -37,30 +44,44 @@ function requestFields() {
 }
 
 async function speak() {
-  pending?.abort();
-  const { signal } = (pending = new AbortController());
+  latest?.abort();
+  const { signal } = (latest = new AbortController());
   const started = performance.now();
-  $("form").ariaBusy = "true";
+  discardSpeech();
+  report("Making speech…");
   try {
-    const body = JSON.stringify(requestFields());
-    const headers = { "Content-Type": "application/json" };
-    const speech = await call("synthesize", { method: "POST", headers, body, signal });
-    const timing = `${speech.duration.toFixed(1)} s of speech in ${Math.round(performance.now() - started)} ms.`;
-    const dropped = [...new Set(speech.dropped)].join(" ");
-    const notes = [timing, !speech.stopped && "The model did not stop by itself.", dropped && `Left out: ${dropped}`];
-    report(notes.filter(Boolean).join(" "));
+    const speech = await postJson("synthesize", requestFields(), { headers: authorization(), signal });
+    if (signal.aborted) return;
+    const milliseconds = Math.round(performance.now() - started);
+    report(`${speech.duration.toFixed(1)} s of speech in ${milliseconds} ms.`, warningsOf(speech));
     play(speech);
   } catch (error) {
-    if (!signal.aborted) report(error.message, true);
+    if (signal.aborted) return;
+    $("result").hidden = true;
+    reportError(error);
   }
-  if (!signal.aborted) $("form").ariaBusy = "false";
+}
+
+function warningsOf(speech) {
+  const warnings = [...speech.warnings];
+  if (!speech.stopped) warnings.push("The model did not stop by itself.");
+  if (speech.dropped.length) warnings.push(`Left out: ${[...new Set(speech.dropped)].join(" ")}`);
+  return warnings;
+}
+
+// The old picture stays, out of reach, so that the sliders below it do not jump.
+function discardSpeech() {
+  URL.revokeObjectURL($("audio").src);
+  $("audio").removeAttribute("src");
+  $("audio").load();
+  $("download").removeAttribute("href");
+  $("result").inert = true;
 }
 
 function play(speech) {
-  URL.revokeObjectURL($("audio").src);
   const wav = new Blob([bytesOf(speech.audio)], { type: "audio/wav" });
   $("audio").src = $("download").href = URL.createObjectURL(wav);
-  $("result").hidden = false;
+  $("result").hidden = $("result").inert = false;
   timeline.show(speech);
   $("audio").play().catch(() => {}); // The browser may want a click on the player first.
 }
@@ -80,11 +101,12 @@ function describeVoice() {
 }
 
 async function listVoices() {
-  const { voices } = await call("voices");
+  const { voices } = await call("voices", { headers: authorization() });
   choices = voices.flatMap((voice) => voice.speakers.map((speaker) => ({ voice, speaker })));
   const label = ({ voice, speaker }) => (voices.length > 1 ? `${voice.name}: ${speaker}` : speaker);
   $("speaker").replaceChildren(...choices.map((choice) => new Option(label(choice))));
   $("who").hidden = choices.length < 2;
+  $("unlock").hidden = true;
   describeVoice();
 }
 
@@ -94,7 +116,7 @@ for (const name in SLIDERS) {
 }
 $("speaker").addEventListener("change", describeVoice); // First, as it decides what a request holds.
 for (const name of [...Object.keys(SLIDERS), "speaker"]) {
-  $(name).addEventListener("change", () => $("result").hidden || speak());
+  $(name).addEventListener("change", () => latest && speak());
 }
 $("form").addEventListener("submit", (event) => {
   event.preventDefault();
@@ -103,4 +125,10 @@ $("form").addEventListener("submit", (event) => {
 $("text").addEventListener("keydown", (event) => {
   if (event.key === "Enter" && (event.ctrlKey || event.metaKey)) $("form").requestSubmit();
 });
-listVoices().catch((error) => report(error.message, true));
+$("unlock").addEventListener("submit", (event) => {
+  event.preventDefault();
+  sessionStorage.apiKey = $("key").value.trim();
+  report("");
+  listVoices().then(() => $("text").focus(), reportError);
+});
+listVoices().catch(reportError);

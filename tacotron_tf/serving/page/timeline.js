@@ -1,6 +1,9 @@
 // The spectrogram, with each word at its place and a line that follows the sound.
 
-const PIXELS_PER_SECOND = 140;
+import { element } from "./api.js";
+
+const PIXELS_PER_SECOND = { least: 140, most: 600 };
+const KEY_STEPS = { ArrowLeft: -1, ArrowRight: 1, Home: -Infinity, End: Infinity };
 const MAX_CANVAS_WIDTH = 16384; // Browsers draw nothing on a canvas much wider than this.
 const COLOURS = [[0, 0, 4], [40, 17, 89], [128, 37, 129], [222, 73, 104], [254, 159, 109], [252, 253, 191]];
 
@@ -22,15 +25,38 @@ export class Timeline {
     this.audio = audio;
     audio.addEventListener("play", () => this.#follow());
     audio.addEventListener("seeked", () => this.#mark());
+    this.#part("words").addEventListener("keydown", (event) => this.#moveFocus(event));
   }
 
   show({ duration, words, spectrogram }) {
     this.duration = duration;
-    this.#part("timeline").style.width = `${duration * PIXELS_PER_SECOND}px`;
     this.#draw(spectrogram);
     this.#words = words.map((word) => ({ ...word, button: this.#button(word) }));
     this.#part("words").replaceChildren(...this.#words.map((word) => word.button));
+    this.#part("timeline").style.width = `${duration * this.#pixelsPerSecond()}px`;
+    this.#setTabStop(this.#words[0]?.button);
     this.#mark();
+  }
+
+  // Enough that no label reaches the next one in its row, which is two words on.
+  #pixelsPerSecond() {
+    const needs = this.#words.map(({ start, button }, index) => {
+      const room = (this.#words[index + 2]?.start ?? this.duration) - start;
+      return (button.firstChild.offsetWidth + 2) / room;
+    });
+    return Math.min(Math.max(PIXELS_PER_SECOND.least, ...needs), PIXELS_PER_SECOND.most);
+  }
+
+  // All the words together are one tab stop.
+  #setTabStop(chosen) {
+    for (const { button } of this.#words) button.tabIndex = button === chosen ? 0 : -1;
+  }
+
+  #moveFocus(event) {
+    if (!(event.key in KEY_STEPS)) return;
+    event.preventDefault();
+    const index = this.#words.findIndex(({ button }) => button === event.target) + KEY_STEPS[event.key];
+    this.#words[Math.min(Math.max(index, 0), this.#words.length - 1)].button.focus();
   }
 
   #part(id) {
@@ -55,12 +81,12 @@ export class Timeline {
   }
 
   #button({ text, spoken, start, end }) {
-    const button = Object.assign(document.createElement("button"), { title: spoken });
-    button.append(Object.assign(document.createElement("span"), { textContent: text }));
+    const button = element("button", { title: spoken }, element("span", {}, text));
     Object.assign(button.style, { left: this.#percent(start), width: this.#percent(end - start) });
+    button.addEventListener("focus", () => this.#setTabStop(button));
     button.addEventListener("click", () => {
       this.audio.currentTime = start;
-      this.audio.play();
+      this.audio.play().catch(() => {}); // New speech may replace it before it starts.
     });
     return button;
   }

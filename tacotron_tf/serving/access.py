@@ -1,0 +1,70 @@
+"""Who may use the server: clients with the API key, and pages from the listed origins."""
+
+import re
+import secrets
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+from starlette.datastructures import Headers
+from starlette.middleware.cors import CORSMiddleware
+from starlette.types import ASGIApp, Receive, Scope, Send
+
+from tacotron_tf.config import require
+from tacotron_tf.serving.refusal import Refusal
+from tacotron_tf.serving.replies import REPLY_HEADERS
+
+# The page has to load before it can ask for the key, and health probes carry none.
+_OPEN_PATHS = re.compile(r"/|/health|/page/.*")
+
+
+@dataclass(frozen=True)
+class Access:
+    """By default no key is asked for, and no other site's page can read a reply.
+
+    Args:
+        api_key: Clients must send it as a bearer token.
+        cors_origins: Sites whose pages may call the server, or "*" for all.
+    """
+
+    api_key: str | None = field(default=None, repr=False)
+    cors_origins: Sequence[str] = ()
+
+    def __post_init__(self) -> None:
+        require(
+            self.api_key is None or bool(re.fullmatch(r"[!-~]+", self.api_key)),
+            "The API key must be ASCII letters, digits or punctuation, and not be empty.",
+        )
+        for origin in self.cors_origins:
+            require(
+                bool(re.fullmatch(r"\*|[\w+.-]+://[^/\s,]+/?", origin)),
+                f"--cors_origin is '{origin}'. Give a scheme and a host with no path, such as "
+                "http://localhost:3000, or '*'. Repeat the flag for more.",
+            )
+
+    def guard(self, app: ASGIApp) -> ASGIApp:
+        if self.api_key is not None:
+            app = _KeyCheck(app, self.api_key)
+        if self.cors_origins:  # Outermost, since a browser's preflight request has no key.
+            app = CORSMiddleware(
+                app,
+                allow_origins=[origin.rstrip("/").lower() for origin in self.cors_origins],
+                allow_methods=["GET", "POST"],
+                allow_headers=["*"],
+                expose_headers=[*REPLY_HEADERS, "Retry-After"],
+            )
+        return app
+
+
+class _KeyCheck:
+    def __init__(self, app: ASGIApp, key: str) -> None:
+        self._app, self._key = app, key.encode()
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        if scope["type"] != "http" or _OPEN_PATHS.fullmatch(scope["path"]) or self._has_key(scope):
+            return await self._app(scope, receive, send)
+        refusal = Refusal(401, "The API key is missing or wrong. Send 'Authorization: Bearer KEY'.")
+        await refusal.response()(scope, receive, send)
+
+    def _has_key(self, scope: Scope) -> bool:
+        scheme, _, token = Headers(scope=scope).get("authorization", "").partition(" ")
+        return scheme.lower() == "bearer" and secrets.compare_digest(token.encode(), self._key)
