@@ -51,3 +51,9 @@ def result_or_none(read, *arguments):
     except TacotronError as error:
         assert "\n" not in str(error) and len(str(error)) < 800
         return None
+
+
+def contents(folder):
+    """Every file below a folder, to compare before and after."""
+    files = (path for path in folder.rglob("*") if path.is_file())
+    return {path.relative_to(folder).as_posix(): path.read_bytes() for path in files}

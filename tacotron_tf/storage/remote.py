@@ -7,10 +7,19 @@ from pathlib import Path
 
 from tacotron_tf.errors import SettingsError
 from tacotron_tf.storage.atomic import atomic_file
+from tacotron_tf.storage.google_drive import GoogleDrive
+
+_BUCKET_PROTOCOLS = {"s3", "gs", "gcs"}
 
 
 class Remote:
-    """Names are relative, with "/". Whatever a storage client raises arrives as an OSError."""
+    """Names are relative, with "/". Whatever a storage client raises arrives as an OSError.
+
+    Nothing outside the folder is needed, so credentials that are limited to it will do.
+
+    Args:
+        url: A path, or a URL such as s3://bucket/run. Its bucket must exist.
+    """
 
     def __init__(self, url: str) -> None:
         import fsspec  # Slow to load, and most runs have no use for it.
@@ -25,7 +34,12 @@ class Remote:
                 "In the checkout, run for example: pip install '.[s3]'"
             ) from None
         self._root = root.rstrip("/")
-        self.local = Path(root) if "file" in self._files.protocol else None
+        protocol = self._files.protocol
+        protocols = {protocol} if isinstance(protocol, str) else set(protocol)
+        self.local = Path(root) if "file" in protocols else None
+        self._is_in_bucket = bool(protocols & _BUCKET_PROTOCOLS)
+        if "gdrive" in protocols:
+            self._files = GoogleDrive(self._files)
 
     def __str__(self) -> str:
         return _redact(self._url)
@@ -35,10 +49,14 @@ class Remote:
         with _as_os_error(), contextlib.suppress(FileNotFoundError, NotADirectoryError):
             paths = self._files.ls(self._path(folder), detail=False)
             return [path.rstrip("/").rpartition("/")[2] for path in paths]
+        if self._is_in_bucket:
+            self._require_bucket()
         return []
 
     def files(self) -> list[str]:
         """Every file, at any depth."""
+        if not self.names(""):  # Finding nothing, s3fs would ask after a key outside the folder.
+            return []
         with _as_os_error():
             return [path[len(self._root) + 1 :] for path in self._files.find(self._root)]
 
@@ -55,13 +73,25 @@ class Remote:
             if self.local:  # Object stores replace a file at one stroke; folders need our help.
                 with atomic_file(self.local / name) as temporary:
                     self._files.put_file(str(source), str(temporary))
-            else:
+                return
+            if not self._is_in_bucket:  # A bucket has no folders, and this would create the bucket.
                 self._files.makedirs(self._path(name).rpartition("/")[0], exist_ok=True)
-                self._files.put_file(str(source), self._path(name))
+            self._files.put_file(str(source), self._path(name))
 
     def delete(self, name: str) -> None:
         with _as_os_error(), contextlib.suppress(FileNotFoundError):
             self._files.rm_file(self._path(name))
+
+    def _require_bucket(self) -> None:
+        """`ls` reports a missing bucket as it does an empty folder. A search by prefix does not."""
+        try:
+            with _as_os_error():
+                self._files.find(self._root, prefix="checkpoints/")
+        except FileNotFoundError:
+            bucket = self._root.partition("/")[0]
+            raise SettingsError(
+                f"The bucket '{bucket}' of {self} does not exist. Check its name, or create it."
+            ) from None
 
     def _path(self, name: str) -> str:
         return f"{self._root}/{name}".rstrip("/")

@@ -1,16 +1,14 @@
-import contextlib
-import os
 import shutil
-import socket
-import subprocess
-import time
 
 import pytest
 
 from tacotron_tf.errors import SettingsError, TrainingError
 from tacotron_tf.storage.remote import Remote
+from tacotron_tf.storage.voice_folder import BUNDLED
 from tacotron_tf.training.callbacks import mirror
+from tests.damage import contents
 from tests.training import toy
+from tests.training.seaweed import Seaweed, wait_until
 
 SETTINGS = {"checkpoint_interval": 10, "keep_checkpoints": 1, "summary_interval": 10}
 
@@ -22,13 +20,6 @@ def quick_retries(monkeypatch):
 
 def train(folder, steps, url, *callbacks):
     toy.train(folder, steps, *callbacks, training=SETTINGS, launch={"mirror": str(url)})
-
-
-def wait_until(condition, seconds=120):
-    deadline = time.monotonic() + seconds
-    while not condition():
-        assert time.monotonic() < deadline
-        time.sleep(0.05)
 
 
 def survive_an_outage_and_move(folder, url, go_down, come_up, caplog):
@@ -71,69 +62,108 @@ def test_an_unknown_kind_of_storage_is_refused_without_its_password():
     assert "hush" not in str(refusal.value)
 
 
-class Seaweed:
-    """An S3 server on loopback."""
+def archive(folder):
+    """What people keep of a finished run."""
+    shutil.copytree(BUNDLED, folder / "voice")
+    (folder / "hparams.yaml").write_text("mel: {}")
+    (folder / "metrics.jsonl").write_text('{"step": 9000}\n')
+    return folder
 
-    def __init__(self, folder):
-        with contextlib.ExitStack() as held:
-            servers = [held.enter_context(socket.create_server(("127.0.0.1", 0))) for _ in range(8)]
-            ports = iter([server.getsockname()[1] for server in servers])
-        self.command = ["weed", "server", f"-dir={folder}", "-s3", "-master.telemetry=false"]
-        self.command += ["-ip=127.0.0.1", "-ip.bind=127.0.0.1", "-master.volumeSizeLimitMB=8"]
-        self.command += ["-volume.max=50", "-s3.port.iceberg=0"]
-        for part in ("master", "volume", "filer", "s3"):
-            self.port = next(ports)
-            self.command += [f"-{part}.port={self.port}", f"-{part}.port.grpc={next(ports)}"]
 
-    def start(self):
-        self.process = subprocess.Popen(
-            self.command, stderr=subprocess.DEVNULL, stdout=subprocess.DEVNULL
-        )
-        wait_until(self._stores)
+@pytest.fixture(scope="module")
+def finished(tmp_path_factory):
+    toy.train(folder := tmp_path_factory.mktemp("finished") / "run", 2)
+    return folder
 
-    def stop(self):
-        self.process.kill()
-        self.process.wait()
 
-    def _stores(self):
-        import s3fs
+@pytest.fixture
+def run(finished, tmp_path):
+    return shutil.copytree(finished, tmp_path / "run")
 
-        assert self.process.poll() is None
-        try:
-            socket.create_connection(("127.0.0.1", self.port)).close()
-            files = s3fs.S3FileSystem()
-            files.makedirs("runs", exist_ok=True)
-            files.pipe_file("runs/probe", b"x" * 5000)
-        except OSError:
-            return False
-        return True
+
+def synchronise(folder, url):
+    mirror.Mirror(folder, str(url)).close()
+
+
+def test_an_archived_run_is_replaced_at_neither_end(run, tmp_path):
+    before = contents(archive(tmp_path / "archive"))
+    for folder in (tmp_path / "new", run):
+        with pytest.raises(TrainingError, match="not this run's, such as voice/weights-"):
+            train(folder, 3, tmp_path / "archive")
+    with pytest.raises(TrainingError, match="holds a voice that the run"):
+        synchronise(tmp_path / "archive", run)
+    assert contents(tmp_path / "archive") == before
+
+
+def test_a_mirror_that_lost_its_checkpoints_still_serves_its_own_run(run, tmp_path):
+    (copy := tmp_path / "copy" / "samples").mkdir(parents=True)
+    (copy / "mine.txt").write_text("mine")
+    synchronise(run, copy.parent)
+    shutil.rmtree(copy.parent / "checkpoints")
+    synchronise(run, copy.parent)
+    assert toy.saved(copy.parent) == toy.saved(run)
+    assert (copy / "mine.txt").read_text() == "mine"
+
+
+@pytest.mark.parametrize("uploads", [1, 2, 3, 7])
+def test_a_first_copy_that_was_cut_off_stops_neither_this_machine_nor_a_new_one(
+    run, tmp_path, monkeypatch, uploads
+):
+    upload, allowed = Remote.upload, iter(range(uploads))
+
+    def failing(*arguments):
+        if next(allowed, None) is None:
+            raise OSError("The network is down.")
+        upload(*arguments)
+
+    with monkeypatch.context() as patch:
+        patch.setattr(Remote, "upload", failing)
+        synchronise(run, tmp_path / "copy")
+    synchronise(tmp_path / "new", shutil.copytree(tmp_path / "copy", tmp_path / "twin"))
+    synchronise(run, tmp_path / "copy")
+    assert toy.saved(tmp_path / "copy") == toy.saved(run)
+
+
+def test_a_mirror_within_what_it_copies_is_refused(run):
+    with pytest.raises(TrainingError, match="lies in the run's own samples"):
+        synchronise(run, run / "samples" / "copy")
+
+
+@pytest.fixture
+def server(tmp_path, monkeypatch):
+    if not shutil.which("weed"):
+        pytest.skip("needs seaweedfs")
+    monkeypatch.setattr(pytest.importorskip("s3fs").S3FileSystem, "retries", 1)
+    server = Seaweed(tmp_path, monkeypatch)
+    try:
+        server.start()
+        yield server
+    finally:
+        server.stop()
 
 
 @pytest.mark.slow
-@pytest.mark.skipif(not shutil.which("weed"), reason="needs seaweedfs")
-def test_an_s3_mirror(tmp_path, caplog, monkeypatch):
-    s3fs = pytest.importorskip("s3fs")
-    monkeypatch.setattr(s3fs.S3FileSystem, "retries", 1)
-    server = Seaweed(tmp_path)
-    for name in [name for name in os.environ if name.startswith("AWS_")]:
-        monkeypatch.delenv(name)
-    settings = {
-        "ENDPOINT_URL": f"http://127.0.0.1:{server.port}",
-        "ACCESS_KEY_ID": "dummy",
-        "SECRET_ACCESS_KEY": "dummy",
-        "DEFAULT_REGION": "us-east-1",
-        "EC2_METADATA_DISABLED": "true",
-        "MAX_ATTEMPTS": "1",
-    }
-    for name, value in settings.items():
-        monkeypatch.setenv(f"AWS_{name}", value)
+def test_an_s3_mirror(tmp_path, server, caplog):
     url = "s3://runs/toy"
-    try:
-        server.start()
-        survive_an_outage_and_move(tmp_path, url, server.stop, server.start, caplog)
-        toy.train(tmp_path / "fork", 72, launch={"restore_path": url})
-        assert toy.saved(tmp_path / "fork") == [70, 72]
-    finally:
-        server.stop()
+    survive_an_outage_and_move(tmp_path, url, server.stop, server.start, caplog)
+    toy.train(tmp_path / "fork", 72, launch={"restore_path": url})
+    assert toy.saved(tmp_path / "fork") == [70, 72]
+    server.stop()
     with pytest.raises(TrainingError, match="Cannot tell whether s3://runs/toy holds this run"):
         train(tmp_path / "third", 80, url)
+
+
+@pytest.mark.slow
+def test_a_mistyped_bucket_and_credentials_for_one_prefix(run, tmp_path, server, caplog):
+    for folder in (tmp_path / "new", run):
+        with pytest.raises(SettingsError, match="bucket 'rnus' of s3://rnus/toy does not exist"):
+            train(folder, 3, "s3://rnus/toy")
+    assert server.client().ls("") == ["runs"]
+
+    server.sign_in("ann")
+    with pytest.raises(TrainingError, match="Cannot tell whether s3://runs/bob/toy"):
+        synchronise(tmp_path / "new", "s3://runs/bob/toy")
+    synchronise(run, "s3://runs/ann")
+    synchronise(tmp_path / "new", "s3://runs/ann")
+    assert "Denied" not in caplog.text and "is behind" not in caplog.text
+    assert contents(tmp_path / "new" / "checkpoints") == contents(run / "checkpoints")

@@ -9,6 +9,8 @@ import threading
 import pytest
 
 from tacotron_tf.errors import SettingsError, TrainingError
+from tacotron_tf.training.callbacks.callback import Event
+from tacotron_tf.training.callbacks.slack import Slack
 from tacotron_tf.training.distribute import slurm
 from tacotron_tf.training.launch import Workers
 from tests.training import toy
@@ -50,6 +52,13 @@ def test_slack_hears_of_the_start_checkpoints_rollbacks_and_the_end(tmp_path, sl
     expected = ["Training", "Rolled back", "Saved checkpoint 20", "Finished"]
     assert all(word in text for word, text in zip(expected, slack.texts, strict=True))
     assert_kept_secret(tmp_path, caplog)
+
+
+def test_a_runs_name_and_messages_stay_text_in_slack(slack):
+    callback = Slack(slack.url, "R&D")
+    callback.on_event(Event("crash", 0, "<!channel> a > b"))
+    callback.close()
+    assert slack.texts == ["R&amp;D: &lt;!channel&gt; a &gt; b"]
 
 
 def test_a_crash_is_posted_logged_and_deletes_nothing(tmp_path, slack, caplog):

@@ -7,44 +7,51 @@ import threading
 import time
 from pathlib import Path
 
-from tacotron_tf.errors import TrainingError
+from tacotron_tf.errors import TacotronError, TrainingError
+from tacotron_tf.storage.atomic import PARTIAL_PREFIX
+from tacotron_tf.storage.outputs import is_same
 from tacotron_tf.storage.remote import Remote
 from tacotron_tf.training.callbacks.callback import Callback, Event
+from tacotron_tf.training.callbacks.mirror_files import (
+    COPIED,
+    METRICS,
+    copy_order,
+    is_copied,
+    is_replaced,
+    is_rotated,
+)
 from tacotron_tf.training.checkpointing.records import (
     DamagedCheckpointError,
     Record,
     read_records,
     record_name,
+    saved_steps,
     step_of,
     steps_among,
 )
 
 logger = logging.getLogger(__name__)
 
-_COPIED = (
-    "hparams.yaml",
-    "metrics.jsonl",
-    "train.log",
-    "checkpoints",
-    "voice",
-    "best",
-    "samples",
-    "tensorboard",
-)
 _PERIOD = 60.0  # Seconds between copies, when no checkpoint calls for one sooner.
 _RETRY_DELAY = 5.0
 _LAST_TRIES = 3
 
 
 class Mirror(Callback):
-    """Copies in the background. Whenever it is cut off, the mirror holds a whole checkpoint."""
+    """Copies in the background. Whenever it is cut off, the mirror holds a whole checkpoint.
+
+    Args:
+        folder: The run folder. What the mirror has beyond it is fetched at once.
+        url: Where the copy is kept. It must hold this run, or no run at all.
+    """
 
     def __init__(self, folder: Path, url: str) -> None:
         self._folder, self._remote = folder, Remote(url)
-        if self._remote.local and self._remote.local.resolve() == folder.resolve():
-            raise TrainingError("--mirror is the run folder itself. Name another place.")
+        if self._remote.local:
+            _check_local(self._remote.local, folder)
         self._sent: dict[str, tuple[int, int]] = {}  # Each file's size and time when it was copied.
         self._is_ours = False  # Until this is known, nothing there is touched.
+        self._has_checkpoint = False
         self._pull()
         self._wake, self._closed = threading.Event(), threading.Event()
         self._thread = threading.Thread(target=self._keep_pushing, name="mirror", daemon=True)
@@ -73,8 +80,10 @@ class Mirror(Callback):
         try:
             theirs = self._claim(ours)
             if theirs and (ours is None or theirs.state.step > ours.state.step):
+                if ours is None:
+                    self._require_room_here()
                 logger.info("Fetching step %d from %s.", theirs.state.step, self._remote)
-                for name in sorted(filter(_is_copied, self._remote.files()), key=_order):
+                for name in sorted(filter(is_copied, self._remote.files()), key=copy_order):
                     self._remote.download(name, self._folder / name)
                     self._sent[name] = _stamp(self._folder / name)
         except OSError as error:
@@ -100,8 +109,41 @@ class Mirror(Callback):
             raise TrainingError(
                 f"{self._remote} holds another run. Give each run its own --mirror."
             )
-        self._is_ours = True
+        if theirs is None:
+            self._require_room_there()
+        self._is_ours, self._has_checkpoint = True, theirs is not None
         return theirs
+
+    def _require_room_there(self) -> None:
+        """Without a checkpoint, the mirror may be an archived run, or someone's own files."""
+        # The first copy starts with checkpoints, so one that was cut off left only their parts.
+        ours = {0, *saved_steps(self._folder / "checkpoints")}
+        at_risk = [
+            name
+            for name in filter(is_replaced, self._remote.files())
+            if step_of(name.removeprefix("checkpoints/")) not in ours or name.endswith(".json")
+        ]
+        if at_risk and not _continues(self._metrics_here(), self._metrics_there()):
+            raise TrainingError(
+                f"{self._remote} holds files that are not this run's, such as {max(at_risk)}, and "
+                "no checkpoint to go on from. Give --mirror a new or empty place."
+            )
+
+    def _require_room_here(self) -> None:
+        """Without a checkpoint, the run folder may be an archived run."""
+        has_voice = (self._folder / "voice" / "voice.json").exists()
+        if has_voice and not _continues(self._metrics_there(), self._metrics_here()):
+            raise TrainingError(
+                f"{self._folder} holds a voice that the run at {self._remote} would replace. "
+                "Use another --run_dir."
+            )
+
+    def _metrics_here(self) -> bytes:
+        path = self._folder / METRICS
+        return path.read_bytes() if path.is_file() else b""
+
+    def _metrics_there(self) -> bytes:
+        return self._remote.read(METRICS) if METRICS in self._remote.names("") else b""
 
     def _keep_pushing(self) -> None:
         delay = _PERIOD
@@ -115,7 +157,7 @@ class Mirror(Callback):
     def _try_push(self) -> bool:
         try:
             self._push()
-        except (OSError, TrainingError) as error:
+        except (OSError, TacotronError) as error:
             logger.warning("Copying to %s failed, and will be retried: %s", self._remote, error)
             return False
         return True
@@ -128,24 +170,28 @@ class Mirror(Callback):
             self._claim(records[-1])
         paths = (
             path
-            for part in _COPIED
+            for part in COPIED
             for path in (self._folder / part, *(self._folder / part).rglob("*"))
         )
         names = {path.relative_to(self._folder).as_posix() for path in paths if path.is_file()}
-        names = set(filter(_is_copied, names))
+        names = set(filter(is_copied, names))
         whole = True
-        for name in sorted(names, key=_order):
+        ordered = sorted(names, key=copy_order)
+        if not self._has_checkpoint:  # Only its record shows whose the other files are.
+            ordered.sort(key=lambda name: not name.startswith("checkpoints/ckpt-"))
+        for name in ordered:
             whole &= self._send(name)
         if whole:  # Otherwise the old files may be all that the mirror has.
-            stale = set(filter(_is_rotated, self._remote.files())) - names
-            for name in sorted(stale, key=_order, reverse=True):
+            self._has_checkpoint = True
+            stale = set(filter(is_rotated, self._remote.files())) - names
+            for name in sorted(stale, key=copy_order, reverse=True):
                 self._remote.delete(name)
                 self._sent.pop(name, None)
 
     def _send(self, name: str) -> bool:
         """False if the file was rotated out meanwhile."""
         path = self._folder / name
-        with tempfile.TemporaryDirectory(prefix=".partial-", dir=self._folder) as scratch:
+        with tempfile.TemporaryDirectory(prefix=PARTIAL_PREFIX, dir=self._folder) as scratch:
             try:
                 stamp = _stamp(path)
                 if self._sent.get(name) == stamp:
@@ -158,23 +204,19 @@ class Mirror(Callback):
         return True
 
 
-def _is_copied(name: str) -> bool:
-    parts = name.split("/")
-    return parts[0] in _COPIED and not any(part.startswith((".", "set-aside-")) for part in parts)
+def _check_local(mirror: Path, folder: Path) -> None:
+    if is_same(mirror, folder):
+        raise TrainingError("--mirror is the run folder itself. Name another place.")
+    for part in COPIED:
+        if mirror.resolve().is_relative_to(folder.resolve() / part):
+            raise TrainingError(f"--mirror lies in the run's own {part}. Name another place.")
+    if mirror.is_file():
+        raise TrainingError(f"--mirror {mirror} is a file. Name a folder.")
 
 
-def _is_rotated(name: str) -> bool:
-    """Only old checkpoints and old voices are ever deleted from the mirror."""
-    folder, _, file = name.partition("/")
-    if folder == "checkpoints":
-        return step_of(file) is not None
-    return folder in ("voice", "best") and file.startswith("weights-")
-
-
-def _order(name: str) -> tuple[int, bool, str]:
-    """Checkpoints come last, oldest first, and a .json after the files that it vouches for."""
-    step = step_of(name.removeprefix("checkpoints/"))
-    return -1 if step is None else step, name.endswith(".json"), name
+def _continues(metrics: bytes, earlier: bytes) -> bool:
+    """Whether a log of metrics is of the same run as another, and has come at least as far."""
+    return bool(earlier) and metrics.startswith(earlier)
 
 
 def _stamp(path: Path) -> tuple[int, int]:

@@ -1,5 +1,6 @@
 """Posts the run's main events to a Slack webhook, whose address is a secret."""
 
+import html
 import json
 import logging
 import queue
@@ -15,7 +16,12 @@ _TIMEOUT = 10.0  # Seconds, for a post, and for all that are still waiting when 
 
 
 class Slack(Callback):
-    """Posts from a thread of its own, so that a slow or dead server costs no training time."""
+    """Posts from a thread of its own, so that a slow or dead server costs no training time.
+
+    Args:
+        url: An incoming webhook.
+        run_name: What each post starts with.
+    """
 
     def __init__(self, url: str, run_name: str) -> None:
         self._url, self._run_name = url, run_name
@@ -33,7 +39,8 @@ class Slack(Callback):
 
     def _post_all(self) -> None:
         for text in iter(self._texts.get, None):
-            body = json.dumps({"text": text}).encode()
+            # Slack reads <!channel> and <link|label> even with its markup off.
+            body = json.dumps({"text": html.escape(text, quote=False), "mrkdwn": False}).encode()
             try:
                 request = urllib.request.Request(
                     self._url, body, {"Content-Type": "application/json"}
