@@ -115,11 +115,10 @@ class Ours:
 
         feeder, state = Feeder(self.runner.examples), RunState({self.stage.name: StageState()})
         seconds = []
-        for clips in batches:
+        stream = feeder.stream(BatchIndices(0, tuple(clips)) for clips in batches)
+        for _ in batches:
             started = time.perf_counter()
-            self.runner.step(
-                feeder.load(BatchIndices(0, tuple(clips))), self.runner.controls(state, 0.5)
-            )
+            self.runner.step(next(stream)[1], self.runner.controls(state, 0.5))
             seconds.append(time.perf_counter() - started)
         return seconds
 

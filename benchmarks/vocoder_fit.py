@@ -39,7 +39,9 @@ def density_holds(vocoder: keras.Layer, store: FeatureStore) -> bool:
     totals, samples = np.zeros(3), 0
     for clip, other in zip(clips, clips[1:] + clips[:1], strict=True):
         audio = store.read(clip, "waveform")
-        audio = dequantise(audio[: len(audio) // hop * hop], random)
+        audio = dequantise(
+            audio[: len(audio) // hop * hop], random.integers(1 << 32, size=2)
+        ).numpy()
         variances = np.square(audio.reshape(-1, hop), dtype=float).mean(axis=1)
         mel = store.read(clip, "mel")[: len(variances)]
         wrong_mel = np.resize(store.read(other, "mel"), mel.shape)

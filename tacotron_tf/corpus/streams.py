@@ -14,7 +14,7 @@ from tacotron_tf.errors import CorpusError
 from tacotron_tf.storage.arrays import decode_array, write_array
 from tacotron_tf.storage.folders import CONTENT_KEY
 
-_FULL_SCALE = 32768
+FULL_SCALE = 32768
 
 
 def content_key(*parts: object) -> str:
@@ -49,12 +49,12 @@ class Streams:
         except (FileNotFoundError, ValueError) as error:
             raise CorpusError(f"{path} is missing or damaged. Run `prepare` again.") from error
         if name == "waveform":
-            return values / np.float32(_FULL_SCALE)
+            return values / np.float32(FULL_SCALE)
         return values.astype(np.float32) if name == "linear" else values
 
     def write(self, name: str, key: str, values: np.ndarray) -> None:
         if name == "waveform":
-            values = np.clip(np.round(values * _FULL_SCALE), -_FULL_SCALE, _FULL_SCALE - 1)
+            values = np.clip(np.round(values * FULL_SCALE), -FULL_SCALE, FULL_SCALE - 1)
             values = values.astype(np.int16)
         elif name == "linear":
             values = values.astype(np.float16)

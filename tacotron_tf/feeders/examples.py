@@ -1,10 +1,17 @@
 """The source of training examples that a task gives to the engine."""
 
+import abc
+import threading
+import zlib
 from collections.abc import Mapping, Sequence
 from typing import Protocol
 
 import numpy as np
 import tensorflow as tf
+
+MAX_SIZES = 12  # Of any open axis, where each new shape costs a compilation or cuDNN's tuning.
+
+Example = dict[str, tf.Tensor]
 
 
 class Examples(Protocol):
@@ -34,3 +41,59 @@ class Examples(Protocol):
 
     def load(self, index: int, random: np.random.Generator) -> Mapping[str, np.ndarray]:
         """Draws any crop from `random`, which follows from the seed and the data position."""
+
+
+class TensorExamples(abc.ABC):
+    """`Examples` that TensorFlow operations read, so that their dataset calls no Python."""
+
+    ids: Sequence[str]
+    lengths: Sequence[int]
+    speakers: Sequence[int]
+    spec: dict[str, tf.TensorSpec]
+    # By name: padded to a multiple of this, its open axis has at most `MAX_SIZES` sizes.
+    pad_multiples: Mapping[str, int] = {}
+
+    @abc.abstractmethod
+    def read(self, index: tf.Tensor, seed: tf.Tensor) -> Example:
+        """One example. Anything random follows from `seed`, which is int64 [2]."""
+
+    def load(self, index: int, random: np.random.Generator) -> dict[str, np.ndarray]:
+        """`read`, outside a dataset."""
+        example = self.read(tf.constant(index), tf.constant(random.integers(1 << 32, size=2)))
+        return {name: np.array(value) for name, value in example.items()}
+
+
+def read_example(examples: Examples, index: tf.Tensor, seed: tf.Tensor) -> Example:
+    """One example of either kind. Those with a `load` of their own go through Python."""
+    if isinstance(examples, TensorExamples) and type(examples).load is TensorExamples.load:
+        return examples.read(index, seed)
+    spec = {name: each for name, each in examples.spec.items() if name != "place"}
+    lock = threading.Lock()  # The map is parallel, and `load` need not be thread-safe.
+
+    def load(index: np.ndarray, seed: np.ndarray) -> list[np.ndarray]:
+        with lock:
+            example = examples.load(int(index), np.random.default_rng([*seed, 1]))
+        return [np.asarray(example[name], spec[name].dtype.as_numpy_dtype) for name in spec]
+
+    if tf.executing_eagerly():  # Directly, so that TensorFlow does not wrap its errors.
+        values = load(index.numpy(), seed.numpy())
+    else:
+        values = tf.numpy_function(load, [index, seed], [each.dtype for each in spec.values()])
+    return {
+        name: tf.ensure_shape(value, spec[name].shape)
+        for name, value in zip(spec, values, strict=True)
+    }
+
+
+def seed_for(purpose: str, seed: tf.Tensor) -> tf.Tensor:
+    """An example's draws for different purposes are independent."""
+    return tf.random.fold_in(seed, np.int64(zlib.crc32(purpose.encode())))
+
+
+def random_below(limit: tf.Tensor | int, seed: tf.Tensor, purpose: str) -> tf.Tensor:
+    return tf.random.stateless_uniform([], seed_for(purpose, seed), 0, limit, tf.int32)
+
+
+def pad_multiple(longest: int) -> int:
+    """The least whose multiples reach `longest` in `MAX_SIZES` steps."""
+    return max(1, -(-longest // MAX_SIZES))

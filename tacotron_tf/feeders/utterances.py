@@ -6,14 +6,21 @@ import numpy as np
 import tensorflow as tf
 
 from tacotron_tf.corpus.store import Clip, FeatureStore
+from tacotron_tf.feeders.examples import Example, TensorExamples, pad_multiple, random_below
+from tacotron_tf.feeders.stream_reader import StreamReader
 
 
-class Utterances:
+class Utterances(TensorExamples):
     """Each example has `frames`, `speaker`, a random `seed` and the named streams.
 
-    A whole clip also has its `symbols` and their `lengths`. With `crop`, an example is a random
-    stretch of at most that many frames, and has no text. Where the corpus has labels, `label` is
-    an index into the store's, or -1.
+    Where the corpus has labels, `label` is an index into the store's, or -1.
+
+    Args:
+        store: Holds the streams.
+        clips: Some of its clips.
+        streams: What to read, such as "mel" and "f0".
+        crop: Makes each example a random stretch of at most this many frames. Without it an
+            example is a whole clip, and also has `symbols` and their count, `lengths`.
     """
 
     def __init__(
@@ -23,49 +30,48 @@ class Utterances:
         streams: Sequence[str],
         crop: int | None = None,
     ) -> None:
-        self._store, self._clips, self._streams, self._crop = store, clips, streams, crop
+        self._crop, self._hop = crop, store.mel.hop_size
+        self._readers = {name: StreamReader(store, clips, name) for name in streams}
         self.ids = [clip.id for clip in clips]
         self.speakers = [clip.speaker for clip in clips]
         self.lengths = [min(clip.frames, crop or clip.frames) for clip in clips]
 
-        number, numbers = tf.TensorSpec([], tf.int32), tf.TensorSpec([None], tf.int32)
-        self.spec = {"frames": number, "speaker": number, "seed": number}
-        self.spec |= {name: self._spec(name) for name in streams}
+        counts = [len(clip.symbols) for clip in clips]
+        numbers = {"frames": [clip.frames for clip in clips], "speaker": self.speakers}
         if store.labels:
-            self.spec["label"] = number
+            numbers["label"] = [store.labels.index(c.label) if c.label else -1 for c in clips]
+        self.spec = {name: reader.spec for name, reader in self._readers.items()}
         if crop is None:
-            self.spec |= {"symbols": numbers, "lengths": number}
+            numbers["lengths"] = counts
+            self._symbols = tf.constant([id for clip in clips for id in clip.symbols], tf.int32)
+            self._symbol_starts = tf.constant(np.cumsum([0, *counts]), tf.int32)
+            self.spec["symbols"] = tf.TensorSpec([None], tf.int32)
+        self._numbers = {name: tf.constant(values, tf.int32) for name, values in numbers.items()}
+        self.spec |= dict.fromkeys([*numbers, "seed"], tf.TensorSpec([], tf.int32))
 
-    def load(self, index: int, random: np.random.Generator) -> dict[str, np.ndarray]:
-        clip, frames = self._clips[index], self.lengths[index]
-        start = int(random.integers(clip.frames - frames + 1))
-        example = {
-            "frames": frames,
-            "speaker": clip.speaker,
-            "label": self._store.labels.index(clip.label) if clip.label else -1,
-            "seed": random.integers(1 << 30),
-            "symbols": clip.symbols,
-            "lengths": len(clip.symbols),
-            **{name: self._read(clip, name, start, frames) for name in self._streams},
-        }
-        return {
-            name: np.asarray(example[name], spec.dtype.as_numpy_dtype)
-            for name, spec in self.spec.items()
+        frames = crop or pad_multiple(max(self.lengths, default=0))
+        self.pad_multiples = {
+            **dict.fromkeys(streams, frames),
+            **dict.fromkeys(("symbols", "durations"), pad_multiple(max(counts, default=0))),
+            "waveform": frames * self._hop,
         }
 
-    def _spec(self, name: str) -> tf.TensorSpec:
-        if name == "durations":
-            return tf.TensorSpec([None], tf.int32)
-        if name in ("waveform", "f0", "energy"):
-            return tf.TensorSpec([None])
-        return tf.TensorSpec([None, self._store.mel.width(name)])
+    def read(self, index: tf.Tensor, seed: tf.Tensor) -> Example:
+        example = {name: tf.gather(values, index) for name, values in self._numbers.items()}
+        example["seed"] = random_below(1 << 30, seed, "seed")
+        if self._crop:
+            spare = tf.maximum(example["frames"] - self._crop, 0)
+            start = random_below(spare + 1, seed, "crop")
+            example["frames"] -= spare
+        else:
+            start, first = 0, tf.gather(self._symbol_starts, index)
+            example["symbols"] = self._symbols[first : first + example["lengths"]]
+        for name, reader in self._readers.items():
+            example[name] = self._cut(name, reader(index), start, example["frames"])
+        return example
 
-    def _read(self, clip: Clip, name: str, start: int, frames: int) -> np.ndarray:
-        values = self._store.read(clip, name)
-        if name == "durations":
-            return values
+    def _cut(self, name: str, values: tf.Tensor, start: tf.Tensor, frames: tf.Tensor) -> tf.Tensor:
         if name == "waveform":  # A whole hop for each frame, the last included.
-            hop = self._store.mel.hop_size
-            samples = values[start * hop : (start + frames) * hop]
-            return np.pad(samples, (0, frames * hop - len(samples)))
-        return values[start : start + frames]
+            samples = values[start * self._hop : (start + frames) * self._hop]
+            return tf.pad(samples, [[0, frames * self._hop - tf.size(samples)]])
+        return values if name == "durations" else values[start : start + frames]

@@ -8,7 +8,7 @@ import numpy as np
 import tensorflow as tf
 
 from tacotron_tf.errors import SettingsError, TrainingError
-from tacotron_tf.feeders.examples import Examples
+from tacotron_tf.feeders.examples import Examples, pad_multiple
 from tacotron_tf.feeders.feeder import Feeder, Shards
 from tacotron_tf.feeders.sampler import BatchIndices, BucketSampler
 from tacotron_tf.training.distribute.cluster import Cluster
@@ -49,12 +49,12 @@ class StageRunner:
         own = cluster.local_replicas * data.accumulation
         first = cluster.workers.rank * own
         rows = math.ceil(data.batch_size / shards)
+        self._shard_count, self._own_shards = shards, slice(first, first + own)
+        row_multiple = None
+        if settings.xla or "GPU" in cluster.devices[0]:  # Each new shape is compiled, or tuned.
+            row_multiple = rows if settings.xla else pad_multiple(rows)
         self._feeder = Feeder(
-            self.examples,
-            settings.seed,
-            shards,
-            range(first, first + own),
-            rows if settings.xla else None,
+            self.examples, settings.seed, cluster.strategy, data.accumulation, row_multiple
         )
         self._order = stage.task.order(self.examples, data, settings.seed)
         self._step = TrainStep(
@@ -90,10 +90,10 @@ class StageRunner:
         """For the next step. Its randomness follows from the seed, the step and the shard."""
         entropy = np.random.SeedSequence([self._settings.seed, state.step])
         # Two bits are dropped, so that a task can add to a seed without overflow.
-        seeds = (entropy.generate_state(2 * self._feeder.shard_count) >> 2).astype(np.int32)
+        seeds = (entropy.generate_state(2 * self._shard_count) >> 2).astype(np.int32)
         scales = [scale.value if self._scaled else 1.0 for scale in self._loss_scales(state)]
         return Controls(
-            seeds.reshape(-1, 2)[list(self._feeder.own)],
+            seeds.reshape(-1, 2)[self._own_shards],
             np.float32(progress),
             np.float32(self.rate(state, progress)),
             np.array(scales, np.float32),
@@ -120,7 +120,7 @@ class StageRunner:
         lengths = self.examples.lengths
         picks = self._order.longest_first()
         largest = max(picks, key=lambda pick: len(pick.clips) * lengths[pick.clips[0]])
-        shards = tf.nest.map_structure(tf.constant, self._feeder.load(largest))
+        shards = self._feeder.load(largest)
         self.dry_run(shards, self.controls(state, 1.0))
 
     def judge(self, state: RunState, results: Sequence[UpdateResult]) -> Fault | None:
@@ -172,4 +172,5 @@ class StageRunner:
         """Its batches are the size of one shard, which is known to fit."""
         frames = self.stage.data.max_frames
         order = BucketSampler(examples.lengths, rows, frames and max(1, frames // shards))
-        return Validation(self.stage.task.updates, Feeder(examples), order.longest_first())
+        feeder = Feeder(examples, row_multiple=self._feeder.row_multiple)
+        return Validation(self.stage.task.updates, feeder, order.longest_first())

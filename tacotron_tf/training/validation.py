@@ -32,11 +32,11 @@ class Validation:
         """The metrics; none if no clip is held out."""
         batches = [
             self._graph(
-                self._feeder.load(pick)[0],
+                batch,
                 np.array([0, pick.position], np.int32),
                 np.float32(progress),
             )
-            for pick in self._picks
+            for pick, (batch,) in self._feeder.stream(self._picks)
         ]
         metrics: dict[str, float] = {}
         for index, prefix in enumerate(prefixes(self._updates) if batches else ()):

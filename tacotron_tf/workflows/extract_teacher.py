@@ -35,11 +35,12 @@ class Teacher:
 
     def outputs(self, batch_size: int) -> Iterator[TeacherOutput]:
         run = tf.function(self._teacher_force, input_signature=self._feeder.spec, autograph=False)
-        for start in range(0, len(self), batch_size):
-            indices = range(len(self))[start : start + batch_size]
-            out = run(*self._feeder.load(BatchIndices(start, tuple(indices))))
+        every, starts = tuple(range(len(self))), range(0, len(self), batch_size)
+        batches = (BatchIndices(start, every[start : start + batch_size]) for start in starts)
+        for indices, (batch,) in self._feeder.stream(batches):
+            out = run(batch)
             out = {name: values.numpy() for name, values in out.items()}
-            for row, index in enumerate(indices):
+            for row, index in enumerate(indices.clips):
                 clip = self._clips[index]
                 frames, symbols = slice(clip.frames), slice(len(clip.symbols))
                 cuts = {"durations": symbols, "teacher_mel": frames, "attention": (frames, symbols)}

@@ -2,6 +2,7 @@ from itertools import islice
 
 import numpy as np
 import pytest
+import tensorflow as tf
 
 from tacotron_tf.errors import CorpusError
 from tacotron_tf.feeders.feeder import Feeder
@@ -13,25 +14,52 @@ CLIPS = Clips(20)
 
 def test_a_clip_is_drawn_alike_in_any_shard_and_anew_each_epoch():
     (whole,) = Feeder(CLIPS).load(BatchIndices(0, (4, 5, 6)))
-    (odd,) = Feeder(CLIPS, shard_count=2, own=[1]).load(BatchIndices(0, (4, 5, 6)))
+    _, odd = Feeder(CLIPS, accumulation=2).load(BatchIndices(0, (4, 5, 6)))
     (later,) = Feeder(CLIPS).load(BatchIndices(20, (5,)))
     length = CLIPS.lengths[5]
     np.testing.assert_array_equal(odd["y"][0], whole["y"][1, :length])
-    assert not whole["y"][1, length:].any()
+    assert not np.any(whole["y"][1, length:])
     assert not np.array_equal(later["y"], odd["y"])
 
 
 def test_a_shard_without_a_clip_gets_a_row_of_zeros():
-    _, spare = Feeder(CLIPS, shard_count=2, own=[0, 1]).load(BatchIndices(0, (4,)))
-    assert spare["frames"].tolist() == [0]
-    assert spare["x"].size and not spare["x"].any()
+    _, spare = Feeder(CLIPS, accumulation=2).load(BatchIndices(0, (4,)))
+    assert spare["frames"].numpy().tolist() == [0]
+    assert np.size(spare["x"]) and not np.any(spare["x"])
 
 
-def test_fixed_rows_leave_few_shapes():
-    feeder = Feeder(CLIPS, fixed_rows=3)
-    picks = islice(BucketSampler(CLIPS.lengths, 3).shuffled(), 50)
-    shapes = {feeder.load(pick)[0]["x"].shape for pick in picks}
-    assert shapes == {(3, 16, 4), (3, 24, 4), (3, 32, 4)}
+def test_each_replica_gets_its_own_micro_batches_on_its_device():
+    feeder = Feeder(
+        CLIPS, strategy=tf.distribute.MirroredStrategy(["CPU:0", "CPU:1"]), accumulation=2
+    )
+    shards = feeder.load(BatchIndices(0, tuple(range(7))))
+    assert len(feeder.spec) == 4
+    assert [shard["x"].device[-1] for shard in shards] == list("0011")
+    for number, shard in enumerate(shards):
+        assert shard["frames"].numpy().tolist() == CLIPS.lengths[number:7:4]
+
+
+def test_workers_share_a_batch_without_overlap():
+    feeder, batch = Feeder(CLIPS), BatchIndices(0, tuple(range(8)))
+    for worker in range(2):
+        context = tf.distribute.InputContext(2, worker, num_replicas_in_sync=4)
+        for replica, shard in enumerate(feeder.dataset([batch], context).take(2), 2 * worker):
+            assert shard["frames"].numpy().tolist() == CLIPS.lengths[replica:8:4]
+
+
+def test_a_row_multiple_leaves_few_shapes():
+    batches = islice(BucketSampler(CLIPS.lengths, 3).shuffled(), 50)
+    stream = Feeder(CLIPS, row_multiple=3).stream(batches)
+    assert {tuple(shard["x"].shape) for _, (shard,) in stream} == {(3, n, 4) for n in (16, 24, 32)}
+
+
+def test_the_stream_follows_the_sampler_from_one_dataset_into_the_next(monkeypatch):
+    monkeypatch.setattr("tacotron_tf.feeders.feeder._FIRST_BATCHES", 5)
+    batches = list(islice(BucketSampler(CLIPS.lengths, 6, max_frames=60).shuffled(), 30))
+    assert len({len(batch.clips) for batch in batches}) > 2
+    for batch, (given, (shard,)) in zip(batches, Feeder(CLIPS).stream(batches), strict=True):
+        assert given == batch
+        assert shard["frames"].numpy().tolist() == [CLIPS.lengths[clip] for clip in batch.clips]
 
 
 def test_the_stream_keeps_the_order_and_raises_a_failure_in_its_turn():
@@ -42,7 +70,7 @@ def test_the_stream_keeps_the_order_and_raises_a_failure_in_its_turn():
             return super().load(index, random)
 
     stream = Feeder(Failing(20)).stream(BatchIndices(n, (n % 20,)) for n in range(1000))
-    for number, (pick, (shard,)) in enumerate(islice(stream, 3)):
-        assert (pick.position, shard["frames"][0]) == (number, CLIPS.lengths[number])
+    for number, (batch, (shard,)) in enumerate(islice(stream, 3)):
+        assert (batch.position, shard["frames"][0]) == (number, CLIPS.lengths[number])
     with pytest.raises(CorpusError, match="clip3 is gone"):
         next(stream)

@@ -8,7 +8,7 @@ import tensorflow as tf
 from tacotron_tf.audio.mel import log_mel
 from tacotron_tf.audio.settings import MelSettings
 from tacotron_tf.cli.main import main
-from tacotron_tf.corpus.store import FeatureStore
+from tacotron_tf.corpus.streams import Streams
 from tacotron_tf.errors import SettingsError
 from tacotron_tf.models.context import ModelContext
 from tacotron_tf.storage.voice_folder import read_voice
@@ -108,13 +108,13 @@ def test_a_clip_shorter_than_the_crop_is_padded(store):
 
 
 def test_a_teachers_mel_takes_the_place_of_the_true_one(store):
-    class Taught(FeatureStore):
-        def read(self, clip, name):
-            return super().read(clip, name.removeprefix("teacher_")) + (name == "teacher_mel")
-
-    taught = Taught(
-        **{field.name: getattr(store, field.name) for field in dataclasses.fields(store)}
+    for clip in store.all_clips:
+        Streams(store.path).write("teacher_mel", clip.keys["mel"], store.read(clip, "mel") + 1)
+    clips = (
+        dataclasses.replace(clip, keys={**clip.keys, "teacher_mel": clip.keys["mel"]})
+        for clip in store.all_clips
     )
+    taught = dataclasses.replace(store, all_clips=tuple(clips))
     task = make_task(taught, "hifigan_v3", {f"{TASK}.source": "teacher_mel"})
     ours, true = load(task), load(make_task(store, "hifigan_v3"))
     assert task.settings.streams == ("waveform", "teacher_mel")

@@ -2,12 +2,11 @@
 
 from typing import Literal
 
-import numpy as np
 import tensorflow as tf
 
 from tacotron_tf.corpus.store import Clip, FeatureStore
-from tacotron_tf.feeders.annotated import Annotated, random_crop
-from tacotron_tf.feeders.examples import Examples
+from tacotron_tf.feeders.annotated import Annotated, ClipPool
+from tacotron_tf.feeders.examples import Example, Examples, random_below, seed_for
 
 
 class Labels:
@@ -18,10 +17,10 @@ class Labels:
         names = store.labels if source == "column" else [each.name for each in store.speakers]
         self.names = list(names) if len(names) > 1 else []
 
-    def of(self, clip: Clip, store: FeatureStore) -> np.ndarray:
+    def of(self, clip: Clip, store: FeatureStore) -> int:
         """An index into `names`, or -1. The clip may be from another store."""
         name = clip.label if self._source == "column" else store.speakers[clip.speaker].name
-        return np.array(self.names.index(name) if name in self.names else -1, np.int32)
+        return self.names.index(name) if name in self.names else -1
 
 
 class WithUnpaired(Annotated):
@@ -39,23 +38,24 @@ class WithUnpaired(Annotated):
         crop: int,
     ) -> None:
         super().__init__(examples)
-        self._store, self._others, self._labels, self._crop = store, unpaired or store, labels, crop
-        self._own = {clip.id: clip for clip in store.all_clips}
-        by_speaker: dict[int, list[Clip]] = {}
-        for clip in unpaired.all_clips if unpaired else store.clips("train"):
-            by_speaker.setdefault(clip.speaker, []).append(clip)
-        self._groups = list(by_speaker.values())
+        others = unpaired.all_clips if unpaired else store.clips("train")
+        self._pool = pool = ClipPool(unpaired or store, others, crop)
+        by_id = {clip.id: labels.of(clip, store) for clip in store.all_clips}
+        self._labels = tf.constant([by_id[name] for name in self.ids], tf.int32)
+        self._other_labels = tf.constant([labels.of(c, unpaired or store) for c in pool.clips])
         number = tf.TensorSpec([], tf.int32)
         self.spec |= {"label": number, "other_label": number, "other_frames": number}
-        self.spec["other_mel"] = tf.TensorSpec([None, store.mel.bands])
+        self.spec["other_mel"] = pool.spec
+        self.pad_multiples["other_mel"] = pool.pad_multiple
 
-    def load(self, index: int, random: np.random.Generator) -> dict[str, np.ndarray]:
-        group = self._groups[random.integers(len(self._groups))]
-        other = group[random.integers(len(group))]
-        mel = random_crop(self._others.read(other, "mel"), self._crop, random)
-        return super().load(index, random) | {
-            "label": self._labels.of(self._own[self.ids[index]], self._store),
+    def read(self, index: tf.Tensor, seed: tf.Tensor) -> Example:
+        own_seed = seed_for("unpaired", seed)
+        group = random_below(len(self._pool.speakers), own_seed, "speaker")
+        other = self._pool.draw(group, own_seed)
+        mel = self._pool.mel(other, own_seed)
+        return super().read(index, seed) | {
+            "label": tf.gather(self._labels, index),
             "other_mel": mel,
-            "other_frames": np.array(len(mel), np.int32),
-            "other_label": self._labels.of(other, self._others),
+            "other_frames": tf.shape(mel)[0],
+            "other_label": tf.gather(self._other_labels, other),
         }
