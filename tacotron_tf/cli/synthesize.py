@@ -13,7 +13,7 @@ from tacotron_tf.cli.text_input import define_text_flags, read_text
 from tacotron_tf.cli.voice_flags import VOICE_HELP, define_voice_changes
 from tacotron_tf.config import require
 from tacotron_tf.errors import SettingsError, TextError
-from tacotron_tf.storage.outputs import check_outputs
+from tacotron_tf.storage.outputs import check_outputs, holds_text
 from tacotron_tf.voice.encoding import MEDIA_TYPES, format_of
 from tacotron_tf.voice.feature_files import FEATURE_FORMATS
 from tacotron_tf.voice.options import Options
@@ -106,6 +106,10 @@ def _check_output(values: Values) -> str:
         return str(values.format or "wav")
     path = values.output
     require(not path.is_dir(), f"{path} is a folder. Name a file, or use --output_dir.")
+    require(
+        not values.format or path.suffix.lower() == f".{values.format}" or not holds_text(path),
+        f"{path} holds text, which the audio would replace. Choose another --output.",
+    )
     is_device = path.exists() and not path.is_file()
     return values.format or (
         "wav" if is_device and not path.suffix else format_of(path, FEATURE_FORMATS)

@@ -58,7 +58,7 @@ class Streams:
             values = values.astype(np.int16)
         elif name == "linear":
             values = values.astype(np.float16)
-        write_array(self.path(name, key), values)
+        write_array(self.path(name, key), values, checksum=True)
 
     def holds(self, name: str, key: str) -> bool:
         """Whether the file is there and undamaged."""

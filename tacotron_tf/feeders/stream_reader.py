@@ -10,6 +10,7 @@ import tensorflow as tf
 from tacotron_tf.corpus.store import Clip, FeatureStore
 from tacotron_tf.corpus.streams import FULL_SCALE, Streams
 from tacotron_tf.errors import CorpusError, suggest
+from tacotron_tf.storage.arrays import CHECKSUM_BYTES, CHECKSUM_MARK
 
 _STORED_TYPES = {"waveform": tf.int16, "linear": tf.float16, "durations": tf.int32}
 _ONE_AXIS = ("waveform", "f0", "energy", "durations")
@@ -28,6 +29,8 @@ class StreamReader:
         files = Streams(store.path.absolute())
         paths = [os.fsencode(files.path(name, clip.keys[name])) for clip in clips]
         self._paths = tf.constant(paths, tf.string)
+        lengths = [len(clip.symbols) if name == "durations" else clip.frames for clip in clips]
+        self._lengths = tf.constant(lengths, tf.int32)
         self._name = name
         self._width = None if name in _ONE_AXIS else store.mel.width(name)
         shape = [None, self._width] if self._width else [None]
@@ -37,13 +40,17 @@ class StreamReader:
         path = tf.gather(self._paths, index)
         try:
             values = self._read(path)
+            if self._name != "waveform":
+                fits = tf.shape(values)[0] >= tf.gather(self._lengths, index)
+                with tf.control_dependencies([_require(fits, path)]):
+                    values = tf.identity(values)
         except tf.errors.OpError as error:  # In a dataset it comes later; see `Feeder.stream`.
             file = os.fsdecode(path.numpy())
             raise CorpusError(f"{file} is missing or damaged. Run `prepare` again.") from error
         return values / FULL_SCALE if self._name == "waveform" else values
 
     def _read(self, path: tf.Tensor) -> tf.Tensor:
-        content = tf.io.read_file(path)
+        content = _without_checksum(tf.io.read_file(path))
         header = tf.strings.substr(content, 0, _HEADER_BYTES) + " " * _MAGIC_BYTES  # Even if empty.
         description = tf.strings.strip(tf.strings.substr(header, _MAGIC_BYTES, -1))
         decode = functools.partial(self._decode, path, content, description)
@@ -64,8 +71,7 @@ class StreamReader:
         by_rows = tf.equal(description, start + "False" + end)
         by_columns = tf.equal(description, start + "True" + end)
         whole = (by_rows | by_columns) & tf.equal(data_bytes % row_bytes, 0)
-        check = tf.raw_ops.Assert(condition=whole, data=[path, "is damaged. Run `prepare` again."])
-        with tf.control_dependencies([check]):
+        with tf.control_dependencies([_require(whole, path)]):
             data = tf.strings.substr(content, _HEADER_BYTES, -1)
         values = tf.cast(tf.io.decode_raw(data, dtype), self.spec.dtype)
         if not self._width:
@@ -75,3 +81,17 @@ class StreamReader:
             lambda: tf.reshape(values, [-1, width]),
             lambda: tf.transpose(tf.reshape(values, [width, -1])),
         )
+
+
+def _require(condition: tf.Tensor, path: tf.Tensor) -> tf.Operation:
+    return tf.raw_ops.Assert(condition=condition, data=[path, "is damaged. Run `prepare` again."])
+
+
+def _without_checksum(content: tf.Tensor) -> tf.Tensor:
+    """A checksum that does not match stays on, so that the data is too long for its description."""
+    size = tf.maximum(tf.strings.length(content) - CHECKSUM_BYTES, 0) // 2 * 2
+    body, tail = tf.strings.substr(content, 0, size), tf.strings.substr(content, size, -1)
+    tail = tf.io.decode_raw(tail, tf.int16, fixed_length=CHECKSUM_BYTES)
+    total = tf.reduce_sum(tf.io.decode_raw(body, tf.int16), keepdims=True)  # It wraps round.
+    expected = tf.concat([np.frombuffer(CHECKSUM_MARK, "<i2"), total], axis=0)
+    return tf.cond(tf.reduce_all(tf.equal(tail, expected)), lambda: body, lambda: content)

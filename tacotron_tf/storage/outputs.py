@@ -58,6 +58,15 @@ def is_same(first: Path, second: Path) -> bool:
     return _file_id(first) == _file_id(second)
 
 
+def holds_text(path: Path) -> bool:
+    """Whether `path` is a file that starts as UTF-8 text does, which sound never would."""
+    if not path.is_file():
+        return False
+    with path.open(encoding="utf-8", errors="replace") as file:
+        start = file.read(1000)
+    return bool(start) and "\0" not in start and "\ufffd" not in start
+
+
 def _file_id(path: Path) -> object:
     target = Path(os.path.realpath(path))
     if not target.exists():

@@ -3,6 +3,7 @@
 import json
 import shutil
 
+import numpy as np
 import pytest
 
 from tacotron_tf.corpus.store import MANIFEST, FeatureStore
@@ -50,6 +51,25 @@ def test_an_odd_field_of_the_manifest_gives_one_line_or_a_store_that_works(store
         path.write_text("".join(f"{json.dumps(record)}\n" for record in records))
         outcomes.append(result_or_none(open_and_read, store.path))
     assert 0.4 < outcomes.count(None) / len(outcomes) < 1
+
+
+@pytest.mark.parametrize("name", ["waveform", "mel", "durations"])
+def test_a_changed_byte_of_an_array_gives_one_line_or_the_same_values(store, name):
+    clip, streams = store.all_clips[0], Streams(store.path)
+    whole, path = store.read(clip, name), streams.path(name, clip.keys[name])
+    for content in damaged_bytes(path.read_bytes(), 150):
+        path.write_bytes(content)
+        values = result_or_none(store.read, clip, name)
+        assert streams.holds(name, clip.keys[name]) == (values is not None)
+        if values is not None:
+            np.testing.assert_array_equal(values, whole, strict=True)
+
+
+def test_an_array_is_a_plain_npy_file_and_needs_no_checksum(store):
+    clip = store.all_clips[0]
+    whole, path = store.read(clip, "mel"), Streams(store.path).path("mel", clip.keys["mel"])
+    np.save(path, np.load(path))
+    np.testing.assert_array_equal(store.read(clip, "mel"), whole)
 
 
 def test_another_clips_array_is_refused(store):

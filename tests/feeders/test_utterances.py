@@ -67,6 +67,7 @@ def test_arrays_from_other_toolkits_read_alike(copy, name, change):
         lambda data: data[:-1],
         lambda data: data[: -4 * 80],  # A whole frame.
         lambda data: data.replace(b"<f4", b"<i4", 1),
+        lambda data: data[:1000] + bytes([data[1000] ^ 1]) + data[1001:],
     ],
 )
 def test_a_damaged_file_is_named_in_one_line(copy, damage):
@@ -78,6 +79,12 @@ def test_a_damaged_file_is_named_in_one_line(copy, damage):
     with pytest.raises(CorpusError) as caught:
         Feeder(Utterances(copy, copy.all_clips, ["mel"])).load(FIRST)
     assert str(caught.value) == f"{path} is missing or damaged. Run `prepare` again."
+
+
+def test_a_file_that_is_shorter_than_its_clip_is_refused(copy):
+    np.save(file_of(copy, "mel"), np.load(file_of(copy, "mel"))[:-1])
+    with pytest.raises(CorpusError, match="missing or damaged"):
+        Feeder(Utterances(copy, copy.all_clips, ["mel"])).load(FIRST)
 
 
 def test_a_crop_follows_from_the_seed_and_the_position_alone(store):
