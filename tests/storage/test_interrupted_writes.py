@@ -73,6 +73,7 @@ def test_a_failed_write_gives_the_cause_and_the_file_and_keeps_the_old_one(tmp_p
     assert contents(tmp_path) == before
 
 
+@pytest.mark.slow
 def test_a_saved_model_that_does_not_fit_is_reported_in_one_line(tmp_path):
     voice = folder_of("hifigan")
     with pytest.raises(SystemExit) as caught, room_for(5_000):
