@@ -10,6 +10,9 @@ from scipy import special, stats
 from tacotron_tf.layers.basic import sequence_mask
 from tacotron_tf.models.fastpitch import aligner, monotonic_alignment
 
+SIGNATURE = [tf.TensorSpec([None] * 3), *[tf.TensorSpec([None], tf.int32)] * 2]
+best_durations = tf.function(monotonic_alignment.best_durations, SIGNATURE, autograph=False)
+
 
 @given(st.integers(1, 5), st.integers(0, 5), st.integers(0, 1000))
 def test_the_search_finds_the_best_of_all_monotonic_paths(symbols, spare, seed):
@@ -20,7 +23,10 @@ def test_the_search_finds_the_best_of_all_monotonic_paths(symbols, spare, seed):
         (np.diff([0, *cut, frames]) for cut in cuts),
         key=lambda path: scores[np.arange(frames), np.repeat(np.arange(symbols), path)].sum(),
     )
-    np.testing.assert_array_equal(monotonic_alignment.monotonic_search(scores), best)
+    # Padding, however likely, takes no frame, and neither does a row of zeros.
+    padded = np.pad(np.float32([scores, scores]), [(0, 0), (0, 2), (0, 1)], constant_values=9)
+    durations = best_durations(padded, [symbols, 0], [frames, 0]).numpy()
+    assert durations.tolist() == [[*best, 0], [0] * (symbols + 1)]
 
 
 def test_the_prior_is_beta_binomial():
@@ -43,3 +49,23 @@ def test_forward_sum_adds_up_every_path():
     batch = tf.constant(np.stack([logits, logits]))
     loss = monotonic_alignment.forward_sum(batch, tf.constant([2, 0]), tf.constant([4, 0])).numpy()
     assert loss.tolist() == pytest.approx([-np.log(total) / 2, 0], abs=1e-4)
+
+
+def test_forward_sum_and_its_gradient_are_those_of_tensorflows_ctc_on_long_clips():
+    lengths, frames = np.int32([60, 41, 30, 1, 50]), np.int32([400, 333, 30, 7, 49])
+    logits = np.random.default_rng(0).normal(0, 3, (5, 400, 60))
+    logits = tf.constant(logits - 1e4 * (np.arange(60) >= lengths[:, None, None]))
+    with tf.GradientTape(persistent=True) as tape:
+        tape.watch(logits)
+        ours = monotonic_alignment.forward_sum(tf.cast(logits, tf.float32), lengths, frames)
+        theirs = tf.compat.v1.nn.ctc_loss(
+            tf.ragged.range(lengths).to_sparse(),
+            tf.pad(logits, [[0, 0], [0, 0], [0, 1]], constant_values=-1),
+            frames,
+            ignore_longer_outputs_than_inputs=True,  # As the last row is.
+            time_major=False,
+        ) / np.float64(lengths)
+    np.testing.assert_allclose(ours, theirs, rtol=1e-5)
+    np.testing.assert_allclose(
+        tape.gradient(ours, logits), tape.gradient(theirs, logits), atol=1e-5
+    )
