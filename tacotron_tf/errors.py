@@ -49,3 +49,8 @@ def one_line(cause: object) -> str:
     """A cause to quote within a message. It may repeat any amount of a damaged file."""
     text = " ".join(str(cause)[:300].split()).rstrip(".")
     return "".join(each if each.isprintable() else "?" for each in text)
+
+
+def needs_full_install(subject: str) -> str:
+    """The message for what the small install leaves out."""
+    return f"{subject} needs the full install, with TensorFlow. In the checkout, run: pip install ."

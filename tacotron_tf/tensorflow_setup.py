@@ -18,9 +18,20 @@ _MEMORY = {
 }
 
 
+def load_tensorflow(for_synthesis: bool = False) -> None:
+    """Setting TF_CPP_MIN_LOG_LEVEL yourself shows TensorFlow's own messages again.
+
+    Args:
+        for_synthesis: Turns oneDNN off, if TensorFlow is not yet loaded. It keeps buffers for
+            each shape that it meets, and every sentence brings new shapes.
+    """
+    if for_synthesis and "tensorflow" not in sys.modules:
+        os.environ.setdefault("TF_ENABLE_ONEDNN_OPTS", "0")
+    _load()
+
+
 @functools.cache
-def load_tensorflow() -> None:
-    """Setting TF_CPP_MIN_LOG_LEVEL yourself shows TensorFlow's own messages again."""
+def _load() -> None:
     backend = os.environ.setdefault("KERAS_BACKEND", "tensorflow")
     if backend != "tensorflow":
         raise SettingsError(

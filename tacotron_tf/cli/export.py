@@ -1,6 +1,7 @@
 """Write a voice in a form that can be shipped.
 
 voice       a folder for this toolkit, without the run's checkpoints; or one .zip file
+onnx        that folder, with a model for sherpa-onnx and Piper; it speaks without TensorFlow
 litert      one .tflite file, which speaks without TensorFlow
 savedmodel  text to sound for TensorFlow Serving, as the next numbered folder in --output
 """
@@ -12,12 +13,13 @@ from tacotron_tf.workflows.export import FORMATS, export
 
 
 def define(flags: Flags) -> None:
-    flags.text("voice", "A run or voice folder; the bundled voice if absent.")
+    flags.text("voice", "A run, a voice folder or a ready voice; the bundled voice if absent.")
     define_voice_changes(flags)
     flags.path("output", "The folder or file to write.")
     flags.choice("format", "What to write.", FORMATS, "voice")
     flags.text("credit", "Whose recordings these were, and on what terms.")
     flags.switch("float16", "Halve a voice folder's size by rounding its weights.")
+    flags.switch("graphs", "Add ONNX graphs to a voice folder, so that it needs no TensorFlow.")
     flags.switch("overwrite", "Replace a voice that is already there.")
 
 
@@ -31,6 +33,7 @@ def run(values: Values) -> None:
         lexicon=values.lexicon,
         credit=values.credit,
         float16=values.float16,
+        graphs=values.graphs,
         overwrite=values.overwrite,
     )
     print(written)

@@ -1,6 +1,7 @@
 """The `tacotron-tf` command: picks a subcommand, parses its flags, and reports users' mistakes."""
 
 import importlib
+import importlib.util
 import io
 import logging
 import os
@@ -10,14 +11,14 @@ from types import ModuleType
 
 from tacotron_tf import __version__
 from tacotron_tf.cli.flags import Flags
-from tacotron_tf.errors import SettingsError, TacotronError, suggest
+from tacotron_tf.errors import SettingsError, TacotronError, needs_full_install, suggest
 from tacotron_tf.plugins import load_plugin
 from tacotron_tf.storage.termination import unwinding_on_termination
 
 # Each is a module in this folder with `define(flags)`, `run(values)` and a docstring for its help.
 COMMANDS = (
     *("prepare", "train", "synthesize", "text", "export", "serve", "evaluate", "demo"),
-    *("vocode", "extract", "embed", "import"),
+    *("vocode", "extract", "embed", "import", "voices"),
 )
 
 _HELP_FLAGS = {"-h", "--help", "-help"}
@@ -30,6 +31,10 @@ def main(arguments: Sequence[str] | None = None) -> None:
             _dispatch(list(sys.argv[1:] if arguments is None else arguments))
     except TacotronError as error:
         sys.exit(f"Error: {error}")
+    except ModuleNotFoundError:
+        if importlib.util.find_spec("tensorflow"):
+            raise
+        sys.exit(f"Error: {needs_full_install('This command')}")
     except BrokenPipeError:  # The reader, such as `head`, has seen enough.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         sys.exit(1)

@@ -2,7 +2,7 @@
 
 from tacotron_tf.cli.flags import Flags
 
-VOICE_HELP = "A run, a voice folder or zip, or a LiteRT file; the bundled voice if absent."
+VOICE_HELP = "A run, an exported voice, or the name of a ready voice; bundled if absent."
 
 
 def define_voice_changes(flags: Flags) -> None:

@@ -34,7 +34,7 @@ def spectrum(source: tf.Tensor, gate: tf.Tensor, hop: int, size: int) -> fourier
     """Windows two hops about each frame's centre, with room after them for a filter to ring."""
     previous = tf.pad(source[:, :-1], [[0, 0], [1, 0], [0, 0]])
     frames = tf.concat([previous, source], axis=-1) * hann(2 * hop) * gate
-    return fourier.rfft(tf.pad(frames, [[0, 0], [0, 0], [hop // 2, size - 2 * hop - hop // 2]]))
+    return fourier.rfft(frames, padding=(hop // 2, size - 2 * hop - hop // 2))
 
 
 def to_audio(real: tf.Tensor, imaginary: tf.Tensor, mask: tf.Tensor, hop: int) -> tf.Tensor:

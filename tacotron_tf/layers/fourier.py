@@ -3,14 +3,29 @@
 TensorFlow's own are slow to differentiate, and its inverse is no LiteRT built-in.
 """
 
-from collections.abc import Callable
+import contextlib
+import contextvars
+from collections.abc import Callable, Iterator
 
 import numpy as np
 import tensorflow as tf
 
 from tacotron_tf.audio.mel import hann
+from tacotron_tf.layers import matrix_fourier
 
 Spectrum = tuple[tf.Tensor, tf.Tensor]  # Real and imaginary parts, each [B, T, bins].
+
+_by_matrices = contextvars.ContextVar("by_matrices", default=False)
+
+
+@contextlib.contextmanager
+def by_matrix_products() -> Iterator[None]:
+    """What is traced in this block holds no FFT operation, so that it converts to ONNX."""
+    token = _by_matrices.set(True)
+    try:
+        yield
+    finally:
+        _by_matrices.reset(token)
 
 
 def split_frames(audio: tf.Tensor, size: int, hop: int) -> tf.Tensor:
@@ -30,9 +45,21 @@ def overlap_add(frames: tf.Tensor, hop: int) -> tf.Tensor:
     return tf.reshape(sum(hops[1:], hops[0]), [tf.shape(frames)[0], -1])
 
 
+def rfft(frames: tf.Tensor, padding: tuple[int, int] = (0, 0)) -> Spectrum:
+    """[B, T, size] -> spectrum. `padding` counts the zeros to put before and after each frame."""
+    if _by_matrices.get():
+        return matrix_fourier.rfft(frames, padding)
+    return _forward(tf.pad(frames, [[0, 0], [0, 0], padding]) if any(padding) else frames)
+
+
+def irfft(real: tf.Tensor, imaginary: tf.Tensor) -> tf.Tensor:
+    """Spectrum -> [B, T, size]."""
+    inverse = matrix_fourier.irfft if _by_matrices.get() else _inverse
+    return inverse(real, imaginary)
+
+
 @tf.custom_gradient
-def rfft(frames: tf.Tensor) -> tuple[Spectrum, Callable[..., tf.Tensor]]:
-    """[B, T, size] -> spectrum."""
+def _forward(frames: tf.Tensor) -> tuple[Spectrum, Callable[..., tf.Tensor]]:
     size = frames.shape[-1]
 
     def gradient(real: tf.Tensor, imaginary: tf.Tensor) -> tf.Tensor:
@@ -43,8 +70,8 @@ def rfft(frames: tf.Tensor) -> tuple[Spectrum, Callable[..., tf.Tensor]]:
 
 
 @tf.custom_gradient
-def irfft(real: tf.Tensor, imaginary: tf.Tensor) -> tuple[tf.Tensor, Callable[..., Spectrum]]:
-    """Spectrum -> [B, T, size], by way of the Hartley transform, which is its own inverse."""
+def _inverse(real: tf.Tensor, imaginary: tf.Tensor) -> tuple[tf.Tensor, Callable[..., Spectrum]]:
+    """By way of the Hartley transform, which is its own inverse."""
     size = 2 * (real.shape[-1] - 1)
     inner = _mirror_counts(size) - 1  # The first and last bins have no imaginary part.
 

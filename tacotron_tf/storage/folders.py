@@ -72,7 +72,14 @@ def _is_feature_store(folder: Path) -> bool:
     return all(FEATURE_STORE.owns(path.as_posix()) for path in visible)
 
 
-VOICE = FolderKind("voice", _is_voice, (r"voice\.json", WEIGHTS_FILE, r"fine_tune\.yaml"))
+VOICE = FolderKind(
+    "voice", _is_voice, (r"voice\.json", WEIGHTS_FILE, r"fine_tune\.yaml", r"graphs\.zip")
+)
+ONNX_EXPORT = FolderKind(
+    "ONNX export",
+    lambda folder: (folder / "model.onnx").is_file() and (folder / "graphs.zip").is_file(),
+    (r"model\.onnx(\.json)?|tokens\.txt|lexicon\.txt",),
+)
 RUN = FolderKind(
     "run",
     _is_run,
@@ -99,4 +106,4 @@ SAVED_MODEL = FolderKind(
     (r"saved_model\.pb|fingerprint\.pb", r"variables/variables\..*", r"assets(\.extra)?/.*"),
 )
 
-KINDS = (VOICE, RUN, FEATURE_STORE, SAVED_MODEL)
+KINDS = (VOICE, ONNX_EXPORT, RUN, FEATURE_STORE, SAVED_MODEL)

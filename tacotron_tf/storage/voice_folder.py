@@ -25,7 +25,8 @@ from tacotron_tf.storage.voice_spec import VoiceSpec, decode_spec, encode_spec
 from tacotron_tf.storage.weights_file import Weights, decode_weights, encode_weights
 
 SPEC_FILE = "voice.json"
-BUNDLED = Path(__file__).parents[1] / "pretrained" / "bundled"
+PRETRAINED = Path(__file__).parents[1] / "pretrained"
+BUNDLED = PRETRAINED / "bundled"
 
 PathLike = str | os.PathLike[str]
 
@@ -72,7 +73,7 @@ def read_voice(path: PathLike | None = None) -> StoredVoice:
 
 def find_voice(path: PathLike | None) -> Path:
     """The folder that holds `voice.json`, or the zip file."""
-    folder = BUNDLED if path is None or is_word(path, "bundled") else Path(path).expanduser()
+    folder = BUNDLED if path is None else find_pretrained(path) or Path(path).expanduser()
     if folder.is_file() and (names_zip(folder) or _starts_as_zip(folder)):
         return folder
     if folder.name == SPEC_FILE:
@@ -81,13 +82,27 @@ def find_voice(path: PathLike | None) -> Path:
         if (candidate / SPEC_FILE).is_file():
             return candidate
     if not folder.exists():
-        raise VoiceError(f"{folder} does not exist. Give a run folder or an exported voice.")
+        raise VoiceError(
+            f"{folder} does not exist. Give a run folder, an exported voice, or a name that "
+            "`tacotron-tf voices` lists."
+        )
     if (folder / "hparams.yaml").is_file():
         raise VoiceError(f"The run in {folder} has no voice yet. Train it to its first checkpoint.")
     raise VoiceError(
         f"{folder} holds no voice: it has no {SPEC_FILE}. Give a run folder, or what "
-        "`tacotron-tf export` wrote with --format voice or litert."
+        "`tacotron-tf export` wrote with --format voice, onnx or litert."
     )
+
+
+def pretrained_folders() -> list[Path]:
+    """What ships with the package: the ready voices, and any lone network."""
+    return sorted(path.parent for path in PRETRAINED.glob(f"*/{SPEC_FILE}"))
+
+
+def find_pretrained(name: PathLike) -> Path | None:
+    """The shipped folder of this name, unless the name is also a path that exists."""
+    named = (each for each in pretrained_folders() if is_word(name, each.name.replace("-", "_")))
+    return next(named, None)
 
 
 def is_word(path: PathLike, word: str) -> bool:

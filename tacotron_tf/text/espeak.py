@@ -38,8 +38,7 @@ class EspeakPronouncer:
     _selected = ""  # the library's current language
 
     def __init__(self, language: str) -> None:
-        language = language.lower().replace("_", "-")
-        self._language = {"en": "en-us", "zh": "cmn"}.get(language, language)
+        self._language = espeak_name(language)
         with _lock:
             self._select()
 
@@ -90,6 +89,12 @@ class EspeakPronouncer:
                     "Check --language, or use text.mode=characters."
                 )
             EspeakPronouncer._selected = self._language
+
+
+def espeak_name(language: str) -> str:
+    """eSpeak's name for a language code."""
+    language = language.lower().replace("_", "-")
+    return {"en": "en-us", "zh": "cmn"}.get(language, language)
 
 
 @cache

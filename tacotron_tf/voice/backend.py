@@ -10,6 +10,8 @@ Arrays = Mapping[str, np.ndarray]
 
 # What `generate` takes beside its streams, each an int32 [B].
 PLACE = ("frames", "seed", "offset", "anchor", "phase")
+# What asks a `predict` that takes a horizon for the whole sentence.
+NO_HORIZON = {"horizon": np.array([2**30], np.int32)}
 
 
 class VocoderBackend(Protocol):

@@ -1,21 +1,30 @@
 """From what `--voice` and `--vocoder` name to a spec and a backend."""
 
 import dataclasses
+import importlib.util
 from pathlib import Path
 
-from tacotron_tf.storage.voice_folder import PathLike, read_voice
-from tacotron_tf.storage.voice_spec import VoiceSpec
+from tacotron_tf.errors import VoiceError, needs_full_install
+from tacotron_tf.storage.voice_folder import PathLike, find_voice, pretrained_folders, read_voice
+from tacotron_tf.storage.voice_spec import ACOUSTIC, VoiceSpec
 from tacotron_tf.tensorflow_setup import load_tensorflow
 from tacotron_tf.text.lexicon import read_lexicon
 from tacotron_tf.voice.assembly import assemble
 from tacotron_tf.voice.backend import Backend
 from tacotron_tf.voice.litert_file import find_litert, read_litert_spec
+from tacotron_tf.voice.onnx_file import read_graphs
 
 
 def read_spec(path: PathLike | None = None) -> VoiceSpec:
     """The settings, symbols and speakers of any kind of voice, without loading its backend."""
     litert = find_litert(path)
     return read_litert_spec(litert)[0] if litert else read_voice(path).spec
+
+
+def ready_voices() -> dict[str, VoiceSpec]:
+    """By name. A lone vocoder or speaker encoder is no voice."""
+    specs = {folder.name: read_spec(folder) for folder in pretrained_folders()}
+    return {name: spec for name, spec in specs.items() if ACOUSTIC in spec.networks}
 
 
 def with_lexicon(spec: VoiceSpec, path: PathLike | None) -> VoiceSpec:
@@ -29,12 +38,23 @@ def with_lexicon(spec: VoiceSpec, path: PathLike | None) -> VoiceSpec:
 def load_backend(path: PathLike | None, vocoder: PathLike | None) -> tuple[VoiceSpec, Backend]:
     """Only the runtime that this voice needs is imported."""
     if (litert := find_litert(path)) and vocoder is None:
+        _require_installed("ai_edge_litert", f"{litert}, a LiteRT voice,")
         from tacotron_tf.voice.runtimes.litert_runtime import LiteRTBackend
 
         spec, extras = read_litert_spec(litert)
         return spec, LiteRTBackend(litert, extras)
     voice = assemble(path, vocoder)
-    load_tensorflow()
+    if graphs := read_graphs(find_voice(path), voice.spec):
+        from tacotron_tf.voice.runtimes.onnx_runtime import OnnxBackend
+
+        return voice.spec, OnnxBackend(graphs, voice.weights)
+    _require_installed("tensorflow", "A voice that was not exported with --format onnx")
+    load_tensorflow(for_synthesis=True)
     from tacotron_tf.voice.runtimes.keras_runtime import KerasBackend
 
     return voice.spec, KerasBackend.load(voice)
+
+
+def _require_installed(module: str, subject: str) -> None:
+    if not importlib.util.find_spec(module):
+        raise VoiceError(needs_full_install(subject))

@@ -4,24 +4,28 @@ import dataclasses
 from pathlib import Path
 
 from tacotron_tf.config import require
-from tacotron_tf.errors import suggest
-from tacotron_tf.storage.folders import VOICE
+from tacotron_tf.errors import VoiceError, suggest
+from tacotron_tf.models.registry import network_settings
+from tacotron_tf.storage.atomic import write_bytes
+from tacotron_tf.storage.folders import ONNX_EXPORT, VOICE
 from tacotron_tf.storage.outputs import check_outputs, is_same
 from tacotron_tf.storage.voice_folder import (
     PathLike,
     StoredVoice,
     find_voice,
     holds_only_voice,
+    names_zip,
     write_voice,
 )
-from tacotron_tf.storage.voice_spec import ACOUSTIC
+from tacotron_tf.storage.voice_spec import ACOUSTIC, VOCODER, VoiceSpec
 from tacotron_tf.tensorflow_setup import load_tensorflow
 from tacotron_tf.text.front_end import FrontEnd
-from tacotron_tf.voice.assembly import assemble, read_folder
+from tacotron_tf.voice.assembly import assemble, read_folder, vocoder_of
 from tacotron_tf.voice.litert_file import DEFAULT_NAME, find_litert
 from tacotron_tf.voice.loading import with_lexicon
+from tacotron_tf.voice.onnx_file import GRAPHS_FILE
 
-FORMATS = ("voice", "savedmodel", "litert")
+FORMATS = ("voice", "savedmodel", "litert", "onnx")
 
 
 def export(
@@ -33,20 +37,24 @@ def export(
     lexicon: PathLike | None = None,
     credit: str | None = None,
     float16: bool = False,
+    graphs: bool = False,
     overwrite: bool = False,
 ) -> Path:
     """Returns the path written: for a SavedModel, a new numbered folder in `output`."""
     require(kind in FORMATS, f"There is no export format '{kind}'. {suggest(kind, FORMATS)}")
     require(kind == "voice" or not float16, "--float16 works only with --format voice.")
+    require(kind in ("voice", "onnx") or not graphs, "--graphs works only with --format voice.")
+    graphs = graphs or kind == "onnx"
+    require(not (graphs and names_zip(output)), "ONNX files need a folder as --output, not a zip.")
     spec, weights = read_folder(voice)
     # A voice may take a credit or a lexicon in place, but must not lose any weights so.
     in_place = kind == "voice" and is_same(output, find_voice(voice))
     if in_place and overwrite and not (float16 or vocoder):
-        if credit is None and lexicon is None:
+        if credit is None and lexicon is None and not graphs:
             return output
     else:
         check_outputs({"--output": output}, [lexicon, find_voice(voice) if in_place else None])
-    if ACOUSTIC in spec.networks or vocoder is not None or kind == "litert":
+    if ACOUSTIC in spec.networks or vocoder is not None or kind == "litert" or graphs:
         spec, weights = assemble(voice, vocoder)
     spec = with_lexicon(
         spec if credit is None else dataclasses.replace(spec, credit=credit), lexicon
@@ -58,13 +66,47 @@ def export(
     if kind == "litert":
         return _export_litert(stored, output, overwrite)
     _check_free(output, VOICE.is_at(output) or holds_only_voice(output), overwrite)
-    write_voice(output, spec, weights, float16)
+    files = _onnx_files(stored, output, with_model=kind == "onnx") if graphs else {}
+    earlier = [path for path in output.glob("*") if _is_onnx_file(path) and not in_place]
+    if not in_place or credit is not None or lexicon is not None:
+        write_voice(output, spec, weights, float16)
+    for path in earlier:
+        path.unlink()
+    for name, content in files.items():
+        write_bytes(output / name, content)
     return output
+
+
+def _onnx_files(voice: StoredVoice, output: Path, with_model: bool) -> dict[str, bytes]:
+    """By name: the folder's own graphs, and perhaps what sherpa-onnx and Piper read."""
+    _require_portable(voice.spec, "ONNX")
+    if with_model and not ONNX_EXPORT.is_at(output):
+        for path in output.glob("*"):
+            require(not ONNX_EXPORT.owns(path.name), f"{path} is in the way. Move it first.")
+    load_tensorflow()
+    from tacotron_tf.export.onnx.export import graph_files, model_files
+
+    return graph_files(voice) | (model_files(voice) if with_model else {})
+
+
+def _is_onnx_file(path: Path) -> bool:
+    is_model_file = ONNX_EXPORT.is_at(path.parent) and ONNX_EXPORT.owns(path.name)
+    return is_model_file or path.name == GRAPHS_FILE
+
+
+def _require_portable(spec: VoiceSpec, form: str) -> None:
+    for role, network in {ACOUSTIC: spec.networks[ACOUSTIC], VOCODER: vocoder_of(spec)}.items():
+        if not network_settings(network.settings, role).portable:
+            raise VoiceError(
+                f"The {network.family} network has no {form} form. Use --format savedmodel, "
+                "or networks that have one, such as FastPitch with a trained vocoder."
+            )
 
 
 def _export_litert(voice: StoredVoice, output: Path, overwrite: bool) -> Path:
     path = output / DEFAULT_NAME if output.is_dir() else output
     _check_free(path, find_litert(path) is not None, overwrite)
+    _require_portable(voice.spec, "LiteRT")
     load_tensorflow()
     from tacotron_tf.export.litert import export_litert
 

@@ -35,3 +35,19 @@ def test_overlap_add_is_the_transpose_of_framing(hop, extra):
     other = random(*frames.shape)
     summed = fourier.overlap_add(tf.constant(other), hop).numpy()
     assert (frames * other).sum() == pytest.approx((audio * summed).sum(), abs=1e-3)
+
+
+@pytest.mark.parametrize("size", [2, 30, 640, 800, 1024, 1100])
+def test_matrix_products_give_numpys_transforms(size):
+    frames = np.random.default_rng(size).standard_normal((2, 3, size)).astype(np.float32)
+    spectrum = np.fft.rfft(frames) * (1 + 0.5j)
+    with fourier.by_matrix_products():
+        real, imaginary = fourier.rfft(tf.constant(frames))
+        padded, _ = fourier.rfft(tf.constant(frames), padding=(size // 4, size - size // 4))
+        restored = fourier.irfft(tf.constant(spectrum.real), tf.constant(spectrum.imag))
+    np.testing.assert_allclose(
+        real.numpy() + 1j * imaginary.numpy(), np.fft.rfft(frames), atol=1e-4
+    )
+    np.testing.assert_allclose(restored, np.fft.irfft(spectrum), atol=1e-5)
+    expected = np.fft.rfft(np.pad(frames, [[0, 0], [0, 0], [size // 4, size - size // 4]]))
+    np.testing.assert_allclose(padded, expected.real, atol=1e-4)

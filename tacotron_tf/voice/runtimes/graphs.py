@@ -97,10 +97,13 @@ class Graphs:
         is_whole = set(self.vocoder.streams) <= set(self.acoustic.streams)
         return self.acoustic.has_horizon and is_whole
 
-    def by_name(self, batch: int | None) -> dict[str, Graph]:
-        """The methods of `voice.backend.Backend`."""
+    def by_name(self, batch: int | None, horizon: bool = False) -> dict[str, Graph]:
+        """The methods of `voice.backend.Backend`. With `horizon`, `predict` takes one if it can."""
+        inputs = self._predict_signature(batch)
+        if horizon and self.has_horizon:
+            inputs |= signature(batch, horizon=NUMBER)
         graphs = {
-            "predict": Graph(self._predict, self._predict_signature(batch)),
+            "predict": Graph(self._predict, inputs),
             "generate": generate_graph(self.vocoder, self.spec.mel, batch),
         }
         if self.encoder is not None:

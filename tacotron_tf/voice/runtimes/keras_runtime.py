@@ -10,19 +10,15 @@ from tacotron_tf.models.loading import load_networks
 from tacotron_tf.storage.voice_folder import StoredVoice
 from tacotron_tf.storage.voice_spec import ENCODER, VOCODER, VoiceSpec
 from tacotron_tf.voice.assembly import only
-from tacotron_tf.voice.backend import Arrays, row
+from tacotron_tf.voice.backend import NO_HORIZON, Arrays, row
 from tacotron_tf.voice.runtimes.graphs import (
-    NUMBER,
     Graph,
     Graphs,
     complete_graph,
     embed_graph,
     generate_graph,
-    signature,
 )
 from tacotron_tf.voice.voice import Voice
-
-_NO_HORIZON = 2**30
 
 
 def live_voice(spec: VoiceSpec, networks: Mapping[str, keras.Layer]) -> Voice:
@@ -42,9 +38,7 @@ class KerasBackend:
         self.controls, self.identity = tuple(graphs.acoustic.controls), graphs.identity
         self.streams = tuple(graphs.vocoder.streams)
         self.context_frames = graphs.vocoder.context_frames
-        self.has_horizon, by_name = graphs.has_horizon, graphs.by_name(batch=1)
-        if self.has_horizon:
-            by_name["predict"].inputs.update(signature(1, horizon=NUMBER))
+        self.has_horizon, by_name = graphs.has_horizon, graphs.by_name(batch=1, horizon=True)
         self._traced = {name: _Traced(graph) for name, graph in by_name.items()}
 
     @classmethod
@@ -52,7 +46,7 @@ class KerasBackend:
         return cls(Graphs.load(voice))
 
     def predict(self, inputs: Arrays) -> Arrays:
-        return self._traced["predict"]({"horizon": row(_NO_HORIZON), **inputs})
+        return self._traced["predict"]({**NO_HORIZON, **inputs})
 
     def generate(self, inputs: Arrays) -> Arrays:
         return self._traced["generate"](inputs)

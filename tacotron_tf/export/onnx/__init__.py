@@ -1,0 +1,1 @@
+"""A voice as ONNX: for sherpa-onnx and Piper, and for this toolkit without TensorFlow."""

@@ -1,0 +1,92 @@
+"""What sherpa-onnx and Piper need beside a model in order to read text."""
+
+import json
+from collections.abc import Iterator, Sequence
+
+from tacotron_tf.export.onnx.spelling import Spelling, code_points, is_spelled, mark_ids
+from tacotron_tf.storage.voice_spec import VoiceSpec
+from tacotron_tf.text.english.notation import as_ipa
+from tacotron_tf.text.english.pronouncer import known_words
+from tacotron_tf.text.espeak import espeak_name
+from tacotron_tf.text.front_end import FrontEnd
+from tacotron_tf.text.symbols import GAP, START
+
+_NUMBERS = range(2101)  # sherpa-onnx reads no digits, so these are listed as words.
+
+
+def sherpa_metadata(spec: VoiceSpec) -> dict[str, str]:
+    marks = mark_ids(spec.symbols).keys() - {START, GAP}
+    return {
+        "model_type": "vits",
+        "comment": "piper",  # It chooses the model's inputs.
+        "language": "English" if spec.text.base_language == "en" else spec.text.language,
+        "voice": espeak_name(spec.text.language),
+        "sample_rate": str(spec.mel.sample_rate),
+        "n_speakers": str(len(spec.speakers)),
+        "punctuation": " ".join(sorted(marks)),
+        "credit": spec.credit,
+    }
+
+
+def tokens_text(spec: VoiceSpec) -> str:
+    return "".join(f"{token} {index}\n" for token, index in _tokens(spec).items())
+
+
+def lexicon_text(spec: VoiceSpec) -> str:
+    """A line for each word that the voice knows, in the tokens of `tokens_text`."""
+    table, by_code_point = spec.symbols, is_spelled(spec)
+    lines = []
+    for word, sounds in dict(_pronunciations(spec)).items():
+        symbols = [near for sound in sounds if sound != GAP for near in table.nearest(sound)]
+        tokens = code_points("".join(symbols)) if by_code_point else symbols
+        if tokens and len(word.split()) == 1:
+            lines.append(f"{word} {' '.join(tokens)}\n")
+    return "".join(sorted(lines))
+
+
+def piper_config(spec: VoiceSpec) -> str | None:
+    """None if Piper cannot send this voice's symbols."""
+    if not is_spelled(spec):
+        return None
+    spelling, by_letters = Spelling(spec.symbols), spec.text.resolved_mode == "characters"
+    ids = spelling.code_points
+    if by_letters:  # Piper sends them as they are written.
+        capitals = {name.upper(): ids[name] for name in ids if len(name.upper()) == 1}
+        apostrophe = {"’": ids["'"]} if "'" in ids else {}
+        ids = capitals | apostrophe | dict.fromkeys("\t\n", ids[GAP]) | ids
+    config = {
+        "audio": {"sample_rate": spec.mel.sample_rate},
+        "espeak": {"voice": espeak_name(spec.text.language)},
+        "language": {"code": spec.text.language},
+        "inference": {"noise_scale": 0.0, "length_scale": 1.0, "noise_w": 0.0},
+        "hop_length": spec.mel.hop_size,
+        "phoneme_type": "text" if by_letters else "espeak",
+        "phoneme_id_map": {name: [index] for name, index in ids.items()},
+        "num_symbols": len(spelling.symbols),
+        "num_speakers": len(spec.speakers),
+        "speaker_id_map": {speaker.name: index for index, speaker in enumerate(spec.speakers)},
+    }
+    return json.dumps(config, indent=2, ensure_ascii=False) + "\n"
+
+
+def _tokens(spec: VoiceSpec) -> dict[str, int]:
+    if is_spelled(spec):
+        return Spelling(spec.symbols).code_points
+    own = {name: index for index, name in enumerate(spec.symbols.symbols)}
+    return own | spec.symbols.index | mark_ids(spec.symbols)
+
+
+def _pronunciations(spec: VoiceSpec) -> Iterator[tuple[str, Sequence[str]]]:
+    """Of two for one word, the later is the better."""
+    mode, front_end = spec.text.resolved_mode, FrontEnd(spec.text, spec.symbols)
+    if spec.text.base_language == "en":
+        for word, phonemes in known_words():
+            if mode == "phonemes":
+                yield word, phonemes
+            elif mode == "espeak":
+                yield word, as_ipa(phonemes)
+            else:
+                yield word, word
+    own = (*front_end.lexicon.sounds, *front_end.lexicon.respellings)
+    for word in (*map(str, _NUMBERS), *own):
+        yield word, [symbol for each in front_end.transcript(word).words for symbol in each.symbols]

@@ -1,0 +1,49 @@
+"""Converts a voice into ONNX files. Each function gives their contents by name."""
+
+import onnx
+
+from tacotron_tf.export.onnx import companions
+from tacotron_tf.export.onnx.conversion import convert, only_output
+from tacotron_tf.export.onnx.model import model_graph
+from tacotron_tf.layers.weights import named_weights
+from tacotron_tf.models.loading import load_networks
+from tacotron_tf.storage.voice_folder import StoredVoice
+from tacotron_tf.voice.onnx_file import GRAPHS_FILE, OnnxGraphs, encode_graphs
+from tacotron_tf.voice.runtimes.graphs import Graphs
+
+
+def model_files(voice: StoredVoice) -> dict[str, bytes]:
+    """What sherpa-onnx and Piper read."""
+    spec = voice.spec
+    model = convert(model_graph(Graphs.load(voice)))
+    onnx.helper.set_model_props(model, companions.sherpa_metadata(spec))
+    files = {
+        "model.onnx": model.SerializeToString(),
+        "tokens.txt": companions.tokens_text(spec).encode(),
+        "lexicon.txt": companions.lexicon_text(spec).encode(),
+    }
+    if config := companions.piper_config(spec):
+        files["model.onnx.json"] = config.encode()
+    return files
+
+
+def graph_files(voice: StoredVoice) -> dict[str, bytes]:
+    """What a voice folder needs in order to speak without TensorFlow, with all its controls."""
+    networks = load_networks(voice)
+    graphs, weights = Graphs.of(voice.spec, networks), named_weights(networks)
+    methods = graphs.by_name(batch=1, horizon=True)
+    models = {name: convert(graph, external=weights) for name, graph in methods.items()}
+    # With the phases known beforehand, the parts of a sentence can be vocoded at once.
+    models["phases"] = only_output(models["generate"], "phases")
+    converted = OnnxGraphs(
+        models={name: model.SerializeToString() for name, model in models.items()},
+        weight_shapes={
+            name: {t.name: list(t.dims) for t in model.graph.initializer if t.name in weights}
+            for name, model in models.items()
+        },
+        controls=list(graphs.acoustic.controls),
+        streams=list(graphs.vocoder.streams),
+        context_frames=graphs.vocoder.context_frames,
+        identity=dict(graphs.identity),
+    )
+    return {GRAPHS_FILE: encode_graphs(converted, voice.spec)}

@@ -1,0 +1,103 @@
+"""A whole voice as one function, with the inputs that sherpa-onnx and Piper give a VITS model.
+
+Shapes: N ids as sent, L symbols as the acoustic model reads them.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+import tensorflow as tf
+
+from tacotron_tf.export.onnx.spelling import Spelling, is_spelled
+from tacotron_tf.models.context import NEUTRAL_CONTROLS
+from tacotron_tf.models.interfaces import Tensors
+from tacotron_tf.text.symbols import GAP, MARKS, START, SymbolTable
+from tacotron_tf.voice.options import LIMITS
+from tacotron_tf.voice.runtimes.graphs import Graph, Graphs, signature
+
+
+class Ids(NamedTuple):
+    values: tf.Tensor  # [L]
+    places: tf.Tensor  # [L]: where each stood among the N that were sent.
+
+    def kept(self, mask: tf.Tensor) -> "Ids":
+        indices = tf.where(mask)[:, 0]
+        return Ids(tf.gather(self.values, indices), tf.gather(self.places, indices))
+
+
+def model_graph(graphs: Graphs) -> Graph:
+    """Gives `audio` [1, 1, samples], and `durations` [1, N] in frames."""
+    spec, methods = graphs.spec, graphs.by_name(batch=1)
+    # sherpa-onnx binds these by position.
+    inputs = signature(1, input=(tf.int64, (None,)), input_lengths=(tf.int64, ()))
+    inputs["scales"] = tf.TensorSpec([3], tf.float32, "scales")  # Noise, length, duration noise.
+    if len(spec.speakers) > 1:
+        inputs |= signature(1, sid=(tf.int64, ()))
+
+    def speak(**given: tf.Tensor) -> Tensors:
+        sent = tf.cast(given["input"][0], tf.int32)
+        places = tf.range(tf.shape(sent)[0])
+        is_used = places < tf.cast(given["input_lengths"], tf.int32)
+        ids = Ids(sent, places).kept(is_used & (sent != 0))
+        if is_spelled(spec):
+            ids = _joined(ids, Spelling(spec.symbols))
+        if not spec.text.nvidia:  # Such a voice reads spaces and marks as they are written.
+            ids = _as_sentence(ids, spec.symbols)
+
+        # Zeros mean no reference, the first seed, and a start from the first frame.
+        named = {
+            name: tf.zeros([size or 1 for size in each.shape], each.dtype)
+            for method in methods.values()
+            for name, each in method.inputs.items()
+        }
+        named |= {"symbols": ids.values[None], "lengths": tf.shape(ids.values)}
+        if "sid" in given:
+            named["speaker"] = tf.cast(given["sid"], tf.int32)
+        pace = tf.clip_by_value(1 / given["scales"][1], *LIMITS["pace"])
+        for name, value in (NEUTRAL_CONTROLS | {"pace": pace}).items():
+            named[name] = value * tf.ones_like(named["symbols"], tf.float32)
+        for method in (methods["predict"], methods["generate"]):
+            named |= method.function(**{name: named[name] for name in method.inputs})
+
+        stood_at = tf.cast(ids.places[:, None] == places, tf.float32)  # [L, N]
+        return {
+            "audio": tf.clip_by_value(named["audio"], -1, 1)[None],
+            "durations": tf.cast(named["durations"], tf.float32) @ stood_at,
+        }
+
+    return Graph(speak, inputs)
+
+
+def _joined(ids: Ids, spelling: Spelling) -> Ids:
+    """From code points to symbols. Each pass makes a symbol's first piece one longer."""
+    left, right, whole = spelling.joins.T
+    for _ in range(spelling.longest - 1):
+        fits = (ids.values[:, None] == left) & (_following(ids.values)[:, None] == right)  # [L, J]
+        made = tf.reduce_sum(tf.cast(fits, tf.int32) * whole, axis=1)
+        made *= 1 - tf.sign(_preceding(made))  # Of two joins that overlap, the earlier wins.
+        ids = Ids(tf.where(made > 0, made, ids.values), ids.places).kept(_preceding(made) == 0)
+    return Ids(tf.gather(spelling.symbols, ids.values), ids.places)
+
+
+def _as_sentence(ids: Ids, table: SymbolTable) -> Ids:
+    """As the front end lays it out: the start, then words, each followed by exactly one pause."""
+    start, gap, stop = table.ids([START, GAP, "."])
+    is_pause = np.isin(table.symbols, [START, GAP, *MARKS]).astype(np.int32)  # By id.
+    ids = ids.kept((ids.values != 0) & (ids.values != start))
+    last_place = tf.reduce_max(tf.pad(ids.places, [[1, 0]]), keepdims=True)
+    ids = Ids(
+        values=tf.concat([[start], ids.values, [stop]], axis=0),
+        places=tf.concat([[0], ids.places, last_place], axis=0),
+    )
+    # Of pauses in a row, the first mark stays.
+    ids = ids.kept((ids.values != gap) | (tf.gather(is_pause, _following(ids.values)) == 0))
+    pauses = tf.gather(is_pause, ids.values)
+    return ids.kept(pauses * _preceding(pauses) == 0)
+
+
+def _following(values: tf.Tensor) -> tf.Tensor:
+    return tf.pad(values, [[0, 1]])[1:]
+
+
+def _preceding(values: tf.Tensor) -> tf.Tensor:
+    return tf.pad(values, [[1, 0]])[:-1]

@@ -1,0 +1,62 @@
+"""`graphs.zip` in a voice folder: its networks as ONNX models that hold no weights.
+
+The archive has a model for each method of `Backend`, one for `generate`'s `phases` alone, and the
+`voice.json` that they were made for.
+"""
+
+import io
+import zipfile
+from pathlib import Path
+from typing import NamedTuple
+
+from tacotron_tf.errors import VoiceError, one_line
+from tacotron_tf.storage.archives import open_archive, read_member
+from tacotron_tf.storage.voice_folder import SPEC_FILE
+from tacotron_tf.storage.voice_spec import VoiceSpec, decode_spec, encode_spec
+
+GRAPHS_FILE = "graphs.zip"
+
+
+class OnnxGraphs(NamedTuple):
+    models: dict[str, bytes]  # By method.
+    weight_shapes: dict[str, dict[str, list[int]]]  # By method, the weights that it reads.
+    # The rest are the attributes of `Backend`.
+    controls: list[str]
+    streams: list[str]
+    context_frames: int | None
+    identity: dict[str, int]
+
+
+def encode_graphs(graphs: OnnxGraphs, spec: VoiceSpec) -> bytes:
+    facts = graphs._asdict()
+    members = {f"{name}.onnx": model for name, model in facts.pop("models").items()}
+    members[SPEC_FILE] = encode_spec(spec, graphs=facts)
+    buffer = io.BytesIO()
+    with zipfile.ZipFile(buffer, "w") as archive:
+        for name, content in members.items():
+            archive.writestr(zipfile.ZipInfo(name), content, zipfile.ZIP_DEFLATED)
+    return buffer.getvalue()
+
+
+def read_graphs(folder: Path, spec: VoiceSpec) -> OnnxGraphs | None:
+    """The folder's graphs, if it has them and they were made for networks such as these."""
+    path = folder / GRAPHS_FILE
+    if not path.is_file():
+        return None
+    try:
+        with path.open("rb") as file, open_archive(file) as archive:
+            members = {each.filename: read_member(archive, each) for each in archive.infolist()}
+        made_for, document = decode_spec(members[SPEC_FILE], path)
+        facts = document["graphs"]
+        models = {name: members[f"{name}.onnx"] for name in facts["weight_shapes"]}
+        graphs = OnnxGraphs(models, **facts)
+    except (ValueError, KeyError, TypeError) as error:
+        raise VoiceError(
+            f"{path} is damaged ({one_line(error)}). Copy or export it again."
+        ) from error
+    return graphs if _architecture(made_for) == _architecture(spec) else None
+
+
+def _architecture(spec: VoiceSpec) -> object:
+    """All that a graph depends on. Weights, lexicon and credit may change beneath it."""
+    return spec.networks, spec.symbols, spec.speakers

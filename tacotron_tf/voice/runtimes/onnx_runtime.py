@@ -1,0 +1,104 @@
+"""Runs a voice folder's graphs in ONNX Runtime. It never imports TensorFlow.
+
+A small network's operations are too brief to share among threads. Each session therefore runs
+on one, and the cores share a sentence by vocoding its parts at once.
+"""
+
+import contextlib
+import itertools
+import math
+import os
+from collections.abc import Callable, Mapping, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
+from functools import partial
+
+import numpy as np
+import onnxruntime
+
+from tacotron_tf.errors import VoiceError, one_line
+from tacotron_tf.storage.weights_file import Weights
+from tacotron_tf.voice.backend import NO_HORIZON, Arrays, row
+from tacotron_tf.voice.onnx_file import GRAPHS_FILE, OnnxGraphs
+
+_LARGE_NETWORK = 5_000_000  # Weights. From here on, threads within an operation pay.
+_LONGEST_PART = 160  # Frames. It also bounds the memory that a sentence takes.
+_FATAL_ONLY = 4  # Errors are raised anyway.
+
+_helpers = ThreadPoolExecutor(max((os.cpu_count() or 1) - 1, 1), "vocoder")
+
+
+class OnnxBackend:
+    def __init__(self, graphs: OnnxGraphs, weights: Weights) -> None:
+        self.controls, self.streams = tuple(graphs.controls), tuple(graphs.streams)
+        self.context_frames, self.identity = graphs.context_frames, graphs.identity
+        try:
+            self._sessions = {
+                name: _Session(model, graphs.weight_shapes[name], weights)
+                for name, model in graphs.models.items()
+            }
+            self.has_horizon = "horizon" in self._sessions["predict"].inputs
+        except Exception as error:  # ONNX Runtime's errors have no base of their own.
+            raise VoiceError(
+                f"ONNX Runtime cannot load this voice's {GRAPHS_FILE} with its weights "
+                f"({one_line(error)}). Export it again."
+            ) from error
+
+    def predict(self, inputs: Arrays) -> Arrays:
+        return self._sessions["predict"]({**NO_HORIZON, **inputs})
+
+    def generate(self, inputs: Arrays) -> Arrays:
+        total, context = int(inputs["frames"][0]), self.context_frames
+        if context is None or total < 8 * context or total < 32:
+            return self._sessions["generate"](inputs)
+        phases = self._sessions["phases"](inputs)["phases"]
+
+        def part(start: int, stop: int) -> np.ndarray:
+            first, last = max(start - context, 0), min(stop + context, total)
+            given = {name: inputs[name][:, first:last] for name in self.streams}
+            given |= {"frames": row(last - first), "offset": inputs["offset"] + first}
+            given |= {"anchor": row(start - first), "phase": phases[:, start]}
+            audio = self._sessions["generate"]({**inputs, **given})["audio"]
+            return audio.reshape(last - first, -1)[start - first : stop - first]
+
+        # The cuts depend on the length alone, so the samples do not depend on the cores.
+        count = 2 * math.ceil(total / (2 * max(_LONGEST_PART, 8 * context)))
+        cuts = [total * index // count for index in range(count + 1)]
+        parts = _all_at_once([partial(part, *ends) for ends in itertools.pairwise(cuts)])
+        return {"audio": np.concatenate(parts).reshape(1, -1), "phases": phases}
+
+    def embed(self, inputs: Arrays) -> Arrays:
+        return self._sessions["embed"](inputs)
+
+
+def _all_at_once(jobs: Sequence[Callable[[], np.ndarray]]) -> list[np.ndarray]:
+    """Helpers work from the end. This thread works from the start, on what none has begun."""
+    offered: dict[int, Future[np.ndarray]] = {}
+    with contextlib.suppress(RuntimeError):  # The pool closes when the main thread ends.
+        for index in reversed(range(1, len(jobs))):
+            offered[index] = _helpers.submit(jobs[index])
+    return [
+        job() if index not in offered or offered[index].cancel() else offered[index].result()
+        for index, job in enumerate(jobs)
+    ]
+
+
+class _Session:
+    def __init__(self, model: bytes, shapes: Mapping[str, list[int]], weights: Weights) -> None:
+        values = [weights[name].reshape(shape) for name, shape in shapes.items()]
+        options = onnxruntime.SessionOptions()
+        options.log_severity_level = _FATAL_ONLY
+        if sum(value.size for value in values) < _LARGE_NETWORK:
+            options.intra_op_num_threads = 1
+        # Otherwise one session's idle threads spin on the cores that the next one needs.
+        options.add_session_config_entry("session.force_spinning_stop", "1")
+        options.enable_mem_pattern = False  # It would keep a plan for every length.
+        tensors = list(map(onnxruntime.OrtValue.ortvalue_from_numpy, values))
+        if tensors:
+            options.add_external_initializers(list(shapes), tensors)
+        self._session = onnxruntime.InferenceSession(model, options, ["CPUExecutionProvider"])
+        self.inputs = [each.name for each in self._session.get_inputs()]
+        self._outputs = [each.name for each in self._session.get_outputs()]
+
+    def __call__(self, inputs: Arrays) -> Arrays:
+        results = self._session.run(self._outputs, {name: inputs[name] for name in self.inputs})
+        return dict(zip(self._outputs, results, strict=True))
