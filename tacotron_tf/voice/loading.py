@@ -2,12 +2,14 @@
 
 import dataclasses
 import importlib.util
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from tacotron_tf.errors import VoiceError, needs_full_install
 from tacotron_tf.storage.voice_folder import PathLike, find_voice, pretrained_folders, read_voice
 from tacotron_tf.storage.voice_spec import ACOUSTIC, VoiceSpec
 from tacotron_tf.tensorflow_setup import load_tensorflow
+from tacotron_tf.text.front_end import FrontEnd
 from tacotron_tf.text.lexicon import read_lexicon
 from tacotron_tf.voice.assembly import assemble
 from tacotron_tf.voice.backend import Backend
@@ -47,7 +49,11 @@ def load_backend(path: PathLike | None, vocoder: PathLike | None) -> tuple[Voice
     if graphs := read_graphs(find_voice(path), voice.spec):
         from tacotron_tf.voice.runtimes.onnx_runtime import OnnxBackend
 
-        return voice.spec, OnnxBackend(graphs, voice.weights)
+        # ONNX Runtime loads without the GIL. The text rules and dictionary load meanwhile.
+        with ThreadPoolExecutor(1) as helper:
+            backend = helper.submit(OnnxBackend, graphs, voice.weights)
+            FrontEnd(voice.spec.text, voice.spec.symbols).transcript("Ready.")
+        return voice.spec, backend.result()
     _require_installed("tensorflow", "A voice that was not exported with --format onnx")
     load_tensorflow(for_synthesis=True)
     from tacotron_tf.voice.runtimes.keras_runtime import KerasBackend

@@ -11,6 +11,7 @@ import os
 from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from functools import partial
+from typing import TypeVar
 
 import numpy as np
 import onnxruntime
@@ -24,7 +25,8 @@ _LARGE_NETWORK = 5_000_000  # Weights. From here on, threads within an operation
 _LONGEST_PART = 160  # Frames. It also bounds the memory that a sentence takes.
 _FATAL_ONLY = 4  # Errors are raised anyway.
 
-_helpers = ThreadPoolExecutor(max((os.cpu_count() or 1) - 1, 1), "vocoder")
+Result = TypeVar("Result")
+_helpers = ThreadPoolExecutor(max((os.cpu_count() or 1) - 1, 1), "onnx")
 
 
 class OnnxBackend:
@@ -32,10 +34,11 @@ class OnnxBackend:
         self.controls, self.streams = tuple(graphs.controls), tuple(graphs.streams)
         self.context_frames, self.identity = graphs.context_frames, graphs.identity
         try:
-            self._sessions = {
-                name: _Session(model, graphs.weight_shapes[name], weights)
+            loads = [
+                partial(_Session, model, graphs.weight_shapes[name], weights)
                 for name, model in graphs.models.items()
-            }
+            ]
+            self._sessions = dict(zip(graphs.models, _all_at_once(loads), strict=True))
             self.has_horizon = "horizon" in self._sessions["predict"].inputs
         except Exception as error:  # ONNX Runtime's errors have no base of their own.
             raise VoiceError(
@@ -70,9 +73,9 @@ class OnnxBackend:
         return self._sessions["embed"](inputs)
 
 
-def _all_at_once(jobs: Sequence[Callable[[], np.ndarray]]) -> list[np.ndarray]:
+def _all_at_once(jobs: Sequence[Callable[[], Result]]) -> list[Result]:
     """Helpers work from the end. This thread works from the start, on what none has begun."""
-    offered: dict[int, Future[np.ndarray]] = {}
+    offered: dict[int, Future[Result]] = {}
     with contextlib.suppress(RuntimeError):  # The pool closes when the main thread ends.
         for index in reversed(range(1, len(jobs))):
             offered[index] = _helpers.submit(jobs[index])
