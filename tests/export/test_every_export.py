@@ -134,6 +134,10 @@ def test_a_lone_encoder_embeds_recordings():
     expected = [embed(read_reference(recording(name), MEL_16K)) for name in ("ann", "bob")]
     assert (made["embedding"][:2] @ np.transpose(expected)).argmax(axis=1).tolist() == [0, 1]
     assert not made["embedding"][2].any()
+    offset = clip("ann", 16000) + 0.05
+    as_batched = np.pad(offset, (0, 48000), constant_values=offset[0])
+    both = call(exported("encoder"), "serving_default", audio=padded(offset, as_batched))
+    np.testing.assert_allclose(*both["embedding"], atol=1e-4)
 
 
 @slow

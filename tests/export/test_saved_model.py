@@ -14,6 +14,7 @@ from google.protobuf.unknown_fields import UnknownFieldSet
 from tensorflow.core.framework import tensor_pb2
 from tensorflow.core.protobuf import saved_model_pb2
 
+from tacotron_tf.export.saved_model.padding import zero_padded_audio
 from tacotron_tf.export.saved_model.signatures import MAX_CHARACTERS, MAX_SYMBOLS
 from tacotron_tf.storage.voice_folder import write_voice
 from tacotron_tf.text.settings import TextSettings
@@ -123,23 +124,46 @@ def test_bad_symbols_get_a_status_and_spare_their_batch(model):
     assert result["durations"].shape == symbols.shape
 
 
+def test_rows_that_tensorflow_serving_padded_are_spoken_as_if_alone(model):
+    """Its batching pads a request with that request's first value."""
+    rows = [[1, 9, 30, 4], [1, 9, 30, 4, 0, 0], [9, 30, 4], [9, 30], [9, 30, 9], [0]]
+    fillers = [1, 1, 9, 9, 0, 1]
+    padded = [row + [fill] * (12 - len(row)) for row, fill in zip(rows, fillers, strict=True)]
+    batch = call(model, "symbols_to_audio", symbols=padded, **options(6))
+    assert np.count_nonzero(batch["durations"], axis=1).tolist() == [4, 4, 3, 2, 3, 0]
+    for index, row in enumerate(rows):
+        alone = call(model, "symbols_to_audio", symbols=[row], **options(1))
+        assert batch["lengths"][index] == alone["lengths"][0]
+        assert batch["status"][index] == alone["status"][0]
+
+
+def test_a_recording_loses_the_padding_of_tensorflow_serving():
+    padded = [[0.1, 0.5, 0.2, 0.1, 0.1], [0, 0, 0.1, 0.1, 0.1], [0.3, 0.2, 0.4, 0.4, 0.4]]
+    expected = [[0.1, 0.5, 0.2, 0, 0], [0, 0, 0, 0, 0], padded[2]]
+    np.testing.assert_equal(zero_padded_audio(tf.constant(padded)).numpy(), np.float32(expected))
+
+
 def test_it_holds_no_python_or_gpu_operation(folder):
     assert "Conv2D" in operations(folder)
     assert not [name for name in operations(folder) if re.search("PyFunc|Cudnn|GPU", name)]
 
 
-def test_the_warm_up_request_is_a_prediction_log(folder, model):
-    (record,) = tf.data.TFRecordDataset(str(folder / "assets.extra" / "tf_serving_warmup_requests"))
+def test_every_signature_has_a_warm_up_request(folder, model):
+    def fields(message, number):
+        found = UnknownFieldSet(empty_pb2.Empty.FromString(message))
+        return [each.data for each in found if each.field_number == number]
 
-    def field(message, number):
-        fields = UnknownFieldSet(empty_pb2.Empty.FromString(message))
-        return next(each.data for each in fields if each.field_number == number)
-
-    request = field(field(record.numpy(), 6), 1)  # predict_log.request
-    assert field(field(request, 1), 3) == b"serving_default"  # model_spec.signature_name
-    name, tensor = (field(field(request, 2), number) for number in (1, 2))  # inputs
-    text = tf.make_ndarray(tensor_pb2.TensorProto.FromString(tensor))
-    assert call(model, "serving_default", **{name.decode(): text})["status"].tolist() == [b"ok"]
+    statuses = {}
+    for log in tf.data.TFRecordDataset(str(folder / "assets.extra" / "tf_serving_warmup_requests")):
+        (request,) = fields(fields(log.numpy(), 6)[0], 1)  # predict_log.request
+        name = fields(fields(request, 1)[0], 3)[0].decode()  # model_spec.signature_name
+        inputs = {
+            fields(entry, 1)[0].decode(): tensor_pb2.TensorProto.FromString(fields(entry, 2)[0])
+            for entry in fields(request, 2)
+        }
+        arrays = {key: tf.make_ndarray(tensor) for key, tensor in inputs.items()}
+        statuses[name] = call(model, name, **arrays)["status"].tolist()
+    assert statuses == {name: [b"ok"] for name in model.signatures}
 
 
 @pytest.mark.slow

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import tensorflow as tf
 
-from tacotron_tf.export.archive import Endpoints, save_archive
+from tacotron_tf.export.archive import save_archive
 from tacotron_tf.export.saved_model.signatures import Signatures
 from tacotron_tf.export.saved_model.standalone import encoder_endpoints, vocoder_endpoints
 from tacotron_tf.export.saved_model.text.reader import TextReader, has_graph_form
@@ -13,7 +13,7 @@ from tacotron_tf.models.loading import load_networks
 from tacotron_tf.storage.atomic import atomic_folder
 from tacotron_tf.storage.voice_folder import SPEC_FILE, StoredVoice
 from tacotron_tf.storage.voice_spec import ACOUSTIC, ENCODER, VOCODER, VoiceSpec, encode_spec
-from tacotron_tf.voice.runtimes.graphs import Graphs
+from tacotron_tf.voice.runtimes.graphs import Graphs, Signature
 
 logger = logging.getLogger(__name__)
 
@@ -43,7 +43,8 @@ def export_saved_model(voice: StoredVoice, base: Path) -> Path:
         (extras := folder / "assets.extra").mkdir()
         (extras / SPEC_FILE).write_bytes(encode_spec(spec))
         with tf.io.TFRecordWriter(str(extras / "tf_serving_warmup_requests")) as records:
-            records.write(_warm_up_request(endpoints))
+            for name, endpoint in endpoints.items():
+                records.write(_warm_up_request(name, endpoint.inputs))
     return target
 
 
@@ -58,11 +59,10 @@ def _text_reader(spec: VoiceSpec) -> TextReader | None:
     return None
 
 
-def _warm_up_request(endpoints: Endpoints) -> bytes:
+def _warm_up_request(name: str, inputs: Signature) -> bytes:
     """A PredictionLog message. Its package would pin TensorFlow, so the fields go by number."""
-    name = "serving_default" if "serving_default" in endpoints else "symbols_to_audio"
     request = _field(1, _field(3, name.encode()))  # model_spec.signature_name
-    for key, spec in endpoints[name].inputs.items():
+    for key, spec in inputs.items():
         zeros = tf.zeros([size or 1 for size in spec.shape], spec.dtype)
         value = _WARM_UP_INPUTS.get(key, zeros.numpy())
         tensor = tf.make_tensor_proto(value).SerializeToString()

@@ -8,6 +8,7 @@ from tacotron_tf.audio import conditioning
 from tacotron_tf.audio.mel import hann, mel_filters
 from tacotron_tf.audio.settings import MelSettings
 from tacotron_tf.corpus.settings import CorpusSettings
+from tacotron_tf.export.saved_model.padding import used_lengths
 from tacotron_tf.models.interfaces import Tensors
 from tacotron_tf.voice.reference import LONGEST_SECONDS, SHORTEST_SECONDS
 
@@ -33,12 +34,6 @@ def hear(audio: tf.Tensor, rate: int, mel: MelSettings) -> Tensors:
     mels = tf.map_fn(row, audio, fn_output_signature=spec)
     padded = tf.pad(mels.to_tensor(), [[0, 0], [0, 1], [0, 0]])  # Networks need a frame at least.
     return {"mel": tf.ensure_shape(padded, [None, None, mel.bands]), "frames": mels.row_lengths()}
-
-
-def used_lengths(rows: tf.Tensor) -> tf.Tensor:
-    """[B, N] -> [B]: each row's length without the zeros that pad it."""
-    used = tf.cast(rows != 0, tf.int32) * tf.range(1, tf.shape(rows)[1] + 1)
-    return tf.maximum(tf.reduce_max(used, axis=1), 0)
 
 
 def _filtered(audio: tf.Tensor, rate: int, new_rate: int) -> tf.Tensor:

@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable, Mapping
 import tensorflow as tf
 
 from tacotron_tf.audio.settings import MelSettings
+from tacotron_tf.export.saved_model.padding import zero_padded_audio
 from tacotron_tf.export.saved_model.reference import hear
 from tacotron_tf.models.interfaces import Tensors
 from tacotron_tf.storage.voice_spec import ENCODER
@@ -65,6 +66,7 @@ class RowOptions:
             faults["bad_style_weights"] = ~tf.reduce_all(in_range, axis=1)
             inputs["style_weights"] = tf.where(in_range, weights, 0.0)
         if (audio := options.get("reference")) is not None:
+            audio = zero_padded_audio(audio)
             followed, frames = self._follow(audio)
             faults["bad_reference"] = tf.reduce_any(audio != 0, axis=1) & (frames == 0)
             inputs |= followed

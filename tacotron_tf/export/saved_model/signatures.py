@@ -9,7 +9,7 @@ from typing import Any
 import tensorflow as tf
 
 from tacotron_tf.export.archive import Endpoints
-from tacotron_tf.export.saved_model.reference import used_lengths
+from tacotron_tf.export.saved_model.padding import used_lengths, zero_padded_symbols
 from tacotron_tf.export.saved_model.rows import (
     CONTROLS,
     OK,
@@ -81,7 +81,7 @@ class Signatures:
         return {"symbols": symbols.to_tensor(), **report}
 
     def symbols_to_mel(self, symbols: tf.Tensor, **options: tf.Tensor) -> Tensors:
-        """Ids are padded with 0."""
+        symbols = zero_padded_symbols(symbols, self._graphs.spec)
         inputs, faults = self._options.check(options)
         lengths = used_lengths(symbols)
         is_unknown = (symbols < 0) | (symbols >= len(self._graphs.spec.symbols))

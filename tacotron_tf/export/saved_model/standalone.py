@@ -5,6 +5,7 @@ import tensorflow as tf
 
 from tacotron_tf.audio.settings import MelSettings
 from tacotron_tf.export.archive import Endpoints
+from tacotron_tf.export.saved_model.padding import zero_padded_audio
 from tacotron_tf.export.saved_model.reference import hear
 from tacotron_tf.export.saved_model.rows import OK, at_rate, embeddings, sound, status_of
 from tacotron_tf.models.interfaces import Tensors, Vocoder
@@ -47,7 +48,7 @@ def vocoder_endpoints(vocoder: Vocoder, mel: MelSettings) -> Endpoints:
 
 def encoder_endpoints(encoder: keras.Layer, mel: MelSettings) -> Endpoints:
     def embed(audio: tf.Tensor) -> Tensors:
-        heard = hear(audio, mel.sample_rate, mel)
+        heard = hear(zero_padded_audio(audio), mel.sample_rate, mel)
         embedding = embeddings(embed_graph(encoder, mel, batch=None).function, heard)
         status = status_of({"bad_reference": heard["frames"] == 0})
         return {"embedding": embedding, "status": status, **at_rate(status, mel)}
