@@ -11,8 +11,6 @@ from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
 from typing import Annotated, Any, Literal, TypeVar
 
-import yaml
-
 from tacotron_tf.errors import SettingsError, suggest
 
 T = TypeVar("T")
@@ -120,6 +118,8 @@ def read_yaml(path: Path) -> dict[str, Any]:
 
 
 def _parse_yaml(source: str | bytes, what: str) -> Any:
+    import yaml  # Slow to import, and a voice holds none.
+
     try:
         return yaml.safe_load(source)
     except (yaml.YAMLError, ValueError) as error:  # The second: a date that does not exist.

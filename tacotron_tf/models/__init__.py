@@ -3,7 +3,6 @@
 from typing import TYPE_CHECKING, Any
 
 from tacotron_tf.models.context import ModelContext, NetworkSettings
-from tacotron_tf.models.registry import register_model
 from tacotron_tf.tensorflow_setup import load_tensorflow
 
 if TYPE_CHECKING:
@@ -22,6 +21,7 @@ if TYPE_CHECKING:
         WaveGlow,
         WaveNet,
     )
+    from tacotron_tf.models.registry import register_model
 
 __all__ = [
     "AcousticModel",
@@ -46,6 +46,10 @@ __all__ = [
 def __getattr__(name: str) -> Any:
     if name not in __all__:
         raise AttributeError(f"module '{__name__}' has no attribute '{name}'")
+    if name == "register_model":  # The registry imports every family's settings.
+        from tacotron_tf.models import registry
+
+        return registry.register_model
     load_tensorflow()
     from tacotron_tf.models import families
 

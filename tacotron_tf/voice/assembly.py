@@ -5,7 +5,6 @@ import hashlib
 import logging
 
 from tacotron_tf.errors import SettingsError, VoiceError, one_line
-from tacotron_tf.models.registry import network_settings
 from tacotron_tf.storage.voice_folder import PathLike, StoredVoice, find_voice, is_word, read_voice
 from tacotron_tf.storage.voice_spec import (
     ACOUSTIC,
@@ -118,13 +117,19 @@ def only(voice: StoredVoice, *roles: str) -> StoredVoice:
 
 
 def _streams(spec: VoiceSpec) -> set[str]:
-    return set(network_settings(spec.networks[ACOUSTIC].settings, ACOUSTIC).streams)
+    return _streams_of(spec.networks[ACOUSTIC], ACOUSTIC)
+
+
+def _streams_of(network: NetworkSpec, role: str) -> set[str]:
+    from tacotron_tf.models.registry import network_settings  # Slow to import.
+
+    return set(network_settings(network.settings, role).streams)
 
 
 def _check_streams(spec: VoiceSpec, vocoder: NetworkSpec) -> None:
     made = _streams(spec)
     estimated = {"f0"} if "mel" in made else set()
-    if lacking := set(network_settings(vocoder.settings, VOCODER).streams) - made - estimated:
+    if lacking := _streams_of(vocoder, VOCODER) - made - estimated:
         raise VoiceError(
             f"The {vocoder.family} vocoder needs {' and '.join(sorted(lacking))}, and this voice's "
             f"model predicts only {' and '.join(sorted(made))}. Use a vocoder that reads those, "
