@@ -131,13 +131,13 @@ def test_what_has_no_onnx_form_is_refused(tmp_path):
     assert not any(tmp_path.iterdir())
     odd = Graph(lambda x: {"y": tf.math.lgamma(x)}, signature(1, x=(tf.float32, ())))
     with pytest.raises(VoiceError, match="Lgamma, which ONNX lacks"):
-        convert(odd)
+        convert(odd, {})
 
 
 @pytest.mark.parametrize("dtype", [np.int32, np.float32])
 def test_negative_numbers_divide_as_in_tensorflow(dtype):
     divide = Graph(lambda x: {"a": x // 3, "b": x % 3}, signature(None, x=(dtype, ())))
-    session = onnxruntime.InferenceSession(convert(divide).SerializeToString())
+    session = onnxruntime.InferenceSession(convert(divide, {}).SerializeToString())
     x = np.arange(-7, 8, dtype=dtype)
     np.testing.assert_equal(session.run(["a", "b"], {"x": x}), [x // 3, x % 3])
 

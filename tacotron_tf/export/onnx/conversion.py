@@ -23,20 +23,21 @@ IR_VERSION = 8  # The lowest for this opset, so that old phones' runtimes open t
 os.environ.setdefault("TF2ONNX_CATCH_ERRORS", "false")
 
 
-def convert(graph: Graph, external: Mapping[str, keras.Variable] | None = None) -> onnx.ModelProto:
+def convert(
+    graph: Graph, weights: Mapping[str, keras.Variable], external: bool = False
+) -> onnx.ModelProto:
     """The model takes its inputs in the order of `graph.inputs`.
 
     Args:
         graph: What to convert.
-        external: Weights to leave out. Those that are used become external initializers of
-            these names, which whoever loads the model supplies.
+        weights: Those that the graph uses become initializers of these names.
+        external: Leaves out their values, for whoever loads the model to supply.
     """
-    external = external or {}
-    weight_specs = [tf.TensorSpec(w.shape, w.dtype, name) for name, w in external.items()]
+    weight_specs = [tf.TensorSpec(w.shape, w.dtype, name) for name, w in weights.items()]
 
     def function(*tensors: tf.Tensor) -> Mapping[str, tf.Tensor]:
-        inputs, weights = tensors[: len(graph.inputs)], tensors[len(graph.inputs) :]
-        stand_ins = list(zip(external.values(), weights, strict=True))
+        inputs, values = tensors[: len(graph.inputs)], tensors[len(graph.inputs) :]
+        stand_ins = list(zip(weights.values(), values, strict=True))
         with keras.StatelessScope(stand_ins), by_matrix_products():
             return graph.function(**dict(zip(graph.inputs, inputs, strict=True)))
 
@@ -53,7 +54,7 @@ def convert(graph: Graph, external: Mapping[str, keras.Variable] | None = None) 
             "Export it with --format savedmodel."
         )
     fuse(model.graph)
-    _make_external(model.graph, external)
+    _add_weights(model.graph, weights, external)
     model.ir_version = IR_VERSION
     return model
 
@@ -84,16 +85,16 @@ def _floor_division(graph: Any, node: Any, *_: Any, **__: Any) -> None:
     node.type = "Identity"
 
 
-def _make_external(graph: onnx.GraphProto, weights: Mapping[str, keras.Variable]) -> None:
+def _add_weights(
+    graph: onnx.GraphProto, weights: Mapping[str, keras.Variable], external: bool
+) -> None:
     """Turns these inputs into initializers, which a runtime can fold and pack when it loads."""
     used = {name for node in graph.node for name in inputs_of(node)}
     for value in [value for value in graph.input if value.name in weights]:
         graph.input.remove(value)
         if value.name in used:
-            tensor = graph.initializer.add(
-                name=value.name,
-                dims=weights[value.name].shape,
-                data_type=value.type.tensor_type.elem_type,
-                data_location=onnx.TensorProto.EXTERNAL,
-            )
-            tensor.external_data.add(key="location", value="weights")
+            tensor = onnx.numpy_helper.from_array(weights[value.name].numpy(), value.name)
+            if external:
+                onnx.external_data_helper.set_external_data(tensor, location="weights")
+                tensor.ClearField("raw_data")
+            graph.initializer.append(tensor)

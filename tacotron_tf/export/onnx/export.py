@@ -14,8 +14,8 @@ from tacotron_tf.voice.runtimes.graphs import Graphs
 
 def model_files(voice: StoredVoice) -> dict[str, bytes]:
     """What sherpa-onnx and Piper read."""
-    spec = voice.spec
-    model = convert(model_graph(Graphs.load(voice)))
+    spec, networks = voice.spec, load_networks(voice)
+    model = convert(model_graph(Graphs.of(spec, networks)), named_weights(networks))
     onnx.helper.set_model_props(model, companions.sherpa_metadata(spec))
     files = {
         "model.onnx": model.SerializeToString(),
@@ -32,7 +32,7 @@ def graph_files(voice: StoredVoice) -> dict[str, bytes]:
     networks = load_networks(voice)
     graphs, weights = Graphs.of(voice.spec, networks), named_weights(networks)
     methods = graphs.by_name(batch=1, horizon=True)
-    models = {name: convert(graph, external=weights) for name, graph in methods.items()}
+    models = {name: convert(graph, weights, external=True) for name, graph in methods.items()}
     # With the phases known beforehand, the parts of a sentence can be vocoded at once.
     models["phases"] = only_output(models["generate"], "phases")
     converted = OnnxGraphs(
