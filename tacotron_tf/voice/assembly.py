@@ -5,6 +5,7 @@ import hashlib
 import logging
 
 from tacotron_tf.errors import SettingsError, VoiceError, one_line
+from tacotron_tf.models.context import NetworkSettings
 from tacotron_tf.storage.voice_folder import PathLike, StoredVoice, find_voice, is_word, read_voice
 from tacotron_tf.storage.voice_spec import (
     ACOUSTIC,
@@ -96,7 +97,7 @@ def read_folder(path: PathLike | None) -> StoredVoice:
     voice = read_voice(path)
     for role, network in voice.spec.networks.items():
         try:
-            network_settings(network.settings, role)
+            _settings_of(network, role)
         except SettingsError as error:
             raise VoiceError(f"Cannot use {find_voice(path)}: {one_line(error)}.") from error
     return voice
@@ -117,19 +118,19 @@ def only(voice: StoredVoice, *roles: str) -> StoredVoice:
 
 
 def _streams(spec: VoiceSpec) -> set[str]:
-    return _streams_of(spec.networks[ACOUSTIC], ACOUSTIC)
+    return set(_settings_of(spec.networks[ACOUSTIC], ACOUSTIC).streams)
 
 
-def _streams_of(network: NetworkSpec, role: str) -> set[str]:
+def _settings_of(network: NetworkSpec, role: str) -> NetworkSettings:
     from tacotron_tf.models.registry import network_settings  # Slow to import.
 
-    return set(network_settings(network.settings, role).streams)
+    return network_settings(network.settings, role)
 
 
 def _check_streams(spec: VoiceSpec, vocoder: NetworkSpec) -> None:
     made = _streams(spec)
     estimated = {"f0"} if "mel" in made else set()
-    if lacking := _streams_of(vocoder, VOCODER) - made - estimated:
+    if lacking := set(_settings_of(vocoder, VOCODER).streams) - made - estimated:
         raise VoiceError(
             f"The {vocoder.family} vocoder needs {' and '.join(sorted(lacking))}, and this voice's "
             f"model predicts only {' and '.join(sorted(made))}. Use a vocoder that reads those, "

@@ -6,7 +6,13 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from tacotron_tf.errors import VoiceError, needs_full_install
-from tacotron_tf.storage.voice_folder import PathLike, find_voice, pretrained_folders, read_voice
+from tacotron_tf.storage.voice_folder import (
+    PathLike,
+    StoredVoice,
+    find_voice,
+    pretrained_folders,
+    read_voice,
+)
 from tacotron_tf.storage.voice_spec import ACOUSTIC, VoiceSpec
 from tacotron_tf.tensorflow_setup import load_tensorflow
 from tacotron_tf.text.front_end import FrontEnd
@@ -14,7 +20,7 @@ from tacotron_tf.text.lexicon import read_lexicon
 from tacotron_tf.voice.assembly import assemble
 from tacotron_tf.voice.backend import Backend
 from tacotron_tf.voice.litert_file import find_litert, read_litert_spec
-from tacotron_tf.voice.onnx_file import read_graphs
+from tacotron_tf.voice.onnx_file import OnnxGraphs, read_graphs
 
 
 def read_spec(path: PathLike | None = None) -> VoiceSpec:
@@ -45,20 +51,27 @@ def load_backend(path: PathLike | None, vocoder: PathLike | None) -> tuple[Voice
 
         spec, extras = read_litert_spec(litert)
         return spec, LiteRTBackend(litert, extras)
+    if not litert and (graphs := read_graphs(find_voice(path))):
+        # Graphs need no model's code, not even a plugin's, which `assemble` would look for.
+        voice = read_voice(path) if vocoder is None else assemble(path, vocoder)
+        if graphs.fit(voice.spec):
+            return voice.spec, _load_onnx(graphs, voice)
     voice = assemble(path, vocoder)
-    if graphs := read_graphs(find_voice(path), voice.spec):
-        from tacotron_tf.voice.runtimes.onnx_runtime import OnnxBackend
-
-        # ONNX Runtime loads without the GIL. The text rules and dictionary load meanwhile.
-        with ThreadPoolExecutor(1) as helper:
-            backend = helper.submit(OnnxBackend, graphs, voice.weights)
-            FrontEnd(voice.spec.text, voice.spec.symbols).transcript("Ready.")
-        return voice.spec, backend.result()
     _require_installed("tensorflow", "A voice that was not exported with --format onnx")
     load_tensorflow(for_synthesis=True)
     from tacotron_tf.voice.runtimes.keras_runtime import KerasBackend
 
     return voice.spec, KerasBackend.load(voice)
+
+
+def _load_onnx(graphs: OnnxGraphs, voice: StoredVoice) -> Backend:
+    from tacotron_tf.voice.runtimes.onnx_runtime import OnnxBackend
+
+    # ONNX Runtime loads without the GIL. The text rules and the dictionary load meanwhile.
+    with ThreadPoolExecutor(1) as helper:
+        backend = helper.submit(OnnxBackend, graphs, voice.weights)
+        FrontEnd(voice.spec.text, voice.spec.symbols).transcript("Ready.")
+    return backend.result()
 
 
 def _require_installed(module: str, subject: str) -> None:

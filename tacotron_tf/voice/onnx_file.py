@@ -18,6 +18,7 @@ GRAPHS_FILE = "graphs.zip"
 
 
 class OnnxGraphs(NamedTuple):
+    spec: VoiceSpec  # Of the voice that they were made for.
     models: dict[str, bytes]  # By method.
     weight_shapes: dict[str, dict[str, list[int]]]  # By method, the weights that it reads.
     # The rest are the attributes of `Backend`.
@@ -26,10 +27,16 @@ class OnnxGraphs(NamedTuple):
     context_frames: int | None
     identity: dict[str, int]
 
+    def fit(self, spec: VoiceSpec) -> bool:
+        """Weights, lexicon and credit may change beneath the graphs, and nothing else."""
+        parts = ("networks", "symbols", "speakers")
+        return all(getattr(spec, part) == getattr(self.spec, part) for part in parts)
 
-def encode_graphs(graphs: OnnxGraphs, spec: VoiceSpec) -> bytes:
+
+def encode_graphs(graphs: OnnxGraphs) -> bytes:
     facts = graphs._asdict()
     members = {f"{name}.onnx": model for name, model in facts.pop("models").items()}
+    spec = facts.pop("spec")
     members[SPEC_FILE] = encode_spec(spec, graphs=facts)
     buffer = io.BytesIO()
     with zipfile.ZipFile(buffer, "w") as archive:
@@ -38,25 +45,19 @@ def encode_graphs(graphs: OnnxGraphs, spec: VoiceSpec) -> bytes:
     return buffer.getvalue()
 
 
-def read_graphs(folder: Path, spec: VoiceSpec) -> OnnxGraphs | None:
-    """The folder's graphs, if it has them and they were made for networks such as these."""
+def read_graphs(folder: Path) -> OnnxGraphs | None:
+    """The folder's graphs, if it has any."""
     path = folder / GRAPHS_FILE
     if not path.is_file():
         return None
     try:
         with path.open("rb") as file, open_archive(file) as archive:
             members = {each.filename: read_member(archive, each) for each in archive.infolist()}
-        made_for, document = decode_spec(members[SPEC_FILE], path)
+        spec, document = decode_spec(members[SPEC_FILE], path)
         facts = document["graphs"]
         models = {name: members[f"{name}.onnx"] for name in facts["weight_shapes"]}
-        graphs = OnnxGraphs(models, **facts)
+        return OnnxGraphs(spec, models, **facts)
     except (ValueError, KeyError, TypeError) as error:
         raise VoiceError(
             f"{path} is damaged ({one_line(error)}). Copy or export it again."
         ) from error
-    return graphs if _architecture(made_for) == _architecture(spec) else None
-
-
-def _architecture(spec: VoiceSpec) -> object:
-    """All that a graph depends on. Weights, lexicon and credit may change beneath it."""
-    return spec.networks, spec.symbols, spec.speakers

@@ -36,6 +36,7 @@ def graph_files(voice: StoredVoice) -> dict[str, bytes]:
     # With the phases known beforehand, the parts of a sentence can be vocoded at once.
     models["phases"] = only_output(models["generate"], "phases")
     converted = OnnxGraphs(
+        spec=voice.spec,
         models={name: model.SerializeToString() for name, model in models.items()},
         weight_shapes={
             name: {t.name: list(t.dims) for t in model.graph.initializer if t.name in weights}
@@ -46,4 +47,4 @@ def graph_files(voice: StoredVoice) -> dict[str, bytes]:
         context_frames=graphs.vocoder.context_frames,
         identity=dict(graphs.identity),
     )
-    return {GRAPHS_FILE: encode_graphs(converted, voice.spec)}
+    return {GRAPHS_FILE: encode_graphs(converted)}
