@@ -9,7 +9,7 @@ import dataclasses
 import sys
 
 from tacotron_tf.cli.flags import STANDARD_STREAM, Flags, Values
-from tacotron_tf.cli.text_input import define_text_flags, read_text
+from tacotron_tf.cli.text_input import define_text_flags, whole_text
 from tacotron_tf.cli.voice_flags import VOICE_HELP, define_voice_changes
 from tacotron_tf.config import require
 from tacotron_tf.errors import SettingsError, TextError
@@ -60,7 +60,8 @@ def run(values: Values) -> None:
     inputs = (values.text_file, values.lexicon, values.reference, values.voice, values.vocoder)
     if not values.output_dir:
         check_outputs({"--output": values.output, "--subtitles": values.subtitles}, inputs)
-    if not (text := read_text(values)).strip():
+    text = whole_text(values)
+    if isinstance(text, str) and not text.strip():
         raise TextError("The text is empty. Give it by --text, --text_file or standard input.")
 
     reading = Reading(Voice.load(values.voice, values.vocoder, values.lexicon), options, kind)

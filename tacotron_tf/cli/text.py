@@ -2,6 +2,7 @@
 
 tacotron-tf text --text "Dr. Lee paid $3.50 at 9 a.m."
 tacotron-tf text --voice runs/mine --symbols --text_file lines.txt
+tacotron-tf text --text_file book.epub
 tacotron-tf text --language de --text "am 3. Mai"
 """
 
@@ -9,11 +10,11 @@ import dataclasses
 from typing import Any
 
 from tacotron_tf.cli.flags import Flags, Values
-from tacotron_tf.cli.text_input import define_text_flags, read_text, text_lines
+from tacotron_tf.cli.text_input import define_text_flags, text_format, text_lines, whole_text
 from tacotron_tf.errors import SettingsError
 from tacotron_tf.text.front_end import FrontEnd
 from tacotron_tf.text.lexicon import read_lexicon
-from tacotron_tf.text.preview import preview
+from tacotron_tf.text.preview import preview, preview_whole
 from tacotron_tf.text.settings import CLEANERS, MODES, TextSettings
 
 
@@ -25,20 +26,28 @@ def define(flags: Flags) -> None:
     flags.text("cleaners", f"Without --voice: one of {', '.join(CLEANERS)}.")
     flags.path("lexicon", "A file of your own pronunciations, added to the voice's.")
     flags.switch("symbols", "Print the symbols, with / between words.")
-    flags.switch("ssml", "Read the text as one SSML document.")
+    flags.switch("whole", "Read it as one text, as synthesize does, and print its paragraphs.")
+    flags.switch("ssml", "Read the text as one SSML document.", None)
     flags.switch("strict", "Fail on anything that cannot be spoken, instead of warning.")
 
 
 def run(values: Values) -> None:
     front_end = _front_end(values)
-    lines = [read_text(values)] if values.ssml else text_lines(values)
-    for line in preview(front_end, lines, values.symbols, values.ssml, values.strict):
+    if values.whole or text_format(values) != "plain":
+        lines = preview_whole(
+            front_end, whole_text(values), values.symbols, values.ssml, values.strict
+        )
+    else:
+        written = ["".join(text_lines(values))] if values.ssml else text_lines(values)
+        lines = preview(front_end, written, values.symbols, bool(values.ssml), values.strict)
+    for line in lines:
         print(line)
 
 
 def _front_end(values: Values) -> FrontEnd:
     names = ("language", "mode", "cleaners")
     chosen: dict[str, Any] = {name: values[name].value for name in names if values[name].value}
+    speakers = []
     if values.voice is None:
         settings, table = TextSettings(**chosen), None
     elif chosen:
@@ -48,7 +57,8 @@ def _front_end(values: Values) -> FrontEnd:
 
         spec = read_spec(values.voice)
         settings, table = spec.text, spec.symbols
+        speakers = [speaker.name for speaker in spec.speakers]
     if values.lexicon:
         lexicon = settings.lexicon + read_lexicon(values.lexicon)
         settings = dataclasses.replace(settings, lexicon=lexicon)
-    return FrontEnd(settings, table)
+    return FrontEnd(settings, table, speakers)

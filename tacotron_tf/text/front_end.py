@@ -1,21 +1,26 @@
 """From written text to the sentences of symbols that a model speaks."""
 
 import logging
+import re
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain
 
 from tacotron_tf.errors import TextError
 from tacotron_tf.text import grouping, paragraphs
+from tacotron_tf.text.documents.document import Document
 from tacotron_tf.text.lexicon import Lexicon
 from tacotron_tf.text.nvidia import punctuation
+from tacotron_tf.text.passage import Passage
 from tacotron_tf.text.registry import choose_language, choose_pronouncer, choose_scanner
 from tacotron_tf.text.sentence import Sentence, Word
 from tacotron_tf.text.settings import TextSettings
 from tacotron_tf.text.ssml import parser as ssml_parser
 from tacotron_tf.text.symbols import SymbolTable
-from tacotron_tf.text.tokens import Item, Token
+from tacotron_tf.text.tokens import LONGEST_NOTATION, Item, Token
 
 logger = logging.getLogger(__name__)
+
+_LONG_BRACES = re.compile(rf"\{{([^{{}}]{{{LONGEST_NOTATION}}})[^{{}}]")
 
 
 class NothingToSay(TextError):
@@ -35,18 +40,23 @@ class NothingToSay(TextError):
 class FrontEnd:
     """Reads text as one voice does. Safe to share between threads.
 
-    Given the voice's `table`, it returns only symbols that the table has ids for.
+    Args:
+        settings: The language, the kind of symbols and the lexicon.
+        table: The voice's symbols. With it, only symbols that it has ids for are returned.
+        speakers: The names that SSML's <voice> may choose from.
     """
 
-    def __init__(self, settings: TextSettings, table: SymbolTable | None = None) -> None:
-        self.settings, self.table = settings, table
+    def __init__(
+        self, settings: TextSettings, table: SymbolTable | None = None, speakers: Sequence[str] = ()
+    ) -> None:
+        self.settings, self.table, self._speakers = settings, table, speakers
         self._language = choose_language(settings)
         self._pronouncer = choose_pronouncer(settings)
-        self.lexicon = Lexicon(settings.lexicon, self._pronouncer)
+        self.lexicon = Lexicon(settings.lexicon, self._pronouncer, self._language.in_word)
         self._scanner = choose_scanner(settings, self._language, self.lexicon, self._pronouncer)
 
     def sentences(
-        self, text: str | Iterable[str], ssml: bool = False, strict: bool = False
+        self, text: str | Iterable[str] | Document, ssml: bool = False, strict: bool = False
     ) -> Iterator[Sentence]:
         """The text's sentences, made as they are asked for. It may come in chunks, like a file.
 
@@ -55,7 +65,7 @@ class FrontEnd:
         """
         spoke = False
         unreported: list[str] = []
-        drafts = self.drafts(text, ssml)
+        drafts = self.drafts(text, ssml, strict)
         for draft in punctuation.joined(drafts) if self.settings.nvidia else drafts:
             draft.dropped[:0] = unreported
             sentence = self._finish(draft)
@@ -68,17 +78,42 @@ class FrontEnd:
             raise NothingToSay(unreported)
         report_dropped(unreported, strict)
 
-    def drafts(self, text: str | Iterable[str], ssml: bool = False) -> Iterator[grouping.Draft]:
+    def drafts(
+        self, text: str | Iterable[str] | Document, ssml: bool = False, strict: bool = False
+    ) -> Iterator[grouping.Draft]:
         """The text's sentences before they are pronounced."""
-        return grouping.as_sentences(self._scan(text, ssml), self._language.clause_openers)
+        return grouping.as_sentences(self._scan(text, ssml, strict), self._language.clause_openers)
 
     def transcript(self, text: str) -> Sentence:
         """A whole clip's text as one sentence, which may have no words. Nothing is logged."""
-        return self._finish(grouping.as_one(self._scan(text, ssml=False)))
+        return self._finish(grouping.as_one(self._scan(text, ssml=False, strict=False)))
 
-    def _scan(self, text: str | Iterable[str], ssml: bool) -> Iterator[Item]:
-        passages = ssml_parser.passages(text) if ssml else paragraphs.passages(text)
-        return chain.from_iterable(map(self._scanner.scan, passages))
+    def _scan(
+        self, text: str | Iterable[str] | Document, ssml: bool, strict: bool
+    ) -> Iterator[Item]:
+        english = self.settings.base_language == "en"
+        passages: Iterable[Passage]
+        if isinstance(text, Document):
+            passages = text.passages(english)
+        elif ssml:
+            passages = ssml_parser.passages(text, self._speakers)
+        else:
+            passages = paragraphs.passages(text, english)
+        for passage in passages:
+            self._refuse_long_sounds(passage.text)
+            if strict:
+                self.lexicon.refuse_transliteration(passage.text)
+            yield from self._scanner.scan(passage)
+
+    def _refuse_long_sounds(self, text: str) -> None:
+        """Past their limit, sounds in braces would be taken for words, and spelled out."""
+        for found in _LONG_BRACES.finditer(text):
+            head = found[1].strip().rsplit(" ", 1)[0]  # Less a symbol that was cut in two.
+            if self._pronouncer.parse(head + "/" if head.startswith("/") else head):
+                raise TextError(
+                    f"The sounds in {{{head[:20]}...}} are over {LONGEST_NOTATION} characters. "
+                    "Give each word its own braces."
+                )
 
     def _finish(self, draft: grouping.Draft) -> Sentence:
         for token in draft.tokens:

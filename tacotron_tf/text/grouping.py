@@ -8,6 +8,7 @@ from tacotron_tf.text.tokens import Dropped, Ends, Item, Mark, Silence, Token
 
 LONGEST_SENTENCE = 300  # in letters, about 20 seconds
 PARAGRAPH_PAUSE = 0.6  # seconds
+NO_PAUSE = Silence(0.0)
 
 _MOST_DROPPED = 10_000  # listed for one sentence, since a whole book may be in the wrong script
 _STRENGTH = (GAP, ",", ".", "!", "?")
@@ -22,14 +23,18 @@ class Draft:
     pause_after: float = 0.0
     dropped: list[str] = field(default_factory=list)
     ends: Ends = Ends.NOTHING
+    runs_on: bool = False  # No pause is wanted before the next word, whatever the punctuation.
 
     def take(self, item: Item) -> None:
         if isinstance(item, Token):
             self.tokens.append(item)
+            self.runs_on = False
         elif isinstance(item, Dropped):
             self.dropped += [item.text] * (len(self.dropped) < _MOST_DROPPED)
         elif not self.tokens:
             self.pause_before += item.seconds if isinstance(item, Silence) else 0
+        elif item == NO_PAUSE:
+            self.runs_on = True
         elif isinstance(item, Silence):
             self.pause_after += item.seconds
             self.take(Mark(","))
@@ -56,6 +61,11 @@ def as_sentences(items: Iterable[Item], clause_openers: Collection[str]) -> Iter
     draft, size = Draft(), 0
     for item in items:
         if isinstance(item, Token):
+            if draft.runs_on and not draft.pause_after:
+                draft.tokens[-1].mark = draft.tokens[-1].after = GAP
+                draft.ends = Ends.NOTHING
+            if draft.tokens and draft.tokens[-1].prosody.speaker != item.prosody.speaker:
+                draft.take(Mark(",", Ends.SENTENCE))
             if draft.ends or draft.pause_after:
                 draft.pause_after += PARAGRAPH_PAUSE * (draft.ends is Ends.PARAGRAPH)
                 yield draft

@@ -4,8 +4,10 @@ tomato  T AH0 M AA1 T OW2    symbols of the voice's kind
 SQL = sequel                 other words to say, for any kind of voice
 """
 
+import functools
+import logging
 import re
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from pathlib import Path
 
 from tacotron_tf.errors import TextError
@@ -13,7 +15,10 @@ from tacotron_tf.text.files import read_lines
 from tacotron_tf.text.passage import normalise
 from tacotron_tf.text.tokens import Pronouncer
 
+logger = logging.getLogger(__name__)
+
 _LONGEST_LINE = 400
+_REMEDY = "Respell it in the voice's own letters, or give its symbols."
 
 
 def read_lexicon(path: str | Path) -> tuple[str, ...]:
@@ -34,7 +39,13 @@ def read_lexicon(path: str | Path) -> tuple[str, ...]:
 class Lexicon:
     """Entries by their lower-case spelling. Of two for one word, the later wins."""
 
-    def __init__(self, lines: Iterable[str], pronouncer: Pronouncer) -> None:
+    def __init__(
+        self,
+        lines: Iterable[str],
+        pronouncer: Pronouncer,
+        in_word: Callable[[str], bool] = str.isalpha,
+    ) -> None:
+        """`in_word` tells the letters of the voice's own script."""
         self.sounds: dict[str, tuple[str, ...]] = {}
         self.respellings: dict[str, str] = {}
         for line in lines:
@@ -53,6 +64,20 @@ class Lexicon:
                     "`tacotron-tf text --symbols` does, or use letters: `word = other words`."
                 )
         self._lengths = sorted({*map(len, self.sounds | self.respellings)}, reverse=True)
+        # Stored voices may hold such entries, so they cannot be refused here.
+        self._foreign = {
+            word: f"The lexicon entry '{word} = {value}' is in a script that this voice cannot read"
+            for word, value in self.respellings.items()
+            if not all(map(in_word, filter(str.isalpha, value)))
+        }
+        for fault in self._foreign.values():
+            _warn_once(f"{fault}, so it is transliterated or left out. {_REMEDY}")
+
+    def refuse_transliteration(self, text: str) -> None:
+        """Raises if the text has a word whose entry is in another script."""
+        for word, fault in self._foreign.items():
+            if re.search(rf"(?<![^\W_]){re.escape(word)}(?![^\W_])", text, re.IGNORECASE):
+                raise TextError(f"{fault}. {_REMEDY}")
 
     def match(self, text: str, at: int) -> tuple[int, str | tuple[str, ...]] | None:
         """The end of the longest entry written at `at`, and its respelling or its symbols."""
@@ -68,6 +93,12 @@ class Lexicon:
             if unspaced_script or not re.match(r"'?[^\W_]", text[stop : stop + 2]):
                 return stop, entry
         return None
+
+
+@functools.lru_cache(maxsize=64)
+def _warn_once(message: str) -> None:
+    """A command builds several front ends from one lexicon."""
+    logger.warning("%s", message)
 
 
 def _split(line: str) -> tuple[str, str, str]:

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from functools import lru_cache
 
 from tacotron_tf.text.sentence import Prosody
-from tacotron_tf.text.tokens import Mark, Silence
+from tacotron_tf.text.tokens import Dropped, Mark, Silence
 
 ORDINARY = Prosody()
 _PLACEHOLDER = "\ufffc"
@@ -43,7 +43,7 @@ class Phonemes:
     notation: str
 
 
-Insert = SayAs | Phonemes | Mark | Silence
+Insert = SayAs | Phonemes | Mark | Silence | Dropped
 Origin = tuple[int, int, Prosody]
 
 
@@ -71,6 +71,14 @@ class Passage:
         self.inserts[len(self.text)] = item
         self.origins.append((start, end, prosody))
         self.text += _PLACEHOLDER
+
+    def take(self, count: int) -> "Passage":
+        """Removes the first `count` characters, and returns them."""
+        inserts = {at: item for at, item in self.inserts.items() if at < count}
+        taken = Passage(self.text[:count], self.origins[:count], inserts)
+        self.text, self.origins = self.text[count:], self.origins[count:]
+        self.inserts = {at - count: item for at, item in self.inserts.items() if at >= count}
+        return taken
 
     def origin(self, first: int, stop: int) -> Origin:
         """Where `text[first:stop]` was written."""

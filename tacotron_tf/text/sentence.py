@@ -13,6 +13,8 @@ class Prosody:
     pace: float = 1.0  # a factor on speed: 2 halves the length
     pitch: float = 0.0  # semitones
     volume: float = 1.0  # a factor on amplitude
+    optional: bool = False  # A document's emphasis, of which a voice obeys what it can.
+    speaker: str | None = None  # Named by SSML's <voice>.
 
 
 @dataclass(frozen=True)
@@ -74,6 +76,11 @@ class Sentence:
     def volume(self) -> tuple[float, ...]:
         """A factor on amplitude for each symbol."""
         return tuple(prosody.volume for prosody in self._prosodies)
+
+    @property
+    def speaker(self) -> str | None:
+        """Who says it, if the text names someone. A sentence ends where the speaker changes."""
+        return self.words[0].prosody.speaker if self.words else None
 
     @property
     def guessed(self) -> tuple[str, ...]:

@@ -1,7 +1,6 @@
 """What a caller may ask of one piece of speech, and how that reaches the model."""
 
 import numbers
-import re
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
@@ -11,7 +10,10 @@ from tacotron_tf.config import require
 from tacotron_tf.errors import VoiceError
 from tacotron_tf.models.context import NEUTRAL_CONTROLS
 from tacotron_tf.storage.voice_folder import PathLike
+from tacotron_tf.text.documents import formats
+from tacotron_tf.text.documents.document import Document
 from tacotron_tf.text.sentence import Sentence
+from tacotron_tf.text.ssml import parser as ssml_parser
 
 LIMITS = {
     "pace": (0.25, 4.0),
@@ -29,11 +31,12 @@ CONTROL_OPTIONS = {
     "pitch_scale": ("pitch_flatten", "pitch_invert", "pitch_amplify"),
 }
 _SILENT_DB = -120.0
-_SSML_DOCUMENT = re.compile(r"\s*(?:<\?xml[^>]*>\s*)?<(?:!DOCTYPE\s+)?speak\b")
 
 
 @dataclass(frozen=True)
 class Options:
+    """The keywords of `Voice.synthesize`, checked."""
+
     speaker: str | None = None
     reference: PathLike | None = None  # A recording of who should speak, or how.
     style_weights: Sequence[float] | None = None  # One for each style token.
@@ -46,8 +49,10 @@ class Options:
     seed: int = 0
     ssml: bool | None = None  # None: if the text is a whole SSML document.
     strict: bool = False  # Refuse text with characters that cannot be spoken.
+    text_format: str | None = None  # None: by a path's ending, or else plain.
 
     def __post_init__(self) -> None:
+        formats.check_format(self.text_format)
         for name, (low, high) in LIMITS.items():
             value, whole = getattr(self, name), isinstance(low, int)
             is_number = isinstance(value, numbers.Integral if whole else numbers.Real)
@@ -71,8 +76,14 @@ class Options:
                 f"style_weights must be a list of numbers from -{limit} to {limit}, and not all 0.",
             )
 
-    def is_ssml(self, text: str) -> bool:
-        return bool(_SSML_DOCUMENT.match(text)) if self.ssml is None else self.ssml
+    def is_ssml(self, text: object) -> bool:
+        if self.ssml is None or not isinstance(text, str):
+            return ssml_parser.is_document(text)
+        return self.ssml
+
+    def parsed(self, text: formats.Readable, quiet: bool = False) -> str | Document:
+        """Plain text or SSML as a string, and any other format as a document. SSML wins."""
+        return formats.parse(text, "plain" if self.is_ssml(text) else self.text_format, quiet)
 
     def controls(self, sentence: Sentence, obeyed: Collection[str]) -> dict[str, np.ndarray]:
         """[1, L] values for volume and each of `obeyed`: these options joined with SSML's."""
@@ -86,13 +97,18 @@ class Options:
             "pitch_scale": np.full(len(sentence.symbols), scale),
             "volume": np.clip(gain_db + self.volume, _SILENT_DB, LIMITS["volume"][1]),
         }
-        for name in (name for name in CONTROL_OPTIONS if name not in obeyed):
-            if (values[name] != NEUTRAL_CONTROLS[name]).any():
+        is_optional = any(word.prosody.optional for word in sentence.words)
+        for name in CONTROL_OPTIONS:
+            is_needed = (values[name] != NEUTRAL_CONTROLS[name]).any()
+            if name not in obeyed and is_needed and (self._asking_for(name) or not is_optional):
                 raise VoiceError(self._refusal(name))
         return {name: values[name][None].astype(np.float32) for name in {*obeyed, "volume"}}
 
+    def _asking_for(self, control: str) -> list[str]:
+        return [n for n in CONTROL_OPTIONS[control] if getattr(self, n) != getattr(Options, n)]
+
     def _refusal(self, control: str) -> str:
-        asked = [n for n in CONTROL_OPTIONS[control] if getattr(self, n) != getattr(Options, n)]
+        asked = self._asking_for(control)
         return (
             f"This voice's model cannot change its {control.partition('_')[0]}. "
             f"Leave out {' and '.join(asked) or 'the SSML prosody or emphasis that asks for it'}, "

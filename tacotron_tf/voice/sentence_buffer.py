@@ -31,12 +31,16 @@ class SentenceBuffer:
     Args:
         read: Gives a text's sentences, as `FrontEnd.drafts` does.
         is_markup: Says whether a text that starts so must be read whole, as SSML must.
+        is_unfinished: Says whether a text ends within something that must not be cut, such as code.
     """
 
     def __init__(
-        self, read: Callable[[str], Iterable[Draft]], is_markup: Callable[[str], bool]
+        self,
+        read: Callable[[str], Iterable[Draft]],
+        is_markup: Callable[[str], bool],
+        is_unfinished: Callable[[str], bool] = lambda text: False,
     ) -> None:
-        self._read, self._is_markup = read, is_markup
+        self._read, self._is_markup, self._is_unfinished = read, is_markup, is_unfinished
         self._held = ""
         self._searched = 0  # No sentence ends in `_held` before here.
         self._previous = Segment("")
@@ -63,6 +67,9 @@ class SentenceBuffer:
     def _find_end(self) -> int | None:
         for found in _POSSIBLE_END.finditer(self._held, self._searched):
             end = found.end()
+            if self._is_unfinished(self._held[:end]):
+                self._searched = found.start()
+                continue
             ahead = self._held[end : end + _LOOKAHEAD]
             whole_words = _WHOLE_WORDS.match(ahead)
             if self._can_cut(self._held[:end], whole_words[0] if whole_words else ""):
@@ -72,7 +79,8 @@ class SentenceBuffer:
             if end > _LONGEST_SEGMENT:
                 break
         if len(self._held) > _LONGEST_SEGMENT:
-            return self._held.rfind(" ", 0, _LONGEST_SEGMENT) + 1 or _LONGEST_SEGMENT
+            end = self._held.rfind(" ", 0, _LONGEST_SEGMENT) + 1 or _LONGEST_SEGMENT
+            return None if self._is_unfinished(self._held[:end]) else end
         return None
 
     def _can_cut(self, before: str, after: str) -> bool:

@@ -1,5 +1,6 @@
 """What synthesis returns."""
 
+import base64
 import os
 from collections.abc import Iterable
 from dataclasses import dataclass, field
@@ -7,7 +8,7 @@ from pathlib import Path
 
 import numpy as np
 
-from tacotron_tf.voice.encoding import format_of, write_audio
+from tacotron_tf.voice.encoding import encode, format_of, write_audio
 from tacotron_tf.voice.feature_files import FEATURE_FORMATS, write_features
 
 
@@ -49,6 +50,11 @@ class Speech:
     def save(self, path: str | os.PathLike[str]) -> None:
         """Writes .wav (16-bit), .flac, .mp3, .ogg or .opus; or the frames, as .npy or .f32."""
         write_speech(Path(path), [self], self.sample_rate, format_of(Path(path), FEATURE_FORMATS))
+
+    def _repr_html_(self) -> str:
+        """A player, which Jupyter and Colab show in place of the text."""
+        wav = base64.b64encode(encode([self.audio], self.sample_rate, "wav")).decode()
+        return f'<audio controls src="data:audio/wav;base64,{wav}"></audio>'
 
     @classmethod
     def join(cls, pieces: Iterable["Speech"]) -> "Speech":

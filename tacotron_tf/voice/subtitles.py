@@ -4,21 +4,30 @@ import dataclasses
 import html
 import json
 import re
+import sys
 import textwrap
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 
 from tacotron_tf.errors import SettingsError
+from tacotron_tf.text.documents.document import Document
+from tacotron_tf.text.hyphenation import mended
 from tacotron_tf.voice.speech import WordTiming
-from tacotron_tf.voice.timings import without_markup
+from tacotron_tf.voice.timings import written_text
 
 FORMATS = ("srt", "vtt", "json")
 
 _LINE_WIDTH = 42
 _CUE_WIDTH = 74  # Two lines, with room to break between words.
 _CUE_SECONDS = 7.0
+_LEAST_SECONDS = 5 / 6  # The broadcasters' rule. A shorter cue is joined to another, or held.
+_HELD_SECONDS = 1.0
 _LONG_PAUSE = 0.8  # Seconds.
 _SHORT_PAUSE = 0.05  # Tells a sentence's full stop from an abbreviation's.
+# SubRip has no escapes. An invisible word joiner keeps players from taking text for markup.
+_SUBRIP_MARKUP = re.compile(r"<(?=[^\s\d])|\{(?=\\|\w:)|&(?=#?\w+;)|-(?=->)|\\(?=[Nnh])")
+
+Cue = list[WordTiming]
 
 
 def subtitle_format(path: Path) -> str:
@@ -28,51 +37,76 @@ def subtitle_format(path: Path) -> str:
     return kind
 
 
-def subtitles(words: Sequence[WordTiming], source: str, kind: str, ssml: bool = False) -> str:
+def subtitles(
+    words: Sequence[WordTiming], source: str | Document, kind: str, ssml: bool = False
+) -> str:
     """Cues show `source` as it was written, with its punctuation and without its markup."""
     if kind == "json":
         return json.dumps(list(map(dataclasses.asdict, words)), indent=1, ensure_ascii=False) + "\n"
     blocks = ["WEBVTT\n"] if kind == "vtt" else []
-    for number, cue in enumerate(_cues(_punctuated(words, source, ssml)), start=1):
+    cues = _cues(_punctuated(words, written_text(source, ssml)))
+    for number, (cue, start, end) in enumerate(_timed(cues), start=1):
         text = textwrap.fill(" ".join("".join(word.text for word in cue).split()), _LINE_WIDTH)
-        times = f"{_clock(cue[0].start)} --> {_clock(cue[-1].end)}"
+        times = f"{_clock(start)} --> {_clock(end)}"
         if kind == "vtt":
             blocks.append(f"{times}\n{html.escape(text, quote=False)}\n")
         else:
+            text = _SUBRIP_MARKUP.sub("\\g<0>\u2060", text)
             blocks.append(f"{number}\n{times.replace('.', ',')}\n{text}\n")
     return "\n".join(blocks)
 
 
-def _punctuated(words: Sequence[WordTiming], source: str, ssml: bool) -> Iterator[WordTiming]:
+def _punctuated(
+    words: Sequence[WordTiming], written: Callable[[int, int], str]
+) -> Iterator[WordTiming]:
     """Shares out all of the source: what lies between two words is cut at its last space."""
-    plain = without_markup if ssml else str
     done, opening = 0, ""
     for word, following in zip(words, [*words[1:], None], strict=False):
         left, right = max(word.span[0], done), max(word.span[1], done)
-        done = max(following.span[0], right) if following else len(source)
-        between = source[right:done]
-        between = plain(re.sub(r"(?=<(?:/?[ps]|break)\b)", " ", between) if ssml else between)
+        done = max(following.span[0], right) if following else sys.maxsize
+        between = written(right, done)
         next_opening = (
             re.split(r"\s", between)[-1] if following and re.search(r"\s", between) else ""
         )
-        text = opening + plain(source[0 if word is words[0] else left : right])
+        if word is words[0]:
+            opening = written(0, left)
+        text = opening + mended(written(left, right), english=False)
         yield dataclasses.replace(word, text=text + between.removesuffix(next_opening))
         opening = next_opening
 
 
-def _cues(words: Iterator[WordTiming]) -> Iterator[list[WordTiming]]:
-    cue: list[WordTiming] = []
+def _cues(words: Iterator[WordTiming]) -> list[Cue]:
+    cues: list[Cue] = []
     for word in words:
-        if cue and word.text.strip() and _is_full(cue, word):
-            yield cue
-            cue = []
-        cue.append(word)
-    if cue:
-        yield cue
+        if not cues or (word.text.strip() and _is_full(cues[-1], word)):
+            cues.append([])
+        cues[-1].append(word)
+    if len(cues) > 1 and cues[-1][-1].end - cues[-1][0].start < _LEAST_SECONDS:
+        both = cues[-2] + cues[-1]
+        if _width(both) <= _CUE_WIDTH and cues[-1][0].start - cues[-2][-1].end < _LONG_PAUSE:
+            cues[-2:] = [both]
+    return cues
 
 
-def _is_full(cue: list[WordTiming], word: WordTiming) -> bool:
-    width = sum(len(each.text.strip()) + 1 for each in (*cue, word))
+def _timed(cues: list[Cue]) -> Iterator[tuple[Cue, float, float]]:
+    """A short cue stays on into the pause after it. Where there is none, the next one waits."""
+    end = 0.0
+    for cue, following in zip(cues, [*cues[1:], None], strict=False):
+        start, end = max(cue[0].start, end), cue[-1].end
+        if end - start < _LEAST_SECONDS:
+            room = following[0].start - start if following else _HELD_SECONDS
+            end = start + min(max(room, _LEAST_SECONDS + 0.001), _HELD_SECONDS)
+        yield cue, start, end
+
+
+def _width(cue: Cue) -> int:
+    return sum(len(word.text.strip()) + 1 for word in cue)
+
+
+def _is_full(cue: Cue, word: WordTiming) -> bool:
+    width = _width([*cue, word])
+    if word.start - cue[0].start < _HELD_SECONDS:
+        return width > _CUE_WIDTH
     mark = cue[-1].text.rstrip().rstrip("\"'”’)]")[-1:]
     return (
         word.start - cue[-1].end >= (_SHORT_PAUSE if mark in tuple(".?!。？！") else _LONG_PAUSE)

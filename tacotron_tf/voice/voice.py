@@ -3,6 +3,7 @@
 import dataclasses
 import itertools
 import math
+import os
 from collections.abc import Iterable, Iterator
 from typing import Any
 
@@ -10,6 +11,8 @@ import numpy as np
 
 from tacotron_tf.storage.voice_folder import PathLike
 from tacotron_tf.storage.voice_spec import VoiceSpec
+from tacotron_tf.text.documents.document import Document
+from tacotron_tf.text.documents.formats import Readable, is_unfinished_markdown
 from tacotron_tf.text.front_end import FrontEnd, NothingToSay, report_dropped
 from tacotron_tf.text.sentence import Sentence
 from tacotron_tf.voice.backend import Arrays, Backend, row
@@ -27,6 +30,8 @@ SENTENCE_PAUSE = 0.25
 # A stream's chunks in seconds: short at first, for a quick start. The last length repeats.
 _CHUNK_SECONDS = (0.2, 0.8, 3.0)
 
+_Text = tuple[Readable, int, float]  # As a `Segment`, whose text may also be a whole file.
+
 
 class Voice:
     """A front end, an acoustic model and a vocoder. One voice can serve many threads at once."""
@@ -34,7 +39,7 @@ class Voice:
     def __init__(self, spec: VoiceSpec, backend: Backend) -> None:
         """Use `Voice.load`."""
         self._spec, self._backend = spec, backend
-        self._front_end = FrontEnd(spec.text, spec.symbols)
+        self._front_end = FrontEnd(spec.text, spec.symbols, self.speakers)
         self._speaker_inputs = SpeakerInputs(spec, backend)
 
     @classmethod
@@ -61,6 +66,11 @@ class Voice:
         return self._spec.text.language
 
     @property
+    def lexicon(self) -> tuple[str, ...]:
+        """The entries of its own lexicon, and of the one that it was loaded with."""
+        return self._spec.text.lexicon
+
+    @property
     def speakers(self) -> tuple[str, ...]:
         """The first is the default."""
         return tuple(speaker.name for speaker in self._spec.speakers)
@@ -76,8 +86,10 @@ class Voice:
         """Whose recordings the voice learnt from, and on what terms."""
         return self._spec.credit
 
-    def synthesize(self, text: str, **options: Any) -> Speech:
+    def synthesize(self, text: Readable, **options: Any) -> Speech:
         """Speaks `text`, of any length. The same text and options give the same speech.
+
+        In place of a string, `text` may be a file's `Path` or its bytes, as an EPUB must be.
 
         Options (a voice refuses those of `controls` that it lacks):
             speaker: one of `speakers`.
@@ -90,13 +102,14 @@ class Voice:
             pitch_amplify: a factor on the melody's range, from 0 to 4.
             volume: decibels, from -40 to 20.
             seed: chooses the noise in the voice; 0 by default.
+            text_format: plain, markdown, html or epub. By default a path's ending decides.
             ssml: whether `text` is SSML. By default it is if it starts with <speak>.
             strict: raise `TextError` on characters that cannot be spoken, in place of a warning.
         """
         return Speech.join(self.stream(text, by_sentence=True, **options))
 
     def stream(
-        self, text: str | Iterable[str] | Segment, *, by_sentence: bool = False, **options: Any
+        self, text: Readable | Iterable[str] | Segment, *, by_sentence: bool = False, **options: Any
     ) -> Iterator[Speech]:
         """As `synthesize`, but in pieces that start inside the first sentence.
 
@@ -104,37 +117,45 @@ class Voice:
         `by_sentence` gives whole sentences, which start later and take less work in all.
 
         `text` may itself come in pieces, such as a language model's tokens. Each sentence is
-        then spoken as soon as it is complete. SSML is spoken once all of it has come.
+        then spoken as soon as it is complete. SSML and HTML wait until all has come.
         """
         *first, last = (math.ceil(s * self._spec.mel.frame_rate) for s in _CHUNK_SECONDS)
         sizes = iter(()) if by_sentence else itertools.chain(first, itertools.repeat(last))
         chosen = Options(**options)
-        segments: Iterable[Segment]
+        segments: Iterable[_Text]
         if isinstance(text, Segment):
             segments = [text]
-        elif isinstance(text, str):
-            segments = [Segment(text)]
+        elif isinstance(text, str | bytes | os.PathLike | Document):
+            segments = [(text, 0, 0.0)]
         else:
             segments = self.sentence_buffer(chosen).segments(text)
         return self._speak(segments, chosen, sizes, None if by_sentence else first[0])
 
     def sentence_buffer(self, options: Options) -> SentenceBuffer:
         """For a caller that is handed text and cannot wait for more: `stream` each segment."""
-        return SentenceBuffer(self._front_end.drafts, options.is_ssml)
+        return SentenceBuffer(
+            read=lambda text: self._front_end.drafts(options.parsed(text, quiet=True)),
+            is_markup=lambda text: options.text_format == "html" or options.is_ssml(text),
+            is_unfinished=lambda text: (
+                options.text_format == "markdown" and is_unfinished_markdown(text)
+            ),
+        )
 
     def _speak(
         self,
-        segments: Iterable[Segment],
+        segments: Iterable[_Text],
         options: Options,
         chunk_frames: Iterator[int],
         first_chunk: int | None,
     ) -> Iterator[Speech]:
         identity, mel = self._speaker_inputs.inputs(options), self._spec.mel
         frame = 0
-        for (text, offset, _), part in self._script(segments, options):
+        for text, offset, part in self._script(segments, options):
             if isinstance(part, Sentence):
                 controls = options.controls(part, self._backend.controls)
                 inputs = {**identity, "seed": row(options.seed), **self._inputs(part, controls)}
+                if part.speaker:
+                    inputs |= self._speaker_inputs.inputs(Options(speaker=part.speaker))
                 predicted = Prediction(self._backend, inputs, first_chunk)
                 first_chunk = None  # Later sentences are made while this one plays.
                 durations = predicted.durations
@@ -156,23 +177,23 @@ class Voice:
                 frame += frames
 
     def _script(
-        self, segments: Iterable[Segment], options: Options
-    ) -> Iterator[tuple[Segment, Sentence | float]]:
-        """Sentences and the seconds of silence between them, each with the text it is from."""
+        self, segments: Iterable[_Text], options: Options
+    ) -> Iterator[tuple[str | Document, int, Sentence | float]]:
+        """Sentences and the seconds of silence between them, each after its text and offset."""
         gap, spoke = 0.0, False
         nothing = NothingToSay()
-        for segment in segments:
-            text = segment.text
-            if segment.offset and not spoke:  # Another call spoke the text before it.
+        for given, offset, pause_before in segments:
+            text = options.parsed(given)
+            if offset and not spoke:  # Another call spoke the text before it.
                 gap = SENTENCE_PAUSE
-            yield segment, segment.pause_before
+            yield text, offset, pause_before
             try:
                 for sentence in self._front_end.sentences(
                     text, options.is_ssml(text), options.strict
                 ):
-                    yield segment, gap + sentence.pause_before
-                    yield segment, sentence
-                    yield segment, sentence.pause_after
+                    yield text, offset, gap + sentence.pause_before
+                    yield text, offset, sentence
+                    yield text, offset, sentence.pause_after
                     gap = 0.0 if sentence.symbols[-1] == "," else SENTENCE_PAUSE
                     spoke = True
             except NothingToSay as error:  # Other segments may have words.

@@ -91,7 +91,10 @@ class Reading:
             words += piece.words
             self._samples += len(piece.audio)
             if not piece.stopped:
-                _warn_of_cut(piece, line + text.count("\n", 0, piece.words[0].span[0]))
+                _warn_of_cut(
+                    piece,
+                    line + getattr(text, "source", text).count("\n", 0, piece.words[0].span[0]),
+                )
             yield piece
         if subtitles_path:
             kind = subtitle_format(subtitles_path)

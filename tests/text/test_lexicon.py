@@ -62,7 +62,9 @@ def test_faults_are_named(tmp_path):
     with pytest.raises(TextError, match="line 2"):
         read_lexicon(path)
     path.write_bytes("cat K AE1 T\ncafé = caff\n".encode("cp1252"))
-    with pytest.raises(TextError, match="line 2, is not UTF-8"):
+    assert read_lexicon(path) == ("cat K AE1 T", "café = caff")
+    path.write_bytes("cat K AE1 T\nкошка = cat\n".encode("cp1251"))
+    with pytest.raises(TextError, match="line 2 is not valid UTF-8"):
         read_lexicon(path)
     with pytest.raises(TextError, match="'dog dawg'"):
         read("a", "dog dawg")

@@ -21,7 +21,11 @@ def joined(drafts: Iterable[Draft]) -> Iterator[Draft]:
     for draft in drafts:
         if held is None:
             held = draft
-        elif held.pause_after or _size(held) + _size(draft) > LONGEST_PASS:
+        elif (
+            held.pause_after
+            or _size(held) + _size(draft) > LONGEST_PASS
+            or len(_speakers(held, draft)) > 1
+        ):
             yield held
             held = draft
         else:
@@ -53,3 +57,7 @@ def as_written(sentence: Sentence, tokens: Sequence[Token], settings: NvidiaText
 
 def _size(draft: Draft) -> int:
     return sum(len(token.text) + len(token.after) for token in draft.tokens)
+
+
+def _speakers(*drafts: Draft) -> set[str | None]:
+    return {token.prosody.speaker for draft in drafts for token in draft.tokens}

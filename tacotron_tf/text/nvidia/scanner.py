@@ -15,7 +15,7 @@ from tacotron_tf.text.tokens import COMMA, Dropped, Ends, Item, Mark, Silence, T
 _WORD = re.compile(rf"[^\W_](?:'?[^\W_]){{0,{LONGEST_WORD - 1}}}")
 _UNSPOKEN = frozenset(' "[]{}_*')  # No table needs these, so their loss is no news.
 
-Piece = Token | Mark | Silence | str  # Text is whatever stands between words.
+Piece = Token | Mark | Silence | Dropped | str  # Text is whatever stands between words.
 
 
 class NvidiaScanner:

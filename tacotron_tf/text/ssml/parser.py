@@ -1,12 +1,14 @@
 """Reads an SSML document into passages whose spans point into the document itself."""
 
+import dataclasses
 import logging
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from xml.parsers import expat
 
-from tacotron_tf.errors import TextError
+from tacotron_tf.errors import TextError, suggest
+from tacotron_tf.text.grouping import NO_PAUSE
 from tacotron_tf.text.passage import ORDINARY, Passage, Phonemes, SayAs, normalise
 from tacotron_tf.text.sentence import Prosody
 from tacotron_tf.text.ssml import values
@@ -28,7 +30,12 @@ _ATTRIBUTES = {
     "say-as": {"interpret-as", "format", "detail"},
     "sub": {"alias"},
     "phoneme": {"ph", "alphabet"},
+    "voice": {"name"},
+    "token": set(),
+    "w": set(),
 }
+_UNSPOKEN = {"metadata", "desc"}  # With all that is in them.
+_DOCUMENT = re.compile(r"\s*(?:<\?xml[^>]*>\s*)?<(?:!DOCTYPE\s+)?speak\b")
 # These replace their text, by way of this attribute.
 _REPLACING = {"say-as": "interpret-as", "sub": "alias", "phoneme": "ph"}
 _BOUNDARIES = {"p": PARAGRAPH, "s": FULL_STOP}
@@ -37,7 +44,12 @@ _KINDS_READ_ANYWAY = {"time", "currency", "unit", "address"}
 _SYNONYMS = {"spell-out": "characters", "verbatim": "characters", "number": "cardinal"}
 
 
-def passages(text: str | Iterable[str]) -> list[Passage]:
+def is_document(text: object) -> bool:
+    """Whether a text starts as a whole SSML document does."""
+    return isinstance(text, str) and bool(_DOCUMENT.match(text))
+
+
+def passages(text: str | Iterable[str], speakers: Sequence[str] = ()) -> list[Passage]:
     """Checks the whole document first. The <speak> round it may be left out."""
     source = ""
     for chunk in [text] if isinstance(text, str) else text:
@@ -46,7 +58,7 @@ def passages(text: str | Iterable[str]) -> list[Passage]:
             raise TextError(f"The SSML is over {LONGEST_DOCUMENT:,} characters. Send it in parts.")
     if re.search(r"<!(?:DOCTYPE|ENTITY)", source, re.IGNORECASE):
         raise TextError("SSML with a DOCTYPE declaration is refused. Remove the declaration.")
-    return _Reader(source).read()
+    return _Reader(source, speakers).read()
 
 
 @dataclass
@@ -61,8 +73,9 @@ class _Element:
 
 
 class _Reader:
-    def __init__(self, source: str) -> None:
-        self._source = source
+    def __init__(self, source: str, speakers: Sequence[str]) -> None:
+        self._source, self._speakers = source, speakers
+        self._after_tag = False
         self._passages = [Passage()]
         self._open: list[_Element] = []
         self._warnings: dict[str, None] = {}
@@ -97,32 +110,44 @@ class _Reader:
         at = self._position(self._parser.CurrentByteIndex)
         if len(self._open) == DEEPEST_NESTING:
             raise TextError(f"tags are nested over {DEEPEST_NESTING} deep. Flatten them.")
-        self._check(name, attributes)
         prosody = self._open[-1].prosody if self._open else ORDINARY
-        if name == "prosody":
+        self._note_tag()
+        if name in _UNSPOKEN or self._within(_UNSPOKEN):
+            self._open.append(_Element(name, attributes, prosody, "", at, at))
+            return
+        self._check(name, attributes)
+        if name == "voice" and "name" in attributes:
+            prosody = self._with_speaker(prosody, attributes["name"])
+        elif name == "prosody":
             prosody = values.with_prosody(prosody, attributes)
         elif name == "emphasis":
             prosody = values.with_emphasis(prosody, attributes)
         elif name == "break":
-            self._pause(values.break_seconds(attributes), at)
+            self._pause(attributes, at)
         self._boundary(name, at)
         self._open.append(_Element(name, attributes, prosody, "", at, at))
 
     def _end(self, name: str) -> None:
         element = self._open.pop()
+        self._note_tag()
+        if self._within(_UNSPOKEN):
+            return
         self._boundary(name, self._position(self._parser.CurrentByteIndex))
         if name not in _REPLACING or self._replacing():
             return
         origin = (element.start, element.end, element.prosody)
         text = normalise(element.text).strip()
         if name == "sub":
-            self._passages[-1].add(element.attributes["alias"], *origin)
+            self._add(element.attributes["alias"], *origin)
+            self._note_tag()
         elif name == "phoneme":
             self._passages[-1].insert(Phonemes(text, values.notation(element.attributes)), *origin)
         elif text:
             self._passages[-1].insert(self._say_as(text, element.attributes), *origin)
 
     def _text(self, text: str) -> None:
+        if self._within(_UNSPOKEN):
+            return
         start = self._position(self._parser.CurrentByteIndex)
         entity = re.match(r"&#?\w+;", self._source[start : start + 16]) if len(text) == 1 else None
         end = start + (entity.end() if entity else len(text))
@@ -133,7 +158,32 @@ class _Reader:
                 element.end = end - (len(text) - len(text.rstrip()))
             element.text += text
         else:
-            self._passages[-1].add(text, start, end if entity else None, self._open[-1].prosody)
+            self._add(text, start, end if entity else None, self._open[-1].prosody)
+
+    def _note_tag(self) -> None:
+        """A tag parts words, unless it stands within a <token>."""
+        self._after_tag |= not self._within({"token", "w"})
+
+    def _add(self, text: str, start: int, end: int | None, prosody: Prosody) -> None:
+        passage = self._passages[-1]
+        if self._after_tag and re.fullmatch(r"[\w.,;:?!]\w", passage.text[-1:] + text[:1]):
+            passage.add(" ", start, start, prosody)
+        passage.add(text, start, end, prosody)
+        self._after_tag = False
+
+    def _within(self, names: set[str]) -> bool:
+        return any(element.name in names for element in self._open)
+
+    def _with_speaker(self, prosody: Prosody, names: str) -> Prosody:
+        """`names` is one speaker, or several in order of preference."""
+        for name in (names, *names.split()):
+            if name in self._speakers:
+                return dataclasses.replace(prosody, speaker=name)
+        if len(self._speakers) > 1:
+            remedy = suggest(names[:100], self._speakers)
+            raise TextError(f"this voice has no speaker {names[:100]!r}. {remedy}")
+        self._warnings["SSML's <voice> changes nothing: this voice has one speaker."] = None
+        return prosody
 
     def _replacing(self) -> _Element | None:
         return next((element for element in self._open if element.name in _REPLACING), None)
@@ -153,12 +203,15 @@ class _Reader:
             self._passages[-1].insert(_BOUNDARIES[name], at, at)
             self._passages.append(Passage())
 
-    def _pause(self, seconds: float, at: int) -> None:
+    def _pause(self, attributes: dict[str, str], at: int) -> None:
+        seconds = values.break_seconds(attributes)
         self._silence += seconds
         if self._silence > MOST_SILENCE:
             raise TextError(f"the breaks come to over {MOST_SILENCE:g} seconds. Shorten them.")
         if seconds:
             self._passages[-1].insert(Silence(seconds), at, at)
+        elif attributes.get("strength") == "none":
+            self._passages[-1].insert(NO_PAUSE, at, at)
         else:
             self._passages[-1].add(" ", at, at)
 

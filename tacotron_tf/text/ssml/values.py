@@ -3,6 +3,7 @@
 import math
 import re
 from collections.abc import Mapping
+from dataclasses import replace
 
 from tacotron_tf.errors import TextError
 from tacotron_tf.text.sentence import Prosody
@@ -34,7 +35,7 @@ def with_prosody(outer: Prosody, attributes: Mapping[str, str]) -> Prosody:
         pitch = _PITCHES[value] if value in _PITCHES else pitch + _semitones(value)
     if (value := attributes.get("volume")) is not None:
         volume = _VOLUMES[value] if value in _VOLUMES else volume * _gain(value)
-    return _within_limits(Prosody(pace, pitch, volume))
+    return _within_limits(replace(outer, pace=pace, pitch=pitch, volume=volume))
 
 
 def with_emphasis(outer: Prosody, attributes: Mapping[str, str]) -> Prosody:
@@ -42,9 +43,8 @@ def with_emphasis(outer: Prosody, attributes: Mapping[str, str]) -> Prosody:
     if level not in _EMPHASES:
         raise _unreadable("level", level, *_EMPHASES)
     extra = _EMPHASES[level]
-    return _within_limits(
-        Prosody(outer.pace * extra.pace, outer.pitch + extra.pitch, outer.volume * extra.volume)
-    )
+    pace, volume = outer.pace * extra.pace, outer.volume * extra.volume
+    return _within_limits(replace(outer, pace=pace, pitch=outer.pitch + extra.pitch, volume=volume))
 
 
 def break_seconds(attributes: Mapping[str, str]) -> float:

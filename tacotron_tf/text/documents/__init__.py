@@ -1,0 +1,1 @@
+"""Markdown, HTML and EPUB, read as a person would read them aloud."""

@@ -1,0 +1,90 @@
+"""What HTML's elements mean to a listener. Markdown is described in the same terms."""
+
+import re
+from collections.abc import Mapping
+
+from tacotron_tf.text.grouping import PARAGRAPH_PAUSE
+from tacotron_tf.text.language import words
+from tacotron_tf.text.sentence import Prosody
+
+# Seconds, on top of the pause between any two sentences.
+ITEM_PAUSE = 0.2
+BEFORE_HEADING = 1.2
+AFTER_HEADING = 0.8
+SCENE_PAUSE = 1.8
+
+HEADINGS = {f"h{level}": level for level in range(1, 7)}
+PAUSES = {
+    **dict.fromkeys(words("li dt dd tr caption option summary legend"), ITEM_PAUSE),
+    **dict.fromkeys(words("div center"), ITEM_PAUSE),
+    **dict.fromkeys(
+        words("""p ul ol dl table blockquote pre figure figcaption section article main header
+        footer aside nav address details form fieldset hgroup body"""),
+        PARAGRAPH_PAUSE,
+    ),
+    **dict.fromkeys(HEADINGS, AFTER_HEADING),
+    "hr": SCENE_PAUSE,
+}
+CELLS = words("td th")
+EMPTY = words("area base br col embed hr img input link meta param source track wbr")
+EMPHASES = {
+    **dict.fromkeys(words("em i mark"), Prosody(0.85, 1.5, 1.2, optional=True)),
+    **dict.fromkeys(words("strong b"), Prosody(0.8, 2.0, 1.3, optional=True)),
+}
+CODE = words("code kbd samp tt")
+# HTML lets an end tag be left out. Each of these ends its like, looking no further up than these.
+ENDED_BY_NEXT = {
+    "li": (words("li"), words("ul ol")),
+    **dict.fromkeys(("dt", "dd"), (words("dt dd"), words("dl"))),
+    **dict.fromkeys(CELLS, (CELLS, words("tr table"))),
+    "tr": (words("tr"), words("table")),
+    "option": (words("option"), words("select")),
+}
+
+_LEFT_OUT_TAGS = {
+    "script": "script",
+    "style": "style sheet",
+    "nav": "navigation list",
+    **dict.fromkeys(words("del s strike"), "deletion"),
+    **dict.fromkeys(words("svg canvas video audio iframe object"), "embedded object"),
+    **dict.fromkeys(words("button select textarea"), "form control"),
+    **dict.fromkeys(words("template noscript"), "hidden element"),
+    **dict.fromkeys(words("rt rp"), "ruby annotation"),
+}
+# By `epub:type`, `role` or `class`, as EPUB, Pandoc, Wikipedia and Project Gutenberg write them.
+_LEFT_OUT_ROLES = {
+    **dict.fromkeys(
+        words("noteref fnanchor footnote-ref footnote-reference footnote-anchor backlink"),
+        "footnote mark",
+    ),
+    **dict.fromkeys(
+        words("footnote footnotes endnote endnotes rearnote rearnotes reflist"), "footnote"
+    ),
+    **dict.fromkeys(words("pagebreak pagenum pageno"), "page number"),
+    **dict.fromkeys(words("navigation toc headerlink mw-editsection"), "navigation list"),
+    **dict.fromkeys(words("pg-boilerplate pgheader"), "licence notice"),
+}
+_HIDDEN = re.compile(r"display\s*:\s*none|visibility\s*:\s*hidden", re.IGNORECASE)
+
+
+def left_out_as(tag: str, attributes: Mapping[str, str]) -> str | None:
+    """The kind under which an element is counted, if it is not read."""
+    if tag in _LEFT_OUT_TAGS:
+        return _LEFT_OUT_TAGS[tag]
+    if tag in ("html", "body") or not attributes:
+        return None
+    roles = " ".join(attributes.get(name, "") for name in ("epub:type", "role", "class")).split()
+    for role in roles:
+        if kind := _LEFT_OUT_ROLES.get(role.removeprefix("doc-")):
+            return kind
+    if "mwe-math-mathml-a11y" in roles:  # Wikipedia hides a formula's text, and shows a picture.
+        return None
+    is_hidden = "hidden" in attributes or attributes.get("aria-hidden") == "true"
+    return "hidden element" if is_hidden or _HIDDEN.search(attributes.get("style", "")) else None
+
+
+def is_prose(preformatted: str) -> bool:
+    """Books set verse and letters in <pre>, where other pages set code."""
+    has_signs = re.search(r"[{}=<>$#\\|@]|\w[(_/]\w|\(\)| --?[a-z]", preformatted)
+    is_punctuated = re.search(r"[a-z][,.?!](?:\W|$)", preformatted)
+    return bool(is_punctuated and not has_signs and len(preformatted.split()) >= 8)

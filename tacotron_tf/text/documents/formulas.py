@@ -1,0 +1,122 @@
+"""Finds formulas in TeX, and reads the simple ones in English."""
+
+import re
+import unicodedata
+
+from tacotron_tf.text.language import table, words
+from tacotron_tf.text.passage import SayAs
+
+LONGEST_FORMULA = 200  # Characters. A longer one cannot be followed by ear.
+
+_BODY = r"(?:[^`$\n]|\n(?![ \t\r]*\n))"  # Reaches into no code, and no other paragraph.
+# Brackets are also escaped for their own sake, as in \[1\], so those need a sign inside.
+_HAS_SIGN = r"(?=[^\])\n]{0,80}?(?:[=^_+<>]|\\[A-Za-z]|\n|\w\()|\s*[A-Za-z]\s*\\\))"
+FORMULA = re.compile(
+    rf"\$\${_BODY}{{1,2000}}?\$\$"
+    rf"|\\\[{_HAS_SIGN}(?:(?!\\\[){_BODY}){{1,2000}}?\\\]"
+    rf"|\\\({_HAS_SIGN}(?:(?!\\\(){_BODY}){{1,2000}}?\\\)"
+    # Pandoc's rule, by which "$5 or $10" and "$5-$10" are prices.
+    r"|(?<![\w\\$])\$(?![\s,.;:)])[^`$\n]{1,400}(?<![\s\\(])\$(?![\w$])"
+)
+
+_SIGNS = table(r"""
+    + plus, - minus, − minus, = equals, < is less than, > is greater than, / over, * times,
+    ! factorial, ' prime, : to, % percent, \% percent, \times times, × times, \cdot times, ⋅ times,
+    · times, \div divided by, ÷ divided by, \pm plus or minus, ± plus or minus,
+    \le is at most, \leq is at most, ≤ is at most, \ge is at least, \geq is at least, ≥ is at least,
+    \ne does not equal, \neq does not equal, ≠ does not equal, \approx is approximately,
+    ≈ is approximately, \infty infinity, ∞ infinity, \to to, \rightarrow to, \in in,
+    \sin sine, \cos cosine, \tan tangent, \log log, \ln natural log, \degree degrees, ° degrees,
+    \dots and so on, \ldots and so on, \cdots and so on, ² squared, ³ cubed""")
+_GREEK = words("""
+    alpha beta gamma delta epsilon zeta eta theta iota kappa lambda mu nu xi pi rho sigma tau phi
+    chi psi omega""")
+_FUNCTIONS = words("f g h O P")  # f(x) is "f of x", but a(b + c) is a product.
+_UNSPOKEN = words(r"\left \right \displaystyle \textstyle \quad \, \; \! \: ~")
+_POWERS = {("2",): "squared", ("3",): "cubed", ("degrees",): "degrees"}
+_TOKEN = re.compile(
+    r"\\(?:text|mathrm|operatorname) ?\{[A-Za-z /]*\}|\\[A-Za-z]+|\\\S"
+    r"|\d+(?:,\d{3})*(?:\.\d+)?|[^\s\\]"
+)
+
+Reading = list[str | SayAs]
+
+
+class _NotSimple(Exception):
+    pass
+
+
+def reading(formula: str) -> Reading | None:
+    """Words, and letters to be named. None if the formula is too long, or has unknown signs."""
+    body = re.sub(r"^(?:\$+|\\[(\[])|(?:\$+|\\[)\]])$", "", formula)
+    if len(body) > LONGEST_FORMULA:
+        return None
+    tokens = _TOKEN.findall(body.replace(r"\circ", "°").replace("\\\\", " & "))
+    try:
+        return _sequence([token for token in reversed(tokens) if token not in _UNSPOKEN], until="")
+    except _NotSimple:
+        return None
+
+
+def _sequence(stack: list[str], until: str) -> Reading:
+    """Reads tokens off the stack, up to and including `until`."""
+    said: Reading = []
+    while stack and stack[-1] != until:
+        said += _term(stack)
+    if until:
+        if not stack:
+            raise _NotSimple
+        stack.pop()
+    return said
+
+
+def _term(stack: list[str]) -> Reading:
+    if not stack:
+        raise _NotSimple
+    token = stack.pop()
+    if token == "{":
+        return _sequence(stack, until="}")
+    if token == "(":
+        return _grouped(_sequence(stack, until=")"))
+    if token == "^":
+        power = _argument(stack)
+        named = _POWERS.get(tuple(map(str, power)))
+        return [named] if named else ["to the power of", *_grouped(power)]
+    if token == "_":
+        return ["sub", *_argument(stack)]
+    if token in (r"\frac", r"\dfrac", r"\tfrac"):
+        return [*_grouped(_argument(stack)), "over", *_grouped(_argument(stack))]
+    if token == r"\sqrt":
+        return ["the square root of", *_grouped(_argument(stack))]
+    if token in (r"\mathbf", r"\mathit", r"\boxed"):
+        return _argument(stack)
+    if token.isascii() and token.isalpha():
+        letter = SayAs(token, "characters")
+        return [letter, "of"] if token in _FUNCTIONS and stack[-1:] == ["("] else [letter]
+    return [_word(token)]
+
+
+def _argument(stack: list[str]) -> Reading:
+    """Without braces TeX takes one digit, as in \\frac12."""
+    if stack and stack[-1].isdecimal() and len(stack[-1]) > 1:
+        stack[-1:] = [stack[-1][1:], stack[-1][0]]
+    return _term(stack)
+
+
+def _grouped(said: Reading) -> Reading:
+    """Pauses stand for the brackets round a sum."""
+    is_sum = any(word in ("plus", "minus", "plus or minus") for word in said[1:])
+    return [",", "the quantity", *said, ","] if is_sum else said
+
+
+def _word(token: str) -> str:
+    if token in _SIGNS:
+        return _SIGNS[token]
+    if token[0].isdecimal() or token in ",.":
+        return token
+    if token.endswith("}") and "{" in token:
+        return token[token.index("{") + 1 : -1]
+    name = token[1:] if token[0] == "\\" else unicodedata.name(token, "").rpartition(" ")[2]
+    if name.lower() not in _GREEK:
+        raise _NotSimple
+    return name.lower()

@@ -1,0 +1,139 @@
+"""Reads CommonMark, with GitHub's tables, task lists and footnotes, by way of pulldown-cmark."""
+
+import re
+from typing import Any
+
+import pyromark
+
+from tacotron_tf.text.documents.builder import Builder
+from tacotron_tf.text.documents.formulas import FORMULA
+from tacotron_tf.text.documents.html import feed_html
+from tacotron_tf.text.documents.markup import Markup
+
+_OPTIONS = (
+    pyromark.Options.ENABLE_TABLES
+    | pyromark.Options.ENABLE_FOOTNOTES
+    | pyromark.Options.ENABLE_STRIKETHROUGH
+    | pyromark.Options.ENABLE_TASKLISTS
+    | pyromark.Options.ENABLE_GFM
+)
+_TAGS = {
+    "Paragraph": "p",
+    "BlockQuote": "blockquote",
+    "CodeBlock": "pre",
+    "List": "ul",
+    "Item": "li",
+    "Table": "table",
+    "TableHead": "tr",
+    "TableRow": "tr",
+    "TableCell": "td",
+    "Emphasis": "em",
+    "Strong": "strong",
+    "Strikethrough": "del",
+    "Link": "a",
+    "FootnoteDefinition": "aside",
+}
+# Stricter than the parser's own rule, which would take the text between two rules for settings.
+_FRONT_MATTER = re.compile(
+    r"\ufeff?---\s*?\n(?=[\w-]+:)((?:.*\n){1,100}?)(?:---|\.\.\.)\s*?(?:\n|\Z)"
+)
+_HEADING_ID = re.compile(r"(?<= )\{#[\w-]+\}(?=[ \t\r]*$)", re.MULTILINE)
+
+
+def read_markdown(source: str) -> Markup:
+    return _Reader(source).read()
+
+
+class _Reader:
+    def __init__(self, source: str) -> None:
+        self._source, self._builder = source, Builder()
+        # Each replacement keeps the length. In a formula, * and _ and \ are not Markdown's.
+        masked = FORMULA.sub(lambda found: re.sub(r"[^\r\n]", "x", found[0]), source)
+        masked = _HEADING_ID.sub(lambda found: " " * len(found[0]), masked)
+        if found := _FRONT_MATTER.match(source):
+            self._read_front_matter(found[1])
+            masked = "\n" * found.end() + masked[found.end() :]
+        masked = re.sub(r"\A\ufeff|\r(?!\n)", "\n", masked)
+        self._masked = re.sub("[\0\ud800-\udfff]", "\ufffd", masked)
+        self._bytes = self._masked.encode()
+        self._byte = self._character = 0
+        self._open: list[str] = []
+        self._in_html_block = False
+
+    def read(self) -> Markup:
+        for event, span in pyromark.events_with_range(self._masked, options=_OPTIONS):
+            name, value = _name_and_value(event)
+            if name == "End":
+                self._end(_name_and_value(value)[0], self._position(span["end"]))
+            elif name == "Start":
+                self._start(*_name_and_value(value), self._position(span["start"]), span["end"])
+            elif not self._in_html_block:
+                self._leaf(name, value, self._position(span["start"]), self._position(span["end"]))
+        return self._builder.finish(self._source)
+
+    def _start(self, name: str, value: Any, start: int, last_byte: int) -> None:
+        tag, attributes, end = _TAGS.get(name, "span"), {}, start
+        if name == "HtmlBlock":
+            self._in_html_block = True
+            feed_html(self._builder, self._source[start : self._position(last_byte)], start)
+            return
+        if name == "Heading":
+            tag = value["level"].lower()
+        elif name == "List" and value is not None:
+            tag, attributes = "ol", {"start": str(value)}
+        elif name == "Item" and (
+            number := re.match(r"(\s*)\d+[.)]", self._source[start : start + 16])
+        ):
+            start, end = start + number.end(1), start + number.end()
+        elif name == "Link" and value["link_type"] != "Email":
+            attributes = {"href": value["dest_url"]}
+        elif name == "FootnoteDefinition":
+            attributes = {"role": "footnote"}
+        self._builder.start(tag, attributes, start, end)
+        self._open.append(tag)
+        if name == "CodeBlock":
+            self._builder.start("code", {}, start, start)
+
+    def _end(self, name: str, end: int) -> None:
+        if name == "HtmlBlock":
+            self._in_html_block = False
+        else:
+            self._builder.end(self._open.pop(), end)
+
+    def _leaf(self, name: str, value: Any, start: int, end: int) -> None:
+        builder, written = self._builder, self._source[start:end]
+        if name == "Text":
+            is_verbatim = value == self._masked[start:end]
+            builder.text(written if is_verbatim else value, start, end)
+        elif name == "Code":
+            ticks = len(written) - len(written.lstrip("`"))
+            builder.start("code", {}, start, start)
+            builder.text(written[ticks:-ticks], start + ticks, end - ticks)
+            builder.end("code", end)
+        elif name == "InlineHtml":
+            feed_html(builder, written, start)
+        elif name == "SoftBreak":
+            builder.text(" ", start, end)
+        elif name in ("HardBreak", "Rule"):
+            builder.start("hr" if name == "Rule" else "br", {}, start, end)
+        elif name == "FootnoteReference":
+            builder.left_out["footnote mark"] += 1
+
+    def _read_front_matter(self, settings: str) -> None:
+        given = dict(re.findall(r"(?m)^(title|author): *[\"']?(.*?)[\"']?\r?$", settings))
+        self._builder.title, self._builder.author = given.get("title", ""), given.get("author", "")
+        self._builder.left_out["front matter block"] += 1
+
+    def _position(self, byte: int) -> int:
+        """The parser counts bytes. Each event lies close to the one before."""
+        if byte >= self._byte:
+            self._character += len(self._bytes[self._byte : byte].decode())
+        else:
+            self._character -= len(self._bytes[byte : self._byte].decode())
+        self._byte = byte
+        return self._character
+
+
+def _name_and_value(event: Any) -> tuple[str, Any]:
+    """An event is a name alone, or a mapping from one name to its value."""
+    return (event, None) if isinstance(event, str) else next(iter(event.items()))
