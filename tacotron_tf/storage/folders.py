@@ -65,8 +65,6 @@ def _is_feature_store(folder: Path) -> bool:
     # A journal starts as one blank line, and is empty once no clip was usable.
     if journal.strip() or not (folder / "journal.jsonl").is_file():
         return False
-    if _head(folder / "extracted.json").startswith(b'{\n "version"'):
-        return True
     paths = (path.relative_to(folder) for path in folder.rglob("*") if path.is_file())
     visible = (path for path in paths if not any(part.startswith(".") for part in path.parts))
     return all(FEATURE_STORE.owns(path.as_posix()) for path in visible)
@@ -97,7 +95,8 @@ FEATURE_STORE = FolderKind(
         r"features\.jsonl|journal\.jsonl|report\.json|report\.html|extracted\.json|\.lock",
         rf"streams(/\w+/\w\w/{CONTENT_KEY}\.npy)?",
         rf"cuts/{CONTENT_KEY}(/.*)?",
-        r"prepared/.+",  # The store within a teacher's output.
+        # What `extract` adds.
+        r"prepared/.+|(mel|teacher_mel|attention|durations|\w+_pitch)/[^/]+\.npy",
     ),
 )
 SAVED_MODEL = FolderKind(
