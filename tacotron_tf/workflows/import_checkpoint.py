@@ -177,7 +177,7 @@ def _with_vocoder(voice: StoredVoice, name: str | None) -> tuple[StoredVoice, st
             return without
     elif untrained_family(name):
         return without
-    elif Path(name).is_file() and Path(name).suffix not in (".json", ".tflite"):
+    elif Path(name).is_file() and Path(name).suffix not in (".json", ".tflite", ".zip"):
         raise VoiceError(f"Import {name} by itself first, and give that folder as --vocoder.")
     else:
         vocoder = read_vocoder(name)

@@ -74,6 +74,7 @@ class Vocoding:
             except (AudioError, CheckpointError) as error:
                 logger.warning("%s", error)
                 failed += 1
+                output.unlink(missing_ok=True)  # It would pass for this input's.
         if failed:
             raise AudioError(f"{failed} of {len(files)} files could not be vocoded; see above.")
 

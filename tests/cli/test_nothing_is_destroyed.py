@@ -138,6 +138,15 @@ def test_prepare_cleans_its_own_store_of_its_own_files_only(here):
     assert [name for name in theirs + ours if (here / "features" / name).exists()] == theirs
 
 
+def test_a_file_that_cannot_be_vocoded_keeps_no_earlier_audio(here):
+    (here / "sounds").mkdir()
+    shutil.copy("clip.wav", "sounds")
+    (here / "clip.npy").write_text("damaged")
+    with pytest.raises(SystemExit, match="1 of 1 files"):
+        run("vocode --voice voice --input clip.npy --output_dir sounds", here)
+    assert not contents(here / "sounds")
+
+
 def test_a_line_that_fails_keeps_no_audio_of_an_earlier_text(here):
     command = "synthesize --voice voice --text_file book.txt --output_dir speech --subtitles srt"
     (here / "book.txt").write_text("One.\nTwo.\n")

@@ -8,6 +8,8 @@ from tacotron_tf import Voice
 from tacotron_tf.cli.main import main
 from tacotron_tf.errors import VoiceError
 from tacotron_tf.storage.voice_folder import read_voice
+from tests import checkpoints
+from tests.pytorch_files import save
 from tests.voices import stored_voice, tiny_voice, voice_folder
 
 
@@ -35,6 +37,13 @@ def test_it_unpacks_to_a_voice_folder_by_any_program_or_by_export(tmp_path):
     assert_is_the_voice(tmp_path / "unpacked")
     assert_is_the_voice(export(tmp_path / "exported", voice=path))
     assert_is_the_voice(path.rename(tmp_path / "download"))
+
+
+def test_import_takes_its_vocoder_from_a_zip(tmp_path):
+    vocoder, output = export(tmp_path / "mine.zip"), tmp_path / "imported"
+    checkpoint = save(tmp_path / "model.pt", {"state_dict": checkpoints.fastpitch()})
+    main(["import", f"--input={checkpoint}", f"--vocoder={vocoder}", f"--output={output}"])
+    assert read_voice(output).spec.vocoder == stored_voice().spec.vocoder
 
 
 def test_a_run_that_someone_zipped_loads_too(tmp_path):
