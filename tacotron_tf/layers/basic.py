@@ -124,6 +124,11 @@ def sequence_mask(lengths: tf.Tensor, padded: tf.Tensor) -> tf.Tensor:
     return tf.cast(steps[None, :, None] < lengths[:, None, None], tf.float32)
 
 
+def round_up(size: tf.Tensor, sizes: tf.Tensor) -> tf.Tensor:
+    """The least of `sizes` that holds `size`; or `size` itself, if none does."""
+    return tf.maximum(size, tf.reduce_min(tf.where(sizes >= size, sizes, tf.reduce_max(sizes))))
+
+
 def _linear_options(fan_in: int, bias: float | None, gain: float) -> dict[str, Any]:
     """PyTorch's starting values, on which the published recipes were tuned."""
     limit = gain * fan_in**-0.5

@@ -2,17 +2,24 @@
 
 import tensorflow as tf
 
-from tacotron_tf.layers.basic import Block, dense
+from tacotron_tf.layers.basic import Block, dense, round_up
 
 
 class HardAlignment:
     """Which of L symbols each of T frames belongs to."""
 
-    def __init__(self, durations: tf.Tensor, steps: tf.Tensor | None = None) -> None:
-        """`durations` is int32 [B, L]. T is `steps`, or else the longest row's length."""
+    def __init__(
+        self, durations: tf.Tensor, steps: tf.Tensor | None = None, sizes: tf.Tensor | None = None
+    ) -> None:
+        """`durations` is int32 [B, L]. T is `steps`, or else the longest row's length.
+
+        Given `sizes`, T is rounded up to one of them.
+        """
         self.frames = tf.reduce_sum(durations, axis=1)  # [B]
         if steps is None:
             steps = tf.maximum(tf.reduce_max(self.frames), 1)
+        if sizes is not None:
+            steps = round_up(steps, sizes)
         lengths = tf.cast(durations, tf.float32)[:, None, :]
         starts = tf.cast(tf.cumsum(durations, axis=1) - durations, tf.float32)[:, None, :]
         elapsed = tf.cast(tf.range(steps), tf.float32)[None, :, None] + 0.5 - starts

@@ -94,7 +94,8 @@ class FastPitch(AcousticModel):
             durations = self.duration_predictor.frames(
                 log_durations, symbols, mask, controls["pace"]
             )
-        alignment = HardAlignment(durations, self._frames_to_decode(inputs, durations))
+        sizes = inputs.get("padded_sizes")  # A GPU is quicker with few shapes.
+        alignment = HardAlignment(durations, self._frames_to_decode(inputs, durations), sizes)
         shared = {"alignment": alignment, "pitch_range": pitch_range, "controls": controls}
         if self.pitch_adaptor is not None:
             x, pitch = self.pitch_adaptor(x, mask, inputs.get("f0"), seed=seed, **shared)
@@ -109,7 +110,8 @@ class FastPitch(AcousticModel):
         if self.frame_pitch_adaptor is not None:
             f0 = inputs.get("f0")
             if f0 is None:  # Predicted at the usual pace and stretched, so pace keeps the melody.
-                usual = HardAlignment(self.duration_predictor.frames(log_durations, symbols, mask))
+                usual_durations = self.duration_predictor.frames(log_durations, symbols, mask)
+                usual = HardAlignment(usual_durations, sizes=sizes)
                 at_usual_pace = self.length_regulator(x, alignment=usual)
                 f0 = self.frame_pitch_adaptor.predict_f0(at_usual_pace, usual, **shared)
             else:

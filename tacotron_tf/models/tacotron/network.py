@@ -16,6 +16,7 @@ from tacotron_tf.layers.basic import (
     dense,
     dropout_seed,
     embedding,
+    round_up,
     sequence_mask,
 )
 from tacotron_tf.layers.harmonics import harmonic_ripple
@@ -99,6 +100,10 @@ class AttentionModel(AcousticModel):
             )
             frames, longest = progress.frames, tf.maximum(tf.reduce_max(progress.frames), 1)
             out = {"stopped": progress.stopped}
+            if "padded_sizes" in inputs:  # A GPU is quicker with few shapes.
+                longest = round_up(longest, inputs["padded_sizes"])
+                spare = tf.maximum(longest - tf.shape(decoded.frames)[0], 0)
+                decoded = Decoded(*(tf.pad(x, [[0, spare], [0, 0], [0, 0]]) for x in decoded))
         x = _by_frame(decoded.frames, self.decoder.outputs)[:, :longest]  # [B, T, O]
         frame_mask = sequence_mask(frames, x)
         steps = tf.range(longest) // settings.decoder.frames_per_step

@@ -79,7 +79,9 @@ class WaveNet(MelVocoder):
 
     def waveform(self, inputs: Tensors) -> tf.Tensor:
         guide = self.conditioner(inputs["mel"], inputs["frames"])
-        audio = Generation(self).run(guide, *self.noise(inputs))
+        count = tf.maximum(tf.reduce_max(inputs["frames"]), 1) * self.hop  # Padding takes no steps.
+        audio = Generation(self).run(guide[:, :count], *self.noise(inputs))
+        audio = tf.pad(audio, [[0, 0], [0, tf.shape(guide)[1] - tf.shape(audio)[1]]])
         return masked(audio[..., None], inputs["frames"] * self.hop)[..., 0]
 
 

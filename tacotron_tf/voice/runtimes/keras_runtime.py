@@ -11,6 +11,7 @@ from tacotron_tf.storage.voice_folder import StoredVoice
 from tacotron_tf.storage.voice_spec import ENCODER, VOCODER, VoiceSpec
 from tacotron_tf.voice.assembly import only
 from tacotron_tf.voice.backend import NO_HORIZON, Arrays, row
+from tacotron_tf.voice.runtimes import padding
 from tacotron_tf.voice.runtimes.graphs import (
     Graph,
     Graphs,
@@ -74,8 +75,15 @@ class _Traced:
 
     def __init__(self, graph: Graph) -> None:
         self._graph = graph  # A traced function does not keep its variables alive.
-        self._function = graph.trace()
+        self._padded = padding.on_gpu()
+        self._function = (padding.padding_frames(graph) if self._padded else graph).trace()
 
     def __call__(self, inputs: Arrays) -> Arrays:
+        if not self._padded:
+            return self._run(inputs)
+        outputs = self._run(padding.pad_inputs(inputs, self._graph.inputs))
+        return padding.trim_outputs(outputs, inputs)
+
+    def _run(self, inputs: Arrays) -> Arrays:
         outputs = self._function(**{name: tf.constant(inputs[name]) for name in self._graph.inputs})
         return {name: tensor.numpy() for name, tensor in outputs.items()}
