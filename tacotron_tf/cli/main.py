@@ -1,5 +1,7 @@
 """The `tacotron-tf` command: picks a subcommand, parses its flags, and reports users' mistakes."""
 
+import atexit
+import gc
 import importlib
 import importlib.util
 import io
@@ -21,6 +23,8 @@ COMMANDS = (
     *("vocode", "extract", "embed", "import", "voices"),
 )
 
+# The commands of the small install.
+_SPEAKING = {"synthesize", "text", "serve", "voices"}
 _HELP_FLAGS = {"-h", "--help", "-help"}
 
 
@@ -34,7 +38,7 @@ def main(arguments: Sequence[str] | None = None) -> None:
     except ModuleNotFoundError:
         if importlib.util.find_spec("tensorflow"):
             raise
-        sys.exit(f"Error: {needs_full_install('This command')}")
+        sys.exit(f"Error: {needs_full_install('That')}")
     except BrokenPipeError:  # The reader, such as `head`, has seen enough.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         sys.exit(1)
@@ -55,6 +59,8 @@ def _dispatch(arguments: list[str]) -> None:
         print(f"tacotron-tf {__version__}")
         return
     name, *rest = arguments
+    if name in _SPEAKING and "numpy" not in sys.modules:
+        _start_quickly()
     command = _command(name)
     flags = Flags()
     command.define(flags)
@@ -63,12 +69,21 @@ def _dispatch(arguments: list[str]) -> None:
         print(f"Usage: tacotron-tf {name} [flags]\n\n{str(command.__doc__).strip()}\n")
         print(flags.describe())
         return
+    if name not in _SPEAKING and not importlib.util.find_spec("tensorflow"):
+        raise SettingsError(needs_full_install(f"`{name}`"))
     if hasattr(command, "rewrite"):  # From the flags of other toolkits.
         rest = command.rewrite(rest)
     values = flags.parse(name, rest)
     for plugin in values.plugin:
         load_plugin(plugin)
     command.run(values)
+
+
+def _start_quickly() -> None:
+    """For a process that only speaks, where starting and ending are most of the work."""
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # Its idle threads would spin meanwhile.
+    gc.set_threshold(100_000)  # Imports make many objects, and next to no garbage.
+    atexit.register(gc.freeze)  # Nothing needs collecting on the way out.
 
 
 def _command(name: str) -> ModuleType:
