@@ -52,12 +52,24 @@ class Clip:
 
 @dataclass(frozen=True, eq=False)
 class FeatureStore:
+    """Prepared features. `FeatureStore.open(path)` gives one.
+
+    Args:
+        path: Its folder.
+        mel: The recipe of its spectrograms, whose frames all streams share.
+        text: How its transcripts were read.
+        symbols: The table that each clip's `symbols` index.
+        speakers: Those that each clip's `speaker` indexes.
+        streams: Each stream's name, and the settings that define it.
+        all_clips: Those to train on, and those held out.
+    """
+
     path: Path
     mel: MelSettings
     text: TextSettings
     symbols: SymbolTable
     speakers: tuple[Speaker, ...]
-    streams: Mapping[str, Any]  # Each stream's name, and the settings that define it.
+    streams: Mapping[str, Any]
     all_clips: tuple[Clip, ...] = field(repr=False)
 
     @staticmethod

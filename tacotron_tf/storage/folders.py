@@ -10,6 +10,8 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
+SPEC_FILE = "voice.json"
+GRAPHS_FILE = "graphs.zip"
 # The names that are hashes of content, as regular expressions.
 CONTENT_KEY = "[0-9a-f]{24}"
 WEIGHTS_FILE = r"weights-[0-9a-f]{12}\.npz"

@@ -9,22 +9,19 @@ import hashlib
 import io
 import os
 import re
-import zipfile
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from pathlib import Path, PurePosixPath
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from tacotron_tf.errors import SettingsError, VoiceError, one_line
-from tacotron_tf.storage import limits
-from tacotron_tf.storage.archives import open_archive, read_member
-from tacotron_tf.storage.atomic import atomic_file, write_bytes
-from tacotron_tf.storage.folders import WEIGHTS_FILE
+from tacotron_tf.storage import limits, voice_zip
+from tacotron_tf.storage.atomic import write_bytes
+from tacotron_tf.storage.folders import SPEC_FILE, WEIGHTS_FILE
 from tacotron_tf.storage.voice_spec import VoiceSpec, decode_spec, encode_spec
 from tacotron_tf.storage.weights_file import Weights, decode_weights, encode_weights
 
-SPEC_FILE = "voice.json"
 PRETRAINED = Path(__file__).parents[1] / "pretrained"
 BUNDLED = PRETRAINED / "bundled"
 
@@ -36,10 +33,16 @@ class StoredVoice(NamedTuple):
     weights: Weights
 
 
-def write_voice(path: PathLike, spec: VoiceSpec, weights: Weights, float16: bool = False) -> None:
+def write_voice(
+    path: PathLike,
+    spec: VoiceSpec,
+    weights: Weights,
+    float16: bool = False,
+    extras: Mapping[str, bytes] | None = None,
+) -> None:
     """Writes or replaces a voice folder, or a zip file if `path` ends in .zip.
 
-    Weights of roles that `spec` lacks are left out.
+    Weights of roles that `spec` lacks are left out. `extras` are further files, by name.
     """
     target = Path(path)
     arrays = {name: weights[name] for name in weights if name.partition("/")[0] in spec.networks}
@@ -48,9 +51,13 @@ def write_voice(path: PathLike, spec: VoiceSpec, weights: Weights, float16: bool
             raise VoiceError(f"The weight '{name}' is not finite, so {target} was not written.")
     content = encode_weights(arrays, float16)
     weights_file = f"weights-{hashlib.sha256(content).hexdigest()[:12]}.npz"
-    files = {weights_file: content, SPEC_FILE: encode_spec(spec, weights=weights_file)}
-    if names_zip(target):
-        _write_zip(target, files)
+    files = {
+        **(extras or {}),
+        weights_file: content,
+        SPEC_FILE: encode_spec(spec, weights=weights_file),
+    }
+    if voice_zip.names_zip(target):
+        voice_zip.write(target, files)
     else:
         _write_folder(target, files)
 
@@ -74,7 +81,7 @@ def read_voice(path: PathLike | None = None) -> StoredVoice:
 def find_voice(path: PathLike | None) -> Path:
     """The folder that holds `voice.json`, or the zip file."""
     folder = BUNDLED if path is None else find_pretrained(path) or Path(path).expanduser()
-    if folder.is_file() and (names_zip(folder) or _starts_as_zip(folder)):
+    if voice_zip.is_zip(folder):
         return folder
     if folder.name == SPEC_FILE:
         folder = folder.parent
@@ -110,18 +117,12 @@ def is_word(path: PathLike, word: str) -> bool:
     return str(path).replace("-", "_") == word and not Path(path).exists()
 
 
-def names_zip(path: Path) -> bool:
-    return path.suffix.lower() == ".zip" and not path.is_dir()
-
-
-def holds_only_voice(path: Path) -> bool:
-    """Whether `path` is a zip file with a voice's files and no others, so none can be lost."""
-    if not (names_zip(path) and path.is_file()):
-        return False
-    with contextlib.suppress(ValueError), path.open("rb") as file, open_archive(file) as archive:
-        others = {name for name in archive.namelist() if not re.fullmatch(WEIGHTS_FILE, name)}
-        return others == {SPEC_FILE}
-    return False
+def read_extra(source: Path, name: str) -> bytes | None:
+    """A further file of the folder or zip file that `find_voice` gave, if it has one."""
+    if source.is_file():
+        with _reporting(source):
+            return voice_zip.read(source, name)
+    return (source / name).read_bytes() if (source / name).is_file() else None
 
 
 def _write_folder(folder: Path, files: dict[str, bytes]) -> None:
@@ -132,14 +133,6 @@ def _write_folder(folder: Path, files: dict[str, bytes]) -> None:
             # Windows refuses while a reader has it open. The next write tidies.
             with contextlib.suppress(PermissionError):
                 old.unlink()
-
-
-def _write_zip(path: Path, files: dict[str, bytes]) -> None:
-    with atomic_file(path) as temporary, zipfile.ZipFile(temporary, "w") as archive:
-        for name, content in files.items():
-            member = zipfile.ZipInfo(name)  # With no time stamp.
-            member.external_attr = 0o644 << 16  # Otherwise only its owner could read it, unpacked.
-            archive.writestr(member, content)
 
 
 def _read_folder(folder: Path) -> StoredVoice:
@@ -158,29 +151,12 @@ def _read_folder(folder: Path) -> StoredVoice:
 
 
 def _read_zip(path: Path) -> StoredVoice:
-    """Nothing is unpacked to disk, so the names inside cannot reach outside."""
-    with _reporting(path), path.open("rb") as file, open_archive(file) as archive:
-        members = {PurePosixPath(each.filename): each for each in archive.infolist()}
-        name = _spec_name(list(members), path)
-        spec, document = decode_spec(read_member(archive, members[name]), path)
-        name = name.with_name(_weights_name(document, path))
-        if name not in members:
+    with _reporting(path):
+        spec, document = decode_spec(voice_zip.read(path, SPEC_FILE) or b"", path)
+        name = _weights_name(document, path)
+        if (content := voice_zip.read(path, name)) is None:
             raise ValueError(f"it lacks {name}")
-        weights = io.BytesIO(read_member(archive, members[name]))
-        return StoredVoice(spec, decode_weights(weights, path.stat().st_size))
-
-
-def _spec_name(names: list[PurePosixPath], path: Path) -> PurePosixPath:
-    """People also zip the voice's folder, or a whole run."""
-    found = [name for name in names if name.name == SPEC_FILE]
-    if not found:
-        raise VoiceError(f"{path} holds no voice: it has no {SPEC_FILE}.")
-    least_depth = min(len(name.parts) for name in found)
-    found = [name for name in found if len(name.parts) == least_depth]
-    found = [name for name in found if name.parent.name == "voice"] or found
-    if len(found) > 1:
-        raise VoiceError(f"{path} holds {len(found)} voices. Unpack it, and name one of them.")
-    return found[0]
+        return StoredVoice(spec, decode_weights(io.BytesIO(content), path.stat().st_size))
 
 
 def _weights_name(document: dict[str, Any], source: Path) -> str:
@@ -188,12 +164,6 @@ def _weights_name(document: dict[str, Any], source: Path) -> str:
     if not re.fullmatch(r"\w[\w .()-]{0,99}", name) or "weights" not in document:
         raise VoiceError(f"{source} names no weights file. Copy or export it again.")
     return name
-
-
-def _starts_as_zip(path: Path) -> bool:
-    """A download may have lost its ending. An .npz is a zip archive too, and no voice."""
-    with path.open("rb") as file:
-        return file.read(4) == b"PK\x03\x04" and path.suffix != ".npz"
 
 
 @contextlib.contextmanager

@@ -11,10 +11,9 @@ from typing import NamedTuple
 
 from tacotron_tf.errors import VoiceError, one_line
 from tacotron_tf.storage.archives import open_archive, read_member
-from tacotron_tf.storage.voice_folder import SPEC_FILE
+from tacotron_tf.storage.folders import GRAPHS_FILE, SPEC_FILE
+from tacotron_tf.storage.voice_folder import read_extra
 from tacotron_tf.storage.voice_spec import VoiceSpec, decode_spec, encode_spec
-
-GRAPHS_FILE = "graphs.zip"
 
 
 class OnnxGraphs(NamedTuple):
@@ -45,13 +44,14 @@ def encode_graphs(graphs: OnnxGraphs) -> bytes:
     return buffer.getvalue()
 
 
-def read_graphs(folder: Path) -> OnnxGraphs | None:
-    """The folder's graphs, if it has any."""
-    path = folder / GRAPHS_FILE
-    if not path.is_file():
+def read_graphs(source: Path) -> OnnxGraphs | None:
+    """The graphs of a voice folder or zip file, if it has any."""
+    path = source / GRAPHS_FILE
+    if (content := read_extra(source, GRAPHS_FILE)) is None:
         return None
+    stored_bytes = source.stat().st_size if source.is_file() else None
     try:
-        with path.open("rb") as file, open_archive(file) as archive:
+        with open_archive(io.BytesIO(content), stored_bytes) as archive:
             members = {each.filename: read_member(archive, each) for each in archive.infolist()}
         spec, document = decode_spec(members[SPEC_FILE], path)
         facts = document["graphs"]

@@ -13,11 +13,11 @@ from tacotron_tf.storage.voice_folder import (
     PathLike,
     StoredVoice,
     find_voice,
-    holds_only_voice,
-    names_zip,
+    read_extra,
     write_voice,
 )
 from tacotron_tf.storage.voice_spec import ACOUSTIC, VOCODER, VoiceSpec
+from tacotron_tf.storage.voice_zip import holds_only_voice, names_zip
 from tacotron_tf.tensorflow_setup import load_tensorflow
 from tacotron_tf.text.front_end import FrontEnd
 from tacotron_tf.voice.assembly import assemble, read_folder, vocoder_of
@@ -45,7 +45,7 @@ def export(
     require(kind == "voice" or not float16, "--float16 works only with --format voice.")
     require(kind in ("voice", "onnx") or not graphs, "--graphs works only with --format voice.")
     graphs = graphs or kind == "onnx"
-    require(not (graphs and names_zip(output)), "ONNX files need a folder as --output, not a zip.")
+    require(kind != "onnx" or not names_zip(output), "--format onnx needs a folder, not a zip.")
     spec, weights = read_folder(voice)
     # A voice may take a credit or a lexicon in place, but must not lose any weights so.
     in_place = kind == "voice" and is_same(output, find_voice(voice))
@@ -67,6 +67,11 @@ def export(
         return _export_litert(stored, output, overwrite)
     _check_free(output, VOICE.is_at(output) or holds_only_voice(output), overwrite)
     files = _onnx_files(stored, output, with_model=kind == "onnx") if graphs else {}
+    if names_zip(output):
+        if in_place and (kept := read_extra(output, GRAPHS_FILE)):
+            files.setdefault(GRAPHS_FILE, kept)
+        write_voice(output, spec, weights, float16, extras=files)
+        return output
     earlier = [path for path in output.glob("*") if _is_onnx_file(path) and not in_place]
     if not in_place or credit is not None or lexicon is not None:
         write_voice(output, spec, weights, float16)

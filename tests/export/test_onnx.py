@@ -19,6 +19,7 @@ from tacotron_tf.storage.voice_spec import NetworkSpec
 from tacotron_tf.text.front_end import FrontEnd
 from tacotron_tf.text.settings import TextSettings
 from tacotron_tf.text.symbols import SymbolTable
+from tacotron_tf.voice.loading import load_backend
 from tacotron_tf.voice.runtimes.graphs import Graph, signature
 from tacotron_tf.voice.runtimes.onnx_runtime import OnnxBackend
 from tacotron_tf.workflows.export import export
@@ -103,6 +104,15 @@ def test_the_graphs_read_whatever_weights_the_folder_holds(copy, voice):
 
 def test_graphs_that_were_made_for_other_networks_are_not_used(folder):
     assert not isinstance(Voice.load(folder, vocoder="griffin_lim")._backend, OnnxBackend)
+
+
+def test_a_zip_carries_its_graphs_and_keeps_them_with_a_new_credit(folder, tmp_path, monkeypatch):
+    graphs = {"graphs.zip": (folder / "graphs.zip").read_bytes()}
+    monkeypatch.setattr("tacotron_tf.export.onnx.export.graph_files", lambda _: graphs)
+    path = export(folder, tmp_path / "mine.zip", "voice", graphs=True)
+    export(path, path, "voice", credit="Ann.", overwrite=True)
+    spec, backend = load_backend(path, None)
+    assert spec.credit == "Ann." and isinstance(backend, OnnxBackend)
 
 
 def test_damaged_graphs_are_named(copy):
