@@ -76,11 +76,9 @@ class StreamReader:
         values = tf.cast(tf.io.decode_raw(data, dtype), self.spec.dtype)
         if not self._width:
             return values
-        return tf.cond(
-            by_rows,
-            lambda: tf.reshape(values, [-1, width]),
-            lambda: tf.transpose(tf.reshape(values, [width, -1])),
-        )
+        values = tf.reshape(values, tf.where(by_rows, [-1, width], [width, -1]))
+        values = tf.transpose(values, tf.where(by_rows, [0, 1], [1, 0]))
+        return tf.ensure_shape(values, self.spec.shape)
 
 
 def _require(condition: tf.Tensor, path: tf.Tensor) -> tf.Operation:
@@ -94,4 +92,4 @@ def _without_checksum(content: tf.Tensor) -> tf.Tensor:
     tail = tf.io.decode_raw(tail, tf.int16, fixed_length=CHECKSUM_BYTES)
     total = tf.reduce_sum(tf.io.decode_raw(body, tf.int16), keepdims=True)  # It wraps round.
     expected = tf.concat([np.frombuffer(CHECKSUM_MARK, "<i2"), total], axis=0)
-    return tf.cond(tf.reduce_all(tf.equal(tail, expected)), lambda: body, lambda: content)
+    return tf.where(tf.reduce_all(tf.equal(tail, expected)), body, content)

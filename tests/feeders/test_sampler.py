@@ -18,8 +18,10 @@ orders = st.builds(
 
 def epoch(order, number):
     count = len(order.lengths)
-    picks = order.shuffled(number * count)
-    return [pick.clips for pick in takewhile(lambda pick: pick.end <= (number + 1) * count, picks)]
+    batches = order.shuffled(number * count)
+    return [
+        batch.clips for batch in takewhile(lambda batch: batch.end <= (number + 1) * count, batches)
+    ]
 
 
 @given(orders, st.integers(0, 3))
@@ -34,8 +36,8 @@ def test_an_epoch_serves_each_clip_once_within_the_limits(order, number):
 
 @given(orders, st.integers(0, 40))
 def test_the_order_goes_on_from_any_position(order, done):
-    picks = list(islice(order.shuffled(), done + 20))
-    assert list(islice(order.shuffled(picks[done].position), 20)) == picks[done:]
+    batches = list(islice(order.shuffled(), done + 20))
+    assert list(islice(order.shuffled(batches[done].position), 20)) == batches[done:]
 
 
 def test_epochs_and_seeds_differ_and_buckets_spare_padding():
@@ -70,10 +72,22 @@ def test_a_stray_clip_does_not_flood_an_epoch():
 def test_a_grouped_batch_has_distinct_speakers_and_clips(counts, each, people):
     speakers = [speaker for speaker, count in enumerate(counts) for _ in range(count)]
     order = SpeakerSampler([1] * len(speakers), each * people, speakers=speakers, group_size=each)
-    picks = list(islice(order.shuffled(), 8))
-    for pick in picks:
-        whose = [speakers[clip] for clip in pick.clips]
+    batches = list(islice(order.shuffled(), 8))
+    for batch in batches:
+        whose = [speakers[clip] for clip in batch.clips]
         assert whose == [speaker for speaker in whose[::each] for _ in range(each)]
-        assert (len(set(whose)), len(set(pick.clips))) == (people, each * people)
-    assert list(islice(order.shuffled(picks[2].end), 5)) == picks[3:]
-    assert len({pick.clips for pick in picks}) > 1
+        assert (len(set(whose)), len(set(batch.clips))) == (people, each * people)
+    assert list(islice(order.shuffled(batches[2].end), 5)) == batches[3:]
+    assert len({batch.clips for batch in batches}) > 1
+
+
+def test_the_order_is_that_of_the_first_release_so_that_its_runs_resume():
+    lengths, speakers = [n * 7 % 11 + 1 for n in range(9)], [0] * 6 + [1] * 3
+
+    def served(sampler):
+        return [batch.clips for batch in islice(sampler.shuffled(8), 4)]
+
+    buckets = BucketSampler(lengths, 3, max_frames=20, bucket_batches=2, seed=5, speakers=speakers)
+    assert served(buckets) == [(3,), (6, 1), (8,), (6, 2)]
+    groups = SpeakerSampler(lengths, 4, seed=5, speakers=speakers)
+    assert served(groups) == [(1, 2, 6, 8), (5, 2, 8, 6), (8, 6, 1, 2), (6, 8, 3, 2)]

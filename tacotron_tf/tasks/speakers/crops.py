@@ -22,11 +22,11 @@ class SpeakerCrops:
         store: FeatureStore,
         speakers: Sequence[Sequence[Clip]],
         settings: SpeakerEncoderTaskSettings,
-        surroundings: Augmentation,
+        augmentation: Augmentation,
     ) -> None:
-        self._store, self._surroundings = store, surroundings
-        self._frames, self._changes = settings.crop_frames, settings.augmentation
-        warps = [_warp(store.mel, factor) for factor in (1.0, *self._changes.warps)]
+        self._store, self._augmentation = store, augmentation
+        self._frames, self._settings = settings.crop_frames, settings.augmentation
+        warps = [_warp(store.mel, factor) for factor in (1.0, *self._settings.warps)]
         people = [(own, warp) for warp in warps for own in speakers]
         self._clips = [(clip, warp) for own, warp in people for clip in own]
         self._ripples = np.cos(  # [terms, M]
@@ -39,10 +39,10 @@ class SpeakerCrops:
         self.spec["mel"] = tf.TensorSpec([self._frames, store.mel.bands])
 
     def load(self, index: int, random: np.random.Generator) -> dict[str, np.ndarray]:
-        (clip, warp), changes = self._clips[index], self._changes
+        (clip, warp), settings = self._clips[index], self._settings
         mel = self._crop(clip, random) @ warp
-        mel += random.normal(0, changes.tilt, _TILT_TERMS).astype(np.float32) @ self._ripples
-        if width := random.integers(min(changes.masked_bands, mel.shape[1]) + 1):
+        mel += random.normal(0, settings.tilt, _TILT_TERMS).astype(np.float32) @ self._ripples
+        if width := random.integers(min(settings.masked_bands, mel.shape[1]) + 1):
             low = random.integers(mel.shape[1] - width + 1)
             mel[:, low : low + width] = mel.mean(axis=1, keepdims=True)
         speaker = self.speakers[index]
@@ -50,11 +50,11 @@ class SpeakerCrops:
 
     def _crop(self, clip: Clip, random: np.random.Generator) -> np.ndarray:
         store = self._store
-        if not (self._surroundings and random.random() < self._changes.share):
+        if not (self._augmentation and random.random() < self._settings.share):
             return stretch(store.read(clip, "mel"), self._frames, random)
         samples = max((self._frames + 1) * store.mel.hop_size, store.mel.fft_size)
         audio = stretch(store.read(clip, "waveform"), samples, random)
-        return log_mel(self._surroundings.add_to(audio, random), store.mel)[: self._frames]
+        return log_mel(self._augmentation.add_to(audio, random), store.mel)[: self._frames]
 
 
 def _warp(mel: MelSettings, factor: float) -> np.ndarray:
