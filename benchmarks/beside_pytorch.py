@@ -92,8 +92,9 @@ def time_peer(python: str, model: str, store: FeatureStore, batches: Batches) ->
 class Ours:
     def __init__(self, store: FeatureStore, model: str, batch_size: int) -> None:
         load_tensorflow()
+        from tacotron_tf.training.batches import Batches as StageBatches
         from tacotron_tf.training.distribute.cluster import Cluster
-        from tacotron_tf.training.stage_runner import StageRunner
+        from tacotron_tf.training.step import TrainStep
         from tacotron_tf.workflows.train.recipe import VoiceRecipe
         from tacotron_tf.workflows.train.sources import Sources
 
@@ -102,23 +103,23 @@ class Ours:
         cluster = Cluster(replicas=1)
         self.stage = recipe.build()[0]
         self.network = recipe.networks["acoustic"]
-        self.runner = StageRunner(self.stage, recipe.settings, {}, cluster)
+        self.feeder = StageBatches(self.stage, recipe.settings, cluster).feeder
+        self.step = TrainStep(self.stage, recipe.settings, {}, cluster, self.feeder.spec)
 
     def batches(self, steps: int) -> Batches:
-        picks = self.stage.task.order(self.runner.examples, self.stage.data, 0).shuffled()
+        picks = self.stage.task.order(self.feeder.examples, self.stage.data, 0).shuffled()
         return [pick.clips for pick in itertools.islice(picks, steps + 1)]
 
     def time(self, batches: Batches) -> list[float]:
-        from tacotron_tf.feeders.feeder import Feeder
         from tacotron_tf.feeders.sampler import BatchIndices
         from tacotron_tf.training.state import RunState, StageState
 
-        feeder, state = Feeder(self.runner.examples), RunState({self.stage.name: StageState()})
+        feeder, state = self.feeder, RunState({self.stage.name: StageState()})
         seconds = []
         stream = feeder.stream(BatchIndices(0, tuple(clips)) for clips in batches)
         for _ in batches:
             started = time.perf_counter()
-            self.runner.step(next(stream)[1], self.runner.controls(state, 0.5))
+            self.step([(next(stream)[1], self.step.controls(state, 0.5))])
             seconds.append(time.perf_counter() - started)
         return seconds
 

@@ -40,17 +40,22 @@ def theirs(name: Name) -> Iterator[list[float]]:
 
 
 def ours(name: Name) -> Iterator[np.ndarray]:
+    import keras
     import tensorflow as tf
 
-    from tacotron_tf.training.optimizer import Optimizer
+    from tacotron_tf.training.optimizer import FusedOptimizer
+    from tacotron_tf.training.packing import PackedWeights
     from tacotron_tf.training.settings import OptimizerSettings
 
-    optimizer = Optimizer(OptimizerSettings(name, epsilon=EPSILON, weight_decay=DECAY), SIZES)
-    weights = START
+    network = keras.Layer()
+    network.parts = [keras.Variable(part) for part in tf.split(START, SIZES)]
+    weights = PackedWeights({"all": network})
+    settings = OptimizerSettings(name, RATE, epsilon=EPSILON, weight_decay=DECAY)
+    optimizer, one = FusedOptimizer(settings, weights), tf.constant(1.0)
     for step in range(STEPS):
-        arguments = map(tf.constant, (weights, gradient(step, weights), 1.0, RATE, True))
-        weights = optimizer.move(*arguments).numpy()
-        yield weights
+        slope = tf.constant(gradient(step, weights.read()["all"].numpy()))
+        optimizer.apply_gradients({"all": slope}, one, one, tf.constant(True))
+        yield weights.read()["all"].numpy()
 
 
 def main(python: str) -> None:

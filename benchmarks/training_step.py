@@ -19,11 +19,10 @@ import keras  # noqa: E402
 import tensorflow as tf  # noqa: E402
 
 from tacotron_tf.corpus.store import FeatureStore  # noqa: E402
-from tacotron_tf.feeders.feeder import Feeder  # noqa: E402
+from tacotron_tf.training.batches import Batches  # noqa: E402
 from tacotron_tf.training.distribute.cluster import Cluster  # noqa: E402
-from tacotron_tf.training.ema import EMA  # noqa: E402
-from tacotron_tf.training.stage_runner import StageRunner  # noqa: E402
 from tacotron_tf.training.state import RunState, StageState  # noqa: E402
+from tacotron_tf.training.step import TrainStep  # noqa: E402
 from tacotron_tf.training.task import Batch, Step  # noqa: E402
 from tacotron_tf.workflows.hparams import DEFAULT_PRESET, load_hparams  # noqa: E402
 from tacotron_tf.workflows.train.recipe import VoiceRecipe  # noqa: E402
@@ -37,10 +36,11 @@ def main(features: str, preset: str = DEFAULT_PRESET) -> None:
     recipe = VoiceRecipe(load_hparams(preset), FeatureStore.open(features), Path(), Sources())
     stage = recipe.build()[0]
     update, network = stage.task.updates[0], recipe.networks["acoustic"]
-    runner = StageRunner(stage, recipe.settings, {"acoustic": EMA(network, 0.999)}, cluster)
+    batches = Batches(stage, recipe.settings, cluster)
+    step = TrainStep(stage, recipe.settings, {}, cluster, batches.feeder.spec)
     state = RunState({stage.name: StageState()})
     weights = network.trainable_weights
-    optimizer = keras.optimizers.AdamW(1e-4, global_clipnorm=1.0, use_ema=True)
+    optimizer = keras.optimizers.AdamW(1e-4, global_clipnorm=1.0)
     optimizer.build(weights)
 
     def gradient(batch: Batch) -> list[tf.Tensor]:
@@ -50,17 +50,15 @@ def main(features: str, preset: str = DEFAULT_PRESET) -> None:
         return tape.gradient(loss, weights, unconnected_gradients="zero")
 
     def traced(function: Callable[[Batch], Any]) -> Callable[[Batch], Any]:
-        return tf.function(function, Feeder(runner.examples).spec, autograph=False)
+        return tf.function(function, batches.feeder.spec, autograph=False)
 
     contenders = {
         "gradient alone": traced(gradient),
-        "engine": lambda batch: runner.judge(
-            state, runner.step([batch], runner.controls(state, 0.5))
-        ),
+        "engine": lambda batch: step([([batch], step.controls(state, 0.5))]),
         "Keras AdamW": traced(lambda batch: optimizer.apply(gradient(batch), weights)),
     }
     times: dict[str, list[tuple[float, float]]] = {name: [] for name in contenders}
-    for _, (_, (batch,)) in zip(range(ROUNDS + 1), runner.batches(state), strict=False):
+    for _, (_, (batch,)) in zip(range(ROUNDS + 1), batches.stream(state), strict=False):
         for name in np.random.permutation(list(contenders)):  # The first to meet a shape pays more.
             wall, processor = time.perf_counter(), time.process_time()
             contenders[name](batch)

@@ -25,7 +25,7 @@ optimizer:
   warmup_steps: 1000
 data:
   batch_size: 256
-  accumulation: 16 # 16 clips at a time on one device; lower it as you add replicas.
+  micro_batch_size: 16 # Each replica accumulates as many of these as the batch needs.
 
 stages:
   acoustic:

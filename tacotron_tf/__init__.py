@@ -24,6 +24,7 @@ if TYPE_CHECKING:
     from tacotron_tf.tasks.registry import register_task
     from tacotron_tf.voice.speech import Speech, WordTiming
     from tacotron_tf.voice.voice import Voice
+    from tacotron_tf.workflows.api import prepare, train
 
 __version__ = "0.2.0"
 __all__ = [
@@ -37,8 +38,10 @@ __all__ = [
     "Voice",
     "VoiceError",
     "WordTiming",
+    "prepare",
     "register_model",
     "register_task",
+    "train",
 ]
 
 # Imported on first use, so that commands and worker processes load only what they need.
@@ -46,8 +49,10 @@ _MODULES = {
     "Speech": "voice.speech",
     "Voice": "voice.voice",
     "WordTiming": "voice.speech",
+    "prepare": "workflows.api",
     "register_model": "models.registry",
     "register_task": "tasks.registry",
+    "train": "workflows.api",
 }
 
 

@@ -21,8 +21,11 @@ from tacotron_tf.cli.main import main
 from tacotron_tf.config import apply_overrides, to_dict
 from tacotron_tf.presets import presets
 from tacotron_tf.storage.voice_folder import read_voice
-from tacotron_tf.training import fit
-from tacotron_tf.training.stage_runner import StageRunner
+from tacotron_tf.training import trainer as engine
+from tacotron_tf.training.distribute import cluster
+from tacotron_tf.training.settings import OptimizerSettings
+from tacotron_tf.training.step import TrainStep
+from tacotron_tf.training.task import Loss, Outcome
 from tacotron_tf.voice.reference import read_reference
 from tacotron_tf.voice.runtimes.keras_runtime import load_encoder
 from tacotron_tf.workflows.hparams import load_hparams
@@ -88,9 +91,11 @@ def built_once(monkeypatch):
     monkeypatch.setattr(VoiceRecipe, "build", build)
     # Seeding again would empty TensorFlow's cache of kernels.
     monkeypatch.setattr(keras.utils, "set_random_seed", once(keras.utils.set_random_seed))
-    monkeypatch.setattr(fit, "join_cluster", once(fit.join_cluster))
-    monkeypatch.setattr(fit, "EMA", once(fit.EMA, lambda network, _: id(network)))
-    monkeypatch.setattr(fit, "StageRunner", once(fit.StageRunner, lambda stage, *_: stage.name))
+    monkeypatch.setattr(cluster, "Cluster", once(cluster.Cluster))
+    monkeypatch.setattr(engine, "EMA", once(engine.EMA, lambda network, _: id(network)))
+    monkeypatch.setattr(engine, "Validation", once(engine.Validation, lambda task, _: id(task)))
+    for name in ("Batches", "TrainStep"):
+        monkeypatch.setattr(engine, name, once(getattr(engine, name), lambda stage, *_: stage.name))
 
 
 @pytest.fixture(scope="module")
@@ -129,17 +134,17 @@ def command(name, **flags):
 
 
 def spoiling_the_second_step():
-    steps, real = [], StageRunner.step
+    steps, real = [], TrainStep.__call__
 
-    def step(runner, shards, controls):
-        results = real(runner, shards, controls)
+    def step(self, plan):
+        results, ((_, controls),) = real(self, plan), plan
         steps.append(bool(controls.apply))
         if controls.apply and sum(steps) == 2:
-            weight = runner.stage.task.networks[min(runner.roles)].trainable_weights[0]
+            weight = self.stage.task.networks[min(self.stage.roles)].trainable_weights[0]
             weight.assign(np.full(weight.shape, np.nan, np.float32))
         return results
 
-    return mock.patch.object(StageRunner, "step", step)
+    return mock.patch.object(TrainStep, "__call__", step)
 
 
 @pytest.mark.parametrize("preset", presets())
@@ -182,8 +187,34 @@ def assert_every_stage_learnt(run, settings, steps=STAGE_STEPS):
     for index, stage in enumerate(settings["stages"]):
         assert np.isfinite(toy.records(run, stage=stage, split="train")[-1]["loss"])
         before, after = (toy.tensors(run, step * steps) for step in (index, index + 1))
-        weights = (name for name in after if name.startswith(("acoustic", "vocoder", "encoder")))
-        assert any((before[name] != after[name]).any() for name in weights)
+        variables = [name for name in after if name.startswith(("acoustic", "vocoder", "encoder"))]
+        weights = [name for name in variables if "/moving_" not in name]
+        assert any(moved_beyond_decay(before[name], after[name], steps) for name in weights), stage
+        assert all(
+            row["gradient_norm"] != 0 for row in toy.records(run, stage=stage, split="train")
+        )
+
+
+def moved_beyond_decay(before, after, steps):
+    """Weight decay alone multiplies a whole tensor by one number, to within rounding."""
+    before, after = np.float64(before), np.float64(after)
+    factor = np.vdot(before, after) / np.vdot(before, before) if before.any() else 1.0
+    return (np.abs(after - factor * before) > 1e-6 * steps * np.abs(before)).any()
+
+
+class Deaf(toy.Regression):
+    def fit(self, batch, step):
+        error = super().fit(batch, step).losses["error"]
+        return Outcome({"error": Loss(0 * error.total, error.count)})
+
+
+def test_weight_decay_alone_does_not_count_as_learning(tmp_path):
+    optimizer = OptimizerSettings(learning_rate=0.02, weight_decay=0.5)
+    toy.train(tmp_path, STAGE_STEPS, tasks=(Deaf,), optimizer=optimizer)
+    before, after = (toy.tensors(tmp_path, step)["acoustic/stack/0/kernel"] for step in (0, 3))
+    assert (before != after).all() and not moved_beyond_decay(before, after, STAGE_STEPS)
+    with pytest.raises(AssertionError, match="deaf"):
+        assert_every_stage_learnt(tmp_path, {"stages": ["deaf"]})
 
 
 def assert_speaks(run, model):

@@ -3,9 +3,8 @@
 from typing import Any
 
 from tacotron_tf.cli.flags import Flags, Values
-from tacotron_tf.config import parse_overrides
 from tacotron_tf.corpus.layouts.options import ROLES, ReadingOptions
-from tacotron_tf.text.lexicon import read_lexicon
+from tacotron_tf.workflows.keywords import Keywords
 
 
 def define_settings_flags(flags: Flags) -> None:
@@ -17,12 +16,7 @@ def define_settings_flags(flags: Flags) -> None:
 
 def settings_overrides(values: Values) -> dict[str, Any]:
     """What `--hparams`, `--language` and `--lexicon` ask for, as dotted keys."""
-    overrides = parse_overrides(",".join(values.hparams))
-    if values.language:
-        overrides["text.language"] = values.language
-    if values.lexicon:
-        overrides["text.lexicon"] = list(read_lexicon(values.lexicon))
-    return overrides
+    return Keywords(values.flag_values_dict()).overrides()
 
 
 def define_reading_flags(flags: Flags) -> None:
@@ -51,13 +45,4 @@ def define_reading_flags(flags: Flags) -> None:
 
 
 def reading_options(values: Values) -> ReadingOptions:
-    return ReadingOptions(
-        layout=values.layout or "auto",
-        columns=tuple(values.columns or ()),
-        separator="\t" if values.separator in ("tab", r"\t") else values.separator,
-        encoding=values.encoding,
-        validation=values.validation,
-        transcript=values.transcript,
-        root=values.corpus_root,
-        pitch_statistics=values.pitch_statistics,
-    )
+    return Keywords(values.flag_values_dict()).reading()

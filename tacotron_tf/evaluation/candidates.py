@@ -8,7 +8,12 @@ from tacotron_tf.errors import VoiceError
 from tacotron_tf.storage.voice_folder import is_word
 from tacotron_tf.storage.voice_spec import ACOUSTIC, VOCODER, VoiceSpec
 from tacotron_tf.tensorflow_setup import load_tensorflow
-from tacotron_tf.training.checkpointing.records import DamagedCheckpointError, saved_steps, step_of
+from tacotron_tf.training.checkpointing.records import (
+    DamagedCheckpointError,
+    Record,
+    saved_steps,
+    step_of,
+)
 from tacotron_tf.voice.loading import read_spec
 from tacotron_tf.voice.voice import Voice
 
@@ -61,21 +66,14 @@ class Candidate:
 
 def _checkpoint_voice(spec: VoiceSpec, folder: Path, step: int) -> tuple[Voice, VoiceSpec]:
     """The voice that the run published at `step`: from the averaged weights, if it keeps them."""
-    from tacotron_tf.layers.weights import assign_weights, named_weights
     from tacotron_tf.models.loading import build_network
-    from tacotron_tf.training.checkpointing.checkpoints import Checkpoints
-    from tacotron_tf.training.flat import FlatWeights
+    from tacotron_tf.training.checkpointing.variables import load_published_weights
     from tacotron_tf.voice.runtimes.keras_runtime import live_voice
 
-    record, tensors = Checkpoints(folder).read(step)
+    record = Record.read(folder, step)
     # A speaker encoder is in no checkpoint, and is needed only for references.
     roles = [ACOUSTIC, *({VOCODER} & spec.networks.keys() & set(record.state.trained))]
     spec = dataclasses.replace(spec, networks={role: spec.networks[role] for role in roles})
     networks = {role: build_network(spec, net, role) for role, net in spec.networks.items()}
-    assign_weights(
-        networks, {name: tensors[name] for name in named_weights(networks) & tensors.keys()}
-    )
-    for role, network in networks.items():
-        if tensors.get(f"average/{role}/steps"):
-            FlatWeights({role: network}).write(tensors[f"average/{role}/value"])
+    load_published_weights(folder, record, networks)
     return live_voice(spec, networks), spec

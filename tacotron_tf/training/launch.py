@@ -1,13 +1,9 @@
 """Where and how a run is launched. None of this is stored with its settings."""
 
-import json
-import os
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from tacotron_tf.config import require
-from tacotron_tf.errors import SettingsError
-from tacotron_tf.training.distribute import slurm
+from tacotron_tf.config import require, require_at_least
 
 
 @dataclass(frozen=True)
@@ -28,37 +24,8 @@ class Launch:
             self.devices in (None, "cpu") or all(map(str.isdecimal, str(self.devices).split(","))),
             f"--devices is '{self.devices}'. Give 'cpu', or GPU numbers such as 0,2.",
         )
+        require_at_least(1, self, "replicas")
         require(
             self.slack_url is None or self.slack_url.startswith(("https://", "http://")),
             "--slack_url must be a webhook's address, beginning with https://.",
         )
-
-
-@dataclass(frozen=True)
-class Workers:
-    """The processes that train together, and which of them this is. Rank 0 is the chief."""
-
-    count: int = 1
-    rank: int = 0
-    tf_config: str = ""
-
-    @classmethod
-    def from_environment(cls) -> "Workers":
-        text = os.environ.get("TF_CONFIG") or json.dumps(slurm.tf_config())
-        try:
-            config = json.loads(text)
-            if not config:
-                return cls()
-            tasks = [
-                (kind, index)
-                for kind in ("chief", "worker")
-                for index in range(len(config["cluster"].get(kind, ())))
-            ]
-            own = config["task"]["type"], config["task"]["index"]
-            return cls(len(tasks), tasks.index(own), text)
-        except (ValueError, KeyError, TypeError, AttributeError):
-            raise SettingsError(
-                "TF_CONFIG does not name this worker. Unset it, or write it like "
-                '{"cluster": {"worker": ["a:2222", "b:2222"]}, '
-                '"task": {"type": "worker", "index": 0}}.'
-            ) from None

@@ -1,62 +1,105 @@
-"""Adam, LAMB, RAdam and plain SGD, each as one fused pass over a vector of weights."""
+"""The presets' optimisers: Adam, LAMB, RAdam and plain SGD, as fused passes over packed weights.
 
-from collections.abc import Sequence
+Keras has no RAdam, its LAMB decays outside the trust ratio, and its AdamW takes twice as long.
+"""
+
+import math
 
 import tensorflow as tf
 
+from tacotron_tf.training.packing import PackedWeights, Vectors, prefixed
+from tacotron_tf.training.schedules import learning_rate
 from tacotron_tf.training.settings import OptimizerSettings
 
 # RAdam adapts only once its estimate of the variance rests on this many gradients.
 _RADAM_THRESHOLD = 5.0
 
+Shapes = tuple[tuple[int, ...], ...]  # Of the weights in one vector.
 
-class Optimizer:
-    """Turns weights and their clipped gradient into new weights. `sizes` are the tensors'."""
 
-    def __init__(self, settings: OptimizerSettings, sizes: Sequence[int]) -> None:
-        self._settings = settings
-        self._sizes = list(sizes)
+class FusedOptimizer:
+    """Make it in the strategy's scope."""
+
+    def __init__(self, settings: OptimizerSettings, weights: PackedWeights) -> None:
+        self.weights, self._settings = weights, settings
+        self._strategy = tf.distribute.get_strategy()
+        self._peak_rate = tf.Variable(settings.learning_rate, dtype=tf.float32, trainable=False)
         self.steps = tf.Variable(0, dtype=tf.int64, trainable=False)
-        self.mean = tf.Variable(tf.zeros([sum(sizes)]), trainable=False)
-        self.mean_square = tf.Variable(tf.zeros([sum(sizes)]), trainable=False)
-        # The shapes never change, so XLA compiles this once, whatever `training.xla` says.
-        self.move = tf.function(self._move, jit_compile=True, autograph=False)
+        self.mean, self.mean_square = weights.new_slot(), weights.new_slot()
+        # The shapes never change, so XLA compiles this once for each, whatever `training.xla` says.
+        self._fused = tf.function(self._new_vector, jit_compile=True, autograph=False)
+
+    @property
+    def learning_rate(self) -> tf.Tensor:
+        """The schedule's peak. Keras callbacks may set it."""
+        return tf.identity(self._peak_rate)
+
+    @learning_rate.setter
+    def learning_rate(self, rate: float) -> None:
+        self._peak_rate.assign(rate)
 
     @property
     def state(self) -> dict[str, tf.Variable]:
-        return {"steps": self.steps, "mean": self.mean, "mean_square": self.mean_square}
+        moments = prefixed("mean", self.mean) | prefixed("mean_square", self.mean_square)
+        return {"steps": self.steps} | moments
 
-    def _move(
+    def schedule(self, step: int, progress: float) -> float:
+        """The share of `learning_rate` that a stage's `step` takes."""
+        return learning_rate(self._settings, step, progress) / self._settings.learning_rate
+
+    def apply_gradients(
+        self, gradient: Vectors, factor: tf.Tensor, rate_factor: tf.Tensor, apply: tf.Tensor
+    ) -> None:
+        """Follows `gradient * factor`, at `learning_rate * rate_factor`, if `apply`.
+
+        Call it outside any replica, with each replica's copy of the whole gradient.
+        """
+        self._strategy.run(self._apply_in_replica, (gradient, factor, rate_factor, apply))
+
+    def _apply_in_replica(
+        self, gradient: Vectors, factor: tf.Tensor, rate_factor: tf.Tensor, apply: tf.Tensor
+    ) -> None:
+        self.steps.assign_add(tf.cast(apply, tf.int64))
+        # In float32, 1 - 0.999 ** step has only four good digits at first.
+        step, rate = tf.cast(self.steps, tf.float64), self._peak_rate * rate_factor
+        vectors = self.weights.read()
+        for group, names in self.weights.groups.items():
+            shapes = tuple(tuple(self.weights.by_name[name].shape) for name in names)
+            moments = self.mean[group], self.mean_square[group]
+            vectors[group] = self._fused(
+                vectors[group], gradient[group], moments, shapes, factor, step, rate, apply
+            )
+        self.weights.write(vectors)
+
+    def _new_vector(
         self,
         weights: tf.Tensor,
         gradient: tf.Tensor,
+        moments: tuple[tf.Variable, tf.Variable],
+        shapes: Shapes,
         factor: tf.Tensor,
+        step: tf.Tensor,
         rate: tf.Tensor,
         apply: tf.Tensor,
     ) -> tf.Tensor:
-        """Follows `gradient * factor`. Unless `apply`, neither weights nor state change."""
-        settings = self._settings
+        settings, (mean, mean_square) = self._settings, moments
         beta1, beta2 = settings.betas
         gradient *= factor
-        mean = beta1 * self.mean + (1 - beta1) * gradient
-        mean_square = beta2 * self.mean_square + (1 - beta2) * tf.square(gradient)
-        self.mean.assign(tf.where(apply, mean, self.mean))
-        self.mean_square.assign(tf.where(apply, mean_square, self.mean_square))
-        self.steps.assign_add(tf.cast(apply, tf.int64))
+        mean.assign(tf.where(apply, beta1 * mean + (1 - beta1) * gradient, mean))
+        squared = beta2 * mean_square + (1 - beta2) * tf.square(gradient)
+        mean_square.assign(tf.where(apply, squared, mean_square))
 
-        direction = gradient if settings.name == "sgd" else self._adapted()
+        direction = gradient if settings.name == "sgd" else self._adapted(mean, mean_square, step)
         if settings.weight_decay:
-            direction += settings.weight_decay * weights
+            direction += self._decay(shapes) * weights
         if settings.name == "lamb":
-            direction = self._trusted(direction, weights)
+            direction = _times_trust_ratio(direction, weights, shapes)
         return tf.where(apply, weights - rate * direction, weights)
 
-    def _adapted(self) -> tf.Tensor:
-        # In float32, 1 - 0.999 ** step has only four good digits at first.
-        step = tf.cast(self.steps, tf.float64)
+    def _adapted(self, mean: tf.Tensor, mean_square: tf.Tensor, step: tf.Tensor) -> tf.Tensor:
         beta1, beta2 = (tf.constant(beta, tf.float64) for beta in self._settings.betas)
-        mean = self.mean * tf.cast(1 / (1 - beta1**step), tf.float32)
-        mean_square = self.mean_square * tf.cast(1 / (1 - beta2**step), tf.float32)
+        mean = mean * tf.cast(1 / (1 - beta1**step), tf.float32)
+        mean_square = mean_square * tf.cast(1 / (1 - beta2**step), tf.float32)
         adapted = mean / (tf.sqrt(mean_square) + self._settings.epsilon)
         if self._settings.name != "radam":
             return adapted
@@ -66,12 +109,21 @@ class Optimizer:
         rectified = tf.cast(tf.sqrt(ratio), tf.float32) * adapted
         return tf.where(span >= _RADAM_THRESHOLD, rectified, mean)
 
-    def _trusted(self, direction: tf.Tensor, weights: tf.Tensor) -> tf.Tensor:
-        """LAMB's rule: each tensor's step is in proportion to that tensor's own norm."""
-        parts = []
-        pairs = zip(tf.split(direction, self._sizes), tf.split(weights, self._sizes), strict=True)
-        for step, weight in pairs:
-            step_norm, weight_norm = tf.norm(step), tf.norm(weight)
-            trust = tf.where((step_norm > 0) & (weight_norm > 0), weight_norm / step_norm, 1.0)
-            parts.append(trust * step)
+    def _decay(self, shapes: Shapes) -> tf.Tensor | float:
+        decay = self._settings.weight_decay
+        if all(map(self._settings.decays, shapes)):
+            return decay
+        parts = [
+            tf.fill([math.prod(s)], decay if self._settings.decays(s) else 0.0) for s in shapes
+        ]
         return tf.concat(parts, axis=0)
+
+
+def _times_trust_ratio(direction: tf.Tensor, weights: tf.Tensor, shapes: Shapes) -> tf.Tensor:
+    """LAMB's rule: each tensor's step is in proportion to that tensor's own norm."""
+    sizes, parts = [math.prod(shape) for shape in shapes], []
+    for step, weight in zip(tf.split(direction, sizes), tf.split(weights, sizes), strict=True):
+        step_norm, weight_norm = tf.norm(step), tf.norm(weight)
+        trust = tf.where((step_norm > 0) & (weight_norm > 0), weight_norm / step_norm, 1.0)
+        parts.append(trust * step)
+    return tf.concat(parts, axis=0)

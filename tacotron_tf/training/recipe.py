@@ -24,6 +24,11 @@ class Stage:
     # Adds to the task's examples what only the recipe knows, such as speaker embeddings.
     annotate: Callable[[Examples], Examples] = lambda examples: examples
 
+    @property
+    def roles(self) -> set[str]:
+        """The networks that this stage trains."""
+        return {role for update in self.task.updates for role in update.networks}
+
 
 class Recipe(abc.ABC):
     """A role is `trained` once a step has moved its network, or it came from another voice."""
@@ -31,6 +36,8 @@ class Recipe(abc.ABC):
     settings: TrainingSettings
     # A checkpoint is refused if it was made with other values. "corpus" is a fingerprint.
     identity: Mapping[str, Any]
+    # Every setting of the run, as plain data, for TensorBoard.
+    all_settings: Mapping[str, Any]
     sample_rate: int
     # The voice's networks by role. Known after `build`.
     networks: Mapping[str, keras.Layer]

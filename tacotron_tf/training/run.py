@@ -3,6 +3,7 @@
 import contextlib
 import logging
 import math
+import re
 import shlex
 import shutil
 from collections.abc import Iterator
@@ -11,17 +12,23 @@ from typing import Any
 import filelock
 
 from tacotron_tf.errors import TacotronError, TrainingError
+from tacotron_tf.storage.atomic import remove_partials
 from tacotron_tf.training.callbacks.callback import Callback, Event
 from tacotron_tf.training.callbacks.metrics import MetricsLog
 from tacotron_tf.training.callbacks.mirror import Mirror
 from tacotron_tf.training.callbacks.slack import Slack
+from tacotron_tf.training.checkpointing.records import saved_steps
 from tacotron_tf.training.distribute import slurm
+from tacotron_tf.training.distribute.workers import Workers
 from tacotron_tf.training.git import clean_commit
-from tacotron_tf.training.launch import Launch, Workers
+from tacotron_tf.training.launch import Launch
 
 logger = logging.getLogger(__name__)
 
 _LOCK = ".lock"
+# What a new run would overwrite, append to or rotate out.
+_WRITTEN = ("hparams.yaml", "metrics.jsonl", "train.log", "best/voice.json", "samples/step-*")
+_WRITTEN_CHECKPOINTS = ("checkpoint", "ckpt-*", "features.jsonl")
 
 
 class Run:
@@ -87,12 +94,15 @@ def open_run(launch: Launch) -> Iterator[Run]:
         yield run
         return
     run.seconds_left()  # Fails now if there is no job to requeue.
+    _refuse_foreign_files(run)
     with _locked(run), run.closing:
         if launch.slack_url:
             run.add(Slack(launch.slack_url, run.folder.name))
         if launch.mirror:
             run.add(Mirror(run.folder, launch.mirror))
-        _sweep(run)
+        _refuse_lost_checkpoints(run)
+        for below in ("", "checkpoints", "voice", "samples"):
+            remove_partials(run.folder, below)
         log_file = run.closing.enter_context(_logged(run))
         run.add(run.metrics)
         try:
@@ -133,14 +143,42 @@ def _locked(run: Run) -> Iterator[None]:
             shutil.rmtree(folder, ignore_errors=True)
 
 
-def _sweep(run: Run) -> None:
-    """Removes the half-written files that a killed process left."""
-    for folder in (run.folder, run.checkpoints, run.folder / "voice", run.folder / "samples"):
-        for path in folder.glob(".partial-*"):
-            if path.is_dir():
-                shutil.rmtree(path)
-            else:
-                path.unlink()
+def _refuse_foreign_files(run: Run) -> None:
+    """A folder may hold other things, but none that has the name of a run's own files."""
+
+    def begins(name: str, pattern: bytes) -> bool:
+        if not (path := run.folder / name).is_file():
+            return False
+        with path.open("rb") as file:
+            return bool(re.match(pattern, file.read(100)))
+
+    records = (f"checkpoints/ckpt-{step}.json" for step in saved_steps(run.checkpoints))
+    has_records = any(begins(name, rb'\{\s*"run_id"') for name in records)
+    if has_records or begins("metrics.jsonl", rb'\{"step": \d+, "event": '):
+        return
+    found = [path for name in _WRITTEN for path in run.folder.glob(name)]
+    found += [path for name in _WRITTEN_CHECKPOINTS for path in run.checkpoints.glob(name)]
+    # A run that was killed before its first checkpoint has begun only its log, and perhaps that.
+    if begins("train.log", rb"\Z|[\d-]{10} [\d:,]{12} (INFO|WARNING|ERROR) "):
+        found = [path for path in found if not path.name.startswith(("train.log", "ckpt-0"))]
+    if found:
+        raise TrainingError(
+            f"{run.folder} is no run, and training would write over its "
+            f"{found[0].relative_to(run.folder)}. Give --run_dir a new folder."
+        )
+
+
+def _refuse_lost_checkpoints(run: Run) -> None:
+    """A run that has begun never starts afresh."""
+    if saved_steps(run.checkpoints):
+        return
+    if any(run.checkpoints.glob("ckpt-[1-9]*.index")):
+        raise TrainingError(
+            f"The checkpoints in {run.checkpoints} lack their .json records. "
+            "Put those back, or use another --run_dir."
+        )
+    if (run.folder / "voice").exists():
+        raise TrainingError(f"{run.folder} holds a voice, but no checkpoint.\n{run.carry_on}")
 
 
 class _LogFile(logging.FileHandler):

@@ -1,10 +1,11 @@
 """Settings of the training engine. Importing this module does not load TensorFlow."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Literal
 
 from tacotron_tf.config import require, require_at_least, require_positive, require_rate
-from tacotron_tf.training.interval import Interval
+from tacotron_tf.training.interval import Elapsed, Interval
 
 
 @dataclass(frozen=True)
@@ -16,6 +17,7 @@ class OptimizerSettings:
     betas: tuple[float, float] = (0.9, 0.999)
     epsilon: float = 1e-8
     weight_decay: float = 0.0  # decoupled from the gradient, as in AdamW
+    decay_biases_and_norms: bool = True  # false: weights with a single axis do not decay
     clip_norm: float | None = 1.0  # limit on the norm of the whole combined gradient
     schedule: Literal[
         "constant", "linear", "cosine", "cosine_restarts", "noam", "inverse_root", "step"
@@ -34,19 +36,30 @@ class OptimizerSettings:
         if self.schedule == "noam":
             require_positive(self, "warmup_steps")
 
+    def decays(self, shape: Sequence[int]) -> bool:
+        """Whether weight decay applies to a weight of this shape."""
+        return self.decay_biases_and_norms or len(shape) > 1
+
 
 @dataclass(frozen=True)
 class DataSettings:
     """How examples become batches."""
 
     batch_size: int = 16  # clips a step, over all replicas and micro-batches
-    accumulation: int = 1  # micro-batches that a replica runs, one by one, for a step
+    micro_batch_size: int | None = None  # the most clips that a device takes at a time
+    accumulation: int | None = None  # a replica's micro-batches a step; none: as few as will do
     max_frames: int | None = None  # a batch takes fewer clips rather than exceed this, padded
     bucket_batches: int = 32  # this many batches' worth of clips are sorted by length together
     balance_speakers: bool = True  # every speaker is heard equally often, however many clips
 
     def __post_init__(self) -> None:
         require_at_least(1, self, "batch_size", "accumulation", "max_frames", "bucket_batches")
+        require_at_least(1, self, "micro_batch_size")
+
+    @property
+    def most_replicas(self) -> int:
+        """How many replicas a batch fills."""
+        return max(1, self.batch_size // (self.accumulation or 1))
 
 
 @dataclass(frozen=True)
@@ -84,6 +97,7 @@ class TrainingSettings:
     ema_decay: float = 0.0  # above 0, a moving average of the weights is kept, and is what speaks
     precision: Literal["float32", "mixed_float16", "mixed_bfloat16"] = "float32"
     xla: bool = False
+    steps_per_execution: int = 1  # steps in one call of the graph, where nothing falls due between
 
     log_interval: int | str = 100  # the console and metrics.jsonl
     summary_interval: int | str = 100  # TensorBoard's scalars
@@ -103,8 +117,21 @@ class TrainingSettings:
             self, "max_steps", "max_epochs", "max_minutes", "keep_checkpoint_every_hours"
         )
         require_at_least(0, self, "seed", "sample_count")
-        require_at_least(1, self, "keep_checkpoints")
+        require_at_least(1, self, "keep_checkpoints", "steps_per_execution")
         require_rate(self, "ema_decay")
         for name, value in vars(self).items():
             if name.endswith("_interval"):
                 Interval.parse(value, name)
+
+    @property
+    def scales_loss(self) -> bool:
+        return self.precision == "mixed_float16"
+
+    def every(self, deed: str) -> Interval:
+        """The interval of "log", "checkpoint" and so on."""
+        return Interval.parse(getattr(self, f"{deed}_interval"))
+
+    def needs_weights(self, before: Elapsed, after: Elapsed) -> bool:
+        """Whether anything that reads the weights falls due in this span."""
+        deeds = ("validation", "sample", "checkpoint", "histogram")
+        return any(self.every(deed).passed(before, after) for deed in deeds)

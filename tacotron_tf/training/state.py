@@ -15,6 +15,10 @@ class LossScale:
     value: float = 2.0**15
     calm_steps: int = 0
 
+    @property
+    def steps_to_growth(self) -> int:
+        return _GROWTH_STEPS - self.calm_steps % _GROWTH_STEPS
+
     def adjust(self, overflowed: bool) -> None:
         self.calm_steps = 0 if overflowed else self.calm_steps + 1
         if overflowed:
@@ -24,7 +28,7 @@ class LossScale:
 
 
 @dataclass
-class Trend:
+class LossTrend:
     """A loss's running mean, and its running distance from that mean."""
 
     mean: float = 0.0
@@ -40,8 +44,15 @@ class StageState:
     best_loss: float | None = None
     best_step: int | None = None
     loss_scales: dict[str, LossScale] = field(default_factory=dict)  # By update.
-    trends: dict[str, Trend] = field(default_factory=dict)  # By loss.
-    suspects: tuple[BatchIndices, ...] = ()  # The latest unbroken row of bad batches.
+    trends: dict[str, LossTrend] = field(default_factory=dict)  # By loss.
+    bad_batches: tuple[BatchIndices, ...] = ()  # The latest unbroken row of them.
+
+    def advance(self, batch: BatchIndices, clips: int, seconds: float) -> None:
+        """Counts a step, in a stage with this many `clips`."""
+        self.position = batch.end
+        self.spent = Elapsed(
+            self.spent.steps + 1, batch.end / clips, self.spent.minutes + seconds / 60
+        )
 
 
 @dataclass

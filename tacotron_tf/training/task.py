@@ -38,6 +38,11 @@ class Outcome:
     losses: Mapping[str, Loss]
     # Joins the batch of this step's later updates, which spares a GAN a second generator pass.
     aux: Batch = field(default_factory=dict)
+    handover: Batch = field(default_factory=dict, repr=False)  # The former name of `aux`.
+
+    def __post_init__(self) -> None:
+        for name in ("aux", "handover"):
+            object.__setattr__(self, name, self.aux or self.handover)
 
 
 @dataclass(frozen=True)
@@ -84,7 +89,7 @@ class Task(abc.ABC):
     networks: Mapping[str, keras.Layer]
     # Run in this order at each step. The weighted sum of the first is the run's `loss`.
     updates: Sequence[Update]
-    # The validation figure whose lowest value marks the best checkpoint.
+    # The validation metric whose lowest value marks the best checkpoint.
     best_by = "loss"
 
     @abc.abstractmethod
@@ -103,6 +108,10 @@ class Task(abc.ABC):
 
     def metrics(self) -> Mapping[str, float]:
         """Validation metrics that are no mean over clips, such as an equal error rate."""
+        return self.figures()
+
+    def figures(self) -> Mapping[str, float]:
+        """The former name of `metrics`."""
         return {}
 
     def advice(self, metrics: Mapping[str, float], step: int) -> str | None:

@@ -1,224 +1,229 @@
-"""The loop: takes steps until the budget is spent, and rolls back when the loss explodes."""
+"""The one training loop. Every worker runs it, and reaches each decision from the same values."""
 
 import contextlib
+import copy
 import functools
+import itertools
 import logging
 import math
 import time
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 
-from tacotron_tf.errors import TrainingError
+import keras
+import numpy as np
+
 from tacotron_tf.feeders.feeder import Shards
 from tacotron_tf.feeders.sampler import BatchIndices
+from tacotron_tf.training import recovery
+from tacotron_tf.training.batches import Batches
 from tacotron_tf.training.budget import Budget
 from tacotron_tf.training.callbacks.callback import StepReport
+from tacotron_tf.training.callbacks.keras_callbacks import KerasCallbacks
+from tacotron_tf.training.callbacks.standard import add_standard_callbacks, announce_end
 from tacotron_tf.training.checkpointing.checkpointer import Checkpointer
 from tacotron_tf.training.distribute.cluster import Cluster
 from tacotron_tf.training.distribute.stopping import Stopper
 from tacotron_tf.training.ema import EMA, averaged
-from tacotron_tf.training.interval import Elapsed, Interval
-from tacotron_tf.training.recovery import ExplosionError, Fault, count_rollback, fault_in, healthy
+from tacotron_tf.training.recipe import Recipe
 from tacotron_tf.training.run import Run
-from tacotron_tf.training.settings import TrainingSettings
-from tacotron_tf.training.stage_runner import StageRunner
-from tacotron_tf.training.step import Controls
+from tacotron_tf.training.step import Controls, TrainStep
+from tacotron_tf.training.validation import Validation
 
 logger = logging.getLogger(__name__)
 
 
 class Trainer:
-    """Every worker runs this loop, and reaches each of its decisions from the same metrics."""
+    """Trains a recipe's stages in order, and resumes them where the run's folder stands.
+
+    Args:
+        run: The open run folder.
+        recipe: The networks and stages.
+        cluster: The replicas and workers that share each step.
+        callbacks: Keras callbacks.
+        optimizers: Keras optimisers by stage, in place of those in the settings.
+    """
 
     def __init__(
         self,
         run: Run,
-        settings: TrainingSettings,
-        runners: Sequence[StageRunner],
-        checkpointer: Checkpointer,
-        averages: Mapping[str, EMA],
+        recipe: Recipe,
         cluster: Cluster,
+        callbacks: Sequence[keras.callbacks.Callback] = (),
+        optimizers: Mapping[str, keras.Optimizer] | None = None,
     ) -> None:
-        self._run, self._settings, self._checkpointer = run, settings, checkpointer
-        self._averages, self._cluster = averages, cluster
-        self.runners = {runner.name: runner for runner in runners}
-        self.budget = Budget(settings, {runner.name: runner.stage.share for runner in runners})
-        self._validation_interval = Interval.parse(settings.validation_interval)
-        self._checkpoint_interval = Interval.parse(settings.checkpoint_interval)
-        # The stage's latest step without a fault. Repeating it tells whether the weights are sound.
-        self._last_good_batch: tuple[Shards, Controls] | None = None
-        self.state = checkpointer.begin(list(self.runners))
+        self._run, self._cluster, settings = run, cluster, recipe.settings
+        self._settings, self._stopper = settings, Stopper(cluster, run.seconds_left())
+        keras.utils.set_random_seed(settings.seed)
+        with cluster.scope(settings.precision):
+            self.stages = {stage.name: stage for stage in recipe.build()}
+            self._emas = {
+                role: EMA(network, settings.ema_decay)
+                for role, network in recipe.networks.items()
+                if settings.ema_decay and network.trainable_weights
+            }
+            self._batches, self.steps, self._validations = {}, {}, {}
+            for name, stage in self.stages.items():
+                batches = self._batches[name] = Batches(stage, settings, cluster)
+                spec, optimizer = batches.feeder.spec, (optimizers or {}).get(name)
+                self.steps[name] = TrainStep(stage, settings, self._emas, cluster, spec, optimizer)
+                self._validations[name] = Validation(stage.task, batches)
+        self.budget = Budget(settings, {name: stage.share for name, stage in self.stages.items()})
+        self._checkpointer = Checkpointer(run, recipe, cluster, self.steps, self._emas)
+        clip_ids = {name: batches.examples.ids for name, batches in self._batches.items()}
+        self._recovery = recovery.Recovery(run, settings, self._checkpointer, clip_ids)
+        self._keras = KerasCallbacks(callbacks)
+        if cluster.is_chief:
+            graph = next(iter(self._validations.values())).graph
+            add_standard_callbacks(run, recipe, self.stages, self._emas, graph)
+        with cluster.reporting_lost_workers():
+            self.state = self._checkpointer.begin()
 
     @property
     def finished(self) -> bool:
         return self.budget.next_stage(self.state) is None
 
-    def train(self, stopper: Stopper) -> None:
-        """Returns, with everything saved, when the budget is spent or `stopper` asks."""
-        for name, runner in self.runners.items():
-            if self.budget.progress(self.state, name) < 1:
-                logger.info("Trying the largest batch of stage %s.", name)
-                runner.try_largest_batch(self.state)
-        while not stopper.agreed and (stage := self.budget.next_stage(self.state)) is not None:
-            try:
-                self._train_stage(self.runners[stage], stopper)
-            except ExplosionError as explosion:
-                self._roll_back(explosion)
+    def train(self) -> None:
+        """Returns, with everything saved, when the budget is spent or a stop is asked for."""
+        run, stopper = self._run, self._stopper
+        if self.finished:
+            message = "This run is finished: it has spent its %s. A larger budget continues it."
+            logger.info(message, self.budget)
+            return
+        with stopper.catching_signals(), self._cluster.reporting_lost_workers():
+            devices = str(self._cluster)
+            message = f"Training {run.folder} on {devices} for {self.budget}."
+            run.announce("start", self.state.step, message, devices=devices, **run.provenance)
+            for name, step in self.steps.items():
+                if self.budget.progress(self.state, name) < 1:
+                    # This traces the step, and runs out of memory now if it ever will.
+                    logger.info("Trying the largest batch of stage %s.", name)
+                    step.dry_run(self._batches[name].largest(), step.controls(self.state, 1.0))
+            while not stopper.agreed and (stage := self.budget.next_stage(self.state)) is not None:
+                try:
+                    self._train_stage(stage)
+                except recovery.ExplosionError as explosion:
+                    self.state = self._recovery.roll_back(self.state, explosion)
+        self._keras.end_training()
+        if not self.finished:
+            run.signal, run.out_of_time = stopper.signal, stopper.out_of_time
+        announce_end(run, self.state, self.stages, self.finished)
 
-    def _train_stage(self, runner: StageRunner, stopper: Stopper) -> None:
-        state, self._last_good_batch = self.state, None
-        rate = runner.rate(state, self.budget.progress(state, runner.name))
-        message = (
-            f"Stage {runner.name}: {len(runner.examples.ids)} clips, learning rate {rate:.3g} "
-            f"now and {runner.stage.optimizer.learning_rate:.3g} at its peak."
-        )
-        self._run.announce("stage", state.step, message, stage=runner.name, learning_rate=rate)
-        with contextlib.closing(runner.batches(state)) as batches:
+    def _train_stage(self, name: str) -> None:
+        state, step, examples = self.state, self.steps[name], self._batches[name].examples
+        rate = step.learning_rate(step.controls(state, self.budget.progress(state, name)))
+        message = f"Stage {name}: {len(examples.ids)} clips, learning rate {rate:.3g} now."
+        self._run.announce("stage", state.step, message, stage=name, learning_rate=rate)
+        self._keras.begin_stage(step, state)
+        # Callbacks and the profiler must see the weights of every step.
+        ahead = 1 if self._keras or self._run.launch.profile else self._settings.steps_per_execution
+        upcoming: list[tuple[BatchIndices, Shards]] = []
+        with contextlib.closing(self._batches[name].stream(state)) as stream:
             while True:
+                self._keras.begin_step()
                 started = time.perf_counter()
-                report = self._step(runner, *next(batches), started, stopper)
-                for callback in self._run.callbacks:
-                    callback.on_step(report)
-                self._validate_and_save(runner, report)
-                for callback in self._run.callbacks:
-                    callback.after_step(report)
-                if report.last:
-                    return
+                upcoming += itertools.islice(stream, ahead - len(upcoming))
+                waited = time.perf_counter() - started
+                plan = self._plan(name, upcoming)
+                rates = [step.learning_rate(controls) for _, controls in plan]
+                results = step(plan)
+                seconds = self._stopper.confer(time.perf_counter() - started)
+                for index, result in enumerate(results):
+                    (batch, shards), (_, controls) = upcoming.pop(0), plan[index]
+                    # Only the call's last step has its weights at hand, so the clock moves then.
+                    is_last, before = index == len(results) - 1, state.spent
+                    state.stages[name].advance(batch, len(examples.ids), seconds * is_last)
+                    state.trained = tuple(sorted({*state.trained, *self.stages[name].roles}))
+                    dry_run = functools.partial(step.dry_run, shards, controls)
+                    self._recovery.judge(state, name, batch, result, dry_run)
+                    report = StepReport(
+                        stage=name,
+                        before=before,
+                        after=state.spent,
+                        epoch=state.stages[name].spent.epochs,
+                        metrics=step.metrics(controls, result),
+                        learning_rate=rates[index],
+                        frames=sum(examples.lengths[clip] for clip in batch.clips),
+                        seconds=seconds / len(results),
+                        waited=waited / len(results),
+                        minutes_left=self.budget.minutes_left(state, name),
+                        ends_stage=self.budget.progress(state, name) >= 1,
+                        stopping=is_last and self._stopper.agreed,
+                        tensors=functools.partial(step.tensors, result),
+                        trained=state.trained,
+                    )
+                    if self._finish_step(report).last:
+                        return
 
-    def _step(
-        self,
-        runner: StageRunner,
-        pick: BatchIndices,
-        shards: Shards,
-        started: float,
-        stopper: Stopper,
-    ) -> StepReport:
-        waited = time.perf_counter() - started
-        state, stage = self.state, self.state.stages[runner.name]
-        controls = runner.controls(state, self.budget.progress(state, runner.name))
-        results = runner.step(shards, controls)
-        seconds = stopper.confer(self._cluster, time.perf_counter() - started)
+    def _plan(
+        self, name: str, upcoming: Sequence[tuple[BatchIndices, Shards]]
+    ) -> list[tuple[Shards, Controls]]:
+        """All the upcoming steps, if nothing falls due between them, and otherwise the first."""
+        step, state, clips = self.steps[name], self.state, len(self._batches[name].examples.ids)
+        plan = [(upcoming[0][1], step.controls(state, self.budget.progress(state, name)))]
+        if len(upcoming) == 1 or not recovery.is_calm(state.stages[name], len(upcoming)):
+            return plan
+        # A step that may be a spike is handed back, to be taken alone under the true limit.
+        trends, future = state.stages[name].trends, copy.deepcopy(state)
+        limit = np.float32(recovery.loss_limit(trends, self._settings.recovery, gross=False))
+        for (previous, _), (_, shards) in itertools.pairwise(upcoming):
+            future.stages[name].advance(previous, clips, seconds=0)
+            progress = self.budget.progress(future, name)
+            if progress >= 1 or self._settings.needs_weights(state.spent, future.spent):
+                return plan[:1]
+            plan.append((shards, step.controls(future, progress)._replace(loss_limit=limit)))
+        return plan
 
-        before, clips = state.spent, len(runner.examples.ids)
-        stage.position = pick.end
-        stage.spent = Elapsed(
-            stage.spent.steps + 1, pick.end / clips, stage.spent.minutes + seconds / 60
-        )
-        state.trained = tuple(sorted({*state.trained, *runner.roles}))
-        if fault := runner.judge(state, results):
-            within_limit = results[0].losses.total <= controls.loss_limit
-            applied = within_limit and all(result.finite for result in results)
-            self._suspect(runner, pick, fault, skipped=not applied)
-        else:
-            stage.suspects, self._last_good_batch = (), (shards, controls)
-        return StepReport(
-            stage=runner.name,
-            before=before,
-            after=state.spent,
-            epoch=stage.spent.epochs,
-            metrics=runner.metrics(controls, results),
-            learning_rate=float(controls.learning_rate),
-            frames=sum(runner.examples.lengths[clip] for clip in pick.clips),
-            seconds=seconds,
-            waited=waited,
-            minutes_left=self.budget.minutes_left(state, runner.name),
-            ends_stage=self.budget.progress(state, runner.name) >= 1,
-            stopping=stopper.agreed,
-            trained=state.trained,
-            tensors=functools.partial(runner.tensors, controls, results),
-        )
-
-    def _suspect(
-        self, runner: StageRunner, pick: BatchIndices, fault: Fault, skipped: bool
-    ) -> None:
-        stage, patience = self.state.stages[runner.name], fault.patience
-        stage.suspects += (pick,)
-        # A clip that spikes the loss each epoch must not cost a rollback each epoch.
-        blamed = self.state.rollbacks.avoided.get(runner.name, ())
-        if any(set(pick.clips) & set(earlier.clips) for earlier in blamed):
-            patience = max(patience, self._settings.recovery.spike_steps)
-        if len(stage.suspects) >= patience:
-            raise ExplosionError(runner.name, fault.reason)
-        clips, step = runner.clip_names([pick]), self.state.step
-        outcome = "; the update was skipped" if skipped else ""
-        message = f"At step {step} {fault.reason}{outcome}. Clips: {', '.join(clips)}."
-        event = "skipped_step" if skipped else "spike"
-        self._run.announce(event, step, message, logging.WARNING, stage=runner.name, clips=clips)
-
-    def _validate_and_save(self, runner: StageRunner, report: StepReport) -> None:
-        validate = report.ends_stage or report.passed(self._validation_interval)
-        save = report.last or report.passed(self._checkpoint_interval)
-        if validate or save:
-            self._check_weights(runner, report.ends_stage)
-        is_best = validate and self._validate(runner)
-        if save or is_best:
-            self._checkpointer.save(self.state)
+    def _finish_step(self, report: StepReport) -> StepReport:
+        """Tells the callbacks, validates and saves. Gives the report, with any wish to stop."""
+        name, settings, state = report.stage, self._settings, self.state
+        for callback in self._run.callbacks:
+            callback.on_step(report)
+        report = self._asking_keras(report, self._keras.end_step(report))
+        ends_epoch = self._keras.ends_epoch(report)
+        validate = report.ends_stage or ends_epoch or report.passed(settings.every("validation"))
+        save = report.passed(settings.every("checkpoint"))
+        if validate or save or report.last:
+            self._recovery.check_weights(state, name, report.ends_stage)
+        metrics = self._validate(name) if validate else {}
+        is_best = validate and self._is_best(name, metrics)
+        if ends_epoch:
+            report = self._asking_keras(report, self._keras.end_epoch(report, metrics))
+        if report.last:
+            self._keras.end_stage(report)
+        if save or is_best or report.last:
+            self._checkpointer.save(state)
             message = f"Saved checkpoint {report.step}{', the best so far' if is_best else ''}."
-            self._run.announce("checkpoint", report.step, message, stage=runner.name, best=is_best)
+            self._run.announce("checkpoint", report.step, message, stage=name, best=is_best)
+        for callback in self._run.callbacks:
+            callback.after_step(report)
+        return report
 
-    def _check_weights(self, runner: StageRunner, ends_stage: bool) -> None:
-        """No step has yet seen what the last update did, so test that before it is saved."""
-        stage = self.state.stages[runner.name]
-        if not self._checkpointer.all_finite():
-            raise ExplosionError(runner.name, "some weights are not finite")
-        if self._last_good_batch is not None:
-            terms = runner.dry_run(*self._last_good_batch)[0].losses.terms
-            if fault := fault_in(terms, stage.trends, self._settings.recovery):
-                raise ExplosionError(runner.name, fault.reason)
-            if ends_stage:
-                stage.suspects = ()
-        elif ends_stage:
-            raise ExplosionError(runner.name, "the stage ended without a sound step")
+    def _asking_keras(self, report: StepReport, stop_training: bool) -> StepReport:
+        if self._keras and self._stopper.ask(stop_training):
+            return replace(report, stopping=True)
+        return report
 
-    def _validate(self, runner: StageRunner) -> bool:
-        """Whether the weights that would speak have done better than ever in this stage."""
-        state, loss = self.state, math.nan
-        splits: dict[str, Mapping[str, EMA]] = {"val": {}}
-        if self._averages:
-            splits["val_ema"] = self._averages
-        for split, averages in splits.items() if self._cluster.is_chief else ():
-            with averaged(averages):
-                metrics = runner.validation(self.budget.progress(state, runner.name))
-                metrics |= runner.stage.task.metrics()
-            loss = metrics.get(runner.stage.task.best_by, math.nan)
-            for callback in self._run.callbacks if metrics else ():
-                callback.on_validation(state.step, runner.name, split, metrics)
-        loss, stage = self._cluster.from_chief(loss), state.stages[runner.name]
+    def _validate(self, name: str) -> dict[str, float]:
+        """Gives the metrics of the weights that would speak. Workers without callbacks skip it."""
+        if not (self._cluster.is_chief or self._keras):
+            return {}
+        splits = {"val": {}, "val_ema": self._emas} if self._emas else {"val": {}}
+        for split, emas in splits.items():
+            hook = self._keras.call if emas == self._emas else lambda *_: None
+            with averaged(emas):
+                metrics = self._validations[name](self.budget.progress(self.state, name), hook)
+            if metrics:
+                for callback in self._run.callbacks:
+                    callback.on_validation(self.state.step, name, split, metrics)
+        return metrics
+
+    def _is_best(self, name: str, metrics: Mapping[str, float]) -> bool:
+        """Whether the stage has validated better than ever. If so, notes it in the state."""
+        loss = self._cluster.from_chief(metrics.get(self.stages[name].task.best_by, math.nan))
+        stage = self.state.stages[name]
         best = math.inf if stage.best_loss is None else stage.best_loss
-        if stage.suspects or not loss < best:
+        if stage.bad_batches or not loss < best:
             return False
-        stage.best_loss, stage.best_step = loss, state.step
+        stage.best_loss, stage.best_step = loss, self.state.step
         return True
-
-    def _roll_back(self, explosion: ExplosionError) -> None:
-        recovery, rollbacks, name = self._settings.recovery, self.state.rollbacks, explosion.stage
-        step, suspects = self.state.step, self.state.stages[name].suspects
-        onset = step - max(0, len(suspects) - 1)
-        steps = healthy(self._checkpointer.checkpoints.steps(), onset, recovery)
-        count_rollback(rollbacks, step, steps[-1], recovery)
-        if rollbacks.tries > 2:  # The damage may lie in a checkpoint that looked healthy.
-            steps = steps[:-1] or steps
-        rollbacks.avoided[name] = (*rollbacks.avoided.get(name, ()), *suspects)
-        giving_up = rollbacks.tries > recovery.max_rollbacks
-        self.state = self._checkpointer.roll_back(steps, rollbacks, keep_later=giving_up)
-
-        clips = self.runners[name].clip_names(suspects)
-        cause = f"At step {step} {explosion}" + (f" (clips: {', '.join(clips)})" if clips else "")
-        if giving_up:
-            raise TrainingError(
-                f"{cause}, and {recovery.max_rollbacks} rollbacks have not helped. The run and its "
-                f"voice stand at step {self.state.step}. "
-                "Check the clips, or lower the learning rate."
-            )
-        factor = rollbacks.learning_rate_factor
-        self._run.announce(
-            "rollback",
-            step,
-            f"{cause}. Rolled back to step {self.state.step}: try {rollbacks.tries} of "
-            f"{recovery.max_rollbacks}, at {factor:g} times the learning rate.",
-            logging.WARNING,
-            stage=name,
-            restored_step=self.state.step,
-            reason=str(explosion),
-            clips=clips,
-            learning_rate_factor=factor,
-        )

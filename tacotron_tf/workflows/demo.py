@@ -59,7 +59,7 @@ class Demo:
             "[2/3] A new voice trains from nothing, as by:\n  %s", _command("train", *flags)
         )
         logger.info("Watch it from another terminal with:\n  %s", self._tensorboard())
-        if signal := train(request, Launch(self.run)):
+        if signal := train(request, Launch(self.run)).signal:
             return signal
 
         logger.info("[3/3] The new voice speaks.")

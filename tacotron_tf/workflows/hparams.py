@@ -86,6 +86,11 @@ class Hparams:
         }
         return {role: settings for role, settings in roles.items() if settings is not None}
 
+    @property
+    def most_replicas(self) -> int:
+        """How many replicas every stage's batch fills."""
+        return min((stage.data or self.data).most_replicas for stage in self.stages.values())
+
     def streams(self, stage: StageSettings) -> set[str]:
         """What a stage reads from the features."""
         predicted = self.acoustic.streams if self.acoustic and stage.task.trains == ACOUSTIC else ()

@@ -29,12 +29,16 @@ def prepare(
     hparams: Hparams,
     options: ReadingOptions | None = None,
     workers: int | None = None,
+    quiet: bool = False,
 ) -> FeatureStore:
-    """Brings the store at `output` up to date with `inputs`, redoing only what changed."""
+    """Brings the store at `output` up to date with `inputs`, redoing only what changed.
+
+    Unless `quiet`, it logs what it found.
+    """
     streams = frozenset(name for each in hparams.stages.values() for name in hparams.streams(each))
     recipe = FeatureSettings(hparams.mel, hparams.text, hparams.corpus, streams)
     options = replace(options or ReadingOptions(), needs_text=hparams.acoustic is not None)
-    return prepare_by_recipe(inputs, output, recipe, options, workers)
+    return prepare_by_recipe(inputs, output, recipe, options, workers, quiet)
 
 
 def prepare_by_recipe(
@@ -43,6 +47,7 @@ def prepare_by_recipe(
     recipe: FeatureSettings,
     options: ReadingOptions,
     workers: int | None = None,
+    quiet: bool = False,
 ) -> FeatureStore:
     for path in inputs:
         if FeatureStore.exists(path):
@@ -58,9 +63,10 @@ def prepare_by_recipe(
         if not options.needs_text:
             entries = [replace(entry, text=None) for entry in entries]
         store, report = build_store(entries, recipe, space, findings)
-    for line in (*report.problems(), *report.statistics(), *report.verdict.lines()):
-        log.info("%s", line)
-    log.info("The full report is %s", store.path / PAGE)
+    if not quiet:
+        for line in (*report.problems(), *report.statistics(), *report.verdict.lines()):
+            log.info("%s", line)
+        log.info("The full report is %s", store.path / PAGE)
     return store
 
 

@@ -3,13 +3,13 @@ import numpy as np
 import pytest
 import tensorflow as tf
 
-from tacotron_tf.training.optimizer import Optimizer
+from tacotron_tf.training.optimizer import FusedOptimizer
+from tacotron_tf.training.packing import PackedWeights
 from tacotron_tf.training.schedules import learning_rate
 from tacotron_tf.training.settings import OptimizerSettings
 from tacotron_tf.training.state import LossScale
 from tests.training import toy
 
-SIZES = (3, 2)
 START = np.float32([0.5, -1.0, 2.0, 0.0, 0.0])
 
 # From tensorflow-addons 0.23 on this problem; benchmarks/optimizers_against_addons.py prints them.
@@ -23,13 +23,22 @@ def gradient(step, weights):
     return np.float32(weights - np.cos(step * np.arange(1, 6)) - 0.3)
 
 
-def descend(name, steps=100, **options):
-    optimizer = Optimizer(OptimizerSettings(name, epsilon=1e-6, **options), SIZES)
-    weights, one, rate = tf.constant(START), tf.constant(1.0), tf.constant(0.01)
+class Pair(keras.Layer):
+    """A kernel and a bias, which hold `START`."""
+
+    def __init__(self):
+        super().__init__()
+        self.a, self.b = (keras.Variable(part) for part in (START[None, :3], START[3:]))
+
+
+def descend(name, steps=100, slope=gradient, **options):
+    weights = PackedWeights({"net": Pair()})
+    optimizer = FusedOptimizer(OptimizerSettings(name, 0.01, epsilon=1e-6, **options), weights)
+    one, yes = tf.constant(1.0), tf.constant(True)
     for step in range(steps):
-        slope = tf.constant(gradient(step, weights.numpy()))
-        weights = optimizer.move(weights, slope, one, rate, tf.constant(True))
-    return weights.numpy()
+        vector = tf.constant(slope(step, weights.read()["net"].numpy()))
+        optimizer.apply_gradients({"net": vector}, one, one, yes)
+    return weights.read()["net"].numpy()
 
 
 @pytest.mark.parametrize("name", ADDONS)
@@ -42,6 +51,25 @@ def test_adam_follows_keras():
     for step in range(100):
         theirs.apply([tf.constant(gradient(step, weights.numpy()))], [weights])
     np.testing.assert_allclose(descend("adam", weight_decay=0.1), weights.numpy(), atol=5e-5)
+
+
+def test_weight_decay_can_leave_out_biases_and_norms():
+    def after_decay(**options):  # The second step has nothing but the decay.
+        options |= {"slope": lambda step, _: np.full(5, 1 - step, np.float32), "weight_decay": 10.0}
+        return descend("sgd", 2, **options) / descend("sgd", 1, **options)
+
+    np.testing.assert_allclose(after_decay(), [0.9] * 5, rtol=1e-6)
+    np.testing.assert_allclose(after_decay(decay_biases_and_norms=False), [0.9] * 3 + [1] * 2, 1e-6)
+
+
+def test_large_weights_train_alone_as_they_would_packed(tmp_path, monkeypatch):
+    options = {"optimizer": OptimizerSettings("lamb", 0.02, weight_decay=0.01)}
+    packed = toy.train(tmp_path / "packed", 10, training={"ema_decay": 0.5}, **options)
+    monkeypatch.setattr("tacotron_tf.training.packing._LARGE", 64)
+    alone = toy.train(tmp_path / "alone", 10, training={"ema_decay": 0.5}, **options)
+    assert "optimizer/regression/fit/mean/acoustic/stack/0/kernel" in toy.tensors(alone.folder)
+    for name, value in packed.published[-1].items():
+        np.testing.assert_allclose(alone.published[-1][name], value, rtol=1e-4, atol=1e-7)
 
 
 @pytest.mark.parametrize(
@@ -121,7 +149,7 @@ def test_the_average_is_validated_and_published_but_does_not_train(tmp_path, in_
     assert losses(tmp_path) == in_float32[:20]
     before, after = toy.tensors(tmp_path, 19), toy.tensors(tmp_path, 20)
     name, span = "acoustic/stack/0/bias", slice(0, 16)  # The first by name.
-    expected = (before["average/acoustic/value"][span] + after[name]) / 2
+    expected = (before["average/acoustic/value/network"][span] + after[name]) / 2
     np.testing.assert_allclose(np.load(tmp_path / "voice/weights.npz")[name], expected, atol=1e-7)
     (plain,), (averaged,) = (toy.records(tmp_path, step=20, split=s) for s in ("val", "val_ema"))
     assert plain["loss"] != averaged["loss"]

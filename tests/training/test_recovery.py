@@ -7,7 +7,6 @@ from hypothesis import strategies as st
 
 from tacotron_tf.errors import TrainingError
 from tacotron_tf.training.callbacks.callback import Callback
-from tacotron_tf.training.optimizer import Optimizer
 from tacotron_tf.training.recovery import fault_in, follow
 from tacotron_tf.training.settings import RecoverySettings
 from tests.training import toy
@@ -59,18 +58,11 @@ def test_damaged_weights_are_rolled_back_and_never_published(
     assert_sound(recipe.published)
 
 
-def test_a_checkpoint_saved_after_the_damage_is_not_trusted(tmp_path, clean_loss, monkeypatch):
-    def spoil_momentum(_):  # The weights are still sound when step 120 is saved.
-        optimizers[0].mean.assign(optimizers[0].mean + 100)
+def test_a_checkpoint_saved_after_the_damage_is_not_trusted(tmp_path, clean_loss):
+    def spoil_momentum(recipe):  # The weights are still sound when step 120 is saved.
+        mean = recipe.trainer.steps["regression"].optimizer.mean["acoustic"]
+        mean.assign(mean + 100)
 
-    optimizers = []
-
-    class Watched(Optimizer):
-        def __init__(self, *arguments):
-            super().__init__(*arguments)
-            optimizers.append(self)
-
-    monkeypatch.setattr("tacotron_tf.training.step.Optimizer", Watched)
     toy.train(tmp_path, STEPS, toy.At(120, spoil_momentum), training=SETTINGS)
     rows = toy.records(tmp_path)
     saved, rollback = (

@@ -24,6 +24,7 @@ SGD = {
     "optimizer": OptimizerSettings("sgd", RATE, clip_norm=CLIP),
     "tasks": (toy.Regression, toy.Adversarial),
     "clips": 57,
+    "training": {"histogram_interval": 10**6},  # Keeps the gradients.
 }
 
 
@@ -35,7 +36,7 @@ class Recorder(Callback):
 
     def on_step(self, report):
         for name, tensor in report.tensors().items():
-            self.tensors[f"{report.step}/{name}"] = tensor.numpy()
+            self.tensors[f"{report.step}/{name}"] = tensor.numpy().ravel()
 
     def close(self):
         if self.toy.run.is_chief:
@@ -190,6 +191,6 @@ def test_an_infinity_on_one_replica_alone_is_skipped_by_both(tmp_path, replica):
     assert toy.tensors(tmp_path)["optimizer/regression/fit/steps"] == 5
 
 
-def test_more_shards_than_clips_are_refused(tmp_path):
+def test_more_accumulation_steps_than_clips_are_refused(tmp_path):
     with pytest.raises(SettingsError, match=r"data\.batch_size is 2"):
         toy.train(tmp_path, 1, data=DataSettings(batch_size=2, accumulation=4))

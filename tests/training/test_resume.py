@@ -48,7 +48,11 @@ def test_a_run_killed_at_random_ends_bit_for_bit_like_an_unbroken_one(tmp_path, 
     assert toy.finish(toy.start(tmp_path / "whole", steps, **options)) == 0
 
     folder, chance, torn_saves = tmp_path / "broken", random.Random(0), 0
-    staging = folder / "checkpoints" / ".saving"
+
+    def is_saving():
+        names = [path.name for path in folder.glob("checkpoints/ckpt-*")]
+        return any(f"{name.partition('.')[0]}.json" not in names for name in names)
+
     for kill, step in enumerate(sorted(chance.sample(range(10, steps - 30), kills))):
         size = (folder / "metrics.jsonl").stat().st_size if kill else 0
         process = toy.start(folder, steps, **options)
@@ -65,10 +69,10 @@ def test_a_run_killed_at_random_ends_bit_for_bit_like_an_unbroken_one(tmp_path, 
         if kill % 2:
             time.sleep(chance.uniform(0, 0.1))
         else:
-            wait_for(lambda: any(staging.glob("ckpt-*")), process)
+            wait_for(is_saving, process)
         process.kill()
         assert toy.finish(process) == -signal.SIGKILL
-        torn_saves += any(staging.glob("ckpt-*"))
+        torn_saves += is_saving()
     assert toy.finish(toy.start(folder, steps, **options)) == 0
 
     assert torn_saves
@@ -78,8 +82,8 @@ def test_a_run_killed_at_random_ends_bit_for_bit_like_an_unbroken_one(tmp_path, 
     assert {
         "acoustic/norm/moving_mean",
         "adversarial/critic/stack/0/bias",
-        "average/vocoder/value",
-        "optimizer/adversarial/critic/mean_square",
+        "average/vocoder/value/network",
+        "optimizer/adversarial/critic/mean_square/critic",
     } <= final.keys()
 
 

@@ -38,7 +38,7 @@ SlurmdPidFile={home}/slurmd.pid
 ProctrackType=proctrack/linuxproc
 MailProg=/bin/true
 SlurmdParameters=config_overrides
-NodeName=localhost NodeAddr=127.0.0.1 CPUs=2
+NodeName=localhost NodeAddr=127.0.0.1 CPUs=16 RealMemory=32768
 PartitionName=main Nodes=ALL Default=YES
 """
 
@@ -123,6 +123,7 @@ def outcome(slurm, job):
     fields = dict(
         word.split("=", 1) for word in slurm("scontrol", "show", "job", job).split() if "=" in word
     )
+    assert (fields["CPUs/Task"], fields["MinMemoryNode"]) == ("8", "32G")
     return fields["JobState"], int(fields["Restarts"])
 
 

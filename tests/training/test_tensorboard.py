@@ -1,3 +1,4 @@
+import html
 import io
 
 import numpy as np
@@ -5,7 +6,10 @@ import pytest
 import soundfile
 import tensorflow as tf
 from tensorboard.backend.event_processing.plugin_event_accumulator import EventAccumulator
+from tensorboard.plugin_util import markdown_to_safe_html
+from tensorboard.plugins.hparams import metadata
 
+from tacotron_tf.training.callbacks.tensorboard import TensorBoard
 from tests.training import toy
 
 
@@ -66,6 +70,40 @@ def test_a_clip_is_shown_with_its_card_and_labelled_as_teacher_forced(run):
         assert list(tags[f"stage_regression_clip1/{name}"]) == [10, 20]
     card = dict(tags["stage_regression_clip1/card"][20])
     assert card == {b"text": b"A clip.", b"speaker": b"toy", b"manner": b"teacher-forced"}
+
+
+def test_the_settings_are_shown_as_text_and_as_hparams(run):
+    text = read_back(run[0] / "tensorboard" / "train")["settings"][0].item()
+    assert "\n  learning_rate: 0.02\n" in markdown_to_safe_html(text).partition("<code>")[2]
+    events = EventAccumulator(str(run[0] / "tensorboard")).Reload()
+    (content,) = events.PluginTagToContent("hparams").values()
+    hparams = metadata.parse_session_start_info_plugin_data(content).hparams
+    assert hparams["optimizer.learning_rate"].number_value == 0.02
+    assert hparams["optimizer.name"].string_value == "adam"
+
+
+def test_users_text_stays_text(tmp_path):
+    texts = [
+        "*a* _b_ `c`",
+        "<b>R&D</b> &amp;",
+        "# 1",
+        "1. One",
+        "- a",
+        "![x](y.png)",
+        "a|b\\",
+        "> q",
+    ]
+    board = TensorBoard(tmp_path, toy.Toy(), graph=None)
+    for step, text in enumerate(texts):
+        board.card("card", step, {"text": text})
+        board.audio(f"audio{step}", step, np.zeros(8, np.float32), 8000, text)
+    board.close()
+    events = EventAccumulator(str(tmp_path / "val")).Reload()
+    for step, text in enumerate(texts):
+        card = read_back(tmp_path / "val")["card"][step][0, 1]
+        for stored in (card, events.SummaryMetadata(f"audio{step}").summary_description):
+            shown = markdown_to_safe_html(stored).removeprefix("<p>").removesuffix("</p>")
+            assert "<" not in shown and html.unescape(shown) == text
 
 
 def test_the_graph_is_shown(run):

@@ -18,12 +18,13 @@ from tacotron_tf.layers.weights import weight_values
 from tacotron_tf.storage.atomic import atomic_file
 from tacotron_tf.training.callbacks.callback import Callback
 from tacotron_tf.training.checkpointing.checkpoints import Checkpoints
-from tacotron_tf.training.fit import fit, join_cluster
+from tacotron_tf.training.distribute.cluster import Cluster
 from tacotron_tf.training.launch import Launch
 from tacotron_tf.training.recipe import Recipe, Stage
 from tacotron_tf.training.run import open_run
 from tacotron_tf.training.settings import DataSettings, OptimizerSettings, TrainingSettings
 from tacotron_tf.training.task import Loss, Outcome, Preview, Task, Update
+from tacotron_tf.training.trainer import Trainer
 
 BANDS = 4
 
@@ -74,6 +75,26 @@ class Network(keras.Layer):
         if self.dropout and seed is not None:
             hidden = tf.nn.experimental.stateless_dropout(hidden, self.dropout, seed)
         return tf.cast(self.stack[1](hidden), tf.float32)
+
+
+class StockNetwork(keras.Model):
+    """As a user would write it: Keras's own layers, and their stateful randomness."""
+
+    def __init__(self, width, **_):
+        super().__init__()
+        layers = keras.layers
+        self.body = keras.Sequential(
+            [
+                layers.Dense(width, "tanh"),
+                layers.BatchNormalization(momentum=0.9),
+                layers.Dropout(0.2),
+                layers.Dense(BANDS),
+            ]
+        )
+        self(tf.zeros([1, 1, BANDS]))
+
+    def call(self, x, seed=None):
+        return self.body(x, training=seed is not None)
 
 
 def frame_loss(values, batch, weight=1.0):
@@ -148,6 +169,7 @@ class Toy(Recipe):
         default_factory=lambda: OptimizerSettings(learning_rate=0.02)
     )
     data: DataSettings = field(default_factory=lambda: DataSettings(batch_size=8, bucket_batches=2))
+    network: type = Network
     tasks: tuple = (Regression,)
     clips: int = 61
     held_out: int = 40
@@ -163,8 +185,12 @@ class Toy(Recipe):
     def identity(self):
         return {"corpus": self.corpus}
 
+    @property
+    def all_settings(self):
+        return config.to_dict({"optimizer": self.optimizer, "training": self.settings})
+
     def build(self):
-        acoustic = Network(self.width, dropout=self.dropout, batch_norm=self.batch_norm)
+        acoustic = self.network(self.width, dropout=self.dropout, batch_norm=self.batch_norm)
         self.networks = {"acoustic": acoustic, "vocoder": Network(4)}
         self.stages = [
             Stage(task.__name__.lower(), task(self.networks, self), 1.0, self.optimizer, self.data)
@@ -203,16 +229,24 @@ class At(Callback):
             self.deed(self.toy)
 
 
-def train(folder, steps, *callbacks, training=None, launch=None, **options):
-    """Runs the toy as `train` runs a model. `training` has dotted keys."""
+def train(folder, steps, *callbacks, training=None, launch=None, keras_optimizer=None, **options):
+    """Runs the toy as `train` runs a model. `training` has dotted keys.
+
+    `callbacks` may be ours or Keras's.
+    """
     quiet = {"max_steps": steps, "sample_interval": 0, "summary_interval": 0, "log_interval": 1}
     settings = config.apply_overrides(quiet, training or {})
     toy = Toy(Path(folder), config.from_dict(TrainingSettings, settings), **options)
     with open_run(replace(Launch(Path(folder), devices="cpu"), **(launch or {}))) as toy.run:
-        for callback in callbacks:
+        run, ours = toy.run, [each for each in callbacks if isinstance(each, Callback)]
+        for callback in ours:
             callback.toy = toy
-            toy.run.add(callback)
-        fit(toy.run, toy, join_cluster(toy.run))
+            run.add(callback)
+        cluster = Cluster("cpu", run.launch.replicas, run.workers, toy.data.most_replicas)
+        stages = [task.__name__.lower() for task in toy.tasks]
+        theirs = [each for each in callbacks if each not in ours]
+        toy.trainer = Trainer(run, toy, cluster, theirs, dict.fromkeys(stages, keras_optimizer))
+        toy.trainer.train()
     return toy
 
 

@@ -16,10 +16,11 @@ from tacotron_tf.feeders.sampler import SpeakerSampler
 from tacotron_tf.layers.losses import real_rows, row_mean
 from tacotron_tf.models.speaker_encoder.network import SpeakerEncoder
 from tacotron_tf.models.speaker_encoder.verification import equal_error_rate
+from tacotron_tf.tasks.settings import Extras
 from tacotron_tf.tasks.speakers.augmentation import Augmentation
 from tacotron_tf.tasks.speakers.criterion import Criterion
 from tacotron_tf.tasks.speakers.crops import SpeakerCrops
-from tacotron_tf.tasks.speakers.settings import Extras, SpeakerEncoderTaskSettings
+from tacotron_tf.tasks.speakers.settings import SpeakerEncoderTaskSettings
 from tacotron_tf.training.settings import DataSettings
 from tacotron_tf.training.task import Batch, Loss, Outcome, Preview, Step, Task, Update
 
@@ -50,7 +51,7 @@ class SpeakerEncoderTask(Task):
         self._batch_size = 0  # Known once the engine asks for the order.
 
     def examples(self, split: Split) -> SpeakerCrops:
-        """None for validation, which `figures` does on whole clips."""
+        """None for validation, which `metrics` does on whole clips."""
         speakers = self._trained if split == "train" else []
         return SpeakerCrops(self.store, speakers, self.settings, self._surroundings)
 

@@ -1,12 +1,11 @@
 """The settings of the speaker encoder's task and of the adversarial style recipe."""
 
 from dataclasses import dataclass, field
-from pathlib import Path
 from typing import TYPE_CHECKING, Literal
 
 from tacotron_tf.config import require, require_at_least, require_positive
 from tacotron_tf.models.conditioning.settings import ReferenceEncoderSettings
-from tacotron_tf.tasks.settings import TaskSettings
+from tacotron_tf.tasks.settings import Extras, TaskSettings
 from tacotron_tf.tasks.tacotron.settings import TacotronTaskSettings
 
 if TYPE_CHECKING:
@@ -15,15 +14,6 @@ if TYPE_CHECKING:
     from tacotron_tf.training.task import Task
 
 Decibels = tuple[float, float]  # The range of a signal-to-noise ratio.
-
-
-@dataclass(frozen=True)
-class Extras:
-    """Recordings besides the corpus. They are named by flags, and never stored with settings."""
-
-    noise: Path | None = None
-    reverberation: Path | None = None
-    unpaired: "FeatureStore | None" = None
 
 
 @dataclass(frozen=True)
@@ -67,6 +57,7 @@ class SpeakerEncoderTaskSettings(TaskSettings):
 
     trains = "encoder"
     streams = ("waveform", "mel")
+    extras = ("noise", "reverberation")
 
     def __post_init__(self) -> None:
         require_positive(self, "crop_frames")
@@ -98,6 +89,8 @@ class StyleTaskSettings(TacotronTaskSettings):
     reference_frames: int = 600  # An unpaired clip is cropped to this.
     discriminator: ReferenceEncoderSettings = field(default_factory=ReferenceEncoderSettings)
     texture_widths: tuple[int, ...] = (32, 32, 64, 64)  # Of the style loss's network.
+
+    extras = ("unpaired",)
 
     def __post_init__(self) -> None:
         super().__post_init__()

@@ -19,8 +19,9 @@ from tacotron_tf.layers.losses import real_rows, row_mean
 from tacotron_tf.models.acoustic import Objective
 from tacotron_tf.models.tacotron.settings import TacotronLossSettings, TeacherForcing
 from tacotron_tf.tasks.previews import batch_of_one, for_one_clip
+from tacotron_tf.tasks.settings import Extras
 from tacotron_tf.tasks.speakers.discriminator import PAIRED, REAL, UNPAIRED, Discriminator, Texture
-from tacotron_tf.tasks.speakers.settings import Extras, StyleTaskSettings
+from tacotron_tf.tasks.speakers.settings import StyleTaskSettings
 from tacotron_tf.tasks.speakers.unpaired import Labels, WithUnpaired
 from tacotron_tf.tasks.tacotron.task import TacotronTask
 from tacotron_tf.training.task import Batch, Loss, Outcome, Preview, Step, Update

@@ -24,7 +24,7 @@ class StepReport:
     ends_stage: bool
     stopping: bool
     trained: tuple[str, ...]  # The roles that are fit to speak.
-    tensors: Callable[[], Mapping[str, Any]]  # Weights and gradients, by name.
+    tensors: Callable[[], Mapping[str, Any]]  # Weights and gradients, if histograms are on.
 
     @property
     def step(self) -> int:
@@ -34,6 +34,11 @@ class StepReport:
     def last(self) -> bool:
         """No step of this stage follows in this process."""
         return self.ends_stage or self.stopping
+
+    @property
+    def ends_epoch(self) -> bool:
+        previous = self.epoch - (self.after.epochs - self.before.epochs)
+        return math.floor(self.epoch + 1e-7) > math.floor(previous + 1e-7)
 
     def passed(self, interval: Interval) -> bool:
         return interval.passed(self.before, self.after)
@@ -120,6 +125,10 @@ class Periodic(Callback):
     def on_step(self, report: StepReport) -> None:
         self._window.add(report)
         if self.is_due(report):
+            self.on_interval(report, self._window.take())
+
+    def after_step(self, report: StepReport) -> None:
+        if self._window.steps and self.is_due(report):  # A Keras callback has stopped the run.
             self.on_interval(report, self._window.take())
 
     def on_event(self, event: Event) -> None:

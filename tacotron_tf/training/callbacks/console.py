@@ -31,6 +31,7 @@ class Console(Periodic):
         )
 
     def after_step(self, report: StepReport) -> None:
+        super().after_step(report)
         self._epochs.add(report)
         previous, self._epoch = self._epoch, math.floor(report.epoch)
         if previous in (None, self._epoch) or self._epochs.seconds < _SHORTEST_SUMMARY:

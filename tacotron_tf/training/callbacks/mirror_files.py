@@ -26,6 +26,8 @@ def is_replaced(name: str) -> bool:
 
 def is_copied(name: str) -> bool:
     parts = name.split("/")
+    if parts[0] == "checkpoints" and re.search(r"_temp/|\.tempstate|\.tmp", name):
+        return False  # TensorFlow is still writing it.
     return parts[0] in COPIED and not any(part.startswith((".", "set-aside-")) for part in parts)
 
 

@@ -1,4 +1,4 @@
-"""Audio and plots of held-out text, in the samples folder and on the tensorboard."""
+"""Audio and plots of held-out text, in the samples folder and in TensorBoard."""
 
 import functools
 import itertools
@@ -16,7 +16,6 @@ from tacotron_tf.training.callbacks.embeddings import embedding_plot, write_proj
 from tacotron_tf.training.callbacks.plots import alignment_plot, curve_plot, spectrogram_plot
 from tacotron_tf.training.callbacks.tensorboard import TensorBoard
 from tacotron_tf.training.ema import EMA, averaged
-from tacotron_tf.training.interval import Interval
 from tacotron_tf.training.recipe import Recipe
 from tacotron_tf.training.task import Preview, Task
 
@@ -31,17 +30,17 @@ class Samples(Callback):
         folder: Path,
         recipe: Recipe,
         tasks: Mapping[str, Task],
-        averages: Mapping[str, EMA],
+        emas: Mapping[str, EMA],
         tensorboard: TensorBoard,
     ) -> None:
         self._folder, self._recipe, self._tasks = folder, recipe, tasks
-        self._averages, self._tensorboard = averages, tensorboard
-        self._interval = Interval.parse(recipe.settings.sample_interval)
+        self._emas, self._tensorboard = emas, tensorboard
+        self._interval = recipe.settings.every("sample")
 
     def after_step(self, report: StepReport) -> None:
         due = self._interval.amount and (report.ends_stage or report.passed(self._interval))
         if due and not report.stopping:
-            with averaged(self._averages):
+            with averaged(self._emas):
                 self._try(
                     "sentence", None, report, functools.partial(self._recipe.speak, report.trained)
                 )

@@ -1,16 +1,21 @@
 """TensorBoard's event files: a run each for "train", "val" and "val_ema", a section each stage."""
 
 import contextlib
+import html
 import logging
+import re
+import textwrap
 from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
 
 import numpy as np
 import tensorflow as tf
+import yaml
+from tensorboard.plugins.hparams import api as hp
 
-from tacotron_tf.training.callbacks.callback import Periodic, StepReport
-from tacotron_tf.training.interval import Interval
-from tacotron_tf.training.settings import TrainingSettings
+from tacotron_tf.config import flatten
+from tacotron_tf.training.callbacks.callback import Event, Periodic, StepReport
+from tacotron_tf.training.recipe import Recipe
 
 logger = logging.getLogger(__name__)
 
@@ -18,15 +23,28 @@ _ABOUT_THE_MACHINE = {"seconds_per_step", "frames_per_second", "data_wait_share"
 
 
 class TensorBoard(Periodic):
-    def __init__(
-        self, folder: Path, settings: TrainingSettings, graph: Callable[[], tf.Graph]
-    ) -> None:
+    def __init__(self, folder: Path, recipe: Recipe, graph: Callable[[], tf.Graph]) -> None:
         """`graph` is called once, after the first validation has traced it."""
-        super().__init__(Interval.parse(settings.summary_interval))
-        self._histogram_interval = Interval.parse(settings.histogram_interval)
+        super().__init__(recipe.settings.every("summary"))
+        self._histogram_interval = recipe.settings.every("histogram")
+        self._settings = recipe.all_settings
         self.folder = folder
         self._unwritten_graphs = [graph]
         self._writers: dict[str, tf.summary.SummaryWriter] = {}
+
+    def on_event(self, event: Event) -> None:
+        super().on_event(event)
+        if event.name != "start":
+            return
+        text = yaml.safe_dump(dict(self._settings), sort_keys=False, allow_unicode=True)
+        with self._writing("train", event.step):
+            tf.summary.text("settings", textwrap.indent(text, " " * 4))  # A block of code.
+        # The HParams dashboard takes the folders under a session's own as that session's metrics.
+        with self._writing("", event.step):
+            flat = flatten(self._settings).items()
+            hp.hparams(
+                {name: v if isinstance(v, int | float) else str(v)[:200] for name, v in flat}
+            )
 
     def on_step(self, report: StepReport) -> None:
         super().on_step(report)
@@ -50,7 +68,7 @@ class TensorBoard(Periodic):
 
     def card(self, tag: str, step: int, facts: Mapping[str, str]) -> None:
         with self._writing("val", step):
-            tf.summary.text(tag, list(facts.items()))
+            tf.summary.text(tag, [[name, _literal(text)] for name, text in facts.items()])
 
     def image(self, tag: str, step: int, pixels: np.ndarray) -> None:
         with self._writing("val", step):
@@ -58,7 +76,7 @@ class TensorBoard(Periodic):
 
     def audio(self, tag: str, step: int, samples: np.ndarray, sample_rate: int, text: str) -> None:
         with self._writing("val", step):
-            tf.summary.audio(tag, samples[None, :, None], sample_rate, description=text)
+            tf.summary.audio(tag, samples[None, :, None], sample_rate, description=_literal(text))
 
     def close(self) -> None:
         for writer in self._writers.values():
@@ -75,3 +93,10 @@ class TensorBoard(Periodic):
             self._writers[split].flush()
         except tf.errors.OpError as error:
             logger.warning("TensorBoard misses step %d: %s", step, error.message.splitlines()[0])
+
+
+def _literal(text: str) -> str:
+    """TensorBoard reads text as Markdown."""
+    text = html.escape(" ".join(text.split()), quote=False)
+    text = re.sub(r"[\\`*_\[\]#|~]|^[-+]", lambda mark: f"&#{ord(mark[0])};", text)
+    return re.sub(r"^(\d+)\.", r"\1&#46;", text)

@@ -1,5 +1,6 @@
 """The JSON record beside each checkpoint. It is written last, so it marks the checkpoint whole."""
 
+import hashlib
 import json
 import re
 from collections.abc import Iterable, Mapping, Sequence
@@ -14,7 +15,10 @@ from tacotron_tf.training.recovery import healthy
 from tacotron_tf.training.settings import TrainingSettings
 from tacotron_tf.training.state import RunState
 
-FORMAT_VERSION = 1
+# Version 2 adds the record's checksum, and splits the optimisers' and EMAs' slots into groups.
+FORMAT_VERSION = 2
+
+_PARSING_ERRORS = (ValueError, KeyError, TypeError, AttributeError, RecursionError, SettingsError)
 
 
 class DamagedCheckpointError(TrainingError):
@@ -35,18 +39,36 @@ class Record:
             data = json.loads(content)
             if data["version"] > FORMAT_VERSION:
                 raise TrainingError("This run was made by a newer tacotron-tf. Upgrade to go on.")
+            checksum = data.pop("checksum", None)
+            if (checksum or data["version"] != 1) and checksum != _checksum(data):
+                raise ValueError("its checksum is wrong")
+            _rename_in_stages(data, "suspects", "bad_batches")
             return config.from_dict(cls, data)
-        except (ValueError, KeyError, TypeError, SettingsError) as error:
+        except _PARSING_ERRORS as error:
             raise DamagedCheckpointError(f"its record cannot be read ({error})") from None
 
     @classmethod
     def read(cls, folder: Path, step: int) -> "Record":
-        return cls.parse((folder / record_name(step)).read_bytes())
+        record = cls.parse((folder / record_name(step)).read_bytes())
+        if record.state.step != step:
+            raise DamagedCheckpointError(f"its record is that of step {record.state.step}")
+        return record
 
     def write(self, folder: Path) -> None:
-        write_text(
-            folder / record_name(self.state.step), json.dumps(config.to_dict(self), indent=1)
-        )
+        data = config.to_dict(self)
+        _rename_in_stages(data, "bad_batches", "suspects")
+        if self.version > 1:
+            data["checksum"] = _checksum(data)
+        write_text(folder / record_name(self.state.step), json.dumps(data, indent=1))
+
+
+def _checksum(data: Mapping[str, Any]) -> str:
+    return hashlib.sha256(json.dumps(data, sort_keys=True).encode()).hexdigest()[:16]
+
+
+def _rename_in_stages(data: dict[str, Any], old: str, new: str) -> None:
+    for stage in data["state"]["stages"].values():
+        stage[new] = stage.pop(old)
 
 
 def record_name(step: int) -> str:

@@ -9,7 +9,7 @@ import keras
 import numpy as np
 
 from tacotron_tf.errors import TrainingError
-from tacotron_tf.layers.weights import named_weights
+from tacotron_tf.layers.weights import named_weights, without_unit_axis
 
 logger = logging.getLogger(__name__)
 
@@ -57,6 +57,7 @@ class WarmStart:
             return "start anew, as asked"
         if (value := self.weights.get(name)) is None:
             return "start anew, being absent from that voice"
+        value = without_unit_axis(value, weight.shape)
         if table and value.shape[1:] == tuple(weight.shape)[1:]:
             value = self._rows_by_name(value, weight.numpy(), table, rows[table])
         if value.shape != tuple(weight.shape):

@@ -1,44 +1,57 @@
-"""The devices and workers that share each step."""
+"""The replicas and workers that share each step."""
 
 import contextlib
-import logging
 import os
-import shutil
-from collections.abc import Callable, Iterator, Sequence
-from typing import Any
+from collections.abc import Iterator, Sequence
+from typing import Any, TypeVar
 
-import numpy as np
+import keras
 import tensorflow as tf
 
-from tacotron_tf.errors import SettingsError, TrainingError, needs_extra
-from tacotron_tf.training.launch import Workers
+from tacotron_tf.errors import TrainingError
+from tacotron_tf.training.distribute.devices import choose_devices
+from tacotron_tf.training.distribute.workers import Workers
 
-logger = logging.getLogger(__name__)
+Nest = TypeVar("Nest")
 
 
 class Cluster:
-    """Make this before TensorFlow runs any operation, which fixes its devices."""
+    """Making it waits for the other workers, so all can rely on what the chief did before.
+
+    Args:
+        devices: "cpu", or GPU numbers such as "0,2". None takes every GPU.
+        replicas: How many GPUs, or else parts of the CPU, this process uses.
+        workers: The processes that train together.
+        most_replicas: How many replicas a batch fills. A lone worker uses no more.
+    """
 
     def __init__(
         self,
         devices: str | None = None,
         replicas: int | None = None,
         workers: Workers | None = None,
+        most_replicas: int | None = None,
     ) -> None:
         self.workers = workers or Workers()
-        self.devices = _choose_devices(devices, replicas, self.workers)
-        self.local_replicas = len(self.devices)
-        self.replicas = self.local_replicas * self.workers.count
+        self.devices = choose_devices(devices, replicas, most_replicas, self.workers)
+        self.replicas = len(self.devices) * self.workers.count
+        self.on_gpu = "GPU" in self.devices[0]
         if self.workers.count > 1:
             os.environ["TF_CONFIG"] = self.workers.tf_config
-            self.strategy = tf.distribute.MultiWorkerMirroredStrategy()
+            # Left to choose, TensorFlow sends even GPUs' gradients through the hosts, by gRPC.
+            kinds = tf.distribute.experimental.CommunicationImplementation
+            options = tf.distribute.experimental.CommunicationOptions(
+                implementation=kinds.NCCL if self.on_gpu else kinds.RING
+            )
+            self.strategy = tf.distribute.MultiWorkerMirroredStrategy(communication_options=options)
         elif self.replicas > 1:
             # Parts of one CPU share their memory, and need no ring to add their gradients.
-            adding = tf.distribute.ReductionToOneDevice() if "CPU" in self.devices[0] else None
+            adding = None if self.on_gpu else tf.distribute.ReductionToOneDevice()
             self.strategy = tf.distribute.MirroredStrategy(self.devices, adding)
         else:
             self.strategy = tf.distribute.get_strategy()  # The same step, with nothing to mirror.
         self._sum = tf.function(self._sum_over_workers, autograph=False)
+        self.total(0)
 
     @property
     def is_chief(self) -> bool:
@@ -50,18 +63,37 @@ class Cluster:
             f" on each of {self.workers.count} workers" if self.workers.count > 1 else ""
         )
 
-    def run(self, function: Callable[..., Any], arguments: Sequence[tuple[Any, ...]]) -> Any:
-        """Calls `function` in each local replica with its arguments; gives the first's result."""
-        values = self.strategy.experimental_distribute_values_from_function(
-            lambda context: arguments[context.replica_id_in_sync_group % self.local_replicas]
-        )
-        return self.strategy.experimental_local_results(self.strategy.run(function, values))[0]
+    @contextlib.contextmanager
+    def scope(self, precision: str) -> Iterator[None]:
+        """Variables made in this block are mirrored, and layers keep this dtype policy."""
+        policy = keras.config.dtype_policy()
+        keras.config.set_dtype_policy(precision)
+        try:
+            with self.strategy.scope():
+                yield
+        finally:
+            keras.config.set_dtype_policy(policy)
+
+    def deal(self, values: Sequence[Any]) -> Any:
+        """Cuts a list into equal parts, one for each of this worker's replicas."""
+        each = len(values) // len(self.devices)
+
+        def part(context: tf.distribute.experimental.ValueContext) -> Sequence[Any]:
+            start = context.replica_id_in_sync_group % len(self.devices) * each
+            return values[start : start + each]
+
+        return self.strategy.experimental_distribute_values_from_function(part)
+
+    def first(self, values: Nest) -> Nest:
+        """The first replica's part of what `strategy.run` gave."""
+        own: Nest = self.strategy.experimental_local_results(values)[0]
+        return own
 
     def total(self, *values: float) -> list[float]:
         """Each value's sum over the workers. It waits until all of them have called it."""
         if self.workers.count == 1:
             return list(values)
-        return self._sum(tf.constant(values, tf.float64)).numpy().tolist()
+        return self._sum(tf.constant([float(v) for v in values], tf.float64)).numpy().tolist()
 
     def from_chief(self, value: float) -> float:
         return self.total(value if self.is_chief else 0.0)[0]
@@ -78,46 +110,13 @@ class Cluster:
             ) from error
 
     def _sum_over_workers(self, values: tf.Tensor) -> tf.Tensor:
-        def all_reduce(own: tf.Tensor) -> tf.Tensor:
-            # The copy puts the value on this replica's device.
-            return tf.distribute.get_replica_context().all_reduce("sum", tf.identity(own))
-
-        shares = np.eye(self.local_replicas)[0]  # A worker speaks through its first replica.
-        return self.run(all_reduce, [(values * share,) for share in shares])
+        # A worker speaks through its first replica. The copy puts a value on a replica's device.
+        parts = self.deal([values, *[tf.zeros_like(values)] * (len(self.devices) - 1)])
+        sums = self.strategy.run(lambda own: sum_over_replicas(tf.identity(own[0])), (parts,))
+        return self.first(sums)
 
 
-def _choose_devices(devices: str | None, replicas: int | None, workers: Workers) -> list[str]:
-    present = tf.config.list_physical_devices("GPU")
-    if devices is None:
-        gpus = present
-    else:
-        numbers = [] if devices == "cpu" else sorted({int(n) for n in devices.split(",")})
-        if numbers and numbers[-1] >= len(present):
-            raise SettingsError(
-                f"--devices names GPU {numbers[-1]}, but TensorFlow sees {len(present)} GPUs. "
-                "Leave the flag out to use what there is."
-            )
-        gpus = [present[number] for number in numbers]
-    if gpus and replicas and replicas > len(gpus):
-        raise SettingsError(f"--replicas is {replicas}, but there are {len(gpus)} GPUs. Lower it.")
-    gpus = gpus[:replicas]
-    if gpus != present:
-        tf.config.set_visible_devices(gpus, "GPU")
-        logger.warning("Using %d of this machine's %d GPUs, as asked.", len(gpus), len(present))
-    elif not present and devices is None and shutil.which("nvidia-smi"):
-        logger.warning(
-            "An NVIDIA driver is installed, but TensorFlow sees no GPU, so the CPU trains. "
-            "--devices cpu hides this warning. %s",
-            needs_extra("A GPU", "gpu"),
-        )
-    if gpus:
-        return [f"/GPU:{number}" for number in range(len(gpus))]
-    count = replicas or 1
-    if count > 1:
-        if workers.count > 1:
-            raise SettingsError("A worker without GPUs has one replica. Leave --replicas out.")
-        cpu = tf.config.list_physical_devices("CPU")[0]
-        tf.config.set_logical_device_configuration(
-            cpu, [tf.config.LogicalDeviceConfiguration()] * count
-        )
-    return [f"/CPU:{number}" for number in range(count)]
+def sum_over_replicas(values: Nest) -> Nest:
+    """Within a replica."""
+    context = tf.distribute.get_replica_context()
+    return context.all_reduce("sum", values) if context.num_replicas_in_sync > 1 else values

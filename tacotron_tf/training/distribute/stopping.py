@@ -1,4 +1,4 @@
-"""Reasons to stop before the budget is spent: a signal, or the end of a job's time."""
+"""Reasons to stop before the budget is spent: a signal, a callback, or the end of a job's time."""
 
 import contextlib
 import math
@@ -14,23 +14,30 @@ from tacotron_tf.training.distribute.cluster import Cluster
 class Stopper:
     """Any worker may ask to stop. All then stop after the same step."""
 
-    def __init__(self, seconds_left: float = math.inf) -> None:
-        self._deadline = time.monotonic() + seconds_left
+    def __init__(self, cluster: Cluster, seconds_left: float = math.inf) -> None:
+        self._cluster, self._deadline = cluster, time.monotonic() + seconds_left
         self.signal: int | None = None
+        self.out_of_time = False
         self.agreed = False
 
-    def confer(self, cluster: Cluster, seconds: float) -> float:
-        """Pools the workers' wishes. Gives the chief's `seconds`, so that all keep one clock."""
+    def confer(self, seconds: float) -> float:
+        """Pools signals and deadlines. Gives the chief's `seconds`, so that all keep one clock."""
         own_signal = self.signal
-        seconds, signalled, late = cluster.total(
-            seconds if cluster.is_chief else 0.0,
+        seconds, signalled, late = self._cluster.total(
+            seconds if self._cluster.is_chief else 0.0,
             own_signal is not None,
             time.monotonic() > self._deadline,
         )
         if signalled:
             self.signal = own_signal or signal.SIGTERM
+        self.out_of_time = bool(late and not signalled)
         self.agreed = bool(signalled or late)
         return seconds
+
+    def ask(self, stop: bool) -> bool:
+        """Pools the callbacks' wishes. Gives whether training stops, for whatever reason."""
+        self.agreed |= bool(self._cluster.total(stop)[0])
+        return self.agreed
 
     @contextlib.contextmanager
     def catching_signals(self) -> Iterator[None]:

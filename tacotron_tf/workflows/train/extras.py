@@ -6,23 +6,23 @@ from tacotron_tf.config import require
 from tacotron_tf.corpus.layouts.options import ReadingOptions
 from tacotron_tf.corpus.settings import FeatureSettings
 from tacotron_tf.corpus.store import FeatureStore
-from tacotron_tf.tasks.speakers.settings import Extras, StyleTaskSettings
+from tacotron_tf.tasks.settings import Extras
 from tacotron_tf.training.run import Run
 from tacotron_tf.workflows.hparams import Hparams
 from tacotron_tf.workflows.train.request import TrainRequest
 
+_PURPOSES = {
+    "noise": "training a speaker encoder. Leave it out.",
+    "reverberation": "training a speaker encoder. Leave it out.",
+    "unpaired": "the adversarial style recipe. Use --model tacotron_style_small.",
+}
+
 
 def check_extras(request: TrainRequest, hparams: Hparams) -> None:
     """Quick, so that a mistake is told before the corpus is prepared."""
-    require(
-        bool(hparams.encoder) or not (request.noise or request.reverberation),
-        "--noise and --reverberation are for training a speaker encoder. Leave them out.",
-    )
-    tasks = [stage.task for stage in hparams.stages.values()]
-    require(
-        not request.unpaired or any(isinstance(task, StyleTaskSettings) for task in tasks),
-        "--unpaired is for the adversarial style recipe. Use --model tacotron_style_small.",
-    )
+    used = {name for stage in hparams.stages.values() for name in stage.task.extras}
+    for name, purpose in _PURPOSES.items():
+        require(name in used or not getattr(request, name), f"--{name} is for {purpose}")
     for path in filter(None, (request.noise, request.reverberation, request.unpaired)):
         require(path.exists(), f"{path} does not exist. Name a folder of recordings.")
 

@@ -1,5 +1,6 @@
 """A preset and a feature store, in the form that the engine trains."""
 
+import dataclasses
 import functools
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
@@ -17,11 +18,9 @@ from tacotron_tf.models.context import ModelContext
 from tacotron_tf.models.loading import load_networks
 from tacotron_tf.storage.voice_folder import StoredVoice, write_voice
 from tacotron_tf.storage.voice_spec import ACOUSTIC, VOCODER, NetworkSpec, VoiceSpec
-from tacotron_tf.tasks.settings import TaskSettings
-from tacotron_tf.tasks.speakers.settings import SpeakerEncoderTaskSettings, StyleTaskSettings
 from tacotron_tf.training.checkpointing.warm_start import RowNames, WarmStart
 from tacotron_tf.training.recipe import Recipe, Stage
-from tacotron_tf.training.task import Preview, Task
+from tacotron_tf.training.task import Preview
 from tacotron_tf.voice.assembly import fingerprint
 from tacotron_tf.voice.backend import row, vocode
 from tacotron_tf.voice.runtimes.graphs import Graphs
@@ -39,6 +38,7 @@ class VoiceRecipe(Recipe):
     ) -> None:
         self.settings = hparams.training
         self.identity = architecture(hparams) | {"corpus": store.fingerprint}
+        self.all_settings = to_dict(hparams)
         self.sample_rate = store.mel.sample_rate
         self._hparams, self._store, self._run_dir, self._sources = hparams, store, run_dir, sources
         # By the voice's roles, so that each traces once.
@@ -51,12 +51,12 @@ class VoiceRecipe(Recipe):
 
     def build(self) -> list[Stage]:
         hparams, store = self._hparams, self._store
-        context = ModelContext(store.mel, store.symbols, store.speakers)
+        context = ModelContext(store.mel, store.symbols, store.speakers, store.text)
         self.networks = {role: each.build(context) for role, each in hparams.networks.items()}
         return [
             Stage(
                 name,
-                self._task(stage.task),
+                stage.task.build_with(self.networks, store, self._sources.extras),
                 stage.share,
                 stage.optimizer or hparams.optimizer,
                 stage.data or hparams.data,
@@ -82,6 +82,8 @@ class VoiceRecipe(Recipe):
 
     def accept(self) -> None:
         store_settings(self._hparams, self._run_dir)
+        # The list of clips, by which a later start can name what has changed.
+        dataclasses.replace(self._store, path=self._run_dir / "checkpoints").save()
 
     def publish(self, trained: Sequence[str]) -> None:
         spec = self._spec(trained)
@@ -113,11 +115,6 @@ class VoiceRecipe(Recipe):
             graphs = Graphs.of(spec, self._networks_of(spec))
             self._backends[roles] = graphs, KerasBackend(graphs)
         return self._backends[roles]
-
-    def _task(self, settings: TaskSettings) -> Task:
-        if isinstance(settings, SpeakerEncoderTaskSettings | StyleTaskSettings):
-            return settings.build(self.networks, self._store, self._sources.extras)
-        return settings.build(self.networks, self._store)
 
     def _annotate(self, role: str, examples: Examples) -> Examples:
         identity = self._hparams.identity

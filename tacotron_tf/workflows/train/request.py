@@ -14,6 +14,7 @@ from tacotron_tf.storage.voice_folder import SPEC_FILE, StoredVoice
 from tacotron_tf.storage.voice_spec import ACOUSTIC, VOCODER, decode_spec
 from tacotron_tf.workflows.hparams import DEFAULT_PRESET, TUNING_PRESET, load_hparams
 from tacotron_tf.workflows.import_recipe import RECIPE_FILE
+from tacotron_tf.workflows.keywords import Keywords
 
 logger = logging.getLogger(__name__)
 
@@ -33,6 +34,27 @@ class TrainRequest:
     noise: Path | None = None
     reverberation: Path | None = None
     unpaired: Path | None = None
+    # From Python alone: Keras callbacks, and a Keras optimiser, its name, or a dict by stage.
+    callbacks: Sequence[Any] = ()
+    optimizer: Any = None
+
+    @classmethod
+    def from_keywords(cls, keywords: Keywords) -> "TrainRequest":
+        return cls(
+            keywords.inputs(),
+            model=keywords.text("model"),
+            overrides=keywords.training_overrides(),
+            reading=keywords.reading(),
+            vocoder=keywords.text("vocoder"),
+            init_from=keywords.text("init_from"),
+            init_include=keywords.several("init_include"),
+            init_exclude=keywords.several("init_exclude"),
+            export_best=keywords.path("export_best"),
+            encoder=keywords.text("encoder"),
+            noise=keywords.path("noise"),
+            reverberation=keywords.path("reverberation"),
+            unpaired=keywords.path("unpaired"),
+        )
 
 
 def default_preset(

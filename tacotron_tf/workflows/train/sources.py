@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from tacotron_tf.storage.voice_folder import StoredVoice
-from tacotron_tf.tasks.speakers.settings import Extras
+from tacotron_tf.tasks.settings import Extras
 
 
 @dataclass(frozen=True)

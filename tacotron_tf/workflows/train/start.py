@@ -1,10 +1,13 @@
 """From recordings or prepared features to a run folder that speaks."""
 
 import logging
+from collections.abc import Mapping
 from pathlib import Path
+from typing import Any, NamedTuple
 
 from tacotron_tf.config import require
 from tacotron_tf.corpus.store import FeatureStore
+from tacotron_tf.errors import SettingsError, suggest
 from tacotron_tf.storage.voice_folder import StoredVoice, read_voice
 from tacotron_tf.storage.voice_spec import check_features
 from tacotron_tf.tensorflow_setup import load_tensorflow
@@ -13,7 +16,7 @@ from tacotron_tf.training.launch import Launch
 from tacotron_tf.training.run import Run, open_run
 from tacotron_tf.voice.assembly import read_encoder, read_vocoder, untrained_family
 from tacotron_tf.workflows.hparams import Hparams
-from tacotron_tf.workflows.train import settings
+from tacotron_tf.workflows.train import features, settings
 from tacotron_tf.workflows.train.encoder import KeepBest, conditioned_on
 from tacotron_tf.workflows.train.export_best import ExportBest
 from tacotron_tf.workflows.train.extras import check_extras, read_extras
@@ -23,8 +26,20 @@ from tacotron_tf.workflows.train.sources import Sources
 logger = logging.getLogger(__name__)
 
 
-def train(request: TrainRequest, launch: Launch) -> int | None:
-    """Starts or resumes the run. Gives the number of the signal that stopped it, if one did."""
+class _Plan(NamedTuple):
+    hparams: Hparams
+    store: FeatureStore
+    sources: Sources
+
+
+class Ending(NamedTuple):
+    step: int
+    finished: bool  # The budget is spent.
+    signal: int | None  # The one that stopped the run, if any did.
+
+
+def train(request: TrainRequest, launch: Launch) -> Ending:
+    """Starts or resumes the run."""
     require(
         not (request.init_from and launch.restore_path),
         "--init_from starts a new run and --restore_path continues an old one. Give only one.",
@@ -40,18 +55,38 @@ def train(request: TrainRequest, launch: Launch) -> int | None:
         # The chief prepares before it joins the others, who then find everything in place.
         plan = _plan(request, run) if run.is_chief else None
         load_tensorflow()
-        from tacotron_tf.training.fit import fit, join_cluster
+        from tacotron_tf.training.distribute.cluster import Cluster
+        from tacotron_tf.training.trainer import Trainer
         from tacotron_tf.workflows.train.recipe import VoiceRecipe
 
-        cluster = join_cluster(run)
+        most_replicas = plan.hparams.most_replicas if plan else None
+        cluster = Cluster(launch.devices, launch.replicas, run.workers, most_replicas)
         hparams, store, sources = plan or _plan(request, run)
         if hparams.encoder and run.is_chief:
             run.add(KeepBest(run.folder))
-        fit(run, VoiceRecipe(hparams, store, run.folder, sources), cluster)
-    return run.signal
+        recipe = VoiceRecipe(hparams, store, run.folder, sources)
+        trainer = Trainer(run, recipe, cluster, request.callbacks, _optimizers(request, hparams))
+        trainer.train()
+    return Ending(trainer.state.step, trainer.finished, run.signal)
 
 
-def _plan(request: TrainRequest, run: Run) -> tuple[Hparams, FeatureStore, Sources]:
+def _optimizers(request: TrainRequest, hparams: Hparams) -> dict[str, Any]:
+    """Keras optimisers by stage."""
+    import keras
+
+    if request.optimizer is None:
+        return {}
+    given = request.optimizer
+    by_stage = given if isinstance(given, Mapping) else dict.fromkeys(hparams.stages, given)
+    for name in sorted(by_stage.keys() - hparams.stages.keys()):
+        raise SettingsError(f"`optimizer` names no stage '{name}'. {suggest(name, hparams.stages)}")
+    try:
+        return {name: keras.optimizers.get(each) for name, each in by_stage.items()}
+    except ValueError:
+        raise SettingsError(f"`optimizer` is {given!r}. Give a Keras optimiser.") from None
+
+
+def _plan(request: TrainRequest, run: Run) -> _Plan:
     resuming = bool(saved_steps(run.checkpoints))
     init_from = read_voice(request.init_from) if request.init_from and not resuming else None
     store = None
@@ -79,17 +114,19 @@ def _plan(request: TrainRequest, run: Run) -> tuple[Hparams, FeatureStore, Sourc
     if store or not _has_arrays_alone(run.folder / "features"):
         _refuse_another_model(run, hparams)
     check_extras(request, hparams)
-    if store is None:
-        store = _prepared(request, run, hparams)
+    if store:
+        store = features.as_the_run_knows_it(store, run)
+    else:
+        store = features.prepared(request, run, hparams)
         hparams = settings.with_features(hparams, store, {})
     extras = read_extras(request, run, hparams)
     patterns = request.init_include, request.init_exclude
-    return hparams, store, Sources(init_from, *patterns, vocoder, encoder, extras)
+    return _Plan(hparams, store, Sources(init_from, *patterns, vocoder, encoder, extras))
 
 
-def _has_arrays_alone(features: Path) -> bool:
+def _has_arrays_alone(folder: Path) -> bool:
     """Another program's arrays bring their own settings, which only preparing them tells."""
-    return FeatureStore.exists(features) and "waveform" not in FeatureStore.open(features).streams
+    return FeatureStore.exists(folder) and "waveform" not in FeatureStore.open(folder).streams
 
 
 def _refuse_another_model(run: Run, hparams: Hparams) -> None:
@@ -107,14 +144,3 @@ def _encoder(
         return None
     require(resuming, "acoustic.identity.embedding needs a speaker encoder. Give it as --encoder.")
     return read_encoder(run.folder)
-
-
-def _prepared(request: TrainRequest, run: Run, hparams: Hparams) -> FeatureStore:
-    from tacotron_tf.workflows.prepare import prepare
-
-    folder = run.folder / "features"
-    return (
-        prepare(request.inputs, folder, hparams, request.reading)
-        if run.is_chief
-        else FeatureStore.open(folder)
-    )

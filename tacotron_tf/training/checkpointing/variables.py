@@ -1,0 +1,106 @@
+"""The variables that a checkpoint holds, by name, and how a stored one is loaded into them."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Protocol
+
+import keras
+import numpy as np
+import tensorflow as tf
+
+from tacotron_tf.errors import TrainingError
+from tacotron_tf.layers.weights import named_weights, without_unit_axis
+from tacotron_tf.training.checkpointing.checkpoints import Checkpoints
+from tacotron_tf.training.checkpointing.records import Record, difference
+from tacotron_tf.training.ema import EMA
+from tacotron_tf.training.packing import PackedWeights, prefixed
+
+_EMA = "average/"
+
+
+class MismatchError(TrainingError):
+    """A checkpoint was made for other networks. Its text says how they differ."""
+
+
+class Follower(Protocol):
+    """An optimiser or an EMA, which keeps state for some weights."""
+
+    weights: PackedWeights
+
+    @property
+    def state(self) -> dict[str, tf.Variable]: ...
+
+
+class SavedVariables:
+    """Each mapping's keys begin the names of its variables."""
+
+    def __init__(
+        self,
+        networks: Mapping[str, keras.Layer],
+        emas: Mapping[str, EMA],
+        optimizers: Mapping[str, Follower] | None = None,
+    ) -> None:
+        weights = named_weights(networks)
+        named = set(map(id, weights.values()))
+        for weight in (each for network in networks.values() for each in network.weights):
+            if id(weight) not in named:
+                raise TrainingError(
+                    f"The weight {weight.path} has no stable name, so it would be neither trained "
+                    "nor saved. Hold it in a public attribute, or in a list of layers."
+                )
+        self._emas = emas
+        self._followers: dict[str, Follower] = {_EMA + role: emas[role] for role in emas}
+        self._followers |= prefixed("optimizer", optimizers or {})
+        self.by_name = {name: weight.value for name, weight in weights.items()}
+        for prefix, follower in self._followers.items():
+            self.by_name |= prefixed(prefix, follower.state)
+
+    def all_finite(self) -> bool:
+        return all(np.isfinite(variable.numpy()).all() for variable in self.by_name.values())
+
+    def load(self, folder: Checkpoints, record: Record) -> None:
+        """`folder` must have been given `by_name`."""
+        step = record.state.step
+        if record.version > 1:
+            self._accept(folder.verify(step))
+            folder.restore(step)
+            return
+        tensors = self._upgraded(folder.read(step)[1])
+        self._accept({name: tensor.shape for name, tensor in tensors.items()})
+        for name in self.by_name.keys() & tensors.keys():
+            self.by_name[name].assign(tensors[name])
+
+    def _accept(self, saved: Mapping[str, tuple[int, ...]]) -> None:
+        shapes = {name: tuple(variable.shape) for name, variable in self.by_name.items()}
+        missing = [name for name in shapes if name not in saved and not name.startswith(_EMA)]
+        if missing and missing[0].startswith("optimizer/"):
+            raise MismatchError("another optimiser")
+        if mismatch := f"no {missing[0]}" if missing else difference(saved, shapes):
+            raise MismatchError(mismatch)
+        for ema in self._emas.values():  # It may have been switched on since, and then starts anew.
+            for variable in ema.state.values():
+                variable.assign(tf.zeros_like(variable))
+
+    def _upgraded(self, tensors: dict[str, np.ndarray]) -> dict[str, np.ndarray]:
+        """Version 1 has dense kernels as convolutions', and each slot as one vector."""
+        for name in self.by_name.keys() & tensors.keys():
+            tensors[name] = without_unit_axis(tensors[name], self.by_name[name].shape)
+        for prefix, follower in self._followers.items():
+            sizes = follower.weights.sizes
+            for name in (f"{prefix}/{slot}" for slot in ("mean", "mean_square", "value")):
+                if name in tensors and tensors[name].size == sum(sizes.values()):
+                    parts = tf.split(tensors.pop(name), list(sizes.values()))
+                    vectors = follower.weights.pack(dict(zip(sizes, parts, strict=True)))
+                    tensors |= {f"{name}/{group}": each.numpy() for group, each in vectors.items()}
+        return tensors
+
+
+def load_published_weights(
+    folder: Path, record: Record, networks: Mapping[str, keras.Layer]
+) -> None:
+    """Gives networks the weights that the run's voice had then: the EMA, if the run keeps one."""
+    emas = {role: EMA(network, decay=0) for role, network in networks.items()}
+    variables = SavedVariables(networks, emas)
+    variables.load(Checkpoints(folder, variables.by_name), record)
+    for ema in emas.values():
+        ema.overwrite_weights()

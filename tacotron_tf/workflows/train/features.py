@@ -1,0 +1,132 @@
+"""The features that a run trains on. Once it has begun, it goes on only with the same clips."""
+
+import dataclasses
+import logging
+import os
+import shutil
+import tempfile
+from collections import Counter
+from pathlib import Path
+
+from tacotron_tf import config
+from tacotron_tf.corpus.store import Clip, FeatureStore
+from tacotron_tf.errors import CorpusError
+from tacotron_tf.storage.atomic import PARTIAL_PREFIX
+from tacotron_tf.training.checkpointing.records import read_records
+from tacotron_tf.training.run import Run
+from tacotron_tf.workflows.hparams import Hparams
+from tacotron_tf.workflows.train.request import TrainRequest
+from tacotron_tf.workflows.train.settings import changes
+
+logger = logging.getLogger(__name__)
+
+
+def prepared(request: TrainRequest, run: Run, hparams: Hparams) -> FeatureStore:
+    """Prepares the recordings into RUN/features, which a run that refuses them keeps as it was."""
+    from tacotron_tf.workflows.prepare import prepare
+
+    folder = run.folder / "features"
+    if not run.is_chief:
+        return FeatureStore.open(folder)
+    if not read_records(run.checkpoints):
+        return prepare(request.inputs, folder, hparams, request.reading)
+    with tempfile.TemporaryDirectory(prefix=PARTIAL_PREFIX, dir=run.folder) as scratch:
+        if folder.is_dir():  # So that only what changed is computed.
+            shutil.copytree(folder, scratch, copy_function=_share, dirs_exist_ok=True)
+        store = prepare(request.inputs, scratch, hparams, request.reading, quiet=True)
+        store = as_the_run_knows_it(store, run)
+        store.save()
+        folder.mkdir(exist_ok=True)
+        for path in sorted(Path(scratch).rglob("*")):
+            _move_if_new(path, folder / path.relative_to(scratch))
+    return dataclasses.replace(store, path=folder)
+
+
+def as_the_run_knows_it(store: FeatureStore, run: Run) -> FeatureStore:
+    """Refuses other clips. The same ones keep the names that they had when the run began.
+
+    A speaker is named after their folder, so renaming that changes the store's fingerprint.
+    """
+    records = read_records(run.checkpoints)
+    if not records or (fingerprint := records[-1].identity.get("corpus")) == store.fingerprint:
+        return store
+    for folder in (run.checkpoints, run.folder / "features"):
+        try:
+            known = FeatureStore.open(folder)
+        except CorpusError:
+            continue
+        if known.fingerprint == fingerprint:
+            if difference := _difference(known, store):
+                run.refuse(f"another corpus: {difference}")
+            names = ", ".join(speaker.name for speaker in known.speakers[:5])
+            logger.info("These are the run's clips under other names. It keeps its own: %s.", names)
+            return dataclasses.replace(known, path=store.path)
+    run.refuse("another corpus")
+    return store
+
+
+def _difference(known: FeatureStore, given: FeatureStore) -> str | None:
+    for name, (old, new) in changes(_settings(known), _settings(given)).items():
+        return f"{name} was {old}, and is now {new}"
+    before, after = (Counter(map(_content, each.all_clips)) for each in (known, given))
+    lost = [clip for clip in known.all_clips if before[_content(clip)] > after[_content(clip)]]
+    added = [clip for clip in given.all_clips if after[_content(clip)] > before[_content(clip)]]
+    if lost or added:
+        return _describe(lost, added)
+    old, new = (sorted(each.all_clips, key=_content) for each in (known, given))
+    if known.symbols != given.symbols or [c.symbols for c in old] != [c.symbols for c in new]:
+        return "its transcripts are now read as other symbols"
+    pairs = {(first.speaker, second.speaker) for first, second in zip(old, new, strict=True)}
+    if not len(pairs) == len(known.speakers) == len(given.speakers):
+        return "its clips are now divided among the speakers in another way"
+    for first, second in zip(old, new, strict=True):
+        if first.split != second.split:
+            return f"clip {first.id} has moved between training and validation"
+        for stream in sorted(first.keys.keys() | second.keys.keys()):
+            if first.keys.get(stream) != second.keys.get(stream):
+                return f"the '{stream}' of clip {first.id} has changed"
+    return None
+
+
+def _describe(lost: list[Clip], added: list[Clip]) -> str:
+    by_id = {clip.id: clip for clip in added}
+    if changed := [clip for clip in lost if clip.id in by_id]:
+        old, new = changed[0], by_id[changed[0].id]
+        part = "transcript" if old.text != new.text else "audio"
+        part = "label" if old.label != new.label else part
+        more = f", and so have {len(changed) - 1} more clips" if len(changed) > 1 else ""
+        return f"the {part} of clip {old.id} has changed{more}"
+    groups = {"gone": lost, "new": added}
+    return "; ".join(
+        f"clip {clips[0].id} is {word}"
+        if len(clips) == 1
+        else f"{len(clips)} clips are {word}, such as {clips[0].id}"
+        for word, clips in groups.items()
+        if clips
+    )
+
+
+def _settings(store: FeatureStore) -> dict[str, object]:
+    recipe = {"mel": store.mel, "text": store.text, "streams": store.streams}
+    return config.flatten(config.to_dict(recipe))
+
+
+def _content(clip: Clip) -> tuple[str, str, str]:
+    return clip.keys.get("waveform") or clip.keys["mel"], clip.text, clip.label
+
+
+def _share(source: str, target: str) -> None:
+    """Arrays and audio are only ever replaced whole, so a hard link is as good as a copy."""
+    if source.endswith((".npy", ".wav", ".flac")):
+        try:
+            return os.link(source, target)
+        except OSError:  # Not every file system has them.
+            pass
+    shutil.copyfile(source, target)
+
+
+def _move_if_new(source: Path, target: Path) -> None:
+    if source.is_dir():
+        target.mkdir(exist_ok=True)
+    elif not (target.exists() and target.samefile(source)):
+        shutil.move(source, target)

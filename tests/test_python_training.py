@@ -1,0 +1,118 @@
+"""`tacotron_tf.prepare` and `tacotron_tf.train`, and what a run does when its corpus changes."""
+
+import logging
+import shutil
+import signal
+
+import keras
+import pytest
+
+import tacotron_tf
+from tacotron_tf import SettingsError, TrainingError
+from tacotron_tf.cli import train as command
+from tacotron_tf.cli.flags import Flags
+from tacotron_tf.workflows.keywords import Keywords
+from tacotron_tf.workflows.train.request import TrainRequest
+from tests.corpora import write_corpus
+from tests.damage import contents
+from tests.training import toy
+
+SMALL = {
+    "acoustic.width": 8,
+    "acoustic.encoder.blocks": 1,
+    "acoustic.decoder.blocks": 1,
+    "stages": {"acoustic": {"task": {"name": "fastpitch"}}},
+    "vocoder": None,
+}
+FLAGS = {"model": "fastpitch_small", "hparams": SMALL, "sample_interval": 0}
+
+
+@pytest.fixture(scope="module")
+def corpus(tmp_path_factory):
+    return write_corpus(tmp_path_factory.mktemp("corpus") / "ann")
+
+
+@pytest.fixture(scope="module")
+def finished(corpus, tmp_path_factory):
+    losses = []
+    callback = keras.callbacks.LambdaCallback(
+        on_train_batch_end=lambda _, logs: losses.append(logs["loss"])
+    )
+    folder = tmp_path_factory.mktemp("runs") / "mine"
+    run = tacotron_tf.train(corpus, folder, max_steps=3, callbacks=[callback], **FLAGS)
+    return run, losses
+
+
+@pytest.fixture
+def run(finished, tmp_path):
+    return shutil.copytree(finished[0].folder, tmp_path / "run")
+
+
+def test_train_calls_back_and_gives_the_voice(finished):
+    run, losses = finished
+    assert (run.step, run.finished, len(losses)) == (3, True, 3)
+    assert run.voice.synthesize("Hello.").audio.any()
+
+
+def test_prepare_shows_progress_and_opens_what_is_prepared(corpus, tmp_path, capsys):
+    logging.getLogger("tacotron_tf").setLevel(logging.NOTSET)
+    features = tacotron_tf.prepare(corpus, tmp_path / "features", workers=1)
+    assert "The full report is" in capsys.readouterr().err
+    assert not logging.getLogger("tacotron_tf").handlers
+    again = tacotron_tf.prepare(str(tmp_path / "features"))
+    assert again.fingerprint == features.fingerprint
+    assert next(iter(again.dataset("train", batch_size=2)))["mel"].shape[::2] == (2, 80)
+    with pytest.raises(SettingsError, match=r"prepared with mel\.bands=80"):
+        tacotron_tf.prepare(features, hparams="mel.bands=64")
+
+
+@pytest.mark.slow
+def test_ctrl_c_saves_and_is_raised_and_a_keras_optimiser_goes_on(finished, tmp_path):
+    features = tacotron_tf.prepare(finished[0].folder / "features")
+    options = FLAGS | {"max_steps": 3, "optimizer": keras.optimizers.Lion(1e-4)}
+    press = keras.callbacks.LambdaCallback(
+        on_train_begin=lambda _: signal.raise_signal(signal.SIGINT)
+    )
+    with pytest.raises(KeyboardInterrupt):
+        tacotron_tf.train(features, tmp_path, callbacks=[press], **options)
+    assert toy.saved(tmp_path)[-1] == 1
+    assert tacotron_tf.train(features, tmp_path, **options).finished
+    assert toy.tensors(tmp_path)["optimizer/acoustic/acoustic/Lion/0"] == 3
+
+
+def test_every_flag_is_a_keyword_and_a_misspelt_one_is_named(corpus, tmp_path):
+    command.define(flags := Flags())
+    keywords = Keywords(flags.parse("train", ["--input=a", "--run_dir=b"]).flag_values_dict())
+    keywords.launch(), TrainRequest.from_keywords(keywords), keywords.refuse_unknown()
+    with pytest.raises(SettingsError, match="Did you mean 'max_steps'"):
+        tacotron_tf.train(corpus, tmp_path / "run", max_step=1)
+    assert not (tmp_path / "run").exists()
+
+
+def test_a_renamed_corpus_resumes_under_the_speakers_old_name(corpus, run, tmp_path):
+    renamed = shutil.copytree(corpus, tmp_path / "take two")
+    manifest = (run / "features" / "features.jsonl").read_bytes()
+    (run / "checkpoints" / "features.jsonl").unlink()  # The first release kept none there.
+    assert tacotron_tf.train(renamed, run).step == 3
+    assert (run / "features" / "features.jsonl").read_bytes() == manifest
+    assert toy.records(run, event="resume")
+
+
+def reword(lines):
+    return [lines[0].replace(".", "!"), *lines[1:]]
+
+
+@pytest.mark.parametrize(
+    ("change", "difference"),
+    [(reword, r"the transcript of clip \S+ has changed"), (lambda rows: rows[1:], "is gone")],
+)
+def test_another_corpus_is_named_and_refused_before_the_features_change(
+    corpus, run, tmp_path, change, difference
+):
+    other = shutil.copytree(corpus, tmp_path / "ann")
+    rows = (other / "metadata.csv").read_text().splitlines()
+    (other / "metadata.csv").write_text("\n".join(change(rows)))
+    before = contents(run)
+    with pytest.raises(TrainingError, match=f"another corpus: .*{difference}"):
+        tacotron_tf.train(other, run)
+    assert contents(run) | {"train.log": b""} == before | {"train.log": b""}
