@@ -125,6 +125,7 @@ def freeze_voices():
 def freeze_run():
     """Stops a run as its first stage ends. Gives the losses of a copy that is given more steps."""
     from tacotron_tf.training.stage_runner import StageRunner
+
     from tacotron_tf.workflows.train.recipe import VoiceRecipe
 
     settings = voices.shrunk(config.to_dict(load_hparams("fastpitch_small")))
