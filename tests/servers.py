@@ -28,7 +28,7 @@ def client_of(server):
 @contextlib.contextmanager
 def command(*arguments, **options):
     """A command that listens, with its address and what it has logged up to that."""
-    program = [sys.executable, "-c", "from tacotron_tf.cli.main import main; main()", *arguments]
+    program = [sys.executable, "-m", "tacotron_tf", *arguments]
     with subprocess.Popen(program, stderr=subprocess.PIPE, text=True, **options) as process:
         try:
             log = ""

@@ -20,7 +20,7 @@ from tacotron_tf.storage.termination import unwinding_on_termination
 # Each is a module in this folder with `define(flags)`, `run(values)` and a docstring for its help.
 COMMANDS = (
     *("prepare", "train", "synthesize", "text", "export", "serve", "evaluate", "demo"),
-    *("vocode", "extract", "embed", "import", "voices"),
+    *("record", "vocode", "extract", "embed", "import", "voices"),
 )
 
 # The commands of the small install.

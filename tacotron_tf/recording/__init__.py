@@ -1,0 +1,1 @@
+"""Recording a voice in the browser, and fine-tuning on it."""

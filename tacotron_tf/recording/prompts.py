@@ -1,0 +1,106 @@
+"""The sentences to read, and the order that covers a language's sounds soonest."""
+
+import hashlib
+import heapq
+import itertools
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from tacotron_tf.errors import TextError
+from tacotron_tf.text.files import read_lines
+from tacotron_tf.text.front_end import FrontEnd
+from tacotron_tf.voice.sentence_buffer import SentenceBuffer
+
+ENGLISH_PROMPTS = Path(__file__).with_name("english_prompts.txt")
+MAX_PROMPTS = 5000  # Some six hours of speech.
+
+_SHORT_LINE = 160  # Characters. A longer line is cut into its sentences.
+_LONGEST_PROMPT = 300  # About 20 seconds.
+_QUESTION_EVERY = 5
+_DIPHONE_WEIGHT = 0.01  # Pairs of sounds decide once every single sound is common.
+
+
+@dataclass(frozen=True)
+class Prompt:
+    text: str
+    sounds: tuple[str, ...]  # Phonemes, or letters in a language that is read by its spelling.
+    is_question: bool
+
+    @property
+    def name(self) -> str:
+        """Names its recording, which so stays with its text however the list is changed."""
+        return f"take-{hashlib.sha256(self.text.encode()).hexdigest()[:10]}"
+
+
+def read_prompts(paths: Sequence[Path], front_end: FrontEnd) -> list[Prompt]:
+    """A sentence or a paragraph on each line. Repeats and lines without words are passed over."""
+    prompts: dict[str, Prompt] = {}
+    for path in paths:
+        for text in _sentences(path, front_end):
+            words = front_end.transcript(text).words
+            if words:
+                sounds = tuple(sound for word in words for sound in word.symbols)
+                prompts[text] = Prompt(text, sounds, is_question=words[-1].mark == "?")
+            if len(prompts) > MAX_PROMPTS:
+                raise TextError(f"{path} has over {MAX_PROMPTS} sentences. Give it in parts.")
+    if not prompts:
+        raise TextError(
+            f"{paths[0]} has no sentence in the language '{front_end.settings.language}'. "
+            "Put one on each line, and check --language."
+        )
+    return list(prompts.values())
+
+
+def _sentences(path: Path, front_end: FrontEnd) -> Iterator[str]:
+    for number, line in enumerate(read_lines(path), 1):
+        pieces: Iterable[str] = [line]
+        if len(line) > _SHORT_LINE:
+            buffer = SentenceBuffer(front_end.drafts, is_markup=lambda _: False)
+            pieces = (segment.text for segment in buffer.segments([line]))
+        for piece in pieces:
+            text = " ".join(piece.split())
+            if len(text) > _LONGEST_PROMPT:
+                raise TextError(
+                    f"{path}, line {number}, has a sentence of over {_LONGEST_PROMPT} characters, "
+                    "which is too long for one take. Break it up."
+                )
+            yield text
+
+
+def by_coverage(prompts: Sequence[Prompt]) -> list[Prompt]:
+    """Greedy: next is the prompt whose sounds are rarest so far. Every fifth is a question."""
+    coverage = _Coverage()
+    statements, questions = (
+        [(-coverage.gain(p), index) for index, p in enumerate(prompts) if p.is_question == asks]
+        for asks in (False, True)
+    )
+    heapq.heapify(statements)
+    heapq.heapify(questions)
+    ordered = []
+    for place in range(1, len(prompts) + 1):
+        question_is_due = place % _QUESTION_EVERY == 0
+        heap = (questions or statements) if question_is_due else (statements or questions)
+        # A gain only ever shrinks, so the top is the best as soon as its stored gain is current.
+        while heap[0] != (current := (-coverage.gain(prompts[heap[0][1]]), heap[0][1])):
+            heapq.heapreplace(heap, current)
+        ordered.append(prompts[heapq.heappop(heap)[1]])
+        coverage.add(ordered[-1])
+    return ordered
+
+
+class _Coverage:
+    def __init__(self) -> None:
+        self._sounds: Counter[str] = Counter()
+        self._diphones: set[tuple[str, str]] = set()
+
+    def gain(self, prompt: Prompt) -> float:
+        # A sound's worth halves with each prompt that has it, which also lets gains settle at 0.
+        sounds = sum(0.5 ** self._sounds[sound] for sound in dict.fromkeys(prompt.sounds))
+        new_diphones = set(itertools.pairwise(prompt.sounds)) - self._diphones
+        return round(sounds + _DIPHONE_WEIGHT * len(new_diphones), 3)
+
+    def add(self, prompt: Prompt) -> None:
+        self._sounds.update(set(prompt.sounds))
+        self._diphones.update(itertools.pairwise(prompt.sounds))

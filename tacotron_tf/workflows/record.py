@@ -1,0 +1,66 @@
+"""Serves the page on which a person records their voice."""
+
+import logging
+import threading
+import webbrowser
+from dataclasses import dataclass
+from pathlib import Path
+
+from tacotron_tf import plugins
+from tacotron_tf.config import require
+from tacotron_tf.recording.app import create_app
+from tacotron_tf.recording.fine_tuning import FineTuning
+from tacotron_tf.recording.prompts import ENGLISH_PROMPTS, by_coverage, read_prompts
+from tacotron_tf.recording.takes import Takes
+from tacotron_tf.serving.connections import address_of, bind, http_server
+from tacotron_tf.serving.limits import Limits
+from tacotron_tf.text.front_end import FrontEnd
+from tacotron_tf.text.settings import TextSettings
+
+logger = logging.getLogger(__name__)
+
+_ENGLISH = (ENGLISH_PROMPTS, Path(__file__).with_name("practice_sentences.txt"))
+
+
+@dataclass(frozen=True)
+class RecordRequest:
+    output: Path
+    port: int
+    language: str
+    sentences: Path | None
+    keep_order: bool
+    init_from: str
+    max_minutes: float
+    open_browser: bool
+
+
+def record(request: RecordRequest) -> None:
+    """Runs until interrupted."""
+    settings = TextSettings(language=request.language)
+    require(
+        bool(request.sentences) or settings.base_language == "en",
+        f"The built-in sentences are English. For {request.language}, give --sentences a file "
+        "with one on each line.",
+    )
+    require(0 < request.max_minutes <= 1440, "--max_minutes must be above 0, and up to 1440.")
+    with bind("127.0.0.1", request.port) as listener:
+        files = [request.sentences] if request.sentences else _ENGLISH
+        prompts = read_prompts(files, FrontEnd(settings))
+        ordered = prompts if request.keep_order else by_coverage(prompts)
+        takes = Takes(request.output.resolve(), ordered)
+        app = create_app(takes, FineTuning(takes, _train_flags(request)), request.max_minutes)
+        listener.listen()
+        address = f"http://{address_of(listener)}"
+        logger.info("Record at %s. Takes are saved in %s. Ctrl-C stops.", address, takes.folder)
+        if request.open_browser:  # In a thread, since some browsers return only when closed.
+            threading.Thread(target=webbrowser.open, args=[address], daemon=True).start()
+        http_server(app, Limits()).run([listener])
+
+
+def _train_flags(request: RecordRequest) -> list[str]:
+    flags = ["--init_from", request.init_from]
+    if request.language != TextSettings.language:
+        flags += ["--language", request.language]
+    for plugin in plugins.loaded:
+        flags += ["--plugin", plugin]
+    return flags

@@ -1,0 +1,144 @@
+"""The recording page in Chromium, against the command itself."""
+
+import base64
+import contextlib
+import io
+import re
+import shlex
+from urllib.parse import urlsplit
+
+import pytest
+import soundfile
+
+from tacotron_tf import Voice
+from tests.browser import assert_readable_on_a_phone, chromium, expect
+from tests.servers import command
+
+pytestmark = pytest.mark.slow
+
+# Chromium's own file microphone cannot be cued, so for many sentences the test plays into a stream.
+CUED_MICROPHONE = """
+const studio = new AudioContext({ sampleRate: 44100 });
+const output = studio.createMediaStreamDestination();
+navigator.mediaDevices.getUserMedia = async () => (await studio.resume(), output.stream);
+const silence = new ConstantSourceNode(studio, { offset: 0 });
+silence.connect(output);
+silence.start();
+window.say = async (wav) => {
+  const bytes = Uint8Array.from(atob(wav), (c) => c.charCodeAt(0));
+  const buffer = await studio.decodeAudioData(bytes.buffer);
+  const source = new AudioBufferSourceNode(studio, { buffer });
+  source.connect(output);
+  source.start();
+  await new Promise((resolve) => (source.onended = resolve));
+};
+"""
+
+
+@contextlib.contextmanager
+def recorder(folder, port=0):
+    with command("record", f"--output={folder}", f"--port={port}") as (process, address, _):
+        yield process, address
+
+
+def open_booth(page, address):
+    page.goto(address)
+    expect(page.get_by_role("button", name="Start the microphone")).to_be_focused()
+    page.keyboard.press("Enter")
+    expect(page.locator("#place")).to_contain_text("Sentence")
+
+
+def read_aloud(page, say, gain=1):
+    wav = io.BytesIO()
+    soundfile.write(wav, gain * say(page.locator("#prompt").inner_text()), 22050, format="WAV")
+    page.keyboard.press("Space")
+    page.evaluate("say", base64.b64encode(wav.getvalue()).decode())
+    page.keyboard.press("Space")
+
+
+def record_sentences(page, say, count):
+    for _ in range(count):
+        read_aloud(page, say)
+        expect(page.locator("#status")).to_contain_text("Saved")
+        page.keyboard.press("ArrowRight")
+
+
+def test_ten_sentences_a_repeat_and_a_restart_give_a_voice_to_hear(say, tmp_path):
+    folder = tmp_path / "my voice"
+    with chromium() as browser, browser.new_page() as page:
+        page.add_init_script(CUED_MICROPHONE)
+        with recorder(folder) as (server, address):
+            open_booth(page, address)
+            read_aloud(page, say, gain=1 / 25)
+            expect(page.locator("#status")).to_contain_text("too quiet")
+            record_sentences(page, say, 5)
+            server.kill()
+        read_aloud(page, say)
+        expect(page.locator("#status")).to_contain_text("Keep this tab open")
+
+        with recorder(folder, urlsplit(address).port):
+            expect(page.locator("#status")).to_contain_text("Saved")
+            open_booth(page, address)
+            expect(page.locator("#place")).to_contain_text("Sentence 7 ")
+            record_sentences(page, say, 4)
+            expect(page.locator("#totals")).to_contain_text("in 10 takes")
+            assert min(soundfile.read(take)[0].max() for take in folder.rglob("*.wav")) > 0.1
+
+            page.get_by_label("Minutes").fill("0.03")
+            expect(page.locator("#command")).to_contain_text("--max_minutes 0.03")
+            shown = shlex.split(page.locator("#command").inner_text())
+            page.get_by_role("button", name="Train my voice").click()
+            status = page.locator("#training-status")
+            expect(status).to_contain_text(re.compile("finished|failed"), timeout=900_000)
+            expect(status).to_contain_text("finished")
+            expect(page.locator("#synthetic")).to_have_js_property("ended", True, timeout=300_000)
+            heard, own = (
+                page.locator(player).evaluate("audio => audio.duration")
+                for player in ("#synthetic", "#original")
+            )
+            text = page.locator("#text").input_value()
+            assert_readable_on_a_phone(page)
+
+    voice = Voice.load(shown[shown.index("--run_dir") + 1])
+    assert voice.speakers == ("my voice",)
+    assert heard == pytest.approx(voice.synthesize(text).duration, abs=0.01)
+    assert own > heard
+
+
+def test_the_browsers_microphone_is_unprocessed_and_its_take_plays_back(say, tmp_path):
+    soundfile.write(tmp_path / "microphone.wav", say("The kettle is on."), 22050)
+    flags = ("--use-fake-ui-for-media-stream", "--use-fake-device-for-media-stream")
+    file = f"--use-file-for-fake-audio-capture={tmp_path}/microphone.wav"
+    with chromium(*flags, file) as browser, recorder(tmp_path / "me") as (_, address):
+        page = browser.new_page()
+        page.add_init_script("""
+            const open = navigator.mediaDevices.getUserMedia.bind(navigator.mediaDevices);
+            navigator.mediaDevices.getUserMedia = async (c) => (window.stream = await open(c));
+        """)
+        open_booth(page, address)
+        settings = page.evaluate("stream.getAudioTracks()[0].getSettings()")
+        processing = ("noiseSuppression", "autoGainControl", "echoCancellation")
+        assert [settings[name] for name in processing] == [False] * 3
+        page.keyboard.press("r")
+        for _ in range(2):  # The file loops, so this holds all of it.
+            page.wait_for_function("() => document.querySelector('meter').value > -25")
+            page.wait_for_function("() => document.querySelector('meter').value < -35")
+        page.keyboard.press("r")
+        expect(page.locator("#status")).to_contain_text("Saved")
+        page.keyboard.press("p")
+        expect(page.locator("#take")).to_have_js_property("ended", True)
+        assert_readable_on_a_phone(page)
+    (take,) = tmp_path.glob("me/wavs/*.wav")
+    audio, rate = soundfile.read(take)
+    assert rate == settings["sampleRate"]
+    assert audio.max() == pytest.approx(say("The kettle is on.").max(), rel=0.1)
+
+
+def test_a_refused_microphone_is_explained(tmp_path):
+    flags = ("--deny-permission-prompts", "--use-fake-device-for-media-stream")
+    with chromium(*flags) as browser, recorder(tmp_path / "me") as (_, address):
+        page = browser.new_page()
+        page.goto(address)
+        page.get_by_role("button", name="Start the microphone").click()
+        expect(page.locator("#welcome-status")).to_contain_text("refused. Allow it")
+        expect(page.get_by_role("button", name="Start the microphone")).to_be_enabled()
