@@ -17,22 +17,21 @@ from tacotron_tf.recording.checks import Review, review_take
 from tacotron_tf.recording.prompts import Prompt
 from tacotron_tf.storage.atomic import write_bytes, write_text
 from tacotron_tf.storage.folders import FolderKind
-from tacotron_tf.storage.outputs import check_folder
+from tacotron_tf.storage.outputs import check_folder, is_same
 
 _CLIPS = "wavs"
 
 
-def _clips_in(folder: Path) -> list[Path]:
-    return sorted(folder.glob(f"{_CLIPS}/take-*.wav"))
+def check_takes_folder(folder: Path, sentences: Path | None) -> None:
+    """Refuses a folder of other things. The file of sentences to read may lie in it."""
 
+    def is_ours(folder: Path) -> bool:
+        if any(folder.glob(f"{_CLIPS}/take-*")):
+            return True
+        files = (path for path in folder.rglob("[!.]*") if path.is_file())
+        return all(sentences and is_same(path, sentences) for path in files)
 
-def _is_for_takes(folder: Path) -> bool:
-    """It has takes already, or nothing but text, such as the sentences to read."""
-    files = (path for path in folder.rglob("[!.]*") if path.is_file())
-    return bool(_clips_in(folder)) or all(path.suffix == ".txt" for path in files)
-
-
-_RECORDINGS = FolderKind("folder of takes", _is_for_takes, (rf"{_CLIPS}/take-\w+\.(wav|txt)",))
+    check_folder(folder, "--output", FolderKind("folder of takes", is_ours, parts=()))
 
 
 @dataclass(frozen=True)
@@ -51,8 +50,7 @@ class Takes:
     """
 
     def __init__(self, folder: Path, prompts: list[Prompt]) -> None:
-        check_folder(folder, "--output", _RECORDINGS)
-        (folder / _CLIPS).mkdir(parents=True, exist_ok=True)  # A refusal comes before any reading.
+        (folder / _CLIPS).mkdir(parents=True, exist_ok=True)
         self.folder = folder
         self.prompts = {prompt.name: prompt for prompt in prompts}
         self._reviewed: dict[str, SavedTake] = {}
@@ -77,7 +75,7 @@ class Takes:
         return hashlib.sha256(versions.encode()).hexdigest()[:6]
 
     def _read(self) -> Iterator[SavedTake]:
-        for path in _clips_in(self.folder):
+        for path in sorted(self.folder.glob(f"{_CLIPS}/take-*.wav")):
             known, version = self._reviewed.get(path.stem), _version(path)
             if known and known.version == version:
                 yield known

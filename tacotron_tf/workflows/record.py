@@ -11,7 +11,7 @@ from tacotron_tf.config import require
 from tacotron_tf.recording.app import create_app
 from tacotron_tf.recording.fine_tuning import FineTuning
 from tacotron_tf.recording.prompts import ENGLISH_PROMPTS, by_coverage, read_prompts
-from tacotron_tf.recording.takes import Takes
+from tacotron_tf.recording.takes import Takes, check_takes_folder
 from tacotron_tf.serving.connections import address_of, bind, http_server
 from tacotron_tf.serving.limits import Limits
 from tacotron_tf.text.front_end import FrontEnd
@@ -43,6 +43,7 @@ def record(request: RecordRequest) -> None:
         "with one on each line.",
     )
     require(0 < request.max_minutes <= 1440, "--max_minutes must be above 0, and up to 1440.")
+    check_takes_folder(request.output, request.sentences)
     with bind("127.0.0.1", request.port) as listener:
         files = [request.sentences] if request.sentences else _ENGLISH
         prompts = read_prompts(files, FrontEnd(settings))

@@ -33,6 +33,8 @@ REFUSED = {
     "extract --voice voice --input features --output voice": "holds other files",
     f"{TRAIN} --run_dir new --mirror theirs": "not this run's",
     f"{TRAIN} --run_dir new --mirror run": "not this run's",
+    "record --output theirs --port 0": "holds other files",
+    "record --output corpus --port 0": "holds other files",
     "demo --output theirs": "is no demo",
     "synthesize --text_file book.txt --output book.txt --format wav": "holds text",
     "synthesize --text_file book.txt --output link.wav": "is the input",

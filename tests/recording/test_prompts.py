@@ -42,10 +42,7 @@ def test_sentences_that_cannot_be_recorded_are_refused(english, tmp_path, text, 
         read_prompts([tmp_path / "own.txt"], english)
 
 
-def test_the_command_keeps_out_of_another_corpus_and_asks_for_foreign_sentences(tmp_path):
-    (tmp_path / "0001.wav").write_bytes(b"")
-    with pytest.raises(SystemExit, match="holds other files"):
-        main(["record", f"--output={tmp_path}", "--port=0"])
+def test_another_language_needs_sentences(tmp_path):
     with pytest.raises(SystemExit, match="give --sentences"):
         main(["record", f"--output={tmp_path}/new", "--language=de"])
-    assert [path.name for path in tmp_path.iterdir()] == ["0001.wav"]
+    assert not any(tmp_path.iterdir())
