@@ -1,4 +1,4 @@
-"""Loads a server of its own on loopback, and checks each reply against its serial twin.
+"""Loads a server of its own on loopback, and checks its replies and its memory.
 
 pip install '.[benchmark]'
 python benchmarks/server_load.py [--voice V] [--clients 16] [--requests 2000]
@@ -22,8 +22,11 @@ import httpx
 import numpy as np
 import psutil
 
-COMMAND = [sys.executable, "-c", "from tacotron_tf.cli.main import main; main()"]
-DISTINCT_REQUESTS = 200
+COMMAND = [sys.executable, "-m", "tacotron_tf"]
+MOST_WORDS = 60
+WARM_UP_REQUESTS = 50
+REPEATED_REQUESTS = 50
+ALLOWED_GROWTH = 0.1
 
 Fields = dict[str, Any]
 
@@ -46,10 +49,13 @@ def running_server(voice: str | None) -> Iterator[tuple[str, psutil.Process]]:
 
 
 def varied_requests(count: int, chance: random.Random) -> list[Fields]:
-    sentences = Path(__file__).with_name("sentences.txt").read_text("utf-8").splitlines()
+    """Each is one sentence of its own length, since a runtime may keep memory for each shape."""
+    words = re.findall(
+        r"[a-z']+", Path(__file__).with_name("sentences.txt").read_text("utf-8").lower()
+    )
     return [
         {
-            "text": " ".join(chance.sample(sentences, chance.choice([1, 1, 1, 2]))),
+            "text": " ".join(chance.choices(words, k=chance.randint(1, MOST_WORDS))),
             "pace": chance.uniform(0.8, 1.6),
             "pitch_shift": chance.uniform(-4, 4),
             "seed": seed,
@@ -65,9 +71,7 @@ def main() -> None:
     parser.add_argument("--clients", type=int, default=16)
     parser.add_argument("--requests", type=int, default=2000)
     arguments = parser.parse_args()
-    chance = random.Random(0)
-    requests = varied_requests(min(DISTINCT_REQUESTS, arguments.requests), chance)
-    order = chance.choices(range(len(requests)), k=arguments.requests)
+    requests = varied_requests(arguments.requests, random.Random(0))
 
     with (
         running_server(arguments.voice) as (address, server),
@@ -75,26 +79,31 @@ def main() -> None:
         ThreadPoolExecutor(arguments.clients) as clients,
     ):
 
-        def ask(index: int) -> tuple[bytes, float, float]:
+        def ask(fields: Fields) -> tuple[bytes, float, float]:
             """The reply's digest, its seconds, and the server's megabytes. An error is fatal."""
             started = time.perf_counter()
-            reply = client.post("/synthesize", json=requests[index]).raise_for_status()
+            reply = client.post("/synthesize", json=fields).raise_for_status()
             took = time.perf_counter() - started
             return hashlib.sha256(reply.content).digest(), took, server.memory_info().rss / 1e6
 
-        twins = [ask(index)[0] for index in range(len(requests))]
         started = time.perf_counter()
-        digests, seconds, memory = zip(*clients.map(ask, order), strict=True)
-        rate = len(order) / (time.perf_counter() - started)
+        digests, seconds, memory = zip(*clients.map(ask, requests), strict=True)
+        rate = len(requests) / (time.perf_counter() - started)
+        # Afterwards, so that they warm nothing up.
+        alone = [ask(fields)[0] for fields in requests[-REPEATED_REQUESTS:]]
 
-    differing = sum(digest != twins[index] for digest, index in zip(digests, order, strict=True))
-    quarters = ", ".join(f"{np.median(part):.0f}" for part in np.array_split(memory, 4))
+    differing = sum(a != b for a, b in zip(alone, digests[-REPEATED_REQUESTS:], strict=True))
     middle, slow = 1000 * np.percentile(seconds, [50, 99])
-    print(f"{len(order)} requests from {arguments.clients} clients, no error, {rate:.1f} a second")
-    print(f"Replies that differ from their serial twin: {differing}")
+    warm = max(memory[:WARM_UP_REQUESTS])
+    growth = max(memory) / warm - 1
+    print(
+        f"{len(requests)} requests from {arguments.clients} clients, no error, {rate:.1f} a second"
+    )
+    print(f"Of the last {len(alone)} replies, {differing} differ when asked for again alone")
     print(f"Latency: median {middle:.0f} ms, 99th percentile {slow:.0f} ms")
-    print(f"Server memory in each quarter of the run: {quarters} MB")
-    sys.exit(bool(differing))
+    print(f"Most memory in the first {WARM_UP_REQUESTS} requests: {warm:.0f} MB")
+    print(f"Most in all: {max(memory):.0f} MB, {growth:.1%} more. At the end: {memory[-1]:.0f} MB")
+    sys.exit(bool(differing) or growth >= ALLOWED_GROWTH)
 
 
 if __name__ == "__main__":

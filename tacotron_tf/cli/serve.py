@@ -18,6 +18,8 @@ _KEY_VARIABLE = "TACOTRON_TF_API_KEY"
 def define(flags: Flags) -> None:
     flags.texts("voice", f"{VOICE_HELP} May repeat.")
     define_voice_changes(flags)
+    text_formats = ("plain", "markdown", "html")
+    flags.choice("text_format", "How to read text whose request does not say.", text_formats)
     flags.text("host", "0.0.0.0 lets other machines in.", "127.0.0.1")
     flags.integer("port", "0 picks a free one.", 9000)
     flags.integer("wyoming_port", "Also speak Wyoming here. Home Assistant's usual port is 10200.")
@@ -42,4 +44,5 @@ def run(values: Values) -> None:
         addresses=Addresses(values.host, values.port, values.wyoming_port),
         limits=limits,
         access=Access(api_key, values.cors_origin),
+        text_format=values.text_format,
     )

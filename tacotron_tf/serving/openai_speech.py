@@ -39,6 +39,7 @@ class OpenAIRequest(BaseModel):
     response_format: Literal["mp3", "opus", "aac", "flac", "wav", "pcm"] = "mp3"
     speed: float = Field(1.0, ge=0.25, le=4.0)
     stream_format: Literal["audio", "sse"] = "audio"
+    text_format: str | None = None  # Ours, for a client's `extra_body`.
 
     def translate(self, voices: Mapping[str, Voice]) -> SpeechRequest:
         """`model` may name one of `voices`. `voice` may name one too, or a speaker."""
@@ -53,6 +54,7 @@ class OpenAIRequest(BaseModel):
             text=self.input,
             voice=choice.voice,
             speaker=choice.speaker,
+            text_format=self.text_format,
             pace=self.speed,
             format=self.response_format,
             sample_rate=SAMPLE_RATE,

@@ -3,6 +3,7 @@
 import base64
 import contextlib
 import dataclasses
+import functools
 import io
 import json
 import tempfile
@@ -16,6 +17,7 @@ from tacotron_tf.serving import text_warnings
 from tacotron_tf.serving.refusal import Refusal
 from tacotron_tf.serving.requests import SpeechRequest
 from tacotron_tf.serving.service import Service
+from tacotron_tf.text.documents.document import Document
 from tacotron_tf.text.front_end import NothingToSay
 from tacotron_tf.voice.encoding import MEDIA_TYPES, encode, encode_into, encode_stream, resample
 from tacotron_tf.voice.options import Options
@@ -66,7 +68,10 @@ class Reply:
         self, service: Service, request: SpeechRequest, wordless_is_silent: bool = False
     ) -> None:
         self._voice, self._service = service.voice(request.voice), service
-        self._service.check_characters(len(request.text))
+        self._options = request.model_dump(include=_OPTIONS)
+        self._options["text_format"] = request.text_format or service.text_format
+        if self._options["text_format"] != "epub":
+            service.check_characters(len(request.text))
         if request.stream and request.format not in STREAMING_FORMATS:
             raise Refusal(400, f"{request.format} cannot stream. Use wav, pcm or json.")
         self._request, self._wordless_is_silent = request, wordless_is_silent
@@ -114,11 +119,24 @@ class Reply:
             self.frames += len(piece.mel)
             yield piece
 
+    @functools.cached_property
+    def _text(self) -> str | Document:
+        options = Options(**self._options)
+        if options.text_format != "epub":
+            return options.parsed(self._request.text)
+        try:
+            book = cast(Document, options.parsed(base64.b64decode(self._request.text)))
+        except ValueError:
+            raise Refusal(400, "Send an EPUB in base64, or as application/epub+zip.") from None
+        self._service.check_characters(len(book.written(0, book.end)))
+        return book
+
     def _speech(self) -> Iterator[Speech]:
         request, rate = self._request, self._voice.sample_rate
-        options = request.model_dump(include=_OPTIONS)
         try:
-            yield from self._voice.stream(request.text, by_sentence=not request.stream, **options)
+            yield from self._voice.stream(
+                self._text, by_sentence=not request.stream, **self._options
+            )
         except NothingToSay as error:
             if not (self._wordless_is_silent and request.text.strip()):
                 raise
@@ -143,9 +161,9 @@ class Reply:
                     for part in self._json(self._facts, _blocks(wav)):
                         body.write(part)
             else:
-                is_ssml = Options(ssml=request.ssml).is_ssml(request.text)
+                is_ssml = Options(ssml=request.ssml).is_ssml(self._text)
                 words = self._facts.words
-                body.write(subtitles(words, request.text, request.format, is_ssml).encode())
+                body.write(subtitles(words, self._text, request.format, is_ssml).encode())
             self.size = body.seek(0, io.SEEK_END)
             yield from _blocks(body)
 

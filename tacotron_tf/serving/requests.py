@@ -1,6 +1,7 @@
 """What a request for speech may hold, in a query, a form, JSON or a plain body."""
 
 import asyncio
+import base64
 import json
 from collections.abc import Mapping
 from typing import Annotated, Any, Literal, TypeVar
@@ -13,6 +14,14 @@ from tacotron_tf.errors import suggest
 from tacotron_tf.serving.refusal import Refusal
 
 Model = TypeVar("Model", bound=BaseModel)
+
+# Content types whose body is the text itself, with the fields that they imply.
+_TEXT_BODIES: dict[str, dict[str, Any]] = {
+    "text/plain": {},
+    "text/markdown": {"text_format": "markdown"},
+    "text/html": {"text_format": "html"},
+    "application/ssml+xml": {"ssml": True},
+}
 
 
 def _at_commas(value: object) -> object:
@@ -43,6 +52,7 @@ class SpeechRequest(BaseModel):
     seed: int = 0
     ssml: bool | None = None
     strict: bool = False
+    text_format: str | None = None  # An EPUB's `text` is its file in base64.
 
 
 async def read_body(request: Request, max_bytes: int, seconds: float, remedy: str) -> bytes:
@@ -67,7 +77,7 @@ async def read_request(request: Request, model: type[Model]) -> Model:
     content_type = request.headers.get("content-type", "").partition(";")[0].strip().lower()
     try:
         fields = _form(request.scope["query_string"].decode())
-        fields |= _body_fields((await request.body()).decode("utf-8-sig"), content_type)
+        fields |= _body_fields(await request.body(), content_type)
     except UnicodeDecodeError:
         raise Refusal(400, "The request is not valid UTF-8.") from None
     return validate(fields, model)
@@ -84,18 +94,18 @@ def _form(encoded: str) -> dict[str, Any]:
     return dict(parse_qsl(encoded, keep_blank_values=True, errors="strict"))
 
 
-def _body_fields(body: str, content_type: str) -> dict[str, Any]:
-    if not body:
+def _body_fields(content: bytes, content_type: str) -> dict[str, Any]:
+    if content_type == "application/epub+zip":
+        return {"text": base64.b64encode(content).decode(), "text_format": "epub"}
+    if not (body := content.decode("utf-8-sig")):
         return {}
-    if content_type == "text/plain":
-        return {"text": body}
-    if content_type == "application/ssml+xml":
-        return {"text": body, "ssml": True}
+    if content_type in _TEXT_BODIES:
+        return {"text": body, **_TEXT_BODIES[content_type]}
     # `curl -d '{...}'` calls its JSON a form.
     if content_type == "application/x-www-form-urlencoded" and not body.startswith("{"):
         return _form(body)
     if content_type not in ("application/json", "application/x-www-form-urlencoded", ""):
-        raise Refusal(415, "Send JSON, a URL-encoded form, text/plain or application/ssml+xml.")
+        raise Refusal(415, f"Send JSON, a URL-encoded form, or one of {', '.join(_TEXT_BODIES)}.")
     try:
         fields = json.loads(body)
     except (ValueError, RecursionError) as error:

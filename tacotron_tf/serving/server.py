@@ -84,7 +84,7 @@ def _warm(voice: Voice) -> Voice:
 
 
 def _name(path: str) -> str:
-    """runs/ann, runs/ann/voice and ann.tflite are all called ann."""
+    """runs/ann, runs/ann/voice, ann.tflite and ann.zip are all called ann."""
     full = Path(path).expanduser().resolve()
-    name = full.name.removesuffix(".tflite")
+    name = full.name.removesuffix(".tflite").removesuffix(".zip")
     return full.parent.name if name == "voice" else name

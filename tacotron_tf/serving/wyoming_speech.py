@@ -38,7 +38,10 @@ class WyomingSpeech:
     def __init__(self, service: Service, request: WyomingRequest) -> None:
         choice = request.voice or _VoiceChoice()
         self._voice, self._service = _choose(service, choice), service
-        self._options: dict[str, Any] = {"speaker": choice.speaker or None}
+        self._options: dict[str, Any] = {
+            "speaker": choice.speaker or None,
+            "text_format": service.text_format,
+        }
         if request.text_format:
             self._options["ssml"] = request.text_format == "ssml"
         self._buffer = self._voice.sentence_buffer(Options(**self._options))

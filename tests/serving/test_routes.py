@@ -10,6 +10,7 @@ import pytest
 import soundfile
 
 from tacotron_tf.voice.encoding import pcm16
+from tests.books import epub
 from tests.voices import tiny_voice, voice_of
 
 TEXT = "Tom & Ann met at a café. It was late."
@@ -120,6 +121,8 @@ def test_voices_and_limits_are_listed(client):
         ({"seed": 2**40}, 400, "seed"),
         ({"pase": 2}, 400, "Did you mean 'pace'"),
         ({"speaker": "zed"}, 400, "ann, bob"),
+        ({"text_format": "markdwn"}, 400, "Did you mean 'markdown'"),
+        ({"text_format": "epub", "text": "a"}, 400, "base64"),
         ({"voice": "other"}, 400, "tiny"),
         ({"format": "mp3", "stream": True}, 400, "cannot stream"),
     ],
@@ -186,3 +189,32 @@ def test_a_long_reply_arrives_whole(client):
     reply = client.post("/synthesize", json={"text": text, "format": "json"})
     assert int(reply.headers["content-length"]) == len(reply.content)
     np.testing.assert_array_equal(samples(base64.b64decode(reply.json()["audio"])), expected(text))
+
+
+def test_a_request_or_the_server_names_the_text_format(client, start):
+    text, plain = "See [the map](http://example.com).", "See the map."
+    by_default = start({"tiny": tiny_voice()}, text_format="markdown")
+    replies = [
+        client.post("/synthesize", json={"text": text, "text_format": "markdown"}),
+        client.post("/synthesize", content=text, headers={"Content-Type": "text/markdown"}),
+        client.post("/synthesize", json={"text": "See <a>the</a> map.", "text_format": "html"}),
+        by_default.post("/synthesize", json={"text": text}),
+        by_default.post("/synthesize", json={"text": f"<speak>{plain}</speak>"}),
+    ]
+    for reply in replies:
+        np.testing.assert_array_equal(samples(reply.content), expected(plain))
+    assert by_default.get("/synthesize", params={"text": text, "format": "vtt"}).text.endswith(
+        f"{plain}\n"
+    )
+    as_written = by_default.post("/synthesize", json={"text": text, "text_format": "plain"})
+    np.testing.assert_array_equal(samples(as_written.content), expected(text))
+
+
+def test_an_epub_is_limited_by_its_text(client, start):
+    book = {"content": epub(), "headers": {"Content-Type": "application/epub+zip"}}
+    reply = client.post("/synthesize", **book)
+    np.testing.assert_array_equal(samples(reply.content), expected(epub(), text_format="epub"))
+    assert (
+        start({"tiny": tiny_voice()}, max_characters=9).post("/synthesize", **book).status_code
+        == 413
+    )

@@ -23,16 +23,18 @@ pytestmark = pytest.mark.skipif(
 @pytest.fixture
 def environment(client, tmp_path):
     module = MODULE.read_text().replace("$PLAY_COMMAND", f"cat > {tmp_path}/heard.wav")
-    (tmp_path / "module.conf").write_text(module.replace(":9000", f":{client.base_url.port}"))
+    module = module.replace(":9000", f":{client.base_url.port}")
+    config = tmp_path / "speech-dispatcher"
+    (config / "modules").mkdir(parents=True)
+    (config / "modules" / MODULE.name).write_text(module)
+    (config / "speechd.conf").write_text('AudioOutputMethod "libao"\n')
     (tmp_path / ".libao").write_text("default_driver=null\n")
-    (tmp_path / "speechd.conf").write_text(
-        'AudioOutputMethod "libao"\n'
-        f'AddModule "tacotron-tf" "sd_generic" "{tmp_path}/module.conf"\n'
-    )
     socket = tmp_path / "socket"
     environment = os.environ | {"SPEECHD_ADDRESS": f"unix_socket:{socket}"}
-    environment |= dict.fromkeys(("HOME", "XDG_RUNTIME_DIR", "XDG_CACHE_HOME"), str(tmp_path))
-    flags = ["--run-single", "--config-dir", tmp_path, "--socket-path", socket]
+    environment |= dict.fromkeys(
+        ("HOME", "XDG_RUNTIME_DIR", "XDG_CACHE_HOME", "XDG_CONFIG_HOME"), str(tmp_path)
+    )
+    flags = ["--run-single", "--socket-path", socket]
     with subprocess.Popen(["speech-dispatcher", *flags], env=environment) as daemon:
         try:
             while not socket.exists():
@@ -48,7 +50,7 @@ def environment(client, tmp_path):
     [([], {}), (["--rate", "50", "--pitch", "-25"], {"pace": 2, "pitch_shift": -3})],
 )
 def test_spd_say_gives_the_librarys_audio(environment, tmp_path, flags, options):
-    say = ["spd-say", "--wait", "--output-module", "tacotron-tf", "--language", "en-US"]
+    say = ["spd-say", "--wait", "--output-module", MODULE.stem, "--language", "en-US"]
     subprocess.run([*say, *flags, TEXT], env=environment, check=True, timeout=60)
     heard = np.fromfile(tmp_path / "heard.wav", "<i2", offset=44)
     expected = pcm16(tiny_voice().synthesize(TEXT, **options).audio)
