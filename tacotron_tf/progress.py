@@ -14,12 +14,14 @@ Result = TypeVar("Result")
 _SECONDS_BETWEEN_LINES = 15
 
 
-def progress(results: Iterable[Result], total: int, label: str) -> Iterator[Result]:
+def progress(
+    results: Iterable[Result], total: int, label: str, unit: str = "clip"
+) -> Iterator[Result]:
     """A bar on a terminal, and a plain line now and then elsewhere."""
     if not (label and total):
         yield from results
     elif sys.stderr.isatty():
-        yield from tqdm(results, label, total, leave=False, unit="clip")
+        yield from tqdm(results, label, total, leave=False, unit=unit)
     else:
         shown = time.monotonic()
         for done, result in enumerate(results, 1):

@@ -2,22 +2,32 @@
 
 tacotron-tf synthesize --text "Hello there." --output hello.wav
 tacotron-tf synthesize --voice runs/mine --text_file lines.txt --output_dir speech
+tacotron-tf synthesize --text_file book.epub --output book.m4b
 echo "Hello there." | tacotron-tf synthesize --output - | aplay
 """
 
 import dataclasses
+import re
 import sys
+from pathlib import Path
 
 from tacotron_tf.cli.flags import STANDARD_STREAM, Flags, Values
-from tacotron_tf.cli.text_input import define_text_flags, whole_text
+from tacotron_tf.cli.text_input import define_text_flags, text_format, whole_text
 from tacotron_tf.cli.voice_flags import VOICE_HELP, define_voice_changes
 from tacotron_tf.config import require
 from tacotron_tf.errors import SettingsError, TextError
 from tacotron_tf.storage.outputs import check_outputs, holds_text
+from tacotron_tf.text.documents.document import Tags
 from tacotron_tf.voice.encoding import MEDIA_TYPES, format_of
 from tacotron_tf.voice.feature_files import FEATURE_FORMATS
 from tacotron_tf.voice.options import Options
+from tacotron_tf.voice.output import Output
 from tacotron_tf.voice.subtitles import FORMATS, subtitle_format
+from tacotron_tf.voice.tags import AudioTags
+
+_OTHER_FORMATS = ("m4b", *FEATURE_FORMATS)
+_INPUTS = ("text_file", "lexicon", "reference", "voice", "vocoder", "cover")
+_LARGEST_COVER = 10_000_000  # Bytes.
 
 
 def define(flags: Flags) -> None:
@@ -27,10 +37,19 @@ def define(flags: Flags) -> None:
     flags.path(
         "output", "The audio file to write, .npy or .f32 for the frames, or - for standard output."
     )
-    flags.path("output_dir", "Write a file for each line that is not blank: 0001.wav, ...")
-    flags.choice(
-        "format", "If absent, --output's ending, or wav.", [*MEDIA_TYPES, *FEATURE_FORMATS]
+    flags.path(
+        "output_dir",
+        "Write a file for each line that is not blank: 0001.wav, ... For Markdown, HTML or EPUB, "
+        "a file for each chapter.",
     )
+    flags.switch("chapters", "With --output_dir, write plain text too as a file for each chapter.")
+    flags.choice("format", "If absent, --output's ending, or wav.", [*MEDIA_TYPES, *_OTHER_FORMATS])
+    flags.number("loudness", "A target in LUFS, from -50 to -10. Audiobooks get -18 if absent.")
+    flags.integer("sample_rate", "In hertz; the voice's own if absent.")
+    flags.text("bitrate", "In kbit/s, such as 64 or 64k, for mp3, opus, aac and m4b.")
+    flags.text("title", "For the file's tags, in place of the document's own.")
+    flags.text("author", "For the file's tags, in place of the document's own.")
+    flags.path("cover", "A JPEG or PNG picture for an m4b or mp3 file, in place of the EPUB's own.")
     flags.path(
         "subtitles",
         "Also write word timings to this .srt, .vtt or .json file. With --output_dir, give just "
@@ -55,24 +74,72 @@ def run(values: Values) -> None:
     from tacotron_tf.workflows.synthesize import Reading
 
     # All that can be checked comes before the voice, which takes seconds to load.
-    options = _options(values)
-    kind = _check_output(values)
-    inputs = (values.text_file, values.lexicon, values.reference, values.voice, values.vocoder)
+    options, tags = _options(values), _tags(values)
+    output = Output(_check_output(values), values.sample_rate, _bitrate(values), values.loudness)
+    is_book = _is_book(values, output.kind)
+    inputs = [values[name].value for name in _INPUTS]
     if not values.output_dir:
         check_outputs({"--output": values.output, "--subtitles": values.subtitles}, inputs)
     text = whole_text(values)
     if isinstance(text, str) and not text.strip():
         raise TextError("The text is empty. Give it by --text, --text_file or standard input.")
 
-    reading = Reading(Voice.load(values.voice, values.vocoder, values.lexicon), options, kind)
+    voice = Voice.load(values.voice, values.vocoder, values.lexicon)
+    subtitles_kind = values.subtitles and str(values.subtitles)
+    if is_book:
+        from tacotron_tf.workflows.audiobook import Audiobook
+
+        book = Audiobook(voice, text, output, options, tags)
+        if values.output_dir:
+            book.to_folder(values.output_dir, subtitles_kind, inputs)
+        else:
+            book.to_file(values.output, values.subtitles)
+        return
+    reading = Reading(voice, options, output, AudioTags.of(tags) if tags != Tags() else None)
     if values.output_dir:
-        reading.to_folder(
-            text, values.output_dir, values.subtitles and str(values.subtitles), inputs
-        )
+        reading.to_folder(str(text), values.output_dir, subtitles_kind, inputs)
     elif values.output == STANDARD_STREAM:
         reading.to_pipe(text, sys.stdout.buffer, values.subtitles)
     else:
         reading.to_file(text, values.output, values.subtitles)
+
+
+def _is_book(values: Values, kind: str) -> bool:
+    """Whether it is spoken as an audiobook: by chapter, levelled, and able to carry on."""
+    if values.output_dir:
+        is_book = values.chapters or kind == "m4b" or text_format(values) != "plain"
+        require(
+            not (is_book and kind in FEATURE_FORMATS),
+            f"Chapters are written as audio, not as {kind}. For a file a line, use plain text.",
+        )
+        return bool(is_book)
+    require(not values.chapters, "--chapters goes with --output_dir. One .m4b has them anyway.")
+    is_file = values.output != STANDARD_STREAM and not _is_device(values.output)
+    require(is_file or kind != "m4b", "An m4b cannot go to a pipe. Give --output a file's name.")
+    is_epub = text_format(values) == "epub"
+    return kind == "m4b" or (is_file and is_epub and kind not in FEATURE_FORMATS)
+
+
+def _bitrate(values: Values) -> int | None:
+    """In kbit/s. It may be written as FFmpeg takes it: 64k or 64000."""
+    if values.bitrate is None:
+        return None
+    found = re.fullmatch(r"(?i)(\d{1,3})(?:000|k|kbps)?", values.bitrate)
+    if not found:
+        raise SettingsError(f"--bitrate is in kbit/s, such as 64 or 64k, not '{values.bitrate}'.")
+    return int(found[1])
+
+
+def _tags(values: Values) -> Tags:
+    cover = b""
+    if values.cover:
+        with values.cover.open("rb") as file:
+            cover = file.read(_LARGEST_COVER + 1)
+        require(
+            len(cover) <= _LARGEST_COVER and bool(AudioTags(cover=cover).cover_type),
+            f"--cover must be a JPEG or PNG picture of up to 10 MB, and {values.cover} is not.",
+        )
+    return Tags(values.title or "", values.author or "", cover)
 
 
 def _options(values: Values) -> Options:
@@ -111,7 +178,10 @@ def _check_output(values: Values) -> str:
         not values.format or path.suffix.lower() == f".{values.format}" or not holds_text(path),
         f"{path} holds text, which the audio would replace. Choose another --output.",
     )
-    is_device = path.exists() and not path.is_file()
     return values.format or (
-        "wav" if is_device and not path.suffix else format_of(path, FEATURE_FORMATS)
+        "wav" if _is_device(path) and not path.suffix else format_of(path, _OTHER_FORMATS)
     )
+
+
+def _is_device(path: Path) -> bool:
+    return path.exists() and not path.is_file()

@@ -1,16 +1,19 @@
 """Samples to bytes: audio files, and streams whose length is not yet known."""
 
 import io
-import itertools
+import shutil
 import struct
+import tempfile
 from collections.abc import Iterable, Iterator
 from pathlib import Path
-from typing import BinaryIO
+from typing import Any, BinaryIO
 
 import numpy as np
 
-from tacotron_tf.errors import AudioError, needs_extra
+from tacotron_tf.errors import AudioError
 from tacotron_tf.storage.atomic import atomic_file
+from tacotron_tf.voice.aac import write_aac
+from tacotron_tf.voice.tags import AudioTags
 
 MEDIA_TYPES = {
     "wav": "audio/wav",
@@ -21,6 +24,7 @@ MEDIA_TYPES = {
     "aac": "audio/aac",
     "pcm": "audio/pcm",  # 16-bit little-endian samples and nothing else.
 }
+WITH_BITRATE = ("mp3", "opus", "aac", "m4b")
 
 _LIBSNDFILE = {
     "wav": ("WAV", "PCM_16"),
@@ -30,7 +34,12 @@ _LIBSNDFILE = {
     "opus": ("OGG", "OPUS"),
 }
 _MPEG_RATES = (8000, 11025, 12000, 16000, 22050, 24000, 32000, 44100, 48000)
-_ONLY_RATES = {"opus": (8000, 12000, 16000, 24000, 48000), "mp3": _MPEG_RATES, "aac": _MPEG_RATES}
+_ONLY_RATES = {
+    "opus": (8000, 12000, 16000, 24000, 48000),
+    "mp3": _MPEG_RATES,
+    "aac": _MPEG_RATES,
+    "m4b": _MPEG_RATES,
+}
 _UNKNOWN_SIZE = 0xFFFFFFFF
 _BLOCK = 1 << 16  # libsndfile's Vorbis encoder overflows its stack on very long writes.
 
@@ -63,35 +72,70 @@ def format_of(path: Path, others: Iterable[str] = ()) -> str:
     return name
 
 
-def write_audio(path: Path, chunks: Chunks, sample_rate: int, kind: str | None = None) -> None:
+def rate_for(kind: str, rate: int) -> int:
+    """The sample rate itself, or the next that the format has."""
+    allowed = _ONLY_RATES.get(kind, (rate,))
+    return next((each for each in allowed if each >= rate), allowed[-1])
+
+
+def bitrate_limits(kind: str, rate: int) -> tuple[int, int]:
+    """In kbit/s, for one channel."""
+    if kind == "mp3":
+        return (32, 320) if rate >= 32000 else (8, 160) if rate >= 16000 else (8, 64)
+    return (6, 256) if kind == "opus" else (16, 6 * rate // 1000)
+
+
+def write_audio(
+    path: Path,
+    chunks: Chunks,
+    sample_rate: int,
+    kind: str | None = None,
+    bitrate: int | None = None,
+    tags: AudioTags | None = None,
+    durable: bool = False,
+) -> None:
     """Writes a file whole or not at all, holding only one chunk at a time."""
     kind = kind or format_of(path)
-    with atomic_file(path.resolve(), durable=False) as temporary:  # A link keeps its target.
+    with atomic_file(path.resolve(), durable) as temporary:  # A link keeps its target.
         if kind == "pcm":
             with temporary.open("wb") as file:
                 file.writelines(encode_stream(chunks, sample_rate, kind))
+        elif kind == "mp3" and tags:
+            # The encoder goes back to the start of its file, so it cannot write after a tag.
+            with (
+                tempfile.TemporaryFile(dir=temporary.parent) as frames,
+                temporary.open("wb") as file,
+            ):
+                _write(frames.fileno(), chunks, sample_rate, kind, bitrate)
+                frames.seek(0)
+                file.write(tags.as_id3())
+                shutil.copyfileobj(frames, file)
         else:
-            _write(str(temporary), chunks, sample_rate, kind)
+            _write(str(temporary), chunks, sample_rate, kind, bitrate, tags)
 
 
-def encode(chunks: Chunks, sample_rate: int, kind: str) -> bytes:
+def encode(chunks: Chunks, sample_rate: int, kind: str, bitrate: int | None = None) -> bytes:
     file = io.BytesIO()
-    encode_into(file, chunks, sample_rate, kind)
+    encode_into(file, chunks, sample_rate, kind, bitrate)
     return file.getvalue()
 
 
-def encode_into(file: BinaryIO, chunks: Chunks, sample_rate: int, kind: str) -> None:
+def encode_into(
+    file: BinaryIO, chunks: Chunks, sample_rate: int, kind: str, bitrate: int | None = None
+) -> None:
     if kind == "pcm":
         for part in encode_stream(chunks, sample_rate, kind):
             file.write(part)
     else:
-        _write(file, chunks, sample_rate, kind)
+        _write(file, chunks, sample_rate, kind, bitrate)
 
 
-def encode_stream(chunks: Chunks, sample_rate: int, kind: str) -> Iterator[bytes]:
+def encode_stream(
+    chunks: Chunks, sample_rate: int, kind: str, bitrate: int | None = None
+) -> Iterator[bytes]:
     """Gives wav and pcm chunk by chunk. Other formats go back to their header, so come at once."""
     if kind not in ("wav", "pcm"):
-        yield encode(chunks, sample_rate, kind)
+        yield encode(chunks, sample_rate, kind, bitrate)
         return
     header = _wav_header(sample_rate) if kind == "wav" else b""
     for chunk in chunks:
@@ -111,21 +155,31 @@ def resample(chunks: Chunks, rate: int, new_rate: int) -> Iterator[np.ndarray]:
     yield resampler.resample_chunk(np.zeros(0, np.float32), last=True)
 
 
-def _write(file: str | BinaryIO, chunks: Chunks, rate: int, kind: str) -> None:
-    allowed = _ONLY_RATES.get(kind, (rate,))
-    new_rate = next((each for each in allowed if each >= rate), allowed[-1])
+def _write(
+    file: Any,
+    chunks: Chunks,
+    rate: int,
+    kind: str,
+    bitrate: int | None,
+    tags: AudioTags | None = None,
+) -> None:
+    """`file` is a name, a file or a descriptor."""
+    new_rate, tags = rate_for(kind, rate), tags or AudioTags()
     blocks = (
         pcm16(chunk[start : start + _BLOCK])
         for chunk in resample(chunks, rate, new_rate)
         for start in range(0, len(chunk), _BLOCK)
     )
-    if kind == "aac":
-        return _write_aac(file, blocks, new_rate)
+    if kind in ("aac", "m4b"):
+        return write_aac(file, blocks, new_rate, kind, bitrate, tags)
     import soundfile
 
     container, subtype = _LIBSNDFILE[kind]
+    settings = {"format": container, "closefd": False, **_compression(kind, new_rate, bitrate)}
     try:
-        with soundfile.SoundFile(file, "w", new_rate, 1, subtype, format=container) as sound:
+        with soundfile.SoundFile(file, "w", new_rate, 1, subtype, **settings) as sound:
+            for name, value in tags.text.items():
+                setattr(sound, "tracknumber" if name == "track" else name, value)
             for block in blocks:
                 sound.write(block)
     except (soundfile.LibsndfileError, AssertionError) as error:  # It asserts on a short write.
@@ -134,18 +188,10 @@ def _write(file: str | BinaryIO, chunks: Chunks, rate: int, kind: str) -> None:
         ) from error
 
 
-def _write_aac(file: str | BinaryIO, blocks: Chunks, rate: int) -> None:
-    try:
-        import av
-    except ImportError:
-        raise AudioError(needs_extra("AAC", "aac")) from None
-
-    def frame(block: np.ndarray) -> av.AudioFrame:
-        result = av.AudioFrame.from_ndarray(block[None], format="s16", layout="mono")
-        result.sample_rate = rate
-        return result
-
-    with av.open(file, "w", format="adts") as container:
-        stream = container.add_stream("aac", rate=rate, layout="mono")
-        for each in itertools.chain(map(frame, blocks), [None]):  # None flushes the encoder.
-            container.mux(stream.encode(each))
+def _compression(kind: str, rate: int, bitrate: int | None) -> dict[str, Any]:
+    """libsndfile takes a level, which runs from the codec's highest bitrate down to its lowest."""
+    if bitrate is None:
+        return {}
+    low, high = bitrate_limits(kind, rate)
+    level = {"compression_level": min((high - bitrate) / (high - low), 0.999)}
+    return {**level, "bitrate_mode": "CONSTANT"} if kind == "mp3" else level

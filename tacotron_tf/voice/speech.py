@@ -49,7 +49,10 @@ class Speech:
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Writes .wav (16-bit), .flac, .mp3, .ogg or .opus; or the frames, as .npy or .f32."""
-        write_speech(Path(path), [self], self.sample_rate, format_of(Path(path), FEATURE_FORMATS))
+        if (kind := format_of(Path(path), FEATURE_FORMATS)) in FEATURE_FORMATS:
+            write_features(Path(path), [self], kind)
+        else:
+            write_audio(Path(path), [self.audio], self.sample_rate, kind)
 
     def _repr_html_(self) -> str:
         """A player, which Jupyter and Colab show in place of the text."""
@@ -71,10 +74,3 @@ class Speech:
             stopped=all(piece.stopped for piece in pieces),
             lpc=np.concatenate(lpc) if lpc else None,
         )
-
-
-def write_speech(path: Path, pieces: Iterable[Speech], sample_rate: int, kind: str) -> None:
-    if kind in FEATURE_FORMATS:
-        write_features(path, pieces, kind)
-    else:
-        write_audio(path, (piece.audio for piece in pieces), sample_rate, kind)

@@ -10,6 +10,7 @@ from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 
 from tacotron_tf.errors import SettingsError
+from tacotron_tf.storage.atomic import write_bytes
 from tacotron_tf.text.documents.document import Document
 from tacotron_tf.text.hyphenation import mended
 from tacotron_tf.voice.speech import WordTiming
@@ -35,6 +36,14 @@ def subtitle_format(path: Path) -> str:
     if kind not in FORMATS:
         raise SettingsError(f"Cannot tell the subtitle format of {path}. Use .srt, .vtt or .json.")
     return kind
+
+
+def write_subtitles(
+    path: Path, words: Sequence[WordTiming], source: str | Document, ssml: bool
+) -> None:
+    write_bytes(
+        path, subtitles(words, source, subtitle_format(path), ssml).encode(errors="replace")
+    )
 
 
 def subtitles(

@@ -10,27 +10,43 @@ from pathlib import Path
 from typing import BinaryIO
 
 from tacotron_tf.errors import TextError
-from tacotron_tf.storage.atomic import write_bytes
 from tacotron_tf.storage.outputs import PathLike, check_outputs
-from tacotron_tf.voice.encoding import encode_stream
-from tacotron_tf.voice.feature_files import FEATURE_FORMATS, encode_features
+from tacotron_tf.text.documents.document import Document
+from tacotron_tf.voice.encoding import Chunks, encode_stream
+from tacotron_tf.voice.feature_files import FEATURE_FORMATS, encode_features, write_features
 from tacotron_tf.voice.options import Options
-from tacotron_tf.voice.speech import Speech, WordTiming, write_speech
-from tacotron_tf.voice.subtitles import subtitle_format, subtitles
+from tacotron_tf.voice.output import Output
+from tacotron_tf.voice.speech import Speech, WordTiming
+from tacotron_tf.voice.subtitles import write_subtitles
+from tacotron_tf.voice.tags import AudioTags
 from tacotron_tf.voice.voice import Voice
 
 logger = logging.getLogger(__name__)
 
 
+def speak(
+    voice: Voice, text: str | Document, options: Options, line: int = 1, by_sentence: bool = True
+) -> Iterator[Speech]:
+    """`Voice.stream`, with a warning for each sentence that was cut off. `line` is the first's."""
+    source = text if isinstance(text, str) else text.source
+    for piece in voice.stream(text, by_sentence=by_sentence, **dataclasses.asdict(options)):
+        if not piece.stopped:
+            _warn_of_cut(piece, line + source.count("\n", 0, piece.words[0].span[0]))
+        yield piece
+
+
 class Reading:
     """Speaks texts in one voice, with one set of options and one file format."""
 
-    def __init__(self, voice: Voice, options: Options, kind: str) -> None:
-        self._voice, self._options, self._kind = voice, options, kind
+    def __init__(
+        self, voice: Voice, options: Options, output: Output, tags: AudioTags | None = None
+    ) -> None:
+        self._voice, self._options, self._output, self._tags = voice, options, output, tags
+        self._kind, self._rate = output.kind, output.rate(voice.sample_rate)
         self._samples = 0
         self._started = time.perf_counter()
 
-    def to_file(self, text: str, path: Path, subtitles_path: Path | None = None) -> None:
+    def to_file(self, text: str | Document, path: Path, subtitles_path: Path | None = None) -> None:
         if path.exists() and not path.is_file():  # A device or a named pipe cannot be replaced.
             with path.open("wb") as pipe:
                 self.to_pipe(text, pipe, subtitles_path)
@@ -67,39 +83,41 @@ class Reading:
             raise TextError(f"{failed} of {len(lines)} lines could not be spoken; see above.")
         self._report(f"{len(lines)} file{'s' * (len(lines) > 1)} in {folder}")
 
-    def to_pipe(self, text: str, pipe: BinaryIO, subtitles_path: Path | None = None) -> None:
+    def to_pipe(
+        self, text: str | Document, pipe: BinaryIO, subtitles_path: Path | None = None
+    ) -> None:
         pieces = self._pieces(text, subtitles_path, line=1, by_sentence=False)
         if self._kind in FEATURE_FORMATS:
             parts = encode_features(pieces, self._kind)
         else:
-            parts = encode_stream((p.audio for p in pieces), self._voice.sample_rate, self._kind)
+            parts = encode_stream(self._audio(pieces), self._rate, self._kind, self._output.bitrate)
         for data in parts:
             pipe.write(data)
             pipe.flush()
 
-    def _write(self, text: str, path: Path, subtitles_path: Path | None, line: int = 1) -> None:
-        pieces = self._pieces(text, subtitles_path, line, by_sentence=True)
-        write_speech(path, _started(pieces), self._voice.sample_rate, self._kind)
+    def _write(
+        self, text: str | Document, path: Path, subtitles_path: Path | None, line: int = 1
+    ) -> None:
+        pieces = _started(self._pieces(text, subtitles_path, line, by_sentence=True))
+        if self._kind in FEATURE_FORMATS:
+            write_features(path, pieces, self._kind)
+        else:
+            self._output.write(path, self._audio(pieces), self._voice.sample_rate, self._tags)
+
+    def _audio(self, pieces: Iterable[Speech]) -> Chunks:
+        return self._output.shape((piece.audio for piece in pieces), self._voice.sample_rate)
 
     def _pieces(
-        self, text: str, subtitles_path: Path | None, line: int, by_sentence: bool
+        self, text: str | Document, subtitles_path: Path | None, line: int, by_sentence: bool
     ) -> Iterator[Speech]:
-        """`line` is the number of the text's first line."""
         words: list[WordTiming] = []
-        options = dataclasses.asdict(self._options)
-        for piece in self._voice.stream(text, by_sentence=by_sentence, **options):
-            words += piece.words
+        for piece in speak(self._voice, text, self._options, line, by_sentence):
+            if subtitles_path:
+                words += piece.words
             self._samples += len(piece.audio)
-            if not piece.stopped:
-                _warn_of_cut(
-                    piece,
-                    line + getattr(text, "source", text).count("\n", 0, piece.words[0].span[0]),
-                )
             yield piece
         if subtitles_path:
-            kind = subtitle_format(subtitles_path)
-            content = subtitles(words, text, kind, self._options.is_ssml(text))
-            write_bytes(subtitles_path, content.encode(errors="replace"))
+            write_subtitles(subtitles_path, words, text, self._options.is_ssml(text))
 
     def _report(self, where: object) -> None:
         seconds, took = self._samples / self._voice.sample_rate, time.perf_counter() - self._started
