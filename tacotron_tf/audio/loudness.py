@@ -25,6 +25,7 @@ _HIGH_PASS = ((1, -2, 1), (1, -1.99004745483398, 0.99007225036621))
 _OFFSET_DB, _ABSOLUTE_GATE_DB = -0.691, -70.0
 _TOLERANCE = 0.15  # LU.
 _MOST_PASSES = 6
+_MOST_LIMITED_DB = 12.0  # More gain than this would raise little but the breaths.
 _OVERSAMPLING = 4
 _REACH = 4  # Hops of 2 ms, over which the limiter's gain falls before a peak and rises after it.
 
@@ -55,12 +56,12 @@ def at_loudness(read: Callable[[], Chunks], rate: int, target: float) -> Iterato
     if loudness == -math.inf:
         return iter(read())
     # Limiting takes loudness away, so the gain is found by the secant method.
-    gain_db, slope = 0.0, 1.0
+    gain_db, slope, most_db = 0.0, 1.0, target - loudness + _MOST_LIMITED_DB
     for attempt in range(_MOST_PASSES):
-        change = (target - loudness) / slope
+        change = min((target - loudness) / slope, most_db - gain_db)
         gain_db += change
         before, loudness = loudness, measure_loudness(limited(read(), rate, gain_db), rate)
-        if abs(target - loudness) < _TOLERANCE:
+        if abs(target - loudness) < _TOLERANCE or gain_db > most_db - _TOLERANCE:
             break
         if attempt:
             slope = min(max((loudness - before) / change, 0.15), 1.0)

@@ -12,7 +12,7 @@ import numpy as np
 from tacotron_tf.errors import AudioError, needs_extra
 from tacotron_tf.voice.tags import AudioTags
 
-_CONTAINERS = {"aac": "adts", "m4b": "ipod"}
+_CONTAINERS = {"aac": "adts", "m4b": "mp4"}
 _DEFAULT_BITRATE = 64  # kbit/s, for a book.
 
 
@@ -40,7 +40,8 @@ def write_aac(
         result.sample_rate = rate
         return result
 
-    with av.open(file, "w", format=_CONTAINERS[kind]) as container:
+    brand = {"brand": "M4B "} if kind == "m4b" else {}
+    with av.open(file, "w", format=_CONTAINERS[kind], container_options=brand) as container:
         stream = container.add_stream("aac", rate=rate, layout="mono")
         if bitrate or kind == "m4b":
             stream.bit_rate = 1000 * (bitrate or _DEFAULT_BITRATE)

@@ -37,6 +37,7 @@ REFUSED = {
     "record --output corpus --port 0": "holds other files",
     "demo --output theirs": "is no demo",
     "synthesize --text_file book.txt --output book.txt --format wav": "holds text",
+    "synthesize --text_file book.txt --output link.wav --format m4b": "is the input",
     "synthesize --text_file book.txt --output link.wav": "is the input",
     "synthesize --text_file story.json --output a.wav --subtitles story.json": "is the input",
     f"{SPEAK} --output theirs/notes.txt --format wav": "holds text",

@@ -167,7 +167,7 @@ class Builder:
             self.left_out["link address"] += 1
 
     def _image(self, description: str, start: int, end: int) -> None:
-        if not description or re.fullmatch(r"(?i)\S+\.(?:png|jpe?g|gif|svg|webp)", description):
+        if not elements.is_description(description):
             self.left_out["image"] += 1
         elif len(description) == 1:  # A decorated capital, which belongs to the word after it.
             self.text(description, start, end)

@@ -83,6 +83,12 @@ def left_out_as(tag: str, attributes: Mapping[str, str]) -> str | None:
     return "hidden element" if is_hidden or _HIDDEN.search(attributes.get("style", "")) else None
 
 
+def is_description(alt: str) -> bool:
+    """Whether an image's text is more than a file's name or a label such as "Illo3"."""
+    label = r"(?:illo|illus|illustration|image|img|fig|figure|cover|title|logo|decoration)[ _-]?\d*"
+    return bool(alt) and not re.fullmatch(rf"(?i)\S+\.(?:png|jpe?g|gif|svg|webp)|{label}", alt)
+
+
 def is_prose(preformatted: str) -> bool:
     """Books set verse and letters in <pre>, where other pages set code."""
     has_signs = re.search(r"[{}=<>$#\\|@]|\w[(_/]\w|\(\)| --?[a-z]", preformatted)
