@@ -44,7 +44,7 @@ def define(flags: Flags) -> None:
     )
     flags.switch("chapters", "With --output_dir, write plain text too as a file for each chapter.")
     flags.choice("format", "If absent, --output's ending, or wav.", [*MEDIA_TYPES, *_OTHER_FORMATS])
-    flags.number("loudness", "A target in LUFS, from -50 to -10. Audiobooks get -18 if absent.")
+    flags.number("loudness", "A target in LUFS, from -50 to -12. Audiobooks get -18 if absent.")
     flags.integer("sample_rate", "In hertz; the voice's own if absent.")
     flags.text("bitrate", "In kbit/s, such as 64 or 64k, for mp3, opus, aac and m4b.")
     flags.text("title", "For the file's tags, in place of the document's own.")

@@ -14,7 +14,7 @@ from tacotron_tf.voice.encoding import Chunks
 from tacotron_tf.voice.feature_files import FEATURE_FORMATS
 from tacotron_tf.voice.tags import AudioTags
 
-LOUDNESS_LIMITS = (-50.0, -10.0)
+LOUDNESS_LIMITS = (-50.0, -12.0)
 RATE_LIMITS = (8000, 96000)
 
 _SPOOL_BYTES = 1 << 20

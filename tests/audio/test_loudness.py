@@ -15,7 +15,7 @@ def tone(hertz, decibels, seconds, rate=RATE):
 def syllables(seconds):
     """Bursts of a buzz whose peaks stand far above its mean, as speech's do."""
     time = np.arange(seconds * RATE) / RATE
-    buzz = sum(np.cos(2 * np.pi * 120 * n * time) / n for n in range(1, 30))
+    buzz = sum(np.cos(2 * np.pi * 120 * n * time + n * n / 9) / n for n in range(1, 30))
     loudness = np.sin(2 * np.pi * 2 * time) ** 2 * (1.2 + np.sin(time * 3))
     return (0.02 * buzz * loudness).astype(np.float32)
 

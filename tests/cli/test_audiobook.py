@@ -147,8 +147,8 @@ def test_a_pipe_gets_the_loudness_and_rate_too(synthesize, capsysbinary):
 @pytest.mark.parametrize(
     ("flags", "message"),
     [
-        ("--output=a.wav --loudness=16", "from -50 to -10"),
-        ("--output=a.wav --loudness=nan", "from -50 to -10"),
+        ("--output=a.wav --loudness=16", "from -50 to -12"),
+        ("--output=a.wav --loudness=nan", "from -50 to -12"),
         ("--output=a.wav --bitrate=64", "not wav"),
         ("--output=a.mp3 --bitrate=320", "from 8 to 160"),
         ("--output=a.mp3 --bitrate=high", "kbit/s"),
