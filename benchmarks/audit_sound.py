@@ -12,10 +12,10 @@ import tempfile
 from collections import defaultdict
 from pathlib import Path
 
+import librosa
 import numpy as np
 import soundfile
 
-from tacotron_tf.audio.files import read_audio
 from tacotron_tf.corpus.entries import Findings
 from tacotron_tf.corpus.layouts.options import ReadingOptions
 from tacotron_tf.corpus.layouts.registry import read_corpora
@@ -44,7 +44,7 @@ def main() -> None:
         for line, entry in enumerate((entries[index] for index in order), start=1):
             path = Path(entry.audio)
             if line in causes:
-                spoilt = PLANTED[causes[line]](read_audio(path, RATE), RATE)
+                spoilt = PLANTED[causes[line]](librosa.load(path, sr=RATE)[0], RATE)
                 path = Path(folder, f"{entry.id}.wav")
                 soundfile.write(path, spoilt, RATE)
             rows.append(f"{path}|{entry.text}\n")

@@ -13,11 +13,11 @@ import tempfile
 import time
 from pathlib import Path
 
+import librosa
 import numpy as np
 import soundfile
 
 from tacotron_tf.audio.conditioning import remove_rumble, speech_bounds
-from tacotron_tf.audio.files import read_audio
 from tacotron_tf.corpus.entries import Findings
 from tacotron_tf.corpus.layouts.options import ReadingOptions
 from tacotron_tf.corpus.layouts.registry import read_corpora
@@ -38,7 +38,7 @@ def join(arguments: argparse.Namespace, folder: Path) -> list[Sentence]:
         for entry in entries:
             if book.frames > arguments.minutes * 60 * RATE:
                 break
-            audio = read_audio(entry.audio, RATE)
+            audio = librosa.load(entry.audio, sr=RATE)[0]
             start, stop = speech_bounds(remove_rumble(audio, RATE), RATE)
             sentences.append((book.frames + start, book.frames + stop, entry.text or ""))
             book.write(audio)

@@ -11,11 +11,11 @@ import subprocess
 import time
 from pathlib import Path
 
+import librosa
 import numpy as np
 import soundfile
 import tensorflow as tf
 
-from tacotron_tf.audio.files import read_audio
 from tacotron_tf.audio.lpc.envelope import BANDS, CORRELATION, FULL_SCALE, PERIOD
 from tacotron_tf.audio.lpc.features import lpc_features
 from tacotron_tf.audio.lpc.files import read_f32
@@ -51,7 +51,9 @@ def main() -> None:
     (options.output / "sentences.txt").write_text("".join(f"{e.text}\n" for e in entries), "utf-8")
     errors, seconds, cost = [], 0.0, 0.0
     for number, entry in enumerate(entries, 1):
-        samples = (read_audio(entry.audio, LPC_RATE).clip(-1, 0.999) * FULL_SCALE).astype("<i2")
+        samples = (librosa.load(entry.audio, sr=LPC_RATE)[0].clip(-1, 0.999) * FULL_SCALE).astype(
+            "<i2"
+        )
         began = time.process_time()
         features = lpc_features(samples / FULL_SCALE, MEL)
         seconds, cost = seconds + len(samples) / LPC_RATE, cost + time.process_time() - began

@@ -6,11 +6,11 @@ python benchmarks/pitch_from_spectra.py CORPUS [--clips 50]
 import argparse
 from pathlib import Path
 
+import librosa
 import numpy as np
 
 from tacotron_tf.audio import pitch
 from tacotron_tf.audio.conditioning import remove_rumble
-from tacotron_tf.audio.files import read_audio
 from tacotron_tf.audio.mel import inverse_filters, magnitudes, mel_filters
 from tacotron_tf.audio.settings import MelSettings
 from tacotron_tf.corpus.arrays.recipes import KEITHITO
@@ -28,7 +28,7 @@ def main() -> None:
     entries = entries[:: max(1, len(entries) // options.clips)][: options.clips]
 
     for name, mel in (("keithito's linear", KEITHITO), ("NVIDIA's mel", MelSettings())):
-        clips = [read_audio(entry.audio, mel.sample_rate) for entry in entries]
+        clips = [librosa.load(entry.audio, sr=mel.sample_rate)[0] for entry in entries]
         spectra = [magnitudes(clip, mel) for clip in clips]
         if mel is not KEITHITO:
             spectra = [np.maximum(x @ mel_filters(mel) @ inverse_filters(mel), 0) for x in spectra]

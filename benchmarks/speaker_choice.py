@@ -16,11 +16,11 @@ import tempfile
 from collections import Counter
 from pathlib import Path
 
+import librosa
 import numpy as np
 import soundfile
 
 from tacotron_tf import Voice
-from tacotron_tf.audio.files import read_audio
 from tacotron_tf.audio.pitch import track_pitch
 from tacotron_tf.audio.settings import MelSettings
 from tacotron_tf.corpus.entries import Findings
@@ -52,7 +52,7 @@ def held_out(features: str, corpora: list[str], folder: Path) -> tuple[Files, Fi
 
 
 def median_pitch(path: Path) -> float:
-    f0 = track_pitch(read_audio(path, PITCH.sample_rate), PITCH)
+    f0 = track_pitch(librosa.load(path, sr=PITCH.sample_rate)[0], PITCH)
     return float(np.median(f0[f0 > 0])) if f0.any() else 0.0
 
 

@@ -11,7 +11,8 @@ from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
 from typing import Annotated, Any, Literal, TypeVar
 
-from tacotron_tf.errors import SettingsError, suggest
+from tacotron_tf.errors import SettingsError, TextError, suggest
+from tacotron_tf.text.files import read_text
 
 T = TypeVar("T")
 
@@ -109,21 +110,18 @@ def apply_overrides(data: Mapping[str, Any], overrides: Mapping[str, Any]) -> di
 
 def read_yaml(path: Path) -> dict[str, Any]:
     try:
-        data = _parse_yaml(path.read_bytes(), str(path))
-    except OSError as error:
-        raise SettingsError(f"Cannot read {path}: {error.strerror}.") from error
+        data = _parse_yaml(read_text(path), str(path))
+    except TextError as error:
+        raise SettingsError(str(error)) from None
     if not isinstance(data, dict):
         raise SettingsError(f"{path} holds no settings. It should be YAML with `name: value` rows.")
     return data
 
 
-def _parse_yaml(source: str | bytes, what: str) -> Any:
-    import yaml  # Slow to import, and a voice holds none.
+def _parse_yaml(source: str, what: str) -> Any:
+    from tacotron_tf.storage.yaml_text import parse_yaml  # Speaking needs no YAML.
 
-    try:
-        return yaml.safe_load(source)
-    except (yaml.YAMLError, ValueError) as error:  # The second: a date that does not exist.
-        raise SettingsError(f"Cannot read {what}: {' '.join(str(error).split())}") from error
+    return parse_yaml(source, what)
 
 
 def _join(path: str, key: object) -> str:

@@ -67,3 +67,20 @@ def test_a_file_without_settings_is_named(tmp_path, content):
     (tmp_path / "mine.yaml").write_bytes(content)
     with pytest.raises(SettingsError, match=r"mine\.yaml"):
         load_hparams(str(tmp_path / "mine.yaml"))
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        ("text:\n\tlanguage: en\n", "line 2 .*a tab"),
+        ("a: 1\nb: [1, 2\nc: 3\n", "line 2 .*bracket is not closed"),
+        ("a: 1\nb: 'open\nc: 3\n", "line 2 .*quotation mark"),
+        ("a: 1\nb 2\nc: 3\n", "line 2 .*a colon"),
+        ("a:\n    b: 1\n  c: 2\n", "line 3 .*indentation"),
+        ("a: 1\nb: \x07\n", "line 2: .*control character"),
+    ],
+)
+def test_a_yaml_mistake_is_named_with_its_line(tmp_path, content, message):
+    (tmp_path / "mine.yaml").write_text(content)
+    with pytest.raises(SettingsError, match=message):
+        config.read_yaml(tmp_path / "mine.yaml")

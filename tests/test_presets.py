@@ -16,7 +16,6 @@ import tensorflow as tf
 import yaml
 
 from tacotron_tf import Voice
-from tacotron_tf.audio.files import read_audio
 from tacotron_tf.cli.main import main
 from tacotron_tf.config import apply_overrides, to_dict
 from tacotron_tf.presets import presets
@@ -31,6 +30,7 @@ from tacotron_tf.voice.runtimes.keras_runtime import load_encoder
 from tacotron_tf.workflows.hparams import load_hparams
 from tacotron_tf.workflows.prepare import prepare
 from tacotron_tf.workflows.train.recipe import VoiceRecipe
+from tests.audio_files import read_audio
 from tests.corpora import RATE, sentence, speak
 from tests.training import toy
 from tests.voices import shrunk

@@ -13,6 +13,7 @@ import numpy as np
 import soundfile
 import soxr
 
+from tacotron_tf.audio import streamed
 from tacotron_tf.errors import AudioError, needs_extra
 
 # In order of preference, when one name is there in several formats.
@@ -23,15 +24,13 @@ SUFFIXES = (
 LOWEST_RATE = 4000
 
 _BLOCK = 1 << 17
-# Programs that write to a pipe cannot know the length, and declare a huge one.
-_UNKNOWN_LENGTH = 0x7FFF0000
 
 
 @dataclass(frozen=True)
 class AudioSource:
     rate: int
     channels: int
-    seconds: float  # As the header has it.
+    seconds: float
     blocks: Iterator[np.ndarray]  # Each is float32 [samples, channels], with full scale at 1.
 
     def read(self, seconds: float | None = None) -> np.ndarray:
@@ -65,12 +64,6 @@ def open_audio(path: Path, start: float = 0.0) -> Iterator[AudioSource]:
         yield source
 
 
-def read_audio(path: str | Path, rate: int) -> np.ndarray:
-    """Float32 [samples], mixed down and resampled to `rate`."""
-    with open_audio(Path(path)) as source:
-        return resample(mix_down(source.read())[0], source.rate, rate)
-
-
 def mix_down(samples: np.ndarray) -> tuple[np.ndarray, bool]:
     """[samples, channels] -> [samples], and whether the channels would cancel each other.
 
@@ -102,8 +95,12 @@ def _open_with_libsndfile(path: Path, start: float) -> Iterator[AudioSource]:
             yield _finite(block, path)
 
     try:
-        # Bytes let a name that is not valid Unicode through; Windows has no such names.
-        with soundfile.SoundFile(path if os.name == "nt" else os.fsencode(path)) as file:
+        with contextlib.ExitStack() as stack:
+            # Bytes let a name that is not valid Unicode through; Windows has no such names.
+            name = path if os.name == "nt" else os.fsencode(path)
+            file = stack.enter_context(soundfile.SoundFile(name))
+            if streamed.lacks_length(file):
+                file = stack.enter_context(streamed.open_with_length(path))
             _refuse_truncated(file, path)
             if start:
                 file.seek(min(round(start * file.samplerate), file.frames))
@@ -118,7 +115,7 @@ def _refuse_truncated(file: soundfile.SoundFile, path: Path) -> None:
     """libsndfile reads what is left of a cut WAV file, and only notes the loss in its log."""
     if sizes := re.search(r"^\s*data : (\d+) \(should be (\d+)\)", file.extra_info, re.MULTILINE):
         declared, present = map(int, sizes.groups())
-        if present < 0.99 * declared and declared < _UNKNOWN_LENGTH:
+        if present < 0.99 * declared and not streamed.is_placeholder(declared):
             raise AudioError(
                 f"{path} is cut short: it has {present} of its {declared} bytes. Copy it again."
             )
@@ -139,12 +136,17 @@ def _open_with_av(path: Path, start: float) -> Iterator[AudioSource]:
                 yield _finite(frame.to_ndarray().T[skip:], path)
                 skip = max(skip - frame.samples, 0)
 
+    def decoded_seconds() -> float:
+        """A browser's recorder writes WebM without its length."""
+        with path.open("rb") as file, av.open(file, "r", metadata_errors="ignore") as container:
+            return float(sum(frame.samples / frame.rate for frame in container.decode(audio=0)))
+
     try:
         with path.open("rb") as file, av.open(file, "r", metadata_errors="ignore") as container:
             if not container.streams.audio:
                 raise AudioError(f"{path} has no sound track.")
             stream = container.streams.audio[0]
-            seconds = (container.duration or 0) / av.time_base
+            seconds = container.duration / av.time_base if container.duration else decoded_seconds()
             yield AudioSource(stream.rate, stream.channels, seconds, blocks(container, stream))
     except av.FFmpegError as error:
         raise AudioError(f"Cannot read {path} ({error.strerror}). Save it as WAV.") from error

@@ -17,10 +17,10 @@ logger = logging.getLogger(__name__)
 LARGEST_FILE = 1 << 30  # bytes
 LONGEST_LINE = 10_000_000  # characters
 
-_BYTE_ORDER_MARKS = (codecs.BOM_UTF8, codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE, codecs.BOM_UTF32_BE)
-_UNICODE = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "utf_32_le", "utf_32_be"]
+_WIDE_MARKS = (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE, codecs.BOM_UTF32_BE)
+_WIDE = ["utf_16", "utf_16_le", "utf_16_be", "utf_32", "utf_32_le", "utf_32_be"]
 # Western text has lone accents. Runs of high bytes are another script, or damaged UTF-8.
-_NOT_WESTERN = re.compile(rb"[\xc0-\xff]{4}|[\xc2\xc3][\x80-\xbf]|\xe2\x80[\x80-\xbf]")
+_NOT_WESTERN = re.compile(rb"\0|[\xc0-\xff]{4}|[\xc2\xc3][\x80-\xbf]|\xe2\x80[\x80-\xbf]")
 _NOT_TEXT = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0", b"%PDF", b"{\\rtf")
 
 
@@ -36,29 +36,38 @@ def decode(data: bytes, name: object, encoding: str | None = None, western: bool
     """
     if data.startswith(_NOT_TEXT):
         raise TextError(f"{name} is not plain text. Save it as text or CSV, in UTF-8.")
-    is_marked = data.startswith(_BYTE_ORDER_MARKS)
-    if is_marked or not encoding:
-        encoding = None
-    line = 1
+    is_marked = data.startswith((codecs.BOM_UTF8, *_WIDE_MARKS))
+    encoding = None if is_marked else encoding
+    # Text has no zero bytes, except in the wide characters of UTF-16 and UTF-32.
+    head = data[:4096]
+    is_wide = not encoding and (
+        head.startswith(_WIDE_MARKS) or head.rstrip(b"\0").count(0) > len(head) / 20
+    )
+    if is_wide and (found := _detect(data, _WIDE)) is not None:
+        return Decoded(found)
     try:
-        text = data.decode(encoding or "utf-8-sig")
-        if encoding or "\0" not in text.rstrip("\0"):
-            return Decoded(text)
+        return Decoded(data.decode(encoding or "utf-8-sig"))
     except UnicodeDecodeError as error:
-        line = len((data[: error.start].decode(error.encoding, "replace") + ".").splitlines())
-
-    is_wide = is_marked or b"\0" in data
-    if not encoding and (is_wide or (western and not _NOT_WESTERN.search(data))):
-        from charset_normalizer import from_bytes
-
-        # Its measure of disorder would refuse "été à Noël", so it only ranks the candidates.
-        candidates = _UNICODE if is_wide else ["cp1252"]
-        if best := from_bytes(data, cp_isolation=candidates, threshold=math.inf).best():
-            return Decoded(str(best), None if is_wide else line)
+        before = error.object[: error.start].decode(encoding or "utf-8", "replace")
+        line = len(re.split(r"\r\n?|\n", before))
+    if western and not (encoding or is_marked or _NOT_WESTERN.search(data)):
+        # The library would refuse "été à Noël", so it judges only text with a run of high bytes.
+        most_disorder = 0.2 if re.search(rb"[\xa1-\xff]{4}", data) else math.inf
+        if (found := _detect(data, ["cp1252"], most_disorder)) is not None:
+            return Decoded(found, line)
     raise TextError(
         f"{name}, line {line} is not valid {encoding or 'UTF-8'}. Save the file as UTF-8, or name "
         "its encoding with --encoding (such as cp1252, cp1251 or gb18030)."
     )
+
+
+def _detect(data: bytes, encodings: list[str], most_disorder: float = math.inf) -> str | None:
+    from charset_normalizer import from_bytes
+
+    matches = from_bytes(data, cp_isolation=encodings, threshold=most_disorder)
+    # In the wrong byte order, a short text reads as tidy Chinese: the right one has more ASCII.
+    texts = sorted(map(str, matches), key=lambda text: text[:4096].count("\0"))
+    return max(texts, key=lambda text: len(re.findall(r"[\n -~]", text[:4096])), default=None)
 
 
 def check_encoding(encoding: str | None) -> None:
@@ -108,7 +117,7 @@ def read_lines(path: str | Path | None, encoding: str | None = None) -> Iterator
 def _standard_input() -> Iterator[bytes]:
     stream = cast(io.BufferedReader, sys.stdin.buffer)
     head = stream.peek(4)
-    if b"\0" in head or head.startswith(_BYTE_ORDER_MARKS):  # Its lines cannot be read one by one.
+    if b"\0" in head or head.startswith(_WIDE_MARKS):  # Its lines cannot be read one by one.
         yield stream.read(LARGEST_FILE)
     else:
         yield from iter(lambda: stream.readline(4 * LONGEST_LINE + 4), b"")

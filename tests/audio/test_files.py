@@ -4,8 +4,9 @@ import numpy as np
 import pytest
 import soundfile
 
-from tacotron_tf.audio.files import mix_down, open_audio, read_audio
+from tacotron_tf.audio.files import mix_down, open_audio
 from tacotron_tf.errors import AudioError
+from tests.audio_files import read_audio
 
 RATE = 22050
 
@@ -82,12 +83,25 @@ def test_a_damaged_file_is_named(damage, message, tmp_path):
     assert "bad.wav" in str(error.value)
 
 
-def test_a_wav_that_was_written_to_a_pipe_is_whole(tmp_path):
+@pytest.mark.parametrize("size", [0, 2 * 10**9, 2**31 - 1, 2**32 - 1])
+def test_a_wav_that_was_written_to_a_pipe_is_whole(size, tmp_path):
     path = tmp_path / "piped.wav"
     soundfile.write(path, tone(RATE), RATE)
     data = path.read_bytes()
-    path.write_bytes(data[:40] + b"\xff" * 4 + data[44:])
+    path.write_bytes(data[:40] + size.to_bytes(4, "little") + data[44:])
     assert_is_the_tone(read_audio(path, RATE))
+
+
+def test_a_flac_that_was_written_to_a_pipe_has_its_length(tmp_path):
+    path = tmp_path / "piped.flac"
+    soundfile.write(path, tone(RATE), RATE)
+    data = path.read_bytes()
+    path.write_bytes(streamed := data[:22] + bytes(4) + data[26:])
+    with open_audio(path, start=0.1) as source:
+        assert source.seconds == len(tone(RATE)) / RATE
+        assert len(source.read()) == len(tone(RATE)) - RATE // 10
+    assert_is_the_tone(read_audio(path, RATE))
+    assert path.read_bytes() == streamed
 
 
 def test_channels_in_opposite_phase_do_not_cancel():

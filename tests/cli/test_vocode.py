@@ -5,13 +5,13 @@ import numpy as np
 import pytest
 import soundfile
 
-from tacotron_tf.audio.files import read_audio
 from tacotron_tf.audio.lpc.features import lpc_features
 from tacotron_tf.audio.lpc.files import f32_bytes
 from tacotron_tf.audio.mel import log_mel
 from tacotron_tf.cli.main import main
 from tacotron_tf.voice.feature_files import read_features
 from tests import pytorch_files
+from tests.audio_files import read_audio
 from tests.voices import MEL, MEL_16K, recording, semitones, voice_folder
 
 FRAMES = np.random.default_rng(0).uniform(-9, 0, (50, 80)).astype(np.float32)

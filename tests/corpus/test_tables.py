@@ -20,6 +20,12 @@ def spreadsheet(**dialect):
     return file.getvalue()
 
 
+def one_column(lines):
+    file = io.StringIO()
+    csv.writer(file).writerows([line] for line in lines)
+    return file.getvalue()
+
+
 FORMS = {
     "clean": CLEAN,
     "bom": CLEAN.encode("utf-8-sig"),
@@ -50,6 +56,9 @@ FORMS = {
     "all_quoted_pipes": spreadsheet(delimiter="|", quoting=csv.QUOTE_ALL),
     "wrapped_cell": spreadsheet(quoting=csv.QUOTE_ALL).replace("; come", ";\ncome"),
     "wrapped_cell_with_quote": spreadsheet().replace("she said", "she\nsaid"),
+    "one_column": one_column(CLEAN.splitlines()),
+    "one_column_wrapped": one_column(CLEAN.splitlines()).replace("she said", "she\nsaid"),
+    "wrapped_between_pipes": CLEAN.replace("It’s a café; come in.", '"It’s a café;\ncome in."'),
 }
 
 

@@ -177,3 +177,25 @@ def test_every_letter_and_digit_is_spoken_or_reported(text):
 
 def test_colour_codes_from_a_terminal_are_no_text():
     assert spoken("\x1b[1;32mPassed\x1b[0m") == ["passed."]
+
+
+@pytest.mark.parametrize(
+    ("text", "reading"),
+    [
+        ("a remark-\r\n  able day", "a remarkable day."),
+        ("a thous-\nand days", "a thousand days."),
+        ("a long-\nforgotten day", "a long forgotten day."),
+        ("the Franco-\nPrussian war", "the franco prussian war."),
+        ("zorb\xad\nly", "zorbly."),
+        ("pages 10-\n12", "pages ten to twelve."),
+    ],
+)
+def test_a_word_that_is_broken_at_a_lines_end_is_mended(text, reading):
+    assert spoken(text) == [reading]
+
+
+@pytest.mark.parametrize("sounds", ["HH AH0 L OW1 " * 40, "HH AH0 " * 999, "həˈloʊ" * 80], ids=len)
+def test_sounds_past_their_limit_are_refused_but_long_prose_in_braces_is_read(sounds):
+    with pytest.raises(TextError, match="over 400 characters"):
+        spoken(f"Say {{{sounds}}}")
+    assert spoken("{" + "It rained. " * 50 + "}") == ["it rained."] * 50

@@ -72,3 +72,11 @@ def test_faults_are_named(tmp_path):
 
 def test_a_respelling_is_read_in_any_unicode_form():
     assert read("cv", "CV = my\u00a0cafe\u0301").spoken == "my cafe."
+
+
+def test_an_entry_in_another_script_is_reported(caplog):
+    front_end = FrontEnd(TextSettings(lexicon=("rice = 米",)))
+    assert "'rice = 米' is in a script" in caplog.text
+    assert next(front_end.sentences("Nice price", strict=True)).spoken == "nice price."
+    with pytest.raises(TextError, match="'rice = 米'"):
+        list(front_end.sentences("Rice", strict=True))

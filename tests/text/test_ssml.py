@@ -186,3 +186,29 @@ def element(tag, value, children):
 def test_any_document_is_read_or_refused(source):
     with contextlib.suppress(TextError):
         assert all(0 <= word.start <= word.end <= len(source) for word in words(source))
+
+
+@pytest.mark.parametrize(
+    ("source", "reading"),
+    [
+        ("<voice>Good</voice><voice>night</voice>", "good night."),
+        ('cup<mark name="a"/>board, <w>cup<emphasis>board</emphasis></w>', "cup board, cupboard."),
+        ("<emphasis>Ann</emphasis>'s <sub alias='big'>b</sub>cat", "ann's big cat."),
+        ("<metadata><p>No</p></metadata>Yes <audio><desc>no</desc>ding</audio>", "yes ding."),
+        ('Red,<break strength="none"/> green<break strength="none"/>. Blue?', "red green blue?"),
+    ],
+)
+def test_tags_part_words_descriptions_are_silent_and_a_break_can_be_none(source, reading):
+    assert [sentence.spoken for sentence in read(source)] == [reading]
+
+
+def test_voice_names_a_speaker():
+    front_end = FrontEnd(TextSettings(), speakers=("ann", "bob"))
+    source = 'He said <voice name="cy bob"><emphasis>go</emphasis> on</voice> to me'
+    assert [(each.speaker, each.spoken) for each in front_end.sentences(source, ssml=True)] == [
+        (None, "he said,"),
+        ("bob", "go on,"),
+        (None, "to me."),
+    ]
+    with pytest.raises(TextError, match="Did you mean 'ann'"):
+        list(front_end.sentences('<voice name="anne">Hi</voice>', ssml=True))

@@ -81,3 +81,15 @@ def test_a_voice_brings_its_own_front_end(capsys, tmp_path):
     out, err = run(capsys, f"--voice={tmp_path / 'voice'}", "--symbols", "--text", "Team mit 1")
     assert out == "t i e m / m i t / e i .\n"
     assert "'n', 's'" in err
+
+
+def test_whole_reads_across_lines_as_synthesize_does(capsys):
+    assert run(capsys, "--whole", "--text=$5\nmillion\n\nNo").out == "five million dollars.\nno.\n"
+    assert run(capsys, "--whole", "--text=<speak>Hi</speak>").out == "hi.\n"
+    assert run(capsys, "--text=A remark-\nable day\nNo").out == "a remarkable day.\n\nno.\n"
+
+
+def test_the_ending_of_the_file_gives_its_format(capsys, tmp_path):
+    (path := tmp_path / "notes.md").write_text("[Go](on)")
+    assert run(capsys, f"--text_file={path}") == ("go.\n", "Warning: Left out 1 link address.\n")
+    assert run(capsys, f"--text_file={path}", "--text_format=plain").out == "go, on.\n"

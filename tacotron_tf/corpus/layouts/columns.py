@@ -20,6 +20,10 @@ _NAMES = {
     "split": "split",
 }
 _KNOWN = {name for names in _NAMES.values() for name in names.split()}
+_MEASURE = re.compile(
+    r"\d+[.,]\d+|\d+(?:[.,]\d+)? ?(?:s|ms|secs?|seconds?)|\d+(?::\d\d)+(?:[.,]\d+)?"
+    r"|\d{4}-\d\d-\d\d|\d\d?[/.]\d\d?[/.]\d{2,4}"
+)
 
 Column = Sequence[str]
 
@@ -87,8 +91,12 @@ def _all(column: Column, test: Callable[[str], object]) -> bool:
 
 
 def _is_bookkeeping(column: Column) -> bool:
-    """Empty cells, lengths in seconds, or the paths of another toolkit's features."""
-    return _all(column, lambda c: c.endswith(FEATURE_SUFFIXES) or re.fullmatch(r"\d+[.,]\d+", c))
+    """Empty cells, lengths, dates, or the paths of another toolkit's features."""
+    if _all(column, lambda cell: cell.endswith(FEATURE_SUFFIXES) or _MEASURE.fullmatch(cell)):
+        return True
+    # A spreadsheet writes 3.0 as 3. Whole numbers alone may be speakers.
+    is_mixed = _all(column, lambda cell: cell.isdecimal() or _MEASURE.fullmatch(cell))
+    return is_mixed and sum(bool(_MEASURE.fullmatch(cell)) for cell in column) > len(column) / 4
 
 
 def _is_speakers(column: Column) -> bool:

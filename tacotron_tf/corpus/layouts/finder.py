@@ -1,6 +1,7 @@
 """Finding the audio file that a list means, however the name was written."""
 
 import os
+import re
 import unicodedata
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
@@ -99,3 +100,24 @@ class AudioFinder:
             not name.lower().endswith(path.suffix.lower()),
             SUFFIXES.index(path.suffix.lower()),
         )
+
+
+class NumberFinder(AudioFinder):
+    """For a list whose ids are 1, 2, ... where the files are named AB-01.wav, AB-02.wav, ..."""
+
+    def __init__(self, root: Path, files: Iterable[str]) -> None:
+        super().__init__(root, files)
+        self._by_number = defaultdict(set)
+        for name in self._by_stem:
+            if numbers := re.findall(r"[0-9]{1,9}", name):
+                self._by_number[int(numbers[-1])].add(name)
+
+    def find(self, name: str, base: Path) -> list[str]:
+        number = re.fullmatch(r"([0-9]{1,9})(?:[.,]0+)?", name)
+        names = sorted(self._by_number.get(int(number[1]), ())) if number else []
+        return [path for each in names for path in AudioFinder.find(self, each, base)]
+
+    def explain(self, name: str, found: list[str], base: Path) -> str:
+        if found:
+            return f"The number fits {found[0]} and {found[1]}. Write the whole name in the list."
+        return f"The audio is missing: no file under {self.root} is numbered '{name}'."

@@ -16,19 +16,18 @@ from tacotron_tf.errors import CorpusError
 
 _JSON_SUFFIXES = (".json", ".jsonl", ".ndjson")
 _SUFFIXES = (".csv", ".tsv", ".txt", ".psv", ".list", *_JSON_SUFFIXES)
+_NORMALIZED_KEYS = ("normalized_text", "text_normalized")
+_LIKELY_NAME = re.compile(r"(?i)(?:metadata|transcript).*|.*\.[ctp]sv")
 
 
 def find_lists(source: Source) -> list[Path]:
     """The files at the top of a corpus that name its audio."""
     if source.path.is_file():
         return [source.path]
-    folders = (source.root, source.root / "filelists", source.root / "manifests")
-    paths = [Path(path) for path in source.files if path.lower().endswith(_SUFFIXES)]
     return [
         path
-        for path in paths
-        if path.parent in folders
-        and not source.finder.find(path.stem, path.parent)  # That is one recording's text.
+        for path in _text_files(source)
+        if not source.finder.find(path.stem, path.parent)  # That is one recording's text.
         and (
             path.name.lower() == "metadata.csv"
             or _mentions_audio(source, path)
@@ -37,9 +36,14 @@ def find_lists(source: Source) -> list[Path]:
     ]
 
 
+def find_likely_lists(source: Source) -> list[Path]:
+    """Files that are lists by their names, though they do not name the audio in full."""
+    return [path for path in _text_files(source) if _LIKELY_NAME.fullmatch(path.name)]
+
+
 def read_lists(source: Source) -> Listing:
     """The corpus's main list, with its validation list if it has one."""
-    paths = find_lists(source)
+    paths = find_lists(source) or find_likely_lists(source)
     held = [path for path in paths if is_validation(path) and len(paths) > 1]
     main = [path for path in paths if path not in held]
     main = (
@@ -87,6 +91,12 @@ def with_validation(entries: list[Entry], listed: list[Entry]) -> list[Entry]:
     return marked + [replace(e, held_out=True) for e in listed if (e.audio, e.span) not in known]
 
 
+def _text_files(source: Source) -> list[Path]:
+    folders = (source.root, source.root / "filelists", source.root / "manifests")
+    paths = (Path(path) for path in source.files if path.lower().endswith(_SUFFIXES))
+    return [path for path in paths if path.parent in folders]
+
+
 def _words(path: Path) -> list[str]:
     return re.findall("[a-z]+", path.stem.lower())
 
@@ -106,7 +116,7 @@ def _read_json_lines(source: Source, path: Path) -> Listing:
         try:
             record = json.loads(line)
             name = record["audio_filepath"]
-            text = record.get("normalized_text") or record.get("text")
+            text = next(filter(None, map(record.get, _NORMALIZED_KEYS)), record.get("text"))
             span = None
             if record.get("offset") is not None:
                 span = float(record["offset"]), float(record["duration"])

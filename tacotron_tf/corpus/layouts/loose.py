@@ -9,7 +9,7 @@ from tacotron_tf.audio.files import SUFFIXES
 from tacotron_tf.corpus.entries import Entry
 from tacotron_tf.corpus.layouts.finder import is_audio, shared_start, stem
 from tacotron_tf.corpus.layouts.source import Listing, Source
-from tacotron_tf.corpus.layouts.text_files import read_lines, tidy
+from tacotron_tf.corpus.layouts.text_files import tidy, transcript_lines
 from tacotron_tf.errors import CorpusError
 
 _NOT_TRANSCRIPTS = re.compile(r"readme|licen[cs]e|copying|notes?$", re.IGNORECASE)
@@ -109,7 +109,7 @@ def _entries(source: Source, pairs: dict[str, Path | None]) -> list[Entry]:
             source.findings.skip_line(Path(audio), 1, name, "no_text", reason)
             continue
         try:
-            text = tidy(" ".join(read_lines(path, source.options, source.findings)))
+            text = tidy(" ".join(transcript_lines(path, source.options, source.findings)))
         except CorpusError as error:
             source.findings.skip_line(path, 1, name, "unreadable", str(error))
             continue

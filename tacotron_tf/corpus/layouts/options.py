@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from tacotron_tf.errors import SettingsError, suggest
+from tacotron_tf.text.files import check_encoding
 
 ROLES = ("audio", "text", "normalized", "speaker", "label", "split", "skip")
 
@@ -30,9 +31,4 @@ class ReadingOptions:
             raise SettingsError("--columns needs 'audio', and may repeat only 'skip'.")
         if self.separator is not None and len(self.separator) != 1:
             raise SettingsError(f"--separator is one character or 'tab', not '{self.separator}'.")
-        try:
-            "a".encode(self.encoding or "utf-8")
-        except LookupError:
-            raise SettingsError(
-                f"--encoding '{self.encoding}' is unknown. Try utf-8, cp1251, cp1250 or gb18030."
-            ) from None
+        check_encoding(self.encoding)

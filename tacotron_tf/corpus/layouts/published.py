@@ -51,11 +51,17 @@ def find_mailabs(source: Source) -> list[Path]:
 
 
 def read_mailabs(source: Source) -> Listing:
-    """by_book/GENDER/SPEAKER/BOOK/ is laid out like LJ Speech."""
+    """by_book/GENDER/SPEAKER/BOOK/ is laid out like LJ Speech, and so is by_book/mix/BOOK/."""
     entries: list[Entry] = []
     for path in find_mailabs(source) or source.named("metadata.csv"):
         listed = read_table(source, path).entries
-        entries += (replace(entry, speaker=path.parent.parent.name) for entry in listed)
+        if (reader := path.parent.parent.name) != "mix":
+            entries += (replace(entry, speaker=reader) for entry in listed)
+        elif listed:
+            # Ids run BOOK_CHAPTER_fNUMBER, and one person read each chapter.
+            entries += (replace(e, speaker=re.sub(r"_f?\d+$", "", e.id)) for e in listed)
+            reason = "Books in mix/ have several unnamed readers, so each chapter is a speaker."
+            source.findings.warn(listed[0], "mixed_readers", reason)
     return Listing(entries, "M-AILABS")
 
 

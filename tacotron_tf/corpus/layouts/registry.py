@@ -119,6 +119,10 @@ def _choose_layout(source: Source) -> Layout:
         raise CorpusError(f"{source.path} holds no audio files. Name a folder of recordings.")
     if not source.options.needs_text:
         return LAYOUTS["audio"]
+    if lists.find_likely_lists(source):
+        return LAYOUTS["list"]
+    if below := source.named("metadata*"):
+        raise CorpusError(f"{source.path} has no list at its top. Give {below[0]} as --input.")
     raise CorpusError(
         f"{source.path} has audio but no transcripts. Add a metadata.csv of name|text rows, or "
         "give your list as --input.\n`prepare --draft` writes one with Whisper; "

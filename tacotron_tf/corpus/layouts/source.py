@@ -8,7 +8,7 @@ from pathlib import Path
 from tacotron_tf.corpus.entries import Entry, Findings
 from tacotron_tf.corpus.layouts.finder import AudioFinder, stem, walk
 from tacotron_tf.corpus.layouts.options import ReadingOptions
-from tacotron_tf.corpus.layouts.text_files import read_lines, tidy
+from tacotron_tf.corpus.layouts.text_files import tidy, transcript_lines
 
 
 @dataclass(frozen=True)
@@ -48,7 +48,7 @@ class Source:
 
     def rows(self, path: Path) -> list[tuple[int, str]]:
         """The lines that are not blank, with their numbers."""
-        lines = read_lines(path, self.options, self.findings)
+        lines = transcript_lines(path, self.options, self.findings)
         return [(number, line) for number, line in enumerate(lines, 1) if line.strip()]
 
     def entry(

@@ -2,16 +2,18 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from itertools import zip_longest
 from pathlib import Path
 
 from tacotron_tf.corpus.entries import Entry
-from tacotron_tf.corpus.layouts import columns
+from tacotron_tf.corpus.layouts import columns, wrapping
 from tacotron_tf.corpus.layouts.cells import IN_PROSE, Dialect
+from tacotron_tf.corpus.layouts.false_speakers import without_false_speakers
+from tacotron_tf.corpus.layouts.finder import NumberFinder
 from tacotron_tf.corpus.layouts.source import Listing, Source
 from tacotron_tf.corpus.layouts.text_files import tidy
+from tacotron_tf.corpus.layouts.wrapping import Row
 from tacotron_tf.errors import CorpusError
 
 MAX_LINE = 20_000
@@ -19,9 +21,6 @@ HELD_OUT_NAMES = {"val", "valid", "validation", "dev", "eval"}
 
 _SEPARATORS = {"|": "pipes", "\t": "tabs", ";": "semicolons", ",": "commas", " ": "a space"}
 _SAMPLE = 400  # Rows that decide how the file is read.
-_LINES_IN_A_CELL = 10
-
-Row = tuple[int, str]
 
 
 def read_table(source: Source, path: Path, quoted: bool | None = None) -> Listing:
@@ -33,8 +32,14 @@ def read_table(source: Source, path: Path, quoted: bool | None = None) -> Listin
             source.bad_row(path, number, re.split(r"[|\t;, ]", line, maxsplit=1)[0], reason)
         else:
             rows.append((number, line))
-    table = _Table(source, path, _choose_dialect(source, path, rows, quoted))
-    header, rows = table.take_header(list(table.join_wrapped(rows)))
+    table, unwrapped = _open_table(source, path, rows, quoted)
+    if not any(table.names_audio(line) for _, line in unwrapped):
+        by_number = source.with_finder(NumberFinder(source.root, source.finder.files))
+        numbered, numbered_rows = _open_table(by_number, path, rows, quoted)
+        if numbered.numbers_the_files(numbered_rows):
+            table, unwrapped = numbered, numbered_rows
+    rows = list(wrapping.join_cells(unwrapped, table.dialect, table.is_audio))
+    header, rows = table.take_header(rows)
     if not rows:
         return Listing([], f"a list ({path.name}) without rows")
     roles = source.options.columns or table.decide_roles(header, rows)
@@ -44,6 +49,16 @@ def read_table(source: Source, path: Path, quoted: bool | None = None) -> Listin
     shown = ", ".join(f"{role}={_brief(cell)!r}" for role, cell in first if role != "skip")
     parted = _SEPARATORS.get(table.dialect.separator, repr(table.dialect.separator))
     return Listing(entries, f"a list ({path.name}) parted by {parted}; line {rows[0][0]}: {shown}")
+
+
+def _open_table(
+    source: Source, path: Path, rows: list[Row], quoted: bool | None
+) -> tuple["_Table", list[Row]]:
+    """The table, and its rows without the quotation marks that a spreadsheet put round them."""
+    rows = list(
+        wrapping.unwrap_rows(rows, lambda cell: bool(source.finder.find(cell, path.parent)))
+    )
+    return _Table(source, path, _choose_dialect(source, path, rows, quoted)), rows
 
 
 def _brief(cell: str) -> str:
@@ -79,25 +94,15 @@ class _Table:
     dialect: Dialect
 
     def names_audio(self, line: str) -> bool:
-        return any(map(self._is_audio, self.dialect.split(line)))
+        return any(map(self.is_audio, self.dialect.split(line)))
 
-    def join_wrapped(self, rows: list[Row]) -> Iterator[Row]:
-        """Joins the lines of a quoted cell, but never swallows a line that is a clip's own."""
-        index = 0
-        while index < len(rows):
-            number, line = rows[index]
-            index += 1
-            if (start := self.dialect.open_cell(line)) is not None:
-                joined = line
-                for used, (_, more) in enumerate(rows[index : index + _LINES_IN_A_CELL], 1):
-                    joined += " " + more
-                    if self._is_audio(more.split(self.dialect.separator)[0].strip(' "')):
-                        break
-                    if self.dialect.is_quoted_cell(joined, start):
-                        line, index = joined, index + used
-                        break
-            if self.dialect.split(line):
-                yield number, line
+    def numbers_the_files(self, rows: list[Row]) -> bool:
+        """Whether the first column, or the one named by --columns, counts the recordings off."""
+        column = (self.source.options.columns or ("audio",)).index("audio")
+        ids = ["".join(self.dialect.split(line)[column : column + 1]) for _, line in rows]
+        found = list(filter(self.is_audio, ids))
+        is_shifted = "0" in ids and "0" not in found  # Each text would meet the wrong recording.
+        return len(set(found)) > len(found) / 2 and not is_shifted
 
     def take_header(self, rows: list[Row]) -> tuple[list[str], list[Row]]:
         """The header's cells, and the rows without it, its repeats, titles and comments."""
@@ -105,17 +110,26 @@ class _Table:
         lead = next((i for i, (_, line) in enumerate(rows[:20]) if self.names_audio(line)), None)
         top = [self.dialect.split(line) for _, line in rows[: 20 if lead is None else lead]]
         for index, cells in reversed(list(enumerate(top))):
-            if len(cells) > 1 and sum(map(columns.is_heading, cells)) >= min(2, len(cells) - 1):
+            is_known = sum(map(columns.is_heading, cells)) >= min(2, len(cells) - 1)
+            if len(cells) > 1 and (is_known or (index + 1 == lead and self._is_own_header(cells))):
                 repeat = rows[index][1]
                 return cells, [row for row in rows[index + 1 :] if row[1] != repeat]
         titles = next((i for i, cells in enumerate(top) if len(cells) > 1), len(top))
         return [], rows if lead is None and titles == len(top) else rows[titles:]
 
+    def _is_own_header(self, cells: list[str]) -> bool:
+        """Whether the row above the first clip is a header in the user's own words."""
+        is_expected = self.source.options.columns or isinstance(self.source.finder, NumberFinder)
+        are_labels = all(
+            len(c.split()) <= 4 and not re.search(r"^\d|\w{4}[.?!]$", c) for c in cells
+        )
+        return bool(is_expected and are_labels and not re.search(r"\d", cells[0]))
+
     def decide_roles(self, header: list[str], rows: list[Row]) -> tuple[str, ...]:
         sample = _sample(rows)
         sample = [row for row in sample if self.names_audio(row[1])] or sample
         split = [self.dialect.split(line) for _, line in sample]
-        files = [len(set(filter(self._is_audio, c))) for c in zip_longest(*split, fillvalue="")]
+        files = [len(set(filter(self.is_audio, c))) for c in zip_longest(*split, fillvalue="")]
         audio = files.index(max(files))
         if roles := columns.from_header(header, audio if any(files) else None):
             return roles
@@ -127,7 +141,7 @@ class _Table:
         values = list(zip(*(row for row in cells if len(row) == width), strict=True))
         roles = columns.from_values(values, audio) if values else None
         if roles and not columns.contradicts(header, roles):
-            return roles
+            return without_false_speakers(roles, values, self.source, self.path)
         if prose and audio == 0 and not header and self._commas_are_prose(sample):
             return "audio", "text"
         number, line = sample[0]
@@ -170,7 +184,7 @@ class _Table:
                 f"The row has {len(cells)} columns, not {len(roles)}. "
                 f"Remove the spare {separator!r}, or name the columns with --columns."
             )
-        if len(cells) == 1 < len(roles) and not self._is_audio(cells[0]):
+        if len(cells) == 1 < len(roles) and not self.is_audio(cells[0]):
             return f"The row has no {separator!r}. Write each clip on one line."
         if not value["audio"]:
             return "The row names no audio file."
@@ -183,5 +197,5 @@ class _Table:
         mark = re.escape(self.dialect.separator)
         return all(re.fullmatch(rf"[^{mark}]+{mark}(?! )([^{mark}]|{mark} )+", r[1]) for r in rows)
 
-    def _is_audio(self, cell: str) -> bool:
+    def is_audio(self, cell: str) -> bool:
         return bool(self.source.finder.find(cell, self.path.parent))

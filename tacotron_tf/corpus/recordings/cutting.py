@@ -13,7 +13,7 @@ import soundfile
 from tacotron_tf.audio.files import open_audio
 from tacotron_tf.corpus.entries import Entry, Finding, Findings
 from tacotron_tf.corpus.layouts.options import ReadingOptions
-from tacotron_tf.corpus.layouts.text_files import read_lines
+from tacotron_tf.corpus.layouts.text_files import transcript_lines
 from tacotron_tf.corpus.recordings.listening import MEL, Hearing, excerpts, listen, to_frames
 from tacotron_tf.corpus.recordings.matching import time_words
 from tacotron_tf.corpus.recordings.pieces import Piece, divide
@@ -63,7 +63,7 @@ def cut_long_recordings(
         else:
             longest = min(_LONGEST_CLIP_SECONDS, corpus.max_seconds)
             cutter = _Cutter(
-                entry, read_lines(Path(entry.source), options, Findings()), text, longest
+                entry, transcript_lines(Path(entry.source), options, Findings()), text, longest
             )
             folder = space.root / FOLDER / cutter.key
             folders.add(folder)

@@ -1,0 +1,65 @@
+"""Undoes the quotation marks that a spreadsheet puts round a row, or a cell of several lines."""
+
+import re
+from collections.abc import Callable, Iterator
+
+from tacotron_tf.corpus.layouts.cells import Dialect
+
+_LINES_IN_A_CELL = 10
+_SEPARATOR = re.compile(r"[|\t;,]")
+_WHOLE_ROW = re.compile(r'"((?:[^"]|"")*+)"[,;\t ]*')
+
+Row = tuple[int, str]  # A line's number, and its text.
+IsAudio = Callable[[str], bool]
+
+
+def unwrap_rows(rows: list[Row], is_audio: IsAudio) -> Iterator[Row]:
+    """A list that was saved from one column has each row that holds a comma in quotation marks."""
+
+    def names_audio(line: str) -> bool:
+        return any(is_audio(cell.strip(' "')) for cell in _SEPARATOR.split(line))
+
+    index = 0
+    while index < len(rows):
+        number, line = rows[index]
+        if re.match(r'"[^"|\t;,]*[|\t;,]', line) and names_audio(line):
+            for last, joined in _continuations(rows, index, names_audio):
+                if found := _WHOLE_ROW.fullmatch(joined):
+                    line, index = found[1].replace('""', '"'), last
+                    break
+        index += 1
+        yield number, line
+
+
+def join_cells(rows: list[Row], dialect: Dialect, is_audio: IsAudio) -> Iterator[Row]:
+    """Joins the lines of a quoted cell, but never swallows a line that is a clip's own."""
+    # Between pipes a quotation mark is text, unless it holds a cell together over several lines.
+    quoting = Dialect("|", quoted=True) if dialect.separator == "|" else dialect
+
+    def starts_a_clip(line: str) -> bool:
+        return is_audio(line.split(dialect.separator)[0].strip(' "'))
+
+    index = 0
+    while index < len(rows):
+        number, line = rows[index]
+        if (start := quoting.open_cell(line)) is not None:
+            for last, joined in _continuations(rows, index, starts_a_clip):
+                if quoting.is_quoted_cell(joined, start):
+                    line, index = joined, last
+                    if not dialect.quoted:
+                        line = line[:start] + "|".join(quoting.split(line[start:]))
+                    break
+        index += 1
+        if dialect.split(line):
+            yield number, line
+
+
+def _continuations(rows: list[Row], index: int, is_own: Callable[[str], bool]) -> Iterator[Row]:
+    """The row at `index` with ever more of the next ones, each with the index of its last."""
+    joined = rows[index][1]
+    yield index, joined
+    for last, (_, line) in enumerate(rows[index + 1 : index + 1 + _LINES_IN_A_CELL], index + 1):
+        if is_own(line):
+            return
+        joined += " " + line
+        yield last, joined
