@@ -1,9 +1,9 @@
 """CMU's pronouncing dictionary, searched in place so that it loads in milliseconds."""
 
 import gzip
-from bisect import bisect_left
+from bisect import bisect_left, bisect_right
 from collections.abc import Iterator
-from functools import cache
+from functools import cache, lru_cache
 from pathlib import Path
 
 from tacotron_tf.text.language import table
@@ -34,7 +34,7 @@ def look_up(word: str) -> tuple[str, ...] | None:
     """The usual pronunciation of a lower-case word."""
     if word in PREFERRED:
         return tuple(PREFERRED[word].split())
-    rows, key = lines(), word + " "
+    rows, key = _lines_like(word), word + " "
     index = bisect_left(rows, key)
     if index < len(rows) and rows[index].startswith(key):
         return _parse(rows[index])[1]
@@ -43,7 +43,7 @@ def look_up(word: str) -> tuple[str, ...] | None:
 
 def variants(word: str) -> list[tuple[str, ...]]:
     """Every pronunciation in CMU's own file, in its order."""
-    rows = lines()
+    rows = _lines_like(word)
     nearby = rows[bisect_left(rows, word + " ") : bisect_left(rows, word + ")")]
     return [phonemes for name, phonemes in map(_parse, nearby) if name.partition("(")[0] == word]
 
@@ -64,4 +64,27 @@ def _parse(line: str) -> tuple[str, tuple[str, ...]]:
 
 @cache
 def lines() -> list[str]:
-    return sorted(gzip.decompress((DATA / "cmudict.dict.gz").read_bytes()).decode().splitlines())
+    return sorted(_content().decode().splitlines())
+
+
+def _lines_like(word: str) -> list[str]:
+    return _section(word.encode(errors="replace")[:3])
+
+
+@lru_cache(maxsize=8192)
+def _section(letters: bytes) -> list[str]:
+    """The lines whose words' first three letters are these. Splitting all would slow each start."""
+    content = _content()
+
+    def letters_at(offset: int) -> bytes:
+        start = content.rfind(b"\n", 0, offset) + 1
+        return content[start : start + 3].replace(b"(", b" ").partition(b" ")[0]  # "a(2)" is "a".
+
+    offsets = range(len(content))
+    first, stop = (find(offsets, letters, key=letters_at) for find in (bisect_left, bisect_right))
+    return sorted(content[first:stop].decode().splitlines())
+
+
+@cache
+def _content() -> bytes:
+    return gzip.decompress((DATA / "cmudict.dict.gz").read_bytes())
