@@ -192,6 +192,13 @@ def litert_file():
     return export(voice_folder(), Path(_scratch.name) / "tiny.tflite", "litert")
 
 
+@functools.cache
+def onnx_folder():
+    from tacotron_tf.workflows.export import export
+
+    return export(voice_folder(), Path(_scratch.name) / "onnx", "onnx")
+
+
 def loudness(audio):
     """In decibels."""
     return 10 * np.log10(np.mean(np.square(audio)) + 1e-20)

@@ -14,7 +14,8 @@ from piper import PiperVoice, SynthesisConfig
 
 from tacotron_tf import SettingsError, Speech, Voice, VoiceError
 from tacotron_tf.export.onnx.conversion import convert
-from tacotron_tf.storage.voice_folder import write_voice
+from tacotron_tf.export.onnx.export import model_files
+from tacotron_tf.storage.voice_folder import read_voice, write_voice
 from tacotron_tf.storage.voice_spec import NetworkSpec
 from tacotron_tf.text.front_end import FrontEnd
 from tacotron_tf.text.settings import TextSettings
@@ -25,7 +26,7 @@ from tacotron_tf.voice.runtimes.onnx_runtime import OnnxBackend
 from tacotron_tf.workflows.export import export
 from tests.voices import (
     MEL,
-    folder_of,
+    onnx_folder,
     recording,
     spec_of,
     stored_voice,
@@ -39,8 +40,8 @@ LONG = "The long and winding road runs on past the mill and over the hill and do
 
 
 @pytest.fixture(scope="module")
-def folder(tmp_path_factory):
-    return export(voice_folder(), tmp_path_factory.mktemp("onnx"), "onnx")
+def folder():
+    return onnx_folder()
 
 
 @pytest.fixture(scope="module")
@@ -190,7 +191,9 @@ def test_piper_speaks_as_the_library_does(tmp_path, settings, text):
     symbols = SymbolTable.build(settings, FrontEnd(settings).transcript(text).symbols)
     spec = dataclasses.replace(tiny_spec(), text=settings, symbols=symbols)
     write_voice(tmp_path / "voice", *with_random_weights(spec))
-    folder = export(tmp_path / "voice", tmp_path / "onnx", "onnx")
+    folder = tmp_path / "voice"
+    for name, content in model_files(read_voice(folder)).items():
+        (folder / name).write_bytes(content)
     expected = Voice.load(folder).synthesize(text, speaker="bob", pace=0.8)
 
     options = SynthesisConfig(speaker_id=1, length_scale=1.25)
@@ -210,10 +213,12 @@ def test_transformers_hifigan_and_a_speaker_encoder_convert_too(tmp_path):
     settings = {"family": "fastpitch", "width": 16, "encoder": stack, "decoder": stack}
     acoustic = NetworkSpec(settings | {"identity": {"embedding": 8}}, MEL)
     spec = spec_of("with_encoder")
-    spec = dataclasses.replace(spec, networks={**spec.networks, "acoustic": acoustic})
+    hifigan = NetworkSpec(spec_of("hifigan").vocoder.settings | {"block_dilations": [[3]]}, MEL)
+    networks = {**spec.networks, "acoustic": acoustic, "vocoder": hifigan}
+    spec = dataclasses.replace(spec, networks=networks)
     write_voice(tmp_path / "voice", *with_random_weights(spec))
-    folder = export(tmp_path / "voice", tmp_path / "onnx", "onnx", vocoder=folder_of("hifigan"))
-    converted, library = Voice.load(folder), Voice.load(tmp_path / "voice", folder_of("hifigan"))
+    folder = export(tmp_path / "voice", tmp_path / "onnx", "onnx")
+    converted, library = Voice.load(folder), Voice.load(tmp_path / "voice")
     for reference in (recording("ann"), None):
         ours, expected = (v.synthesize(LONG, reference=reference) for v in (converted, library))
         np.testing.assert_allclose(ours.mel, expected.mel, atol=1e-3)
