@@ -26,9 +26,9 @@ def client_of(server):
 
 
 @contextlib.contextmanager
-def command(*arguments, **options):
+def command(*arguments, program=None, **options):
     """A command that listens, with its address and what it has logged up to that."""
-    program = [sys.executable, "-m", "tacotron_tf", *arguments]
+    program = [*(program or [sys.executable, "-m", "tacotron_tf"]), *arguments]
     with subprocess.Popen(program, stderr=subprocess.PIPE, text=True, **options) as process:
         try:
             log = ""

@@ -1,14 +1,17 @@
 """The installed package, with no checkout in sight."""
 
+import io
 import os
 import shutil
 import subprocess
 import sys
 from pathlib import Path
 
+import httpx
 import pytest
 import soundfile
 
+from tests import servers
 from tests.corpora import write_corpus
 from tests.networks import SHRUNK
 
@@ -51,3 +54,40 @@ def test_installed_from_a_git_url_it_trains_and_speaks(tmp_path):
     for name, voice in {"trained.wav": ["--voice=run"], "bundled.wav": []}.items():
         run(command, "synthesize", *voice, "--text", "Hello, zorblat.", "--output", name)
         assert soundfile.read(tmp_path / name)[0].std() > 1e-4
+
+
+@pytest.mark.slow
+def test_the_small_install_speaks_and_serves(tmp_path, monkeypatch):
+    """The manual's command, in a copy of the checkout."""
+    clone, environment = tmp_path / "clone", tmp_path / "speak"
+    for name in ("tacotron_tf", "hparams", "small"):
+        leftovers = shutil.ignore_patterns("__pycache__", "build", "*.egg-info")
+        shutil.copytree(ROOT / name, clone / name, ignore=leftovers)
+    shutil.copy(ROOT / "pyproject.toml", clone)
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.delenv("PYTHONPATH", raising=False)
+    monkeypatch.delenv("PYTHONDONTWRITEBYTECODE", raising=False)
+    subprocess.run([sys.executable, "-m", "venv", "--without-pip", environment], check=True)
+    pip = [sys.executable, "-m", "pip", "--python", environment]
+    subprocess.run([*pip, "install", "--quiet", "--no-compile", clone / "small"], check=True)
+    shutil.rmtree(clone)
+    program = shutil.which("tacotron-tf", path=environment / "bin")
+
+    def run(*arguments):
+        return subprocess.run([program, *arguments], capture_output=True, text=True)
+
+    Path("notes.md").write_text("# Hello\n\nA *zorblat* costs $5.")
+    done = run("synthesize", "--text_file=notes.md", "--sample_rate=16000", "--output=a.mp3")
+    assert done.returncode == 0, done.stderr
+    assert soundfile.read("a.mp3")[0].std() > 0.01
+    assert "five dollars" in run("text", "--text", "$5").stdout
+    assert "voices" in run("--help").stdout
+    (line,) = run("train").stderr.splitlines()
+    assert line.endswith("pip install .")
+
+    ports = ("--port=0", "--wyoming_port=0")
+    with servers.command("serve", *ports, program=[program]) as (_, address, _):
+        reply = httpx.post(f"{address}/synthesize", json={"text": "Hello."}, trust_env=False)
+    assert soundfile.read(io.BytesIO(reply.raise_for_status().content))[0].std() > 0.01
+    # With the bytecode that all this has left.
+    assert sum(path.lstat().st_size for path in environment.rglob("*")) < 200e6

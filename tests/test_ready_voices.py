@@ -1,0 +1,67 @@
+"""The voices that ship with the package."""
+
+import json
+import shutil
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+
+from tacotron_tf import Voice
+from tacotron_tf.cli.main import main
+from tacotron_tf.storage import voice_folder as storage
+from tacotron_tf.voice.loading import ready_voices
+from tacotron_tf.voice.onnx_file import read_graphs
+from tacotron_tf.workflows.export import export
+from tests.voices import folder_of, voice_folder
+
+NAMES = list(ready_voices())
+TEXT = "Anna, Maria, Berlin? Hotel Amsterdam, Chicago, Paris, Zimbabwe."  # For any Latin script.
+
+
+def test_the_command_lists_voices_and_their_names_load(tmp_path, monkeypatch, capsys):
+    shutil.copytree(voice_folder(), tmp_path / "shipped" / "en-tiny")
+    shutil.copytree(folder_of("encoder"), tmp_path / "shipped" / "encoder")
+    monkeypatch.setattr(storage, "PRETRAINED", tmp_path / "shipped")
+    monkeypatch.chdir(tmp_path)
+    main(["voices"])
+    listed = [json.loads(line) for line in capsys.readouterr().out.splitlines()]
+    assert listed == [{"name": "en-tiny", "language": "en", "speakers": ["ann", "bob"]}]
+    assert storage.find_voice("en-tiny") == tmp_path / "shipped" / "en-tiny"
+
+    shutil.copytree(voice_folder(), "en-tiny")
+    assert storage.find_voice("en-tiny").resolve() == tmp_path / "en-tiny"
+
+
+def test_together_they_stay_small():
+    assert sum(path.stat().st_size for path in storage.PRETRAINED.rglob("*")) < 25e6
+
+
+@pytest.mark.parametrize("name", NAMES)
+def test_each_speaks_quietly_without_heavy_imports(name, tmp_path):
+    script = (
+        "import sys; from tacotron_tf.cli.main import main; main(sys.argv[1:]);"
+        "print(*{'tensorflow', 'keras', 'scipy', 'onnx', 'fastapi', 'yaml'} & set(sys.modules))"
+    )
+    flags = [f"--voice={name}", f"--text={TEXT}", f"--output={tmp_path / 'a.wav'}"]
+    done = subprocess.run(
+        [sys.executable, "-c", script, "synthesize", *flags], capture_output=True, text=True
+    )
+    assert (done.returncode, done.stdout.strip()) == (0, ""), done.stderr
+    assert "onnxruntime" not in done.stderr.lower()
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("name", NAMES)
+def test_its_graphs_compute_what_its_networks_do(name, tmp_path):
+    """If this fails after a change to a model, make the graphs again: see docs/export.md."""
+    copy = export(name, tmp_path, "voice")
+    assert read_graphs(copy) is None
+    shipped, in_tensorflow = Voice.load(name), Voice.load(copy)
+    controls = {"pace": 1.3, "pitch_shift": -2, "pitch_amplify": 1.5, "volume": -3, "seed": 7}
+    for options in ({}, controls | {"speaker": shipped.speakers[-1]}):
+        ours, expected = (voice.synthesize(TEXT, **options) for voice in (shipped, in_tensorflow))
+        assert ours.symbols == expected.symbols
+        np.testing.assert_allclose(ours.mel, expected.mel, atol=1e-3)
+        np.testing.assert_allclose(ours.audio, expected.audio, atol=2e-3)
