@@ -1,13 +1,17 @@
-"""Times a voice beside Piper, from text to samples, on the same sentences and cores.
+"""Times a voice beside Piper and Kokoro, from text to samples, on the same sentences and cores.
 
     pip install '.[benchmark]'
     python -m piper.download_voices en_US-ljspeech-medium
     python benchmarks/beside_piper.py --piper en_US-ljspeech-medium.onnx
 
+--kokoro adds Kokoro. Its folder holds `model.onnx` and `tokenizer.json` from the Hugging Face
+repository onnx-community/Kokoro-82M-v1.0-ONNX, and `af_heart.bin`, one of Kokoro's voices.
+
 The systems take turns, so that a busy moment costs them alike. Every figure is a median.
 """
 
 import argparse
+import json
 import subprocess
 import sys
 import tempfile
@@ -17,12 +21,15 @@ from pathlib import Path
 from statistics import median
 from typing import NamedTuple
 
+import numpy as np
+import onnxruntime
 from piper import PiperVoice
 
 from tacotron_tf import Voice
 from tacotron_tf.workflows.export import export
 
 FIRST_SECONDS = 0.2
+KOKORO_RATE = 24_000
 SIXTY_WORDS = (
     "When the last of the boats had come in and the men had hung up the nets to dry on the long "
     "wall by the bay, we sat on the steps of the old inn and spoke of the storm that had kept us "
@@ -63,6 +70,21 @@ def by_piper(voice: PiperVoice) -> Speak:
     return lambda text: (len(c.audio_float_array) / c.sample_rate for c in voice.synthesize(text))
 
 
+def by_kokoro(folder: Path, piper: PiperVoice) -> Speak:
+    """It reads eSpeak's phonemes, as Piper does."""
+    session = onnxruntime.InferenceSession(folder / "model.onnx")
+    vocabulary = json.loads((folder / "tokenizer.json").read_bytes())["model"]["vocab"]
+    styles = np.fromfile(folder / "af_heart.bin", np.float32).reshape(-1, 1, 256)  # By length.
+
+    def speak(text: str) -> Iterator[float]:
+        for phonemes in piper.phonemize(text):
+            ids = [vocabulary[each] for each in phonemes if each in vocabulary]
+            inputs = {"input_ids": [[0, *ids, 0]], "style": styles[len(ids)], "speed": [1.0]}
+            yield session.run(None, inputs)[0].size / KOKORO_RATE
+
+    return speak
+
+
 def take_turns(
     systems: Mapping[str, Speak], texts: Sequence[str], rounds: int
 ) -> dict[str, list[list[Timing]]]:
@@ -76,35 +98,44 @@ def take_turns(
     return results
 
 
-def report_warm(voices: Mapping[str, Voice], piper: Speak, texts: list[str], rounds: int) -> None:
+def speed(rounds: list[list[Timing]]) -> float:
+    """Times real time."""
+    return median(sum(t.audio for t in each) / sum(t.whole for t in each) for each in rounds)
+
+
+def first_ms(rounds: list[list[Timing]]) -> float:
+    return 1000 * median(timing.first for each in rounds for timing in each)
+
+
+def report_warm(voices: Mapping[str, Voice], piper: Speak, texts: list[str], rounds: int) -> float:
+    """Returns Piper's speed."""
     ours = {name: whole(voice) for name, voice in voices.items()}
     ours |= {f"{name} stream": streamed(voice) for name, voice in voices.items()}
     short = take_turns({"Piper": piper, **ours}, texts, rounds)
-    long = take_turns(ours, [SIXTY_WORDS] * 3, rounds)
+    long = take_turns(ours, [SIXTY_WORDS], rounds)
 
-    def speed(name: str) -> float:
-        return median(sum(t.audio for t in r) / sum(t.whole for t in r) for r in short[name])
-
-    def first_ms(timings: list[list[Timing]]) -> float:
-        return 1000 * median(timing.first for each in timings for timing in each)
-
-    piper_first = first_ms(short["Piper"])
-    print(f"Piper: {speed('Piper'):.1f} x real time, first audio in {piper_first:.1f} ms")
+    piper_speed, piper_first = speed(short["Piper"]), first_ms(short["Piper"])
+    print(f"Piper: {piper_speed:.1f} x real time, first audio in {piper_first:.1f} ms")
     for name in voices:
-        first = first_ms(short[f"{name} stream"])
+        own, first = speed(short[name]), first_ms(short[f"{name} stream"])
         long_first, long_whole = first_ms(long[f"{name} stream"]), first_ms(long[name])
         print(
-            f"{name}: {speed(name):.1f} x real time ({speed(name) / speed('Piper'):.1f} x Piper), "
+            f"{name}: {own:.1f} x real time ({own / piper_speed:.1f} x Piper), "
             f"first audio in {first:.1f} ms ({first / piper_first:.2f} of Piper's); on 60 words in "
             f"{long_first:.1f} of {long_whole:.1f} ms ({long_first / long_whole:.2f})"
         )
+    return piper_speed
 
 
-def report_cold(litert: Path, piper: str, text: str, rounds: int) -> None:
-    output = str(litert.with_suffix(".wav"))
+def report_cold(voice: str | None, piper: str, text: str, output: Path, rounds: int) -> None:
     commands = {
-        "Piper": [sys.executable, "-m", "piper", "--model", piper, "--output_file", output],
-        "LiteRT": [*COMMAND, "synthesize", "--voice", str(litert), "--output", output],
+        "Piper": [sys.executable, "-m", "piper", f"--model={piper}", f"--output_file={output}"],
+        "ours": [
+            *COMMAND,
+            "synthesize",
+            f"--output={output}",
+            *(["--voice", voice] if voice else []),
+        ],
     }
     times: dict[str, list[float]] = {name: [] for name in commands}
     for _ in range(rounds):
@@ -113,22 +144,33 @@ def report_cold(litert: Path, piper: str, text: str, rounds: int) -> None:
             subprocess.run(command, input=text.encode(), capture_output=True, check=True)
             times[name].append(time.perf_counter() - started)
     theirs, ours = map(median, times.values())
-    print(f"Cold start: Piper {theirs:.2f} s, LiteRT {ours:.2f} s ({ours / theirs:.2f} of Piper's)")
+    print(f"Cold start: Piper {theirs:.2f} s, ours {ours:.2f} s ({ours / theirs:.2f} of Piper's)")
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("--piper", required=True, help="Piper's .onnx file, beside its .json")
-    parser.add_argument("--voice", help="a run or voice folder; the bundled voice if absent")
+    parser.add_argument("--kokoro", type=Path, help="a folder of Kokoro's files")
+    parser.add_argument("--voice", help="as for `synthesize`; the bundled voice if absent")
+    parser.add_argument("--runtimes", action="store_true", help="also in TensorFlow and LiteRT")
     parser.add_argument("--sentences", type=Path, default=Path(__file__).with_name("sentences.txt"))
     parser.add_argument("--rounds", type=int, default=5)
     arguments = parser.parse_args()
     texts = [line for line in arguments.sentences.read_text("utf-8").splitlines() if line.strip()]
-    with tempfile.TemporaryDirectory() as folder:
-        litert = export(arguments.voice, Path(folder), "litert")
-        voices = {"TensorFlow": Voice.load(arguments.voice), "LiteRT": Voice.load(litert)}
-        report_warm(voices, by_piper(PiperVoice.load(arguments.piper)), texts, arguments.rounds)
-        report_cold(litert, arguments.piper, texts[0], arguments.rounds)
+    piper, voice, rounds = PiperVoice.load(arguments.piper), arguments.voice, arguments.rounds
+    with tempfile.TemporaryDirectory() as scratch:
+        folder, voices = Path(scratch), {"Voice.load": Voice.load(voice)}
+        if arguments.runtimes:
+            voices["TensorFlow"] = Voice.load(export(voice, folder / "plain", "voice"))
+            voices["LiteRT"] = Voice.load(export(voice, folder / "voice.tflite", "litert"))
+        piper_speed = report_warm(voices, by_piper(piper), texts, rounds)
+        report_cold(voice, arguments.piper, texts[0], folder / "cold.wav", rounds)
+    if arguments.kokoro:  # It is slow, so it gets one round of three sentences.
+        timings = take_turns({"Kokoro": by_kokoro(arguments.kokoro, piper)}, texts[:3], 1)["Kokoro"]
+        print(
+            f"Kokoro: {speed(timings):.1f} x real time ({speed(timings) / piper_speed:.2f} x "
+            f"Piper), first audio in {first_ms(timings):.0f} ms"
+        )
 
 
 if __name__ == "__main__":

@@ -1,4 +1,4 @@
-"""Measures how far a voice's exports and streams lie from the library's whole sentences.
+"""Measures how far a voice's exports and streams lie from its whole sentences in TensorFlow.
 
     python benchmarks/export_agreement.py [--voice V] [--sentences FILE] [--audio FOLDER]
 
@@ -13,6 +13,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+import sherpa_onnx
 
 from tacotron_tf import Speech, Voice
 from tacotron_tf.voice.loading import read_spec
@@ -28,6 +29,14 @@ def by_saved_model(model: Any, text: str, ids: list[int], library: Speech) -> Sp
     return dataclasses.replace(library, audio=audio.numpy()[0], mel=mel.numpy()[0])
 
 
+def in_sherpa(folder: Path) -> Any:
+    vits = sherpa_onnx.OfflineTtsVitsModelConfig(
+        model=f"{folder}/model.onnx", tokens=f"{folder}/tokens.txt", lexicon=f"{folder}/lexicon.txt"
+    )
+    model = sherpa_onnx.OfflineTtsModelConfig(vits=vits)
+    return sherpa_onnx.OfflineTts(sherpa_onnx.OfflineTtsConfig(model=model, silence_scale=1))
+
+
 def distance(first: np.ndarray, second: np.ndarray) -> float:
     return float(np.abs(first - second).max()) if first.shape == second.shape else np.inf
 
@@ -40,25 +49,34 @@ def main() -> None:
     parser.add_argument("--keep", type=Path, help="a folder in which to keep the exports")
     arguments = parser.parse_args()
     texts = [line for line in arguments.sentences.read_text("utf-8").splitlines() if line.strip()]
-    library, table = Voice.load(arguments.voice), read_spec(arguments.voice).symbols
-    import tensorflow as tf  # After the voice, which loads it quietly.
+    table = read_spec(arguments.voice).symbols
 
     with tempfile.TemporaryDirectory() as scratch:
         folder = arguments.keep or Path(scratch)
-        model = tf.saved_model.load(export(arguments.voice, folder, "savedmodel"))
-        litert = Voice.load(export(arguments.voice, folder, "litert", overwrite=True))
+        voices = {
+            name: Voice.load(export(arguments.voice, folder / name, kind, overwrite=True))
+            for name, kind in {"library": "voice", "litert": "litert", "onnx": "onnx"}.items()
+        }
+        sherpa = in_sherpa(folder / "onnx")
+        import tensorflow as tf  # After the voices, which load it quietly.
+
+        model = tf.saved_model.load(export(arguments.voice, folder / "savedmodel", "savedmodel"))
 
     distances = defaultdict(list)
     for number, text in enumerate(texts, start=1):
-        forms = {"library": library.synthesize(text), "litert": litert.synthesize(text)}
-        ids = table.ids([symbol for symbol, _ in forms["library"].symbols])
-        forms["savedmodel"] = by_saved_model(model, text, ids, forms["library"])
-        for name in ("litert", "savedmodel"):
-            distances[f"{name} mel"].append(distance(forms[name].mel, forms["library"].mel))
-            distances[f"{name} audio"].append(distance(forms[name].audio, forms["library"].audio))
+        forms = {name: voice.synthesize(text) for name, voice in voices.items()}
+        library = forms["library"]
+        ids = table.ids([symbol for symbol, _ in library.symbols])
+        forms["savedmodel"] = by_saved_model(model, text, ids, library)
+        for name in ("litert", "onnx", "savedmodel"):
+            distances[f"{name} mel"].append(distance(forms[name].mel, library.mel))
+            distances[f"{name} audio"].append(distance(forms[name].audio, library.audio))
+        samples = np.array(sherpa.generate(text).samples, np.float32)
+        forms["sherpa"] = dataclasses.replace(library, audio=samples)
+        distances["sherpa audio"].append(distance(samples, library.audio))
         read = model.signatures["text_to_symbols"](text=[text])["symbols"].numpy()[0]
         distances["savedmodel reads otherwise"].append(float(read.tolist() != list(ids)))
-        for name, voice in (("library", library), ("litert", litert)):
+        for name, voice in voices.items():
             stream = Speech.join(voice.stream(text))
             distances[f"{name} stream"].append(distance(stream.audio, forms[name].audio))
         for name, speech in forms.items() if arguments.audio else ():

@@ -77,7 +77,7 @@ def test_the_small_install_speaks_and_serves(tmp_path, monkeypatch):
         return subprocess.run([program, *arguments], capture_output=True, text=True)
 
     Path("notes.md").write_text("# Hello\n\nA *zorblat* costs $5.")
-    done = run("synthesize", "--text_file=notes.md", "--sample_rate=16000", "--output=a.mp3")
+    done = run("synthesize", "--text_file=notes.md", "--output=a.mp3")
     assert done.returncode == 0, done.stderr
     assert soundfile.read("a.mp3")[0].std() > 0.01
     assert "five dollars" in run("text", "--text", "$5").stdout
