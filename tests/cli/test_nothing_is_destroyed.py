@@ -31,13 +31,14 @@ REFUSED = {
     "extract --voice voice --input features --output theirs": "a new folder",
     "extract --voice voice --input features --output features": "holds a corpus",
     "extract --voice voice --input features --output voice": "holds other files",
+    f"{TRAIN} --run_dir theirs": "theirs",
     f"{TRAIN} --run_dir new --mirror theirs": "not this run's",
     f"{TRAIN} --run_dir new --mirror run": "not this run's",
     "record --output theirs --port 0": "holds other files",
     "record --output corpus --port 0": "holds other files",
     "demo --output theirs": "is no demo",
     "synthesize --text_file book.txt --output book.txt --format wav": "holds text",
-    "synthesize --text_file book.txt --output link.wav --format m4b": "is the input",
+    "synthesize --text_file book.txt --output link.m4b": "is the input",
     "synthesize --text_file book.txt --output link.wav": "is the input",
     "synthesize --text_file story.json --output a.wav --subtitles story.json": "is the input",
     f"{SPEAK} --output theirs/notes.txt --format wav": "holds text",
@@ -97,6 +98,7 @@ def original(tmp_path_factory):
 def here(original, tmp_path, monkeypatch):
     monkeypatch.chdir(shutil.copytree(original, tmp_path / "here"))
     os.link("book.txt", "link.wav")
+    os.link("book.txt", "link.m4b")
     return tmp_path / "here"
 
 
