@@ -12,6 +12,7 @@ from pathlib import Path
 
 import numpy as np
 
+from tacotron_tf.audio.quality import REMEDIES as SOUND_FAULTS
 from tacotron_tf.corpus.entries import Findings
 from tacotron_tf.corpus.layouts.options import ReadingOptions
 from tacotron_tf.corpus.layouts.registry import read_corpora
@@ -45,7 +46,8 @@ def main() -> None:
         output = arguments.output or Path(folder, "features")
         prepare([Path(folder, "list.txt")], output, load_hparams())
         report = json.loads((output / "report.json").read_text(encoding="utf-8"))
-    flagged = {row["line"] - 1 for row in report["skipped"] + report["warnings"]}
+    findings = report["skipped"] + report["warnings"]
+    flagged = {row["line"] - 1 for row in findings if row["kind"] not in SOUND_FAULTS}
     groups = {
         "Another sentence": swapped,
         "Last three words missing": shortened,

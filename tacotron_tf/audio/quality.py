@@ -28,7 +28,7 @@ NARROW_HZ = 6500  # Recordings at 16 kHz pass, and those at 12 kHz or less do no
 
 # A milder fault counts too, in a clip that stands out this far from the speaker's others.
 _QUIETER_DB = 14
-_NOISIER_DB, _MILD_SNR_DB = 10, 24
+_NOISIER_DB, _MILD_SNR_DB = 10, 23
 _LONGER_REVERB, _MILD_REVERB_SECONDS = 1.35, 0.29
 
 _SHORTEST_SECONDS = 1.0  # A word or two has too few pauses to show the noise or the room.

@@ -19,6 +19,7 @@ from tacotron_tf.corpus.report_players import Players
 from tacotron_tf.corpus.verdict import KEEP_FLAG, Verdict, problem_of
 from tacotron_tf.pages import escaped, table
 from tacotron_tf.storage.atomic import write_bytes
+from tacotron_tf.text.front_end import FrontEnd
 
 _WORST_CLIPS = 12
 _OPEN_ROWS = 5  # Of each kind of finding. The others are folded away.
@@ -83,12 +84,22 @@ def _findings(findings: list[Finding], takes: Mapping[str, Take], skipped: bool)
 
 def _worst_matches(report: Report) -> str:
     aligned = [take for take in report.takes if take.fit != Fit() and take.mismatch_score < 1]
-    players, rows = Players(), []
+    if not aligned:
+        return ""
+    players, front_end, rows = Players(), FrontEnd(report.store.text), []
     for take in sorted(aligned, key=lambda take: -take.mismatch_score)[:_WORST_CLIPS]:
         score = f"Mismatch score {take.mismatch_score:.2f}, worst at {take.fit.worst_at:.1f} s."
+        text = take.entry.text or ""
+        spoken = front_end.transcript(text).spoken
+        if _letters(spoken) != _letters(text):
+            score += f' The text was read as "{spoken}"'
         rows.append(_clip(Finding.about(take.entry, "", score), take, players))
     note = "Of the clips under the limit of 1, these fit their transcripts least well."
-    return f"<h2>Worst matches</h2><p>{note}</p>{_folded(rows)}" if rows else ""
+    return f"<h2>Worst matches</h2><p>{note}</p>{_folded(rows)}"
+
+
+def _letters(text: str) -> str:
+    return "".join(filter(str.isalnum, text.casefold()))
 
 
 def _clip(finding: Finding, take: Take | None, players: Players) -> str:

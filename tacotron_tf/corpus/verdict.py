@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
 from tacotron_tf.audio.quality import REMEDIES as SOUND_REMEDIES
-from tacotron_tf.corpus.coverage import RARE, rare_phonemes
+from tacotron_tf.corpus.coverage import ENGLISH_EXAMPLES, RARE, rare_phonemes
 from tacotron_tf.corpus.entries import Findings
 
 Level = Literal["good", "warn", "bad"]
@@ -136,5 +136,10 @@ def _amount(seconds: float, has_text: bool) -> str:
     )
 
 
-def _some(names: list[str], most: int = 8) -> str:
-    return " ".join(names[:most]) + (f" and {len(names) - most} more" if names[most:] else "")
+def _some(phonemes: list[str], most: int = 6) -> str:
+    """Such as "ZH (measure), OY (boy) and 3 more"."""
+    shown = []
+    for name in phonemes[:most]:
+        words = ENGLISH_EXAMPLES.get(name) or ENGLISH_EXAMPLES.get(f"{name}1")
+        shown.append(f"{name} ({words.split()[0]})" if words else name)
+    return ", ".join(shown) + (f" and {len(phonemes) - most} more" if phonemes[most:] else "")

@@ -49,6 +49,12 @@ def test_a_doubtful_transcript_is_shown_as_it_was_read_with_the_way_to_keep_it(f
     assert "corpus.skip_mismatched=false" in section and "My 12 judges" in section
 
 
+def test_a_kept_clip_is_shown_as_it_was_read_too(corpus):
+    add(corpus, "number", "My 12 cats.", speak("My twelve cats.").audio)
+    worst = page(run(corpus)).partition("<h2>Worst matches")[2]
+    assert worst.count("was read as") == 1 and "my twelve cats" in worst
+
+
 def test_every_flagged_clip_has_its_files_name_and_a_player(faulty):
     for name in (*PLANTED, "other"):
         rows = re.findall(rf">{name}\.wav</b>.*", page(faulty))
@@ -130,3 +136,17 @@ def test_a_store_without_measurements_gains_them_and_stays_the_same(corpus):
     after = run(corpus)
     assert (after.fingerprint, report(after)["quality"]) == (before.fingerprint, measured)
     assert waveforms == {path: path.stat().st_ino for path in waveforms}
+
+
+@pytest.mark.slow
+def test_the_page_fits_a_phone_and_plays_by_keyboard(faulty):
+    from tests.browser import assert_readable_on_a_phone, chromium, expect
+
+    with chromium() as browser, browser.new_page() as tab:
+        tab.goto((faulty.path / "report.html").as_uri())
+        assert_readable_on_a_phone(tab)
+        expect(tab.get_by_text("Do this first:")).to_be_in_viewport()
+        expect(tab.locator("audio").first).to_have_js_property("readyState", 4)
+        tab.keyboard.press("Tab")
+        tab.keyboard.press("Space")
+        expect(tab.locator("audio").first).to_have_js_property("ended", True)
