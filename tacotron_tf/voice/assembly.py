@@ -6,7 +6,14 @@ import logging
 
 from tacotron_tf.errors import SettingsError, VoiceError, one_line
 from tacotron_tf.models.context import NetworkSettings
-from tacotron_tf.storage.voice_folder import PathLike, StoredVoice, find_voice, is_word, read_voice
+from tacotron_tf.storage.voice_folder import (
+    PRETRAINED,
+    PathLike,
+    StoredVoice,
+    find_voice,
+    is_word,
+    read_voice,
+)
 from tacotron_tf.storage.voice_spec import (
     ACOUSTIC,
     ENCODER,
@@ -20,6 +27,7 @@ from tacotron_tf.voice.litert_file import find_litert
 logger = logging.getLogger(__name__)
 
 LPC, NONE = "lpc", "none"
+BUNDLED_ENCODER = PRETRAINED / "speaker_encoder"
 
 
 def assemble(path: PathLike | None, vocoder: PathLike | None = None) -> StoredVoice:
@@ -69,9 +77,9 @@ def read_vocoder(path: PathLike | None) -> StoredVoice:
     return only(voice, VOCODER)
 
 
-def read_encoder(path: PathLike) -> StoredVoice:
-    """The encoder alone, from its own run or from a voice that carries it."""
-    voice = read_folder(path)
+def read_encoder(path: PathLike | None = None) -> StoredVoice:
+    """The encoder alone: the bundled one, or from its own run or a voice that carries it."""
+    voice = read_folder(BUNDLED_ENCODER if path is None or is_word(path, "bundled") else path)
     if ENCODER not in voice.spec.networks:
         raise VoiceError(
             f"{path} holds no speaker encoder. Train one with --model speaker_encoder_small."

@@ -21,6 +21,12 @@ def read_reference(path: PathLike, mel: MelSettings) -> np.ndarray:
     rate = mel.sample_rate
     with open_audio(Path(path)) as source:
         audio = resample(mix_down(source.read(LONGEST_SECONDS))[0], source.rate, rate)
+    return reference_mel(audio, mel, path)
+
+
+def reference_mel(audio: np.ndarray, mel: MelSettings, path: PathLike = "The audio") -> np.ndarray:
+    """The same for samples at the mel's rate. `path` names them in errors."""
+    rate = mel.sample_rate
     _require_length(path, len(audio) / rate)
     audio = conditioning.remove_rumble(audio, rate)
     if conditioning.loud_level(conditioning.step_levels(audio, rate)) < conditioning.SILENT_DB:
