@@ -27,9 +27,10 @@ from tacotron_tf.corpus.entries import Findings
 from tacotron_tf.corpus.layouts.options import ReadingOptions
 from tacotron_tf.corpus.layouts.registry import read_corpora
 from tacotron_tf.corpus.store import FeatureStore
+from tacotron_tf.evaluation.likeness import embedder
 from tacotron_tf.voice.assembly import read_encoder
 from tacotron_tf.voice.reference import read_reference
-from tacotron_tf.workflows.embed import embedder, recordings
+from tacotron_tf.workflows.embed import recordings
 
 PITCH = MelSettings(sample_rate=16000)
 

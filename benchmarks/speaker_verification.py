@@ -13,10 +13,11 @@ from pathlib import Path
 import numpy as np
 
 from tacotron_tf.audio.settings import MelSettings
+from tacotron_tf.evaluation.likeness import embedder
 from tacotron_tf.models.speaker_encoder.verification import equal_error_rate
 from tacotron_tf.voice.assembly import read_encoder
 from tacotron_tf.voice.reference import read_reference
-from tacotron_tf.workflows.embed import embedder, recordings
+from tacotron_tf.workflows.embed import recordings
 
 
 def main() -> None:

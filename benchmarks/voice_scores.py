@@ -18,7 +18,7 @@ from pathlib import Path
 import numpy as np
 
 from tacotron_tf import Voice
-from tacotron_tf.evaluation.listeners import RATE, levelled, load_rater
+from tacotron_tf.evaluation.scorers import RATE, levelled, load_mos_predictor
 
 # Short words that cannot be guessed from the rest, so that a slurred sound shows.
 SENTENCES = Path(__file__).with_name("hard_sentences.txt")
@@ -67,7 +67,7 @@ def distill_mos() -> Judge:
 
 
 def dnsmos() -> Judge:
-    rate = load_rater()
+    rate = load_mos_predictor()
     return lambda _, clips: [rate(clip) for clip in clips]
 
 

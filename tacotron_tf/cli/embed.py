@@ -1,7 +1,7 @@
 """Write the speaker embeddings of recordings, or compare two recordings.
 
-embed --encoder RUN --input clips/ --output clips.npz
-embed --encoder RUN --input a.wav --compare b.wav      prints their cosine, from -1 to 1
+embed --input clips/ --output clips.npz
+embed --input a.wav --compare b.wav      prints their cosine, from -1 to 1
 """
 
 from tacotron_tf.cli.flags import Flags, Values
@@ -9,7 +9,9 @@ from tacotron_tf.config import require
 
 
 def define(flags: Flags) -> None:
-    flags.text("encoder", "A speaker encoder's run, or a voice that carries one.")
+    flags.text(
+        "encoder", "A speaker encoder's run, or a voice that has one. If absent, the bundled one."
+    )
     flags.paths("input", "A recording, or a folder of them. It may repeat.")
     flags.path("output", "The .npz file to write.")
     flags.path("compare", "A recording to compare with the one --input.")
@@ -17,7 +19,7 @@ def define(flags: Flags) -> None:
 
 
 def run(values: Values) -> None:
-    require(bool(values.encoder), "Name a trained speaker encoder with --encoder RUN.")
+    require(values.encoder != "", "--encoder is empty. Give it a value, or leave it out.")
     require(bool(values.input), "Name the recordings with --input.")
     require(
         bool(values.output) != bool(values.compare),

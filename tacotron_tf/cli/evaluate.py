@@ -3,7 +3,7 @@
 tacotron-tf evaluate --voice runs/mine
 tacotron-tf evaluate --voice runs/mine --baseline runs/mine/checkpoints/ckpt-1200
 
-Prints JSON, and writes a page with the worst sentences to listen to.
+Prints JSON, and writes a page with a verdict and the worst sentences to listen to.
 """
 
 import json
@@ -30,7 +30,7 @@ def define(flags: Flags) -> None:
     flags.integer("max_sentences", "More take longer, and show smaller differences.", 50, least=1)
     flags.text(
         "whisper",
-        "The model for word errors: a name on the Hugging Face hub, a folder, or 'none'. "
+        "The model for the WER: a name on the Hugging Face hub, a folder, or 'none'. "
         "If absent, openai/whisper-base.",
     )
     flags.path("output", "The page to write.", "evaluation.html")

@@ -11,7 +11,7 @@ from tacotron_tf.audio.files import resample
 from tacotron_tf.audio.mel import log_mel
 from tacotron_tf.audio.pitch import track_pitch
 from tacotron_tf.audio.settings import MelSettings
-from tacotron_tf.evaluation.figures import Score
+from tacotron_tf.evaluation.metrics import DURATION_ERROR, F0_ERROR, MCD, Score
 from tacotron_tf.text.symbols import SymbolTable
 
 # The same for every voice, so that voices with other features can be compared.
@@ -58,16 +58,16 @@ def distances(speech: Rendition, recording: Rendition) -> dict[str, Score]:
     ours, theirs = path[their_mel.max(axis=1)[path[:, 1]] > -_PAUSE_DB / _DB].T
 
     gaps = np.linalg.norm(our_cepstra[ours] - their_cepstra[theirs], axis=1)
-    scores = {"mel_cepstral_distortion": Score(float(gaps.mean()))}
+    scores = {MCD: Score(float(gaps.mean()))}
 
     f0 = np.column_stack([speech.f0()[ours], recording.f0()[theirs]])
     if len(voiced := f0[f0.all(axis=1)]):
-        scores["f0_error"] = Score(float(12 * np.abs(np.diff(np.log2(voiced))).mean()))
+        scores[F0_ERROR] = Score(float(12 * np.abs(np.diff(np.log2(voiced))).mean()))
 
     # Another front end may part the text into other words, which cannot be paired.
     if (words := len(recording.word_seconds)) and words == len(speech.word_seconds):
         gaps = np.subtract(speech.word_seconds, recording.word_seconds)
-        scores["duration_error"] = Score(float(1000 * np.abs(gaps).mean()), words)
+        scores[DURATION_ERROR] = Score(float(1000 * np.abs(gaps).mean()), words)
     return scores
 
 

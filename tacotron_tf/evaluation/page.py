@@ -1,4 +1,4 @@
-"""The page of an evaluation: its figures, and the worst sentences to listen to."""
+"""The page of an evaluation: a judgement, the metrics, and sentences to listen to."""
 
 import io
 from collections.abc import Mapping
@@ -9,25 +9,27 @@ import matplotlib.image
 
 from tacotron_tf import pages
 from tacotron_tf.errors import SettingsError
-from tacotron_tf.evaluation.figures import CONFIDENCE, FIGURES, Difference, Estimate
+from tacotron_tf.evaluation.judgement import count_sentences, reference_values
+from tacotron_tf.evaluation.metrics import CONFIDENCE, LIKENESS, METRICS, Difference, describe
 from tacotron_tf.evaluation.prompts import Prompt
-from tacotron_tf.evaluation.results import VOICE, Results, describe
-from tacotron_tf.evaluation.trials import Trial
+from tacotron_tf.evaluation.results import BASELINE, RECORDINGS, VOICE, Results
+from tacotron_tf.evaluation.scoring import ScoredSpeech
 from tacotron_tf.storage.atomic import write_bytes
 from tacotron_tf.training.callbacks.plots import spectrogram_plot
 
 _TITLE = "Voice evaluation"
-_WORST_SENTENCES = 8
+_SHOWN_SENTENCES = 8
 _STYLE = """
-h3 { font-size: 1rem; margin: 1.75rem 0 .25rem } h3 small { font-weight: normal }
-td:first-child::first-letter, th::first-letter { text-transform: uppercase }
-.note { border-left: 3px solid var(--faint); padding-left: .6rem }
-.better { color: #2f9e44 } .worse, mark { color: var(--alarm) }
-mark { background: none; font-weight: bold }
-.take { display: flex; flex-wrap: wrap; gap: .25rem 1rem; align-items: center; padding: .35rem 0;
-  border-bottom: 1px solid var(--faint) }
-.take > span { width: 5.5rem } .take > div { flex: 1 1 20rem }
-summary { cursor: pointer; opacity: .7; margin-top: .25rem } img { max-width: 100% }
+h3 small { font-weight: normal } mark { background: none; color: var(--bad); font-weight: bold }
+.metric { margin: 0 } .metric h3::first-letter, td:first-child::first-letter {
+  text-transform: uppercase }
+.metric b { font-size: 1.4rem }
+.bars { display: grid; grid-template-columns: fit-content(50%) 1fr auto; gap: .5rem 1rem;
+  align-items: center }
+.bars i { height: 1rem; min-width: 2px; border-radius: .25rem; background: var(--muted) }
+.bars i.ours { background: var(--accent) }
+.speech { padding: .35rem 0; border-bottom: 1px solid var(--line) }
+.speech > span { width: 5.5rem } .speech > div { flex: 1 1 20rem }
 """
 
 
@@ -44,76 +46,123 @@ def check_target(path: Path) -> None:
 
 
 def write_page(results: Results, path: Path) -> None:
-    worst = results.worst(_WORST_SENTENCES)
+    judgement = results.judgement
+    remarks = pages.escaped(*judgement.caveats, *results.conclusions())
+    notes = "".join(f"<li>{escape(note)}</li>" for note in results.notes)
     parts = [
         pages.head(_TITLE, _STYLE),
+        pages.verdict(judgement.level, escape(judgement.headline), *remarks),
         *(f"<p>{who.title()}: <b>{escape(name)}</b></p>" for who, name in results.names.items()),
-        "<h2>Findings</h2>" * bool(results.conclusions() or results.notes),
-        *(f"<p>{escape(line)}</p>" for line in results.conclusions()),
-        *(f'<p class="note">{escape(note)}</p>' for note in results.notes),
-        _figures(results),
-        f"<h2>The voice's worst {len(worst)} of {len(results.prompts)} sentences</h2>",
-        *(_sentence(results.prompts[index], results.trials[index]) for index in worst),
+        _likeness(results),
+        _metrics(results),
+        *(_comparison(who, gaps) for who, gaps in results.differences.items()),
+        notes and f"<h2>Notes</h2><ul>{notes}</ul>",
+        _sentences(results),
     ]
     write_bytes(path, "\n".join(parts).encode("utf-8", "backslashreplace"))
 
 
-def _figures(results: Results) -> str:
-    columns: dict[str, Mapping[str, Estimate]] = {
-        **{who: each for who, each in results.estimates.items() if each},
-        **{f"voice less {who}": gaps for who, gaps in results.differences.items()},
+def _likeness(results: Results) -> str:
+    scale, estimates = results.likeness_scale, results.estimates
+    if scale is None or LIKENESS not in estimates[VOICE]:
+        return ""
+    ours = "This voice"
+    values = {
+        "The speaker's own recordings": scale.own_recordings,
+        ours: estimates[VOICE][LIKENESS].value,
+        "The most alike of 20 other people": scale.similar_people,
+        "Other people, on average": scale.other_people,
     }
-    rows = [
-        [
-            f"{figure.label}<br><small>{'higher' if figure.higher_is_better else 'lower'} is "
-            "better</small>",
-            *(_cell(name, column[name]) if name in column else "" for column in columns.values()),
-        ]
-        for name, figure in FIGURES.items()
-        if name in results.estimates[VOICE]
-    ]
-    note = (
-        f"± gives the {CONFIDENCE:.0%} range over the choice of sentences. A difference counts "
-        "only the sentences that both sides have. Models judged these, so listen too."
+    if LIKENESS in estimates.get(BASELINE, ()):
+        values["The baseline"] = estimates[BASELINE][LIKENESS].value
+    bars = "".join(
+        f'<span>{label}</span><i class="{"ours" * (label == ours)}" '
+        f'style="width: {max(value, 0):.0%}"></i><b>{value:.2f}</b>'
+        for label, value in sorted(values.items(), key=lambda item: -item[1])
     )
-    return pages.table("Figures", ["", *columns], rows, note)
+    recorded = next((scored for scored in results.scored if RECORDINGS in scored), {})
+    example = "".join(_speech(who, speech) for who, speech in recorded.items())
+    return f'<h2>Does it sound like the speaker?</h2><div class="card bars">{bars}</div>{example}'
 
 
-def _cell(name: str, estimate: Estimate) -> str:
-    count = f"{estimate.sentences} sentence{'s' * (estimate.sentences > 1)}"
-    if not isinstance(estimate, Difference):
-        return f"{describe(name, estimate)}<br><small>{count}</small>"
-    verdict = estimate.verdict
-    label = f'<b class="{verdict}">{verdict}</b>' if verdict in ("better", "worse") else verdict
-    return f"{describe(name, estimate, '+')}<br><small>{label}</small>"
+def _metrics(results: Results) -> str:
+    cards = []
+    for name, estimate in results.estimates[VOICE].items():
+        metric = METRICS[name]
+        cards.append(
+            f'<div class="card metric"><h3>{metric.label}</h3><b>{describe(name, estimate)}</b>'
+            f"<br><small>On {count_sentences(estimate.sentences)}. "
+            f"{'Higher' if metric.higher_is_better else 'Lower'} is better.</small>"
+            f"<p>{metric.meaning}</p>"
+            f'<p class="muted">{reference_values(name, results.likeness_scale)}</p></div>'
+        )
+    note = (
+        f"± gives the {CONFIDENCE:.0%} interval over the choice of sentences. These come from "
+        "models and formulas, not from people, so listen too."
+    )
+    section = f'<h2>Metrics</h2><p>{note}</p><div class="grid">{"".join(cards)}</div>'
+    return section if cards else ""
 
 
-def _sentence(prompt: Prompt, trials: Mapping[str, Trial]) -> str:
+def _comparison(who: str, gaps: Mapping[str, Difference]) -> str:
+    colours = {"better": "good", "worse": "bad"}
+    rows = [
+        (
+            METRICS[name].label,
+            str(gap.sentences),
+            METRICS[name].format(gap.voice),
+            METRICS[name].format(gap.other),
+            describe(name, gap, "+"),
+            f'<b class="{colours.get(gap.verdict, "muted")}">{gap.verdict}</b>',
+        )
+        for name, gap in gaps.items()
+    ]
+    columns = "", "Sentences", "Voice", who.title(), "Difference", "Verdict"
+    note = "Each row counts only the sentences that both sides have."
+    return pages.table(f"Against the {who}", columns, rows, note)
+
+
+def _sentences(results: Results) -> str:
+    by, order = results.ranking
+    shown = order[:_SHOWN_SENTENCES]
+    extent = f"{len(shown)} of {count_sentences(len(order))}"
+    if by:
+        title = f"The voice's worst {extent}"
+        note = f"Ranked by {', then '.join(METRICS[name].label for name in by)}."
+    else:
+        title = f"The first {extent}"
+        note = "They are in the order of reading, as no measurement tells them apart."
+    sentences = (_sentence(results.prompts[index], results.scored[index]) for index in shown)
+    return f"<h2>{title}</h2><p>{note}</p>" + "\n".join(sentences)
+
+
+def _sentence(prompt: Prompt, scored: Mapping[str, ScoredSpeech]) -> str:
     source = escape(", ".join(filter(None, (prompt.clip, prompt.speaker))))
-    mels = {who: trial.utterance.mel() for who, trial in trials.items()}
+    mels = {who: speech.utterance.mel() for who, speech in scored.items()}
     picture = io.BytesIO()
     matplotlib.image.imsave(picture, spectrogram_plot(mels, prompt.text, ""), format="jpeg")
     return (
         f"<h3>{escape(prompt.text)} <small>{source}</small></h3>"
-        + "".join(_take(who, trial) for who, trial in trials.items())
+        + "".join(_speech(who, speech) for who, speech in scored.items())
         + '<details><summary>Spectrograms</summary><img alt="Mel spectrograms" '
         + f'src="{pages.data_url("image/jpeg", picture.getvalue())}"></details>'
     )
 
 
-def _take(who: str, trial: Trial) -> str:
+def _speech(who: str, speech: ScoredSpeech) -> str:
     heard = ""
-    if hearing := trial.hearing:
-        missed = " ".join(hearing.words[index] for index in sorted(hearing.missed))
-        heard = f"Heard: “{escape(hearing.heard)}”"
+    if transcription := speech.transcription:
+        missed = " ".join(transcription.words[index] for index in sorted(transcription.missed))
+        heard = f"Heard: “{escape(transcription.heard)}”"
         heard += f" Missed: <mark>{escape(missed)}</mark><br>" if missed else "<br>"
     scores = ", ".join(
-        f"{figure.label} {figure.format(trial.scores[name].value)}"
-        for name, figure in FIGURES.items()
-        if name in trial.scores
+        f"{metric.label} {metric.format(speech.scores[name].value)}"
+        for name, metric in METRICS.items()
+        if name in speech.scores
     )
-    player = pages.player(trial.utterance.audio, trial.utterance.rate)
+    label = "Recording" if who == RECORDINGS else who.title()
+    player = pages.player(speech.utterance.audio, speech.utterance.rate)
     return (
-        f'<div class="take"><span>{who.title().removesuffix("s")}</span>{player}'
+        f'<div class="row speech"><span>{label}</span>{player}'
         f"<div>{heard}<small>{scores}</small></div></div>"
     )

@@ -25,8 +25,13 @@ class Prompt:
 def recorded_prompts(store: FeatureStore, clips: Sequence[Clip], most: int) -> list[Prompt]:
     """Spread evenly over `clips`. A second take is left out: the voice would only repeat itself."""
     distinct = list({(clip.text, clip.speaker): clip for clip in clips if clip.text}.values())
-    count = min(most, len(distinct))
-    return [_recorded(store, distinct[n * len(distinct) // count]) for n in range(count)]
+    return [recorded_prompt(store, clip) for clip in spread(distinct, most)]
+
+
+def spread(clips: Sequence[Clip], most: int) -> list[Clip]:
+    """At most this many, evenly spaced."""
+    count = min(most, len(clips))
+    return [clips[n * len(clips) // count] for n in range(count)]
 
 
 def written_prompts(path: Path, front_end: FrontEnd, speaker: str | None) -> list[Prompt]:
@@ -49,7 +54,7 @@ def written_prompts(path: Path, front_end: FrontEnd, speaker: str | None) -> lis
     return [Prompt(text, speaker) for text in dict.fromkeys(texts)]
 
 
-def _recorded(store: FeatureStore, clip: Clip) -> Prompt:
+def recorded_prompt(store: FeatureStore, clip: Clip) -> Prompt:
     speaker = store.speakers[clip.speaker].name
     if "waveform" not in clip.keys:  # The corpus came as spectrograms.
         return Prompt(clip.text, speaker, clip.id)

@@ -1,87 +1,104 @@
 """A finished evaluation: as JSON for programs, and in a few lines for people."""
 
 import dataclasses
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
-from tacotron_tf.evaluation import figures
-from tacotron_tf.evaluation.figures import FIGURES, Difference, Estimate, Scores
+from tacotron_tf.evaluation import metrics
+from tacotron_tf.evaluation.judgement import Judgement, count_sentences, judge_voice
+from tacotron_tf.evaluation.likeness import LikenessScale
+from tacotron_tf.evaluation.metrics import METRICS, Difference, Estimate, Scores, describe
 from tacotron_tf.evaluation.prompts import Prompt
-from tacotron_tf.evaluation.trends import Trend
-from tacotron_tf.evaluation.trials import Trial
+from tacotron_tf.evaluation.scoring import ScoredSpeech
+from tacotron_tf.evaluation.trends import LossTrend
 
 FORMAT = "tacotron_tf evaluation"
 VERSION = 1
 VOICE, BASELINE, RECORDINGS = "voice", "baseline", "recordings"
 
 
+class Ranking(NamedTuple):
+    by: list[str]  # Metrics, of which each breaks the ties of the one before. Empty: no ranking.
+    order: list[int]  # Prompts' indices, the worst first.
+
+
 @dataclass(frozen=True)
 class Results:
     names: Mapping[str, str]  # Of the voice, and of the baseline and the recordings if any.
     prompts: Sequence[Prompt]
-    trials: Sequence[Mapping[str, Trial]]  # For each prompt, by the same keys as `names`.
+    scored: Sequence[Mapping[str, ScoredSpeech]]  # For each prompt, by the same keys as `names`.
     whisper: str | None
-    trends: Sequence[Trend]
+    trends: Sequence[LossTrend]
     notes: Sequence[str]
+    likeness_scale: LikenessScale | None = None
 
     @cached_property
     def estimates(self) -> dict[str, dict[str, Estimate]]:
-        return {who: figures.summarise(self._scores(who)) for who in self.names}
+        return {who: metrics.summarise(self._scores(who)) for who in self.names}
 
     @cached_property
     def differences(self) -> dict[str, dict[str, Difference]]:
         """The voice less each of the others, on the sentences that both have."""
         ours, others = self._scores(VOICE), [who for who in self.names if who != VOICE]
-        return {who: gaps for who in others if (gaps := figures.compare(ours, self._scores(who)))}
+        return {who: gaps for who in others if (gaps := metrics.compare(ours, self._scores(who)))}
+
+    @cached_property
+    def judgement(self) -> Judgement:
+        paired = self.differences.get(RECORDINGS, {})
+        return judge_voice(self.estimates[VOICE], paired, self.likeness_scale)
+
+    @cached_property
+    def ranking(self) -> Ranking:
+        """Of the sentences that have the first metric which tells any apart."""
+        scores = self._scores(VOICE)
+        order, by = list(range(len(scores))), []
+        for name in METRICS:
+            values = {index: scores[index][name].value for index in order if name in scores[index]}
+            # A tie-breaker must cover all that are ranked.
+            if len(set(values.values())) > 1 and (not by or len(values) == len(order)):
+                order, by = list(values), [*by, name]
+
+        def badness(index: int) -> list[float]:
+            return [scores[index][n].value * (-1 if METRICS[n].higher_is_better else 1) for n in by]
+
+        return Ranking(by, sorted(order, key=badness, reverse=True))
+
+    def summary(self) -> Iterator[str]:
+        for name, estimate in self.estimates[VOICE].items():
+            value, count = describe(name, estimate), count_sentences(estimate.sentences)
+            yield f"The voice's {METRICS[name].label} is {value}, on {count}."
 
     def conclusions(self) -> list[str]:
         others = {BASELINE: self.names.get(BASELINE), RECORDINGS: "the recordings"}
         lines = [f"Against {others[who]}: {_verdicts(g)}." for who, g in self.differences.items()]
         return [*lines, *map(str, self.trends)]
 
-    def worst(self, count: int) -> list[int]:
-        """Prompts' indices: the most word errors first, then by each further figure."""
-
-        def badness(index: int) -> list[float]:
-            scores = self.trials[index][VOICE].scores
-            return [
-                scores[name].value * (-1 if figure.higher_is_better else 1) if name in scores else 0
-                for name, figure in FIGURES.items()
-            ]
-
-        return sorted(range(len(self.prompts)), key=badness, reverse=True)[:count]
-
     def to_json(self) -> dict[str, Any]:
+        scale = self.likeness_scale
         return {
             "format": FORMAT,
             "version": VERSION,
+            "judgement": dataclasses.asdict(self.judgement),
             "whisper": self.whisper,
             **{
                 who: {"name": name, **_plain(self.estimates[who])}
                 for who, name in self.names.items()
             },
             **{f"against_{who}": _plain(gaps) for who, gaps in self.differences.items()},
+            **(_plain({"likeness_scale": scale}) if scale else {}),
             "training": [dataclasses.asdict(trend) for trend in self.trends],
             "notes": list(self.notes),
             "sentences": [
                 {"text": prompt.text, "clip": prompt.clip, "speaker": prompt.speaker}
-                | {who: _trial_json(trial) for who, trial in trials.items()}
-                for prompt, trials in zip(self.prompts, self.trials, strict=True)
+                | {who: _speech_json(speech) for who, speech in scored.items()}
+                for prompt, scored in zip(self.prompts, self.scored, strict=True)
             ],
         }
 
     def _scores(self, who: str) -> list[Scores]:
-        return [trials[who].scores if who in trials else {} for trials in self.trials]
-
-
-def describe(name: str, estimate: Estimate, sign: str = "") -> str:
-    """Such as "4.10 ± 0.05 dB"."""
-    figure = FIGURES[name]
-    if estimate.margin is None:
-        return figure.format(estimate.value, sign)
-    return f"{estimate.value:{sign}.{figure.digits}f} ± {figure.format(estimate.margin)}"
+        return [scored[who].scores if who in scored else {} for scored in self.scored]
 
 
 def _verdicts(gaps: Mapping[str, Difference]) -> str:
@@ -94,17 +111,17 @@ def _verdicts(gaps: Mapping[str, Difference]) -> str:
     return "; ".join(
         f"{phrase} {', '.join(labels)}"
         for verdict, phrase in phrases.items()
-        if (labels := [FIGURES[name].label for name in gaps if gaps[name].verdict == verdict])
+        if (labels := [METRICS[name].label for name in gaps if gaps[name].verdict == verdict])
     )
 
 
-def _plain(estimates: Mapping[str, Estimate]) -> dict[str, Any]:
+def _plain(records: Mapping[str, Estimate | LikenessScale]) -> dict[str, Any]:
     return {
         name: {key: round(x, 3) if isinstance(x, float) else x for key, x in vars(each).items()}
-        for name, each in estimates.items()
+        for name, each in records.items()
     }
 
 
-def _trial_json(trial: Trial) -> dict[str, Any]:
-    heard = {"heard": trial.hearing.heard} if trial.hearing else {}
-    return heard | {name: round(score.value, 3) for name, score in trial.scores.items()}
+def _speech_json(speech: ScoredSpeech) -> dict[str, Any]:
+    heard = {"heard": speech.transcription.heard} if speech.transcription else {}
+    return heard | {name: round(score.value, 3) for name, score in speech.scores.items()}

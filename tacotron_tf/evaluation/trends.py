@@ -14,7 +14,7 @@ Curve = Sequence[tuple[int, float]]  # Steps, and the loss at each.
 
 
 @dataclass(frozen=True)
-class Trend:
+class LossTrend:
     stage: str
     direction: Literal["falling", "level", "rising"]
     change: float  # In percent, from `since_step` to `last_step`.
@@ -33,14 +33,14 @@ class Trend:
         )
 
 
-def read_trends(metrics: Path) -> list[Trend]:
-    """One for each stage without a critic whose validations lie far enough apart."""
+def read_trends(metrics: Path) -> list[LossTrend]:
+    """One for each stage without a discriminator whose validations lie far enough apart."""
     starts: dict[str, int] = {}
     curves: dict[tuple[str, str], Curve] = {}
     for row in _read_rows(metrics):
         if "stage" in row:
             starts.setdefault(row["stage"], row["step"])
-        # A loss that a critic helps to set moves as the critic learns, and so shows no trend.
+        # An adversarial loss moves as the discriminator learns, and so shows no trend.
         if row.get("split") in ("val", "val_ema") and row.get("loss") and "adversarial" not in row:
             key = row["stage"], row["split"]
             # After a rollback, the steps that were undone no longer count.
@@ -62,7 +62,7 @@ def _read_rows(metrics: Path) -> Iterator[dict[str, Any]]:
             yield json.loads(line)
 
 
-def _trend(stage: str, curve: Curve) -> Trend:
+def _trend(stage: str, curve: Curve) -> LossTrend:
     last_step, last = curve[-1]
 
     def since(step: int, loss: float) -> tuple[float, int, int]:
@@ -70,8 +70,8 @@ def _trend(stage: str, curve: Curve) -> Trend:
 
     from_best = since(*min(curve, key=lambda point: point[1]))
     if from_best[0] > _LEVEL_PERCENT:
-        return Trend(stage, "rising", *from_best)
+        return LossTrend(stage, "rising", *from_best)
     # Over the later half at least: the last two validations may lie only a few steps apart.
     halfway = (curve[0][0] + last_step) / 2
     lately = since(*max(point for point in curve if point[0] <= halfway))
-    return Trend(stage, "falling" if lately[0] < -_LEVEL_PERCENT else "level", *lately)
+    return LossTrend(stage, "falling" if lately[0] < -_LEVEL_PERCENT else "level", *lately)

@@ -1,7 +1,7 @@
-"""Speaker embeddings of recordings."""
+"""Speaker embeddings of recordings. An `encoder` of None is the bundled one."""
 
 import logging
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
@@ -9,10 +9,10 @@ import numpy as np
 from tacotron_tf.config import require
 from tacotron_tf.corpus.layouts.finder import is_audio, walk
 from tacotron_tf.errors import AudioError
+from tacotron_tf.evaluation.likeness import embedder
 from tacotron_tf.storage.atomic import atomic_file
 from tacotron_tf.storage.outputs import check_outputs
-from tacotron_tf.storage.voice_folder import PathLike, StoredVoice
-from tacotron_tf.tensorflow_setup import load_tensorflow
+from tacotron_tf.storage.voice_folder import PathLike
 from tacotron_tf.voice.assembly import fingerprint, read_encoder
 from tacotron_tf.voice.reference import read_reference
 
@@ -22,7 +22,7 @@ FORMAT = "tacotron_tf embeddings"
 VERSION = 1
 
 
-def compare(encoder: PathLike, first: Path, second: Path) -> float:
+def compare(encoder: PathLike | None, first: Path, second: Path) -> float:
     """The cosine of two recordings' embeddings: 1 if they are the same."""
     stored = read_encoder(encoder)
     mels = [read_reference(path, stored.spec.mel) for path in (first, second)]
@@ -31,7 +31,7 @@ def compare(encoder: PathLike, first: Path, second: Path) -> float:
 
 
 def write_embeddings(
-    encoder: PathLike, inputs: Sequence[Path], output: Path, overwrite: bool = False
+    encoder: PathLike | None, inputs: Sequence[Path], output: Path, overwrite: bool = False
 ) -> None:
     """Of these files, and of those in these folders. A faulty one within a folder is skipped."""
     require(output.suffix == ".npz", f"--output must name an .npz file, not {output}.")
@@ -67,11 +67,3 @@ def write_embeddings(
 
 def recordings(path: Path) -> list[Path]:
     return [Path(name) for name in walk(path) if is_audio(name)] if path.is_dir() else [path]
-
-
-def embedder(encoder: StoredVoice) -> Callable[[np.ndarray], np.ndarray]:
-    """From a log-mel to its embedding."""
-    load_tensorflow()
-    from tacotron_tf.voice.runtimes.keras_runtime import load_encoder
-
-    return load_encoder(encoder)

@@ -9,8 +9,8 @@ from tacotron_tf.config import require
 from tacotron_tf.corpus.store import FeatureStore
 from tacotron_tf.errors import CorpusError, VoiceError, suggest
 from tacotron_tf.evaluation.candidates import Candidate
-from tacotron_tf.evaluation.figures import FEWEST_SENTENCES, FIGURES
-from tacotron_tf.evaluation.listeners import Listeners
+from tacotron_tf.evaluation.likeness import Likeness
+from tacotron_tf.evaluation.metrics import FEWEST_SENTENCES, LIKENESS, Score
 from tacotron_tf.evaluation.page import check_target, write_page
 from tacotron_tf.evaluation.prompts import (
     ENGLISH_SENTENCES,
@@ -18,9 +18,10 @@ from tacotron_tf.evaluation.prompts import (
     recorded_prompts,
     written_prompts,
 )
-from tacotron_tf.evaluation.results import BASELINE, RECORDINGS, VOICE, Results, describe
+from tacotron_tf.evaluation.results import BASELINE, RECORDINGS, VOICE, Results
+from tacotron_tf.evaluation.scorers import Scorers
+from tacotron_tf.evaluation.scoring import Evaluator, ScoredSpeech
 from tacotron_tf.evaluation.trends import read_trends
-from tacotron_tf.evaluation.trials import Examiner, Trial
 from tacotron_tf.progress import progress
 from tacotron_tf.storage.outputs import check_outputs
 from tacotron_tf.storage.voice_spec import VOCODER
@@ -35,13 +36,13 @@ logger = logging.getLogger(__name__)
 @dataclass(frozen=True)
 class EvaluateRequest:
     voice: str
-    baseline: str | None
-    features: Path | None  # None: those in the voice's run folder, if it has any.
-    all_clips: bool
-    text_file: Path | None
-    speaker: str | None
-    max_sentences: int
-    whisper: str | None  # None: the default model, if it can be had. Or "none".
+    baseline: str | None = None
+    features: Path | None = None  # None: those in the voice's run folder, if it has any.
+    all_clips: bool = False
+    text_file: Path | None = None
+    speaker: str | None = None
+    max_sentences: int = 50
+    whisper: str | None = None  # None: the default model, if it can be had. Or "none".
 
 
 def evaluate(request: EvaluateRequest, page: Path) -> Results:
@@ -58,8 +59,15 @@ def evaluate(request: EvaluateRequest, page: Path) -> Results:
     if store and recorded:
         names[RECORDINGS] = str(store.path)
 
-    listeners = Listeners.load(request.whisper, ours.spec.text.base_language)
-    notes = [*listeners.notes, *_doubts(request, list(candidates.values()), store, recorded)]
+    scorers = Scorers.load(request.whisper, ours.spec.text.base_language)
+    notes = [*scorers.notes, *_doubts(request, list(candidates.values()), store, recorded)]
+    likeness = _likeness(request, ours, store)
+    scale = likeness.scale(prompts) if likeness else None
+    if scale is None:
+        notes.append(
+            "Speaker likeness was not measured. It needs two or more of the speaker's recordings: "
+            "give the prepared features as --input."
+        )
     voices = {}
     for who, candidate in candidates.items():
         voices[who], spec = candidate.load()
@@ -67,13 +75,16 @@ def evaluate(request: EvaluateRequest, page: Path) -> Results:
             stand_in = "LPC synthesis" if vocoder_of(spec).family == LPC else "Griffin-Lim"
             notes.append(f"{candidate.name} has no trained vocoder, so {stand_in} spoke for it.")
 
-    examiner = Examiner(listeners, front_end)
-    rounds = (_try_all(examiner, voices, prompt) for prompt in prompts)
-    trials = list(progress(rounds, len(prompts), "Evaluating"))
-    if listeners.whisper and (unheard := sum(not each[VOICE].hearing for each in trials)):
-        notes.append(f"Word errors leave out {unheard} of the sentences, which run over 30 s.")
+    evaluator = Evaluator(scorers, front_end)
+    rounds = (_score_all(evaluator, voices, prompt) for prompt in prompts)
+    scored = list(progress(rounds, len(prompts), "Evaluating"))
+    if likeness:
+        for who in voices:
+            _add_likeness(likeness, prompts, [each[who] for each in scored])
+    if scorers.whisper and (unheard := sum(not each[VOICE].transcription for each in scored)):
+        notes.append(f"The WER leaves out {unheard} of the sentences, which run over 30 s.")
     trends = read_trends(ours.run / "metrics.jsonl") if ours.run and ours.step is None else []
-    results = Results(names, prompts, trials, listeners.whisper, trends, notes)
+    results = Results(names, prompts, scored, scorers.whisper, trends, notes, scale)
     write_page(results, page)
     _tell(results, page)
     return results
@@ -85,6 +96,17 @@ def _open_store(request: EvaluateRequest, candidates: Sequence[Candidate]) -> Fe
     require(not request.all_clips, "--all_clips is for features that --input names. Give that too.")
     own = [] if request.text_file else [each.run / "features" for each in candidates if each.run]
     return next((FeatureStore.open(path) for path in own if FeatureStore.exists(path)), None)
+
+
+def _likeness(
+    request: EvaluateRequest, ours: Candidate, store: FeatureStore | None
+) -> Likeness | None:
+    """It needs no recording of the same words, so a run's features serve for --text_file too."""
+    if store is None and ours.run and FeatureStore.exists(ours.run / "features"):
+        store = FeatureStore.open(ours.run / "features")
+    if store is None or "waveform" not in store.streams:
+        return None
+    return Likeness(store, default_speaker=request.speaker or ours.spec.speakers[0].name)
 
 
 def _check_match(
@@ -139,7 +161,7 @@ def _doubts(
     store: FeatureStore | None,
     recorded: Sequence[Prompt],
 ) -> Iterator[str]:
-    """What a reader must know before trusting the figures that rest on recordings."""
+    """What a reader must know before trusting the metrics that rest on recordings."""
     if not (store and recorded):
         yield (
             "Distortion, F0 and duration error were not measured. They need held-out "
@@ -148,7 +170,7 @@ def _doubts(
         return
     if len(recorded) < min(FEWEST_SENTENCES, request.max_sentences):
         yield (
-            f"Too few recordings ({len(recorded)}) for firm figures against them. To hold out "
+            f"Too few recordings ({len(recorded)}) for firm metrics against them. To hold out "
             "more, train with a larger corpus.validation_share."
         )
     for each in candidates:
@@ -156,7 +178,7 @@ def _doubts(
         if strangers := sorted({str(prompt.speaker) for prompt in recorded} - set(speakers)):
             yield (
                 f"{each.name} has no speaker '{strangers[0]}', so '{speakers[0]}' spoke. If that "
-                "is another person, distortion, F0 and duration error show how unlike they are."
+                "is another person, the metrics against the recordings show how unlike they are."
             )
         for record in read_records(each.run / "checkpoints")[-1:] if each.run else ():
             same = record.identity.get("corpus") == store.fingerprint
@@ -166,21 +188,24 @@ def _doubts(
                 yield f"{each.name} trained on other features, which may have held these clips."
 
 
-def _try_all(examiner: Examiner, voices: Mapping[str, Voice], prompt: Prompt) -> dict[str, Trial]:
-    trials = {who: examiner.try_voice(voice, prompt) for who, voice in voices.items()}
-    recording = examiner.try_recording(prompt)
-    return trials | ({RECORDINGS: recording} if recording else {})
+def _score_all(
+    evaluator: Evaluator, voices: Mapping[str, Voice], prompt: Prompt
+) -> dict[str, ScoredSpeech]:
+    scored = {who: evaluator.score_voice(voice, prompt) for who, voice in voices.items()}
+    recording = evaluator.score_recording(prompt)
+    return scored | ({RECORDINGS: recording} if recording else {})
+
+
+def _add_likeness(
+    likeness: Likeness, prompts: Sequence[Prompt], speech: Sequence[ScoredSpeech]
+) -> None:
+    for index, cosine in likeness.scores(prompts, [each.utterance for each in speech]).items():
+        speech[index].scores[LIKENESS] = Score(cosine)
 
 
 def _tell(results: Results, page: Path) -> None:
-    for who, estimates in results.estimates.items():
-        parts = [
-            f"{FIGURES[name].label} {describe(name, each)}" for name, each in estimates.items()
-        ]
-        if parts:
-            logger.info("%s: %s.", who.title(), ", ".join(parts))
-    for line in results.conclusions():
+    for line in (*results.summary(), *results.conclusions()):
         logger.info("%s", line)
     for note in results.notes:
         logger.warning("%s", note)
-    logger.info("Listen to the worst sentences in %s", page)
+    logger.info("%s Listen to it in %s", results.judgement.headline, page)

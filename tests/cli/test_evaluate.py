@@ -14,7 +14,7 @@ import soundfile
 from tacotron_tf import Voice
 from tacotron_tf.cli.main import main
 from tacotron_tf.corpus.store import FeatureStore
-from tacotron_tf.evaluation import listeners
+from tacotron_tf.evaluation import scorers
 from tacotron_tf.evaluation.candidates import Candidate
 from tacotron_tf.evaluation.prompts import ENGLISH_SENTENCES
 from tacotron_tf.storage.voice_folder import write_voice
@@ -27,7 +27,7 @@ DISTANCES = {"mel_cepstral_distortion", "f0_error", "duration_error"}
 
 @pytest.fixture(autouse=True)
 def without_extras(monkeypatch, tmp_path):
-    monkeypatch.setattr(listeners, "_installed", lambda *packages: False)
+    monkeypatch.setattr(scorers, "_installed", lambda *packages: False)
     monkeypatch.chdir(tmp_path)
 
 
@@ -76,6 +76,9 @@ def test_a_run_is_measured_on_its_held_out_clips_and_against_an_earlier_checkpoi
     )
     assert gap["value"] == pytest.approx(ours["value"] - theirs["value"], abs=2e-3) != 0
     assert gap["verdict"] == "too few sentences"
+    assert report["voice"]["likeness"]["sentences"] == 3
+    assert report["voice"]["likeness"]["value"] < report["likeness_scale"]["own_recordings"]
+    assert report["judgement"]["level"] == "bad"
     assert report["training"][0]["stage"] == "acoustic"
     notes = " ".join(report["notes"])
     for part in ("[whisper]", "[opinion]", "Too few recordings (1)", f"{early} has no trained voc"):
@@ -108,7 +111,7 @@ def test_a_voice_is_no_better_than_itself(features, evaluate):
     report = evaluate(*voices, "--input", features, "--all_clips", "--max_sentences", 8)
     gaps = report["against_baseline"]
     assert {name: (gap["value"], gap["verdict"]) for name, gap in gaps.items()} == dict.fromkeys(
-        DISTANCES, (0, "within noise")
+        {*DISTANCES, "likeness"}, (0, "within noise")
     )
     assert {row["speaker"] for row in report["sentences"]} == {"ann", "bob"}
 
@@ -127,8 +130,8 @@ def test_each_clip_is_read_by_its_own_speaker(features, evaluate, tmp_path):
 
 def test_the_page_plays_the_worst_sentence_first(evaluate, monkeypatch, tmp_path):
     heard = iter(["One two.", "<b>Tree</b> for five."])
-    ear = listeners.Listeners("stand-in", lambda audio: next(heard), lambda audio: 3.0)
-    monkeypatch.setattr(listeners.Listeners, "load", lambda *arguments: ear)
+    models = scorers.Scorers("stand-in", lambda audio: next(heard), lambda audio: 3.0)
+    monkeypatch.setattr(scorers.Scorers, "load", lambda *arguments: models)
     (tmp_path / "lines.txt").write_text("One, two.\n\nOne, two.\nThree <i> five.\n")
     report = evaluate("--voice", voice_folder(), "--text_file", "lines.txt")
     assert [row["voice"]["word_errors"] for row in report["sentences"]] == [0, 100]
@@ -148,7 +151,7 @@ def test_only_an_earlier_evaluation_is_replaced(evaluate, tmp_path):
     flags, page = ("--voice", litert_file(), "--max_sentences"), tmp_path / "evaluation.html"
     evaluate(*flags, 1)
     evaluate(*flags, 2)
-    assert "worst 2 of 2" in page.read_text("utf-8")
+    assert "first 2 of 2" in page.read_text("utf-8")
     page.write_text("Mine.")
     with pytest.raises(SystemExit, match="is no evaluation"):
         evaluate(*flags, 1)

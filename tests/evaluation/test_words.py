@@ -25,9 +25,9 @@ WORDS = st.lists(st.sampled_from(["cat", "dog", "bird"]), max_size=7)
     ],
 )
 def test_errors_are_counted_in_spoken_words(text, heard, errors, missed):
-    hearing = check_words(text, heard, ENGLISH)
-    assert hearing.errors == errors
-    assert [hearing.words[index].lower() for index in sorted(hearing.missed)] == missed
+    transcription = check_words(text, heard, ENGLISH)
+    assert transcription.errors == errors
+    assert [transcription.words[index].lower() for index in sorted(transcription.missed)] == missed
 
 
 @pytest.mark.parametrize(
@@ -52,6 +52,6 @@ def test_the_count_is_the_fewest_edits(said, heard):
         change = edits(i - 1, j - 1) + (said[i - 1] != heard[j - 1])
         return min(change, edits(i - 1, j) + 1, edits(i, j - 1) + 1)
 
-    hearing = check_words(" ".join(said), " ".join(heard), ENGLISH)
-    assert hearing.errors == min(edits(len(said), len(heard)), len(said))
-    assert len(hearing.missed) <= hearing.errors
+    transcription = check_words(" ".join(said), " ".join(heard), ENGLISH)
+    assert transcription.errors == min(edits(len(said), len(heard)), len(said))
+    assert len(transcription.missed) <= transcription.errors

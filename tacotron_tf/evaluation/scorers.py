@@ -1,4 +1,4 @@
-"""The two models that stand in for listeners. Each needs an extra."""
+"""Whisper for the WER, and DNSMOS for the MOS. Each needs an extra."""
 
 import importlib.resources
 import importlib.util
@@ -19,47 +19,50 @@ RATE = 16000
 
 _WHISPER_SAMPLES = 30 * RATE  # It hears no more at once.
 _LEAD_IN = RATE // 4  # It loses the first word of a clip that starts abruptly.
-_OPINION_SAMPLES = 9 * RATE
+_DNSMOS_SAMPLES = 9 * RATE
 
-Rater = Callable[[np.ndarray], float]
+MosPredictor = Callable[[np.ndarray], float]
 
 
 @dataclass(frozen=True)
-class Listeners:
+class Scorers:
     whisper: str | None = None  # The name of the model behind `recogniser`.
     recogniser: Recogniser | None = None
-    rater: Rater | None = None
+    mos_predictor: MosPredictor | None = None
     notes: tuple[str, ...] = ()  # Why one is missing, and how to get it.
 
     @classmethod
-    def load(cls, whisper: str | None, language: str) -> "Listeners":
+    def load(cls, whisper: str | None, language: str) -> "Scorers":
         """Does without what is not there, unless `whisper` asks for it by name."""
-        notes, recogniser, rater = [], None, None
+        notes, recogniser, mos_predictor = [], None, None
         if whisper != "none":
             try:
                 recogniser = _load_recogniser(whisper or DEFAULT_WHISPER, language)
             except (CorpusError, SettingsError) as error:
                 if whisper:
                     raise
-                notes.append(f"Word errors were not measured. {error}")
+                notes.append(f"The WER was not measured. {error}")
         if _installed("onnxruntime", "speechmos"):
-            rater = load_rater()
+            mos_predictor = load_mos_predictor()
         else:
-            notes.append(needs_extra("The opinion score was not measured. It", "opinion"))
+            notes.append(needs_extra("The MOS was not measured. It", "opinion"))
         return cls(
-            (whisper or DEFAULT_WHISPER) if recogniser else None, recogniser, rater, (*notes,)
+            (whisper or DEFAULT_WHISPER) if recogniser else None,
+            recogniser,
+            mos_predictor,
+            (*notes,),
         )
 
-    def hear(self, audio: np.ndarray, rate: int) -> str | None:
+    def transcribe(self, audio: np.ndarray, rate: int) -> str | None:
         padded = np.pad(levelled(audio, rate), _LEAD_IN)
         fits = len(padded) <= _WHISPER_SAMPLES
         return " ".join(self.recogniser(padded).split()) if self.recogniser and fits else None
 
-    def rate(self, audio: np.ndarray, rate: int) -> float | None:
-        return self.rater(levelled(audio, rate)) if self.rater else None
+    def predict_mos(self, audio: np.ndarray, rate: int) -> float | None:
+        return self.mos_predictor(levelled(audio, rate)) if self.mos_predictor else None
 
 
-def load_rater() -> Rater:
+def load_mos_predictor() -> MosPredictor:
     """DNSMOS P.808. `speechmos.dnsmos.run` would also run a far larger model that we do not use."""
     import librosa
     import onnxruntime
@@ -78,8 +81,8 @@ def load_rater() -> Rater:
 
     def rate(audio: np.ndarray) -> float:
         # The model takes nine seconds exactly, so the clip is looped to fill whole windows.
-        windows = -(-len(audio) // _OPINION_SAMPLES)
-        return float(np.mean([*map(rate_window, np.resize(audio, (windows, _OPINION_SAMPLES)))]))
+        windows = -(-len(audio) // _DNSMOS_SAMPLES)
+        return float(np.mean([*map(rate_window, np.resize(audio, (windows, _DNSMOS_SAMPLES)))]))
 
     return rate
 
@@ -87,7 +90,7 @@ def load_rater() -> Rater:
 def _load_recogniser(model: str, language: str) -> Recogniser:
     if not _installed("torch", "transformers"):
         raise SettingsError(needs_extra("Whisper", "whisper"))
-    logger.info("Loading %s. --whisper none goes without word errors, and is quicker.", model)
+    logger.info("Loading %s. --whisper none goes without the WER, and is quicker.", model)
     return load_whisper(model, language)
 
 
@@ -96,6 +99,6 @@ def _installed(*packages: str) -> bool:
 
 
 def levelled(audio: np.ndarray, rate: int) -> np.ndarray:
-    """At the models' rate and a fixed peak, so that loudness does not move the figures."""
+    """At the models' rate and a fixed peak, so that loudness does not move the metrics."""
     audio = resample(audio, rate, RATE)
     return audio * np.float32(0.7 / max(float(np.abs(audio).max()), 1e-4))

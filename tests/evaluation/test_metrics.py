@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 import scipy.stats
 
-from tacotron_tf.evaluation.figures import FIGURES, Score, compare, summarise
+from tacotron_tf.evaluation.metrics import METRICS, Score, compare, summarise
 
 
 def column(name, values):
@@ -12,7 +12,7 @@ def column(name, values):
 def imagined_voice(random, hardness, words):
     """Word errors are rare and whole, as they are in life."""
     return [
-        {name: Score(level + random.normal()) for name in FIGURES}
+        {name: Score(level + random.normal()) for name in METRICS}
         | {"word_errors": Score(100 * random.binomial(count, 0.05) / count, count)}
         for level, count in zip(hardness, words, strict=True)
     ]
@@ -40,7 +40,7 @@ def test_a_small_steady_gain_shows_through_large_differences_between_sentences(n
 
 
 @pytest.mark.parametrize("sentences", [8, 50])
-def test_equal_voices_are_seldom_told_apart_in_any_figure(sentences):
+def test_equal_voices_are_seldom_told_apart_in_any_metric(sentences):
     random, alarms, rounds = np.random.default_rng(2), 0, 400
     for _ in range(rounds):
         test = 3 * random.normal(size=sentences), random.integers(4, 20, sentences)

@@ -1,0 +1,50 @@
+"""Whether likeness orders a speaker's recordings, their fine-tuned voice and another's voice.
+
+    python benchmarks/likeness.py CORPUS... --output FOLDER [--steps 200]
+
+Each corpus is one speaker. Only the bundled voice's acoustic model is fine-tuned, and the other
+person's voice is the bundled one as it was.
+"""
+
+import argparse
+from pathlib import Path
+
+from tacotron_tf.evaluation.metrics import LIKENESS
+from tacotron_tf.evaluation.results import BASELINE, VOICE
+from tacotron_tf.training.launch import Launch
+from tacotron_tf.workflows.evaluate import EvaluateRequest, evaluate
+from tacotron_tf.workflows.train.request import TrainRequest
+from tacotron_tf.workflows.train.start import train
+
+SENTENCES = 8
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("corpora", nargs="+", type=Path)
+    parser.add_argument("--output", type=Path, required=True)
+    parser.add_argument("--steps", type=int, default=200)
+    arguments = parser.parse_args()
+
+    overrides = {
+        "training.max_steps": arguments.steps,
+        "training.max_minutes": None,
+        "training.sample_interval": 0,
+        "training.validation_interval": 0,
+        "stages.polish.share": 1e-9,
+    }
+    for corpus in arguments.corpora:
+        run = arguments.output / corpus.name
+        tuning = TrainRequest(
+            [corpus], "fastpitch_small", overrides, vocoder="bundled", init_from="bundled"
+        )
+        train(tuning, Launch(run))
+        request = EvaluateRequest(str(run), "bundled", max_sentences=SENTENCES, whisper="none")
+        results = evaluate(request, arguments.output / f"{corpus.name}.html")
+        tuned, other = (results.estimates[who][LIKENESS].value for who in (VOICE, BASELINE))
+        print(f"{corpus.name}: fine-tuned {tuned:.2f}, bundled {other:.2f}")
+        print(f"  {results.likeness_scale}", flush=True)
+
+
+if __name__ == "__main__":
+    main()
