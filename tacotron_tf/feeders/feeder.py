@@ -15,7 +15,7 @@ _PARALLEL_READS = 4
 _PREFETCHED_BATCHES = 4
 # The sampler is endless, so a dataset holds this many of its batches. The first is quick to make.
 _FIRST_BATCHES, _LATER_BATCHES = 256, 4096
-# For examples that name no `pad_multiples`: 16, 24, 32, 48, 64, 96, ...
+# For examples without `pad_multiples` for every open axis: 16, 24, 32, 48, 64, 96, ...
 _SIZES = [base << power for power in range(24) for base in (16, 24)]
 
 # These functions need none, and it would take longer than tracing them.
@@ -123,9 +123,12 @@ class Feeder:
         count = tf.cast(counts[0], tf.int32)
         rows = _round_up(tf.maximum(count, 1), self.row_multiple or 1)
         multiples = getattr(self.examples, "pad_multiples", {})
+        spec = self.examples.spec
+        if any(name not in multiples and not spec[name].shape.is_fully_defined() for name in spec):
+            multiples = {}  # One rule for all, so that axes of one length stay so.
         padded = {}
         for name, values in batch.items():
-            shape, padding = self.examples.spec[name].shape, [[0, rows - count]]
+            shape, padding = spec[name].shape, [[0, rows - count]]
             for axis, fixed in enumerate(shape, start=1):
                 spare = 0
                 if self.row_multiple and fixed is None:

@@ -137,6 +137,18 @@ def test_any_lengths_are_padded_to_twelve_sizes_with_samples_and_frames_in_step(
     assert sizes == {(frames, frames * 256) for frames in range(9, 100, 9)}
 
 
+def test_what_a_subclass_adds_for_each_frame_is_padded_like_the_frames(store):
+    class WithPeaks(Utterances):
+        def read(self, index, seed):
+            example = super().read(index, seed)
+            return example | {"peak": tf.reduce_max(example["mel"], axis=1)}
+
+    examples = WithPeaks(store, store.all_clips, ["mel"])
+    examples.spec["peak"] = tf.TensorSpec([None])
+    (batch,) = Feeder(examples, row_multiple=1).load(FIRST)
+    assert batch["peak"].shape == batch["mel"].shape[:2]
+
+
 def test_an_epoch_has_each_clip_once_in_a_new_order(store):
     clips, dataset = store.clips("train"), store.dataset("train", batch_size=2, seed=0)
     assert len(dataset) == -(-len(clips) // 2)
