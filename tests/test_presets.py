@@ -32,6 +32,7 @@ from tacotron_tf.workflows.prepare import prepare
 from tacotron_tf.workflows.train.recipe import VoiceRecipe
 from tests.audio_files import read_audio
 from tests.corpora import RATE, sentence, speak
+from tests.gpu import assert_fit_for_a_gpu, without_gpu_kernel
 from tests.training import toy
 from tests.voices import shrunk
 
@@ -96,6 +97,7 @@ def built_once(monkeypatch):
     monkeypatch.setattr(engine, "Validation", once(engine.Validation, lambda task, _: id(task)))
     for name in ("Batches", "TrainStep"):
         monkeypatch.setattr(engine, name, once(getattr(engine, name), lambda stage, *_: stage.name))
+    return made
 
 
 @pytest.fixture(scope="module")
@@ -162,6 +164,9 @@ def test_it_trains_rolls_back_resumes_is_used_and_exports(preset, corpus, tmp_pa
     toy.assert_identical(toy.tensors(resumed), toy.tensors(run))
     toy.assert_identical(read_voice(resumed).weights, read_voice(run).weights)
 
+    for stage in settings["stages"]:
+        assert_fit_for_a_gpu(built_once[TrainStep, stage])
+
     command("export", voice=run, format="savedmodel", output=tmp_path / "model")
     model = tf.saved_model.load(tmp_path / "model" / "1")
     role = next(iter(read_voice(run).spec.networks))
@@ -215,6 +220,15 @@ def test_weight_decay_alone_does_not_count_as_learning(tmp_path):
     assert (before != after).all() and not moved_beyond_decay(before, after, STAGE_STEPS)
     with pytest.raises(AssertionError, match="deaf"):
         assert_every_stage_learnt(tmp_path, {"stages": ["deaf"]})
+
+
+def test_an_operation_without_a_gpu_kernel_is_found_within_a_loop():
+    def body(x):
+        return x + tf.numpy_function(np.abs, [x], tf.int8) + tf.math.cumprod(x)
+
+    loop = tf.function(lambda x: tf.map_fn(body, x), autograph=False)
+    graph = loop.get_concrete_function(tf.TensorSpec([None, 2], tf.int8)).graph
+    assert {"PyFunc()", "Cumprod(int32, int8)"} <= without_gpu_kernel(graph)
 
 
 def assert_speaks(run, model):
