@@ -153,6 +153,7 @@ def _describe(take: SavedTake | None) -> dict[str, Any] | None:
 
 def _totals(takes: Takes, saved: dict[str, SavedTake]) -> dict[str, Any]:
     minutes = sum(take.review.speech_seconds for take in saved.values()) / 60
+    goal: float
     if minutes < FINE_TUNING_MINUTES:
         goal = FINE_TUNING_MINUTES
         enough = "enough for a rough trial" if len(saved) >= FEWEST_TAKES else "not enough yet"

@@ -1,6 +1,6 @@
 // Fine-tuning, and the new voice beside the speaker's own recording.
 
-import { $, call } from "./api.js";
+import { $, call, element } from "./api.js";
 import { hasFaults, session, takeAddress, tell } from "./session.js";
 
 const POLL_MILLISECONDS = 1000;
@@ -30,7 +30,7 @@ export async function refreshTraining(method = "GET") {
 function show({ state, progress, log = [], command, voice }) {
   const hasJustEnded = isRunning && state !== "running";
   isRunning = state === "running";
-  $("command").textContent = command;
+  if ($("command").textContent !== command) showCommand(command); // Or a selection would be lost.
   $("train").textContent = isRunning ? "Stop training" : "Train my voice";
   $("train").disabled = !session.totals.can_train;
   $("minutes").disabled = isRunning;
@@ -46,6 +46,11 @@ function show({ state, progress, log = [], command, voice }) {
 
   $("result").hidden = !voice;
   if (voice && voice.version !== voiceVersion) showVoice(voice, hasJustEnded);
+}
+
+// A browser would break a line within a flag, after its dashes.
+function showCommand(command) {
+  $("command").replaceChildren(...command.split(/( )/).map((word) => (word === " " ? word : element("span", {}, word))));
 }
 
 function showVoice({ path, version }, isFresh) {
