@@ -59,7 +59,7 @@ class Likeness:
         for index, (prompt, utterance) in enumerate(zip(prompts, speech, strict=True)):
             if (embedding := self._embed(utterance.audio, utterance.rate)) is not None:
                 spoken[self._speaker_of(prompt)][index] = embedding
-        scores = {}
+        scores: dict[int, float] = {}
         for speaker, embeddings in spoken.items():
             if recordings := self._enrolment(speaker):
                 length = np.linalg.norm(np.mean(list(embeddings.values()), axis=0))

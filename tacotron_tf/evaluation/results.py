@@ -53,7 +53,8 @@ class Results:
     def ranking(self) -> Ranking:
         """Of the sentences that have the first metric which tells any apart."""
         scores = self._scores(VOICE)
-        order, by = list(range(len(scores))), []
+        order = list(range(len(scores)))
+        by: list[str] = []
         for name in METRICS:
             values = {index: scores[index][name].value for index in order if name in scores[index]}
             # A tie-breaker must cover all that are ranked.
