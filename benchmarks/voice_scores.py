@@ -29,7 +29,7 @@ Judge = Callable[[list[str], list[np.ndarray]], list[float]]
 
 
 def clarity(model: str) -> Judge:
-    """Whisper's surprise at the true words, in nats a token. It varies less than word errors."""
+    """Whisper's negative log-likelihood of the true words, a token. It varies less than WER."""
     import torch
     import transformers
 

@@ -43,7 +43,7 @@ stages:
     task: {name: source_filter, crop_frames: 64}
     optimizer: {learning_rate: 2.0e-3, betas: [0.9, 0.99], weight_decay: 0.01, schedule: linear, warmup_steps: 30}
     data: {batch_size: 8}
-  polish: # Learns to sound clear, before a critic and a listener.
+  polish: # Learns to sound clear, with a discriminator and a phoneme classifier.
     share: 0.4
     task: {name: fastpitch, distance: absolute, duration_weight: 0.2, pitch_weight: 0.2, adversarial_weight: 0.4, listener_weight: 0.2}
     optimizer: {learning_rate: 8.0e-4, betas: [0.8, 0.99], weight_decay: 0.05, schedule: linear, warmup_steps: 30}

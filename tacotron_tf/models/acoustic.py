@@ -56,7 +56,8 @@ class AcousticModel(SpeechModel):
         super().__init__(settings, context, **kwargs)
         self.streams: tuple[str, ...] = settings.streams
         self.loss_settings: Any = self.loss_settings_class()  # What `fit` trains by.
-        self._progress: Any = 0.0  # A variable, once it is compiled.
+        self.supports_jit = False  # In `fit`, XLA would compile each batch's lengths anew.
+        self._progress = tf.Variable(0.0, trainable=False)
         self._loss_means: dict[str, keras.metrics.Mean] = {}
 
     def compute_losses(
@@ -81,19 +82,24 @@ class AcousticModel(SpeechModel):
         """A predicted mel as the vocoder gets it."""
         return mel
 
+    def example_inputs(self) -> dict[str, tf.Tensor]:
+        zero = tf.constant([0])
+        return {
+            "symbols": tf.constant([[1, 2]]),
+            "lengths": zero + 2,
+            "speaker": zero,
+            "seed": zero,
+        }
+
     @property
     def objective(self) -> Objective:
         """That of `fit`."""
         return Objective(self.loss_settings, tf.convert_to_tensor(self._progress))
 
-    def compile(self, *args: Any, jit_compile: bool | str = False, **kwargs: Any) -> None:
-        """As in Keras, but with no `loss` to give. XLA is off: it would compile each length."""
-        super().compile(*args, jit_compile=jit_compile, **kwargs)
-        self._progress = tf.Variable(0.0, trainable=False)
-
-    def fit(self, *args: Any, callbacks: Sequence[Any] | None = None, **kwargs: Any) -> Any:
-        """As in Keras. Ramps and schedules of the losses run over the `epochs`."""
-        return super().fit(*args, callbacks=[_Progress(), *(callbacks or ())], **kwargs)
+    def fit(self, x: Any, *, callbacks: Sequence[Any] | None = None, **kwargs: Any) -> Any:
+        """As in Keras, with no targets. Ramps and schedules of the losses run over the `epochs`."""
+        kwargs.setdefault("shuffle", not isinstance(x, tf.data.Dataset))  # A dataset does its own.
+        return super().fit(x, callbacks=[_Progress(), *(callbacks or ())], **kwargs)
 
     def compute_loss(
         self,

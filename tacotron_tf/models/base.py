@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any, ClassVar, Self
 
 import keras
+import tensorflow as tf
 
 from tacotron_tf.audio.settings import MelSettings, Speaker
 from tacotron_tf.config import from_dict, require, to_dict
@@ -26,7 +27,7 @@ _TYPICAL_SPEAKER = Speaker("default", pitch_mean=170.0, pitch_std=35.0)
 class SpeechModel(Block, keras.Model):
     """The base of acoustic models, vocoders and speaker encoders.
 
-    A subclass makes all its weights in `__init__`, and names its `settings_class`.
+    A subclass makes its layers in `__init__`, and names its `settings_class`.
 
     Args:
         settings: Its sizes and options.
@@ -40,6 +41,18 @@ class SpeechModel(Block, keras.Model):
     def __init__(self, settings: Any = None, context: Any = None, **kwargs: Any) -> None:
         super().__init__(**kwargs)
         self.settings, self.context = settings, context
+
+    @classmethod
+    def create(cls, settings: NetworkSettings, context: ModelContext) -> Self:
+        """A new model with all its weights, also those that Keras would make at the first call."""
+        model = cls(settings, context)
+        if not all(layer.built for layer in model.layers):
+            model(model.example_inputs())
+        return model
+
+    def example_inputs(self) -> dict[str, tf.Tensor]:
+        """A small batch that `call` takes."""
+        return {"mel": tf.zeros([1, 8, self.context.mel.bands]), "frames": tf.constant([8])}
 
     @classmethod
     def from_preset(
@@ -59,7 +72,7 @@ class SpeechModel(Block, keras.Model):
         data = read_preset(preset, hparams)
         require(bool(data.get(cls.role)), f"{preset} has no {cls.role} network. Choose another.")
         settings = cls._own_settings(data[cls.role], preset)
-        return cls(settings, _context_for(data, features))._following(data)
+        return cls.create(settings, _context_for(data, features))._following(data)
 
     @classmethod
     def from_voice(cls, voice: PathLike = "bundled") -> Self:
@@ -70,7 +83,7 @@ class SpeechModel(Block, keras.Model):
         network = spec.networks[cls.role]
         context = ModelContext(network.mel, spec.symbols, spec.speakers, spec.text)
         with no_larger_than(weights):
-            model = cls(cls._own_settings(network.settings, voice), context)
+            model = cls.create(cls._own_settings(network.settings, voice), context)
         assign_weights({cls.role: model}, weights)
         run_settings = Path(voice, "hparams.yaml")
         return model._following(read_preset(run_settings)) if run_settings.is_file() else model
@@ -93,7 +106,7 @@ class SpeechModel(Block, keras.Model):
     @classmethod
     def from_config(cls, config: Mapping[str, Any]) -> Self:
         settings = from_dict(cls.settings_class, config["settings"], cls.role)
-        model = cls(settings, from_dict(ModelContext, config["context"]))
+        model = cls.create(settings, from_dict(ModelContext, config["context"]))
         model.name = config["name"]
         if not config["trainable"]:
             model.trainable = False

@@ -65,4 +65,4 @@ class NetworkSettings:
         load_tensorflow()
         from tacotron_tf.models.families import MODELS
 
-        return MODELS[self.family](self, context)
+        return MODELS[self.family].create(self, context)

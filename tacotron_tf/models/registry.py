@@ -32,7 +32,7 @@ FAMILIES: Registry[NetworkSettings] = Registry(
         "wavenet": WaveNetSettings,
     }
 )
-MODELS: dict[str, type] = {}  # By family. Importing `families` adds the built-in ones.
+MODELS: dict[str, Any] = {}  # By family. Importing `families` adds the built-in ones.
 
 AnyNetwork = Annotated[NetworkSettings, ChosenBy("family", FAMILIES, REMEDY)]
 
