@@ -23,7 +23,7 @@ class Gradient(NamedTuple):
     losses: tf.Tensor  # [2, losses]: the means and the weights.
     accepted: tf.Tensor  # The step is to be applied, and the loss is within its limit.
     apply: tf.Tensor  # It is accepted, and the loss and the gradient are finite.
-    shards: list[Batch]  # With the update's `aux`.
+    shards: Sequence[Batch]  # With the update's `aux`.
 
 
 class _ShardGradient(NamedTuple):

@@ -11,7 +11,7 @@ from tacotron_tf.errors import TrainingError
 from tacotron_tf.training.checkpointing.checkpoints import Checkpoints
 from tacotron_tf.training.checkpointing.records import DamagedCheckpointError, Record, difference
 from tacotron_tf.training.checkpointing.remote import fetch_checkpoint
-from tacotron_tf.training.checkpointing.variables import MismatchError, SavedVariables
+from tacotron_tf.training.checkpointing.variables import Follower, MismatchError, SavedVariables
 from tacotron_tf.training.distribute.cluster import Cluster
 from tacotron_tf.training.ema import EMA, averaged
 from tacotron_tf.training.packing import prefixed
@@ -36,7 +36,8 @@ class Checkpointer:
     ) -> None:
         self._run, self._recipe, self._cluster, self._emas = run, recipe, cluster, emas
         self._stages = list(steps)
-        networks, optimizers = dict(recipe.networks), {}
+        networks = dict(recipe.networks)
+        optimizers: dict[str, Follower] = {}
         for name, step in steps.items():
             own = step.stage.task.networks
             networks |= prefixed(name, {r: own[r] for r in own if r not in recipe.networks})
