@@ -11,19 +11,17 @@ import tacotron_tf
 from tacotron_tf import SettingsError, TrainingError
 from tacotron_tf.cli import train as command
 from tacotron_tf.cli.flags import Flags
+from tacotron_tf.corpus import builder
 from tacotron_tf.workflows.keywords import Keywords
 from tacotron_tf.workflows.train.request import TrainRequest
 from tests.corpora import write_corpus
 from tests.damage import contents
 from tests.training import toy
 
-SMALL = {
-    "acoustic.width": 8,
-    "acoustic.encoder.blocks": 1,
-    "acoustic.decoder.blocks": 1,
-    "stages": {"acoustic": {"task": {"name": "fastpitch"}}},
-    "vocoder": None,
-}
+SMALL = [
+    {"acoustic": {"width": 8, "encoder.blocks": 1, "decoder.blocks": 1}},
+    "stages={acoustic: {task: {name: fastpitch}}},vocoder=null",
+]
 FLAGS = {"model": "fastpitch_small", "hparams": SMALL, "sample_interval": 0}
 
 
@@ -96,6 +94,39 @@ def test_a_renamed_corpus_resumes_under_the_speakers_old_name(corpus, run, tmp_p
     assert tacotron_tf.train(renamed, run).step == 3
     assert (run / "features" / "features.jsonl").read_bytes() == manifest
     assert toy.records(run, event="resume")
+
+
+@pytest.mark.slow
+def test_a_corrected_reading_of_the_same_text_does_not_block_the_run(corpus, run, monkeypatch):
+    def read_otherwise(*arguments, real=builder.transcribe):
+        takes = real(*arguments)
+        takes[0].symbols = takes[0].symbols[1:]
+        return takes
+
+    known = tacotron_tf.prepare(run / "features")
+    monkeypatch.setattr(builder, "transcribe", read_otherwise)
+    assert tacotron_tf.train(corpus, run, max_steps=4).finished
+    assert tacotron_tf.prepare(run / "features").fingerprint == known.fingerprint
+    assert "keeps its reading" in (run / "train.log").read_text()
+
+
+@pytest.mark.slow
+def test_keras_own_callbacks_follow_a_voice_through_its_stages(finished, tmp_path):
+    callbacks = [
+        keras.callbacks.EarlyStopping(patience=9, restore_best_weights=True),
+        keras.callbacks.ReduceLROnPlateau(),
+        keras.callbacks.ModelCheckpoint(tmp_path / "{epoch}.keras"),
+        keras.callbacks.CSVLogger(tmp_path / "log.csv"),
+        keras.callbacks.TensorBoard(tmp_path / "board"),
+        keras.callbacks.TerminateOnNaN(),
+        history := keras.callbacks.History(),
+    ]
+    hparams = [SMALL[0], "vocoder.width=8,stages.polish.share=1.0e-9"]
+    flags = {"hparams": hparams, "max_steps": 3, "sample_interval": 0, "callbacks": callbacks}
+    assert tacotron_tf.train(finished[0].folder / "features", tmp_path / "run", **flags).finished
+    assert len(history.history["val_loss"]) == 2
+    saved = [keras.saving.load_model(tmp_path / f"{epoch}.keras") for epoch in (1, 2)]
+    assert [type(model).__name__ for model in saved] == ["FastPitch", "SourceFilter"]
 
 
 def reword(lines):

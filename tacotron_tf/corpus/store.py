@@ -9,7 +9,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
-from typing import Any, Literal, get_args
+from typing import Any, Literal, Self, get_args
 
 import numpy as np
 
@@ -78,7 +78,7 @@ class FeatureStore:
         return Path(path, MANIFEST).is_file()
 
     @classmethod
-    def open(cls, path: str | Path) -> "FeatureStore":
+    def open(cls, path: str | Path) -> Self:
         if not cls.exists(path):
             raise CorpusError(f"{path} holds no features. Make them with `tacotron-tf prepare`.")
         manifest = Path(path, MANIFEST)
@@ -192,7 +192,7 @@ class FeatureStore:
             yield f"{line}\n".encode("utf-8", "backslashreplace")
 
     @classmethod
-    def _from_records(cls, path: Path, records: Iterator[Any]) -> "FeatureStore":
+    def _from_records(cls, path: Path, records: Iterator[Any]) -> Self:
         header = next(records)
         if header["format"] != FORMAT or type(header["version"]) is not int:
             raise ValueError("It is another program's file.")

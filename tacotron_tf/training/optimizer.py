@@ -1,6 +1,6 @@
 """The presets' optimisers: Adam, LAMB, RAdam and plain SGD, as fused passes over packed weights.
 
-Keras has no RAdam, its LAMB decays outside the trust ratio, and its AdamW takes twice as long.
+Keras has no RAdam, its LAMB decays outside the trust ratio, and its AdamW is slower.
 """
 
 import math

@@ -34,8 +34,8 @@ class Recipe(abc.ABC):
     """A role is `trained` once a step has moved its network, or it came from another voice."""
 
     settings: TrainingSettings
-    # A checkpoint is refused if it was made with other values. "corpus" is a fingerprint.
-    identity: Mapping[str, Any]
+    # A checkpoint is refused if it was made with other values. "corpus" is the store's own.
+    fingerprint: Mapping[str, Any]
     # Every setting of the run, as plain data, for TensorBoard.
     all_settings: Mapping[str, Any]
     sample_rate: int
@@ -59,7 +59,7 @@ class Recipe(abc.ABC):
         """Writes the run's voice from the weights that the networks hold."""
 
     @abc.abstractmethod
-    def speak(self, trained: Sequence[str]) -> Iterable[Preview]:
+    def synthesize(self, trained: Sequence[str]) -> Iterable[Preview]:
         """Held-out text, spoken as the published voice would. Its audio is named "audio"."""
 
     @abc.abstractmethod

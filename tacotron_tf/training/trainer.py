@@ -112,7 +112,10 @@ class Trainer:
     def _train_stage(self, name: str) -> None:
         state, step, examples = self.state, self.steps[name], self._batches[name].examples
         rate = step.learning_rate(step.controls(state, self.budget.progress(state, name)))
-        message = f"Stage {name}: {len(examples.ids)} clips, learning rate {rate:.3g} now."
+        message = (
+            f"Stage {name}: {len(examples.ids)} clips, learning rate {rate:.3g} now "
+            f"and {float(step.optimizer.learning_rate):.3g} at its peak."
+        )
         self._run.announce("stage", state.step, message, stage=name, learning_rate=rate)
         self._keras.begin_stage(step, state)
         # Callbacks and the profiler must see the weights of every step.

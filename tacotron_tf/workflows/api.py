@@ -66,7 +66,7 @@ def prepare(
         output: The folder for the features.
         model: The preset or YAML file whose features to compute; `fastpitch_small` by default.
         **flags: The other flags of `tacotron-tf prepare`, such as `language="de"` or `workers=2`.
-            `hparams` also takes a dict with dotted keys.
+            `hparams` also takes a dict, nested or with dotted keys.
     """
     keywords = Keywords({"input": input, "output": output, **flags})
     inputs, folder, workers = keywords.inputs(), keywords.path("output"), keywords.get("workers")
@@ -110,7 +110,7 @@ def train(
         optimizer: A Keras optimiser or its name, for every stage; or a dict of them by stage. It
             brings its own learning rate and schedule.
         **flags: The other flags of `tacotron-tf train`, such as `max_minutes=20` or
-            `init_from="bundled"`. `hparams` also takes a dict with dotted keys.
+            `init_from="bundled"`. `hparams` also takes a dict, nested or with dotted keys.
     """
     keywords = Keywords({"input": input, "run_dir": run_dir, "model": model, **flags})
     launch, request = keywords.launch(), TrainRequest.from_keywords(keywords)

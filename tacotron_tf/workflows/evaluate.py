@@ -181,7 +181,7 @@ def _doubts(
                 "is another person, the metrics against the recordings show how unlike they are."
             )
         for record in read_records(each.run / "checkpoints")[-1:] if each.run else ():
-            same = record.identity.get("corpus") == store.fingerprint
+            same = record.fingerprint.get("corpus") == store.fingerprint
             if same and request.all_clips:
                 yield f"{each.name} trained on most of these clips, which flatters it."
             elif not (same or strangers or request.all_clips):

@@ -97,7 +97,7 @@ class Hparams:
         return {*stage.task.streams, *predicted}
 
     @property
-    def identity(self) -> ConditioningSettings | None:
+    def conditioning(self) -> ConditioningSettings | None:
         """How the acoustic model, if there is one, is told who speaks."""
         return getattr(self.acoustic, "identity", None)
 

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
-from tacotron_tf.config import parse_overrides, require
+from tacotron_tf.config import flatten, parse_overrides, require
 from tacotron_tf.corpus.layouts.options import ReadingOptions
 from tacotron_tf.errors import SettingsError, suggest
 from tacotron_tf.text.lexicon import read_lexicon
@@ -58,7 +58,7 @@ class Keywords:
         """What `hparams`, `language` and `lexicon` ask for, as dotted keys."""
         overrides: dict[str, Any] = {}
         for each in self.several("hparams"):
-            overrides |= each if isinstance(each, Mapping) else parse_overrides(each)
+            overrides |= flatten(each) if isinstance(each, Mapping) else parse_overrides(each)
         if language := self.get("language"):
             overrides["text.language"] = language
         if lexicon := self.path("lexicon"):

@@ -106,6 +106,7 @@ class Masks(toy.Regression):
         return Outcome({**super().fit(batch, step).losses, **marks})
 
 
+@pytest.mark.slow
 def test_keras_dropout_differs_between_replicas_and_steps(tmp_path):
     toy.train(tmp_path, 3, launch={"replicas": 2}, tasks=(Masks,), network=toy.StockNetwork)
     rows = toy.records(tmp_path, split="train")

@@ -132,7 +132,7 @@ def test_new_lengths_are_never_traced_anew(run):
 
 
 def test_a_failed_sample_is_logged_and_training_goes_on(tmp_path, monkeypatch, caplog):
-    monkeypatch.setattr(toy.Toy, "speak", lambda *_: 1 / 0)
+    monkeypatch.setattr(toy.Toy, "synthesize", lambda *_: 1 / 0)
     toy.train(tmp_path, 4, training={"sample_interval": 3})
     assert "ZeroDivisionError" in caplog.text
     assert (tmp_path / "samples" / "step-4-clip1-align.png").exists()

@@ -182,7 +182,7 @@ class Toy(Recipe):
     sample_rate: int = 8000
 
     @property
-    def identity(self):
+    def fingerprint(self):
         return {"corpus": self.corpus}
 
     @property
@@ -213,7 +213,7 @@ class Toy(Recipe):
         with atomic_file(self.folder / "voice" / "weights.npz", durable=False) as path:
             np.savez(path, **self.published[-1])
 
-    def speak(self, trained):
+    def synthesize(self, trained):
         yield Preview("Spoken.", np.eye(5), audio={"audio": 0.5 * np.sin(np.arange(4000.0))})
 
 

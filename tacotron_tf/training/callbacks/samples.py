@@ -42,7 +42,10 @@ class Samples(Callback):
         if due and not report.stopping:
             with averaged(self._emas):
                 self._try(
-                    "sentence", None, report, functools.partial(self._recipe.speak, report.trained)
+                    "sentence",
+                    None,
+                    report,
+                    functools.partial(self._recipe.synthesize, report.trained),
                 )
                 self._try(
                     "clip",

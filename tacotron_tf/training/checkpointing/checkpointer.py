@@ -71,7 +71,7 @@ class Checkpointer:
             replace(self._record, state=state).write(self.checkpoints.folder)
         else:
             run_id = self._record.run_id if self._record else uuid.uuid4().hex
-            self._record = Record(run_id, self._recipe.identity, state)
+            self._record = Record(run_id, self._recipe.fingerprint, state)
             self.checkpoints.save(self._record, self._recipe.settings)
             self._saved_step = state.step
         if not any(stage.bad_batches for stage in state.stages.values()):
@@ -145,7 +145,7 @@ class Checkpointer:
 
     def _load(self, checkpoints: Checkpoints, step: int) -> Record:
         record = Record.read(checkpoints.folder, step)
-        self._run.refuse(difference(record.identity, self._recipe.identity))
+        self._run.refuse(difference(record.fingerprint, self._recipe.fingerprint))
         try:
             self.variables.load(checkpoints, record)
         except MismatchError as error:

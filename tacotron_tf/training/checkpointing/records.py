@@ -18,6 +18,8 @@ from tacotron_tf.training.state import RunState
 # Version 2 adds the record's checksum, and splits the optimisers' and EMAs' slots into groups.
 FORMAT_VERSION = 2
 
+_STORED_NAMES = {"fingerprint": "identity", "bad_batches": "suspects"}
+_FIELD_NAMES = {stored: name for name, stored in _STORED_NAMES.items()}
 _PARSING_ERRORS = (ValueError, KeyError, TypeError, AttributeError, RecursionError, SettingsError)
 
 
@@ -29,7 +31,7 @@ class DamagedCheckpointError(TrainingError):
 class Record:
     run_id: str
     # What must stay the same for the tensors to keep their meaning: architecture and corpus.
-    identity: Mapping[str, Any]
+    fingerprint: Mapping[str, Any]
     state: RunState
     version: int = FORMAT_VERSION
 
@@ -42,8 +44,7 @@ class Record:
             checksum = data.pop("checksum", None)
             if (checksum or data["version"] != 1) and checksum != _checksum(data):
                 raise ValueError("its checksum is wrong")
-            _rename_in_stages(data, "suspects", "bad_batches")
-            return config.from_dict(cls, data)
+            return config.from_dict(cls, _renamed(data, _FIELD_NAMES))
         except _PARSING_ERRORS as error:
             raise DamagedCheckpointError(f"its record cannot be read ({error})") from None
 
@@ -55,8 +56,7 @@ class Record:
         return record
 
     def write(self, folder: Path) -> None:
-        data = config.to_dict(self)
-        _rename_in_stages(data, "bad_batches", "suspects")
+        data = _renamed(config.to_dict(self), _STORED_NAMES)
         if self.version > 1:
             data["checksum"] = _checksum(data)
         write_text(folder / record_name(self.state.step), json.dumps(data, indent=1))
@@ -66,9 +66,14 @@ def _checksum(data: Mapping[str, Any]) -> str:
     return hashlib.sha256(json.dumps(data, sort_keys=True).encode()).hexdigest()[:16]
 
 
-def _rename_in_stages(data: dict[str, Any], old: str, new: str) -> None:
-    for stage in data["state"]["stages"].values():
-        stage[new] = stage.pop(old)
+def _renamed(data: Mapping[str, Any], names: Mapping[str, str]) -> dict[str, Any]:
+    """With these names changed, in the record itself and in each stage."""
+
+    def rename(section: Mapping[str, Any]) -> dict[str, Any]:
+        return {names.get(key, key): value for key, value in section.items()}
+
+    stages = {name: rename(stage) for name, stage in data["state"]["stages"].items()}
+    return rename(data) | {"state": data["state"] | {"stages": stages}}
 
 
 def record_name(step: int) -> str:
@@ -103,7 +108,7 @@ def read_records(folder: Path) -> list[Record]:
 
 
 def difference(saved: Mapping[str, Any], given: Mapping[str, Any]) -> str | None:
-    """How two identities disagree. A key that only one knows, say a newer setting, is let pass."""
+    """How two fingerprints disagree. A key that only one has, say a newer setting, passes."""
     for key, value in given.items():
         if saved.get(key, value) != value:
             return "another corpus" if key == "corpus" else f"{key}={saved[key]}, not {value}"

@@ -32,7 +32,7 @@ class KeepBest(Callback):
 
 def conditioned_on(hparams: Hparams, encoder: StoredVoice) -> Hparams:
     require(
-        hparams.identity is not None, "This model has no acoustic network. Leave --encoder out."
+        hparams.conditioning is not None, "This model has no acoustic network. Leave --encoder out."
     )
     size = encoder.spec.networks[ENCODER].settings["size"]
     return from_dict(

@@ -20,6 +20,8 @@ from tacotron_tf.workflows.train.settings import changes
 
 logger = logging.getLogger(__name__)
 
+_OTHER_SYMBOLS = "its transcripts are now read as other symbols"
+
 
 def prepared(request: TrainRequest, run: Run, hparams: Hparams) -> FeatureStore:
     """Prepares the recordings into RUN/features, which a run that refuses them keeps as it was."""
@@ -34,7 +36,7 @@ def prepared(request: TrainRequest, run: Run, hparams: Hparams) -> FeatureStore:
         if folder.is_dir():  # So that only what changed is computed.
             shutil.copytree(folder, scratch, copy_function=_share, dirs_exist_ok=True)
         store = prepare(request.inputs, scratch, hparams, request.reading, quiet=True)
-        store = as_the_run_knows_it(store, run)
+        store = as_the_run_knows_it(store, run, from_recordings=True)
         store.save()
         folder.mkdir(exist_ok=True)
         for path in sorted(Path(scratch).rglob("*")):
@@ -42,25 +44,34 @@ def prepared(request: TrainRequest, run: Run, hparams: Hparams) -> FeatureStore:
     return dataclasses.replace(store, path=folder)
 
 
-def as_the_run_knows_it(store: FeatureStore, run: Run) -> FeatureStore:
-    """Refuses other clips. The same ones keep the names that they had when the run began.
+def as_the_run_knows_it(
+    store: FeatureStore, run: Run, from_recordings: bool = False
+) -> FeatureStore:
+    """Refuses other clips. The same ones stay as they were when the run began.
 
-    A speaker is named after their folder, so renaming that changes the store's fingerprint.
+    The store's fingerprint also changes when a folder that names a speaker is renamed, and when a
+    new release corrects how some text is read.
     """
     records = read_records(run.checkpoints)
-    if not records or (fingerprint := records[-1].identity.get("corpus")) == store.fingerprint:
+    if not records or (fingerprint := records[-1].fingerprint.get("corpus")) == store.fingerprint:
         return store
-    for folder in (run.checkpoints, run.folder / "features"):
+    own = run.folder / "features"
+    for folder in (own, run.checkpoints):
         try:
             known = FeatureStore.open(folder)
         except CorpusError:
             continue
-        if known.fingerprint == fingerprint:
-            if difference := _difference(known, store):
-                run.refuse(f"another corpus: {difference}")
+        if known.fingerprint != fingerprint:
+            continue
+        difference = _difference(known, store)
+        if difference == _OTHER_SYMBOLS and from_recordings and folder == own:
+            logger.info("Some transcripts would now be read otherwise. The run keeps its reading.")
+        elif difference:
+            run.refuse(f"another corpus: {difference}")
+        else:
             names = ", ".join(speaker.name for speaker in known.speakers[:5])
             logger.info("These are the run's clips under other names. It keeps its own: %s.", names)
-            return dataclasses.replace(known, path=store.path)
+        return dataclasses.replace(known, path=store.path)
     run.refuse("another corpus")
     return store
 
@@ -75,7 +86,7 @@ def _difference(known: FeatureStore, given: FeatureStore) -> str | None:
         return _describe(lost, added)
     old, new = (sorted(each.all_clips, key=_content) for each in (known, given))
     if known.symbols != given.symbols or [c.symbols for c in old] != [c.symbols for c in new]:
-        return "its transcripts are now read as other symbols"
+        return _OTHER_SYMBOLS
     pairs = {(first.speaker, second.speaker) for first, second in zip(old, new, strict=True)}
     if not len(pairs) == len(known.speakers) == len(given.speakers):
         return "its clips are now divided among the speakers in another way"

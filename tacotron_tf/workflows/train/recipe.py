@@ -37,7 +37,7 @@ class VoiceRecipe(Recipe):
         self, hparams: Hparams, store: FeatureStore, run_dir: Path, sources: Sources
     ) -> None:
         self.settings = hparams.training
-        self.identity = architecture(hparams) | {"corpus": store.fingerprint}
+        self.fingerprint = architecture(hparams) | {"corpus": store.fingerprint}
         self.all_settings = to_dict(hparams)
         self.sample_rate = store.mel.sample_rate
         self._hparams, self._store, self._run_dir, self._sources = hparams, store, run_dir, sources
@@ -45,7 +45,7 @@ class VoiceRecipe(Recipe):
         self._backends: dict[tuple[str, ...], tuple[Graphs, KerasBackend]] = {}
         self._carried: dict[str, keras.Layer] = {}  # In the voice, but in no checkpoint.
         if sources.encoder:
-            self.identity |= {"encoder": fingerprint(sources.encoder)}
+            self.fingerprint |= {"encoder": fingerprint(sources.encoder)}
             self._carried = load_networks(sources.encoder)
             self._embeddings = clip_embeddings(sources.encoder, store, run_dir)
 
@@ -89,7 +89,7 @@ class VoiceRecipe(Recipe):
         spec = self._spec(trained)
         write_voice(self._run_dir / "voice", spec, weight_values(self._networks_of(spec)))
 
-    def speak(self, trained: Sequence[str]) -> Iterator[Preview]:
+    def synthesize(self, trained: Sequence[str]) -> Iterator[Preview]:
         spec = self._spec(trained)
         if ACOUSTIC not in spec.networks:
             return
@@ -117,12 +117,12 @@ class VoiceRecipe(Recipe):
         return self._backends[roles]
 
     def _annotate(self, role: str, examples: Examples) -> Examples:
-        identity = self._hparams.identity
-        if role != ACOUSTIC or identity is None:
+        conditioning = self._hparams.conditioning
+        if role != ACOUSTIC or conditioning is None:
             return examples
-        if identity.voice_print:
-            return WithReferences(examples, self._store, identity.voice_print.crop_frames)
-        return WithEmbeddings(examples, self._embeddings) if identity.embedding else examples
+        if conditioning.voice_print:
+            return WithReferences(examples, self._store, conditioning.voice_print.crop_frames)
+        return WithEmbeddings(examples, self._embeddings) if conditioning.embedding else examples
 
     def _networks_of(self, spec: VoiceSpec) -> dict[str, keras.Layer]:
         return {role: {**self.networks, **self._carried}[role] for role in spec.networks}

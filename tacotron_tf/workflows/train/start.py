@@ -132,7 +132,7 @@ def _has_arrays_alone(folder: Path) -> bool:
 def _refuse_another_model(run: Run, hparams: Hparams) -> None:
     """Before the slow work. Loading the checkpoint checks again."""
     for record in read_records(run.checkpoints)[-1:]:
-        run.refuse(difference(record.identity, settings.architecture(hparams)))
+        run.refuse(difference(record.fingerprint, settings.architecture(hparams)))
 
 
 def _encoder(
@@ -140,7 +140,7 @@ def _encoder(
 ) -> StoredVoice | None:
     if request.encoder:
         return read_encoder(request.encoder)
-    if not (hparams.identity and hparams.identity.embedding):
+    if not (hparams.conditioning and hparams.conditioning.embedding):
         return None
     require(resuming, "acoustic.identity.embedding needs a speaker encoder. Give it as --encoder.")
     return read_encoder(run.folder)
