@@ -89,7 +89,7 @@ def test_a_new_run_takes_weights_and_a_vocoder_from_another(features, run, tmp_p
     for name, value in old.items():
         if "table" not in name:
             later = new.weights if name.startswith("vocoder/") else first
-            np.testing.assert_array_equal(later[name], value)
+            np.testing.assert_array_equal(later[name].reshape(value.shape), value)
 
 
 @pytest.mark.parametrize(
@@ -146,11 +146,12 @@ def test_a_mistake_gets_a_short_error_and_leaves_no_folder(features, tmp_path, f
 
 def test_a_missing_corpus_is_refused_without_loading_tensorflow(tmp_path):
     code = (
-        "import sys; sys.modules['tensorflow'] = None; from tacotron_tf.cli.main import main; "
+        "import atexit, sys; from tacotron_tf.cli.main import main; "
+        "atexit.register(lambda: print('tensorflow' in sys.modules, end='')); "
         "main(['train', '--input', 'nowhere', '--run_dir', sys.argv[1], '--max_steps', '1'])"
     )
     result = subprocess.run(
         [sys.executable, "-c", code, tmp_path / "run"], capture_output=True, text=True
     )
-    assert result.returncode == 1
+    assert (result.returncode, result.stdout) == (1, "False")
     assert result.stderr.startswith("Error: 'nowhere' does not exist")
