@@ -40,6 +40,8 @@ def _yaml_mistake(error: yaml.MarkedYAMLError, source: str) -> str:
     """Where the mistake is, and its likely cause in place of the parser's own terms."""
     report = f"{error.context}: {error.problem}"
     cause = next((cause for sign, cause in _YAML_MISTAKES.items() if sign in report), error.problem)
+    if "\xa0" in source:
+        cause = f"{cause}; note that the file has a no-break space, which YAML takes for a letter"
     # What was left open is noticed only later.
     is_open = re.search("flow|quoted|simple key", error.context or "")
     mark = error.context_mark if is_open else error.problem_mark

@@ -12,7 +12,6 @@ import numpy as np
 
 from tacotron_tf.errors import AudioError
 from tacotron_tf.storage.atomic import atomic_file
-from tacotron_tf.voice.aac import write_aac
 from tacotron_tf.voice.tags import AudioTags
 
 MEDIA_TYPES = {
@@ -171,6 +170,8 @@ def _write(
         for start in range(0, len(chunk), _BLOCK)
     )
     if kind in ("aac", "m4b"):
+        from tacotron_tf.voice.aac import write_aac
+
         return write_aac(file, blocks, new_rate, kind, bitrate, tags)
     import soundfile
 

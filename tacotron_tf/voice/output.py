@@ -9,7 +9,6 @@ import numpy as np
 
 from tacotron_tf.config import require
 from tacotron_tf.voice import encoding
-from tacotron_tf.voice.aac import import_av
 from tacotron_tf.voice.encoding import Chunks
 from tacotron_tf.voice.feature_files import FEATURE_FORMATS
 from tacotron_tf.voice.tags import AudioTags
@@ -56,6 +55,8 @@ class Output:
                 f"--bitrate is for {', '.join(encoding.WITH_BITRATE)}, not {kind}. Leave it out.",
             )
         if kind in ("aac", "m4b"):
+            from tacotron_tf.voice.aac import import_av
+
             import_av(kind)  # Now, and not after hours of speaking.
 
     def rate(self, voice_rate: int) -> int:

@@ -26,7 +26,7 @@ _HELD_SECONDS = 1.0
 _LONG_PAUSE = 0.8  # Seconds.
 _SHORT_PAUSE = 0.05  # Tells a sentence's full stop from an abbreviation's.
 # SubRip has no escapes. An invisible word joiner keeps players from taking text for markup.
-_SUBRIP_MARKUP = re.compile(r"<(?=[^\s\d])|\{(?=\\|\w:)|&(?=#?\w+;)|-(?=->)|\\(?=[Nnh])")
+_SUBRIP_MARKUP = r"<(?=[^\s\d])|\{(?=\\|\w:)|&(?=#?\w+;)|-(?=->)|\\(?=[Nnh])"
 
 Cue = list[WordTiming]
 
@@ -60,7 +60,7 @@ def subtitles(
         if kind == "vtt":
             blocks.append(f"{times}\n{html.escape(text, quote=False)}\n")
         else:
-            text = _SUBRIP_MARKUP.sub("\\g<0>\u2060", text)
+            text = re.sub(_SUBRIP_MARKUP, "\\g<0>\u2060", text)
             blocks.append(f"{number}\n{times.replace('.', ',')}\n{text}\n")
     return "\n".join(blocks)
 

@@ -56,6 +56,7 @@ FORMS = {
     "all_quoted_pipes": spreadsheet(delimiter="|", quoting=csv.QUOTE_ALL),
     "wrapped_cell": spreadsheet(quoting=csv.QUOTE_ALL).replace("; come", ";\ncome"),
     "wrapped_cell_with_quote": spreadsheet().replace("she said", "she\nsaid"),
+    "pipes_from_a_csv_writer": spreadsheet(delimiter="|"),
     "one_column": one_column(CLEAN.splitlines()),
     "one_column_wrapped": one_column(CLEAN.splitlines()).replace("she said", "she\nsaid"),
     "wrapped_between_pipes": CLEAN.replace("It’s a café; come in.", '"It’s a café;\ncome in."'),

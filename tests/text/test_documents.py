@@ -50,6 +50,10 @@ def spoken(text, text_format):
             "<details><summary>Why</summary>\n\nFish &amp; chips\n\n</details>",
             "why. fish and chips.",
         ),
+        (
+            "Sort the list [3, 1] by x[0], as shown [2].",
+            "sort the list, three, one, by x, zero, as shown.",
+        ),
         ("From **$5** to **$6**.", "from five dollars to six dollars."),
         ("So $E = mc^2$ holds.", "so e equals m c squared holds."),
         (r"Take \(a_1 * b_1\).", "take a sub one times b sub one."),
@@ -80,6 +84,7 @@ def test_markdown(text, reading):
             "<math><msup><mi>x</mi><mn>2</mn></msup><mo>+</mo><mn>1</mn></math>",
             "x squared plus one.",
         ),
+        ("10<sup>-3</sup>", "ten to the power of minus three."),
         ("<![CDATA[Kept]]> <![if x]>too<![endif]>", "kept too."),
     ],
 )
@@ -94,6 +99,10 @@ def test_structure_is_heard_as_pauses():
         *(elements.ITEM_PAUSE, elements.SCENE_PAUSE, 0),
     ]
     assert read("<p>One</p><p>* * *</p><p>Two</p>", "html")[0].pause_after == elements.SCENE_PAUSE
+
+
+def test_a_star_between_digits_is_no_emphasis():
+    assert spoken("2*3*4", "markdown") == spoken("2*3*4", "plain")
 
 
 def test_emphasis_is_slower_and_louder():

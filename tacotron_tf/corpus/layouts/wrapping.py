@@ -8,6 +8,8 @@ from tacotron_tf.corpus.layouts.cells import Dialect
 _LINES_IN_A_CELL = 10
 _SEPARATOR = re.compile(r"[|\t;,]")
 _WHOLE_ROW = re.compile(r'"((?:[^"]|"")*+)"[,;\t ]*')
+# Only a CSV writer doubles the quotation marks within a cell.
+_DOUBLED_QUOTES = re.compile(r'(?<=\|)"([^"|]*(?:""[^"|]*)+)"(?=\||$)')
 
 Row = tuple[int, str]  # A line's number, and its text.
 IsAudio = Callable[[str], bool]
@@ -50,6 +52,8 @@ def join_cells(rows: list[Row], dialect: Dialect, is_audio: IsAudio) -> Iterator
                         line = line[:start] + "|".join(quoting.split(line[start:]))
                     break
         index += 1
+        if quoting is not dialect and not dialect.quoted:
+            line = _DOUBLED_QUOTES.sub(lambda cell: cell[1].replace('""', '"'), line)
         if dialect.split(line):
             yield number, line
 

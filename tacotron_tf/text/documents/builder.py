@@ -18,7 +18,7 @@ DEEPEST_NESTING = 256
 _LONGEST_EMPHASIS = 300  # Characters. Beyond that, italics mark a letter or a quotation.
 _LONGEST_TITLE = 200
 _SCENE_BREAK = re.compile(r"\s*(?:(?:[*#~•·◆◇✦❖=_—–-]\s*){3,}+|[⁂❦§#*]\s*)")
-_RAISE = str.maketrans("0123456789-−", "⁰¹²³⁴⁵⁶⁷⁸⁹⁻⁻")
+_RAISE = str.maketrans("0123456789", "⁰¹²³⁴⁵⁶⁷⁸⁹")
 
 
 @dataclass
@@ -146,7 +146,10 @@ class Builder:
             self._leave_out(element, "code block")
         elif tag == "a":
             self._link(element, text.strip())
-        elif tag == "sup" and re.fullmatch(r"[-−]?[\d,]+", text):
+        elif tag == "sup" and re.fullmatch(r"[-−]\d+|[knx](?: ?[-−+] ?\d)?", text):
+            power = Run(f"^{{{text}}}", element.start, end, element.prosody, "formula")
+            self._block[element.first_run :] = [power]
+        elif tag == "sup" and re.fullmatch(r"[\d,]+", text):
             self._block[element.first_run :] = [
                 r._replace(text=r.text.translate(_RAISE)) for r in runs
             ]

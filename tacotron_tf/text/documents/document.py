@@ -11,8 +11,8 @@ from tacotron_tf.text.grouping import PARAGRAPH_PAUSE
 from tacotron_tf.text.passage import Passage
 
 _BLANK_LINE = r"(?>\r\n|\n|\r)[^\S\r\n]*+(?>\r\n|\n|\r)"
-_SECTION_END = re.compile(rf"(?P<paragraph>{_BLANK_LINE})\s*|(?<=[a-z]{{5}}[.?!])\s+(?=[A-Z])")
-_PLAIN_HEADING = re.compile(
+_SECTION_END = rf"(?P<paragraph>{_BLANK_LINE})\s*|(?<=[a-z]{{5}}[.?!])\s+(?=[A-Z])"
+_PLAIN_HEADING = (
     r"(?:\A|\n[^\S\n]*\n)[^\S\n]*+"
     r"(?P<title>(?:(?:Chapter|CHAPTER|Part|PART|Book|BOOK|Kapitel|Chapitre|Capítulo|Capitolo) "
     r"(?:\d+|[IVXLC]+|[A-Z][A-Za-z-]+)\b|(?:Prologue|PROLOGUE|Epilogue|EPILOGUE)\b|第\w{1,6}[章回])"
@@ -52,7 +52,7 @@ class Document:
         """Its chapters start at lines like "Chapter IV" that stand between blank lines."""
         chapters = tuple(
             Chapter(" ".join(found["title"].split()), found.start("title"))
-            for found in _PLAIN_HEADING.finditer(text)
+            for found in re.finditer(_PLAIN_HEADING, text)
         )
         return Document(text, 0, len(text), chapters)
 
@@ -68,5 +68,5 @@ class Document:
 
     def breaks(self) -> Iterator[tuple[int, float]]:
         """Places where the text may be divided, each with the seconds of pause there."""
-        for found in _SECTION_END.finditer(self.source, self.start, self.end):
+        for found in re.compile(_SECTION_END).finditer(self.source, self.start, self.end):
             yield found.end(), PARAGRAPH_PAUSE if found["paragraph"] else 0.0

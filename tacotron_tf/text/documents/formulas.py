@@ -33,7 +33,7 @@ _GREEK = words("""
     chi psi omega""")
 _FUNCTIONS = words("f g h O P")  # f(x) is "f of x", but a(b + c) is a product.
 _UNSPOKEN = words(r"\left \right \displaystyle \textstyle \quad \, \; \! \: ~")
-_POWERS = {("2",): "squared", ("3",): "cubed", ("degrees",): "degrees"}
+_POWERS = {"2": "squared", "3": "cubed", "degrees": "degrees"}
 _TOKEN = re.compile(
     r"\\(?:text|mathrm|operatorname) ?\{[A-Za-z /]*\}|\\[A-Za-z]+|\\\S"
     r"|\d+(?:,\d{3})*(?:\.\d+)?|[^\s\\]"
@@ -80,7 +80,7 @@ def _term(stack: list[str]) -> Reading:
         return _grouped(_sequence(stack, until=")"))
     if token == "^":
         power = _argument(stack)
-        named = _POWERS.get(tuple(map(str, power)))
+        named = _POWERS.get(" ".join(map(str, power)))
         return [named] if named else ["to the power of", *_grouped(power)]
     if token == "_":
         return ["sub", *_argument(stack)]

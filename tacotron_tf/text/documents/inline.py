@@ -12,7 +12,9 @@ from tacotron_tf.text.documents.markup import Run
 _RAISED = "⁰¹²³⁴⁵⁶⁷⁸⁹"
 _FOUND = re.compile(
     rf"(?P<formula>{FORMULA.pattern})"
-    r"|(?P<mark> ?\[(?:\d{1,3}(?:(?:, ?|[-–])\d{1,3}){0,8}|\^[\w-]{1,30}|[*†‡]|(?:note|nb) \d+"
+    # Notes count from 1, and "the list [1, 2]" cites nothing.
+    r"|(?P<mark>(?<![ =])(?<!\blist)(?<!\barray|\brange)(?<!\binterval)(?<!\bvector) ?"
+    r"\[(?:[1-9]\d{0,2}(?:(?:, ?|[-–])\d{1,3}){0,8}|\^[\w-]{1,30}|[*†‡]|(?:note|nb) \d+"
     r"|citation needed|edit)\]| ?【[\d:]+†[^】]{0,80}】|(?<=[.,;:])\[[a-z]\]"
     # A raised number is a power after a unit, a letter or a number, and a mark after anything else.
     r"|(?:(?<=[.,;:!?\"”’])|(?<=[^\W\d_]{3})(?<!\bsin|\bcos|\btan|\blog)|(?<=\b\d{4}))"

@@ -49,6 +49,7 @@ class _Reader:
         self._source, self._builder = source, Builder()
         # Each replacement keeps the length. In a formula, * and _ and \ are not Markdown's.
         masked = FORMULA.sub(lambda found: re.sub(r"[^\r\n]", "x", found[0]), source)
+        masked = re.sub(r"(?<=\d)\*(?=\d)", "x", masked)  # 2*3*4 is not 234 with emphasis.
         masked = _HEADING_ID.sub(lambda found: " " * len(found[0]), masked)
         if found := _FRONT_MATTER.match(source):
             self._read_front_matter(found[1])
