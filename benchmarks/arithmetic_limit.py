@@ -37,8 +37,8 @@ def multiply_adds(folder: Path, ids: list[int]) -> int:
     total = 0
     for node in (event["args"] for event in events if event["name"].endswith("kernel_time")):
         if node["op_name"] in ("MatMul", "Conv"):
-            left, right = (each["float"] for each in node["input_type_shape"][:2])
-            terms = left[-1] if node["op_name"] == "MatMul" else math.prod(right[1:])
+            shapes = [each["float"] for each in node["input_type_shape"]]
+            terms = shapes[0][-1] if node["op_name"] == "MatMul" else math.prod(shapes[1][1:])
             total += terms * math.prod(node["output_type_shape"][0]["float"])
     return total
 

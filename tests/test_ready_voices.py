@@ -1,6 +1,7 @@
 """The voices that ship with the package."""
 
 import json
+import os
 import shutil
 import subprocess
 import sys
@@ -8,7 +9,7 @@ import sys
 import numpy as np
 import pytest
 
-from tacotron_tf import Voice
+from tacotron_tf import Voice, tensorflow_setup
 from tacotron_tf.cli.main import main
 from tacotron_tf.storage import voice_folder as storage
 from tacotron_tf.voice.loading import ready_voices
@@ -65,3 +66,18 @@ def test_its_graphs_compute_what_its_networks_do(name, tmp_path):
         assert ours.symbols == expected.symbols
         np.testing.assert_allclose(ours.mel, expected.mel, atol=1e-3)
         np.testing.assert_allclose(ours.audio, expected.audio, atol=2e-3)
+
+
+@pytest.mark.parametrize(("loaded", "expected"), [(False, "0"), (True, None)])
+def test_onednn_is_turned_off_only_for_a_process_that_starts_with_synthesis(
+    monkeypatch, loaded, expected
+):
+    """It keeps buffers for every sentence length, and training is quicker with it."""
+    monkeypatch.setattr(os, "environ", {})
+    monkeypatch.setattr(tensorflow_setup, "_load", lambda: None)
+    if not loaded:
+        monkeypatch.delitem(sys.modules, "tensorflow")
+    tensorflow_setup.load_tensorflow()
+    assert os.environ == {}
+    tensorflow_setup.load_tensorflow(for_synthesis=True)
+    assert os.environ.get("TF_ENABLE_ONEDNN_OPTS") == expected

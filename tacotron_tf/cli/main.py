@@ -16,6 +16,7 @@ from tacotron_tf.cli.flags import Flags
 from tacotron_tf.errors import SettingsError, TacotronError, needs_full_install, suggest
 from tacotron_tf.plugins import load_plugin
 from tacotron_tf.storage.termination import unwinding_on_termination
+from tacotron_tf.tensorflow_setup import load_tensorflow
 
 # Each is a module in this folder with `define(flags)`, `run(values)` and a docstring for its help.
 COMMANDS = (
@@ -74,6 +75,8 @@ def _dispatch(arguments: list[str]) -> None:
     if hasattr(command, "rewrite"):  # From the flags of other toolkits.
         rest = command.rewrite(rest)
     values = flags.parse(name, rest)
+    if values.plugin:
+        load_tensorflow(for_synthesis=name in _SPEAKING)
     for plugin in values.plugin:
         load_plugin(plugin)
     command.run(values)

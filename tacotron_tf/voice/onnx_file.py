@@ -6,6 +6,7 @@ The archive has a model for each method of `Backend`, one for `generate`'s `phas
 
 import io
 import zipfile
+from collections.abc import Mapping
 from pathlib import Path
 from typing import NamedTuple
 
@@ -24,7 +25,7 @@ class OnnxGraphs(NamedTuple):
     controls: list[str]
     streams: list[str]
     context_frames: int | None
-    identity: dict[str, int]
+    identity: Mapping[str, int]
 
     def fit(self, spec: VoiceSpec) -> bool:
         """Weights, lexicon and credit may change beneath the graphs, and nothing else."""

@@ -49,7 +49,7 @@ class Voice:
         vocoder: PathLike | None = None,
         lexicon: PathLike | None = None,
     ) -> "Voice":
-        """Loads a run folder, a voice folder or a LiteRT file; with no path, the bundled voice.
+        """Loads a run, an exported voice, or a ready voice by name; with no path, "bundled".
 
         `vocoder` replaces the voice's own: another run or voice folder, or "griffin_lim".
         `lexicon` is a file of pronunciations, which win over the voice's own.

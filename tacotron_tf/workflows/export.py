@@ -72,11 +72,10 @@ def export(
             files.setdefault(GRAPHS_FILE, kept)
         write_voice(output, spec, weights, float16, extras=files)
         return output
-    earlier = [path for path in output.glob("*") if _is_onnx_file(path) and not in_place]
+    if not in_place:
+        _remove_onnx_files(output)
     if not in_place or credit is not None or lexicon is not None:
         write_voice(output, spec, weights, float16)
-    for path in earlier:
-        path.unlink()
     for name, content in files.items():
         write_bytes(output / name, content)
     return output
@@ -94,9 +93,13 @@ def _onnx_files(voice: StoredVoice, output: Path, with_model: bool) -> dict[str,
     return graph_files(voice) | (model_files(voice) if with_model else {})
 
 
-def _is_onnx_file(path: Path) -> bool:
-    is_model_file = ONNX_EXPORT.is_at(path.parent) and ONNX_EXPORT.owns(path.name)
-    return is_model_file or path.name == GRAPHS_FILE
+def _remove_onnx_files(folder: Path) -> None:
+    """Those of the voice that is being replaced."""
+    if ONNX_EXPORT.is_at(folder):
+        for path in folder.iterdir():
+            if ONNX_EXPORT.owns(path.name):
+                path.unlink()
+    (folder / GRAPHS_FILE).unlink(missing_ok=True)
 
 
 def _require_portable(spec: VoiceSpec, form: str) -> None:
