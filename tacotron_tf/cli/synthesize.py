@@ -63,8 +63,9 @@ def define(flags: Flags) -> None:
     flags.switch("pitch_flatten", "Speak on one note.")
     flags.switch("pitch_invert", "Fall where the melody would rise.")
     flags.number("pitch_amplify", "A factor on the melody's range, from 0 to 4.", 1.0)
+    flags.number("variation", "Varies pitch and pace by --seed, from 0 to 2. Try 1.", 0.0)
     flags.number("volume", "Decibels, from -40 to 20.", 0.0)
-    flags.integer("seed", "Chooses the noise in the voice.", 0)
+    flags.integer("seed", "Chooses the noise in the voice, and the --variation.", 0)
     flags.switch("ssml", "Read the text as SSML, as is done if it starts with <speak>.", None)
     flags.switch("strict", "Stop at characters that cannot be spoken, in place of a warning.")
 

@@ -48,6 +48,7 @@ class SpeechRequest(BaseModel):
     pitch_flatten: bool = False
     pitch_invert: bool = False
     pitch_amplify: float = 1.0
+    variation: float = 0.0
     volume: float = 0.0
     seed: int = 0
     ssml: bool | None = None

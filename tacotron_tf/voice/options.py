@@ -19,6 +19,7 @@ LIMITS = {
     "pace": (0.25, 4.0),
     "pitch_shift": (-24.0, 24.0),
     "pitch_amplify": (0.0, 4.0),
+    "variation": (0.0, 2.0),
     "volume": (-40.0, 20.0),
     "seed": (0, 2**31 - 1),
 }
@@ -28,7 +29,7 @@ STYLE_WEIGHT_LIMIT = 10
 CONTROL_OPTIONS = {
     "pace": ("pace",),
     "pitch_shift": ("pitch_shift",),
-    "pitch_scale": ("pitch_flatten", "pitch_invert", "pitch_amplify"),
+    "pitch_scale": ("pitch_flatten", "pitch_invert", "pitch_amplify", "variation"),
 }
 _SILENT_DB = -120.0
 
@@ -50,6 +51,7 @@ class Options:
     ssml: bool | None = None  # None: if the text is a whole SSML document.
     strict: bool = False  # Refuse text with characters that cannot be spoken.
     text_format: str | None = None  # None: by a path's ending, or else plain.
+    variation: float = 0.0  # How far pitch and pace stray from the prediction, by the seed.
 
     def __post_init__(self) -> None:
         formats.check_format(self.text_format)
@@ -99,8 +101,8 @@ class Options:
         }
         is_optional = any(word.prosody.optional for word in sentence.words)
         for name in CONTROL_OPTIONS:
-            is_needed = (values[name] != NEUTRAL_CONTROLS[name]).any()
-            if name not in obeyed and is_needed and (self._asking_for(name) or not is_optional):
+            is_needed = not is_optional and (values[name] != NEUTRAL_CONTROLS[name]).any()
+            if name not in obeyed and (is_needed or self._asking_for(name)):
                 raise VoiceError(self._refusal(name))
         return {name: values[name][None].astype(np.float32) for name in {*obeyed, "volume"}}
 

@@ -14,11 +14,13 @@ from tacotron_tf.storage.voice_spec import VoiceSpec
 from tacotron_tf.text.documents.document import Document
 from tacotron_tf.text.documents.formats import Readable, is_unfinished_markdown
 from tacotron_tf.text.front_end import FrontEnd, NothingToSay, report_dropped
-from tacotron_tf.text.sentence import Sentence
+from tacotron_tf.text.sentence import Sentence, Word
 from tacotron_tf.voice.backend import Arrays, Backend, row
 from tacotron_tf.voice.loading import load_backend, with_lexicon
+from tacotron_tf.voice.melody import Melody
 from tacotron_tf.voice.options import CONTROL_OPTIONS, Options
 from tacotron_tf.voice.prediction import Prediction
+from tacotron_tf.voice.prosody import Intonation
 from tacotron_tf.voice.sentence_buffer import Segment, SentenceBuffer
 from tacotron_tf.voice.sound import silence, sound_of
 from tacotron_tf.voice.speaker_inputs import SpeakerInputs
@@ -41,6 +43,7 @@ class Voice:
         self._spec, self._backend = spec, backend
         self._front_end = FrontEnd(spec.text, spec.symbols, self.speakers)
         self._speaker_inputs = SpeakerInputs(spec, backend)
+        self._intonation = Intonation(spec, backend)
 
     @classmethod
     def load(
@@ -100,8 +103,9 @@ class Voice:
             pitch_flatten: speak on one note.
             pitch_invert: fall where the melody would rise.
             pitch_amplify: a factor on the melody's range, from 0 to 4.
+            variation: how far pitch and pace stray from the prediction, from 0 to 2. Try 1.
             volume: decibels, from -40 to 20.
-            seed: chooses the noise in the voice; 0 by default.
+            seed: chooses the noise in the voice, and the variation; 0 by default.
             text_format: plain, markdown, html or epub. By default a path's ending decides.
             ssml: whether `text` is SSML. By default it is if it starts with <speak>.
             strict: raise `TextError` on characters that cannot be spoken, in place of a warning.
@@ -150,13 +154,20 @@ class Voice:
     ) -> Iterator[Speech]:
         identity, mel = self._speaker_inputs.inputs(options), self._spec.mel
         frame = 0
+        earlier: tuple[Word, ...] = ()  # Of a sentence that is spoken in parts.
         for text, offset, part in self._script(segments, options):
             if isinstance(part, Sentence):
                 controls = options.controls(part, self._backend.controls)
                 inputs = {**identity, "seed": row(options.seed), **self._inputs(part, controls)}
                 if part.speaker:
                     inputs |= self._speaker_inputs.inputs(Options(speaker=part.speaker))
-                predicted = Prediction(self._backend, inputs, first_chunk)
+                melody = self._intonation.melody(part, earlier, inputs)
+                if options.variation:
+                    melody = melody or Melody(part.symbols)
+                    place = offset + part.words[0].start  # The same however the text arrives.
+                    melody.vary(options.variation, np.random.default_rng([options.seed, place]))
+                predicted = Prediction(self._backend, inputs, first_chunk, melody)
+                earlier = earlier + part.words if part.symbols[-1] == "," else ()
                 first_chunk = None  # Later sentences are made while this one plays.
                 durations = predicted.durations
                 times = (frame + np.cumsum([0, *durations])) / mel.frame_rate

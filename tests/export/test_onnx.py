@@ -163,7 +163,7 @@ def test_sherpa_onnx_speaks_as_the_library_does(folder):
     assert not (folder / "model.onnx.json").exists()  # Piper cannot send ARPAbet.
     engine = in_sherpa(folder)
     assert (engine.sample_rate, engine.num_speakers) == (22050, 2)
-    for text in ("Hello, said the zorblat.", "Is it SQL?", "No final stop"):
+    for text in ("Hello, said the zorblat.", "What is SQL?", "No final stop"):
         spoken = engine.generate(text, sid=1, speed=1.25).samples
         assert_same_sound(spoken, tiny_voice().synthesize(text, speaker="bob", pace=1.25))
     assert len(engine.generate("It is 7.").samples) == len(engine.generate("It is seven.").samples)

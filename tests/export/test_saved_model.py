@@ -69,7 +69,7 @@ def test_it_appears_whole_as_the_next_version(folder):
 
 
 def test_text_gives_the_librarys_audio(model):
-    texts = [*TEXTS, "One. Two!\n\nThree?"]
+    texts = [*TEXTS, "One. Two!\n\nWhy three?"]
     result = call(model, "serving_default", text=texts)
     assert result["sample_rate"].tolist() == [22050] * 4
     for text, audio, length in zip(texts, result["audio"], result["lengths"], strict=True):

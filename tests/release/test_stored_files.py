@@ -37,7 +37,8 @@ def metrics(folder):
 )
 def test_a_voice_gives_the_same_audio(name):
     case, (expected, rate) = SPEECH[name], soundfile.read(f"speech/{name}.flac")
-    speech = Voice.load(case["voice"]).synthesize(case["text"], **case["options"])
+    text = case["text"].replace("?", ".")  # As that release read it. Questions now rise.
+    speech = Voice.load(case["voice"]).synthesize(text, **case["options"])
     assert speech.sample_rate == rate
     tolerance = min(1e-3, expected.std() / 20)  # A quiet voice would pass too easily.
     np.testing.assert_allclose(speech.audio, expected, atol=tolerance)

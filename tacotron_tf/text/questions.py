@@ -1,0 +1,156 @@
+"""Tells kinds of question apart by their words, and finds where the pitch should rise."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+from tacotron_tf.text.language import words
+from tacotron_tf.text.sentence import Word
+from tacotron_tf.text.symbols import GAP
+
+_LONGEST_TAG = 4  # Words, as in "don't you think so".
+
+
+@dataclass(frozen=True)
+class QuestionWords:
+    """What a language's questions are known by. All are in lower case."""
+
+    wh: frozenset[str]
+    lead_ins: frozenset[str]  # May stand before a wh-word: "and why", "to whom".
+    subordinators: frozenset[str]  # Open a clause that is not the question: "when you leave".
+    auxiliaries: frozenset[str]  # Open a yes-or-no question.
+    subjects: frozenset[str]
+    tags: frozenset[str]
+    unaccented: frozenset[str]  # At the end of a question, the rise starts before these.
+    alternative: str
+    no_choice_before: frozenset[str]  # After these, "or" offers no choice: "any cats or dogs".
+    no_choice_after: frozenset[str]  # Nor does it just before these: "a day or two".
+    any_verb_inverts: bool  # As in "kommst du", where English needs an auxiliary.
+
+
+QUESTION_WORDS = {
+    "en": QuestionWords(
+        wh=words("what which who whom whose where when why how whatever whoever"),
+        lead_ins=words("""
+            and but or so then well now oh okay ok hey yet just exactly also please about after
+            at by for from in into of on since to under until with without during through"""),
+        subordinators=words("when where whatever whoever"),
+        auxiliaries=words("""
+            am is are was were do does did have has had can could will would shall should may
+            might must isn't aren't wasn't weren't don't doesn't didn't haven't hasn't hadn't
+            can't couldn't won't wouldn't shouldn't mustn't ain't"""),
+        subjects=words("i you he she it we they there anyone anybody"),
+        tags=words("right okay ok correct yes no eh huh"),
+        unaccented=words("it me you him her us them he she we they one to for at of with yet"),
+        alternative="or",
+        no_choice_before=words("any anyone anybody anything ever either whether know"),
+        no_choice_after=words("so two more less something anything someone somewhere"),
+        any_verb_inverts=False,
+    ),
+    "de": QuestionWords(
+        wh=words("""
+            was wer wen wem wessen wo wann warum wieso weshalb weswegen wie wieviel wieviele
+            welche welcher welches welchen welchem woher wohin womit wofür wozu worum woran
+            worauf woraus worin worüber wovon wovor wodurch wobei wonach wogegen inwiefern"""),
+        lead_ins=words("""
+            und aber oder also na ja nun doch ab an auf aus bei bis durch für gegen in mit nach
+            ohne seit über um unter von vor wegen zu"""),
+        subordinators=words("wenn falls als da weil obwohl bevor nachdem während"),
+        auxiliaries=words("""
+            bin bist ist sind seid war warst waren wäre habe hast hat haben habt hatte hätte
+            wird wirst werden wurde würde kann kannst können könnte darf muss soll will gibt weiß
+        """),
+        subjects=words("ich du er sie es wir ihr man jemand"),
+        tags=words("oder nicht wahr gell ne ja richtig stimmt's"),
+        unaccented=words("es ich du er sie wir ihr mich dich mir dir ihn ihm uns euch ist hat"),
+        alternative="oder",
+        no_choice_before=words("ob jemals irgendwelche entweder"),
+        no_choice_after=words("so zwei mehr weniger"),
+        any_verb_inverts=True,
+    ),
+    "nl": QuestionWords(
+        wh=words("""
+            wat wie wiens waar wanneer waarom hoe hoezo hoeveel hoelang hoelaat welk welke
+            waarheen waarvandaan waarmee waarvoor waarover waaraan waarop waarin waarvan
+            waardoor waarnaar waaruit waartoe"""),
+        lead_ins=words("""
+            en maar of dus nou ja aan bij door in met na naar om op over sinds tegen tot uit van
+            vanaf voor zonder"""),
+        subordinators=words("als wanneer toen omdat hoewel voordat nadat terwijl"),
+        auxiliaries=words("""
+            ben bent is zijn was waren heb hebt heeft hebben had wordt worden werd kan kun kunt
+            kunnen mag moet moeten zal zul zullen zou wil wilt ga gaat gaan weet"""),
+        subjects=words("ik je jij u hij ze zij het we wij jullie er iemand"),
+        tags=words("toch hè niet nietwaar ja"),
+        unaccented=words("het ik je u hij ze we me hem haar ons er is heeft"),
+        alternative="of",  # It also means "whether", after the verbs below.
+        no_choice_before=words("ooit weet weten vragen gevraagd zeggen vertellen kijken"),
+        no_choice_after=words("zo twee meer minder"),
+        any_verb_inverts=True,
+    ),
+}
+
+
+@dataclass(frozen=True)
+class Question:
+    kind: Literal["yes_no", "wh", "alternative"]
+    # The words over which the pitch rises. An alternative question falls again after them.
+    rising: range = range(0)
+
+
+def classify(question: Sequence[Word], known: QuestionWords) -> Question:
+    """Declarative and tag questions count as yes-or-no questions."""
+    spoken = [word.spoken.replace("’", "'") for word in question]
+    stops = [index + 1 for index, word in enumerate(question[:-1]) if word.mark != GAP]
+    starts = [0, *stops]
+    clauses = [spoken[a:b] for a, b in zip(starts, [*stops, len(spoken)], strict=True)]
+    if not (starts[-1] >= 3 and _is_tag(clauses[-1], known)):
+        if _asks_wh(clauses, known):
+            return Question("wh")
+        if choice := _choice(spoken, known):
+            return Question("alternative", _from_last_accent(spoken, 0, choice, known))
+    return Question("yes_no", _from_last_accent(spoken, starts[-1], len(spoken), known))
+
+
+def _is_tag(clause: Sequence[str], known: QuestionWords) -> bool:
+    if known.tags.issuperset(clause):
+        return True
+    is_short = 2 <= len(clause) <= _LONGEST_TAG
+    return is_short and clause[0] in known.auxiliaries and clause[1] in known.subjects
+
+
+def _asks_wh(clauses: Sequence[Sequence[str]], known: QuestionWords) -> bool:
+    """The first clause that opens like a question decides, so a name or an "if" is passed over."""
+    for number, clause in enumerate(clauses, 1):
+        start = next((i for i, word in enumerate(clause) if word not in known.lead_ins), 0)
+        first, second, third, *_ = *clause[start:], "", ""
+        has_verb = not known.auxiliaries.isdisjoint((second, third)) or (
+            known.any_verb_inverts and third in known.subjects
+        )
+        is_inverted = has_verb and second not in known.subjects
+        if first in known.subordinators and number < len(clauses) and not is_inverted:
+            continue
+        if first.partition("'")[0] in known.wh:
+            return True
+        if second and first in known.auxiliaries:  # Alone it is a name: "Will, where is it?"
+            return False
+        if known.any_verb_inverts and not known.subjects.isdisjoint((first, second)):
+            return False
+    return False
+
+
+def _choice(spoken: Sequence[str], known: QuestionWords) -> int | None:
+    """The place of the "or" that offers a choice."""
+    for index in reversed(range(1, len(spoken) - 1)):
+        if (
+            spoken[index] == known.alternative
+            and spoken[index + 1] not in known.no_choice_after
+            and known.no_choice_before.isdisjoint(spoken[:index])
+        ):
+            return index
+    return None
+
+
+def _from_last_accent(spoken: Sequence[str], start: int, stop: int, known: QuestionWords) -> range:
+    accented = (i for i in reversed(range(start, stop)) if spoken[i] not in known.unaccented)
+    return range(next(accented, stop - 1), stop)

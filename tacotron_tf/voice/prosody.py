@@ -1,0 +1,122 @@
+"""The intonation of questions and exclamations, for voices that did not learn it."""
+
+import logging
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from tacotron_tf.models.context import NEUTRAL_CONTROLS
+from tacotron_tf.storage.voice_spec import VoiceSpec
+from tacotron_tf.text.questions import QUESTION_WORDS, classify
+from tacotron_tf.text.sentence import Sentence, Word
+from tacotron_tf.voice.backend import Arrays, Backend
+from tacotron_tf.voice.melody import Melody
+from tacotron_tf.voice.options import CONTROL_OPTIONS
+
+logger = logging.getLogger(__name__)
+
+# In semitones. A rise ends this far above the speaker's mean pitch.
+_FINAL_RISE, _RISE_BEFORE_OR = 8.0, 5.0
+_QUESTION_LIFT = 1.5  # A question starts higher than a statement.
+_EXCLAMATION_LIFT, _EXCLAMATION_RANGE = (2.5, 1.5), 1.25
+_LEARNT_RISE = 2.0  # Above the question's median pitch, in the last sixth of its voiced frames.
+
+
+class Intonation:
+    """Chooses each sentence's melody, and reports once each mark that the voice cannot express."""
+
+    def __init__(self, spec: VoiceSpec, backend: Backend) -> None:
+        self._learnt = {mark for mark in "?!" if mark in spec.symbols.symbols}
+        self._language = spec.text.base_language
+        self._has_controls = CONTROL_OPTIONS.keys() <= set(backend.controls)
+        self._backend = backend
+        self._reported: set[str] = set()
+
+    def melody(self, sentence: Sentence, earlier: Sequence[Word], inputs: Arrays) -> Melody | None:
+        """None if the model's own melody stands.
+
+        Args:
+            sentence: What is about to be spoken.
+            earlier: The words before it, if it is the rest of a sentence that was cut.
+            inputs: The acoustic model's, for that sentence.
+        """
+        melody, changed = Melody(sentence.symbols), False
+        for span in _marked_spans(sentence.words):
+            mark = sentence.words[span[-1]].mark
+            if not self._has_controls:
+                self._report(mark, "its model has no pitch control")
+            elif mark == "!":
+                changed |= self._exclaim(melody, _symbols_of(sentence, span))
+            elif self._language not in QUESTION_WORDS:
+                self._report(mark, f"there are no rules for questions in '{self._language}'")
+            else:
+                changed |= self._ask(melody, sentence, span, () if span.start else earlier, inputs)
+        return melody if changed else None
+
+    def _exclaim(self, melody: Melody, symbols: range) -> bool:
+        if "!" in self._learnt:
+            return False
+        melody.lift(symbols, *_EXCLAMATION_LIFT, scale=_EXCLAMATION_RANGE)
+        return True
+
+    def _ask(
+        self,
+        melody: Melody,
+        sentence: Sentence,
+        span: range,
+        earlier: Sequence[Word],
+        inputs: Arrays,
+    ) -> bool:
+        words = (*earlier, *sentence.words[span.start : span.stop])
+        question = classify(words, QUESTION_WORDS[self._language])
+        symbols = _symbols_of(sentence, span)
+        # A few questions in a corpus put "?" in the table, but seldom teach a reliable rise.
+        if "?" in self._learnt and (
+            question.kind != "yes_no" or not self._fails_to_rise(inputs, symbols)
+        ):
+            return False
+        melody.lift(symbols, _QUESTION_LIFT, 0.0)
+        if rising := [span[i - len(earlier)] for i in question.rising if i >= len(earlier)]:
+            accented, last = (range(*sentence.word_ranges[i]) for i in (rising[0], rising[-1]))
+            height = _FINAL_RISE if question.kind == "yes_no" else _RISE_BEFORE_OR
+            melody.rise(accented, last.stop + len(sentence.words[rising[-1]].after), height)
+        return True
+
+    def _fails_to_rise(self, inputs: Arrays, symbols: range) -> bool:
+        """Whether the model's own F0 ends low. One that gives no F0 is trusted."""
+        if "f0" not in self._backend.streams:
+            return False
+        neutral = {
+            name: np.full_like(inputs[name], NEUTRAL_CONTROLS[name]) for name in CONTROL_OPTIONS
+        }
+        predicted = self._backend.predict({**inputs, **neutral})
+        edges = np.cumsum([0, *predicted["durations"][0]])
+        f0 = predicted["f0"][0, edges[symbols.start] : edges[symbols.stop]]
+        if not len(voiced := f0[f0 > 0]):
+            return False
+        ending = voiced[len(voiced) * 5 // 6 :]
+        return bool(12 * np.log2(np.median(ending) / np.median(voiced)) < _LEARNT_RISE)
+
+    def _report(self, mark: str, reason: str) -> None:
+        if mark not in self._learnt | self._reported:
+            self._reported.add(mark)
+            logger.warning(
+                "This voice reads '%s' as a full stop: its corpus had none, and %s.", mark, reason
+            )
+
+
+def _marked_spans(words: Sequence[Word]) -> Iterator[range]:
+    """The words of each question and exclamation. One that is quoted may end mid-sentence."""
+    start = 0
+    for stop, word in enumerate(words, 1):
+        if word.mark in ("?", "!"):
+            yield range(start, stop)
+        if word.mark in ("?", "!", "."):
+            start = stop
+
+
+def _symbols_of(sentence: Sentence, words: range) -> range:
+    """With the pauses on both sides, which may hold voiced frames."""
+    ranges = sentence.word_ranges
+    stop = ranges[words[-1]][1] + len(sentence.words[words[-1]].after)
+    return range(ranges[words.start][0] if words.start else 0, stop)
