@@ -134,9 +134,6 @@ class TrainStep:
     def dry_run(self, shards: Shards, controls: Controls) -> dict[str, UpdateResult]:
         return self([(shards, controls._replace(apply=np.False_))])[0]
 
-    def learning_rate(self, controls: Controls) -> float:
-        return float(self.optimizer.learning_rate) * float(controls.rate_factor)
-
     def metrics(self, controls: Controls, results: Mapping[str, UpdateResult]) -> dict[str, float]:
         metrics: dict[str, float] = {}
         names = prefixes(self.stage.task.updates)

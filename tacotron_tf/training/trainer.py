@@ -9,6 +9,7 @@ import math
 import time
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from typing import NamedTuple
 
 import keras
 import numpy as np
@@ -27,10 +28,19 @@ from tacotron_tf.training.distribute.stopping import Stopper
 from tacotron_tf.training.ema import EMA, averaged
 from tacotron_tf.training.recipe import Recipe
 from tacotron_tf.training.run import Run
-from tacotron_tf.training.step import Controls, TrainStep
+from tacotron_tf.training.step import Controls, TrainStep, UpdateResult
 from tacotron_tf.training.validation import Validation
 
 logger = logging.getLogger(__name__)
+
+
+class _Call(NamedTuple):
+    """One call of the graph."""
+
+    steps: int
+    seconds: float
+    waited: float  # The part of `seconds` that went on waiting for data.
+    base_rate: float  # The optimiser's own learning rate.
 
 
 class Trainer:
@@ -111,10 +121,11 @@ class Trainer:
 
     def _train_stage(self, name: str) -> None:
         state, step, examples = self.state, self.steps[name], self._batches[name].examples
-        rate = step.learning_rate(step.controls(state, self.budget.progress(state, name)))
+        peak = float(step.optimizer.learning_rate)
+        rate = peak * float(step.controls(state, self.budget.progress(state, name)).rate_factor)
         message = (
             f"Stage {name}: {len(examples.ids)} clips, learning rate {rate:.3g} now "
-            f"and {float(step.optimizer.learning_rate):.3g} at its peak."
+            f"and {peak:.3g} at its peak."
         )
         self._run.announce("stage", state.step, message, stage=name, learning_rate=rate)
         self._keras.begin_stage(step, state)
@@ -128,35 +139,48 @@ class Trainer:
                 upcoming += itertools.islice(stream, ahead - len(upcoming))
                 waited = time.perf_counter() - started
                 plan = self._plan(name, upcoming)
-                rates = [step.learning_rate(controls) for _, controls in plan]
+                base_rate = float(step.optimizer.learning_rate)  # Before a schedule moves on.
                 results = step(plan)
                 seconds = self._stopper.confer(time.perf_counter() - started)
+                call = _Call(len(results), seconds, waited, base_rate)
                 for index, result in enumerate(results):
-                    (batch, shards), (_, controls) = upcoming.pop(0), plan[index]
-                    # Only the call's last step has its weights at hand, so the clock moves then.
-                    is_last, before = index == len(results) - 1, state.spent
-                    state.stages[name].advance(batch, len(examples.ids), seconds * is_last)
-                    state.trained = tuple(sorted({*state.trained, *self.stages[name].roles}))
-                    dry_run = functools.partial(step.dry_run, shards, controls)
-                    self._recovery.judge(state, name, batch, result, dry_run)
-                    report = StepReport(
-                        stage=name,
-                        before=before,
-                        after=state.spent,
-                        epoch=state.stages[name].spent.epochs,
-                        metrics=step.metrics(controls, result),
-                        learning_rate=rates[index],
-                        frames=sum(examples.lengths[clip] for clip in batch.clips),
-                        seconds=seconds / len(results),
-                        waited=waited / len(results),
-                        minutes_left=self.budget.minutes_left(state, name),
-                        ends_stage=self.budget.progress(state, name) >= 1,
-                        stopping=is_last and self._stopper.agreed,
-                        tensors=functools.partial(step.tensors, result),
-                        trained=state.trained,
-                    )
+                    batch, _ = upcoming.pop(0)
+                    is_last = index == len(results) - 1
+                    report = self._count_step(name, batch, plan[index], result, call, is_last)
                     if self._finish_step(report).last:
                         return
+
+    def _count_step(
+        self,
+        name: str,
+        batch: BatchIndices,
+        inputs: tuple[Shards, Controls],
+        results: Mapping[str, UpdateResult],
+        call: _Call,
+        is_last: bool,
+    ) -> StepReport:
+        """Only a call's last step has its weights at hand, so the clock moves and stops there."""
+        state, step, examples = self.state, self.steps[name], self._batches[name].examples
+        before, (_, controls) = state.spent, inputs
+        state.stages[name].advance(batch, len(examples.ids), call.seconds if is_last else 0)
+        state.trained = tuple(sorted({*state.trained, *self.stages[name].roles}))
+        self._recovery.judge(state, name, batch, results, functools.partial(step.dry_run, *inputs))
+        return StepReport(
+            stage=name,
+            before=before,
+            after=state.spent,
+            epoch=state.stages[name].spent.epochs,
+            metrics=step.metrics(controls, results),
+            learning_rate=call.base_rate * float(controls.rate_factor),
+            frames=sum(examples.lengths[clip] for clip in batch.clips),
+            seconds=call.seconds / call.steps,
+            waited=call.waited / call.steps,
+            minutes_left=self.budget.minutes_left(state, name),
+            ends_stage=self.budget.progress(state, name) >= 1,
+            stopping=is_last and self._stopper.agreed,
+            tensors=functools.partial(step.tensors, results),
+            trained=state.trained,
+        )
 
     def _plan(
         self, name: str, upcoming: Sequence[tuple[BatchIndices, Shards]]
