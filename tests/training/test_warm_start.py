@@ -32,6 +32,17 @@ def test_rows_are_copied_by_name(caplog):
     assert "Kept 3 of 4 symbols by name. New: ñ" in caplog.text
 
 
+def test_new_rows_start_from_similar_ones(caplog):
+    old, networks = weight_values({"acoustic": Tables(OLD)}), {"acoustic": Tables(NEW)}
+    similar = {"symbols": {"ñ": ("a", "b")}, "speakers": {"0": ("10",)}}
+    with caplog.at_level("INFO", "tacotron_tf"):
+        WarmStart(old, OLD, similar=similar).apply(networks, NEW)
+    symbols, speakers = weight_values(networks).values()
+    np.testing.assert_allclose(symbols[2], old["acoustic/symbols"][1:].mean(axis=0))
+    np.testing.assert_array_equal(speakers[0], old["acoustic/speakers"][1])
+    assert "New: 0 (from '10')" in caplog.text
+
+
 @pytest.mark.parametrize(
     ("width", "patterns", "kept", "whole"),
     [

@@ -3,7 +3,7 @@
 import fnmatch
 import logging
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import keras
 import numpy as np
@@ -25,6 +25,8 @@ class WarmStart:
     rows: RowNames
     include: Sequence[str] = ()
     exclude: Sequence[str] = ()
+    # By kind, for a new row: the old rows whose mean it starts as.
+    similar: Mapping[str, Mapping[str, Sequence[str]]] = field(default_factory=dict)
 
     def apply(self, networks: Mapping[str, keras.Layer], rows: RowNames) -> set[str]:
         """Logs what was kept. Gives the roles whose every weight was."""
@@ -69,16 +71,22 @@ class WarmStart:
         self, old: np.ndarray, new: np.ndarray, kind: str, names: Sequence[str]
     ) -> np.ndarray:
         known = dict(zip(self.rows[kind], old, strict=False))
+        similar, added = self.similar.get(kind, {}), []
         for row, name in enumerate(names):
-            # A new speaker starts as the average one; a new symbol resembles no other.
-            new[row] = known.get(name, old.mean(axis=0) if kind == "speakers" else new[row])
-        added = [name for name in names if name not in known]
+            if name in known:
+                new[row] = known[name]
+            elif name in similar:
+                new[row] = np.mean([known[other] for other in similar[name]], axis=0)
+                added.append(f"{name} (from {' + '.join(map(repr, similar[name]))})")
+            else:  # A speaker starts as the average one, and a symbol at random.
+                new[row] = old.mean(axis=0) if kind == "speakers" else new[row]
+                added.append(name)
         logger.info(
             "Kept %d of %d %s by name. New: %s",
             len(names) - len(added),
             len(names),
             kind,
-            " ".join(added) or "none",
+            ", ".join(added) or "none",
         )
         return new
 

@@ -18,7 +18,6 @@ from tacotron_tf.models.context import ModelContext
 from tacotron_tf.models.loading import load_networks
 from tacotron_tf.storage.voice_folder import StoredVoice, write_voice
 from tacotron_tf.storage.voice_spec import ACOUSTIC, VOCODER, NetworkSpec, VoiceSpec
-from tacotron_tf.training.checkpointing.warm_start import RowNames, WarmStart
 from tacotron_tf.training.recipe import Recipe, Stage
 from tacotron_tf.training.task import Preview
 from tacotron_tf.voice.assembly import fingerprint
@@ -28,6 +27,7 @@ from tacotron_tf.voice.runtimes.keras_runtime import KerasBackend
 from tacotron_tf.voice.voice import Voice
 from tacotron_tf.workflows.hparams import Hparams
 from tacotron_tf.workflows.train.encoder import clip_embeddings
+from tacotron_tf.workflows.train.init_from import row_names, warm_start
 from tacotron_tf.workflows.train.settings import architecture, store_settings
 from tacotron_tf.workflows.train.sources import Sources
 
@@ -44,6 +44,8 @@ class VoiceRecipe(Recipe):
         # By the voice's roles, so that each traces once.
         self._backends: dict[tuple[str, ...], tuple[Graphs, KerasBackend]] = {}
         self._carried: dict[str, keras.Layer] = {}  # In the voice, but in no checkpoint.
+        if sources.init_from:
+            self._warm_start = warm_start(sources.init_from, store, sources)
         if sources.encoder:
             self.fingerprint |= {"encoder": fingerprint(sources.encoder)}
             self._carried = load_networks(sources.encoder)
@@ -69,10 +71,7 @@ class VoiceRecipe(Recipe):
     def initialize(self) -> Iterable[str]:
         sources, trained = self._sources, set()
         if source := sources.init_from:
-            start = WarmStart(
-                source.weights, _row_names(source.spec), sources.include, sources.exclude
-            )
-            trained = start.apply(self.networks, _row_names(self._store))
+            trained = self._warm_start.apply(self.networks, row_names(self._store))
             # Weights made for other features are a fair start, but would speak only noise.
             trained = {role for role in trained if _mel_of(source, role) == self._store.mel}
         if sources.vocoder:
@@ -142,10 +141,6 @@ class VoiceRecipe(Recipe):
         if self._sources.encoder:
             networks |= self._sources.encoder.spec.networks
         return VoiceSpec(store.text, store.symbols, store.speakers, networks)
-
-
-def _row_names(owner: VoiceSpec | FeatureStore) -> RowNames:
-    return {"symbols": owner.symbols.symbols, "speakers": [each.name for each in owner.speakers]}
 
 
 def _mel_of(voice: StoredVoice, role: str) -> object:

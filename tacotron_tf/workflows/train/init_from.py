@@ -1,0 +1,41 @@
+"""What `--init_from` carries over to a corpus with other symbols and speakers."""
+
+import logging
+
+from tacotron_tf.corpus.store import FeatureStore
+from tacotron_tf.storage.voice_folder import StoredVoice
+from tacotron_tf.storage.voice_spec import ACOUSTIC, VoiceSpec
+from tacotron_tf.text.similar_sounds import similar_symbols
+from tacotron_tf.training.checkpointing.warm_start import RowNames, WarmStart
+from tacotron_tf.workflows.train.similar_speakers import similar_speakers
+from tacotron_tf.workflows.train.sources import Sources
+
+logger = logging.getLogger(__name__)
+
+_SYMBOL_TABLE = f"{ACOUSTIC}/symbol_table/rows"
+_SPEAKER_TABLE = f"{ACOUSTIC}/identity/speaker_table/rows"
+
+
+def warm_start(voice: StoredVoice, store: FeatureStore, sources: Sources) -> WarmStart:
+    spec, weights = voice.spec, dict(voice.weights)
+    symbols = similar_symbols(store.symbols, store.text, spec.symbols, spec.text)
+    speakers: dict[str, str] = {}
+    if len(spec.speakers) > 1 and ACOUSTIC in spec.networks:
+        speakers = similar_speakers(voice, store, symbols)
+
+    # A model of one speaker has no speaker table. FastPitch adds a speaker's row to every
+    # symbol's, so the symbol table can hold it, and the model then speaks exactly as before.
+    is_alone = len(store.speakers) == 1 and _SPEAKER_TABLE in weights
+    if is_alone and spec.networks[ACOUSTIC].settings["family"] == "fastpitch":
+        name = store.speakers[0].name
+        nearest = speakers.get(name, name)
+        row = weights[_SPEAKER_TABLE][row_names(spec)["speakers"].index(nearest)]
+        weights[_SYMBOL_TABLE] = weights[_SYMBOL_TABLE] + row
+        logger.info("Speaker %s starts from %s, the most similar in that voice.", name, nearest)
+
+    similar = {"symbols": symbols, "speakers": {new: (old,) for new, old in speakers.items()}}
+    return WarmStart(weights, row_names(spec), sources.include, sources.exclude, similar)
+
+
+def row_names(owner: VoiceSpec | FeatureStore) -> RowNames:
+    return {"symbols": owner.symbols.symbols, "speakers": [each.name for each in owner.speakers]}

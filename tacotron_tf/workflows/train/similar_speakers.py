@@ -1,0 +1,95 @@
+"""Which speaker of a voice sounds most like each speaker of a corpus."""
+
+import contextlib
+import math
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+
+import numpy as np
+
+from tacotron_tf.audio.files import resample
+from tacotron_tf.audio.settings import Speaker
+from tacotron_tf.corpus.store import FeatureStore
+from tacotron_tf.errors import AudioError
+from tacotron_tf.evaluation.prompts import spread
+from tacotron_tf.models.context import NEUTRAL_CONTROLS
+from tacotron_tf.storage.voice_folder import StoredVoice
+from tacotron_tf.storage.voice_spec import ENCODER, VOCODER
+from tacotron_tf.voice.assembly import read_encoder
+from tacotron_tf.voice.backend import row, vocode
+from tacotron_tf.voice.options import Options
+from tacotron_tf.voice.reference import reference_mel
+from tacotron_tf.voice.runtimes.keras_runtime import KerasBackend, load_encoder
+from tacotron_tf.voice.speaker_inputs import SpeakerInputs
+
+_RECORDINGS = 8  # Of each new speaker.
+_SENTENCES = 2  # Spoken by each of the voice's speakers.
+_LONGEST_SENTENCE = 80  # Symbols.
+
+
+def similar_speakers(
+    voice: StoredVoice, store: FeatureStore, symbols: Mapping[str, Sequence[str]]
+) -> dict[str, str]:
+    """For each speaker of `store` that `voice` lacks, the name of the nearest that it has.
+
+    The bundled speaker encoder compares their recordings with the voice's speech. Without audio on
+    both sides, mean pitch decides. `symbols` gives the voice's symbols for those that it lacks.
+    """
+    known = voice.spec.speakers
+    names = [speaker.name for speaker in known]
+    added = {index: each for index, each in enumerate(store.speakers) if each.name not in names}
+    nearest = {speaker.name: _nearest_in_pitch(speaker, known) for speaker in added.values()}
+    if not added or "waveform" not in store.streams or VOCODER not in voice.spec.networks:
+        return nearest
+
+    centroid = _centroid_function()
+    rate, sentences = voice.spec.mel.sample_rate, list(_sentences(voice, store, symbols))
+    backend = KerasBackend.load(voice)
+    spoken = np.array([centroid(_speech(voice, backend, name, sentences), rate) for name in names])
+    for index, speaker in added.items():
+        clips = spread([clip for clip in store.all_clips if clip.speaker == index], _RECORDINGS)
+        recorded = centroid((store.read(clip, "waveform") for clip in clips), store.mel.sample_rate)
+        if (cosines := spoken @ recorded).any():
+            nearest[speaker.name] = names[cosines.argmax()]
+    return nearest
+
+
+def _nearest_in_pitch(speaker: Speaker, known: Sequence[Speaker]) -> str:
+    pitch = math.log1p(speaker.pitch_mean)
+    return min(known, key=lambda other: abs(math.log1p(other.pitch_mean) - pitch)).name
+
+
+def _sentences(
+    voice: StoredVoice, store: FeatureStore, symbols: Mapping[str, Sequence[str]]
+) -> Iterator[list[int]]:
+    """Some of the corpus's transcripts, in the voice's ids. So the two languages may differ."""
+    table = voice.spec.symbols
+    for clip in spread(store.all_clips, _SENTENCES):
+        names = (store.symbols.symbols[index] for index in clip.symbols[:_LONGEST_SENTENCE])
+        near = (each for name in names for each in symbols.get(name, [name]))
+        yield table.ids([name for name in near if name in table])
+
+
+def _speech(
+    voice: StoredVoice, backend: KerasBackend, speaker: str, sentences: Iterable[list[int]]
+) -> Iterator[np.ndarray]:
+    who = SpeakerInputs(voice.spec, backend).inputs(Options(speaker=speaker))
+    for ids in filter(None, sentences):
+        controls = {n: np.full((1, len(ids)), x, np.float32) for n, x in NEUTRAL_CONTROLS.items()}
+        text = {"symbols": np.array([ids], np.int32), "lengths": row(len(ids))}
+        predicted = backend.predict({**who, **controls, **text, "seed": row(0)})
+        yield from (audio for _, audio in vocode(backend, predicted, seed=0))
+
+
+def _centroid_function() -> Callable[[Iterable[np.ndarray], int], np.ndarray]:
+    """From clips and their rate to a unit embedding, or to zeros if none holds enough speech."""
+    encoder = read_encoder()
+    embed, mel = load_encoder(encoder), encoder.spec.mel
+
+    def centroid(clips: Iterable[np.ndarray], rate: int) -> np.ndarray:
+        total = np.zeros(encoder.spec.networks[ENCODER].settings["size"])
+        for audio in clips:
+            with contextlib.suppress(AudioError):
+                total += embed(reference_mel(resample(audio, rate, mel.sample_rate), mel))
+        return total / max(float(np.linalg.norm(total)), 1e-9)
+
+    return centroid
