@@ -14,6 +14,8 @@ Tensors: TypeAlias = Mapping[str, tf.Tensor]
 Multiply: TypeAlias = Callable[[str, tf.Tensor], tf.Tensor]
 # step(inputs, state, multiply) gives the next state, and what to collect.
 Step: TypeAlias = Callable[[Tensors, Any, Multiply], tuple[Any, Tensors]]
+# From this many elements on, a CPU multiplies faster with the matrix on the left.
+_LARGE_MATRIX = 2**20
 
 
 def multiplier(matrices: Tensors) -> Multiply:
@@ -74,9 +76,16 @@ def scan(
 def _product(x: tf.Tensor, matrix: tf.Tensor, transposed: tf.Tensor) -> tf.Tensor:
     """Has a gradient for `x` alone. On a CPU, transposing within a thin product is very slow."""
 
+    def times(x: tf.Tensor, matrix: tf.Tensor, transposed: tf.Tensor) -> tf.Tensor:
+        if matrix.shape.rank > 2 or matrix.shape.num_elements() < _LARGE_MATRIX:
+            return _times(x, matrix)
+        columns = tf.cast(tf.transpose(x), matrix.dtype)
+        return tf.cast(tf.transpose(tf.matmul(transposed, columns)), tf.float32)
+
     @tf.custom_gradient
     def product(x: tf.Tensor) -> tuple[tf.Tensor, Callable[[tf.Tensor], tf.Tensor]]:
-        return _times(x, tf.stop_gradient(matrix)), lambda upstream: _times(upstream, transposed)
+        y = times(x, tf.stop_gradient(matrix), tf.stop_gradient(transposed))
+        return y, lambda upstream: times(upstream, transposed, matrix)
 
     return product(x)
 

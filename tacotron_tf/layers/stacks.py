@@ -67,25 +67,20 @@ class TransformerBlock(Block):
         self.widen = conv1d(width, settings.hidden, settings.kernel)
         self.narrow = conv1d(settings.hidden, width, settings.kernel)
         self.output_norm = layer_norm(width)
-        # On a GPU, cuDNN makes this choice itself. In half precision it would round too much.
-        on_cpu = not tf.config.get_visible_devices("GPU")
-        self._winograd = on_cpu and settings.kernel == 3 and self.compute_dtype == "float32"
 
     def call(self, x: tf.Tensor, mask: tf.Tensor, *, seed: Seed = None) -> tf.Tensor:
         attended = self.attention(x, mask, seed=branch(seed, "weights"))
         x = self.attention_norm(x + dropout(attended, self.rate, branch(seed, "attended"))) * mask
-        if self._winograd and seed is not None:
+        if seed is not None and winograd.suits(self.widen):
             mixed = self._mix_by_winograd(x, mask)
         else:
             mixed = self.narrow(tf.nn.relu(self.widen(x)) * mask)
         return self.output_norm(x + dropout(mixed, self.rate, branch(seed, "mixed"))) * mask
 
     def _mix_by_winograd(self, x: tf.Tensor, mask: tf.Tensor) -> tf.Tensor:
-        """It transforms the kernels at each call, which pays only for a training batch."""
-        hidden = winograd.convolve(winograd.to_phases(x), self.widen.kernel)
-        hidden = tf.nn.relu(tf.nn.bias_add(hidden, self.widen.bias)) * winograd.to_phases(mask)
-        mixed = winograd.convolve(hidden, self.narrow.kernel)
-        return tf.nn.bias_add(winograd.from_phases(mixed, tf.shape(x)[1]), self.narrow.bias)
+        hidden = tf.nn.relu(winograd.convolve(winograd.to_phases(x), self.widen))
+        mixed = winograd.convolve(hidden * winograd.to_phases(mask), self.narrow)
+        return winograd.from_phases(mixed, tf.shape(x)[1])
 
 
 class SelfAttention(Block):

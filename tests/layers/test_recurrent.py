@@ -41,6 +41,18 @@ def test_gradients_formed_after_the_loop_equal_those_formed_within_it(kind):
         np.testing.assert_allclose(deferred, plain, atol=1e-5)
 
 
+def test_a_large_matrix_on_the_left_gives_the_same_outputs_and_gradients():
+    cell = LSTM(5, 512)
+
+    def results(seed):
+        with tf.GradientTape() as tape:
+            y = cell(X, seed=seed)
+        return [y, *tape.gradient(y, cell.trainable_weights)]
+
+    for left, plain in zip(tf.function(results)(SEED), results(None), strict=True):
+        np.testing.assert_allclose(left, plain, atol=1e-4)
+
+
 def test_the_backward_cell_starts_at_each_rows_own_end():
     layer = Bidirectional(LSTM, 5, 6)
     alone = layer(X[1:2, :4], tf.ones([1, 4, 1]))

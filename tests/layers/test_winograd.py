@@ -2,7 +2,8 @@ import numpy as np
 import pytest
 import tensorflow as tf
 
-from tacotron_tf.layers.basic import sequence_mask
+from tacotron_tf.layers import winograd
+from tacotron_tf.layers.basic import conv1d, sequence_mask
 from tacotron_tf.layers.settings import StackSettings
 from tacotron_tf.layers.stacks import TransformerBlock
 
@@ -23,3 +24,17 @@ def test_a_block_in_training_has_the_outputs_and_gradients_of_plain_convolutions
 
     for quick, plain in zip(results(tf.constant([0, 0])), results(None), strict=True):
         np.testing.assert_allclose(quick, plain, atol=5e-5)
+
+
+@pytest.mark.parametrize("taps", [3, 5])
+@pytest.mark.parametrize("steps", [1, 4, 7, 13])
+def test_it_has_the_outputs_and_gradients_of_the_layer(taps, steps):
+    layer = conv1d(6, 5, taps, bias=0.5)
+    x = tf.constant(np.random.default_rng(steps).normal(size=(2, steps, 6)), tf.float32)
+    with tf.GradientTape(persistent=True) as tape:
+        tape.watch(x)
+        quick = winograd.from_phases(winograd.convolve(winograd.to_phases(x), layer), steps)
+        ys = tf.sin(quick), tf.sin(layer(x))
+    results = ([y, *tape.gradient(y, [x, *layer.weights])] for y in ys)
+    for ours, plain in zip(*results, strict=True):
+        np.testing.assert_allclose(ours, plain, atol=5e-5)

@@ -5,6 +5,7 @@ from collections.abc import Callable
 
 import tensorflow as tf
 
+from tacotron_tf.layers import winograd
 from tacotron_tf.layers.basic import (
     Block,
     MaskedBatchNorm,
@@ -19,6 +20,7 @@ from tacotron_tf.layers.recurrent import GRU, Bidirectional
 from tacotron_tf.models.tacotron.settings import CBHGSettings, PrenetSettings
 
 Activation = Callable[[tf.Tensor], tf.Tensor]
+_WINOGRAD_CHANNELS = 256  # With fewer, its transforms cost more than it saves.
 
 
 class Prenet(Block):
@@ -60,7 +62,13 @@ class BatchNormedConv(Block):
         self._activation = activation
 
     def call(self, x: tf.Tensor, mask: tf.Tensor, *, seed: Seed = None) -> tf.Tensor:
-        return self.norm(self._activation(self.conv(x * mask)), mask, seed=seed)
+        is_wide = min(self.conv.kernel.shape[1:]) >= _WINOGRAD_CHANNELS
+        if seed is not None and is_wide and winograd.suits(self.conv):
+            phases = winograd.convolve(winograd.to_phases(x * mask), self.conv)
+            y = winograd.from_phases(phases, tf.shape(x)[1])
+        else:
+            y = self.conv(x * mask)
+        return self.norm(self._activation(y), mask, seed=seed)
 
 
 class Highway(Block):
