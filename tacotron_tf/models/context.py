@@ -29,7 +29,7 @@ class ModelContext:
 class NetworkSettings:
     """The base of a model's sizes and options. A subclass gives `family` a default of its own."""
 
-    family: str
+    family: str = ""
 
     @property
     def streams(self) -> tuple[str, ...]:

@@ -65,4 +65,4 @@ def families_like(family: str) -> tuple[str, ...]:
 
 def network_settings(data: Mapping[str, Any], role: str) -> NetworkSettings:
     """Reads the plain data that a voice stores for one network."""
-    return from_dict(AnyNetwork, data, role)  # type: ignore[arg-type]
+    return from_dict(AnyNetwork, data, role)

@@ -3,6 +3,7 @@
 from typing import Annotated, TypeVar
 
 from tacotron_tf.config import ChosenBy
+from tacotron_tf.errors import SettingsError
 from tacotron_tf.plugins import REMEDY, Registry
 from tacotron_tf.tasks.acoustic.settings import AcousticTaskSettings
 from tacotron_tf.tasks.fastpitch.settings import FastPitchTaskSettings
@@ -36,5 +37,7 @@ AnyTask = Annotated[TaskSettings, ChosenBy("name", TASKS, REMEDY)]
 
 def register_task(settings: SettingsClass) -> SettingsClass:
     """A class decorator for a `TaskSettings`. Stages name it by the default of its `name`."""
+    if not settings.name:
+        raise SettingsError(f"{settings.__name__} needs a default for its name.")
     TASKS.add(settings.name, settings)
     return settings

@@ -29,7 +29,7 @@ class Extras:
 
 @dataclass(frozen=True)
 class TaskSettings(abc.ABC):
-    name: str
+    name: str = ""
 
     # The role that this task exists to train. A voice holds that network once the task has run.
     trains: ClassVar[str]

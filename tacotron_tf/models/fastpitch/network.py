@@ -96,7 +96,11 @@ class FastPitch(AcousticModel):
             )
         sizes = inputs.get("padded_sizes")  # A GPU is quicker with few shapes.
         alignment = HardAlignment(durations, self._frames_to_decode(inputs, durations), sizes)
-        shared = {"alignment": alignment, "pitch_range": pitch_range, "controls": controls}
+        shared: dict[str, Any] = {
+            "alignment": alignment,
+            "pitch_range": pitch_range,
+            "controls": controls,
+        }
         if self.pitch_adaptor is not None:
             x, pitch = self.pitch_adaptor(x, mask, inputs.get("f0"), seed=seed, **shared)
             out |= pitch

@@ -68,7 +68,8 @@ class SpeakerEncoder(SpeechModel):
     def embed_crops(self, crops: tf.Tensor, real: tf.Tensor, seed: Seed = None) -> tf.Tensor:
         """Unpadded crops [B, T, M] -> [B, E], of any length. `real`, [B], is 0 for a filler."""
         if self.settings.floor:
-            floor = np.linspace(*self.settings.floor, self.bands, dtype=np.float32)
+            lowest, highest = self.settings.floor
+            floor = np.linspace(lowest, highest, self.bands, dtype=np.float32)
             crops = tf.math.log(tf.exp(2 * crops) + np.exp(2 * floor)) / 2  # Powers add up.
         return self.body(standardised(crops), real, seed=seed)
 

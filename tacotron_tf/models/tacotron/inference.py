@@ -85,7 +85,7 @@ def scheduled_sampling(
 
     It is a pass of its own, so that the pass which learns can still run layer by layer.
     """
-    speaker = text.speaker._make(x if x is None else tf.stop_gradient(x) for x in text.speaker)
+    speaker = tf.nest.map_structure(lambda x: x if x is None else tf.stop_gradient(x), text.speaker)
     text = replace(text, memory=tf.stop_gradient(text.memory), speaker=speaker)
     advance, prenet = DecoderStep(decoder, text), decoder.prenet
     steps, rows = tf.shape(previous)[0], tf.shape(previous)[1]

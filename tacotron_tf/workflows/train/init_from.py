@@ -33,8 +33,14 @@ def warm_start(voice: StoredVoice, store: FeatureStore, sources: Sources) -> War
         weights[_SYMBOL_TABLE] = weights[_SYMBOL_TABLE] + row
         logger.info("Speaker %s starts from %s, the most similar in that voice.", name, nearest)
 
-    similar = {"symbols": symbols, "speakers": {new: (old,) for new, old in speakers.items()}}
-    return WarmStart(weights, row_names(spec), sources.include, sources.exclude, similar)
+    speaker_rows = {new: (old,) for new, old in speakers.items()}
+    return WarmStart(
+        weights,
+        row_names(spec),
+        sources.include,
+        sources.exclude,
+        {"symbols": symbols, "speakers": speaker_rows},
+    )
 
 
 def row_names(owner: VoiceSpec | FeatureStore) -> RowNames:
