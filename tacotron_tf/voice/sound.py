@@ -13,6 +13,8 @@ from tacotron_tf.voice.backend import Backend, vocode_stretches
 from tacotron_tf.voice.prediction import Prediction
 from tacotron_tf.voice.speech import Speech
 
+LONGEST_PIECE_SECONDS = 3.0  # Of a stream.
+
 _NEPERS_PER_DB = math.log(10) / 20
 # LPCNet's first feature is the sum of 18 bands' log10 energies, over the root of 18.
 _LPC_LEVEL_PER_DB = math.sqrt(18) / 10
@@ -49,20 +51,24 @@ def sound_of(
         )
 
 
-def silence(frames: int, mel: MelSettings, streams: Collection[str]) -> Speech:
-    audio, lpc = np.zeros(frames * mel.hop_size, np.float32), None
+def silence(frames: int, mel: MelSettings, streams: Collection[str]) -> Iterator[Speech]:
+    """In pieces, since a few SSML breaks in a row can add up to hours."""
+    lpc = None  # [1, features]
     if "lpc" in streams:
         from tacotron_tf.audio.lpc.features import lpc_features  # Slow to import.
 
-        lpc = np.repeat(lpc_features(audio[: mel.hop_size], mel)[:1], frames, axis=0)
-    return Speech(
-        audio=audio,
-        sample_rate=mel.sample_rate,
-        words=(),
-        mel=np.full((frames, mel.bands), math.log(mel.floor), np.float32),
-        symbols=((GAP, frames),),
-        lpc=lpc,
-    )
+        lpc = lpc_features(np.zeros(mel.hop_size, np.float32), mel)[:1]
+    longest = math.ceil(LONGEST_PIECE_SECONDS * mel.frame_rate)
+    for start in range(0, frames, longest):
+        count = min(frames - start, longest)
+        yield Speech(
+            audio=np.zeros(count * mel.hop_size, np.float32),
+            sample_rate=mel.sample_rate,
+            words=(),
+            mel=np.full((count, mel.bands), math.log(mel.floor), np.float32),
+            symbols=() if start else ((GAP, frames),),
+            lpc=None if lpc is None else np.repeat(lpc, count, axis=0),
+        )
 
 
 def _envelope(gains: np.ndarray, frames: slice, hop: int) -> np.ndarray:

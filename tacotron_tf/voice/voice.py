@@ -22,7 +22,7 @@ from tacotron_tf.voice.options import CONTROL_OPTIONS, Options
 from tacotron_tf.voice.prediction import Prediction
 from tacotron_tf.voice.prosody import Intonation
 from tacotron_tf.voice.sentence_buffer import Segment, SentenceBuffer
-from tacotron_tf.voice.sound import silence, sound_of
+from tacotron_tf.voice.sound import LONGEST_PIECE_SECONDS, silence, sound_of
 from tacotron_tf.voice.speaker_inputs import SpeakerInputs
 from tacotron_tf.voice.speech import Speech
 from tacotron_tf.voice.timings import word_timings
@@ -30,7 +30,7 @@ from tacotron_tf.voice.timings import word_timings
 # Seconds between sentences. Models learn from trimmed clips, so leave no such gap themselves.
 SENTENCE_PAUSE = 0.25
 # A stream's chunks in seconds: short at first, for a quick start. The last length repeats.
-_CHUNK_SECONDS = (0.2, 0.8, 3.0)
+_CHUNK_SECONDS = (0.2, 0.8, LONGEST_PIECE_SECONDS)
 
 _Text = tuple[Readable, int, float]  # As a `Segment`, whose text may also be a whole file.
 
@@ -184,7 +184,7 @@ class Voice:
                 yield from pieces
                 frame += predicted.frames
             elif frames := round(part / options.pace * mel.frame_rate):
-                yield silence(frames, mel, self._backend.streams)
+                yield from silence(frames, mel, self._backend.streams)
                 frame += frames
 
     def _script(

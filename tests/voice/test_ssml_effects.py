@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from tacotron_tf import TextError
+from tacotron_tf import Speech, TextError
 from tests.voices import loudness, semitones, tiny_voice
 
 MIDDLE = "many more lemon yellow miles"
@@ -45,6 +45,15 @@ def test_break_may_come_first_or_last():
     speech = say('<break time="1s"/>One.<break time="0.5s"/>')
     assert silence(speech) == pytest.approx(1.5, abs=0.024)
     assert speech.words[0].start >= 0.99
+
+
+def test_breaks_in_a_row_stream_in_short_pieces():
+    text = "<speak>One" + '<break time="10s"/>' * 2 + "</speak>"
+    pieces = list(tiny_voice().stream(text, by_sentence=True))
+    assert max(piece.duration for piece in pieces) < 3.02
+    speech = Speech.join(pieces)
+    assert silence(speech) == pytest.approx(20, abs=0.012)
+    assert sum(frames for _, frames in speech.symbols) == len(speech.mel)
 
 
 def test_prosody_rate():
