@@ -13,11 +13,13 @@ import tempfile
 import timeit
 from pathlib import Path
 
+import tacotron_tf  # First, as it turns ONNX Runtime's telemetry off.
+
+# isort: split
 import numpy as np
 import onnxruntime
 from threadpoolctl import threadpool_limits
 
-from tacotron_tf import Voice
 from tacotron_tf.voice.loading import read_spec
 
 TEXT = "A long line of yellow lanterns was moving slowly down the valley."
@@ -55,7 +57,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("folder", type=Path, help="what `export --format onnx` wrote")
     folder = parser.parse_args().folder
-    speech = Voice.load(folder).synthesize(TEXT)
+    speech = tacotron_tf.Voice.load(folder).synthesize(TEXT)
     ids = read_spec(folder).symbols.ids([symbol for symbol, _ in speech.symbols])
     work, peak = multiply_adds(folder, ids) / speech.duration, peak_rate()
     print(f"A second of speech takes {work / 1e6:.0f} million multiply-adds")

@@ -21,11 +21,13 @@ from pathlib import Path
 from statistics import median
 from typing import NamedTuple
 
+from tacotron_tf import Voice  # First, as it turns ONNX Runtime's telemetry off.
+
+# isort: split
 import numpy as np
 import onnxruntime
 from piper import PiperVoice
 
-from tacotron_tf import Voice
 from tacotron_tf.workflows.export import export
 
 FIRST_SECONDS = 0.2

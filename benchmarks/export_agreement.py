@@ -12,10 +12,12 @@ from collections import defaultdict
 from pathlib import Path
 from typing import Any
 
+from tacotron_tf import Speech, Voice  # First, as it turns ONNX Runtime's telemetry off.
+
+# isort: split
 import numpy as np
 import sherpa_onnx
 
-from tacotron_tf import Speech, Voice
 from tacotron_tf.voice.loading import read_spec
 from tacotron_tf.workflows.export import export
 

@@ -6,6 +6,7 @@ Voice.load().synthesize("Hello there.").save("hello.wav")
 """
 
 import importlib
+import os
 import sys
 from typing import TYPE_CHECKING, Any
 
@@ -61,6 +62,9 @@ def __getattr__(name: str) -> Any:
         raise AttributeError(f"module '{__name__}' has no attribute '{name}'")
     return getattr(importlib.import_module(f"{__name__}.{_MODULES[name]}"), name)
 
+
+# Otherwise ONNX Runtime stores a device id, and reports its use to Microsoft, once it is imported.
+os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
 
 if {"keras", "tensorflow"} <= sys.modules.keys():
     # Keras opens a `.keras` file only if its class is registered. With Keras loaded, that is quick.

@@ -53,6 +53,15 @@ def test_each_speaks_quietly_without_heavy_imports(name, tmp_path):
     assert "onnxruntime" not in done.stderr.lower()
 
 
+def test_onnx_runtimes_telemetry_is_off_before_it_loads(monkeypatch):
+    monkeypatch.delenv("ORT_DISABLE_TELEMETRY")
+    script = (
+        "import os, sys, tacotron_tf;"
+        "print(os.environ['ORT_DISABLE_TELEMETRY'], 'onnxruntime' in sys.modules)"
+    )
+    assert subprocess.check_output([sys.executable, "-c", script], text=True) == "1 False\n"
+
+
 @pytest.mark.slow
 @pytest.mark.parametrize("name", NAMES)
 def test_its_graphs_compute_what_its_networks_do(name, tmp_path):
