@@ -9,7 +9,7 @@ from tacotron_tf.corpus import audit, extraction, mismatches, spectra
 from tacotron_tf.corpus.alignment import durations
 from tacotron_tf.corpus.arrays.recipes import recipe_for
 from tacotron_tf.corpus.arrays.storing import store_arrays
-from tacotron_tf.corpus.clips import Take
+from tacotron_tf.corpus.clips import PendingClip
 from tacotron_tf.corpus.entries import Entry, Findings
 from tacotron_tf.corpus.intonation import describe_speakers, track_intonation
 from tacotron_tf.corpus.report import REPORT, Report
@@ -30,69 +30,69 @@ def build_store(
     if converting := any(entry.arrays for entry in entries):
         recipe = recipe_for(entries, recipe)
     mel, corpus = recipe.mel, recipe.corpus
-    takes = transcribe(entries, recipe.text, findings)
+    clips = transcribe(entries, recipe.text, findings)
     if converting:
-        takes = store_arrays(takes, recipe, space, findings)
+        clips = store_arrays(clips, recipe, space, findings)
     else:
-        takes = extraction.extract_audio(takes, mel, corpus, space, findings)
-    extracted = takes
-    takes = audit.check_lengths(takes, mel, corpus, findings)
-    audit.warn_of_quality(takes, findings)
-    audit.warn_of_sound(takes, findings)
-    takes = _align(takes, recipe, space, findings)
-    takes = audit.check_duplicates(takes, findings)
-    if "f0" in recipe.streams or any(take.symbols for take in takes):
-        track_intonation(takes, mel, space)
-    spectra.analyse(takes, recipe.streams, mel, space)
+        clips = extraction.extract_audio(clips, mel, corpus, space, findings)
+    extracted = clips
+    clips = audit.check_lengths(clips, mel, corpus, findings)
+    audit.warn_of_quality(clips, findings)
+    audit.warn_of_sound(clips, findings)
+    clips = _align(clips, recipe, space, findings)
+    clips = audit.check_duplicates(clips, findings)
+    if "f0" in recipe.streams or any(clip.symbols for clip in clips):
+        track_intonation(clips, mel, space)
+    spectra.analyse(clips, recipe.streams, mel, space)
 
-    held = hold_out(takes, corpus, findings) if takes else set()
-    store = _describe(takes, held, recipe, space)
-    report = Report(store, takes, extracted, findings)
+    held = hold_out(clips, corpus, findings) if clips else set()
+    store = _describe(clips, held, recipe, space)
+    report = Report(store, clips, extracted, findings)
     report.save()
     write_page(report)
-    if not takes:
+    if not clips:
         # An older manifest would pass for this corpus's. The streams stay, for the next attempt.
         (space.root / MANIFEST).unlink(missing_ok=True)
         raise CorpusError(_nothing_usable(findings, space))
     store.save()
     for name in store.streams:
-        space.streams.prune(name, {take.keys[name] for take in extracted if name in take.keys})
+        space.streams.prune(name, {clip.keys[name] for clip in extracted if name in clip.keys})
     return store, report
 
 
 def _align(
-    takes: list[Take], recipe: FeatureSettings, space: Workspace, findings: Findings
-) -> list[Take]:
-    if not (takes and takes[0].symbols) or "durations" in takes[0].keys:
-        return takes
-    states = durations.states_per_sound(takes, recipe.mel)
-    if not (takes := audit.check_room_for_text(takes, states, recipe.mel, findings)):
-        return takes
-    contrast = durations.align_corpus(takes, states, recipe.mel, space)
-    mismatches.warn_of_whole_corpus(takes, contrast, findings)
-    audit.warn_of_rates(takes, recipe.mel, findings)
-    return mismatches.check_transcripts(takes, recipe, space.streams, findings)
+    clips: list[PendingClip], recipe: FeatureSettings, space: Workspace, findings: Findings
+) -> list[PendingClip]:
+    if not (clips and clips[0].symbols) or "durations" in clips[0].keys:
+        return clips
+    states = durations.states_per_sound(clips, recipe.mel)
+    if not (clips := audit.check_room_for_text(clips, states, recipe.mel, findings)):
+        return clips
+    contrast = durations.align_corpus(clips, states, recipe.mel, space)
+    mismatches.warn_of_whole_corpus(clips, contrast, findings)
+    audit.warn_of_rates(clips, recipe.mel, findings)
+    return mismatches.check_transcripts(clips, recipe, space.streams, findings)
 
 
 def _describe(
-    takes: list[Take], held: set[Take], recipe: FeatureSettings, space: Workspace
+    clips: list[PendingClip], held: set[PendingClip], recipe: FeatureSettings, space: Workspace
 ) -> FeatureStore:
-    seen = {symbol for take in takes for symbol in take.symbols}
+    seen = {symbol for clip in clips for symbol in clip.symbols}
     table = SymbolTable.build(recipe.text, seen)
-    speakers = describe_speakers(takes, space)
+    speakers = describe_speakers(clips, space)
     index = {speaker.name: position for position, speaker in enumerate(speakers)}
-    clips = tuple(
+    stored = tuple(
         Clip(
-            id=take.entry.id,
-            text=take.entry.text or "",
-            speaker=index[take.entry.speaker],
-            symbols=tuple(table.ids(take.symbols)),
-            frames=recipe.mel.frames(take.sound.samples),
-            split="val" if take in held else "train",
-            keys=take.keys,
-            label=take.entry.label,
+            id=clip.entry.id,
+            text=clip.entry.text or "",
+            speaker=index[clip.entry.speaker],
+            symbols=tuple(table.ids(clip.symbols)),
+            frames=recipe.mel.frames(clip.sound.samples),
+            split="val" if clip in held else "train",
+            keys=clip.keys,
+            label=clip.entry.label,
         )
-        for take in takes
+        for clip in clips
     )
     definitions = {
         "waveform": extraction.waveform_settings(recipe.mel, recipe.corpus),
@@ -102,8 +102,8 @@ def _describe(
         "durations": {"version": durations.VERSION},
         **{name: {"version": spectra.VERSION} for name in spectra.ANALYSES},
     }
-    streams = {name: each for name, each in definitions.items() if takes and name in takes[0].keys}
-    return FeatureStore(space.root, recipe.mel, recipe.text, table, speakers, streams, clips)
+    streams = {name: each for name, each in definitions.items() if clips and name in clips[0].keys}
+    return FeatureStore(space.root, recipe.mel, recipe.text, table, speakers, streams, stored)
 
 
 def _nothing_usable(findings: Findings, space: Workspace) -> str:

@@ -32,7 +32,7 @@ class Fit:
 
 
 @dataclass(slots=True, eq=False)
-class Take:
+class PendingClip:
     entry: Entry
     symbols: tuple[str, ...] = ()
     sentence: str = ""  # Equal for clips that say the same words.
@@ -49,13 +49,13 @@ class Take:
         return sum(not SymbolTable.is_pause(symbol) for symbol in self.symbols)
 
 
-def by_speaker(takes: Iterable[Take]) -> dict[str, list[Take]]:
+def by_speaker(clips: Iterable[PendingClip]) -> dict[str, list[PendingClip]]:
     groups = defaultdict(list)
-    for take in takes:
-        groups[take.entry.speaker].append(take)
+    for clip in clips:
+        groups[clip.entry.speaker].append(clip)
     return dict(sorted(groups.items()))
 
 
-def shuffled(takes: Iterable[Take]) -> list[Take]:
+def shuffled(clips: Iterable[PendingClip]) -> list[PendingClip]:
     """An order set by content alone: its first few stay the same when other clips come and go."""
-    return sorted(takes, key=lambda take: (take.sound.digest, take.symbols))
+    return sorted(clips, key=lambda clip: (clip.sound.digest, clip.symbols))

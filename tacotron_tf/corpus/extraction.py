@@ -14,7 +14,7 @@ from tacotron_tf.audio.files import mix_down, open_audio, resample
 from tacotron_tf.audio.mel import frame_energy, log_mel
 from tacotron_tf.audio.quality import Quality
 from tacotron_tf.audio.settings import MelSettings
-from tacotron_tf.corpus.clips import Sound, Take
+from tacotron_tf.corpus.clips import PendingClip, Sound
 from tacotron_tf.corpus.entries import Findings
 from tacotron_tf.corpus.settings import CorpusSettings
 from tacotron_tf.corpus.streams import Streams, content_key, file_key
@@ -52,48 +52,48 @@ def waveform_settings(mel: MelSettings, corpus: CorpusSettings) -> dict[str, obj
 
 
 def extract_audio(
-    takes: Sequence[Take],
+    clips: Sequence[PendingClip],
     mel: MelSettings,
     corpus: CorpusSettings,
     space: Workspace,
     findings: Findings,
-) -> list[Take]:
-    """Returns the takes that hold sound, measured and with their `STREAMS` stored."""
+) -> list[PendingClip]:
+    """Returns the clips that hold sound, measured and with their `STREAMS` stored."""
     waveform_key, mel_key = content_key(waveform_settings(mel, corpus)), content_key(mel)
 
-    def is_stored(take: Take) -> bool:
+    def is_stored(clip: PendingClip) -> bool:
         try:
-            key = content_key(file_key(Path(take.entry.audio)), take.entry.span, waveform_key)
+            key = content_key(file_key(Path(clip.entry.audio)), clip.entry.span, waveform_key)
         except OSError:
             return False  # Reading it for its audio will say why.
-        take.keys["waveform"] = key
-        take.keys["mel"] = take.keys["energy"] = content_key(key, mel_key)
+        clip.keys["waveform"] = key
+        clip.keys["mel"] = clip.keys["energy"] = content_key(key, mel_key)
         if (record := space.journal.get(key)) is None:
             return False
-        take.sound = Sound(*record)
-        if (record := space.journal.get(_quality_key(take))) is None:
+        clip.sound = Sound(*record)
+        if (record := space.journal.get(_quality_key(clip))) is None:
             return False
-        take.quality = Quality(*record)
-        return all(space.streams.holds(name, take.keys[name]) for name in STREAMS)
+        clip.quality = Quality(*record)
+        return all(space.streams.holds(name, clip.keys[name]) for name in STREAMS)
 
-    stored = space.in_threads(is_stored, takes, "Checking files")
-    todo = [take for take, done in zip(takes, stored, strict=True) if not done]
+    stored = space.in_threads(is_stored, clips, "Checking files")
+    todo = [clip for clip, done in zip(clips, stored, strict=True) if not done]
     results = space.in_processes(_Extractor(mel, corpus, space.streams), todo, "Extracting audio")
     refused = set()
-    for take, result in zip(todo, results, strict=True):
+    for clip, result in zip(todo, results, strict=True):
         if isinstance(result, _Refusal):
-            findings.skip(take.entry, result.kind, result.reason, result.seconds)
-            refused.add(take)
+            findings.skip(clip.entry, result.kind, result.reason, result.seconds)
+            refused.add(clip)
         else:
-            take.sound, take.quality = result
-            space.journal.put(take.keys["waveform"], astuple(result.sound))
-            space.journal.put(_quality_key(take), astuple(result.quality))
-    return [take for take in takes if take not in refused]
+            clip.sound, clip.quality = result
+            space.journal.put(clip.keys["waveform"], astuple(result.sound))
+            space.journal.put(_quality_key(clip), astuple(result.quality))
+    return [clip for clip in clips if clip not in refused]
 
 
-def _quality_key(take: Take) -> str:
+def _quality_key(clip: PendingClip) -> str:
     """Apart from the waveform's, so that a new measurement leaves the store as it is."""
-    return content_key(take.keys["waveform"], "quality", quality.VERSION)
+    return content_key(clip.keys["waveform"], "quality", quality.VERSION)
 
 
 @dataclass(frozen=True)
@@ -102,26 +102,26 @@ class _Extractor:
     corpus: CorpusSettings
     streams: Streams
 
-    def __call__(self, take: Take) -> _Measured | _Refusal:
+    def __call__(self, clip: PendingClip) -> _Measured | _Refusal:
         result: _Measured | _Refusal
-        key = take.keys.get("waveform", "")
-        has_waveform = bool(take.sound.samples) and self.streams.holds("waveform", key)
-        if has_waveform and take.quality:
-            result = _Measured(take.sound, take.quality)
+        key = clip.keys.get("waveform", "")
+        has_waveform = bool(clip.sound.samples) and self.streams.holds("waveform", key)
+        if has_waveform and clip.quality:
+            result = _Measured(clip.sound, clip.quality)
         else:
             try:
-                result = self._read(take, has_waveform)
+                result = self._read(clip, has_waveform)
             except AudioError as error:
                 result = _Refusal("unreadable", f"The audio is unreadable. {error}")
         if isinstance(result, _Measured):
             # From the stored samples, so that a vocoder's input and target agree exactly.
             mel = log_mel(self.streams.read("waveform", key), self.mel)
-            self.streams.write("mel", take.keys["mel"], mel)
-            self.streams.write("energy", take.keys["energy"], frame_energy(mel))
+            self.streams.write("mel", clip.keys["mel"], mel)
+            self.streams.write("energy", clip.keys["energy"], frame_energy(mel))
         return result
 
-    def _read(self, take: Take, has_waveform: bool) -> _Measured | _Refusal:
-        entry = take.entry
+    def _read(self, clip: PendingClip, has_waveform: bool) -> _Measured | _Refusal:
+        entry = clip.entry
         longest = self.corpus.max_seconds + _MOST_TRIMMED_SECONDS
         start, length = entry.span or (0.0, longest)
         with open_audio(Path(entry.audio), start) as source:
@@ -131,14 +131,16 @@ class _Extractor:
         if (seconds := len(samples) / source.rate) < _SHORTEST_SECONDS:
             return _Refusal("too_short", too_short(seconds, self.corpus))
 
-        sound = take.sound if has_waveform else self._store_waveform(take, samples, source.rate)
+        sound = clip.sound if has_waveform else self._store_waveform(clip, samples, source.rate)
         if isinstance(sound, _Refusal):
             return sound
         measured = quality.measure_quality(mix_down(samples)[0], source.rate)
         # Mixing would hide that one of the channels is clipped.
         return _Measured(sound, replace(measured, clipped_share=sound.clipped_share))
 
-    def _store_waveform(self, take: Take, samples: np.ndarray, own_rate: int) -> Sound | _Refusal:
+    def _store_waveform(
+        self, clip: PendingClip, samples: np.ndarray, own_rate: int
+    ) -> Sound | _Refusal:
         rate = self.mel.sample_rate
         mono, cancel = mix_down(samples)
         raw = resample(mono, own_rate, rate)
@@ -148,7 +150,7 @@ class _Extractor:
             return _Refusal("silent", f"The audio is silent: its loudest sound is {loud:.0f} dB.")
 
         audio = self._condition(raw, clean)
-        self.streams.write("waveform", take.keys["waveform"], audio)
+        self.streams.write("waveform", clip.keys["waveform"], audio)
         return Sound(
             rate=own_rate,
             channels=samples.shape[1],

@@ -8,7 +8,7 @@ import numpy as np
 from tacotron_tf.audio import pitch
 from tacotron_tf.audio.mel import inverse_filters
 from tacotron_tf.audio.settings import MelSettings, Speaker
-from tacotron_tf.corpus.clips import Take, by_speaker, shuffled
+from tacotron_tf.corpus.clips import PendingClip, by_speaker, shuffled
 from tacotron_tf.corpus.streams import Streams, content_key
 from tacotron_tf.corpus.workspace import Workspace
 
@@ -20,18 +20,18 @@ Limits = tuple[float, float]
 Origin = tuple[str, str]  # The stream, and the key in it, that pitch is tracked from.
 
 
-def track_intonation(takes: Sequence[Take], mel: MelSettings, space: Workspace) -> None:
-    """Stores each take's "f0", unless it came with one."""
-    takes = [take for take in takes if "f0" not in take.keys]
-    groups = by_speaker(takes)
+def track_intonation(clips: Sequence[PendingClip], mel: MelSettings, space: Workspace) -> None:
+    """Stores each clip's "f0", unless it came with one."""
+    clips = [clip for clip in clips if "f0" not in clip.keys]
+    groups = by_speaker(clips)
     limits = dict(zip(groups, _ranges(list(groups.values()), mel, space), strict=True))
-    for take in takes:
-        inputs = _origin(take), mel.hop_size, mel.framing, limits[take.entry.speaker]
-        take.keys["f0"] = content_key("f0", pitch.VERSION, inputs)
+    for clip in clips:
+        inputs = _origin(clip), mel.hop_size, mel.framing, limits[clip.entry.speaker]
+        clip.keys["f0"] = content_key("f0", pitch.VERSION, inputs)
     todo = [
-        (take.keys["f0"], _origin(take), limits[take.entry.speaker])
-        for take in takes
-        if not (space.journal.get(take.keys["f0"]) and space.streams.holds("f0", take.keys["f0"]))
+        (clip.keys["f0"], _origin(clip), limits[clip.entry.speaker])
+        for clip in clips
+        if not (space.journal.get(clip.keys["f0"]) and space.streams.holds("f0", clip.keys["f0"]))
     ]
     results = space.in_processes(partial(_track, space.streams, mel), todo, "Tracking pitch")
     for (key, *_), sums in zip(todo, results, strict=True):
@@ -44,11 +44,11 @@ def voiced_sums(f0: np.ndarray) -> list[float]:
     return [len(voiced), float(voiced.sum()), float(np.square(voiced).sum())]
 
 
-def describe_speakers(takes: Sequence[Take], space: Workspace) -> tuple[Speaker, ...]:
+def describe_speakers(clips: Sequence[PendingClip], space: Workspace) -> tuple[Speaker, ...]:
     """The speakers in order of name, with the statistics of their voiced frames."""
     speakers = []
-    for name, own in by_speaker(takes).items():
-        sums = [space.journal.get(take.keys["f0"]) for take in own if "f0" in take.keys]
+    for name, own in by_speaker(clips).items():
+        sums = [space.journal.get(clip.keys["f0"]) for clip in own if "f0" in clip.keys]
         count, total, squares = np.reshape(sums, (-1, 3)).sum(axis=0)
         mean, deviation = _UNKNOWN_PITCH
         if (arrays := own[0].entry.arrays) and arrays.pitch:
@@ -60,8 +60,8 @@ def describe_speakers(takes: Sequence[Take], space: Workspace) -> tuple[Speaker,
     return tuple(speakers)
 
 
-def _ranges(groups: list[list[Take]], mel: MelSettings, space: Workspace) -> list[Limits]:
-    samples = [[_origin(take) for take in shuffled(own)[:_CLIPS_FOR_RANGE]] for own in groups]
+def _ranges(groups: list[list[PendingClip]], mel: MelSettings, space: Workspace) -> list[Limits]:
+    samples = [[_origin(clip) for clip in shuffled(own)[:_CLIPS_FOR_RANGE]] for own in groups]
     keys = [content_key("range", pitch.VERSION, mel.hop_size, sample) for sample in samples]
     todo = {k: sample for k, sample in zip(keys, samples, strict=True) if not space.journal.get(k)}
     results = space.in_processes(partial(_measure, space.streams, mel), list(todo.values()))
@@ -84,9 +84,9 @@ def _track(streams: Streams, mel: MelSettings, job: tuple[str, Origin, Limits]) 
     return voiced_sums(f0)
 
 
-def _origin(take: Take) -> Origin:
-    name = next(name for name in ("waveform", "linear", "mel") if name in take.keys)
-    return name, take.keys[name]
+def _origin(clip: PendingClip) -> Origin:
+    name = next(name for name in ("waveform", "linear", "mel") if name in clip.keys)
+    return name, clip.keys[name]
 
 
 def _f0(streams: Streams, mel: MelSettings, origin: Origin, limits: Limits) -> np.ndarray:

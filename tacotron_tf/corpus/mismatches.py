@@ -7,7 +7,7 @@ import numpy as np
 
 from tacotron_tf.audio.quality import VERY_NOISY_SNR_DB, Fault
 from tacotron_tf.corpus.alignment.aligner import LEAST_CONTRAST, deviations
-from tacotron_tf.corpus.clips import Take, by_speaker
+from tacotron_tf.corpus.clips import PendingClip, by_speaker
 from tacotron_tf.corpus.entries import Findings
 from tacotron_tf.corpus.settings import FeatureSettings
 from tacotron_tf.corpus.streams import Streams
@@ -26,93 +26,95 @@ _LEAST_CORRELATION, _LEAST_CORRELATION_GAIN = 0.6, 0.4
 
 
 def check_transcripts(
-    takes: Sequence[Take], recipe: FeatureSettings, streams: Streams, findings: Findings
-) -> list[Take]:
-    """Sets each take's `mismatch_score`, and returns those to train on.
+    clips: Sequence[PendingClip], recipe: FeatureSettings, streams: Streams, findings: Findings
+) -> list[PendingClip]:
+    """Sets each clip's `mismatch_score`, and returns those to train on.
 
     The score alone decides that, since a clip that aligns badly has wrong durations whatever the
     cause. The cause decides what is reported.
     """
     # A wrong sentence fits badly all through; a few wrong or missing words, in one stretch.
-    overall = deviations(np.array([take.fit.overall for take in takes]))
-    stretch = deviations(np.array([take.fit.worst for take in takes]))
-    for take, score in zip(takes, np.maximum(overall, stretch) / _DEVIATIONS_LIMIT, strict=True):
-        take.mismatch_score = round(float(score), 2)
+    overall = deviations(np.array([clip.fit.overall for clip in clips]))
+    stretch = deviations(np.array([clip.fit.worst for clip in clips]))
+    for clip, score in zip(clips, np.maximum(overall, stretch) / _DEVIATIONS_LIMIT, strict=True):
+        clip.mismatch_score = round(float(score), 2)
 
-    skipping = recipe.corpus.skip_mismatched and len(takes) >= _FEWEST_CLIPS_TO_SKIP
+    skipping = recipe.corpus.skip_mismatched and len(clips) >= _FEWEST_CLIPS_TO_SKIP
     front_end = FrontEnd(recipe.text)
-    usual = {speaker: _usual_faults(own) for speaker, own in by_speaker(takes).items()}
-    for take in (take for take in takes if take.mismatch_score >= 1):
-        seconds = take.sound.samples / recipe.mel.sample_rate
-        if fault := _fault_to_blame(take, usual[take.entry.speaker]):
+    usual = {speaker: _usual_faults(own) for speaker, own in by_speaker(clips).items()}
+    for clip in (clip for clip in clips if clip.mismatch_score >= 1):
+        seconds = clip.sound.samples / recipe.mel.sample_rate
+        if fault := _fault_to_blame(clip, usual[clip.entry.speaker]):
             if skipping:  # Otherwise the warning that it has already says enough.
                 reason = f"{fault.reason} That is likely why it could not be aligned."
-                findings.skip(take.entry, fault.kind, reason, seconds)
+                findings.skip(clip.entry, fault.kind, reason, seconds)
             continue
-        reason = _describe_mismatch(take, front_end, streams, recipe.mel.frame_rate)
+        reason = _describe_mismatch(clip, front_end, streams, recipe.mel.frame_rate)
         if skipping:
-            findings.skip(take.entry, "mismatched", reason, seconds)
+            findings.skip(clip.entry, "mismatched", reason, seconds)
         else:
-            findings.warn(take.entry, "mismatched", reason)
-    return [take for take in takes if take.mismatch_score < 1 or not skipping]
+            findings.warn(clip.entry, "mismatched", reason)
+    return [clip for clip in clips if clip.mismatch_score < 1 or not skipping]
 
 
-def warn_of_whole_corpus(takes: Sequence[Take], contrast: float, findings: Findings) -> None:
+def warn_of_whole_corpus(clips: Sequence[PendingClip], contrast: float, findings: Findings) -> None:
     """When nearly all transcripts are wrong, none stands out from the rest."""
-    if shift := _row_shift(takes):
+    if shift := _row_shift(clips):
         place = f"{('one row', 'two rows')[abs(shift) - 1]} {'below' if shift > 0 else 'above'}"
         reason = (
             f"The rows seem shifted: by its length, each clip goes with the transcript {place} "
             "its own. Listen to a few, and move the transcripts back."
         )
-    elif contrast < LEAST_CONTRAST and not _usual_faults(takes) & {"noisy", "echo"}:
+    elif contrast < LEAST_CONTRAST and not _usual_faults(clips) & {"noisy", "echo"}:
         reason = (
             f"The transcripts as a whole fit only {contrast:.1f} times better than wrong ones. "
             "Listen to a few: the rows may be shifted, or the language wrong."
         )
     else:
         return
-    findings.warn(replace(takes[0].entry, id="all clips", audio=""), "all_mismatched", reason)
+    findings.warn(replace(clips[0].entry, id="all clips", audio=""), "all_mismatched", reason)
 
 
-def _usual_faults(takes: Sequence[Take]) -> set[str]:
+def _usual_faults(clips: Sequence[PendingClip]) -> set[str]:
     """The kinds that most of these clips have."""
-    kinds = [fault.kind for take in takes for fault in take.faults]
-    return {kind for kind in set(kinds) if kinds.count(kind) > len(takes) / 2}
+    kinds = [fault.kind for clip in clips for fault in clip.faults]
+    return {kind for kind in set(kinds) if kinds.count(kind) > len(clips) / 2}
 
 
-def _fault_to_blame(take: Take, usual: set[str]) -> Fault | None:
+def _fault_to_blame(clip: PendingClip, usual: set[str]) -> Fault | None:
     """The aligner learns what all clips share, and stumbles on a sound that is unlike theirs."""
-    snr_db = take.quality.snr_db if take.quality else None
+    snr_db = clip.quality.snr_db if clip.quality else None
     drowned = snr_db is not None and snr_db < VERY_NOISY_SNR_DB
-    for fault in take.faults:
+    for fault in clip.faults:
         blurs = fault.kind in ("noisy", "echo")
         if fault.kind in usual:
-            if blurs and (drowned or take.mismatch_score < _SCORE_THAT_NOISE_EXPLAINS):
+            if blurs and (drowned or clip.mismatch_score < _SCORE_THAT_NOISE_EXPLAINS):
                 return fault
         elif blurs or fault.kind == "low_bandwidth":
             return fault
     return None
 
 
-def _describe_mismatch(take: Take, front_end: FrontEnd, streams: Streams, frame_rate: float) -> str:
-    sentence = front_end.transcript(take.entry.text or "")
-    ends = np.cumsum(streams.read("durations", take.keys["durations"])) / frame_rate
-    symbol = np.searchsorted(ends, take.fit.worst_at)
+def _describe_mismatch(
+    clip: PendingClip, front_end: FrontEnd, streams: Streams, frame_rate: float
+) -> str:
+    sentence = front_end.transcript(clip.entry.text or "")
+    ends = np.cumsum(streams.read("durations", clip.keys["durations"])) / frame_rate
+    symbol = np.searchsorted(ends, clip.fit.worst_at)
     word = max(sum(first <= symbol for first, _ in sentence.word_ranges) - 1, 0)
     near = sentence.words[max(word - _WORDS_AROUND, 0) : word + _WORDS_AROUND + 1]
     return (
-        f"The transcript may not match the audio (mismatch score {take.mismatch_score:.1f}), most "
-        f'likely near "{" ".join(each.spoken for each in near)}", {take.fit.worst_at:.1f} s into '
+        f"The transcript may not match the audio (mismatch score {clip.mismatch_score:.1f}), most "
+        f'likely near "{" ".join(each.spoken for each in near)}", {clip.fit.worst_at:.1f} s into '
         f'the speech. The text was read as "{sentence.spoken}"'
     )
 
 
-def _row_shift(takes: Sequence[Take]) -> int:
+def _row_shift(clips: Sequence[PendingClip]) -> int:
     """How many rows further down the transcripts' lengths follow the clips' lengths, or 0."""
-    if len(takes) < _FEWEST_ROWS_FOR_SHIFT:
+    if len(clips) < _FEWEST_ROWS_FOR_SHIFT:
         return 0
-    samples, sounds = np.array([(take.sound.samples, take.sounds) for take in takes]).T
+    samples, sounds = np.array([(clip.sound.samples, clip.sounds) for clip in clips]).T
     if not (np.ptp(samples) and np.ptp(sounds)):
         return 0
 

@@ -11,7 +11,7 @@ import numpy as np
 
 from tacotron_tf.audio.quality import Quality, median_quality
 from tacotron_tf.config import to_dict
-from tacotron_tf.corpus.clips import Take
+from tacotron_tf.corpus.clips import PendingClip
 from tacotron_tf.corpus.coverage import count_phonemes
 from tacotron_tf.corpus.entries import Finding, Findings
 from tacotron_tf.corpus.store import FeatureStore
@@ -28,13 +28,13 @@ _EXAMPLES = 3  # Of each kind of finding, on the terminal.
 @dataclass(frozen=True)
 class Report:
     store: FeatureStore
-    takes: Sequence[Take]  # Those that were kept.
-    extracted: Sequence[Take]  # All that had sound, the skipped ones too.
+    clips: Sequence[PendingClip]  # Those that were kept.
+    extracted: Sequence[PendingClip]  # All that had sound, the skipped ones too.
     findings: Findings
 
     @cached_property
     def seconds(self) -> float:
-        return sum(take.sound.samples for take in self.takes) / self.store.mel.sample_rate
+        return sum(clip.sound.samples for clip in self.clips) / self.store.mel.sample_rate
 
     @cached_property
     def coverage(self) -> dict[str, int]:
@@ -42,11 +42,11 @@ class Report:
 
     @cached_property
     def verdict(self) -> Verdict:
-        return judge_corpus(self.findings, len(self.takes), self.seconds, self.coverage)
+        return judge_corpus(self.findings, len(self.clips), self.seconds, self.coverage)
 
     @cached_property
     def usual_quality(self) -> Quality | None:
-        qualities = [take.quality for take in self.extracted if take.quality]
+        qualities = [clip.quality for clip in self.extracted if clip.quality]
         return median_quality(qualities) if qualities else None
 
     @cached_property
@@ -63,8 +63,8 @@ class Report:
             "characters": _spread([len(clip.text) for clip in clips]),
             "symbols": _spread([len(clip.symbols) for clip in clips]),
             "frames": _spread([clip.frames for clip in clips]),
-            "sample_rates": dict(Counter(take.sound.rate for take in self.takes).most_common()),
-            "mixed_down": sum(take.sound.channels > 1 for take in self.takes),
+            "sample_rates": dict(Counter(clip.sound.rate for clip in self.clips).most_common()),
+            "mixed_down": sum(clip.sound.channels > 1 for clip in self.clips),
             "speakers": [
                 to_dict(speaker) | {"clips": speakers[index]}
                 for index, speaker in enumerate(self.store.speakers)
@@ -73,7 +73,7 @@ class Report:
             "skipped": to_dict(in_order(self.findings.skipped)),
             "warnings": to_dict(in_order(self.findings.warnings)),
             "quality": {
-                take.entry.id: to_dict(take.quality) for take in self.extracted if take.quality
+                clip.entry.id: to_dict(clip.quality) for clip in self.extracted if clip.quality
             },
         }
 

@@ -10,7 +10,7 @@ import numpy as np
 
 from tacotron_tf import pages
 from tacotron_tf.audio import quality
-from tacotron_tf.corpus.clips import Fit, Take
+from tacotron_tf.corpus.clips import Fit, PendingClip
 from tacotron_tf.corpus.coverage import RARE, example_words
 from tacotron_tf.corpus.entries import Finding
 from tacotron_tf.corpus.layouts.finder import is_audio
@@ -40,14 +40,14 @@ svg { fill: var(--accent); border-bottom: 1px solid var(--line); display: block 
 
 def write_page(report: Report) -> None:
     findings = report.findings
-    takes = {take.entry.id: take for take in report.extracted}
+    clips = {clip.entry.id: clip for clip in report.extracted}
     parts = [
         pages.head("Corpus report", _STYLE),
         _verdict(report.verdict),
         *(f"<p>{escape(line)}</p>" for line in report.statistics()),
         f"<p>Skipped: {len(findings.skipped)}. Warnings: {len(findings.warnings)}.</p>",
-        _findings(findings.skipped, takes, skipped=True),
-        _findings(findings.warnings, takes, skipped=False),
+        _findings(findings.skipped, clips, skipped=True),
+        _findings(findings.warnings, clips, skipped=False),
         _worst_matches(report),
         _sound(report.usual_quality),
         _histograms(report),
@@ -66,7 +66,7 @@ def _verdict(verdict: Verdict) -> str:
     return pages.verdict(verdict.level, escape(verdict.headline), *paragraphs)
 
 
-def _findings(findings: list[Finding], takes: Mapping[str, Take], skipped: bool) -> str:
+def _findings(findings: list[Finding], clips: Mapping[str, PendingClip], skipped: bool) -> str:
     """A list for each kind, under what to do about it."""
     parts = [f"<h2>{'Skipped' if skipped else 'Warnings'} ({len(findings)})</h2>"]
     for kind, number in Counter(finding.kind for finding in findings).most_common():
@@ -75,7 +75,7 @@ def _findings(findings: list[Finding], takes: Mapping[str, Take], skipped: bool)
             remedy += f" To keep these clips as they are, add {KEEP_FLAG}"
         cases = in_order([finding for finding in findings if finding.kind == kind])[:_MOST_ROWS]
         players = Players()
-        rows = [_clip(case, takes.get(case.id), players) for case in cases]
+        rows = [_clip(case, clips.get(case.id), players) for case in cases]
         if number > _MOST_ROWS:
             rows.append(f"<p>These are the first {_MOST_ROWS}; {REPORT} has all.</p>")
         parts += f"<h3>{escape(name)} ({number})</h3><p>{escape(remedy)}</p>", _folded(rows)
@@ -83,17 +83,17 @@ def _findings(findings: list[Finding], takes: Mapping[str, Take], skipped: bool)
 
 
 def _worst_matches(report: Report) -> str:
-    aligned = [take for take in report.takes if take.fit != Fit() and take.mismatch_score < 1]
+    aligned = [clip for clip in report.clips if clip.fit != Fit() and clip.mismatch_score < 1]
     if not aligned:
         return ""
     players, front_end, rows = Players(), FrontEnd(report.store.text), []
-    for take in sorted(aligned, key=lambda take: -take.mismatch_score)[:_WORST_CLIPS]:
-        score = f"Mismatch score {take.mismatch_score:.2f}, worst at {take.fit.worst_at:.1f} s."
-        text = take.entry.text or ""
+    for clip in sorted(aligned, key=lambda clip: -clip.mismatch_score)[:_WORST_CLIPS]:
+        score = f"Mismatch score {clip.mismatch_score:.2f}, worst at {clip.fit.worst_at:.1f} s."
+        text = clip.entry.text or ""
         spoken = front_end.transcript(text).spoken
         if _letters(spoken) != _letters(text):
             score += f' The text was read as "{spoken}"'
-        rows.append(_clip(Finding.about(take.entry, "", score), take, players))
+        rows.append(_clip(Finding.about(clip.entry, "", score), clip, players))
     note = "Of the clips under the limit of 1, these fit their transcripts least well."
     return f"<h2>Worst matches</h2><p>{note}</p>{_folded(rows)}"
 
@@ -102,13 +102,13 @@ def _letters(text: str) -> str:
     return "".join(filter(str.isalnum, text.casefold()))
 
 
-def _clip(finding: Finding, take: Take | None, players: Players) -> str:
+def _clip(finding: Finding, clip: PendingClip | None, players: Players) -> str:
     # A recording that has no transcript is listed nowhere, and so is its own source.
     audio = finding.audio or (finding.source if is_audio(finding.source) else "")
     file = Path(audio)
     # An id has folders in it where the files' names alone would collide.
     name = finding.id + file.suffix if finding.id.endswith(file.stem) else file.name
-    text = f"<q>{escape(take.entry.text)}</q><br>" if take and take.entry.text else ""
+    text = f"<q>{escape(clip.entry.text)}</q><br>" if clip and clip.entry.text else ""
     player = players.of(file, finding.span) if audio else ""
     return (
         f'<div class="clip"><div><b title="{escape(audio)}">{escape(name)}</b> '
@@ -141,14 +141,14 @@ def _sound(usual: quality.Quality | None) -> str:
 
 
 def _histograms(report: Report) -> str:
-    takes = report.takes
-    seconds = np.array([take.sound.samples for take in takes]) / report.store.mel.sample_rate
-    qualities = [take.quality for take in takes if take.quality]
+    clips = report.clips
+    seconds = np.array([clip.sound.samples for clip in clips]) / report.store.mel.sample_rate
+    qualities = [clip.quality for clip in clips if clip.quality]
     charts = {
         "Seconds": seconds,
-        "Characters": np.array([len(take.entry.text or "") for take in takes]),
-        "Sounds a second": np.array([take.sounds for take in takes]) / seconds,
-        "Mismatch score": np.array([take.mismatch_score for take in takes]),
+        "Characters": np.array([len(clip.entry.text or "") for clip in clips]),
+        "Sounds a second": np.array([clip.sounds for clip in clips]) / seconds,
+        "Mismatch score": np.array([clip.mismatch_score for clip in clips]),
         "Level, dBFS": np.array([each.level_db for each in qualities]),
         "Signal-to-noise ratio, dB": np.array([each.snr_db for each in qualities if each.snr_db]),
     }

@@ -8,7 +8,7 @@ import numpy as np
 from tacotron_tf.audio.lpc.features import lpc_features
 from tacotron_tf.audio.mel import log_linear
 from tacotron_tf.audio.settings import MelSettings
-from tacotron_tf.corpus.clips import Take
+from tacotron_tf.corpus.clips import PendingClip
 from tacotron_tf.corpus.streams import Streams, content_key
 from tacotron_tf.corpus.workspace import Workspace
 
@@ -21,14 +21,14 @@ ANALYSES: dict[str, Callable[[np.ndarray, MelSettings], np.ndarray]] = {
 
 
 def analyse(
-    takes: Sequence[Take], wanted: Collection[str], mel: MelSettings, space: Workspace
+    clips: Sequence[PendingClip], wanted: Collection[str], mel: MelSettings, space: Workspace
 ) -> None:
-    """Stores those of `ANALYSES` that are wanted, from each take's stored waveform."""
-    takes = [take for take in takes if "waveform" in take.keys]
+    """Stores those of `ANALYSES` that are wanted, from each clip's stored waveform."""
+    clips = [clip for clip in clips if "waveform" in clip.keys]
     for name in sorted(ANALYSES.keys() & wanted):
-        for take in takes:
-            take.keys[name] = content_key(name, VERSION, take.keys["mel"])
-        todo = [take.keys for take in takes if not space.streams.holds(name, take.keys[name])]
+        for clip in clips:
+            clip.keys[name] = content_key(name, VERSION, clip.keys["mel"])
+        todo = [clip.keys for clip in clips if not space.streams.holds(name, clip.keys[name])]
         work = partial(_store, space.streams, name, mel)
         list(space.in_processes(work, todo, f"Computing {name} features"))
 

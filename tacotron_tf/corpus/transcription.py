@@ -3,7 +3,7 @@
 import sys
 from collections.abc import Sequence
 
-from tacotron_tf.corpus.clips import Take
+from tacotron_tf.corpus.clips import PendingClip
 from tacotron_tf.corpus.entries import Entry, Findings
 from tacotron_tf.corpus.streams import content_key
 from tacotron_tf.errors import CorpusError, TextError
@@ -17,12 +17,14 @@ _FOREIGN_SHARE = 0.3
 _FEWEST_WORDS_TO_JUDGE = 20
 
 
-def transcribe(entries: Sequence[Entry], settings: TextSettings, findings: Findings) -> list[Take]:
-    """Returns a take for each entry with something to say, or for all if none has any text."""
+def transcribe(
+    entries: Sequence[Entry], settings: TextSettings, findings: Findings
+) -> list[PendingClip]:
+    """Returns a clip for each entry with something to say, or for all if none has any text."""
     if all(entry.text is None for entry in entries):
-        return [Take(entry) for entry in entries]
+        return [PendingClip(entry) for entry in entries]
     front_end = FrontEnd(settings)
-    takes, words, foreign = [], 0, 0
+    clips, words, foreign = [], 0, 0
     for entry in entries:
         if not entry.text:
             findings.skip(entry, "no_text", "The transcript is missing or empty.")
@@ -46,9 +48,9 @@ def transcribe(entries: Sequence[Entry], settings: TextSettings, findings: Findi
             findings.skip(entry, "no_text", "The transcript holds nothing to say.")
             continue
         said = content_key([word.spoken.casefold() for word in sentence.words])
-        takes.append(Take(entry, tuple(map(sys.intern, sentence.symbols)), said))
-    refuse_foreign(settings, words, foreign, nothing_read=not takes)
-    return takes
+        clips.append(PendingClip(entry, tuple(map(sys.intern, sentence.symbols)), said))
+    refuse_foreign(settings, words, foreign, nothing_read=not clips)
+    return clips
 
 
 def refuse_foreign(

@@ -9,7 +9,7 @@ import soundfile
 
 from tacotron_tf.audio.mel import log_mel
 from tacotron_tf.corpus.layouts.options import ReadingOptions
-from tacotron_tf.corpus.recordings import cutting, drafting, listening
+from tacotron_tf.corpus.recordings import analysis, cutting, drafting
 from tacotron_tf.corpus.recordings.script import Script
 from tacotron_tf.errors import CorpusError
 from tacotron_tf.text.front_end import FrontEnd
@@ -88,12 +88,14 @@ def test_clips_keep_their_text_as_written():
     assert [script.can_cut_before(index) for index in (1, 2, 3)] == [True, False, True]
 
 
-def test_listening_in_blocks_keeps_the_frames_in_step(book):
+def test_analysis_in_blocks_keeps_the_frames_in_step(book):
     audio = soundfile.read(book, dtype="float32")[0]
-    level = log_mel(audio, listening.MEL).mean(axis=1)
-    heard = listening.listen(book).cepstra[:, 0]
-    assert len(heard) == len(level)
-    fits = [np.corrcoef(np.roll(heard, shift)[-3000:], level[-3000:])[0, 1] for shift in (-1, 0, 1)]
+    level = log_mel(audio, analysis.MEL).mean(axis=1)
+    measured = analysis.analyse_recording(book).cepstra[:, 0]
+    assert len(measured) == len(level)
+    fits = [
+        np.corrcoef(np.roll(measured, shift)[-3000:], level[-3000:])[0, 1] for shift in (-1, 0, 1)
+    ]
     assert np.argmax(fits) == 1
 
 

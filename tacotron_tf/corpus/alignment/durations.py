@@ -12,7 +12,7 @@ from tacotron_tf.corpus.alignment import features
 from tacotron_tf.corpus.alignment.aligner import Utterance, align, contrast, train
 from tacotron_tf.corpus.alignment.chain import Inventory
 from tacotron_tf.corpus.alignment.gaussians import Gaussians
-from tacotron_tf.corpus.clips import Fit, Take, by_speaker, shuffled
+from tacotron_tf.corpus.clips import Fit, PendingClip, by_speaker, shuffled
 from tacotron_tf.corpus.streams import array_key, content_key
 from tacotron_tf.corpus.workspace import Workspace
 
@@ -26,71 +26,73 @@ _STRETCH_SECONDS = 0.5
 _FRAMES_FOR_TWO_STATES = 4
 
 
-def states_per_sound(takes: Sequence[Take], mel: MelSettings) -> int:
+def states_per_sound(clips: Sequence[PendingClip], mel: MelSettings) -> int:
     """Two, unless frames are so long or symbols so many that quick sounds would not fit."""
-    typical = np.median([mel.frames(take.sound.samples) / take.sounds for take in takes])
+    typical = np.median([mel.frames(clip.sound.samples) / clip.sounds for clip in clips])
     return 2 if typical >= _FRAMES_FOR_TWO_STATES else 1
 
 
-def align_corpus(takes: Sequence[Take], states: int, mel: MelSettings, space: Workspace) -> float:
-    """Stores each take's "durations" and sets its `fit`. Each needs `states` frames a sound.
+def align_corpus(
+    clips: Sequence[PendingClip], states: int, mel: MelSettings, space: Workspace
+) -> float:
+    """Stores each clip's "durations" and sets its `fit`. Each needs `states` frames a sound.
 
     Returns how many times better the transcripts fit than wrong ones would.
     """
-    aligner = _CorpusAligner(takes, states, mel, space)
+    aligner = _CorpusAligner(clips, states, mel, space)
     todo = {}
-    for take in takes:
-        key = content_key(aligner.key, _inputs(take))
+    for clip in clips:
+        key = content_key(aligner.key, _inputs(clip))
         record = space.journal.get(key)
         if record and space.streams.holds("durations", record[0]):
-            take.keys["durations"], take.fit = record[0], Fit(*record[1])
+            clip.keys["durations"], clip.fit = record[0], Fit(*record[1])
         else:
-            todo[take] = key
+            todo[clip] = key
     if (known := space.journal.get(aligner.key)) and not todo:
         return known
     log.info("Learning to align from %d clips", len(aligner.sample))
     model, ratio = aligner.train()
     space.journal.put(aligner.key, ratio)
-    results = space.in_threads(lambda take: aligner.store(model, take), list(todo), "Aligning")
-    for (take, key), (durations, fit) in zip(todo.items(), results, strict=True):
-        take.keys["durations"], take.fit = durations, fit
+    results = space.in_threads(lambda clip: aligner.store(model, clip), list(todo), "Aligning")
+    for (clip, key), (durations, fit) in zip(todo.items(), results, strict=True):
+        clip.keys["durations"], clip.fit = durations, fit
         space.journal.put(key, [durations, astuple(fit)])
     return ratio
 
 
-def _inputs(take: Take) -> tuple[str, ...]:
-    return take.keys["mel"], take.entry.speaker, "|".join(take.symbols)
+def _inputs(clip: PendingClip) -> tuple[str, ...]:
+    return clip.keys["mel"], clip.entry.speaker, "|".join(clip.symbols)
 
 
 class _CorpusAligner:
     def __init__(
-        self, takes: Sequence[Take], states: int, mel: MelSettings, space: Workspace
+        self, clips: Sequence[PendingClip], states: int, mel: MelSettings, space: Workspace
     ) -> None:
         self._mel, self._space = mel, space
-        symbols = sorted({symbol for take in takes for symbol in take.symbols})
+        symbols = sorted({symbol for clip in clips for symbol in clip.symbols})
         self._inventory = Inventory(symbols, states)
-        order = shuffled(takes)
-        frames = np.cumsum([mel.frames(take.sound.samples) for take in order])
+        order = shuffled(clips)
+        frames = np.cumsum([mel.frames(clip.sound.samples) for clip in order])
         self.sample = order[: 1 + np.searchsorted(frames, _TRAINING_FRAMES)]
         self._timbre_clips = {
-            speaker: [take.keys["mel"] for take in own[:_CLIPS_FOR_TIMBRE]]
+            speaker: [clip.keys["mel"] for clip in own[:_CLIPS_FOR_TIMBRE]]
             for speaker, own in by_speaker(order).items()
         }
-        inputs = [_inputs(take) for take in self.sample]
+        inputs = [_inputs(clip) for clip in self.sample]
         self.key = content_key(VERSION, symbols, states, inputs, self._timbre_clips)
 
     def train(self) -> tuple[Gaussians, float]:
-        utterances = [self._utterance(take) for take in self.sample]
+        utterances = [self._utterance(clip) for clip in self.sample]
         model = train(utterances, self._inventory, self._space.in_threads)
         own, wrong = contrast(model, utterances)
         return model, round(wrong / own, 2)
 
-    def store(self, model: Gaussians, take: Take) -> tuple[str, Fit]:
+    def store(self, model: Gaussians, clip: PendingClip) -> tuple[str, Fit]:
         """Durations are named by their values, so those that a new model leaves alone stay put."""
-        utterance = self._utterance(take)
+        utterance = self._utterance(clip)
         alignment = align(model, utterance)
         positions = utterance.chain.symbol[alignment.states]
-        durations = np.bincount(positions, minlength=len(take.symbols)).astype(np.int32)
+        durations = np.bincount(positions, minlength=len(clip.symbols)).astype(np.int32)
         key = array_key(durations)
         if not self._space.streams.holds("durations", key):
             self._space.streams.write("durations", key, durations)
@@ -101,10 +103,10 @@ class _CorpusAligner:
         figures = alignment.shortfall.mean(), stretches.max(), centre
         return key, Fit(*(round(float(figure), 3) for figure in figures))
 
-    def _utterance(self, take: Take) -> Utterance:
-        mel = self._space.streams.read("mel", take.keys["mel"])
-        cepstra = features.cepstra(mel) - self._timbres[take.entry.speaker]
-        chain = self._inventory.chain(take.symbols)
+    def _utterance(self, clip: PendingClip) -> Utterance:
+        mel = self._space.streams.read("mel", clip.keys["mel"])
+        cepstra = features.cepstra(mel) - self._timbres[clip.entry.speaker]
+        chain = self._inventory.chain(clip.symbols)
         return Utterance(features.with_slopes(cepstra), features.is_speech(mel), chain)
 
     @cached_property

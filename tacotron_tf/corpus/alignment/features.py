@@ -1,4 +1,4 @@
-"""What the aligner hears: cepstra with their slopes and curvatures."""
+"""The aligner's input: cepstra with their slopes and curvatures."""
 
 import numpy as np
 import scipy.fft

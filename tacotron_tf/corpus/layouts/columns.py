@@ -54,14 +54,14 @@ def from_values(columns: Sequence[Column], audio: int) -> tuple[str, ...] | None
     """None where the values allow more than one reading."""
     roles = ["audio" if index == audio else "skip" for index in range(len(columns))]
     rest = [i for i, column in enumerate(columns) if i != audio and not _is_bookkeeping(column)]
-    if len(rest) == 2 and mean(map(likeness, *(columns[index] for index in rest))) > 0.5:
+    if len(rest) == 2 and mean(map(text_similarity, *(columns[index] for index in rest))) > 0.5:
         labels, texts = [], rest
     else:
         labels = [index for index in rest if len(rest) > 1 and _is_speakers(columns[index])]
         texts = [index for index in rest if index not in labels]
     if len(labels) > 1 or len(texts) > 2 or (rest and not texts):
         return None
-    if len(texts) == 2 and mean(map(likeness, *(columns[index] for index in texts))) <= 0.5:
+    if len(texts) == 2 and mean(map(text_similarity, *(columns[index] for index in texts))) <= 0.5:
         return None
     for indices, names in ((labels, ["speaker"]), (texts, ["text", "normalized"])):
         for index, name in zip(indices, names, strict=False):
@@ -69,7 +69,7 @@ def from_values(columns: Sequence[Column], audio: int) -> tuple[str, ...] | None
     return tuple(roles)
 
 
-def likeness(raw: str, normalized: str) -> float:
+def text_similarity(raw: str, normalized: str) -> float:
     """From 0 to 1: how well one text could be the other with its numbers spelt out."""
     if not normalized:
         return 1.0

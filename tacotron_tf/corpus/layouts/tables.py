@@ -157,7 +157,11 @@ class _Table:
     def read_row(self, row: Row, roles: tuple[str, ...]) -> list[Entry]:
         number, line = row
         cells = self.cells(line, roles)
-        if roles == ("audio", "text") and len(cells) == 3 and columns.likeness(*cells[1:]) > 0.7:
+        if (
+            roles == ("audio", "text")
+            and len(cells) == 3
+            and columns.text_similarity(*cells[1:]) > 0.7
+        ):
             roles += ("normalized",)  # Only some rows needed spelling out.
         value = dict(zip_longest(roles, cells[: len(roles)], fillvalue=""))
         if fault := self._fault(cells, roles, value):
@@ -170,7 +174,7 @@ class _Table:
             found
             and raw
             and normalized not in (None, raw)
-            and columns.likeness(raw, text or "") < 0.5
+            and columns.text_similarity(raw, text or "") < 0.5
         ):
             reason = f"The two texts differ greatly, and only the second is used: {_brief(raw)!r}."
             self.source.findings.warn(found[0], "texts_differ", reason)

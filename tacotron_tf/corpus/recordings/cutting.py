@@ -14,7 +14,13 @@ from tacotron_tf.audio.files import open_audio
 from tacotron_tf.corpus.entries import Entry, Finding, Findings
 from tacotron_tf.corpus.layouts.options import ReadingOptions
 from tacotron_tf.corpus.layouts.text_files import transcript_lines
-from tacotron_tf.corpus.recordings.listening import MEL, Hearing, excerpts, listen, to_frames
+from tacotron_tf.corpus.recordings.analysis import (
+    MEL,
+    RecordingFeatures,
+    analyse_recording,
+    excerpts,
+    to_frames,
+)
 from tacotron_tf.corpus.recordings.matching import time_words
 from tacotron_tf.corpus.recordings.pieces import Piece, divide
 from tacotron_tf.corpus.recordings.script import Script
@@ -112,8 +118,8 @@ class _Cutter:
         script = Script(self._lines, FrontEnd(self._text))
         refuse_foreign(self._text, len(script.words), sum(word.guessed for word in script.words))
         log.info("Matching %s to its text", self._audio.name)
-        hearing = listen(self._audio)
-        pieces = divide(time_words(script, hearing), script, hearing, to_frames(self._longest))
+        analysis = analyse_recording(self._audio)
+        pieces = divide(time_words(script, analysis), script, analysis, to_frames(self._longest))
         clips = [
             (
                 f"{self._entry.id}_{number:04}",
@@ -135,10 +141,12 @@ class _Cutter:
                 f"{self._file(folder, n).stem}|{text.replace('|', ' ')}\n" for n, _, text in clips
             )
             (temporary / "metadata.csv").write_text("".join(rows), "utf-8", "replace")
-        return [clips, [astuple(finding) for finding in self._left_out(pieces, script, hearing)]]
+        return [clips, [astuple(finding) for finding in self._left_out(pieces, script, analysis)]]
 
-    def _left_out(self, pieces: list[Piece], script: Script, hearing: Hearing) -> Iterator[Finding]:
-        name, frames, words = self._entry.id, len(hearing.is_speech), len(script.words)
+    def _left_out(
+        self, pieces: list[Piece], script: Script, analysis: RecordingFeatures
+    ) -> Iterator[Finding]:
+        name, frames, words = self._entry.id, len(analysis.is_speech), len(script.words)
         if not pieces:
             reason = (
                 "It is too long for one clip and could not be cut: the text does not match the "
@@ -154,7 +162,7 @@ class _Cutter:
                 text = text if len(text) <= 200 else f"{text[:120]} ... {text[-60:]}"
                 reason = f"This text was not heard near {_clock(before.stop)}: {text}"
                 yield Finding(name, "", line, "text_not_heard", reason)
-            if hearing.is_speech[before.stop : after.start].sum() > to_frames(_STRAY_SECONDS):
+            if analysis.is_speech[before.stop : after.start].sum() > to_frames(_STRAY_SECONDS):
                 reason = (
                     f"The speech from {_clock(before.stop)} to {_clock(after.start)} has no text."
                 )

@@ -9,7 +9,12 @@ import numpy as np
 
 from tacotron_tf.audio.conditioning import SILENT_DB, loud_level, step_levels
 from tacotron_tf.corpus.layouts.finder import is_audio, walk
-from tacotron_tf.corpus.recordings.listening import Hearing, excerpts, listen, to_frames
+from tacotron_tf.corpus.recordings.analysis import (
+    RecordingFeatures,
+    analyse_recording,
+    excerpts,
+    to_frames,
+)
 from tacotron_tf.errors import AudioError, CorpusError, needs_extra
 from tacotron_tf.progress import progress
 from tacotron_tf.storage.atomic import atomic_file
@@ -79,19 +84,19 @@ def load_whisper(model: str, language: str) -> Recogniser:
 
 
 def _lines(path: Path, recognise: Recogniser, label: str = "") -> Iterator[str]:
-    spans = list(pairwise(_bounds(listen(path))))
+    spans = list(pairwise(_bounds(analyse_recording(path))))
     for audio in progress(excerpts(path, _RATE, spans), len(spans), label):
         levels = step_levels(audio, _RATE)
         if len(levels) and loud_level(levels) > SILENT_DB:  # Whisper makes words of silence.
             yield " ".join(recognise(audio / np.abs(audio).max()).split())
 
 
-def _bounds(hearing: Hearing) -> list[int]:
+def _bounds(analysis: RecordingFeatures) -> list[int]:
     """Frames at which to cut: each in the longest pause of its stretch's second half."""
-    pauses = hearing.pauses(shortest=1)
+    pauses = analysis.pauses(shortest=1)
     middles, lengths = pauses.sum(axis=1) // 2, pauses[:, 1] - pauses[:, 0]
     bounds = [0]
-    while (limit := bounds[-1] + _LONGEST) < len(hearing.is_speech):
+    while (limit := bounds[-1] + _LONGEST) < len(analysis.is_speech):
         within = (middles > limit - _LONGEST // 2) & (middles <= limit)
         bounds.append(int(middles[np.argmax(lengths * within)]) if within.any() else limit)
-    return [*bounds, len(hearing.is_speech)]
+    return [*bounds, len(analysis.is_speech)]

@@ -6,7 +6,7 @@ The guess need only be right more often than chance: the aligner trained on it d
 import numba
 import numpy as np
 
-from tacotron_tf.corpus.recordings.listening import Hearing, to_frames
+from tacotron_tf.corpus.recordings.analysis import RecordingFeatures, to_frames
 
 _SHORTEST_PAUSE = to_frames(0.1)
 _MOST_STRETCHES = 24  # In one passage.
@@ -16,9 +16,9 @@ _SKIP_COST = 1.5  # Free at the ends: prefaces and credits are often in only one
 _JOIN_COST = 1.5
 
 
-def guess_pairs(hearing: Hearing, lengths: np.ndarray) -> list[tuple[range, range]]:
+def guess_pairs(analysis: RecordingFeatures, lengths: np.ndarray) -> list[tuple[range, range]]:
     """Returns (passages, frames) pairs, given how many frames of speech each passage needs."""
-    pauses = hearing.pauses(_SHORTEST_PAUSE)
+    pauses = analysis.pauses(_SHORTEST_PAUSE)
     silent = pauses[:, 1] - pauses[:, 0]
     # Frames of speech before each pause, and the log odds that a passage ends there.
     spoken = (pauses[:, 0] - np.cumsum(silent) + silent).astype(np.float64)

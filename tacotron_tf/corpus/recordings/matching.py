@@ -10,8 +10,8 @@ from scipy.ndimage import binary_closing, maximum_filter1d, uniform_filter1d
 from tacotron_tf.corpus.alignment import aligner
 from tacotron_tf.corpus.alignment.chain import Inventory
 from tacotron_tf.corpus.alignment.gaussians import Gaussians
+from tacotron_tf.corpus.recordings.analysis import MEL, RecordingFeatures, to_frames
 from tacotron_tf.corpus.recordings.first_guess import guess_pairs
-from tacotron_tf.corpus.recordings.listening import MEL, Hearing, to_frames
 from tacotron_tf.corpus.recordings.script import Script
 from tacotron_tf.corpus.recordings.search import find_passages
 
@@ -50,9 +50,9 @@ class _Learnt(NamedTuple):
         return self.wrong / self.own >= max(aligner.LEAST_CONTRAST, 1.5 + 100 / self.seconds)
 
 
-def time_words(script: Script, hearing: Hearing) -> list[TimedWord]:
+def time_words(script: Script, analysis: RecordingFeatures) -> list[TimedWord]:
     """The words that are heard, in order: none, if the text seems to be another recording's."""
-    matcher = _Matcher(script, hearing)
+    matcher = _Matcher(script, analysis)
     attempts = [matcher.learn(matcher.guess(rate)) for rate in _SOUNDS_A_SECOND]
     # Where pauses do not mark the sentences, an even spread is the better start, if a slower one.
     if rough := matcher.learn(matcher.spread()):
@@ -62,7 +62,7 @@ def time_words(script: Script, hearing: Hearing) -> list[TimedWord]:
         learnt = learnt and matcher.learn(matcher.find(learnt, _LEARNING_FRAMES))
     if not learnt or not learnt.is_convincing:
         return []
-    pairs = matcher.find(learnt, len(hearing.cepstra))
+    pairs = matcher.find(learnt, len(analysis.cepstra))
     return [word for pair in pairs for word in matcher.words(learnt, *pair)]
 
 
@@ -76,17 +76,19 @@ Pair = tuple[range, range]  # Words, and their frames.
 
 
 class _Matcher:
-    def __init__(self, script: Script, hearing: Hearing) -> None:
-        self._script, self._hearing = script, hearing
-        self._speech_or_closure = hearing.is_speech | binary_closing(
-            hearing.is_speech, np.ones(_CLOSURE)
+    def __init__(self, script: Script, analysis: RecordingFeatures) -> None:
+        self._script, self._analysis = script, analysis
+        self._speech_or_closure = analysis.is_speech | binary_closing(
+            analysis.is_speech, np.ones(_CLOSURE)
         )
         self._inventory = Inventory({s for word in script.words for s in word.symbols}, _STATES)
         self._chains = [self._inventory.chain(script.sentence(p).symbols) for p in script.passages]
 
     def guess(self, sounds_a_second: float) -> list[Pair]:
-        hearing, passages = self._hearing, self._script.passages[:_GUESSING_PASSAGES]
-        start = Hearing(hearing.cepstra[:_GUESSING_FRAMES], hearing.is_speech[:_GUESSING_FRAMES])
+        analysis, passages = self._analysis, self._script.passages[:_GUESSING_PASSAGES]
+        start = RecordingFeatures(
+            analysis.cepstra[:_GUESSING_FRAMES], analysis.is_speech[:_GUESSING_FRAMES]
+        )
         lengths = np.array(list(map(self._sounds, passages))) * MEL.frame_rate / sounds_a_second
         return [
             (range(passages[some[0]].start, passages[some[-1]].stop), heard)
@@ -95,7 +97,7 @@ class _Matcher:
 
     def spread(self) -> list[Pair]:
         """Gives each passage its share of the speech, as if text and recording agreed."""
-        passages, spoken = self._script.passages, np.cumsum(self._hearing.is_speech)
+        passages, spoken = self._script.passages, np.cumsum(self._analysis.is_speech)
         sounds = np.cumsum([0, *map(self._sounds, passages)])
         bounds = np.searchsorted(spoken, sounds / sounds[-1] * spoken[-1]).tolist()
         pairs = zip(passages, starmap(range, pairwise(bounds)), strict=True)
@@ -110,9 +112,9 @@ class _Matcher:
 
     def find(self, learnt: _Learnt, frames: int) -> list[Pair]:
         """The passages that are heard in the first `frames`."""
-        frames = min(frames, len(self._hearing.cepstra))
+        frames = min(frames, len(self._analysis.cepstra))
         scores = (
-            learnt.model.score(self._hearing.frames(start, min(start + _BLOCK_FRAMES, frames)))
+            learnt.model.score(self._analysis.frames(start, min(start + _BLOCK_FRAMES, frames)))
             for start in range(0, frames, _BLOCK_FRAMES)
         )
         unexplained = learnt.own + _TOLERANCE * max(learnt.wrong - learnt.own, 0)
@@ -143,7 +145,7 @@ class _Matcher:
 
     def _utterances(self, pairs: Sequence[Pair]) -> list[aligner.Utterance]:
         """With a margin of any silence beside each, from which the aligner learns what that is."""
-        speech, utterances = self._hearing.is_speech, []
+        speech, utterances = self._analysis.is_speech, []
         for words, frames in pairs:
             before, after = speech[: frames.start][::-1], speech[frames.stop :]
             start = frames.start - np.argmax(np.r_[before[:_MARGIN], True])
@@ -154,8 +156,8 @@ class _Matcher:
 
     def _utterance(self, words: range, frames: range) -> aligner.Utterance:
         return aligner.Utterance(
-            self._hearing.frames(frames.start, frames.stop),
-            self._hearing.is_speech[frames.start : frames.stop],
+            self._analysis.frames(frames.start, frames.stop),
+            self._analysis.is_speech[frames.start : frames.stop],
             self._inventory.chain(self._script.sentence(words).symbols),
         )
 

@@ -6,7 +6,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from tacotron_tf.corpus.recordings.listening import Hearing, to_frames
+from tacotron_tf.corpus.recordings.analysis import RecordingFeatures, to_frames
 from tacotron_tf.corpus.recordings.matching import TimedWord
 from tacotron_tf.corpus.recordings.script import Script
 from tacotron_tf.text.symbols import GAP
@@ -34,12 +34,12 @@ class _Cut:
 
 
 def divide(
-    words: Sequence[TimedWord], script: Script, hearing: Hearing, longest: int
+    words: Sequence[TimedWord], script: Script, analysis: RecordingFeatures, longest: int
 ) -> list[Piece]:
     """A clip for each sentence, or for each part of one that has more than `longest` frames."""
     pieces: list[Piece] = []
-    for before, run, after in _unbroken_runs(words, hearing):
-        cuts = list(_cuts(before, run, after, script, hearing))
+    for before, run, after in _unbroken_runs(words, analysis):
+        cuts = list(_cuts(before, run, after, script, analysis))
         chosen = [i for i, cut in enumerate(cuts) if cut.wanted or i in (0, len(cuts) - 1)]
         for first, last in pairwise(chosen):
             pieces.extend(_split(cuts[first : last + 1], longest))
@@ -47,23 +47,23 @@ def divide(
 
 
 def _unbroken_runs(
-    words: Sequence[TimedWord], hearing: Hearing
+    words: Sequence[TimedWord], analysis: RecordingFeatures
 ) -> Iterator[tuple[int, Sequence[TimedWord], int]]:
     """Words with no text or speech missing between them, and the frames that bound each run."""
     breaks = [
         index
         for index, (last, word) in enumerate(pairwise(words), 1)
         if word.number != last.number + 1
-        or hearing.is_speech[last.stop : word.start].sum() > _STRAY_SPEECH
+        or analysis.is_speech[last.stop : word.start].sum() > _STRAY_SPEECH
     ]
     for first, stop in pairwise([0, *breaks, len(words)] if words else []):
         before = words[first - 1].stop if first else 0
-        after = words[stop].start if stop < len(words) else len(hearing.is_speech)
+        after = words[stop].start if stop < len(words) else len(analysis.is_speech)
         yield before, words[first:stop], after
 
 
 def _cuts(
-    before: int, run: Sequence[TimedWord], after: int, script: Script, hearing: Hearing
+    before: int, run: Sequence[TimedWord], after: int, script: Script, analysis: RecordingFeatures
 ) -> Iterator[_Cut]:
     stops, starts = [before, *(w.stop for w in run)], [*(w.start for w in run), after]
     for word, (stop, start) in enumerate(zip(stops, starts, strict=True), run[0].number):
@@ -75,22 +75,22 @@ def _cuts(
         if not (first or last or ends_sentence or start - stop >= _SHORTEST_PAUSE):
             continue
         if first or last or start - stop > 2 * _REACH:
-            clip_stop = _quietest(hearing, stop, min(stop + _REACH, (stop + start + 1) // 2))
-            clip_start = _quietest(hearing, max(start - _REACH, (stop + start + 1) // 2), start)
+            clip_stop = _quietest(analysis, stop, min(stop + _REACH, (stop + start + 1) // 2))
+            clip_start = _quietest(analysis, max(start - _REACH, (stop + start + 1) // 2), start)
         else:
-            clip_stop = clip_start = _quietest(hearing, stop, start)
+            clip_stop = clip_start = _quietest(analysis, stop, start)
         edge = clip_start if first else clip_stop
-        if not 0 < edge < len(hearing.is_speech) - 1 or not hearing.is_speech[edge]:
+        if not 0 < edge < len(analysis.is_speech) - 1 or not analysis.is_speech[edge]:
             pause = (start - stop) * (1 if mark == GAP else 3)
             yield _Cut(
                 word, clip_stop, clip_start, pause, ends_sentence or start - stop > _LONG_PAUSE
             )
 
 
-def _quietest(hearing: Hearing, first: int, last: int) -> int:
+def _quietest(analysis: RecordingFeatures, first: int, last: int) -> int:
     """The frame from `first` to `last` whose surroundings have the lowest level."""
-    around = np.arange(first - 2, last + 3).clip(0, len(hearing.cepstra) - 1)
-    return first + int(np.convolve(hearing.cepstra[around, 0], np.ones(5), "valid").argmin())
+    around = np.arange(first - 2, last + 3).clip(0, len(analysis.cepstra) - 1)
+    return first + int(np.convolve(analysis.cepstra[around, 0], np.ones(5), "valid").argmin())
 
 
 def _split(cuts: Sequence[_Cut], longest: int) -> Iterator[Piece]:

@@ -21,7 +21,7 @@ _SHORTEST_SOUND = 6  # Frames. Anything shorter, between two pauses, is a click.
 
 
 @dataclass(frozen=True)
-class Hearing:
+class RecordingFeatures:
     cepstra: np.ndarray  # [T, CEPSTRA]
     is_speech: np.ndarray  # [T]
 
@@ -45,10 +45,10 @@ def to_frames(seconds: float) -> int:
     return round(seconds * MEL.frame_rate)
 
 
-def listen(path: Path) -> Hearing:
+def analyse_recording(path: Path) -> RecordingFeatures:
     blocks = [(features.cepstra(mel), features.is_speech(mel)) for mel in _mels(path)]
     cepstra, is_speech = map(np.concatenate, zip(*blocks, strict=True))
-    return Hearing(cepstra, is_speech)
+    return RecordingFeatures(cepstra, is_speech)
 
 
 def mono_blocks(path: Path, rate: int) -> Iterator[np.ndarray]:
