@@ -1,4 +1,4 @@
-"""Whether likeness orders a speaker's recordings, their fine-tuned voice and another's voice.
+"""Whether speaker similarity ranks recordings, their fine-tuned voice and another's voice.
 
     python benchmarks/likeness.py CORPUS... --output FOLDER [--steps 200]
 
@@ -9,7 +9,7 @@ person's voice is the bundled one as it was.
 import argparse
 from pathlib import Path
 
-from tacotron_tf.evaluation.metrics import LIKENESS
+from tacotron_tf.evaluation.metrics import SIMILARITY
 from tacotron_tf.evaluation.results import BASELINE, VOICE
 from tacotron_tf.training.launch import Launch
 from tacotron_tf.workflows.evaluate import EvaluateRequest, evaluate
@@ -41,9 +41,9 @@ def main() -> None:
         train(tuning, Launch(run))
         request = EvaluateRequest(str(run), "bundled", max_sentences=SENTENCES, whisper="none")
         results = evaluate(request, arguments.output / f"{corpus.name}.html")
-        tuned, other = (results.estimates[who][LIKENESS].value for who in (VOICE, BASELINE))
+        tuned, other = (results.estimates[who][SIMILARITY].value for who in (VOICE, BASELINE))
         print(f"{corpus.name}: fine-tuned {tuned:.2f}, bundled {other:.2f}")
-        print(f"  {results.likeness_scale}", flush=True)
+        print(f"  {results.similarity_scale}", flush=True)
 
 
 if __name__ == "__main__":

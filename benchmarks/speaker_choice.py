@@ -7,7 +7,7 @@ FEATURES were prepared from the corpora, and say which clips were held out. Half
 held-out recordings give their centroid, and the others take turns as references. A sentence is
 assigned to the nearest centroid, of the clips as recorded and of the same clips as prepared, which
 may have been denoised. Each --unseen folder holds a speaker whom the voice never heard.
---output gets a folder of speech for each speaker, for a recogniser to count word errors.
+--output gets a folder of speech for each speaker, for a recogniser to measure WER.
 """
 
 import argparse
@@ -27,7 +27,7 @@ from tacotron_tf.corpus.entries import Findings
 from tacotron_tf.corpus.layouts.options import ReadingOptions
 from tacotron_tf.corpus.layouts.registry import read_corpora
 from tacotron_tf.corpus.store import FeatureStore
-from tacotron_tf.evaluation.likeness import embedder
+from tacotron_tf.evaluation.similarity import embedder
 from tacotron_tf.voice.assembly import read_encoder
 from tacotron_tf.voice.reference import read_reference
 from tacotron_tf.workflows.embed import recordings

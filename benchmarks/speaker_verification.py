@@ -13,7 +13,7 @@ from pathlib import Path
 import numpy as np
 
 from tacotron_tf.audio.settings import MelSettings
-from tacotron_tf.evaluation.likeness import embedder
+from tacotron_tf.evaluation.similarity import embedder
 from tacotron_tf.models.speaker_encoder.verification import equal_error_rate
 from tacotron_tf.voice.assembly import read_encoder
 from tacotron_tf.voice.reference import read_reference

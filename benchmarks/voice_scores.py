@@ -25,10 +25,10 @@ SENTENCES = Path(__file__).with_name("hard_sentences.txt")
 WHISPER_SAMPLES = 30 * RATE
 GROUP = 5  # Sentences that Whisper hears at once. A short clip costs it as much as a long one.
 
-Judge = Callable[[list[str], list[np.ndarray]], list[float]]
+Scorer = Callable[[list[str], list[np.ndarray]], list[float]]
 
 
-def clarity(model: str) -> Judge:
+def clarity(model: str) -> Scorer:
     """Whisper's negative log-likelihood of the true words, a token. It varies less than WER."""
     import torch
     import transformers
@@ -42,9 +42,9 @@ def clarity(model: str) -> Judge:
         audio = np.concatenate([np.pad(clip, RATE // 4) for clip in clips])
         if len(audio) > WHISPER_SAMPLES:
             sys.exit(f"{GROUP} sentences must fit in 30 seconds. Those from '{texts[0]}' do not.")
-        heard = processor(audio, sampling_rate=RATE, return_tensors="pt").input_features
+        features = processor(audio, sampling_rate=RATE, return_tensors="pt").input_features
         tokens = torch.tensor(processor.tokenizer(" " + " ".join(texts)).input_ids)
-        logits = whisper(heard, decoder_input_ids=tokens[None, :-1]).logits[0]
+        logits = whisper(features, decoder_input_ids=tokens[None, :-1]).logits[0]
         errors = torch.nn.functional.cross_entropy(logits, tokens[1:], reduction="none")
         pieces = processor.batch_decode(tokens[1:, None], skip_special_tokens=True)
         return float(errors[[any(map(str.isalpha, piece)) for piece in pieces]].mean())
@@ -55,7 +55,7 @@ def clarity(model: str) -> Judge:
     ]
 
 
-def distill_mos() -> Judge:
+def distill_mos() -> Scorer:
     import torch
 
     # The package imports torchaudio, which only its command uses.
@@ -66,7 +66,7 @@ def distill_mos() -> Judge:
     return lambda _, clips: [float(model(torch.from_numpy(clip)[None])) for clip in clips]
 
 
-def dnsmos() -> Judge:
+def dnsmos() -> Scorer:
     rate = load_mos_predictor()
     return lambda _, clips: [rate(clip) for clip in clips]
 
@@ -79,7 +79,7 @@ def main() -> None:
     parser.add_argument("--whisper", default="openai/whisper-base.en")
     arguments = parser.parse_args()
     texts = [line for line in arguments.sentences.read_text("utf-8").splitlines() if line.strip()]
-    judges = {
+    scorers = {
         "clarity": clarity(arguments.whisper),
         "Distill-MOS": distill_mos(),
         "DNSMOS": dnsmos(),
@@ -90,13 +90,13 @@ def main() -> None:
         voice = Voice.load(name)
         speeches = (voice.synthesize(text, pace=arguments.pace) for text in texts)
         clips = [levelled(speech.audio, speech.sample_rate) for speech in speeches]
-        scores = {figure: np.array(judge(texts, clips)) for figure, judge in judges.items()}
+        scores = {metric: np.array(scorer(texts, clips)) for metric, scorer in scorers.items()}
         errors = {
-            figure: np.std(values - first.get(figure, 0), ddof=1) / np.sqrt(len(values))
-            for figure, values in scores.items()
+            metric: np.std(values - first.get(metric, 0), ddof=1) / np.sqrt(len(values))
+            for metric, values in scores.items()
         }
-        figures = (f"{f} {values.mean():.3f} ± {errors[f]:.3f}" for f, values in scores.items())
-        print(f"{name}: {', '.join(figures)}", flush=True)
+        means = (f"{f} {values.mean():.3f} ± {errors[f]:.3f}" for f, values in scores.items())
+        print(f"{name}: {', '.join(means)}", flush=True)
         first = first or scores
 
 

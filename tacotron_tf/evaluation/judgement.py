@@ -4,25 +4,25 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
-from tacotron_tf.evaluation.likeness import LikenessScale
 from tacotron_tf.evaluation.metrics import (
     DURATION_ERROR,
     F0_ERROR,
     FEWEST_SENTENCES,
-    LIKENESS,
     MCD,
     METRICS,
     MOS,
+    SIMILARITY,
     WER,
     Difference,
     Estimate,
 )
+from tacotron_tf.evaluation.similarity import SimilarityScale
 
 Level = Literal["good", "warn", "bad"]
 
 GOOD_WER, FAIR_WER = 10.0, 25.0
 GOOD_MOS, FAIR_MOS = 3.5, 3.0
-_GOOD_LIKENESS = 0.6  # Of the way from the most alike of other people to the speaker.
+_GOOD_SIMILARITY = 0.6  # Of the way from the most alike of other people to the speaker.
 # Between two recordings of one sentence, by benchmarks/distance_references.py.
 SAME_SPEAKER = {MCD: 4.8, F0_ERROR: 2.5, DURATION_ERROR: 30}
 OTHER_SPEAKER = {MCD: 7.7, F0_ERROR: 3.6, DURATION_ERROR: 46}
@@ -44,7 +44,7 @@ class _Grade(NamedTuple):
 def judge_voice(
     estimates: Mapping[str, Estimate],
     against_recordings: Mapping[str, Difference],
-    scale: LikenessScale | None,
+    scale: SimilarityScale | None,
 ) -> Judgement:
     grades = list(_grades(estimates, against_recordings, scale))
     if not grades:
@@ -73,13 +73,13 @@ def judge_voice(
     return Judgement(level, f"{opening}: it {reasons}.", tuple(caveats))
 
 
-def reference_values(name: str, scale: LikenessScale | None) -> str:
+def reference_values(name: str, scale: SimilarityScale | None) -> str:
     """What to hold a metric's value against."""
     if name == WER:
         return f"Clear English gets about 5%. Up to {GOOD_WER:g}% is good, over {FAIR_WER:g}% poor."
     if name == MOS:
         return f"Clean speech gets about 3.9. From {GOOD_MOS} is good, under {FAIR_MOS} poor."
-    if name == LIKENESS and scale:
+    if name == SIMILARITY and scale:
         return (
             f"The speaker's own recordings get {scale.own_recordings:.2f}, and other people "
             f"{scale.other_people:.2f} on average."
@@ -98,7 +98,7 @@ def count_sentences(number: int) -> str:
 def _grades(
     estimates: Mapping[str, Estimate],
     against_recordings: Mapping[str, Difference],
-    scale: LikenessScale | None,
+    scale: SimilarityScale | None,
 ) -> Iterator[_Grade]:
     if WER in estimates:
         wer, paired = estimates[WER].value, against_recordings.get(WER)
@@ -120,18 +120,18 @@ def _grades(
         else:
             yield _Grade(MOS, "bad", "sounds noisy or distorted")
 
-    if LIKENESS in estimates and scale:
-        likeness, own, similar = (
-            estimates[LIKENESS].value,
+    if SIMILARITY in estimates and scale:
+        similarity, own, similar = (
+            estimates[SIMILARITY].value,
             scale.own_recordings,
             scale.similar_people,
         )
-        if likeness >= min(similar + _GOOD_LIKENESS * (own - similar), own):
-            yield _Grade(LIKENESS, "good", "sounds like the speaker")
-        elif likeness >= similar:
-            yield _Grade(LIKENESS, "warn", "only resembles the speaker")
+        if similarity >= min(similar + _GOOD_SIMILARITY * (own - similar), own):
+            yield _Grade(SIMILARITY, "good", "sounds like the speaker")
+        elif similarity >= similar:
+            yield _Grade(SIMILARITY, "warn", "only resembles the speaker")
         else:
-            yield _Grade(LIKENESS, "bad", "does not sound like the speaker")
+            yield _Grade(SIMILARITY, "bad", "does not sound like the speaker")
 
 
 def _listed(phrases: list[str]) -> str:

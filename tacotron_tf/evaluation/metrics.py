@@ -25,7 +25,7 @@ class Metric(NamedTuple):
 
 
 # The keys of the JSON.
-WER, MOS, LIKENESS = "word_errors", "opinion_score", "likeness"
+WER, MOS, SIMILARITY = "word_errors", "opinion_score", "likeness"
 MCD, F0_ERROR, DURATION_ERROR = "mel_cepstral_distortion", "f0_error", "duration_error"
 
 METRICS = {
@@ -37,8 +37,8 @@ METRICS = {
         "Does it sound clean? The mean opinion score that DNSMOS predicts, from 1 to 5.",
         higher_is_better=True,
     ),
-    LIKENESS: Metric(
-        "speaker likeness",
+    SIMILARITY: Metric(
+        "speaker similarity",
         "",
         2,
         "Does it sound like the speaker? The cosine similarity of speaker embeddings, up to 1.",

@@ -10,7 +10,7 @@ import matplotlib.image
 from tacotron_tf import pages
 from tacotron_tf.errors import SettingsError
 from tacotron_tf.evaluation.judgement import count_sentences, reference_values
-from tacotron_tf.evaluation.metrics import CONFIDENCE, LIKENESS, METRICS, Difference, describe
+from tacotron_tf.evaluation.metrics import CONFIDENCE, METRICS, SIMILARITY, Difference, describe
 from tacotron_tf.evaluation.prompts import Prompt
 from tacotron_tf.evaluation.results import BASELINE, RECORDINGS, VOICE, Results
 from tacotron_tf.evaluation.scoring import ScoredSpeech
@@ -52,36 +52,39 @@ def write_page(results: Results, path: Path) -> None:
     parts = [
         pages.head(_TITLE, _STYLE),
         pages.verdict(judgement.level, escape(judgement.headline), *remarks),
-        *(f"<p>{who.title()}: <b>{escape(name)}</b></p>" for who, name in results.names.items()),
-        _likeness(results),
+        *(
+            f"<p>{system.title()}: <b>{escape(name)}</b></p>"
+            for system, name in results.names.items()
+        ),
+        _similarity(results),
         _metrics(results),
-        *(_comparison(who, gaps) for who, gaps in results.differences.items()),
+        *(_comparison(system, gaps) for system, gaps in results.differences.items()),
         notes and f"<h2>Notes</h2><ul>{notes}</ul>",
         _sentences(results),
     ]
     write_bytes(path, "\n".join(parts).encode("utf-8", "backslashreplace"))
 
 
-def _likeness(results: Results) -> str:
-    scale, estimates = results.likeness_scale, results.estimates
-    if scale is None or LIKENESS not in estimates[VOICE]:
+def _similarity(results: Results) -> str:
+    scale, estimates = results.similarity_scale, results.estimates
+    if scale is None or SIMILARITY not in estimates[VOICE]:
         return ""
     ours = "This voice"
     values = {
         "The speaker's own recordings": scale.own_recordings,
-        ours: estimates[VOICE][LIKENESS].value,
+        ours: estimates[VOICE][SIMILARITY].value,
         "The most alike of 20 other people": scale.similar_people,
         "Other people, on average": scale.other_people,
     }
-    if LIKENESS in estimates.get(BASELINE, ()):
-        values["The baseline"] = estimates[BASELINE][LIKENESS].value
+    if SIMILARITY in estimates.get(BASELINE, ()):
+        values["The baseline"] = estimates[BASELINE][SIMILARITY].value
     bars = "".join(
         f'<span>{label}</span><i class="{"ours" * (label == ours)}" '
         f'style="width: {max(value, 0):.0%}"></i><b>{value:.2f}</b>'
         for label, value in sorted(values.items(), key=lambda item: -item[1])
     )
     recorded = next((scored for scored in results.scored if RECORDINGS in scored), {})
-    example = "".join(_speech(who, speech) for who, speech in recorded.items())
+    example = "".join(_speech(system, speech) for system, speech in recorded.items())
     return f'<h2>Does it sound like the speaker?</h2><div class="card bars">{bars}</div>{example}'
 
 
@@ -94,7 +97,7 @@ def _metrics(results: Results) -> str:
             f"<br><small>On {count_sentences(estimate.sentences)}. "
             f"{'Higher' if metric.higher_is_better else 'Lower'} is better.</small>"
             f"<p>{metric.meaning}</p>"
-            f'<p class="muted">{reference_values(name, results.likeness_scale)}</p></div>'
+            f'<p class="muted">{reference_values(name, results.similarity_scale)}</p></div>'
         )
     note = (
         f"± gives the {CONFIDENCE:.0%} interval over the choice of sentences. These come from "
@@ -104,7 +107,7 @@ def _metrics(results: Results) -> str:
     return section if cards else ""
 
 
-def _comparison(who: str, gaps: Mapping[str, Difference]) -> str:
+def _comparison(system: str, gaps: Mapping[str, Difference]) -> str:
     colours = {"better": "good", "worse": "bad"}
     rows = [
         (
@@ -117,9 +120,9 @@ def _comparison(who: str, gaps: Mapping[str, Difference]) -> str:
         )
         for name, gap in gaps.items()
     ]
-    columns = "", "Sentences", "Voice", who.title(), "Difference", "Verdict"
+    columns = "", "Sentences", "Voice", system.title(), "Difference", "Verdict"
     note = "Each row counts only the sentences that both sides have."
-    return pages.table(f"Against the {who}", columns, rows, note)
+    return pages.table(f"Against the {system}", columns, rows, note)
 
 
 def _sentences(results: Results) -> str:
@@ -138,29 +141,29 @@ def _sentences(results: Results) -> str:
 
 def _sentence(prompt: Prompt, scored: Mapping[str, ScoredSpeech]) -> str:
     source = escape(", ".join(filter(None, (prompt.clip, prompt.speaker))))
-    mels = {who: speech.utterance.mel() for who, speech in scored.items()}
+    mels = {system: speech.utterance.mel() for system, speech in scored.items()}
     picture = io.BytesIO()
     matplotlib.image.imsave(picture, spectrogram_plot(mels, prompt.text, ""), format="jpeg")
     return (
         f"<h3>{escape(prompt.text)} <small>{source}</small></h3>"
-        + "".join(_speech(who, speech) for who, speech in scored.items())
+        + "".join(_speech(system, speech) for system, speech in scored.items())
         + '<details><summary>Spectrograms</summary><img alt="Mel spectrograms" '
         + f'src="{pages.data_url("image/jpeg", picture.getvalue())}"></details>'
     )
 
 
-def _speech(who: str, speech: ScoredSpeech) -> str:
+def _speech(system: str, speech: ScoredSpeech) -> str:
     heard = ""
     if transcription := speech.transcription:
         missed = " ".join(transcription.words[index] for index in sorted(transcription.missed))
-        heard = f"Heard: “{escape(transcription.heard)}”"
+        heard = f"Heard: “{escape(transcription.hypothesis)}”"
         heard += f" Missed: <mark>{escape(missed)}</mark><br>" if missed else "<br>"
     scores = ", ".join(
         f"{metric.label} {metric.format(speech.scores[name].value)}"
         for name, metric in METRICS.items()
         if name in speech.scores
     )
-    label = "Recording" if who == RECORDINGS else who.title()
+    label = "Recording" if system == RECORDINGS else system.title()
     player = pages.player(speech.utterance.audio, speech.utterance.rate)
     return (
         f'<div class="row speech"><span>{label}</span>{player}'

@@ -8,11 +8,11 @@ from typing import Any, NamedTuple
 
 from tacotron_tf.evaluation import metrics
 from tacotron_tf.evaluation.judgement import Judgement, count_sentences, judge_voice
-from tacotron_tf.evaluation.likeness import LikenessScale
 from tacotron_tf.evaluation.metrics import METRICS, Difference, Estimate, Scores, describe
 from tacotron_tf.evaluation.prompts import Prompt
 from tacotron_tf.evaluation.scoring import ScoredSpeech
-from tacotron_tf.evaluation.trends import LossTrend
+from tacotron_tf.evaluation.similarity import SimilarityScale
+from tacotron_tf.evaluation.trends import ValidationTrend
 
 FORMAT = "tacotron_tf evaluation"
 VERSION = 1
@@ -30,24 +30,28 @@ class Results:
     prompts: Sequence[Prompt]
     scored: Sequence[Mapping[str, ScoredSpeech]]  # For each prompt, by the same keys as `names`.
     whisper: str | None
-    trends: Sequence[LossTrend]
+    trends: Sequence[ValidationTrend]
     notes: Sequence[str]
-    likeness_scale: LikenessScale | None = None
+    similarity_scale: SimilarityScale | None = None
 
     @cached_property
     def estimates(self) -> dict[str, dict[str, Estimate]]:
-        return {who: metrics.summarise(self._scores(who)) for who in self.names}
+        return {system: metrics.summarise(self._scores(system)) for system in self.names}
 
     @cached_property
     def differences(self) -> dict[str, dict[str, Difference]]:
         """The voice less each of the others, on the sentences that both have."""
-        ours, others = self._scores(VOICE), [who for who in self.names if who != VOICE]
-        return {who: gaps for who in others if (gaps := metrics.compare(ours, self._scores(who)))}
+        ours, others = self._scores(VOICE), [system for system in self.names if system != VOICE]
+        return {
+            system: gaps
+            for system in others
+            if (gaps := metrics.compare(ours, self._scores(system)))
+        }
 
     @cached_property
     def judgement(self) -> Judgement:
         paired = self.differences.get(RECORDINGS, {})
-        return judge_voice(self.estimates[VOICE], paired, self.likeness_scale)
+        return judge_voice(self.estimates[VOICE], paired, self.similarity_scale)
 
     @cached_property
     def ranking(self) -> Ranking:
@@ -73,33 +77,35 @@ class Results:
 
     def conclusions(self) -> list[str]:
         others = {BASELINE: self.names.get(BASELINE), RECORDINGS: "the recordings"}
-        lines = [f"Against {others[who]}: {_verdicts(g)}." for who, g in self.differences.items()]
+        lines = [
+            f"Against {others[system]}: {_verdicts(g)}." for system, g in self.differences.items()
+        ]
         return [*lines, *map(str, self.trends)]
 
     def to_json(self) -> dict[str, Any]:
-        scale = self.likeness_scale
+        scale = self.similarity_scale
         return {
             "format": FORMAT,
             "version": VERSION,
             "judgement": dataclasses.asdict(self.judgement),
             "whisper": self.whisper,
             **{
-                who: {"name": name, **_plain(self.estimates[who])}
-                for who, name in self.names.items()
+                system: {"name": name, **_plain(self.estimates[system])}
+                for system, name in self.names.items()
             },
-            **{f"against_{who}": _plain(gaps) for who, gaps in self.differences.items()},
+            **{f"against_{system}": _plain(gaps) for system, gaps in self.differences.items()},
             **(_plain({"likeness_scale": scale}) if scale else {}),
             "training": [dataclasses.asdict(trend) for trend in self.trends],
             "notes": list(self.notes),
             "sentences": [
                 {"text": prompt.text, "clip": prompt.clip, "speaker": prompt.speaker}
-                | {who: _speech_json(speech) for who, speech in scored.items()}
+                | {system: _speech_json(speech) for system, speech in scored.items()}
                 for prompt, scored in zip(self.prompts, self.scored, strict=True)
             ],
         }
 
-    def _scores(self, who: str) -> list[Scores]:
-        return [scored[who].scores if who in scored else {} for scored in self.scored]
+    def _scores(self, system: str) -> list[Scores]:
+        return [scored[system].scores if system in scored else {} for scored in self.scored]
 
 
 def _verdicts(gaps: Mapping[str, Difference]) -> str:
@@ -116,7 +122,7 @@ def _verdicts(gaps: Mapping[str, Difference]) -> str:
     )
 
 
-def _plain(records: Mapping[str, Estimate | LikenessScale]) -> dict[str, Any]:
+def _plain(records: Mapping[str, Estimate | SimilarityScale]) -> dict[str, Any]:
     return {
         name: {key: round(x, 3) if isinstance(x, float) else x for key, x in vars(each).items()}
         for name, each in records.items()
@@ -124,5 +130,5 @@ def _plain(records: Mapping[str, Estimate | LikenessScale]) -> dict[str, Any]:
 
 
 def _speech_json(speech: ScoredSpeech) -> dict[str, Any]:
-    heard = {"heard": speech.transcription.heard} if speech.transcription else {}
+    heard = {"heard": speech.transcription.hypothesis} if speech.transcription else {}
     return heard | {name: round(score.value, 3) for name, score in speech.scores.items()}

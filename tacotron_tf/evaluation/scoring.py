@@ -37,8 +37,8 @@ class Evaluator:
     def _score(self, prompt: Prompt, speech: Rendition, scores: dict[str, Score]) -> ScoredSpeech:
         audio, rate = speech.audio, speech.rate
         transcription = None
-        if (heard := self.scorers.transcribe(audio, rate)) is not None:
-            transcription = check_words(prompt.text, heard, self.front_end)
+        if (hypothesis := self.scorers.transcribe(audio, rate)) is not None:
+            transcription = check_words(prompt.text, hypothesis, self.front_end)
             if words := len(transcription.words):
                 scores[WER] = Score(100 * transcription.errors / words, words)
         if (mos := self.scorers.predict_mos(audio, rate)) is not None:

@@ -23,7 +23,7 @@ _SIMILAR_PERCENTILE = 95
 
 
 @dataclass(frozen=True)
-class LikenessScale:
+class SimilarityScale:
     """What real people score against the speaker."""
 
     own_recordings: float
@@ -31,7 +31,7 @@ class LikenessScale:
     other_people: float
 
 
-class Likeness:
+class SpeakerSimilarity:
     """The cosine between the centroids of a voice's embeddings and of a speaker's.
 
     Single utterances would flatter a voice: it always speaks in the speaker's average manner, so it
@@ -67,17 +67,17 @@ class Likeness:
                 scores |= {index: float(row @ target) for index, row in embeddings.items()}
         return scores
 
-    def scale(self, prompts: Sequence[Prompt]) -> LikenessScale | None:
-        """A mean over the prompts' speakers, as the voice's likeness is."""
+    def scale(self, prompts: Sequence[Prompt]) -> SimilarityScale | None:
+        """A mean over the prompts' speakers, as the voice's similarity is."""
         with np.load(OTHER_SPEAKERS) as file:
             others = file["embeddings"].astype(np.float32)
         rows = []
         for prompt in prompts:
             if recordings := self._enrolment(self._speaker_of(prompt)):
-                own = _own_likeness(recordings)
+                own = _own_similarity(recordings)
                 cosines = others @ _centroid(recordings)
                 rows.append((own, np.percentile(cosines, _SIMILAR_PERCENTILE), cosines.mean()))
-        return LikenessScale(*np.mean(rows, axis=0).tolist()) if rows else None
+        return SimilarityScale(*np.mean(rows, axis=0).tolist()) if rows else None
 
     def _speaker_of(self, prompt: Prompt) -> int:
         return self._speakers.get(prompt.speaker or "", self._default)
@@ -109,7 +109,7 @@ def embedder(encoder: StoredVoice) -> Callable[[np.ndarray], np.ndarray]:
     return load_encoder(encoder)
 
 
-def _own_likeness(recordings: Sequence[np.ndarray]) -> float:
+def _own_similarity(recordings: Sequence[np.ndarray]) -> float:
     """What many further recordings of the speaker would score against the centroid of these.
 
     One half is compared with the other, and Spearman and Brown's formula allows for their size.

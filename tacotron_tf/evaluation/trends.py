@@ -14,7 +14,7 @@ Curve = Sequence[tuple[int, float]]  # Steps, and the loss at each.
 
 
 @dataclass(frozen=True)
-class LossTrend:
+class ValidationTrend:
     stage: str
     direction: Literal["falling", "level", "rising"]
     change: float  # In percent, from `since_step` to `last_step`.
@@ -33,7 +33,7 @@ class LossTrend:
         )
 
 
-def read_trends(metrics: Path) -> list[LossTrend]:
+def read_trends(metrics: Path) -> list[ValidationTrend]:
     """One for each stage without a discriminator whose validations lie far enough apart."""
     starts: dict[str, int] = {}
     curves: dict[tuple[str, str], Curve] = {}
@@ -62,7 +62,7 @@ def _read_rows(metrics: Path) -> Iterator[dict[str, Any]]:
             yield json.loads(line)
 
 
-def _trend(stage: str, curve: Curve) -> LossTrend:
+def _trend(stage: str, curve: Curve) -> ValidationTrend:
     last_step, last = curve[-1]
 
     def since(step: int, loss: float) -> tuple[float, int, int]:
@@ -70,8 +70,8 @@ def _trend(stage: str, curve: Curve) -> LossTrend:
 
     from_best = since(*min(curve, key=lambda point: point[1]))
     if from_best[0] > _LEVEL_PERCENT:
-        return LossTrend(stage, "rising", *from_best)
+        return ValidationTrend(stage, "rising", *from_best)
     # Over the later half at least: the last two validations may lie only a few steps apart.
     halfway = (curve[0][0] + last_step) / 2
     lately = since(*max(point for point in curve if point[0] <= halfway))
-    return LossTrend(stage, "falling" if lately[0] < -_LEVEL_PERCENT else "level", *lately)
+    return ValidationTrend(stage, "falling" if lately[0] < -_LEVEL_PERCENT else "level", *lately)

@@ -12,18 +12,20 @@ from tacotron_tf.text.sentence import Word
 
 @dataclass(frozen=True)
 class Transcription:
-    heard: str  # As the recogniser wrote it.
+    hypothesis: str  # As the recogniser wrote it.
     words: tuple[str, ...]  # What should have been said.
     missed: frozenset[int]  # Which of those were changed or lost.
     errors: int  # Words changed, lost or added.
 
 
-def check_words(text: str, heard: str, front_end: FrontEnd) -> Transcription:
+def check_words(text: str, hypothesis: str, front_end: FrontEnd) -> Transcription:
     """Both texts go through the front end, so "$5" matches "five dollars"."""
-    said = front_end.transcript(text).words
-    errors, missed = _edits(said, front_end.transcript(re.sub("[{}]", " ", heard)).words)
+    reference = front_end.transcript(text).words
+    errors, missed = _edits(reference, front_end.transcript(re.sub("[{}]", " ", hypothesis)).words)
     # Whisper can repeat itself without end, and one such sentence must not outweigh the rest.
-    return Transcription(heard, tuple(word.spoken for word in said), missed, min(errors, len(said)))
+    return Transcription(
+        hypothesis, tuple(word.spoken for word in reference), missed, min(errors, len(reference))
+    )
 
 
 def _same(one: Word, other: Word) -> bool:
@@ -31,16 +33,16 @@ def _same(one: Word, other: Word) -> bool:
     return one.spoken.casefold() == other.spoken.casefold() or one.symbols == other.symbols
 
 
-def _edits(said: Sequence[Word], heard: Sequence[Word]) -> tuple[int, frozenset[int]]:
-    """Levenshtein's distance, and the words of `said` that it does not keep."""
-    cost = np.add.outer(np.arange(len(said) + 1), np.arange(len(heard) + 1))
-    for i, j in np.ndindex(len(said), len(heard)):
-        change = cost[i, j] + (not _same(said[i], heard[j]))
+def _edits(reference: Sequence[Word], hypothesis: Sequence[Word]) -> tuple[int, frozenset[int]]:
+    """Levenshtein's distance, and the words of `reference` that it does not keep."""
+    cost = np.add.outer(np.arange(len(reference) + 1), np.arange(len(hypothesis) + 1))
+    for i, j in np.ndindex(len(reference), len(hypothesis)):
+        change = cost[i, j] + (not _same(reference[i], hypothesis[j]))
         cost[i + 1, j + 1] = min(change, cost[i, j + 1] + 1, cost[i + 1, j] + 1)
 
-    missed, i, j = set(range(len(said))), len(said), len(heard)
+    missed, i, j = set(range(len(reference))), len(reference), len(hypothesis)
     while i and j:
-        if _same(said[i - 1], heard[j - 1]):
+        if _same(reference[i - 1], hypothesis[j - 1]):
             missed.remove(i - 1)
             i, j = i - 1, j - 1
         else:

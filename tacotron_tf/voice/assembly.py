@@ -4,6 +4,7 @@ import dataclasses
 import hashlib
 import logging
 
+from tacotron_tf.audio.settings import LPC_HOP, LPC_RATE, MelSettings
 from tacotron_tf.errors import SettingsError, VoiceError, one_line
 from tacotron_tf.models.context import NetworkSettings
 from tacotron_tf.storage.voice_folder import (
@@ -62,6 +63,18 @@ def vocoder_of(spec: VoiceSpec) -> NetworkSpec:
 def untrained_family(name: PathLike) -> str | None:
     """The vocoder without weights that `--vocoder` names, or "none" for whichever suits."""
     return next((word for word in (GRIFFIN_LIM, LPC, NONE) if is_word(name, word)), None)
+
+
+def stand_in_name(spec: VoiceSpec) -> str:
+    """What speaks for a voice that has no trained vocoder, for a message."""
+    return "LPC synthesis" if vocoder_of(spec).family == LPC else "Griffin-Lim"
+
+
+def untrained_vocoder_alone(spec: VoiceSpec, family: str) -> StoredVoice:
+    """A vocoder without weights, on the voice's features. LPC synthesis has a grid of its own."""
+    mel = MelSettings(LPC_RATE, hop_size=LPC_HOP) if family == LPC else spec.mel
+    networks = {VOCODER: NetworkSpec({"family": family}, mel)}
+    return StoredVoice(dataclasses.replace(spec, networks=networks), {})
 
 
 def _untrained_vocoder(spec: VoiceSpec, family: str) -> NetworkSpec:

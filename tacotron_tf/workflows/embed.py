@@ -9,7 +9,7 @@ import numpy as np
 from tacotron_tf.config import require
 from tacotron_tf.corpus.layouts.finder import is_audio, walk
 from tacotron_tf.errors import AudioError
-from tacotron_tf.evaluation.likeness import embedder
+from tacotron_tf.evaluation.similarity import embedder
 from tacotron_tf.storage.atomic import atomic_file
 from tacotron_tf.storage.outputs import check_outputs
 from tacotron_tf.storage.voice_folder import PathLike

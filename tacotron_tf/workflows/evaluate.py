@@ -9,8 +9,7 @@ from tacotron_tf.config import require
 from tacotron_tf.corpus.store import FeatureStore
 from tacotron_tf.errors import CorpusError, VoiceError, suggest
 from tacotron_tf.evaluation.candidates import Candidate
-from tacotron_tf.evaluation.likeness import Likeness
-from tacotron_tf.evaluation.metrics import FEWEST_SENTENCES, LIKENESS, Score
+from tacotron_tf.evaluation.metrics import FEWEST_SENTENCES, SIMILARITY, Score
 from tacotron_tf.evaluation.page import check_target, write_page
 from tacotron_tf.evaluation.prompts import (
     ENGLISH_SENTENCES,
@@ -21,13 +20,14 @@ from tacotron_tf.evaluation.prompts import (
 from tacotron_tf.evaluation.results import BASELINE, RECORDINGS, VOICE, Results
 from tacotron_tf.evaluation.scorers import Scorers
 from tacotron_tf.evaluation.scoring import Evaluator, ScoredSpeech
+from tacotron_tf.evaluation.similarity import SpeakerSimilarity
 from tacotron_tf.evaluation.trends import read_trends
 from tacotron_tf.progress import progress
 from tacotron_tf.storage.outputs import check_outputs
 from tacotron_tf.storage.voice_spec import VOCODER
 from tacotron_tf.text.front_end import FrontEnd
 from tacotron_tf.training.checkpointing.records import read_records
-from tacotron_tf.voice.assembly import LPC, vocoder_of
+from tacotron_tf.voice.assembly import stand_in_name
 from tacotron_tf.voice.voice import Voice
 
 logger = logging.getLogger(__name__)
@@ -49,7 +49,7 @@ def evaluate(request: EvaluateRequest, page: Path) -> Results:
     check_outputs({"--output": page}, [request.text_file])
     check_target(page)
     names = {VOICE: request.voice} | ({BASELINE: request.baseline} if request.baseline else {})
-    candidates = {who: Candidate.find(name) for who, name in names.items()}
+    candidates = {system: Candidate.find(name) for system, name in names.items()}
     ours = candidates[VOICE]
     store = _open_store(request, list(candidates.values()))
     _check_match(request, list(candidates.values()), store)
@@ -61,26 +61,26 @@ def evaluate(request: EvaluateRequest, page: Path) -> Results:
 
     scorers = Scorers.load(request.whisper, ours.spec.text.base_language)
     notes = [*scorers.notes, *_doubts(request, list(candidates.values()), store, recorded)]
-    likeness = _likeness(request, ours, store)
-    scale = likeness.scale(prompts) if likeness else None
+    similarity = _similarity(request, ours, store)
+    scale = similarity.scale(prompts) if similarity else None
     if scale is None:
         notes.append(
-            "Speaker likeness was not measured. It needs two or more of the speaker's recordings: "
+            "Speaker similarity was not measured. It needs two recordings of the speaker: "
             "give the prepared features as --input."
         )
     voices = {}
-    for who, candidate in candidates.items():
-        voices[who], spec = candidate.load()
+    for system, candidate in candidates.items():
+        voices[system], spec = candidate.load()
         if VOCODER not in spec.networks:
-            stand_in = "LPC synthesis" if vocoder_of(spec).family == LPC else "Griffin-Lim"
+            stand_in = stand_in_name(spec)
             notes.append(f"{candidate.name} has no trained vocoder, so {stand_in} spoke for it.")
 
     evaluator = Evaluator(scorers, front_end)
     rounds = (_score_all(evaluator, voices, prompt) for prompt in prompts)
     scored = list(progress(rounds, len(prompts), "Evaluating"))
-    if likeness:
-        for who in voices:
-            _add_likeness(likeness, prompts, [each[who] for each in scored])
+    if similarity:
+        for system in voices:
+            _add_similarity(similarity, prompts, [each[system] for each in scored])
     if scorers.whisper and (unheard := sum(not each[VOICE].transcription for each in scored)):
         notes.append(f"The WER leaves out {unheard} of the sentences, which run over 30 s.")
     trends = read_trends(ours.run / "metrics.jsonl") if ours.run and ours.step is None else []
@@ -98,15 +98,15 @@ def _open_store(request: EvaluateRequest, candidates: Sequence[Candidate]) -> Fe
     return next((FeatureStore.open(path) for path in own if FeatureStore.exists(path)), None)
 
 
-def _likeness(
+def _similarity(
     request: EvaluateRequest, ours: Candidate, store: FeatureStore | None
-) -> Likeness | None:
+) -> SpeakerSimilarity | None:
     """It needs no recording of the same words, so a run's features serve for --text_file too."""
     if store is None and ours.run and FeatureStore.exists(ours.run / "features"):
         store = FeatureStore.open(ours.run / "features")
     if store is None or "waveform" not in store.streams:
         return None
-    return Likeness(store, default_speaker=request.speaker or ours.spec.speakers[0].name)
+    return SpeakerSimilarity(store, default_speaker=request.speaker or ours.spec.speakers[0].name)
 
 
 def _check_match(
@@ -191,16 +191,16 @@ def _doubts(
 def _score_all(
     evaluator: Evaluator, voices: Mapping[str, Voice], prompt: Prompt
 ) -> dict[str, ScoredSpeech]:
-    scored = {who: evaluator.score_voice(voice, prompt) for who, voice in voices.items()}
+    scored = {system: evaluator.score_voice(voice, prompt) for system, voice in voices.items()}
     recording = evaluator.score_recording(prompt)
     return scored | ({RECORDINGS: recording} if recording else {})
 
 
-def _add_likeness(
-    likeness: Likeness, prompts: Sequence[Prompt], speech: Sequence[ScoredSpeech]
+def _add_similarity(
+    similarity: SpeakerSimilarity, prompts: Sequence[Prompt], speech: Sequence[ScoredSpeech]
 ) -> None:
-    for index, cosine in likeness.scores(prompts, [each.utterance for each in speech]).items():
-        speech[index].scores[LIKENESS] = Score(cosine)
+    for index, cosine in similarity.scores(prompts, [each.utterance for each in speech]).items():
+        speech[index].scores[SIMILARITY] = Score(cosine)
 
 
 def _tell(results: Results, page: Path) -> None:

@@ -1,4 +1,4 @@
-"""Turns a run, a voice, or a lone vocoder or speaker encoder into something to ship."""
+"""Turns a run, a voice, or a standalone vocoder or speaker encoder into something to ship."""
 
 import dataclasses
 from pathlib import Path

@@ -110,7 +110,7 @@ def _given_features(request: ExtractRequest) -> FeatureStore | None:
 
 
 def _require_fit(store: FeatureStore, recipe: FeatureSettings) -> None:
-    """A teacher that hears other features, or reads other symbols, would run and teach nonsense."""
+    """A teacher trained on other features or symbols would run and teach nonsense."""
     has, wants = (
         config.flatten({"mel": config.to_dict(replace(each.mel, floor=1.0))})
         | {"text.mode": each.text.resolved_mode}

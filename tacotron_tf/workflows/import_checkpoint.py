@@ -136,12 +136,9 @@ def _read_symbols(path: Path) -> list[str]:
 def _with_overrides(imported: Imported, overrides: Mapping[str, Any]) -> Imported:
     role = imported.role
     free = [name for name in _FREE_SETTINGS if name.startswith(role)]
-    fixed = (
-        ("mel.bands", "mel.hop_size") if imported.settings.family == "hifigan" else ("mel.bands",)
-    )
     for name in overrides:
         require(
-            name not in fixed and (name in free or name.startswith(("mel.", "text."))),
+            name not in imported.fixed and (name in free or name.startswith(("mel.", "text."))),
             f"{name} is not for --hparams to change here: the checkpoint's weights fix all but "
             f"the mel recipe, text.* and {', '.join(free)}.",
         )

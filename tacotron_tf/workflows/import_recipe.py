@@ -15,7 +15,7 @@ RECIPE_FILE = "fine_tune.yaml"
 FINE_TUNING_STEPS = 5000
 
 _HEADING = "# Fine-tunes this {title}. `tacotron-tf train --init_from THIS_FOLDER` follows it.\n"
-_AS_RECORDED = {"level": False, "trim": False, "denoise": False}  # As the original heard its clips.
+_AS_RECORDED = {"level": False, "trim": False, "denoise": False}  # As in the original recipe.
 
 
 def write_recipe(folder: Path, imported: Imported) -> None:

@@ -1,6 +1,5 @@
 """Turns recordings or saved frames into sound with a vocoder alone."""
 
-import dataclasses
 import functools
 import itertools
 import logging
@@ -12,7 +11,6 @@ import numpy as np
 
 from tacotron_tf.audio.files import SUFFIXES, mix_down, open_audio, resample
 from tacotron_tf.audio.mel import log_mel
-from tacotron_tf.audio.settings import LPC_HOP, LPC_RATE, MelSettings
 from tacotron_tf.config import require
 from tacotron_tf.corpus.spectra import ANALYSES
 from tacotron_tf.errors import AudioError
@@ -20,16 +18,16 @@ from tacotron_tf.models.registry import network_settings
 from tacotron_tf.storage.outputs import check_outputs
 from tacotron_tf.storage.pytorch.files import CheckpointError
 from tacotron_tf.storage.voice_folder import PathLike, StoredVoice
-from tacotron_tf.storage.voice_spec import ACOUSTIC, GRIFFIN_LIM, VOCODER, NetworkSpec
+from tacotron_tf.storage.voice_spec import ACOUSTIC, VOCODER
 from tacotron_tf.tensorflow_setup import load_tensorflow
 from tacotron_tf.voice.assembly import (
-    LPC,
     NONE,
     only,
     read_folder,
     read_vocoder,
     require_acoustic,
     untrained_family,
+    untrained_vocoder_alone,
     vocoder_of,
 )
 from tacotron_tf.voice.backend import row, vocode
@@ -116,10 +114,8 @@ def _choose_vocoder(path: PathLike | None, vocoder: PathLike | None) -> StoredVo
         return only(voice, VOCODER)
     if family is None or family == NONE:
         require_acoustic(voice.spec, path)
-        family = LPC if vocoder_of(only(voice, ACOUSTIC).spec).family == LPC else GRIFFIN_LIM
-    mel = MelSettings(LPC_RATE, hop_size=LPC_HOP) if family == LPC else voice.spec.mel
-    networks = {VOCODER: NetworkSpec({"family": family}, mel)}
-    return StoredVoice(dataclasses.replace(voice.spec, networks=networks), {})
+        family = vocoder_of(only(voice, ACOUSTIC).spec).family
+    return untrained_vocoder_alone(voice.spec, family)
 
 
 def _inputs_in(source: Path) -> list[Path]:

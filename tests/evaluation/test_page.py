@@ -5,16 +5,16 @@ import dataclasses
 import pytest
 
 from tacotron_tf.evaluation.distances import Rendition
-from tacotron_tf.evaluation.likeness import LikenessScale
-from tacotron_tf.evaluation.metrics import LIKENESS, MCD, METRICS, MOS, WER, Score
+from tacotron_tf.evaluation.metrics import MCD, METRICS, MOS, SIMILARITY, WER, Score
 from tacotron_tf.evaluation.page import write_page
 from tacotron_tf.evaluation.prompts import Prompt
 from tacotron_tf.evaluation.results import RECORDINGS, VOICE, Results
 from tacotron_tf.evaluation.scoring import ScoredSpeech
+from tacotron_tf.evaluation.similarity import SimilarityScale
 from tests.corpora import RATE, speak
 
 SPEECH = Rendition(speak("Oh.").audio, RATE, ())
-SCALE = LikenessScale(own_recordings=0.98, similar_people=0.6, other_people=0.1)
+SCALE = SimilarityScale(own_recordings=0.98, similar_people=0.6, other_people=0.1)
 
 
 def results(voice, recordings=()):
@@ -51,11 +51,19 @@ def test_only_sentences_that_were_measured_are_ranked():
 @pytest.mark.parametrize(
     ("values", "level", "headline"),
     [
-        ({WER: 4, MOS: 3.9, LIKENESS: 0.9}, "good", "is good: it is easy to understand, sounds cl"),
-        ({LIKENESS: 0.9}, "good", "good as far as it was measured: it sounds like the speaker."),
-        ({WER: 4, LIKENESS: 0.7}, "warn", "fair: it only resembles the speaker, though it is easy"),
+        (
+            {WER: 4, MOS: 3.9, SIMILARITY: 0.9},
+            "good",
+            "is good: it is easy to understand, sounds cl",
+        ),
+        ({SIMILARITY: 0.9}, "good", "good as far as it was measured: it sounds like the speaker."),
+        (
+            {WER: 4, SIMILARITY: 0.7},
+            "warn",
+            "fair: it only resembles the speaker, though it is easy",
+        ),
         ({WER: 60, MOS: 3.9}, "bad", "not good yet: it is hard to understand"),
-        ({LIKENESS: 0.2}, "bad", "does not sound like the speaker"),
+        ({SIMILARITY: 0.2}, "bad", "does not sound like the speaker"),
         ({}, "warn", "Nothing was measured"),
     ],
 )

@@ -6,8 +6,8 @@ import soundfile
 
 from tacotron_tf.cli.main import main
 from tacotron_tf.evaluation.distances import Rendition
-from tacotron_tf.evaluation.likeness import OTHER_SPEAKERS, Likeness
 from tacotron_tf.evaluation.prompts import Prompt
+from tacotron_tf.evaluation.similarity import OTHER_SPEAKERS, SpeakerSimilarity
 from tacotron_tf.voice.assembly import BUNDLED_ENCODER, fingerprint, read_encoder
 from tests.corpora import RATE, SPEAKERS, prepared_store, sentence, speak
 
@@ -24,14 +24,14 @@ def test_the_encoder_is_small_credited_and_made_the_other_speakers_embeddings():
         assert others["encoder"] == fingerprint(encoder) == fingerprint(read_encoder("bundled"))
 
 
-def test_likeness_lies_between_the_speakers_recordings_and_other_people(tmp_path):
-    likeness = Likeness(prepared_store(tmp_path, speakers=2), default_speaker="bob")
+def test_similarity_lies_between_the_speakers_recordings_and_other_people(tmp_path):
+    similarity = SpeakerSimilarity(prepared_store(tmp_path, speakers=2), default_speaker="bob")
     prompts = [Prompt("")] * 3 + [Prompt("", "ann")] * 3 + [Prompt("")]
     audio = [*(said_by("bob", index) for index in range(50, 56)), np.zeros(RATE, np.float32)]
-    scores = likeness.scores(prompts, [Rendition(each, RATE, ()) for each in audio])
+    scores = similarity.scores(prompts, [Rendition(each, RATE, ()) for each in audio])
     assert scores.keys() == set(range(6))
     as_bob, as_ann = np.reshape([scores[index] for index in range(6)], (2, 3)).mean(axis=1)
-    scale = likeness.scale(prompts[:1])
+    scale = similarity.scale(prompts[:1])
     assert as_bob == pytest.approx(scale.own_recordings, abs=0.08) and as_bob <= 1
     assert as_ann < as_bob - 0.1 and scale.other_people < scale.similar_people < as_bob
 

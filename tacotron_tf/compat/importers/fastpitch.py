@@ -31,32 +31,32 @@ def recognises(checkpoint: Checkpoint) -> bool:
 
 
 def convert(checkpoint: Checkpoint) -> Imported:
-    move, facts = Transfer(checkpoint, TITLE), checkpoint.facts
-    rows, width = move.shape("encoder.word_emb.weight", 2)
-    bands = move.shape("proj.weight", 2)[0]
-    hidden, _, kernel = move.shape("duration_predictor.layers.0.conv.weight", 3)
+    transfer, facts = Transfer(checkpoint, TITLE), checkpoint.facts
+    rows, width = transfer.shape("encoder.word_emb.weight", 2)
+    bands = transfer.shape("proj.weight", 2)[0]
+    hidden, _, kernel = transfer.shape("duration_predictor.layers.0.conv.weight", 3)
     settings = FastPitchSettings(
         width=width,
-        encoder=_stack_sizes(move, "encoder", "in_fft", facts),
-        decoder=_stack_sizes(move, "decoder", "out_fft", facts),
-        predictors=PredictorSettings(hidden, move.count("duration_predictor.layers"), kernel),
-        energy=move.has("energy_"),
-        learn_alignment=move.has("attention."),
+        encoder=_stack_sizes(transfer, "encoder", "in_fft", facts),
+        decoder=_stack_sizes(transfer, "decoder", "out_fft", facts),
+        predictors=PredictorSettings(hidden, transfer.count("duration_predictor.layers"), kernel),
+        energy=transfer.has("energy_"),
+        learn_alignment=transfer.has("attention."),
         aligner=AlignerSettings(mel_offset=0),
         rounding="lengths",
     )
 
-    move.weights["symbol_table/rows"] = move.take("encoder.word_emb.weight", rows, width)
-    _stack(move, "encoder", settings.encoder, width)
-    _stack(move, "decoder", settings.decoder, width)
-    _predictor(move, "duration", settings.predictors, width)
+    transfer.weights["symbol_table/rows"] = transfer.take("encoder.word_emb.weight", rows, width)
+    _stack(transfer, "encoder", settings.encoder, width)
+    _stack(transfer, "decoder", settings.decoder, width)
+    _predictor(transfer, "duration", settings.predictors, width)
     for name in ("pitch", "energy") if settings.energy else ("pitch",):
-        _predictor(move, name, settings.predictors, width)
-        move.conv(f"{name}_embedding", f"{name}_emb", width, 1, 3)
-    move.conv("mel_projection", "proj", bands, width)
+        _predictor(transfer, name, settings.predictors, width)
+        transfer.conv(f"{name}_embedding", f"{name}_emb", width, 1, 3)
+    transfer.conv("mel_projection", "proj", bands, width)
     if settings.learn_alignment:
-        _aligner(move, settings.aligner.width, width, bands)
-    speakers = _speakers(move, width, facts)
+        _aligner(transfer, settings.aligner.width, width, bands)
+    speakers = _speakers(transfer, width, facts)
 
     version = 1.1 if settings.learn_alignment or settings.energy else 1.0
     text, assumed_text = _text(version, facts)
@@ -64,7 +64,7 @@ def convert(checkpoint: Checkpoint) -> Imported:
         f"{TITLE} {version}",
         ACOUSTIC,
         settings,
-        move.finish(),
+        transfer.finish(),
         mel_recipe(facts, bands=bands),
         preset="fastpitch",
         recipe=_FINE_TUNING,
@@ -74,12 +74,14 @@ def convert(checkpoint: Checkpoint) -> Imported:
     )
 
 
-def _stack_sizes(move: Transfer, part: str, flag: str, facts: Mapping[str, Any]) -> StackSettings:
-    hidden, _, kernel = move.shape(f"{part}.layers.0.pos_ff.CoreNet.0.weight", 3)
-    all_heads = move.shape(f"{part}.layers.0.dec_attn.o_net.weight", 2)[1]
+def _stack_sizes(
+    transfer: Transfer, part: str, flag: str, facts: Mapping[str, Any]
+) -> StackSettings:
+    hidden, _, kernel = transfer.shape(f"{part}.layers.0.pos_ff.CoreNet.0.weight", 3)
+    all_heads = transfer.shape(f"{part}.layers.0.dec_attn.o_net.weight", 2)[1]
     heads = facts.get(f"{flag}_n_heads", 1)
     sizes = {
-        "blocks": facts.get(f"{flag}_n_layers", move.count(f"{part}.layers")),
+        "blocks": facts.get(f"{flag}_n_layers", transfer.count(f"{part}.layers")),
         "heads": heads,
         "head_size": facts.get(f"{flag}_d_head", all_heads // heads),
         "dropout": facts.get(f"p_{flag}_dropout", StackSettings.dropout),
@@ -87,34 +89,34 @@ def _stack_sizes(move: Transfer, part: str, flag: str, facts: Mapping[str, Any])
     return from_dict(StackSettings, {"kernel": kernel, "hidden": hidden, **sizes}, part)
 
 
-def _stack(move: Transfer, part: str, sizes: StackSettings, width: int) -> None:
-    move.ignore(rf"{part}\.pos_emb\.inv_freq")
+def _stack(transfer: Transfer, part: str, sizes: StackSettings, width: int) -> None:
+    transfer.ignore(rf"{part}\.pos_emb\.inv_freq")
     all_heads, hidden, kernel = sizes.heads * sizes.head_size, sizes.hidden, sizes.kernel
     for index in range(sizes.blocks):
         ours = f"{part}/blocks/{index}"
         attention, mixing = (f"{part}.layers.{index}.{name}" for name in ("dec_attn", "pos_ff"))
-        move.conv(
+        transfer.conv(
             f"{ours}/attention/input_projection", f"{attention}.qkv_net", 3 * all_heads, width
         )
         output = f"{ours}/attention/output_projection", f"{attention}.o_net"
-        move.conv(*output, width, all_heads, bias=False)
-        move.norm(f"{ours}/attention_norm", f"{attention}.layer_norm", width)
-        move.conv(f"{ours}/widen", f"{mixing}.CoreNet.0", hidden, width, kernel)
-        move.conv(f"{ours}/narrow", f"{mixing}.CoreNet.2", width, hidden, kernel)
-        move.norm(f"{ours}/output_norm", f"{mixing}.layer_norm", width)
+        transfer.conv(*output, width, all_heads, bias=False)
+        transfer.norm(f"{ours}/attention_norm", f"{attention}.layer_norm", width)
+        transfer.conv(f"{ours}/widen", f"{mixing}.CoreNet.0", hidden, width, kernel)
+        transfer.conv(f"{ours}/narrow", f"{mixing}.CoreNet.2", width, hidden, kernel)
+        transfer.norm(f"{ours}/output_norm", f"{mixing}.layer_norm", width)
 
 
-def _predictor(move: Transfer, quantity: str, sizes: PredictorSettings, width: int) -> None:
+def _predictor(transfer: Transfer, quantity: str, sizes: PredictorSettings, width: int) -> None:
     name = f"{quantity}_predictor"
     for index in range(sizes.layers):
         theirs, inputs = f"{name}.layers.{index}", sizes.width if index else width
-        move.conv(f"{name}/convs/{index}", f"{theirs}.conv", sizes.width, inputs, sizes.kernel)
-        move.norm(f"{name}/norms/{index}", f"{theirs}.norm", sizes.width)
-    move.conv(f"{name}/output_projection", f"{name}.fc", 1, sizes.width)
+        transfer.conv(f"{name}/convs/{index}", f"{theirs}.conv", sizes.width, inputs, sizes.kernel)
+        transfer.norm(f"{name}/norms/{index}", f"{theirs}.norm", sizes.width)
+    transfer.conv(f"{name}/output_projection", f"{name}.fc", 1, sizes.width)
 
 
-def _aligner(move: Transfer, space: int, width: int, bands: int) -> None:
-    move.ignore(r"attention\.attn_proj\.(weight|bias)")  # The original never uses it.
+def _aligner(transfer: Transfer, space: int, width: int, bands: int) -> None:
+    transfer.ignore(r"attention\.attn_proj\.(weight|bias)")  # The original never uses it.
     shapes = {
         "key": [(2 * width, width, 3), (space, 2 * width, 1)],
         "query": [(2 * bands, bands, 3), (bands, 2 * bands, 1), (space, bands, 1)],
@@ -122,17 +124,19 @@ def _aligner(move: Transfer, space: int, width: int, bands: int) -> None:
     for side, layers in shapes.items():
         for index, shape in enumerate(layers):
             theirs = f"attention.{side}_proj.{2 * index}.conv"
-            move.conv(f"aligner/{side}_convs/{index}", theirs, *shape)
+            transfer.conv(f"aligner/{side}_convs/{index}", theirs, *shape)
 
 
-def _speakers(move: Transfer, width: int, facts: Mapping[str, Any]) -> tuple[Speaker, ...]:
+def _speakers(transfer: Transfer, width: int, facts: Mapping[str, Any]) -> tuple[Speaker, ...]:
     """Named by their numbers. They share the one pitch range that the model was trained with."""
-    mean, deviation = (round(float(move.take(f"pitch_{n}", 1)[0]), 5) for n in ("mean", "std"))
+    mean, deviation = (round(float(transfer.take(f"pitch_{n}", 1)[0]), 5) for n in ("mean", "std"))
     count = 1
-    if move.has("speaker_emb."):
-        count = move.shape("speaker_emb.weight", 2)[0]
-        rows = move.take("speaker_emb.weight", count, width)
-        move.weights["identity/speaker_table/rows"] = rows * facts.get("speaker_emb_weight", 1.0)
+    if transfer.has("speaker_emb."):
+        count = transfer.shape("speaker_emb.weight", 2)[0]
+        rows = transfer.take("speaker_emb.weight", count, width)
+        transfer.weights["identity/speaker_table/rows"] = rows * facts.get(
+            "speaker_emb_weight", 1.0
+        )
     pitch = (mean, deviation) if deviation > 0 else LJ_SPEECH_PITCH
     return tuple(Speaker(str(number), *pitch) for number in range(count))
 

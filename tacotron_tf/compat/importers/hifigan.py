@@ -25,46 +25,51 @@ def recognises(checkpoint: Checkpoint) -> bool:
 
 
 def convert(checkpoint: Checkpoint) -> Imported:
-    move, facts = Transfer(checkpoint, TITLE), checkpoint.facts
-    width, bands, _ = move.shape("conv_pre.weight", 3)
-    blocks = _block_names(move)
-    double = move.has(f"{blocks[0][0]}.convs1.")
+    transfer, facts = Transfer(checkpoint, TITLE), checkpoint.facts
+    width, bands, _ = transfer.shape("conv_pre.weight", 3)
+    blocks = _block_names(transfer)
+    double = transfer.has(f"{blocks[0][0]}.convs1.")
     convs = {"dilated": "convs1", "plain": "convs2"} if double else {"dilated": "convs"}
-    settings = _settings(checkpoint, move, width, blocks, convs["dilated"])
+    settings = _settings(checkpoint, transfer, width, blocks, convs["dilated"])
 
-    move.normed("input_conv", "conv_pre", width, bands, OUTER_KERNEL)
+    transfer.normed("input_conv", "conv_pre", width, bands, OUTER_KERNEL)
     for i, kernel in enumerate(settings.upsample_kernels):
         inputs, width = width, width // 2
-        move.normed(f"stages/{i}/upsampler", f"ups.{i}", inputs, width, kernel, transposed=True)
+        transfer.normed(f"stages/{i}/upsampler", f"ups.{i}", inputs, width, kernel, transposed=True)
         for j, size in enumerate(settings.block_kernels):
             for ours, theirs in convs.items():
                 for m in range(len(settings.block_dilations[j])):
                     names = f"stages/{i}/blocks/{j}/{ours}/{m}", f"{blocks[i][j]}.{theirs}.{m}"
-                    move.normed(*names, width, width, size)
-    move.normed("output_conv", "conv_post", 1, width, OUTER_KERNEL)
+                    transfer.normed(*names, width, width, size)
+    transfer.normed("output_conv", "conv_post", 1, width, OUTER_KERNEL)
 
     assumed = assumed_mel(facts)
     if CONFIG_KEY not in facts:
         assumed += ("the published strides and dilations (or give its config.json as --config)",)
     hop = math.prod(settings.upsample_rates)
     mel = mel_recipe(facts, bands=bands, hop_size=hop, framing="hifigan")
-    return Imported(TITLE, VOCODER, settings, move.finish(), mel, "hifigan_v1", assumed=assumed)
+    weights, fixed = transfer.finish(), ("mel.bands", "mel.hop_size")
+    return Imported(
+        TITLE, VOCODER, settings, weights, mel, "hifigan_v1", assumed=assumed, fixed=fixed
+    )
 
 
-def _block_names(move: Transfer) -> list[list[str]]:
+def _block_names(transfer: Transfer) -> list[list[str]]:
     """By stage. The original numbers them straight through, and NVIDIA nests them."""
-    stages = range(move.count("ups"))
-    if move.has("resblocks.0.0."):
-        return [[f"resblocks.{i}.{j}" for j in range(move.count("resblocks.0"))] for i in stages]
-    each = math.ceil(move.count("resblocks") / len(stages))
+    stages = range(transfer.count("ups"))
+    if transfer.has("resblocks.0.0."):
+        return [
+            [f"resblocks.{i}.{j}" for j in range(transfer.count("resblocks.0"))] for i in stages
+        ]
+    each = math.ceil(transfer.count("resblocks") / len(stages))
     return [[f"resblocks.{i * each + j}" for j in range(each)] for i in stages]
 
 
 def _settings(
-    checkpoint: Checkpoint, move: Transfer, width: int, blocks: list[list[str]], dilated: str
+    checkpoint: Checkpoint, transfer: Transfer, width: int, blocks: list[list[str]], dilated: str
 ) -> HiFiGANSettings:
-    upsample = [move.shape(f"ups.{i}.weight", 3)[2] for i in range(len(blocks))]
-    kernels = [move.shape(f"{name}.{dilated}.0.weight", 3)[2] for name in blocks[0]]
+    upsample = [transfer.shape(f"ups.{i}.weight", 3)[2] for i in range(len(blocks))]
+    kernels = [transfer.shape(f"{name}.{dilated}.0.weight", 3)[2] for name in blocks[0]]
     recorded = {"upsample_kernel_sizes": upsample, "resblock_kernel_sizes": kernels}
     for name, found in recorded.items():
         if list(said := checkpoint.facts.get(name, found)) != found:

@@ -35,6 +35,7 @@ class Imported:
     text: TextSettings = field(default_factory=TextSettings)
     speakers: tuple[Speaker, ...] = ()
     assumed: tuple[str, ...] = ()  # What the file does not record, and how to correct it.
+    fixed: tuple[str, ...] = ("mel.bands",)  # The mel settings that the weights fix.
 
 
 def mel_recipe(facts: Mapping[str, Any], **known: Any) -> MelSettings:

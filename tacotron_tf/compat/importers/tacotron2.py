@@ -28,27 +28,27 @@ def recognises(checkpoint: Checkpoint) -> bool:
 
 
 def convert(checkpoint: Checkpoint) -> Imported:
-    move = Transfer(checkpoint, TITLE)
-    rows, embedding = move.shape("embedding.weight", 2)
-    bands = move.shape("postnet.convolutions.0.0.conv.weight", 3)[1]
-    encoder, postnet = _sizes(move, "encoder"), _sizes(move, "postnet")
+    transfer = Transfer(checkpoint, TITLE)
+    rows, embedding = transfer.shape("embedding.weight", 2)
+    bands = transfer.shape("postnet.convolutions.0.0.conv.weight", 3)[1]
+    encoder, postnet = _sizes(transfer, "encoder"), _sizes(transfer, "postnet")
     settings = Tacotron2Settings(
-        embedding=embedding, encoder=encoder, decoder=_decoder_sizes(move), postnet=postnet
+        embedding=embedding, encoder=encoder, decoder=_decoder_sizes(transfer), postnet=postnet
     )
 
-    move.weights["symbol_table/rows"] = move.take("embedding.weight", rows, embedding)
-    _convolutions(move, "encoder", encoder, embedding, encoder.width)
+    transfer.weights["symbol_table/rows"] = transfer.take("embedding.weight", rows, embedding)
+    _convolutions(transfer, "encoder", encoder, embedding, encoder.width)
     for ours, suffix in (("forward", "_l0"), ("backward", "_l0_reverse")):
         sizes = encoder.width, 0, encoder.width // 2
-        _lstm(move, f"recurrence/{ours}", "encoder.lstm", *sizes, suffix=suffix)
-    _decoder(move, settings.decoder, encoder.width, bands)
-    _convolutions(move, "postnet", postnet, bands, bands)
+        _lstm(transfer, f"recurrence/{ours}", "encoder.lstm", *sizes, suffix=suffix)
+    _decoder(transfer, settings.decoder, encoder.width, bands)
+    _convolutions(transfer, "postnet", postnet, bands, bands)
 
     return Imported(
         TITLE,
         ACOUSTIC,
         settings,
-        move.finish(),
+        transfer.finish(),
         mel_recipe(checkpoint.facts, bands=bands),
         preset="tacotron2",
         recipe={"optimizer.learning_rate": 1e-4, "data.batch_size": 16},
@@ -61,43 +61,43 @@ def convert(checkpoint: Checkpoint) -> Imported:
     )
 
 
-def _sizes(move: Transfer, part: str) -> ConvolutionsSettings:
-    width, _, kernel = move.shape(f"{part}.convolutions.0.0.conv.weight", 3)
-    return ConvolutionsSettings(move.count(f"{part}.convolutions"), kernel, width)
+def _sizes(transfer: Transfer, part: str) -> ConvolutionsSettings:
+    width, _, kernel = transfer.shape(f"{part}.convolutions.0.0.conv.weight", 3)
+    return ConvolutionsSettings(transfer.count(f"{part}.convolutions"), kernel, width)
 
 
-def _decoder_sizes(move: Transfer) -> DecoderSettings:
+def _decoder_sizes(transfer: Transfer) -> DecoderSettings:
     published = Tacotron2Settings().decoder
-    prenet = move.shape("decoder.prenet.layers.0.linear_layer.weight", 2)[0]
-    width, query = move.shape(f"{_ATTENTION}.query_layer.linear_layer.weight", 2)
-    filters, _, kernel = move.shape(f"{_LOCATION}.location_conv.conv.weight", 3)
+    prenet = transfer.shape("decoder.prenet.layers.0.linear_layer.weight", 2)[0]
+    width, query = transfer.shape(f"{_ATTENTION}.query_layer.linear_layer.weight", 2)
+    filters, _, kernel = transfer.shape(f"{_LOCATION}.location_conv.conv.weight", 3)
     return replace(
         published,
         prenet=replace(published.prenet, widths=(prenet, prenet)),
         attention_cell_width=query,
         attention=AttentionSettings(width, filters, kernel, window=0),  # Free, as it was trained.
-        width=move.shape("decoder.decoder_rnn.weight_hh", 2)[1],
+        width=transfer.shape("decoder.decoder_rnn.weight_hh", 2)[1],
     )
 
 
 def _convolutions(
-    move: Transfer, part: str, sizes: ConvolutionsSettings, inputs: int, outputs: int
+    transfer: Transfer, part: str, sizes: ConvolutionsSettings, inputs: int, outputs: int
 ) -> None:
     widths = [inputs, *[sizes.width] * (sizes.layers - 1), outputs]
     for index, (before, after) in enumerate(itertools.pairwise(widths)):
         theirs = f"{part}.convolutions.{index}"
-        move.conv(f"{part}/{index}/conv", f"{theirs}.0.conv", after, before, sizes.kernel)
-        move.norm(f"{part}/{index}/norm", f"{theirs}.1", after, batch=True)
+        transfer.conv(f"{part}/{index}/conv", f"{theirs}.0.conv", after, before, sizes.kernel)
+        transfer.norm(f"{part}/{index}/norm", f"{theirs}.1", after, batch=True)
 
 
-def _decoder(move: Transfer, sizes: DecoderSettings, memory: int, bands: int) -> None:
+def _decoder(transfer: Transfer, sizes: DecoderSettings, memory: int, bands: int) -> None:
     def linear(ours: str, theirs: str, outputs: int, inputs: int, bias: bool = False) -> None:
-        move.conv(f"decoder/{ours}", f"{theirs}.linear_layer", outputs, inputs, bias=bias)
+        transfer.conv(f"decoder/{ours}", f"{theirs}.linear_layer", outputs, inputs, bias=bias)
 
     prenet, query, attention = sizes.prenet.widths[0], sizes.attention_cell_width, sizes.attention
     for index, inputs in enumerate((bands, prenet)):
         linear(f"prenet/dense/{index}", f"decoder.prenet.layers.{index}", prenet, inputs)
-    _lstm(move, "decoder/attention_cell", "decoder.attention_rnn", prenet, memory, query)
+    _lstm(transfer, "decoder/attention_cell", "decoder.attention_rnn", prenet, memory, query)
 
     width, filters = attention.width, attention.location_filters
     linear("attention/query_projection", f"{_ATTENTION}.query_layer", width, query)
@@ -105,21 +105,27 @@ def _decoder(move: Transfer, sizes: DecoderSettings, memory: int, bands: int) ->
     linear("attention/score_projection", f"{_ATTENTION}.v", 1, width)
     linear("attention/location_projection", f"{_LOCATION}.location_dense", width, filters)
     location = "decoder/attention/location_conv", f"{_LOCATION}.location_conv.conv"
-    move.conv(*location, filters, 2, attention.location_kernel, bias=False)
+    transfer.conv(*location, filters, 2, attention.location_kernel, bias=False)
 
-    _lstm(move, "decoder/cells/0", "decoder.decoder_rnn", query + memory, 0, sizes.width)
+    _lstm(transfer, "decoder/cells/0", "decoder.decoder_rnn", query + memory, 0, sizes.width)
     linear("frame_projection", "decoder.linear_projection", bands, sizes.width + memory, bias=True)
     linear("stop_projection", "decoder.gate_layer", 1, sizes.width + memory, bias=True)
 
 
 def _lstm(
-    move: Transfer, ours: str, theirs: str, inputs: int, feedback: int, width: int, suffix: str = ""
+    transfer: Transfer,
+    ours: str,
+    theirs: str,
+    inputs: int,
+    feedback: int,
+    width: int,
+    suffix: str = "",
 ) -> None:
     """PyTorch counts the `feedback` among the inputs, where we keep it with the state."""
-    incoming = move.take(f"{theirs}.weight_ih{suffix}", 4 * width, inputs + feedback).T
-    recurrent = move.take(f"{theirs}.weight_hh{suffix}", 4 * width, width).T
-    biases = [move.take(f"{theirs}.bias_{name}{suffix}", 4 * width) for name in ("ih", "hh")]
-    move.weights |= {
+    incoming = transfer.take(f"{theirs}.weight_ih{suffix}", 4 * width, inputs + feedback).T
+    recurrent = transfer.take(f"{theirs}.weight_hh{suffix}", 4 * width, width).T
+    biases = [transfer.take(f"{theirs}.bias_{name}{suffix}", 4 * width) for name in ("ih", "hh")]
+    transfer.weights |= {
         f"{ours}/input_projection/kernel": incoming[None, :inputs],
         f"{ours}/input_projection/bias": biases[0] + biases[1],
         f"{ours}/recurrent_kernel": np.concatenate([incoming[inputs:], recurrent]),

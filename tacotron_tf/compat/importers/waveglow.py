@@ -18,63 +18,69 @@ def recognises(checkpoint: Checkpoint) -> bool:
 
 
 def convert(checkpoint: Checkpoint) -> Imported:
-    move = Transfer(checkpoint, TITLE)
-    bands, _, upsample_kernel = move.shape("upsample.weight", 3)
-    flows = checkpoint.facts.get("n_flows", move.count("WN"))
-    channels = [move.shape(f"convinv.{flow}.conv.weight", 3)[0] for flow in range(flows)]
+    transfer = Transfer(checkpoint, TITLE)
+    bands, _, upsample_kernel = transfer.shape("upsample.weight", 3)
+    flows = checkpoint.facts.get("n_flows", transfer.count("WN"))
+    channels = [transfer.shape(f"convinv.{flow}.conv.weight", 3)[0] for flow in range(flows)]
     first_narrower = next((f for f, count in enumerate(channels) if count < channels[0]), None)
-    _, width, kernel = move.shape("WN.0.in_layers.0.weight", 3)
+    _, width, kernel = transfer.shape("WN.0.in_layers.0.weight", 3)
     settings = WaveGlowSettings(
         flows=flows,
         group=channels[0],
         early_every=first_narrower or flows,
         early_size=channels[0] - channels[first_narrower or 0],
         width=width,
-        layers=move.count("WN.0.in_layers"),
+        layers=transfer.count("WN.0.in_layers"),
         kernel=kernel,
         upsample_kernel=upsample_kernel,
         alternate=checkpoint.facts.get(CLASS) == "glow_old.WaveGlow",
     )
 
-    move.conv("upsampler", "upsample", bands, bands, upsample_kernel)
+    transfer.conv("upsampler", "upsample", bands, bands, upsample_kernel)
     for flow in range(flows):
         count = settings.channels(flow)
-        mix = move.take(f"convinv.{flow}.conv.weight", count, count, 1)
-        move.weights[f"flows/{flow}/mix"] = mix[:, :, 0].T
-        _coupling(move, flow, settings, guides=bands * settings.group)
+        mix = transfer.take(f"convinv.{flow}.conv.weight", count, count, 1)
+        transfer.weights[f"flows/{flow}/mix"] = mix[:, :, 0].T
+        _coupling(transfer, flow, settings, condition_width=bands * settings.group)
 
     mel = mel_recipe(checkpoint.facts, bands=bands)
     assumed = assumed_mel(checkpoint.facts)
-    return Imported(TITLE, VOCODER, settings, move.finish(), mel, "waveglow", assumed=assumed)
+    return Imported(TITLE, VOCODER, settings, transfer.finish(), mel, "waveglow", assumed=assumed)
 
 
-def _coupling(move: Transfer, flow: int, settings: WaveGlowSettings, guides: int) -> None:
+def _coupling(
+    transfer: Transfer, flow: int, settings: WaveGlowSettings, condition_width: int
+) -> None:
     ours, theirs = f"flows/{flow}/coupling", f"WN.{flow}"
     width, half = settings.width, settings.channels(flow) // 2
-    move.normed(f"{ours}/start", f"{theirs}.start", width, half, 1)
-    move.conv(f"{ours}/end", f"{theirs}.end", 2 * half, width, 1)
-    for i, conditioning in enumerate(_conditioning(move, theirs, settings, guides)):
+    transfer.normed(f"{ours}/start", f"{theirs}.start", width, half, 1)
+    transfer.conv(f"{ours}/end", f"{theirs}.end", 2 * half, width, 1)
+    for i, conditioning in enumerate(_conditioning(transfer, theirs, settings, condition_width)):
         dilated = f"{ours}/dilated/{i}", f"{theirs}.in_layers.{i}"
-        move.normed(*dilated, 2 * width, width, settings.kernel)
-        move.put_normed(f"{ours}/conditioning/{i}", conditioning)
+        transfer.normed(*dilated, 2 * width, width, settings.kernel)
+        transfer.put_normed(f"{ours}/conditioning/{i}", conditioning)
         parts = ("skip",) if i == settings.layers - 1 else ("res", "skip")
-        if move.has(f"{theirs}.skip_layers."):  # The oldest files keep the two apart.
-            apart = [move.take_normed(f"{theirs}.{p}_layers.{i}", width, width, 1) for p in parts]
+        if transfer.has(f"{theirs}.skip_layers."):  # The oldest files keep the two apart.
+            apart = [
+                transfer.take_normed(f"{theirs}.{p}_layers.{i}", width, width, 1) for p in parts
+            ]
             output = NormedWeight(*map(np.concatenate, zip(*apart, strict=True)))
         else:
-            output = move.take_normed(f"{theirs}.res_skip_layers.{i}", len(parts) * width, width, 1)
-        move.put_normed(f"{ours}/outputs/{i}", output)
+            output = transfer.take_normed(
+                f"{theirs}.res_skip_layers.{i}", len(parts) * width, width, 1
+            )
+        transfer.put_normed(f"{ours}/outputs/{i}", output)
 
 
 def _conditioning(
-    move: Transfer, theirs: str, settings: WaveGlowSettings, guides: int
+    transfer: Transfer, theirs: str, settings: WaveGlowSettings, condition_width: int
 ) -> list[NormedWeight]:
     """One for each layer. The newest files fuse them."""
     outputs, layers = 2 * settings.width, settings.layers
-    if move.has(f"{theirs}.cond_layers."):
+    if transfer.has(f"{theirs}.cond_layers."):
         names = (f"{theirs}.cond_layers.{i}" for i in range(layers))
-        return [move.take_normed(name, outputs, guides, 1) for name in names]
-    fused = move.take_normed(f"{theirs}.cond_layer", layers * outputs, guides, 1)
+        return [transfer.take_normed(name, outputs, condition_width, 1) for name in names]
+    fused = transfer.take_normed(f"{theirs}.cond_layer", layers * outputs, condition_width, 1)
     return [
         NormedWeight(*parts) for parts in zip(*(np.split(x, layers) for x in fused), strict=True)
     ]
