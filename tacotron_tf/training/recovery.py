@@ -28,7 +28,7 @@ _GROSS_SPIKE = 10  # One step this many times over the limit is enough.
 
 
 @dataclass(frozen=True)
-class Fault:
+class StepFault:
     reason: str
     patience: int  # This many bad steps in a row make it an explosion.
 
@@ -56,7 +56,7 @@ class Recovery:
         # Each stage's last good batch as a dry run, which tells whether the weights are sound.
         self._last_good: dict[str, Callable[[], Results]] = {}
 
-    def judge(
+    def check_step(
         self,
         state: RunState,
         name: str,
@@ -67,7 +67,7 @@ class Recovery:
         """Warns of a bad step of stage `name`, or raises `ExplosionError` if it is one too many."""
         stage, fault = state.stages[name], self._fault(state.stages[name], results)
         if fault is None:
-            follow(_terms(results), stage.trends)
+            update_trends(_terms(results), stage.trends)
             stage.bad_batches, self._last_good[name] = (), dry_run
             return
         stage.bad_batches += (batch,)
@@ -137,7 +137,7 @@ class Recovery:
         )
         return restored
 
-    def _fault(self, stage: StageState, results: Results) -> Fault | None:
+    def _fault(self, stage: StageState, results: Results) -> StepFault | None:
         """Also lets the loss scales learn from the step."""
         fault = fault_in(_terms(results), stage.trends, self._settings)
         for update, result in results.items():
@@ -146,7 +146,7 @@ class Recovery:
             if scale and math.isfinite(result.losses.total) and (result.finite or scale.value > 1):
                 scale.adjust(overflowed=not result.finite)
             elif not result.finite and fault is None:
-                fault = Fault("the gradient is not finite", self._settings.max_skipped_steps)
+                fault = StepFault("the gradient is not finite", self._settings.max_skipped_steps)
         return fault
 
     def _clips(self, name: str, batches: Sequence[BatchIndices]) -> list[str]:
@@ -156,7 +156,7 @@ class Recovery:
 
 def fault_in(
     terms: Terms, trends: Mapping[str, LossTrend], settings: RecoverySettings
-) -> Fault | None:
+) -> StepFault | None:
     """What is wrong with a step's losses, if anything.
 
     Each loss has a trend of its own, and they are summed with today's weights. So a loss that a
@@ -164,9 +164,9 @@ def fault_in(
     """
     loss = sum(mean * weight for mean, weight in terms.values())
     if not math.isfinite(loss):
-        return Fault(f"the loss is {loss}", settings.max_skipped_steps)
+        return StepFault(f"the loss is {loss}", settings.max_skipped_steps)
     if (ceiling := settings.loss_ceiling) is not None and loss > ceiling:
-        return Fault(f"the loss, {loss:.4g}, is over the ceiling of {ceiling:g}", 1)
+        return StepFault(f"the loss, {loss:.4g}, is over the ceiling of {ceiling:g}", 1)
     if not all(_is_known(trends.get(name)) for name in terms):
         return None  # A new loss also moves the old ones.
     rise = sum(weight * (mean - trends[name].mean) for name, (mean, weight) in terms.items())
@@ -174,7 +174,7 @@ def fault_in(
     if rise <= allowed:
         return None
     patience = 1 if rise > _GROSS_SPIKE * allowed else settings.spike_steps
-    return Fault(f"the loss jumped from about {loss - rise:.4g} to {loss:.4g}", patience)
+    return StepFault(f"the loss jumped from about {loss - rise:.4g} to {loss:.4g}", patience)
 
 
 def loss_limit(
@@ -196,7 +196,7 @@ def is_calm(stage: StageState, steps: int) -> bool:
     return is_settled and all(each.steps_to_growth >= steps for each in stage.loss_scales.values())
 
 
-def follow(terms: Terms, trends: dict[str, LossTrend]) -> None:
+def update_trends(terms: Terms, trends: dict[str, LossTrend]) -> None:
     """Adds a sound step to the trends."""
     for name in trends.keys() - terms.keys():
         del trends[name]

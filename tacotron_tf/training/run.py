@@ -52,7 +52,7 @@ class Run:
         return self.workers.rank == 0
 
     @property
-    def carry_on(self) -> str:
+    def new_run_advice(self) -> str:
         folder = str(self.folder)
         flags = shlex.join(["--run_dir", f"{folder}-2", "--init_from", folder])
         return f"To carry its voice on in a new run, repeat this command with: {flags}"
@@ -77,7 +77,7 @@ class Run:
                 f"The checkpoint at --restore_path was trained with {difference}. "
                 "Give it the same settings and corpus, or start from its run with --init_from."
             )
-        raise TrainingError(f"{self.folder} was trained with {difference}.\n{self.carry_on}")
+        raise TrainingError(f"{self.folder} was trained with {difference}.\n{self.new_run_advice}")
 
     def seconds_left(self) -> float:
         """Until the run must stop, to be saved and requeued in time."""
@@ -178,7 +178,7 @@ def _refuse_lost_checkpoints(run: Run) -> None:
             "Put those back, or use another --run_dir."
         )
     if (run.folder / "voice").exists():
-        raise TrainingError(f"{run.folder} holds a voice, but no checkpoint.\n{run.carry_on}")
+        raise TrainingError(f"{run.folder} holds a voice, but no checkpoint.\n{run.new_run_advice}")
 
 
 class _LogFile(logging.FileHandler):

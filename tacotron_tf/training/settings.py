@@ -50,7 +50,7 @@ class DataSettings:
     accumulation: int | None = None  # a replica's micro-batches a step; none: as few as will do
     max_frames: int | None = None  # a batch takes fewer clips rather than exceed this, padded
     bucket_batches: int = 32  # this many batches' worth of clips are sorted by length together
-    balance_speakers: bool = True  # every speaker is heard equally often, however many clips
+    balance_speakers: bool = True  # every speaker is sampled equally often, however many clips
 
     def __post_init__(self) -> None:
         require_at_least(1, self, "batch_size", "accumulation", "max_frames", "bucket_batches")

@@ -202,8 +202,8 @@ class TrainStep:
     def _step(self, *tensors: tf.Tensor) -> list[_Outputs]:
         cluster, count = self._cluster, len(Controls._fields)
         controls = Controls(*tensors[-count:])
-        shards = cluster.deal(tf.nest.pack_sequence_as(self._spec, tensors[:-count]))
-        seeds = cluster.deal(tf.unstack(controls.seeds))
+        shards = cluster.distribute(tf.nest.pack_sequence_as(self._spec, tensors[:-count]))
+        seeds = cluster.distribute(tf.unstack(controls.seeds))
         apply, limit = controls.apply, controls.loss_limit
         values, gradients, applied = [], [], []
         for i, differentiator in enumerate(self._differentiators):

@@ -71,7 +71,7 @@ class Preview:
     audio: Mapping[str, np.ndarray] = field(default_factory=dict)
     # An acoustic model's output, which the run's vocoder turns into audio.
     streams: Mapping[str, np.ndarray] = field(default_factory=dict)
-    free_running: bool = False  # Otherwise the model followed the recording.
+    free_running: bool = False  # Otherwise the model was teacher-forced.
     # Name -> [frames], drawn on one pair of axes.
     curves: Mapping[str, np.ndarray] = field(default_factory=dict)
     # Facts about the clip, shown as a table.

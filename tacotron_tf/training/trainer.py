@@ -141,7 +141,7 @@ class Trainer:
                 plan = self._plan(name, upcoming)
                 base_rate = float(step.optimizer.learning_rate)  # Before a schedule moves on.
                 results = step(plan)
-                seconds = self._stopper.confer(time.perf_counter() - started)
+                seconds = self._stopper.synchronize(time.perf_counter() - started)
                 call = _Call(len(results), seconds, waited, base_rate)
                 for index, result in enumerate(results):
                     batch, _ = upcoming.pop(0)
@@ -164,7 +164,9 @@ class Trainer:
         before, (_, controls) = state.spent, inputs
         state.stages[name].advance(batch, len(examples.ids), call.seconds if is_last else 0)
         state.trained = tuple(sorted({*state.trained, *self.stages[name].roles}))
-        self._recovery.judge(state, name, batch, results, functools.partial(step.dry_run, *inputs))
+        self._recovery.check_step(
+            state, name, batch, results, functools.partial(step.dry_run, *inputs)
+        )
         return StepReport(
             stage=name,
             before=before,

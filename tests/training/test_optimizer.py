@@ -31,7 +31,7 @@ class Pair(keras.Layer):
         self.a, self.b = (keras.Variable(part) for part in (START[None, :3], START[3:]))
 
 
-def descend(name, steps=100, slope=gradient, **options):
+def optimize(name, steps=100, slope=gradient, **options):
     weights = PackedWeights({"net": Pair()})
     optimizer = FusedOptimizer(OptimizerSettings(name, 0.01, epsilon=1e-6, **options), weights)
     one, yes = tf.constant(1.0), tf.constant(True)
@@ -43,20 +43,20 @@ def descend(name, steps=100, slope=gradient, **options):
 
 @pytest.mark.parametrize("name", ADDONS)
 def test_follows_tensorflow_addons(name):
-    np.testing.assert_allclose(descend(name, weight_decay=0.01), ADDONS[name], atol=5e-5)
+    np.testing.assert_allclose(optimize(name, weight_decay=0.01), ADDONS[name], atol=5e-5)
 
 
 def test_adam_follows_keras():
     theirs, weights = keras.optimizers.AdamW(0.01, 0.1, epsilon=1e-9), keras.Variable(START)
     for step in range(100):
         theirs.apply([tf.constant(gradient(step, weights.numpy()))], [weights])
-    np.testing.assert_allclose(descend("adam", weight_decay=0.1), weights.numpy(), atol=5e-5)
+    np.testing.assert_allclose(optimize("adam", weight_decay=0.1), weights.numpy(), atol=5e-5)
 
 
 def test_weight_decay_can_leave_out_biases_and_norms():
     def after_decay(**options):  # The second step has nothing but the decay.
         options |= {"slope": lambda step, _: np.full(5, 1 - step, np.float32), "weight_decay": 10.0}
-        return descend("sgd", 2, **options) / descend("sgd", 1, **options)
+        return optimize("sgd", 2, **options) / optimize("sgd", 1, **options)
 
     np.testing.assert_allclose(after_decay(), [0.9] * 5, rtol=1e-6)
     np.testing.assert_allclose(after_decay(decay_biases_and_norms=False), [0.9] * 3 + [1] * 2, 1e-6)

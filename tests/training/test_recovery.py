@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 from tacotron_tf.errors import TrainingError
 from tacotron_tf.training.callbacks.callback import Callback
-from tacotron_tf.training.recovery import fault_in, follow
+from tacotron_tf.training.recovery import fault_in, update_trends
 from tacotron_tf.training.settings import RecoverySettings
 from tests.training import toy
 
@@ -134,7 +134,7 @@ def test_noise_is_no_fault_at_any_level_but_a_leap_is(level, noise, seed):
     for loss in np.random.default_rng(seed).normal(level, noise, 300):
         fault = fault_in({"a": (loss, 1.0)}, trends, settings)
         assert fault is None or fault.patience > 1
-        follow({"a": (loss, 1.0)}, trends)
+        update_trends({"a": (loss, 1.0)}, trends)
     assert fault_in({"a": (level + abs(level) + 50 * noise, 1.0)}, trends, settings)
     assert not fault_in({"a": (level, 100.0), "new": (1e6, 1.0)}, trends, settings)
 

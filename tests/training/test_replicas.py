@@ -73,7 +73,9 @@ def assert_same_steps(folder, single):
     ours, theirs = dict(np.load(folder / "steps.npz")), dict(np.load(single / "steps.npz"))
     assert ours.keys() == theirs.keys()
     for step in range(2, STEPS + 1):
-        for role in ("acoustic",) if step <= STEPS // 2 + 1 else ("acoustic", "vocoder", "critic"):
+        for role in (
+            ("acoustic",) if step <= STEPS // 2 + 1 else ("acoustic", "vocoder", "discriminator")
+        ):
             assert_close(
                 vector(ours, step, "gradients", role), vector(theirs, step, "gradients", role)
             )

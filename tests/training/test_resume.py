@@ -81,9 +81,9 @@ def test_a_run_killed_at_random_ends_bit_for_bit_like_an_unbroken_one(tmp_path, 
     toy.assert_identical(final, toy.tensors(tmp_path / "whole"))
     assert {
         "acoustic/norm/moving_mean",
-        "adversarial/critic/stack/0/bias",
+        "adversarial/discriminator/stack/0/bias",
         "average/vocoder/value/network",
-        "optimizer/adversarial/critic/mean_square/critic",
+        "optimizer/adversarial/discriminator/mean_square/discriminator",
     } <= final.keys()
 
 

@@ -139,25 +139,33 @@ class Regression(Task):
 
 class Adversarial(Regression):
     def __init__(self, networks, toy):
-        self.networks, self.toy = {**networks, "critic": Network(8, outputs=1)}, toy
+        self.networks, self.toy = {**networks, "discriminator": Network(8, outputs=1)}, toy
         self.updates = [
             Update("generator", ["acoustic", "vocoder"], self.generate),
-            Update("critic", ["critic"], self.criticise, learning_rate_scale=2.0),
+            Update(
+                "discriminator",
+                ["discriminator"],
+                self.discriminator_losses,
+                learning_rate_scale=2.0,
+            ),
         ]
 
     def generate(self, batch, step):
         made = self.networks["acoustic"](batch["x"], seed=step.dropout_seed)
         made += self.networks["vocoder"](made)
-        fooling = tf.square(self.networks["critic"](made) - 1)
+        fooling = tf.square(self.networks["discriminator"](made) - 1)
         losses = {
             "error": frame_loss(tf.square(made - batch["y"]), batch),
             "fooling": frame_loss(fooling, batch, tf.cast(step.progress >= 0.5, tf.float32) * 2),
         }
         return Outcome(losses, {"made": made})
 
-    def criticise(self, batch, step):
-        critic = self.networks["critic"]
-        real, fake = tf.square(critic(batch["y"]) - 1), tf.square(critic(batch["made"]))
+    def discriminator_losses(self, batch, step):
+        discriminator = self.networks["discriminator"]
+        real, fake = (
+            tf.square(discriminator(batch["y"]) - 1),
+            tf.square(discriminator(batch["made"])),
+        )
         return Outcome({"real": frame_loss(real, batch), "fake": frame_loss(fake, batch)})
 
 

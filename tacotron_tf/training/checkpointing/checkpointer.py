@@ -11,7 +11,7 @@ from tacotron_tf.errors import TrainingError
 from tacotron_tf.training.checkpointing.checkpoints import Checkpoints
 from tacotron_tf.training.checkpointing.records import DamagedCheckpointError, Record, difference
 from tacotron_tf.training.checkpointing.remote import fetch_checkpoint
-from tacotron_tf.training.checkpointing.variables import Follower, MismatchError, SavedVariables
+from tacotron_tf.training.checkpointing.variables import MismatchError, SavedVariables, Stateful
 from tacotron_tf.training.distribute.cluster import Cluster
 from tacotron_tf.training.ema import EMA, averaged
 from tacotron_tf.training.packing import prefixed
@@ -37,7 +37,7 @@ class Checkpointer:
         self._run, self._recipe, self._cluster, self._emas = run, recipe, cluster, emas
         self._stages = list(steps)
         networks = dict(recipe.networks)
-        optimizers: dict[str, Follower] = {}
+        optimizers: dict[str, Stateful] = {}
         for name, step in steps.items():
             own = step.stage.task.networks
             networks |= prefixed(name, {r: own[r] for r in own if r not in recipe.networks})
@@ -140,7 +140,7 @@ class Checkpointer:
             return record.state
         raise TrainingError(
             f"No checkpoint that could serve is readable in {self.checkpoints.folder}. "
-            f"{self._run.carry_on}"
+            f"{self._run.new_run_advice}"
         )
 
     def _load(self, checkpoints: Checkpoints, step: int) -> Record:

@@ -22,7 +22,7 @@ class MismatchError(TrainingError):
     """A checkpoint was made for other networks. Its text says how they differ."""
 
 
-class Follower(Protocol):
+class Stateful(Protocol):
     """An optimiser or an EMA, which keeps state for some weights."""
 
     weights: PackedWeights
@@ -38,7 +38,7 @@ class SavedVariables:
         self,
         networks: Mapping[str, keras.Layer],
         emas: Mapping[str, EMA],
-        optimizers: Mapping[str, Follower] | None = None,
+        optimizers: Mapping[str, Stateful] | None = None,
     ) -> None:
         weights = named_weights(networks)
         named = set(map(id, weights.values()))
@@ -49,7 +49,7 @@ class SavedVariables:
                     "nor saved. Hold it in a public attribute, or in a list of layers."
                 )
         self._emas = emas
-        self._followers: dict[str, Follower] = {_EMA + role: emas[role] for role in emas}
+        self._followers: dict[str, Stateful] = {_EMA + role: emas[role] for role in emas}
         self._followers |= prefixed("optimizer", optimizers or {})
         self.by_name = {name: weight.value for name, weight in weights.items()}
         for prefix, follower in self._followers.items():

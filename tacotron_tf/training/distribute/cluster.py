@@ -74,7 +74,7 @@ class Cluster:
         finally:
             keras.config.set_dtype_policy(policy)
 
-    def deal(self, values: Sequence[Any]) -> Any:
+    def distribute(self, values: Sequence[Any]) -> Any:
         """Cuts a list into equal parts, one for each of this worker's replicas."""
         each = len(values) // len(self.devices)
 
@@ -111,7 +111,7 @@ class Cluster:
 
     def _sum_over_workers(self, values: tf.Tensor) -> tf.Tensor:
         # A worker speaks through its first replica. The copy puts a value on a replica's device.
-        parts = self.deal([values, *[tf.zeros_like(values)] * (len(self.devices) - 1)])
+        parts = self.distribute([values, *[tf.zeros_like(values)] * (len(self.devices) - 1)])
         sums = self.strategy.run(lambda own: sum_over_replicas(tf.identity(own[0])), (parts,))
         return self.first(sums)
 

@@ -20,7 +20,7 @@ class Stopper:
         self.out_of_time = False
         self.agreed = False
 
-    def confer(self, seconds: float) -> float:
+    def synchronize(self, seconds: float) -> float:
         """Pools signals and deadlines. Gives the chief's `seconds`, so that all keep one clock."""
         own_signal = self.signal
         seconds, signalled, late = self._cluster.total(
