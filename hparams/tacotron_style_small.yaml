@@ -1,4 +1,4 @@
-# The small Tacotron 2 with style tokens. It learns to speak first, and then meets its judges.
+# The small Tacotron 2 with style tokens. It learns to speak first, and then trains against its discriminator.
 
 extends: tacotron2_small
 

@@ -114,7 +114,7 @@ def fastpitch(version=1.0, speakers=1, seed=0, symbols=148):
 
 def waveglow(layout="fused"):
     """Three flows of 4, 4 and 2 channels. The layouts hold the same network."""
-    state, width, guides = State(), 3, BANDS * 4
+    state, width, condition_width = State(), 3, BANDS * 4
     state.layer("upsample", BANDS, BANDS, 256)
     for flow, channels in enumerate((4, 4, 2)):
         mix = np.linalg.qr(state.random.normal(size=(channels, channels)))[0]
@@ -122,7 +122,7 @@ def waveglow(layout="fused"):
         net = f"WN.{flow}"
         state.normed(f"{net}.start", width, channels // 2, 1)
         state.layer(f"{net}.end", channels, width, 1)
-        state.normed(f"{net}.cond_layer", 2 * 2 * width, guides, 1)
+        state.normed(f"{net}.cond_layer", 2 * 2 * width, condition_width, 1)
         for i in range(2):
             state.normed(f"{net}.in_layers.{i}", 2 * width, width, 3)
             state.normed(f"{net}.res_skip_layers.{i}", (2 - i) * width, width, 1)

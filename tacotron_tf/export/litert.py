@@ -23,5 +23,8 @@ def export_litert(voice: StoredVoice, path: Path) -> None:
         converter.target_spec.supported_ops = [tf.lite.OpsSet.TFLITE_BUILTINS]
         with native_messages_hidden(), contextlib.redirect_stdout(io.StringIO()):
             model = converter.convert()
-    facts = {"context_frames": graphs.vocoder.context_frames, "identity": graphs.identity}
+    facts = {
+        "context_frames": graphs.vocoder.context_frames,
+        "identity": graphs.conditioning_widths,
+    }
     write_litert(path, model, voice.spec, **facts)

@@ -67,9 +67,9 @@ def gate(x: tf.Tensor) -> tf.Tensor:
     return tf.tanh(signal) * tf.sigmoid(opening)
 
 
-def guided_gate(x: tf.Tensor, conditioning: WeightNormConv, guide: tf.Tensor) -> tf.Tensor:
-    """The gate of `x + conditioning(guide)`."""
+def conditioned_gate(x: tf.Tensor, conditioning: WeightNormConv, condition: tf.Tensor) -> tf.Tensor:
+    """The gate of `x + conditioning(condition)`."""
     # Left free, TensorFlow computes every layer's conditioning first, and holds gigabytes of it.
     with tf.control_dependencies([x]):
-        guide = tf.identity(guide)
-    return gate(x + conditioning(guide))
+        condition = tf.identity(condition)
+    return gate(x + conditioning(condition))

@@ -23,7 +23,7 @@ _DIPHONE_WEIGHT = 0.01  # Pairs of sounds decide once every single sound is comm
 
 
 @dataclass(frozen=True)
-class Prompt:
+class RecordingPrompt:
     text: str
     sounds: tuple[str, ...]  # Phonemes, or letters in a language that is read by its spelling.
     is_question: bool
@@ -34,15 +34,15 @@ class Prompt:
         return f"take-{hashlib.sha256(self.text.encode()).hexdigest()[:10]}"
 
 
-def read_prompts(paths: Sequence[Path], front_end: FrontEnd) -> list[Prompt]:
+def read_prompts(paths: Sequence[Path], front_end: FrontEnd) -> list[RecordingPrompt]:
     """A sentence or a paragraph on each line. Repeats and lines without words are passed over."""
-    prompts: dict[str, Prompt] = {}
+    prompts: dict[str, RecordingPrompt] = {}
     for path in paths:
         for text in _sentences(path, front_end):
             words = front_end.transcript(text).words
             if words:
                 sounds = tuple(sound for word in words for sound in word.symbols)
-                prompts[text] = Prompt(text, sounds, is_question=words[-1].mark == "?")
+                prompts[text] = RecordingPrompt(text, sounds, is_question=words[-1].mark == "?")
             if len(prompts) > MAX_PROMPTS:
                 raise TextError(f"{path} has over {MAX_PROMPTS} sentences. Give it in parts.")
     if not prompts:
@@ -69,7 +69,7 @@ def _sentences(path: Path, front_end: FrontEnd) -> Iterator[str]:
             yield text
 
 
-def by_coverage(prompts: Sequence[Prompt]) -> list[Prompt]:
+def by_coverage(prompts: Sequence[RecordingPrompt]) -> list[RecordingPrompt]:
     """Greedy: next is the prompt whose sounds are rarest so far. Every fifth is a question."""
     coverage = _Coverage()
     statements, questions = (
@@ -95,12 +95,12 @@ class _Coverage:
         self._sounds: Counter[str] = Counter()
         self._diphones: set[tuple[str, str]] = set()
 
-    def gain(self, prompt: Prompt) -> float:
+    def gain(self, prompt: RecordingPrompt) -> float:
         # A sound's worth halves with each prompt that has it, which also lets gains settle at 0.
         sounds = sum(0.5 ** self._sounds[sound] for sound in dict.fromkeys(prompt.sounds))
         new_diphones = set(itertools.pairwise(prompt.sounds)) - self._diphones
         return round(sounds + _DIPHONE_WEIGHT * len(new_diphones), 3)
 
-    def add(self, prompt: Prompt) -> None:
+    def add(self, prompt: RecordingPrompt) -> None:
         self._sounds.update(set(prompt.sounds))
         self._diphones.update(itertools.pairwise(prompt.sounds))

@@ -14,7 +14,7 @@ import soundfile
 
 from tacotron_tf.errors import AudioError
 from tacotron_tf.recording.checks import Review, review_take
-from tacotron_tf.recording.prompts import Prompt
+from tacotron_tf.recording.prompts import RecordingPrompt
 from tacotron_tf.storage.atomic import write_bytes, write_text
 from tacotron_tf.storage.folders import FolderKind
 from tacotron_tf.storage.outputs import check_folder, is_same
@@ -49,7 +49,7 @@ class Takes:
         prompts: The sentences that may be recorded now.
     """
 
-    def __init__(self, folder: Path, prompts: list[Prompt]) -> None:
+    def __init__(self, folder: Path, prompts: list[RecordingPrompt]) -> None:
         (folder / _CLIPS).mkdir(parents=True, exist_ok=True)
         self.folder = folder
         self.prompts = {prompt.name: prompt for prompt in prompts}
@@ -60,7 +60,7 @@ class Takes:
         self._reviewed = {take.path.stem: take for take in self._read()}
         return self._reviewed
 
-    def save(self, prompt: Prompt, audio: np.ndarray, rate: int) -> None:
+    def save(self, prompt: RecordingPrompt, audio: np.ndarray, rate: int) -> None:
         """Replaces any earlier take, unless this one holds no speech."""
         review_take(audio, rate, len(prompt.sounds))
         path, wav = self.folder / _CLIPS / f"{prompt.name}.wav", io.BytesIO()

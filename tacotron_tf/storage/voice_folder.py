@@ -102,7 +102,7 @@ def find_voice(path: PathLike | None) -> Path:
 
 
 def pretrained_folders() -> list[Path]:
-    """What ships with the package: the ready voices, and any lone network."""
+    """What ships with the package: the ready voices, and any standalone network."""
     return sorted(path.parent for path in PRETRAINED.glob(f"*/{SPEC_FILE}"))
 
 

@@ -53,7 +53,7 @@ class VoiceSpec:
 
     @property
     def mel(self) -> MelSettings:
-        """The features that the acoustic model predicts, or that a lone network reads."""
+        """The features that the acoustic model predicts, or that a standalone network reads."""
         return next(self.networks[role].mel for role in ROLES if role in self.networks)
 
     @property

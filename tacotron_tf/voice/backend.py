@@ -30,11 +30,11 @@ class VocoderBackend(Protocol):
 class Backend(VocoderBackend, Protocol):
     controls: tuple[str, ...]  # What the acoustic model obeys.
     # Which of `speaker_embedding`, `reference` and `style_weights` it takes, each with its width.
-    identity: Mapping[str, int]
+    conditioning_widths: Mapping[str, int]
     has_horizon: bool  # Whether `predict` can be asked for only a sentence's first frames.
 
     def predict(self, inputs: Arrays) -> Arrays:
-        """Symbols, controls and identity to streams, `durations`, `frames`, perhaps `stopped`."""
+        """Symbols, controls and speaker to streams, `durations`, `frames`, perhaps `stopped`."""
 
     def embed(self, inputs: Arrays) -> Arrays:
         """`mel` and `frames` to `embedding`, in a voice that has an encoder."""

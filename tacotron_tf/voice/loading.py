@@ -30,7 +30,7 @@ def read_spec(path: PathLike | None = None) -> VoiceSpec:
 
 
 def ready_voices() -> dict[str, VoiceSpec]:
-    """By name. A lone vocoder or speaker encoder is no voice."""
+    """By name. A standalone vocoder or speaker encoder is no voice."""
     specs = {folder.name: read_spec(folder) for folder in pretrained_folders()}
     return {name: spec for name, spec in specs.items() if ACOUSTIC in spec.networks}
 

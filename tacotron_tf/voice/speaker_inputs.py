@@ -15,7 +15,7 @@ class SpeakerInputs:
     """An input that is all zeros tells the model to use what it knows of the named speaker."""
 
     def __init__(self, spec: VoiceSpec, backend: Backend) -> None:
-        self._spec, self._backend, self._widths = spec, backend, backend.identity
+        self._spec, self._backend, self._widths = spec, backend, backend.conditioning_widths
         # One reference usually serves many texts, and encoding it can cost more than a sentence.
         self._embed = functools.lru_cache(maxsize=4)(self._embedding)
 

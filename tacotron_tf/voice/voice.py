@@ -152,13 +152,13 @@ class Voice:
         chunk_frames: Iterator[int],
         first_chunk: int | None,
     ) -> Iterator[Speech]:
-        identity, mel = self._speaker_inputs.inputs(options), self._spec.mel
+        conditioning, mel = self._speaker_inputs.inputs(options), self._spec.mel
         frame = 0
         earlier: tuple[Word, ...] = ()  # Of a sentence that is spoken in parts.
         for text, offset, part in self._script(segments, options):
             if isinstance(part, Sentence):
                 controls = options.controls(part, self._backend.controls)
-                inputs = {**identity, "seed": row(options.seed), **self._inputs(part, controls)}
+                inputs = {**conditioning, "seed": row(options.seed), **self._inputs(part, controls)}
                 if part.speaker:
                     inputs |= self._speaker_inputs.inputs(Options(speaker=part.speaker))
                 melody = self._intonation.melody(part, earlier, inputs)

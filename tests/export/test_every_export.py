@@ -11,7 +11,7 @@ import soundfile
 import tensorflow as tf
 
 from tacotron_tf import Voice
-from tacotron_tf.export.saved_model.reference import hear
+from tacotron_tf.export.saved_model.reference import reference_mels
 from tacotron_tf.storage.voice_folder import read_voice
 from tacotron_tf.voice.backend import row, vocode
 from tacotron_tf.voice.reference import read_reference
@@ -99,11 +99,16 @@ def test_each_row_has_its_own_style_weights():
 @pytest.mark.parametrize("mel", [MEL, MEL_16K])
 def test_the_graph_hears_a_reference_as_python_does(mel):
     graph = tf.function(
-        lambda x: hear(x, MEL.sample_rate, mel), [tf.TensorSpec([None, None])], autograph=False
+        lambda x: reference_mels(x, MEL.sample_rate, mel),
+        [tf.TensorSpec([None, None])],
+        autograph=False,
     )
-    heard = graph(padded(clip("bob") / 4, clip("ann") * 1e-4))
-    ours, expected = heard["mel"][0, : heard["frames"][0]], read_reference(recording("bob"), mel)
-    assert heard["frames"][1] == 0
+    reference = graph(padded(clip("bob") / 4, clip("ann") * 1e-4))
+    ours, expected = (
+        reference["mel"][0, : reference["frames"][0]],
+        read_reference(recording("bob"), mel),
+    )
+    assert reference["frames"][1] == 0
     assert ours.shape == expected.shape
     assert np.abs(ours - expected).mean() < 0.02
 

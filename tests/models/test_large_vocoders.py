@@ -113,14 +113,16 @@ def test_hifigan_has_the_published_size(context, preset, published):
     assert sum(np.prod(w.shape) for n, w in weights.items() if "gain" not in n) == published
 
 
-def test_a_period_judge_keeps_its_columns_apart():
-    judges, audio = Discriminators([3], 32, 0, 32), normal(1, 200)
+def test_a_period_discriminator_keeps_its_columns_apart():
+    discriminators, audio = Discriminators([3], 32, 0, 32), normal(1, 200)
     changed = audio + (np.arange(200) % 3 == 1) * np.float32(1)
-    before, after = (judges(tf.constant(x))[0][-1].numpy().reshape(3, -1) for x in (audio, changed))
+    before, after = (
+        discriminators(tf.constant(x))[0][-1].numpy().reshape(3, -1) for x in (audio, changed)
+    )
     assert (before != after).any(axis=1).tolist() == [False, True, False]
 
 
-def test_the_first_scale_judge_has_a_spectral_norm_of_one():
+def test_the_first_scale_discriminator_has_a_spectral_norm_of_one():
     keras.utils.set_random_seed(0)
     for layer in Discriminators([], 32, 1, 64).by_scale[0].layers:
         matrix = layer.folded().numpy().reshape(-1, layer.kernel.shape[-1])
@@ -171,12 +173,12 @@ class TestWaveNet:
 
     def test_a_sentence_starts_as_if_after_long_silence(self, settings):
         vocoder = build(settings)
-        x, guide = (
+        x, condition = (
             vocoder.head.embed(tf.zeros([1, 20])),
             tf.ones([1, 20, vocoder.conditioner.channels]),
         )
         for layer in vocoder.blocks:
-            gated = layer(x, guide).numpy()[0]
+            gated = layer(x, condition).numpy()[0]
             np.testing.assert_allclose(gated[0], gated[-1], atol=1e-6)
 
     def test_cached_generation_equals_the_full_pass(self, settings):

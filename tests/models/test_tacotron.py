@@ -86,7 +86,7 @@ def test_without_teacher_forcing_the_recording_is_not_heard(context):
     assert difference(1.0) > 0.01
 
 
-def test_a_forced_row_hears_only_itself_and_the_others_hear_the_recording(context):
+def test_a_row_with_forced_attention_is_not_teacher_forced(context):
     model, seed = build("tacotron2", context), tf.constant([1, 2])
     model.loss_settings = TacotronLossSettings(guide="durations", attention_forcing=0.75)
     predict = tf.function(lambda batch: model(batch, training=True, seed=seed), autograph=False)

@@ -4,7 +4,12 @@ from hypothesis import strategies as st
 
 from tacotron_tf.cli.main import main
 from tacotron_tf.errors import TextError
-from tacotron_tf.recording.prompts import ENGLISH_PROMPTS, Prompt, by_coverage, read_prompts
+from tacotron_tf.recording.prompts import (
+    ENGLISH_PROMPTS,
+    RecordingPrompt,
+    by_coverage,
+    read_prompts,
+)
 
 
 def phonemes(prompts):
@@ -20,7 +25,9 @@ def test_five_sentences_have_every_phoneme_and_every_fifth_is_a_question(english
 
 @given(st.lists(st.tuples(st.text("abcdef", min_size=1), st.booleans())))
 def test_ordering_keeps_each_prompt_once(rows):
-    prompts = [Prompt(str(n), tuple(sounds), asks) for n, (sounds, asks) in enumerate(rows)]
+    prompts = [
+        RecordingPrompt(str(n), tuple(sounds), asks) for n, (sounds, asks) in enumerate(rows)
+    ]
     assert sorted(by_coverage(prompts), key=lambda prompt: int(prompt.text)) == prompts
 
 

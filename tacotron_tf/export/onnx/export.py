@@ -45,6 +45,6 @@ def graph_files(voice: StoredVoice) -> dict[str, bytes]:
         controls=list(graphs.acoustic.controls),
         streams=list(graphs.vocoder.streams),
         context_frames=graphs.vocoder.context_frames,
-        identity=dict(graphs.identity),
+        identity=dict(graphs.conditioning_widths),
     )
     return {GRAPHS_FILE: encode_graphs(converted)}

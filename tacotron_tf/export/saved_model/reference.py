@@ -15,7 +15,7 @@ from tacotron_tf.voice.reference import LONGEST_SECONDS, SHORTEST_SECONDS
 _PASS_BAND = 0.95  # Of the lower rate's range, where the resampler is 6 dB down.
 
 
-def hear(audio: tf.Tensor, rate: int, mel: MelSettings) -> Tensors:
+def reference_mels(audio: tf.Tensor, rate: int, mel: MelSettings) -> Tensors:
     """[B, N] samples, padded with zeros, to `mel` [B, T, M] and `frames` [B].
 
     A row that is silent, too short or not finite gets 0 frames.

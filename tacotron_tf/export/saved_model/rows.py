@@ -6,7 +6,7 @@ import tensorflow as tf
 
 from tacotron_tf.audio.settings import MelSettings
 from tacotron_tf.export.saved_model.padding import zero_padded_audio
-from tacotron_tf.export.saved_model.reference import hear
+from tacotron_tf.export.saved_model.reference import reference_mels
 from tacotron_tf.models.interfaces import Tensors
 from tacotron_tf.storage.voice_spec import ENCODER
 from tacotron_tf.voice.options import LIMITS, NEUTRAL_CONTROLS, STYLE_WEIGHT_LIMIT
@@ -23,7 +23,7 @@ class RowOptions:
     """From the options that a caller gives to the inputs that the acoustic model takes."""
 
     def __init__(self, graphs: Graphs, embed: Function | None) -> None:
-        self._graphs, self._embed, self._widths = graphs, embed, graphs.identity
+        self._graphs, self._embed, self._widths = graphs, embed, graphs.conditioning_widths
 
     @property
     def signature(self) -> Signature:
@@ -77,18 +77,18 @@ class RowOptions:
         spec = self._graphs.spec
         inputs: dict[str, tf.Tensor] = {}
         if "reference" in self._widths:
-            heard = hear(audio, spec.mel.sample_rate, spec.mel)
-            inputs |= {"reference": heard["mel"], "reference_frames": heard["frames"]}
+            reference = reference_mels(audio, spec.mel.sample_rate, spec.mel)
+            inputs |= {"reference": reference["mel"], "reference_frames": reference["frames"]}
         if self._embed is not None:
-            heard = hear(audio, spec.mel.sample_rate, spec.networks[ENCODER].mel)
-            inputs["speaker_embedding"] = embeddings(self._embed, heard)
-        return inputs, heard["frames"]
+            reference = reference_mels(audio, spec.mel.sample_rate, spec.networks[ENCODER].mel)
+            inputs["speaker_embedding"] = embeddings(self._embed, reference)
+        return inputs, reference["frames"]
 
 
-def embeddings(embed: Function, heard: Tensors) -> tf.Tensor:
+def embeddings(embed: Function, reference: Tensors) -> tf.Tensor:
     """[B, E], with zeros for the rows that have no frames."""
-    found = embed(mel=heard["mel"], frames=tf.maximum(heard["frames"], 1))["embedding"]
-    return tf.where(heard["frames"][:, None] > 0, found, 0.0)
+    found = embed(mel=reference["mel"], frames=tf.maximum(reference["frames"], 1))["embedding"]
+    return tf.where(reference["frames"][:, None] > 0, found, 0.0)
 
 
 def sound(

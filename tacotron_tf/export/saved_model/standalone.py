@@ -6,7 +6,7 @@ import tensorflow as tf
 from tacotron_tf.audio.settings import MelSettings
 from tacotron_tf.export.archive import Endpoints
 from tacotron_tf.export.saved_model.padding import zero_padded_audio
-from tacotron_tf.export.saved_model.reference import hear
+from tacotron_tf.export.saved_model.reference import reference_mels
 from tacotron_tf.export.saved_model.rows import OK, at_rate, embeddings, sound, status_of
 from tacotron_tf.models.interfaces import Tensors, Vocoder
 from tacotron_tf.voice.runtimes.graphs import Graph, complete_graph, embed_graph, signature
@@ -48,9 +48,9 @@ def vocoder_endpoints(vocoder: Vocoder, mel: MelSettings) -> Endpoints:
 
 def encoder_endpoints(encoder: keras.Layer, mel: MelSettings) -> Endpoints:
     def embed(audio: tf.Tensor) -> Tensors:
-        heard = hear(zero_padded_audio(audio), mel.sample_rate, mel)
-        embedding = embeddings(embed_graph(encoder, mel, batch=None).function, heard)
-        status = status_of({"bad_reference": heard["frames"] == 0})
+        reference = reference_mels(zero_padded_audio(audio), mel.sample_rate, mel)
+        embedding = embeddings(embed_graph(encoder, mel, batch=None).function, reference)
+        status = status_of({"bad_reference": reference["frames"] == 0})
         return {"embedding": embedding, "status": status, **at_rate(status, mel)}
 
     return {"serving_default": Graph(embed, signature(None, audio=(tf.float32, (None,))))}

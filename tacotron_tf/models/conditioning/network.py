@@ -86,16 +86,16 @@ class SpeakerConditioning(Block):
         settings, speaker, count = self.settings, inputs["speaker"], len(self._speakers)
         parts, prenet, decoder = [], None, None
         # [B, S]: whose pitch range each row has. Without a name or an embedding, everyone's.
-        likeness = tf.one_hot(speaker, count, 1.0, 1.0) / count
+        similarity = tf.one_hot(speaker, count, 1.0, 1.0) / count
         if self.named:
-            likeness = tf.one_hot(speaker, count)
+            similarity = tf.one_hot(speaker, count)
         if self.has_table:
             parts.append(self.speaker_table(speaker))
         if settings.embedding:
             vector = self._speaker_embedding(inputs, seed)
             parts.append(self.embedding_projection(vector))
             means = unit_length(1.0 * self.mean_embedding.rows)
-            likeness = tf.nn.softmax(_SHARPNESS * tf.matmul(vector, means, transpose_b=True))
+            similarity = tf.nn.softmax(_SHARPNESS * tf.matmul(vector, means, transpose_b=True))
         if settings.voice_print:
             voice_print = self._encode_reference(self.voice_print, self.mean_print, inputs, seed)
             voice_print = unit_length(voice_print) * settings.voice_print.size**0.5
@@ -109,7 +109,7 @@ class SpeakerConditioning(Block):
                 style = _choose(_is_given(weights), self.style.tokens.mix(weights), style)
             parts.append(self.style_projection(style))
         text = sum(parts[1:], parts[0])[:, None] if parts else None
-        return SpeakerVectors(text, prenet, decoder, *_pitch_range(self._speakers, likeness))
+        return SpeakerVectors(text, prenet, decoder, *_pitch_range(self._speakers, similarity))
 
     def _speaker_embedding(self, inputs: Tensors, seed: Seed) -> tf.Tensor:
         vector = self.mean_embedding(inputs["speaker"])
@@ -155,12 +155,12 @@ class SpeakerMeans(Block):
         self.rows.assign(tf.stop_gradient(rows + rate * (means - rows)))
 
 
-def _pitch_range(speakers: Sequence[Speaker], likeness: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
+def _pitch_range(speakers: Sequence[Speaker], similarity: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
     """The mean and deviation of a mixture of speakers, with weights [B, S]."""
     means, stds = np.array([(s.pitch_mean, s.pitch_std) for s in speakers], np.float32).T
-    mean = tf.reduce_sum(likeness * means, axis=1)
+    mean = tf.reduce_sum(similarity * means, axis=1)
     variances = stds**2 + tf.square(mean[:, None] - means)
-    return mean, tf.sqrt(tf.reduce_sum(likeness * variances, axis=1))
+    return mean, tf.sqrt(tf.reduce_sum(similarity * variances, axis=1))
 
 
 def _is_given(vectors: tf.Tensor) -> tf.Tensor:

@@ -14,7 +14,7 @@ from tacotron_tf.models.fastpitch.settings import FastPitchSettings
 TYPICAL_LOG_MEL = -5.5
 
 
-class Encoder(Block):
+class TextEncoder(Block):
     """[B, L, C] -> [B, L, C]. Convolutions are also told where each symbol lies in the sentence."""
 
     stored_names: ClassVar = {"stack": "encoder"}
@@ -31,7 +31,7 @@ class Encoder(Block):
         return self.stack(x, mask, seed=seed)
 
 
-class Decoder(Block):
+class MelDecoder(Block):
     """[B, T, C] -> a log-mel, [B, T, M]."""
 
     stored_names: ClassVar = {"stack": "decoder"}

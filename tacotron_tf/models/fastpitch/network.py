@@ -14,7 +14,7 @@ from tacotron_tf.models.acoustic import AcousticModel, Objective, Tensors
 from tacotron_tf.models.conditioning.network import SpeakerConditioning
 from tacotron_tf.models.context import NEUTRAL_CONTROLS, ModelContext
 from tacotron_tf.models.fastpitch.aligner import Aligner
-from tacotron_tf.models.fastpitch.blocks import Decoder, Encoder
+from tacotron_tf.models.fastpitch.blocks import MelDecoder, TextEncoder
 from tacotron_tf.models.fastpitch.losses import fastpitch_losses
 from tacotron_tf.models.fastpitch.settings import FastPitchLossSettings, FastPitchSettings
 from tacotron_tf.models.fastpitch.variance import (
@@ -59,7 +59,7 @@ class FastPitch(AcousticModel):
         self.has_horizon = settings.decoder.kind == "convolution"
         self.embedding = embedding(len(context.symbols), width, name="embedding")
         self.conditioning = SpeakerConditioning(settings.identity, context, width)
-        self.encoder = Encoder(width, settings.encoder)
+        self.encoder = TextEncoder(width, settings.encoder)
         self.aligner = None
         if settings.learn_alignment:
             self.aligner = Aligner(width, context.mel.bands, settings.aligner)
@@ -68,7 +68,7 @@ class FastPitch(AcousticModel):
         self.energy_adaptor = EnergyAdaptor(width, settings.predictors) if settings.energy else None
         self.length_regulator = LengthRegulator(width, settings.decoder.kind == "convolution")
         self.frame_pitch_adaptor = FramePitchAdaptor(width, contour) if contour else None
-        self.decoder = Decoder(settings, context.mel)
+        self.decoder = MelDecoder(settings, context.mel)
         self.tables = {"symbol_table/rows": "symbols", **self.conditioning.tables}
 
     def call(

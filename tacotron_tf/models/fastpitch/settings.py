@@ -39,7 +39,7 @@ class ContourSettings:
 class AlignerSettings:
     width: int = 80  # Of the space in which frames and symbols are compared.
     temperature: float = 0.0005  # Multiplies their squared distance.
-    mel_offset: float = 5.5  # Centres the log-mel that it hears. NVIDIA's hears it as it is.
+    mel_offset: float = 5.5  # Centres the input log-mel. NVIDIA's takes it as it is.
 
     def __post_init__(self) -> None:
         require_positive(self, "width", "temperature")

@@ -27,14 +27,14 @@ class EncodedText:
     speaker: SpeakerVectors
 
 
-class Decoded(NamedTuple):
+class DecoderOutputs(NamedTuple):
     frames: tf.Tensor  # [S, B, r * O]
     stop: tf.Tensor  # [S, B, r] log-odds; zeros without a stop token.
     alignment: tf.Tensor  # [S, B, L]
     context: tf.Tensor  # [S, B, C]
 
 
-class Decoder(Block):
+class AttentionDecoder(Block):
     """Prenet, attention cell, attention, upper cells, projections.
 
     Calling it is teacher forcing; `DecoderStep` runs it on its own output.
@@ -74,7 +74,7 @@ class Decoder(Block):
 
     def call(
         self, previous: tf.Tensor, forced: tf.Tensor | None, *, text: EncodedText, seed: Seed = None
-    ) -> Decoded:
+    ) -> DecoderOutputs:
         """Decodes with each step's `previous` frame, [S, B, F], known beforehand.
 
         Nothing then flows back down from the upper cells, so each layer runs on its own.
@@ -108,7 +108,7 @@ class Decoder(Block):
             return cell.run(cell.prepare(x, branch(seed, index)), cell.matrices(), seed)
 
         frames, stop = self.project(text, attended["query"], attended["context"], run_cell)
-        return Decoded(frames, stop, attended["alignments"], attended["context"])
+        return DecoderOutputs(frames, stop, attended["alignments"], attended["context"])
 
     def prenet_offset(self, text: EncodedText) -> tf.Tensor | None:
         vector = text.speaker.prenet
@@ -149,7 +149,9 @@ class DecoderState(NamedTuple):
 class DecoderStep:
     """Runs a decoder one step at a time, on its own output."""
 
-    def __init__(self, decoder: Decoder, text: EncodedText, sharpness: float = 1.0) -> None:
+    def __init__(
+        self, decoder: AttentionDecoder, text: EncodedText, sharpness: float = 1.0
+    ) -> None:
         self._decoder, self._text = decoder, text
         self._memory = decoder.attention.prepare(text.memory, text.mask, sharpness)
         self._offset = decoder.prenet_offset(text)
@@ -168,7 +170,7 @@ class DecoderStep:
         dropout_masks: tf.Tensor | None,
         window: tf.Tensor | None = None,
         forced: tf.Tensor | None = None,
-    ) -> tuple[DecoderState, Decoded]:
+    ) -> tuple[DecoderState, DecoderOutputs]:
         """`dropout_masks` are the prenet's, [1, B, all its widths]. The result has S = 1."""
         decoder, cells = self._decoder, list(last.cells)
         x = decoder.prenet(last.previous[None], self._offset, dropout_masks)
@@ -189,7 +191,7 @@ class DecoderStep:
         frames, stop = decoder.project(self._text, lower[0][None], context, run_cell)
         previous = frames[0, :, -decoder.outputs :][:, : decoder.fed]
         state = DecoderState(previous, lower, attention, tuple(cells))
-        return state, Decoded(frames, stop, alignments[None], context)
+        return state, DecoderOutputs(frames, stop, alignments[None], context)
 
 
 def _only_step(inputs: Tensors) -> Tensors:

@@ -10,8 +10,8 @@ from tacotron_tf.layers.basic import branch, dropout
 from tacotron_tf.layers.noise import white_noise
 from tacotron_tf.layers.scan import Multiply, Tensors, scan
 from tacotron_tf.models.tacotron.decoder import (
-    Decoded,
-    Decoder,
+    AttentionDecoder,
+    DecoderOutputs,
     DecoderState,
     DecoderStep,
     EncodedText,
@@ -32,8 +32,12 @@ class Progress(NamedTuple):
 
 
 def decode_until_stop(
-    decoder: Decoder, text: EncodedText, lengths: tf.Tensor, seeds: tf.Tensor, frame_rate: float
-) -> tuple[Decoded, Progress]:
+    decoder: AttentionDecoder,
+    text: EncodedText,
+    lengths: tf.Tensor,
+    seeds: tf.Tensor,
+    frame_rate: float,
+) -> tuple[DecoderOutputs, Progress]:
     """Decodes until each row has stopped or met its limit. Takes at least one step."""
     settings = decoder.settings
     advance = DecoderStep(decoder, text, settings.attention.sharpness)
@@ -67,14 +71,14 @@ def decode_until_stop(
             tf.constant(0),
             advance.initial_state(),
             Progress(zeros, zeros, zeros, lengths > 0, lengths <= 0),
-            [tf.TensorArray(tf.float32, 0, dynamic_size=True) for _ in Decoded._fields],
+            [tf.TensorArray(tf.float32, 0, dynamic_size=True) for _ in DecoderOutputs._fields],
         ),
     )
-    return Decoded(*(array.stack() for array in steps)), progress
+    return DecoderOutputs(*(array.stack() for array in steps)), progress
 
 
 def scheduled_sampling(
-    decoder: Decoder,
+    decoder: AttentionDecoder,
     text: EncodedText,
     previous: tf.Tensor,
     teacher_forcing_ratio: tf.Tensor,
@@ -105,7 +109,9 @@ def scheduled_sampling(
     return tf.stop_gradient(scan(step, inputs, advance.initial_state(), {}, learning=False)["fed"])
 
 
-def _prenet_masks(decoder: Decoder, seeds: tf.Tensor, index: tf.Tensor) -> tf.Tensor | None:
+def _prenet_masks(
+    decoder: AttentionDecoder, seeds: tf.Tensor, index: tf.Tensor
+) -> tf.Tensor | None:
     """Its dropout at synthesis. That follows from each row's own seed, not from its place."""
     prenet = decoder.prenet
     if not (decoder.settings.dropout_at_synthesis and prenet.rate):

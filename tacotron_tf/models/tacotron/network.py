@@ -28,7 +28,7 @@ from tacotron_tf.layers.sharpening import sharpen
 from tacotron_tf.models.acoustic import AcousticModel, Objective, Tensors
 from tacotron_tf.models.conditioning.network import SpeakerConditioning
 from tacotron_tf.models.context import ModelContext
-from tacotron_tf.models.tacotron.decoder import Decoded, Decoder, EncodedText
+from tacotron_tf.models.tacotron.decoder import AttentionDecoder, DecoderOutputs, EncodedText
 from tacotron_tf.models.tacotron.inference import decode_until_stop, scheduled_sampling
 from tacotron_tf.models.tacotron.losses import OVERRUN_FRAMES, tacotron_losses
 from tacotron_tf.models.tacotron.settings import AttentionModelSettings, TacotronLossSettings
@@ -63,7 +63,7 @@ class AttentionModel(AcousticModel):
         self.encoder = encoder
         self.conditioning = SpeakerConditioning(settings.identity, context, memory, stddev=0.1)
         outputs = self.channels + 2 * settings.pitch  # Then pitch, and the log-odds of voicing.
-        self.decoder = Decoder(settings, memory, self.channels, outputs, residual_decoder)
+        self.decoder = AttentionDecoder(settings, memory, self.channels, outputs, residual_decoder)
         if settings.pitch:
             self.ripple_depth = self.weight((self.channels,), "ones")
         if settings.postnet_context:
@@ -103,7 +103,9 @@ class AttentionModel(AcousticModel):
             if "padded_sizes" in inputs:  # A GPU is quicker with few shapes.
                 longest = round_up(longest, inputs["padded_sizes"])
                 spare = tf.maximum(longest - tf.shape(decoded.frames)[0], 0)
-                decoded = Decoded(*(tf.pad(x, [[0, spare], [0, 0], [0, 0]]) for x in decoded))
+                decoded = DecoderOutputs(
+                    *(tf.pad(x, [[0, spare], [0, 0], [0, 0]]) for x in decoded)
+                )
         x = _by_frame(decoded.frames, self.decoder.outputs)[:, :longest]  # [B, T, O]
         frame_mask = sequence_mask(frames, x)
         steps = tf.range(longest) // settings.decoder.frames_per_step
@@ -139,7 +141,7 @@ class AttentionModel(AcousticModel):
 
     def _teacher_force(
         self, batch: Tensors, text: EncodedText, seed: Seed, objective: Objective
-    ) -> tuple[Decoded, tf.Tensor]:
+    ) -> tuple[DecoderOutputs, tf.Tensor]:
         """Also gives [B]: 1 for each row whose attention was forced.
 
         Such a row is fed only its own frames, and is kept in time by reading the text at the

@@ -1,4 +1,4 @@
-"""WaveGlow: an invertible map between speech and white noise, guided by the mel.
+"""WaveGlow: an invertible map between speech and white noise, conditioned on the mel.
 
 Shapes: B rows, T frames, M mel bands, G samples a group, S = T * hop / G steps.
 """
@@ -21,7 +21,7 @@ from tacotron_tf.models.waveglow import denoiser
 from tacotron_tf.models.waveglow.flow import Flow
 from tacotron_tf.models.waveglow.settings import WaveGlowSettings
 
-_HUM_FRAMES = 88
+_BIAS_FRAMES = 88
 
 
 @register_model
@@ -68,26 +68,26 @@ class WaveGlow(MelVocoder):
         self, audio: tf.Tensor, mel: tf.Tensor, frames: tf.Tensor
     ) -> tuple[tf.Tensor, tf.Tensor]:
         """[B, T * hop] -> noise [B, S, G], and the log-determinant of that map, [B]."""
-        guide, mask = self._guide(mel, frames)
+        condition, mask = self._condition(mel, frames)
         x = tf.reshape(audio, [tf.shape(audio)[0], -1, self.settings.group])
         left, log_determinants = [], []
         for flow in self.flows:
             if leaving := x.shape[-1] - flow.mix.shape[0]:
                 early, x = tf.split(x, [leaving, flow.mix.shape[0]], axis=-1)
                 left.append(early)
-            x, log_determinant = flow.forward(x, guide, mask)
+            x, log_determinant = flow.forward(x, condition, mask)
             log_determinants.append(log_determinant)
         noise = tf.concat([*left, x], axis=-1) * mask
         return noise, tf.reduce_sum(tf.add_n(log_determinants) * mask, [1, 2])
 
     def decode(self, noise: tf.Tensor, mel: tf.Tensor, frames: tf.Tensor) -> tf.Tensor:
         """[B, S, G] -> [B, T * hop]: the inverse of `encode`."""
-        guide, mask = self._guide(mel, frames)
+        condition, mask = self._condition(mel, frames)
         x = noise[..., -self.flows[-1].mix.shape[0] :]
         for flow in reversed(self.flows):
             if flow.mix.shape[0] > x.shape[-1]:
                 x = tf.concat([noise[..., -flow.mix.shape[0] : -x.shape[-1]], x], axis=-1)
-            x = flow.inverse(x, guide, mask)
+            x = flow.inverse(x, condition, mask)
         return tf.reshape(x * mask, [tf.shape(x)[0], -1])
 
     def negative_log_likelihood(
@@ -104,24 +104,28 @@ class WaveGlow(MelVocoder):
         audio = self.decode(tf.reshape(noise, [tf.shape(mel)[0], -1, settings.group]), mel, frames)
         if not settings.denoise:
             return audio
-        audio = denoiser.subtract(audio, settings.denoise * self._hum(mel.shape[-1]), self.hop)
+        audio = denoiser.subtract(
+            audio, settings.denoise * self._bias_spectrum(mel.shape[-1]), self.hop
+        )
         return masked(audio[..., None], frames * self.hop)[..., 0]
 
-    def _hum(self, bands: int) -> tf.Tensor:
+    def _bias_spectrum(self, bands: int) -> tf.Tensor:
         """The spectrum of what the network makes from no noise and a mel of zeros."""
-        frames = min(_HUM_FRAMES, self.context_frames + 1)  # More could not reach the first window.
+        frames = min(
+            _BIAS_FRAMES, self.context_frames + 1
+        )  # More could not reach the first window.
         noise = tf.zeros([1, frames * self.hop // self.settings.group, self.settings.group])
         audio = self.decode(noise, tf.zeros([1, frames, bands]), tf.constant([frames]))
         return denoiser.first_magnitudes(audio, self.hop)
 
-    def _guide(self, mel: tf.Tensor, frames: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
+    def _condition(self, mel: tf.Tensor, frames: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
         """The mel at each step, [B, S, M * G], and which steps are real, [B, S, 1]."""
         if self.projection is not None:
             mel = self.projection((mel + 5) / 2)
         rows, group, channels = tf.shape(mel)[0], self.settings.group, mel.shape[-1]
         grouped = tf.reshape(self.upsampler(masked(mel, frames)), [rows, -1, group, channels])
-        guide = tf.reshape(tf.transpose(grouped, [0, 1, 3, 2]), [rows, -1, channels * group])
-        return guide, sequence_mask(frames * (self.hop // group), guide)
+        condition = tf.reshape(tf.transpose(grouped, [0, 1, 3, 2]), [rows, -1, channels * group])
+        return condition, sequence_mask(frames * (self.hop // group), condition)
 
 
 class Upsampler(Block):

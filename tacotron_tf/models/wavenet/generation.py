@@ -1,7 +1,7 @@
 """Draws WaveNet's samples one by one, in a graph loop (Paine et al., 2016).
 
 Each layer needs its input of `dilation` samples ago, and keeps it in a ring. All rings lie in one
-tensor. Shapes: B rows, N samples, L layers, W channels, C channels of the guide.
+tensor. Shapes: B rows, N samples, L layers, W channels, C channels of the conditioning.
 """
 
 import math
@@ -30,7 +30,7 @@ class Generation:
             *(tf.unstack(each.dilated.folded()) for each in layers), strict=True
         )
         self._past = tf.stack(past)  # [L, W, 2 * W]
-        self._guiding = tf.concat(
+        self._conditioning = tf.concat(
             [each.conditioning.folded() for each in layers], 0
         )  # [L, C, 2 * W]
         self._biases = tf.stack([each.dilated.bias + each.conditioning.bias for each in layers])[
@@ -41,28 +41,33 @@ class Generation:
             for conv in (*network.hidden, network.output_conv)
         ]
 
-    def run(self, guide: tf.Tensor, uniform: tf.Tensor, normal: tf.Tensor) -> tf.Tensor:
+    def run(self, condition: tf.Tensor, uniform: tf.Tensor, normal: tf.Tensor) -> tf.Tensor:
         """[B, N, C], and the head's noise, each [B, N] -> [B, N]."""
-        rows, count = tf.shape(guide)[0], tf.shape(guide)[1]
+        rows, count = tf.shape(condition)[0], tf.shape(condition)[1]
 
         def advance(
             time: tf.Tensor, sample: tf.Tensor, rings: tf.Tensor, samples: tf.TensorArray
         ) -> tuple[Any, ...]:
-            given = (tf.gather(x, time, axis=1) for x in (guide, uniform, normal))
+            given = (tf.gather(x, time, axis=1) for x in (condition, uniform, normal))
             sample, rings = self._step(time, sample, rings, *given)
             return time + 1, sample, rings, samples.write(time, sample)
 
         silence = tf.zeros([rows])
-        start = (0, silence, self._settled(silence, guide[:, 0]), tf.TensorArray(tf.float32, count))
+        start = (
+            0,
+            silence,
+            self._settled(silence, condition[:, 0]),
+            tf.TensorArray(tf.float32, count),
+        )
         *_, samples = tf.while_loop(lambda time, *_: time < count, advance, start)
         return tf.transpose(samples.stack())
 
-    def _settled(self, sample: tf.Tensor, guide: tf.Tensor) -> tf.Tensor:
-        """The rings, had this sample, [B], and this guide, [B, C], always been the input."""
+    def _settled(self, sample: tf.Tensor, condition: tf.Tensor) -> tf.Tensor:
+        """The rings, had this sample, [B], and this conditioning, [B, C], always been the input."""
         x, inputs = self._head.embed(sample), []
         kernels = tf.unstack(self._past + tf.stack(self._present))
         for kernel, rest in zip(
-            kernels, tf.unstack(guide @ self._guiding + self._biases), strict=True
+            kernels, tf.unstack(condition @ self._conditioning + self._biases), strict=True
         ):
             inputs.append(x)
             x = (x + gate(x @ kernel + rest)) * HALF_POWER
@@ -72,10 +77,12 @@ class Generation:
         self, time: tf.Tensor, sample: tf.Tensor, rings: tf.Tensor, *given: tf.Tensor
     ) -> tuple[tf.Tensor, tf.Tensor]:
         """From the last sample, [B], gives the next, and the rings with this step's inputs."""
-        guide, uniform, normal = given
+        condition, uniform, normal = given
         places = time % self._dilations + self._ring_starts
         # All that does not wait for the layer below, [L, B, 2 * W].
-        known = tf.gather(rings, places) @ self._past + guide @ self._guiding + self._biases
+        known = (
+            tf.gather(rings, places) @ self._past + condition @ self._conditioning + self._biases
+        )
         x, inputs, skip = self._head.embed(sample), [], None
         for present, rest in zip(self._present, tf.unstack(known), strict=True):
             inputs.append(x)

@@ -10,7 +10,7 @@ import tensorflow as tf
 
 from tacotron_tf.layers.basic import Block
 from tacotron_tf.layers.noise import white_noise
-from tacotron_tf.layers.weight_norm import WeightNormConv, guided_gate
+from tacotron_tf.layers.weight_norm import WeightNormConv, conditioned_gate
 from tacotron_tf.models.acoustic import Tensors
 from tacotron_tf.models.context import ModelContext
 from tacotron_tf.models.registry import register_model
@@ -54,11 +54,11 @@ class WaveNet(MelVocoder):
 
     def teacher_forced(self, audio: tf.Tensor, mel: tf.Tensor, frames: tf.Tensor) -> tf.Tensor:
         """[B, N] -> [B, N, P], in one pass. No sample's parameters depend on that sample."""
-        guide = self.conditioner(mel, frames)
+        condition = self.conditioner(mel, frames)
         x = self.head.embed(tf.pad(audio[:, :-1], [[0, 0], [1, 0]]))  # [B, N, W]
         skip = None
         for layer in self.blocks:
-            gated = layer(x, guide)
+            gated = layer(x, condition)
             x = (x + gated) * HALF_POWER
             skip = gated if skip is None else (skip + gated) * HALF_POWER
         for conv in self.hidden:
@@ -78,22 +78,22 @@ class WaveNet(MelVocoder):
         return (1 + tf.math.erf(first / math.sqrt(2))) / 2, normal
 
     def waveform(self, inputs: Tensors) -> tf.Tensor:
-        guide = self.conditioner(inputs["mel"], inputs["frames"])
+        condition = self.conditioner(inputs["mel"], inputs["frames"])
         count = tf.maximum(tf.reduce_max(inputs["frames"]), 1) * self.hop  # Padding takes no steps.
-        audio = Generation(self).run(guide[:, :count], *self.noise(inputs))
-        audio = tf.pad(audio, [[0, 0], [0, tf.shape(guide)[1] - tf.shape(audio)[1]]])
+        audio = Generation(self).run(condition[:, :count], *self.noise(inputs))
+        audio = tf.pad(audio, [[0, 0], [0, tf.shape(condition)[1] - tf.shape(audio)[1]]])
         return masked(audio[..., None], inputs["frames"] * self.hop)[..., 0]
 
 
 class GatedConvolution(Block):
-    def __init__(self, width: int, guides: int, dilation: int) -> None:
+    def __init__(self, width: int, condition_width: int, dilation: int) -> None:
         super().__init__()
         self.dilated = WeightNormConv(width, 2 * width, 2, dilation, causal=True)
-        self.conditioning = WeightNormConv(guides, 2 * width)
+        self.conditioning = WeightNormConv(condition_width, 2 * width)
 
-    def call(self, x: tf.Tensor, guide: tf.Tensor) -> tf.Tensor:
+    def call(self, x: tf.Tensor, condition: tf.Tensor) -> tf.Tensor:
         # The past is taken to be like the first step: long silence. Zeros in its place are a state
         # that no loss covers, and would open each sentence with a click.
         first = x[:, :1]
         convolved = self.dilated(x - first) + first @ tf.reduce_sum(self.dilated.folded(), 0)
-        return guided_gate(convolved, self.conditioning, guide)
+        return conditioned_gate(convolved, self.conditioning, condition)

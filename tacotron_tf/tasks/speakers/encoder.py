@@ -43,7 +43,7 @@ class SpeakerEncoderTask(Task):
         self.settings, self.store = settings, store
         self.encoder: SpeakerEncoder = networks["encoder"]
         self._trained, self._held_out = _split_speakers(store, settings)
-        self._surroundings = Augmentation(extras, settings.augmentation, store.mel.sample_rate)
+        self._augmentation = Augmentation(extras, settings.augmentation, store.mel.sample_rate)
         people = len(self._trained) * (1 + len(settings.augmentation.warps))
         self.criterion = Criterion(settings.loss, self.encoder.settings.size, people)
         self.networks = {"encoder": self.encoder, "criterion": self.criterion}
@@ -53,7 +53,7 @@ class SpeakerEncoderTask(Task):
     def examples(self, split: Split) -> SpeakerCrops:
         """None for validation, which `metrics` does on whole clips."""
         speakers = self._trained if split == "train" else []
-        return SpeakerCrops(self.store, speakers, self.settings, self._surroundings)
+        return SpeakerCrops(self.store, speakers, self.settings, self._augmentation)
 
     def order(self, examples: Examples, data: DataSettings, seed: int) -> SpeakerSampler:
         each = self.settings.clips_per_speaker

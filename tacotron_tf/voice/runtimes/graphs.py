@@ -80,16 +80,16 @@ class Graphs:
         return cls(spec, named[ACOUSTIC], vocoder, named.get(ENCODER))
 
     @property
-    def identity(self) -> Mapping[str, int]:
+    def conditioning_widths(self) -> Mapping[str, int]:
         """The width of each input that says who speaks, or how, beside `speaker`."""
         acoustic = self.spec.networks[ACOUSTIC]
-        identity = from_dict(ConditioningSettings, acoustic.settings.get("identity", {}))
+        conditioning = from_dict(ConditioningSettings, acoustic.settings.get("identity", {}))
         widths = {
-            "speaker_embedding": identity.embedding,
+            "speaker_embedding": conditioning.embedding,
             "reference": acoustic.mel.bands,
-            "style_weights": identity.style.tokens if identity.style else 0,
+            "style_weights": conditioning.style.tokens if conditioning.style else 0,
         }
-        return {name: widths[name] for name in widths if name in identity.inputs}
+        return {name: widths[name] for name in widths if name in conditioning.inputs}
 
     @property
     def has_horizon(self) -> bool:
@@ -119,9 +119,9 @@ class Graphs:
             symbols=(tf.int32, (None,)),
             **dict.fromkeys(("lengths", "speaker", "seed"), NUMBER),
             **dict.fromkeys(self.acoustic.controls, (tf.float32, (None,))),
-            **{name: (tf.float32, (width,)) for name, width in self.identity.items()},
+            **{name: (tf.float32, (width,)) for name, width in self.conditioning_widths.items()},
         )
-        if bands := self.identity.get("reference"):
+        if bands := self.conditioning_widths.get("reference"):
             reference = (tf.float32, (None, bands))
             inputs |= signature(batch, reference=reference, reference_frames=NUMBER)
         return inputs

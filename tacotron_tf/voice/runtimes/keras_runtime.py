@@ -1,4 +1,4 @@
-"""Runs a voice, a lone vocoder or a lone encoder in TensorFlow."""
+"""Runs a voice, a standalone vocoder or a standalone encoder in TensorFlow."""
 
 from collections.abc import Callable, Mapping
 
@@ -36,7 +36,10 @@ def load_encoder(voice: StoredVoice) -> Callable[[np.ndarray], np.ndarray]:
 
 class KerasBackend:
     def __init__(self, graphs: Graphs) -> None:
-        self.controls, self.identity = tuple(graphs.acoustic.controls), graphs.identity
+        self.controls, self.conditioning_widths = (
+            tuple(graphs.acoustic.controls),
+            graphs.conditioning_widths,
+        )
         self.streams = tuple(graphs.vocoder.streams)
         self.context_frames = graphs.vocoder.context_frames
         self.has_horizon, by_name = graphs.has_horizon, graphs.by_name(batch=1, horizon=True)

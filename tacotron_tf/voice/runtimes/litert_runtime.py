@@ -31,7 +31,7 @@ class LiteRTBackend:
         self.controls = tuple(name for name in predict if name in NEUTRAL_CONTROLS)
         self.streams = tuple(name for name in generate if name not in PLACE)
         self.context_frames = extras.get("context_frames")
-        self.identity = extras.get("identity", {})
+        self.conditioning_widths = extras.get("identity", {})
         self._idle: queue.SimpleQueue[Interpreter] = queue.SimpleQueue()
         self._idle.put(interpreter)
 

@@ -32,7 +32,7 @@ _helpers = ThreadPoolExecutor(max((os.cpu_count() or 1) - 1, 1), "onnx")
 class OnnxBackend:
     def __init__(self, graphs: OnnxGraphs, weights: Weights) -> None:
         self.controls, self.streams = tuple(graphs.controls), tuple(graphs.streams)
-        self.context_frames, self.identity = graphs.context_frames, graphs.identity
+        self.context_frames, self.conditioning_widths = graphs.context_frames, graphs.identity
         try:
             loads = [
                 partial(_Session, model, graphs.weight_shapes[name], weights)

@@ -73,8 +73,8 @@ def hifigan_v3(state, mel):
 
 def waveglow(state, mel, audio, alternate=False):
     """Audio to noise."""
-    guide = transposed_conv(state, "upsample", mel, 256).reshape(len(mel), -1, 4)
-    guide = guide.transpose(0, 2, 1).reshape(4 * len(mel), -1)
+    condition = transposed_conv(state, "upsample", mel, 256).reshape(len(mel), -1, 4)
+    condition = condition.transpose(0, 2, 1).reshape(4 * len(mel), -1)
     x, early = audio.reshape(-1, 4).T, None
     for flow in range(3):
         if flow == 2:
@@ -82,7 +82,7 @@ def waveglow(state, mel, audio, alternate=False):
         order = -1 if alternate and flow % 2 else 1
         kept, changed = np.split(conv(state, f"convinv.{flow}.conv", x), 2)[::order]
         hidden, skip, net = conv(state, f"WN.{flow}.start", kept), 0, f"WN.{flow}"
-        for i, conditioning in enumerate(np.split(conv(state, f"{net}.cond_layer", guide), 2)):
+        for i, conditioning in enumerate(np.split(conv(state, f"{net}.cond_layer", condition), 2)):
             a, b = np.split(conv(state, f"{net}.in_layers.{i}", hidden, 2**i) + conditioning, 2)
             both = conv(state, f"{net}.res_skip_layers.{i}", np.tanh(a) * sigmoid(b))
             hidden, skip = hidden + both[:3], skip + both[-3:]

@@ -25,8 +25,8 @@ def write(path, audio, rate=RATE):
 
 
 def add(extras, speech, **settings):
-    surroundings = Augmentation(extras, AugmentationSettings(**settings), RATE)
-    return surroundings.add_to(speech, np.random.default_rng(0))
+    augmentation = Augmentation(extras, AugmentationSettings(**settings), RATE)
+    return augmentation.add_to(speech, np.random.default_rng(0))
 
 
 @pytest.mark.parametrize(("folder", "ratio"), [("Music", 12), ("street", 3)])

@@ -65,14 +65,16 @@ def test_each_loss_moves_the_model(paired):
     task = hparams.stages["style"].task.build({"acoustic": model}, paired)
     (batch,) = Feeder(task.examples("train")).load(BatchIndices(0, (0, 1)))
     weights = named_weights({"": model})
-    listener = weights["/identity/style/reference_encoder/convs/0/kernel"].value
+    reference_kernel = weights["/identity/style/reference_encoder/convs/0/kernel"].value
     step = Step(tf.constant([1, 2]), tf.constant(1.0), training=True)
 
     @tf.function(autograph=False)
     def gradients(batch):
         losses = task.updates[0].compute(batch, step).losses
         names = ("mel", "adversarial", "style", "label")
-        return {n: tf.gradients(losses[n].total * losses[n].weight, listener)[0] for n in names}
+        return {
+            n: tf.gradients(losses[n].total * losses[n].weight, reference_kernel)[0] for n in names
+        }
 
     for name, gradient in gradients(batch).items():
         assert 0 < np.abs(gradient).max() < np.inf, name
@@ -88,8 +90,8 @@ def test_the_recipe_logs_every_loss_and_both_branches(paired, folders, tmp_path)
     main(["train", *map(str, [*flags, "--model", preset, "--hparams", hparams, "--max_steps", 2])])
 
     (row,) = toy.records(tmp_path / "run", split="train")
-    judged = {f"discriminator/{name}" for name in ("real", "paired", "unpaired")}
-    assert all(row[name] > 0 for name in {"mel", "adversarial", "style", *judged})
+    discriminator_losses = {f"discriminator/{name}" for name in ("real", "paired", "unpaired")}
+    assert all(row[name] > 0 for name in {"mel", "adversarial", "style", *discriminator_losses})
     samples = {
         path.name.removeprefix("step-2-") for path in (tmp_path / "run" / "samples").iterdir()
     }
