@@ -52,7 +52,7 @@ def test_it_is_cut_into_its_sentences_and_the_rest_is_reported(book, tmp_path, m
     assert [row["line"] for row in skipped if row["kind"] == "text_not_heard"] == [1, 101]
     assert sum(row["kind"] == "speech_without_text" for row in skipped) == 3
 
-    monkeypatch.delattr(cutting, "listen")  # A second run has no need of it.
+    monkeypatch.delattr(cutting, "analyse_recording")  # A second run has no need of it.
     again = cut(book, (tmp_path / "text.txt").read_text().splitlines(), tmp_path)
     assert again.fingerprint == store.fingerprint
 
