@@ -2,6 +2,7 @@
 
 A rule returns a *reading*: words parted by spaces. A lone capital is the name of that letter, and
 a comma or full stop after a word is a pause. "$5" reads "five dollars", and "FBI" "F B I".
+A word that ends in `BROKEN_OFF` is a false start of the next word, as in a stutter.
 """
 
 import re
@@ -16,6 +17,7 @@ Match = re.Match[str]
 Reader = Callable[[Match], str | None]
 
 WORD_END = r"(?![^\W_])"
+BROKEN_OFF = "…"
 _REACH = 40  # characters of context
 
 

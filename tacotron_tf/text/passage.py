@@ -20,6 +20,7 @@ _PLAIN_FORMS = {
     "―": "—",
     "؟": "?",
     "⁄": "/",
+    "˚": "°",
     "\u200b": " ",
 }
 # Compatibility forms whose look-alikes mean something else: 5² is not 52.

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from functools import lru_cache
 
 from tacotron_tf.errors import TextError
-from tacotron_tf.text.language import Language
+from tacotron_tf.text.language import BROKEN_OFF, Language
 from tacotron_tf.text.lexicon import Lexicon
 from tacotron_tf.text.passage import Insert, Origin, Passage, Phonemes, SayAs
 from tacotron_tf.text.tokens import (
@@ -28,6 +28,7 @@ Step = tuple[int, list[Item]]  # where to go on, and what was read
 BRACES = re.compile(rf"\{{([^{{}}]{{1,{LONGEST_NOTATION}}})\}}")
 _STOP = re.compile(r"(?P<stop>[.?!](?: ?[.?!])*)(?P<closing>[\"')\]]*)(?= *(?P<next>.?))")
 _DASH = re.compile(r"-{2,}|(?<= )-|-(?= )")
+_APOSTROPHE_S = re.compile(r"(?<=\w)'[sS]\b")
 _TERMINAL_COLOUR = re.compile(r"\x1b\[[\d;]{0,20}m")
 _PAUSING = frozenset(",;:()[]{}—–|【】〔〕")
 _UNSPOKEN = frozenset(" \"'-_*¿¡•‣◦·・")
@@ -89,7 +90,10 @@ class Scanner:
         for rule in self._rules_for(passage.text[at : at + 2]):
             found = rule.compiled.match(passage.text, at)
             if found and (reading := rule.read(found)) is not None:
-                return found.end(), self._reading(reading, passage.origin(at, found.end()))
+                stop = found.end()
+                if reading[-1:].isalpha() and _APOSTROPHE_S.match(passage.text, stop):
+                    reading, stop = reading + "'s", stop + 2
+                return stop, self._reading(reading, passage.origin(at, stop))
         return None
 
     def _word(self, passage: Passage, at: int) -> Step | None:
@@ -124,7 +128,9 @@ class Scanner:
                 items.append(COMMA if piece == "," else FULL_STOP)
             else:
                 spelled = piece[0].isupper() and piece[1:] in ("", "'s")
-                items.append(Token(start, end, self._language.respell(piece), prosody, spelled))
+                word = self._language.respell(piece.removesuffix(BROKEN_OFF))
+                broken_off = piece.endswith(BROKEN_OFF)
+                items.append(Token(start, end, word, prosody, spelled, broken_off=broken_off))
         return items
 
 

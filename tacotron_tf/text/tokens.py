@@ -23,6 +23,7 @@ class Token:
     symbols: tuple[str, ...] | None = None
     mark: str = GAP
     guessed: bool = False
+    broken_off: bool = False  # a false start of the next word: "w" in "w-what"
     # The punctuation and spaces on either side, for a voice that reads them as they are written.
     before: str = ""
     after: str = ""

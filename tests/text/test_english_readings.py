@@ -24,6 +24,28 @@ def test_reading(written, spoken):
     assert read(written) == spoken
 
 
+@pytest.mark.parametrize(
+    ("written", "sounds"),
+    [
+        ("B-b-but", "B AH0, B AH0, B AH1 T"),
+        ("Th-that c-city", "DH AH0, DH AE1 T, S AH0, S IH1 T IY0"),
+        ("st-stop", "S T AH0, S T AA1 P"),
+        ("a t-test", "AH0, T IY1, T EH1 S T"),
+        ("D-Day", "D IY1, D EY1"),
+        ("Shhhh! Psst", "SH, P S T"),
+        ("an A \n", "AH0 N, EY1"),
+        ("an A\n\nGo", "AH0 N, EY1, G OW1"),
+        ("plan A\nThen go", "P L AE1 N, EY1, DH EH1 N, G OW1"),
+        ('say "A" now', "S EY1, EY1, N AW1"),
+        ("saw a\n", "S AO1, AH0"),
+        ("In A Box", "IH0 N, AH0, B AA1 K S"),
+    ],
+)
+def test_stutters_hushes_and_the_letter_a(written, sounds):
+    words = FrontEnd(TextSettings()).transcript(written).words
+    assert ", ".join(" ".join(word.symbols) for word in words) == sounds
+
+
 def test_the_region_orders_a_numeric_date():
     assert read("3/4/2021") == "march fourth twenty twenty one"
     assert read("3/4/2021", "en-GB") == "the third of april twenty twenty one"

@@ -3,7 +3,16 @@
 import re
 
 from tacotron_tf.text.english.context import OPENERS, full_stop, name_follows
-from tacotron_tf.text.language import WORD_END, Match, after, before, rule, table, word_before
+from tacotron_tf.text.language import (
+    WORD_END,
+    Match,
+    after,
+    before,
+    rule,
+    table,
+    word_before,
+    words,
+)
 
 # These are nothing else, and stand before a name.
 TITLES = table("""
@@ -20,7 +29,11 @@ _BEFORE_A_NUMBER = table("""
     ext extension, apt apartment, ste suite, rm room, op opus, c circa, ca circa, v version,
     ver version, rev revision, tel telephone, est established, rt route, rte route, pt part,
     min minimum, max maximum""")
-_ROAD = "(?:St|Ave|Rd|Blvd|Dr|Street|Avenue|Road)"
+_ROAD = (
+    "(?:St|Ave|Rd|Blvd|Dr|Ln|Ct|Pl|Sq|Ter|Hwy|Pkwy|Street|Avenue|Road|Boulevard|Drive|Lane|Court"
+    "|Place|Square|Terrace|Highway|Parkway|Way|Circle|Trail|Plaza|ST|AVE|RD|BLVD)"
+)
+_COMPASS = table("N north, S south, E east, W west")
 _STREETS = table("St street, Dr drive, Ct court, Pl place, Sq square, Ln lane, Ter terrace")
 ANYWHERE = table("""
     etc et cetera, approx approximately, dept department, govt government, misc miscellaneous,
@@ -71,12 +84,32 @@ def abbreviation(match: Match) -> str | None:
     return None
 
 
-@rule(
-    rf"([NSEW])\.(?= (?:[A-Z][a-z]+|\d+[a-z]{{2}}) {_ROAD}{WORD_END})",
-    first=r"[NSEW]\.",
-)
-def compass_point(match: Match) -> str:
-    return {"N": "north", "S": "south", "E": "east", "W": "west"}[match[1]]
+@rule(r"([NS]\.?[EW]|[NSEW])(?![\w'&/-]|\.\w)\.?", first=r"[NSEW](?![a-z])")
+def compass_point(match: Match) -> str | None:
+    """ "25 W 3rd Ave", "at 90 N Main", "Park Rd NW" and "I-95 S"; but not "a 60 W Osram bulb"."""
+    earlier, later = before(match), after(match)
+    name = "".join(_COMPASS[letter] for letter in match[1] if letter != ".")
+    if re.search(rf"\w {_ROAD}\.?,? $|\b(?:I-|US-|Route |Highway |Hwy )\d+ ?$", earlier):
+        return None if name_follows(match) and "," in earlier[-2:] else name + full_stop(match)
+    if earlier[-1:].isalnum() or re.search(r"\b(?:[Aa]n?|[Ii]n) \d+ $", earlier):
+        return None
+    ordinal = r"\d+(?:st|nd|rd|th)\b"
+    if re.match(rf" (?:(?:[A-Z][\w'.]*|{ordinal}) ){{1,4}}{_ROAD}{WORD_END}", later):
+        is_an_initial = re.search(r"\b[A-Z][a-z]+ $", earlier) and not _opens_a_sentence(earlier)
+        return None if is_an_initial else name  # "John F. Kennedy Blvd"
+    has_a_number = re.search(r"(?:^|\b(?:at|to|on|is|from) |[,:] )\d+ $", earlier)
+    if re.match(f" {ordinal}", later) or (has_a_number and re.match(" [A-Z][a-z]", later)):
+        return name if name_follows(match) or later[1].isdigit() else None
+    return None
+
+
+def _opens_a_sentence(earlier: str) -> bool:
+    return earlier.split()[-1].lower() in OPENERS | words("take cross follow visit turn try")
+
+
+@rule(r"[Nn]\.?[º°](?= ?\d)", first="[Nn][.º°]")
+def numero(match: Match) -> str:
+    return "number"
 
 
 def _number_follows(match: Match, key: str, dotted: bool) -> bool:
@@ -104,4 +137,4 @@ def _ends_a_street_name(match: Match) -> bool:
     return bool(found[1]) or found[2][0].isdigit() or not name_follows(match)
 
 
-RULES = (with_signs_inside, compass_point, abbreviation)
+RULES = (with_signs_inside, numero, abbreviation)

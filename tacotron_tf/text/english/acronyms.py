@@ -3,7 +3,7 @@
 import re
 
 from tacotron_tf.text.english import dictionary
-from tacotron_tf.text.english.context import full_stop, name_follows, spell
+from tacotron_tf.text.english.context import OPENERS, full_stop, label_of, name_follows, spell
 from tacotron_tf.text.english.pronouncer import letter_name
 from tacotron_tf.text.language import (
     WORD_END,
@@ -87,11 +87,29 @@ def letter_a(match: Match) -> str | None:
     following, later = word_after(match), after(match)
     if len(match[0]) > 1 or re.match(r"\d|[+,;:)?!/&=]|\.(?!\.)| [+=<>]|$", later):
         return match[0].capitalize()
-    if match[0] == "a":
-        return None
-    mid_sentence = re.search(r"(?:\w |[\d&/-])$", before(match))
+    is_labelled = label_of(before(match))
+    ends_a_line = not later.strip()
+    if match[0] == "a":  # A line of wrapped text may end in the article.
+        return "A" if is_labelled and ends_a_line else None
+    mid_sentence = re.search(r"(?:\w +|[\d&/-])$", before(match))
+    # No noun follows, as when a line break stands for a full stop.
+    stands_alone = re.match(r" *[\ufffc—–\]]| +[-(]", later) or following.lower() in OPENERS
+    is_a_name = is_labelled and not (before(match).isupper() or before(match).istitle())
+    if ends_a_line or (mid_sentence and (stands_alone or is_a_name)) or re.match(r'"(?!\w)', later):
+        return "A"
     names_it = following in _AFTER_THE_LETTER_A or (len(following) == 1 and following.isupper())
     return "A" if names_it or later[0] == "-" or (mid_sentence and following.islower()) else None
+
+
+@rule(r"([A-Za-z]{2,})\(((?i:e?s|ies|ren))\)", first="[A-Za-z]{2}")
+def optional_plural(match: Match) -> str:
+    """ "file(s)", "party(ies)" and "URL(s)" are read as the plural, unless there is one."""
+    word, ending = match[1], match[2].lower()
+    if word_before(match).lower() in ("1", "one"):
+        ending = ""
+    if word.isupper() and is_spelled(word):
+        return spell(word) + "'s" * bool(ending)
+    return (word.lower().removesuffix("y") if ending == "ies" else word.lower()) + ending
 
 
 @rule(r"[A-Za-z][a-z]*[A-Z][A-Za-z]*(?![^\W\d_])('s\b)?", first="[A-Za-z]{2}")

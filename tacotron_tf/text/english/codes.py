@@ -3,9 +3,19 @@
 import re
 
 from tacotron_tf.text.english import acronyms
-from tacotron_tf.text.english.context import spell
-from tacotron_tf.text.english.numbers import cardinal, digits
-from tacotron_tf.text.language import WORD_END, Match, Rule, before, joined, rule, table
+from tacotron_tf.text.english.context import is_plural, spell
+from tacotron_tf.text.english.numbers import cardinal, digits, pair, year
+from tacotron_tf.text.language import (
+    WORD_END,
+    Match,
+    Rule,
+    after,
+    before,
+    joined,
+    rule,
+    table,
+    word_after,
+)
 
 _SIGNS = table("""
     . dot, / slash, : colon, - dash, _ underscore, @ at, ? question mark, = equals, & and,
@@ -21,6 +31,17 @@ _DIALLED = (
     r"(?i)\b(?:call|dial|phone|tel|telephone|fax|text|zip(?: code)?|pin|code|ext|extension|isbn)"
     r"(?: me| us)?(?: at| on| is| number(?: is)?)?[.:]? $"
 )
+_IDENTIFIED = (
+    r"(?i)\b(?:account|acct|booking|card|case|claim|confirmation|id|invoice|licen[cs]e|order|otp"
+    r"|passcode|passport|password|permit|policy|receipt|ref|reference|reservation|serial|sku|ticket"
+    r"|tracking|transaction|(?:member|customer|part|model|item|routing|badge)(?= n| #))"
+    r"(?:(?: number| no| id| code)(?: is)?)?[.:]? ?#? ?$"
+)
+_LAST_DIGITS = (
+    r"(?i)(?:\b(?:ending(?: in| with)?|(?:ends?|starts?|starting|begins?|beginning) with|ends? in"
+    r"|(?:digits|last four)(?: are| is)?):? |[*•x]{3}[ -]?)$"
+)
+_HAS_A_NUMBER = r"(?i)\b(?:account|card|number|phone|digits|visa|mastercard|amex|checking|savings)"
 
 
 def in_groups(written: str) -> str:
@@ -69,6 +90,52 @@ def short_number(match: Match) -> str | None:
     return in_groups(match[0]) if cued or is_zip or local else None
 
 
+@rule(rf"\d{{3,}}(?![-.,]\d|%){WORD_END}")
+def identifier(match: Match) -> str | None:
+    """ "card ending in 3095" and "order 48213", but not "ends in 2030" or "order 1200 pens"."""
+    number, earlier = match[0], before(match)
+    is_a_year = re.fullmatch(r"(?:1[5-9]|20)\d\d", number)
+    if re.search(_LAST_DIGITS, earlier):
+        may_be_an_amount = is_a_year or is_plural(word_after(match))
+        has_digits = re.search(_HAS_A_NUMBER, earlier) or earlier.strip()[-1] in "*•xX"
+        return digits(number) if has_digits or not may_be_an_amount else None
+    is_an_amount = is_a_year or number.endswith("00") or is_plural(word_after(match))
+    named = len(number) > 3 and not is_an_amount and re.search(_IDENTIFIED, earlier)
+    return digits(number) if named else None
+
+
+@rule(r"(\d{2,30})-(\d{2,30})(?![\d%]|[-.,:/]\d)")
+def hyphenated_identifier(match: Match) -> str | None:
+    """ "2025-0042", "case 24-1187" and "94103-1234", which are no ranges."""
+    first, second = match.groups()
+    is_padded = second[0] == "0" and len(second) > 2 and len(first) > 2 and first[0] != "0"
+    falls = min(len(first), len(second)) > 3 and (len(first), first) > (len(second), second)
+    is_named = re.search(_IDENTIFIED, before(match)) and not is_plural(word_after(match))
+    is_named = is_named and (len(first + second) > 5 or int(first) > int(second))
+    is_round = first.endswith("00") and second.endswith("00")
+    if is_round or re.match(r" ?B\.?C", after(match)):
+        return None
+    return in_groups(match[0]) if is_padded or falls or is_named else None
+
+
+@rule(
+    r"([1-9])(\d\d)(?: ?\(([A-Za-z])\)|(?<=401|403|457|501)-?([kKbBcC]))"
+    r"(?:\(?(\d)\)?)?(s)?(?!\w)"
+)
+def section_of_a_law(match: Match) -> str | None:
+    """ "401(k)", "403b", "501(c)(3)"."""
+    if match[4] and word_after(match) in ("views", "followers", "people", "users", "miles"):
+        return None
+    number = joined(cardinal(match[1]), "hundred" if match[2] == "00" else pair(match[2]))
+    letter = (match[3] or match[4]).upper() + "'s" * bool(match[6] and not match[5])
+    return joined(number, letter, match[5] and cardinal(match[5]))
+
+
+@rule(rf"529(?= (?:plan|account|college|savings))|(?<=[Ff]orm )\d{{4}}{WORD_END}")
+def tax_form(match: Match) -> str:
+    return year(match[0]) if len(match[0]) == 4 else f"{cardinal(match[0][0])} {pair(match[0][1:])}"
+
+
 @rule(r"\d+(?:\.\d+){2,}")
 def dotted(match: Match) -> str:
     parts = match[0].split(".")
@@ -103,5 +170,8 @@ def ending(match: Match) -> str:
     return address(match[0])
 
 
-NUMBER_RULES = (toll_free, long_number, short_number, dotted)
+NUMBER_RULES = (
+    *(toll_free, long_number, short_number, identifier, hyphenated_identifier),
+    *(section_of_a_law, tax_form, dotted),
+)
 WEB_RULES = (web, handle, ending)

@@ -12,6 +12,22 @@ OPENERS = words("""
     now on once one only or our please see she she's since so some soon still such thank that
     that's the their then there there's these they they're this those though thus to today was we
     we'll we're were what when where which while who why with yes yet you you're your""")
+# Parts of a work or a series, which are counted from one: "Chapter IV", "Track 03".
+PARTS = words("""
+    act annex appendix article book bowl canto category ch chapter class division episode figure
+    grade level mark page part phase plate psalm round scene schedule season section series stage
+    table tier title type vol volume war""")
+# What follows one of these is a name and no amount: "gate 22 A", "plan A".
+LABELS = (PARTS - {"book", "bowl", "mark", "war"}) | words("""
+    aisle apartment apt bay bed berth block box building bus cabin cell chap clause coach concourse
+    condo course day deck disc disk district dock door ep example exercise exhibit exit fig flat
+    flight floor form gate grade group hall highway hwy issue item lane lecture lesson line locker
+    lot model module no number office option paragraph pier plan platform problem question ramp rm
+    room route row rule seat sector session shelf size slide slot song stall stand ste step studio
+    suite task team terminal track unit verse vitamin ward week wing zone""")
+_NOT_PLURALS = words("""
+    as was has is his its this thus us plus marks sees begins ends census does needs seems looks
+    shows says remains""")
 
 
 def name_follows(match: Match) -> bool:
@@ -20,6 +36,21 @@ def name_follows(match: Match) -> bool:
         return False
     is_initial = len(found[1]) == 1 and found[2]
     return bool(is_initial) or found[1].lower() not in OPENERS
+
+
+def is_plural(word: str) -> bool:
+    """Whether a number before this word counts it."""
+    irregular = word in ("people", "men", "women", "children", "feet")
+    return irregular or (word.islower() and word.endswith("s") and word not in _NOT_PLURALS)
+
+
+def label_of(earlier: str) -> str:
+    """The word in `LABELS` that ends this text, as in "Apt. #", or ""."""
+    found = re.search(r"([A-Za-z]+)(\.?) *#? *$", earlier)
+    if not found or (label := found[1].lower()) not in LABELS:
+        return ""
+    is_short = label in ("apt", "ch", "chap", "ep", "fig", "hwy", "no", "rm", "ste", "vol")
+    return label if is_short or not found[2] else ""
 
 
 def full_stop(match: Match, before_names: bool = False) -> str:

@@ -2,7 +2,7 @@
 
 import re
 
-from tacotron_tf.text.english.context import full_stop, spell
+from tacotron_tf.text.english.context import full_stop, is_plural, spell
 from tacotron_tf.text.english.numbers import cardinal, ordinal, pair, plural, year
 from tacotron_tf.text.english.units import UNITS
 from tacotron_tf.text.language import (
@@ -35,9 +35,22 @@ _NUMBER_END = rf"(?![.,:/]\d|%){WORD_END}"
 YEAR_CUES = words("""
     in since year until till circa ad c ca born died late early mid copyright about around from by
     before after between during""")
-NOT_PLURALS = words("as was has is his its this thus us plus marks sees begins ends census")
-COUNTED = words("people men women children feet million billion percent square sq") | (
-    UNITS.keys() - {"in"}
+COUNTED = words("million billion percent square sq") | (UNITS.keys() - {"in"})
+_WEEKDAY = "|".join([*DAYS, *(short for short, name in SHORT_NAMES.items() if name in DAYS)])
+_BEFORE_A_DATE = (
+    rf"(?i)\b(?:(?:{_WEEKDAY}|today|tomorrow)\.?,?(?: the| -)? ?\(?"
+    r"|(?:on|due|dated|until|till|since|starting|effective|deadline|date)(?: is| by|:)? )"
+    r"(?:\d\d?/\d\d?(?: ?[-–] ?| (?:to|through|and|or) ))?$"
+)
+_MEASURED = words("of off price cup cups inch mile hour day teaspoon tablespoon pound acre")
+_BEFORE_A_DURATION = (
+    r"(?i)\b(?:in|took|takes?|last(?:s|ed)?|time of|duration|elapsed|length|run ?time|uptime"
+    r"|remaining|record|(?:r[au]ns?|running|played|waited) for|(?:lap|total|finish\w*|winning) time"
+    r"|timer)\b(?: is| was| of| for| about| just| only| set| to|:)* $"
+)
+_BEFORE_A_TIME = (
+    r"(?i)(?:\b(?:at|until|till|since|before|(?:set|scheduled) (?:for|to)|time is|now|it's"
+    r"|clock (?:reads?|says|said|show\w+))|\d[-/]\d\d?[-/]\d+,?) $|\dT$"
 )
 
 
@@ -82,9 +95,7 @@ def numeric_date(day_first: bool) -> Rule:
         first, second, written_year = int(match[1]), int(match[3]), match[4] or ""
         if match[2] != "/" and len(written_year) != 4:
             return None
-        if not written_year and word_before(match).lower() not in ("on", "due", "dated", "until"):
-            return None
-        if not written_year and word_after(match) == "of":
+        if not written_year and not _is_a_short_date(match):
             return None
         american, other = date(second, first, written_year), date(first, second, written_year, True)
         return (other or american) if day_first or match[2] == "." else (american or other)
@@ -92,26 +103,41 @@ def numeric_date(day_first: bool) -> Rule:
     return Rule(r"\d", rf"(\d\d?)([-/.])(\d\d?)(?:\2(\d{{4}}|\d\d))?(?!\2\d){WORD_END}", read)
 
 
+def _is_a_short_date(match: Match) -> bool:
+    """ "Friday, 11/22" and "due 3/4", but not "on 3/4 of them"."""
+    if match[0] == "24/7" or word_after(match) in _MEASURED:
+        return False
+    weekday_follows = re.match(rf" \((?:{_WEEKDAY})\.?\)", after(match))
+    return bool(weekday_follows or re.search(_BEFORE_A_DATE, before(match)))
+
+
 @rule(rf"({_DAY})(?:st|nd|rd|th)?(?: ?[-–] ?({_DAY})(?:st|nd|rd|th)?)?{_NUMBER_END}")
 def day_of_month(match: Match) -> str | None:
     """ "March 3", "March 3-5", "3 March"."""
     days = [ordinal(day) for day in match.groups() if day]
     month = re.search(rf"(?i)\b({_MONTH})\.? $", before(match))
-    if month and (month[1] not in ("may", "march", "mar") or re.match(r", \d{4}", after(match))):
+    if month and (month[1] not in ("may", "march", "mar") or _is_dated(match)):
         return " to ".join(days)
-    if re.match(rf"[ -](?:{_MONTH})\b", after(match)):
+    month = re.match(rf"(?i)[ -]({_MONTH})\b", after(match))
+    if month and (month[1] not in ("may", "march", "mar", "MAY") or _is_dated(match)):
         article = "" if word_before(match).lower() == "the" else "the"
         return joined(article, " to the ".join(days), "of")
     return None
 
 
-@rule(rf"([A-Z][a-z]{{2,4}}){WORD_END}\.?", first="[ADFJMNOSTW][a-z]")
+def _is_dated(match: Match) -> bool:
+    """Whether "may" or "march" beside this number is the month."""
+    cue = re.search(r"(?i)\b(?:on|by|due|until|since|from) (?:ma\w+\.? )?$", before(match))
+    return bool(cue or re.match(r"(?i)(?:[ -]ma\w+)?,?[ -]\d{4}", after(match)))
+
+
+@rule(rf"((?i:{'|'.join(SHORT_NAMES)})){WORD_END}\.?", first="(?i)[adfjmnostw][aceopruh]")
 def short_name(match: Match) -> str | None:
     """ "Jan" and "Sat" are words too, so they need a number or another such name beside them."""
-    if match[1] not in SHORT_NAMES:
-        return None
+    if not match[1].istitle():
+        return _short_name_in_one_case(match)
     near = (
-        re.match(r"(?:,? |[-–])(\w*)", after(match)),
+        re.match(r"(?:,? \(?|[-–])(\w*)", after(match)),
         re.search(r"(\w*)\.?[-–]$", before(match)),
     )
     names = (*SHORT_NAMES, *MONTHS)
@@ -122,13 +148,29 @@ def short_name(match: Match) -> str | None:
     return None
 
 
+def _short_name_in_one_case(match: Match) -> str | None:
+    """ "nov 9" and "MON-FRI", but not "sat 3 exams" or "SAT 1400"."""
+    name, earlier, later = SHORT_NAMES[match[1].title()], before(match), after(match)
+    names = _MONTH if name in MONTHS else _WEEKDAY
+    if re.match(rf"(?i)[-–](?:{names})\b", later):
+        return name
+    if re.search(rf"(?i)\b(?:{names})\.?[-–]$", earlier):
+        return name + full_stop(match)
+    if name in DAYS:
+        dated = rf"(?i),? \(?(?:(?:{_MONTH})\.? \d|\d\d?(?:/\d|\w{{0,2}} (?:{_MONTH})\b))"
+        return name if re.match(dated, later) else None
+    number = re.match(rf"[ -]?(?:{_DAY}(?:st|nd|rd|th)?|[12]\d{{3}}){_NUMBER_END} ?(\w*)", later)
+    if number and not (match[1] == "mar" and is_plural(number[1])):
+        return name
+    after_a_day = re.search(rf"\b{_DAY}(?:(?:st|nd|rd|th)(?: of)?)?[ -]$", earlier)
+    return name + full_stop(match) if after_a_day and match[0] != "mar" else None
+
+
 @rule(rf"(1\d{{3}}|20\d\d){_NUMBER_END}")
 def bare_year(match: Match) -> str | None:
     """From 1500 on, four digits are a year unless they count something; before, only with a cue."""
     following = word_after(match)
-    counts = following in COUNTED or (
-        following.islower() and following.endswith("s") and following not in NOT_PLURALS
-    )
+    counts = following in COUNTED or is_plural(following)
     after_a_month = rf"\b(?:{_MONTH})\.?(?: \d\d?\w{{0,2}})?,? $"
     dated = (
         re.search(r"\b1\d{3}(?:[-–]| to | and )$", before(match))
@@ -149,6 +191,13 @@ def decade(match: Match) -> str:
     return plural(year(match[1]))
 
 
+@rule(rf"(\d\d?)s{WORD_END}")
+def plural_number(match: Match) -> str | None:
+    """ "two 7s". Elsewhere the s stands for seconds."""
+    several = r"(?i)\b(?:two|three|four|five|six|both|all|pair of) $"
+    return plural(cardinal(match[1])) if re.search(several, before(match)) else None
+
+
 @rule(rf"(?:(?<=')|(?<=\d{{4}}[-–/]))(0\d){_NUMBER_END}", first="0")
 def short_year(match: Match) -> str:
     return pair(match[1])
@@ -164,8 +213,7 @@ def twelve_hour_time(match: Match) -> str:
 @rule(r"(\d\d?):([0-5]\d)(?::([0-5]\d))?(?![\d:]\d|\d)")
 def time(match: Match) -> str:
     hour, minute, second = match.groups()
-    is_a_time = word_before(match).lower() == "at" or before(match).endswith("T")
-    if second and not is_a_time:
+    if second and not _is_a_time_of_day(match):
         parts = zip(match.groups(), ("hour", "minute", "second"), strict=True)
         return " ".join(count(*part) for part in parts if int(part[0])) or "zero seconds"
     if minute == "00" and re.match(r" ?(?:[-–]|to) ?[\d:]+ ?[AaPp]\.?[Mm]| o'clock", after(match)):
@@ -173,6 +221,28 @@ def time(match: Match) -> str:
     return clock(hour, minute, second)
 
 
+def _is_a_time_of_day(match: Match) -> bool:
+    """With no cue, "07:30:00" is on a clock and "7:30:00" is on a stopwatch."""
+    hour, earlier, later = match[1], before(match), after(match)
+    if int(hour) > 23:
+        return False
+    if re.search(_BEFORE_A_TIME, earlier) and not re.search(_BEFORE_A_DURATION, earlier):
+        return True
+    if re.match(r" ?(?:Z|UTC|GMT|[A-Z]{1,2}[SDE]T)\b", later):
+        return True
+    if re.search(_BEFORE_A_DURATION, earlier) or re.match(r" (?:long|left|remain|elaps)", later):
+        return False
+    return len(hour) == 2 and hour != "00"
+
+
 def rules(day_first: bool) -> tuple[Rule, ...]:
     times = (twelve_hour_time, time)
-    return (year_first, numeric_date(day_first), *times, day_of_month, short_name, decade)
+    return (
+        year_first,
+        numeric_date(day_first),
+        *times,
+        day_of_month,
+        short_name,
+        decade,
+        plural_number,
+    )

@@ -10,6 +10,7 @@ from tacotron_tf.text.english import (
     dates,
     money,
     roman,
+    spoken_spellings,
     units,
 )
 from tacotron_tf.text.english.say_as import say_as
@@ -17,8 +18,8 @@ from tacotron_tf.text.language import Language, Match, before, rule, table, word
 
 SIGNS = table("""
     & and, + plus, = equals, % percent, ‰ per mille, @ at, # hash, / slash, \\ backslash, § section,
-    ¶ paragraph, № number, ° degrees, × times, ÷ divided by, ± plus or minus, − minus,
-    ≈ approximately, ≠ does not equal, ≤ less than or equal to, ≥ greater than or equal to,
+    ¶ paragraph, № number, ° degrees, º degrees, × times, ÷ divided by, ± plus or minus,
+    − minus, ≈ approximately, ≠ does not equal, ≤ less than or equal to, ≥ greater than or equal to,
     √ the square root of, ∞ infinity, → to, © copyright, ® registered, ™ trademark, ♯ sharp,
     ♭ flat, $ dollars, € euros, £ pounds, ¥ yen, ¢ cents""")
 _CLAUSE_OPENERS = words("""
@@ -47,7 +48,10 @@ def english(day_first: bool) -> Language:
         *dates.rules(day_first),
         *codes.NUMBER_RULES,
         *amounts.RULES,
+        abbreviations.compass_point,
         *units.RULES,
+        acronyms.optional_plural,
+        *spoken_spellings.RULES,
         *roman.RULES,
         *abbreviations.RULES,
         *acronyms.RULES,

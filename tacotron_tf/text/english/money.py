@@ -41,8 +41,12 @@ _NAMES = {
 CURRENCIES = {sign: names.split("/") for signs, names in _NAMES.items() for sign in signs.split()}
 _SCALES = table("""
     k thousand, K thousand, m million, M million, mn million, MM million, b billion, B billion,
-    bn billion, T trillion, tn trillion""")
-_SCALE = r"(?i: ?(?:thousand|million|billion|trillion|lakh|crore)| ?[mbt]n)|MM|[kKmMbBT]"
+    bn billion, T trillion, t trillion, tn trillion, mil million, mln million, bil billion,
+    bln billion, trn trillion, mm million""")
+_SCALE = (
+    r"(?i: ?(?:thousand|million|billion|trillion|lakh|crore|[mbt]n|[mb]il|[mb]ln|trn|mm))"
+    r"|[kKmMbBTt]| [kKmMbBT](?![&'/]|-[A-Za-z]|\.[A-Za-z]| shirt)"  # not "a $5 T-shirt"
+)
 _DECIMAL_COMMA = r"\d+,\d\d(?![\d,]\d|\d)"  # €1,50
 _SIGN = any_of(CURRENCIES)
 _NOT_NOUNS = words("a an and at but each for from in is of on or per that the to was with")

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
+from itertools import pairwise, takewhile
 
 from tacotron_tf.text.english import dictionary, heteronyms
 from tacotron_tf.text.english.notation import is_ipa, parse_arpabet, parse_ipa
@@ -19,6 +20,9 @@ class EnglishPronouncer:
             )
             if token.symbols is None:
                 token.symbols, token.guessed = _guess(word), True
+        for token, following in reversed(list(pairwise(tokens))):
+            if token.broken_off and following.symbols:
+                token.symbols = _false_start(token.text, following.symbols)
 
     def parse(self, notation: str) -> tuple[str, ...] | None:
         return parse_arpabet(notation) or (parse_ipa(notation) if is_ipa(notation) else None)
@@ -32,6 +36,12 @@ def known_words() -> Iterator[tuple[str, tuple[str, ...]]]:
 
 def letter_name(letter: str) -> tuple[str, ...]:
     return ("EY1",) if letter == "a" else dictionary.look_up(letter) or ()
+
+
+def _false_start(letters: str, word: tuple[str, ...]) -> tuple[str, ...]:
+    """The word's first vowel, or its first consonants and a weak vowel."""
+    onset = tuple(takewhile(lambda phoneme: not phoneme[-1].isdigit(), word))
+    return (*onset[: len(letters)], "AH0") if onset else word[:1]
 
 
 def _known(word: str, lexicon: Sounds) -> tuple[str, ...] | None:

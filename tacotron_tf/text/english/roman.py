@@ -3,6 +3,7 @@
 import re
 
 from tacotron_tf.text.english import dictionary
+from tacotron_tf.text.english.context import PARTS
 from tacotron_tf.text.english.numbers import cardinal, ordinal, roman_value, year
 from tacotron_tf.text.language import (
     WORD_END,
@@ -15,10 +16,6 @@ from tacotron_tf.text.language import (
     words,
 )
 
-_NUMBERED = words("""
-    act annex appendix article book bowl canto category ch chapter class division episode figure
-    grade level mark page part phase plate psalm round scene schedule season section series stage
-    table tier title type vol volume war""")
 _RULERS = words("""
     Albert Alexander Alfonso Benedict Boniface Carlos Catherine Charles Christian Clement
     Constantine Edward Elizabeth Felipe Ferdinand Francis Frederick George Gregory Gustav Henri
@@ -53,7 +50,7 @@ def numeral(match: Match) -> str | None:
 def _numbers_a_part(match: Match) -> bool:
     written, previous = match[1].upper(), word_before(match)
     after_a_stop = before(match).endswith(". ") and previous.lower() not in ("vol", "ch")
-    if previous.lower() not in _NUMBERED or after_a_stop or written in ("L", "C", "D", "M"):
+    if previous.lower() not in PARTS or after_a_stop or written in ("L", "C", "D", "M"):
         return False
     return written != "I" or _no_verb_follows(match) or (previous.istitle() and previous != "Mark")
 
