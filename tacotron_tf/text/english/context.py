@@ -25,7 +25,8 @@ LABELS = (PARTS - {"book", "bowl", "mark", "war"}) | words("""
     lot model module no number office option paragraph pier plan platform problem question ramp rm
     room route row rule seat sector session shelf size slide slot song stall stand ste step studio
     suite task team terminal track unit verse vitamin ward week wing zone""")
-_NOT_PLURALS = words("""
+IRREGULAR_PLURALS = words("people men women children feet")
+NOT_PLURALS = words("""
     as was has is his its this thus us plus marks sees begins ends census does needs seems looks
     shows says remains""")
 
@@ -40,8 +41,8 @@ def name_follows(match: Match) -> bool:
 
 def is_plural(word: str) -> bool:
     """Whether a number before this word counts it."""
-    irregular = word in ("people", "men", "women", "children", "feet")
-    return irregular or (word.islower() and word.endswith("s") and word not in _NOT_PLURALS)
+    is_regular = word.islower() and word.endswith("s") and word not in NOT_PLURALS
+    return is_regular or word in IRREGULAR_PLURALS
 
 
 def label_of(earlier: str) -> str:

@@ -11,7 +11,7 @@ from tacotron_tf.export.saved_model.text.strings import (
     only_if,
     rewrite,
 )
-from tacotron_tf.text.english import dates, numbers
+from tacotron_tf.text.english import context, dates, numbers
 
 _GROUPS = len(numbers.SCALES)
 
@@ -52,8 +52,8 @@ class NumberReader(tf.Module):
 def _is_year(tokens: tf.Tensor, before: tf.Tensor, after: tf.Tensor) -> tf.Tensor:
     """As `dates.bare_year` judges it."""
     is_recent = matches(tokens, r"1[5-9]\d\d|20\d\d")
-    is_plural = matches(after, "[a-z][a-z']*s") & ~matches(after, any_of(dates.NOT_PLURALS))
-    counts = is_plural | matches(after, any_of({*dates.COUNTED, "%"}))
+    is_plural = matches(after, "[a-z][a-z']*s") & ~matches(after, any_of(context.NOT_PLURALS))
+    counts = is_plural | matches(after, any_of({*dates.COUNTED, *context.IRREGULAR_PLURALS, "%"}))
     before = tf.strings.lower(before)
     return tf.where(
         counts,
