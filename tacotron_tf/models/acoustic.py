@@ -130,7 +130,7 @@ class AcousticModel(SpeechModel):
         model.loss_settings = from_dict(cls.loss_settings_class, config["loss_settings"])
         return model
 
-    def _following(self, preset: Mapping[str, Any]) -> Self:
+    def _with_preset(self, preset: Mapping[str, Any]) -> Self:
         """`fit` trains by the losses of the first stage."""
         task = next(iter(preset["stages"].values()))["task"]
         names = {field.name for field in fields(self.loss_settings_class)}

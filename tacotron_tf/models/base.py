@@ -72,7 +72,7 @@ class SpeechModel(Block, keras.Model):
         data = read_preset(preset, hparams)
         require(bool(data.get(cls.role)), f"{preset} has no {cls.role} network. Choose another.")
         settings = cls._own_settings(data[cls.role], preset)
-        return cls.create(settings, _context_for(data, features))._following(data)
+        return cls.create(settings, _context_for(data, features))._with_preset(data)
 
     @classmethod
     def from_voice(cls, voice: PathLike = "bundled") -> Self:
@@ -86,7 +86,7 @@ class SpeechModel(Block, keras.Model):
             model = cls.create(cls._own_settings(network.settings, voice), context)
         assign_weights({cls.role: model}, weights)
         run_settings = Path(voice, "hparams.yaml")
-        return model._following(read_preset(run_settings)) if run_settings.is_file() else model
+        return model._with_preset(read_preset(run_settings)) if run_settings.is_file() else model
 
     def save_voice(self, folder: PathLike) -> None:
         """Writes a voice folder, for `Voice.load` and the commands. It holds this model alone."""
@@ -118,7 +118,7 @@ class SpeechModel(Block, keras.Model):
                 layer.build(None)
         super().summary(*args, **kwargs)
 
-    def _following(self, preset: Mapping[str, Any]) -> Self:
+    def _with_preset(self, preset: Mapping[str, Any]) -> Self:
         """Takes from a preset whatever else than sizes the model uses."""
         return self
 

@@ -31,8 +31,8 @@ def test_the_search_finds_the_best_of_all_monotonic_paths(symbols, spare, seed):
 
 def test_the_prior_is_beta_binomial():
     frames, symbols = 12, 5
-    valid = (sequence_mask(tf.constant([n]), tf.zeros([1, n + 3])) for n in (frames, symbols))
-    prior = np.exp(aligner.log_prior(*valid))[0, :frames, :symbols]
+    masks = (sequence_mask(tf.constant([n]), tf.zeros([1, n + 3])) for n in (frames, symbols))
+    prior = np.exp(aligner.log_prior(*masks))[0, :frames, :symbols]
     i = np.arange(1, frames + 1)[:, None]
     expected = stats.betabinom(symbols, i, frames + 1 - i).pmf(np.arange(symbols))
     np.testing.assert_allclose(prior, expected, atol=1e-5)

@@ -62,7 +62,7 @@ def test_a_sentence_is_the_same_alone_and_in_a_batch(preset, context):
 
 
 @pytest.mark.parametrize("preset", ["tacotron", "tacotron2"])
-def test_following_its_own_output_repeats_the_free_run(preset, context):
+def test_teacher_forcing_on_its_own_output_repeats_inference(preset, context):
     model = build(preset, context, **FREE)
     free = speaker(model)(LONG)
     batch = inputs(LONG) | {"mel": free["before_postnet"], "frames": free["frames"]}

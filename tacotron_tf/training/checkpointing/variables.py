@@ -49,11 +49,11 @@ class SavedVariables:
                     "nor saved. Hold it in a public attribute, or in a list of layers."
                 )
         self._emas = emas
-        self._followers: dict[str, Stateful] = {_EMA + role: emas[role] for role in emas}
-        self._followers |= prefixed("optimizer", optimizers or {})
+        self._stateful: dict[str, Stateful] = {_EMA + role: emas[role] for role in emas}
+        self._stateful |= prefixed("optimizer", optimizers or {})
         self.by_name = {name: weight.value for name, weight in weights.items()}
-        for prefix, follower in self._followers.items():
-            self.by_name |= prefixed(prefix, follower.state)
+        for prefix, owner in self._stateful.items():
+            self.by_name |= prefixed(prefix, owner.state)
 
     def all_finite(self) -> bool:
         return all(np.isfinite(variable.numpy()).all() for variable in self.by_name.values())
@@ -85,12 +85,12 @@ class SavedVariables:
         """Version 1 has dense kernels as convolutions', and each slot as one vector."""
         for name in self.by_name.keys() & tensors.keys():
             tensors[name] = without_unit_axis(tensors[name], self.by_name[name].shape)
-        for prefix, follower in self._followers.items():
-            sizes = follower.weights.sizes
+        for prefix, owner in self._stateful.items():
+            sizes = owner.weights.sizes
             for name in (f"{prefix}/{slot}" for slot in ("mean", "mean_square", "value")):
                 if name in tensors and tensors[name].size == sum(sizes.values()):
                     parts = tf.split(tensors.pop(name), list(sizes.values()))
-                    vectors = follower.weights.pack(dict(zip(sizes, parts, strict=True)))
+                    vectors = owner.weights.pack(dict(zip(sizes, parts, strict=True)))
                     tensors |= {f"{name}/{group}": each.numpy() for group, each in vectors.items()}
         return tensors
 

@@ -146,7 +146,7 @@ def tacotron2(state, ids, mel):
         weights = softmax(linear("attention_layer.v", np.tanh(hidden))[0])
         history, context = np.stack([weights, history[1] + weights]), memory @ weights
         tops.append(np.concatenate([upper(query, context), context]))
-    coarse = linear("linear_projection", np.transpose(tops))
-    return coarse + normed(
-        "postnet.convolutions.1", np.tanh(normed("postnet.convolutions.0", coarse))
+    before_postnet = linear("linear_projection", np.transpose(tops))
+    return before_postnet + normed(
+        "postnet.convolutions.1", np.tanh(normed("postnet.convolutions.0", before_postnet))
     )
