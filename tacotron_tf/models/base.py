@@ -21,6 +21,8 @@ from tacotron_tf.storage.voice_spec import NetworkSpec, VoiceSpec
 from tacotron_tf.text.settings import TextSettings
 from tacotron_tf.text.symbols import SymbolTable
 
+CONFIG_VERSION = 1  # Of what `get_config` puts into a `.keras` file.
+
 _TYPICAL_SPEAKER = Speaker("default", pitch_mean=170.0, pitch_std=35.0)
 
 
@@ -97,6 +99,7 @@ class SpeechModel(Block, keras.Model):
 
     def get_config(self) -> dict[str, Any]:
         return {
+            "version": CONFIG_VERSION,
             "name": self.name,
             "trainable": self.trainable,
             "settings": to_dict(self.settings),
@@ -105,6 +108,8 @@ class SpeechModel(Block, keras.Model):
 
     @classmethod
     def from_config(cls, config: Mapping[str, Any]) -> Self:
+        if config.get("version", 1) > CONFIG_VERSION:
+            raise VoiceError("This model was saved by a newer tacotron-tf. Upgrade to open it.")
         settings = from_dict(cls.settings_class, config["settings"], cls.role)
         model = cls.create(settings, from_dict(ModelContext, config["context"]))
         model.name = config["name"]

@@ -165,3 +165,10 @@ def test_a_network_far_larger_than_its_weights_is_not_built(change):
     spec = dataclasses.replace(spec, networks={"acoustic": network})
     with pytest.raises(VoiceError, match="far larger network"):
         load_networks(voice._replace(spec=spec, weights=weights))
+
+
+def test_a_config_from_a_later_release_is_refused():
+    config = HiFiGAN.from_preset("hifigan_small").get_config()
+    assert HiFiGAN.from_config(config).get_config() == config
+    with pytest.raises(VoiceError, match="newer"):
+        HiFiGAN.from_config(config | {"version": config["version"] + 1})
