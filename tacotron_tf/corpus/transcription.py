@@ -8,6 +8,7 @@ from tacotron_tf.corpus.entries import Entry, Findings
 from tacotron_tf.corpus.streams import content_key
 from tacotron_tf.errors import CorpusError, TextError
 from tacotron_tf.text.front_end import FrontEnd
+from tacotron_tf.text.scripts import warn_of_many_signs
 from tacotron_tf.text.settings import TextSettings
 
 MAX_CHARACTERS = 5000  # Twice what a fast reader says in the longest clip allowed.
@@ -50,6 +51,7 @@ def transcribe(
         said = content_key([word.spoken.casefold() for word in sentence.words])
         clips.append(PendingClip(entry, tuple(map(sys.intern, sentence.symbols)), said))
     refuse_foreign(settings, words, foreign, nothing_read=not clips)
+    warn_of_many_signs(settings, (symbol for clip in clips for symbol in clip.symbols))
     return clips
 
 

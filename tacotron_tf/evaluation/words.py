@@ -8,6 +8,7 @@ import numpy as np
 
 from tacotron_tf.text.front_end import FrontEnd
 from tacotron_tf.text.sentence import Word
+from tacotron_tf.text.settings import TextSettings
 
 
 @dataclass(frozen=True)
@@ -20,12 +21,21 @@ class Transcription:
 
 def check_words(text: str, hypothesis: str, front_end: FrontEnd) -> Transcription:
     """Both texts go through the front end, so "$5" matches "five dollars"."""
-    reference = front_end.transcript(text).words
-    errors, missed = _edits(reference, front_end.transcript(re.sub("[{}]", " ", hypothesis)).words)
+    reference = _words(text, front_end)
+    errors, missed = _edits(reference, _words(re.sub("[{}]", " ", hypothesis), front_end))
     # Whisper can repeat itself without end, and one such sentence must not outweigh the rest.
     return Transcription(
         hypothesis, tuple(word.spoken for word in reference), missed, min(errors, len(reference))
     )
+
+
+def _words(text: str, front_end: FrontEnd) -> Sequence[Word]:
+    """Digits that are left to eSpeak are spelled out here, to match the same number in words."""
+    sentence, settings = front_end.transcript(text), front_end.settings
+    if settings.resolved_mode == "espeak" and re.search(r"\d", sentence.spoken):
+        in_words = FrontEnd(TextSettings(settings.language, "characters"))
+        return front_end.transcript(in_words.transcript(sentence.spoken).spoken).words
+    return sentence.words
 
 
 def _same(one: Word, other: Word) -> bool:

@@ -51,7 +51,7 @@ class FrontEnd:
     ) -> None:
         self.settings, self.table, self._speakers = settings, table, speakers
         self._language = choose_language(settings)
-        self._pronouncer = choose_pronouncer(settings)
+        self._pronouncer = choose_pronouncer(settings, table)
         self.lexicon = Lexicon(settings.lexicon, self._pronouncer, self._language.in_word)
         self._scanner = choose_scanner(settings, self._language, self.lexicon, self._pronouncer)
 

@@ -1,15 +1,13 @@
-"""German: numbers, ordinals with their case, dates, times, prices, units and abbreviations."""
+"""German: its words for the shared rules, and the endings of ordinals and of "ein"."""
 
 import re
+from functools import partial
 
 from tacotron_tf.text.language import (
     WORD_END,
-    Language,
     Match,
-    after,
-    any_of,
+    Rule,
     before,
-    is_letter,
     joined,
     rule,
     table,
@@ -17,167 +15,173 @@ from tacotron_tf.text.language import (
     word_before,
     words,
 )
-from tacotron_tf.text.number_words import NumberWords
+from tacotron_tf.text.normalization.locale import Fraction, Locale, Noun, nouns
+from tacotron_tf.text.normalization.rules import DAY, MONTH, date, language_of
+from tacotron_tf.text.number_words import CldrNumbers
 
-_NUMBERS = NumberWords("de", ",")
-_MONTHS = (
-    *("Januar", "Februar", "März", "April", "Mai", "Juni", "Juli", "August", "September"),
-    *("Oktober", "November", "Dezember"),
-)
-_SIGNS = table("""
-    & und, % Prozent, ‰ Promille, + plus, − minus, = gleich, € Euro, $ Dollar, £ Pfund, ° Grad,
-    § Paragraf, @ at, × mal, / Schrägstrich, # Nummer""")
-_CURRENCIES = table("€ Euro, EUR Euro, Euro Euro, $ Dollar, £ Pfund, CHF Franken")
-_UNITS = table("""
-    mm Millimeter, cm Zentimeter, m Meter, km Kilometer, m² Quadratmeter, qm Quadratmeter,
-    km² Quadratkilometer, m³ Kubikmeter, mg Milligramm, g Gramm, kg Kilogramm, ml Milliliter,
-    l Liter, km/h Kilometer pro Stunde, °C Grad Celsius, ° Grad, % Prozent, kW Kilowatt,
-    MB Megabyte, GB Gigabyte, Uhr Uhr""")
-# One, then several.
-_FEMININE_UNITS = table("""
-    Mio. Million Millionen, Mrd. Milliarde Milliarden, Std. Stunde Stunden, h Stunde Stunden,
-    Min. Minute Minuten, min Minute Minuten, Sek. Sekunde Sekunden, t Tonne Tonnen,
-    kWh Kilowattstunde Kilowattstunden, Million Million Millionen""")
-_ABBREVIATIONS = table("""
-    z.b. zum Beispiel, d.h. das heißt, u.a. unter anderem, z.t. zum Teil, u.u. unter Umständen,
-    i.d.r. in der Regel, v.a. vor allem, bzw. beziehungsweise, ca. circa, ggf. gegebenenfalls,
-    evtl. eventuell, inkl. inklusive, zzgl. zuzüglich, vgl. vergleiche, sog. sogenannte,
-    bspw. beispielsweise, bzgl. bezüglich, dr. Doktor, prof. Professor, hr. Herr, fr. Frau,
-    nr. Nummer, st. Sankt, tel. Telefon, abs. Absatz, abb. Abbildung, bd. Band, geb. geboren,
-    jan. Januar, feb. Februar, apr. April, aug. August, sep. September, sept. September,
-    okt. Oktober, nov. November, dez. Dezember""")
-_MAY_END_A_SENTENCE = table("""
-    usw. und so weiter, etc. et cetera, o.ä. oder Ähnliches, v.chr. vor Christus, str. Straße,
-    n.chr. nach Christus, jh. Jahrhundert, e.v. E V, mio. Millionen, mrd. Milliarden""")
-_OPENERS = words("Der Die Das Ein Eine Er Sie Es Wir Ich Du Dann Danach Aber Doch Und Im In Am")
 _TAKE_EN = words("am im vom zum zur beim dem den des einem einen eines einer seinem ihrem seinen")
 _TAKE_E = words("der die das eine seine ihre meine ins ans")
-_PREPOSITIONS = words("ab an auf aus bei bis in mit nach seit von vor zu während")
-_CLAUSE_OPENERS = words("aber als bevor dass denn nachdem obwohl oder sondern und weil wenn")
+_TAKE_DATIVE = words("ab aus bei in mit nach seit von vor zu")
+_PREPOSITIONS = _TAKE_DATIVE | words("an auf bis während")
+_FEMININE = re.compile(r"(?:e|ung|heit|keit|schaft|ion|tät|[Pp]erson|[Ff]rau|[Nn]acht|[Zz]eit)$")
+_NEUTER = re.compile(r"(?i)(?:gramm|kilo|pfund|jahr|prozent|glas|byte|watt|stück|brot|chen)$")
 
 
-def _ordinal(number: str, earlier: str) -> str:
-    """With the ending that the words before it call for: der dritte, am dritten, dritter."""
-    *_, second_last, last = ["", "", *re.findall(r"[^\W\d]+", earlier.lower())]
-    after_preposition = last in _PREPOSITIONS or (last == "der" and second_last in _PREPOSITIONS)
-    ending = "n" if last in _TAKE_EN or after_preposition else "" if last in _TAKE_E else "r"
-    return _NUMBERS.whole(number.lstrip("0") or "0", "ordinal") + ending
+def _last_words(earlier: str) -> list[str]:
+    """The last two, in lower case."""
+    return ["", "", *re.findall(r"[^\W\d]+", earlier.lower())][-2:]
 
 
-def _counting(number: str, one: str = "ein") -> str:
-    return (
-        re.sub(r"eins$", one, _NUMBERS.read(number)) if "," not in number else _NUMBERS.read(number)
-    )
+def _gender(noun: str) -> str:
+    return "feminine" if _FEMININE.search(noun) else "masculine"
 
 
-def _year(number: str) -> str:
-    return _NUMBERS.whole(number, "year" if len(number) == 4 else "cardinal")
+class _German(Locale):
+    def number(self, match: Match) -> str:
+        """A 1 before a noun is "ein", unless it is a label, as in "Artikel 1 Absatz 2"."""
+        previous, following = word_before(match), word_after(match)
+        is_label = previous[:1].isupper() and previous.lower() not in _PREPOSITIONS
+        if match[0] == "1" and following.istitle() and not is_label:
+            return self._one(_gender(following), before(match))
+        return super().number(match)
+
+    def count(self, number: str, noun: Noun, earlier: str = "") -> str:
+        if number == "1" and noun.one != "Uhr":
+            return f"{self._one(noun.gender, earlier)} {noun.one}"
+        return super().count(number, noun)
+
+    def day(self, number: str, earlier: str) -> str:
+        """An ordinal, with the ending that the words before it call for: der dritte, am dritten."""
+        second_last, last = _last_words(earlier)
+        is_governed = last in _PREPOSITIONS or (last == "der" and second_last in _PREPOSITIONS)
+        ending = "n" if last in _TAKE_EN or is_governed else "" if last in _TAKE_E else "r"
+        return self.numbers.whole(number, "ordinal") + ending
+
+    def fraction(self, value: Fraction, unit: Noun | None, following: str) -> str:
+        whole = value.whole and self.numbers.whole(value.whole, "masculine")
+        name = unit and (unit.several if whole else unit.one)
+        if value[1:] == (1, 2) and whole:
+            return joined(f"{whole}einhalb", name)
+        noun = unit.one.split()[0] if unit else following
+        if value[1:] == (1, 2) and noun.istitle():
+            if _gender(noun) == "feminine":
+                return joined("eine halbe", name)
+            return joined("ein halbes" if _NEUTER.search(noun) else "ein halber", name)
+        ordinal = self.numbers.whole(str(value.denominator), "ordinal")
+        part = "halb" if value.denominator == 2 else re.sub("^ein(?=[ht])", "", ordinal) + "l"
+        return joined(whole, self.numbers.whole(str(value.numerator), "masculine"), part, name)
+
+    def _one(self, gender: str, earlier: str) -> str:
+        is_dative = earlier.endswith(" ") and _last_words(earlier)[1] in _TAKE_DATIVE
+        forms = ("eine", "einer") if gender == "feminine" else ("ein", "einem")
+        return forms[is_dative]
 
 
-def _full_stop(match: Match) -> str:
-    return "." if match[0].endswith(".") and word_after(match) in _OPENERS else ""
+_LOCALE = _German(
+    numbers=CldrNumbers("de", ","),
+    months=(
+        *("Januar", "Februar", "März", "April", "Mai", "Juni", "Juli", "August", "September"),
+        *("Oktober", "November", "Dezember"),
+    ),
+    date="{day} {month}",
+    year="{year}",
+    whole_hour="{hour} Uhr",
+    time="{hour} Uhr {minute}",
+    seconds="und {seconds}",
+    hour_gender="masculine",
+    clock_words=words("Uhr"),
+    price="{amount} {cents}",
+    currencies=nouns("""
+        € Euro, EUR Euro, Euro Euro, $ Dollar, US$ Dollar, USD Dollar, £ Pfund, GBP Pfund,
+        CHF Franken, ¥ Yen"""),
+    cents=nouns("Euro Cent, Dollar Cent, Pfund Penny/Pence, Franken Rappen"),
+    scales=nouns(
+        """Mio. Million/Millionen, Mio Million/Millionen, Million Million/Millionen,
+        Millionen Million/Millionen, Mrd. Milliarde/Milliarden, Mrd Milliarde/Milliarden,
+        Milliarde Milliarde/Milliarden, Milliarden Milliarde/Milliarden""",
+        "feminine",
+    ),
+    units=nouns("""
+        mm Millimeter, cm Zentimeter, m Meter, km Kilometer, cm² Quadratzentimeter,
+        m² Quadratmeter, qm Quadratmeter, km² Quadratkilometer, ha Hektar, cm³ Kubikzentimeter,
+        m³ Kubikmeter, mg Milligramm, g Gramm, kg Kilogramm, ml Milliliter, cl Zentiliter, l Liter,
+        km/h Kilometer pro Stunde, m/s Meter pro Sekunde, °C Grad Celsius, °F Grad Fahrenheit,
+        ° Grad, % Prozent, W Watt, kW Kilowatt, MW Megawatt, V Volt, Hz Hertz, kHz Kilohertz,
+        MHz Megahertz, GHz Gigahertz, dB Dezibel, kB Kilobyte, KB Kilobyte, MB Megabyte,
+        GB Gigabyte, TB Terabyte, hPa Hektopascal, ct Cent, Uhr Uhr""")
+    | nouns(
+        """Std. Stunde/Stunden, h Stunde/Stunden, Min. Minute/Minuten, min Minute/Minuten,
+        Sek. Sekunde/Sekunden, s Sekunde/Sekunden, ms Millisekunde/Millisekunden, t Tonne/Tonnen,
+        kWh Kilowattstunde/Kilowattstunden, kcal Kilokalorie/Kilokalorien""",
+        "feminine",
+    ),
+    per="pro",
+    ordinal_suffixes=table("te ordinal, ste ordinal"),
+    telephone_cues=words("""
+        tel telefon telefonnummer rufnummer nummer fax handy mobil hotline durchwahl ruf rufe
+        rufen wähle wählen"""),
+    signs=table("""
+        & und, % Prozent, ‰ Promille, + plus, − minus, = gleich, € Euro, $ Dollar, £ Pfund, ° Grad,
+        § Paragraf, @ at, × mal, / Schrägstrich, # Nummer"""),
+    between_numbers=table("- bis, : zu, . Punkt"),
+    address_signs=table("""
+        . Punkt, - Bindestrich, _ Unterstrich, : Doppelpunkt, ? Fragezeichen, # Raute, ~ Tilde"""),
+    abbreviations=table("""
+        z.b. zum Beispiel, d.h. das heißt, u.a. unter anderem, z.t. zum Teil, u.u. unter Umständen,
+        i.d.r. in der Regel, v.a. vor allem, bzw. beziehungsweise, ca. circa, ggf. gegebenenfalls,
+        evtl. eventuell, inkl. inklusive, zzgl. zuzüglich, vgl. vergleiche, sog. sogenannte,
+        bspw. beispielsweise, bzgl. bezüglich, dr. Doktor, prof. Professor, hr. Herr, fr. Frau,
+        nr. Nummer, st. Sankt, tel. Telefon, abs. Absatz, abb. Abbildung, bd. Band, geb. geboren,
+        feb. Februar, apr. April, aug. August, sep. September, sept. September, okt. Oktober,
+        nov. November, dez. Dezember"""),
+    closing_abbreviations=table("""
+        usw. und so weiter, etc. et cetera, o.ä. oder Ähnliches, v.chr. vor Christus, str. Straße,
+        n.chr. nach Christus, jh. Jahrhundert, e.v. E V, mio. Millionen, mrd. Milliarden"""),
+    sentence_openers=words("""
+        Der Die Das Ein Eine Er Sie Es Wir Ich Du Dann Danach Aber Doch Und Im In Am"""),
+    clause_openers=words("aber als bevor dass denn nachdem obwohl oder sondern und weil wenn"),
+)
+
+# German may also leave out the year, and put a space after each dot.
+_DATE = Rule(
+    r"\d",
+    rf"(?<!\d\.){DAY}\. ?{MONTH}\.(?: ?(?P<year>\d{{4}}))?(?!\d)",
+    partial(date, _LOCALE),
+)
 
 
-@rule(r"(3[01]|[12]\d|0?[1-9])\. ?(1[0-2]|0?[1-9])\.(?: ?(\d{4})|(\d\d))?(?!\d)")
-def _date(match: Match) -> str:
-    year = match[3] or match[4]
-    day, month = _ordinal(match[1], before(match)), _MONTHS[int(match[2]) - 1]
-    return joined(day, month, year and _year(year), _full_stop(match))
-
-
-@rule(r"([01]?\d|2[0-4])(?::|\.(?=\d\d Uhr))([0-5]\d)(?![\d:])(?: Uhr\b)?")
-def _time(match: Match) -> str:
-    hour, minute = (str(int(part)) for part in match.groups())
-    return joined(_counting(hour), "Uhr", _NUMBERS.whole(minute) if minute != "0" else "")
-
-
-@rule(r"(\d{1,3})\.(?= ?[^\W\d]|[-–/]\d)")
-def _ordinal_number(match: Match) -> str | None:
+@rule(r"(?<!\d\.)0*([1-9]\d{0,2})\.(?= ?[^\W\d]|[-–/]\d)")
+def _ordinal(match: Match) -> str | None:
     following, previous = word_after(match), word_before(match).lower()
-    is_a_date = any(following in (month, month[:3], month[:4]) for month in _MONTHS)
-    has_article = previous in _TAKE_EN | _TAKE_E and following not in _OPENERS
+    is_a_date = any(following in (month, month[:3], month[:4]) for month in _LOCALE.months)
+    has_article = previous in _TAKE_EN | _TAKE_E and following not in _LOCALE.sentence_openers
     if is_a_date or has_article or not following[:1].isupper() or following == "Jahrhundert":
-        return _ordinal(match[1], before(match))
+        return _LOCALE.day(match[1], before(match))
     return None
 
 
-@rule(
-    rf"(?:(?P<first>[€$£]) ?)?(?P<number>{_NUMBERS.pattern})(?:,[-–]+)?"
-    rf"(?(first)(?![\d.,]* M[ir])| ?(?P<last>{any_of(_CURRENCIES)}){WORD_END})",
-    first=r"[\d€$£]",
-)
-def _price(match: Match) -> str:
-    name = _CURRENCIES[match["first"] or match["last"]]
-    whole, _, cents = match["number"].partition(",")
-    if len(cents) > 2:
-        return f"{_NUMBERS.read(match['number'])} {name}"
-    hundredths = int(cents.ljust(2, "0"))
-    if whole == "0" and hundredths and name in ("Euro", "Dollar"):
-        return f"{_counting(str(hundredths))} Cent"
-    return joined(_counting(whole), name, _NUMBERS.whole(str(hundredths)) if hundredths else "")
+@rule(r"([1-9]\d?)\.(?!\d)")
+def _day_that_ends_a_sentence(match: Match) -> str | None:
+    if word_before(match).lower() not in ("am", "vom", "zum"):
+        return None
+    return joined(_LOCALE.day(match[1], before(match)), _LOCALE.full_stop(match))
 
 
-@rule(rf"({_NUMBERS.pattern}) ?({any_of(_UNITS | _FEMININE_UNITS)}){WORD_END}")
-def _measure(match: Match) -> str:
-    if match[2] in _UNITS:
-        return f"{_counting(match[1])} {_UNITS[match[2]]}"
-    name = _FEMININE_UNITS[match[2]].split()[match[1] != "1"]
-    return joined(_counting(match[1], "eine"), name, _full_stop(match))
-
-
-@rule(rf"(1[1-9]\d0|[1-9]0)(ern?){WORD_END}")
+@rule(rf"(1[1-9]\d0|20\d0|[1-9]0)(ern?){WORD_END}")
 def _decade(match: Match) -> str:
-    return _year(match[1]) + match[2]
+    return _LOCALE.numbers.whole(match[1], "year") + match[2]
 
 
-@rule(r"(?:(\d+) {1,2})?([1-9])/([2-9]|10)(?![\d/])")
-def _fraction(match: Match) -> str:
-    part = "halb" if match[3] == "2" else _NUMBERS.whole(match[3], "ordinal") + "l"
-    return joined(match[1] and _NUMBERS.whole(match[1]), _counting(match[2]), part)
+@rule(r"(S|Jan)\.(?= ?\d)", first="[SJ]")
+def _before_a_number(match: Match) -> str:
+    return "Seite" if match[1] == "S" else "Januar"
 
 
-@rule(_NUMBERS.pattern)
-def _number(match: Match) -> str:
-    return _year(match[0]) if re.fullmatch(r"1[1-9]\d\d", match[0]) else _NUMBERS.read(match[0])
+@rule(r"([^\W\d_]{1,30}str)\.", first=r"[^\W\d_]")
+def _street(match: Match) -> str:
+    return joined(f"{match[1]}aße", _LOCALE.full_stop(match))
 
 
-@rule(r"[-–](?=\d)|(?<=\d )[-–](?= \d)|(?<=\d)[:.](?=\d)", first="[-–:.]")
-def _between_numbers(match: Match) -> str | None:
-    if match[0] in ":.":
-        return "zu" if match[0] == ":" else "Punkt"
-    if re.search(r"\d\.?$" if after(match)[0] != " " else r"\d $", before(match)):
-        return "bis"
-    return None if before(match)[-1:].isalpha() else "minus"
-
-
-@rule(r"[^\W\d_]{1,30}\.(?: ?[^\W\d_]{1,3}\.){0,2}", first=r"[^\W\d_]")
-def _abbreviation(match: Match) -> str | None:
-    """Each part is looked up with those after it, since "usw. Dr." is two abbreviations."""
-    parts = re.findall(r"[^ .]+\.", match[0])
-    readings: list[str] = []
-    while parts:
-        keys = ["".join(parts[:count]).lower() for count in range(len(parts), 0, -1)]
-        key = next((key for key in keys if key in _SHORT_FORMS), keys[-1])
-        if not (reading := _SHORT_FORMS.get(key) or _other_short_form(parts[0], match)):
-            if not readings:
-                return None
-            reading = parts[0]
-        readings.append(reading)
-        parts = parts[key.count(".") :]
-    return joined(*readings, "" if key in _ABBREVIATIONS else _full_stop(match))
-
-
-def _other_short_form(part: str, match: Match) -> str | None:
-    if part == "S." and word_after(match).isdigit():
-        return "Seite"
-    if part.endswith("str."):
-        return part[:-1] + "aße"
-    return part[0] if len(part) == 2 and part.isupper() else None
-
-
-_SHORT_FORMS = _ABBREVIATIONS | _MAY_END_A_SENTENCE
-_RULES = (
-    *(_date, _time, _price, _measure, _ordinal_number, _decade, _fraction, _number),
-    *(_between_numbers, _abbreviation),
+GERMAN = language_of(
+    _LOCALE, (_DATE, _ordinal, _day_that_ends_a_sentence, _decade, _before_a_number, _street)
 )
-GERMAN = Language(_RULES, _SIGNS, _NUMBERS.say_as, is_letter, clause_openers=_CLAUSE_OPENERS)

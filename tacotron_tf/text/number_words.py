@@ -1,20 +1,27 @@
-"""Numbers in any language that num2words knows."""
+"""Numbers as words: from num2words, or from Unicode CLDR where they must agree with a noun."""
 
 import re
 from dataclasses import dataclass
+from functools import cache
 
 from num2words import CONVERTER_CLASSES, num2words
+from unicode_rbnf import RbnfEngine
 
 from tacotron_tf.text.language import joined, table
 from tacotron_tf.text.passage import SayAs
 
 _MOST_DIGITS = 15
 _MOST_DIGITS_IN = {"am": 6}  # num2words never returns from some longer Amharic numbers.
+_ENGLISH_MARKS = r"[1-9]\d{0,2}(?:,\d{3})+\.\d+"
 _WITH_DECIMAL_POINT = ("am", "ar", "bn", "fa", "he", "hi", "ja", "kn", "ko", "te", "th")
 # Where num2words has none, or has the word for a dot.
 _POINT_WORDS = table("""
-    ar فاصلة, bn দশমিক, ca coma, cy pwynt, es coma, fa ممیز, id koma, it virgola, ja 点,
+    ar فاصلة, bn দশমিক, ca coma, cy pwynt, es coma, fa ممیز, id koma, it virgola, ja てん,
     ru запятая, vi phẩy""")
+_RULE_SETS = table("""
+    cardinal numbering, year numbering-year, masculine cardinal-masculine,
+    feminine cardinal-feminine""")
+_LONG_WORD = 40  # Letters. Past this, a German or Dutch number is parted after its thousands.
 _OTHER_CODES = {"nb": "no", "nn": "no", "kk": "kz", "da": "dk", "cs": "cz"}
 
 
@@ -36,11 +43,20 @@ class NumberWords:
     def pattern(self) -> str:
         """A number, with or without marks between its thousands."""
         thousands = "[. ']" if self.point == "," else ","
-        return rf"(?:[1-9]\d{{0,2}}(?:{thousands}\d{{3}})+(?!\d)|\d+)(?:[{self.point}]\d+)?"
+        own = rf"(?:[1-9]\d{{0,2}}(?:{thousands}\d{{3}})+(?!\d)|\d+)(?:[{self.point}]\d+)?"
+        return f"(?:{_ENGLISH_MARKS}|{own})"
 
-    def read(self, written: str) -> str:
-        whole, point, fraction = written.partition(self.point)
-        return joined(self.whole(whole), point and self.point_word, self.digits(fraction))
+    def with_own_marks(self, written: str) -> str:
+        """1,234.50 can mean only one thing, also where the comma is the decimal mark."""
+        is_english = re.fullmatch(_ENGLISH_MARKS, written)
+        return written.replace(",", "").replace(".", self.point) if is_english else written
+
+    def read(self, written: str, kind: str = "cardinal") -> str:
+        """A number with decimals is always a plain cardinal."""
+        whole, point, fraction = self.with_own_marks(written).partition(self.point)
+        if not point:
+            return self.whole(whole, kind)
+        return joined(self.whole(whole), self.point_word, self.digits(fraction))
 
     def whole(self, written: str, kind: str = "cardinal") -> str:
         """Digit by digit if it starts with a zero, or if num2words cannot say it."""
@@ -57,6 +73,8 @@ class NumberWords:
 
     @property
     def point_word(self) -> str:
+        if (self.code, self.point) == ("es", "."):
+            return "punto"
         word = _POINT_WORDS.get(self.code) or getattr(CONVERTER_CLASSES[self.code], "pointword", "")
         return str(word).strip().lower() or ","  # At worst, a pause.
 
@@ -73,5 +91,24 @@ class NumberWords:
         return None
 
     def _say(self, value: int, kind: str) -> str:
-        words: str = num2words(value, lang=self.code, to=kind)
+        in_kana = {"reading": True} if self.code == "ja" else {}
+        words: str = num2words(value, lang=self.code, to=kind, **in_kana)
         return " ".join(re.sub("[,.\u200c]", " ", words.lower()).split())
+
+
+class CldrNumbers(NumberWords):
+    """Also has the kinds "masculine" and "feminine", and any of CLDR's: "ordinal-feminine"."""
+
+    def _say(self, value: int, kind: str) -> str:
+        said = _engine(self.code).format_number(value, ruleset_names=[self._rule_set(kind)]).text
+        if len(said) > _LONG_WORD:
+            said = re.sub("(tausend|duizend)(?!ste)", r"\1 ", said)
+        return " ".join(said.lower().split())
+
+    def _rule_set(self, kind: str) -> str:
+        return f"spellout-{_RULE_SETS.get(kind, kind)}"
+
+
+@cache
+def _engine(language: str) -> RbnfEngine:
+    return RbnfEngine.for_language(language)

@@ -6,6 +6,7 @@ from tacotron_tf.text.language import Language
 from tacotron_tf.text.lexicon import Lexicon
 from tacotron_tf.text.scanner import Scanner
 from tacotron_tf.text.settings import TextSettings
+from tacotron_tf.text.symbols import SymbolTable
 from tacotron_tf.text.tokens import Pronouncer
 
 if TYPE_CHECKING:
@@ -27,6 +28,14 @@ def choose_language(settings: TextSettings) -> Language:
         from tacotron_tf.text.german import GERMAN
 
         return GERMAN
+    if settings.base_language == "nl":
+        from tacotron_tf.text.dutch import DUTCH
+
+        return DUTCH
+    if settings.base_language == "es":
+        from tacotron_tf.text.spanish import spanish
+
+        return spanish(region=settings.language.lower()[3:])
     if settings.base_language == "zh":
         from tacotron_tf.text.mandarin.language import MANDARIN
 
@@ -37,7 +46,7 @@ def choose_language(settings: TextSettings) -> Language:
     return other_language(settings.language, settings.base_language, for_espeak)
 
 
-def choose_pronouncer(settings: TextSettings) -> Pronouncer:
+def choose_pronouncer(settings: TextSettings, table: SymbolTable | None = None) -> Pronouncer:
     if settings.nvidia:
         from tacotron_tf.text.nvidia.pronouncer import NvidiaPronouncer
 
@@ -56,7 +65,7 @@ def choose_pronouncer(settings: TextSettings) -> Pronouncer:
         return EspeakPronouncer(settings.language)
     from tacotron_tf.text.characters import CharacterPronouncer
 
-    return CharacterPronouncer()
+    return CharacterPronouncer(settings.base_language, table.symbols if table else ())
 
 
 def choose_scanner(

@@ -30,6 +30,7 @@ _STOP = re.compile(r"(?P<stop>[.?!](?: ?[.?!])*)(?P<closing>[\"')\]]*)(?= *(?P<n
 _DASH = re.compile(r"-{2,}|(?<= )-|-(?= )")
 _APOSTROPHE_S = re.compile(r"(?<=\w)'[sS]\b")
 _TERMINAL_COLOUR = re.compile(r"\x1b\[[\d;]{0,20}m")
+_PIECE = re.compile(rf"[,.]|(?:[^ ,.-]|(?<=\d)[,.](?=\d)){{1,{LONGEST_WORD}}}")  # Of a reading.
 _PAUSING = frozenset(",;:()[]{}—–|【】〔〕")
 _UNSPOKEN = frozenset(" \"'-_*¿¡•‣◦·・")
 
@@ -123,7 +124,7 @@ class Scanner:
     def _reading(self, reading: str, origin: Origin) -> list[Item]:
         start, end, prosody = origin
         items: list[Item] = []
-        for piece in re.findall(rf"[,.]|[^ ,.-]{{1,{LONGEST_WORD}}}", reading):
+        for piece in _PIECE.findall(reading):
             if piece in ",.":
                 items.append(COMMA if piece == "," else FULL_STOP)
             else:

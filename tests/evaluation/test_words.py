@@ -43,6 +43,13 @@ def test_other_languages(language, text, heard, errors):
     assert check_words(text, heard, FrontEnd(TextSettings(language))).errors == errors
 
 
+def test_digits_that_espeak_reads_match_their_words():
+    pytest.importorskip("espeakng_loader")
+    french = FrontEnd(TextSettings("fr", "espeak"))
+    assert check_words("Il a vingt et un ans.", "Il a 21 ans.", french).errors == 0
+    assert check_words("Il a vingt et un ans.", "Il a 31 ans.", french).errors == 1
+
+
 @given(WORDS, WORDS)
 def test_the_count_is_the_fewest_edits(said, heard):
     @functools.cache

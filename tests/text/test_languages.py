@@ -1,9 +1,20 @@
+import re
+from pathlib import Path
+
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
 from tacotron_tf.errors import SettingsError, TextError
 from tacotron_tf.text.front_end import FrontEnd
+from tacotron_tf.text.scripts import warn_of_many_signs
 from tacotron_tf.text.settings import TextSettings
 from tacotron_tf.text.symbols import SymbolTable
+
+READINGS = re.findall(
+    r"(?m)^([\w-]+): (.+) = (.+)$",
+    Path(__file__).with_name("locale_readings.txt").read_text("utf-8"),
+)
 
 
 def spoken(text, **settings):
@@ -49,11 +60,56 @@ def test_german(written, reading):
     assert spoken(written, language="de") == reading
 
 
+@pytest.mark.parametrize(("language", "written", "reading"), READINGS)
+def test_dates_amounts_and_addresses(language, written, reading):
+    assert spoken(written, language=language) == reading
+
+
+@pytest.mark.parametrize("language", ["de", "nl", "es", "es-MX", "fr"])
+@settings(max_examples=100, derandomize=True, deadline=None)
+@given(st.lists(st.sampled_from([*"0123459.,:/-+ €$%°ºe(", "000", "2024", " km", "a.de", " Uhr"])))
+def test_no_digit_is_left_unread(language, pieces):
+    sentence = FrontEnd(TextSettings(language)).transcript("".join(pieces))
+    assert not re.search(r"\d", sentence.spoken + "".join(sentence.dropped))
+
+
+def test_a_character_voice_says_a_letter_s_name():
+    assert symbols("J. Bach", language="de") == "j o t t b a c h"
+
+
+def test_hangul_is_taken_apart_unless_the_voice_learnt_syllables():
+    korean = TextSettings("ko")
+    letters = FrontEnd(korean).transcript("한글").symbols
+    assert letters == ("^", *"\u1112\u1161\u11ab\u1100\u1173\u11af", ".")
+    unheard = FrontEnd(korean, SymbolTable.build(korean, letters)).transcript("간")
+    assert unheard.symbols == ("^", *"\u1100\u1161\u11ab", ".")
+    older = FrontEnd(korean, SymbolTable.build(korean, "한글"))
+    assert older.transcript("한글").symbols == ("^", "한", "글", ".")
+
+
+@pytest.mark.parametrize(
+    ("language", "text", "remedy"),
+    [
+        ("ja", "今日は天気が良いので公園に行きます", "in kana"),
+        ("yue", "今日天氣好好我哋去公園", "Jyutping"),
+        ("am", "".join(map(chr, range(0x1200, 0x1350))), "espeak"),
+        ("ja", "".join(map(chr, [*range(0x3041, 0x3097), *range(0x30A1, 0x30FB)])) + "12", ""),
+        ("ko", "".join(map(chr, range(0xAC00, 0xD7A4, 13))), ""),
+    ],
+    ids=["kanji", "han", "ethiopic", "kana", "hangul"],
+)
+def test_a_script_of_many_signs_gets_a_warning(language, text, remedy, caplog):
+    chosen = TextSettings(language)
+    warn_of_many_signs(chosen, FrontEnd(chosen).transcript(text).symbols)
+    assert remedy in caplog.text
+    assert bool(caplog.text) == bool(remedy)
+
+
 @pytest.mark.parametrize(
     ("language", "written", "reading"),
     [
         ("fr", "M. Roy a 1 200,5 €", "monsieur roy a mille deux cents virgule cinq euros"),
-        ("es", "¿Son €21 o -5%?", "son veintiuno euros o menos cinco por ciento"),
+        ("es", "¿Son €21 o -5%?", "son veintiún euros o menos cinco por ciento"),
         ("pt-BR", "16", "dezesseis"),
         ("it", "2,5 o 2.5", "due virgola cinque o due virgola cinque"),
         ("ru", "А. Блок, 42", "а блок, сорок два"),
@@ -170,6 +226,21 @@ class TestEspeak:
         assert symbols("2", language="sw", mode="espeak") == symbols(
             "mbili", language="sw", mode="espeak"
         )
+
+    @pytest.mark.parametrize(
+        ("language", "written", "sounds"),
+        [
+            ("fr", "80 ans", "katʁəvˈɛ̃zˈɑ̃"),
+            ("fr", "14:30", "katˈɔʁzˈœʁtʁˈɑ̃t"),
+            ("sv", "1:a", "fˈœʂta"),
+            ("sw", "3.5", "tˈatunˌuktatˈano"),
+        ],
+    )
+    def test_it_is_left_the_digits(self, language, written, sounds):
+        assert symbols(written, language=language, mode="espeak").replace(" ", "") == sounds
+
+    def test_kanji_are_reported_since_it_cannot_read_them(self):
+        assert FrontEnd(TextSettings("ja", "espeak")).transcript("山です").dropped == ("山",)
 
     def test_an_unknown_language_is_named(self):
         with pytest.raises(TextError, match="no language 'xx'"):

@@ -11,6 +11,7 @@ from tacotron_tf.errors import SettingsError, suggest
 from tacotron_tf.storage.voice_folder import StoredVoice, read_voice
 from tacotron_tf.storage.voice_spec import check_features
 from tacotron_tf.tensorflow_setup import load_tensorflow
+from tacotron_tf.text.scripts import warn_of_many_signs
 from tacotron_tf.training.checkpointing.records import difference, read_records, saved_steps
 from tacotron_tf.training.launch import Launch
 from tacotron_tf.training.run import Run, open_run
@@ -116,6 +117,7 @@ def _plan(request: TrainRequest, run: Run) -> _Plan:
     check_extras(request, hparams)
     if store:
         store = features.as_the_run_knows_it(store, run)
+        warn_of_many_signs(store.text, store.symbols.symbols)
     else:
         store = features.prepared(request, run, hparams)
         hparams = settings.with_features(hparams, store, {})
