@@ -18,10 +18,15 @@ from tacotron_tf.corpus.recordings.analysis import (
 from tacotron_tf.errors import AudioError, CorpusError, needs_extra
 from tacotron_tf.progress import progress
 from tacotron_tf.storage.atomic import atomic_file
+from tacotron_tf.text.language import table
 
 log = logging.getLogger(__name__)
 
 _RATE = 16000
+# Whisper's code, where it is not the usual one.
+_WHISPER_CODES = table("""
+    nb no, nob no, nno nn, jv jw, fil tl, iw he, in id, ji yi, mo ro, arb ar, pes fa, prs fa,
+    swh sw, zsm ms, ekk et, lvs lv, npi ne, khk mn, uzn uz, azj az""")
 _LONGEST = to_frames(25)  # Whisper hears 30 s at once.
 
 Recogniser = Callable[[np.ndarray], str]
@@ -71,9 +76,10 @@ def load_whisper(model: str, language: str) -> Recogniser:
     network = network.float().to(device)
     multilingual = getattr(network.generation_config, "is_multilingual", False)
     languages = network.generation_config.lang_to_id if multilingual else ["<|en|>"]
-    if f"<|{language}|>" not in languages:
+    code = _WHISPER_CODES.get(language, language)
+    if f"<|{code}|>" not in languages:
         raise CorpusError(f"'{model}' does not know '{language}'. Change --language or --whisper.")
-    options = {"language": language, "task": "transcribe"} if multilingual else {}
+    options = {"language": code, "task": "transcribe"} if multilingual else {}
 
     def recognise(audio: np.ndarray) -> str:
         inputs = processor(audio, sampling_rate=_RATE, return_tensors="pt").input_features
