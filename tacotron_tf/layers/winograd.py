@@ -4,6 +4,8 @@ Sequences are held as phases, [4, B, J, C]: step 4j + p lies at [p, :, j].
 """
 
 import functools
+from collections.abc import Callable
+from typing import Any, NamedTuple
 
 import keras
 import numpy as np
@@ -26,37 +28,79 @@ def to_phases(x: tf.Tensor) -> tf.Tensor:
 
 
 def from_phases(x: tf.Tensor, steps: tf.Tensor) -> tf.Tensor:
-    return tf.reshape(tf.transpose(x, [1, 2, 0, 3]), [tf.shape(x)[1], -1, x.shape[-1]])[:, :steps]
+    rows, channels = tf.shape(x)[1], x.shape[-1]
+    flat = tf.reshape(tf.transpose(x, [1, 2, 0, 3]), [rows, -1])
+    return tf.reshape(tf.slice(flat, [0, 0], [-1, steps * channels]), [rows, steps, channels])
 
 
 def convolve(x: tf.Tensor, layer: keras.layers.Conv1D) -> tf.Tensor:
     """`layer(x)` on phases. It transforms the kernel at each call, which pays only in training."""
-    taps, inputs, outputs = layer.kernel.shape
-    reach, rows, tile = taps // 2, tf.shape(x)[1], PHASES + taps - 1
-    into, onto_kernel, back = _transforms(taps)
+    return tf.nn.bias_add(_convolve(x, tf.convert_to_tensor(layer.kernel)), layer.bias)
+
+
+@tf.custom_gradient
+def _convolve(x: tf.Tensor, kernel: tf.Tensor) -> tuple[tf.Tensor, Callable[[tf.Tensor], Any]]:
+    """The gradient transforms both again: kept for it, they would be most of a step's memory."""
+    taps, _, outputs = kernel.shape
+    back = _transforms(taps).output
+
+    def gradient(upstream: tf.Tensor) -> Any:
+        sources = _after(upstream, x), _after(upstream, kernel)
+        with tf.GradientTape() as tape:
+            tape.watch(sources)
+            tiles, kernels = _transformed(*sources)
+        parts = tf.unstack(tf.reshape(_mix(back.T, upstream), [len(tiles), -1, outputs]))
+        of_tiles = [tf.matmul(g, k, transpose_b=True) for g, k in zip(parts, kernels, strict=True)]
+        of_kernels = [tf.matmul(t, g, transpose_a=True) for t, g in zip(tiles, parts, strict=True)]
+        return tape.gradient(tiles + kernels, sources, of_tiles + of_kernels)
+
+    # One by one, these products are a third faster on a CPU than as a batch.
+    products = tf.stack(list(map(tf.matmul, *_transformed(x, _after(x, kernel)))))
+    shape = [PHASES, tf.shape(x)[1], tf.shape(x)[2], outputs]
+    return tf.reshape(_mix(back, products), shape), gradient
+
+
+def _transformed(x: tf.Tensor, kernel: tf.Tensor) -> tuple[list[tf.Tensor], list[tf.Tensor]]:
+    """For each point, the input's tiles, [B * J, inputs], and the kernel, [inputs, outputs]."""
+    taps, inputs, outputs = kernel.shape
+    reach, rows, transforms = taps // 2, tf.shape(x)[1], _transforms(taps)
     # A row's steps and channels share an axis, so that a shift and its gradient are plain copies.
     flat = tf.reshape(x, [PHASES, rows, -1])
     first, middle, last = tf.split(flat, [reach, PHASES - 2 * reach, reach])
     silence = tf.zeros([reach, rows, inputs])
     before = tf.concat([silence, tf.split(last, [-1, inputs], axis=2)[0]], axis=2)
     after = tf.concat([tf.split(first, [inputs, -1], axis=2)[1], silence], axis=2)
-    tiles = _mix(into, tf.concat([before, first, middle, last, after], axis=0))
-    kernels = _mix(onto_kernel, layer.kernel)
-    products = tf.reshape(tiles, [tile, -1, inputs]) @ tf.reshape(kernels, [tile, inputs, outputs])
-    y = tf.reshape(_mix(back, products), [PHASES, rows, tf.shape(x)[2], outputs])
-    return tf.nn.bias_add(y, layer.bias)
+    tiles = _mix(transforms.input, tf.concat([before, first, middle, last, after], axis=0))
+    kernels = _mix(transforms.kernel, kernel)
+    points = len(transforms.input)
+    return (
+        tf.unstack(tf.reshape(tiles, [points, -1, inputs])),
+        tf.unstack(tf.reshape(kernels, [points, inputs, outputs])),
+    )
+
+
+def _after(earlier: tf.Tensor, value: tf.Tensor) -> tf.Tensor:
+    """Left free, TensorFlow transforms every layer's kernel at the start, and holds them all."""
+    with tf.control_dependencies([earlier]):
+        return tf.identity(value)
+
+
+class _Transforms(NamedTuple):
+    input: np.ndarray
+    kernel: np.ndarray
+    output: np.ndarray
 
 
 @functools.cache
-def _transforms(taps: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Those of the input, the kernel and the output, by the Toom-Cook construction."""
+def _transforms(taps: int) -> _Transforms:
+    """By the Toom-Cook construction."""
     tile = PHASES + taps - 1
 
     def evaluation(terms: int) -> np.ndarray:
         powers = np.vander(_POINTS[: tile - 1], terms, increasing=True)
         return np.vstack([powers, np.eye(terms)[-1]])
 
-    return np.linalg.inv(evaluation(tile)).T, evaluation(taps), evaluation(PHASES).T
+    return _Transforms(np.linalg.inv(evaluation(tile)).T, evaluation(taps), evaluation(PHASES).T)
 
 
 def _mix(matrix: np.ndarray, x: tf.Tensor) -> tf.Tensor:
