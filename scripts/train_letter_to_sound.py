@@ -5,13 +5,16 @@ python scripts/train_letter_to_sound.py --measure  # measure the arrays as they 
 """
 
 import sys
+import zlib
 from collections import defaultdict
+from collections.abc import Callable, Sequence
 
 import numpy as np
 
-from tacotron_tf.text.english import letter_to_sound
-from tacotron_tf.text.english.held_out import Entry, error_rates, split_dictionary
+from tacotron_tf.text.english import dictionary, letter_to_sound
 from tacotron_tf.text.symbols import CONSONANTS, LETTERS, VOWELS
+
+Entry = tuple[str, tuple[str, ...]]
 
 PHONEMES = CONSONANTS + VOWELS
 # What one letter may stand for: nothing, one phoneme, or two.
@@ -138,6 +141,42 @@ def train(entries: list[Entry]) -> None:
         dilations=[layer.dilation_rate[0] for layer in [*blocks, output]],
         **{name: array.astype(np.float16) for name, array in arrays.items()},
     )
+
+
+def split_dictionary() -> tuple[list[Entry], list[Entry]]:
+    """Training and held-out entries. A checksum of the spelling holds out one word in twenty."""
+    training: list[Entry] = []
+    held_out: list[Entry] = []
+    letters = set(LETTERS)
+    for word, phonemes in dictionary.entries():
+        if letters.issuperset(word):
+            (training if zlib.crc32(word.encode()) % 20 else held_out).append((word, phonemes))
+    return training, held_out
+
+
+def error_rates(guess: Callable[[str], Sequence[str]], entries: list[Entry]) -> dict[str, float]:
+    """Edits a phoneme of the dictionary's first pronunciation, and the share of wrong words."""
+    pairs = [(guess(word), truth) for word, truth in entries]
+    edits = [_distance(_unstressed(guessed), _unstressed(truth)) for guessed, truth in pairs]
+    phonemes = sum(len(truth) for _, truth in pairs)
+    return {
+        "phoneme errors, stress aside": sum(edits) / phonemes,
+        "phoneme errors, with stress": sum(_distance(*pair) for pair in pairs) / phonemes,
+        "word errors, stress aside": sum(map(bool, edits)) / len(pairs),
+    }
+
+
+def _unstressed(phonemes: Sequence[str]) -> list[str]:
+    return [phoneme.rstrip("012") for phoneme in phonemes]
+
+
+def _distance(first: Sequence[str], second: Sequence[str]) -> int:
+    row = list(range(len(second) + 1))
+    for count, item in enumerate(first, 1):
+        above, row = row, [count]
+        for index, other in enumerate(second):
+            row.append(min(above[index] + (item != other), above[index + 1] + 1, row[-1] + 1))
+    return row[-1]
 
 
 if __name__ == "__main__":

@@ -1,11 +1,15 @@
-import re
-
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from tacotron_tf.text.english import heteronyms
 from tacotron_tf.text.front_end import FrontEnd
+from tacotron_tf.text.sentence import Prosody
 from tacotron_tf.text.settings import TextSettings
+from tacotron_tf.text.symbols import ARPABET
+from tacotron_tf.text.tokens import Token
 
+# Model-labelled, and kept out of the classifier's training.
 CASES = """
 I will *read* it. | R IY1 D
 She has already *read* it. | R EH1 D
@@ -55,6 +59,24 @@ A *Polish* town. | P OW1 L IH0 SH
 Cats have nine *lives*. | L AY1 V Z
 They played *live*. | L AY1 V
 *Lead* is heavy. | L EH1 D
+A cold *buffet* was served. | B AH0 F EY1
+The room was thick with *incense*. | IH1 N S EH2 N S
+She studied in *Bologna*. | B AH0 L OW1 N Y AH0
+The lift is for staff *use* only. | Y UW1 S
+Private *transport* costs more. | T R AE1 N S P AO0 R T
+They showed the parade *live*. | L AY1 V
+Our next *live* session is at two. | L AY1 V
+Both sons *live* in Ohio. | L IH1 V
+The pier is good for *bass* fishing. | B AE1 S
+There is a *tear* in the curtain. | T EH1 R
+She tied a neat *bow*. | B OW1
+The mine yields zinc and *lead*. | L EH1 D
+Please attach your *resume*. | R EH1 Z AH0 M EY2
+Lessons *resume* next week. | R IH0 Z UW1 M
+The shop *closes* soon. | K L OW1 Z IH0 Z
+The barn *houses* ten cows. | HH AW1 Z IH0 Z
+Their *mouths* fell open. | M AW1 DH Z
+The *project's* end. | P R AA1 JH EH0 K T S
 Plan *A* failed. | EY1
 *A* plan failed. | AH0
 It is *a* plan. | AH0
@@ -69,9 +91,15 @@ def test_context_picks_the_sound(case):
     assert " ".join(word.symbols) == phonemes
 
 
-def test_each_noun_is_stressed_before_its_verb():
-    def stresses(word):
-        forms = heteronyms.noun_and_verb(word)
-        return [re.sub(r"\D", "", "".join(form)).rindex("1") for form in forms]
+def test_each_word_has_two_sounds_in_arpabet():
+    for heteronym in heteronyms.table().values():
+        first, second = heteronym.sounds
+        assert first != second
+        assert set(first + second) <= set(ARPABET)
+        assert len(heteronym.cues) in (0, 2)
 
-    assert [word for word in heteronyms.STRESS_SHIFTS if len(set(stresses(word))) < 2] == []
+
+@given(st.sampled_from(sorted(heteronyms.table())), st.text(max_size=12), st.text(max_size=12))
+def test_any_context_gives_one_of_the_two_sounds(word, before, after):
+    tokens = [Token(0, 0, text, Prosody()) for text in (before, word, after)]
+    assert heteronyms.choose(tokens, 1) in heteronyms.table()[word].sounds

@@ -23,7 +23,9 @@ PREFERRED = table("""
     uses Y UW1 Z IH0 Z, perfect P ER1 F IH0 K T, separate S EH1 P ER0 AH0 T,
     closer K L OW1 S ER0, produce P R AH0 D UW1 S, refuse R IH0 F Y UW1 Z,
     invalid IH0 N V AE1 L AH0 D, sh SH, shh SH, psst P S T, pfft P F T, mmm M, zzz Z, brr B ER1,
-    grr G ER1, eww IY1 UW0, ew IY1 UW0, aww AO1, ohh OW1, uhh AH1, mhm AH0 M HH AH1 M""")
+    grr G ER1, eww IY1 UW0, ew IY1 UW0, aww AO1, ohh OW1, uhh AH1, mhm AH0 M HH AH1 M,
+    buffet B AH0 F EY1, incense IH1 N S EH2 N S, celtic K EH1 L T IH0 K, moped M OW1 P EH2 D,
+    combine K AH0 M B AY1 N, convert K AH0 N V ER1 T, transport T R AE1 N S P AO0 R T""")
 # The sound of a final 's, by the phoneme before it. After any other it is Z.
 POSSESSIVE = {
     **dict.fromkeys(("S", "Z", "SH", "ZH", "CH", "JH"), ("IH0", "Z")),

@@ -1,79 +1,82 @@
-"""Words with one spelling and two sounds, told apart by their context."""
+"""Words with one spelling and two sounds, told apart by logistic regression on their context.
 
-import re
-from collections.abc import Sequence
+`scripts/train_heteronyms.py` makes the weights and measures them.
+"""
+
+import zlib
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from functools import cache
+from typing import TYPE_CHECKING
 
 from tacotron_tf.text.english import dictionary
-from tacotron_tf.text.english.senses import RARER_SENSES
-from tacotron_tf.text.english.word_class import Context, is_adverb, is_verb
+from tacotron_tf.text.english.heteronym_features import Heteronym, Phonemes, features
 from tacotron_tf.text.language import words
-from tacotron_tf.text.symbols import GAP
 from tacotron_tf.text.tokens import Token
 
-Phonemes = tuple[str, ...]
+if TYPE_CHECKING:
+    import numpy as np
 
-# The noun is stressed earlier than the verb: a REcord, to reCORD.
-STRESS_SHIFTS = words("""
-    addict address ally attribute combat combine compact compound compress conduct conflict
-    conscript console construct contest contract contrast converse convert convict decrease defect
-    desert digest discharge discount escort exploit extract impact implant import incline
-    increase insert insult object perfect permit pervert present produce progress project protest
-    rebel recall record refund refuse reject segment subject survey suspect torment transfer
-    transport upset""")
-# The noun or adjective ends like "it", and the verb like "eight".
-WEAK_ENDINGS = words("""
-    advocate aggregate alternate appropriate approximate articulate associate coordinate delegate
-    deliberate duplicate elaborate estimate graduate intimate moderate separate subordinate
-    syndicate""")
-# The noun ends in S, and the verb in Z.
-VOICED_ENDINGS = words("abuse close diffuse excuse house misuse reuse use")
+ARRAYS = dictionary.DATA / "heteronyms.npz"
+# With an s these can only be verbs, as can the adjectives.
+_NO_PLURAL = words("affect combat conduct expose incense produce progress refuse")
+_ONE_SOUND_WITH_S = words("august content dove job lead mate minute mouth read rodeo sake wound")
 
-_ALL = STRESS_SHIFTS | WEAK_ENDINGS | VOICED_ENDINGS | RARER_SENSES.keys()
+
+@dataclass(frozen=True)
+class Classifier:
+    """A weight for each feature. A positive sum picks the second sound."""
+
+    keys: "np.ndarray"  # [features], sorted
+    weights: "np.ndarray"  # [features]
+
+    def __call__(self, names: Iterable[str]) -> int:
+        wanted = [key(name) for name in names]
+        slots = self.keys.searchsorted(wanted) % len(self.keys)
+        return int(self.weights[slots][self.keys[slots] == wanted].sum(dtype=float) > 0)
+
+
+@cache
+def bundled() -> Classifier:
+    """The classifier that ships with the package."""
+    import numpy as np  # It is slow to import, and many texts have no heteronym.
+
+    with np.load(ARRAYS) as arrays:
+        return Classifier(arrays["keys"].astype(np.int64), arrays["weights"])
 
 
 def choose(tokens: Sequence[Token], index: int) -> Phonemes | None:
-    """None if the word is no heteronym, or if nothing speaks against its usual sound."""
+    """None if the word is no heteronym."""
     word = tokens[index].text.lower()
-    if tokens[index].text == "Polish" and (index or not is_verb(word, _context(tokens, index))):
-        return ("P", "OW1", "L", "IH0", "SH")
-    stem = word if word in _ALL else word.removesuffix("s")
-    if stem not in _ALL:
+    if not (heteronym := find(word)):
         return None
-    context = _context(tokens, index)
-    if stem in RARER_SENSES:
-        rarer, applies = RARER_SENSES[stem]
-        phonemes = tuple(rarer.split()) if applies(word, context) else None
-    else:
-        verb = _closes(word, context) if stem == "close" else is_verb(word, context)
-        phonemes = None if verb is None else noun_and_verb(stem)[verb]
-    return dictionary.with_s(phonemes) if phonemes and stem != word else phonemes
+    has_s = word != heteronym.spelling
+    if has_s and (heteronym.kind == "adjective" or heteronym.spelling in _NO_PLURAL):
+        return dictionary.with_s(heteronym.sounds[1])
+    phonemes = heteronym.sounds[bundled()(features(tokens, index, heteronym))]
+    return dictionary.with_s(phonemes) if has_s else phonemes
 
 
-def noun_and_verb(word: str) -> tuple[Phonemes, Phonemes]:
-    variants = dictionary.variants(word)
-    if word in VOICED_ENDINGS:
-        return (*variants[0][:-1], "S"), (*variants[0][:-1], "Z")
-    if word in WEAK_ENDINGS:
-        return (*variants[0][:-2], "AH0", "T"), (*variants[0][:-2], "EY2", "T")
-    return min(variants, key=_strong_syllable), max(variants, key=_strong_syllable)
+def find(word: str) -> Heteronym | None:
+    """The heteronym that a lower-case word is, or is with an s added."""
+    if word in table():
+        return table()[word]
+    stem = table().get(word.removesuffix("s"))
+    inflects = stem and stem.kind != "name" and stem.spelling not in _ONE_SOUND_WITH_S
+    return stem if inflects else None
 
 
-def _strong_syllable(phonemes: Phonemes) -> int:
-    return re.sub(r"\D", "", "".join(phonemes)).rfind("1")
+@cache
+def table() -> dict[str, Heteronym]:
+    lines = (dictionary.DATA / "heteronyms.tsv").read_text("utf-8").splitlines()
+    return {
+        word: Heteronym(
+            word, kind, (tuple(first.split()), tuple(second.split())), tuple(map(words, cues))
+        )
+        for word, kind, first, second, *cues in (line.split("\t") for line in lines)
+    }
 
 
-def _context(tokens: Sequence[Token], index: int) -> Context:
-    first = stop = index
-    while first and tokens[first - 1].mark == GAP:
-        first -= 1
-    while stop + 1 < len(tokens) and tokens[stop].mark == GAP:
-        stop += 1
-    texts = [token.text.lower() for token in tokens]
-    before = tuple(text for text in reversed(texts[first:index]) if not is_adverb(text))
-    return Context(before, tuple(texts[index + 1 : stop + 1]), frozenset(texts))
-
-
-def _closes(word: str, context: Context) -> bool | None:
-    if word == "closes" or (context.previous in ("a", "the") and not context.following):
-        return True  # "drew to a close"
-    return False if context.following in ("to", "by", "enough") else is_verb(word, context)
+def key(feature: str) -> int:
+    """Features are stored by checksum, which is smaller than their names."""
+    return zlib.crc32(feature.encode(errors="replace"))
