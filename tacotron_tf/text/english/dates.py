@@ -131,7 +131,7 @@ def _is_dated(match: Match) -> bool:
     return bool(cue or re.match(r"(?i)(?:[ -]ma\w+)?,?[ -]\d{4}", after(match)))
 
 
-@rule(rf"((?i:{'|'.join(SHORT_NAMES)})){WORD_END}\.?", first="(?i)[adfjmnostw][aceopruh]")
+@rule(rf"((?ai:{'|'.join(SHORT_NAMES)})){WORD_END}\.?", first="(?i)[adfjmnostw][aceopruh]")
 def short_name(match: Match) -> str | None:
     """ "Jan" and "Sat" are words too, so they need a number or another such name beside them."""
     if not match[1].istitle():
