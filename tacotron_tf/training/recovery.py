@@ -13,7 +13,7 @@ from tacotron_tf.training.state import LossTrend, RunState, StageState
 
 if TYPE_CHECKING:  # The records, which load no TensorFlow, ask this module what is healthy.
     from tacotron_tf.training.checkpointing.checkpointer import Checkpointer
-    from tacotron_tf.training.run import Run
+    from tacotron_tf.training.run import ActiveRun
     from tacotron_tf.training.step import UpdateResult
 
 Results = Mapping[str, "UpdateResult"]  # Of one step, by update. The first is the run's loss.
@@ -46,7 +46,7 @@ class Recovery:
 
     def __init__(
         self,
-        run: "Run",
+        run: "ActiveRun",
         settings: TrainingSettings,
         checkpointer: "Checkpointer",
         clip_ids: Mapping[str, Sequence[str]],

@@ -31,7 +31,7 @@ _WRITTEN = ("hparams.yaml", "metrics.jsonl", "train.log", "best/voice.json", "sa
 _WRITTEN_CHECKPOINTS = ("checkpoint", "ckpt-*", "features.jsonl")
 
 
-class Run:
+class ActiveRun:
     """Made by `open_run`. Only the chief has callbacks, and only the chief writes."""
 
     def __init__(self, launch: Launch) -> None:
@@ -86,9 +86,9 @@ class Run:
 
 
 @contextlib.contextmanager
-def open_run(launch: Launch) -> Iterator[Run]:
+def open_run(launch: Launch) -> Iterator[ActiveRun]:
     """Does not load TensorFlow, so that what can be refused is refused at once."""
-    run = Run(launch)
+    run = ActiveRun(launch)
     if not run.is_chief:
         logging.getLogger("tacotron_tf").setLevel(logging.ERROR)  # The chief says it all.
         yield run
@@ -120,7 +120,7 @@ def open_run(launch: Launch) -> Iterator[Run]:
 
 
 @contextlib.contextmanager
-def _locked(run: Run) -> Iterator[None]:
+def _locked(run: ActiveRun) -> Iterator[None]:
     """The system holds the lock for the process, and frees it however the process ends."""
     folder = run.folder
     is_new = not folder.exists()
@@ -143,7 +143,7 @@ def _locked(run: Run) -> Iterator[None]:
             shutil.rmtree(folder, ignore_errors=True)
 
 
-def _refuse_foreign_files(run: Run) -> None:
+def _refuse_foreign_files(run: ActiveRun) -> None:
     """A folder may hold other things, but none that has the name of a run's own files."""
 
     def begins(name: str, pattern: bytes) -> bool:
@@ -168,7 +168,7 @@ def _refuse_foreign_files(run: Run) -> None:
         )
 
 
-def _refuse_lost_checkpoints(run: Run) -> None:
+def _refuse_lost_checkpoints(run: ActiveRun) -> None:
     """A run that has begun never starts afresh."""
     if saved_steps(run.checkpoints):
         return
@@ -187,7 +187,7 @@ class _LogFile(logging.FileHandler):
 
 
 @contextlib.contextmanager
-def _logged(run: Run) -> Iterator[logging.Handler]:
+def _logged(run: ActiveRun) -> Iterator[logging.Handler]:
     handler = _LogFile(run.folder / "train.log", encoding="utf-8", errors="backslashreplace")
     handler.setFormatter(logging.Formatter("%(asctime)s %(levelname)s %(message)s"))
     package = logging.getLogger("tacotron_tf")
@@ -200,7 +200,7 @@ def _logged(run: Run) -> Iterator[logging.Handler]:
             handler.close()
 
 
-def _report_crash(run: Run, error: Exception, log_file: logging.Handler) -> None:
+def _report_crash(run: ActiveRun, error: Exception, log_file: logging.Handler) -> None:
     """Tells the callbacks and the log. The caller, who gets the error, tells the screen."""
     expected = isinstance(error, TacotronError | OSError)
     message = str(error) if expected else f"{type(error).__name__}: {error}"

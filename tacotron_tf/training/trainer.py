@@ -27,7 +27,7 @@ from tacotron_tf.training.distribute.cluster import Cluster
 from tacotron_tf.training.distribute.stopping import Stopper
 from tacotron_tf.training.ema import EMA, averaged
 from tacotron_tf.training.recipe import Recipe
-from tacotron_tf.training.run import Run
+from tacotron_tf.training.run import ActiveRun
 from tacotron_tf.training.step import Controls, TrainStep, UpdateResult
 from tacotron_tf.training.validation import Validation
 
@@ -56,7 +56,7 @@ class Trainer:
 
     def __init__(
         self,
-        run: Run,
+        run: ActiveRun,
         recipe: Recipe,
         cluster: Cluster,
         callbacks: Sequence[keras.callbacks.Callback] = (),

@@ -41,10 +41,10 @@ _HEADING_ID = re.compile(r"(?<= )\{#[\w-]+\}(?=[ \t\r]*$)", re.MULTILINE)
 
 
 def read_markdown(source: str) -> Markup:
-    return _Reader(source).read()
+    return _MarkdownReader(source).read()
 
 
-class _Reader:
+class _MarkdownReader:
     def __init__(self, source: str) -> None:
         self._source, self._builder = source, Builder()
         # Each replacement keeps the length. In a formula, * and _ and \ are not Markdown's.

@@ -62,7 +62,7 @@ def passages(text: str | Iterable[str], speakers: Sequence[str] = ()) -> list[Pa
 
 
 @dataclass
-class _Element:
+class _SsmlElement:
     name: str
     attributes: dict[str, str]
     prosody: Prosody
@@ -77,7 +77,7 @@ class _Reader:
         self._source, self._speakers = source, speakers
         self._after_tag = False
         self._passages = [Passage()]
-        self._open: list[_Element] = []
+        self._open: list[_SsmlElement] = []
         self._warnings: dict[str, None] = {}
         self._silence = 0.0
 
@@ -113,7 +113,7 @@ class _Reader:
         prosody = self._open[-1].prosody if self._open else ORDINARY
         self._note_tag()
         if name in _UNSPOKEN or self._within(_UNSPOKEN):
-            self._open.append(_Element(name, attributes, prosody, "", at, at))
+            self._open.append(_SsmlElement(name, attributes, prosody, "", at, at))
             return
         self._check(name, attributes)
         if name == "voice" and "name" in attributes:
@@ -125,7 +125,7 @@ class _Reader:
         elif name == "break":
             self._pause(attributes, at)
         self._boundary(name, at)
-        self._open.append(_Element(name, attributes, prosody, "", at, at))
+        self._open.append(_SsmlElement(name, attributes, prosody, "", at, at))
 
     def _end(self, name: str) -> None:
         element = self._open.pop()
@@ -185,7 +185,7 @@ class _Reader:
         self._warnings["SSML's <voice> changes nothing: this voice has one speaker."] = None
         return prosody
 
-    def _replacing(self) -> _Element | None:
+    def _replacing(self) -> _SsmlElement | None:
         return next((element for element in self._open if element.name in _REPLACING), None)
 
     def _check(self, name: str, attributes: dict[str, str]) -> None:

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 
 from tacotron_tf.training.callbacks.callback import Periodic, StepReport
 from tacotron_tf.training.interval import Interval
-from tacotron_tf.training.run import Run
+from tacotron_tf.training.run import ActiveRun
 from tacotron_tf.training.task import Task
 
 _STEPS_JUDGED = 100
@@ -14,7 +14,7 @@ _STEPS_JUDGED = 100
 class Advice(Periodic):
     """A warning is repeated only once the run is twice as old."""
 
-    def __init__(self, run: Run, tasks: Mapping[str, Task]) -> None:
+    def __init__(self, run: ActiveRun, tasks: Mapping[str, Task]) -> None:
         super().__init__(Interval.parse(_STEPS_JUDGED))
         self._run, self._tasks = run, tasks
         self._quiet_until = 0

@@ -12,14 +12,14 @@ from tacotron_tf.training.callbacks.samples import Samples
 from tacotron_tf.training.callbacks.tensorboard import TensorBoard
 from tacotron_tf.training.ema import EMA
 from tacotron_tf.training.recipe import Recipe, Stage
-from tacotron_tf.training.run import Run
+from tacotron_tf.training.run import ActiveRun
 from tacotron_tf.training.state import RunState
 
 logger = logging.getLogger(__name__)
 
 
 def add_standard_callbacks(
-    run: Run,
+    run: ActiveRun,
     recipe: Recipe,
     stages: Mapping[str, Stage],
     emas: Mapping[str, EMA],
@@ -36,7 +36,9 @@ def add_standard_callbacks(
         run.add(Profiler(tensorboard.folder, *run.launch.profile))
 
 
-def announce_end(run: Run, state: RunState, stages: Mapping[str, Stage], finished: bool) -> None:
+def announce_end(
+    run: ActiveRun, state: RunState, stages: Mapping[str, Stage], finished: bool
+) -> None:
     if not finished:
         cause = "Interrupted" if run.signal else "A callback stopped training"
         if run.out_of_time:

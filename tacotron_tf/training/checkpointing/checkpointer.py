@@ -16,7 +16,7 @@ from tacotron_tf.training.distribute.cluster import Cluster
 from tacotron_tf.training.ema import EMA, averaged
 from tacotron_tf.training.packing import prefixed
 from tacotron_tf.training.recipe import Recipe
-from tacotron_tf.training.run import Run
+from tacotron_tf.training.run import ActiveRun
 from tacotron_tf.training.state import Rollbacks, RunState, StageState
 from tacotron_tf.training.step import TrainStep
 
@@ -28,7 +28,7 @@ class Checkpointer:
 
     def __init__(
         self,
-        run: Run,
+        run: ActiveRun,
         recipe: Recipe,
         cluster: Cluster,
         steps: Mapping[str, TrainStep],

@@ -1,4 +1,4 @@
-"""The recordings that a run hears besides its corpus: noises, rooms and unpaired references."""
+"""The recordings that a run uses besides its corpus: noises, rooms and unpaired references."""
 
 from pathlib import Path
 
@@ -7,7 +7,7 @@ from tacotron_tf.corpus.layouts.options import ReadingOptions
 from tacotron_tf.corpus.settings import FeatureSettings
 from tacotron_tf.corpus.store import FeatureStore
 from tacotron_tf.tasks.settings import Extras
-from tacotron_tf.training.run import Run
+from tacotron_tf.training.run import ActiveRun
 from tacotron_tf.workflows.hparams import Hparams
 from tacotron_tf.workflows.train.request import TrainRequest
 
@@ -27,12 +27,12 @@ def check_extras(request: TrainRequest, hparams: Hparams) -> None:
         require(path.exists(), f"{path} does not exist. Name a folder of recordings.")
 
 
-def read_extras(request: TrainRequest, run: Run, hparams: Hparams) -> Extras:
+def read_extras(request: TrainRequest, run: ActiveRun, hparams: Hparams) -> Extras:
     references = _prepared(request.unpaired, run, hparams) if request.unpaired else None
     return Extras(request.noise, request.reverberation, references)
 
 
-def _prepared(path: Path, run: Run, hparams: Hparams) -> FeatureStore:
+def _prepared(path: Path, run: ActiveRun, hparams: Hparams) -> FeatureStore:
     from tacotron_tf.workflows.prepare import prepare_by_recipe
 
     if not FeatureStore.exists(path):

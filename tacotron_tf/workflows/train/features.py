@@ -13,7 +13,7 @@ from tacotron_tf.corpus.store import Clip, FeatureStore
 from tacotron_tf.errors import CorpusError
 from tacotron_tf.storage.atomic import PARTIAL_PREFIX
 from tacotron_tf.training.checkpointing.records import read_records
-from tacotron_tf.training.run import Run
+from tacotron_tf.training.run import ActiveRun
 from tacotron_tf.workflows.hparams import Hparams
 from tacotron_tf.workflows.train.request import TrainRequest
 from tacotron_tf.workflows.train.settings import changes
@@ -23,7 +23,7 @@ logger = logging.getLogger(__name__)
 _OTHER_SYMBOLS = "its transcripts are now read as other symbols"
 
 
-def prepared(request: TrainRequest, run: Run, hparams: Hparams) -> FeatureStore:
+def prepared(request: TrainRequest, run: ActiveRun, hparams: Hparams) -> FeatureStore:
     """Prepares the recordings into RUN/features, which a run that refuses them keeps as it was."""
     from tacotron_tf.workflows.prepare import prepare
 
@@ -45,7 +45,7 @@ def prepared(request: TrainRequest, run: Run, hparams: Hparams) -> FeatureStore:
 
 
 def as_the_run_knows_it(
-    store: FeatureStore, run: Run, from_recordings: bool = False
+    store: FeatureStore, run: ActiveRun, from_recordings: bool = False
 ) -> FeatureStore:
     """Refuses other clips. The same ones stay as they were when the run began.
 

@@ -1,4 +1,4 @@
-"""The other voices that a run can borrow weights from, and the other recordings that it hears."""
+"""The other voices that a run can borrow weights from, and the other recordings that it uses."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field

@@ -14,7 +14,7 @@ from tacotron_tf.tensorflow_setup import load_tensorflow
 from tacotron_tf.text.scripts import warn_of_many_signs
 from tacotron_tf.training.checkpointing.records import difference, read_records, saved_steps
 from tacotron_tf.training.launch import Launch
-from tacotron_tf.training.run import Run, open_run
+from tacotron_tf.training.run import ActiveRun, open_run
 from tacotron_tf.voice.assembly import read_encoder, read_vocoder, untrained_family
 from tacotron_tf.workflows.hparams import Hparams
 from tacotron_tf.workflows.train import features, settings
@@ -87,7 +87,7 @@ def _optimizers(request: TrainRequest, hparams: Hparams) -> dict[str, Any]:
         raise SettingsError(f"`optimizer` is {given!r}. Give a Keras optimiser.") from None
 
 
-def _plan(request: TrainRequest, run: Run) -> _Plan:
+def _plan(request: TrainRequest, run: ActiveRun) -> _Plan:
     resuming = bool(saved_steps(run.checkpoints))
     init_from = read_voice(request.init_from) if request.init_from and not resuming else None
     store = None
@@ -131,14 +131,14 @@ def _has_arrays_alone(folder: Path) -> bool:
     return FeatureStore.exists(folder) and "waveform" not in FeatureStore.open(folder).streams
 
 
-def _refuse_another_model(run: Run, hparams: Hparams) -> None:
+def _refuse_another_model(run: ActiveRun, hparams: Hparams) -> None:
     """Before the slow work. Loading the checkpoint checks again."""
     for record in read_records(run.checkpoints)[-1:]:
         run.refuse(difference(record.fingerprint, settings.architecture(hparams)))
 
 
 def _encoder(
-    request: TrainRequest, run: Run, hparams: Hparams, resuming: bool
+    request: TrainRequest, run: ActiveRun, hparams: Hparams, resuming: bool
 ) -> StoredVoice | None:
     if request.encoder:
         return read_encoder(request.encoder)
