@@ -56,6 +56,11 @@ class NetworkSettings:
         """Whether it is made of operations that LiteRT and ONNX have, with no loop."""
         return True
 
+    @property
+    def adds_speaker_to_symbols(self) -> bool:
+        """Whether a speaker's embedding is added to each symbol's, before any other layer."""
+        return False
+
     def can_align(self, symbols: int, frames: int) -> bool:
         """Whether it can be teacher-forced on a clip of these lengths."""
         return True

@@ -75,6 +75,10 @@ class FastPitchSettings(NetworkSettings):
     def teacher_streams(self) -> tuple[str, ...]:
         return ("mel", "f0", "energy", "durations")
 
+    @property
+    def adds_speaker_to_symbols(self) -> bool:
+        return True
+
     def can_align(self, symbols: int, frames: int) -> bool:
         return frames >= symbols or not self.learn_alignment  # Its search gives each a frame.
 

@@ -3,6 +3,7 @@
 import logging
 
 from tacotron_tf.corpus.store import FeatureStore
+from tacotron_tf.models.registry import network_settings
 from tacotron_tf.storage.voice_folder import StoredVoice
 from tacotron_tf.storage.voice_spec import ACOUSTIC, VoiceSpec
 from tacotron_tf.text.similar_sounds import similar_symbols
@@ -23,10 +24,13 @@ def warm_start(voice: StoredVoice, store: FeatureStore, sources: Sources) -> War
     if len(spec.speakers) > 1 and ACOUSTIC in spec.networks:
         speakers = similar_speakers(voice, store, symbols)
 
-    # A model of one speaker has no speaker table. FastPitch adds a speaker's row to every
-    # symbol's, so the symbol table can hold it, and the model then speaks exactly as before.
+    # A model of one speaker has no speaker table. Where a speaker's row is added to every
+    # symbol's, the symbol table can hold it, and the model then speaks exactly as before.
     is_alone = len(store.speakers) == 1 and _SPEAKER_TABLE in weights
-    if is_alone and spec.networks[ACOUSTIC].settings["family"] == "fastpitch":
+    if (
+        is_alone
+        and network_settings(spec.networks[ACOUSTIC].settings, ACOUSTIC).adds_speaker_to_symbols
+    ):
         name = store.speakers[0].name
         nearest = speakers.get(name, name)
         row = weights[_SPEAKER_TABLE][row_names(spec)["speakers"].index(nearest)]
