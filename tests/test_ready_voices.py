@@ -12,12 +12,11 @@ import pytest
 from tacotron_tf import Voice, tensorflow_setup
 from tacotron_tf.cli.main import main
 from tacotron_tf.storage import voice_folder as storage
-from tacotron_tf.voice.loading import ready_voices
 from tacotron_tf.voice.onnx_file import read_graphs
 from tacotron_tf.workflows.export import export
 from tests.voices import folder_of, voice_folder
 
-NAMES = list(ready_voices())
+NAMES = list(storage.ready_voices())
 TEXT = "Anna, Maria, Berlin? Hotel Amsterdam, Chicago, Paris, Zimbabwe."  # For any Latin script.
 
 

@@ -16,7 +16,9 @@ def define(flags: Flags) -> None:
     flags.path("sentences", "A file of your own sentences, one on each line.")
     flags.switch("keep_order", "Read them in the file's order, not that which covers most sounds.")
     flags.text("language", "The sentences' language, such as en or de.", "en")
-    flags.text("init_from", "The voice or run to fine-tune.", "bundled")
+    flags.text(
+        "init_from", "The voice or run to fine-tune. By default a ready one of the language."
+    )
     flags.number("max_minutes", "The training time that the page offers.", 10)
     flags.switch("browser", "Open the page. It does by default, when run in a terminal.", None)
 

@@ -11,6 +11,11 @@ from tacotron_tf.text.files import read_lines
 from tacotron_tf.text.front_end import FrontEnd
 
 ENGLISH_SENTENCES = Path(__file__).with_name("sentences.txt")
+SENTENCES = {
+    "en": ENGLISH_SENTENCES,
+    "de": Path(__file__).with_name("german_sentences.txt"),
+    "nl": Path(__file__).with_name("dutch_sentences.txt"),
+}
 MOST_WORDS = 200  # In one line. Whisper hears 30 seconds at once, which is about half as many.
 
 

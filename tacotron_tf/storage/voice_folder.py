@@ -19,7 +19,7 @@ from tacotron_tf.errors import SettingsError, VoiceError, one_line
 from tacotron_tf.storage import limits, voice_zip
 from tacotron_tf.storage.atomic import write_bytes
 from tacotron_tf.storage.folders import SPEC_FILE, WEIGHTS_FILE
-from tacotron_tf.storage.voice_spec import VoiceSpec, decode_spec, encode_spec
+from tacotron_tf.storage.voice_spec import ACOUSTIC, VoiceSpec, decode_spec, encode_spec
 from tacotron_tf.storage.weights_file import Weights, decode_weights, encode_weights
 
 PRETRAINED = Path(__file__).parents[1] / "pretrained"
@@ -104,6 +104,13 @@ def find_voice(path: PathLike | None) -> Path:
 def pretrained_folders() -> list[Path]:
     """What ships with the package: the ready voices, and any standalone network."""
     return sorted(path.parent for path in PRETRAINED.glob(f"*/{SPEC_FILE}"))
+
+
+def ready_voices() -> dict[str, VoiceSpec]:
+    """By name, and without reading any weights. A lone vocoder or speaker encoder is no voice."""
+    files = {folder.name: folder / SPEC_FILE for folder in pretrained_folders()}
+    specs = {name: decode_spec(path.read_bytes(), path)[0] for name, path in files.items()}
+    return {name: spec for name, spec in specs.items() if ACOUSTIC in spec.networks}
 
 
 def find_pretrained(name: PathLike) -> Path | None:

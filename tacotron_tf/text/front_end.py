@@ -10,6 +10,7 @@ from tacotron_tf.text import grouping, paragraphs
 from tacotron_tf.text.documents.document import Document
 from tacotron_tf.text.lexicon import Lexicon
 from tacotron_tf.text.nvidia import punctuation
+from tacotron_tf.text.other_voices import LanguageCheck, advice_on
 from tacotron_tf.text.passage import Passage
 from tacotron_tf.text.registry import choose_language, choose_pronouncer, choose_scanner
 from tacotron_tf.text.sentence import Sentence, Word
@@ -33,7 +34,8 @@ class NothingToSay(TextError):
     def __str__(self) -> str:
         if self.dropped:
             cause = f"this voice cannot read {_listed(self.dropped)}"
-            return f"There is nothing to say: {cause}. Use words in its language."
+            remedy = advice_on(self.dropped) or " Use words in its language."
+            return f"There is nothing to say: {cause}.{remedy}"
         return "There is nothing to say: the text is empty or has no words."
 
 
@@ -66,9 +68,11 @@ class FrontEnd:
         spoke = False
         unreported: list[str] = []
         drafts = self.drafts(text, ssml, strict)
+        language_check = LanguageCheck(self.settings.base_language)
         for draft in punctuation.joined(drafts) if self.settings.nvidia else drafts:
             draft.dropped[:0] = unreported
             sentence = self._finish(draft)
+            language_check.add(word.spoken for word in sentence.words)
             unreported = [] if sentence.words else list(sentence.dropped)
             if sentence.words:
                 report_dropped(sentence.dropped, strict)
@@ -150,11 +154,12 @@ def _as_word(token: Token) -> Word:
     return Word(token.start, token.end, spoken, symbols, token.mark, token.prosody, token.guessed)
 
 
-def report_dropped(dropped: Iterable[str], strict: bool) -> None:
+def report_dropped(dropped: Sequence[str], strict: bool) -> None:
     if listed := _listed(dropped):
+        advice = advice_on(dropped)
         if strict:
-            raise TextError(f"This voice cannot read {listed}. Write that out in words.")
-        logger.warning("Left out %s, which this voice cannot read.", listed)
+            raise TextError(f"This voice cannot read {listed}. Write that out in words.{advice}")
+        logger.warning("Left out %s, which this voice cannot read.%s", listed, advice)
 
 
 def _listed(dropped: Iterable[str], most: int = 8) -> str:

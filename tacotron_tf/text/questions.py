@@ -51,7 +51,8 @@ QUESTION_WORDS = {
         wh=words("""
             was wer wen wem wessen wo wann warum wieso weshalb weswegen wie wieviel wieviele
             welche welcher welches welchen welchem woher wohin womit wofür wozu worum woran
-            worauf woraus worin worüber wovon wovor wodurch wobei wonach wogegen inwiefern"""),
+            worauf woraus worin worüber wovon wovor wodurch wobei wonach wogegen inwiefern
+            inwieweit worunter wievielte wievielten"""),
         lead_ins=words("""
             und aber oder also na ja nun doch ab an auf aus bei bis durch für gegen in mit nach
             ohne seit über um unter von vor wegen zu"""),
@@ -72,7 +73,8 @@ QUESTION_WORDS = {
         wh=words("""
             wat wie wiens waar wanneer waarom hoe hoezo hoeveel hoelang hoelaat welk welke
             waarheen waarvandaan waarmee waarvoor waarover waaraan waarop waarin waarvan
-            waardoor waarnaar waaruit waartoe"""),
+            waardoor waarnaar waaruit waartoe waarbij waarnaartoe waartegen waaronder hoeverre
+            hoeveelste hoever"""),
         lead_ins=words("""
             en maar of dus nou ja aan bij door in met na naar om op over sinds tegen tot uit van
             vanaf voor zonder"""),

@@ -10,10 +10,9 @@ from tacotron_tf.storage.voice_folder import (
     PathLike,
     StoredVoice,
     find_voice,
-    pretrained_folders,
     read_voice,
 )
-from tacotron_tf.storage.voice_spec import ACOUSTIC, VoiceSpec
+from tacotron_tf.storage.voice_spec import VoiceSpec
 from tacotron_tf.tensorflow_setup import load_tensorflow
 from tacotron_tf.text.front_end import FrontEnd
 from tacotron_tf.text.lexicon import read_lexicon
@@ -27,12 +26,6 @@ def read_spec(path: PathLike | None = None) -> VoiceSpec:
     """The settings, symbols and speakers of any kind of voice, without loading its backend."""
     litert = find_litert(path)
     return read_litert_spec(litert)[0] if litert else read_voice(path).spec
-
-
-def ready_voices() -> dict[str, VoiceSpec]:
-    """By name. A standalone vocoder or speaker encoder is no voice."""
-    specs = {folder.name: read_spec(folder) for folder in pretrained_folders()}
-    return {name: spec for name, spec in specs.items() if ACOUSTIC in spec.networks}
 
 
 def with_lexicon(spec: VoiceSpec, path: PathLike | None) -> VoiceSpec:

@@ -12,7 +12,7 @@ from tacotron_tf.evaluation.candidates import Candidate
 from tacotron_tf.evaluation.metrics import FEWEST_SENTENCES, SIMILARITY, Score
 from tacotron_tf.evaluation.page import check_target, write_page
 from tacotron_tf.evaluation.prompts import (
-    ENGLISH_SENTENCES,
+    SENTENCES,
     Prompt,
     recorded_prompts,
     written_prompts,
@@ -144,7 +144,7 @@ def _prompts(
                 f"{store.path} holds out no transcribed clips{whose}. "
                 "If the voice never trained on this corpus, add --all_clips."
             )
-    if path := request.text_file or (ENGLISH_SENTENCES if language == "en" else None):
+    if path := request.text_file or SENTENCES.get(language):
         prompts += written_prompts(path, front_end, request.speaker)
     require(
         bool(prompts),

@@ -10,16 +10,27 @@ from tacotron_tf import plugins
 from tacotron_tf.config import require
 from tacotron_tf.recording.app import create_app
 from tacotron_tf.recording.fine_tuning import FineTuning
-from tacotron_tf.recording.prompts import ENGLISH_PROMPTS, by_coverage, read_prompts
+from tacotron_tf.recording.prompts import (
+    DUTCH_PROMPTS,
+    ENGLISH_PROMPTS,
+    GERMAN_PROMPTS,
+    by_coverage,
+    read_prompts,
+)
 from tacotron_tf.recording.takes import Takes, check_takes_folder
 from tacotron_tf.serving.connections import address_of, bind, http_server
 from tacotron_tf.serving.limits import Limits
+from tacotron_tf.storage.voice_folder import BUNDLED, ready_voices
 from tacotron_tf.text.front_end import FrontEnd
 from tacotron_tf.text.settings import TextSettings
 
 logger = logging.getLogger(__name__)
 
-_ENGLISH = (ENGLISH_PROMPTS, Path(__file__).with_name("practice_sentences.txt"))
+PROMPTS = {
+    "en": [ENGLISH_PROMPTS, Path(__file__).with_name("practice_sentences.txt")],
+    "de": [GERMAN_PROMPTS],
+    "nl": [DUTCH_PROMPTS],
+}
 
 
 @dataclass(frozen=True)
@@ -29,7 +40,7 @@ class RecordRequest:
     language: str
     sentences: Path | None
     keep_order: bool
-    init_from: str
+    init_from: str | None  # None: a ready voice of the language, if there is one.
     max_minutes: float
     open_browser: bool
 
@@ -38,14 +49,14 @@ def record(request: RecordRequest) -> None:
     """Runs until interrupted."""
     settings = TextSettings(language=request.language)
     require(
-        bool(request.sentences) or settings.base_language == "en",
-        f"The built-in sentences are English. For {request.language}, give --sentences a file "
-        "with one on each line.",
+        bool(request.sentences) or settings.base_language in PROMPTS,
+        f"There are built-in sentences for {', '.join(PROMPTS)}. For {request.language}, "
+        "give --sentences a file with one on each line.",
     )
     require(0 < request.max_minutes <= 1440, "--max_minutes must be above 0, and up to 1440.")
     check_takes_folder(request.output, request.sentences)
     with bind("127.0.0.1", request.port) as listener:
-        files = [request.sentences] if request.sentences else _ENGLISH
+        files = [request.sentences] if request.sentences else PROMPTS[settings.base_language]
         prompts = read_prompts(files, FrontEnd(settings))
         ordered = prompts if request.keep_order else by_coverage(prompts)
         takes = Takes(request.output.resolve(), ordered)
@@ -58,8 +69,15 @@ def record(request: RecordRequest) -> None:
         http_server(app, Limits()).run([listener])
 
 
+def starting_voice(language: str) -> str:
+    """The name of the ready voice that is best to fine-tune."""
+    wanted, voices = TextSettings(language).base_language, ready_voices()
+    names = [name for name, spec in voices.items() if spec.text.base_language == wanted]
+    return names[0] if names and BUNDLED.name not in names else BUNDLED.name
+
+
 def _train_flags(request: RecordRequest) -> list[str]:
-    flags = ["--init_from", request.init_from]
+    flags = ["--init_from", request.init_from or starting_voice(request.language)]
     if request.language != TextSettings.language:
         flags += ["--language", request.language]
     for plugin in plugins.loaded:

@@ -163,9 +163,9 @@ def test_only_an_earlier_evaluation_is_replaced(evaluate, tmp_path):
     [
         ("--baseline absent", "absent does not exist"),
         ("--baseline {run}/checkpoints/ckpt-77", "has no ckpt-77. Choose from: .*ckpt-2"),
-        ("--baseline german", "speaks 'en' and german 'de'"),
+        ("--baseline swedish", "speaks 'en' and swedish 'sv'"),
         ("--baseline vocoder", "holds only a vocoder"),
-        ("--voice german", "no sentences in 'de'"),
+        ("--voice swedish", "no sentences in 'sv'"),
         ("--input .", "holds no features"),
         ("--input {run}/features --speaker bob", "holds out no transcribed clips of bob"),
         ("--all_clips", "features that --input names"),
@@ -180,7 +180,7 @@ def test_only_an_earlier_evaluation_is_replaced(evaluate, tmp_path):
 )
 def test_mistakes_are_named(run, evaluate, tmp_path, flags, message):
     spec, weights = stored_voice()
-    write_voice("german", dataclasses.replace(spec, text=TextSettings("de")), weights)
+    write_voice("swedish", dataclasses.replace(spec, text=TextSettings("sv")), weights)
     write_voice("vocoder", dataclasses.replace(spec, networks={"vocoder": spec.vocoder}), weights)
     (tmp_path / "empty.txt").write_text("\n")
     (tmp_path / "marks.txt").write_text("Good.\n...\n")

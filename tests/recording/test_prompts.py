@@ -1,15 +1,21 @@
+import string
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from tacotron_tf.cli.main import main
 from tacotron_tf.errors import TextError
+from tacotron_tf.evaluation.prompts import SENTENCES
 from tacotron_tf.recording.prompts import (
     ENGLISH_PROMPTS,
     RecordingPrompt,
     by_coverage,
     read_prompts,
 )
+from tacotron_tf.text.front_end import FrontEnd
+from tacotron_tf.text.settings import TextSettings
+from tacotron_tf.workflows.record import PROMPTS
 
 
 def phonemes(prompts):
@@ -21,6 +27,17 @@ def test_five_sentences_have_every_phoneme_and_every_fifth_is_a_question(english
     ordered = by_coverage(prompts)
     assert len(phonemes(ordered[:5])) == 39 > len(phonemes(prompts[:4]))
     assert [prompt.text.endswith("?") for prompt in ordered[:50]] == 10 * [*[False] * 4, True]
+
+
+@pytest.mark.parametrize(("language", "accented"), [("de", "äöüß"), ("nl", "éëï")])
+def test_other_languages_have_every_letter_and_are_scored_on_other_sentences(language, accented):
+    front_end = FrontEnd(TextSettings(language))
+    ordered = by_coverage(read_prompts(PROMPTS[language], front_end))
+    assert phonemes(ordered[:15]) >= set(string.ascii_lowercase + accented)
+    assert all(prompt.is_question for prompt in ordered[4::5])
+    scored = read_prompts([SENTENCES[language]], front_end)
+    assert (len(scored), sum(prompt.is_question for prompt in scored)) == (50, 10)
+    assert set(scored).isdisjoint(ordered)
 
 
 @given(st.lists(st.tuples(st.text("abcdef", min_size=1), st.booleans())))
@@ -51,5 +68,5 @@ def test_sentences_that_cannot_be_recorded_are_refused(english, tmp_path, text, 
 
 def test_another_language_needs_sentences(tmp_path):
     with pytest.raises(SystemExit, match="give --sentences"):
-        main(["record", f"--output={tmp_path}/new", "--language=de"])
+        main(["record", f"--output={tmp_path}/new", "--language=sv"])
     assert not any(tmp_path.iterdir())
