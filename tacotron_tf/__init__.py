@@ -66,6 +66,6 @@ def __getattr__(name: str) -> Any:
 # Otherwise ONNX Runtime stores a device id, and reports its use to Microsoft, once it is imported.
 os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
 
-if {"keras", "tensorflow"} <= sys.modules.keys():
+if sys.modules.get("keras") and sys.modules.get("tensorflow"):
     # Keras opens a `.keras` file only if its class is registered. With Keras loaded, that is quick.
     importlib.import_module(f"{__name__}.models.families")

@@ -32,7 +32,7 @@ class Features(FeatureStore):
 
         Args:
             split: "train", which is shuffled anew in each epoch, or "val", which is not.
-            batch_size: Clips in a batch, which are of like length. One batch may have fewer.
+            batch_size: Clips in a batch, which are of like length. The last may have fewer.
             streams: What to read. By default, all that the store has for an acoustic model.
             seed: Fixes the shuffling, as `keras.utils.set_random_seed` also does.
         """

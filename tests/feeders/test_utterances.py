@@ -164,6 +164,15 @@ def test_an_epoch_has_each_clip_once_in_a_new_order(store):
     assert len(set(epochs)) > 1
 
 
+@pytest.mark.parametrize("batch_size", [2, 3, 100])
+def test_only_an_epochs_last_batch_is_short(store, batch_size):
+    full, short = divmod(len(store.clips("train")), batch_size)
+    dataset = store.dataset("train", batch_size=batch_size, streams=["f0"])
+    for _ in range(4):
+        sizes = [len(batch["lengths"]) for batch in dataset]
+        assert sizes == [batch_size] * full + [short] * bool(short)
+
+
 def test_a_dataset_that_cannot_be_made_is_refused(store):
     with pytest.raises(SettingsError, match="'train' or 'val', not 'test'"):
         store.dataset("test")

@@ -198,6 +198,7 @@ def test_a_lexicon_file_wins_over_the_voice(tmp_path):
 def test_a_live_voice_follows_its_networks_without_tracing_again():
     graphs = Graphs.load(stored_voice())
     voice = live_voice(graphs.spec, {"acoustic": graphs.acoustic, "vocoder": graphs.vocoder})
-    graphs.acoustic.mel_projection.bias.assign_add(np.ones(MEL.bands, np.float32))
+    graphs.acoustic.decoder.mel_projection.bias.assign_add(np.ones(MEL.bands, np.float32))
+    expected = say().mel + 1
     with mock.patch.object(type(graphs.acoustic), "infer", side_effect=AssertionError):
-        np.testing.assert_allclose(voice.synthesize(TEXT).mel, say().mel + 1, atol=1e-4)
+        np.testing.assert_allclose(voice.synthesize(TEXT).mel, expected, atol=1e-4)
