@@ -98,10 +98,11 @@ def test_a_renamed_corpus_resumes_under_the_speakers_old_name(corpus, run, tmp_p
 
 @pytest.mark.slow
 def test_a_corrected_reading_of_the_same_text_does_not_block_the_run(corpus, run, monkeypatch):
-    def read_otherwise(*arguments, real=builder.transcribe):
-        takes = real(*arguments)
-        takes[0].symbols = takes[0].symbols[1:]
-        return takes
+    def read_otherwise(entries, text, findings, real=builder.transcribe):
+        *clips, rejected = real(entries, text, findings)
+        clips[0].symbols = clips[0].symbols[1:]
+        findings.skip(rejected.entry, "mismatched", "It no longer aligns.", seconds=1.0)
+        return clips
 
     known = tacotron_tf.prepare(run / "features")
     monkeypatch.setattr(builder, "transcribe", read_otherwise)

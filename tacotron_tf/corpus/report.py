@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -127,3 +128,12 @@ def _spread(values: list[int]) -> dict[str, float]:
 
 def in_order(findings: list[Finding]) -> list[Finding]:
     return sorted(findings, key=lambda finding: (finding.source, finding.line))
+
+
+def rejected_ids(folder: Path) -> set[str]:
+    """The clips that had sound and were still skipped, by the folder's report if it has one."""
+    try:
+        skipped = json.loads((folder / REPORT).read_bytes())["skipped"]
+        return {finding["id"] for finding in skipped if finding["seconds"]}
+    except (OSError, ValueError, KeyError, TypeError):
+        return set()

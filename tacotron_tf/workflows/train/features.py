@@ -9,6 +9,7 @@ from collections import Counter
 from pathlib import Path
 
 from tacotron_tf import config
+from tacotron_tf.corpus.report import PAGE, REPORT, rejected_ids
 from tacotron_tf.corpus.store import Clip, FeatureStore
 from tacotron_tf.errors import CorpusError
 from tacotron_tf.storage.atomic import PARTIAL_PREFIX
@@ -35,8 +36,11 @@ def prepared(request: TrainRequest, run: ActiveRun, hparams: Hparams) -> Feature
     with tempfile.TemporaryDirectory(prefix=PARTIAL_PREFIX, dir=run.folder) as scratch:
         if folder.is_dir():  # So that only what changed is computed.
             shutil.copytree(folder, scratch, copy_function=_share, dirs_exist_ok=True)
-        store = prepare(request.inputs, scratch, hparams, request.reading, quiet=True)
-        store = as_the_run_knows_it(store, run, from_recordings=True)
+        fresh = prepare(request.inputs, scratch, hparams, request.reading, quiet=True)
+        store = as_the_run_knows_it(fresh, run, from_recordings=True)
+        if store is not fresh:
+            for name in (REPORT, PAGE):  # The run's own describe the clips that it keeps.
+                Path(scratch, name).unlink()
         store.save()
         folder.mkdir(exist_ok=True)
         for path in sorted(Path(scratch).rglob("*")):
@@ -83,6 +87,10 @@ def _difference(known: FeatureStore, given: FeatureStore) -> str | None:
     lost = [clip for clip in known.all_clips if before[_content(clip)] > after[_content(clip)]]
     added = [clip for clip in given.all_clips if after[_content(clip)] > before[_content(clip)]]
     if lost or added:
+        # Under another reading, the audit may reject other clips of the same corpus.
+        rejected = rejected_ids(known.path) | rejected_ids(given.path)
+        if {clip.id for clip in lost + added} <= rejected and _is_read_otherwise(known, given):
+            return _OTHER_SYMBOLS
         return _describe(lost, added)
     old, new = (sorted(each.all_clips, key=_content) for each in (known, given))
     if known.symbols != given.symbols or [c.symbols for c in old] != [c.symbols for c in new]:
@@ -97,6 +105,14 @@ def _difference(known: FeatureStore, given: FeatureStore) -> str | None:
             if first.keys.get(stream) != second.keys.get(stream):
                 return f"the '{stream}' of clip {first.id} has changed"
     return None
+
+
+def _is_read_otherwise(known: FeatureStore, given: FeatureStore) -> bool:
+    old, new = (
+        {clip.text: [each.symbols.symbols[i] for i in clip.symbols] for clip in each.all_clips}
+        for each in (known, given)
+    )
+    return any(old[text] != new[text] for text in old.keys() & new.keys())
 
 
 def _describe(lost: list[Clip], added: list[Clip]) -> str:
