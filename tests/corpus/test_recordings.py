@@ -2,6 +2,7 @@
 
 import json
 import sys
+from unittest import mock
 
 import numpy as np
 import pytest
@@ -117,6 +118,17 @@ def test_a_draft_of_a_folder_is_a_list_that_prepare_reads(draft, tmp_path, read)
         ("clip000", "Some words."),
         ("clip001", "Some words."),
     ]
+
+
+@pytest.mark.parametrize(("language", "code"), [("nb", "no"), ("fil", "tl"), ("de", "de")])
+def test_whisper_is_given_its_own_code_for_a_language(language, code, monkeypatch):
+    transformers = mock.MagicMock()
+    network = transformers.WhisperForConditionalGeneration.from_pretrained().float().to()
+    network.generation_config.lang_to_id = {"<|no|>": 1, "<|tl|>": 2, "<|de|>": 3}
+    monkeypatch.setitem(sys.modules, "transformers", transformers)
+    monkeypatch.setitem(sys.modules, "torch", mock.MagicMock())
+    drafting.load_whisper("any", language)(np.zeros(160, np.float32))
+    assert network.generate.call_args.kwargs["language"] == code
 
 
 def test_without_the_extra_drafting_names_it(monkeypatch):
