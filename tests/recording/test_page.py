@@ -72,6 +72,7 @@ def test_ten_sentences_a_repeat_and_a_restart_give_a_voice_to_hear(say, tmp_path
             read_aloud(page, say, gain=1 / 25)
             expect(page.locator("#status")).to_contain_text("too quiet")
             record_sentences(page, say, 5)
+            expect(page.locator("#room-remark")).to_contain_text("sends no sound")
             server.kill()
         read_aloud(page, say)
         expect(page.locator("#status")).to_contain_text("Keep this tab open")

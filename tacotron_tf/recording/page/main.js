@@ -99,7 +99,7 @@ async function measureRoom() {
   }));
   showPrompt(index);
   tell("room", { good: "ready", warn: "worth a check", bad: "needs a check" }[level], level);
-  tell("status", message, level);
+  for (const id of ["status", "room-remark"]) tell(id, message, level);
 }
 
 async function record() {
