@@ -1,6 +1,7 @@
 """Errors that a user can mend. Each message names the cause and the remedy."""
 
 import difflib
+import importlib.util
 from collections.abc import Iterable
 
 
@@ -42,7 +43,9 @@ def suggest(name: str, choices: Iterable[str]) -> str:
 
 def needs_extra(subject: str, extra: str) -> str:
     """The message for a missing extra. It installs by path, because the project is not on PyPI."""
-    return f"{subject} needs the '{extra}' extra. In the checkout, run: pip install '.[{extra}]'"
+    is_small = extra in ("aac", "espeak") and not importlib.util.find_spec("tensorflow")
+    target = f"./small[{extra}]" if is_small else f".[{extra}]"  # The small install stays small.
+    return f"{subject} needs the '{extra}' extra. In the checkout, run: pip install '{target}'"
 
 
 def one_line(cause: object) -> str:

@@ -84,6 +84,9 @@ def test_the_small_install_speaks_and_serves(tmp_path, monkeypatch):
     assert "voices" in run("--help").stdout
     (line,) = run("train").stderr.splitlines()
     assert line.endswith("pip install .")
+    assert "pip install './small[aac]'" in run("synthesize", "--text=a", "--output=a.aac").stderr
+    done = run("synthesize", "--text=a", "--output=a.wav", "--vocoder=griffin_lim")
+    assert "This --vocoder needs the full install" in done.stderr
 
     ports = ("--port=0", "--wyoming_port=0")
     with servers.command("serve", *ports, program=[program]) as (_, address, _):

@@ -50,7 +50,8 @@ def load_backend(path: PathLike | None, vocoder: PathLike | None) -> tuple[Voice
         if graphs.fit(voice.spec):
             return voice.spec, _load_onnx(graphs, voice)
     voice = assemble(path, vocoder)
-    _require_installed("tensorflow", "A voice that was not exported with --format onnx")
+    subject = "A voice that was not exported with --format onnx"
+    _require_installed("tensorflow", subject if vocoder is None else "This --vocoder")
     load_tensorflow(for_synthesis=True)
     from tacotron_tf.voice.runtimes.keras_runtime import KerasBackend
 
