@@ -10,6 +10,7 @@ import argparse
 import json
 import math
 import tempfile
+import time
 import timeit
 from pathlib import Path
 
@@ -46,11 +47,12 @@ def multiply_adds(folder: Path, ids: list[int]) -> int:
 
 
 def peak_rate() -> float:
-    """Multiply-adds a second, in a large product."""
+    """Multiply-adds in a second of CPU time, in a large product."""
     matrix = np.ones((SIDE, SIDE), np.float32)
     other = matrix.copy()
     with threadpool_limits(1):
-        return SIDE**3 / min(timeit.repeat(lambda: matrix @ other, number=1, repeat=30))
+        times = timeit.repeat(lambda: matrix @ other, timer=time.process_time, number=1, repeat=30)
+    return SIDE**3 / float(min(times))
 
 
 def main() -> None:
