@@ -11,6 +11,7 @@ from tacotron_tf import Speech, Voice, VoiceError
 from tacotron_tf.storage.voice_folder import write_voice
 from tacotron_tf.storage.voice_spec import NetworkSpec
 from tacotron_tf.voice.loading import read_spec
+from tacotron_tf.voice.runtimes import litert_runtime
 from tacotron_tf.workflows.export import export
 from tests.voices import (
     MEL,
@@ -58,6 +59,15 @@ def test_its_chunks_equal_its_whole(voice):
     whole, pieces = voice.synthesize(LONG).audio, list(voice.stream(LONG))
     assert len(pieces) > 2
     assert np.abs(Speech.join(pieces).audio - whole).max() < 1e-4 * np.abs(whole).max()
+
+
+def test_a_long_sentence_is_vocoded_in_parts_that_equal_the_whole(voice, monkeypatch):
+    monkeypatch.setattr(litert_runtime, "_LONGEST_PART", 10**6)
+    whole = voice.synthesize(LONG, pace=0.5)
+    monkeypatch.setattr(litert_runtime, "_LONGEST_PART", 1)
+    assert len(whole.mel) > 16 * voice._backend.context_frames  # Three parts or more.
+    for speech in (voice.synthesize(LONG, pace=0.5), Speech.join(voice.stream(LONG, pace=0.5))):
+        assert np.abs(speech.audio - whole.audio).max() < 1e-4 * np.abs(whole.audio).max()
 
 
 def test_it_holds_only_built_in_operations():

@@ -5,12 +5,15 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 from ai_edge_litert.interpreter import Interpreter
 
 from tacotron_tf.errors import VoiceError, one_line
 from tacotron_tf.models.context import NEUTRAL_CONTROLS
 from tacotron_tf.tensorflow_setup import native_messages_hidden
-from tacotron_tf.voice.backend import PLACE, Arrays
+from tacotron_tf.voice.backend import PLACE, Arrays, row
+
+_LONGEST_PART = 160  # Frames.
 
 
 class LiteRTBackend:
@@ -39,7 +42,23 @@ class LiteRTBackend:
         return self._run("predict", inputs)
 
     def generate(self, inputs: Arrays) -> Arrays:
-        return self._run("generate", inputs)
+        """In parts, because an interpreter keeps the memory of its longest input."""
+        total, context = int(inputs["frames"][0]), self.context_frames
+        if context is None:
+            return self._run("generate", inputs)
+        size, phase = max(_LONGEST_PART, 8 * context), inputs["phase"]
+        audio, phases = [], []
+        for start in range(0, total, size):
+            first, last = max(start - context, 0), min(start + size + context, total)
+            given = {name: inputs[name][:, first:last] for name in self.streams}
+            given |= {"frames": row(last - first), "offset": inputs["offset"] + first}
+            given |= {"anchor": row(context) if start else inputs["anchor"], "phase": phase}
+            part = self._run("generate", {**inputs, **given})
+            kept = slice(start - first, start - first + size)
+            audio.append(part["audio"].reshape(last - first, -1)[kept])
+            phases.append(part["phases"][:, kept])
+            phase = part["phases"][0, kept.stop : kept.stop + 1]
+        return {"audio": np.concatenate(audio).reshape(1, -1), "phases": np.hstack(phases)}
 
     def embed(self, inputs: Arrays) -> Arrays:
         return self._run("embed", inputs)
