@@ -2,6 +2,8 @@
 
 import asyncio
 import contextlib
+import ctypes
+import sys
 from collections.abc import AsyncIterator, Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
 
@@ -9,6 +11,8 @@ from tacotron_tf.errors import suggest
 from tacotron_tf.serving.limits import Limits
 from tacotron_tf.serving.refusal import Refusal
 from tacotron_tf.voice.voice import Voice
+
+_REQUESTS_PER_TRIM = 10
 
 
 class Service:
@@ -25,6 +29,7 @@ class Service:
     ) -> None:
         self.voices, self.limits, self.text_format = voices, limits, text_format
         self.requests = 0  # Speaking or waiting now.
+        self._answered = 0
         self._workers = ThreadPoolExecutor(limits.workers, thread_name_prefix="speak")
 
     def voice(self, name: str | None) -> Voice:
@@ -58,6 +63,9 @@ class Service:
             yield
         finally:
             self.requests -= 1
+            self._answered += 1
+            if self._answered % _REQUESTS_PER_TRIM == 0:
+                _trim_heap()
 
     async def in_turns(self, parts: Iterator[bytes]) -> AsyncIterator[bytes]:
         """Each step queues anew, so a short request never waits for the whole of a long one."""
@@ -65,3 +73,9 @@ class Service:
         while (part := await loop.run_in_executor(self._workers, next, parts, None)) is not None:
             if part:
                 yield part
+
+
+def _trim_heap() -> None:
+    """Buffers of ever new sizes leave holes in glibc's heap, which it keeps until it is asked."""
+    if sys.platform == "linux" and (trim := getattr(ctypes.CDLL(None), "malloc_trim", None)):
+        trim(0)
