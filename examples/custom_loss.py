@@ -44,7 +44,7 @@ class DeltaTask(FastPitchTask):
 
 class PrintDelta(keras.callbacks.Callback):
     def on_train_batch_end(self, batch: int, logs: Any = None) -> None:
-        if batch % 10 == 0:
+        if batch % 10 == 0 and "delta" in logs:  # The later, adversarial stage has no such loss.
             print(f"batch {batch}: delta loss {logs['delta']:.3f}")
 
 
