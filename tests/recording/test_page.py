@@ -36,8 +36,8 @@ window.say = async (wav) => {
 
 
 @contextlib.contextmanager
-def recorder(folder, port=0):
-    with command("record", f"--output={folder}", f"--port={port}") as (process, address, _):
+def recorder(folder, *flags, port=0):
+    with command("record", f"--output={folder}", f"--port={port}", *flags) as (process, address, _):
         yield process, address
 
 
@@ -63,11 +63,13 @@ def record_sentences(page, say, count):
         page.keyboard.press("ArrowRight")
 
 
-def test_ten_sentences_a_repeat_and_a_restart_give_a_voice_to_hear(say, tmp_path):
-    folder = tmp_path / "my voice"
+def test_ten_sentences_a_repeat_and_a_restart_give_a_voice_to_hear(real_recordings, tmp_path):
+    folder, say = tmp_path / "my voice", real_recordings.get
+    (tmp_path / "sentences.txt").write_text("\n".join(real_recordings))
+    sentences = f"--sentences={tmp_path / 'sentences.txt'}"
     with chromium() as browser, browser.new_page() as page:
         page.add_init_script(CUED_MICROPHONE)
-        with recorder(folder) as (server, address):
+        with recorder(folder, sentences) as (server, address):
             open_booth(page, address)
             read_aloud(page, say, gain=1 / 25)
             expect(page.locator("#status")).to_contain_text("too quiet")
@@ -77,7 +79,7 @@ def test_ten_sentences_a_repeat_and_a_restart_give_a_voice_to_hear(say, tmp_path
         read_aloud(page, say)
         expect(page.locator("#status")).to_contain_text("Keep this tab open")
 
-        with recorder(folder, urlsplit(address).port):
+        with recorder(folder, sentences, port=urlsplit(address).port):
             expect(page.locator("#status")).to_contain_text("Saved")
             open_booth(page, address)
             expect(page.locator("#place")).to_contain_text("Sentence 7 ")
