@@ -1,7 +1,7 @@
 """Runs a voice folder's graphs in ONNX Runtime. It never imports TensorFlow.
 
-A small network's operations are too brief to share among threads. Each session therefore runs
-on one, and the cores share a sentence by vocoding its parts at once.
+A small network's operations are too brief to share among many threads. Its acoustic model gets
+two, and the cores share the vocoder by taking a sentence's parts at once.
 """
 
 import contextlib
@@ -23,10 +23,12 @@ from tacotron_tf.voice.onnx_file import GRAPHS_FILE, OnnxGraphs
 
 _LARGE_NETWORK = 5_000_000  # Weights. From here on, threads within an operation pay.
 _LONGEST_PART = 160  # Frames. It also bounds the memory that a sentence takes.
+_CORES = os.cpu_count() or 1
+_THREADS = {"predict": min(_CORES, 2)}  # Within an operation of a small network; else one.
 _FATAL_ONLY = 4  # Errors are raised anyway.
 
 Result = TypeVar("Result")
-_helpers = ThreadPoolExecutor(max((os.cpu_count() or 1) - 1, 1), "onnx")
+_helpers = ThreadPoolExecutor(max(_CORES - 1, 1), "onnx")
 
 
 class OnnxBackend:
@@ -35,7 +37,7 @@ class OnnxBackend:
         self.context_frames, self.conditioning_widths = graphs.context_frames, graphs.identity
         try:
             loads = [
-                partial(_Session, model, graphs.weight_shapes[name], weights)
+                partial(_Session, model, graphs.weight_shapes[name], weights, _THREADS.get(name, 1))
                 for name, model in graphs.models.items()
             ]
             self._sessions = dict(zip(graphs.models, _all_at_once(loads), strict=True))
@@ -86,12 +88,14 @@ def _all_at_once(jobs: Sequence[Callable[[], Result]]) -> list[Result]:
 
 
 class _Session:
-    def __init__(self, model: bytes, shapes: Mapping[str, list[int]], weights: Weights) -> None:
+    def __init__(
+        self, model: bytes, shapes: Mapping[str, list[int]], weights: Weights, threads: int
+    ) -> None:
         values = [weights[name].reshape(shape) for name, shape in shapes.items()]
         options = onnxruntime.SessionOptions()
         options.log_severity_level = _FATAL_ONLY
         if sum(value.size for value in values) < _LARGE_NETWORK:
-            options.intra_op_num_threads = 1
+            options.intra_op_num_threads = threads
         # Otherwise one session's idle threads spin on the cores that the next one needs.
         options.add_session_config_entry("session.force_spinning_stop", "1")
         options.enable_mem_pattern = False  # It would keep a plan for every length.
