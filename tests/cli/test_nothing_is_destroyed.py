@@ -112,6 +112,8 @@ def test_every_command_that_writes_is_tried():
 
 @pytest.mark.parametrize("command", REFUSED)
 def test_a_command_that_would_destroy_something_is_refused_before_it_writes(here, command):
+    if command.endswith(".m4b"):
+        pytest.importorskip("av")
     before = contents(here)
     with pytest.raises(SystemExit, match=REFUSED[command]):
         run(command, here)
