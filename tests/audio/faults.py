@@ -7,13 +7,13 @@ from tacotron_tf.audio import conditioning
 from tacotron_tf.audio.files import resample
 
 
-def add_hiss(audio, rate, snr_db=6):
+def add_hiss(audio: np.ndarray, rate: int, snr_db: float = 6) -> np.ndarray:
     level = conditioning.speech_level(conditioning.step_levels(audio, rate))
     hiss = np.random.default_rng(len(audio)).normal(0, 10 ** ((level - snr_db) / 20), len(audio))
     return (audio + hiss).astype(np.float32)
 
 
-def add_reverb(audio, rate, rt60=0.6):
+def add_reverb(audio: np.ndarray, rate: int, rt60: float = 0.6) -> np.ndarray:
     """A room whose reflections carry as much energy as the direct sound."""
     time = np.arange(round(rt60 * rate)) / rate
     room = np.random.default_rng(len(audio)).normal(size=len(time)) * 10 ** (-3 * time / rt60)
@@ -22,7 +22,7 @@ def add_reverb(audio, rate, rt60=0.6):
     return (signal.fftconvolve(audio, room)[: len(audio)] / np.sqrt(2)).astype(np.float32)
 
 
-def add_echo(audio, rate, gain=0.5, delay=0.12):
+def add_echo(audio: np.ndarray, rate: int, gain: float = 0.5, delay: float = 0.12) -> np.ndarray:
     return audio + np.float32(gain) * np.pad(audio, (round(delay * rate), 0))[: len(audio)]
 
 
