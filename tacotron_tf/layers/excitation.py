@@ -1,7 +1,7 @@
 """Pulses and noise for a vocoder to filter, frame by frame. Shapes: B rows, T frames."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 
 import numpy as np
 import tensorflow as tf
@@ -19,15 +19,18 @@ _BANDWIDTH = 0.85  # Of half the sample rate, which leaves room for the window's
 
 
 def sources(
-    inputs: Mapping[str, tf.Tensor], f0: tf.Tensor, settings: MelSettings
+    inputs: Mapping[str, tf.Tensor],
+    f0: tf.Tensor,
+    settings: MelSettings,
+    noise: Callable[[tf.Tensor, tf.Tensor, int], tf.Tensor] = white_noise,
 ) -> tuple[tf.Tensor, tf.Tensor, tf.Tensor]:
     """Pulses and noise, each [B, T, hop], and the phases, at the place that `inputs` give."""
     offset, anchor, phase = (
         inputs.get(name, 0 * inputs["frames"]) for name in ("offset", "anchor", "phase")
     )
-    pulses, phases = pulse_train(f0, anchor, phase, settings)
+    pulses, phases = pulse_train(f0, anchor, phase, settings, inputs.get("pulse_delays"))
     frames = offset[:, None] + tf.range(tf.shape(f0)[1])[None]
-    return pulses, white_noise(inputs["seed"], frames, settings.hop_size), phases
+    return pulses, noise(inputs["seed"], frames, settings.hop_size), phases
 
 
 def spectrum(source: tf.Tensor, gate: tf.Tensor, hop: int, size: int) -> fourier.Spectrum:
@@ -44,18 +47,25 @@ def to_audio(real: tf.Tensor, imaginary: tf.Tensor, mask: tf.Tensor, hop: int) -
     return tf.reshape(tf.reshape(audio, [rows, steps, hop]) * mask, [rows, -1])
 
 
-def spread_voicing(f0: tf.Tensor) -> tf.Tensor:
-    """[B, T]: lends F0 to the unvoiced frames beside a voiced one, where voicing may linger."""
-    padded = tf.pad(f0, [[0, 0], [1, 1]])
-    return tf.where(f0 > 0, f0, tf.maximum(padded[:, :-2], padded[:, 2:]))
+def spread_voicing(f0: tf.Tensor, frames: int = 1) -> tf.Tensor:
+    """[B, T]: lends F0 to the unvoiced frames near a voiced one, where voicing may linger."""
+    for _ in range(frames):
+        padded = tf.pad(f0, [[0, 0], [1, 1]])
+        f0 = tf.where(f0 > 0, f0, tf.maximum(padded[:, :-2], padded[:, 2:]))
+    return f0
 
 
 def pulse_train(
-    f0: tf.Tensor, anchor: tf.Tensor, phase: tf.Tensor, settings: MelSettings
+    f0: tf.Tensor,
+    anchor: tf.Tensor,
+    phase: tf.Tensor,
+    settings: MelSettings,
+    delays: tf.Tensor | None = None,
 ) -> tuple[tf.Tensor, tf.Tensor]:
     """Gives [B, T, hop] samples of unit power, and the int32 phase [B, T] at each frame's start.
 
-    Frame `anchor` [B] of each row starts at `phase` [B].
+    Frame `anchor` [B] of each row starts at `phase` [B]. Training may delay the pulses at each
+    frame's start by `delays` [B, T] samples.
     """
     hop = settings.hop_size
     following = tf.pad(f0[:, 1:], [[0, 0], [0, 1]])
@@ -72,7 +82,13 @@ def pulse_train(
     sample = np.arange(hop, dtype=np.float32)
     first, glide = first[..., None], (last - first)[..., None] * (sample / hop)
     cycles = tf.cast(phases, tf.float32)[..., None] / _UNITS_A_CYCLE + (first + glide / 2) * sample
-    return _pulses(cycles, first + glide), phases
+    if delays is None:
+        return _pulses(cycles, first + glide), phases
+    lag = delays[..., None] * first  # [B, T, 1], in cycles.
+    change = tf.pad(lag[:, 1:] - lag[:, :-1], [[0, 0], [0, 1], [0, 0]])
+    slope = (change - tf.round(change)) / hop  # A whole cycle's change is none.
+    rate = tf.maximum(first + glide - slope, LOWEST_HZ / settings.sample_rate)
+    return _pulses(cycles - lag - slope * sample, rate), phases
 
 
 def _pulses(cycles: tf.Tensor, rate: tf.Tensor) -> tf.Tensor:

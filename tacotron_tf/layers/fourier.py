@@ -85,6 +85,11 @@ def _inverse(real: tf.Tensor, imaginary: tf.Tensor) -> tuple[tf.Tensor, Callable
     return hartley(*_rfft(hartley(real / size, imaginary * (inner / size)))), gradient
 
 
+def multiply(first: Spectrum, second: Spectrum) -> Spectrum:
+    (a, b), (c, d) = first, second
+    return a * c - b * d, a * d + b * c
+
+
 def power_spectrogram(
     audio: tf.Tensor, size: int, hop: int, window: int | None = None
 ) -> tf.Tensor:

@@ -40,10 +40,11 @@ class FilterBank:
     def zero_phase(self, log_gains: tf.Tensor) -> tf.Tensor:
         return tf.exp(_transform(log_gains, self._to_bins))
 
-    def voiced(self, log_gains: tf.Tensor, turn: tf.Tensor) -> Spectrum:
-        """Minimum phase, as a vocal tract is, and turned by [B, T, P] radians for the glottis."""
-        gain = self.zero_phase(log_gains)
-        phase = _transform(log_gains, self._to_phase) + _transform(turn, self._turn_to_bins)
+    def minimum_phase(self, log_gains: tf.Tensor, turn: tf.Tensor | None = None) -> Spectrum:
+        """As a vocal tract is, and perhaps turned by [B, T, P] radians for the glottis."""
+        gain, phase = self.zero_phase(log_gains), _transform(log_gains, self._to_phase)
+        if turn is not None:
+            phase += _transform(turn, self._turn_to_bins)
         return gain * tf.cos(phase), gain * tf.sin(phase)
 
     def loudness_curve(self, log_gains: tf.Tensor) -> tf.Tensor:

@@ -11,7 +11,9 @@ import tensorflow as tf
 from tacotron_tf.config import require
 from tacotron_tf.layers import excitation
 from tacotron_tf.layers.basic import dense, sequence_mask
+from tacotron_tf.layers.fourier import Spectrum, multiply
 from tacotron_tf.layers.harmonics import harmonic_ripple, pitch_position
+from tacotron_tf.layers.noise import low_fluctuation_noise, white_noise
 from tacotron_tf.layers.stacks import ConvolutionStack
 from tacotron_tf.models.acoustic import Tensors
 from tacotron_tf.models.context import ModelContext
@@ -22,6 +24,7 @@ from tacotron_tf.models.source_filter.settings import SourceFilterSettings
 from tacotron_tf.models.vocoder import Vocoder
 
 _LOUDEST_LOG_GAIN = 4.0
+_NOISES = {"gaussian": white_noise, "low_fluctuation": low_fluctuation_noise}
 
 
 class Filters(NamedTuple):
@@ -29,6 +32,7 @@ class Filters(NamedTuple):
     noise_gains: tf.Tensor  # [B, T, K]
     turn: tf.Tensor  # [B, T, phase bands], radians
     bursts: tf.Tensor  # [B, T, bursts]
+    pulse_bursts: tf.Tensor | None  # [B, T, bursts]
 
 
 @register_model
@@ -66,6 +70,11 @@ class SourceFilter(Vocoder):
         self.output_projection = dense(
             settings.width, sum(self._sizes), gain=0.1, name="output_projection"
         )
+        self.pulse_burst_projection = None
+        if settings.pulse_bursts:
+            self.pulse_burst_projection = dense(
+                settings.width, settings.bursts, gain=0.1, name="pulse_burst_projection"
+            )
         self.pitch_estimator = PitchEstimator(self.mel.bands)
 
     def complete(self, inputs: Tensors) -> dict[str, tf.Tensor]:
@@ -80,24 +89,30 @@ class SourceFilter(Vocoder):
         f0 = inputs["f0"] * mask[..., 0]
         filters = self._filters(inputs["mel"], f0, mask)
 
-        f0 = excitation.spread_voicing(f0) * mask[..., 0]
-        pulses, noise, phases = excitation.sources(inputs, f0, self.mel)  # [B, T, hop]
-        voiced = tf.cast(f0 > 0, tf.float32)[..., None]
-        pulse_real, pulse_imaginary = excitation.spectrum(
-            pulses, voiced, hop, 4 * hop
-        )  # Each [B, T, F]
-        noise_real, noise_imaginary = excitation.spectrum(
-            noise, mask * self._bank.loudness_curve(filters.bursts), hop, 4 * hop
-        )
-        real, imaginary = self._bank.voiced(filters.pulse_gains, filters.turn)
-        noise_filter = self._bank.zero_phase(filters.noise_gains)
-        audio = excitation.to_audio(
-            pulse_real * real - pulse_imaginary * imaginary + noise_real * noise_filter,
-            pulse_real * imaginary + pulse_imaginary * real + noise_imaginary * noise_filter,
-            mask,
-            hop,
-        )
-        return {"audio": audio, "phases": phases}
+        f0 = excitation.spread_voicing(f0, self.settings.voicing_spread) * mask[..., 0]
+        noise_source = _NOISES[self.settings.noise]
+        pulses, noise, phases = excitation.sources(
+            inputs, f0, self.mel, noise_source
+        )  # [B, T, hop]
+        periodic = self._filter_pulses(pulses, tf.cast(f0 > 0, tf.float32)[..., None], filters)
+        aperiodic = self._filter_noise(noise, mask, filters)
+        real, imaginary = map(tf.add, periodic, aperiodic)  # Each [B, T, F]
+        return {"audio": excitation.to_audio(real, imaginary, mask, hop), "phases": phases}
+
+    def _filter_pulses(self, pulses: tf.Tensor, gate: tf.Tensor, filters: Filters) -> Spectrum:
+        hop = self.mel.hop_size
+        if filters.pulse_bursts is not None:
+            gate *= self._bank.loudness_curve(filters.pulse_bursts)
+        response = self._bank.minimum_phase(filters.pulse_gains, filters.turn)
+        return multiply(excitation.spectrum(pulses, gate, hop, 4 * hop), response)
+
+    def _filter_noise(self, noise: tf.Tensor, mask: tf.Tensor, filters: Filters) -> Spectrum:
+        hop, gate = self.mel.hop_size, mask * self._bank.loudness_curve(filters.bursts)
+        real, imaginary = excitation.spectrum(noise, gate, hop, 4 * hop)
+        if self.settings.noise_phase == "minimum":
+            return multiply((real, imaginary), self._bank.minimum_phase(filters.noise_gains))
+        gain = self._bank.zero_phase(filters.noise_gains)
+        return real * gain, imaginary * gain
 
     def _filters(self, mel: tf.Tensor, f0: tf.Tensor, mask: tf.Tensor) -> Filters:
         """Gains are offsets from the mel itself, so even an untrained vocoder is understood."""
@@ -107,10 +122,13 @@ class SourceFilter(Vocoder):
         features = tf.concat([(mel + 5) / 2, ripple, pitch, voiced], axis=-1)
         hidden = self.stack(self.input_projection(features), mask)
         pulse, noise, turn, bursts = tf.split(self.output_projection(hidden), self._sizes, axis=-1)
-        envelope = self._bank.envelope(mel)
+        envelope, pulse_bursts = self._bank.envelope(mel), None
+        if self.pulse_burst_projection is not None:
+            pulse_bursts = 2 * tf.tanh(self.pulse_burst_projection(hidden))
         return Filters(
             pulse_gains=tf.minimum(envelope + pulse - 2 * (1 - voiced), _LOUDEST_LOG_GAIN),
             noise_gains=tf.minimum(envelope + noise - 2 * voiced, _LOUDEST_LOG_GAIN),
             turn=3 * turn,
             bursts=3 * tf.tanh(bursts),
+            pulse_bursts=pulse_bursts,
         )

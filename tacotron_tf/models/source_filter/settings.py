@@ -1,6 +1,7 @@
 """The source-filter vocoder's sizes."""
 
 from dataclasses import dataclass, field
+from typing import Literal
 
 from tacotron_tf.config import require, require_at_least, require_positive
 from tacotron_tf.layers.settings import StackSettings
@@ -17,15 +18,25 @@ class SourceFilterSettings(NetworkSettings):
     bands: int = 96  # Of each filter, from 0 Hz to half the sample rate.
     phase_bands: int = 24  # Of the correction to the pulses' phase.
     bursts: int = 4  # Gains for the noise within one frame, which keep stops crisp.
+    pulse_bursts: bool = False  # Likewise for the pulses, so that voicing can start sharply.
+    noise: Literal["gaussian", "low_fluctuation"] = "gaussian"
+    noise_phase: Literal["zero", "minimum"] = (
+        "zero"  # With zero phase, a burst rings before itself.
+    )
+    voicing_spread: int = 1  # Pulses may reach this many frames into what F0 calls unvoiced.
 
     streams = ("mel", "f0")
 
     def __post_init__(self) -> None:
         require_positive(self, "width", "bursts")
         require_at_least(3, self, "bands", "phase_bands")
+        require(
+            0 <= self.voicing_spread <= 16,
+            f"voicing_spread must lie from 0 to 16, not {self.voicing_spread}.",
+        )
         require(self.stack.kind == "convolution", "stack.kind must be convolution, to stream.")
 
     @property
     def context_frames(self) -> int:
         # The filters' reach, and then the input layer, the spreading of F0 and the overlap-add.
-        return self.stack.blocks * (self.stack.kernel // 2) + 6
+        return self.stack.blocks * (self.stack.kernel // 2) + self.voicing_spread + 5

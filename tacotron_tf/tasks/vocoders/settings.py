@@ -23,6 +23,8 @@ class SourceFilterTaskSettings(TaskSettings):
     envelope_weight: float = 0.5
     pulse_shape_weight: float = 1.0
     f0_estimate_weight: float = 0.1
+    # Moves the pulses onto the recording's. Short windows otherwise reward smearing them.
+    align_pulses: bool = False
 
     trains = "vocoder"
     streams = ("waveform", "mel", "f0")

@@ -12,7 +12,7 @@ from tacotron_tf.layers.losses import masked_mean
 from tacotron_tf.models.source_filter.network import SourceFilter
 from tacotron_tf.tasks.previews import batch_of_one, sounds
 from tacotron_tf.tasks.vocoders.settings import SourceFilterTaskSettings
-from tacotron_tf.tasks.vocoders.waveform_losses import waveform_errors
+from tacotron_tf.tasks.vocoders.waveform_losses import delays, waveform_errors
 from tacotron_tf.training.task import Batch, Outcome, Preview, Step, Task, Update
 
 
@@ -35,6 +35,9 @@ class SourceFilterTask(Task):
     def compute(self, batch: Batch, step: Step) -> Outcome:
         mask = sequence_mask(batch["frames"], batch["mel"])
         audio = self.vocoder.generate(batch)["audio"]
+        if self.settings.align_pulses:
+            lags = delays(tf.stop_gradient(audio), batch["waveform"], self.store.mel.hop_size)
+            audio = self.vocoder.generate({**batch, "pulse_delays": lags})["audio"]
         errors = waveform_errors(audio, batch["waveform"], self.store.mel)
         f0_error = self.vocoder.pitch_estimator.error(batch["mel"], batch["f0"], mask)
         errors["f0_estimate"] = f0_error[..., None]

@@ -1,4 +1,4 @@
-"""Compares two waveforms whose pulses do not line up. Shapes: B rows, T frames, F bins."""
+"""Compares two waveforms whose pulses need not line up. Shapes: B rows, T frames, F bins."""
 
 import dataclasses
 
@@ -10,6 +10,7 @@ from tacotron_tf.audio.settings import MelSettings
 from tacotron_tf.layers import fourier
 
 _POWER_FLOOR = 1e-6
+_WHITENING = 0.7  # 1 would give every bin the same say, even one that holds only noise.
 
 
 def waveform_errors(made: tf.Tensor, real: tf.Tensor, mel: MelSettings) -> dict[str, tf.Tensor]:
@@ -17,6 +18,18 @@ def waveform_errors(made: tf.Tensor, real: tf.Tensor, mel: MelSettings) -> dict[
     ours, theirs = _log_spectra(made, mel), _log_spectra(real, mel)
     errors = {name: tf.abs(ours[name] - theirs[name]) for name in ours}
     return errors | {"pulse_shape": _shape_error(made, real, mel.hop_size)}
+
+
+def delays(made: tf.Tensor, real: tf.Tensor, hop: int) -> tf.Tensor:
+    """[B, T]: by how many samples `real` lags `made` about each frame's centre.
+
+    This is generalised cross-correlation, with the spectrum partly whitened.
+    """
+    (our_x, our_y), (x, y) = _frame_spectra(made, hop), _frame_spectra(real, hop)
+    cross = x * our_x + y * our_y, y * our_x - x * our_y
+    weights = (tf.square(cross[0]) + tf.square(cross[1]) + 1e-16) ** (-_WHITENING / 2)
+    lag = tf.argmax(_correlation(cross, weights, hop), -1, tf.int32)
+    return tf.cast((lag + hop) % (2 * hop) - hop, tf.float32)
 
 
 def _log_spectra(audio: tf.Tensor, mel: MelSettings) -> dict[str, tf.Tensor]:
@@ -54,11 +67,9 @@ def _shape_error(made: tf.Tensor, real: tf.Tensor, hop: int) -> tf.Tensor:
 
     Magnitudes cannot tell a glottal pulse from a click; this can.
     """
-    kept = hop // 2 + 1  # The upper half of the spectrum is mostly noise.
 
     def directions(audio: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor, tf.Tensor]:
-        frames = fourier.split_frames(tf.pad(audio, [[0, 0], [hop, 0]]), 2 * hop, hop)
-        x, y = (part[..., :kept] for part in fourier.rfft(frames * hann(2 * hop)))
+        x, y = _frame_spectra(audio, hop)
         power = tf.square(x) + tf.square(y) + _POWER_FLOOR
         scale = tf.math.rsqrt(power)
         return x * scale, y * scale, power
@@ -66,9 +77,18 @@ def _shape_error(made: tf.Tensor, real: tf.Tensor, hop: int) -> tf.Tensor:
     (our_x, our_y, _), (x, y, power) = directions(made), directions(real)
     weights = tf.sqrt(tf.sqrt(power))
     weights /= tf.reduce_sum(weights, -1, keepdims=True) + 10  # Quiet frames count for less.
-    cross = (
-        tf.pad(part * weights, [[0, 0], [0, 0], [0, hop + 1 - kept]])
-        for part in (x * our_x + y * our_y, y * our_x - x * our_y)
-    )
-    correlation = fourier.irfft(*cross) * hop  # [B, T, shifts], at most 1
-    return 1 - tf.reduce_max(correlation, -1, keepdims=True)
+    cross = x * our_x + y * our_y, y * our_x - x * our_y
+    return 1 - tf.reduce_max(_correlation(cross, weights, hop), -1, keepdims=True)
+
+
+def _frame_spectra(audio: tf.Tensor, hop: int) -> fourier.Spectrum:
+    """Of two hops about each frame's centre. The upper half is mostly noise, and is left out."""
+    frames = fourier.split_frames(tf.pad(audio, [[0, 0], [hop, 0]]), 2 * hop, hop)
+    real, imaginary = fourier.rfft(frames * hann(2 * hop))
+    return real[..., : hop // 2 + 1], imaginary[..., : hop // 2 + 1]
+
+
+def _correlation(cross: fourier.Spectrum, weights: tf.Tensor, hop: int) -> tf.Tensor:
+    """A cross-spectrum -> [B, T, 2 * hop] lags, at most its weighted sum of magnitudes."""
+    padding = [[0, 0], [0, 0], [0, hop - hop // 2]]
+    return fourier.irfft(*(tf.pad(part * weights, padding) for part in cross)) * hop
