@@ -18,6 +18,7 @@ def define(flags: Flags) -> None:
     flags.path("output", "The folder or file to write.")
     flags.choice("format", "What to write.", FORMATS, "voice")
     flags.text("credit", "Whose recordings these were, and on what terms.")
+    flags.comma_list("speakers", "Keep these; the first is the default, and * is all the others.")
     flags.switch("float16", "Halve a voice folder's size by rounding its weights.")
     flags.switch("graphs", "Add ONNX graphs to a voice folder, so that it needs no TensorFlow.")
     flags.switch("overwrite", "Replace a voice that is already there.")
@@ -32,6 +33,7 @@ def run(values: Values) -> None:
         vocoder=values.vocoder,
         lexicon=values.lexicon,
         credit=values.credit,
+        speakers=values.speakers or (),
         float16=values.float16,
         graphs=values.graphs,
         overwrite=values.overwrite,

@@ -1,6 +1,7 @@
 """Turns a run, a voice, or a standalone vocoder or speaker encoder into something to ship."""
 
 import dataclasses
+from collections.abc import Sequence
 from pathlib import Path
 
 from tacotron_tf.config import require
@@ -36,6 +37,7 @@ def export(
     vocoder: PathLike | None = None,
     lexicon: PathLike | None = None,
     credit: str | None = None,
+    speakers: Sequence[str] = (),
     float16: bool = False,
     graphs: bool = False,
     overwrite: bool = False,
@@ -49,7 +51,7 @@ def export(
     spec, weights = read_folder(voice)
     # A voice may take a credit or a lexicon in place, but must not lose any weights so.
     in_place = kind == "voice" and is_same(output, find_voice(voice))
-    if in_place and overwrite and not (float16 or vocoder):
+    if in_place and overwrite and not (float16 or vocoder or speakers):
         if credit is None and lexicon is None and not graphs:
             return output
     else:
@@ -61,6 +63,11 @@ def export(
     )
     FrontEnd(spec.text, spec.symbols)  # Refuses a faulty lexicon before anything is written.
     stored = StoredVoice(spec, weights)
+    if speakers:
+        load_tensorflow()
+        from tacotron_tf.export.speakers import with_speakers
+
+        spec, weights = stored = with_speakers(stored, speakers)
     if kind == "savedmodel":
         return _export_saved_model(stored, output)
     if kind == "litert":

@@ -50,3 +50,22 @@ def test_other_files_are_never_replaced(tmp_path, kind):
     with pytest.raises(SystemExit, match=r"notes\.txt"):
         export(f"--output={notes}", f"--format={kind}", "--overwrite")
     assert notes.read_text() == "mine"
+
+
+def test_speakers_are_reordered_and_each_keeps_their_sound(tmp_path):
+    first, second = (speaker.name for speaker in stored_voice().spec.speakers)
+    export(f"--output={tmp_path}/out", f"--speakers={second}, *")
+    voice = Voice.load(tmp_path / "out")
+    for asked, speaker in [(None, second), (first, first)]:
+        expected = tiny_voice().synthesize("The cat.", speaker=speaker).audio
+        np.testing.assert_allclose(voice.synthesize("The cat.", speaker=asked).audio, expected)
+
+
+@pytest.mark.parametrize(
+    ("speakers", "cause"),
+    [("anne,*", "no speaker 'anne'"), ("bob,bob", "twice"), ("bob", "at least two")],
+)
+def test_a_wrong_choice_of_speakers_is_refused(tmp_path, speakers, cause):
+    with pytest.raises(SystemExit, match=cause):
+        export(f"--output={tmp_path}/out", f"--speakers={speakers}")
+    assert not (tmp_path / "out").exists()

@@ -155,3 +155,13 @@ def test_a_missing_corpus_is_refused_without_loading_tensorflow(tmp_path):
     )
     assert (result.returncode, result.stdout) == (1, "False")
     assert result.stderr.startswith("Error: 'nowhere' does not exist")
+
+
+def test_a_run_begun_with_the_presets_earlier_vocoder_keeps_it(features, tmp_path):
+    earlier = "vocoder.noise=gaussian,vocoder.pulse_bursts=false,stages.vocoder.task.crop_frames=64"
+    command = (features, tmp_path, "--model", "fastpitch_small", *QUICK)
+    train(*command, "--hparams", earlier, "--max_steps", 1)
+    train(*command, "--max_steps", 2)
+    settings = load_hparams(str(tmp_path / "hparams.yaml"))
+    assert (settings.vocoder.noise, settings.vocoder.pulse_bursts) == ("gaussian", False)
+    assert (settings.stages["vocoder"].task.crop_frames, settings.training.max_steps) == (64, 2)

@@ -2,16 +2,24 @@ import dataclasses
 
 import numpy as np
 import pytest
+import scipy.signal
 import tensorflow as tf
 
 from tacotron_tf.audio.mel import log_mel
 from tacotron_tf.audio.pitch import track_pitch
 from tacotron_tf.audio.settings import MelSettings
+from tacotron_tf.layers.noise import low_fluctuation_noise, white_noise
 from tacotron_tf.models.griffin_lim.settings import GriffinLimSettings
 from tacotron_tf.models.source_filter.settings import SourceFilterSettings
+from tacotron_tf.tasks.vocoders.waveform_losses import delays, waveform_errors
+from tacotron_tf.workflows.hparams import load_hparams
 from tests.corpora import speak
 
-FAMILIES = [SourceFilterSettings(width=8), GriffinLimSettings(iterations=8, power=1.0)]
+SOURCE_FILTERS = [
+    SourceFilterSettings(width=8),
+    dataclasses.replace(load_hparams("fastpitch_small").vocoder, width=8),
+]
+FAMILIES = [*SOURCE_FILTERS, GriffinLimSettings(iterations=8, power=1.0)]
 
 
 def features(mel):
@@ -51,8 +59,9 @@ def test_padding_changes_nothing_and_the_seed_does(context, settings):
 
 
 @pytest.mark.parametrize("size", [7, 40])
-def test_chunks_equal_the_whole(context, size):
-    vocoder, given = SourceFilterSettings(width=8).build(context), features(context.mel)
+@pytest.mark.parametrize("settings", SOURCE_FILTERS)
+def test_chunks_equal_the_whole(context, settings, size):
+    vocoder, given = settings.build(context), features(context.mel)
     hop, margin, pieces, phase = context.mel.hop_size, vocoder.context_frames, [], 0
     for start in range(0, len(given["mel"]), size):
         first = max(start - margin, 0)
@@ -62,3 +71,30 @@ def test_chunks_equal_the_whole(context, size):
         pieces.append(made["audio"][anchor * hop : (anchor + size) * hop])
         phase = made["phases"][min(anchor + size, len(made["phases"]) - 1)]
     np.testing.assert_allclose(np.concatenate(pieces), generate(vocoder, given)["audio"], atol=1e-5)
+
+
+@pytest.mark.parametrize("hop", [256, 275])
+def test_low_fluctuation_noise_is_white_in_every_frame_even_where_it_loops(hop):
+    def fluctuation(source):
+        noise = source(tf.constant([5]), tf.range(600)[None], hop).numpy().ravel()
+        assert noise.std() == pytest.approx(1, abs=0.01)
+        power = scipy.signal.spectrogram(noise, window="hann", nperseg=256, detrend=False)[2][1:-1]
+        return (power.std(axis=0) / power.mean(axis=0)).mean()
+
+    assert fluctuation(white_noise) > 0.9
+    assert fluctuation(low_fluctuation_noise) < 0.7
+
+
+def test_aligned_pulses_fall_on_those_of_the_recording(context):
+    vocoder, given = SOURCE_FILTERS[1].build(context), features(context.mel)
+    hop, voiced = context.mel.hop_size, given["f0"] > 0
+    real = generate(vocoder, given | {"f0": given["f0"] * 1.01}, phase=20_000)["audio"][None]
+    free = generate(vocoder, given)["audio"][None]
+    lags = delays(free, real, hop)[0].numpy()
+    aligned = generate(vocoder, given | {"pulse_delays": lags})["audio"][None]
+    before, after = (
+        waveform_errors(each, real, context.mel)["envelope"][0].numpy()[voiced].mean()
+        for each in (free, aligned)
+    )
+    assert after < before / 2
+    assert np.corrcoef(aligned, real)[0, 1] > 0.9 > 0.5 > np.corrcoef(free, real)[0, 1]

@@ -97,7 +97,8 @@ def _plan(request: TrainRequest, run: ActiveRun) -> _Plan:
     model = request.model or (
         str(own) if resuming and own.exists() else default_preset(request, init_from, store)
     )
-    hparams = settings.chosen_settings(model, request.overrides)
+    kept = settings.earlier_vocoder(own, model) if resuming else {}
+    hparams = settings.chosen_settings(model, {**kept, **request.overrides})
 
     vocoder = None
     if request.vocoder:
