@@ -38,5 +38,5 @@ class SourceFilterSettings(NetworkSettings):
 
     @property
     def context_frames(self) -> int:
-        # The filters' reach, and then the input layer, the spreading of F0 and the overlap-add.
-        return self.stack.blocks * (self.stack.kernel // 2) + self.voicing_spread + 5
+        filters, pulses = self.stack.blocks * (self.stack.kernel // 2), self.voicing_spread + 1
+        return max(filters, pulses) + 2  # The overlap-add reaches two frames further.
