@@ -1,9 +1,9 @@
 """Whether speaker similarity ranks recordings, their fine-tuned voice and another's voice.
 
-    python benchmarks/likeness.py CORPUS... --output FOLDER [--steps 200]
+    python benchmarks/likeness.py CORPUS... --output FOLDER [--steps 200] [--start VOICE]
 
-Each corpus is one speaker. Only the bundled voice's acoustic model is fine-tuned, and the other
-person's voice is the bundled one as it was.
+Each corpus is one speaker. Only the starting voice's acoustic model is fine-tuned, and the other
+person's voice is that one as it was. It should not have learnt any of these speakers.
 """
 
 import argparse
@@ -24,7 +24,9 @@ def main() -> None:
     parser.add_argument("corpora", nargs="+", type=Path)
     parser.add_argument("--output", type=Path, required=True)
     parser.add_argument("--steps", type=int, default=200)
+    parser.add_argument("--start", default="bundled")
     arguments = parser.parse_args()
+    start = arguments.start
 
     overrides = {
         "training.max_steps": arguments.steps,
@@ -36,13 +38,13 @@ def main() -> None:
     for corpus in arguments.corpora:
         run = arguments.output / corpus.name
         tuning = TrainRequest(
-            [corpus], "fastpitch_small", overrides, vocoder="bundled", init_from="bundled"
+            [corpus], "fastpitch_small", overrides, vocoder=start, init_from=start
         )
         train(tuning, Launch(run))
-        request = EvaluateRequest(str(run), "bundled", max_sentences=SENTENCES, whisper="none")
+        request = EvaluateRequest(str(run), start, max_sentences=SENTENCES, whisper="none")
         results = evaluate(request, arguments.output / f"{corpus.name}.html")
         tuned, other = (results.estimates[who][SIMILARITY].value for who in (VOICE, BASELINE))
-        print(f"{corpus.name}: fine-tuned {tuned:.2f}, bundled {other:.2f}")
+        print(f"{corpus.name}: fine-tuned {tuned:.2f}, {start} {other:.2f}")
         print(f"  {results.similarity_scale}", flush=True)
 
 

@@ -17,6 +17,7 @@ from tests.release.conftest import FROZEN
 pytestmark = pytest.mark.usefixtures("among_its_files")
 
 SPEECH = json.loads(FROZEN.with_suffix(".json").read_text())["speech"]
+THEN_BUNDLED = FROZEN.with_name("a4e641b_bundled")  # The one that learned from real speech.
 EVERYDAY = ("fastpitch_small", "fastpitch", "tacotron", "tacotron2", "litert", "bundled")
 
 
@@ -38,7 +39,8 @@ def metrics(folder):
 def test_a_voice_gives_the_same_audio(name):
     case, (expected, rate) = SPEECH[name], soundfile.read(f"speech/{name}.flac")
     text = case["text"].replace("?", ".")  # As that release read it. Questions now rise.
-    speech = Voice.load(case["voice"]).synthesize(text, **case["options"])
+    voice = THEN_BUNDLED if case["voice"] == "bundled" else case["voice"]
+    speech = Voice.load(voice).synthesize(text, **case["options"])
     assert speech.sample_rate == rate
     tolerance = min(1e-3, expected.std() / 20)  # A quiet voice would pass too easily.
     np.testing.assert_allclose(speech.audio, expected, atol=tolerance)
