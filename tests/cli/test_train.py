@@ -15,6 +15,7 @@ from tacotron_tf.storage.voice_folder import read_voice
 from tacotron_tf.workflows.hparams import load_hparams
 from tacotron_tf.workflows.train.request import TrainRequest, default_preset
 from tests.corpora import prepared_store, write_corpus
+from tests.release.conftest import THEN_BUNDLED
 from tests.training import toy
 from tests.training.test_tensorboard import read_back
 
@@ -165,3 +166,12 @@ def test_a_run_begun_with_the_presets_earlier_vocoder_keeps_it(features, tmp_pat
     settings = load_hparams(str(tmp_path / "hparams.yaml"))
     assert (settings.vocoder.noise, settings.vocoder.pulse_bursts) == ("gaussian", False)
     assert (settings.stages["vocoder"].task.crop_frames, settings.training.max_steps) == (64, 2)
+
+
+def test_a_run_begun_with_the_earlier_bundled_vocoder_keeps_it(features, tmp_path):
+    train(features, tmp_path, *QUICK, "--vocoder", THEN_BUNDLED, "--max_steps", 1)
+    train(features, tmp_path, *QUICK, "--vocoder", "bundled", "--max_steps", 2)
+    (spec, weights), earlier = read_voice(tmp_path), read_voice(THEN_BUNDLED)
+    assert spec.vocoder.settings["noise"] == "gaussian"
+    name = "vocoder/output_projection/bias"
+    np.testing.assert_allclose(weights[name], earlier.weights[name])

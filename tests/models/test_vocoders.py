@@ -98,3 +98,8 @@ def test_aligned_pulses_fall_on_those_of_the_recording(context):
     )
     assert after < before / 2
     assert np.corrcoef(aligned, real)[0, 1] > 0.9 > 0.5 > np.corrcoef(free, real)[0, 1]
+
+
+def test_low_fluctuation_noise_is_the_one_that_stored_voices_speak_with():
+    noise = low_fluctuation_noise(tf.constant([0]), tf.range(256)[None], 256).numpy().ravel()
+    np.testing.assert_allclose(noise[[0, 1, 2, -1]], [2.4156, -0.7034, 0.0381, -0.4296], atol=1e-3)

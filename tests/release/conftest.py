@@ -6,6 +6,7 @@ from pathlib import Path
 import pytest
 
 FROZEN = Path(__file__).with_name("a4e641b")
+THEN_BUNDLED = FROZEN.with_name("a4e641b_bundled")  # The one voice that learned from real speech.
 
 
 @pytest.fixture(scope="session")

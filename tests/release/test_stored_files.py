@@ -12,12 +12,11 @@ from tacotron_tf import Voice
 from tacotron_tf.cli.main import main
 from tacotron_tf.corpus.store import FeatureStore
 from tacotron_tf.storage.voice_folder import read_voice
-from tests.release.conftest import FROZEN
+from tests.release.conftest import FROZEN, THEN_BUNDLED
 
 pytestmark = pytest.mark.usefixtures("among_its_files")
 
 SPEECH = json.loads(FROZEN.with_suffix(".json").read_text())["speech"]
-THEN_BUNDLED = FROZEN.with_name("a4e641b_bundled")  # The one that learned from real speech.
 EVERYDAY = ("fastpitch_small", "fastpitch", "tacotron", "tacotron2", "litert", "bundled")
 
 

@@ -90,10 +90,8 @@ class SourceFilter(Vocoder):
         filters = self._filters(inputs["mel"], f0, mask)
 
         f0 = excitation.spread_voicing(f0, self.settings.voicing_spread) * mask[..., 0]
-        noise_source = _NOISES[self.settings.noise]
-        pulses, noise, phases = excitation.sources(
-            inputs, f0, self.mel, noise_source
-        )  # [B, T, hop]
+        source = _NOISES[self.settings.noise]
+        pulses, noise, phases = excitation.sources(inputs, f0, self.mel, source)  # [B, T, hop]
         periodic = self._filter_pulses(pulses, tf.cast(f0 > 0, tf.float32)[..., None], filters)
         aperiodic = self._filter_noise(noise, mask, filters)
         real, imaginary = map(tf.add, periodic, aperiodic)  # Each [B, T, F]

@@ -20,9 +20,7 @@ class SourceFilterSettings(NetworkSettings):
     bursts: int = 4  # Gains for the noise within one frame, which keep stops crisp.
     pulse_bursts: bool = False  # Likewise for the pulses, so that voicing can start sharply.
     noise: Literal["gaussian", "low_fluctuation"] = "gaussian"
-    noise_phase: Literal["zero", "minimum"] = (
-        "zero"  # With zero phase, a burst rings before itself.
-    )
+    noise_phase: Literal["zero", "minimum"] = "zero"  # With zero, a burst rings before itself.
     voicing_spread: int = 1  # Pulses may reach this many frames into what F0 calls unvoiced.
 
     streams = ("mel", "f0")

@@ -12,7 +12,6 @@ from tacotron_tf import config
 from tacotron_tf.corpus.store import FeatureStore
 from tacotron_tf.errors import SettingsError
 from tacotron_tf.models.registry import network_settings
-from tacotron_tf.presets import presets
 from tacotron_tf.storage.atomic import write_text
 from tacotron_tf.storage.voice_spec import VOCODER, NetworkSpec
 from tacotron_tf.training.interval import UNITS
@@ -23,13 +22,6 @@ logger = logging.getLogger(__name__)
 SETTINGS_FILE = "hparams.yaml"
 
 _FIXED_SECTIONS = ("acoustic.", "vocoder.", "encoder.", "mel.", "text.")
-# The presets of the first release had another source and other losses in their vocoder.
-_VOCODER_DESIGN = (
-    "vocoder.pulse_bursts",
-    "vocoder.noise",
-    "vocoder.voicing_spread",
-    "stages.vocoder.task.",
-)
 _BUDGETS = [f"training.max_{unit}" for unit in UNITS]
 
 
@@ -44,14 +36,19 @@ def chosen_settings(model: str, overrides: Mapping[str, Any]) -> Hparams:
     return hparams
 
 
-def earlier_vocoder(own: Path, model: str) -> dict[str, Any]:
-    """Overrides with which the same command resumes a run whose preset's vocoder has changed."""
-    if model not in presets() or not own.exists():
-        return {}
-    begun, preset = (_flat(load_hparams(name)) for name in (str(own), model))
-    if (begun.get("vocoder.noise"), preset.get("vocoder.noise")) != ("gaussian", "low_fluctuation"):
-        return {}
-    return {name: value for name, value in begun.items() if name.startswith(_VOCODER_DESIGN)}
+def with_earlier_vocoder(hparams: Hparams, own: Path) -> Hparams:
+    """Lets the same command resume a run from before the presets and `bundled` changed vocoder."""
+    if getattr(hparams.vocoder, "noise", None) != "low_fluctuation" or not own.exists():
+        return hparams
+    begun = load_hparams(str(own))
+    if getattr(begun.vocoder, "noise", None) != "gaussian":
+        return hparams
+    logger.info("This run keeps the vocoder and the vocoder's losses that it began with.")
+    stages = dict(hparams.stages)
+    for name in stages.keys() & begun.stages.keys():
+        if stages[name].task.trains == VOCODER:
+            stages[name] = dataclasses.replace(stages[name], task=begun.stages[name].task)
+    return dataclasses.replace(hparams, vocoder=begun.vocoder, stages=stages)
 
 
 def with_given_vocoder(hparams: Hparams, vocoder: NetworkSpec | None) -> Hparams:

@@ -97,13 +97,14 @@ def _plan(request: TrainRequest, run: ActiveRun) -> _Plan:
     model = request.model or (
         str(own) if resuming and own.exists() else default_preset(request, init_from, store)
     )
-    kept = settings.earlier_vocoder(own, model) if resuming else {}
-    hparams = settings.chosen_settings(model, {**kept, **request.overrides})
+    hparams = settings.chosen_settings(model, request.overrides)
 
     vocoder = None
     if request.vocoder:
         vocoder = None if untrained_family(request.vocoder) else read_vocoder(request.vocoder)
         hparams = settings.with_given_vocoder(hparams, vocoder.spec.vocoder if vocoder else None)
+    if resuming:
+        hparams = settings.with_earlier_vocoder(hparams, own)
     if encoder := _encoder(request, run, hparams, resuming):
         hparams = conditioned_on(hparams, encoder)
     if resuming and (request.init_from or run.launch.restore_path):
