@@ -20,7 +20,6 @@ _FINAL_RISE, _RISE_BEFORE_OR = 8.0, 5.0
 _QUESTION_LIFT = 1.5  # A question starts higher than a statement.
 _EXCLAMATION_LIFT, _EXCLAMATION_RANGE = (2.5, 1.5), 1.25
 _LEARNT_RISE = 2.0  # Above the question's median pitch, in the last sixth of its voiced frames.
-_LEARNT_LIFT = 1.0  # Of an exclamation's mean pitch, above that of the same words as a statement.
 
 
 class Intonation:
@@ -28,7 +27,6 @@ class Intonation:
 
     def __init__(self, spec: VoiceSpec, backend: Backend) -> None:
         self._learnt = {mark for mark in "?!" if mark in spec.symbols.symbols}
-        self._ids = spec.symbols.index
         self._language = spec.text.base_language
         self._has_controls = CONTROL_OPTIONS.keys() <= set(backend.controls)
         self._backend = backend
@@ -48,15 +46,15 @@ class Intonation:
             if not self._has_controls:
                 self._report(mark, "its model has no pitch control")
             elif mark == "!":
-                changed |= self._exclaim(melody, _symbols_of(sentence, span), inputs)
+                changed |= self._exclaim(melody, _symbols_of(sentence, span))
             elif self._language not in QUESTION_WORDS:
                 self._report(mark, f"there are no rules for questions in '{self._language}'")
             else:
                 changed |= self._ask(melody, sentence, span, () if span.start else earlier, inputs)
         return melody if changed else None
 
-    def _exclaim(self, melody: Melody, symbols: range, inputs: Arrays) -> bool:
-        if "!" in self._learnt and not self._sounds_like_a_statement(inputs, symbols):
+    def _exclaim(self, melody: Melody, symbols: range) -> bool:
+        if "!" in self._learnt:
             return False
         melody.lift(symbols, *_EXCLAMATION_LIFT, scale=_EXCLAMATION_RANGE)
         return True
@@ -86,32 +84,18 @@ class Intonation:
 
     def _fails_to_rise(self, inputs: Arrays, symbols: range) -> bool:
         """Whether the model's own F0 ends low. One that gives no F0 is trusted."""
-        if not len(pitch := self._own_pitch(inputs, symbols)):
-            return False
-        return bool(np.median(pitch[len(pitch) * 5 // 6 :]) - np.median(pitch) < _LEARNT_RISE)
-
-    def _sounds_like_a_statement(self, inputs: Arrays, symbols: range) -> bool:
-        """Whether the model's own F0 is about as high with a full stop in place of the "!"."""
-        if "." not in self._ids:
-            return False
-        ids = np.where(inputs["symbols"] == self._ids["!"], self._ids["."], inputs["symbols"])
-        exclaimed = self._own_pitch(inputs, symbols)
-        stated = self._own_pitch({**inputs, "symbols": ids}, symbols)
-        if not (len(exclaimed) and len(stated)):
-            return False
-        return bool(exclaimed.mean() - stated.mean() < _LEARNT_LIFT)
-
-    def _own_pitch(self, inputs: Arrays, symbols: range) -> np.ndarray:
-        """The semitones that the model predicts for these symbols' voiced frames, if any."""
         if "f0" not in self._backend.streams:
-            return np.zeros(0)
+            return False
         neutral = {
             name: np.full_like(inputs[name], NEUTRAL_CONTROLS[name]) for name in CONTROL_OPTIONS
         }
         predicted = self._backend.predict({**inputs, **neutral})
         edges = np.cumsum([0, *predicted["durations"][0]])
         f0 = predicted["f0"][0, edges[symbols.start] : edges[symbols.stop]]
-        return 12 * np.log2(f0[f0 > 0])
+        if not len(voiced := f0[f0 > 0]):
+            return False
+        ending = voiced[len(voiced) * 5 // 6 :]
+        return bool(12 * np.log2(np.median(ending) / np.median(voiced)) < _LEARNT_RISE)
 
     def _report(self, mark: str, reason: str) -> None:
         if mark not in self._learnt | self._reported:

@@ -28,17 +28,17 @@ def rise(text, voice=None, **options):
     return np.median(asked[len(asked) * 5 // 6 :]) - np.median(stated[len(stated) * 5 // 6 :])
 
 
-def taught(mark, semitones, symbols=slice(None)):
-    """The bundled voice as if its corpus had the mark, and had taught it to raise these symbols."""
+def with_question_mark(rising):
+    """The bundled voice as if its corpus had questions, which taught it to rise or did not."""
     spec, real = bundled()._spec, bundled()._backend
-    table = SymbolTable(tuple(mark if name == "," else name for name in spec.symbols.symbols))
+    table = SymbolTable(tuple("?" if name == "," else name for name in spec.symbols.symbols))
 
     def predict(inputs):
-        ids, shift = inputs["symbols"].copy(), inputs["pitch_shift"].copy()
-        if ids[0, -1] == table.index[mark]:
-            ids[0, -1] = table.index["."]
-            shift[0, symbols] += semitones
-        return real.predict({**inputs, "symbols": ids, "pitch_shift": shift})
+        symbols, shift = inputs["symbols"].copy(), inputs["pitch_shift"].copy()
+        if symbols[0, -1] == table.index["?"]:
+            symbols[0, -1] = table.index["."]
+            shift[0, -4:] += 9 * rising
+        return real.predict({**inputs, "symbols": symbols, "pitch_shift": shift})
 
     backend = mock.Mock(wraps=real, **vars(real) | {"predict": predict})
     return Voice(dataclasses.replace(spec, symbols=table), backend)
@@ -79,19 +79,12 @@ def test_an_exclamation_is_higher_and_wider():
     assert exclaimed.std() > stated.std()
 
 
-def test_a_voice_that_saw_the_mark_but_learnt_no_melody_is_given_one():
-    assert rise("Was it a long day?", taught("?", 0)) > 3
-    assert melody("What a day!", taught("!", 0)).mean() > melody("What a day.").mean() + 1
-
-
-@pytest.mark.parametrize(
-    ("text", "lesson"), [("Was it a long day?", (9, slice(-4, None))), ("What a day!", (3,))]
-)
-def test_a_voice_that_learnt_the_melody_keeps_its_own(text, lesson):
-    voice = taught(text[-1], *lesson)
-    own = voice.synthesize(text)
+def test_a_voice_that_learnt_the_rise_keeps_its_own():
+    learnt, not_learnt = with_question_mark(rising=True), with_question_mark(rising=False)
+    assert rise("Was it a long day?", not_learnt) > 3
+    own = learnt.synthesize("Was it a long day?")
     with mock.patch("tacotron_tf.voice.prosody.Intonation.melody", return_value=None):
-        np.testing.assert_array_equal(own.audio, voice.synthesize(text).audio)
+        np.testing.assert_array_equal(own.audio, learnt.synthesize("Was it a long day?").audio)
 
 
 def test_variation_follows_the_seed_and_the_place():
