@@ -46,5 +46,5 @@ def _flat_loop(hop: int) -> np.ndarray:
         samples = (np.arange(0, length, size // 4)[:, None] + np.arange(size)) % length
         spectra = np.fft.rfft(noise[samples] * hann(size))
         frames = np.fft.irfft(spectra / np.abs(spectra)) * hann(size)
-        noise = np.bincount(samples.ravel(), frames.ravel())
+        noise = np.bincount(samples.ravel(), frames.ravel()).astype(float)
     return (noise / noise.std()).reshape(-1, hop).astype(np.float32)
