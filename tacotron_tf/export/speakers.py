@@ -4,7 +4,6 @@ import dataclasses
 from collections.abc import Sequence
 
 from tacotron_tf.config import require
-from tacotron_tf.errors import VoiceError, suggest
 from tacotron_tf.models.loading import load_networks
 from tacotron_tf.storage.voice_folder import StoredVoice
 
@@ -13,10 +12,9 @@ def with_speakers(voice: StoredVoice, chosen: Sequence[str]) -> StoredVoice:
     """The first becomes the default. "*" stands for all who are not named."""
     known = [speaker.name for speaker in voice.spec.speakers]
     require(len(set(chosen)) == len(chosen), "--speakers names someone twice.")
-    for name in sorted({*chosen} - {*known, "*"}):
-        raise VoiceError(f"This voice has no speaker '{name}'. {suggest(name, known)}")
     others = [name for name in known if name not in chosen]
-    rows = [known.index(name) for each in chosen for name in (others if each == "*" else [each])]
+    names = (name for each in chosen for name in (others if each == "*" else [each]))
+    rows = [voice.spec.speaker_index(name) for name in names]
     require(
         len(rows) >= min(2, len(known)),
         "--speakers must keep at least two: a model of one speaker has another shape.",

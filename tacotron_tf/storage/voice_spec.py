@@ -9,7 +9,7 @@ from typing import Any
 
 from tacotron_tf.audio.settings import MelSettings, Speaker
 from tacotron_tf.config import from_dict, to_dict
-from tacotron_tf.errors import TacotronError, VoiceError, one_line
+from tacotron_tf.errors import TacotronError, VoiceError, one_line, suggest
 from tacotron_tf.storage import limits
 from tacotron_tf.text.settings import TextSettings
 from tacotron_tf.text.symbols import SymbolTable
@@ -50,6 +50,12 @@ class VoiceSpec:
     networks: Mapping[str, NetworkSpec]
     # Whose recordings these were, and on what terms. It travels with every export.
     credit: str = ""
+
+    def speaker_index(self, name: str) -> int:
+        names = [speaker.name for speaker in self.speakers]
+        if name not in names:
+            raise VoiceError(f"This voice has no speaker '{name}'. {suggest(str(name), names)}")
+        return names.index(name)
 
     @property
     def mel(self) -> MelSettings:

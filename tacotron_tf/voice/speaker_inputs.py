@@ -5,7 +5,7 @@ from pathlib import Path
 
 import numpy as np
 
-from tacotron_tf.errors import VoiceError, suggest
+from tacotron_tf.errors import VoiceError
 from tacotron_tf.storage.voice_spec import ENCODER, VoiceSpec
 from tacotron_tf.voice.backend import Arrays, Backend, row
 from tacotron_tf.voice.options import Options
@@ -29,7 +29,8 @@ class SpeakerInputs:
         return tuple(name for name in obeyed if obeyed[name])
 
     def inputs(self, options: Options) -> Arrays:
-        inputs = {"speaker": row(self._speaker_index(options.speaker))}
+        who = options.speaker
+        inputs = {"speaker": row(0 if who is None else self._spec.speaker_index(who))}
         inputs |= {name: np.zeros((1, width), np.float32) for name, width in self._widths.items()}
         if "reference" in inputs:
             inputs |= {"reference": inputs["reference"][None], "reference_frames": row(0)}
@@ -42,12 +43,6 @@ class SpeakerInputs:
     @property
     def _has_encoder(self) -> bool:
         return "speaker_embedding" in self._widths and ENCODER in self._spec.networks
-
-    def _speaker_index(self, name: str | None) -> int:
-        names = [speaker.name for speaker in self._spec.speakers]
-        if name is not None and name not in names:
-            raise VoiceError(f"This voice has no speaker '{name}'. {suggest(str(name), names)}")
-        return 0 if name is None else names.index(name)
 
     def _style_weights(self, options: Options) -> np.ndarray:
         weights = np.array([options.style_weights], np.float32)

@@ -62,13 +62,8 @@ class LPCVocoder(Vocoder):
             tf.sqrt(share) * voiced + tf.sqrt(1 - share) * unvoiced
             for voiced, unvoiced in zip(pulses, noise, strict=True)
         )
-        filter_real, filter_imaginary = _all_pole_filter(features[..., :BANDS])
-        audio = excitation.to_audio(
-            real * filter_real - imaginary * filter_imaginary,
-            real * filter_imaginary + imaginary * filter_real,
-            mask,
-            LPC_HOP,
-        )
+        filtered = fourier.multiply((real, imaginary), _all_pole_filter(features[..., :BANDS]))
+        audio = excitation.to_audio(*filtered, mask, LPC_HOP)
         return {"audio": audio, "phases": phases}
 
     def _voicing(self, features: tf.Tensor) -> tf.Tensor:
