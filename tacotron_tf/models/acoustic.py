@@ -28,6 +28,12 @@ class NoLossSettings:
     """For a model whose losses have no settings."""
 
 
+def ramp(objective: Objective) -> tf.Tensor:
+    """A factor that rises from 0 to 1, for the losses that an untrained model cannot use."""
+    settings = objective.settings
+    return tf.clip_by_value((objective.progress - settings.ramp_start) / settings.ramp, 0, 1)
+
+
 class AcousticModel(SpeechModel):
     """Turns symbols into frames, and trains with `fit` or in the engine, by the same losses.
 

@@ -12,7 +12,7 @@ from tacotron_tf.layers.losses import (
     real_rows,
     row_mean,
 )
-from tacotron_tf.models.acoustic import Objective, Tensors
+from tacotron_tf.models.acoustic import Objective, Tensors, ramp
 from tacotron_tf.models.fastpitch.monotonic_alignment import forward_sum
 
 
@@ -35,12 +35,6 @@ def fastpitch_losses(batch: Tensors, out: Tensors, objective: Objective) -> dict
         error = tf.square(out["energy"] - out["true_energy"])
         losses["energy"] = masked_mean(error, symbol_mask, settings.energy_weight)
     return losses
-
-
-def ramp(objective: Objective) -> tf.Tensor:
-    """A factor that rises from 0 to 1, for the losses that an untrained model cannot use."""
-    settings = objective.settings
-    return tf.clip_by_value((objective.progress - settings.ramp_start) / settings.ramp, 0, 1)
 
 
 def _aligner_losses(

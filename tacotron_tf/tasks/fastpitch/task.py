@@ -1,5 +1,8 @@
 """Trains FastPitch to predict mel, durations, pitch and energy, and perhaps to align."""
 
+import tensorflow as tf
+
+from tacotron_tf.tasks.acoustic.adversarial import AdversarialTask
 from tacotron_tf.tasks.acoustic.task import AcousticTask
 from tacotron_tf.training.task import Batch, Step
 
@@ -7,3 +10,8 @@ from tacotron_tf.training.task import Batch, Step
 class FastPitchTask(AcousticTask):
     def forward(self, batch: Batch, step: Step) -> Batch:
         return self.model(dict(batch), training=step.training, seed=step.seed)
+
+
+class AdversarialFastPitchTask(AdversarialTask, FastPitchTask):
+    def true_durations(self, batch: Batch, outputs: Batch) -> tf.Tensor:
+        return outputs["durations"]  # Its own aligner may have found them.

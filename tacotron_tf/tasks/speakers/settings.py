@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Literal
 from tacotron_tf.config import require, require_at_least, require_positive
 from tacotron_tf.models.conditioning.settings import ReferenceEncoderSettings
 from tacotron_tf.tasks.settings import Extras, TaskSettings
-from tacotron_tf.tasks.tacotron.settings import TacotronTaskSettings
+from tacotron_tf.tasks.tacotron.settings import AttentionTaskSettings
 
 if TYPE_CHECKING:
     from tacotron_tf.corpus.store import FeatureStore
@@ -76,7 +76,7 @@ class SpeakerEncoderTaskSettings(TaskSettings):
 
 
 @dataclass(frozen=True)
-class StyleTaskSettings(TacotronTaskSettings):
+class StyleTaskSettings(AttentionTaskSettings):
     """Weights are relative to the reconstruction's, which is 1."""
 
     name: str = "style"

@@ -3,9 +3,10 @@
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
-from tacotron_tf.config import require_positive
+from tacotron_tf.config import require, require_at_least, require_positive
 from tacotron_tf.models.registry import families_like
 from tacotron_tf.models.tacotron.settings import TacotronLossSettings
+from tacotron_tf.tasks.acoustic.settings import AdversarialSettings
 from tacotron_tf.tasks.settings import TaskSettings
 
 if TYPE_CHECKING:
@@ -15,8 +16,9 @@ if TYPE_CHECKING:
 
 
 @dataclass(frozen=True)
-class TacotronTaskSettings(TacotronLossSettings, TaskSettings):
-    name: str = "tacotron"
+class AttentionTaskSettings(TacotronLossSettings, TaskSettings):
+    """What every task of a Tacotron has."""
+
     # A run is warned if its alignment score is under this after so many steps.
     alignment_goal: float = 0.3
     alignment_patience: int = 10_000
@@ -36,7 +38,25 @@ class TacotronTaskSettings(TacotronLossSettings, TaskSettings):
     def streams(self) -> tuple[str, ...]:
         return ("durations",) if self.guide == "durations" else ()
 
-    def build(self, networks: "Networks", store: "FeatureStore") -> "Task":
-        from tacotron_tf.tasks.tacotron.task import TacotronTask
 
-        return TacotronTask(self, networks, store)
+@dataclass(frozen=True)
+class TacotronTaskSettings(AdversarialSettings, AttentionTaskSettings):
+    name: str = "tacotron"
+    ramp: float = 0.1  # The share of the stage over which the adversarial weights rise from 0.
+    ramp_start: float = 0.0  # The share that passes before they do.
+
+    def __post_init__(self) -> None:
+        AttentionTaskSettings.__post_init__(self)
+        AdversarialSettings.__post_init__(self)
+        require(0 < self.ramp <= 1, f"ramp must lie in (0, 1], not {self.ramp}.")
+        require_at_least(0, self, "ramp_start")
+        require(
+            not self.listener_weight or self.guide == "durations",
+            "listener_weight needs guide=durations.",
+        )
+
+    def build(self, networks: "Networks", store: "FeatureStore") -> "Task":
+        from tacotron_tf.tasks.tacotron.task import AdversarialTacotronTask, TacotronTask
+
+        task = AdversarialTacotronTask if self.is_adversarial else TacotronTask
+        return task(self, networks, store)

@@ -8,6 +8,7 @@ import tensorflow as tf
 
 from tacotron_tf.corpus.store import Clip
 from tacotron_tf.models.tacotron.losses import stop_targets
+from tacotron_tf.tasks.acoustic.adversarial import AdversarialTask
 from tacotron_tf.tasks.acoustic.task import AcousticTask
 from tacotron_tf.training.task import Batch, Preview, Step
 
@@ -52,3 +53,7 @@ class TacotronTask(AcousticTask):
                 "loss": f"{outputs['loss']:.4f}",
             },
         )
+
+
+class AdversarialTacotronTask(AdversarialTask, TacotronTask):
+    """A Tacotron with a discriminator and a phoneme classifier."""

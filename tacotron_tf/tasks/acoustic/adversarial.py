@@ -1,4 +1,4 @@
-"""FastPitch with a discriminator and a phoneme classifier, which learn beside it.
+"""An acoustic model with a discriminator and a phoneme classifier, which learn beside it.
 
 The mel with the least error is an average of many ways to speak, and sounds muffled. A
 discriminator makes the model commit to one. A classifier that knows each phoneme from the
@@ -6,6 +6,7 @@ recordings makes it keep similar ones apart. Shapes: B sentences, T frames, W fr
 """
 
 from collections.abc import Mapping
+from typing import Any
 
 import keras
 import tensorflow as tf
@@ -16,21 +17,19 @@ from tacotron_tf.layers.length_regulator import HardAlignment
 from tacotron_tf.layers.losses import Loss, masked_mean
 from tacotron_tf.layers.mel_discriminator import MelDiscriminator
 from tacotron_tf.layers.phoneme_classifier import PhonemeClassifier
-from tacotron_tf.models.fastpitch.losses import ramp
-from tacotron_tf.tasks.fastpitch.settings import FastPitchTaskSettings
-from tacotron_tf.tasks.fastpitch.task import FastPitchTask
+from tacotron_tf.models.acoustic import ramp
+from tacotron_tf.tasks.acoustic.task import AcousticTask
 from tacotron_tf.training.task import Batch, Outcome, Step, Update
 
 _REAL, _FAKE = 1.0, 0.0
 DISCRIMINATOR, CLASSIFIER = "critic", "listener"  # Their names in checkpoints.
 
 
-class AdversarialFastPitchTask(FastPitchTask):
+class AdversarialTask(AcousticTask):
+    """Mix it in before a model's own task. Its settings must be `AdversarialSettings` too."""
+
     def __init__(
-        self,
-        settings: FastPitchTaskSettings,
-        networks: Mapping[str, keras.Layer],
-        store: FeatureStore,
+        self, settings: Any, networks: Mapping[str, keras.Layer], store: FeatureStore
     ) -> None:
         super().__init__(settings, networks, store)
         self.symbols = self.model.context.symbols
@@ -45,6 +44,10 @@ class AdversarialFastPitchTask(FastPitchTask):
             scale = settings.classifier_learning_rate_scale
             self.updates.append(Update(CLASSIFIER, [CLASSIFIER], self._classifier_losses, scale))
 
+    def true_durations(self, batch: Batch, outputs: Batch) -> tf.Tensor:
+        """[B, L]: each symbol's frames in the recording."""
+        return batch["durations"]
+
     def compute(self, batch: Batch, step: Step) -> Outcome:
         """The generator's losses."""
         outputs, objective = self.forward(batch, step), self.objective(step)
@@ -53,7 +56,7 @@ class AdversarialFastPitchTask(FastPitchTask):
         if weight := self.settings.adversarial_weight:
             losses["adversarial"] = self._least_squares(mel, batch, _REAL, ramp(objective) * weight)
         if weight := self.settings.listener_weight:
-            alignment = HardAlignment(outputs["durations"], tf.shape(mel)[1]).matrix
+            alignment = HardAlignment(self.true_durations(batch, outputs), tf.shape(mel)[1]).matrix
             places = tf.argmax(alignment, axis=-1, output_type=tf.int32)
             aux["phonemes"] = tf.gather(batch["symbols"], places, batch_dims=1)  # [B, T]
             errors, mask = self._phoneme_errors(mel, {**batch, **aux}, step)
