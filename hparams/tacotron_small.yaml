@@ -6,7 +6,7 @@ corpus:
 acoustic:
   family: tacotron
   embedding: 96
-  prenet: {widths: [128, 96], dropout: 0.1}
+  prenet: {widths: [128, 96], dropout: 0.2}
   encoder: {bank: 5, bank_channels: 48, projection: 96, highways: 2, width: 64}
   decoder:
     frames_per_step: 3
@@ -23,7 +23,9 @@ acoustic:
   feature_scale: 2.0
   pitch: true
   postnet_context: 48
-  sharpening: 0.3
+  sharpening: 0.4
+  sharpen_harmonics: false
+  liveliness: 1.3
 
 vocoder:
   family: source_filter
@@ -39,15 +41,16 @@ optimizer:
   weight_decay: 0.05
   schedule: linear
   warmup_steps: 50
+  final_ratio: 0.3
 data:
   batch_size: 8
 
 stages:
   acoustic:
-    share: 0.9
+    share: 0.3
     task: {name: tacotron, guide: durations, guide_weight: 0.1, attention_forcing: 0.75, alignment_goal: 0.5, alignment_patience: 600}
   vocoder:
-    share: 0.1
+    share: 0.14
     task:
       name: source_filter
       crop_frames: 48
@@ -56,6 +59,17 @@ stages:
       envelope_weight: 1.0
       pulse_shape_weight: 4.0
     optimizer: {learning_rate: 2.0e-3, betas: [0.9, 0.99], weight_decay: 0.01, schedule: linear, warmup_steps: 30}
+    data: {batch_size: 8}
+  polish: # Learns to sound clear, with a discriminator and a phoneme classifier.
+    share: 0.56
+    task:
+      name: tacotron
+      guide: durations
+      guide_weight: 0.1
+      attention_forcing: 0.75
+      adversarial_weight: 0.25
+      listener_weight: 0.1
+    optimizer: {learning_rate: 1.2e-3, betas: [0.8, 0.99], weight_decay: 0.05, schedule: linear, warmup_steps: 30}
     data: {batch_size: 8}
 
 training:

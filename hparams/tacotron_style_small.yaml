@@ -10,6 +10,7 @@ acoustic:
 stages:
   acoustic:
     share: 0.6
+  polish: null # The style stage has a discriminator of its own.
   style:
     share: 0.3
     task:

@@ -16,6 +16,14 @@ def test_a_file_that_extends_a_preset_changes_only_what_it_names(tmp_path):
         load_hparams(str(path))
 
 
+def test_a_stage_that_is_null_is_left_out():
+    assert list(load_hparams("fastpitch_small", {"stages.polish": None}).stages) == [
+        "acoustic",
+        "vocoder",
+    ]
+    assert list(load_hparams("tacotron_style_small").stages) == ["acoustic", "vocoder", "style"]
+
+
 @pytest.mark.parametrize(
     ("preset", "task"), [("fastpitch", "tacotron"), ("tacotron2", "fastpitch")]
 )

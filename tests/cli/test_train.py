@@ -15,7 +15,7 @@ from tacotron_tf.storage.voice_folder import read_voice
 from tacotron_tf.workflows.hparams import load_hparams
 from tacotron_tf.workflows.train.request import TrainRequest, default_preset
 from tests.corpora import prepared_store, write_corpus
-from tests.release.conftest import THEN_BUNDLED
+from tests.release.conftest import THEN_BUNDLED, THEN_PRESETS
 from tests.training import toy
 from tests.training.test_tensorboard import read_back
 
@@ -158,12 +158,11 @@ def test_a_missing_corpus_is_refused_without_loading_tensorflow(tmp_path):
     assert result.stderr.startswith("Error: 'nowhere' does not exist")
 
 
-def test_a_run_begun_with_the_presets_earlier_vocoder_keeps_it(features, tmp_path):
-    earlier = "vocoder.noise=gaussian,vocoder.pulse_bursts=false,stages.vocoder.task.crop_frames=64"
-    command = (features, tmp_path, "--model", "fastpitch_small", *QUICK)
-    train(*command, "--hparams", earlier, "--max_steps", 1)
-    train(*command, "--max_steps", 2)
-    settings = load_hparams(str(tmp_path / "hparams.yaml"))
+def test_a_run_begun_with_an_earlier_preset_keeps_its_recipe(features, tmp_path):
+    (earlier := tmp_path / "earlier.yaml").write_text(THEN_PRESETS["fastpitch_small"])
+    train(features, run := tmp_path / "run", "--model", earlier, *QUICK, "--max_steps", 1)
+    train(features, run, "--model", "fastpitch_small", *QUICK, "--max_steps", 2)
+    settings = load_hparams(str(run / "hparams.yaml"))
     assert (settings.vocoder.noise, settings.vocoder.pulse_bursts) == ("gaussian", False)
     assert (settings.stages["vocoder"].task.crop_frames, settings.training.max_steps) == (64, 2)
 

@@ -135,6 +135,26 @@ def test_the_stop_token_counts_only_near_the_end_and_keeps_its_own_frame(context
     assert out["frames"][0] == 2
 
 
+def test_liveliness_widens_the_melody_about_the_speakers_mean(context):
+    plain = build("tacotron2_small", context, **{"acoustic.liveliness": 1.0})
+    lively = build("tacotron2_small", context, **{"acoustic.liveliness": 1.5})
+    bias = plain.decoder.frame_projection.bias
+    bias.assign(np.tile([0.0] * context.mel.bands + [0.5, 9.0], 3))  # Every frame is voiced.
+    lively.set_weights(plain.get_weights())
+    before, after = (model(inputs(SHORT))["f0"].numpy() for model in (plain, lively))
+    mean = context.speakers[0].pitch_mean
+    assert np.abs(before - mean).min() > 0
+    np.testing.assert_allclose(after - mean, 1.5 * (before - mean), rtol=1e-3, atol=1e-3)
+
+
+@pytest.mark.parametrize(("harmonics", "gain"), [(True, 1.4), (False, 1.0)])
+def test_sharpening_may_spare_the_harmonics(context, harmonics, gain):
+    model = build("tacotron2_small", context, **{"acoustic.sharpen_harmonics": harmonics})
+    ripple = np.resize(np.float32([1, -1]), (1, 1, context.mel.bands))
+    middle = model.sharpened(tf.constant(ripple)).numpy()[0, 0, 30:50]
+    assert np.ptp(middle) / 2 == pytest.approx(gain, abs=0.02)
+
+
 def test_without_a_stop_token_it_stops_after_dwelling_on_the_last_symbol(context):
     out = speaker(build("tacotron", context))([5])
     assert out["stopped"].all()

@@ -7,6 +7,7 @@ import pytest
 
 FROZEN = Path(__file__).with_name("a4e641b")
 THEN_BUNDLED = FROZEN.with_name("a4e641b_bundled")  # The one voice that learned from real speech.
+THEN_PRESETS = json.loads(FROZEN.with_name("a4e641b_presets.json").read_text())  # Name -> YAML
 
 
 @pytest.fixture(scope="session")

@@ -17,6 +17,7 @@ STAGES = [
     ("fastpitch", "acoustic"),
     ("tacotron2_small", "acoustic"),
     ("tacotron", "acoustic"),
+    ("tacotron2_small", "polish"),
 ]
 STEP = Step(tf.zeros(2, tf.int32), tf.constant(0.5), training=False)
 
@@ -97,7 +98,7 @@ def test_every_weight_has_a_name_and_a_finite_gradient(store, preset, stage):
         assert 0 < np.abs(tf.convert_to_tensor(gradient)).max() < np.inf, name
 
 
-@pytest.mark.parametrize(("preset", "stage"), STAGES[:2] + STAGES[3:])
+@pytest.mark.parametrize(("preset", "stage"), [each for each in STAGES if each[1] != "polish"])
 def test_a_preview_puts_the_model_beside_the_recording(store, preset, stage):
     preview = next(iter(make_task(store, preset, stage).previews()))
     ours, target = preview.spectrograms.values()

@@ -24,7 +24,7 @@ from tacotron_tf.layers.length_regulator import HardAlignment
 from tacotron_tf.layers.losses import Loss
 from tacotron_tf.layers.pitch import PitchRange
 from tacotron_tf.layers.recurrent import swap_time
-from tacotron_tf.layers.sharpening import sharpen
+from tacotron_tf.layers.sharpening import sharpen, sharpen_formants
 from tacotron_tf.models.acoustic import AcousticModel, Objective, Tensors
 from tacotron_tf.models.conditioning.network import SpeakerConditioning
 from tacotron_tf.models.context import ModelContext
@@ -113,7 +113,7 @@ class AttentionModel(AcousticModel):
         if settings.pitch:
             x, pitch, voicing = tf.split(x, [self.channels, 1, 1], axis=-1)
             true_f0 = inputs.get("f0") if settings.features in inputs else None
-            out |= _pitch_outputs(pitch, voicing, frame_mask, true_f0, text)
+            out |= _pitch_outputs(pitch, voicing, frame_mask, true_f0, text, settings.liveliness)
             x += self._ripple(out["f0"]) / settings.feature_scale
 
         # Postnet
@@ -137,7 +137,8 @@ class AttentionModel(AcousticModel):
         return tacotron_losses(batch, outputs, objective.settings, self.settings, self.context)
 
     def sharpened(self, mel: tf.Tensor) -> tf.Tensor:
-        return sharpen(mel, self.settings.sharpening)
+        deepen = sharpen if self.settings.sharpen_harmonics else sharpen_formants
+        return deepen(mel, self.settings.sharpening)
 
     def _teacher_force(
         self, batch: Tensors, text: EncodedText, seed: Seed, objective: Objective
@@ -190,6 +191,7 @@ def _pitch_outputs(
     mask: tf.Tensor,
     true_f0: tf.Tensor | None,
     text: EncodedText,
+    liveliness: float,
 ) -> dict[str, tf.Tensor]:
     """`f0` [B, T] is the recording's, if there is one."""
     pitch_range = PitchRange(text.speaker.pitch_mean, text.speaker.pitch_std)
@@ -197,7 +199,7 @@ def _pitch_outputs(
     if true_f0 is not None:
         return out | {"f0": true_f0, "true_pitch": pitch_range.standardise(true_f0[..., None])}
     voiced = tf.cast(voicing > 0, tf.float32) * mask
-    return out | {"f0": tf.stop_gradient(pitch_range.to_hz(pitch) * voiced)[..., 0]}
+    return out | {"f0": tf.stop_gradient(pitch_range.to_hz(pitch * liveliness) * voiced)[..., 0]}
 
 
 def _teacher_forcing_ratio(objective: Objective) -> tf.Tensor | None:

@@ -99,12 +99,14 @@ class AttentionModelSettings(NetworkSettings):
     pitch: bool = False
     postnet_context: int = 0  # Channels in which the postnet also sees the text being spoken.
     sharpening: float = 0.0  # Deepens the mel's formants at synthesis, which a prediction blurs.
+    sharpen_harmonics: bool = True  # Those too. After a discriminator, they are deep enough.
+    liveliness: float = 1.0  # With `pitch`, widens the melody at synthesis.
 
     attends = True
     compiles = portable = False
 
     def __post_init__(self) -> None:
-        require_positive(self, "embedding", "feature_scale")
+        require_positive(self, "embedding", "feature_scale", "liveliness")
         require(0 <= self.sharpening <= 1, f"sharpening must lie in [0, 1], not {self.sharpening}.")
         require_at_least(0, self, "postnet_context")
         for name in ("pitch", "sharpening", "linear"):

@@ -58,5 +58,6 @@ class TacotronTaskSettings(AdversarialSettings, AttentionTaskSettings):
     def build(self, networks: "Networks", store: "FeatureStore") -> "Task":
         from tacotron_tf.tasks.tacotron.task import AdversarialTacotronTask, TacotronTask
 
-        task = AdversarialTacotronTask if self.is_adversarial else TacotronTask
+        predicts_mel = "mel" in networks["acoustic"].streams
+        task = AdversarialTacotronTask if self.is_adversarial and predicts_mel else TacotronTask
         return task(self, networks, store)

@@ -12,10 +12,14 @@ from tacotron_tf import config
 from tacotron_tf.corpus.store import FeatureStore
 from tacotron_tf.errors import SettingsError
 from tacotron_tf.models.registry import network_settings
+from tacotron_tf.presets import Edits, Overrides, read_preset
 from tacotron_tf.storage.atomic import write_text
+from tacotron_tf.storage.voice_folder import is_word
 from tacotron_tf.storage.voice_spec import VOCODER, NetworkSpec
 from tacotron_tf.training.interval import UNITS
 from tacotron_tf.workflows.hparams import Hparams, load_hparams
+from tacotron_tf.workflows.train.earlier_presets import EARLIER_PRESETS, EARLIER_VOCODER
+from tacotron_tf.workflows.train.request import TrainRequest
 
 logger = logging.getLogger(__name__)
 
@@ -25,10 +29,10 @@ _FIXED_SECTIONS = ("acoustic.", "vocoder.", "encoder.", "mel.", "text.")
 _BUDGETS = [f"training.max_{unit}" for unit in UNITS]
 
 
-def chosen_settings(model: str, overrides: Mapping[str, Any]) -> Hparams:
+def chosen_settings(model: str, overrides: Overrides, edits: Edits | None = None) -> Hparams:
     """A budget among the overrides replaces the preset's, whatever its unit."""
     cleared = dict.fromkeys(_BUDGETS) if any(overrides.get(name) for name in _BUDGETS) else {}
-    hparams = load_hparams(model, {**cleared, **overrides})
+    hparams = config.from_dict(Hparams, read_preset(model, {**cleared, **overrides}, edits))
     config.require(
         any(getattr(hparams.training, f"max_{unit}") for unit in UNITS),
         f"{model} sets no budget. Give --max_minutes or --max_steps.",
@@ -36,19 +40,22 @@ def chosen_settings(model: str, overrides: Mapping[str, Any]) -> Hparams:
     return hparams
 
 
-def with_earlier_vocoder(hparams: Hparams, own: Path) -> Hparams:
-    """Lets the same command resume a run from before the presets and `bundled` changed vocoder."""
-    if getattr(hparams.vocoder, "noise", None) != "low_fluctuation" or not own.exists():
+def as_begun(hparams: Hparams, own: Path, model: str, request: TrainRequest) -> Hparams:
+    """What the same command meant in an earlier release, if the run's `own` settings are nearer."""
+    try:
+        earlier = chosen_settings(model, request.overrides, EARLIER_PRESETS)
+    except SettingsError:  # The command names a stage that only today's preset has.
         return hparams
-    begun = load_hparams(str(own))
-    if getattr(begun.vocoder, "noise", None) != "gaussian":
+    if request.vocoder:
+        earlier = dataclasses.replace(with_given_vocoder(earlier, None), vocoder=hparams.vocoder)
+        if is_word(request.vocoder, "bundled"):
+            vocoder = network_settings(EARLIER_VOCODER, VOCODER)
+            earlier = dataclasses.replace(earlier, vocoder=vocoder)
+    begun = architecture(load_hparams(str(own)))
+    if len(changes(begun, architecture(earlier))) >= len(changes(begun, architecture(hparams))):
         return hparams
-    logger.info("This run keeps the vocoder and the vocoder's losses that it began with.")
-    stages = dict(hparams.stages)
-    for name in stages.keys() & begun.stages.keys():
-        if stages[name].task.trains == VOCODER:
-            stages[name] = dataclasses.replace(stages[name], task=begun.stages[name].task)
-    return dataclasses.replace(hparams, vocoder=begun.vocoder, stages=stages)
+    logger.info("This run began in an earlier release, and keeps the recipe that it had there.")
+    return earlier
 
 
 def with_given_vocoder(hparams: Hparams, vocoder: NetworkSpec | None) -> Hparams:

@@ -103,8 +103,8 @@ def _plan(request: TrainRequest, run: ActiveRun) -> _Plan:
     if request.vocoder:
         vocoder = None if untrained_family(request.vocoder) else read_vocoder(request.vocoder)
         hparams = settings.with_given_vocoder(hparams, vocoder.spec.vocoder if vocoder else None)
-    if resuming:
-        hparams = settings.with_earlier_vocoder(hparams, own)
+    if resuming and own.exists():
+        hparams = settings.as_begun(hparams, own, model, request)
     if encoder := _encoder(request, run, hparams, resuming):
         hparams = conditioned_on(hparams, encoder)
     if resuming and (request.init_from or run.launch.restore_path):

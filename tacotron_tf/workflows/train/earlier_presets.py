@@ -1,0 +1,29 @@
+"""How the presets of the first release differ from today's, so that its runs still resume."""
+
+from typing import Any
+
+EARLIER_VOCODER = {"family": "source_filter"}  # Also that of `bundled`.
+
+_VOCODER = {
+    "vocoder": EARLIER_VOCODER,
+    "stages.vocoder.task": {"name": "source_filter", "crop_frames": 64},
+}
+_SMALL_TACOTRON = _VOCODER | {
+    "acoustic.sharpening": 0.3,
+    "acoustic.sharpen_harmonics": True,
+    "acoustic.liveliness": 1.0,
+    "optimizer.final_ratio": 0.0,
+    "stages.acoustic.share": 0.9,
+    "stages.vocoder.share": 0.1,
+    "stages.polish": None,
+}
+
+# By preset, the overrides that turn today's into the earlier one.
+EARLIER_PRESETS: dict[str, dict[str, Any]] = {
+    "fastpitch": _VOCODER,
+    "fastpitch_small": _VOCODER,
+    "tacotron2": _VOCODER,
+    "tacotron_small": _SMALL_TACOTRON | {"acoustic.prenet.dropout": 0.1},
+    "tacotron2_small": _SMALL_TACOTRON
+    | {"acoustic.encoder.kernel": 5, "acoustic.encoder.dropout": 0.1},
+}
