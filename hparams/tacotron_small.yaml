@@ -19,6 +19,7 @@ acoustic:
     stop_token: true
   postnet: {bank: 3, bank_channels: 32, projection: 64, highways: 1, width: 48}
   linear: false # The vocoder reads mel. With true, add --vocoder none.
+  linear_harmonics: true
   feature_mean: -5.5
   feature_scale: 2.0
   pitch: true

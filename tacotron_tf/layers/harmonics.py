@@ -1,4 +1,4 @@
-"""The ripple that a voice's harmonics leave on a mel spectrum."""
+"""The ripple that a voice's harmonics leave on a spectrum."""
 
 import functools
 
@@ -13,10 +13,10 @@ _ROWS = 600  # A tenth of a semitone apart.
 _VALLEY_FLOOR = 0.15  # Relative to the mean; breath and jitter fill real valleys.
 
 
-def harmonic_ripple(f0: tf.Tensor, settings: MelSettings) -> tf.Tensor:
-    """[B, T] in Hz -> [B, T, M] in log-mel units; zero where unvoiced."""
+def harmonic_ripple(f0: tf.Tensor, settings: MelSettings, linear: bool = False) -> tf.Tensor:
+    """[B, T] in Hz -> [B, T, mel bands or `linear` bins] of logarithms; zero where unvoiced."""
     position = pitch_position(f0) * (_ROWS - 1)
-    table = tf.constant(_ripple_table(settings))
+    table = tf.constant(_ripple_table(settings, linear))
     row = tf.minimum(tf.floor(position), _ROWS - 2)
     below, above = (tf.gather(table, tf.cast(row, tf.int32) + step) for step in (0, 1))
     ripple = below + (above - below) * (position - row)[..., None]
@@ -30,8 +30,8 @@ def pitch_position(f0: tf.Tensor) -> tf.Tensor:
 
 
 @functools.cache
-def _ripple_table(settings: MelSettings) -> np.ndarray:
-    """[rows, M]: the log-mel of equally loud harmonics, less that of a flat spectrum."""
+def _ripple_table(settings: MelSettings, linear: bool) -> np.ndarray:
+    """[rows, bands or bins]: the log spectrum of equally loud harmonics, less a flat one."""
     finer = 16
     lobe = np.abs(np.fft.rfft(hann(settings.window_size), finer * settings.fft_size))
     lobe_hz = np.fft.rfftfreq(finer * settings.fft_size, 1 / settings.sample_rate)
@@ -39,7 +39,8 @@ def _ripple_table(settings: MelSettings) -> np.ndarray:
     hz = lobe_hz[::finer]
     below = np.maximum(hz // f0, 1) * f0  # [rows, bins]
     spectrum = np.hypot(*(np.interp(np.abs(hz - h), lobe_hz, lobe) for h in (below, below + f0)))
-    spectrum /= spectrum.mean(axis=1, keepdims=True)
-    filters = mel_filters(settings)
-    ripple = spectrum @ filters / np.maximum(filters.sum(axis=0), 1e-9)
+    ripple = spectrum / spectrum.mean(axis=1, keepdims=True)
+    if not linear:
+        filters = mel_filters(settings)
+        ripple = ripple @ filters / np.maximum(filters.sum(axis=0), 1e-9)
     return np.log((ripple + _VALLEY_FLOOR) / (1 + _VALLEY_FLOOR)).astype(np.float32)

@@ -155,6 +155,17 @@ def test_sharpening_may_spare_the_harmonics(context, harmonics, gain):
     assert np.ptp(middle) / 2 == pytest.approx(gain, abs=0.02)
 
 
+def test_a_linear_spectrogram_has_harmonics_before_any_training(context):
+    model = build("tacotron_small", context, **{"acoustic.linear": True})
+    model.output_projection.kernel.assign(0 * model.output_projection.kernel)
+    spacing = 10  # Bins from one harmonic to the next.
+    f0 = tf.constant([[spacing * context.mel.sample_rate / context.mel.fft_size, 0.0]])
+    recording = {"mel": tf.zeros([1, 2, context.mel.bands]), "f0": f0, "frames": tf.constant([2])}
+    voiced, unvoiced = model(inputs(SHORT) | recording)["linear"].numpy()[0]
+    assert (voiced[5:105].reshape(-1, spacing).argmax(axis=1) == 5).all()
+    assert np.ptp(unvoiced) == 0
+
+
 def test_without_a_stop_token_it_stops_after_dwelling_on_the_last_symbol(context):
     out = speaker(build("tacotron", context))([5])
     assert out["stopped"].all()

@@ -121,13 +121,17 @@ class AttentionModel(AcousticModel):
         if width := settings.postnet_context:
             context = _by_frame(all_steps(self.context_projection, decoded.context), width)
             postnet_input = tf.concat([x, context[:, :longest]], axis=-1)
-        streams = self.apply_postnet(postnet_input, frame_mask, branch(seed, "postnet"))
+        streams = self.apply_postnet(
+            postnet_input, frame_mask, out.get("f0"), branch(seed, "postnet")
+        )
         for name, values in (streams | {"before_postnet": x}).items():
             out[name] = (values * settings.feature_scale + settings.feature_mean) * frame_mask
         durations = attention_durations(alignment, frames)
         return out | {"alignment": alignment, "frames": frames, "durations": durations}
 
-    def apply_postnet(self, x: tf.Tensor, mask: tf.Tensor, seed: Seed) -> dict[str, tf.Tensor]:
+    def apply_postnet(
+        self, x: tf.Tensor, mask: tf.Tensor, f0: tf.Tensor | None, seed: Seed
+    ) -> dict[str, tf.Tensor]:
         """The decoder's scaled features, then any context -> the finished streams, still scaled."""
         raise NotImplementedError
 

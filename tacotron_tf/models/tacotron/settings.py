@@ -131,6 +131,7 @@ class TacotronSettings(AttentionModelSettings):
     encoder: CBHGSettings = field(default_factory=CBHGSettings)
     postnet: CBHGSettings | None = field(default_factory=lambda: CBHGSettings(8, projection=256))
     linear: bool = True  # The postnet gives a linear spectrogram; if not, it corrects the mel.
+    linear_harmonics: bool = False  # With `pitch`, that spectrogram's harmonics are computed too.
 
     def __post_init__(self) -> None:
         super().__post_init__()

@@ -5,6 +5,7 @@ from typing import Any, ClassVar
 import tensorflow as tf
 
 from tacotron_tf.layers.basic import Block, Seed, dense
+from tacotron_tf.layers.harmonics import harmonic_ripple
 from tacotron_tf.models.context import ModelContext
 from tacotron_tf.models.registry import register_model
 from tacotron_tf.models.tacotron.blocks import CBHG, Prenet
@@ -36,12 +37,20 @@ class Tacotron(AttentionModel):
             self.output_projection = dense(
                 2 * postnet.width, outputs, gain=0.3, name="output_projection"
             )
+        self.linear_ripple_depth = None
+        if settings.linear and settings.pitch and settings.linear_harmonics:
+            self.linear_ripple_depth = self.weight((context.mel.width("linear"),), "ones")
 
-    def apply_postnet(self, x: tf.Tensor, mask: tf.Tensor, seed: Seed) -> dict[str, tf.Tensor]:
+    def apply_postnet(
+        self, x: tf.Tensor, mask: tf.Tensor, f0: tf.Tensor | None, seed: Seed
+    ) -> dict[str, tf.Tensor]:
         name, features = self.settings.features, x[..., : self.channels]
         if not self.settings.postnet:
             return {name: features}
         y = self.output_projection(self.postnet(x, mask, seed=seed))  # [B, T, bins or F]
+        if self.linear_ripple_depth is not None:
+            ripple = harmonic_ripple(f0, self.context.mel, linear=True)
+            y += self.linear_ripple_depth * ripple / self.settings.feature_scale
         return {name: features, "linear": y} if self.settings.linear else {name: features + y}
 
 

@@ -37,7 +37,9 @@ class Tacotron2(AttentionModel):
         inputs = self.channels + settings.postnet_context
         self.postnet = Postnet(inputs, self.channels, settings.postnet)
 
-    def apply_postnet(self, x: tf.Tensor, mask: tf.Tensor, seed: Seed) -> dict[str, tf.Tensor]:
+    def apply_postnet(
+        self, x: tf.Tensor, mask: tf.Tensor, f0: tf.Tensor | None, seed: Seed
+    ) -> dict[str, tf.Tensor]:
         return {self.settings.features: x[..., : self.channels] + self.postnet(x, mask, seed=seed)}
 
 
