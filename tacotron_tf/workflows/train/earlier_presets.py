@@ -23,8 +23,14 @@ EARLIER_PRESETS: dict[str, dict[str, Any]] = {
     "fastpitch": _VOCODER,
     "fastpitch_small": _VOCODER,
     "tacotron2": _VOCODER,
-    "tacotron_small": _SMALL_TACOTRON
-    | {"acoustic.prenet.dropout": 0.1, "acoustic.linear_harmonics": False},
-    "tacotron2_small": _SMALL_TACOTRON
-    | {"acoustic.encoder.kernel": 5, "acoustic.encoder.dropout": 0.1},
+    "tacotron_small": {
+        **_SMALL_TACOTRON,
+        "acoustic.prenet.dropout": 0.1,
+        "acoustic.linear_harmonics": False,
+    },
+    "tacotron2_small": {
+        **_SMALL_TACOTRON,
+        "acoustic.encoder.kernel": 5,
+        "acoustic.encoder.dropout": 0.1,
+    },
 }
