@@ -3,10 +3,11 @@
 from dataclasses import dataclass, field
 from typing import Literal
 
-from tacotron_tf.config import require, require_at_least, require_positive, require_rate
+from tacotron_tf.config import require, require_positive, require_rate
 from tacotron_tf.layers.settings import StackSettings
 from tacotron_tf.models.conditioning.settings import ConditioningSettings
 from tacotron_tf.models.context import NetworkSettings
+from tacotron_tf.models.ramp_settings import RampSettings
 
 
 @dataclass(frozen=True)
@@ -88,7 +89,7 @@ class FastPitchSettings(NetworkSettings):
 
 
 @dataclass(frozen=True)
-class FastPitchLossSettings:
+class FastPitchLossSettings(RampSettings):
     """The defaults are the published weights; the mel's own is 1."""
 
     distance: Literal["squared", "absolute"] = "squared"  # For mel and pitch.
@@ -96,10 +97,4 @@ class FastPitchLossSettings:
     pitch_weight: float = 0.1
     energy_weight: float = 0.1
     forward_sum_weight: float = 1.0
-    binarisation_weight: float = 1.0
-    ramp: float = 0.1  # The share of the stage over which that last weight rises from 0.
-    ramp_start: float = 0.0  # The share that passes before it does.
-
-    def __post_init__(self) -> None:
-        require(0 < self.ramp <= 1, f"ramp must lie in (0, 1], not {self.ramp}.")
-        require_at_least(0, self, "ramp_start")
+    binarisation_weight: float = 1.0  # It rises with the ramp.

@@ -3,7 +3,8 @@
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
-from tacotron_tf.config import require, require_at_least, require_positive
+from tacotron_tf.config import require, require_positive
+from tacotron_tf.models.ramp_settings import RampSettings
 from tacotron_tf.models.registry import families_like
 from tacotron_tf.models.tacotron.settings import TacotronLossSettings
 from tacotron_tf.tasks.acoustic.settings import AdversarialSettings
@@ -40,16 +41,13 @@ class AttentionTaskSettings(TacotronLossSettings, TaskSettings):
 
 
 @dataclass(frozen=True)
-class TacotronTaskSettings(AdversarialSettings, AttentionTaskSettings):
+class TacotronTaskSettings(AdversarialSettings, RampSettings, AttentionTaskSettings):
     name: str = "tacotron"
-    ramp: float = 0.1  # The share of the stage over which the adversarial weights rise from 0.
-    ramp_start: float = 0.0  # The share that passes before they do.
 
     def __post_init__(self) -> None:
         AttentionTaskSettings.__post_init__(self)
         AdversarialSettings.__post_init__(self)
-        require(0 < self.ramp <= 1, f"ramp must lie in (0, 1], not {self.ramp}.")
-        require_at_least(0, self, "ramp_start")
+        RampSettings.__post_init__(self)
         require(
             not self.listener_weight or self.guide == "durations",
             "listener_weight needs guide=durations.",
