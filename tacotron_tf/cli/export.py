@@ -20,6 +20,7 @@ def define(flags: Flags) -> None:
     flags.text("credit", "Whose recordings these were, and on what terms.")
     flags.comma_list("speakers", "Keep these; the first is the default, and * is all the others.")
     flags.switch("float16", "Halve a voice folder's size by rounding its weights.")
+    flags.integer("bits", "Shrink it further, by quantising its large weights to 4 to 8 bits.")
     flags.switch("graphs", "Add ONNX graphs to a voice folder, so that it needs no TensorFlow.")
     flags.switch("overwrite", "Replace a voice that is already there.")
 
@@ -35,6 +36,7 @@ def run(values: Values) -> None:
         credit=values.credit,
         speakers=values.speakers or (),
         float16=values.float16,
+        bits=values.bits,
         graphs=values.graphs,
         overwrite=values.overwrite,
     )

@@ -19,7 +19,7 @@ from tacotron_tf.errors import SettingsError, VoiceError, one_line
 from tacotron_tf.storage import limits, voice_zip
 from tacotron_tf.storage.atomic import write_bytes
 from tacotron_tf.storage.folders import SPEC_FILE, WEIGHTS_FILE
-from tacotron_tf.storage.voice_spec import ACOUSTIC, VoiceSpec, decode_spec, encode_spec
+from tacotron_tf.storage.voice_spec import ACOUSTIC, VERSION, VoiceSpec, decode_spec, encode_spec
 from tacotron_tf.storage.weights_file import Weights, decode_weights, encode_weights
 
 PRETRAINED = Path(__file__).parents[1] / "pretrained"
@@ -39,22 +39,24 @@ def write_voice(
     weights: Weights,
     float16: bool = False,
     extras: Mapping[str, bytes] | None = None,
+    bits: int | None = None,
 ) -> None:
     """Writes or replaces a voice folder, or a zip file if `path` ends in .zip.
 
     Weights of roles that `spec` lacks are left out. `extras` are further files, by name.
+    `bits` quantises the large arrays, and `float16` rounds all of them.
     """
     target = Path(path)
     arrays = {name: weights[name] for name in weights if name.partition("/")[0] in spec.networks}
     for name, array in arrays.items():
         if not np.isfinite(array).all():
             raise VoiceError(f"The weight '{name}' is not finite, so {target} was not written.")
-    content = encode_weights(arrays, float16)
+    content = encode_weights(arrays, float16, bits)
     weights_file = f"weights-{hashlib.sha256(content).hexdigest()[:12]}.npz"
     files = {
         **(extras or {}),
         weights_file: content,
-        SPEC_FILE: encode_spec(spec, weights=weights_file),
+        SPEC_FILE: encode_spec(spec, VERSION if bits else 1, weights=weights_file),
     }
     if voice_zip.names_zip(target):
         voice_zip.write(target, files)

@@ -17,7 +17,7 @@ from tacotron_tf.text.symbols import SymbolTable
 logger = logging.getLogger(__name__)
 
 FORMAT = "tacotron_tf voice"
-VERSION = 1
+VERSION = 2  # It adds quantised weights. A voice without them is still written as version 1.
 ROLES = ACOUSTIC, VOCODER, ENCODER = "acoustic", "vocoder", "encoder"
 GRIFFIN_LIM = "griffin_lim"
 
@@ -94,10 +94,10 @@ def _shown(value: object) -> str:
     return f"{value:g}" if isinstance(value, float) else str(value)
 
 
-def encode_spec(spec: VoiceSpec, **extras: Any) -> bytes:
+def encode_spec(spec: VoiceSpec, version: int = 1, **extras: Any) -> bytes:
     """JSON. `extras` are what the container adds, such as the name of its weights file."""
     voice = to_dict(spec) | {"symbols": list(spec.symbols.symbols)}
-    document = {"format": FORMAT, "version": VERSION, **extras, "voice": voice}
+    document = {"format": FORMAT, "version": version, **extras, "voice": voice}
     text = json.dumps(document, indent=2, ensure_ascii=False) + "\n"
     # A speaker is named after a folder, whose name need not be valid Unicode.
     return text.encode("utf-8", "backslashreplace")

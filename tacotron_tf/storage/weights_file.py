@@ -9,18 +9,24 @@ import numpy as np
 
 from tacotron_tf.storage.archives import open_archive, read_member
 from tacotron_tf.storage.arrays import decode_array
+from tacotron_tf.storage.quantisation import dequantise, quantise
 
 Weights = Mapping[str, np.ndarray]  # By name, such as "acoustic/encoder/blocks/0/norm/scale".
 
 
-def encode_weights(weights: Weights, float16: bool = False) -> bytes:
+def encode_weights(weights: Weights, float16: bool = False, bits: int | None = None) -> bytes:
     """Without time stamps, so that the same weights always give the same bytes."""
+    if float16:
+        weights = {name: _halved(array) for name, array in weights.items()}
+    if bits:
+        weights = quantise(weights, bits)
     buffer = io.BytesIO()
     with zipfile.ZipFile(buffer, "w") as archive:
         for name in sorted(weights):
-            array = np.asarray(_halved(weights[name]) if float16 else weights[name])
-            with archive.open(zipfile.ZipInfo(f"{name}.npy"), "w", force_zip64=True) as file:
-                np.lib.format.write_array(file, array, allow_pickle=False)
+            member = zipfile.ZipInfo(f"{name}.npy")
+            member.compress_type = zipfile.ZIP_DEFLATED if bits else zipfile.ZIP_STORED
+            with archive.open(member, "w", force_zip64=True) as file:
+                np.lib.format.write_array(file, np.asarray(weights[name]), allow_pickle=False)
     return buffer.getvalue()
 
 
@@ -34,8 +40,11 @@ def decode_weights(file: BinaryIO, stored_bytes: int | None = None) -> dict[str,
                 weights[name] = _as_float32(decode_array(read_member(archive, member)))
             except ValueError as error:
                 raise ValueError(f"in the weight {name!r}, {error}") from error
-            if not np.isfinite(weights[name]).all():
-                raise ValueError(f"the weight {name!r} is not finite")
+    with np.errstate(over="ignore", invalid="ignore"):
+        weights = dequantise(weights)
+    for name, array in weights.items():
+        if not np.isfinite(array).all():
+            raise ValueError(f"the weight {name!r} is not finite")
     return weights
 
 

@@ -10,6 +10,7 @@ from tacotron_tf.models.registry import network_settings
 from tacotron_tf.storage.atomic import write_bytes
 from tacotron_tf.storage.folders import ONNX_EXPORT, VOICE
 from tacotron_tf.storage.outputs import check_outputs, is_same
+from tacotron_tf.storage.quantisation import BITS
 from tacotron_tf.storage.voice_folder import (
     PathLike,
     StoredVoice,
@@ -39,19 +40,22 @@ def export(
     credit: str | None = None,
     speakers: Sequence[str] = (),
     float16: bool = False,
+    bits: int | None = None,
     graphs: bool = False,
     overwrite: bool = False,
 ) -> Path:
     """Returns the path written: for a SavedModel, a new numbered folder in `output`."""
     require(kind in FORMATS, f"There is no export format '{kind}'. {suggest(kind, FORMATS)}")
     require(kind == "voice" or not float16, "--float16 works only with --format voice.")
+    require(kind == "voice" or bits is None, "--bits works only with --format voice.")
+    require(bits in (None, *BITS), f"--bits must lie from {BITS[0]} to {BITS[-1]}, not {bits}.")
     require(kind in ("voice", "onnx") or not graphs, "--graphs works only with --format voice.")
     graphs = graphs or kind == "onnx"
     require(kind != "onnx" or not names_zip(output), "--format onnx needs a folder, not a zip.")
     spec, weights = read_folder(voice)
     # A voice may take a credit or a lexicon in place, but must not lose any weights so.
     in_place = kind == "voice" and is_same(output, find_voice(voice))
-    if in_place and overwrite and not (float16 or vocoder or speakers):
+    if in_place and overwrite and not (float16 or bits or vocoder or speakers):
         if credit is None and lexicon is None and not graphs:
             return output
     else:
@@ -77,12 +81,12 @@ def export(
     if names_zip(output):
         if in_place and (kept := read_extra(output, GRAPHS_FILE)):
             files.setdefault(GRAPHS_FILE, kept)
-        write_voice(output, spec, weights, float16, extras=files)
+        write_voice(output, spec, weights, float16, extras=files, bits=bits)
         return output
     if not in_place:
         _remove_onnx_files(output)
     if not in_place or credit is not None or lexicon is not None:
-        write_voice(output, spec, weights, float16)
+        write_voice(output, spec, weights, float16, bits=bits)
     for name, content in files.items():
         write_bytes(output / name, content)
     return output

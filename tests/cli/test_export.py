@@ -28,6 +28,32 @@ def test_a_run_becomes_a_small_folder_that_speaks_without_it(tmp_path, capsys):
     assert 0 < np.abs(rounded - exact).max() < 0.05
 
 
+@pytest.mark.parametrize("name", ["small", "small.zip"])
+def test_a_quantised_voice_is_smaller_and_sounds_nearly_the_same(tmp_path, name):
+    exact = tmp_path / "exact.zip"
+    export(f"--output={exact}", voice="de-kerstin")
+    export(f"--output={tmp_path / name}", "--bits=7", "--float16", voice=exact)
+    files = [path for path in tmp_path.rglob("*") if path.is_file() and path != exact]
+    assert sum(path.stat().st_size for path in files) < 1.4e6  # A byte for each weight.
+    read = read_voice(tmp_path / name).weights
+    for key, array in read_voice(exact).weights.items():
+        assert np.linalg.norm(read[key] - array) <= 0.04 * np.linalg.norm(array)
+
+
+@pytest.mark.parametrize(
+    ("flags", "message"),
+    [
+        (["--bits=0"], "from 4 to 8, not 0"),
+        (["--bits=9"], "from 4 to 8, not 9"),
+        (["--bits=8", "--format=litert"], "only with --format voice"),
+    ],
+)
+def test_bits_that_cannot_be_stored_are_refused(tmp_path, flags, message):
+    with pytest.raises(SystemExit, match=message):
+        export(f"--output={tmp_path}/out", *flags)
+    assert not (tmp_path / "out").exists()
+
+
 def test_a_lexicon_travels_with_the_export(tmp_path):
     (tmp_path / "words.txt").write_text("gif JH IH1 F\n")
     export(f"--output={tmp_path / 'v'}", f"--lexicon={tmp_path / 'words.txt'}")

@@ -61,6 +61,7 @@ REFUSED = {
     "export --voice voice --output theirs/notes.txt --format litert --overwrite": "something else",
     "export --voice voice --output theirs --format onnx --overwrite": "something else",
     "export --voice voice --output voice --float16 --overwrite": "is the input",
+    "export --voice voice --output voice --bits 8 --overwrite": "is the input",
     "export --voice voice --output run/voice --overwrite": "part of the run",
     "import --input model.pt --output theirs": "already holds",
     "import --input model.pt --output model.pt": "is the input",
