@@ -11,6 +11,7 @@ import numpy as np
 from tacotron_tf.audio import conditioning, quality
 from tacotron_tf.audio.denoise import denoise
 from tacotron_tf.audio.files import mix_down, open_audio, resample
+from tacotron_tf.audio.hum import remove_hum
 from tacotron_tf.audio.mel import frame_energy, log_mel
 from tacotron_tf.audio.quality import Quality
 from tacotron_tf.audio.settings import MelSettings
@@ -21,7 +22,8 @@ from tacotron_tf.corpus.streams import Streams, content_key, file_key
 from tacotron_tf.corpus.workspace import Workspace
 from tacotron_tf.errors import AudioError
 
-VERSION = 1  # Raise it when a result changes, so that stored features are computed again.
+# Raising it computes stored features again, and then no run that trained on them can resume.
+VERSION = 1
 STREAMS = ("waveform", "mel", "energy")
 
 _SHORTEST_SECONDS = 0.05
@@ -167,6 +169,7 @@ class _Extractor:
         rate = self.mel.sample_rate
         audio = clean if self.corpus.level else raw
         if self.corpus.denoise:
+            clean = remove_hum(clean, rate)
             audio = denoise(clean, rate)
         if self.corpus.trim:
             start, stop = conditioning.speech_bounds(clean, rate)

@@ -2,9 +2,11 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
+from typing import Self
 
 import numpy as np
 
+from tacotron_tf.corpus.alignment import features
 from tacotron_tf.corpus.alignment.chain import SILENCE, Chain, Inventory
 from tacotron_tf.corpus.alignment.gaussians import Gaussians
 from tacotron_tf.corpus.alignment.viterbi import best_path
@@ -25,6 +27,11 @@ class Utterance:
     is_speech: np.ndarray  # [T]
     chain: Chain
 
+    @classmethod
+    def of(cls, mel: np.ndarray, timbre: np.ndarray, chain: Chain) -> Self:
+        frames = features.with_slopes(features.cepstra(mel) - timbre)
+        return cls(frames, features.is_speech(mel), chain)
+
 
 @dataclass(frozen=True)
 class Alignment:
@@ -43,12 +50,13 @@ def train(
     utterances: Sequence[Utterance],
     inventory: Inventory,
     each: Callable[..., Iterable[Alignment]] = map,
+    prior: np.ndarray | None = None,
 ) -> Gaussians:
-    """`each` is a `map` that may use many cores."""
+    """`each` is a `map` that may use many cores. `prior` is as for `Gaussians.fit`."""
     frames = np.concatenate([utterance.frames for utterance in utterances])
     lengths = [len(utterance.frames) for utterance in utterances]
     labels = np.concatenate([_flat_start(utterance) for utterance in utterances])
-    model = Gaussians.fit(frames, labels, inventory.size, full=False)
+    model = Gaussians.fit(frames, labels, inventory.size, full=False, prior=prior)
     for done, full in enumerate(_ROUNDS):
         found = list(each(lambda utterance, model=model: align(model, utterance), utterances))
         labels = np.concatenate(
@@ -59,7 +67,7 @@ def train(
             shortfalls = np.array([alignment.shortfall.mean() for alignment in found])
             trusted = deviations(shortfalls) < _OUTLIER_DEVIATIONS
         rows = np.repeat(trusted, lengths)
-        model = Gaussians.fit(frames[rows], labels[rows], inventory.size, full)
+        model = Gaussians.fit(frames[rows], labels[rows], inventory.size, full, prior)
     return model
 
 

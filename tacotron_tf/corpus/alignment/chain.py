@@ -35,8 +35,8 @@ class Inventory:
 
     def __init__(self, symbols: Iterable[str], states: int) -> None:
         spoken = {symbol for symbol in symbols if not SymbolTable.is_pause(symbol)}
-        sounds = {sound: index for index, sound in enumerate(sorted(set(map(sound_of, spoken))))}
-        self.states = states
+        self.sounds, self.states = sorted(set(map(sound_of, spoken))), states
+        sounds = {sound: index for index, sound in enumerate(self.sounds)}
         self.size = 1 + states * len(sounds)
         self._first = {symbol: 1 + states * sounds[sound_of(symbol)] for symbol in spoken}
 

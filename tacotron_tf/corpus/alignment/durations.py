@@ -12,13 +12,15 @@ from tacotron_tf.corpus.alignment import features
 from tacotron_tf.corpus.alignment.aligner import Utterance, align, contrast, train
 from tacotron_tf.corpus.alignment.chain import Inventory
 from tacotron_tf.corpus.alignment.gaussians import Gaussians
+from tacotron_tf.corpus.alignment.prior import prior_means
 from tacotron_tf.corpus.clips import Fit, PendingClip, by_speaker, shuffled
 from tacotron_tf.corpus.streams import array_key, content_key
 from tacotron_tf.corpus.workspace import Workspace
 
 log = logging.getLogger(__name__)
 
-VERSION = 2  # Raise it when a result changes, so that stored durations are computed again.
+# Raising it computes stored durations again, and then no run that trained on them can resume.
+VERSION = 2
 
 _TRAINING_FRAMES = 150_000  # About half an hour. It bounds the time and memory of training.
 _CLIPS_FOR_TIMBRE = 20
@@ -83,7 +85,8 @@ class _CorpusAligner:
 
     def train(self) -> tuple[Gaussians, float]:
         utterances = [self._utterance(clip) for clip in self.sample]
-        model = train(utterances, self._inventory, self._space.in_threads)
+        prior = prior_means(self._inventory, self._mel, sum(len(u.frames) for u in utterances))
+        model = train(utterances, self._inventory, self._space.in_threads, prior)
         own, wrong = contrast(model, utterances)
         return model, round(wrong / own, 2)
 
@@ -105,16 +108,12 @@ class _CorpusAligner:
 
     def _utterance(self, clip: PendingClip) -> Utterance:
         mel = self._space.streams.read("mel", clip.keys["mel"])
-        cepstra = features.cepstra(mel) - self._timbres[clip.entry.speaker]
-        chain = self._inventory.chain(clip.symbols)
-        return Utterance(features.with_slopes(cepstra), features.is_speech(mel), chain)
+        timbre = self._timbres[clip.entry.speaker]
+        return Utterance.of(mel, timbre, self._inventory.chain(clip.symbols))
 
     @cached_property
     def _timbres(self) -> dict[str, np.ndarray]:
-        """Each speaker's mean cepstrum: taking it away lets voices and rooms share one model."""
-        timbres = {}
-        for speaker, keys in self._timbre_clips.items():
-            mels = (self._space.streams.read("mel", key) for key in keys)
-            speech = [features.cepstra(mel)[features.is_speech(mel)] for mel in mels]
-            timbres[speaker] = np.concatenate(speech).mean(axis=0)
-        return timbres
+        return {
+            speaker: features.timbre(self._space.streams.read("mel", key) for key in keys)
+            for speaker, keys in self._timbre_clips.items()
+        }

@@ -1,5 +1,7 @@
 """The aligner's input: cepstra with their slopes and curvatures."""
 
+from collections.abc import Iterable
+
 import numpy as np
 import scipy.fft
 
@@ -19,6 +21,11 @@ def is_speech(mel: np.ndarray) -> np.ndarray:
     level = np.log(np.exp(mel).sum(axis=1))
     quiet, loud = np.percentile(level, [2, 95])
     return level >= min(max(loud - _SPEECH_DEPTH, quiet + 0.5), loud - 1)
+
+
+def timbre(mels: Iterable[np.ndarray]) -> np.ndarray:
+    """A speaker's mean cepstrum: taking it away lets voices and rooms share one model."""
+    return np.concatenate([cepstra(mel)[is_speech(mel)] for mel in mels]).mean(axis=0)
 
 
 def with_slopes(values: np.ndarray) -> np.ndarray:

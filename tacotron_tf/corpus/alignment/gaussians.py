@@ -1,13 +1,15 @@
 """One Gaussian for each class of frame, all with the same covariance.
 
 Given its own, a class can grow broad and swallow the silence and sounds beside it. Sharing one
-keeps boundaries in place, and lets five clips be enough to learn from.
+keeps boundaries in place, and needs few clips.
 """
 
 from dataclasses import dataclass
 
 import numpy as np
 import scipy.sparse
+
+_PRIOR_FRAMES = 30  # What a prior mean counts for. From 10 to 100 do nearly as well.
 
 
 @dataclass(frozen=True)
@@ -16,15 +18,27 @@ class Gaussians:
     bias: np.ndarray  # [classes]
 
     @classmethod
-    def fit(cls, frames: np.ndarray, labels: np.ndarray, classes: int, full: bool) -> "Gaussians":
-        """`frames` is [N, dimensions] and `labels` [N]. The covariance is `full` or diagonal."""
+    def fit(
+        cls,
+        frames: np.ndarray,
+        labels: np.ndarray,
+        classes: int,
+        full: bool,
+        prior: np.ndarray | None = None,
+    ) -> "Gaussians":
+        """`frames` is [N, dimensions] and `labels` [N]. The covariance is `full` or diagonal.
+
+        The means lean towards those of the `prior`, [classes, dimensions], as far as a class has
+        few frames.
+        """
         members = scipy.sparse.csc_array(
             (np.ones(len(labels), np.float32), labels, np.arange(len(labels) + 1)),
             shape=(classes, len(labels)),
         )
         counts = np.bincount(labels, minlength=classes)[:, None]
         # One made-up frame at the centre gives a mean even to a class that was never heard.
-        means = ((members @ frames + frames.mean(axis=0)) / (counts + 1)).astype(np.float32)
+        centres, weight = (frames.mean(axis=0), 1) if prior is None else (prior, _PRIOR_FRAMES)
+        means = ((members @ frames + weight * centres) / (counts + weight)).astype(np.float32)
         residuals = frames - means[labels]
         covariance = (residuals.T @ residuals).astype(np.float64) / len(frames)
         # Slopes are sums of their neighbours' values, so some directions barely vary.

@@ -1,0 +1,52 @@
+"""Makes the aligner's prior from the bundled voice's speakers, who read the recording prompts.
+
+python scripts/train_alignment_prior.py
+"""
+
+import itertools
+from collections.abc import Sequence
+
+import numpy as np
+
+from tacotron_tf import Speech, Voice
+from tacotron_tf.corpus.alignment import aligner, features, prior
+from tacotron_tf.corpus.alignment.chain import Inventory
+from tacotron_tf.recording.prompts import ENGLISH_PROMPTS
+from tacotron_tf.text.files import read_lines
+
+SENTENCES_EACH = 12
+
+
+def utterances_of(readings: Sequence[Speech], inventory: Inventory) -> list[aligner.Utterance]:
+    """One speaker's, as `prepare` would give them to the aligner."""
+    timbre = features.timbre(speech.mel for speech in readings)
+    return [
+        aligner.Utterance.of(
+            speech.mel, timbre, inventory.chain([symbol for symbol, _ in speech.symbols])
+        )
+        for speech in readings
+    ]
+
+
+def main() -> None:
+    voice, prompts = Voice.load("bundled"), itertools.cycle(read_lines(ENGLISH_PROMPTS))
+    by_speaker = [
+        [voice.synthesize(next(prompts), speaker=name) for _ in range(SENTENCES_EACH)]
+        for name in voice.speakers
+    ]
+    symbols = {symbol for own in by_speaker for speech in own for symbol, _ in speech.symbols}
+    inventory = Inventory(symbols, prior.STATES)
+    utterances = [each for own in by_speaker for each in utterances_of(own, inventory)]
+
+    model = aligner.train(utterances, inventory)
+    frames = np.concatenate([each.frames for each in utterances])
+    labels = np.concatenate([u.chain.classes[aligner.align(model, u).states] for u in utterances])
+    means = np.stack([frames[labels == label].mean(axis=0) for label in range(inventory.size)])
+    names = (prior.SILENCE_NAME, *inventory.sounds)
+    parts = np.split(means, range(1, inventory.size, prior.STATES))
+    np.savez_compressed(prior.ARRAYS, **dict(zip(names, parts, strict=True)))
+    print(f"Wrote {len(inventory.sounds)} sounds from {len(frames)} frames to {prior.ARRAYS}.")
+
+
+if __name__ == "__main__":
+    main()
