@@ -3,10 +3,12 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from tacotron_tf import Voice
 from tacotron_tf.audio.mel import log_mel
 from tacotron_tf.audio.settings import MelSettings
 from tacotron_tf.corpus.alignment import aligner, features
 from tacotron_tf.corpus.alignment.chain import Inventory, sound_of
+from tacotron_tf.corpus.alignment.prior import prior_means
 from tacotron_tf.corpus.alignment.viterbi import best_path
 from tests.corpora import sentence, speak
 
@@ -29,6 +31,42 @@ def test_boundaries_are_learnt_from_a_flat_start():
         errors.extend(np.abs(ends - np.cumsum(clip.samples) / 256)[:-1])
     assert np.median(errors) < 1.5  # Frames; a phoneme lasts about eight.
     assert np.mean(np.array(errors) < 3) > 0.9
+
+
+def test_the_prior_aligns_five_english_sentences():
+    voice = Voice.load("bundled")
+    readings = [voice.synthesize(sentence(index), speaker="bdl") for index in range(5)]
+    transcripts, durations = zip(
+        *(zip(*each.symbols, strict=True) for each in readings), strict=True
+    )
+    inventory = Inventory({symbol for each in transcripts for symbol in each}, states=2)
+    timbre = features.timbre(each.mel for each in readings)
+    utterances = [
+        aligner.Utterance.of(each.mel, timbre, inventory.chain(symbols))
+        for each, symbols in zip(readings, transcripts, strict=True)
+    ]
+    truth = np.concatenate([np.repeat(np.arange(len(each)), each) for each in durations])
+
+    def share_right(prior):
+        model = aligner.train(utterances, inventory, prior=prior)
+        found = [each.chain.symbol[aligner.align(model, each).states] for each in utterances]
+        return np.mean(np.concatenate(found) == truth)
+
+    assert (
+        share_right(None) < 0.75 < 0.85 < share_right(prior_means(inventory, MelSettings(), 1000))
+    )
+
+
+@pytest.mark.parametrize(
+    ("symbols", "mel", "frames"),
+    [
+        ("abc", MelSettings(), 1000),
+        (["K", "AE1"], MelSettings(bands=40), 1000),
+        (["K", "AE1"], MelSettings(), 100_000),
+    ],
+)
+def test_other_symbols_other_features_and_long_corpora_have_no_prior(symbols, mel, frames):
+    assert prior_means(Inventory(symbols, states=2), mel, frames) is None
 
 
 @given(

@@ -21,6 +21,17 @@ from tests.corpora import RATE, SPEAKERS, sentence, speak, write_corpus
 from tests.corpus.preparing import add, report, run
 
 
+def test_loud_mains_hum_is_not_taken_for_the_voice(corpus):
+    for path in (corpus / "wavs").iterdir():
+        audio, _ = soundfile.read(path)
+        hum = 0.05 * np.sin(2 * np.pi * 60 * np.arange(len(audio)) / RATE)
+        soundfile.write(path, audio + hum, RATE)
+    store = run(corpus, overrides={"corpus.denoise": True})
+    f0 = np.concatenate([store.read(clip, "f0") for clip in store.all_clips])
+    assert f0[f0 > 0].min() > 100
+    assert store.speakers[0].pitch_mean == pytest.approx(SPEAKERS["ann"], rel=0.05)
+
+
 def test_streams_agree_with_each_other_and_with_the_recordings(tmp_path):
     store = FeatureStore.open(run(write_corpus(tmp_path / "corpus", 12, speakers=2)).path)
     assert [speaker.name for speaker in store.speakers] == ["ann", "bob"]

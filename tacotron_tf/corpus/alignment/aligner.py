@@ -19,6 +19,7 @@ _OUTLIER_DEVIATIONS = 3
 _CLIPS_FOR_CONTRAST = 100
 # Right transcripts fit 4 to 6 times better than wrong ones, and over twice even in noise.
 LEAST_CONTRAST = 2.0
+_LEAST_PRIOR_CONTRAST = 1.5
 
 
 @dataclass(frozen=True)
@@ -52,8 +53,14 @@ def train(
     each: Callable[..., Iterable[Alignment]] = map,
     prior: np.ndarray | None = None,
 ) -> Gaussians:
-    """`each` is a `map` that may use many cores. `prior` is as for `Gaussians.fit`."""
+    """`each` is a `map` that may use many cores. `prior` is as for `Gaussians.fit`.
+
+    A prior that cannot tell these transcripts from wrong ones would only mislead, and is not used.
+    """
     frames = np.concatenate([utterance.frames for utterance in utterances])
+    if prior is not None:
+        own, wrong = contrast(Gaussians.of(prior, np.diag(frames.var(axis=0) + 1e-3)), utterances)
+        prior = prior if wrong / own >= _LEAST_PRIOR_CONTRAST else None
     lengths = [len(utterance.frames) for utterance in utterances]
     labels = np.concatenate([_flat_start(utterance) for utterance in utterances])
     model = Gaussians.fit(frames, labels, inventory.size, full=False, prior=prior)

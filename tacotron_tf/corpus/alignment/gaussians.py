@@ -43,7 +43,12 @@ class Gaussians:
         covariance = (residuals.T @ residuals).astype(np.float64) / len(frames)
         # Slopes are sums of their neighbours' values, so some directions barely vary.
         covariance += np.diag(0.05 * np.diag(covariance) + 1e-3)
-        weights = np.linalg.solve(covariance if full else np.diag(np.diag(covariance)), means.T)
+        return cls.of(means, covariance if full else np.diag(np.diag(covariance)))
+
+    @classmethod
+    def of(cls, means: np.ndarray, covariance: np.ndarray) -> "Gaussians":
+        """`means` is [classes, dimensions]."""
+        weights = np.linalg.solve(covariance, means.T)
         bias = -0.5 * np.sum(weights * means.T, axis=0)
         return cls(weights.astype(np.float32), bias.astype(np.float32))
 

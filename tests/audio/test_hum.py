@@ -1,0 +1,43 @@
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from tacotron_tf.audio.hum import remove_hum
+from tests.corpora import RATE, speak
+
+TEXT = "The old cat saw rain. A dog ran home, and slept."
+
+
+def hum(samples, hz, level):
+    return (level * np.sin(2 * np.pi * hz * np.arange(samples) / RATE + 1)).astype(np.float32)
+
+
+def rms(audio):
+    return np.sqrt(np.mean(np.square(audio)))
+
+
+@pytest.mark.parametrize("hz", [49.9, 60.05, 100.0])
+def test_hum_goes_and_speech_stays(hz):
+    clean = speak(TEXT).audio
+    added = hum(len(clean), hz, 0.3 * rms(clean))
+    assert rms(remove_hum(clean + added, RATE) - clean) < 0.3 * rms(added)
+
+
+def test_speech_without_hum_is_left_exactly_as_it_is():
+    clean = speak(TEXT).audio
+    np.testing.assert_array_equal(remove_hum(clean, RATE), clean)
+
+
+@pytest.mark.parametrize("pause", [0, RATE // 4])
+def test_a_note_held_at_a_harmonic_of_the_mains_is_no_hum(pause):
+    note = np.pad(sum(hum(4 * RATE, 120 * k, 0.1) for k in (1, 2, 3)), pause)
+    note += np.random.default_rng(0).normal(0, 1e-4, len(note)).astype(np.float32)
+    np.testing.assert_array_equal(remove_hum(note, RATE), note)
+
+
+@given(st.integers(1, 20_000), st.sampled_from([8000, 22050]), st.sampled_from([0.0, 0.1]))
+def test_any_clip_keeps_its_length(samples, rate, level):
+    result = remove_hum(np.random.default_rng(0).normal(0, level, samples), rate)
+    assert result.shape == (samples,)
+    assert np.isfinite(result).all()
