@@ -21,7 +21,7 @@ acoustic:
   feature_mean: -5.5
   feature_scale: 2.0
   pitch: true
-  postnet_context: 48
+  postnet_context: 80
   sharpening: 0.4
   sharpen_harmonics: false
   liveliness: 1.3
@@ -67,7 +67,7 @@ stages:
       guide_weight: 0.1
       attention_forcing: 0.75
       adversarial_weight: 0.2
-      listener_weight: 0.1
+      listener_weight: 0.2
     optimizer: {learning_rate: 1.0e-3, betas: [0.8, 0.99], weight_decay: 0.05, schedule: linear, warmup_steps: 30}
     data: {batch_size: 8}
 

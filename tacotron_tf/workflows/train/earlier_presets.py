@@ -32,5 +32,6 @@ EARLIER_PRESETS: dict[str, dict[str, Any]] = {
         **_SMALL_TACOTRON,
         "acoustic.encoder.kernel": 5,
         "acoustic.encoder.dropout": 0.1,
+        "acoustic.postnet_context": 48,
     },
 }
