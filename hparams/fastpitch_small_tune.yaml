@@ -3,6 +3,9 @@
 
 extends: fastpitch_small
 
+acoustic: # A contour learnt from few sentences jitters on others. Smoothing also narrows it.
+  contour: {smoothing: 2.0, liveliness: 1.3}
+
 optimizer: {learning_rate: 3.0e-4}
 
 stages:

@@ -1,5 +1,8 @@
 """Pitch in Hz, and in a speaker's own terms."""
 
+import math
+
+import numpy as np
 import tensorflow as tf
 
 from tacotron_tf.layers.harmonics import HIGHEST_HZ, LOWEST_HZ
@@ -27,3 +30,14 @@ class PitchRange:
     def bend(self, pitch: tf.Tensor, scale: tf.Tensor, semitones: tf.Tensor) -> tf.Tensor:
         """The same in standard deviations. Neutral controls leave even an extreme value alone."""
         return pitch + (self.to_hz(pitch, scale, semitones) - self.to_hz(pitch)) / self.std
+
+
+def smooth_contour(pitch: tf.Tensor, voiced: tf.Tensor, deviation: float) -> tf.Tensor:
+    """Each [B, T, 1]. Averages the voiced frames under a Gaussian; the others keep their values."""
+    if not deviation:
+        return pitch
+    reach = math.ceil(3 * deviation)
+    gaussian = np.exp(-0.5 * (np.arange(-reach, reach + 1) / deviation) ** 2)
+    kernel = tf.constant(gaussian[:, None, None], tf.float32)
+    total, weight = (tf.nn.conv1d(x, kernel, 1, "SAME") for x in (pitch * voiced, voiced))
+    return voiced * total / tf.maximum(weight, 1.0) + (1 - voiced) * pitch

@@ -90,3 +90,13 @@ def test_pace_keeps_the_melody(small):
 def test_volume_is_in_decibels(small):
     ratio = np.exp(infer(small, SHORT, volume=20.0)["mel"] - infer(small, SHORT)["mel"])
     np.testing.assert_allclose(ratio, 10, rtol=1e-3)
+
+
+def test_smoothing_steadies_the_melody_of_each_sentence_by_itself(small, context):
+    smoothed = build("fastpitch_small_tune", context)
+    smoothed.set_weights(small.get_weights())
+    rough, smooth = (infer(model, LONG)["f0"][0] for model in (small, smoothed))
+    assert np.abs(np.diff(smooth, 2)).mean() < 0.5 * np.abs(np.diff(rough, 2)).mean()
+    alone = infer(smoothed, LONG[:4])["f0"][0]
+    batched = infer(smoothed, LONG[:4], LONG)["f0"][0]
+    np.testing.assert_allclose(batched[: len(alone)], alone, rtol=1e-4)

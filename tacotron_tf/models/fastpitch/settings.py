@@ -31,9 +31,11 @@ class ContourSettings:
     width: int = 64
     stack: StackSettings = field(default_factory=lambda: StackSettings("convolution", 2, 7, 64))
     liveliness: float = 1.0  # Widens the melody at synthesis; a prediction is flatter than life.
+    smoothing: float = 0.0  # The deviation, in frames, of a Gaussian over the predicted pitch.
 
     def __post_init__(self) -> None:
         require_positive(self, "width", "liveliness")
+        require(0 <= self.smoothing <= 20, f"smoothing must lie in [0, 20], not {self.smoothing}.")
 
 
 @dataclass(frozen=True)

@@ -10,7 +10,7 @@ import tensorflow as tf
 
 from tacotron_tf.layers.basic import Block, Seed, branch, conv1d, dense, dropout, layer_norm
 from tacotron_tf.layers.length_regulator import HardAlignment
-from tacotron_tf.layers.pitch import PitchRange
+from tacotron_tf.layers.pitch import PitchRange, smooth_contour
 from tacotron_tf.layers.stacks import make_stack
 from tacotron_tf.models.acoustic import Tensors
 from tacotron_tf.models.fastpitch.settings import (
@@ -138,7 +138,7 @@ class FramePitchAdaptor(Block):
 
     def __init__(self, width: int, settings: ContourSettings) -> None:
         super().__init__("frame_pitch_adaptor")
-        self.liveliness = settings.liveliness
+        self.liveliness, self.smoothing = settings.liveliness, settings.smoothing
         self.predictor = ContourPredictor(width, settings)
         self.embedding = conv1d(2, width, 3)
         self.output_shape = (None, None, width)
@@ -165,7 +165,11 @@ class FramePitchAdaptor(Block):
         controls: Tensors,
     ) -> tf.Tensor:
         """[B, T] on the frames of `alignment`, from `y` on those of `source`."""
-        pitch, voicing = (alignment.stretch(x, source) for x in self.predictor(y, source.mask))
+        pitch, voicing = self.predictor(y, source.mask)
+        pitch = smooth_contour(
+            pitch, tf.cast(voicing > 0, tf.float32) * source.mask, self.smoothing
+        )
+        pitch, voicing = (alignment.stretch(x, source) for x in (pitch, voicing))
         scale, shift = (alignment.expand(controls[name]) for name in ("pitch_scale", "pitch_shift"))
         hz = pitch_range.to_hz(pitch * self.liveliness, scale, shift)
         return (hz * tf.cast(voicing > 0, tf.float32) * alignment.mask)[..., 0]

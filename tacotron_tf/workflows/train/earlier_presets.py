@@ -22,6 +22,10 @@ _SMALL_TACOTRON = _VOCODER | {
 EARLIER_PRESETS: dict[str, dict[str, Any]] = {
     "fastpitch": _VOCODER,
     "fastpitch_small": _VOCODER,
+    "fastpitch_small_tune": {
+        "acoustic.contour.smoothing": 0.0,
+        "acoustic.contour.liveliness": 1.15,
+    },
     "tacotron2": _VOCODER,
     "tacotron_small": {
         **_SMALL_TACOTRON,
