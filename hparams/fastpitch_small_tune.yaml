@@ -3,8 +3,10 @@
 
 extends: fastpitch_small
 
-acoustic: # A contour learnt from few sentences jitters on others. Smoothing also narrows it.
+acoustic:
+  # A contour learnt from few sentences jitters on others. Smoothing also narrows it.
   contour: {smoothing: 2.0, liveliness: 1.3}
+  sharpening: 0.25 # More sounds less like the speaker.
 
 optimizer: {learning_rate: 3.0e-4}
 

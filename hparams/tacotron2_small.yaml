@@ -13,7 +13,7 @@ acoustic:
     prenet: {widths: [96, 48], dropout: 0.5}
     cell: lstm
     attention_cell_width: 128
-    attention: {width: 48, location_filters: 16, location_kernel: 11, sharpness: 2.0}
+    attention: {width: 48, location_filters: 16, location_kernel: 11, sharpness: 2.0, window: 2}
     width: 192
     layers: 1
     stop_token: true

@@ -25,6 +25,7 @@ EARLIER_PRESETS: dict[str, dict[str, Any]] = {
     "fastpitch_small_tune": {
         "acoustic.contour.smoothing": 0.0,
         "acoustic.contour.liveliness": 1.15,
+        "acoustic.sharpening": 0.4,
     },
     "tacotron2": _VOCODER,
     "tacotron_small": {
@@ -37,5 +38,6 @@ EARLIER_PRESETS: dict[str, dict[str, Any]] = {
         "acoustic.encoder.kernel": 5,
         "acoustic.encoder.dropout": 0.1,
         "acoustic.postnet_context": 48,
+        "acoustic.decoder.attention.window": 4,
     },
 }
