@@ -18,10 +18,10 @@ def remove_hum(audio: np.ndarray, rate: int) -> np.ndarray:
     window = signal.windows.hann(round(_WINDOW_SECONDS * rate))
     if len(audio) < len(window):
         return audio
-    weights = signal.fftconvolve(np.ones(len(audio)), window, "same")
     for hz in _LINES_HZ:
         if _hums(audio, rate, hz, window):
             carrier = _carrier(hz, rate, len(audio))
+            weights = signal.fftconvolve(np.ones(len(audio)), window, "same")
             amplitude = 2 * signal.fftconvolve(audio * carrier.conj(), window, "same") / weights
             audio = audio - (amplitude * carrier).real.astype(np.float32)
     return audio
