@@ -1,12 +1,15 @@
-"""The presets' optimisers: Adam, LAMB, RAdam and plain SGD, as fused passes over packed weights.
+"""The presets' optimisers: Adam, LAMB, Muon, RAdam and SGD, as fused passes over packed weights.
 
-Keras has no RAdam, its LAMB decays outside the trust ratio, and its AdamW is slower.
+Keras has no RAdam, its LAMB decays outside the trust ratio, its Muon leaves convolutions to Adam,
+and its AdamW is slower.
 """
 
 import math
+from typing import NamedTuple
 
 import tensorflow as tf
 
+from tacotron_tf.training.muon import muon_direction, suits_muon
 from tacotron_tf.training.packing import PackedWeights, Vectors, prefixed
 from tacotron_tf.training.schedules import learning_rate
 from tacotron_tf.training.settings import OptimizerSettings
@@ -14,7 +17,15 @@ from tacotron_tf.training.settings import OptimizerSettings
 # RAdam adapts only once its estimate of the variance rests on this many gradients.
 _RADAM_THRESHOLD = 5.0
 
-Shapes = tuple[tuple[int, ...], ...]  # Of the weights in one vector.
+
+class Part(NamedTuple):
+    """One weight's part of a vector."""
+
+    shape: tuple[int, ...]
+    suits_muon: bool
+
+
+Layout = tuple[Part, ...]
 
 
 class FusedOptimizer:
@@ -26,7 +37,7 @@ class FusedOptimizer:
         self._peak_rate = tf.Variable(settings.learning_rate, dtype=tf.float32, trainable=False)
         self.steps = tf.Variable(0, dtype=tf.int64, trainable=False)
         self.mean, self.mean_square = weights.new_slot(), weights.new_slot()
-        # The shapes never change, so XLA compiles this once for each, whatever `training.xla` says.
+        # A layout never changes, so XLA compiles this once for each, whatever `training.xla` says.
         self._fused = tf.function(self._new_vector, jit_compile=True, autograph=False)
 
     @property
@@ -64,10 +75,11 @@ class FusedOptimizer:
         step, rate = tf.cast(self.steps, tf.float64), self._peak_rate * rate_factor
         vectors = self.weights.read()
         for group, names in self.weights.groups.items():
-            shapes = tuple(tuple(self.weights.by_name[name].shape) for name in names)
+            shapes = {name: tuple(self.weights.by_name[name].shape) for name in names}
+            layout = tuple(Part(shape, suits_muon(name, shape)) for name, shape in shapes.items())
             moments = self.mean[group], self.mean_square[group]
             vectors[group] = self._fused(
-                vectors[group], gradient[group], moments, shapes, factor, step, rate, apply
+                vectors[group], gradient[group], moments, layout, factor, step, rate, apply
             )
         self.weights.write(vectors)
 
@@ -76,7 +88,7 @@ class FusedOptimizer:
         weights: tf.Tensor,
         gradient: tf.Tensor,
         moments: tuple[tf.Variable, tf.Variable],
-        shapes: Shapes,
+        layout: Layout,
         factor: tf.Tensor,
         step: tf.Tensor,
         rate: tf.Tensor,
@@ -90,10 +102,13 @@ class FusedOptimizer:
         mean_square.assign(tf.where(apply, squared, mean_square))
 
         direction = gradient if settings.name == "sgd" else self._adapted(mean, mean_square, step)
+        if settings.name == "muon":
+            nesterov = beta1 * mean + (1 - beta1) * gradient
+            direction = _with_muon(direction, nesterov, layout, settings.epsilon)
         if settings.weight_decay:
-            direction += self._decay(shapes) * weights
+            direction += self._decay(layout) * weights
         if settings.name == "lamb":
-            direction = _times_trust_ratio(direction, weights, shapes)
+            direction = _times_trust_ratio(direction, weights, layout)
         return tf.where(apply, weights - rate * direction, weights)
 
     def _adapted(self, mean: tf.Tensor, mean_square: tf.Tensor, step: tf.Tensor) -> tf.Tensor:
@@ -109,8 +124,8 @@ class FusedOptimizer:
         rectified = tf.cast(tf.sqrt(ratio), tf.float32) * adapted
         return tf.where(span >= _RADAM_THRESHOLD, rectified, mean)
 
-    def _decay(self, shapes: Shapes) -> tf.Tensor | float:
-        decay = self._settings.weight_decay
+    def _decay(self, layout: Layout) -> tf.Tensor | float:
+        decay, shapes = self._settings.weight_decay, [part.shape for part in layout]
         if all(map(self._settings.decays, shapes)):
             return decay
         parts = [
@@ -119,10 +134,24 @@ class FusedOptimizer:
         return tf.concat(parts, axis=0)
 
 
-def _times_trust_ratio(direction: tf.Tensor, weights: tf.Tensor, shapes: Shapes) -> tf.Tensor:
+def _split(vector: tf.Tensor, layout: Layout) -> list[tf.Tensor]:
+    return tf.split(vector, [math.prod(part.shape) for part in layout])
+
+
+def _with_muon(adam: tf.Tensor, momentum: tf.Tensor, layout: Layout, epsilon: float) -> tf.Tensor:
+    """Adam's direction, with Muon's in its place for the weights that suit it."""
+    rows = zip(layout, _split(adam, layout), _split(momentum, layout), strict=True)
+    steps = [
+        muon_direction(mean, part.shape[-1], epsilon) if part.suits_muon else step
+        for part, step, mean in rows
+    ]
+    return tf.concat(steps, axis=0)
+
+
+def _times_trust_ratio(direction: tf.Tensor, weights: tf.Tensor, layout: Layout) -> tf.Tensor:
     """LAMB's rule: each tensor's step is in proportion to that tensor's own norm."""
-    sizes, parts = [math.prod(shape) for shape in shapes], []
-    for step, weight in zip(tf.split(direction, sizes), tf.split(weights, sizes), strict=True):
+    parts = []
+    for step, weight in zip(_split(direction, layout), _split(weights, layout), strict=True):
         step_norm, weight_norm = tf.norm(step), tf.norm(weight)
         trust = tf.where((step_norm > 0) & (weight_norm > 0), weight_norm / step_norm, 1.0)
         parts.append(trust * step)

@@ -12,7 +12,7 @@ from tacotron_tf.training.interval import Elapsed, Interval
 class OptimizerSettings:
     """An update rule and its learning-rate schedule."""
 
-    name: Literal["adam", "lamb", "radam", "sgd"] = "adam"
+    name: Literal["adam", "lamb", "muon", "radam", "sgd"] = "adam"
     learning_rate: float = 1e-3  # the peak, reached at the end of the warm-up
     betas: tuple[float, float] = (0.9, 0.999)
     epsilon: float = 1e-8

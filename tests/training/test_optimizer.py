@@ -53,6 +53,52 @@ def test_adam_follows_keras():
     np.testing.assert_allclose(optimize("adam", weight_decay=0.1), weights.numpy(), atol=5e-5)
 
 
+class Weights(keras.Layer):
+    def __init__(self, **starts):
+        super().__init__()
+        for name, start in starts.items():
+            setattr(self, name, keras.Variable(start))
+
+
+def after(name, starts, slopes):
+    """The weights, by name, after a step along each of `slopes`."""
+    weights = PackedWeights({"net": Weights(**starts)})
+    optimizer = FusedOptimizer(OptimizerSettings(name, 0.01, weight_decay=0.1), weights)
+    for slope in slopes:
+        vectors = weights.pack({f"net/{each}": value for each, value in slope.items()})
+        optimizer.apply_gradients(vectors, tf.constant(1.0), tf.constant(1.0), tf.constant(True))
+    return {each: weights.variables[f"net/{each}"].numpy() for each in starts}
+
+
+def random_weights(count, **shapes):
+    random = np.random.default_rng(0)
+    return [{k: np.float32(random.normal(size=s)) for k, s in shapes.items()} for _ in range(count)]
+
+
+@pytest.mark.parametrize("shape", [(16, 40), (40, 16), (3, 8, 20)])
+def test_muon_follows_keras_with_a_convolutions_taps_as_inputs(shape):
+    start, *slopes = random_weights(20, kernel=shape)
+    theirs = keras.optimizers.Muon(0.01, momentum=0.9, weight_decay=0.1)
+    matrix = keras.Variable(start["kernel"].reshape(-1, shape[-1]))
+    for slope in slopes:
+        theirs.apply([tf.reshape(slope["kernel"], matrix.shape)], [matrix])
+    ours = after("muon", start, slopes)["kernel"]
+    np.testing.assert_allclose(ours, matrix.numpy().reshape(shape), atol=1e-5)
+
+
+def test_muon_leaves_embeddings_biases_and_narrow_kernels_to_adam():
+    shapes = {"rows": (20, 20), "bias": (20,), "kernel": (20, 20), "narrow_kernel": (3, 20, 2)}
+    start, *slopes = random_weights(5, **shapes)
+    adam, muon = (after(name, start, slopes) for name in ("adam", "muon"))
+    assert [name for name in shapes if not np.allclose(adam[name], muon[name])] == ["kernel"]
+
+
+def test_muon_comes_to_rest_when_a_kernels_gradient_ends():
+    (slope,), still = random_weights(1, kernel=(16, 16)), {"kernel": np.zeros((16, 16), "float32")}
+    early, late = (after("muon", still, [slope, *[still] * n])["kernel"] for n in (300, 301))
+    np.testing.assert_allclose(late, early * (1 - 0.01 * 0.1), atol=1e-5)  # The decay alone.
+
+
 def test_weight_decay_can_leave_out_biases_and_norms():
     def after_decay(**options):  # The second step has nothing but the decay.
         options |= {"slope": lambda step, _: np.full(5, 1 - step, np.float32), "weight_decay": 10.0}
