@@ -33,7 +33,8 @@ ROUNDS = 60
 
 def main(features: str, preset: str = DEFAULT_PRESET) -> None:
     cluster = Cluster(replicas=1)
-    recipe = VoiceRecipe(load_hparams(preset), FeatureStore.open(features), Path(), Sources())
+    hparams = load_hparams(preset, {"optimizer.name": "adam", "data.batch_size": 4})
+    recipe = VoiceRecipe(hparams, FeatureStore.open(features), Path(), Sources())
     stage = recipe.build()[0]
     update, network = stage.task.updates[0], recipe.networks["acoustic"]
     batches = Batches(stage, recipe.settings, cluster)

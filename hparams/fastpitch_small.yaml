@@ -28,15 +28,15 @@ vocoder:
 
 # The first stage's optimiser and batches.
 optimizer:
-  name: adam
-  learning_rate: 2.0e-3
+  name: muon
+  learning_rate: 4.0e-3
   betas: [0.9, 0.99]
   weight_decay: 0.05
   schedule: linear
   warmup_steps: 50
   final_ratio: 0.25
 data:
-  batch_size: 4
+  batch_size: 8
 
 stages:
   acoustic: # Learns to be understood.
@@ -51,12 +51,12 @@ stages:
       short_stft_weight: 1.0
       envelope_weight: 1.0
       pulse_shape_weight: 4.0
-    optimizer: {learning_rate: 2.0e-3, betas: [0.9, 0.99], weight_decay: 0.01, schedule: linear, warmup_steps: 30}
+    optimizer: {name: muon, learning_rate: 3.0e-3, betas: [0.9, 0.99], weight_decay: 0.01, schedule: linear, warmup_steps: 30}
     data: {batch_size: 8}
   polish: # Learns to sound clear, with a discriminator and a phoneme classifier.
     share: 0.4
     task: {name: fastpitch, distance: absolute, duration_weight: 0.2, pitch_weight: 0.2, adversarial_weight: 0.4, listener_weight: 0.2}
-    optimizer: {learning_rate: 8.0e-4, betas: [0.8, 0.99], weight_decay: 0.05, schedule: linear, warmup_steps: 30}
+    optimizer: {name: muon, learning_rate: 8.0e-4, betas: [0.8, 0.99], weight_decay: 0.05, schedule: linear, warmup_steps: 30}
     data: {batch_size: 4}
 
 training:

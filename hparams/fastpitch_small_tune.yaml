@@ -9,10 +9,11 @@ acoustic:
   sharpening: 0.25 # More sounds less like the speaker.
 
 optimizer: {learning_rate: 3.0e-4}
+data: {batch_size: 4}
 
 stages:
   acoustic: {share: 0.2}
-  vocoder: {share: 0.4}
+  vocoder: {share: 0.4, optimizer: {learning_rate: 2.0e-3}}
   polish: {share: 0.4, optimizer: {learning_rate: 2.0e-4}}
 
 training:

@@ -34,8 +34,8 @@ vocoder:
   voicing_spread: 3
 
 optimizer:
-  name: adam
-  learning_rate: 3.0e-3
+  name: muon
+  learning_rate: 4.0e-3
   betas: [0.9, 0.99]
   weight_decay: 0.05
   schedule: linear
@@ -57,7 +57,7 @@ stages:
       short_stft_weight: 1.0
       envelope_weight: 1.0
       pulse_shape_weight: 4.0
-    optimizer: {learning_rate: 2.0e-3, betas: [0.9, 0.99], weight_decay: 0.01, schedule: linear, warmup_steps: 30}
+    optimizer: {name: muon, learning_rate: 3.0e-3, betas: [0.9, 0.99], weight_decay: 0.01, schedule: linear, warmup_steps: 30}
     data: {batch_size: 8}
   polish: # Learns to sound clear, with a discriminator and a phoneme classifier.
     share: 0.43
@@ -68,7 +68,7 @@ stages:
       attention_forcing: 0.75
       adversarial_weight: 0.2
       listener_weight: 0.2
-    optimizer: {learning_rate: 1.0e-3, betas: [0.8, 0.99], weight_decay: 0.05, schedule: linear, warmup_steps: 30}
+    optimizer: {name: muon, learning_rate: 1.5e-3, betas: [0.8, 0.99], weight_decay: 0.05, schedule: linear, warmup_steps: 30}
     data: {batch_size: 8}
 
 training:

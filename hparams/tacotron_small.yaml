@@ -6,14 +6,14 @@ corpus:
 acoustic:
   family: tacotron
   embedding: 96
-  prenet: {widths: [128, 96], dropout: 0.2}
+  prenet: {widths: [128, 96], dropout: 0.25}
   encoder: {bank: 5, bank_channels: 48, projection: 96, highways: 2, width: 64}
   decoder:
     frames_per_step: 3
     prenet: {widths: [96, 48], dropout: 0.5}
     cell: gru
     attention_cell_width: 128
-    attention: {width: 48, location_filters: 16, location_kernel: 11, sharpness: 2.0}
+    attention: {width: 48, location_filters: 16, location_kernel: 11, sharpness: 2.0, window: 2}
     width: 160
     layers: 2
     stop_token: true
@@ -23,7 +23,7 @@ acoustic:
   feature_mean: -5.5
   feature_scale: 2.0
   pitch: true
-  postnet_context: 48
+  postnet_context: 80
   sharpening: 0.4
   sharpen_harmonics: false
   liveliness: 1.3
@@ -36,8 +36,8 @@ vocoder:
   voicing_spread: 3
 
 optimizer:
-  name: adam
-  learning_rate: 3.0e-3
+  name: muon
+  learning_rate: 4.0e-3
   betas: [0.9, 0.99]
   weight_decay: 0.05
   schedule: linear
@@ -48,7 +48,7 @@ data:
 
 stages:
   acoustic:
-    share: 0.3
+    share: 0.43
     task: {name: tacotron, guide: durations, guide_weight: 0.1, attention_forcing: 0.75, alignment_goal: 0.5, alignment_patience: 600}
   vocoder:
     share: 0.14
@@ -59,18 +59,18 @@ stages:
       short_stft_weight: 1.0
       envelope_weight: 1.0
       pulse_shape_weight: 4.0
-    optimizer: {learning_rate: 2.0e-3, betas: [0.9, 0.99], weight_decay: 0.01, schedule: linear, warmup_steps: 30}
+    optimizer: {name: muon, learning_rate: 3.0e-3, betas: [0.9, 0.99], weight_decay: 0.01, schedule: linear, warmup_steps: 30}
     data: {batch_size: 8}
   polish: # Learns to sound clear, with a discriminator and a phoneme classifier.
-    share: 0.56
+    share: 0.43
     task:
       name: tacotron
       guide: durations
       guide_weight: 0.1
       attention_forcing: 0.75
-      adversarial_weight: 0.25
-      listener_weight: 0.1
-    optimizer: {learning_rate: 1.2e-3, betas: [0.8, 0.99], weight_decay: 0.05, schedule: linear, warmup_steps: 30}
+      adversarial_weight: 0.2
+      listener_weight: 0.2
+    optimizer: {name: muon, learning_rate: 1.5e-3, betas: [0.8, 0.99], weight_decay: 0.05, schedule: linear, warmup_steps: 30}
     data: {batch_size: 8}
 
 training:

@@ -4,7 +4,12 @@ import pytest
 
 from tacotron_tf.workflows.hparams import load_hparams
 from tacotron_tf.workflows.train.request import TrainRequest
-from tacotron_tf.workflows.train.settings import architecture, as_begun, chosen_settings
+from tacotron_tf.workflows.train.settings import (
+    architecture,
+    as_begun,
+    chosen_settings,
+    store_settings,
+)
 from tests.release.conftest import THEN_PRESETS
 
 
@@ -28,10 +33,19 @@ def test_each_preset_gives_the_networks_and_stages_that_the_run_has(begun_with, 
     then = load_hparams(str(own := begun_with(preset)))
     now = resumed(own, preset)
     assert (now.networks, now.optimizer) == (then.networks, then.optimizer)
+    assert now.data.batch_size == then.data.batch_size
     assert list(now.stages.items()) == list(then.stages.items())
 
 
-def test_so_does_a_file_that_extends_one(begun_with, tmp_path):
+def test_a_run_whose_networks_are_todays_still_keeps_its_optimiser(begun_with, tmp_path):
+    todays = {"vocoder": None, "stages.vocoder": None}
+    then = load_hparams(str(own := begun_with("fastpitch_small")), todays)
+    store_settings(then, tmp_path)
+    assert architecture(then) == architecture(load_hparams("fastpitch_small", todays))
+    assert resumed(own, "fastpitch_small", **todays).optimizer.name == "adam"
+
+
+def test_a_file_that_extends_a_preset_keeps_its_networks(begun_with, tmp_path):
     (mine := tmp_path / "mine.yaml").write_text("extends: tacotron2_small\ndata: {batch_size: 3}")
     now = resumed(own := begun_with("tacotron2_small"), str(mine))
     assert architecture(now) == architecture(load_hparams(str(own)))

@@ -51,8 +51,8 @@ def as_begun(hparams: Hparams, own: Path, model: str, request: TrainRequest) -> 
         if is_word(request.vocoder, "bundled"):
             vocoder = network_settings(EARLIER_VOCODER, VOCODER)
             earlier = dataclasses.replace(earlier, vocoder=vocoder)
-    begun = architecture(load_hparams(str(own)))
-    if len(changes(begun, architecture(earlier))) >= len(changes(begun, architecture(hparams))):
+    begun = load_hparams(str(own))
+    if _distance(begun, earlier) >= _distance(begun, hparams):
         return hparams
     logger.info("This run began in an earlier release, and keeps the recipe that it had there.")
     return earlier
@@ -124,6 +124,11 @@ def changes(old: Mapping[str, Any], new: Mapping[str, Any]) -> dict[str, tuple[A
     return {
         name: (old[name], value) for name, value in new.items() if old.get(name, value) != value
     }
+
+
+def _distance(one: Hparams, other: Hparams) -> list[int]:
+    """How many settings differ: first those of the architecture, and then all, to break a tie."""
+    return [len(changes(view(one), view(other))) for view in (architecture, _flat)]
 
 
 def _flat(hparams: Hparams) -> dict[str, Any]:
