@@ -8,13 +8,14 @@ acoustic:
   contour: {smoothing: 2.0, liveliness: 1.3}
   sharpening: 0.25 # More sounds less like the speaker.
 
-optimizer: {learning_rate: 3.0e-4}
+# Muon takes fewer steps, and from a few minutes of speech it sounds no better.
+optimizer: {name: adam, learning_rate: 3.0e-4}
 data: {batch_size: 4}
 
 stages:
   acoustic: {share: 0.2}
-  vocoder: {share: 0.4, optimizer: {learning_rate: 2.0e-3}}
-  polish: {share: 0.4, optimizer: {learning_rate: 2.0e-4}}
+  vocoder: {share: 0.4, optimizer: {name: adam, learning_rate: 2.0e-3}}
+  polish: {share: 0.4, optimizer: {name: adam, learning_rate: 2.0e-4}}
 
 training:
   max_minutes: 10

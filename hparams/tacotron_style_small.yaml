@@ -7,6 +7,9 @@ acoustic:
     table: true # false lets the reference choose the speaker too.
     style: {widths: [8, 16, 16, 32], size: 48, tokens: 10, token_width: 16, heads: 4, attention_width: 64}
 
+# Muon is untried with style tokens.
+optimizer: {name: adam, learning_rate: 3.0e-3}
+
 stages:
   acoustic:
     share: 0.6
