@@ -4,11 +4,11 @@ import functools
 
 import pytest
 import tensorflow as tf
-from hypothesis import given, settings
+from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 
 from tacotron_tf.export.saved_model.text.reader import TextReader
-from tacotron_tf.text.english import dictionary
+from tacotron_tf.text.english import dictionary, heteronyms
 from tacotron_tf.text.front_end import FrontEnd
 from tacotron_tf.text.settings import TextSettings
 from tacotron_tf.text.symbols import SymbolTable
@@ -79,6 +79,7 @@ def test_numbers(whole, commas, fraction):
     st.lists(st.text("abcdefghijklmnopqrstuvwxyz", min_size=7, max_size=15), min_size=1, max_size=6)
 )
 def test_guessed_words(words):
+    assume(not any(map(heteronyms.find, words)))  # The graph gives those their first sound.
     assert by_graph(" ".join(words)) == by_python(" ".join(words))
 
 
