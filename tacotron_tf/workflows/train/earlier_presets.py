@@ -41,6 +41,7 @@ EARLIER_PRESETS: dict[str, dict[str, Any]] = {
         "acoustic.sharpening": 0.4,
     },
     "tacotron2": _VOCODER,
+    "tacotron_print_small": {"stages.polish": None},
     "tacotron_small": {
         **_SMALL_TACOTRON,
         "acoustic.prenet.dropout": 0.1,
