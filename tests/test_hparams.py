@@ -9,7 +9,8 @@ def test_a_file_that_extends_a_preset_changes_only_what_it_names(tmp_path):
     path.write_text("extends: tacotron_print_small\nacoustic: {identity: {voice_print: {size: 8}}}")
     same = load_hparams("tacotron_print_small", {"acoustic.identity.voice_print.size": 8})
     assert load_hparams(str(path)) == same != load_hparams("tacotron_print_small")
-    assert same.stages["vocoder"] == load_hparams("tacotron2_small").stages["vocoder"]
+    named = {"stages.polish.optimizer.name": "adam", "stages.polish.optimizer.learning_rate": 1e-3}
+    assert same.stages == load_hparams("tacotron2_small", named).stages
 
     path.write_text("extends: fastpich")
     with pytest.raises(SettingsError, match="Did you mean 'fastpitch'"):
