@@ -1,9 +1,15 @@
 """The controls, measured on the sound of a voice that has learned from real recordings."""
 
+import json
+import shutil
+
+import numpy as np
 import pytest
 
 from tacotron_tf import Voice, VoiceError
+from tacotron_tf.storage.voice_folder import BUNDLED, read_voice
 from tacotron_tf.voice.assembly import assemble
+from tacotron_tf.workflows.export import export
 from tests.voices import loudness, semitones
 
 TEXT = "A long line of yellow lanterns was moving slowly down the valley."
@@ -44,3 +50,27 @@ def test_bundled_names_it_unless_a_folder_has_that_name(usual, tmp_path, monkeyp
     (tmp_path / "bundled").mkdir()
     with pytest.raises(VoiceError, match="holds no voice"):
         Voice.load("bundled")
+
+
+def test_heart_speaks_by_default_and_every_earlier_name_stays(voice):
+    assert voice.speakers[0] == "heart"
+    earlier = [speaker.name for speaker in read_voice("en-fast").spec.speakers]
+    assert len(earlier) == 48
+    assert set(earlier) < set(voice.speakers)
+
+
+def test_an_export_holds_the_vocoder_that_ready_voices_share(tmp_path):
+    export("bundled", tmp_path / "whole", "voice")
+    assert "shared_weights" not in json.loads((tmp_path / "whole" / "voice.json").read_text())
+    name = "vocoder/source_network/frame_projection/kernel"
+    np.testing.assert_array_equal(
+        read_voice(tmp_path / "whole").weights[name], read_voice().weights[name]
+    )
+
+
+@pytest.mark.parametrize("name", ["vocoder-0.npz", "../pretrained/bundled/voice.json", 3])
+def test_a_copy_that_names_other_shared_weights_is_refused(tmp_path, name):
+    spec_file = shutil.copytree(BUNDLED, tmp_path / "copy") / "voice.json"
+    spec_file.write_text(json.dumps(json.loads(spec_file.read_text()) | {"shared_weights": name}))
+    with pytest.raises(VoiceError, match="whose vocoder this one lacks"):
+        read_voice(spec_file)

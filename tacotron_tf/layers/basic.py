@@ -41,12 +41,29 @@ def dense(
 
 
 def conv1d(
-    inputs: int, outputs: int, kernel: int, bias: float | None = 0.0, gain: float = 1.0
+    inputs: int,
+    outputs: int,
+    kernel: int,
+    bias: float | None = 0.0,
+    gain: float = 1.0,
+    dilation: int = 1,
 ) -> keras.layers.Conv1D:
     """[B, T, inputs] -> [B, T, outputs]."""
     reserve(kernel, inputs, outputs)
     options = _linear_options(kernel * inputs, bias, gain)
-    return _built(keras.layers.Conv1D(outputs, kernel, padding="same", **options), inputs)
+    kind = keras.layers.Conv1D if dilation == 1 else DilatedConv1D
+    return _built(kind(outputs, kernel, padding="same", dilation_rate=dilation, **options), inputs)
+
+
+class DilatedConv1D(keras.layers.Conv1D):
+    """One product over shifted copies of the input. Keras's own form exports badly."""
+
+    def convolution_op(self, inputs: tf.Tensor, kernel: tf.Tensor) -> tf.Tensor:
+        gap = self.dilation_rate[0]
+        span = gap * (self.kernel_size[0] - 1)
+        padded = tf.pad(inputs, [[0, 0], [span // 2, span - span // 2], [0, 0]])
+        taps = [padded[:, start : start - span or None] for start in range(0, span + 1, gap)]
+        return tf.concat(taps, axis=-1) @ tf.reshape(kernel, [-1, self.filters])
 
 
 def layer_norm(width: int) -> keras.layers.LayerNormalization:

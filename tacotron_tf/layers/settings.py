@@ -17,8 +17,24 @@ class StackSettings:
     heads: int = 1  # Transformers only.
     head_size: int = 64
     dropout: float = 0.1
+    dilations: tuple[int, ...] = ()  # Convolutions only. The blocks take them in turn.
 
     def __post_init__(self) -> None:
         require_positive(self, "blocks", "kernel", "hidden", "heads", "head_size")
         require(self.kernel % 2 == 1, f"kernel must be odd, not {self.kernel}.")
         require_rate(self, "dropout")
+        require(all(each >= 1 for each in self.dilations), "dilations must be at least 1.")
+        require(
+            self.kind == "convolution" or not self.dilations,
+            "dilations need a stack whose kind is convolution.",
+        )
+
+    @property
+    def block_dilations(self) -> list[int]:
+        cycle = self.dilations or (1,)
+        return [cycle[index % len(cycle)] for index in range(self.blocks)]
+
+    @property
+    def reach(self) -> int:
+        """How many steps to either side a convolution stack sees."""
+        return sum(self.block_dilations) * (self.kernel // 2)

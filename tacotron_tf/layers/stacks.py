@@ -22,7 +22,7 @@ class ConvolutionStack(Block):
     def __init__(self, width: int, settings: StackSettings, name: str | None = None) -> None:
         super().__init__(name)
         self.output_shape = (None, None, width)
-        self.blocks = [ConvolutionBlock(width, settings) for _ in range(settings.blocks)]
+        self.blocks = [ConvolutionBlock(width, settings, each) for each in settings.block_dilations]
         self.norm = layer_norm(width)
 
     def call(self, x: tf.Tensor, mask: tf.Tensor, *, seed: Seed = None) -> tf.Tensor:
@@ -32,11 +32,11 @@ class ConvolutionStack(Block):
 
 
 class ConvolutionBlock(Block):
-    def __init__(self, width: int, settings: StackSettings) -> None:
+    def __init__(self, width: int, settings: StackSettings, dilation: int = 1) -> None:
         super().__init__()
         self.rate = settings.dropout
         self.norm = layer_norm(width)
-        self.conv = conv1d(width, settings.hidden, settings.kernel)
+        self.conv = conv1d(width, settings.hidden, settings.kernel, dilation=dilation)
         self.output_projection = dense(settings.hidden, width)
 
     def call(self, x: tf.Tensor, mask: tf.Tensor, *, seed: Seed = None) -> tf.Tensor:

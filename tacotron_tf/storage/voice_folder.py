@@ -19,7 +19,13 @@ from tacotron_tf.errors import SettingsError, VoiceError, one_line
 from tacotron_tf.storage import limits, voice_zip
 from tacotron_tf.storage.atomic import write_bytes
 from tacotron_tf.storage.folders import SPEC_FILE, WEIGHTS_FILE
-from tacotron_tf.storage.voice_spec import ACOUSTIC, VERSION, VoiceSpec, decode_spec, encode_spec
+from tacotron_tf.storage.voice_spec import (
+    ACOUSTIC,
+    QUANTISED_VERSION,
+    VoiceSpec,
+    decode_spec,
+    encode_spec,
+)
 from tacotron_tf.storage.weights_file import Weights, decode_weights, encode_weights
 
 PRETRAINED = Path(__file__).parents[1] / "pretrained"
@@ -56,7 +62,7 @@ def write_voice(
     files = {
         **(extras or {}),
         weights_file: content,
-        SPEC_FILE: encode_spec(spec, VERSION if bits else 1, weights=weights_file),
+        SPEC_FILE: encode_spec(spec, QUANTISED_VERSION if bits else 1, weights=weights_file),
     }
     if voice_zip.names_zip(target):
         voice_zip.write(target, files)
@@ -153,7 +159,7 @@ def _read_folder(folder: Path) -> StoredVoice:
         # Only a plain file: a link to a device or a pipe would never end.
         if path.is_file():
             with contextlib.suppress(FileNotFoundError), _reporting(path), path.open("rb") as file:
-                return StoredVoice(spec, decode_weights(file))
+                return StoredVoice(spec, _shared_weights(document, folder) | decode_weights(file))
         if path == tried:
             raise VoiceError(f"{path} is missing. Copy the whole voice folder, or export it again.")
         tried = path  # A run may have published since its spec was read.
@@ -165,7 +171,22 @@ def _read_zip(path: Path) -> StoredVoice:
         name = _weights_name(document, path)
         if (content := voice_zip.read(path, name)) is None:
             raise ValueError(f"it lacks {name}")
-        return StoredVoice(spec, decode_weights(io.BytesIO(content), path.stat().st_size))
+        own = decode_weights(io.BytesIO(content), path.stat().st_size)
+        return StoredVoice(spec, _shared_weights(document, path) | own)
+
+
+def _shared_weights(document: dict[str, Any], source: Path) -> dict[str, np.ndarray]:
+    """Those that the package holds once for all its ready voices, if this voice names them."""
+    if (name := document.get("shared_weights")) is None:
+        return {}
+    path = next((each for each in PRETRAINED.glob("*.npz") if each.name == name), None)
+    if path is None:
+        raise VoiceError(
+            f"{source} was copied from a release whose vocoder this one lacks. "
+            "With that release, make a whole copy by `tacotron-tf export`."
+        )
+    with _reporting(path), path.open("rb") as file:
+        return decode_weights(file)
 
 
 def _weights_name(document: dict[str, Any], source: Path) -> str:

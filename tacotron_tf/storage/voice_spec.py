@@ -17,7 +17,9 @@ from tacotron_tf.text.symbols import SymbolTable
 logger = logging.getLogger(__name__)
 
 FORMAT = "tacotron_tf voice"
-VERSION = 2  # It adds quantised weights. A voice without them is still written as version 1.
+# A voice is written as the lowest version that holds it: 2 adds quantised weights, and 3 lets a
+# ready voice name the package's one copy of the universal vocoder's weights.
+VERSION, QUANTISED_VERSION = 3, 2
 ROLES = ACOUSTIC, VOCODER, ENCODER = "acoustic", "vocoder", "encoder"
 GRIFFIN_LIM = "griffin_lim"
 

@@ -106,7 +106,7 @@ def test_a_new_run_takes_weights_and_a_vocoder_from_another(features, run, tmp_p
     ],
 )
 def test_a_start_is_tuned_gently_only_if_it_can_already_read_the_text(asked, preset):
-    assert default_preset(TrainRequest([], **asked), read_voice("bundled"), None) == preset
+    assert default_preset(TrainRequest([], **asked), read_voice("en-fast"), None) == preset
 
 
 def test_without_a_vocoder_the_acoustic_model_has_all_the_time(features, tmp_path):

@@ -10,7 +10,7 @@ from tacotron_tf.audio.pitch import track_pitch
 from tacotron_tf.audio.settings import MelSettings
 from tacotron_tf.layers.noise import low_fluctuation_noise, white_noise
 from tacotron_tf.models.griffin_lim.settings import GriffinLimSettings
-from tacotron_tf.models.source_filter.settings import SourceFilterSettings
+from tacotron_tf.models.source_filter.settings import SourceFilterSettings, SourceNetworkSettings
 from tacotron_tf.tasks.vocoders.waveform_losses import delays, waveform_errors
 from tacotron_tf.workflows.hparams import load_hparams
 from tests.corpora import speak
@@ -18,6 +18,7 @@ from tests.corpora import speak
 SOURCE_FILTERS = [
     SourceFilterSettings(width=8),
     dataclasses.replace(load_hparams("fastpitch_small").vocoder, width=8),
+    SourceFilterSettings(width=8, source_network=SourceNetworkSettings(width=8)),
 ]
 FAMILIES = [*SOURCE_FILTERS, GriffinLimSettings(iterations=8, power=1.0)]
 

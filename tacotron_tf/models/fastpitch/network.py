@@ -152,7 +152,7 @@ class FastPitch(AcousticModel):
         if "horizon" not in inputs:
             return tf.shape(inputs["f0"])[1] if "f0" in inputs else None
         decoder = self.settings.decoder
-        reach = decoder.blocks * (decoder.kernel // 2) + 1  # The last is the pitch embedding's.
+        reach = decoder.reach + 1  # The last is the pitch embedding's.
         longest = tf.reduce_max(tf.reduce_sum(durations, axis=1))
         return tf.maximum(tf.minimum(inputs["horizon"][0] + reach, longest), 1)
 

@@ -2,6 +2,7 @@
 
 A small network turns each frame into two filters. One shapes pulses at the frame's pitch, the
 other shapes noise, and their sum is the speech. Nothing runs once a sample but arithmetic.
+A source network may first reshape the pulses and the noise, a few samples at a time.
 """
 
 from typing import Any, NamedTuple
@@ -21,6 +22,7 @@ from tacotron_tf.models.registry import register_model
 from tacotron_tf.models.source_filter.filters import FilterBank
 from tacotron_tf.models.source_filter.pitch_estimator import PitchEstimator
 from tacotron_tf.models.source_filter.settings import SourceFilterSettings
+from tacotron_tf.models.source_filter.source_network import SourceNetwork
 from tacotron_tf.models.vocoder import Vocoder
 
 _LOUDEST_LOG_GAIN = 4.0
@@ -75,6 +77,9 @@ class SourceFilter(Vocoder):
             self.pulse_burst_projection = dense(
                 settings.width, settings.bursts, gain=0.1, name="pulse_burst_projection"
             )
+        self.source_network = None
+        if source := settings.source_network:
+            self.source_network = SourceNetwork(source, settings.width, self.mel.hop_size)
         self.pitch_estimator = PitchEstimator(self.mel.bands)
 
     def complete(self, inputs: Tensors) -> dict[str, tf.Tensor]:
@@ -87,12 +92,16 @@ class SourceFilter(Vocoder):
         hop = self.mel.hop_size
         mask = sequence_mask(inputs["frames"], inputs["mel"])  # [B, T, 1]
         f0 = inputs["f0"] * mask[..., 0]
-        filters = self._filters(inputs["mel"], f0, mask)
+        hidden = self._encode(inputs["mel"], f0, mask)  # [B, T, width]
+        filters = self._filters(hidden, inputs["mel"], f0)
 
         f0 = excitation.spread_voicing(f0, self.settings.voicing_spread) * mask[..., 0]
         source = _NOISES[self.settings.noise]
         pulses, noise, phases = excitation.sources(inputs, f0, self.mel, source)  # [B, T, hop]
-        periodic = self._filter_pulses(pulses, tf.cast(f0 > 0, tf.float32)[..., None], filters)
+        gate = tf.cast(f0 > 0, tf.float32)[..., None]
+        if self.source_network is not None:
+            pulses, noise = self.source_network(pulses * gate, noise, hidden, mask)
+        periodic = self._filter_pulses(pulses, gate, filters)
         aperiodic = self._filter_noise(noise, mask, filters)
         real, imaginary = map(tf.add, periodic, aperiodic)  # Each [B, T, F]
         return {"audio": excitation.to_audio(real, imaginary, mask, hop), "phases": phases}
@@ -112,13 +121,16 @@ class SourceFilter(Vocoder):
         gain = self._bank.zero_phase(filters.noise_gains)
         return real * gain, imaginary * gain
 
-    def _filters(self, mel: tf.Tensor, f0: tf.Tensor, mask: tf.Tensor) -> Filters:
-        """Gains are offsets from the mel itself, so even an untrained vocoder is understood."""
+    def _encode(self, mel: tf.Tensor, f0: tf.Tensor, mask: tf.Tensor) -> tf.Tensor:
         ripple = harmonic_ripple(f0, self.mel)  # [B, T, M]
         voiced = tf.cast(f0 > 0, tf.float32)[..., None]
         pitch = (pitch_position(f0)[..., None] - 0.4) * 10 * voiced
         features = tf.concat([(mel + 5) / 2, ripple, pitch, voiced], axis=-1)
-        hidden = self.stack(self.input_projection(features), mask)
+        return self.stack(self.input_projection(features), mask)
+
+    def _filters(self, hidden: tf.Tensor, mel: tf.Tensor, f0: tf.Tensor) -> Filters:
+        """Gains are offsets from the mel itself, so even an untrained vocoder is understood."""
+        voiced = tf.cast(f0 > 0, tf.float32)[..., None]
         pulse, noise, turn, bursts = tf.split(self.output_projection(hidden), self._sizes, axis=-1)
         envelope, pulse_bursts = self._bank.envelope(mel), None
         if self.pulse_burst_projection is not None:

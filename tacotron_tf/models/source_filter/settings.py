@@ -1,11 +1,30 @@
 """The source-filter vocoder's sizes."""
 
+import math
 from dataclasses import dataclass, field
 from typing import Literal
 
 from tacotron_tf.config import require, require_at_least, require_positive
 from tacotron_tf.layers.settings import StackSettings
 from tacotron_tf.models.context import NetworkSettings
+
+
+@dataclass(frozen=True)
+class SourceNetworkSettings:
+    """A small network that reshapes the pulses and the noise before they are filtered."""
+
+    subframes: int = 8  # Its steps in one frame. They must divide the hop size.
+    conditioning: int = 32  # Channels that each subframe gets from the frame's network.
+    width: int = 96
+    stack: StackSettings = field(
+        default_factory=lambda: StackSettings(
+            "convolution", 6, 3, 96, dropout=0.0, dilations=(1, 2, 4, 8, 1, 3)
+        )
+    )
+
+    def __post_init__(self) -> None:
+        require_positive(self, "subframes", "conditioning", "width")
+        require(self.stack.kind == "convolution", "stack.kind must be convolution, to stream.")
 
 
 @dataclass(frozen=True)
@@ -22,6 +41,7 @@ class SourceFilterSettings(NetworkSettings):
     noise: Literal["gaussian", "low_fluctuation"] = "gaussian"
     noise_phase: Literal["zero", "minimum"] = "zero"  # With zero, a burst rings before itself.
     voicing_spread: int = 1  # Pulses may reach this many frames into what F0 calls unvoiced.
+    source_network: SourceNetworkSettings | None = None  # The universal vocoder has one.
 
     streams = ("mel", "f0")
 
@@ -36,5 +56,7 @@ class SourceFilterSettings(NetworkSettings):
 
     @property
     def context_frames(self) -> int:
-        filters, pulses = self.stack.blocks * (self.stack.kernel // 2), self.voicing_spread + 1
-        return max(filters, pulses) + 2  # The overlap-add reaches two frames further.
+        reach = max(self.stack.reach, self.voicing_spread + 1)
+        if source := self.source_network:
+            reach += math.ceil(source.stack.reach / source.subframes)
+        return reach + 2  # The overlap-add reaches two frames further.

@@ -1,0 +1,49 @@
+"""Puts a run or a voice into the package as a ready voice, with 8-bit weights and ONNX graphs.
+
+    python scripts/make_ready_voice.py runs/german de-kerstin
+
+If its vocoder is the universal one, it names the package's copy in place of holding another.
+Without a source, `make_ready_voice.py NAME` only converts that ready voice's graphs again.
+"""
+
+import argparse
+import json
+from pathlib import Path
+
+import numpy as np
+
+from tacotron_tf.storage.folders import SPEC_FILE
+from tacotron_tf.storage.voice_folder import PRETRAINED, read_voice, write_voice
+from tacotron_tf.storage.voice_spec import VERSION, encode_spec
+from tacotron_tf.storage.weights_file import decode_weights
+from tacotron_tf.workflows.export import export
+
+
+def store(source: str, folder: Path) -> None:
+    spec, weights = read_voice(source)
+    (shared,) = PRETRAINED.glob("vocoder-*.npz")
+    with shared.open("rb") as file:
+        universal = decode_weights(file)
+    is_universal = all(np.array_equal(weights.get(name), each) for name, each in universal.items())
+    own = {name: weights[name] for name in weights if not (is_universal and name in universal)}
+    write_voice(folder, spec, own, float16=True, bits=8)
+    if is_universal:
+        name = json.loads((folder / SPEC_FILE).read_bytes())["weights"]
+        document = encode_spec(spec, VERSION, weights=name, shared_weights=shared.name)
+        (folder / SPEC_FILE).write_bytes(document)
+    print("It shares the universal vocoder." if is_universal else "It holds its own vocoder.")
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser.add_argument("source", nargs="?", help="a run or a voice folder")
+    parser.add_argument("name", help="of the ready voice")
+    args = parser.parse_args()
+    folder = PRETRAINED / args.name
+    if args.source:
+        store(args.source, folder)
+    export(folder, folder, "voice", graphs=True, overwrite=True)
+
+
+if __name__ == "__main__":
+    main()
