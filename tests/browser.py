@@ -1,8 +1,12 @@
-"""Headless Chromium, and the checks that every page must pass."""
+"""Headless Chromium and Firefox, and the checks that every page must pass."""
 
 import contextlib
 import os
 import shutil
+import subprocess
+import tempfile
+import time
+from pathlib import Path
 
 import pytest
 
@@ -12,6 +16,21 @@ expect = playwright.expect
 PHONE = {"width": 390, "height": 664}  # What a phone's browser leaves for the page.
 
 _PROGRAMS = (os.environ.get("CHROMIUM", "chromium"), "chromium-browser", "google-chrome")
+_QUIET_FLAGS = (
+    *("--disable-gpu", "--disable-quic", "--no-proxy-server", "--disable-sync"),
+    *("--disable-background-networking", "--disable-component-update"),
+)
+_FIREFOX_PREFERENCES = {
+    "network.dns.disabled": True,  # The pages are at 127.0.0.1, and it can look up nothing else.
+    "network.proxy.type": 0,
+    "network.trr.mode": 5,
+    "network.captive-portal-service.enabled": False,
+    "network.connectivity-service.enabled": False,
+    "dom.push.connection.enabled": False,
+    "media.navigator.streams.fake": True,
+    "media.navigator.permission.disabled": True,
+    "media.autoplay.default": 0,
+}
 _LOWEST_CONTRAST = """() => {
   const parse = (colour) => colour.match(/[\\d.]+/g).map(Number);
   const linear = (v) => (v <= 10 ? v / 3294 : ((v / 255 + 0.055) / 1.055) ** 2.4);
@@ -34,9 +53,50 @@ def chromium(*flags):
         pytest.skip("Needs Chromium on PATH, or its path in CHROMIUM.")
     expect.set_options(timeout=30_000)
     with playwright.sync_playwright() as driver:
-        flags = ["--disable-gpu", "--disable-quic", "--no-proxy-server", *flags]
+        flags = [*_QUIET_FLAGS, *flags]
         with driver.chromium.launch(executable_path=program, args=flags) as browser:
             yield browser
+
+
+@contextlib.contextmanager
+def firefox(has_speakers=True):
+    """The stock browser, which Playwright drives through WebDriver BiDi."""
+    if not (program := shutil.which("firefox-esr") or shutil.which("firefox")):
+        pytest.skip("Needs Firefox on PATH.")
+    expect.set_options(timeout=30_000)
+    with contextlib.ExitStack() as stack:
+        home = Path(stack.enter_context(tempfile.TemporaryDirectory()))
+        environment = os.environ | dict.fromkeys(("HOME", "XDG_RUNTIME_DIR"), str(home))
+        environment["PULSE_SERVER"] = f"unix:{home / 'pulse.socket'}"
+        if has_speakers:
+            stack.enter_context(_silent_speakers(home / "pulse.socket", environment))
+        driver = stack.enter_context(playwright.sync_playwright())
+        yield stack.enter_context(
+            driver.firefox.launch(
+                channel="moz-firefox",
+                executable_path=program,
+                env=environment,
+                firefox_user_prefs=_FIREFOX_PREFERENCES,
+            )
+        )
+
+
+@contextlib.contextmanager
+def _silent_speakers(socket, environment):
+    """A PulseAudio server of the test's own, as Firefox runs no audio without an output."""
+    if not shutil.which("pulseaudio"):
+        pytest.skip("Needs PulseAudio, to give Firefox an output device.")
+    modules = ("null-sink", f"native-protocol-unix auth-anonymous=1 socket={socket}")
+    flags = ["-n", "--exit-idle-time=-1", "--realtime=no", "--high-priority=no"]
+    flags += [f"--load=module-{module}" for module in modules]
+    with subprocess.Popen(["pulseaudio", *flags], env=environment) as server:
+        try:
+            while not socket.exists():
+                assert server.poll() is None
+                time.sleep(0.05)
+            yield
+        finally:
+            server.terminate()
 
 
 def assert_readable_on_a_phone(page):

@@ -17,7 +17,7 @@ from tacotron_tf.corpus.settings import CorpusSettings
 from tacotron_tf.corpus.verdict import FINE_TUNING_MINUTES, FROM_SCRATCH_MINUTES
 from tacotron_tf.recording.checks import SHORTEST_SECONDS, review_room
 from tacotron_tf.recording.fine_tuning import FineTuning
-from tacotron_tf.recording.takes import SavedTake, Takes
+from tacotron_tf.recording.takes import Take, Takes
 from tacotron_tf.serving.limits import Limits
 from tacotron_tf.serving.refusal import Refusal
 from tacotron_tf.serving.requests import read_body
@@ -52,14 +52,9 @@ def create_app(takes: Takes, tuning: FineTuning, default_minutes: float) -> Fast
 
     @app.get("/session")
     async def session() -> dict[str, Any]:
-        saved = takes.saved()
-        return {
+        return _progress(takes) | {
             "folder": str(takes.folder),
-            "prompts": [
-                {"name": name, "text": prompt.text, "take": _describe(saved.get(name))}
-                for name, prompt in takes.prompts.items()
-            ],
-            "totals": _totals(takes, saved),
+            "prompts": [{"name": name, "text": each.text} for name, each in takes.prompts.items()],
             "longest_seconds": LONGEST_SECONDS,
             "training_minutes": default_minutes,
         }
@@ -71,26 +66,41 @@ def create_app(takes: Takes, tuning: FineTuning, default_minutes: float) -> Fast
             raise Refusal(400, "That is too short to measure the room by.")
         return review_room(audio, rate)._asdict()
 
+    _add_take_routes(app, takes)
+    _add_training_routes(app, takes, tuning)
+    return app
+
+
+def _add_take_routes(app: FastAPI, takes: Takes) -> None:
+    def find(name: str, take_id: str) -> Take:
+        if name not in takes.prompts or not (take := takes.of(name).get(take_id)):
+            raise Refusal(404, "There is no such take. Load the page again.")
+        return take
+
+    @app.exception_handler(OSError)
+    async def cannot_write(_: Request, error: OSError) -> Response:
+        return Refusal(507, f"Cannot write in {takes.folder}: {error.strerror}.").response()
+
     @app.put("/takes/{name}")
     async def save_take(request: Request, name: str, rate: Rate) -> dict[str, Any]:
         if name not in takes.prompts:
             raise Refusal(404, "There is no such sentence. Load the page again.")
-        audio = await _read_audio(request, rate)
-        try:
-            takes.save(takes.prompts[name], audio, rate)
-        except OSError as error:
-            raise Refusal(507, f"Cannot write in {takes.folder}: {error.strerror}.") from None
-        saved = takes.saved()
-        return {"take": _describe(saved[name]), "totals": _totals(takes, saved)}
+        new_id = takes.add(name, await _read_audio(request, rate), rate)
+        return _progress(takes) | {"id": new_id}
 
-    @app.get("/takes/{name}")
-    async def play_take(name: str) -> Response:
-        if not (take := takes.saved().get(name)):
-            raise Refusal(404, "There is no such take.")
-        return FileResponse(take.path, media_type="audio/wav")
+    @app.get("/takes/{name}/{take_id}")
+    async def play_take(name: str, take_id: str) -> Response:
+        return FileResponse(find(name, take_id).path, media_type="audio/wav")
 
-    _add_training_routes(app, takes, tuning)
-    return app
+    @app.post("/takes/{name}/{take_id}")
+    async def use_take(name: str, take_id: str) -> dict[str, Any]:
+        takes.use(find(name, take_id))
+        return _progress(takes)
+
+    @app.delete("/takes/{name}/{take_id}")
+    async def delete_take(name: str, take_id: str) -> dict[str, Any]:
+        takes.delete(find(name, take_id))
+        return _progress(takes)
 
 
 def _add_training_routes(app: FastAPI, takes: Takes, tuning: FineTuning) -> None:
@@ -100,7 +110,7 @@ def _add_training_routes(app: FastAPI, takes: Takes, tuning: FineTuning) -> None
 
     @app.post("/training")
     async def start_training(minutes: Minutes) -> dict[str, Any]:
-        if len(takes.saved()) < FEWEST_TAKES:
+        if len(takes.in_use()) < FEWEST_TAKES:
             raise Refusal(400, f"Record at least {FEWEST_TAKES} sentences first.")
         tuning.start(minutes)
         return tuning.status(minutes)
@@ -147,11 +157,17 @@ async def _read_audio(request: Request, rate: int) -> np.ndarray:
     raise Refusal(400, "The body is not float32 samples.")
 
 
-def _describe(take: SavedTake | None) -> dict[str, Any] | None:
-    return {"version": take.version, "faults": take.review.faults} if take else None
+def _progress(takes: Takes) -> dict[str, Any]:
+    """Every take, the oldest first, and what those in use add up to."""
+    listed = [
+        {"name": take.name, "id": take.id, "in_use": take.in_use, "faults": take.review.faults}
+        for take in takes.all()
+    ]
+    return {"takes": listed, "totals": _totals(takes)}
 
 
-def _totals(takes: Takes, saved: dict[str, SavedTake]) -> dict[str, Any]:
+def _totals(takes: Takes) -> dict[str, Any]:
+    saved = takes.in_use()
     minutes = sum(take.review.speech_seconds for take in saved.values()) / 60
     goal: float
     if minutes < FINE_TUNING_MINUTES:

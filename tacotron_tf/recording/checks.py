@@ -1,12 +1,23 @@
 """What to tell a speaker about the room, and about a take."""
 
+from collections.abc import Sequence
+from dataclasses import replace
 from typing import Literal, NamedTuple
 
 import numpy as np
+import soxr
 
 from tacotron_tf.audio import conditioning
+from tacotron_tf.audio.mel import log_mel
 from tacotron_tf.audio.quality import REMEDIES, find_faults, measure_quality
+from tacotron_tf.audio.settings import MelSettings
+from tacotron_tf.corpus.alignment import features, prior
+from tacotron_tf.corpus.alignment.aligner import Utterance, align
+from tacotron_tf.corpus.alignment.chain import Inventory
+from tacotron_tf.corpus.alignment.gaussians import Gaussians
 from tacotron_tf.errors import AudioError
+from tacotron_tf.recording.prompts import RecordingPrompt
+from tacotron_tf.text.symbols import ARPABET, SymbolTable
 
 SHORTEST_SECONDS = 0.4
 
@@ -15,6 +26,13 @@ _LEAST_RISE_DB = 4  # Of speech over what lies between its words.
 _EDGE_STEPS = 12  # Longer than a key's click.
 _EDGE_RANGE_DB, _EDGE_ABOVE_NOISE_DB = 18, 6
 _MOST_SOUNDS_A_SECOND = 26  # Quick readers reach 17.
+
+_SHUFFLES = 12
+_FEWEST_PHONEMES = 6  # With fewer, a shuffle is too like the sentence.
+_SPEECH_DB = -24
+# A right take usually has a contrast of 1.6 to 2.3. Another sentence, or no speech, has about 1.05.
+_LEAST_CONTRAST = 1.3
+_SHARE_OF_USUAL_CONTRAST, _FEWEST_FOR_USUAL = 0.85, 3
 
 
 class Remark(NamedTuple):
@@ -25,6 +43,7 @@ class Remark(NamedTuple):
 class Review(NamedTuple):
     speech_seconds: float  # Without the silence at both ends.
     faults: dict[str, str]  # By kind: what is wrong, and what to do about it.
+    contrast: float | None = None  # See `sentence_contrast`.
 
 
 def review_room(audio: np.ndarray, rate: int) -> Remark:
@@ -40,8 +59,8 @@ def review_room(audio: np.ndarray, rate: int) -> Remark:
     return Remark("bad", f"The room is noisy, at {level:.0f} dBFS. {REMEDIES['noisy']}")
 
 
-def review_take(audio: np.ndarray, rate: int, sounds: int) -> Review:
-    """`sounds` is how many its sentence has. Raises `AudioError` if it holds no speech."""
+def review_take(audio: np.ndarray, rate: int, prompt: RecordingPrompt | None) -> Review:
+    """Raises `AudioError` if it holds no speech. `prompt` is None for a take of another list."""
     if len(audio) < SHORTEST_SECONDS * rate:
         raise AudioError("The take was cut off: it is too short to hold a sentence.")
     filtered = conditioning.remove_rumble(audio, rate)
@@ -61,6 +80,44 @@ def review_take(audio: np.ndarray, rate: int, sounds: int) -> Review:
         faults["cut_off"] = "The start is cut off. Wait a moment before you speak."
     elif np.median(levels[-_EDGE_STEPS:]) > edge_limit:
         faults["cut_off"] = "The end is cut off. Wait a moment before you stop."
-    elif sounds / seconds > _MOST_SOUNDS_A_SECOND:
+    elif prompt and len(prompt.sounds) / seconds > _MOST_SOUNDS_A_SECOND:
         faults["cut_off"] = "The take seems cut off: it is too short for this sentence."
-    return Review(seconds, faults)
+    contrast = sentence_contrast(filtered[start:stop], rate, prompt.phonemes) if prompt else None
+    return Review(seconds, faults, contrast)
+
+
+def sentence_contrast(speech: np.ndarray, rate: int, phonemes: Sequence[str]) -> float | None:
+    """How many times better trimmed speech aligns with its phonemes than with them shuffled.
+
+    None if the sentence is too short to tell.
+    """
+    places = [place for place, name in enumerate(phonemes) if not SymbolTable.is_pause(name)]
+    if len(places) < _FEWEST_PHONEMES:
+        return None
+    settings, inventory = MelSettings(), Inventory(ARPABET, prior.STATES)
+    levelled = conditioning.set_level(speech, rate, _SPEECH_DB)
+    mel = log_mel(soxr.resample(levelled, rate, settings.sample_rate), settings)
+    if len(mel) < prior.STATES * len(places):  # No path crosses the chain.
+        return 0.0
+    utterance = Utterance.of(mel, features.timbre([mel]), inventory.chain(phonemes))
+    means = prior.prior_means(inventory, settings, len(mel))
+    assert means is not None
+    model = Gaussians.of(means, np.diag(utterance.frames.var(axis=0) + 1e-3))
+
+    def shortfall(order: Sequence[int]) -> float:
+        symbols = np.array(phonemes)
+        symbols[places] = symbols[order]
+        reordered = replace(utterance, chain=inventory.chain(symbols.tolist()))
+        return align(model, reordered).shortfall[utterance.is_speech].mean()
+
+    random = np.random.default_rng(0)
+    shuffled = [shortfall(random.permutation(places).tolist()) for _ in range(_SHUFFLES)]
+    return float(np.mean(shuffled) / max(shortfall(places), 1e-3))
+
+
+def least_contrast(accepted: Sequence[Review]) -> float:
+    """What a take must reach. It is less for an accent or a language far from the aligner's."""
+    contrasts = [review.contrast for review in accepted if review.contrast]
+    if len(contrasts) < _FEWEST_FOR_USUAL:
+        return _LEAST_CONTRAST
+    return min(_LEAST_CONTRAST, _SHARE_OF_USUAL_CONTRAST * float(np.median(contrasts)))

@@ -1,6 +1,7 @@
 """Runs `tacotron-tf train` on the takes, in a child process, and follows its progress."""
 
 import collections
+import hashlib
 import re
 import shlex
 import subprocess
@@ -17,6 +18,9 @@ from tacotron_tf.voice.voice import Voice
 
 _TIME_LEFT = re.compile(r"(\d+):(\d\d):(\d\d) left")
 _LOG_LINES = 12
+_VOICE_FILE = "voice/voice.json"  # A run writes it with each checkpoint.
+_PROGRAM = (sys.executable, "-m", "tacotron_tf")
+_TETHER = Path(__file__).with_name("tether.py")
 
 
 class FineTuning:
@@ -40,7 +44,8 @@ class FineTuning:
     def start(self, minutes: float) -> None:
         if self.is_running:
             raise TrainingError("Training is running already.")
-        self._job = _Job(self._arguments(minutes), minutes)
+        self._runs.mkdir(exist_ok=True)
+        self._job = _Job(self._arguments(minutes), self._run(), minutes)
 
     def stop(self) -> None:
         """Waits for the run to save. The same command resumes it."""
@@ -49,14 +54,17 @@ class FineTuning:
 
     def status(self, minutes: float) -> dict[str, Any]:
         """Its `command` is the one that runs now, or else the one that `start(minutes)` would."""
-        job = self._job
+        job, run, newest = self._job, self._run(), self._newest_run()
         arguments = job.arguments if job and self.is_running else self._arguments(minutes)
         status: dict[str, Any] = {"state": "idle"}
         if job:
             status = {"state": job.state, "progress": job.progress, "log": list(job.log)}
         status["command"] = shlex.join(["tacotron-tf", *arguments])
-        if not self.is_running and (run := self._newest_run()):
-            status["voice"] = {"path": str(run), "version": _version(run)}
+        status["resumes"] = (run / _VOICE_FILE).exists()
+        last_run = job.run if job else newest
+        status["takes_changed"] = last_run not in (None, run)
+        if newest and not self.is_running:
+            status["voice"] = {"path": str(newest), "version": _version(newest)}
         return status
 
     def speak(self, text: str) -> Speech:
@@ -66,21 +74,26 @@ class FineTuning:
             self._voice = _version(run), Voice.load(run)
         return self._voice[1].synthesize(text)
 
+    def _run(self) -> Path:
+        """A run cannot resume on other takes or from another voice, so each has its own folder."""
+        name = f"{len(self._takes.in_use())}-takes-{self._takes.fingerprint()}"
+        if self._flags:
+            name += f"-{hashlib.sha256(shlex.join(self._flags).encode()).hexdigest()[:4]}"
+        return self._runs / name
+
     def _arguments(self, minutes: float) -> list[str]:
-        # A run cannot resume on a changed corpus, so each state of the takes has its own folder.
-        run = self._runs / f"{len(self._takes.saved())}-takes-{self._takes.fingerprint()}"
         return [
-            *("train", "--input", str(self._takes.folder), "--run_dir", str(run)),
+            *("train", "--input", str(self._takes.folder), "--run_dir", str(self._run())),
             *("--max_minutes", f"{minutes:g}", *self._flags),
         ]
 
     def _newest_run(self) -> Path | None:
-        runs = [path.parent.parent for path in self._runs.glob("*/voice/voice.json")]
+        runs = [path.parent.parent for path in self._runs.glob(f"*/{_VOICE_FILE}")]
         return max(runs, key=_saved_at, default=None)
 
 
 def _saved_at(run: Path) -> int:
-    return (run / "voice" / "voice.json").stat().st_mtime_ns
+    return (run / _VOICE_FILE).stat().st_mtime_ns
 
 
 def _version(run: Path) -> str:
@@ -88,15 +101,16 @@ def _version(run: Path) -> str:
 
 
 class _Job:
-    def __init__(self, arguments: list[str], minutes: float) -> None:
-        self.arguments, self._seconds = arguments, 60 * minutes
+    def __init__(self, arguments: list[str], run: Path, minutes: float) -> None:
+        self.arguments, self.run, self._seconds = arguments, run, 60 * minutes
         self.state = "running"  # Then "finished", "stopped" or "failed".
         self.progress: float | None = None  # From 0 to 1, once steps are being taken.
         self.log: collections.deque[str] = collections.deque(maxlen=_LOG_LINES)
         self._was_stopped = False
+        tether = [sys.executable, "-P", str(_TETHER), str(run.with_name(".lock"))]
         self._process = subprocess.Popen(
-            [sys.executable, "-m", "tacotron_tf", *arguments],
-            stdin=subprocess.DEVNULL,
+            [*tether, *_PROGRAM, *arguments],
+            stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=subprocess.STDOUT,
             encoding="utf-8",
@@ -108,9 +122,9 @@ class _Job:
         self._follower.start()
 
     def stop(self) -> None:
-        if not self._was_stopped:
-            self._was_stopped = True
-            self._process.terminate()
+        self._was_stopped = True
+        if self._process.stdin:
+            self._process.stdin.close()
         self._follower.join()
 
     def _follow(self) -> None:

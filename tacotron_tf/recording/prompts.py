@@ -11,6 +11,10 @@ from pathlib import Path
 from tacotron_tf.errors import TextError
 from tacotron_tf.text.files import read_lines
 from tacotron_tf.text.front_end import FrontEnd
+from tacotron_tf.text.sentence import Sentence
+from tacotron_tf.text.settings import TextSettings
+from tacotron_tf.text.similar_sounds import as_arpabet
+from tacotron_tf.text.symbols import SymbolTable
 from tacotron_tf.voice.sentence_buffer import SentenceBuffer
 
 ENGLISH_PROMPTS = Path(__file__).with_name("english_prompts.txt")
@@ -29,6 +33,7 @@ class RecordingPrompt:
     text: str
     sounds: tuple[str, ...]  # Phonemes, or letters in a language that is read by its spelling.
     is_question: bool
+    phonemes: tuple[str, ...]  # The nearest English ones, with the pauses, for the aligner.
 
     @property
     def name(self) -> str:
@@ -41,10 +46,8 @@ def read_prompts(paths: Sequence[Path], front_end: FrontEnd) -> list[RecordingPr
     prompts: dict[str, RecordingPrompt] = {}
     for path in paths:
         for text in _sentences(path, front_end):
-            words = front_end.transcript(text).words
-            if words:
-                sounds = tuple(sound for word in words for sound in word.symbols)
-                prompts[text] = RecordingPrompt(text, sounds, is_question=words[-1].mark == "?")
+            if (sentence := front_end.transcript(text)).words:
+                prompts[text] = _prompt(text, sentence, front_end.settings)
             if len(prompts) > MAX_PROMPTS:
                 raise TextError(f"{path} has over {MAX_PROMPTS} sentences. Give it in parts.")
     if not prompts:
@@ -53,6 +56,14 @@ def read_prompts(paths: Sequence[Path], front_end: FrontEnd) -> list[RecordingPr
             "Put one on each line, and check --language."
         )
     return list(prompts.values())
+
+
+def _prompt(text: str, sentence: Sentence, settings: TextSettings) -> RecordingPrompt:
+    sounds = tuple(sound for word in sentence.words for sound in word.symbols)
+    phonemes: list[str] = []
+    for symbol in sentence.symbols:
+        phonemes += [symbol] if SymbolTable.is_pause(symbol) else as_arpabet(symbol, settings)
+    return RecordingPrompt(text, sounds, sentence.words[-1].mark == "?", tuple(phonemes))
 
 
 def _sentences(path: Path, front_end: FrontEnd) -> Iterator[str]:

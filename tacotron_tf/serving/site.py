@@ -1,5 +1,6 @@
 """The frame of an application with a page: its errors, its scripts and the shared stylesheet."""
 
+import mimetypes
 from pathlib import Path
 from typing import Any
 
@@ -11,6 +12,10 @@ from tacotron_tf.pages import STYLESHEET
 from tacotron_tf.serving.refusal import answer_errors
 
 TRY_IT_PAGE = Path(__file__).with_name("page")
+
+# Windows' registry may call these text/plain, and a browser then refuses to use them.
+for _ending, _type in {".js": "javascript", ".css": "css", ".html": "html"}.items():
+    mimetypes.add_type(f"text/{_type}", _ending)
 
 
 def app_with_page(folder: Path, policy: str | None = None, **options: Any) -> FastAPI:

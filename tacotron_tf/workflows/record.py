@@ -20,7 +20,7 @@ from tacotron_tf.recording.prompts import (
 from tacotron_tf.recording.takes import Takes, check_takes_folder
 from tacotron_tf.serving.connections import address_of, bind, http_server
 from tacotron_tf.serving.limits import Limits
-from tacotron_tf.storage.voice_folder import BUNDLED, ready_voices
+from tacotron_tf.storage.voice_folder import read_voice
 from tacotron_tf.text.front_end import FrontEnd
 from tacotron_tf.text.settings import TextSettings
 
@@ -55,6 +55,8 @@ def record(request: RecordRequest) -> None:
     )
     require(0 < request.max_minutes <= 1440, "--max_minutes must be above 0, and up to 1440.")
     check_takes_folder(request.output, request.sentences)
+    if request.init_from:  # A mistake must show before the recording, not after it.
+        read_voice(request.init_from)
     with bind("127.0.0.1", request.port) as listener:
         files = [request.sentences] if request.sentences else PROMPTS[settings.base_language]
         prompts = read_prompts(files, FrontEnd(settings))
@@ -69,15 +71,8 @@ def record(request: RecordRequest) -> None:
         http_server(app, Limits()).run([listener])
 
 
-def starting_voice(language: str) -> str:
-    """The name of the ready voice that is best to fine-tune."""
-    wanted, voices = TextSettings(language).base_language, ready_voices()
-    names = [name for name, spec in voices.items() if spec.text.base_language == wanted]
-    return names[0] if names and BUNDLED.name not in names else BUNDLED.name
-
-
 def _train_flags(request: RecordRequest) -> list[str]:
-    flags = ["--init_from", request.init_from or starting_voice(request.language)]
+    flags = ["--init_from", request.init_from] if request.init_from else []
     if request.language != TextSettings.language:
         flags += ["--language", request.language]
     for plugin in plugins.loaded:

@@ -1,4 +1,4 @@
-"""The recording page in Chromium, against the command itself."""
+"""The recording page in Chromium and Firefox."""
 
 import base64
 import contextlib
@@ -11,7 +11,7 @@ import pytest
 import soundfile
 
 from tacotron_tf import Voice
-from tests.browser import assert_readable_on_a_phone, chromium, expect
+from tests.browser import assert_readable_on_a_phone, chromium, expect, firefox
 from tests.servers import command
 
 pytestmark = pytest.mark.slow
@@ -20,6 +20,7 @@ pytestmark = pytest.mark.slow
 CUED_MICROPHONE = """
 const studio = new AudioContext({ sampleRate: 44100 });
 const output = studio.createMediaStreamDestination();
+window.unplug = () => output.stream.getTracks()[0].dispatchEvent(new Event("ended"));
 navigator.mediaDevices.getUserMedia = async () => (await studio.resume(), output.stream);
 const silence = new ConstantSourceNode(studio, { offset: 0 });
 silence.connect(output);
@@ -48,26 +49,31 @@ def open_booth(page, address):
     expect(page.locator("#place")).to_contain_text("Sentence")
 
 
-def read_aloud(page, say, gain=1):
+def read_aloud(page, say, gain=1, last_key="Space"):
     wav = io.BytesIO()
-    soundfile.write(wav, gain * say(page.locator("#prompt").inner_text()), 22050, format="WAV")
+    audio = gain * say(page.locator("#prompt").inner_text())
+    soundfile.write(wav, audio.clip(-1, 1), 22050, format="WAV")
     page.keyboard.press("Space")
-    page.evaluate("say", base64.b64encode(wav.getvalue()).decode())
-    page.keyboard.press("Space")
+    page.evaluate("wav => say(wav)", base64.b64encode(wav.getvalue()).decode())
+    page.keyboard.press(last_key)
 
 
 def record_sentences(page, say, count):
     for _ in range(count):
         read_aloud(page, say)
         expect(page.locator("#status")).to_contain_text("Saved")
-        page.keyboard.press("ArrowRight")
+        if "sounds fine" not in page.locator("#status").inner_text():
+            page.keyboard.press("ArrowRight")
 
 
-def test_ten_sentences_a_repeat_and_a_restart_give_a_voice_to_hear(real_recordings, tmp_path):
+@pytest.mark.parametrize("launch", [chromium, firefox])
+def test_ten_sentences_a_repeat_and_a_restart_give_a_voice_to_hear(
+    launch, real_recordings, tmp_path
+):
     folder, say = tmp_path / "my voice", real_recordings.get
     (tmp_path / "sentences.txt").write_text("\n".join(real_recordings))
     sentences = f"--sentences={tmp_path / 'sentences.txt'}"
-    with chromium() as browser, browser.new_page() as page:
+    with launch() as browser, browser.new_page() as page:
         page.add_init_script(CUED_MICROPHONE)
         with recorder(folder, sentences) as (server, address):
             open_booth(page, address)
@@ -85,7 +91,7 @@ def test_ten_sentences_a_repeat_and_a_restart_give_a_voice_to_hear(real_recordin
             expect(page.locator("#place")).to_contain_text("Sentence 7 ")
             record_sentences(page, say, 4)
             expect(page.locator("#totals")).to_contain_text("in 10 takes")
-            assert min(soundfile.read(take)[0].max() for take in folder.rglob("*.wav")) > 0.1
+            assert min(soundfile.read(take)[0].max() for take in folder.glob("wavs/*.wav")) > 0.1
 
             page.get_by_label("Minutes").fill("0.03")
             expect(page.locator("#command")).to_contain_text("--max_minutes 0.03")
@@ -127,11 +133,11 @@ def test_the_browsers_microphone_is_unprocessed_and_its_take_plays_back(say, tmp
             page.wait_for_function("() => document.querySelector('meter').value > -25")
             page.wait_for_function("() => document.querySelector('meter').value < -35")
         page.keyboard.press("r")
-        expect(page.locator("#status")).to_contain_text("Saved")
+        expect(page.locator("#takes li")).to_have_count(1)
         page.keyboard.press("p")
         expect(page.locator("#take")).to_have_js_property("ended", True)
         assert_readable_on_a_phone(page)
-    (take,) = tmp_path.glob("me/wavs/*.wav")
+    (take,) = tmp_path.glob("me/*/*.wav")
     audio, rate = soundfile.read(take)
     assert rate == settings["sampleRate"]
     assert audio.max() == pytest.approx(say("The kettle is on.").max(), rel=0.1)
@@ -145,3 +151,85 @@ def test_a_refused_microphone_is_explained(tmp_path):
         page.get_by_role("button", name="Start the microphone").click()
         expect(page.locator("#welcome-status")).to_contain_text("refused. Allow it")
         expect(page.get_by_role("button", name="Start the microphone")).to_be_enabled()
+
+
+def test_firefox_without_an_output_device_says_so(client):
+    with firefox(has_speakers=False) as browser, browser.new_page() as page:
+        page.goto(str(client.base_url))
+        page.get_by_role("button", name="Start the microphone").click()
+        expect(page.locator("#welcome-status")).to_contain_text("audio did not start")
+
+
+@pytest.fixture
+def booth(client):
+    with chromium() as browser, browser.new_page(viewport={"width": 900, "height": 500}) as page:
+        errors = []
+        page.on("pageerror", lambda error: errors.append(error))
+        page.add_init_script(CUED_MICROPHONE)
+        open_booth(page, str(client.base_url))
+        yield page
+    assert not errors
+
+
+def test_no_slip_in_the_booth_loses_a_good_take(takes, prompts, say, request):
+    for prompt in prompts[2:]:
+        takes.add(prompt.name, say(prompt.text), 22050)
+    page = request.getfixturevalue("booth")
+    status, rows = page.locator("#status"), page.locator("#takes li")
+    read_aloud(page, say)
+    expect(page.locator("#place")).to_have_text("Sentence 2 of 5")
+    page.keyboard.press("p")
+    expect(page.locator("#take")).to_have_js_property("paused", False)
+    page.keyboard.press("Space")
+    assert page.locator("#take").evaluate("audio => audio.paused && !audio.ended")
+    page.keyboard.press("Escape")
+    expect(status).to_contain_text("Cancelled")
+    read_aloud(page, say)
+    expect(status).to_contain_text("All 5 sentences are recorded")
+
+    good = takes.in_use()
+    read_aloud(page, say, gain=20)
+    expect(status).to_contain_text("earlier take stays in use")
+    assert takes.in_use() == good
+    page.get_by_role("button", name="Use take 2").click()
+    expect(rows.last).to_contain_text("in use")
+    page.get_by_text("Sentences: 5 of 5").click()
+    states = page.locator("#sentences button > :last-child")
+    expect(states).to_have_text(["Good", "Has faults", "Good", "Good", "Good"])
+    assert_readable_on_a_phone(page)
+    page.get_by_role("button", name="Delete take 2").click()
+    expect(rows).to_have_count(1)
+
+    page.evaluate("scrollTo(0, 450)")
+    page.keyboard.press("Space")
+    page.wait_for_function("() => scrollY > 450")
+    expect(page.locator("#record-label")).to_have_text("Record again")
+    page.locator("#sentences button").first.click()
+    page.keyboard.press("Space")
+    expect(page.locator("#record-label")).to_have_text("Stop")
+    page.evaluate("unplug()")
+    expect(page.locator("#welcome-status")).to_contain_text("cut short was not saved")
+    assert {take.id for take in takes.all()} == {take.id for take in good.values()}
+
+
+def test_the_page_says_what_training_will_do(all_recorded, stand_in_trainer, booth, prompts, say):
+    page, status = booth, booth.locator("#training-status")
+    page.get_by_role("button", name="Train my voice").click()
+    expect(status).to_contain_text("50% done")
+    methods = []
+    page.on("request", lambda request: methods.append(request.method))
+    page.keyboard.press("Space")
+    with page.expect_response("**/training?*"):
+        pass
+    assert "DELETE" not in methods
+    page.get_by_role("button", name="Stop training").click()
+    expect(status).to_contain_text("Train again to resume")
+
+    expect(page.locator("#original-text")).to_have_text(prompts[0].text)
+    page.locator("#text").fill("Nobody recorded this.")
+    page.get_by_role("button", name="Speak").click()
+    expect(page.locator("#original")).to_be_hidden()
+
+    page.evaluate("scrollTo(0, 0), document.activeElement.blur()")
+    read_aloud(page, say, gain=0.8)
+    expect(status).to_contain_text("will start over")

@@ -43,7 +43,7 @@ def test_other_languages_have_every_letter_and_are_scored_on_other_sentences(lan
 @given(st.lists(st.tuples(st.text("abcdef", min_size=1), st.booleans())))
 def test_ordering_keeps_each_prompt_once(rows):
     prompts = [
-        RecordingPrompt(str(n), tuple(sounds), asks) for n, (sounds, asks) in enumerate(rows)
+        RecordingPrompt(str(n), tuple(sounds), asks, ()) for n, (sounds, asks) in enumerate(rows)
     ]
     assert sorted(by_coverage(prompts), key=lambda prompt: int(prompt.text)) == prompts
 

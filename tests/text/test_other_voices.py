@@ -10,7 +10,6 @@ from tacotron_tf.storage.voice_spec import encode_spec
 from tacotron_tf.text.front_end import FrontEnd
 from tacotron_tf.text.settings import TextSettings
 from tacotron_tf.text.symbols import SymbolTable
-from tacotron_tf.workflows.record import starting_voice
 
 VOICES = {
     "bundled": ("en", ""),
@@ -83,8 +82,3 @@ def test_names_and_stray_letters_get_no_such_advice(read, voice, text):
 def test_nor_does_any_sentence_of_its_own_language(read, voice):
     for line in SENTENCES[VOICES[voice][0]].read_text("utf-8").splitlines():
         assert not read(voice, line)
-
-
-def test_recording_starts_from_a_voice_of_the_language(read):
-    starts = [starting_voice(language) for language in ("de-AT", "nl", "en", "sv")]
-    assert starts == ["greta", "daan", "bundled", "bundled"]

@@ -3,6 +3,9 @@
 // A voice would learn whatever the browser's processing does to the sound.
 const UNPROCESSED = { noiseSuppression: false, autoGainControl: false, echoCancellation: false, channelCount: 1 };
 const METER_FALL_DB_PER_SECOND = 30;
+const START_SECONDS = 5;
+const NO_AUDIO =
+  "The browser's audio did not start. Firefox needs an output device even to record: connect speakers or headphones, and try again.";
 
 const REFUSALS = {
   NotAllowedError: "The microphone was refused. Allow it in the browser's settings for this site, beside the address, and try again.",
@@ -28,7 +31,14 @@ export class Microphone {
     const mono = { numberOfOutputs: 0, channelCount: 1, channelCountMode: "explicit" };
     const node = new AudioWorkletNode(context, "capture", mono);
     context.createMediaStreamSource(stream).connect(node);
-    return new Microphone(track, context, node);
+    const microphone = new Microphone(track, context, node);
+    const hasStarted = await new Promise((resolve) => {
+      node.port.addEventListener("message", () => resolve(true), { once: true });
+      setTimeout(resolve, 1000 * START_SECONDS, false);
+    });
+    if (hasStarted) return microphone;
+    microphone.close();
+    throw new Error(NO_AUDIO);
   }
 
   constructor(track, context, node) {
@@ -40,7 +50,7 @@ export class Microphone {
     };
   }
 
-  /** Float32 samples as a Blob, from `skip` seconds on until `stop()` or for `seconds` at most. */
+  /** Float32 samples as a Blob, from `skip` seconds on until `stop()` or for `seconds` at most. Null if cancelled. */
   record(seconds, skip) {
     return new Promise((resolve) => {
       const blocks = [];
@@ -51,18 +61,22 @@ export class Microphone {
           if (position > seconds * this.rate) this.stop();
           else if (position >= block.length) blocks.push(block);
         },
-        finish: () => resolve(new Blob(blocks)),
+        finish: (keep) => resolve(keep ? new Blob(blocks) : null),
       };
     });
   }
 
-  stop() {
-    this.#listener?.finish();
+  stop(keep = true) {
+    this.#listener?.finish(keep);
     this.#listener = null;
   }
 
+  cancel() {
+    this.stop(false);
+  }
+
   close() {
-    this.stop();
+    this.cancel();
     this.track.stop();
     this.context.close();
   }

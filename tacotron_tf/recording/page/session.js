@@ -12,6 +12,14 @@ export function tell(id, message, level = "") {
   Object.assign($(id), { textContent: message, className: level });
 }
 
-export const hasFaults = ({ take }) => Boolean(take) && Object.keys(take.faults).length > 0;
-export const takeAddress = ({ name, take }) => `takes/${name}?version=${take.version}`;
+/** A sentence's takes, the oldest first. */
+export const takesOf = ({ name }) => session.takes.filter((take) => take.name === name);
+export const takeInUse = (prompt) => takesOf(prompt).find((take) => take.in_use);
+export const faultsOf = (take) => Object.values(take?.faults ?? {}).join(" ");
+export const takeAddress = ({ name, id }) => `takes/${name}/${id}`;
+
+export function pausePlayers(except) {
+  for (const player of document.querySelectorAll("audio")) if (player !== except) player.pause();
+}
+
 export const sleep = (seconds) => new Promise((resolve) => setTimeout(resolve, 1000 * seconds));
