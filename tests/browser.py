@@ -2,6 +2,7 @@
 
 import contextlib
 import os
+import re
 import shutil
 import subprocess
 import tempfile
@@ -26,6 +27,8 @@ _FIREFOX_PREFERENCES = {
     "network.trr.mode": 5,
     "network.captive-portal-service.enabled": False,
     "network.connectivity-service.enabled": False,
+    "app.normandy.enabled": False,
+    "datareporting.policy.dataSubmissionEnabled": False,
     "dom.push.connection.enabled": False,
     "media.navigator.streams.fake": True,
     "media.navigator.permission.disabled": True,
@@ -47,6 +50,23 @@ _LOWEST_CONTRAST = """() => {
 }"""
 
 
+class Tab:
+    """The little that both browsers' drivers offer. `run` calls a JavaScript function."""
+
+    def __init__(self, goto, run, press):
+        self.goto, self.run, self.press = goto, run, press
+
+    def read(self, element_id, name="textContent"):
+        return self.run("([id, name]) => document.getElementById(id)[name]", [element_id, name])
+
+    def wait_for(self, element_id, pattern, name="textContent", seconds=60):
+        deadline = time.monotonic() + seconds
+        while not re.search(pattern, found := str(self.read(element_id, name))):
+            assert time.monotonic() < deadline, found
+            time.sleep(0.1)
+        return found
+
+
 @contextlib.contextmanager
 def chromium(*flags):
     if not (program := next(filter(None, map(shutil.which, _PROGRAMS)), None)):
@@ -59,25 +79,38 @@ def chromium(*flags):
 
 
 @contextlib.contextmanager
-def firefox(has_speakers=True):
-    """The stock browser, which Playwright drives through WebDriver BiDi."""
-    if not (program := shutil.which("firefox-esr") or shutil.which("firefox")):
-        pytest.skip("Needs Firefox on PATH.")
-    expect.set_options(timeout=30_000)
+def chromium_tab():
+    with chromium() as browser, browser.new_page() as page:
+        yield Tab(page.goto, page.evaluate, page.keyboard.press)
+
+
+@contextlib.contextmanager
+def firefox_tab(has_speakers=True):
+    """Through Selenium, since Playwright needs a Firefox of its own making."""
+    webdriver = pytest.importorskip("selenium.webdriver")
+    program = shutil.which("firefox-esr") or shutil.which("firefox")
+    if not (program and (geckodriver := shutil.which("geckodriver"))):
+        pytest.skip("Needs Firefox and geckodriver on PATH.")
+    options = webdriver.FirefoxOptions()
+    options.binary_location = program
+    options.add_argument("-headless")
+    options.preferences.update(_FIREFOX_PREFERENCES)
     with contextlib.ExitStack() as stack:
         home = Path(stack.enter_context(tempfile.TemporaryDirectory()))
         environment = os.environ | dict.fromkeys(("HOME", "XDG_RUNTIME_DIR"), str(home))
         environment["PULSE_SERVER"] = f"unix:{home / 'pulse.socket'}"
         if has_speakers:
             stack.enter_context(_silent_speakers(home / "pulse.socket", environment))
-        driver = stack.enter_context(playwright.sync_playwright())
-        yield stack.enter_context(
-            driver.firefox.launch(
-                channel="moz-firefox",
-                executable_path=program,
-                env=environment,
-                firefox_user_prefs=_FIREFOX_PREFERENCES,
-            )
+        service = webdriver.FirefoxService(geckodriver, env=environment)
+        driver = stack.enter_context(webdriver.Firefox(options, service))
+        keys = webdriver.Keys
+        named = {"Space": keys.SPACE, "Enter": keys.ENTER, "ArrowRight": keys.ARROW_RIGHT}
+        yield Tab(
+            driver.get,
+            lambda function, *given: driver.execute_script(
+                f"return ({function})(...arguments)", *given
+            ),
+            lambda key: webdriver.ActionChains(driver).send_keys(named.get(key, key)).perform(),
         )
 
 

@@ -51,8 +51,8 @@ def english():
 
 @pytest.fixture(scope="session")
 def say():
-    """A sentence by the bundled voice at 22,050 Hz, in a quiet room, with a pause at each end."""
-    voice = Voice.load()
+    """A sentence by a ready voice at 22,050 Hz, in a quiet room, with a pause at each end."""
+    voice = Voice.load("en-fast")
     return functools.cache(lambda text: in_a_quiet_room(voice.synthesize(text).audio))
 
 

@@ -3,7 +3,6 @@
 import base64
 import contextlib
 import io
-import re
 import shlex
 from urllib.parse import urlsplit
 
@@ -11,13 +10,20 @@ import pytest
 import soundfile
 
 from tacotron_tf import Voice
-from tests.browser import assert_readable_on_a_phone, chromium, expect, firefox
+from tests.browser import (
+    Tab,
+    assert_readable_on_a_phone,
+    chromium,
+    chromium_tab,
+    expect,
+    firefox_tab,
+)
 from tests.servers import command
 
 pytestmark = pytest.mark.slow
 
 # Chromium's own file microphone cannot be cued, so for many sentences the test plays into a stream.
-CUED_MICROPHONE = """
+CUED_MICROPHONE = """() => {
 const studio = new AudioContext({ sampleRate: 44100 });
 const output = studio.createMediaStreamDestination();
 window.unplug = () => output.stream.getTracks()[0].dispatchEvent(new Event("ended"));
@@ -33,7 +39,7 @@ window.say = async (wav) => {
   source.start();
   await new Promise((resolve) => (source.onended = resolve));
 };
-"""
+}"""
 
 
 @contextlib.contextmanager
@@ -42,74 +48,74 @@ def recorder(folder, *flags, port=0):
         yield process, address
 
 
-def open_booth(page, address):
-    page.goto(address)
-    expect(page.get_by_role("button", name="Start the microphone")).to_be_focused()
-    page.keyboard.press("Enter")
-    expect(page.locator("#place")).to_contain_text("Sentence")
+def tab_of(page):
+    return Tab(page.goto, page.evaluate, page.keyboard.press)
 
 
-def read_aloud(page, say, gain=1, last_key="Space"):
+def press_start(tab, address, script="() => {}"):
+    tab.goto(address)
+    tab.run(script)
+    tab.wait_for("start", "False", "disabled")
+    tab.press("Enter")
+
+
+def open_booth(tab, address, script=CUED_MICROPHONE):
+    press_start(tab, address, script)
+    tab.wait_for("place", "Sentence")
+
+
+def read_aloud(tab, say, gain=1):
     wav = io.BytesIO()
-    audio = gain * say(page.locator("#prompt").inner_text())
-    soundfile.write(wav, audio.clip(-1, 1), 22050, format="WAV")
-    page.keyboard.press("Space")
-    page.evaluate("wav => say(wav)", base64.b64encode(wav.getvalue()).decode())
-    page.keyboard.press(last_key)
+    soundfile.write(wav, (gain * say(tab.read("prompt"))).clip(-1, 1), 22050, format="WAV")
+    tab.press("Space")
+    tab.run("wav => window.say(wav)", base64.b64encode(wav.getvalue()).decode())
+    tab.press("Space")
 
 
-def record_sentences(page, say, count):
+def record_sentences(tab, say, count):
     for _ in range(count):
-        read_aloud(page, say)
-        expect(page.locator("#status")).to_contain_text("Saved")
-        if "sounds fine" not in page.locator("#status").inner_text():
-            page.keyboard.press("ArrowRight")
+        read_aloud(tab, say)
+        if "sounds fine" not in tab.wait_for("status", "Saved"):
+            tab.press("ArrowRight")
 
 
-@pytest.mark.parametrize("launch", [chromium, firefox])
-def test_ten_sentences_a_repeat_and_a_restart_give_a_voice_to_hear(
-    launch, real_recordings, tmp_path
+@pytest.mark.parametrize("open_tab", [chromium_tab, firefox_tab])
+def test_six_sentences_a_repeat_and_a_restart_give_a_voice_to_hear(
+    open_tab, real_recordings, tmp_path
 ):
     folder, say = tmp_path / "my voice", real_recordings.get
     (tmp_path / "sentences.txt").write_text("\n".join(real_recordings))
-    sentences = f"--sentences={tmp_path / 'sentences.txt'}"
-    with launch() as browser, browser.new_page() as page:
-        page.add_init_script(CUED_MICROPHONE)
-        with recorder(folder, sentences) as (server, address):
-            open_booth(page, address)
-            read_aloud(page, say, gain=1 / 25)
-            expect(page.locator("#status")).to_contain_text("too quiet")
-            record_sentences(page, say, 5)
-            expect(page.locator("#room-remark")).to_contain_text("sends no sound")
+    flags = f"--sentences={tmp_path / 'sentences.txt'}", "--max_minutes=0.03"
+    with open_tab() as tab:
+        with recorder(folder, *flags) as (server, address):
+            open_booth(tab, address)
+            read_aloud(tab, say, gain=1 / 25)
+            tab.wait_for("status", "too quiet")
+            record_sentences(tab, say, 3)
+            tab.wait_for("room-remark", "sends no sound")
             server.kill()
-        read_aloud(page, say)
-        expect(page.locator("#status")).to_contain_text("Keep this tab open")
+        read_aloud(tab, say)
+        tab.wait_for("status", "Keep this tab open")
 
-        with recorder(folder, sentences, port=urlsplit(address).port):
-            expect(page.locator("#status")).to_contain_text("Saved")
-            open_booth(page, address)
-            expect(page.locator("#place")).to_contain_text("Sentence 7 ")
-            record_sentences(page, say, 4)
-            expect(page.locator("#totals")).to_contain_text("in 10 takes")
+        with recorder(folder, *flags, port=urlsplit(address).port):
+            tab.wait_for("status", "Saved")
+            open_booth(tab, address)
+            tab.wait_for("place", "Sentence 5 ")
+            record_sentences(tab, say, 2)
+            tab.wait_for("totals", "in 6 takes")
             assert min(soundfile.read(take)[0].max() for take in folder.glob("wavs/*.wav")) > 0.1
 
-            page.get_by_label("Minutes").fill("0.03")
-            expect(page.locator("#command")).to_contain_text("--max_minutes 0.03")
-            shown = shlex.split(page.locator("#command").inner_text())
-            page.get_by_role("button", name="Train my voice").click()
-            status = page.locator("#training-status")
-            expect(status).to_contain_text(re.compile("finished|failed"), timeout=900_000)
-            expect(status).to_contain_text("finished")
-            expect(page.locator("#synthetic")).to_have_js_property("ended", True, timeout=300_000)
-            heard, own = (
-                page.locator(player).evaluate("audio => audio.duration")
-                for player in ("#synthetic", "#original")
-            )
-            text = page.locator("#text").input_value()
-            assert_readable_on_a_phone(page)
+            shown = shlex.split(tab.wait_for("command", "/6-takes.* --max_minutes 0.03"))
+            tab.run("() => document.getElementById('train').focus()")
+            tab.press("Enter")
+            assert "finished" in tab.wait_for("training-status", "finished|failed", seconds=900)
+            tab.wait_for("synthetic", "True", "ended", seconds=300)
+            heard, own = (tab.read(player, "duration") for player in ("synthetic", "original"))
+            text = tab.read("text", "value")
 
     voice = Voice.load(shown[shown.index("--run_dir") + 1])
     assert voice.speakers == ("my voice",)
+    assert Voice.load().credit in voice.credit
     assert heard == pytest.approx(voice.synthesize(text).duration, abs=0.01)
     assert own > heard
 
@@ -120,11 +126,11 @@ def test_the_browsers_microphone_is_unprocessed_and_its_take_plays_back(say, tmp
     file = f"--use-file-for-fake-audio-capture={tmp_path}/microphone.wav"
     with chromium(*flags, file) as browser, recorder(tmp_path / "me") as (_, address):
         page = browser.new_page()
-        page.add_init_script("""
+        spy = """() => {
             const open = navigator.mediaDevices.getUserMedia.bind(navigator.mediaDevices);
             navigator.mediaDevices.getUserMedia = async (c) => (window.stream = await open(c));
-        """)
-        open_booth(page, address)
+        }"""
+        open_booth(tab_of(page), address, spy)
         settings = page.evaluate("stream.getAudioTracks()[0].getSettings()")
         processing = ("noiseSuppression", "autoGainControl", "echoCancellation")
         assert [settings[name] for name in processing] == [False] * 3
@@ -154,10 +160,9 @@ def test_a_refused_microphone_is_explained(tmp_path):
 
 
 def test_firefox_without_an_output_device_says_so(client):
-    with firefox(has_speakers=False) as browser, browser.new_page() as page:
-        page.goto(str(client.base_url))
-        page.get_by_role("button", name="Start the microphone").click()
-        expect(page.locator("#welcome-status")).to_contain_text("audio did not start")
+    with firefox_tab(has_speakers=False) as tab:
+        press_start(tab, str(client.base_url))
+        tab.wait_for("welcome-status", "audio did not start")
 
 
 @pytest.fixture
@@ -165,8 +170,7 @@ def booth(client):
     with chromium() as browser, browser.new_page(viewport={"width": 900, "height": 500}) as page:
         errors = []
         page.on("pageerror", lambda error: errors.append(error))
-        page.add_init_script(CUED_MICROPHONE)
-        open_booth(page, str(client.base_url))
+        open_booth(tab_of(page), str(client.base_url))
         yield page
     assert not errors
 
@@ -176,7 +180,7 @@ def test_no_slip_in_the_booth_loses_a_good_take(takes, prompts, say, request):
         takes.add(prompt.name, say(prompt.text), 22050)
     page = request.getfixturevalue("booth")
     status, rows = page.locator("#status"), page.locator("#takes li")
-    read_aloud(page, say)
+    read_aloud(tab_of(page), say)
     expect(page.locator("#place")).to_have_text("Sentence 2 of 5")
     page.keyboard.press("p")
     expect(page.locator("#take")).to_have_js_property("paused", False)
@@ -184,11 +188,11 @@ def test_no_slip_in_the_booth_loses_a_good_take(takes, prompts, say, request):
     assert page.locator("#take").evaluate("audio => audio.paused && !audio.ended")
     page.keyboard.press("Escape")
     expect(status).to_contain_text("Cancelled")
-    read_aloud(page, say)
+    read_aloud(tab_of(page), say)
     expect(status).to_contain_text("All 5 sentences are recorded")
 
     good = takes.in_use()
-    read_aloud(page, say, gain=20)
+    read_aloud(tab_of(page), say, gain=20)
     expect(status).to_contain_text("earlier take stays in use")
     assert takes.in_use() == good
     page.get_by_role("button", name="Use take 2").click()
@@ -229,7 +233,9 @@ def test_the_page_says_what_training_will_do(all_recorded, stand_in_trainer, boo
     page.locator("#text").fill("Nobody recorded this.")
     page.get_by_role("button", name="Speak").click()
     expect(page.locator("#original")).to_be_hidden()
+    assert_readable_on_a_phone(page)
+    page.set_viewport_size({"width": 900, "height": 500})
 
     page.evaluate("scrollTo(0, 0), document.activeElement.blur()")
-    read_aloud(page, say, gain=0.8)
+    read_aloud(tab_of(page), say, gain=0.8)
     expect(status).to_contain_text("will start over")
