@@ -14,10 +14,10 @@ import numpy as np
 
 from tacotron_tf.audio.quality import REMEDIES as SOUND_FAULTS
 from tacotron_tf.corpus.entries import Findings
-from tacotron_tf.corpus.layouts.options import ReadingOptions
-from tacotron_tf.corpus.layouts.registry import read_corpora
+from tacotron_tf.corpus.readers.options import ReadingOptions
+from tacotron_tf.corpus.readers.registry import read_corpora
+from tacotron_tf.workflows.data.prepare import prepare
 from tacotron_tf.workflows.hparams import load_hparams
-from tacotron_tf.workflows.prepare import prepare
 
 EACH = 30
 

@@ -17,10 +17,10 @@ import numpy as np
 import soundfile
 
 from tacotron_tf.corpus.entries import Findings
-from tacotron_tf.corpus.layouts.options import ReadingOptions
-from tacotron_tf.corpus.layouts.registry import read_corpora
+from tacotron_tf.corpus.readers.options import ReadingOptions
+from tacotron_tf.corpus.readers.registry import read_corpora
+from tacotron_tf.workflows.data.prepare import prepare
 from tacotron_tf.workflows.hparams import load_hparams
-from tacotron_tf.workflows.prepare import prepare
 from tests.audio.faults import PLANTED
 
 CAUSES = ("noisy", "echo", "quiet", "low_bandwidth")

@@ -19,10 +19,10 @@ import soundfile
 
 from tacotron_tf.audio.conditioning import remove_rumble, speech_bounds
 from tacotron_tf.corpus.entries import Findings
-from tacotron_tf.corpus.layouts.options import ReadingOptions
-from tacotron_tf.corpus.layouts.registry import read_corpora
+from tacotron_tf.corpus.readers.options import ReadingOptions
+from tacotron_tf.corpus.readers.registry import read_corpora
+from tacotron_tf.workflows.data.prepare import prepare
 from tacotron_tf.workflows.hparams import load_hparams
-from tacotron_tf.workflows.prepare import prepare
 
 RATE = 22050
 TOLERANCE = round(0.15 * RATE)  # Breaths and the room's echo blur where speech ends.

@@ -21,8 +21,8 @@ from tacotron_tf.audio.lpc.features import lpc_features
 from tacotron_tf.audio.lpc.files import read_f32
 from tacotron_tf.audio.settings import LPC_HOP, LPC_RATE, MelSettings
 from tacotron_tf.corpus.entries import Findings
-from tacotron_tf.corpus.layouts.options import ReadingOptions
-from tacotron_tf.corpus.layouts.registry import read_corpora
+from tacotron_tf.corpus.readers.options import ReadingOptions
+from tacotron_tf.corpus.readers.registry import read_corpora
 from tacotron_tf.models.context import ModelContext
 from tacotron_tf.models.lpc.settings import LPCSettings
 from tacotron_tf.text.symbols import PAD, SymbolTable

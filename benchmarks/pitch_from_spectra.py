@@ -13,10 +13,10 @@ from tacotron_tf.audio import pitch
 from tacotron_tf.audio.conditioning import remove_rumble
 from tacotron_tf.audio.mel import inverse_filters, magnitudes, mel_filters
 from tacotron_tf.audio.settings import MelSettings
-from tacotron_tf.corpus.arrays.recipes import KEITHITO
 from tacotron_tf.corpus.entries import Findings
-from tacotron_tf.corpus.layouts.options import ReadingOptions
-from tacotron_tf.corpus.layouts.registry import read_corpora
+from tacotron_tf.corpus.features.imported import KEITHITO
+from tacotron_tf.corpus.readers.options import ReadingOptions
+from tacotron_tf.corpus.readers.registry import read_corpora
 
 
 def main() -> None:

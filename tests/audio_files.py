@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from tacotron_tf.audio.files import mix_down, open_audio, resample
+from tacotron_tf.audio.io.reading import mix_down, open_audio, resample
 
 
 def read_audio(path, rate):

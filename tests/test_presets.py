@@ -27,8 +27,8 @@ from tacotron_tf.training.step import TrainStep
 from tacotron_tf.training.task import Loss, Outcome
 from tacotron_tf.voice.reference import read_reference
 from tacotron_tf.voice.runtimes.keras_runtime import load_encoder
+from tacotron_tf.workflows.data.prepare import prepare
 from tacotron_tf.workflows.hparams import load_hparams
-from tacotron_tf.workflows.prepare import prepare
 from tacotron_tf.workflows.train.recipe import VoiceRecipe
 from tests.audio_files import read_audio
 from tests.corpora import RATE, sentence, speak

@@ -3,7 +3,7 @@
 from typing import Any
 
 from tacotron_tf.cli.flags import Flags, Values
-from tacotron_tf.corpus.layouts.options import ROLES, ReadingOptions
+from tacotron_tf.corpus.readers.options import ROLES, ReadingOptions
 from tacotron_tf.workflows.keywords import Keywords
 
 

@@ -25,7 +25,7 @@ def run(values: Values) -> None:
         bool(values.output) != bool(values.compare),
         "Give either --output FILE.npz, or --compare with a second recording.",
     )
-    from tacotron_tf.workflows.embed import compare, write_embeddings
+    from tacotron_tf.workflows.data.embed import compare, write_embeddings
 
     if values.compare:
         require(len(values.input) == 1, "--compare takes one --input.")

@@ -30,7 +30,7 @@ def run(values: Values) -> None:
         )
     overrides, reading = parse_overrides(",".join(values.hparams)), reading_options(values)
 
-    from tacotron_tf.workflows.extract import ExtractRequest, extract
+    from tacotron_tf.workflows.data.extract import ExtractRequest, extract
 
     kinds = values.write or ()
     request = ExtractRequest(

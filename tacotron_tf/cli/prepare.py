@@ -38,8 +38,8 @@ def run(values: Values) -> None:
         raise SettingsError("Name the recordings with --input, and a folder with --output.")
     options = reading_options(values)
 
+    from tacotron_tf.workflows.data.prepare import draft, prepare
     from tacotron_tf.workflows.hparams import DEFAULT_PRESET, load_hparams
-    from tacotron_tf.workflows.prepare import draft, prepare
 
     hparams = load_hparams(values.model or DEFAULT_PRESET, settings_overrides(values))
     if values.draft:

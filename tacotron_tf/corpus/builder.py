@@ -5,15 +5,14 @@ from collections.abc import Sequence
 
 from tacotron_tf.audio import pitch
 from tacotron_tf.config import to_dict
-from tacotron_tf.corpus import audit, extraction, mismatches, spectra
 from tacotron_tf.corpus.alignment import durations
-from tacotron_tf.corpus.arrays.recipes import recipe_for
-from tacotron_tf.corpus.arrays.storing import store_arrays
-from tacotron_tf.corpus.clips import PendingClip
-from tacotron_tf.corpus.entries import Entry, Findings
-from tacotron_tf.corpus.intonation import describe_speakers, track_intonation
-from tacotron_tf.corpus.report import REPORT, Report
-from tacotron_tf.corpus.report_page import write_page
+from tacotron_tf.corpus.audit import checks, mismatches
+from tacotron_tf.corpus.audit.page import write_page
+from tacotron_tf.corpus.audit.report import REPORT, Report
+from tacotron_tf.corpus.entries import Entry, Findings, PendingClip
+from tacotron_tf.corpus.features import extraction, spectra
+from tacotron_tf.corpus.features.imported import recipe_for, store_arrays
+from tacotron_tf.corpus.features.intonation import describe_speakers, track_intonation
 from tacotron_tf.corpus.settings import FeatureSettings
 from tacotron_tf.corpus.split import hold_out
 from tacotron_tf.corpus.store import MANIFEST, Clip, FeatureStore
@@ -36,11 +35,11 @@ def build_store(
     else:
         clips = extraction.extract_audio(clips, mel, corpus, space, findings)
     extracted = clips
-    clips = audit.check_lengths(clips, mel, corpus, findings)
-    audit.warn_of_quality(clips, findings)
-    audit.warn_of_sound(clips, findings)
+    clips = checks.check_lengths(clips, mel, corpus, findings)
+    checks.warn_of_quality(clips, findings)
+    checks.warn_of_sound(clips, findings)
     clips = _align(clips, recipe, space, findings)
-    clips = audit.check_duplicates(clips, findings)
+    clips = checks.check_duplicates(clips, findings)
     if "f0" in recipe.streams or any(clip.symbols for clip in clips):
         track_intonation(clips, mel, space)
     spectra.analyse(clips, recipe.streams, mel, space)
@@ -66,11 +65,11 @@ def _align(
     if not (clips and clips[0].symbols) or "durations" in clips[0].keys:
         return clips
     states = durations.states_per_sound(clips, recipe.mel)
-    if not (clips := audit.check_room_for_text(clips, states, recipe.mel, findings)):
+    if not (clips := checks.check_room_for_text(clips, states, recipe.mel, findings)):
         return clips
     contrast = durations.align_corpus(clips, states, recipe.mel, space)
     mismatches.warn_of_whole_corpus(clips, contrast, findings)
-    audit.warn_of_rates(clips, recipe.mel, findings)
+    checks.warn_of_rates(clips, recipe.mel, findings)
     return mismatches.check_transcripts(clips, recipe, space.streams, findings)
 
 

@@ -3,8 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 
-from tacotron_tf.corpus.clips import PendingClip
-from tacotron_tf.corpus.entries import Findings
+from tacotron_tf.corpus.entries import Findings, PendingClip
 from tacotron_tf.corpus.settings import CorpusSettings
 from tacotron_tf.errors import CorpusError
 

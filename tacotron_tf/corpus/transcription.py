@@ -3,8 +3,7 @@
 import sys
 from collections.abc import Sequence
 
-from tacotron_tf.corpus.clips import PendingClip
-from tacotron_tf.corpus.entries import Entry, Findings
+from tacotron_tf.corpus.entries import Entry, Findings, PendingClip
 from tacotron_tf.corpus.streams import content_key
 from tacotron_tf.errors import CorpusError, TextError
 from tacotron_tf.text.front_end import FrontEnd

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 import scipy.fft
 
-from tacotron_tf.audio.files import resample
+from tacotron_tf.audio.io.reading import resample
 from tacotron_tf.audio.mel import log_mel
 from tacotron_tf.audio.pitch import track_pitch
 from tacotron_tf.audio.settings import MelSettings

@@ -8,8 +8,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from tacotron_tf.audio.files import resample
-from tacotron_tf.corpus.recordings.drafting import Recogniser, load_whisper
+from tacotron_tf.audio.io.reading import resample
+from tacotron_tf.corpus.segmentation.drafting import Recogniser, load_whisper
 from tacotron_tf.errors import CorpusError, SettingsError, needs_extra
 
 logger = logging.getLogger(__name__)

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from tacotron_tf.audio.files import resample
+from tacotron_tf.audio.io.reading import resample
 from tacotron_tf.corpus.store import FeatureStore
 from tacotron_tf.errors import AudioError
 from tacotron_tf.evaluation.distances import Rendition

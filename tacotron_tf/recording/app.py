@@ -13,8 +13,8 @@ from fastapi import Depends, FastAPI, Query, Request
 from fastapi.responses import FileResponse, Response
 from starlette.requests import ClientDisconnect
 
+from tacotron_tf.corpus.audit.verdict import FINE_TUNING_MINUTES, FROM_SCRATCH_MINUTES
 from tacotron_tf.corpus.settings import CorpusSettings
-from tacotron_tf.corpus.verdict import FINE_TUNING_MINUTES, FROM_SCRATCH_MINUTES
 from tacotron_tf.recording.checks import SHORTEST_SECONDS, review_room
 from tacotron_tf.recording.fine_tuning import FineTuning
 from tacotron_tf.recording.takes import Take, Takes

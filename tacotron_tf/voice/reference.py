@@ -5,7 +5,7 @@ from pathlib import Path
 import numpy as np
 
 from tacotron_tf.audio import conditioning
-from tacotron_tf.audio.files import mix_down, open_audio, resample
+from tacotron_tf.audio.io.reading import mix_down, open_audio, resample
 from tacotron_tf.audio.mel import log_mel
 from tacotron_tf.audio.settings import MelSettings
 from tacotron_tf.corpus.settings import CorpusSettings

@@ -16,9 +16,9 @@ from tacotron_tf.errors import SettingsError
 from tacotron_tf.feeders.features import Features
 from tacotron_tf.plugins import load_plugin
 from tacotron_tf.voice.voice import Voice
+from tacotron_tf.workflows.data.prepare import prepare as prepare_store
 from tacotron_tf.workflows.hparams import DEFAULT_PRESET, load_hparams
 from tacotron_tf.workflows.keywords import Keywords
-from tacotron_tf.workflows.prepare import prepare as prepare_store
 from tacotron_tf.workflows.train import start
 from tacotron_tf.workflows.train.request import TrainRequest
 from tacotron_tf.workflows.train.settings import with_features

@@ -9,10 +9,10 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from tacotron_tf.audio.files import SUFFIXES, mix_down, open_audio, resample
+from tacotron_tf.audio.io.reading import SUFFIXES, mix_down, open_audio, resample
 from tacotron_tf.audio.mel import log_mel
 from tacotron_tf.config import require
-from tacotron_tf.corpus.spectra import ANALYSES
+from tacotron_tf.corpus.features.spectra import ANALYSES
 from tacotron_tf.errors import AudioError
 from tacotron_tf.models.registry import network_settings
 from tacotron_tf.storage.outputs import check_outputs

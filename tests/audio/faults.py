@@ -4,7 +4,7 @@ import numpy as np
 from scipy import signal
 
 from tacotron_tf.audio import conditioning
-from tacotron_tf.audio.files import resample
+from tacotron_tf.audio.io.reading import resample
 
 
 def add_hiss(audio: np.ndarray, rate: int, snr_db: float = 6) -> np.ndarray:

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 import soundfile
 
-from tacotron_tf.audio.files import mix_down, open_audio
+from tacotron_tf.audio.io.reading import mix_down, open_audio
 from tacotron_tf.errors import AudioError
 from tests.audio_files import read_audio
 

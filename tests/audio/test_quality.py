@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from tacotron_tf.audio.files import resample
+from tacotron_tf.audio.io.reading import resample
 from tacotron_tf.audio.quality import Quality, find_faults, measure_quality, median_quality
 from tests.audio.faults import PLANTED, add_echo, add_hiss, add_reverb
 from tests.corpora import RATE, sentence, speak

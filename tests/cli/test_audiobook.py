@@ -9,7 +9,7 @@ import pytest
 import soundfile
 
 from tacotron_tf import Voice
-from tacotron_tf.audio.files import open_audio
+from tacotron_tf.audio.io.reading import open_audio
 from tacotron_tf.audio.loudness import measure_loudness
 from tacotron_tf.cli.main import main
 from tacotron_tf.workflows.audiobook import sections

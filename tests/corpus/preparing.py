@@ -4,9 +4,9 @@ import json
 
 import soundfile
 
-from tacotron_tf.corpus.layouts.options import ReadingOptions
+from tacotron_tf.corpus.readers.options import ReadingOptions
+from tacotron_tf.workflows.data.prepare import prepare
 from tacotron_tf.workflows.hparams import load_hparams
-from tacotron_tf.workflows.prepare import prepare
 from tests.corpora import RATE
 
 

@@ -10,12 +10,12 @@ from tacotron_tf.audio.lpc.features import lpc_features
 from tacotron_tf.audio.mel import log_linear, log_mel
 from tacotron_tf.audio.pitch import track_pitch
 from tacotron_tf.audio.settings import MelSettings
-from tacotron_tf.corpus.arrays.recipes import KEITHITO
-from tacotron_tf.corpus.layouts.options import ReadingOptions
-from tacotron_tf.corpus.teacher_outputs import average_pitch
+from tacotron_tf.corpus.features.imported import KEITHITO
+from tacotron_tf.corpus.features.teacher_outputs import average_pitch
+from tacotron_tf.corpus.readers.options import ReadingOptions
 from tacotron_tf.errors import CorpusError
+from tacotron_tf.workflows.data.prepare import prepare
 from tacotron_tf.workflows.hparams import load_hparams
-from tacotron_tf.workflows.prepare import prepare
 from tests import pytorch_files
 from tests.corpora import sentence, speak, write_corpus
 

@@ -15,8 +15,8 @@ from tacotron_tf.audio.mel import log_mel
 from tacotron_tf.cli.main import main
 from tacotron_tf.corpus.store import FeatureStore
 from tacotron_tf.errors import CorpusError
+from tacotron_tf.workflows.data.prepare import prepare
 from tacotron_tf.workflows.hparams import load_hparams
-from tacotron_tf.workflows.prepare import prepare
 from tests.corpora import RATE, SPEAKERS, sentence, speak, write_corpus
 from tests.corpus.preparing import add, report, run
 

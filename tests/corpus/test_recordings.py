@@ -9,14 +9,14 @@ import pytest
 import soundfile
 
 from tacotron_tf.audio.mel import log_mel
-from tacotron_tf.corpus.layouts.options import ReadingOptions
-from tacotron_tf.corpus.recordings import analysis, cutting, drafting
-from tacotron_tf.corpus.recordings.script import Script
+from tacotron_tf.corpus.readers.options import ReadingOptions
+from tacotron_tf.corpus.segmentation import analysis, cutting, drafting
+from tacotron_tf.corpus.segmentation.script import Script
 from tacotron_tf.errors import CorpusError
 from tacotron_tf.text.front_end import FrontEnd
 from tacotron_tf.text.settings import TextSettings
+from tacotron_tf.workflows.data.prepare import prepare
 from tacotron_tf.workflows.hparams import load_hparams
-from tacotron_tf.workflows.prepare import prepare
 from tests.corpora import RATE, sentence, speak, write_corpus
 
 SAID = [sentence(index) for index in range(70)]

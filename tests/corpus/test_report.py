@@ -6,10 +6,11 @@ from html import unescape
 
 import pytest
 
-from tacotron_tf.corpus import mismatches, report_players
-from tacotron_tf.corpus.coverage import ENGLISH_EXAMPLES
+from tacotron_tf.corpus.audit import mismatches
+from tacotron_tf.corpus.audit import page as report_page
+from tacotron_tf.corpus.audit.coverage import ENGLISH_EXAMPLES
+from tacotron_tf.corpus.audit.verdict import judge_corpus
 from tacotron_tf.corpus.entries import Entry, Findings
-from tacotron_tf.corpus.verdict import judge_corpus
 from tacotron_tf.text.front_end import FrontEnd
 from tacotron_tf.text.settings import TextSettings
 from tacotron_tf.text.symbols import ARPABET
@@ -62,8 +63,8 @@ def test_every_flagged_clip_has_its_files_name_and_a_player(faulty):
 
 
 def test_a_long_list_plays_its_later_clips_from_their_files(corpus, monkeypatch):
-    monkeypatch.setattr(report_players, "_EMBEDDED_SECONDS", 1)
-    players, path = report_players.Players(), corpus / "wavs" / "clip000.wav"
+    monkeypatch.setattr(report_page, "_EMBEDDED_SECONDS", 1)
+    players, path = report_page.Players(), corpus / "wavs" / "clip000.wav"
     assert 'src="data:' in players.of(path, None)
     assert f'src="{path.as_uri()}#t=1,1.5"' in players.of(path, (1, 0.5))
     assert players.of(corpus / "metadata.csv", None) == ""

@@ -15,8 +15,8 @@ from tacotron_tf.corpus.streams import Streams
 from tacotron_tf.corpus.workspace import Workspace
 from tacotron_tf.errors import CorpusError
 from tacotron_tf.text.symbols import SymbolTable
+from tacotron_tf.workflows.data.prepare import prepare
 from tacotron_tf.workflows.hparams import load_hparams
-from tacotron_tf.workflows.prepare import prepare
 from tests.corpora import RATE, sentence, speak, write_corpus
 from tests.corpus.preparing import run
 

@@ -2,7 +2,7 @@ import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
 
-from tacotron_tf.corpus.teacher_outputs import average_pitch, thirds
+from tacotron_tf.corpus.features.teacher_outputs import average_pitch, thirds
 
 
 def test_only_voiced_frames_count_towards_a_symbols_pitch():

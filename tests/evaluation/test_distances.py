@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from tacotron_tf.audio.files import resample
+from tacotron_tf.audio.io.reading import resample
 from tacotron_tf.audio.mel import band_edges
 from tacotron_tf.evaluation.distances import ANALYSIS, Rendition, distances, word_seconds
 from tests.corpora import RATE, sentence, speak

@@ -3,7 +3,7 @@ import pytest
 import soundfile
 
 from tacotron_tf import AudioError, SettingsError, VoiceError
-from tacotron_tf.audio.files import resample
+from tacotron_tf.audio.io.reading import resample
 from tacotron_tf.voice.reference import read_reference
 from tests.voices import MEL, recording, voice_of
 

@@ -13,7 +13,7 @@ from tacotron_tf.corpus.alignment.aligner import Utterance, align, contrast, tra
 from tacotron_tf.corpus.alignment.chain import Inventory
 from tacotron_tf.corpus.alignment.gaussians import Gaussians
 from tacotron_tf.corpus.alignment.prior import prior_means
-from tacotron_tf.corpus.clips import Fit, PendingClip, by_speaker, shuffled
+from tacotron_tf.corpus.entries import Fit, PendingClip, by_speaker, shuffled
 from tacotron_tf.corpus.streams import array_key, content_key
 from tacotron_tf.corpus.workspace import Workspace
 

@@ -7,8 +7,8 @@ from typing import NamedTuple
 import numpy as np
 from scipy import signal
 
-from tacotron_tf.audio.files import mix_down, open_audio, resample
-from tacotron_tf.corpus.layouts.finder import is_audio, walk
+from tacotron_tf.audio.io.reading import mix_down, open_audio, resample
+from tacotron_tf.corpus.readers.finder import is_audio, walk
 from tacotron_tf.errors import AudioError, CorpusError
 from tacotron_tf.tasks.settings import Extras
 from tacotron_tf.tasks.speakers.settings import AugmentationSettings

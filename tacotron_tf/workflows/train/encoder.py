@@ -5,7 +5,7 @@ from pathlib import Path
 
 import numpy as np
 
-from tacotron_tf.audio.files import resample
+from tacotron_tf.audio.io.reading import resample
 from tacotron_tf.audio.mel import log_mel
 from tacotron_tf.config import apply_overrides, from_dict, require, to_dict
 from tacotron_tf.corpus.store import FeatureStore

@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from tacotron_tf.config import require
-from tacotron_tf.corpus.layouts.options import ReadingOptions
+from tacotron_tf.corpus.readers.options import ReadingOptions
 from tacotron_tf.corpus.settings import FeatureSettings
 from tacotron_tf.corpus.store import FeatureStore
 from tacotron_tf.tasks.settings import Extras
@@ -33,7 +33,7 @@ def read_extras(request: TrainRequest, run: ActiveRun, hparams: Hparams) -> Extr
 
 
 def _prepared(path: Path, run: ActiveRun, hparams: Hparams) -> FeatureStore:
-    from tacotron_tf.workflows.prepare import prepare_by_recipe
+    from tacotron_tf.workflows.data.prepare import prepare_by_recipe
 
     if not FeatureStore.exists(path):
         recipe = FeatureSettings(hparams.mel, hparams.text, hparams.corpus, frozenset({"mel"}))

@@ -9,7 +9,7 @@ from collections import Counter
 from pathlib import Path
 
 from tacotron_tf import config
-from tacotron_tf.corpus.report import PAGE, REPORT, rejected_ids
+from tacotron_tf.corpus.audit.report import PAGE, REPORT, rejected_ids
 from tacotron_tf.corpus.store import Clip, FeatureStore
 from tacotron_tf.errors import CorpusError
 from tacotron_tf.storage.atomic import PARTIAL_PREFIX
@@ -26,7 +26,7 @@ _OTHER_SYMBOLS = "its transcripts are now read as other symbols"
 
 def prepared(request: TrainRequest, run: ActiveRun, hparams: Hparams) -> FeatureStore:
     """Prepares the recordings into RUN/features, which a run that refuses them keeps as it was."""
-    from tacotron_tf.workflows.prepare import prepare
+    from tacotron_tf.workflows.data.prepare import prepare
 
     folder = run.folder / "features"
     if not run.is_chief:

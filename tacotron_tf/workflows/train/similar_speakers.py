@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 
 import numpy as np
 
-from tacotron_tf.audio.files import resample
+from tacotron_tf.audio.io.reading import resample
 from tacotron_tf.audio.settings import Speaker
 from tacotron_tf.corpus.store import FeatureStore
 from tacotron_tf.errors import AudioError

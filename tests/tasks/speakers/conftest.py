@@ -1,8 +1,8 @@
 import pytest
 import soundfile
 
+from tacotron_tf.workflows.data.prepare import prepare
 from tacotron_tf.workflows.hparams import load_hparams
-from tacotron_tf.workflows.prepare import prepare
 from tests.corpora import RATE, sentence, speak
 
 

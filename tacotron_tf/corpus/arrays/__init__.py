@@ -1,1 +1,0 @@
-"""Features that another toolkit computed, in place of recordings."""

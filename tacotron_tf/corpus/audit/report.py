@@ -1,0 +1,138 @@
+"""What `prepare` tells of a corpus: `report.json`, and a summary for the terminal."""
+
+import json
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from tacotron_tf.audio.quality import Quality, median_quality
+from tacotron_tf.config import to_dict
+from tacotron_tf.corpus.audit.coverage import count_phonemes
+from tacotron_tf.corpus.audit.verdict import Verdict, judge_corpus
+from tacotron_tf.corpus.entries import Finding, Findings, PendingClip
+from tacotron_tf.corpus.store import FeatureStore
+from tacotron_tf.storage.atomic import write_bytes
+
+VERSION = 1
+REPORT = "report.json"
+PAGE = "report.html"
+
+_EXAMPLES = 3  # Of each kind of finding, on the terminal.
+
+
+@dataclass(frozen=True)
+class Report:
+    store: FeatureStore
+    clips: Sequence[PendingClip]  # Those that were kept.
+    extracted: Sequence[PendingClip]  # All that had sound, the skipped ones too.
+    findings: Findings
+
+    @cached_property
+    def seconds(self) -> float:
+        return sum(clip.sound.samples for clip in self.clips) / self.store.mel.sample_rate
+
+    @cached_property
+    def coverage(self) -> dict[str, int]:
+        return count_phonemes(self.store)
+
+    @cached_property
+    def verdict(self) -> Verdict:
+        return judge_corpus(self.findings, len(self.clips), self.seconds, self.coverage)
+
+    @cached_property
+    def usual_quality(self) -> Quality | None:
+        qualities = [clip.quality for clip in self.extracted if clip.quality]
+        return median_quality(qualities) if qualities else None
+
+    @cached_property
+    def data(self) -> dict[str, Any]:
+        clips = self.store.all_clips
+        speakers = Counter(clip.speaker for clip in clips)
+        return {
+            "version": VERSION,
+            "verdict": to_dict(self.verdict),
+            "kept": len(clips),
+            "hours": round(self.seconds / 3600, 6),
+            "train": len(self.store.clips("train")),
+            "val": len(self.store.clips("val")),
+            "characters": _spread([len(clip.text) for clip in clips]),
+            "symbols": _spread([len(clip.symbols) for clip in clips]),
+            "frames": _spread([clip.frames for clip in clips]),
+            "sample_rates": dict(Counter(clip.sound.rate for clip in self.clips).most_common()),
+            "mixed_down": sum(clip.sound.channels > 1 for clip in self.clips),
+            "speakers": [
+                to_dict(speaker) | {"clips": speakers[index]}
+                for index, speaker in enumerate(self.store.speakers)
+            ],
+            "coverage": self.coverage,
+            "skipped": to_dict(in_order(self.findings.skipped)),
+            "warnings": to_dict(in_order(self.findings.warnings)),
+            "quality": {
+                clip.entry.id: to_dict(clip.quality) for clip in self.extracted if clip.quality
+            },
+        }
+
+    def save(self) -> None:
+        text = json.dumps(self.data, indent=1, ensure_ascii=False)
+        # A file's name need not be valid Unicode. Escaped, it is still valid JSON.
+        write_bytes(self.store.path / REPORT, text.encode("utf-8", "backslashreplace"))
+
+    def statistics(self) -> Iterator[str]:
+        data = self.data
+        yield (
+            f"Kept {count(data['kept'], 'clip')} ({data['hours']:.2f} hours) of "
+            f"{count(len(data['speakers']), 'speaker')}: {data['train']} to train on, "
+            f"{data['val']} held out."
+        )
+        lengths = {"characters": "Text length", "symbols": "Text length", "frames": "Mel length"}
+        for unit, name in lengths.items():
+            if data[unit]["max"]:
+                yield "{name}: {min} to {max} {unit}, mean {mean}.".format(
+                    name=name, unit=unit, **data[unit]
+                )
+        if data["kept"]:
+            rates = ", ".join(f"{n} at {rate} Hz" for rate, n in data["sample_rates"].items())
+            mixed = f"; {data['mixed_down']} mixed down to mono" if data["mixed_down"] else ""
+            yield f"Recordings: {rates}{mixed}. Stored at {self.store.mel.sample_rate} Hz."
+        if unheard := [symbol for symbol, n in data["coverage"].items() if not n]:
+            yield f"Never heard, so the voice will not learn them: {' '.join(unheard)}."
+
+    def problems(self) -> Iterator[str]:
+        """A count for each kind of finding, with its first few cases."""
+        lists = {"Skipped": self.findings.skipped, "Warned of": self.findings.warnings}
+        for verb, findings in lists.items():
+            for kind, n in Counter(finding.kind for finding in findings).most_common():
+                cases = [finding for finding in in_order(findings) if finding.kind == kind]
+                seconds = sum(finding.seconds for finding in cases)
+                lost = f" ({seconds / 60:.1f} minutes)" if seconds >= 3 else ""
+                yield f"{verb} {n}, {kind.replace('_', ' ')}{lost}:"
+                yield from (f"  {finding}" for finding in cases[:_EXAMPLES])
+                if n > _EXAMPLES:
+                    yield f"  and {n - _EXAMPLES} more"
+
+
+def count(number: int, noun: str) -> str:
+    return f"{number} {noun}{'' if number == 1 else 's'}"
+
+
+def _spread(values: list[int]) -> dict[str, float]:
+    values = values or [0]
+    return {"min": min(values), "mean": round(float(np.mean(values)), 1), "max": max(values)}
+
+
+def in_order(findings: list[Finding]) -> list[Finding]:
+    return sorted(findings, key=lambda finding: (finding.source, finding.line))
+
+
+def rejected_ids(folder: Path) -> set[str]:
+    """The clips that had sound and were still skipped, by the folder's report if it has one."""
+    try:
+        skipped = json.loads((folder / REPORT).read_bytes())["skipped"]
+        return {finding["id"] for finding in skipped if finding["seconds"]}
+    except (OSError, ValueError, KeyError, TypeError):
+        return set()

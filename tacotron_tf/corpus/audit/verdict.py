@@ -1,0 +1,145 @@
+"""Whether a corpus is fit to train on, and what to do about it first."""
+
+from collections import Counter
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from typing import Literal, NamedTuple
+
+from tacotron_tf.audio.quality import REMEDIES as SOUND_REMEDIES
+from tacotron_tf.corpus.audit.coverage import ENGLISH_EXAMPLES, RARE, rare_phonemes
+from tacotron_tf.corpus.entries import Findings
+
+Level = Literal["good", "warn", "bad"]
+
+FINE_TUNING_MINUTES = 5
+FROM_SCRATCH_MINUTES = 45
+KEEP_FLAG = "--hparams corpus.skip_mismatched=false"
+
+# The shares of the clips from which a problem is worth mending, and spoils the voice.
+_NOTABLE_SHARE, _GRAVE_SHARE = 0.05, 0.3
+_MOST_STEPS = 4
+
+
+class Problem(NamedTuple):
+    name: str
+    remedy: str
+
+
+PROBLEMS = {
+    "noisy": Problem("Background noise", SOUND_REMEDIES["noisy"]),
+    "echo": Problem("Echo", SOUND_REMEDIES["echo"]),
+    "clipped": Problem("Clipping", SOUND_REMEDIES["clipped"]),
+    "quiet": Problem("A low level", SOUND_REMEDIES["quiet"]),
+    "low_bandwidth": Problem("A narrow bandwidth", SOUND_REMEDIES["low_bandwidth"]),
+    "mismatched": Problem(
+        "A transcript that may not match",
+        "Listen, and write what was said: letters that were spelt out as capitals, numbers as "
+        f"words. If the transcripts are right, keep the clips with {KEEP_FLAG}",
+    ),
+    "all_mismatched": Problem("The transcripts as a whole", ""),
+    "missing": Problem("A missing audio file", "Check the names in the list, and --corpus_root."),
+    "no_text": Problem("No transcript", "Write one, or have --draft write it."),
+    "too_long": Problem("Overlong audio", "Cut the clips, or raise corpus.max_seconds."),
+    "silent": Problem("Silence", "Check that the right microphone is chosen, and record again."),
+    "duplicate": Problem("Duplicate audio", "Check that each row names its own file."),
+}
+
+
+@dataclass(frozen=True)
+class Verdict:
+    level: Level
+    headline: str
+    amount: str  # How much speech there is, and what that is enough for.
+    steps: tuple[str, ...]  # What to do, the most important first.
+
+    def lines(self) -> Iterator[str]:
+        yield f"{self.headline} {self.amount}"
+        if self.steps:
+            yield f"Do this first: {self.steps[0]}"
+
+
+def problem_of(kind: str) -> Problem:
+    return PROBLEMS.get(kind) or Problem(kind.replace("_", " ").capitalize(), "")
+
+
+def judge_corpus(
+    findings: Findings, kept: int, seconds: float, coverage: Mapping[str, int]
+) -> Verdict:
+    """`coverage` is empty for a corpus without text, whose needs depend on the model."""
+    total = kept + len(findings.skipped)
+    counts = _count_problems(findings)
+    grave = [kind for kind, n in counts.items() if n >= _GRAVE_SHARE * total and kind != "quiet"]
+    notable = [kind for kind, n in counts.items() if n >= _NOTABLE_SHARE * total]
+    too_little = bool(coverage) and seconds < 60 * FINE_TUNING_MINUTES
+
+    steps = [each.reason for each in findings.warnings if each.kind == "all_mismatched"]
+    level: Level
+    if not kept:
+        level, headline = "bad", "No clip is usable."
+    elif steps:
+        level, headline = "bad", "Do not train yet: the transcripts may not match the recordings."
+    elif grave:
+        level, headline = "bad", f"Do not train yet: {_extent(grave[0], counts, total)}."
+    elif too_little:
+        level, headline = "warn", "There is not enough speech for a good voice yet."
+    elif notable:
+        level, headline = "warn", f"You can train, but {_extent(notable[0], counts, total)}."
+    else:
+        level, headline = "good", "This corpus is ready to train on."
+
+    def mend(kind: str) -> str:
+        extent = _extent(kind, counts, total)
+        remedy = problem_of(kind).remedy or "The report gives each one's reason."
+        return f"{extent[0].upper()}{extent[1:]}. {remedy}"
+
+    urgent = list(dict.fromkeys(grave + notable))
+    steps += map(mend, urgent)
+    if too_little:
+        steps.append(f"Record more, until there are at least {FINE_TUNING_MINUTES} minutes.")
+    steps += (mend(kind) for kind in counts if kind not in urgent)
+    if rare := rare_phonemes(coverage):
+        steps.append(f"Record words with the sounds heard under {RARE} times: {_some(rare)}.")
+    return Verdict(level, headline, _amount(seconds, bool(coverage)), tuple(steps[:_MOST_STEPS]))
+
+
+def _count_problems(findings: Findings) -> dict[str, int]:
+    """Clips by kind, the commonest first. Of the warnings, only those that can harm the voice."""
+    harmful = (each for each in findings.warnings if each.kind in (*SOUND_REMEDIES, "mismatched"))
+    cases = {(each.kind, each.source, each.line, each.id) for each in (*findings.skipped, *harmful)}
+    return dict(Counter(kind for kind, *_ in sorted(cases)).most_common())
+
+
+def _extent(kind: str, counts: Mapping[str, int], total: int) -> str:
+    """Such as "3 of 40 clips have echo"."""
+    number = counts[kind]
+    clips = f"{number} of {total} clips"
+    if kind in PROBLEMS:
+        return f"{clips} {'has' if number == 1 else 'have'} {PROBLEMS[kind].name.lower()}"
+    return f"{clips} {'was' if number == 1 else 'were'} skipped ({kind.replace('_', ' ')})"
+
+
+def _amount(seconds: float, has_text: bool) -> str:
+    minutes = seconds / 60
+    speech = f"It has {minutes:.{int(minutes < 10)}f} minutes of usable speech"
+    if not has_text:
+        return f"{speech}."
+    if minutes >= FROM_SCRATCH_MINUTES:
+        return f"{speech}, which is enough to train a voice from scratch."
+    if minutes >= FINE_TUNING_MINUTES:
+        return (
+            f"{speech}: enough to fine-tune a voice with --init_from, while training from scratch "
+            "needs about an hour."
+        )
+    return (
+        f"{speech}, which is only enough for a trial. Fine-tuning needs {FINE_TUNING_MINUTES} "
+        "minutes, and training from scratch about an hour."
+    )
+
+
+def _some(phonemes: list[str], most: int = 6) -> str:
+    """Such as "ZH (measure), OY (boy) and 3 more"."""
+    shown = []
+    for name in phonemes[:most]:
+        words = ENGLISH_EXAMPLES.get(name) or ENGLISH_EXAMPLES.get(f"{name}1")
+        shown.append(f"{name} ({words.split()[0]})" if words else name)
+    return ", ".join(shown) + (f" and {len(phonemes) - most} more" if phonemes[most:] else "")

@@ -1,0 +1,126 @@
+"""What a teacher makes of each clip, written as a feature store and as files named by clip."""
+
+import json
+import os
+import re
+import shutil
+from collections.abc import Collection, Iterable
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import numpy as np
+
+from tacotron_tf.corpus.features.intonation import voiced_sums
+from tacotron_tf.corpus.store import MANIFEST, Clip, FeatureStore
+from tacotron_tf.corpus.streams import Streams, array_key
+from tacotron_tf.storage.arrays import write_array
+from tacotron_tf.storage.atomic import atomic_file, write_text
+
+VERSION = 1
+SUMMARY = "extracted.json"
+PITCHES = ("frame_pitch", "symbol_pitch", "third_pitch")
+KINDS = ("mel", "teacher_mel", "attention", "durations", *PITCHES)
+
+_TEACHERS_STREAMS = ("durations", "teacher_mel")
+
+
+@dataclass(frozen=True)
+class TeacherOutput:
+    clip: Clip
+    arrays: dict[str, np.ndarray]  # "durations", and perhaps "teacher_mel" and "attention".
+
+
+def average_pitch(f0: np.ndarray, durations: np.ndarray) -> np.ndarray:
+    """[frames] -> [stretches]: the mean of each one's voiced frames, or else 0."""
+    owner = np.repeat(np.arange(len(durations)), durations)
+    total, count = (np.bincount(owner, values, len(durations)) for values in (f0, f0 > 0))
+    return (total / np.maximum(count, 1)).astype(np.float32)
+
+
+def thirds(durations: np.ndarray) -> np.ndarray:
+    """[symbols] -> [3 * symbols]. The earlier thirds take the spare frames."""
+    return ((durations[:, None] + np.array([2, 1, 0])) // 3).ravel()
+
+
+def write_teacher_outputs(
+    source: FeatureStore, outputs: Iterable[TeacherOutput], kinds: Collection[str], folder: Path
+) -> FeatureStore:
+    """`folder` gets `source` with the teacher's streams, and a file for each clip and kind."""
+    _clear(folder)
+    streams, taught = Streams(folder), {}
+    sums = {name: np.zeros(3) for name in PITCHES}
+    for output in outputs:
+        clip = taught[output.clip] = _store(output, source, streams)
+        arrays = output.arrays | _measurements(source, output)
+        for name in kinds:
+            write_array(folder / name / _file_name(clip), arrays[name])
+        for name in PITCHES if clip.split == "train" else ():
+            sums[name] += voiced_sums(arrays[name])
+
+    clips = tuple(taught[clip] for clip in source.all_clips if clip in taught)
+    names = {name: {"teacher": VERSION} for name in _TEACHERS_STREAMS}
+    store = replace(
+        source,
+        path=folder,
+        streams={name: {**source.streams, **names}[name] for name in clips[0].keys},
+        all_clips=clips,
+    )
+    _write_summary(folder, clips=len(clips), **{n: _statistics(sums[n]) for n in PITCHES})
+    store.save()
+    for stream in (folder / "streams").iterdir():
+        streams.prune(stream.name, {clip.keys.get(stream.name, "") for clip in clips})
+    return store
+
+
+def _clear(folder: Path) -> None:
+    """No file of an earlier teacher may pass for this one's, even if the run is cut short."""
+    _write_summary(folder)
+    (folder / MANIFEST).unlink(missing_ok=True)
+    for name in KINDS:
+        for path in (folder / name).glob("*.npy"):
+            path.unlink()
+
+
+def _write_summary(folder: Path, **facts: object) -> None:
+    write_text(folder / SUMMARY, json.dumps({"version": VERSION, **facts}, indent=1) + "\n")
+
+
+def _store(output: TeacherOutput, source: FeatureStore, streams: Streams) -> Clip:
+    keys = {name: key for name, key in output.clip.keys.items() if name not in _TEACHERS_STREAMS}
+    for name, key in keys.items():
+        if not streams.holds(name, key):
+            source.read(output.clip, name)  # Says so, if it is damaged.
+            _link(Streams(source.path).path(name, key), streams.path(name, key))
+    for name in _TEACHERS_STREAMS:
+        if name in output.arrays:
+            keys[name] = array_key(output.arrays[name])
+            streams.write(name, keys[name], output.arrays[name])
+    return replace(output.clip, keys=keys)
+
+
+def _link(source: Path, target: Path) -> None:
+    """A stream's file is never changed in place, so two stores can share it."""
+    with atomic_file(target, durable=False) as temporary:
+        try:
+            os.link(source, temporary)
+        except OSError:  # Another disk, or one without hard links.
+            shutil.copyfile(source, temporary)
+
+
+def _measurements(source: FeatureStore, output: TeacherOutput) -> dict[str, np.ndarray]:
+    f0, durations = source.read(output.clip, "f0"), output.arrays["durations"]
+    return {
+        "mel": source.read(output.clip, "mel"),
+        "frame_pitch": f0,
+        "symbol_pitch": average_pitch(f0, durations),
+        "third_pitch": average_pitch(f0, thirds(durations)),
+    }
+
+
+def _file_name(clip: Clip) -> str:
+    return re.sub(r"[\\/:]", "~", clip.id) + ".npy"
+
+
+def _statistics(sums: np.ndarray) -> dict[str, float]:
+    mean, square = sums[1:] / max(sums[0], 1)
+    return {"mean": round(mean, 3), "std": round(max(square - mean**2, 0) ** 0.5, 3)}

@@ -1,0 +1,123 @@
+"""Finding the audio file that a list means, however the name was written."""
+
+import os
+import re
+import unicodedata
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import takewhile
+from pathlib import Path
+
+from tacotron_tf.audio.io.reading import SUFFIXES
+from tacotron_tf.corpus.workspace import JOURNAL
+
+FEATURE_SUFFIXES = (".pt", ".npy")  # NVIDIA's lists may name a clip by its stored mel.
+
+_USUAL_FOLDERS = ("wavs", "wav", "", "clips", "audio")
+
+
+def walk(root: Path) -> Iterator[str]:
+    """Every file below `root` in a fixed order, but for hidden ones and feature stores."""
+    visited: set[str] = set()
+    for folder, folders, names in os.walk(root, followlinks=True):
+        real = os.path.realpath(folder)
+        if real in visited or (JOURNAL in names and "streams" in folders and visited):
+            folders.clear()
+            continue
+        visited.add(real)
+        folders[:] = sorted(name for name in folders if not name.startswith((".", "__MACOSX")))
+        yield from (f"{folder}{os.sep}{name}" for name in sorted(names) if name[0] != ".")
+
+
+def is_audio(name: str) -> bool:
+    return name.lower().endswith(SUFFIXES)
+
+
+def stem(name: str) -> str:
+    """A clip's id: its file's name, without the folders or an audio suffix. `take.1` is whole."""
+    last = name.replace("\\", "/").rpartition("/")[2]
+    known = last.lower().endswith(SUFFIXES + FEATURE_SUFFIXES)
+    return unicodedata.normalize("NFC", last.rpartition(".")[0] if known else last)
+
+
+def shared_start(paths: Sequence[Sequence[str]]) -> int:
+    """How many leading parts all the paths have in common."""
+    return len(list(takewhile(lambda parts: len(set(parts)) == 1, zip(*paths, strict=False))))
+
+
+def _parts(name: str) -> list[str]:
+    folded = unicodedata.normalize("NFC", name).casefold().replace("\\", "/")
+    return [part for part in folded.split("/") if part not in ("", ".", "..")]
+
+
+class AudioFinder:
+    def __init__(self, root: Path, files: Iterable[str]) -> None:
+        self.root = root
+        self.files = list(filter(is_audio, files))
+        self._by_stem = defaultdict(list)
+        self._folders = set()
+        for path in self.files:
+            self._by_stem[stem(path).casefold()].append(path)
+            self._folders.update(_parts(path)[-2:-1])
+
+    def find(self, name: str, base: Path) -> list[str]:
+        """The files that fit `name` best, for a list in the folder `base`. Several are a tie."""
+        if not _parts(name) or len(name) > 1000 or "\0" in name:
+            return []
+        if is_audio(name):
+            for folder in (base, self.root, base.parent):
+                path = os.path.normpath(folder / name.replace("\\", "/"))
+                if os.path.isfile(path) and (folder != base.parent or len(_parts(name)) > 1):  # noqa: PTH113
+                    return [path]
+        folders = _parts(name)[:-1]
+        found = self._by_stem.get(stem(name).casefold(), [])
+        # A folder that is not here, such as NVIDIA's DUMMY, says nothing. One that is here binds.
+        if folders and folders[-1] in self._folders:
+            found = [path for path in found if _parts(path)[-2:-1] == folders[-1:]]
+        if len(found) < 2:
+            return found
+        ranks = {path: self._rank(Path(path), name, base) for path in found}
+        best = min(ranks.values())
+        return [path for path in found if ranks[path] == best]
+
+    def explain(self, name: str, found: list[str], base: Path) -> str:
+        """Why `find` did not give exactly one file."""
+        if found:
+            return f"The name fits {found[0]} and {found[1]}. Write its folder in the list."
+        return (
+            f"The audio is missing: tried {base / name}, and '{stem(name)}' with every audio "
+            f"suffix under {self.root}."
+        )
+
+    @staticmethod
+    def _rank(path: Path, name: str, base: Path) -> tuple[int, ...]:
+        usual = [base / folder for folder in _USUAL_FOLDERS]
+        return (
+            -shared_start([_parts(str(path))[-2::-1], _parts(name)[-2::-1]]),
+            [*usual, path.parent].index(path.parent),
+            not path.is_relative_to(base),
+            stem(path.name) != stem(name),
+            not name.lower().endswith(path.suffix.lower()),
+            SUFFIXES.index(path.suffix.lower()),
+        )
+
+
+class NumberFinder(AudioFinder):
+    """For a list whose ids are 1, 2, ... where the files are named AB-01.wav, AB-02.wav, ..."""
+
+    def __init__(self, root: Path, files: Iterable[str]) -> None:
+        super().__init__(root, files)
+        self._by_number = defaultdict(set)
+        for name in self._by_stem:
+            if numbers := re.findall(r"[0-9]{1,9}", name):
+                self._by_number[int(numbers[-1])].add(name)
+
+    def find(self, name: str, base: Path) -> list[str]:
+        number = re.fullmatch(r"([0-9]{1,9})(?:[.,]0+)?", name)
+        names = sorted(self._by_number.get(int(number[1]), ())) if number else []
+        return [path for each in names for path in AudioFinder.find(self, each, base)]
+
+    def explain(self, name: str, found: list[str], base: Path) -> str:
+        if found:
+            return f"The number fits {found[0]} and {found[1]}. Write the whole name in the list."
+        return f"The audio is missing: no file under {self.root} is numbered '{name}'."

@@ -1,0 +1,151 @@
+"""Public corpora, each in the layout in which it is published."""
+
+import re
+from dataclasses import replace
+from pathlib import Path
+
+from tacotron_tf.corpus.entries import Entry
+from tacotron_tf.corpus.readers.source import Listing, Source
+from tacotron_tf.corpus.readers.tables import read_table
+from tacotron_tf.errors import CorpusError
+
+_BLIZZARD_CONFIDENCE = 90
+_CHINESE_MARKS = dict.fromkeys("，、；：—…", ",") | {"。": ".", "？": "?", "！": "!"}
+
+
+def find_librispeech(source: Source) -> list[Path]:
+    return source.named("*.trans.txt")
+
+
+def read_librispeech(source: Source) -> Listing:
+    """SPEAKER/CHAPTER/*.trans.txt has `SPEAKER-CHAPTER-N TEXT`."""
+    entries = []
+    for path in find_librispeech(source):
+        for number, line in source.rows(path):
+            name, text = (*line.split(maxsplit=1), "")[:2]
+            entries += source.entry(path, number, name, text, name.split("-")[0])
+    return Listing(entries, "LibriSpeech")
+
+
+def find_libritts(source: Source) -> list[Path]:
+    return source.named("*.normalized.txt") or source.named("*.trans.tsv")
+
+
+def read_libritts(source: Source) -> Listing:
+    """ID.normalized.txt lies beside each clip; *.trans.tsv repeats them as `ID, raw, text`."""
+    entries = []
+    for path in find_libritts(source):
+        if path.suffix.lower() == ".txt":
+            name = path.name[: -len(".normalized.txt")]
+            rows = [(1, [name, " ".join(line for _, line in source.rows(path))])]
+        else:
+            rows = [(number, line.strip().split("\t")) for number, line in source.rows(path)]
+        for number, (name, *texts) in rows:
+            text = texts[-1] if texts else ""
+            entries += source.entry(path, number, name.strip(), text, name.split("_")[0])
+    return Listing(entries, "LibriTTS, with the normalised text")
+
+
+def find_mailabs(source: Source) -> list[Path]:
+    return [path for path in source.named("metadata.csv") if "by_book" in path.parts[-5:]]
+
+
+def read_mailabs(source: Source) -> Listing:
+    """by_book/GENDER/SPEAKER/BOOK/ is laid out like LJ Speech, and so is by_book/mix/BOOK/."""
+    entries: list[Entry] = []
+    for path in find_mailabs(source) or source.named("metadata.csv"):
+        listed = read_table(source, path).entries
+        if (reader := path.parent.parent.name) != "mix":
+            entries += (replace(entry, speaker=reader) for entry in listed)
+        elif listed:
+            # Ids run BOOK_CHAPTER_fNUMBER, and one person read each chapter.
+            entries += (replace(e, speaker=re.sub(r"_f?\d+$", "", e.id)) for e in listed)
+            reason = "Books in mix/ have several unnamed readers, so each chapter is a speaker."
+            source.findings.warn(listed[0], "mixed_readers", reason)
+    return Listing(entries, "M-AILABS")
+
+
+def find_common_voice(source: Source) -> list[Path]:
+    return [path for path in source.named("validated.tsv") if (path.parent / "clips").is_dir()]
+
+
+def read_common_voice(source: Source) -> Listing:
+    """A table with `client_id`, `path` and `sentence`, whose quotation marks are text."""
+    paths = [source.path] if source.path.is_file() else find_common_voice(source)
+    if len(paths) != 1:
+        raise CorpusError(
+            f"{source.path} has {len(paths)} files named validated.tsv. Give one .tsv as --input."
+        )
+    listing = read_table(source, paths[0], quoted=False)
+    return Listing(listing.entries, f"Common Voice, {listing.how}")
+
+
+def find_blizzard(source: Source) -> list[Path]:
+    return source.named("sentence_index.txt")
+
+
+def read_blizzard(source: Source) -> Listing:
+    """BOOK/sentence_index.txt has eight columns: id first, confidence fourth and text sixth."""
+    entries = []
+    for path in find_blizzard(source):
+        for number, line in source.rows(path):
+            cells = [cell.strip() for cell in line.strip().split("\t")]
+            if cells[0].startswith("#"):
+                continue
+            if len(cells) != 8 or not re.fullmatch(r"\d+(\.\d*)?", cells[3]):
+                reason = "Expected eight columns parted by tabs, the fourth a confidence."
+                source.bad_row(path, number, cells[0], reason)
+            elif float(cells[3]) <= _BLIZZARD_CONFIDENCE:
+                reason = f"The corpus is only {cells[3]}% sure that the text matches the audio."
+                source.findings.skip_line(path, number, cells[0], "low_confidence", reason)
+            else:
+                # Every book numbers its clips alike, so the name is bound to this one's folder.
+                name = f"{path.parent.name}/wav/{cells[0]}"
+                found = source.entry(path, number, name, cells[5])
+                entries += _within(source, path.parent, found)
+    return Listing(entries, "Blizzard 2012")
+
+
+def _within(source: Source, book: Path, found: list[Entry]) -> list[Entry]:
+    if found and not Path(found[0].audio).is_relative_to(book):
+        source.findings.skip(found[0], "missing", f"The audio is missing from {book / 'wav'}.")
+        return []
+    return found
+
+
+def find_bznsyp(source: Source) -> list[Path]:
+    return [path for path in source.named("*.txt") if path.parent.name == "ProsodyLabeling"]
+
+
+def read_bznsyp(source: Source) -> Listing:
+    """Lines come in pairs: an id with Hanzi and `#1` break marks, then indented pinyin."""
+    if source.options.language != "zh":
+        raise CorpusError(f"{source.path} is BZNSYP, which is Mandarin. Add --language zh.")
+    entries = []
+    for path in [source.path] if source.path.is_file() else find_bznsyp(source):
+        rows = source.rows(path)
+        heads = [re.match(r"\s*(\d+)\s+(.*)", line) for _, line in rows]
+        for index, ((number, _), head) in enumerate(zip(rows, heads, strict=True)):
+            if head:
+                text = re.sub(r"#\d", "", head[2])
+                if index + 1 < len(rows) and not heads[index + 1]:
+                    text = _punctuate(rows[index + 1][1].split(), text)
+                entries += source.entry(path, number, head[1], text)
+            elif not (index and heads[index - 1]):
+                source.bad_row(path, number, f"line {number}", "Expected an id, then Hanzi.")
+    return Listing(entries, "BZNSYP, by its pinyin lines")
+
+
+def _punctuate(syllables: list[str], hanzi: str) -> str:
+    """Pinyin lines have the tones as spoken but no punctuation, so it is taken from the Hanzi."""
+    marks, said = {}, 0
+    for character in hanzi:
+        previous = syllables[said - 1] if 0 < said <= len(syllables) else ""
+        fused = character == "儿" and re.fullmatch(r"(?!er\d)[a-z]+r\d", previous)
+        if character in _CHINESE_MARKS:
+            marks[said] = _CHINESE_MARKS[character]
+        elif character.isalnum() and not fused:
+            said += 1
+    if said != len(syllables):  # Latin letters, say. Only the closing mark has a sure place.
+        marks = {len(syllables): marks.get(said, "")}
+    return " ".join(syllable + marks.get(count, "") for count, syllable in enumerate(syllables, 1))

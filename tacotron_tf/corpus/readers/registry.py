@@ -1,0 +1,177 @@
+"""Recognising each input's layout, and joining the inputs into one list of entries."""
+
+import logging
+import os
+from collections import Counter, defaultdict
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from tacotron_tf.corpus.audit.report import count
+from tacotron_tf.corpus.entries import Entry, Findings
+from tacotron_tf.corpus.readers import lists, loose, published
+from tacotron_tf.corpus.readers.finder import AudioFinder, is_audio, shared_start
+from tacotron_tf.corpus.readers.options import ReadingOptions
+from tacotron_tf.corpus.readers.source import Listing, Source
+from tacotron_tf.errors import CorpusError, SettingsError, suggest
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Layout:
+    read: Callable[[Source], Listing]
+    # The files that give the layout away. Without it, the layout is used only when asked for.
+    find: Callable[[Source], list[Path]] | None = None
+
+
+def _find_corpora(source: Source) -> list[Path]:
+    """Folders below the input that each have a list, such as one for each speaker."""
+    return sorted({path.parent for path in source.named("metadata.*")} - {source.root})
+
+
+def _read_corpora(source: Source) -> Listing:
+    entries: list[Entry] = []
+    for folder in _find_corpora(source):
+        listing = lists.read_lists(replace(source, path=folder))
+        entries += (replace(e, speaker=e.speaker or folder.name) for e in listing.entries)
+    return Listing(entries, "folders that each have a list, and name its speaker")
+
+
+def _find_list(source: Source) -> list[Path]:
+    return [] if source.path.is_file() and is_audio(source.path.name) else lists.find_lists(source)
+
+
+# In the order in which they are tried.
+LAYOUTS = {
+    "mailabs": Layout(published.read_mailabs, published.find_mailabs),
+    "common_voice": Layout(published.read_common_voice, published.find_common_voice),
+    "bznsyp": Layout(published.read_bznsyp, published.find_bznsyp),
+    "blizzard": Layout(published.read_blizzard, published.find_blizzard),
+    "librispeech": Layout(published.read_librispeech, published.find_librispeech),
+    "libritts": Layout(published.read_libritts, published.find_libritts),
+    "vctk": Layout(loose.read_vctk, loose.find_vctk),
+    "list": Layout(lists.read_lists, _find_list),
+    "csv": Layout(lists.read_lists),
+    "nemo": Layout(lists.read_lists),
+    "folders": Layout(_read_corpora, _find_corpora),
+    "sidecar": Layout(loose.read_sidecars, loose.find_sidecars),
+    "audio": Layout(loose.read_audio_alone),
+}
+
+
+def read_corpora(
+    inputs: Sequence[str | Path], options: ReadingOptions, findings: Findings
+) -> list[Entry]:
+    """Every entry has a speaker, and an id that no other recording has."""
+    if options.layout not in ("auto", *LAYOUTS):
+        raise SettingsError(
+            f"Unknown --layout '{options.layout}'. {suggest(options.layout, LAYOUTS)}"
+        )
+    if options.transcript and (len(inputs) > 1 or not is_audio(str(inputs[0]))):
+        raise SettingsError("--transcript is the text of one recording. Give that as --input.")
+    if options.root:
+        options = replace(options, root=_existing(options.root))
+    sources = [Source(_existing(path), options, findings) for path in inputs]
+    entries: list[Entry] = []
+    held: list[Entry] = []
+    for source in sources:
+        listing = _choose_layout(source).read(source)
+        log.info(
+            "Read %s from %s as %s.", count(len(listing.entries), "clip"), source.path, listing.how
+        )
+        named = [replace(e, speaker=e.speaker or _folder_name(source)) for e in listing.entries]
+        is_list = len(sources) > 1 and source.path.is_file() and not is_audio(source.path.name)
+        (held if is_list and lists.is_validation(source.path) else entries).extend(named)
+    if held:
+        entries = lists.with_validation(entries, held) if entries else held
+    if options.validation:
+        listed = _read_validation(Source(_existing(options.validation), options, findings), sources)
+        entries = lists.with_validation(entries, listed)
+    needs_text = options.needs_text and options.layout != "audio"
+    if entries and needs_text and all(entry.text is None for entry in entries):
+        raise CorpusError(
+            f"{entries[0].source} lists audio but no text. Write rows of name|text, or name the "
+            "columns with --columns."
+        )
+    _warn_of_spellings(entries, findings)
+    return _with_unique_ids(entries)
+
+
+def _existing(path: str | Path) -> Path:
+    if not str(path) or not Path(path).expanduser().exists():
+        raise CorpusError(f"'{path}' does not exist. Name a folder of recordings, or their list.")
+    # Not `resolve`: a link's own name and neighbours are the ones that the user sees.
+    return Path(os.path.abspath(Path(path).expanduser()))  # noqa: PTH100
+
+
+def _folder_name(source: Source) -> str:
+    return source.root.name or "speaker"
+
+
+def _choose_layout(source: Source) -> Layout:
+    if source.options.layout != "auto":
+        return LAYOUTS[source.options.layout]
+    for layout in LAYOUTS.values():
+        if layout.find and layout.find(source):
+            return layout
+    if not source.finder.files:
+        raise CorpusError(f"{source.path} holds no audio files. Name a folder of recordings.")
+    if not source.options.needs_text:
+        return LAYOUTS["audio"]
+    if lists.find_likely_lists(source):
+        return LAYOUTS["list"]
+    if below := source.named("metadata*"):
+        raise CorpusError(f"{source.path} has no list at its top. Give {below[0]} as --input.")
+    raise CorpusError(
+        f"{source.path} has audio but no transcripts. Add a metadata.csv of name|text rows, or "
+        "give your list as --input.\n`prepare --draft` writes one with Whisper; "
+        "a vocoder's or a speaker encoder's --model needs none."
+    )
+
+
+def _read_validation(listed: Source, sources: list[Source]) -> list[Entry]:
+    """The list may lie anywhere, and may hold whole rows or only names."""
+    if not listed.path.is_file():
+        raise CorpusError(f"--validation takes a file that lists clips, and {listed.path} is not.")
+    files = dict.fromkeys(path for source in sources for path in source.finder.files)
+    entries = lists.read_list(
+        listed.with_finder(AudioFinder(sources[0].root, files)), listed.path
+    ).entries
+    if not entries:
+        raise CorpusError(f"{listed.path} names no clip of the corpus. List one id a line.")
+    return [replace(entry, speaker=entry.speaker or _folder_name(sources[0])) for entry in entries]
+
+
+def _with_unique_ids(entries: list[Entry]) -> list[Entry]:
+    """Where recordings share a name, each gains its folders from where their paths part."""
+    files = defaultdict(set)
+    for entry in entries:
+        files[entry.id].add(entry.audio)
+
+    renamed = {}
+    for name, paths in files.items():
+        if len(paths) > 1:
+            folders = Counter(Path(path).parent.parts for path in paths)
+            shared = shared_start(list(folders))
+            for path in map(Path, paths):
+                last = name + path.suffix * (folders[path.parent.parts] > 1)
+                renamed[name, path] = "/".join((*path.parent.parts[shared:], last))
+    return [
+        replace(entry, id=renamed[entry.id, Path(entry.audio)])
+        if len(files[entry.id]) > 1
+        else entry
+        for entry in entries
+    ]
+
+
+def _warn_of_spellings(entries: list[Entry], findings: Findings) -> None:
+    """A slip in a spreadsheet would otherwise split one voice in two."""
+    first: dict[str, str] = {}
+    for entry in {entry.speaker: entry for entry in entries}.values():
+        name = first.setdefault(entry.speaker.casefold().strip("."), entry.speaker)
+        if name != entry.speaker:
+            reason = (
+                f"'{entry.speaker}' and '{name}' count as two speakers. Spell them alike if not."
+            )
+            findings.warn(entry, "speaker_spelling", reason)

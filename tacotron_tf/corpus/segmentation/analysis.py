@@ -1,0 +1,86 @@
+"""One pass over a long recording, a minute at a time, keeping only what alignment needs."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import soxr
+
+from tacotron_tf.audio.conditioning import remove_rumble, runs
+from tacotron_tf.audio.io.reading import mix_down, open_audio
+from tacotron_tf.audio.mel import log_mel
+from tacotron_tf.audio.settings import MelSettings
+from tacotron_tf.corpus.alignment import features
+
+MEL = MelSettings()  # Cuts need not depend on a model's own recipe.
+
+_BLOCK_FRAMES = 5000
+_CONTEXT = MEL.fft_size // MEL.hop_size // 2  # Frames on each side that a window reaches into.
+_SHORTEST_SOUND = 6  # Frames. Anything shorter, between two pauses, is a click.
+
+
+@dataclass(frozen=True)
+class RecordingFeatures:
+    cepstra: np.ndarray  # [T, CEPSTRA]
+    is_speech: np.ndarray  # [T]
+
+    def frames(self, start: int, stop: int) -> np.ndarray:
+        """[stop - start, dimensions], as the aligner takes them."""
+        before = min(start, 2)
+        values = features.with_slopes(self.cepstra[start - before : stop + 2])
+        return values[before : before + stop - start]
+
+    def pauses(self, shortest: int) -> np.ndarray:
+        """[pauses, 2] frames, the first at the very start and the last at the very end."""
+        sounds = runs(self.is_speech)
+        sounds = sounds[sounds[:, 1] - sounds[:, 0] >= _SHORTEST_SOUND]
+        gaps = np.r_[0, sounds.ravel(), len(self.is_speech)].reshape(-1, 2)
+        keep = gaps[:, 1] - gaps[:, 0] >= shortest
+        keep[[0, -1]] = True
+        return gaps[keep]
+
+
+def to_frames(seconds: float) -> int:
+    return round(seconds * MEL.frame_rate)
+
+
+def analyse_recording(path: Path) -> RecordingFeatures:
+    blocks = [(features.cepstra(mel), features.is_speech(mel)) for mel in _mels(path)]
+    cepstra, is_speech = map(np.concatenate, zip(*blocks, strict=True))
+    return RecordingFeatures(cepstra, is_speech)
+
+
+def mono_blocks(path: Path, rate: int) -> Iterator[np.ndarray]:
+    with open_audio(path) as source:
+        resampler = soxr.ResampleStream(source.rate, rate, 1)
+        for block in source.blocks:
+            yield resampler.resample_chunk(np.ascontiguousarray(mix_down(block)[0]))
+        yield resampler.resample_chunk(np.zeros(0, np.float32), last=True)
+
+
+def excerpts(path: Path, rate: int, spans: list[tuple[int, int]]) -> Iterator[np.ndarray]:
+    """The audio of each span of frames. They are in order, so one pass with no seeking serves."""
+    blocks, held, offset = mono_blocks(path, rate), np.zeros(0, np.float32), 0
+    for span in spans:
+        start, stop = (round(frame / MEL.frame_rate * rate) for frame in span)
+        while offset + len(held) < stop and (block := next(blocks, None)) is not None:
+            passed = min(start - offset, len(held))
+            held, offset = np.concatenate([held[passed:], block]), offset + passed
+        yield held[start - offset : stop - offset]
+
+
+def _mels(path: Path) -> Iterator[np.ndarray]:
+    """Consecutive blocks of frames. The last is never a scrap, since each sets its own level."""
+
+    def mel(audio: np.ndarray) -> np.ndarray:
+        return log_mel(remove_rumble(audio, MEL.sample_rate), MEL)[_CONTEXT:]
+
+    step, edge = _BLOCK_FRAMES * MEL.hop_size, _CONTEXT * MEL.hop_size
+    held = np.zeros(edge, np.float32)
+    for block in mono_blocks(path, MEL.sample_rate):
+        held = np.concatenate([held, block])
+        while len(held) > 1.5 * step:
+            yield mel(held[: step + 2 * edge])[:_BLOCK_FRAMES]
+            held = held[step:]
+    yield mel(held)

@@ -1,0 +1,165 @@
+"""When each word of a script is said, by an aligner learnt from the recording itself."""
+
+from collections.abc import Sequence
+from itertools import pairwise, starmap
+from typing import NamedTuple
+
+import numpy as np
+from scipy.ndimage import binary_closing, maximum_filter1d, uniform_filter1d
+
+from tacotron_tf.corpus.alignment import aligner
+from tacotron_tf.corpus.alignment.chain import Inventory
+from tacotron_tf.corpus.alignment.gaussians import Gaussians
+from tacotron_tf.corpus.segmentation.analysis import MEL, RecordingFeatures, to_frames
+from tacotron_tf.corpus.segmentation.first_guess import guess_pairs
+from tacotron_tf.corpus.segmentation.script import Script
+from tacotron_tf.corpus.segmentation.search import find_passages
+
+# A first aligner is learnt from the opening minutes at each of these rates, which count no pauses.
+# The best is then learnt again, a few times, from what it finds in a longer stretch.
+_SOUNDS_A_SECOND = np.geomspace(9, 22, 8)
+_GUESSING_FRAMES = to_frames(5 * 60)
+_GUESSING_PASSAGES = 600
+_LEARNING_FRAMES = to_frames(20 * 60)
+_ROUNDS = 2
+_BLOCK_FRAMES = 2000
+_MARGIN = to_frames(0.1)
+_STRETCH = to_frames(0.5)
+_CLOSURE = to_frames(0.08)
+_LONGEST_EDGE = to_frames(1.5)
+_STATES = 2
+# Sound is left unexplained if it fits this far on the way from the right text to a wrong one.
+_TOLERANCE = 0.4
+
+
+class TimedWord(NamedTuple):
+    number: int  # In the script.
+    start: int  # Frames.
+    stop: int
+
+
+class _Learnt(NamedTuple):
+    model: Gaussians
+    own: float  # The usual shortfall with the right text, and with a wrong one.
+    wrong: float
+    seconds: float  # Of speech that it was learnt from.
+
+    @property
+    def is_convincing(self) -> bool:
+        """A minute of speech can be learnt by heart with any text, so it needs more contrast."""
+        return self.wrong / self.own >= max(aligner.LEAST_CONTRAST, 1.5 + 100 / self.seconds)
+
+
+def time_words(script: Script, analysis: RecordingFeatures) -> list[TimedWord]:
+    """The words that are heard, in order: none, if the text seems to be another recording's."""
+    matcher = _Matcher(script, analysis)
+    attempts = [matcher.learn(matcher.guess(rate)) for rate in _SOUNDS_A_SECOND]
+    # Where pauses do not mark the sentences, an even spread is the better start, if a slower one.
+    if rough := matcher.learn(matcher.spread()):
+        attempts.append(matcher.learn(matcher.find(rough, _GUESSING_FRAMES)))
+    learnt = max(filter(None, attempts), key=lambda a: a.wrong / a.own, default=None)
+    for _ in range(_ROUNDS):
+        learnt = learnt and matcher.learn(matcher.find(learnt, _LEARNING_FRAMES))
+    if not learnt or not learnt.is_convincing:
+        return []
+    pairs = matcher.find(learnt, len(analysis.cepstra))
+    return [word for pair in pairs for word in matcher.words(learnt, *pair)]
+
+
+def _distance(quiet: np.ndarray) -> int:
+    """Frames to the first quiet one, or to the end; 0 if that is too far to be the same word."""
+    distance = int(np.argmax(np.r_[quiet[: _LONGEST_EDGE + 1], True]))
+    return distance if distance <= _LONGEST_EDGE else 0
+
+
+Pair = tuple[range, range]  # Words, and their frames.
+
+
+class _Matcher:
+    def __init__(self, script: Script, analysis: RecordingFeatures) -> None:
+        self._script, self._analysis = script, analysis
+        self._speech_or_closure = analysis.is_speech | binary_closing(
+            analysis.is_speech, np.ones(_CLOSURE)
+        )
+        self._inventory = Inventory({s for word in script.words for s in word.symbols}, _STATES)
+        self._chains = [self._inventory.chain(script.sentence(p).symbols) for p in script.passages]
+
+    def guess(self, sounds_a_second: float) -> list[Pair]:
+        analysis, passages = self._analysis, self._script.passages[:_GUESSING_PASSAGES]
+        start = RecordingFeatures(
+            analysis.cepstra[:_GUESSING_FRAMES], analysis.is_speech[:_GUESSING_FRAMES]
+        )
+        lengths = np.array(list(map(self._sounds, passages))) * MEL.frame_rate / sounds_a_second
+        return [
+            (range(passages[some[0]].start, passages[some[-1]].stop), heard)
+            for some, heard in guess_pairs(start, lengths)
+        ]
+
+    def spread(self) -> list[Pair]:
+        """Gives each passage its share of the speech, as if text and recording agreed."""
+        passages, spoken = self._script.passages, np.cumsum(self._analysis.is_speech)
+        sounds = np.cumsum([0, *map(self._sounds, passages)])
+        bounds = np.searchsorted(spoken, sounds / sounds[-1] * spoken[-1]).tolist()
+        pairs = zip(passages, starmap(range, pairwise(bounds)), strict=True)
+        return [pair for pair in pairs if pair[1].stop <= _GUESSING_FRAMES]
+
+    def learn(self, pairs: Sequence[Pair]) -> _Learnt | None:
+        if not (utterances := self._utterances(pairs)):
+            return None
+        model = aligner.train(utterances, self._inventory)
+        seconds = sum(utterance.is_speech.sum() for utterance in utterances) / MEL.frame_rate
+        return _Learnt(model, *aligner.contrast(model, utterances), seconds)
+
+    def find(self, learnt: _Learnt, frames: int) -> list[Pair]:
+        """The passages that are heard in the first `frames`."""
+        frames = min(frames, len(self._analysis.cepstra))
+        scores = (
+            learnt.model.score(self._analysis.frames(start, min(start + _BLOCK_FRAMES, frames)))
+            for start in range(0, frames, _BLOCK_FRAMES)
+        )
+        unexplained = learnt.own + _TOLERANCE * max(learnt.wrong - learnt.own, 0)
+        found = find_passages(self._chains, scores, unexplained)
+        # The search tends to leave a drawn-out first or last sound unexplained.
+        pairs, quiet, free = [], ~self._speech_or_closure, 0
+        for index, (passage, heard) in enumerate(found):
+            taken = found[index + 1][1].start if index + 1 < len(found) else frames
+            start = heard.start - _distance(quiet[free : heard.start][::-1])
+            free = heard.stop + _distance(quiet[heard.stop : taken])
+            pairs.append((self._script.passages[passage], range(start, free)))
+        return pairs
+
+    def words(self, learnt: _Learnt, words: range, frames: range) -> list[TimedWord]:
+        """Leaves out a stretch that fits no better than a wrong text: a slip, or an aside."""
+        utterance = self._utterance(words, frames)
+        alignment = aligner.align(learnt.model, utterance)
+        symbols = utterance.chain.symbol[alignment.states]
+        bounds = np.searchsorted(symbols, self._script.sentence(words).word_ranges).tolist()
+        poor = maximum_filter1d(
+            uniform_filter1d(alignment.shortfall, _STRETCH) > learnt.wrong, _STRETCH
+        )
+        return [
+            TimedWord(number, frames.start + start, frames.start + stop)
+            for number, (start, stop) in zip(words, bounds, strict=True)
+            if not poor[start:stop].any()
+        ]
+
+    def _utterances(self, pairs: Sequence[Pair]) -> list[aligner.Utterance]:
+        """With a margin of any silence beside each, from which the aligner learns what that is."""
+        speech, utterances = self._analysis.is_speech, []
+        for words, frames in pairs:
+            before, after = speech[: frames.start][::-1], speech[frames.stop :]
+            start = frames.start - np.argmax(np.r_[before[:_MARGIN], True])
+            stop = frames.stop + np.argmax(np.r_[after[:_MARGIN], True])
+            if stop - start >= _STATES * self._sounds(words) and speech[start:stop].any():
+                utterances.append(self._utterance(words, range(start, stop)))
+        return utterances
+
+    def _utterance(self, words: range, frames: range) -> aligner.Utterance:
+        return aligner.Utterance(
+            self._analysis.frames(frames.start, frames.stop),
+            self._analysis.is_speech[frames.start : frames.stop],
+            self._inventory.chain(self._script.sentence(words).symbols),
+        )
+
+    def _sounds(self, words: range) -> int:
+        return sum(len(self._script.words[index].symbols) for index in words)

@@ -1,0 +1,1 @@
+"""The commands that turn recordings into features or embeddings."""

@@ -1,0 +1,124 @@
+"""Runs a trained model over recordings, for other models to learn from."""
+
+import logging
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Any
+
+from tacotron_tf import config
+from tacotron_tf.corpus.audit.report import count
+from tacotron_tf.corpus.features.teacher_outputs import KINDS, SUMMARY, write_teacher_outputs
+from tacotron_tf.corpus.readers.options import ReadingOptions
+from tacotron_tf.corpus.settings import CorpusSettings, FeatureSettings
+from tacotron_tf.corpus.store import FeatureStore
+from tacotron_tf.corpus.workspace import Workspace
+from tacotron_tf.errors import CorpusError, SettingsError, suggest
+from tacotron_tf.models.context import NetworkSettings
+from tacotron_tf.models.registry import network_settings
+from tacotron_tf.progress import progress
+from tacotron_tf.storage.outputs import check_outputs
+from tacotron_tf.storage.voice_folder import find_voice
+from tacotron_tf.storage.voice_spec import ACOUSTIC, VoiceSpec
+from tacotron_tf.tensorflow_setup import load_tensorflow
+from tacotron_tf.voice.assembly import only, read_folder, require_acoustic
+from tacotron_tf.workflows.data.prepare import prepare_by_recipe
+from tacotron_tf.workflows.train.settings import SETTINGS_FILE
+
+log = logging.getLogger(__name__)
+
+PREPARED = "prepared"
+
+
+@dataclass(frozen=True)
+class ExtractRequest:
+    voice: str | Path
+    inputs: Sequence[str | Path]
+    output: Path
+    kinds: Sequence[str] = ()  # If empty, all that the teacher can give.
+    batch_size: int = 16
+    overrides: Mapping[str, Any] = field(default_factory=dict)  # Of `corpus.*`, for recordings.
+    reading: ReadingOptions = field(default_factory=ReadingOptions)
+
+
+def extract(request: ExtractRequest) -> FeatureStore:
+    voice = read_folder(request.voice)
+    require_acoustic(voice.spec, request.voice)
+    settings = network_settings(voice.spec.networks[ACOUSTIC].settings, ACOUSTIC)
+    kinds = _kinds(request.kinds, settings)
+    needed = frozenset({*settings.teacher_streams, "f0"})
+    recipe = FeatureSettings(
+        voice.spec.mel, voice.spec.text, _corpus_settings(request, voice.spec), needed
+    )
+    prepared = _given_features(request)
+    with Workspace(request.output):
+        source = prepared or prepare_by_recipe(
+            request.inputs, request.output / PREPARED, recipe, request.reading
+        )
+        _require_fit(source, recipe)
+        load_tensorflow()
+        from tacotron_tf.workflows.data.teacher import Teacher
+
+        teacher = Teacher(only(voice, ACOUSTIC), source, kinds)
+        outputs = progress(teacher.outputs(request.batch_size), len(teacher), "Following")
+        store = write_teacher_outputs(source, outputs, kinds, request.output)
+    log.info("Wrote %s for %s.", ", ".join(kinds), count(len(store.all_clips), "clip"))
+    return store
+
+
+def _kinds(asked: Sequence[str], settings: NetworkSettings) -> tuple[str, ...]:
+    beyond = {}
+    if not settings.attends:
+        beyond["attention"] = "only a Tacotron attends"
+    if "mel" not in settings.streams:
+        beyond["teacher_mel"] = "it predicts no mel"
+    for kind in asked:
+        if kind not in KINDS:
+            raise SettingsError(f"--write cannot hold '{kind}'. {suggest(kind, KINDS)}")
+        if kind in beyond:
+            raise SettingsError(f"This voice cannot give {kind}: {beyond[kind]}. Leave that out.")
+    return tuple(kind for kind in KINDS if kind in (asked or KINDS) and kind not in beyond)
+
+
+def _corpus_settings(request: ExtractRequest, spec: VoiceSpec) -> CorpusSettings:
+    """Recordings are conditioned as the teacher's were, so far as that is known."""
+    for name in request.overrides:
+        config.require(
+            name.startswith("corpus."),
+            f"{name} comes from the teacher. Only corpus.* can be set with --hparams.",
+        )
+    run_settings = find_voice(request.voice).parent / SETTINGS_FILE
+    corpus = {"level": False, "trim": False} if spec.text.nvidia else {}
+    if find_voice(request.voice).name == "voice" and run_settings.is_file():
+        corpus = config.read_yaml(run_settings).get("corpus", corpus)
+    data = config.apply_overrides({"corpus": corpus}, request.overrides)
+    return config.from_dict(CorpusSettings, data["corpus"], "corpus")
+
+
+def _given_features(request: ExtractRequest) -> FeatureStore | None:
+    """The input, if it is prepared already. Refuses an output that would replace other features."""
+    output = request.output
+    is_input = any(Path(path).resolve() == output.resolve() for path in request.inputs)
+    if is_input or (FeatureStore.exists(output) and not (output / SUMMARY).is_file()):
+        raise CorpusError(f"{output} holds a corpus or its features. Give --output a new folder.")
+    check_outputs({"--output": output})
+    if len(request.inputs) > 1 or not FeatureStore.exists(request.inputs[0]):
+        return None
+    store = FeatureStore.open(request.inputs[0])
+    config.require(not request.overrides, f"{store.path} is prepared already. Leave --hparams out.")
+    return store
+
+
+def _require_fit(store: FeatureStore, recipe: FeatureSettings) -> None:
+    """A teacher trained on other features or symbols would run and teach nonsense."""
+    has, wants = (
+        config.flatten({"mel": config.to_dict(replace(each.mel, floor=1.0))})
+        | {"text.mode": each.text.resolved_mode}
+        for each in (store, recipe)
+    )
+    faults = [f"has {n}={has[n]}, and the teacher {wants[n]}" for n in has if has[n] != wants[n]]
+    faults += [f"lacks '{name}'" for name in sorted(recipe.streams - store.streams.keys())]
+    if not store.all_clips[0].symbols:
+        faults.insert(0, "has no transcripts")
+    if faults:
+        raise CorpusError(f"{store.path} {faults[0]}. Give the recordings as --input.")

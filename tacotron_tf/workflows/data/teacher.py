@@ -1,0 +1,87 @@
+"""An acoustic model, teacher-forced on recordings, batch by batch, with all dropout off."""
+
+import logging
+from collections.abc import Collection, Iterator
+from dataclasses import replace
+
+import tensorflow as tf
+
+from tacotron_tf.corpus.audit.report import count
+from tacotron_tf.corpus.features.teacher_outputs import TeacherOutput
+from tacotron_tf.corpus.store import Clip, FeatureStore
+from tacotron_tf.errors import CorpusError
+from tacotron_tf.feeders.feeder import Feeder
+from tacotron_tf.feeders.sampler import BatchIndices
+from tacotron_tf.feeders.utterances import Utterances
+from tacotron_tf.models.loading import load_networks
+from tacotron_tf.storage.voice_folder import StoredVoice
+from tacotron_tf.storage.voice_spec import ACOUSTIC, VoiceSpec
+from tacotron_tf.training.task import Batch
+
+log = logging.getLogger(__name__)
+
+
+class Teacher:
+    def __init__(self, voice: StoredVoice, store: FeatureStore, kinds: Collection[str]) -> None:
+        self._model = load_networks(voice)[ACOUSTIC]
+        self._store, self._kinds = store, kinds
+        pairs = self._readable(voice.spec)
+        pairs.sort(key=lambda pair: -pair[0].frames)  # A batch that is too large fails at once.
+        self._clips, as_read = zip(*pairs, strict=True)
+        self._feeder = Feeder(Utterances(store, as_read, self._model.settings.teacher_streams))
+
+    def __len__(self) -> int:
+        return len(self._clips)
+
+    def outputs(self, batch_size: int) -> Iterator[TeacherOutput]:
+        run = tf.function(self._teacher_force, input_signature=self._feeder.spec, autograph=False)
+        every, starts = tuple(range(len(self))), range(0, len(self), batch_size)
+        batches = (BatchIndices(start, every[start : start + batch_size]) for start in starts)
+        for indices, (batch,) in self._feeder.stream(batches):
+            out = run(batch)
+            out = {name: values.numpy() for name, values in out.items()}
+            for row, index in enumerate(indices.clips):
+                clip = self._clips[index]
+                frames, symbols = slice(clip.frames), slice(len(clip.symbols))
+                cuts = {"durations": symbols, "teacher_mel": frames, "attention": (frames, symbols)}
+                yield TeacherOutput(
+                    clip, {name: values[row][cuts[name]] for name, values in out.items()}
+                )
+
+    def _teacher_force(self, batch: Batch) -> dict[str, tf.Tensor]:
+        outputs = self._model(dict(batch), training=False)
+        arrays = {"durations": outputs["durations"]}
+        if "attention" in self._kinds:
+            arrays["attention"] = outputs["alignment"]
+        if "teacher_mel" in self._kinds:  # As a vocoder will meet it at synthesis.
+            arrays["teacher_mel"] = self._model.sharpened(outputs["mel"])
+        return arrays
+
+    def _readable(self, spec: VoiceSpec) -> list[tuple[Clip, Clip]]:
+        """Each clip that the teacher can follow, and the same by the teacher's own numbering."""
+        renumbered = self._store.with_symbols(spec.symbols)
+        speakers = _speaker_numbers(self._store, spec)
+        pairs = [
+            (clip, replace(twin, speaker=speakers[clip.speaker]))
+            for clip, twin in zip(self._store.all_clips, renumbered.all_clips, strict=True)
+            if max(twin.symbols) < len(spec.symbols)
+            and self._model.settings.can_align(len(clip.symbols), clip.frames)
+        ]
+        unknown = " ".join(renumbered.symbols.symbols[len(spec.symbols) :])
+        cause = f"does not know the symbols {unknown}" if unknown else "needs a frame a symbol"
+        if not pairs:
+            raise CorpusError(f"No clip is usable: the teacher {cause}. Give its own corpus.")
+        if lost := len(self._store.all_clips) - len(pairs):
+            log.warning("Left out %s: the teacher %s.", count(lost, "clip"), cause)
+        return pairs
+
+
+def _speaker_numbers(store: FeatureStore, spec: VoiceSpec) -> list[int]:
+    known = {speaker.name: index for index, speaker in enumerate(spec.speakers)}
+    strangers = [speaker.name for speaker in store.speakers if speaker.name not in known]
+    if strangers and len(known) > 1:
+        log.warning(
+            "The teacher does not know %.200s, and follows them as %s.",
+            *(", ".join(strangers), spec.speakers[0].name),
+        )
+    return [known.get(speaker.name, 0) for speaker in store.speakers]
