@@ -17,11 +17,11 @@ from pathlib import Path
 import numpy as np
 from scipy import optimize, sparse, special
 
-from tacotron_tf.text.english import heteronyms
-from tacotron_tf.text.english.heteronym_features import features
-from tacotron_tf.text.front_end import FrontEnd
+from tacotron_tf.text.frontend.front_end import FrontEnd
+from tacotron_tf.text.frontend.tokens import Token
+from tacotron_tf.text.g2p.english import heteronyms
+from tacotron_tf.text.g2p.english.heteronym_features import features
 from tacotron_tf.text.settings import TextSettings
-from tacotron_tf.text.tokens import Token
 
 EVERYDAY = Path(__file__).with_name("heteronym_sentences.txt")
 # The data's names for second sounds, where they are not marked as verbs.

@@ -11,7 +11,7 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 
-from tacotron_tf.text.english import dictionary, letter_to_sound
+from tacotron_tf.text.g2p.english import dictionary, letter_to_sound
 from tacotron_tf.text.symbols import CONSONANTS, LETTERS, VOWELS
 
 Entry = tuple[str, tuple[str, ...]]

@@ -12,9 +12,9 @@ from typing import Any
 from tacotron_tf.cli.flags import Flags, Values
 from tacotron_tf.cli.text_input import define_text_flags, text_format, text_lines, whole_text
 from tacotron_tf.errors import SettingsError
-from tacotron_tf.text.front_end import FrontEnd
-from tacotron_tf.text.lexicon import read_lexicon
-from tacotron_tf.text.preview import preview, preview_whole
+from tacotron_tf.text.frontend.front_end import FrontEnd
+from tacotron_tf.text.frontend.lexicon import read_lexicon
+from tacotron_tf.text.frontend.preview import preview, preview_whole
 from tacotron_tf.text.settings import CLEANERS, MODES, TextSettings
 
 

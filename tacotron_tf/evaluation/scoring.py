@@ -10,7 +10,7 @@ from tacotron_tf.evaluation.distances import Rendition, distances, word_seconds
 from tacotron_tf.evaluation.metrics import MOS, WER, Score
 from tacotron_tf.evaluation.prompts import Prompt
 from tacotron_tf.evaluation.scorers import Scorers
-from tacotron_tf.text.front_end import FrontEnd
+from tacotron_tf.text.frontend.front_end import FrontEnd
 from tacotron_tf.text.sentence import Word
 from tacotron_tf.text.settings import TextSettings
 from tacotron_tf.voice.voice import Voice

@@ -10,10 +10,10 @@ from pathlib import Path
 
 from tacotron_tf.errors import TextError
 from tacotron_tf.text.files import read_lines
-from tacotron_tf.text.front_end import FrontEnd
+from tacotron_tf.text.frontend.front_end import FrontEnd
+from tacotron_tf.text.g2p.similar_sounds import as_arpabet
 from tacotron_tf.text.sentence import Sentence
 from tacotron_tf.text.settings import TextSettings
-from tacotron_tf.text.similar_sounds import as_arpabet
 from tacotron_tf.text.symbols import SymbolTable
 from tacotron_tf.voice.sentence_buffer import SentenceBuffer
 

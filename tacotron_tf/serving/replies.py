@@ -18,7 +18,7 @@ from tacotron_tf.serving.refusal import Refusal
 from tacotron_tf.serving.requests import SpeechRequest
 from tacotron_tf.serving.service import Service
 from tacotron_tf.text.documents.document import Document
-from tacotron_tf.text.front_end import NothingToSay
+from tacotron_tf.text.frontend.front_end import NothingToSay
 from tacotron_tf.voice.encoding import MEDIA_TYPES, encode, encode_into, encode_stream, resample
 from tacotron_tf.voice.options import Options
 from tacotron_tf.voice.speech import Speech, WordTiming

@@ -5,7 +5,7 @@ import logging
 from collections.abc import Iterator
 from contextvars import ContextVar
 
-from tacotron_tf.text.front_end import report_dropped
+from tacotron_tf.text.frontend.front_end import report_dropped
 
 _collected: ContextVar[list[str] | None] = ContextVar("warnings", default=None)
 

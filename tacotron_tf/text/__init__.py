@@ -1,1 +1,1 @@
-"""The front end: written text in, sentences of symbols out. Start at `front_end.FrontEnd`."""
+"""Written text in, sentences of symbols out. Start at `frontend.front_end.FrontEnd`."""

@@ -4,8 +4,8 @@ import re
 
 from tacotron_tf.text.language import Match, joined, rule, table, words
 from tacotron_tf.text.normalization.locale import Fraction, Locale, Noun, nouns
+from tacotron_tf.text.normalization.number_words import CldrNumbers
 from tacotron_tf.text.normalization.rules import language_of
-from tacotron_tf.text.number_words import CldrNumbers
 
 
 class _DutchNumbers(CldrNumbers):

@@ -16,8 +16,8 @@ from tacotron_tf.text.language import (
     words,
 )
 from tacotron_tf.text.normalization.locale import Fraction, Locale, Noun, nouns
+from tacotron_tf.text.normalization.number_words import CldrNumbers
 from tacotron_tf.text.normalization.rules import DAY, MONTH, date, language_of
-from tacotron_tf.text.number_words import CldrNumbers
 
 _TAKE_EN = words("am im vom zum zur beim dem den des einem einen eines einer seinem ihrem seinen")
 _TAKE_E = words("der die das eine seine ihre meine ins ans")

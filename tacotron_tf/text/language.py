@@ -11,7 +11,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 
-from tacotron_tf.text.passage import SayAs
+from tacotron_tf.text.frontend.passage import SayAs
 
 Match = re.Match[str]
 Reader = Callable[[Match], str | None]

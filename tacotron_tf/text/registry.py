@@ -2,12 +2,12 @@
 
 from typing import TYPE_CHECKING
 
+from tacotron_tf.text.frontend.lexicon import Lexicon
+from tacotron_tf.text.frontend.scanner import Scanner
+from tacotron_tf.text.frontend.tokens import Pronouncer
 from tacotron_tf.text.language import Language
-from tacotron_tf.text.lexicon import Lexicon
-from tacotron_tf.text.scanner import Scanner
 from tacotron_tf.text.settings import TextSettings
 from tacotron_tf.text.symbols import SymbolTable
-from tacotron_tf.text.tokens import Pronouncer
 
 if TYPE_CHECKING:
     from tacotron_tf.text.nvidia.scanner import NvidiaScanner
@@ -17,11 +17,11 @@ _MONTH_FIRST_REGIONS = ("", "us", "ca", "ph")
 
 def choose_language(settings: TextSettings) -> Language:
     if settings.cleaners and not settings.nvidia:
-        from tacotron_tf.text.cleaners import cleaner_language
+        from tacotron_tf.text.languages.cleaners import cleaner_language
 
         return cleaner_language(settings.cleaners)
     if settings.base_language == "en":
-        from tacotron_tf.text.english.language import english
+        from tacotron_tf.text.languages.en.language import english
 
         return english(day_first=settings.language.lower()[3:] not in _MONTH_FIRST_REGIONS)
     if settings.base_language == "de":
@@ -33,14 +33,14 @@ def choose_language(settings: TextSettings) -> Language:
 
         return DUTCH
     if settings.base_language == "es":
-        from tacotron_tf.text.spanish import spanish
+        from tacotron_tf.text.languages.es.language import spanish
 
         return spanish(region=settings.language.lower()[3:])
     if settings.base_language == "zh":
-        from tacotron_tf.text.mandarin.language import MANDARIN
+        from tacotron_tf.text.languages.zh.language import MANDARIN
 
         return MANDARIN
-    from tacotron_tf.text.other_languages import other_language
+    from tacotron_tf.text.languages.others import other_language
 
     for_espeak = settings.resolved_mode == "espeak"
     return other_language(settings.language, settings.base_language, for_espeak)
@@ -52,18 +52,18 @@ def choose_pronouncer(settings: TextSettings, table: SymbolTable | None = None) 
 
         return NvidiaPronouncer(settings.nvidia)
     if settings.resolved_mode == "phonemes":
-        from tacotron_tf.text.english.pronouncer import EnglishPronouncer
+        from tacotron_tf.text.g2p.english.pronouncer import EnglishPronouncer
 
         return EnglishPronouncer()
     if settings.resolved_mode == "pinyin":
-        from tacotron_tf.text.mandarin.pinyin import PinyinPronouncer
+        from tacotron_tf.text.g2p.pinyin import PinyinPronouncer
 
         return PinyinPronouncer()
     if settings.resolved_mode == "espeak":
-        from tacotron_tf.text.espeak import EspeakPronouncer
+        from tacotron_tf.text.g2p.espeak import EspeakPronouncer
 
         return EspeakPronouncer(settings.language)
-    from tacotron_tf.text.characters import CharacterPronouncer
+    from tacotron_tf.text.g2p.characters import CharacterPronouncer
 
     return CharacterPronouncer(settings.base_language, table.symbols if table else ())
 

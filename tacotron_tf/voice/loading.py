@@ -14,8 +14,8 @@ from tacotron_tf.storage.voice_folder import (
 )
 from tacotron_tf.storage.voice_spec import VoiceSpec
 from tacotron_tf.tensorflow_setup import load_tensorflow
-from tacotron_tf.text.front_end import FrontEnd
-from tacotron_tf.text.lexicon import read_lexicon
+from tacotron_tf.text.frontend.front_end import FrontEnd
+from tacotron_tf.text.frontend.lexicon import read_lexicon
 from tacotron_tf.voice.assembly import assemble
 from tacotron_tf.voice.backend import Backend
 from tacotron_tf.voice.litert_file import find_litert, read_litert_spec

@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Iterable, Iterator
 from typing import NamedTuple
 
-from tacotron_tf.text.grouping import Draft
+from tacotron_tf.text.frontend.grouping import Draft
 
 # Where a sentence may end. Whether it does, the front end decides.
 _POSSIBLE_END = re.compile(

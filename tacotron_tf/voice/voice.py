@@ -13,7 +13,7 @@ from tacotron_tf.storage.voice_folder import PathLike
 from tacotron_tf.storage.voice_spec import VoiceSpec
 from tacotron_tf.text.documents.document import Document
 from tacotron_tf.text.documents.formats import Readable, is_unfinished_markdown
-from tacotron_tf.text.front_end import FrontEnd, NothingToSay, report_dropped
+from tacotron_tf.text.frontend.front_end import FrontEnd, NothingToSay, report_dropped
 from tacotron_tf.text.sentence import Sentence, Word
 from tacotron_tf.voice.backend import Arrays, Backend, row
 from tacotron_tf.voice.loading import load_backend, with_lexicon

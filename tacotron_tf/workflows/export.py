@@ -21,7 +21,7 @@ from tacotron_tf.storage.voice_folder import (
 from tacotron_tf.storage.voice_spec import ACOUSTIC, VOCODER, VoiceSpec
 from tacotron_tf.storage.voice_zip import holds_only_voice, names_zip
 from tacotron_tf.tensorflow_setup import load_tensorflow
-from tacotron_tf.text.front_end import FrontEnd
+from tacotron_tf.text.frontend.front_end import FrontEnd
 from tacotron_tf.voice.assembly import assemble, read_folder, vocoder_of
 from tacotron_tf.voice.litert_file import DEFAULT_NAME, find_litert
 from tacotron_tf.voice.loading import with_lexicon

@@ -8,7 +8,7 @@ from typing import Any
 from tacotron_tf.config import flatten, parse_overrides, require
 from tacotron_tf.corpus.readers.options import ReadingOptions
 from tacotron_tf.errors import SettingsError, suggest
-from tacotron_tf.text.lexicon import read_lexicon
+from tacotron_tf.text.frontend.lexicon import read_lexicon
 from tacotron_tf.training.launch import Launch
 
 SLACK_VARIABLE = "TACOTRON_TF_SLACK_URL"

@@ -9,7 +9,7 @@ import soundfile
 from tacotron_tf import Voice
 from tacotron_tf.cli.main import main
 from tacotron_tf.evaluation.prompts import ENGLISH_SENTENCES
-from tacotron_tf.text.front_end import FrontEnd
+from tacotron_tf.text.frontend.front_end import FrontEnd
 from tacotron_tf.text.settings import TextSettings
 from tacotron_tf.text.symbols import CONSONANTS, MARKS, VOWELS
 from tacotron_tf.workflows import demo

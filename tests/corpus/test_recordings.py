@@ -13,7 +13,7 @@ from tacotron_tf.corpus.readers.options import ReadingOptions
 from tacotron_tf.corpus.segmentation import analysis, cutting, drafting
 from tacotron_tf.corpus.segmentation.script import Script
 from tacotron_tf.errors import CorpusError
-from tacotron_tf.text.front_end import FrontEnd
+from tacotron_tf.text.frontend.front_end import FrontEnd
 from tacotron_tf.text.settings import TextSettings
 from tacotron_tf.workflows.data.prepare import prepare
 from tacotron_tf.workflows.hparams import load_hparams

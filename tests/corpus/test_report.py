@@ -11,7 +11,7 @@ from tacotron_tf.corpus.audit import page as report_page
 from tacotron_tf.corpus.audit.coverage import ENGLISH_EXAMPLES
 from tacotron_tf.corpus.audit.verdict import judge_corpus
 from tacotron_tf.corpus.entries import Entry, Findings
-from tacotron_tf.text.front_end import FrontEnd
+from tacotron_tf.text.frontend.front_end import FrontEnd
 from tacotron_tf.text.settings import TextSettings
 from tacotron_tf.text.symbols import ARPABET
 from tests.audio.faults import PLANTED, add_hiss

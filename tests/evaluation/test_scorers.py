@@ -5,7 +5,7 @@ from tacotron_tf import SettingsError, Voice
 from tacotron_tf.evaluation import scorers
 from tacotron_tf.evaluation.scorers import RATE, Scorers
 from tacotron_tf.evaluation.scoring import check_words
-from tacotron_tf.text.front_end import FrontEnd
+from tacotron_tf.text.frontend.front_end import FrontEnd
 from tacotron_tf.text.settings import TextSettings
 from tests.corpora import sentence, speak
 

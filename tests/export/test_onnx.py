@@ -17,7 +17,7 @@ from tacotron_tf.export.onnx.conversion import convert
 from tacotron_tf.export.onnx.export import model_files
 from tacotron_tf.storage.voice_folder import read_voice, write_voice
 from tacotron_tf.storage.voice_spec import NetworkSpec
-from tacotron_tf.text.front_end import FrontEnd
+from tacotron_tf.text.frontend.front_end import FrontEnd
 from tacotron_tf.text.settings import TextSettings
 from tacotron_tf.text.symbols import SymbolTable
 from tacotron_tf.voice.loading import load_backend

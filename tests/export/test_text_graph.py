@@ -8,8 +8,8 @@ from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 
 from tacotron_tf.export.saved_model.text.reader import TextReader
-from tacotron_tf.text.english import dictionary, heteronyms
-from tacotron_tf.text.front_end import FrontEnd
+from tacotron_tf.text.frontend.front_end import FrontEnd
+from tacotron_tf.text.g2p.english import dictionary, heteronyms
 from tacotron_tf.text.settings import TextSettings
 from tacotron_tf.text.symbols import SymbolTable
 

@@ -15,7 +15,7 @@ from tacotron_tf.recording.prompts import ENGLISH_PROMPTS, read_prompts
 from tacotron_tf.recording.takes import Takes
 from tacotron_tf.serving.connections import http_server
 from tacotron_tf.serving.limits import Limits
-from tacotron_tf.text.front_end import FrontEnd
+from tacotron_tf.text.frontend.front_end import FrontEnd
 from tacotron_tf.text.settings import TextSettings
 from tests.servers import client_of
 

@@ -13,7 +13,7 @@ from tacotron_tf.recording.prompts import (
     by_coverage,
     read_prompts,
 )
-from tacotron_tf.text.front_end import FrontEnd
+from tacotron_tf.text.frontend.front_end import FrontEnd
 from tacotron_tf.text.settings import TextSettings
 from tacotron_tf.workflows.record import PROMPTS
 

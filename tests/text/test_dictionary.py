@@ -1,4 +1,4 @@
-from tacotron_tf.text.english import dictionary
+from tacotron_tf.text.g2p.english import dictionary
 
 
 def test_every_word_of_the_file_is_found_and_no_other():

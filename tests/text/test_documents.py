@@ -8,8 +8,8 @@ from tacotron_tf.errors import SettingsError, TextError
 from tacotron_tf.text.documents import elements
 from tacotron_tf.text.documents.document import Document
 from tacotron_tf.text.documents.formats import LONGEST_DOCUMENT, parse
-from tacotron_tf.text.front_end import FrontEnd
-from tacotron_tf.text.grouping import PARAGRAPH_PAUSE
+from tacotron_tf.text.frontend.front_end import FrontEnd
+from tacotron_tf.text.frontend.grouping import PARAGRAPH_PAUSE
 from tacotron_tf.text.settings import TextSettings
 
 ENGLISH = FrontEnd(TextSettings())

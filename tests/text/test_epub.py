@@ -6,7 +6,7 @@ import pytest
 from tacotron_tf.errors import TextError
 from tacotron_tf.text.documents import epub as reader
 from tacotron_tf.text.documents.formats import parse
-from tacotron_tf.text.front_end import FrontEnd
+from tacotron_tf.text.frontend.front_end import FrontEnd
 from tacotron_tf.text.settings import TextSettings
 from tests.books import epub
 

@@ -9,8 +9,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from tacotron_tf.errors import TextError
-from tacotron_tf.text.front_end import FrontEnd
-from tacotron_tf.text.grouping import LONGEST_SENTENCE, PARAGRAPH_PAUSE
+from tacotron_tf.text.frontend.front_end import FrontEnd
+from tacotron_tf.text.frontend.grouping import LONGEST_SENTENCE, PARAGRAPH_PAUSE
 from tacotron_tf.text.settings import CLEANERS, TextSettings
 from tacotron_tf.text.symbols import MARKS, START, SymbolTable
 

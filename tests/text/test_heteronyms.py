@@ -2,12 +2,12 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from tacotron_tf.text.english import heteronyms
-from tacotron_tf.text.front_end import FrontEnd
+from tacotron_tf.text.frontend.front_end import FrontEnd
+from tacotron_tf.text.frontend.tokens import Token
+from tacotron_tf.text.g2p.english import heteronyms
 from tacotron_tf.text.sentence import Prosody
 from tacotron_tf.text.settings import TextSettings
 from tacotron_tf.text.symbols import ARPABET
-from tacotron_tf.text.tokens import Token
 
 # Model-labelled, and kept out of the classifier's training.
 CASES = """

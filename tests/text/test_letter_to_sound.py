@@ -2,7 +2,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from scripts.train_letter_to_sound import error_rates, split_dictionary
-from tacotron_tf.text.english import letter_to_sound
+from tacotron_tf.text.g2p.english import letter_to_sound
 from tacotron_tf.text.symbols import ARPABET
 
 

@@ -2,8 +2,8 @@ import pytest
 
 from tacotron_tf import config
 from tacotron_tf.errors import TextError
-from tacotron_tf.text.front_end import FrontEnd
-from tacotron_tf.text.lexicon import read_lexicon
+from tacotron_tf.text.frontend.front_end import FrontEnd
+from tacotron_tf.text.frontend.lexicon import read_lexicon
 from tacotron_tf.text.settings import TextSettings
 
 FILE = """\

@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from tacotron_tf.text.front_end import FrontEnd, NothingToSay
+from tacotron_tf.text.frontend.front_end import FrontEnd, NothingToSay
 from tacotron_tf.text.nvidia.options import dictionary_changes
 from tacotron_tf.text.settings import NvidiaText, TextSettings
 from tacotron_tf.text.symbols import SymbolTable

@@ -7,7 +7,7 @@ from tacotron_tf.errors import TextError
 from tacotron_tf.evaluation.prompts import SENTENCES
 from tacotron_tf.storage import voice_folder as storage
 from tacotron_tf.storage.voice_spec import encode_spec
-from tacotron_tf.text.front_end import FrontEnd
+from tacotron_tf.text.frontend.front_end import FrontEnd
 from tacotron_tf.text.settings import TextSettings
 from tacotron_tf.text.symbols import SymbolTable
 

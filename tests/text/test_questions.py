@@ -1,7 +1,7 @@
 import pytest
 
-from tacotron_tf.text.front_end import FrontEnd
-from tacotron_tf.text.questions import QUESTION_WORDS, classify
+from tacotron_tf.text.frontend.front_end import FrontEnd
+from tacotron_tf.text.frontend.questions import QUESTION_WORDS, classify
 from tacotron_tf.text.settings import TextSettings
 
 # Each question with its kind, and the words over which it rises.

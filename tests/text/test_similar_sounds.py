@@ -2,8 +2,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from tacotron_tf.text.g2p.similar_sounds import similar_symbols
 from tacotron_tf.text.settings import TextSettings
-from tacotron_tf.text.similar_sounds import similar_symbols
 from tacotron_tf.text.symbols import SymbolTable
 
 ENGLISH, GERMAN = TextSettings(), TextSettings("de")

@@ -6,8 +6,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from tacotron_tf.errors import TextError
-from tacotron_tf.text.front_end import FrontEnd
-from tacotron_tf.text.grouping import PARAGRAPH_PAUSE
+from tacotron_tf.text.frontend.front_end import FrontEnd
+from tacotron_tf.text.frontend.grouping import PARAGRAPH_PAUSE
 from tacotron_tf.text.sentence import Prosody
 from tacotron_tf.text.settings import TextSettings
 

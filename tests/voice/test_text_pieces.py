@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 
 from tacotron_tf import Speech
 from tacotron_tf.errors import TextError
-from tacotron_tf.text.front_end import FrontEnd
+from tacotron_tf.text.frontend.front_end import FrontEnd
 from tacotron_tf.text.settings import TextSettings
 from tacotron_tf.voice.options import Options
 from tacotron_tf.voice.sentence_buffer import SentenceBuffer

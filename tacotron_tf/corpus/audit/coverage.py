@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping
 from itertools import islice
 
 from tacotron_tf.corpus.store import FeatureStore
-from tacotron_tf.text.front_end import FrontEnd
+from tacotron_tf.text.frontend.front_end import FrontEnd
 from tacotron_tf.text.language import table
 from tacotron_tf.text.symbols import ARPABET, PAD, SymbolTable
 

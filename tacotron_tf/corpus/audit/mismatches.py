@@ -10,7 +10,7 @@ from tacotron_tf.corpus.alignment.aligner import LEAST_CONTRAST, deviations
 from tacotron_tf.corpus.entries import Findings, PendingClip, by_speaker
 from tacotron_tf.corpus.settings import FeatureSettings
 from tacotron_tf.corpus.streams import Streams
-from tacotron_tf.text.front_end import FrontEnd
+from tacotron_tf.text.frontend.front_end import FrontEnd
 
 _DEVIATIONS_LIMIT = 5.5  # The standard score that gives a mismatch score of 1.
 # With fewer, the aligner knows each clip by heart, and its score says little.

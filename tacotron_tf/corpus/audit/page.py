@@ -19,7 +19,7 @@ from tacotron_tf.corpus.readers.finder import is_audio
 from tacotron_tf.errors import AudioError
 from tacotron_tf.pages import escaped, table
 from tacotron_tf.storage.atomic import write_bytes
-from tacotron_tf.text.front_end import FrontEnd
+from tacotron_tf.text.frontend.front_end import FrontEnd
 
 _WORST_CLIPS = 12
 _OPEN_ROWS = 5  # Of each kind of finding. The others are folded away.

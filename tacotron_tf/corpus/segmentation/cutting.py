@@ -31,7 +31,7 @@ from tacotron_tf.corpus.workspace import Workspace
 from tacotron_tf.errors import AudioError, TextError
 from tacotron_tf.storage.atomic import atomic_folder
 from tacotron_tf.storage.folders import FEATURE_STORE
-from tacotron_tf.text.front_end import FrontEnd
+from tacotron_tf.text.frontend.front_end import FrontEnd
 from tacotron_tf.text.settings import TextSettings
 
 log = logging.getLogger(__name__)

@@ -5,7 +5,7 @@ from bisect import bisect_right
 from itertools import accumulate, pairwise
 
 from tacotron_tf.corpus.readers.source import tidy
-from tacotron_tf.text.front_end import FrontEnd
+from tacotron_tf.text.frontend.front_end import FrontEnd
 from tacotron_tf.text.sentence import Sentence
 
 _FEWEST_WORDS = 3

@@ -5,10 +5,10 @@ from collections.abc import Iterator, Sequence
 
 from tacotron_tf.export.onnx.spelling import Spelling, code_points, is_spelled, mark_ids
 from tacotron_tf.storage.voice_spec import VoiceSpec
-from tacotron_tf.text.english.notation import as_ipa
-from tacotron_tf.text.english.pronouncer import known_words
-from tacotron_tf.text.espeak import espeak_name
-from tacotron_tf.text.front_end import FrontEnd
+from tacotron_tf.text.frontend.front_end import FrontEnd
+from tacotron_tf.text.g2p.english.pronouncer import known_words
+from tacotron_tf.text.g2p.espeak import espeak_name
+from tacotron_tf.text.g2p.notation import as_ipa
 from tacotron_tf.text.symbols import GAP, START
 
 _NUMBERS = range(2101)  # sherpa-onnx reads no digits, so these are listed as words.

@@ -9,8 +9,8 @@ from tacotron_tf.errors import TextError
 from tacotron_tf.text.documents import elements, inline, mathml
 from tacotron_tf.text.documents.document import Chapter, Tags
 from tacotron_tf.text.documents.markup import Markup, Run
-from tacotron_tf.text.grouping import PARAGRAPH_PAUSE
-from tacotron_tf.text.passage import ORDINARY
+from tacotron_tf.text.frontend.grouping import PARAGRAPH_PAUSE
+from tacotron_tf.text.frontend.passage import ORDINARY
 from tacotron_tf.text.sentence import Prosody
 
 DEEPEST_NESTING = 256

@@ -6,9 +6,9 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import NamedTuple, Self
 
-from tacotron_tf.text import paragraphs
-from tacotron_tf.text.grouping import PARAGRAPH_PAUSE
-from tacotron_tf.text.passage import Passage
+from tacotron_tf.text.frontend import paragraphs
+from tacotron_tf.text.frontend.grouping import PARAGRAPH_PAUSE
+from tacotron_tf.text.frontend.passage import Passage
 
 _BLANK_LINE = r"(?>\r\n|\n|\r)[^\S\r\n]*+(?>\r\n|\n|\r)"
 _SECTION_END = rf"(?P<paragraph>{_BLANK_LINE})\s*|(?<=[a-z]{{5}}[.?!])\s+(?=[A-Z])"

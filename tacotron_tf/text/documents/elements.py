@@ -3,7 +3,7 @@
 import re
 from collections.abc import Mapping
 
-from tacotron_tf.text.grouping import PARAGRAPH_PAUSE
+from tacotron_tf.text.frontend.grouping import PARAGRAPH_PAUSE
 from tacotron_tf.text.language import words
 from tacotron_tf.text.sentence import Prosody
 

@@ -3,8 +3,8 @@
 import re
 import unicodedata
 
+from tacotron_tf.text.frontend.passage import SayAs
 from tacotron_tf.text.language import table, words
-from tacotron_tf.text.passage import SayAs
 
 LONGEST_FORMULA = 200  # Characters. A longer one cannot be followed by ear.
 

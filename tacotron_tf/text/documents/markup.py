@@ -8,12 +8,12 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from tacotron_tf.text import paragraphs
 from tacotron_tf.text.documents import formulas
 from tacotron_tf.text.documents.document import Document
-from tacotron_tf.text.passage import ORDINARY, Passage
+from tacotron_tf.text.frontend import paragraphs
+from tacotron_tf.text.frontend.passage import ORDINARY, Passage
+from tacotron_tf.text.frontend.tokens import COMMA, FULL_STOP, Dropped, Silence
 from tacotron_tf.text.sentence import Prosody
-from tacotron_tf.text.tokens import COMMA, FULL_STOP, Dropped, Silence
 
 _SLICES = re.compile(r"(?s).{1,1000}(?:\s|\Z)|.{1,1000}")
 

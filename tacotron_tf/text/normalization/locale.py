@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from tacotron_tf.text.language import Match, joined, table, word_after
-from tacotron_tf.text.number_words import NumberWords
+from tacotron_tf.text.normalization.number_words import NumberWords
 
 
 class Noun(NamedTuple):

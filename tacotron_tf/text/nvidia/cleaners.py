@@ -5,9 +5,9 @@ from collections.abc import Callable
 
 from anyascii import anyascii
 
+from tacotron_tf.text.frontend.passage import Passage
 from tacotron_tf.text.language import Match, any_of, table
 from tacotron_tf.text.nvidia import numbers
-from tacotron_tf.text.passage import Passage
 
 Substitution = tuple[str, str | Callable[[Match], str]]
 

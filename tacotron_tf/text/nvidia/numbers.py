@@ -5,8 +5,8 @@ from collections.abc import Callable
 
 from num2words import num2words
 
-from tacotron_tf.text.english.numbers import digits, plural, roman_value
 from tacotron_tf.text.language import Match, joined
+from tacotron_tf.text.languages.en.numbers import digits, plural, roman_value
 
 Reading = Callable[[str], str]
 

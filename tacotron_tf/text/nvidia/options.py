@@ -8,8 +8,8 @@ from typing import Any
 
 from tacotron_tf.config import require
 from tacotron_tf.errors import TextError
-from tacotron_tf.text.english import dictionary
 from tacotron_tf.text.files import read_lines
+from tacotron_tf.text.g2p.english import dictionary
 from tacotron_tf.text.symbols import NVIDIA_PHONEMES
 
 _SYMBOL_SETS = {

@@ -3,11 +3,11 @@
 import re
 from collections.abc import Sequence
 
-from tacotron_tf.text.english import dictionary
-from tacotron_tf.text.english.notation import is_ipa, parse_arpabet, parse_ipa
+from tacotron_tf.text.frontend.tokens import Sounds, Token
+from tacotron_tf.text.g2p.english import dictionary
+from tacotron_tf.text.g2p.notation import is_ipa, parse_arpabet, parse_ipa
 from tacotron_tf.text.settings import NvidiaText
 from tacotron_tf.text.symbols import NVIDIA_SYMBOLS
-from tacotron_tf.text.tokens import Sounds, Token
 
 
 class NvidiaPronouncer:

@@ -5,11 +5,11 @@ import itertools
 import re
 from collections.abc import Iterable, Iterator, Sequence
 
-from tacotron_tf.text.grouping import Draft
+from tacotron_tf.text.frontend.grouping import Draft
+from tacotron_tf.text.frontend.tokens import Token
 from tacotron_tf.text.sentence import Sentence
 from tacotron_tf.text.settings import NvidiaText
 from tacotron_tf.text.symbols import GAP, NVIDIA_SYMBOLS
-from tacotron_tf.text.tokens import Token
 
 LONGEST_PASS = 200  # Characters. LJ Speech's clips are all shorter.
 _MOST_MARKS = 16  # Between two words.

@@ -3,14 +3,14 @@
 import re
 from collections.abc import Iterator
 
-from tacotron_tf.text.english.say_as import say_as
-from tacotron_tf.text.lexicon import Lexicon
+from tacotron_tf.text.frontend.lexicon import Lexicon
+from tacotron_tf.text.frontend.passage import Passage, Phonemes, SayAs
+from tacotron_tf.text.frontend.scanner import BRACES, LONGEST_WORD, written_sounds
+from tacotron_tf.text.frontend.tokens import COMMA, Dropped, Ends, Item, Mark, Silence, Token
+from tacotron_tf.text.languages.en.say_as import say_as
 from tacotron_tf.text.nvidia.cleaners import clean
 from tacotron_tf.text.nvidia.pronouncer import NvidiaPronouncer
-from tacotron_tf.text.passage import Passage, Phonemes, SayAs
-from tacotron_tf.text.scanner import BRACES, LONGEST_WORD, written_sounds
 from tacotron_tf.text.settings import NvidiaText
-from tacotron_tf.text.tokens import COMMA, Dropped, Ends, Item, Mark, Silence, Token
 
 _WORD = re.compile(rf"[^\W_](?:'?[^\W_]){{0,{LONGEST_WORD - 1}}}")
 _UNSPOKEN = frozenset(' "[]{}_*')  # No table needs these, so their loss is no news.

@@ -8,11 +8,11 @@ from dataclasses import dataclass
 from xml.parsers import expat
 
 from tacotron_tf.errors import TextError, suggest
-from tacotron_tf.text.grouping import NO_PAUSE
-from tacotron_tf.text.passage import ORDINARY, Passage, Phonemes, SayAs, normalise
+from tacotron_tf.text.frontend.grouping import NO_PAUSE
+from tacotron_tf.text.frontend.passage import ORDINARY, Passage, Phonemes, SayAs, normalise
+from tacotron_tf.text.frontend.tokens import FULL_STOP, PARAGRAPH, Silence
 from tacotron_tf.text.sentence import Prosody
 from tacotron_tf.text.ssml import values
-from tacotron_tf.text.tokens import FULL_STOP, PARAGRAPH, Silence
 
 logger = logging.getLogger(__name__)
 

@@ -6,8 +6,8 @@ from collections.abc import Mapping
 from dataclasses import replace
 
 from tacotron_tf.errors import TextError
+from tacotron_tf.text.frontend.tokens import LONGEST_NOTATION
 from tacotron_tf.text.sentence import Prosody
-from tacotron_tf.text.tokens import LONGEST_NOTATION
 
 LONGEST_BREAK = 60.0  # seconds
 

@@ -11,7 +11,7 @@ from tacotron_tf.progress import progress
 from tacotron_tf.storage.outputs import PathLike, check_outputs
 from tacotron_tf.text.documents.document import Document, Tags
 from tacotron_tf.text.documents.formats import Readable
-from tacotron_tf.text.front_end import NothingToSay
+from tacotron_tf.text.frontend.front_end import NothingToSay
 from tacotron_tf.voice.options import Options
 from tacotron_tf.voice.output import LOUDNESS_LIMITS, Output
 from tacotron_tf.voice.subtitles import write_subtitles

@@ -14,7 +14,7 @@ import numpy as np
 import soundfile
 
 from tacotron_tf.storage.atomic import PARTIAL_PREFIX, write_text
-from tacotron_tf.text.front_end import NothingToSay, report_dropped
+from tacotron_tf.text.frontend.front_end import NothingToSay, report_dropped
 from tacotron_tf.voice.encoding import pcm16, write_audio
 from tacotron_tf.voice.options import Options
 from tacotron_tf.voice.speech import Speech, WordTiming

@@ -11,7 +11,7 @@ from tacotron_tf.export.saved_model.text.strings import (
     only_if,
     rewrite,
 )
-from tacotron_tf.text.english import context, dates, numbers
+from tacotron_tf.text.languages.en import context, dates, numbers
 
 _GROUPS = len(numbers.SCALES)
 

@@ -21,11 +21,11 @@ from tacotron_tf.export.saved_model.text.strings import (
     rewrite,
 )
 from tacotron_tf.export.saved_model.text.words import Capitals, Letters, Pronunciations
-from tacotron_tf.text.english.context import OPENERS
-from tacotron_tf.text.front_end import FrontEnd
-from tacotron_tf.text.grouping import PARAGRAPH_PAUSE
+from tacotron_tf.text.frontend.front_end import FrontEnd
+from tacotron_tf.text.frontend.grouping import PARAGRAPH_PAUSE
+from tacotron_tf.text.frontend.scanner import LONGEST_WORD
+from tacotron_tf.text.languages.en.context import OPENERS
 from tacotron_tf.text.registry import choose_language
-from tacotron_tf.text.scanner import LONGEST_WORD
 from tacotron_tf.text.settings import TextSettings
 from tacotron_tf.text.symbols import GAP, MARKS, START, SymbolTable
 from tacotron_tf.voice.voice import SENTENCE_PAUSE

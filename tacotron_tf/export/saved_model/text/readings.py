@@ -5,9 +5,9 @@ from collections.abc import Iterator
 
 from tacotron_tf.export.saved_model.text.strings import SENTENCE_END, coded
 from tacotron_tf.export.saved_model.text.tokens import FOLDED, fold
-from tacotron_tf.text.english import abbreviations
-from tacotron_tf.text.front_end import FrontEnd
+from tacotron_tf.text.frontend.front_end import FrontEnd
 from tacotron_tf.text.language import Language
+from tacotron_tf.text.languages.en import abbreviations
 from tacotron_tf.text.symbols import LETTERS, SymbolTable
 
 # What may come next, each standing for its kind: a word, a sentence, a name, a number, and so on.

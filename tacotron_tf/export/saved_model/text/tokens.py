@@ -6,9 +6,9 @@ from collections.abc import Iterable, Iterator
 import tensorflow as tf
 
 from tacotron_tf.export.saved_model.text.strings import Lookup, any_of, matches, rewrite
-from tacotron_tf.text.english.money import CURRENCIES
+from tacotron_tf.text.frontend.passage import normalise
 from tacotron_tf.text.language import Language
-from tacotron_tf.text.passage import normalise
+from tacotron_tf.text.languages.en.money import CURRENCIES
 
 PARAGRAPH, LIST_ITEM = "\f", "\n"
 WHOLE = r"(?:[1-9]\d{0,2}(?:,\d{3})+\b|[1-9]\d?(?:,\d\d)+,\d{3}\b|\d+)"

@@ -13,8 +13,9 @@ from tacotron_tf.export.saved_model.text.strings import (
     only_if,
     rewrite,
 )
-from tacotron_tf.text.english import acronyms, dictionary, letter_to_sound
-from tacotron_tf.text.english.pronouncer import known_words, letter_name
+from tacotron_tf.text.g2p.english import dictionary, letter_to_sound
+from tacotron_tf.text.g2p.english.pronouncer import known_words, letter_name
+from tacotron_tf.text.languages.en import acronyms
 from tacotron_tf.text.symbols import ARPABET, LETTERS, VOWELS, SymbolTable
 
 _LONGEST_LISTED_ACRONYM = 5

@@ -1,1 +1,0 @@
-"""English: how written forms are read, and how words are pronounced."""

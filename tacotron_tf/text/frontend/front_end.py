@@ -1,0 +1,168 @@
+"""From written text to the sentences of symbols that a model speaks."""
+
+import logging
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain
+
+from tacotron_tf.errors import TextError
+from tacotron_tf.text.documents.document import Document
+from tacotron_tf.text.frontend import grouping, paragraphs
+from tacotron_tf.text.frontend.lexicon import Lexicon
+from tacotron_tf.text.frontend.other_voices import LanguageCheck, advice_on
+from tacotron_tf.text.frontend.passage import Passage
+from tacotron_tf.text.frontend.tokens import LONGEST_NOTATION, Item, Token
+from tacotron_tf.text.nvidia import punctuation
+from tacotron_tf.text.registry import choose_language, choose_pronouncer, choose_scanner
+from tacotron_tf.text.sentence import Sentence, Word
+from tacotron_tf.text.settings import TextSettings
+from tacotron_tf.text.ssml import parser as ssml_parser
+from tacotron_tf.text.symbols import SymbolTable
+
+logger = logging.getLogger(__name__)
+
+_LONG_BRACES = re.compile(rf"\{{([^{{}}]{{{LONGEST_NOTATION}}})[^{{}}]")
+
+
+class NothingToSay(TextError):
+    """The text has no word that the voice can read."""
+
+    def __init__(self, dropped: Sequence[str] = ()) -> None:
+        super().__init__(dropped)
+        self.dropped = dropped
+
+    def __str__(self) -> str:
+        if self.dropped:
+            cause = f"this voice cannot read {_listed(self.dropped)}"
+            remedy = advice_on(self.dropped) or " Use words in its language."
+            return f"There is nothing to say: {cause}.{remedy}"
+        return "There is nothing to say: the text is empty or has no words."
+
+
+class FrontEnd:
+    """Reads text as one voice does. Safe to share between threads.
+
+    Args:
+        settings: The language, the kind of symbols and the lexicon.
+        table: The voice's symbols. With it, only symbols that it has ids for are returned.
+        speakers: The names that SSML's <voice> may choose from.
+    """
+
+    def __init__(
+        self, settings: TextSettings, table: SymbolTable | None = None, speakers: Sequence[str] = ()
+    ) -> None:
+        self.settings, self.table, self._speakers = settings, table, speakers
+        self._language = choose_language(settings)
+        self._pronouncer = choose_pronouncer(settings, table)
+        self.lexicon = Lexicon(settings.lexicon, self._pronouncer, self._language.in_word)
+        self._scanner = choose_scanner(settings, self._language, self.lexicon, self._pronouncer)
+
+    def sentences(
+        self, text: str | Iterable[str] | Document, ssml: bool = False, strict: bool = False
+    ) -> Iterator[Sentence]:
+        """The text's sentences, made as they are asked for. It may come in chunks, like a file.
+
+        What cannot be spoken is logged and listed in `Sentence.dropped`, or with `strict` refused.
+        Raises `NothingToSay`, a `TextError`, if there is no word at all.
+        """
+        spoke = False
+        unreported: list[str] = []
+        drafts = self.drafts(text, ssml, strict)
+        language_check = LanguageCheck(self.settings.base_language)
+        for draft in punctuation.joined(drafts) if self.settings.nvidia else drafts:
+            draft.dropped[:0] = unreported
+            sentence = self._finish(draft)
+            language_check.add(word.spoken for word in sentence.words)
+            unreported = [] if sentence.words else list(sentence.dropped)
+            if sentence.words:
+                report_dropped(sentence.dropped, strict)
+                spoke = True
+                yield sentence
+        if not spoke:
+            raise NothingToSay(unreported)
+        report_dropped(unreported, strict)
+
+    def drafts(
+        self, text: str | Iterable[str] | Document, ssml: bool = False, strict: bool = False
+    ) -> Iterator[grouping.Draft]:
+        """The text's sentences before they are pronounced."""
+        return grouping.as_sentences(self._scan(text, ssml, strict), self._language.clause_openers)
+
+    def transcript(self, text: str) -> Sentence:
+        """A whole clip's text as one sentence, which may have no words. Nothing is logged."""
+        return self._finish(grouping.as_one(self._scan(text, ssml=False, strict=False)))
+
+    def _scan(
+        self, text: str | Iterable[str] | Document, ssml: bool, strict: bool
+    ) -> Iterator[Item]:
+        english = self.settings.base_language == "en"
+        passages: Iterable[Passage]
+        if isinstance(text, Document):
+            passages = text.passages(english)
+        elif ssml:
+            passages = ssml_parser.passages(text, self._speakers)
+        else:
+            passages = paragraphs.passages(text, english)
+        for passage in passages:
+            self._refuse_long_sounds(passage.text)
+            if strict:
+                self.lexicon.refuse_transliteration(passage.text)
+            yield from self._scanner.scan(passage)
+
+    def _refuse_long_sounds(self, text: str) -> None:
+        """Past their limit, sounds in braces would be taken for words, and spelled out."""
+        for found in _LONG_BRACES.finditer(text):
+            head = found[1].strip().rsplit(" ", 1)[0]  # Less a symbol that was cut in two.
+            if self._pronouncer.parse(head + "/" if head.startswith("/") else head):
+                raise TextError(
+                    f"The sounds in {{{head[:20]}...}} are over {LONGEST_NOTATION} characters. "
+                    "Give each word its own braces."
+                )
+
+    def _finish(self, draft: grouping.Draft) -> Sentence:
+        for token in draft.tokens:
+            token.symbols = token.symbols or self.lexicon.sounds.get(token.text.lower())
+        self._pronouncer.pronounce(draft.tokens, self.lexicon.sounds)
+        kept: list[Token] = []
+        for token in draft.tokens:
+            token.symbols = self._in_table(token, draft.dropped)
+            if token.symbols:
+                kept.append(token)
+            elif kept:
+                kept[-1].mark = grouping.stronger(kept[-1].mark, token.mark)
+        words = tuple(map(_as_word, kept))
+        sentence = Sentence(words, draft.pause_before, draft.pause_after, tuple(draft.dropped))
+        if self.settings.nvidia:
+            return punctuation.as_written(sentence, kept, self.settings.nvidia)
+        return sentence
+
+    def _in_table(self, token: Token, dropped: list[str]) -> tuple[str, ...]:
+        """The symbols that the voice can say. The rest are added to `dropped`."""
+        if not token.symbols:
+            dropped.append(token.text)
+            return ()
+        if self.table is None:
+            return token.symbols
+        nearest = [self.table.nearest(symbol) for symbol in token.symbols]
+        dropped += (symbol for symbol, near in zip(token.symbols, nearest, strict=True) if not near)
+        return tuple(chain.from_iterable(nearest))
+
+
+def _as_word(token: Token) -> Word:
+    spoken = token.text if token.text.startswith("{") else token.text.lower()
+    symbols = token.symbols or ()
+    return Word(token.start, token.end, spoken, symbols, token.mark, token.prosody, token.guessed)
+
+
+def report_dropped(dropped: Sequence[str], strict: bool) -> None:
+    if listed := _listed(dropped):
+        advice = advice_on(dropped)
+        if strict:
+            raise TextError(f"This voice cannot read {listed}. Write that out in words.{advice}")
+        logger.warning("Left out %s, which this voice cannot read.%s", listed, advice)
+
+
+def _listed(dropped: Iterable[str], most: int = 8) -> str:
+    kinds = list(dict.fromkeys(dropped))
+    more = f" and {len(kinds) - most} more" if len(kinds) > most else ""
+    return ", ".join(map(repr, kinds[:most])) + more

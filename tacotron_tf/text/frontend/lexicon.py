@@ -1,0 +1,108 @@
+"""A user's own pronunciations, which win over every rule and dictionary.
+
+tomato  T AH0 M AA1 T OW2    symbols of the voice's kind
+SQL = sequel                 other words to say, for any kind of voice
+"""
+
+import functools
+import logging
+import re
+from collections.abc import Callable, Iterable
+from pathlib import Path
+
+from tacotron_tf.errors import TextError
+from tacotron_tf.text.files import read_lines
+from tacotron_tf.text.frontend.passage import normalise
+from tacotron_tf.text.frontend.tokens import Pronouncer
+
+logger = logging.getLogger(__name__)
+
+_LONGEST_LINE = 400
+_REMEDY = "Respell it in the voice's own letters, or give its symbols."
+
+
+def read_lexicon(path: str | Path) -> tuple[str, ...]:
+    """A file's entries, as `TextSettings.lexicon` holds them."""
+    entries = []
+    for number, line in enumerate(read_lines(path), 1):
+        line = re.sub(r"^\s*(#|;;;).*|\s#\s.*", "", line).strip()
+        if line and (len(line) > _LONGEST_LINE or not all(_split(line)[::2])):
+            raise TextError(
+                f"{path}, line {number}: cannot read {line[:40]!r}. "
+                "Write `word SYMBOL SYMBOL ...` or `word = other words`."
+            )
+        if line:
+            entries.append(line)
+    return tuple(entries)
+
+
+class Lexicon:
+    """Entries by their lower-case spelling. Of two for one word, the later wins."""
+
+    def __init__(
+        self,
+        lines: Iterable[str],
+        pronouncer: Pronouncer,
+        in_word: Callable[[str], bool] = str.isalpha,
+    ) -> None:
+        """`in_word` tells the letters of the voice's own script."""
+        self.sounds: dict[str, tuple[str, ...]] = {}
+        self.respellings: dict[str, str] = {}
+        for line in lines:
+            word, separator, value = _split(line)
+            if re.search(r".\(\d\)$", word):  # CMUdict's way to list a rarer variant
+                continue
+            self.sounds.pop(word, None)
+            self.respellings.pop(word, None)
+            if word and separator == "=" and re.fullmatch(r"(?:[^\W\d_]|[ ,'-])+", value):
+                self.respellings[word] = value
+            elif word and (symbols := pronouncer.parse(value.strip("{}"))):
+                self.sounds[word] = symbols
+            else:
+                raise TextError(
+                    f"The lexicon entry {line!r} is not in this voice's symbols. Write them as "
+                    "`tacotron-tf text --symbols` does, or use letters: `word = other words`."
+                )
+        self._lengths = sorted({*map(len, self.sounds | self.respellings)}, reverse=True)
+        # Stored voices may hold such entries, so they cannot be refused here.
+        self._foreign = {
+            word: f"The lexicon entry '{word} = {value}' is in a script that this voice cannot read"
+            for word, value in self.respellings.items()
+            if not all(map(in_word, filter(str.isalpha, value)))
+        }
+        for fault in self._foreign.values():
+            _warn_once(f"{fault}, so it is transliterated or left out. {_REMEDY}")
+
+    def refuse_transliteration(self, text: str) -> None:
+        """Raises if the text has a word whose entry is in another script."""
+        for word, fault in self._foreign.items():
+            if re.search(rf"(?<![^\W_]){re.escape(word)}(?![^\W_])", text, re.IGNORECASE):
+                raise TextError(f"{fault}. {_REMEDY}")
+
+    def match(self, text: str, at: int) -> tuple[int, str | tuple[str, ...]] | None:
+        """The end of the longest entry written at `at`, and its respelling or its symbols."""
+        for length in self._lengths:
+            stop = at + length
+            word = text[at:stop].lower()
+            entry = self.respellings.get(word) or self.sounds.get(word)
+            if entry is None or stop > len(text):
+                continue
+            if isinstance(entry, str) and re.match(r"'s\b", text[stop : stop + 3]):
+                return stop + 2, entry + "'s"
+            unspaced_script = word[-1] >= "\u2e80"
+            if unspaced_script or not re.match(r"'?[^\W_]", text[stop : stop + 2]):
+                return stop, entry
+        return None
+
+
+@functools.lru_cache(maxsize=64)
+def _warn_once(message: str) -> None:
+    """A command builds several front ends from one lexicon."""
+    logger.warning("%s", message)
+
+
+def _split(line: str) -> tuple[str, str, str]:
+    """The word, what parts it from its value, and the value."""
+    separator = next((sign for sign in "=\t" if sign in line[1:]), " ")
+    word, _, value = line[1:].partition(separator)
+    return normalise(line[:1] + word).strip().lower(), separator, normalise(value).strip()

@@ -1,0 +1,72 @@
+"""Names the ready voice for a text that is in another script or language than the chosen one's."""
+
+import logging
+from collections import Counter
+from collections.abc import Iterable
+
+from tacotron_tf.text.g2p.scripts import script_of
+from tacotron_tf.text.language import table
+from tacotron_tf.text.languages.identify import LONGEST_SAMPLE, common_words, likely_language
+from tacotron_tf.text.settings import TextSettings
+from tacotron_tf.text.symbols import SymbolTable
+
+logger = logging.getLogger(__name__)
+
+_READY_LANGUAGES = ("en", "de", "nl", "es", "ru")
+_FEWEST_LATIN_LETTERS = 4  # A Latin voice may lack one or two, and is still the right one.
+# For a voice of phonemes, whose symbols do not show it. The rest are in Latin.
+_SCRIPTS = table("""
+    ru CYRILLIC, uk CYRILLIC, bg CYRILLIC, el GREEK, ar ARABIC, fa ARABIC, he HEBREW,
+    hi DEVANAGARI, ko HANGUL, zh CJK""")
+
+
+class LanguageCheck:
+    """Guesses the language of a text's beginning, and warns once if it is not the voice's."""
+
+    def __init__(self, own: str) -> None:
+        self._own, self._sample = own, ""
+        self._is_done = not common_words(own)
+
+    def add(self, written: Iterable[str]) -> None:
+        if self._is_done:
+            return
+        self._sample += " ".join((*written, ""))
+        language = likely_language(self._sample, (self._own, *_READY_LANGUAGES))
+        is_other = language not in (None, self._own)
+        self._is_done = is_other or len(self._sample) > LONGEST_SAMPLE
+        if not is_other:
+            return
+        if names := [name for name, text, _ in _ready() if text.base_language == language]:
+            logger.warning(
+                "This text seems to be in '%s', and the voice speaks '%s'. Try --voice %s.",
+                *(language, self._own, " or ".join(names)),
+            )
+
+
+def advice_on(dropped: Iterable[str]) -> str:
+    """A sentence, after a space, that names the ready voices that read these letters; or ""."""
+    letters = {char for char in "".join(dropped).lower() if char.isalpha()}
+    if not letters:
+        return ""
+    ((script, _),) = Counter(map(script_of, sorted(letters))).most_common(1)
+    if script == "LATIN" and sum(map(str.isascii, letters)) < _FEWEST_LATIN_LETTERS:
+        return ""
+    letters = {char for char in letters if script_of(char) == script}
+    names = [
+        f"{name} ({text.language})"
+        for name, text, symbols in _ready()
+        if _reads(text, symbols, letters, script)
+    ]
+    return f" Try --voice {' or '.join(names)}." if names else ""
+
+
+def _reads(text: TextSettings, symbols: SymbolTable, letters: set[str], script: str) -> bool:
+    if text.resolved_mode == "characters":
+        return all(map(symbols.nearest, letters))
+    return _SCRIPTS.get(text.base_language, "LATIN") == script
+
+
+def _ready() -> list[tuple[str, TextSettings, SymbolTable]]:
+    from tacotron_tf.storage.voice_folder import ready_voices  # Brings NumPy, which is slow.
+
+    return [(name, spec.text, spec.symbols) for name, spec in ready_voices().items()]

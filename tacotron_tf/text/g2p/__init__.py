@@ -1,0 +1,1 @@
+"""Grapheme to phoneme: each pronouncer turns words into one kind of symbol."""

@@ -1,0 +1,1 @@
+"""English words as ARPAbet: the dictionary, heteronyms, and letter-to-sound for the rest."""

@@ -1,0 +1,102 @@
+"""Languages with no rules of their own: number words, and for some a few signs and titles."""
+
+import re
+
+from tacotron_tf.text.g2p.scripts import script_of
+from tacotron_tf.text.language import (
+    WORD_END,
+    Language,
+    Match,
+    Rule,
+    after,
+    any_of,
+    is_letter,
+    joined,
+    table,
+)
+from tacotron_tf.text.normalization.number_words import CldrNumbers, NumberWords
+
+_SIGNS = {
+    "fr": "& et, % pour cent, + plus, − moins, = égale, € euros, $ dollars, £ livres, ° degrés",
+    "it": "& e, % per cento, + più, − meno, = uguale, € euro, $ dollari, £ sterline, ° gradi",
+    "pt": "& e, % por cento, + mais, − menos, = igual a, € euros, $ dólares, £ libras, ° graus",
+}
+_TITLES = {
+    "fr": "M. monsieur, MM. messieurs, Mme madame, Mlle mademoiselle, Dr docteur, Dr. docteur",
+    "it": "Sig. signor, Sig.ra signora, Dott. dottor, Prof. professor",
+    "pt": "Sr. senhor, Sra. senhora, Dr. doutor, Dra. doutora, Prof. professor",
+}
+_ORDINAL_SUFFIXES = {
+    "fr": "er masculine, re feminine, ère feminine, e masculine, ème masculine, è masculine",
+    "it": "º masculine, ª feminine",
+    "pt": "º masculine, .º masculine, ª feminine, .ª feminine",
+}
+_SIGNS_THAT_ESPEAK_READS = "&%+−=€$£¥°@§/"
+_ESPEAK_MISREADS_NUMBERS = ("he", "ja", "th")
+# A time, or a number with any ending such as the Swedish "1:a".
+_FOR_ESPEAK = r"\d\d?:\d\d(?!\d)|\d+(?:[.,]\d+)*(?::?[^\W\d_]{1,4}(?![^\W_]))?"
+
+
+def other_language(language: str, base: str, for_espeak: bool) -> Language:
+    """eSpeak is left the digits, since it knows how they join and what their endings mean."""
+    signs = {sign: sign for sign in _SIGNS_THAT_ESPEAK_READS if for_espeak}
+    signs |= table(_SIGNS[base]) if base in _SIGNS else {}
+    respell = _lower_turkish if base in ("tr", "az") else str
+    if not (numbers := NumberWords.find(language)):
+        as_written = [Rule(r"\d", _FOR_ESPEAK, lambda match: match[0])] if for_espeak else []
+        return Language((*as_written, _INITIAL), signs, respell=respell)
+    leaves_digits = for_espeak and base not in _ESPEAK_MISREADS_NUMBERS
+
+    def amount(match: Match) -> str | None:
+        """The currency is said last, wherever it is written."""
+        currency, number = match["currency"], numbers.with_own_marks(match["number"])
+        if currency and currency not in signs:
+            return None
+        if not leaves_digits:
+            return joined(numbers.read(number), signs.get(currency))
+        return joined(re.sub(rf"[^\d{numbers.point}]", "", number), signs.get(currency))
+
+    def with_ending(match: Match) -> str | None:
+        return match[0] if re.search(r"[^\d.,]", match[0]) else None
+
+    rules = (
+        *([_ordinals(base)] if base in _ORDINAL_SUFFIXES else []),
+        *([Rule(r"\d", _FOR_ESPEAK, with_ending)] if leaves_digits else []),
+        Rule(r"[\d€$£]", rf"(?:(?P<currency>[€$£]) ?)?(?P<number>{numbers.pattern})", amount),
+        Rule(r"\.\d", r"(?<=\d)\.", lambda match: numbers.point_word),
+        Rule("-", r"(?<![\w.,-])-(?=\d)", lambda match: signs.get("−")),
+        *([_titles(table(_TITLES[base]))] if base in _TITLES else []),
+        _INITIAL,
+    )
+    in_word = _is_no_kanji if for_espeak and base == "ja" else is_letter
+    return Language(rules, signs, numbers.say_as, in_word, respell)
+
+
+def _ordinals(base: str) -> Rule:
+    genders, numbers = table(_ORDINAL_SUFFIXES[base]), CldrNumbers(base, ",")
+    return Rule(
+        r"\d",
+        rf"([1-9]\d{{0,2}})({any_of(genders)}){WORD_END}",
+        lambda match: numbers.whole(match[1], f"ordinal-{genders[match[2]]}"),
+    )
+
+
+def _is_no_kanji(char: str) -> bool:
+    """eSpeak would say "Chinese letter" for each, so they are reported instead."""
+    return is_letter(char) and script_of(char) != "CJK"
+
+
+def _titles(titles: dict[str, str]) -> Rule:
+    return Rule(r"[A-Za-z]", rf"{any_of(titles)}(?:(?<=\.)|{WORD_END})", lambda m: titles[m[0]])
+
+
+def _initial(match: Match) -> str | None:
+    """The dot in "J. Verne" ends no sentence."""
+    return match[1] if match[1].isupper() and re.match(r" ?\w", after(match)) else None
+
+
+def _lower_turkish(word: str) -> str:
+    return word.replace("I", "ı").replace("İ", "i")
+
+
+_INITIAL = Rule(r"[^\W\d]\.", r"(.)\.", _initial)

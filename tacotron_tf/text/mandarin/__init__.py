@@ -1,1 +1,0 @@
-"""Mandarin: Hanzi or pinyin in, initials and finals with tones out."""

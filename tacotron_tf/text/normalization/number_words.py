@@ -1,0 +1,114 @@
+"""Numbers as words: from num2words, or from Unicode CLDR where they must agree with a noun."""
+
+import re
+from dataclasses import dataclass
+from functools import cache
+
+from num2words import CONVERTER_CLASSES, num2words
+from unicode_rbnf import RbnfEngine
+
+from tacotron_tf.text.frontend.passage import SayAs
+from tacotron_tf.text.language import joined, table
+
+_MOST_DIGITS = 15
+_MOST_DIGITS_IN = {"am": 6}  # num2words never returns from some longer Amharic numbers.
+_ENGLISH_MARKS = r"[1-9]\d{0,2}(?:,\d{3})+\.\d+"
+_WITH_DECIMAL_POINT = ("am", "ar", "bn", "fa", "he", "hi", "ja", "kn", "ko", "te", "th")
+# Where num2words has none, or has the word for a dot.
+_POINT_WORDS = table("""
+    ar فاصلة, bn দশমিক, ca coma, cy pwynt, es coma, fa ممیز, id koma, it virgola, ja てん,
+    ru запятая, vi phẩy""")
+_RULE_SETS = table("""
+    cardinal numbering, year numbering-year, masculine cardinal-masculine,
+    feminine cardinal-feminine""")
+_LONG_WORD = 40  # Letters. Past this, a German or Dutch number is parted after its thousands.
+_OTHER_CODES = {"nb": "no", "nn": "no", "kk": "kz", "da": "dk", "cs": "cz"}
+
+
+@dataclass(frozen=True)
+class NumberWords:
+    code: str  # num2words' name for the language
+    point: str  # what is written before the decimals
+
+    @classmethod
+    def find(cls, language: str) -> "NumberWords | None":
+        base, _, region = language.replace("-", "_").partition("_")
+        base = base.lower()
+        names = (f"{base}_{region.upper()}", base, _OTHER_CODES.get(base, ""))
+        code = next((name for name in names if name in CONVERTER_CLASSES), None)
+        point = "." if base in _WITH_DECIMAL_POINT else ","
+        return cls(code, point) if code else None
+
+    @property
+    def pattern(self) -> str:
+        """A number, with or without marks between its thousands."""
+        thousands = "[. ']" if self.point == "," else ","
+        own = rf"(?:[1-9]\d{{0,2}}(?:{thousands}\d{{3}})+(?!\d)|\d+)(?:[{self.point}]\d+)?"
+        return f"(?:{_ENGLISH_MARKS}|{own})"
+
+    def with_own_marks(self, written: str) -> str:
+        """1,234.50 can mean only one thing, also where the comma is the decimal mark."""
+        is_english = re.fullmatch(_ENGLISH_MARKS, written)
+        return written.replace(",", "").replace(".", self.point) if is_english else written
+
+    def read(self, written: str, kind: str = "cardinal") -> str:
+        """A number with decimals is always a plain cardinal."""
+        whole, point, fraction = self.with_own_marks(written).partition(self.point)
+        if not point:
+            return self.whole(whole, kind)
+        return joined(self.whole(whole), self.point_word, self.digits(fraction))
+
+    def whole(self, written: str, kind: str = "cardinal") -> str:
+        """Digit by digit if it starts with a zero, or if num2words cannot say it."""
+        written = re.sub(r"\D", "", written)
+        if written.startswith("0") or len(written) > _MOST_DIGITS_IN.get(self.code, _MOST_DIGITS):
+            return self.digits(written)
+        try:
+            return self._say(int(written), kind)
+        except Exception:  # Each language fails in its own way.
+            return self.digits(written) if kind == "cardinal" else self.whole(written)
+
+    def digits(self, written: str) -> str:
+        return " ".join(self._say(int(char), "cardinal") for char in written if char.isdigit())
+
+    @property
+    def point_word(self) -> str:
+        if (self.code, self.point) == ("es", "."):
+            return "punto"
+        word = _POINT_WORDS.get(self.code) or getattr(CONVERTER_CLASSES[self.code], "pointword", "")
+        return str(word).strip().lower() or ","  # At worst, a pause.
+
+    def say_as(self, request: SayAs) -> str | None:
+        text, kind = request.text, request.kind
+        if kind == "characters" and text.isalnum():
+            return " ".join(
+                self.digits(char) if char.isdecimal() else char.upper() for char in text
+            )
+        if kind in ("digits", "telephone") and re.fullmatch(r"[\d ()./-]+", text):
+            return self.digits(text)
+        if kind in ("cardinal", "ordinal") and re.fullmatch(r"\d+\.?", text):
+            return self.whole(text, kind)
+        return None
+
+    def _say(self, value: int, kind: str) -> str:
+        in_kana = {"reading": True} if self.code == "ja" else {}
+        words: str = num2words(value, lang=self.code, to=kind, **in_kana)
+        return " ".join(re.sub("[,.\u200c]", " ", words.lower()).split())
+
+
+class CldrNumbers(NumberWords):
+    """Also has the kinds "masculine" and "feminine", and any of CLDR's: "ordinal-feminine"."""
+
+    def _say(self, value: int, kind: str) -> str:
+        said = _engine(self.code).format_number(value, ruleset_names=[self._rule_set(kind)]).text
+        if len(said) > _LONG_WORD:
+            said = re.sub("(tausend|duizend)(?!ste)", r"\1 ", said)
+        return " ".join(said.lower().split())
+
+    def _rule_set(self, kind: str) -> str:
+        return f"spellout-{_RULE_SETS.get(kind, kind)}"
+
+
+@cache
+def _engine(language: str) -> RbnfEngine:
+    return RbnfEngine.for_language(language)
