@@ -21,9 +21,9 @@ import keras  # noqa: E402
 import tensorflow as tf  # noqa: E402
 
 from tacotron_tf.corpus.store import FeatureStore  # noqa: E402
+from tacotron_tf.formats.voice_folder import read_voice  # noqa: E402
 from tacotron_tf.layers.weights import assign_weights  # noqa: E402
 from tacotron_tf.models.loading import build_network  # noqa: E402
-from tacotron_tf.storage.voice_folder import read_voice  # noqa: E402
 from tacotron_tf.tasks.vocoders.crops import dequantise  # noqa: E402
 
 

@@ -12,10 +12,10 @@ from pathlib import Path
 
 import numpy as np
 
-from tacotron_tf.storage.folders import SPEC_FILE
-from tacotron_tf.storage.voice_folder import PRETRAINED, read_voice, write_voice
-from tacotron_tf.storage.voice_spec import VERSION, encode_spec
-from tacotron_tf.storage.weights_file import decode_weights
+from tacotron_tf.formats.voice_folder import PRETRAINED, read_voice, write_voice
+from tacotron_tf.formats.voice_spec import encode_spec
+from tacotron_tf.formats.weights_file import decode_weights
+from tacotron_tf.io.folders import SPEC_FILE
 from tacotron_tf.workflows.export import export
 
 
@@ -29,7 +29,7 @@ def store(source: str, folder: Path) -> None:
     write_voice(folder, spec, own, float16=True, bits=8)
     if is_universal:
         name = json.loads((folder / SPEC_FILE).read_bytes())["weights"]
-        document = encode_spec(spec, VERSION, weights=name, shared_weights=shared.name)
+        document = encode_spec(spec, weights=name, shared_weights=shared.name)
         (folder / SPEC_FILE).write_bytes(document)
     print("It shares the universal vocoder." if is_universal else "It holds its own vocoder.")
 

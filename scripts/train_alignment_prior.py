@@ -11,8 +11,8 @@ import numpy as np
 from tacotron_tf import Speech, Voice
 from tacotron_tf.corpus.alignment import aligner, features, prior
 from tacotron_tf.corpus.alignment.chain import Inventory
+from tacotron_tf.io.text import read_lines
 from tacotron_tf.recording.prompts import ENGLISH_PROMPTS
-from tacotron_tf.text.files import read_lines
 
 SENTENCES_EACH = 12
 

@@ -63,8 +63,10 @@ def __getattr__(name: str) -> Any:
     return getattr(importlib.import_module(f"{__name__}.{_MODULES[name]}"), name)
 
 
-# Otherwise ONNX Runtime stores a device id, and reports its use to Microsoft, once it is imported.
-os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
+# Otherwise ONNX Runtime stores a device id, and reports its use to Microsoft. It reads the
+# variable only when it is imported.
+if os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1") != "0" and sys.modules.get("onnxruntime"):
+    sys.modules["onnxruntime"].disable_telemetry_events()
 
 if sys.modules.get("keras") and sys.modules.get("tensorflow"):
     # Keras opens a `.keras` file only if its class is registered. With Keras loaded, that is quick.

@@ -11,8 +11,8 @@ from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
 from typing import Annotated, Any, Literal, TypeVar
 
-from tacotron_tf.errors import SettingsError, TextError, suggest
-from tacotron_tf.text.files import read_text
+from tacotron_tf.errors import SettingsError, TextError, one_line, suggest
+from tacotron_tf.io.text import read_text
 
 T = TypeVar("T")
 
@@ -35,12 +35,17 @@ def require(condition: bool, message: str) -> None:
 
 
 def require_positive(settings: object, *names: str) -> None:
-    """This and the next two pass a setting that is None."""
+    """Like the other `require_` functions, it passes a setting that is None."""
     _require_each(settings, names, lambda value: 0 < value < math.inf, "be above 0")
 
 
 def require_at_least(low: float, settings: object, *names: str) -> None:
     _require_each(settings, names, lambda value: low <= value < math.inf, f"be at least {low}")
+
+
+def require_at_most(high: float, settings: object, *names: str) -> None:
+    """For what costs time or memory, and has no weights that would bound it in a voice."""
+    _require_each(settings, names, lambda value: value <= high, f"be at most {high:,}")
 
 
 def require_rate(settings: object, *names: str) -> None:
@@ -119,9 +124,13 @@ def read_yaml(path: Path) -> dict[str, Any]:
 
 
 def _parse_yaml(source: str, what: str) -> Any:
-    from tacotron_tf.storage.yaml_text import parse_yaml  # Speaking needs no YAML.
+    import yaml  # Speaking needs no YAML.
 
-    return parse_yaml(source, what)
+    try:
+        return yaml.safe_load(source)
+    except (yaml.YAMLError, ValueError, RecursionError) as error:  # ValueError: a false date.
+        report = one_line(str(error).replace('in "<unicode string>",', "at"))
+        raise SettingsError(f"Cannot read {what} as YAML: {report}.") from None
 
 
 def _join(path: str, key: object) -> str:

@@ -1,4 +1,5 @@
 import logging
+from unittest import mock
 
 import pytest
 from hypothesis import settings
@@ -27,3 +28,10 @@ def logging_as_found():
     yield
     logger = logging.getLogger("tacotron_tf")
     logger.handlers, logger.propagate = [], True
+
+
+@pytest.fixture(autouse=True, scope="session")
+def runs_without_graphs():
+    """Converting a run's voice takes longer than training a tiny one. test_run_graphs.py does."""
+    with mock.patch("tacotron_tf.workflows.train.export_best.lacks_graphs", return_value=False):
+        yield

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 from tacotron_tf import Voice, VoiceError
-from tacotron_tf.storage.voice_folder import BUNDLED, read_voice
+from tacotron_tf.formats.voice_folder import BUNDLED, read_voice
 from tacotron_tf.voice.assembly import assemble
 from tacotron_tf.workflows.export import export
 from tests.voices import loudness, semitones

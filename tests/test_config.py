@@ -72,12 +72,12 @@ def test_a_file_without_settings_is_named(tmp_path, content):
 @pytest.mark.parametrize(
     ("content", "message"),
     [
-        ("text:\n\tlanguage: en\n", "line 2 .*a tab"),
-        ("a: 1\nb: [1, 2\nc: 3\n", "line 2 .*bracket is not closed"),
-        ("a: 1\nb: 'open\nc: 3\n", "line 2 .*quotation mark"),
-        ("a: 1\nb 2\nc: 3\n", "line 2 .*a colon"),
-        ("a:\n    b: 1\n  c: 2\n", "line 3 .*indentation"),
-        ("a: 1\nb: \x07\n", "line 2: .*control character"),
+        ("text:\n\tlanguage: en\n", r"'\\t' .* at line 2"),
+        ("a: 1\nb: [1, 2\nc: 3\n", r"at line 2, .*expected ',' or '\]'"),
+        ("a: 1\nb: 'open\nc: 3\n", "quoted scalar at line 2"),
+        ("a: 1\nb 2\nc: 3\n", "at line 2, .*expected ':'"),
+        ("a:\n    b: 1\n  c: 2\n", "at line 3"),
+        ("a: 1\nb: \x07\n", "character #x0007"),
     ],
 )
 def test_a_yaml_mistake_is_named_with_its_line(tmp_path, content, message):

@@ -18,8 +18,8 @@ import yaml
 from tacotron_tf import Voice
 from tacotron_tf.cli.main import main
 from tacotron_tf.config import apply_overrides, to_dict
+from tacotron_tf.formats.voice_folder import read_voice
 from tacotron_tf.presets import presets
-from tacotron_tf.storage.voice_folder import read_voice
 from tacotron_tf.training import trainer as engine
 from tacotron_tf.training.distribute import cluster
 from tacotron_tf.training.settings import OptimizerSettings

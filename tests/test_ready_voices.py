@@ -11,8 +11,8 @@ import pytest
 
 from tacotron_tf import Voice, tensorflow_setup
 from tacotron_tf.cli.main import main
-from tacotron_tf.storage import voice_folder as storage
-from tacotron_tf.voice.onnx_file import read_graphs
+from tacotron_tf.formats import voice_folder as storage
+from tacotron_tf.formats.graphs import read_graphs
 from tacotron_tf.workflows.export import export
 from tests.voices import folder_of, voice_folder
 
@@ -59,6 +59,17 @@ def test_onnx_runtimes_telemetry_is_off_before_it_loads(monkeypatch):
         "print(os.environ['ORT_DISABLE_TELEMETRY'], 'onnxruntime' in sys.modules)"
     )
     assert subprocess.check_output([sys.executable, "-c", script], text=True) == "1 False\n"
+
+
+def test_onnx_runtimes_telemetry_is_turned_off_if_it_loaded_first(monkeypatch):
+    """A stand-in, since the real one would have begun to report."""
+    monkeypatch.delenv("ORT_DISABLE_TELEMETRY")
+    script = (
+        "import sys, types; off = lambda: print('off');"
+        "sys.modules['onnxruntime'] = types.SimpleNamespace(disable_telemetry_events=off);"
+        "import tacotron_tf"
+    )
+    assert subprocess.check_output([sys.executable, "-c", script], text=True) == "off\n"
 
 
 @pytest.mark.slow

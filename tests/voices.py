@@ -11,9 +11,9 @@ import soundfile
 from tacotron_tf.audio.pitch import track_pitch
 from tacotron_tf.audio.settings import MelSettings, Speaker
 from tacotron_tf.config import to_dict
+from tacotron_tf.formats.voice_folder import StoredVoice, write_voice
+from tacotron_tf.formats.voice_spec import NetworkSpec, VoiceSpec
 from tacotron_tf.models.registry import network_settings
-from tacotron_tf.storage.voice_folder import StoredVoice, write_voice
-from tacotron_tf.storage.voice_spec import NetworkSpec, VoiceSpec
 from tacotron_tf.text.settings import TextSettings
 from tacotron_tf.text.symbols import SymbolTable
 from tacotron_tf.voice.voice import Voice

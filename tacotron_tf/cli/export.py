@@ -17,7 +17,7 @@ def define(flags: Flags) -> None:
     define_voice_changes(flags)
     flags.path("output", "The folder or file to write.")
     flags.choice("format", "What to write.", FORMATS, "voice")
-    flags.text("credit", "Whose recordings these were, and on what terms.")
+    flags.text("credit", "Whose recordings these were, and on what terms. Earlier credits stay.")
     flags.comma_list("speakers", "Keep these; the first is the default, and * is all the others.")
     flags.switch("float16", "Halve a voice folder's size by rounding its weights.")
     flags.integer("bits", "Shrink it further, by quantising its large weights to 4 to 8 bits.")

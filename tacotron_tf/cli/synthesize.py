@@ -16,7 +16,7 @@ from tacotron_tf.cli.text_input import define_text_flags, text_format, whole_tex
 from tacotron_tf.cli.voice_flags import VOICE_HELP, define_voice_changes
 from tacotron_tf.config import require
 from tacotron_tf.errors import SettingsError, TextError
-from tacotron_tf.storage.outputs import check_outputs, holds_text
+from tacotron_tf.io.outputs import check_outputs, holds_text
 from tacotron_tf.text.documents.document import Tags
 from tacotron_tf.voice.encoding import MEDIA_TYPES, format_of
 from tacotron_tf.voice.feature_files import FEATURE_FORMATS

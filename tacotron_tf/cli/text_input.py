@@ -7,9 +7,9 @@ from pathlib import Path
 
 from tacotron_tf.cli.flags import STANDARD_STREAM, Flags, Values
 from tacotron_tf.errors import SettingsError
+from tacotron_tf.io.text import LARGEST_FILE, check_encoding, read_lines
 from tacotron_tf.text.documents.document import Document
 from tacotron_tf.text.documents.formats import TEXT_FORMATS, format_by_ending, parse
-from tacotron_tf.text.files import LARGEST_FILE, check_encoding, read_lines
 from tacotron_tf.text.ssml.parser import is_document as is_ssml_document
 
 

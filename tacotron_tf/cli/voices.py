@@ -13,7 +13,7 @@ def define(flags: Flags) -> None:
 
 
 def run(values: Values) -> None:
-    from tacotron_tf.storage.voice_folder import ready_voices
+    from tacotron_tf.formats.voice_folder import ready_voices
 
     for name, spec in ready_voices().items():
         speakers = [speaker.name for speaker in spec.speakers]

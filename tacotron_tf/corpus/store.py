@@ -17,7 +17,7 @@ from tacotron_tf.audio.settings import MelSettings, Speaker
 from tacotron_tf.config import from_dict, to_dict
 from tacotron_tf.corpus.streams import Streams
 from tacotron_tf.errors import CorpusError, SettingsError, TextError, suggest
-from tacotron_tf.storage.atomic import write_bytes
+from tacotron_tf.io.atomic import write_bytes
 from tacotron_tf.text.settings import TextSettings
 from tacotron_tf.text.symbols import SymbolTable
 

@@ -11,8 +11,8 @@ import numpy as np
 
 from tacotron_tf.config import to_dict
 from tacotron_tf.errors import CorpusError
-from tacotron_tf.storage.arrays import decode_array, write_array
-from tacotron_tf.storage.folders import CONTENT_KEY
+from tacotron_tf.io.arrays import decode_array, write_array
+from tacotron_tf.io.folders import CONTENT_KEY
 
 FULL_SCALE = 32768
 

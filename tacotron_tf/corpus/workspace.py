@@ -19,10 +19,10 @@ from threadpoolctl import threadpool_limits
 
 from tacotron_tf.corpus.streams import Streams
 from tacotron_tf.errors import CorpusError, SettingsError
+from tacotron_tf.io.atomic import atomic_file, remove_partials
+from tacotron_tf.io.folders import FEATURE_STORE
+from tacotron_tf.io.outputs import check_folder
 from tacotron_tf.progress import progress
-from tacotron_tf.storage.atomic import atomic_file, remove_partials
-from tacotron_tf.storage.folders import FEATURE_STORE
-from tacotron_tf.storage.outputs import check_folder
 
 Job = TypeVar("Job")
 Result = TypeVar("Result")

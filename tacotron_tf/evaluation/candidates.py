@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from tacotron_tf.errors import VoiceError
-from tacotron_tf.storage.voice_folder import is_word
-from tacotron_tf.storage.voice_spec import ACOUSTIC, VOCODER, VoiceSpec
+from tacotron_tf.formats.voice_folder import is_word
+from tacotron_tf.formats.voice_spec import ACOUSTIC, VOCODER, VoiceSpec
 from tacotron_tf.tensorflow_setup import load_tensorflow
 from tacotron_tf.training.checkpointing.records import (
     DamagedCheckpointError,
@@ -68,7 +68,8 @@ def _checkpoint_voice(spec: VoiceSpec, folder: Path, step: int) -> tuple[Voice, 
     """The voice that the run published at `step`: from the averaged weights, if it keeps them."""
     from tacotron_tf.models.loading import build_network
     from tacotron_tf.training.checkpointing.variables import load_published_weights
-    from tacotron_tf.voice.runtimes.keras_runtime import live_voice
+    from tacotron_tf.voice.runtimes.graphs import Graphs
+    from tacotron_tf.voice.runtimes.keras_runtime import KerasBackend
 
     record = Record.read(folder, step)
     # A speaker encoder is in no checkpoint, and is needed only for references.
@@ -76,4 +77,4 @@ def _checkpoint_voice(spec: VoiceSpec, folder: Path, step: int) -> tuple[Voice, 
     spec = dataclasses.replace(spec, networks={role: spec.networks[role] for role in roles})
     networks = {role: build_network(spec, net, role) for role, net in spec.networks.items()}
     load_published_weights(folder, record, networks)
-    return live_voice(spec, networks), spec
+    return Voice(spec, KerasBackend(Graphs.of(spec, networks))), spec

@@ -14,7 +14,7 @@ from tacotron_tf.evaluation.metrics import CONFIDENCE, METRICS, SIMILARITY, Diff
 from tacotron_tf.evaluation.prompts import Prompt
 from tacotron_tf.evaluation.results import BASELINE, RECORDINGS, VOICE, Results
 from tacotron_tf.evaluation.scoring import ScoredSpeech
-from tacotron_tf.storage.atomic import write_bytes
+from tacotron_tf.io.atomic import write_bytes
 from tacotron_tf.training.callbacks.plots import spectrogram_plot
 
 _TITLE = "Voice evaluation"

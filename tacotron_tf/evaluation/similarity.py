@@ -11,7 +11,7 @@ from tacotron_tf.corpus.store import FeatureStore
 from tacotron_tf.errors import AudioError
 from tacotron_tf.evaluation.distances import Rendition
 from tacotron_tf.evaluation.prompts import Prompt, spread
-from tacotron_tf.storage.voice_folder import StoredVoice
+from tacotron_tf.formats.voice_folder import StoredVoice
 from tacotron_tf.tensorflow_setup import load_tensorflow
 from tacotron_tf.voice.assembly import BUNDLED_ENCODER, read_encoder
 from tacotron_tf.voice.reference import reference_mel

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import tensorflow as tf
 
-from tacotron_tf.storage.atomic import reporting_full_disk
+from tacotron_tf.io.atomic import reporting_full_disk
 from tacotron_tf.voice.runtimes.graphs import Graph
 
 Endpoints = Mapping[str, Graph]

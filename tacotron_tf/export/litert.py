@@ -8,9 +8,9 @@ from pathlib import Path
 import tensorflow as tf
 
 from tacotron_tf.export.archive import save_archive
-from tacotron_tf.storage.voice_folder import StoredVoice
+from tacotron_tf.formats.litert import write_litert
+from tacotron_tf.formats.voice_folder import StoredVoice
 from tacotron_tf.tensorflow_setup import native_messages_hidden
-from tacotron_tf.voice.litert_file import write_litert
 from tacotron_tf.voice.runtimes.graphs import Graphs
 
 
@@ -23,8 +23,4 @@ def export_litert(voice: StoredVoice, path: Path) -> None:
         converter.target_spec.supported_ops = [tf.lite.OpsSet.TFLITE_BUILTINS]
         with native_messages_hidden(), contextlib.redirect_stdout(io.StringIO()):
             model = converter.convert()
-    facts = {
-        "context_frames": graphs.vocoder.context_frames,
-        "identity": graphs.conditioning_widths,
-    }
-    write_litert(path, model, voice.spec, **facts)
+    write_litert(path, model, voice.spec, graphs.interface)

@@ -4,8 +4,8 @@ import dataclasses
 from collections.abc import Sequence
 
 from tacotron_tf.config import require
+from tacotron_tf.formats.voice_folder import StoredVoice
 from tacotron_tf.models.loading import load_networks
-from tacotron_tf.storage.voice_folder import StoredVoice
 
 
 def with_speakers(voice: StoredVoice, chosen: Sequence[str]) -> StoredVoice:

@@ -10,7 +10,7 @@ import tensorflow as tf
 from tacotron_tf.corpus.store import Clip, FeatureStore
 from tacotron_tf.corpus.streams import FULL_SCALE, Streams
 from tacotron_tf.errors import CorpusError, suggest
-from tacotron_tf.storage.arrays import CHECKSUM_BYTES, CHECKSUM_MARK
+from tacotron_tf.io.arrays import CHECKSUM_BYTES, CHECKSUM_MARK
 
 _STORED_TYPES = {"waveform": tf.int16, "linear": tf.float16, "durations": tf.int32}
 _ONE_AXIS = ("waveform", "f0", "energy", "durations")

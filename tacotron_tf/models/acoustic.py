@@ -8,9 +8,9 @@ import keras
 import tensorflow as tf
 
 from tacotron_tf.config import from_dict, to_dict
+from tacotron_tf.formats.voice_spec import ACOUSTIC
 from tacotron_tf.layers.losses import Loss
 from tacotron_tf.models.base import SpeechModel
-from tacotron_tf.storage.voice_spec import ACOUSTIC
 
 Tensors = Mapping[str, tf.Tensor]
 

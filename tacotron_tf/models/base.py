@@ -11,13 +11,13 @@ from tacotron_tf.audio.settings import MelSettings, Speaker
 from tacotron_tf.config import from_dict, require, to_dict
 from tacotron_tf.corpus.store import FeatureStore
 from tacotron_tf.errors import VoiceError
+from tacotron_tf.formats.voice_folder import PathLike, read_voice, write_voice
+from tacotron_tf.formats.voice_spec import NetworkSpec, VoiceSpec
 from tacotron_tf.layers.basic import Block
 from tacotron_tf.layers.weights import assign_weights, no_larger_than, weight_values
 from tacotron_tf.models.context import ModelContext, NetworkSettings
 from tacotron_tf.models.registry import network_settings
 from tacotron_tf.presets import read_preset
-from tacotron_tf.storage.voice_folder import PathLike, read_voice, write_voice
-from tacotron_tf.storage.voice_spec import NetworkSpec, VoiceSpec
 from tacotron_tf.text.settings import TextSettings
 from tacotron_tf.text.symbols import SymbolTable
 

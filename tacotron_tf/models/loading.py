@@ -2,11 +2,11 @@
 
 import keras
 
+from tacotron_tf.formats.voice_folder import StoredVoice
+from tacotron_tf.formats.voice_spec import NetworkSpec, VoiceSpec
 from tacotron_tf.layers.weights import assign_weights, no_larger_than
 from tacotron_tf.models.context import ModelContext
 from tacotron_tf.models.registry import network_settings
-from tacotron_tf.storage.voice_folder import StoredVoice
-from tacotron_tf.storage.voice_spec import NetworkSpec, VoiceSpec
 
 
 def build_network(spec: VoiceSpec, network: NetworkSpec, role: str) -> keras.Layer:

@@ -2,10 +2,10 @@
 
 import tensorflow as tf
 
+from tacotron_tf.formats.voice_spec import VOCODER
 from tacotron_tf.layers.basic import sequence_mask
 from tacotron_tf.models.acoustic import Tensors
 from tacotron_tf.models.base import SpeechModel
-from tacotron_tf.storage.voice_spec import VOCODER
 
 
 class Vocoder(SpeechModel):

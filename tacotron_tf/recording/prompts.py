@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from tacotron_tf.errors import TextError
-from tacotron_tf.text.files import read_lines
+from tacotron_tf.io.text import read_lines
 from tacotron_tf.text.frontend.front_end import FrontEnd
 from tacotron_tf.text.g2p.similar_sounds import as_arpabet
 from tacotron_tf.text.sentence import Sentence

@@ -13,11 +13,11 @@ import numpy as np
 import soundfile
 
 from tacotron_tf.errors import AudioError
+from tacotron_tf.io.atomic import write_bytes, write_text
+from tacotron_tf.io.folders import FolderKind
+from tacotron_tf.io.outputs import check_folder, is_same
 from tacotron_tf.recording.checks import Review, least_contrast, review_take
 from tacotron_tf.recording.prompts import RecordingPrompt
-from tacotron_tf.storage.atomic import write_bytes, write_text
-from tacotron_tf.storage.folders import FolderKind
-from tacotron_tf.storage.outputs import check_folder, is_same
 
 _CLIPS, _SPARE = "wavs", ".spare"
 _MISMATCHED = "It does not sound like this sentence."

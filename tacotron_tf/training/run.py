@@ -12,7 +12,7 @@ from typing import Any
 import filelock
 
 from tacotron_tf.errors import TacotronError, TrainingError
-from tacotron_tf.storage.atomic import remove_partials
+from tacotron_tf.io.atomic import remove_partials
 from tacotron_tf.training.callbacks.callback import Callback, Event
 from tacotron_tf.training.callbacks.metrics import MetricsLog
 from tacotron_tf.training.callbacks.mirror import Mirror

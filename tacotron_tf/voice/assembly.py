@@ -6,8 +6,8 @@ import logging
 
 from tacotron_tf.audio.settings import LPC_HOP, LPC_RATE, MelSettings
 from tacotron_tf.errors import SettingsError, VoiceError, one_line
-from tacotron_tf.models.context import NetworkSettings
-from tacotron_tf.storage.voice_folder import (
+from tacotron_tf.formats.litert import find_litert
+from tacotron_tf.formats.voice_folder import (
     PRETRAINED,
     PathLike,
     StoredVoice,
@@ -15,15 +15,16 @@ from tacotron_tf.storage.voice_folder import (
     is_word,
     read_voice,
 )
-from tacotron_tf.storage.voice_spec import (
+from tacotron_tf.formats.voice_spec import (
     ACOUSTIC,
     ENCODER,
     GRIFFIN_LIM,
     VOCODER,
     NetworkSpec,
     VoiceSpec,
+    join_credits,
 )
-from tacotron_tf.voice.litert_file import find_litert
+from tacotron_tf.models.context import NetworkSettings
 
 logger = logging.getLogger(__name__)
 
@@ -45,7 +46,7 @@ def assemble(path: PathLike | None, vocoder: PathLike | None = None) -> StoredVo
     else:
         (spec, weights), other = only(voice, ACOUSTIC, ENCODER), read_vocoder(vocoder)
         _check_streams(spec, other.spec.vocoder)
-        credit = "\n".join(dict.fromkeys(filter(None, (spec.credit, other.spec.credit))))
+        credit = join_credits(spec.credit, other.spec.credit)
         spec = dataclasses.replace(spec.with_vocoder(other.spec.vocoder), credit=credit)
         voice = StoredVoice(spec, {**weights, **other.weights})
     return voice

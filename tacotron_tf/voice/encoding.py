@@ -11,7 +11,7 @@ from typing import Any, BinaryIO
 import numpy as np
 
 from tacotron_tf.errors import AudioError
-from tacotron_tf.storage.atomic import atomic_file
+from tacotron_tf.io.atomic import atomic_file
 from tacotron_tf.voice.tags import AudioTags
 
 MEDIA_TYPES = {

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from tacotron_tf.errors import AudioError, VoiceError
-from tacotron_tf.storage.atomic import atomic_file
+from tacotron_tf.io.atomic import atomic_file
 
 if TYPE_CHECKING:
     from tacotron_tf.voice.speech import Speech
@@ -71,7 +71,7 @@ def read_features(path: Path, stream: str, width: int) -> np.ndarray:
 
 def _read_array(path: Path) -> np.ndarray:
     if path.suffix.lower() == ".pt":
-        from tacotron_tf.storage.pytorch.files import load_array
+        from tacotron_tf.formats.pytorch.files import load_array
 
         return load_array(path)
     if path.suffix.lower() == ".f32":

@@ -6,20 +6,20 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from tacotron_tf.errors import VoiceError, needs_full_install
-from tacotron_tf.storage.voice_folder import (
+from tacotron_tf.formats.graphs import OnnxGraphs, read_graphs
+from tacotron_tf.formats.litert import find_litert, read_litert_spec
+from tacotron_tf.formats.voice_folder import (
     PathLike,
     StoredVoice,
     find_voice,
     read_voice,
 )
-from tacotron_tf.storage.voice_spec import VoiceSpec
+from tacotron_tf.formats.voice_spec import VoiceSpec
 from tacotron_tf.tensorflow_setup import load_tensorflow
 from tacotron_tf.text.frontend.front_end import FrontEnd
 from tacotron_tf.text.frontend.lexicon import read_lexicon
 from tacotron_tf.voice.assembly import assemble
 from tacotron_tf.voice.backend import Backend
-from tacotron_tf.voice.litert_file import find_litert, read_litert_spec
-from tacotron_tf.voice.onnx_file import OnnxGraphs, read_graphs
 
 
 def read_spec(path: PathLike | None = None) -> VoiceSpec:
@@ -42,8 +42,8 @@ def load_backend(path: PathLike | None, vocoder: PathLike | None) -> tuple[Voice
         _require_installed("ai_edge_litert", f"{litert}, a LiteRT voice,")
         from tacotron_tf.voice.runtimes.litert_runtime import LiteRTBackend
 
-        spec, extras = read_litert_spec(litert)
-        return spec, LiteRTBackend(litert, extras)
+        spec, interface = read_litert_spec(litert)
+        return spec, LiteRTBackend(litert, interface)
     if not litert and (graphs := read_graphs(find_voice(path))):
         # Graphs need no model's code, not even a plugin's, which `assemble` would look for.
         voice = read_voice(path) if vocoder is None else assemble(path, vocoder)

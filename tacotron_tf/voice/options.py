@@ -8,8 +8,8 @@ import numpy as np
 
 from tacotron_tf.config import require
 from tacotron_tf.errors import VoiceError
+from tacotron_tf.formats.voice_folder import PathLike
 from tacotron_tf.models.context import NEUTRAL_CONTROLS
-from tacotron_tf.storage.voice_folder import PathLike
 from tacotron_tf.text.documents import formats
 from tacotron_tf.text.documents.document import Document
 from tacotron_tf.text.sentence import Sentence

@@ -5,8 +5,8 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
+from tacotron_tf.formats.voice_spec import VoiceSpec
 from tacotron_tf.models.context import NEUTRAL_CONTROLS
-from tacotron_tf.storage.voice_spec import VoiceSpec
 from tacotron_tf.text.frontend.questions import QUESTION_WORDS, classify
 from tacotron_tf.text.sentence import Sentence, Word
 from tacotron_tf.voice.backend import Arrays, Backend

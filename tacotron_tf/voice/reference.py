@@ -10,7 +10,7 @@ from tacotron_tf.audio.mel import log_mel
 from tacotron_tf.audio.settings import MelSettings
 from tacotron_tf.corpus.settings import CorpusSettings
 from tacotron_tf.errors import AudioError
-from tacotron_tf.storage.voice_folder import PathLike
+from tacotron_tf.formats.voice_folder import PathLike
 
 SHORTEST_SECONDS = 0.5
 LONGEST_SECONDS = 30.0  # More tells nothing new, and costs memory.

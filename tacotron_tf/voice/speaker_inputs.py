@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 
 from tacotron_tf.errors import VoiceError
-from tacotron_tf.storage.voice_spec import ENCODER, VoiceSpec
+from tacotron_tf.formats.voice_spec import ENCODER, VoiceSpec
 from tacotron_tf.voice.backend import Arrays, Backend, row
 from tacotron_tf.voice.options import Options
 

@@ -10,7 +10,7 @@ from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 
 from tacotron_tf.errors import SettingsError
-from tacotron_tf.storage.atomic import write_bytes
+from tacotron_tf.io.atomic import write_bytes
 from tacotron_tf.text.documents.document import Document
 from tacotron_tf.text.frontend.hyphenation import mended
 from tacotron_tf.voice.speech import WordTiming

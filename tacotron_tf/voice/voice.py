@@ -9,8 +9,8 @@ from typing import Any
 
 import numpy as np
 
-from tacotron_tf.storage.voice_folder import PathLike
-from tacotron_tf.storage.voice_spec import VoiceSpec
+from tacotron_tf.formats.voice_folder import PathLike
+from tacotron_tf.formats.voice_spec import VoiceSpec
 from tacotron_tf.text.documents.document import Document
 from tacotron_tf.text.documents.formats import Readable, is_unfinished_markdown
 from tacotron_tf.text.frontend.front_end import FrontEnd, NothingToSay, report_dropped

@@ -6,9 +6,9 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from tacotron_tf.errors import SettingsError
+from tacotron_tf.io.atomic import atomic_folder, write_text
+from tacotron_tf.io.outputs import check_outputs
 from tacotron_tf.progress import progress
-from tacotron_tf.storage.atomic import atomic_folder, write_text
-from tacotron_tf.storage.outputs import check_outputs
 from tacotron_tf.training.launch import Launch
 from tacotron_tf.voice.voice import Voice
 from tacotron_tf.workflows.train.request import TrainRequest

@@ -22,9 +22,9 @@ from tacotron_tf.evaluation.scorers import Scorers
 from tacotron_tf.evaluation.scoring import Evaluator, ScoredSpeech
 from tacotron_tf.evaluation.similarity import SpeakerSimilarity
 from tacotron_tf.evaluation.trends import read_trends
+from tacotron_tf.formats.voice_spec import VOCODER
+from tacotron_tf.io.outputs import check_outputs
 from tacotron_tf.progress import progress
-from tacotron_tf.storage.outputs import check_outputs
-from tacotron_tf.storage.voice_spec import VOCODER
 from tacotron_tf.text.frontend.front_end import FrontEnd
 from tacotron_tf.training.checkpointing.records import read_records
 from tacotron_tf.voice.assembly import stand_in_name

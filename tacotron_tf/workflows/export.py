@@ -1,31 +1,32 @@
 """Turns a run, a voice, or a standalone vocoder or speaker encoder into something to ship."""
 
+import contextlib
 import dataclasses
 from collections.abc import Sequence
 from pathlib import Path
 
 from tacotron_tf.config import require
 from tacotron_tf.errors import VoiceError, suggest
-from tacotron_tf.models.registry import network_settings
-from tacotron_tf.storage.atomic import write_bytes
-from tacotron_tf.storage.folders import ONNX_EXPORT, VOICE
-from tacotron_tf.storage.outputs import check_outputs, is_same
-from tacotron_tf.storage.quantisation import BITS
-from tacotron_tf.storage.voice_folder import (
+from tacotron_tf.formats.graphs import GRAPHS_FILE, read_graphs
+from tacotron_tf.formats.litert import DEFAULT_NAME, find_litert
+from tacotron_tf.formats.quantisation import BITS
+from tacotron_tf.formats.voice_folder import (
     PathLike,
     StoredVoice,
     find_voice,
     read_extra,
     write_voice,
 )
-from tacotron_tf.storage.voice_spec import ACOUSTIC, VOCODER, VoiceSpec
-from tacotron_tf.storage.voice_zip import holds_only_voice, names_zip
+from tacotron_tf.formats.voice_spec import ACOUSTIC, VOCODER, VoiceSpec, join_credits
+from tacotron_tf.formats.voice_zip import holds_only_voice, names_zip
+from tacotron_tf.io.atomic import write_bytes
+from tacotron_tf.io.folders import ONNX_EXPORT, VOICE
+from tacotron_tf.io.outputs import check_outputs, is_same
+from tacotron_tf.models.registry import network_settings
 from tacotron_tf.tensorflow_setup import load_tensorflow
 from tacotron_tf.text.frontend.front_end import FrontEnd
-from tacotron_tf.voice.assembly import assemble, read_folder, vocoder_of
-from tacotron_tf.voice.litert_file import DEFAULT_NAME, find_litert
-from tacotron_tf.voice.loading import with_lexicon
-from tacotron_tf.voice.onnx_file import GRAPHS_FILE
+from tacotron_tf.voice.assembly import assemble, read_folder, require_acoustic, vocoder_of
+from tacotron_tf.voice.loading import read_spec, with_lexicon
 
 FORMATS = ("voice", "savedmodel", "litert", "onnx")
 
@@ -62,9 +63,8 @@ def export(
         check_outputs({"--output": output}, [lexicon, find_voice(voice) if in_place else None])
     if ACOUSTIC in spec.networks or vocoder is not None or kind == "litert" or graphs:
         spec, weights = assemble(voice, vocoder)
-    spec = with_lexicon(
-        spec if credit is None else dataclasses.replace(spec, credit=credit), lexicon
-    )
+    spec = dataclasses.replace(spec, credit=join_credits(credit or "", spec.credit))
+    spec = with_lexicon(spec, lexicon)
     FrontEnd(spec.text, spec.symbols)  # Refuses a faulty lexicon before anything is written.
     stored = StoredVoice(spec, weights)
     if speakers:
@@ -90,6 +90,19 @@ def export(
     for name, content in files.items():
         write_bytes(output / name, content)
     return output
+
+
+def lacks_graphs(folder: Path) -> bool:
+    """Whether the voice there could speak in ONNX Runtime, given graphs that it has not got."""
+    try:
+        spec = read_spec(folder)
+        require_acoustic(spec, folder)
+        _require_portable(spec, "ONNX")
+    except VoiceError:
+        return False
+    with contextlib.suppress(VoiceError):  # Damaged graphs are made again.
+        return not ((graphs := read_graphs(folder)) and graphs.fit(spec))
+    return True
 
 
 def _onnx_files(voice: StoredVoice, output: Path, with_model: bool) -> dict[str, bytes]:

@@ -7,13 +7,12 @@ from typing import Any
 from tacotron_tf import config
 from tacotron_tf.audio.settings import MelSettings
 from tacotron_tf.corpus.settings import CorpusSettings
+from tacotron_tf.formats.voice_spec import ACOUSTIC, check_numbers
 from tacotron_tf.models.conditioning.settings import ConditioningSettings
 from tacotron_tf.models.context import NetworkSettings
 from tacotron_tf.models.registry import AnyNetwork
 from tacotron_tf.models.speaker_encoder.settings import SpeakerEncoderSettings
 from tacotron_tf.presets import read_preset
-from tacotron_tf.storage.limits import check_settings
-from tacotron_tf.storage.voice_spec import ACOUSTIC
 from tacotron_tf.tasks.registry import AnyTask
 from tacotron_tf.text.settings import TextSettings
 from tacotron_tf.training.settings import DataSettings, OptimizerSettings, TrainingSettings
@@ -63,7 +62,7 @@ class Hparams:
             "encoder must be the only network. Train it first, then give its run as --encoder.",
         )
         for role, network in self.networks.items():  # Or its voice would not load.
-            check_settings(config.to_dict(network), role)
+            check_numbers(config.to_dict(network), role)
         for name, stage in self.stages.items():
             role, families = stage.task.trains, stage.task.families
             config.require(

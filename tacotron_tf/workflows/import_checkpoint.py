@@ -15,11 +15,11 @@ from tacotron_tf.compat.importers.network import Imported
 from tacotron_tf.compat.importers.registry import convert
 from tacotron_tf.config import require
 from tacotron_tf.errors import SettingsError, VoiceError
+from tacotron_tf.formats.voice_folder import StoredVoice, write_voice
+from tacotron_tf.formats.voice_spec import ACOUSTIC, VOCODER, NetworkSpec, VoiceSpec
+from tacotron_tf.io.atomic import atomic_folder
+from tacotron_tf.io.outputs import check_outputs
 from tacotron_tf.models.registry import network_settings
-from tacotron_tf.storage.atomic import atomic_folder
-from tacotron_tf.storage.outputs import check_outputs
-from tacotron_tf.storage.voice_folder import StoredVoice, write_voice
-from tacotron_tf.storage.voice_spec import ACOUSTIC, VOCODER, NetworkSpec, VoiceSpec
 from tacotron_tf.text.nvidia.options import dictionary_changes
 from tacotron_tf.text.settings import TextSettings
 from tacotron_tf.text.symbols import PAD, SymbolTable

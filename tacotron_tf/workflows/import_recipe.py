@@ -6,9 +6,9 @@ import yaml
 
 from tacotron_tf import config
 from tacotron_tf.compat.importers.network import Imported
+from tacotron_tf.formats.voice_spec import ACOUSTIC
+from tacotron_tf.io.atomic import write_text
 from tacotron_tf.presets import presets
-from tacotron_tf.storage.atomic import write_text
-from tacotron_tf.storage.voice_spec import ACOUSTIC
 from tacotron_tf.workflows.hparams import Hparams
 
 RECIPE_FILE = "fine_tune.yaml"

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from tacotron_tf import plugins
 from tacotron_tf.config import require
+from tacotron_tf.formats.voice_folder import read_voice
 from tacotron_tf.recording.app import create_app
 from tacotron_tf.recording.fine_tuning import FineTuning
 from tacotron_tf.recording.prompts import (
@@ -20,7 +21,6 @@ from tacotron_tf.recording.prompts import (
 from tacotron_tf.recording.takes import Takes, check_takes_folder
 from tacotron_tf.serving.connections import address_of, bind, http_server
 from tacotron_tf.serving.limits import Limits
-from tacotron_tf.storage.voice_folder import read_voice
 from tacotron_tf.text.frontend.front_end import FrontEnd
 from tacotron_tf.text.settings import TextSettings
 

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import BinaryIO
 
 from tacotron_tf.errors import TextError
-from tacotron_tf.storage.outputs import PathLike, check_outputs
+from tacotron_tf.io.outputs import PathLike, check_outputs
 from tacotron_tf.text.documents.document import Document
 from tacotron_tf.voice.encoding import Chunks, encode_stream
 from tacotron_tf.voice.feature_files import FEATURE_FORMATS, encode_features, write_features

@@ -14,11 +14,11 @@ from tacotron_tf.audio.mel import log_mel
 from tacotron_tf.config import require
 from tacotron_tf.corpus.features.spectra import ANALYSES
 from tacotron_tf.errors import AudioError
+from tacotron_tf.formats.pytorch.files import CheckpointError
+from tacotron_tf.formats.voice_folder import PathLike, StoredVoice
+from tacotron_tf.formats.voice_spec import ACOUSTIC, VOCODER
+from tacotron_tf.io.outputs import check_outputs
 from tacotron_tf.models.registry import network_settings
-from tacotron_tf.storage.outputs import check_outputs
-from tacotron_tf.storage.pytorch.files import CheckpointError
-from tacotron_tf.storage.voice_folder import PathLike, StoredVoice
-from tacotron_tf.storage.voice_spec import ACOUSTIC, VOCODER
 from tacotron_tf.tensorflow_setup import load_tensorflow
 from tacotron_tf.voice.assembly import (
     NONE,

@@ -17,7 +17,7 @@ from tacotron_tf.corpus.store import FeatureStore
 from tacotron_tf.evaluation import scorers
 from tacotron_tf.evaluation.candidates import Candidate
 from tacotron_tf.evaluation.prompts import ENGLISH_SENTENCES
-from tacotron_tf.storage.voice_folder import write_voice
+from tacotron_tf.formats.voice_folder import write_voice
 from tacotron_tf.text.settings import TextSettings
 from tests.corpora import prepared_store, write_corpus
 from tests.voices import litert_file, stored_voice, voice_folder

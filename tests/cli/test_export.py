@@ -5,7 +5,7 @@ import pytest
 
 from tacotron_tf import Voice
 from tacotron_tf.cli.main import main
-from tacotron_tf.storage.voice_folder import read_voice
+from tacotron_tf.formats.voice_folder import read_voice
 from tests.voices import stored_voice, tiny_voice, voice_folder
 
 
@@ -23,7 +23,7 @@ def test_a_run_becomes_a_small_folder_that_speaks_without_it(tmp_path, capsys):
     assert capsys.readouterr().out.strip() == str(output)
     assert sorted(path.suffix for path in output.iterdir()) == [".json", ".npz"]
     voice = Voice.load(output)
-    assert voice.credit == "By Ann."
+    assert voice.credit == "By Ann.\nRandom weights."
     rounded, exact = (each.synthesize("Hello.").mel for each in (voice, tiny_voice()))
     assert 0 < np.abs(rounded - exact).max() < 0.05
 

@@ -11,7 +11,7 @@ from tacotron_tf.audio.settings import MelSettings
 from tacotron_tf.cli.main import main
 from tacotron_tf.corpus.features.teacher_outputs import KINDS
 from tacotron_tf.corpus.store import FeatureStore
-from tacotron_tf.storage.voice_folder import read_voice
+from tacotron_tf.formats.voice_folder import read_voice
 from tests.corpora import prepared_store
 from tests.voices import folder_of, voice_folder
 

@@ -5,7 +5,7 @@ import pytest
 import soundfile
 
 from tacotron_tf.cli.main import main
-from tacotron_tf.storage.voice_folder import read_voice
+from tacotron_tf.formats.voice_folder import read_voice
 from tests.corpora import write_corpus
 
 PINYIN = "ni2 hao3, shi4 jie4 hen3 da4."

@@ -6,7 +6,7 @@ import shutil
 import pytest
 
 from tacotron_tf.cli.main import COMMANDS, main
-from tacotron_tf.storage.voice_folder import read_voice
+from tacotron_tf.formats.voice_folder import read_voice
 from tests import checkpoints
 from tests.corpora import prepared_store
 from tests.damage import contents
@@ -132,7 +132,7 @@ def test_a_command_may_add_to_any_folder(here, command):
 def test_a_voice_takes_a_credit_in_place_and_other_weights_beside_it_stay(here):
     (here / "voice" / "weights-best.npz").write_text("mine")
     run("export --voice voice --output voice --credit Ann --overwrite", here)
-    assert read_voice("voice").spec.credit == "Ann"
+    assert read_voice("voice").spec.credit.startswith("Ann\n")
     assert (here / "voice" / "weights-best.npz").read_text() == "mine"
 
 

@@ -11,7 +11,7 @@ import yaml
 
 from tacotron_tf import Voice
 from tacotron_tf.cli.main import main
-from tacotron_tf.storage.voice_folder import read_voice
+from tacotron_tf.formats.voice_folder import read_voice
 from tacotron_tf.workflows.hparams import load_hparams
 from tacotron_tf.workflows.train.request import TrainRequest, default_preset
 from tests.corpora import prepared_store, write_corpus

@@ -20,6 +20,7 @@ def test_the_encoder_is_small_credited_and_made_the_other_speakers_embeddings():
     encoder = read_encoder()
     assert sum(path.stat().st_size for path in BUNDLED_ENCODER.iterdir()) < 1.5e6
     assert "LibriSpeech" in encoder.spec.credit
+    assert "CC BY 4.0" in encoder.spec.credit.partition("speechocean762")[2]
     with np.load(OTHER_SPEAKERS) as others:
         assert others["encoder"] == fingerprint(encoder) == fingerprint(read_encoder("bundled"))
 

@@ -12,7 +12,7 @@ import tensorflow as tf
 
 from tacotron_tf import Voice
 from tacotron_tf.export.saved_model.reference import reference_mels
-from tacotron_tf.storage.voice_folder import read_voice
+from tacotron_tf.formats.voice_folder import read_voice
 from tacotron_tf.voice.backend import row, vocode
 from tacotron_tf.voice.reference import read_reference
 from tacotron_tf.voice.runtimes.keras_runtime import KerasVocoder, load_encoder

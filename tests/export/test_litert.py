@@ -8,8 +8,8 @@ import pytest
 from ai_edge_litert import schema_py_generated as schema
 
 from tacotron_tf import Speech, Voice, VoiceError
-from tacotron_tf.storage.voice_folder import write_voice
-from tacotron_tf.storage.voice_spec import NetworkSpec
+from tacotron_tf.formats.voice_folder import write_voice
+from tacotron_tf.formats.voice_spec import NetworkSpec
 from tacotron_tf.voice.loading import read_spec
 from tacotron_tf.voice.runtimes import litert_runtime
 from tacotron_tf.workflows.export import export

@@ -15,8 +15,8 @@ from piper import PiperVoice, SynthesisConfig
 from tacotron_tf import SettingsError, Speech, Voice, VoiceError
 from tacotron_tf.export.onnx.conversion import convert
 from tacotron_tf.export.onnx.export import model_files
-from tacotron_tf.storage.voice_folder import read_voice, write_voice
-from tacotron_tf.storage.voice_spec import NetworkSpec
+from tacotron_tf.formats.voice_folder import read_voice, write_voice
+from tacotron_tf.formats.voice_spec import NetworkSpec
 from tacotron_tf.text.frontend.front_end import FrontEnd
 from tacotron_tf.text.settings import TextSettings
 from tacotron_tf.text.symbols import SymbolTable
@@ -113,7 +113,7 @@ def test_a_zip_carries_its_graphs_and_keeps_them_with_a_new_credit(folder, tmp_p
     path = export(folder, tmp_path / "mine.zip", "voice", graphs=True)
     export(path, path, "voice", credit="Ann.", overwrite=True)
     spec, backend = load_backend(path, None)
-    assert spec.credit == "Ann." and isinstance(backend, OnnxBackend)
+    assert spec.credit == "Ann.\nRandom weights." and isinstance(backend, OnnxBackend)
 
 
 def test_damaged_graphs_are_named(copy):
@@ -141,7 +141,7 @@ def test_what_has_no_onnx_form_is_refused(tmp_path):
         export(voice_folder(), tmp_path / "out", "onnx", vocoder="griffin_lim")
     assert not any(tmp_path.iterdir())
     odd = Graph(lambda x: {"y": tf.math.lgamma(x)}, signature(1, x=(tf.float32, ())))
-    with pytest.raises(VoiceError, match="Lgamma, which ONNX lacks"):
+    with pytest.raises(VoiceError, match="Lgamma, which an ONNX voice cannot hold"):
         convert(odd, {})
 
 

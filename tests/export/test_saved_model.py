@@ -16,7 +16,7 @@ from tensorflow.core.protobuf import saved_model_pb2
 
 from tacotron_tf.export.saved_model.padding import zero_padded_audio
 from tacotron_tf.export.saved_model.signatures import MAX_CHARACTERS, MAX_SYMBOLS
-from tacotron_tf.storage.voice_folder import write_voice
+from tacotron_tf.formats.voice_folder import write_voice
 from tacotron_tf.text.settings import TextSettings
 from tacotron_tf.workflows.export import export
 from tests.voices import stored_voice, tiny_voice, voice_folder

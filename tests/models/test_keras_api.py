@@ -13,6 +13,7 @@ from tacotron_tf import Voice
 from tacotron_tf.config import flatten, to_dict
 from tacotron_tf.errors import SettingsError, VoiceError
 from tacotron_tf.feeders.features import Features
+from tacotron_tf.formats.voice_spec import NetworkSpec
 from tacotron_tf.models import (
     FastPitch,
     HiFiGAN,
@@ -24,7 +25,6 @@ from tacotron_tf.models import (
     WaveNet,
 )
 from tacotron_tf.models.loading import load_networks
-from tacotron_tf.storage.voice_spec import NetworkSpec
 from tacotron_tf.training.task import Step
 from tacotron_tf.workflows.hparams import load_hparams
 from tests.corpora import prepared_store

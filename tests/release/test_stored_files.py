@@ -11,7 +11,7 @@ import soundfile
 from tacotron_tf import Voice
 from tacotron_tf.cli.main import main
 from tacotron_tf.corpus.store import FeatureStore
-from tacotron_tf.storage.voice_folder import read_voice
+from tacotron_tf.formats.voice_folder import read_voice
 from tests.release.conftest import FROZEN, THEN_BUNDLED
 
 pytestmark = pytest.mark.usefixtures("among_its_files")

@@ -10,8 +10,8 @@ from tacotron_tf.audio.settings import MelSettings
 from tacotron_tf.cli.main import main
 from tacotron_tf.corpus.streams import Streams
 from tacotron_tf.errors import SettingsError
+from tacotron_tf.formats.voice_folder import read_voice
 from tacotron_tf.models.context import ModelContext
-from tacotron_tf.storage.voice_folder import read_voice
 from tacotron_tf.tasks.vocoders.hifigan import mel_error
 from tacotron_tf.training.task import Step
 from tacotron_tf.workflows.hparams import load_hparams

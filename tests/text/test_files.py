@@ -4,7 +4,7 @@ from hypothesis import strategies as st
 
 from tacotron_tf import config
 from tacotron_tf.errors import TextError
-from tacotron_tf.text.files import decode, read_text
+from tacotron_tf.io.text import decode, read_text
 
 MARKED = ["utf-8-sig", "utf-16", "utf-32"]
 

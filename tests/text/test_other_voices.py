@@ -5,8 +5,8 @@ import pytest
 
 from tacotron_tf.errors import TextError
 from tacotron_tf.evaluation.prompts import SENTENCES
-from tacotron_tf.storage import voice_folder as storage
-from tacotron_tf.storage.voice_spec import encode_spec
+from tacotron_tf.formats import voice_folder as storage
+from tacotron_tf.formats.voice_spec import encode_spec
 from tacotron_tf.text.frontend.front_end import FrontEnd
 from tacotron_tf.text.settings import TextSettings
 from tacotron_tf.text.symbols import SymbolTable
@@ -29,6 +29,7 @@ def read(tmp_path, monkeypatch, caplog):
         (tmp_path / name).mkdir()
         (tmp_path / name / "voice.json").write_bytes(encode_spec(spec, weights="none.npz"))
     monkeypatch.setattr(storage, "PRETRAINED", tmp_path)
+    monkeypatch.setattr("tacotron_tf.text.frontend.other_voices.PRETRAINED", tmp_path)
 
     def warnings(voice, text, strict=False):
         spec = storage.ready_voices()[voice]

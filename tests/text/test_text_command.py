@@ -6,7 +6,7 @@ import sys
 import pytest
 
 from tacotron_tf.cli.main import main
-from tacotron_tf.storage.voice_folder import write_voice
+from tacotron_tf.formats.voice_folder import write_voice
 from tacotron_tf.text.settings import TextSettings
 from tacotron_tf.text.symbols import SymbolTable
 from tests.voices import tiny_spec

@@ -8,7 +8,7 @@ import pytest
 
 from tacotron_tf import Voice
 from tacotron_tf.audio.settings import Speaker
-from tacotron_tf.storage.voice_folder import StoredVoice, read_voice
+from tacotron_tf.formats.voice_folder import StoredVoice, read_voice
 from tacotron_tf.text.frontend.front_end import FrontEnd
 from tacotron_tf.voice.runtimes.keras_runtime import KerasBackend
 from tacotron_tf.workflows.train.init_from import warm_start

@@ -3,8 +3,8 @@ import shutil
 import pytest
 
 from tacotron_tf.errors import SettingsError, TrainingError
-from tacotron_tf.storage.remote import Remote
-from tacotron_tf.storage.voice_folder import BUNDLED
+from tacotron_tf.formats.voice_folder import BUNDLED
+from tacotron_tf.io.remote import Remote
 from tacotron_tf.training.callbacks import mirror
 from tests.damage import contents
 from tests.training import toy

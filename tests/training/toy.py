@@ -14,8 +14,8 @@ import tensorflow as tf
 
 from tacotron_tf import config
 from tacotron_tf.errors import TacotronError
+from tacotron_tf.io.atomic import atomic_file
 from tacotron_tf.layers.weights import weight_values
-from tacotron_tf.storage.atomic import atomic_file
 from tacotron_tf.training.callbacks.callback import Callback
 from tacotron_tf.training.checkpointing.checkpoints import Checkpoints
 from tacotron_tf.training.distribute.cluster import Cluster

@@ -7,8 +7,8 @@ import numpy as np
 import pytest
 
 from tacotron_tf.errors import VoiceError
-from tacotron_tf.storage.voice_folder import read_voice, write_voice
-from tacotron_tf.storage.voice_spec import NetworkSpec
+from tacotron_tf.formats.voice_folder import read_voice, write_voice
+from tacotron_tf.formats.voice_spec import NetworkSpec
 from tacotron_tf.voice.assembly import assemble, vocoder_of
 from tests.voices import MEL, spec_of, tiny_spec
 

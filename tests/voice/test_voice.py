@@ -10,7 +10,7 @@ import tacotron_tf
 from tacotron_tf import SettingsError, Speech, TextError, Voice, VoiceError
 from tacotron_tf.voice.backend import vocode
 from tacotron_tf.voice.runtimes.graphs import Graphs
-from tacotron_tf.voice.runtimes.keras_runtime import KerasBackend, live_voice
+from tacotron_tf.voice.runtimes.keras_runtime import KerasBackend
 from tests.voices import MEL, loudness, semitones, stored_voice, tiny_voice, voice_folder
 
 TEXT = "The lamp was left burning all night."
@@ -197,7 +197,7 @@ def test_a_lexicon_file_wins_over_the_voice(tmp_path):
 
 def test_a_live_voice_follows_its_networks_without_tracing_again():
     graphs = Graphs.load(stored_voice())
-    voice = live_voice(graphs.spec, {"acoustic": graphs.acoustic, "vocoder": graphs.vocoder})
+    voice = Voice(graphs.spec, KerasBackend(graphs))
     graphs.acoustic.decoder.mel_projection.bias.assign_add(np.ones(MEL.bands, np.float32))
     expected = say().mel + 1
     with mock.patch.object(type(graphs.acoustic), "infer", side_effect=AssertionError):

@@ -8,8 +8,8 @@ from typing import Any
 
 import numpy as np
 
-from tacotron_tf.storage.pytorch.files import CheckpointError, load
-from tacotron_tf.storage.pytorch.plain_data import CLASS
+from tacotron_tf.formats.pytorch.files import CheckpointError, load
+from tacotron_tf.formats.pytorch.plain_data import CLASS
 
 _PLAIN = ("state_dict", "generator", "model")
 _AVERAGED = ("ema_state_dict", "gen_ema")

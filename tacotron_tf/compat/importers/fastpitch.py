@@ -8,13 +8,13 @@ from tacotron_tf.compat.importers.checkpoint import Checkpoint
 from tacotron_tf.compat.importers.network import LJ_SPEECH_PITCH, Imported, assumed_mel, mel_recipe
 from tacotron_tf.compat.importers.transfer import Transfer
 from tacotron_tf.config import from_dict
+from tacotron_tf.formats.voice_spec import ACOUSTIC
 from tacotron_tf.layers.settings import StackSettings
 from tacotron_tf.models.fastpitch.settings import (
     AlignerSettings,
     FastPitchSettings,
     PredictorSettings,
 )
-from tacotron_tf.storage.voice_spec import ACOUSTIC
 from tacotron_tf.text.nvidia.options import text_settings
 from tacotron_tf.text.settings import TextSettings
 

@@ -6,9 +6,9 @@ from tacotron_tf.compat.importers.checkpoint import Checkpoint
 from tacotron_tf.compat.importers.network import Imported, assumed_mel, mel_recipe
 from tacotron_tf.compat.importers.transfer import Transfer
 from tacotron_tf.config import from_dict
+from tacotron_tf.formats.pytorch.files import CheckpointError
+from tacotron_tf.formats.voice_spec import VOCODER
 from tacotron_tf.models.hifigan.settings import OUTER_KERNEL, HiFiGANSettings
-from tacotron_tf.storage.pytorch.files import CheckpointError
-from tacotron_tf.storage.voice_spec import VOCODER
 
 TITLE = "HiFi-GAN"
 CONFIG_KEY = "upsample_rates"

@@ -10,7 +10,7 @@ from tacotron_tf.compat.importers import fastpitch, hifigan, tacotron2, waveglow
 from tacotron_tf.compat.importers.checkpoint import Checkpoint, leaves
 from tacotron_tf.compat.importers.network import Imported
 from tacotron_tf.errors import SettingsError
-from tacotron_tf.storage.pytorch.files import CheckpointError
+from tacotron_tf.formats.pytorch.files import CheckpointError
 
 logger = logging.getLogger(__name__)
 

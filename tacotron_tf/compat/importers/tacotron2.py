@@ -9,13 +9,13 @@ from tacotron_tf.audio.settings import Speaker
 from tacotron_tf.compat.importers.checkpoint import Checkpoint
 from tacotron_tf.compat.importers.network import LJ_SPEECH_PITCH, Imported, assumed_mel, mel_recipe
 from tacotron_tf.compat.importers.transfer import Transfer
+from tacotron_tf.formats.voice_spec import ACOUSTIC
 from tacotron_tf.models.tacotron.settings import (
     AttentionSettings,
     ConvolutionsSettings,
     DecoderSettings,
     Tacotron2Settings,
 )
-from tacotron_tf.storage.voice_spec import ACOUSTIC
 from tacotron_tf.text.settings import NvidiaText, TextSettings
 
 TITLE = "Tacotron 2"

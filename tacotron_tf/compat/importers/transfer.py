@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from tacotron_tf.compat.importers.checkpoint import Checkpoint
-from tacotron_tf.storage.pytorch.files import CheckpointError
+from tacotron_tf.formats.pytorch.files import CheckpointError
 
 
 class NormedWeight(NamedTuple):

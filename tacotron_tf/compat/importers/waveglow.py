@@ -5,9 +5,9 @@ import numpy as np
 from tacotron_tf.compat.importers.checkpoint import Checkpoint
 from tacotron_tf.compat.importers.network import Imported, assumed_mel, mel_recipe
 from tacotron_tf.compat.importers.transfer import NormedWeight, Transfer
+from tacotron_tf.formats.pytorch.plain_data import CLASS
+from tacotron_tf.formats.voice_spec import VOCODER
 from tacotron_tf.models.waveglow.settings import WaveGlowSettings
-from tacotron_tf.storage.pytorch.plain_data import CLASS
-from tacotron_tf.storage.voice_spec import VOCODER
 
 TITLE = "WaveGlow"
 CONFIG_KEY = "n_flows"

@@ -16,7 +16,7 @@ from tacotron_tf.corpus.audit.coverage import count_phonemes
 from tacotron_tf.corpus.audit.verdict import Verdict, judge_corpus
 from tacotron_tf.corpus.entries import Finding, Findings, PendingClip
 from tacotron_tf.corpus.store import FeatureStore
-from tacotron_tf.storage.atomic import write_bytes
+from tacotron_tf.io.atomic import write_bytes
 
 VERSION = 1
 REPORT = "report.json"

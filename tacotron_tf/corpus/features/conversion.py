@@ -11,7 +11,7 @@ from tacotron_tf.audio.settings import LPC_WIDTH, MelSettings
 from tacotron_tf.corpus.entries import Arrays
 from tacotron_tf.corpus.settings import CorpusSettings
 from tacotron_tf.errors import CorpusError
-from tacotron_tf.storage.pytorch.files import CheckpointError, load_array
+from tacotron_tf.formats.pytorch.files import CheckpointError, load_array
 
 Converted = dict[str, np.ndarray]
 

@@ -13,8 +13,8 @@ import numpy as np
 from tacotron_tf.corpus.features.intonation import voiced_sums
 from tacotron_tf.corpus.store import MANIFEST, Clip, FeatureStore
 from tacotron_tf.corpus.streams import Streams, array_key
-from tacotron_tf.storage.arrays import write_array
-from tacotron_tf.storage.atomic import atomic_file, write_text
+from tacotron_tf.io.arrays import write_array
+from tacotron_tf.io.atomic import atomic_file, write_text
 
 VERSION = 1
 SUMMARY = "extracted.json"

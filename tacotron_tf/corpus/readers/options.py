@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from tacotron_tf.errors import SettingsError, suggest
-from tacotron_tf.text.files import check_encoding
+from tacotron_tf.io.text import check_encoding
 
 ROLES = ("audio", "text", "normalized", "speaker", "label", "split", "skip")
 

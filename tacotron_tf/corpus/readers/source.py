@@ -11,7 +11,7 @@ from tacotron_tf.corpus.entries import Entry, Finding, Findings
 from tacotron_tf.corpus.readers.finder import AudioFinder, stem, walk
 from tacotron_tf.corpus.readers.options import ReadingOptions
 from tacotron_tf.errors import CorpusError, TextError
-from tacotron_tf.text.files import decode, read_bytes
+from tacotron_tf.io.text import decode, read_bytes
 
 _TRIAL_BYTES = 1 << 16
 _WINDOWS_1252_LANGUAGES = "af ca da de en es eu fi fr ga gl id is it nb nl nn no pt sv sw"

@@ -29,8 +29,8 @@ from tacotron_tf.corpus.streams import content_key, file_key
 from tacotron_tf.corpus.transcription import refuse_foreign
 from tacotron_tf.corpus.workspace import Workspace
 from tacotron_tf.errors import AudioError, TextError
-from tacotron_tf.storage.atomic import atomic_folder
-from tacotron_tf.storage.folders import FEATURE_STORE
+from tacotron_tf.io.atomic import atomic_folder
+from tacotron_tf.io.folders import FEATURE_STORE
 from tacotron_tf.text.frontend.front_end import FrontEnd
 from tacotron_tf.text.settings import TextSettings
 

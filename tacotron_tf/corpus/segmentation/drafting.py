@@ -16,8 +16,8 @@ from tacotron_tf.corpus.segmentation.analysis import (
     to_frames,
 )
 from tacotron_tf.errors import AudioError, CorpusError, needs_extra
+from tacotron_tf.io.atomic import atomic_file
 from tacotron_tf.progress import progress
-from tacotron_tf.storage.atomic import atomic_file
 from tacotron_tf.text.language import table
 
 log = logging.getLogger(__name__)

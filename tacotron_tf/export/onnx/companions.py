@@ -4,7 +4,7 @@ import json
 from collections.abc import Iterator, Sequence
 
 from tacotron_tf.export.onnx.spelling import Spelling, code_points, is_spelled, mark_ids
-from tacotron_tf.storage.voice_spec import VoiceSpec
+from tacotron_tf.formats.voice_spec import VoiceSpec
 from tacotron_tf.text.frontend.front_end import FrontEnd
 from tacotron_tf.text.g2p.english.pronouncer import known_words
 from tacotron_tf.text.g2p.espeak import espeak_name

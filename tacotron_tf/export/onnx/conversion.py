@@ -6,18 +6,21 @@ from collections.abc import Mapping
 from typing import Any
 
 import keras
+import numpy as np
 import onnx
 import tensorflow as tf
 import tf2onnx
 
 from tacotron_tf.errors import VoiceError
 from tacotron_tf.export.onnx.fusions import fuse, inputs_of, prune
+from tacotron_tf.formats.graphs import OPERATORS, WEIGHTS_LOCATION
 from tacotron_tf.layers.fourier import by_matrix_products
 from tacotron_tf.tensorflow_setup import native_messages_hidden
 from tacotron_tf.voice.runtimes.graphs import Graph
 
 OPSET = 17
 IR_VERSION = 8  # The lowest for this opset, so that old phones' runtimes open the file.
+_WRITTEN_OUT = ("Erfc", "Expm1", "Log1p", "FloorDiv", "FloorMod")
 
 # Otherwise tf2onnx copies the graph before each of its passes, which takes most of its time.
 os.environ.setdefault("TF2ONNX_CATCH_ERRORS", "false")
@@ -46,14 +49,14 @@ def convert(
             tf.function(function, autograph=False),
             input_signature=[*graph.inputs.values(), *weight_specs],
             opset=OPSET,
-            custom_op_handlers=dict.fromkeys(("FloorDiv", "FloorMod"), (_floor_division, [])),
-        )
-    if unknown := {node.op_type for node in model.graph.node if not onnx.defs.has(node.op_type)}:
-        raise VoiceError(
-            f"This voice uses {', '.join(sorted(unknown))}, which ONNX lacks. "
-            "Export it with --format savedmodel."
+            custom_op_handlers=dict.fromkeys(_WRITTEN_OUT, (_in_onnx_terms, [])),
         )
     fuse(model.graph)
+    if unknown := {node.op_type for node in model.graph.node} - OPERATORS:
+        raise VoiceError(
+            f"This voice uses {', '.join(sorted(unknown))}, which an ONNX voice cannot hold. "
+            "Export it with --format savedmodel."
+        )
     _add_weights(model.graph, weights, external)
     model.ir_version = IR_VERSION
     return model
@@ -68,20 +71,32 @@ def only_output(model: onnx.ModelProto, name: str) -> onnx.ModelProto:
     return part
 
 
-def _floor_division(graph: Any, node: Any, *_: Any, **__: Any) -> None:
-    """`//` and `%`. tf2onnx's own round negative integers toward zero, unlike TensorFlow."""
+def _in_onnx_terms(graph: Any, node: Any, *_: Any, **__: Any) -> None:
+    """Writes out an operation that ONNX lacks, or that tf2onnx gets wrong."""
 
     def add(operation: str, *inputs: str) -> str:
         return str(graph.make_node(operation, list(inputs)).output[0])
 
-    dividend, divisor = node.input
-    if graph.get_dtype(dividend) in (onnx.TensorProto.INT32, onnx.TensorProto.INT64):
-        remainder = add("Mod", dividend, divisor)
-        quotient = add("Div", add("Sub", dividend, remainder), divisor)
+    x, *others = node.input
+    dtype = onnx.helper.tensor_dtype_to_np_dtype(graph.get_dtype(x))
+    one = graph.make_const(f"{node.name}/one", np.ones((), dtype)).output[0]
+    if node.type == "Erfc":  # In Keras's GELU.
+        result = add("Sub", one, add("Erf", x))
+    elif node.type == "Expm1":
+        result = add("Sub", add("Exp", x), one)
+    elif node.type == "Log1p":
+        result = add("Log", add("Add", x, one))
+    elif dtype.kind == "i":  # tf2onnx's `//` and `%` round negative integers toward zero.
+        remainder = add("Mod", x, *others)
+        result = (
+            remainder if node.type == "FloorMod" else add("Div", add("Sub", x, remainder), *others)
+        )
     else:
-        quotient = add("Floor", add("Div", dividend, divisor))
-        remainder = add("Sub", dividend, add("Mul", quotient, divisor))
-    graph.replace_inputs(node, [remainder if node.type == "FloorMod" else quotient])
+        quotient = add("Floor", add("Div", x, *others))
+        result = (
+            quotient if node.type == "FloorDiv" else add("Sub", x, add("Mul", quotient, *others))
+        )
+    graph.replace_inputs(node, [result])
     node.type = "Identity"
 
 
@@ -95,6 +110,6 @@ def _add_weights(
         if value.name in used:
             tensor = onnx.numpy_helper.from_array(weights[value.name].numpy(), value.name)
             if external:
-                onnx.external_data_helper.set_external_data(tensor, location="weights")
+                onnx.external_data_helper.set_external_data(tensor, location=WEIGHTS_LOCATION)
                 tensor.ClearField("raw_data")
             graph.initializer.append(tensor)

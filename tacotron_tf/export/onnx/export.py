@@ -2,13 +2,14 @@
 
 import onnx
 
+from tacotron_tf.export.notices import dictionary_notice
 from tacotron_tf.export.onnx import companions
 from tacotron_tf.export.onnx.conversion import convert, only_output
 from tacotron_tf.export.onnx.model import model_graph
+from tacotron_tf.formats.graphs import GRAPHS_FILE, OnnxGraphs, encode_graphs
+from tacotron_tf.formats.voice_folder import StoredVoice
 from tacotron_tf.layers.weights import named_weights
 from tacotron_tf.models.loading import load_networks
-from tacotron_tf.storage.voice_folder import StoredVoice
-from tacotron_tf.voice.onnx_file import GRAPHS_FILE, OnnxGraphs, encode_graphs
 from tacotron_tf.voice.runtimes.graphs import Graphs
 
 
@@ -22,6 +23,8 @@ def model_files(voice: StoredVoice) -> dict[str, bytes]:
         "tokens.txt": companions.tokens_text(spec).encode(),
         "lexicon.txt": companions.lexicon_text(spec).encode(),
     }
+    if spec.text.base_language == "en":
+        files |= dictionary_notice()
     if config := companions.piper_config(spec):
         files["model.onnx.json"] = config.encode()
     return files
@@ -42,9 +45,6 @@ def graph_files(voice: StoredVoice) -> dict[str, bytes]:
             name: {t.name: list(t.dims) for t in model.graph.initializer if t.name in weights}
             for name, model in models.items()
         },
-        controls=list(graphs.acoustic.controls),
-        streams=list(graphs.vocoder.streams),
-        context_frames=graphs.vocoder.context_frames,
-        identity=dict(graphs.conditioning_widths),
+        interface=graphs.interface,
     )
     return {GRAPHS_FILE: encode_graphs(converted)}

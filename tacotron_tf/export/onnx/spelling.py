@@ -4,7 +4,7 @@ import unicodedata
 
 import numpy as np
 
-from tacotron_tf.storage.voice_spec import VoiceSpec
+from tacotron_tf.formats.voice_spec import VoiceSpec
 from tacotron_tf.text.symbols import GAP, PAD, START, SymbolTable
 
 _STRESSES = ("", "ˈ", "ˌ")

@@ -9,10 +9,10 @@ from tacotron_tf.export.archive import save_archive
 from tacotron_tf.export.saved_model.signatures import Signatures
 from tacotron_tf.export.saved_model.standalone import encoder_endpoints, vocoder_endpoints
 from tacotron_tf.export.saved_model.text.reader import TextReader, has_graph_form
+from tacotron_tf.formats.voice_folder import SPEC_FILE, StoredVoice
+from tacotron_tf.formats.voice_spec import ACOUSTIC, ENCODER, VOCODER, VoiceSpec, encode_spec
+from tacotron_tf.io.atomic import atomic_folder
 from tacotron_tf.models.loading import load_networks
-from tacotron_tf.storage.atomic import atomic_folder
-from tacotron_tf.storage.voice_folder import SPEC_FILE, StoredVoice
-from tacotron_tf.storage.voice_spec import ACOUSTIC, ENCODER, VOCODER, VoiceSpec, encode_spec
 from tacotron_tf.voice.runtimes.graphs import Graphs, Signature
 
 logger = logging.getLogger(__name__)

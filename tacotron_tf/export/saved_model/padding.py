@@ -5,7 +5,7 @@ It pads each request with the request's first value, so a row may be: values, ze
 
 import tensorflow as tf
 
-from tacotron_tf.storage.voice_spec import VoiceSpec
+from tacotron_tf.formats.voice_spec import VoiceSpec
 from tacotron_tf.text.symbols import GAP, START
 
 

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Literal
 
-from tacotron_tf.config import require_positive, require_rate
+from tacotron_tf.config import require_at_most, require_positive, require_rate
 from tacotron_tf.models.context import NetworkSettings
 
 
@@ -21,6 +21,7 @@ class GriffinLimSettings(NetworkSettings):
 
     def __post_init__(self) -> None:
         require_positive(self, "iterations", "power")
+        require_at_most(1000, self, "iterations")
         require_rate(self, "momentum")
 
     @property

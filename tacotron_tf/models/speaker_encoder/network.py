@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 import tensorflow as tf
 
+from tacotron_tf.formats.voice_spec import ENCODER
 from tacotron_tf.layers.basic import Seed, dropout_seed
 from tacotron_tf.layers.images import standardised, unit_length
 from tacotron_tf.models.acoustic import Tensors
@@ -13,7 +14,6 @@ from tacotron_tf.models.context import ModelContext
 from tacotron_tf.models.registry import register_model
 from tacotron_tf.models.speaker_encoder.bodies import Convolutions, ProjectedLSTM, ResNet
 from tacotron_tf.models.speaker_encoder.settings import SpeakerEncoderSettings
-from tacotron_tf.storage.voice_spec import ENCODER
 
 _BODIES: dict[str, Any] = {
     "resnet": ResNet,

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from typing import Annotated
 
-from tacotron_tf.config import ChosenBy, require, require_positive
+from tacotron_tf.config import ChosenBy, require, require_at_most, require_positive
 from tacotron_tf.models.context import NetworkSettings
 
 
@@ -72,3 +72,5 @@ class SpeakerEncoderSettings(NetworkSettings):
 
     def __post_init__(self) -> None:
         require_positive(self, "size", "windows", "window_frames")
+        require_at_most(256, self, "windows")
+        require_at_most(4096, self, "window_frames")

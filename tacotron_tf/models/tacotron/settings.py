@@ -3,7 +3,13 @@
 from dataclasses import dataclass, field
 from typing import Literal
 
-from tacotron_tf.config import require, require_at_least, require_positive, require_rate
+from tacotron_tf.config import (
+    require,
+    require_at_least,
+    require_at_most,
+    require_positive,
+    require_rate,
+)
 from tacotron_tf.models.conditioning.settings import ConditioningSettings
 from tacotron_tf.models.context import NetworkSettings
 
@@ -81,6 +87,7 @@ class DecoderSettings:
     def __post_init__(self) -> None:
         sizes = ("frames_per_step", "attention_cell_width", "width", "layers")
         require_positive(self, *sizes, "max_seconds_per_symbol")
+        require_at_most(10, self, "max_seconds_per_symbol")
         require_rate(self, "dropout", "zoneout")
 
 

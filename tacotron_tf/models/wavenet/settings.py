@@ -4,7 +4,7 @@ import math
 from dataclasses import dataclass
 from typing import Literal
 
-from tacotron_tf.config import require, require_at_least, require_positive
+from tacotron_tf.config import require, require_at_least, require_at_most, require_positive
 from tacotron_tf.models.context import NetworkSettings
 from tacotron_tf.models.upsampling import require_rates
 
@@ -28,6 +28,7 @@ class WaveNetSettings(NetworkSettings):
 
     def __post_init__(self) -> None:
         require_positive(self, "width", "layers", "cycle", "components")
+        require_at_most(16, self, "cycle")
         if self.mel_channels is not None:
             require_positive(self, "mel_channels")
         require_rates(self.upsample_rates)

@@ -11,12 +11,12 @@ from urllib.parse import unquote, urldefrag
 from xml.etree import ElementTree
 
 from tacotron_tf.errors import TextError, one_line
-from tacotron_tf.storage.archives import open_archive, read_member
+from tacotron_tf.io.archives import open_archive, read_member
+from tacotron_tf.io.text import decode
 from tacotron_tf.text.documents.builder import Builder
 from tacotron_tf.text.documents.document import Chapter, Tags
 from tacotron_tf.text.documents.html import feed_html
 from tacotron_tf.text.documents.markup import Markup
-from tacotron_tf.text.files import decode
 
 MOST_BYTES = 50_000_000  # Of all pages, unpacked. Pictures are never unpacked, but for the cover.
 LARGEST_PAGE = 10_000_000

@@ -7,8 +7,8 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from tacotron_tf.errors import SettingsError, TextError, suggest
+from tacotron_tf.io.text import decode, read_text
 from tacotron_tf.text.documents.document import Document
-from tacotron_tf.text.files import decode, read_text
 
 logger = logging.getLogger(__name__)
 

@@ -11,7 +11,7 @@ from collections.abc import Callable, Iterable
 from pathlib import Path
 
 from tacotron_tf.errors import TextError
-from tacotron_tf.text.files import read_lines
+from tacotron_tf.io.text import read_lines
 from tacotron_tf.text.frontend.passage import normalise
 from tacotron_tf.text.frontend.tokens import Pronouncer
 

@@ -1,9 +1,12 @@
 """Names the ready voice for a text that is in another script or language than the chosen one's."""
 
+import json
 import logging
 from collections import Counter
 from collections.abc import Iterable
 
+from tacotron_tf.config import from_dict
+from tacotron_tf.io.folders import PRETRAINED, SPEC_FILE
 from tacotron_tf.text.g2p.scripts import script_of
 from tacotron_tf.text.language import table
 from tacotron_tf.text.languages.identify import LONGEST_SAMPLE, common_words, likely_language
@@ -67,6 +70,10 @@ def _reads(text: TextSettings, symbols: SymbolTable, letters: set[str], script: 
 
 
 def _ready() -> list[tuple[str, TextSettings, SymbolTable]]:
-    from tacotron_tf.storage.voice_folder import ready_voices  # Brings NumPy, which is slow.
-
-    return [(name, spec.text, spec.symbols) for name, spec in ready_voices().items()]
+    files = sorted(PRETRAINED.glob(f"*/{SPEC_FILE}"))
+    voices = {path.parent.name: json.loads(path.read_bytes())["voice"] for path in files}
+    return [
+        (name, from_dict(TextSettings, voice["text"]), SymbolTable(tuple(voice["symbols"])))
+        for name, voice in voices.items()
+        if "acoustic" in voice["networks"]
+    ]

@@ -8,7 +8,7 @@ from typing import Any
 
 from tacotron_tf.config import require
 from tacotron_tf.errors import TextError
-from tacotron_tf.text.files import read_lines
+from tacotron_tf.io.text import read_lines
 from tacotron_tf.text.g2p.english import dictionary
 from tacotron_tf.text.symbols import NVIDIA_PHONEMES
 

@@ -8,7 +8,7 @@ import numpy as np
 from matplotlib.figure import Figure
 
 from tacotron_tf.errors import needs_extra
-from tacotron_tf.storage.atomic import write_text
+from tacotron_tf.io.atomic import write_text
 from tacotron_tf.training.callbacks.plots import render
 
 _NEIGHBOURS = 15

@@ -8,9 +8,9 @@ import time
 from pathlib import Path
 
 from tacotron_tf.errors import TacotronError, TrainingError
-from tacotron_tf.storage.atomic import PARTIAL_PREFIX
-from tacotron_tf.storage.outputs import is_same
-from tacotron_tf.storage.remote import Remote
+from tacotron_tf.io.atomic import PARTIAL_PREFIX
+from tacotron_tf.io.outputs import is_same
+from tacotron_tf.io.remote import Remote
 from tacotron_tf.training.callbacks.callback import Callback, Event
 from tacotron_tf.training.callbacks.mirror_files import (
     COPIED,

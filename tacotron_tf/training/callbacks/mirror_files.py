@@ -2,7 +2,7 @@
 
 import re
 
-from tacotron_tf.storage.folders import WEIGHTS_FILE
+from tacotron_tf.io.folders import WEIGHTS_FILE
 from tacotron_tf.training.checkpointing.records import step_of
 
 COPIED = (

@@ -10,7 +10,7 @@ import numpy as np
 import soundfile
 import tensorflow as tf
 
-from tacotron_tf.storage.atomic import atomic_file, write_bytes
+from tacotron_tf.io.atomic import atomic_file, write_bytes
 from tacotron_tf.training.callbacks.callback import Callback, StepReport
 from tacotron_tf.training.callbacks.embeddings import embedding_plot, write_projector
 from tacotron_tf.training.callbacks.plots import alignment_plot, curve_plot, spectrogram_plot

@@ -18,7 +18,7 @@ from pathlib import Path
 import numpy as np
 import tensorflow as tf
 
-from tacotron_tf.storage.atomic import write_text
+from tacotron_tf.io.atomic import write_text
 from tacotron_tf.training.checkpointing.records import (
     DamagedCheckpointError,
     Record,

@@ -10,7 +10,7 @@ from typing import Any
 
 from tacotron_tf import config
 from tacotron_tf.errors import SettingsError, TrainingError
-from tacotron_tf.storage.atomic import write_text
+from tacotron_tf.io.atomic import write_text
 from tacotron_tf.training.recovery import healthy
 from tacotron_tf.training.settings import TrainingSettings
 from tacotron_tf.training.state import RunState

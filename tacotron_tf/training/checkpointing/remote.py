@@ -4,7 +4,7 @@ import posixpath
 from pathlib import Path
 
 from tacotron_tf.errors import TrainingError
-from tacotron_tf.storage.remote import Remote
+from tacotron_tf.io.remote import Remote
 from tacotron_tf.training.checkpointing.records import record_name, step_of, steps_among
 
 

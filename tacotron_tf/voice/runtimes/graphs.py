@@ -9,11 +9,12 @@ import tensorflow as tf
 
 from tacotron_tf.audio.settings import MelSettings
 from tacotron_tf.config import from_dict
+from tacotron_tf.formats.graphs import Interface
+from tacotron_tf.formats.voice_folder import StoredVoice
+from tacotron_tf.formats.voice_spec import ACOUSTIC, ENCODER, VOCODER, VoiceSpec
 from tacotron_tf.models.conditioning.settings import ConditioningSettings
 from tacotron_tf.models.interfaces import AcousticModel, Tensors, Vocoder
 from tacotron_tf.models.loading import build_network, load_networks
-from tacotron_tf.storage.voice_folder import StoredVoice
-from tacotron_tf.storage.voice_spec import ACOUSTIC, ENCODER, VOCODER, VoiceSpec
 from tacotron_tf.voice.assembly import vocoder_of
 from tacotron_tf.voice.backend import PLACE
 
@@ -52,9 +53,15 @@ def complete_graph(vocoder: Vocoder, mel: MelSettings, batch: int | None) -> Gra
 
 
 def generate_graph(vocoder: Vocoder, mel: MelSettings, batch: int | None) -> Graph:
+    """Gives `audio` and `phases`, also for a vocoder that has no phase to carry on."""
+
+    def generate(**inputs: tf.Tensor) -> Tensors:
+        no_phases = tf.zeros(tf.shape(inputs[vocoder.streams[0]])[:2], tf.int32)
+        outputs = vocoder.generate(inputs)
+        return {"audio": outputs["audio"], "phases": outputs.get("phases", no_phases)}
+
     place = signature(batch, **dict.fromkeys(PLACE, NUMBER))
-    streams = frames_signature(batch, mel, vocoder.streams)
-    return Graph(lambda **inputs: vocoder.generate(inputs), streams | place)
+    return Graph(generate, frames_signature(batch, mel, vocoder.streams) | place)
 
 
 def embed_graph(encoder: keras.Layer, mel: MelSettings, batch: int | None) -> Graph:
@@ -90,6 +97,11 @@ class Graphs:
             "style_weights": conditioning.style.tokens if conditioning.style else 0,
         }
         return {name: widths[name] for name in widths if name in conditioning.inputs}
+
+    @property
+    def interface(self) -> Interface:
+        controls, streams = tuple(self.acoustic.controls), tuple(self.vocoder.streams)
+        return Interface(controls, streams, self.vocoder.context_frames, self.conditioning_widths)
 
     @property
     def has_horizon(self) -> bool:

@@ -1,14 +1,13 @@
 """Runs a voice, a standalone vocoder or a standalone encoder in TensorFlow."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 
-import keras
 import numpy as np
 import tensorflow as tf
 
+from tacotron_tf.formats.voice_folder import StoredVoice
+from tacotron_tf.formats.voice_spec import ENCODER, VOCODER
 from tacotron_tf.models.loading import load_networks
-from tacotron_tf.storage.voice_folder import StoredVoice
-from tacotron_tf.storage.voice_spec import ENCODER, VOCODER, VoiceSpec
 from tacotron_tf.voice.assembly import only
 from tacotron_tf.voice.backend import NO_HORIZON, Arrays, row
 from tacotron_tf.voice.runtimes import padding
@@ -19,12 +18,6 @@ from tacotron_tf.voice.runtimes.graphs import (
     embed_graph,
     generate_graph,
 )
-from tacotron_tf.voice.voice import Voice
-
-
-def live_voice(spec: VoiceSpec, networks: Mapping[str, keras.Layer]) -> Voice:
-    """A voice that speaks with whatever these networks' variables hold at the time."""
-    return Voice(spec, KerasBackend(Graphs.of(spec, networks)))
 
 
 def load_encoder(voice: StoredVoice) -> Callable[[np.ndarray], np.ndarray]:
@@ -35,6 +28,8 @@ def load_encoder(voice: StoredVoice) -> Callable[[np.ndarray], np.ndarray]:
 
 
 class KerasBackend:
+    """Speaks with whatever the networks' variables hold at the time."""
+
     def __init__(self, graphs: Graphs) -> None:
         self.controls, self.conditioning_widths = (
             tuple(graphs.acoustic.controls),

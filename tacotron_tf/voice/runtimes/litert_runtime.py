@@ -1,14 +1,13 @@
 """Runs a LiteRT voice. It never imports TensorFlow."""
 
 import queue
-from collections.abc import Mapping
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 from ai_edge_litert.interpreter import Interpreter
 
 from tacotron_tf.errors import VoiceError, one_line
+from tacotron_tf.formats.graphs import Interface
 from tacotron_tf.models.context import NEUTRAL_CONTROLS
 from tacotron_tf.tensorflow_setup import native_messages_hidden
 from tacotron_tf.voice.backend import PLACE, Arrays, row
@@ -21,7 +20,7 @@ class LiteRTBackend:
 
     has_horizon = False
 
-    def __init__(self, path: Path, extras: Mapping[str, Any]) -> None:
+    def __init__(self, path: Path, interface: Interface) -> None:
         self._path, self._model = path, path.read_bytes()
         try:
             with native_messages_hidden():  # The first interpreter announces its kernels.
@@ -33,8 +32,8 @@ class LiteRTBackend:
             raise VoiceError(f"LiteRT cannot load {path}. Export it again.") from error
         self.controls = tuple(name for name in predict if name in NEUTRAL_CONTROLS)
         self.streams = tuple(name for name in generate if name not in PLACE)
-        self.context_frames = extras.get("context_frames")
-        self.conditioning_widths = extras.get("identity", {})
+        self.context_frames = interface.context_frames
+        self.conditioning_widths = interface.identity
         self._idle: queue.SimpleQueue[Interpreter] = queue.SimpleQueue()
         self._idle.put(interpreter)
 

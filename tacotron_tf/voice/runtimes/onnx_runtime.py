@@ -8,7 +8,7 @@ import contextlib
 import itertools
 import math
 import os
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from functools import partial
 from typing import TypeVar
@@ -17,15 +17,17 @@ import numpy as np
 import onnxruntime
 
 from tacotron_tf.errors import VoiceError, one_line
-from tacotron_tf.storage.weights_file import Weights
-from tacotron_tf.voice.backend import NO_HORIZON, Arrays, row
-from tacotron_tf.voice.onnx_file import GRAPHS_FILE, OnnxGraphs
+from tacotron_tf.formats.graphs import GRAPHS_FILE, OnnxGraphs
+from tacotron_tf.formats.weights_file import Weights
+from tacotron_tf.models.context import NEUTRAL_CONTROLS
+from tacotron_tf.voice.backend import NO_HORIZON, PLACE, Arrays, row
 
 _LARGE_NETWORK = 5_000_000  # Weights. From here on, threads within an operation pay.
 _LONGEST_PART = 160  # Frames. It also bounds the memory that a sentence takes.
 _CORES = os.cpu_count() or 1
 _THREADS = {"predict": min(_CORES, 2)}  # Within an operation of a small network; else one.
 _FATAL_ONLY = 4  # Errors are raised anyway.
+_CONDITIONING = {"speaker_embedding", "reference", "style_weights"}
 
 Result = TypeVar("Result")
 _helpers = ThreadPoolExecutor(max(_CORES - 1, 1), "onnx")
@@ -33,25 +35,46 @@ _helpers = ThreadPoolExecutor(max(_CORES - 1, 1), "onnx")
 
 class OnnxBackend:
     def __init__(self, graphs: OnnxGraphs, weights: Weights) -> None:
-        self.controls, self.streams = tuple(graphs.controls), tuple(graphs.streams)
-        self.context_frames, self.conditioning_widths = graphs.context_frames, graphs.identity
-        try:
+        interface, self._hop = graphs.interface, graphs.spec.mel.hop_size
+        self.controls, self.streams = interface.controls, interface.streams
+        self.context_frames, self.conditioning_widths = interface.context_frames, interface.identity
+        with _blaming_the_graphs("load"):
             loads = [
                 partial(_Session, model, graphs.weight_shapes[name], weights, _THREADS.get(name, 1))
                 for name, model in graphs.models.items()
             ]
             self._sessions = dict(zip(graphs.models, _all_at_once(loads), strict=True))
             self.has_horizon = "horizon" in self._sessions["predict"].inputs
-        except Exception as error:  # ONNX Runtime's errors have no base of their own.
-            raise VoiceError(
-                f"ONNX Runtime cannot load this voice's {GRAPHS_FILE} with its weights "
-                f"({one_line(error)}). Export it again."
-            ) from error
+            self._check_interface()
 
     def predict(self, inputs: Arrays) -> Arrays:
-        return self._sessions["predict"]({**NO_HORIZON, **inputs})
+        with _blaming_the_graphs("run"):
+            return self._sessions["predict"]({**NO_HORIZON, **inputs})
 
     def generate(self, inputs: Arrays) -> Arrays:
+        with _blaming_the_graphs("run"):
+            outputs = self._generate(inputs)
+            audio = outputs["audio"].reshape(1, int(inputs["frames"][0]) * self._hop)
+            return {"audio": audio, "phases": outputs["phases"]}
+
+    def embed(self, inputs: Arrays) -> Arrays:
+        with _blaming_the_graphs("run"):
+            return self._sessions["embed"](inputs)
+
+    def _check_interface(self) -> None:
+        """What the archive's `voice.json` says of the graphs must be true of them."""
+        predict, generate = self._sessions["predict"], self._sessions["generate"]
+        widths = {name: predict.inputs[name][-1] for name in predict.inputs.keys() & _CONDITIONING}
+        agreements = {
+            "controls": set(self.controls) == predict.inputs.keys() & NEUTRAL_CONTROLS.keys(),
+            "streams": set(self.streams) == generate.inputs.keys() - set(PLACE),
+            "identity": self.conditioning_widths == widths,
+            "outputs": {*self.streams, "frames", "durations"} <= set(predict.outputs),
+        }
+        for name in (name for name, agrees in agreements.items() if not agrees):
+            raise ValueError(f"its models have other {name} than its voice.json says")
+
+    def _generate(self, inputs: Arrays) -> Arrays:
         total, context = int(inputs["frames"][0]), self.context_frames
         if context is None or total < 8 * context or total < 32:
             return self._sessions["generate"](inputs)
@@ -71,8 +94,16 @@ class OnnxBackend:
         parts = _all_at_once([partial(part, *ends) for ends in itertools.pairwise(cuts)])
         return {"audio": np.concatenate(parts).reshape(1, -1), "phases": phases}
 
-    def embed(self, inputs: Arrays) -> Arrays:
-        return self._sessions["embed"](inputs)
+
+@contextlib.contextmanager
+def _blaming_the_graphs(action: str) -> Iterator[None]:
+    try:
+        yield
+    except Exception as error:  # ONNX Runtime's errors have no base of their own.
+        raise VoiceError(
+            f"ONNX Runtime cannot {action} this voice's {GRAPHS_FILE} with its weights "
+            f"({one_line(error)}). Export it again."
+        ) from error
 
 
 def _all_at_once(jobs: Sequence[Callable[[], Result]]) -> list[Result]:
@@ -96,6 +127,8 @@ class _Session:
         options.log_severity_level = _FATAL_ONLY
         if sum(value.size for value in values) < _LARGE_NETWORK:
             options.intra_op_num_threads = threads
+        # Only that format was checked, and one file can pass for two.
+        options.add_session_config_entry("session.load_model_format", "ONNX")
         # Otherwise one session's idle threads spin on the cores that the next one needs.
         options.add_session_config_entry("session.force_spinning_stop", "1")
         options.enable_mem_pattern = False  # It would keep a plan for every length.
@@ -105,9 +138,9 @@ class _Session:
         if tensors:
             options.add_external_initializers(list(shapes), tensors)
         self._session = onnxruntime.InferenceSession(model, options, ["CPUExecutionProvider"])
-        self.inputs = [each.name for each in self._session.get_inputs()]
-        self._outputs = [each.name for each in self._session.get_outputs()]
+        self.inputs = {each.name: each.shape for each in self._session.get_inputs()}
+        self.outputs = [each.name for each in self._session.get_outputs()]
 
     def __call__(self, inputs: Arrays) -> Arrays:
-        results = self._session.run(self._outputs, {name: inputs[name] for name in self.inputs})
-        return dict(zip(self._outputs, results, strict=True))
+        results = self._session.run(self.outputs, {name: inputs[name] for name in self.inputs})
+        return dict(zip(self.outputs, results, strict=True))

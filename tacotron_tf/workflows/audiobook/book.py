@@ -7,8 +7,8 @@ import re
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
+from tacotron_tf.io.outputs import PathLike, check_outputs
 from tacotron_tf.progress import progress
-from tacotron_tf.storage.outputs import PathLike, check_outputs
 from tacotron_tf.text.documents.document import Document, Tags
 from tacotron_tf.text.documents.formats import Readable
 from tacotron_tf.text.frontend.front_end import NothingToSay

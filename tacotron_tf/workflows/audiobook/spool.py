@@ -13,7 +13,7 @@ from pathlib import Path
 import numpy as np
 import soundfile
 
-from tacotron_tf.storage.atomic import PARTIAL_PREFIX, write_text
+from tacotron_tf.io.atomic import PARTIAL_PREFIX, write_text
 from tacotron_tf.text.frontend.front_end import NothingToSay, report_dropped
 from tacotron_tf.voice.encoding import pcm16, write_audio
 from tacotron_tf.voice.options import Options

@@ -10,9 +10,9 @@ from tacotron_tf.config import require
 from tacotron_tf.corpus.readers.finder import is_audio, walk
 from tacotron_tf.errors import AudioError
 from tacotron_tf.evaluation.similarity import embedder
-from tacotron_tf.storage.atomic import atomic_file
-from tacotron_tf.storage.outputs import check_outputs
-from tacotron_tf.storage.voice_folder import PathLike
+from tacotron_tf.formats.voice_folder import PathLike
+from tacotron_tf.io.atomic import atomic_file
+from tacotron_tf.io.outputs import check_outputs
 from tacotron_tf.voice.assembly import fingerprint, read_encoder
 from tacotron_tf.voice.reference import read_reference
 

@@ -14,12 +14,12 @@ from tacotron_tf.corpus.settings import CorpusSettings, FeatureSettings
 from tacotron_tf.corpus.store import FeatureStore
 from tacotron_tf.corpus.workspace import Workspace
 from tacotron_tf.errors import CorpusError, SettingsError, suggest
+from tacotron_tf.formats.voice_folder import find_voice
+from tacotron_tf.formats.voice_spec import ACOUSTIC, VoiceSpec
+from tacotron_tf.io.outputs import check_outputs
 from tacotron_tf.models.context import NetworkSettings
 from tacotron_tf.models.registry import network_settings
 from tacotron_tf.progress import progress
-from tacotron_tf.storage.outputs import check_outputs
-from tacotron_tf.storage.voice_folder import find_voice
-from tacotron_tf.storage.voice_spec import ACOUSTIC, VoiceSpec
 from tacotron_tf.tensorflow_setup import load_tensorflow
 from tacotron_tf.voice.assembly import only, read_folder, require_acoustic
 from tacotron_tf.workflows.data.prepare import prepare_by_recipe

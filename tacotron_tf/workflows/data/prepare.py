@@ -17,7 +17,7 @@ from tacotron_tf.corpus.settings import FeatureSettings
 from tacotron_tf.corpus.store import FeatureStore
 from tacotron_tf.corpus.workspace import Workspace
 from tacotron_tf.errors import CorpusError
-from tacotron_tf.storage.outputs import check_outputs
+from tacotron_tf.io.outputs import check_outputs
 from tacotron_tf.workflows.hparams import Hparams
 
 log = logging.getLogger(__name__)

@@ -13,9 +13,9 @@ from tacotron_tf.errors import CorpusError
 from tacotron_tf.feeders.feeder import Feeder
 from tacotron_tf.feeders.sampler import BatchIndices
 from tacotron_tf.feeders.utterances import Utterances
+from tacotron_tf.formats.voice_folder import StoredVoice
+from tacotron_tf.formats.voice_spec import ACOUSTIC, VoiceSpec
 from tacotron_tf.models.loading import load_networks
-from tacotron_tf.storage.voice_folder import StoredVoice
-from tacotron_tf.storage.voice_spec import ACOUSTIC, VoiceSpec
 from tacotron_tf.training.task import Batch
 
 log = logging.getLogger(__name__)

@@ -9,9 +9,9 @@ from tacotron_tf.audio.io.reading import resample
 from tacotron_tf.audio.mel import log_mel
 from tacotron_tf.config import apply_overrides, from_dict, require, to_dict
 from tacotron_tf.corpus.store import FeatureStore
-from tacotron_tf.storage.atomic import atomic_file
-from tacotron_tf.storage.voice_folder import StoredVoice, read_voice, write_voice
-from tacotron_tf.storage.voice_spec import ENCODER
+from tacotron_tf.formats.voice_folder import StoredVoice, read_voice, write_voice
+from tacotron_tf.formats.voice_spec import ENCODER
+from tacotron_tf.io.atomic import atomic_file
 from tacotron_tf.training.callbacks.callback import Callback, Event
 from tacotron_tf.voice.assembly import fingerprint
 from tacotron_tf.workflows.hparams import Hparams

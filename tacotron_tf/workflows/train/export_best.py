@@ -1,4 +1,4 @@
-"""Exports the voice as a SavedModel whenever validation finds it better than before."""
+"""Exports of a run's voice, which another process makes while training goes on."""
 
 import logging
 import os
@@ -10,7 +10,9 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from pathlib import Path
 
 from tacotron_tf import plugins
+from tacotron_tf.io.atomic import PARTIAL_PREFIX
 from tacotron_tf.training.callbacks.callback import Callback, Event
+from tacotron_tf.workflows.export import lacks_graphs
 
 logger = logging.getLogger(__name__)
 
@@ -18,7 +20,7 @@ _COMMAND = [sys.executable, "-c", "from tacotron_tf.cli.main import main; main()
 
 
 class ExportBest(Callback):
-    """Another process exports while training goes on. If bests pile up, only the newest waits."""
+    """Writes a SavedModel at each new best. If bests pile up, only the newest waits."""
 
     def __init__(self, run_dir: Path, output: Path) -> None:
         self._run_dir, self._output = run_dir, output
@@ -31,8 +33,9 @@ class ExportBest(Callback):
         if self._latest:
             self._latest.cancel()
         # The run's voice moves on with the next save, so the export gets a copy.
-        copy = tempfile.TemporaryDirectory(prefix=".partial-", dir=self._run_dir)
-        shutil.copytree(self._run_dir / "voice", copy.name, dirs_exist_ok=True)
+        copy = tempfile.TemporaryDirectory(prefix=PARTIAL_PREFIX, dir=self._run_dir)
+        unfinished = shutil.ignore_patterns(f"{PARTIAL_PREFIX}*")
+        shutil.copytree(self._run_dir / "voice", copy.name, ignore=unfinished, dirs_exist_ok=True)
         self._latest = self._worker.submit(self._export, copy.name, event.step)
         self._latest.add_done_callback(lambda _: copy.cleanup())
 
@@ -40,16 +43,56 @@ class ExportBest(Callback):
         self._worker.shutdown()
 
     def _export(self, voice: str, step: int) -> None:
-        flags = ["--voice", voice, "--format", "savedmodel", "--output", str(self._output)]
-        flags += [f"--plugin={name}" for name in plugins.loaded]
-        environment = os.environ | {
-            "CUDA_VISIBLE_DEVICES": "-1",
-            "TF_CONFIG": "",
-            "PYTHONPATH": os.pathsep.join(sys.path),  # Finds this package even if not installed.
-        }
-        result = subprocess.run([*_COMMAND, *flags], env=environment, capture_output=True)
-        if result.returncode:
-            reason = result.stderr.decode(errors="replace").strip().rpartition("\n")[2]
+        process = _start_export(
+            f"--voice={voice}", "--format=savedmodel", f"--output={self._output}"
+        )
+        if reason := _failure(process):
             logger.warning("The export of step %d failed, and training goes on. %s", step, reason)
         else:
             logger.info("Exported step %d to %s.", step, self._output)
+
+
+class AddGraphs(Callback):
+    """Gives the run's voice ONNX graphs, so that it speaks without TensorFlow.
+
+    They hold no weights, so those made at the first checkpoint with a vocoder serve the whole run.
+    """
+
+    def __init__(self, run_dir: Path) -> None:
+        self._voice = run_dir / "voice"
+        self._process: subprocess.Popen[str] | None = None
+
+    def on_event(self, event: Event) -> None:
+        if event.name in ("checkpoint", "end") and not self._process and lacks_graphs(self._voice):
+            in_place = f"--voice={self._voice}", f"--output={self._voice}", "--overwrite"
+            self._process = _start_export(*in_place, "--graphs")
+        if event.name == "end" and self._process and (reason := _failure(self._process)):
+            logger.info("This voice has no ONNX graphs, so TensorFlow will speak it. %s", reason)
+
+    def close(self) -> None:
+        """A run that is stopped does not wait. It makes the graphs when it resumes."""
+        if self._process and self._process.returncode is None:
+            self._process.terminate()
+            self._process.communicate()
+
+
+def _start_export(*flags: str) -> "subprocess.Popen[str]":
+    command = [*_COMMAND, *flags, *(f"--plugin={name}" for name in plugins.loaded)]
+    environment = os.environ | {
+        "CUDA_VISIBLE_DEVICES": "-1",
+        "TF_CONFIG": "",
+        "PYTHONPATH": os.pathsep.join(sys.path),  # Finds this package even if not installed.
+    }
+    return subprocess.Popen(
+        command,
+        env=environment,
+        stdout=subprocess.DEVNULL,
+        stderr=subprocess.PIPE,
+        errors="replace",
+    )
+
+
+def _failure(process: "subprocess.Popen[str]") -> str:
+    """Waits for the process. Gives its last words if it failed."""
+    last_line = process.communicate()[1].strip().rpartition("\n")[2]
+    return (last_line or f"Its exit status was {process.returncode}.") if process.returncode else ""

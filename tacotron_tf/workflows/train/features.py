@@ -12,7 +12,7 @@ from tacotron_tf import config
 from tacotron_tf.corpus.audit.report import PAGE, REPORT, rejected_ids
 from tacotron_tf.corpus.store import Clip, FeatureStore
 from tacotron_tf.errors import CorpusError
-from tacotron_tf.storage.atomic import PARTIAL_PREFIX
+from tacotron_tf.io.atomic import PARTIAL_PREFIX
 from tacotron_tf.training.checkpointing.records import read_records
 from tacotron_tf.training.run import ActiveRun
 from tacotron_tf.workflows.hparams import Hparams

@@ -3,9 +3,9 @@
 import logging
 
 from tacotron_tf.corpus.store import FeatureStore
+from tacotron_tf.formats.voice_folder import StoredVoice
+from tacotron_tf.formats.voice_spec import ACOUSTIC, VoiceSpec
 from tacotron_tf.models.registry import network_settings
-from tacotron_tf.storage.voice_folder import StoredVoice
-from tacotron_tf.storage.voice_spec import ACOUSTIC, VoiceSpec
 from tacotron_tf.text.g2p.similar_sounds import similar_symbols
 from tacotron_tf.training.checkpointing.warm_start import RowNames, WarmStart
 from tacotron_tf.workflows.train.similar_speakers import similar_speakers

@@ -13,11 +13,11 @@ from tacotron_tf.config import to_dict
 from tacotron_tf.corpus.store import FeatureStore
 from tacotron_tf.feeders.annotated import WithEmbeddings, WithReferences
 from tacotron_tf.feeders.examples import Examples
+from tacotron_tf.formats.voice_folder import StoredVoice, write_voice
+from tacotron_tf.formats.voice_spec import ACOUSTIC, VOCODER, NetworkSpec, VoiceSpec
 from tacotron_tf.layers.weights import assign_weights, weight_values
 from tacotron_tf.models.context import ModelContext
 from tacotron_tf.models.loading import load_networks
-from tacotron_tf.storage.voice_folder import StoredVoice, write_voice
-from tacotron_tf.storage.voice_spec import ACOUSTIC, VOCODER, NetworkSpec, VoiceSpec
 from tacotron_tf.training.recipe import Recipe, Stage
 from tacotron_tf.training.task import Preview
 from tacotron_tf.voice.assembly import fingerprint

@@ -11,9 +11,9 @@ from tacotron_tf.audio.settings import Speaker
 from tacotron_tf.corpus.store import FeatureStore
 from tacotron_tf.errors import AudioError
 from tacotron_tf.evaluation.prompts import spread
+from tacotron_tf.formats.voice_folder import StoredVoice
+from tacotron_tf.formats.voice_spec import ENCODER, VOCODER
 from tacotron_tf.models.context import NEUTRAL_CONTROLS
-from tacotron_tf.storage.voice_folder import StoredVoice
-from tacotron_tf.storage.voice_spec import ENCODER, VOCODER
 from tacotron_tf.voice.assembly import read_encoder
 from tacotron_tf.voice.backend import row, vocode
 from tacotron_tf.voice.options import Options

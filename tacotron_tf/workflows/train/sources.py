@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-from tacotron_tf.storage.voice_folder import StoredVoice
+from tacotron_tf.formats.voice_folder import StoredVoice
 from tacotron_tf.tasks.settings import Extras
 
 

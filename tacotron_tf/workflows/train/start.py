@@ -8,8 +8,8 @@ from typing import Any, NamedTuple
 from tacotron_tf.config import require
 from tacotron_tf.corpus.store import FeatureStore
 from tacotron_tf.errors import SettingsError, suggest
-from tacotron_tf.storage.voice_folder import StoredVoice, read_voice
-from tacotron_tf.storage.voice_spec import check_features
+from tacotron_tf.formats.voice_folder import StoredVoice, read_voice
+from tacotron_tf.formats.voice_spec import check_features
 from tacotron_tf.tensorflow_setup import load_tensorflow
 from tacotron_tf.text.g2p.scripts import warn_of_many_signs
 from tacotron_tf.training.checkpointing.records import difference, read_records, saved_steps
@@ -19,7 +19,7 @@ from tacotron_tf.voice.assembly import read_encoder, read_vocoder, untrained_fam
 from tacotron_tf.workflows.hparams import Hparams
 from tacotron_tf.workflows.train import features, settings
 from tacotron_tf.workflows.train.encoder import KeepBest, conditioned_on
-from tacotron_tf.workflows.train.export_best import ExportBest
+from tacotron_tf.workflows.train.export_best import AddGraphs, ExportBest
 from tacotron_tf.workflows.train.extras import check_extras, read_extras
 from tacotron_tf.workflows.train.request import TrainRequest, default_preset, following_recipe
 from tacotron_tf.workflows.train.sources import Sources
@@ -51,6 +51,8 @@ def train(request: TrainRequest, launch: Launch) -> Ending:
     )
     request = following_recipe(request)
     with open_run(launch) as run:
+        if run.is_chief:
+            run.add(AddGraphs(run.folder))
         if request.export_best and run.is_chief:
             run.add(ExportBest(run.folder, request.export_best))
         # The chief prepares before it joins the others, who then find everything in place.

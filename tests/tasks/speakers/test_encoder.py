@@ -8,7 +8,7 @@ import soundfile
 
 from tacotron_tf import Voice
 from tacotron_tf.cli.main import main
-from tacotron_tf.storage.voice_folder import read_voice
+from tacotron_tf.formats.voice_folder import read_voice
 from tests.corpora import prepared_store
 from tests.training import toy
 

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 
 from tacotron_tf.errors import SettingsError
-from tacotron_tf.storage.folders import KINDS, FolderKind
+from tacotron_tf.io.folders import KINDS, FolderKind
 
 PathLike = str | os.PathLike[str]
 

@@ -8,20 +8,23 @@ from dataclasses import dataclass
 from typing import Any
 
 from tacotron_tf.audio.settings import MelSettings, Speaker
-from tacotron_tf.config import from_dict, to_dict
+from tacotron_tf.config import from_dict, require, to_dict
 from tacotron_tf.errors import TacotronError, VoiceError, one_line, suggest
-from tacotron_tf.storage import limits
+from tacotron_tf.formats.migrations import upgrade_voice
 from tacotron_tf.text.settings import TextSettings
 from tacotron_tf.text.symbols import SymbolTable
 
 logger = logging.getLogger(__name__)
 
 FORMAT = "tacotron_tf voice"
-# A voice is written as the lowest version that holds it: 2 adds quantised weights, and 3 lets a
-# ready voice name the package's one copy of the universal vocoder's weights.
-VERSION, QUANTISED_VERSION = 3, 2
+# 2 added quantised weights. 3 lets a ready voice name the package's one copy of the universal
+# vocoder's weights, and has settings that earlier releases lack.
+VERSION = 3
 ROLES = ACOUSTIC, VOCODER, ENCODER = "acoustic", "vocoder", "encoder"
 GRIFFIN_LIM = "griffin_lim"
+
+MAX_JSON_BYTES, _MAX_JSON_VALUES = 16 << 20, 500_000
+MAX_NUMBER = 100_000  # In a network's settings, of which lists are made before any weight is.
 
 # Mel settings that change the features a little and leave their meaning alone, with the effect.
 _TOLERATED_FIELDS = {
@@ -73,6 +76,11 @@ class VoiceSpec:
         return dataclasses.replace(self, networks={**self.networks, VOCODER: vocoder})
 
 
+def join_credits(*credits: str) -> str:
+    """The credit of what is made from several things: each line of theirs, once."""
+    return "\n".join(dict.fromkeys(line for each in credits for line in each.splitlines() if line))
+
+
 def check_features(acoustic: MelSettings, vocoder: MelSettings) -> None:
     """Refuses a pair whose spectrograms differ in meaning: it would run, and make noise."""
     for name, difference in _tolerated_differences(acoustic, vocoder).items():
@@ -96,10 +104,10 @@ def _shown(value: object) -> str:
     return f"{value:g}" if isinstance(value, float) else str(value)
 
 
-def encode_spec(spec: VoiceSpec, version: int = 1, **extras: Any) -> bytes:
+def encode_spec(spec: VoiceSpec, **extras: Any) -> bytes:
     """JSON. `extras` are what the container adds, such as the name of its weights file."""
     voice = to_dict(spec) | {"symbols": list(spec.symbols.symbols)}
-    document = {"format": FORMAT, "version": version, **extras, "voice": voice}
+    document = {"format": FORMAT, "version": VERSION, **extras, "voice": voice}
     text = json.dumps(document, indent=2, ensure_ascii=False) + "\n"
     # A speaker is named after a folder, whose name need not be valid Unicode.
     return text.encode("utf-8", "backslashreplace")
@@ -111,7 +119,7 @@ def decode_spec(content: bytes, source: object) -> tuple[VoiceSpec, dict[str, An
         document = _parse(content)
         is_newer = document["version"] > VERSION
         if not is_newer:
-            voice = document["voice"]
+            voice = dict(upgrade_voice(document["voice"], document["version"]))
             spec = from_dict(VoiceSpec, voice | {"symbols": {"symbols": voice["symbols"]}})
             _check_spec(spec)
             return spec, document
@@ -128,11 +136,25 @@ def decode_spec(content: bytes, source: object) -> tuple[VoiceSpec, dict[str, An
     )
 
 
+def check_numbers(settings: Any, path: str) -> None:
+    """Refuses a network's settings, as plain data, if a number in them is vast or not finite."""
+    if isinstance(settings, Mapping):
+        for key, value in settings.items():
+            check_numbers(value, f"{path}.{key}")
+    elif isinstance(settings, list):
+        for value in settings:
+            check_numbers(value, path)
+    elif isinstance(settings, int | float):
+        require(
+            abs(settings) <= MAX_NUMBER, f"{path} is {settings}, and the limit is {MAX_NUMBER:,}."
+        )
+
+
 def _parse(content: bytes) -> dict[str, Any]:
-    if len(content) > limits.MAX_JSON_BYTES:
-        raise ValueError(f"it is larger than {limits.MAX_JSON_BYTES >> 20} MB")
-    if sum(map(content.count, (b",", b"[", b"{"))) > limits.MAX_JSON_VALUES:
-        raise ValueError(f"it holds over {limits.MAX_JSON_VALUES:,} values")
+    if len(content) > MAX_JSON_BYTES:
+        raise ValueError(f"it is larger than {MAX_JSON_BYTES >> 20} MB")
+    if sum(map(content.count, (b",", b"[", b"{"))) > _MAX_JSON_VALUES:
+        raise ValueError(f"it holds over {_MAX_JSON_VALUES:,} values")
     document = json.loads(content)
     if not isinstance(document, dict) or document.get("format") != FORMAT:
         raise ValueError("it is another program's file")
@@ -145,7 +167,7 @@ def _check_spec(spec: VoiceSpec) -> None:
     if not spec.networks or spec.networks.keys() - set(ROLES):
         raise ValueError(f"its networks must be among {', '.join(ROLES)}")
     for role, network in spec.networks.items():
-        limits.check_settings(network.settings, role)
+        check_numbers(network.settings, role)
     if ACOUSTIC in spec.networks:
         if not spec.speakers:
             raise ValueError("its list of speakers is empty")

@@ -2,14 +2,13 @@
 
 import contextlib
 import re
-import zipfile
 from collections.abc import Mapping
 from pathlib import Path, PurePosixPath
 
 from tacotron_tf.errors import VoiceError
-from tacotron_tf.storage.archives import open_archive, read_member
-from tacotron_tf.storage.atomic import atomic_file
-from tacotron_tf.storage.folders import GRAPHS_FILE, SPEC_FILE, WEIGHTS_FILE
+from tacotron_tf.io.archives import open_archive, read_member, write_archive
+from tacotron_tf.io.atomic import atomic_file
+from tacotron_tf.io.folders import GRAPHS_FILE, NOTICE_FILE, SPEC_FILE, WEIGHTS_FILE
 
 
 def names_zip(path: Path) -> bool:
@@ -29,17 +28,15 @@ def holds_only_voice(path: Path) -> bool:
     if not (names_zip(path) and path.is_file()):
         return False
     with contextlib.suppress(ValueError), path.open("rb") as file, open_archive(file) as archive:
-        others = {name for name in archive.namelist() if not re.fullmatch(WEIGHTS_FILE, name)}
+        named_freely = re.compile(f"{WEIGHTS_FILE}|{NOTICE_FILE}")
+        others = {name for name in archive.namelist() if not named_freely.fullmatch(name)}
         return others - {GRAPHS_FILE} == {SPEC_FILE}
     return False
 
 
 def write(path: Path, files: Mapping[str, bytes]) -> None:
-    with atomic_file(path) as temporary, zipfile.ZipFile(temporary, "w") as archive:
-        for name, content in files.items():
-            member = zipfile.ZipInfo(name)  # With no time stamp.
-            member.external_attr = 0o644 << 16  # Otherwise only its owner could read it, unpacked.
-            archive.writestr(member, content)
+    with atomic_file(path) as temporary, temporary.open("wb") as file:
+        write_archive(file, files)
 
 
 def read(path: Path, name: str) -> bytes | None:

@@ -4,12 +4,15 @@ import contextlib
 import os
 import zipfile
 import zlib
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from typing import BinaryIO
 
-from tacotron_tf.storage import limits
+_MAX_MEMBERS = 20_000
+_MAX_UNPACKED_BYTES = 4 << 30
+# Weights hardly compress, so an archive may unpack to only this many times its size, ...
+_MAX_RATIO = 8
+_FREE_UNPACKED_BYTES = 64 << 20  # ... unless it stays this small.
 
-_END_MARK, _END_BYTES = b"PK\x05\x06", 22  # The record that ends an archive.
 # Damage shows as any of these. RuntimeError is for a flag that says "encrypted", or is unknown.
 _DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, OverflowError, OSError)
 
@@ -24,15 +27,8 @@ def open_archive(file: BinaryIO, stored_bytes: int | None = None) -> Iterator[zi
     """
     size = file.seek(0, os.SEEK_END)
     try:
-        count = _count_members(file, size)
-        if count is not None and count > limits.MAX_ARCHIVE_MEMBERS:
-            raise ValueError(f"it holds over {limits.MAX_ARCHIVE_MEMBERS:,} files")
         with zipfile.ZipFile(file) as archive:
-            members = archive.infolist()
-            # A wrong length in one entry makes zipfile pass over those after it in silence.
-            if count not in (None, len(members)):
-                raise ValueError(f"it lists {len(members)} of its {count} files")
-            _check_sizes(members, stored_bytes or size)
+            _check_sizes(archive.infolist(), stored_bytes or size)
             yield archive
     except _DAMAGE as error:
         raise ValueError(str(error) or "it is cut short") from error
@@ -47,20 +43,22 @@ def read_member(archive: zipfile.ZipFile, member: zipfile.ZipInfo) -> bytes:
     return content
 
 
-def _count_members(file: BinaryIO, size: int) -> int | None:
-    """As the archive's last record gives it; None if a comment follows that record."""
-    file.seek(max(size - _END_BYTES, 0))
-    record = file.read()
-    return int.from_bytes(record[10:12], "little") if record.startswith(_END_MARK) else None
+def write_archive(file: BinaryIO, members: Mapping[str, bytes]) -> None:
+    """Without time stamps, so that the same members always give the same bytes."""
+    with zipfile.ZipFile(file, "w") as archive:
+        for name, content in members.items():
+            member = zipfile.ZipInfo(name)
+            member.external_attr = 0o644 << 16  # Otherwise only its owner could read it, unpacked.
+            archive.writestr(member, content)
 
 
 def _check_sizes(members: list[zipfile.ZipInfo], stored_bytes: int) -> None:
+    if len(members) > _MAX_MEMBERS:
+        raise ValueError(f"it holds over {_MAX_MEMBERS:,} files")
     for member in members:
         if member.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
             raise ValueError(f"{member.filename} is compressed by a method other than deflate")
     unpacked = sum(member.file_size for member in members)
-    allowed = min(
-        limits.MAX_WEIGHTS_BYTES, max(limits.FREE_UNPACKED_BYTES, limits.MAX_RATIO * stored_bytes)
-    )
+    allowed = min(_MAX_UNPACKED_BYTES, max(_FREE_UNPACKED_BYTES, _MAX_RATIO * stored_bytes))
     if unpacked > allowed:
         raise ValueError(f"it would unpack to {unpacked:,} bytes, and the limit is {allowed:,}")

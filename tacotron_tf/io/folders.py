@@ -10,11 +10,13 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
+PRETRAINED = Path(__file__).parents[1] / "pretrained"  # The ready voices.
 SPEC_FILE = "voice.json"
 GRAPHS_FILE = "graphs.zip"
 # The names that are hashes of content, as regular expressions.
 CONTENT_KEY = "[0-9a-f]{24}"
 WEIGHTS_FILE = r"weights-[0-9a-f]{12}\.npz"
+NOTICE_FILE = r"\w+\.LICENSE"
 
 _HEAD_BYTES = 1 << 16
 
@@ -73,7 +75,9 @@ def _is_feature_store(folder: Path) -> bool:
 
 
 VOICE = FolderKind(
-    "voice", _is_voice, (r"voice\.json", WEIGHTS_FILE, r"fine_tune\.yaml", r"graphs\.zip")
+    "voice",
+    _is_voice,
+    (r"voice\.json", WEIGHTS_FILE, r"fine_tune\.yaml", r"graphs\.zip", NOTICE_FILE),
 )
 ONNX_EXPORT = FolderKind(
     "ONNX export",

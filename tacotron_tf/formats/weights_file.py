@@ -7,9 +7,9 @@ from typing import BinaryIO
 
 import numpy as np
 
-from tacotron_tf.storage.archives import open_archive, read_member
-from tacotron_tf.storage.arrays import decode_array
-from tacotron_tf.storage.quantisation import dequantise, quantise
+from tacotron_tf.formats.quantisation import dequantise, quantise
+from tacotron_tf.io.archives import open_archive, read_member
+from tacotron_tf.io.arrays import decode_array
 
 Weights = Mapping[str, np.ndarray]  # By name, such as "acoustic/encoder/blocks/0/norm/scale".
 
@@ -36,6 +36,8 @@ def decode_weights(file: BinaryIO, stored_bytes: int | None = None) -> dict[str,
     with open_archive(file, stored_bytes) as archive:
         for member in archive.infolist():
             name = member.filename.removesuffix(".npy")
+            if member.comment:  # Its length is damaged, and it has swallowed the next entries.
+                raise ValueError(f"its list of weights breaks off at {name!r}")
             try:
                 weights[name] = _as_float32(decode_array(read_member(archive, member)))
             except ValueError as error:

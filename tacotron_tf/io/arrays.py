@@ -11,7 +11,7 @@ from pathlib import Path
 
 import numpy as np
 
-from tacotron_tf.storage.atomic import write_bytes
+from tacotron_tf.io.atomic import write_bytes
 
 CHECKSUM_MARK = b"sum16:"
 CHECKSUM_BYTES = len(CHECKSUM_MARK) + 2

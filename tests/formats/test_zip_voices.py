@@ -7,7 +7,7 @@ import pytest
 from tacotron_tf import Voice
 from tacotron_tf.cli.main import main
 from tacotron_tf.errors import VoiceError
-from tacotron_tf.storage.voice_folder import read_voice
+from tacotron_tf.formats.voice_folder import read_voice
 from tests import checkpoints
 from tests.pytorch_files import save
 from tests.voices import stored_voice, tiny_voice, voice_folder
@@ -64,7 +64,7 @@ def test_only_a_zip_of_nothing_but_a_voice_is_replaced_and_only_when_asked(tmp_p
         archive.writestr("notes.txt", "mine")
     with pytest.raises(SystemExit, match="something else"):
         export(path, "--overwrite")
-    assert read_voice(path).spec.credit == "New."
+    assert read_voice(path).spec.credit == "New.\nRandom weights."
 
 
 def test_a_zip_without_a_whole_voice_says_what_it_lacks(tmp_path):

@@ -15,20 +15,19 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from tacotron_tf.errors import SettingsError, VoiceError, one_line
-from tacotron_tf.storage import limits, voice_zip
-from tacotron_tf.storage.atomic import write_bytes
-from tacotron_tf.storage.folders import SPEC_FILE, WEIGHTS_FILE
-from tacotron_tf.storage.voice_spec import (
+from tacotron_tf.errors import VoiceError, one_line
+from tacotron_tf.formats import voice_zip
+from tacotron_tf.formats.voice_spec import (
     ACOUSTIC,
-    QUANTISED_VERSION,
+    MAX_JSON_BYTES,
     VoiceSpec,
     decode_spec,
     encode_spec,
 )
-from tacotron_tf.storage.weights_file import Weights, decode_weights, encode_weights
+from tacotron_tf.formats.weights_file import Weights, decode_weights, encode_weights
+from tacotron_tf.io.atomic import write_bytes
+from tacotron_tf.io.folders import PRETRAINED, SPEC_FILE, WEIGHTS_FILE
 
-PRETRAINED = Path(__file__).parents[1] / "pretrained"
 BUNDLED = PRETRAINED / "bundled"
 
 PathLike = str | os.PathLike[str]
@@ -61,8 +60,9 @@ def write_voice(
     weights_file = f"weights-{hashlib.sha256(content).hexdigest()[:12]}.npz"
     files = {
         **(extras or {}),
+        **notices(spec.credit),
         weights_file: content,
-        SPEC_FILE: encode_spec(spec, QUANTISED_VERSION if bits else 1, weights=weights_file),
+        SPEC_FILE: encode_spec(spec, weights=weights_file),
     }
     if voice_zip.names_zip(target):
         voice_zip.write(target, files)
@@ -76,14 +76,7 @@ def read_voice(path: PathLike | None = None) -> StoredVoice:
     Whatever can be told from the files is checked here, before anything is built.
     """
     source = find_voice(path)
-    spec, weights = _read_zip(source) if source.is_file() else _read_folder(source)
-    for role, network in spec.networks.items():
-        shapes = [array.shape for name, array in weights.items() if name.startswith(f"{role}/")]
-        try:
-            limits.check_against_weights(network.settings, shapes, role)
-        except SettingsError as error:
-            raise VoiceError(f"Cannot use {source}: {one_line(error)}. Export it again.") from None
-    return StoredVoice(spec, weights)
+    return _read_zip(source) if source.is_file() else _read_folder(source)
 
 
 def find_voice(path: PathLike | None) -> Path:
@@ -107,6 +100,12 @@ def find_voice(path: PathLike | None) -> Path:
         f"{folder} holds no voice: it has no {SPEC_FILE}. Give a run folder, or what "
         "`tacotron-tf export` wrote with --format voice, onnx or litert."
     )
+
+
+def notices(credit: str) -> dict[str, bytes]:
+    """By name, the package's licence notices that a credit points to. They travel with it."""
+    named = (path for path in PRETRAINED.glob("*.LICENSE") if path.name in credit)
+    return {path.name: path.read_bytes() for path in sorted(named)}
 
 
 def pretrained_folders() -> list[Path]:
@@ -154,7 +153,7 @@ def _read_folder(folder: Path) -> StoredVoice:
     tried = None
     while True:
         with (folder / SPEC_FILE).open("rb") as file:
-            spec, document = decode_spec(file.read(limits.MAX_JSON_BYTES + 1), folder / SPEC_FILE)
+            spec, document = decode_spec(file.read(MAX_JSON_BYTES + 1), folder / SPEC_FILE)
         path = folder / _weights_name(document, folder / SPEC_FILE)
         # Only a plain file: a link to a device or a pipe would never end.
         if path.is_file():

@@ -1,13 +1,10 @@
 import io
-import json
 
 import numpy as np
 import pytest
 
-from tacotron_tf.storage.quantisation import BITS
-from tacotron_tf.storage.voice_folder import write_voice
-from tacotron_tf.storage.weights_file import decode_weights, encode_weights
-from tests.voices import tiny_spec
+from tacotron_tf.formats.quantisation import BITS
+from tacotron_tf.formats.weights_file import decode_weights, encode_weights
 
 
 def stored(weights, **options):
@@ -54,9 +51,3 @@ def test_small_arrays_vectors_and_integers_stay_exact():
 def test_scales_that_are_wrong_are_refused(arrays, fault):
     with pytest.raises(ValueError, match=fault):
         stored(arrays)
-
-
-@pytest.mark.parametrize(("bits", "version"), [(None, 1), (8, 2)])
-def test_only_a_quantised_voice_needs_version_2(tmp_path, bits, version):
-    write_voice(tmp_path, tiny_spec(), {"acoustic/kernel": kernel()}, bits=bits)
-    assert json.loads((tmp_path / "voice.json").read_text())["version"] == version

@@ -6,7 +6,7 @@ from types import SimpleNamespace
 
 import pytest
 
-from tacotron_tf.storage.remote import Remote
+from tacotron_tf.io.remote import Remote
 
 client = pytest.importorskip("gdrive_fsspec.core")
 

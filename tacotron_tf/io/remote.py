@@ -6,8 +6,8 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from tacotron_tf.errors import SettingsError
-from tacotron_tf.storage.atomic import atomic_file
-from tacotron_tf.storage.google_drive import GoogleDrive
+from tacotron_tf.io.atomic import atomic_file
+from tacotron_tf.io.google_drive import GoogleDrive
 
 _BUCKET_PROTOCOLS = {"s3", "gs", "gcs"}
 

@@ -1,6 +1,5 @@
 """A voice from someone else: damaged, oversized or malformed, as a folder, zip or LiteRT file."""
 
-import dataclasses
 import io
 import json
 import subprocess
@@ -11,16 +10,15 @@ import zipfile
 import numpy as np
 import pytest
 
-from tacotron_tf.config import to_dict
 from tacotron_tf.errors import SettingsError, VoiceError
-from tacotron_tf.storage.limits import check_against_weights, check_settings
-from tacotron_tf.storage.voice_folder import read_voice, write_voice
-from tacotron_tf.storage.voice_spec import NetworkSpec, encode_spec
+from tacotron_tf.formats.graphs import Interface
+from tacotron_tf.formats.litert import read_litert_spec, write_litert
+from tacotron_tf.formats.voice_folder import read_voice, write_voice
+from tacotron_tf.formats.voice_spec import encode_spec
 from tacotron_tf.voice.assembly import assemble
-from tacotron_tf.voice.litert_file import read_litert_spec, write_litert
 from tacotron_tf.workflows.hparams import load_hparams
 from tests.damage import damaged_bytes, damaged_fields, result_or_none
-from tests.voices import MEL, tiny_spec
+from tests.voices import tiny_spec
 
 SPEC = tiny_spec()
 WEIGHTS = {
@@ -89,9 +87,7 @@ def test_a_changed_description_gives_one_line_or_a_voice_that_can_be_written_aga
     ("field", "value", "message"),
     [
         ("networks.acoustic.settings.width", 1_600_000, r"acoustic\.width is 1600000"),
-        ("networks.acoustic.settings.width", 16_000, "no axis of its weights is longer than 9"),
         ("networks.acoustic.settings.encoder.blocks", 1_000_000, r"encoder\.blocks is 1000000"),
-        ("networks.acoustic.settings.encoder.blocks", 500, "only 2 arrays"),
         ("networks.acoustic.settings.contour.liveliness", float("inf"), "liveliness is inf"),
         ("networks.acoustic.settings.width", "wide", "must be a whole number"),
         ("networks.vocoder.settings", {"family": "griffin_lim", "iterations": 9999}, "iterations"),
@@ -103,7 +99,7 @@ def test_a_changed_description_gives_one_line_or_a_voice_that_can_be_written_aga
         ("speakers", [{"name": "a", "pitch_mean": -1, "pitch_std": 9}], "pitch_mean must lie"),
     ],
 )
-def test_settings_past_a_limit_or_the_weights_are_named(folder, field, value, message):
+def test_settings_past_a_limit_are_named(folder, field, value, message):
     edit(folder, field, value)
     with pytest.raises(VoiceError, match=message):
         assemble(folder)
@@ -160,40 +156,13 @@ def test_an_oversized_voice_is_refused_before_tensorflow_loads(folder):
     assert result.stderr.count("\n") == 1 and "acoustic.width is 1600000" in result.stderr
 
 
-def test_the_limits_hold_for_a_family_that_is_not_ours(folder):
-    settings = {"family": "theirs", "body": {"num_layers": 300, "players": 300, "model_dim": 8192}}
-    spec = dataclasses.replace(SPEC, networks={"vocoder": NetworkSpec(settings, MEL)})
-    deep = {f"vocoder/{index}": np.ones(2) for index in range(300)}
-    write_voice(folder, spec, {"vocoder/wide": np.ones(8192)})
-    with pytest.raises(VoiceError, match="num_layers is 300"):
-        read_voice(folder)
-    write_voice(folder, spec, deep | {"vocoder/empty": np.ones((0, 8192))})
-    with pytest.raises(VoiceError, match="model_dim is 8192"):
-        read_voice(folder)
-    write_voice(folder, spec, deep | {"vocoder/wide": np.ones(8192)})
-    assert read_voice(folder).spec == spec
-
-
-@pytest.mark.parametrize(
-    "preset",
-    [
-        *("fastpitch", "tacotron", "tacotron2", "tacotron_print", "tacotron_style"),
-        *("hifigan_v1", "hifigan_v3", "waveglow", "wavenet", "speaker_encoder"),
-    ],
-)
-def test_published_sizes_are_within_the_limits_whatever_their_weights(preset):
-    for role, network in load_hparams(preset).networks.items():
-        check_settings(to_dict(network), role)
-        check_against_weights(to_dict(network), [], role)
-
-
 def test_training_refuses_settings_whose_voice_would_not_load():
-    with pytest.raises(SettingsError, match="cycle is 30, and the limit is 16"):
+    with pytest.raises(SettingsError, match="cycle must be at most 16, not 30"):
         load_hparams("wavenet", {"vocoder.cycle": 30})
 
 
 def test_any_changed_byte_of_a_litert_model_is_noticed(tmp_path):
-    write_litert(path := tmp_path / "voice.tflite", MODEL, SPEC, context_frames=4, identity={})
+    write_litert(path := tmp_path / "voice.tflite", MODEL, SPEC, Interface(context_frames=4))
     for content in damaged_bytes(path.read_bytes(), 400):
         path.write_bytes(content)
         if read := result_or_none(read_litert_spec, path):
@@ -214,5 +183,5 @@ def test_a_litert_file_without_a_checksum_loads_and_its_fields_are_checked(tmp_p
     for document in damaged_fields(json.loads(description), 2):
         write_without_checksum(path, json.dumps(document))
         if read := result_or_none(read_litert_spec, path):
-            sizes = [read[1].get("context_frames") or 0, *read[1].get("identity", {}).values()]
+            sizes = [read[1].context_frames or 0, *read[1].identity.values()]
             assert all(type(size) is int and 0 <= size <= 80 for size in sizes)

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from tacotron_tf.storage.pytorch.stand_ins import StandIn, Storage
+from tacotron_tf.formats.pytorch.stand_ins import StandIn, Storage
 
 CLASS = "__class__"  # An object becomes a dict of its attributes, with its class's name here.
 

@@ -4,16 +4,16 @@ LiteRT ignores what follows a model, and packs a model's associated files in the
 """
 
 import hashlib
-import zipfile
 from pathlib import Path
-from typing import Any
 
-from tacotron_tf.errors import VoiceError
-from tacotron_tf.storage import limits
-from tacotron_tf.storage.archives import open_archive, read_member
-from tacotron_tf.storage.atomic import atomic_file
-from tacotron_tf.storage.voice_folder import SPEC_FILE, PathLike
-from tacotron_tf.storage.voice_spec import VoiceSpec, decode_spec, encode_spec
+from tacotron_tf.config import from_dict
+from tacotron_tf.errors import SettingsError, VoiceError, one_line
+from tacotron_tf.formats.graphs import Interface
+from tacotron_tf.formats.migrations import checksum_holds
+from tacotron_tf.formats.voice_folder import SPEC_FILE, PathLike, notices
+from tacotron_tf.formats.voice_spec import VoiceSpec, decode_spec, encode_spec
+from tacotron_tf.io.archives import open_archive, read_member, write_archive
+from tacotron_tf.io.atomic import atomic_file
 
 DEFAULT_NAME = "voice.tflite"
 
@@ -31,16 +31,17 @@ def find_litert(path: PathLike | None) -> Path | None:
         return path if file.read(8)[4:] == b"TFL3" else None
 
 
-def write_litert(path: Path, model: bytes, spec: VoiceSpec, **extras: Any) -> None:
-    description = encode_spec(spec, **extras, model_sha256=hashlib.sha256(model).hexdigest())
+def write_litert(path: Path, model: bytes, spec: VoiceSpec, interface: Interface) -> None:
+    """The model's own signatures tell the rest of its interface."""
+    facts = {"context_frames": interface.context_frames, "identity": interface.identity}
+    description = encode_spec(spec, **facts, model_sha256=hashlib.sha256(model).hexdigest())
     with atomic_file(path) as temporary, temporary.open("wb") as file:
         file.write(model)
-        with zipfile.ZipFile(file, "w") as archive:
-            archive.writestr(zipfile.ZipInfo(SPEC_FILE), description)
+        write_archive(file, {SPEC_FILE: description, **notices(spec.credit)})
 
 
-def read_litert_spec(path: Path) -> tuple[VoiceSpec, dict[str, Any]]:
-    """The spec, and the whole of `voice.json`. It verifies the model, which LiteRT would trust."""
+def read_litert_spec(path: Path) -> tuple[VoiceSpec, Interface]:
+    """What `write_litert` stored beside the model. It verifies the model, which LiteRT trusts."""
     with path.open("rb") as file:
         try:
             with open_archive(file) as archive:
@@ -54,19 +55,12 @@ def read_litert_spec(path: Path) -> tuple[VoiceSpec, dict[str, Any]]:
             ) from error
         file.seek(0)
         checksum = hashlib.sha256(file.read(model_bytes)).hexdigest()
-    if document.get("model_sha256", checksum) != checksum:  # The first release stored none.
+    if not checksum_holds(document.get("model_sha256"), checksum):
         raise VoiceError(
             f"{path} is damaged: its checksum does not match. Copy or export it again."
         )
-    _check_sizes(document, path)
-    return spec, document
-
-
-def _check_sizes(document: dict[str, Any], path: Path) -> None:
-    """The runtime makes arrays of these sizes."""
-    identity, context = document.get("identity", {}), document.get("context_frames")
-    sizes = [*identity.values(), context or 0] if isinstance(identity, dict) else [None]
-    if not all(type(size) is int and 0 <= size <= limits.MAX_NUMBER for size in sizes):
-        raise VoiceError(
-            f"{path} is damaged: its identity or context_frames is no size. Export it again."
-        )
+    facts = {name: document[name] for name in document.keys() & {"context_frames", "identity"}}
+    try:
+        return spec, from_dict(Interface, facts)
+    except SettingsError as error:
+        raise VoiceError(f"{path} is damaged ({one_line(error)}). Export it again.") from None

@@ -12,7 +12,7 @@ import pytest
 
 from tacotron_tf.cli.main import main
 from tacotron_tf.corpus.streams import Streams
-from tacotron_tf.storage.atomic import write_bytes
+from tacotron_tf.io.atomic import write_bytes
 from tests.damage import contents
 from tests.voices import folder_of
 
@@ -23,7 +23,7 @@ TERMINATED = """
 import signal, sys
 from pathlib import Path
 from tacotron_tf.cli import main, text
-from tacotron_tf.storage.atomic import atomic_file, atomic_folder
+from tacotron_tf.io.atomic import atomic_file, atomic_folder
 
 def run(_):
     with atomic_folder(Path("1")), atomic_file(Path("a.wav")) as file:

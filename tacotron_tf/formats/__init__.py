@@ -1,0 +1,1 @@
+"""The files that hold a voice, and how those of earlier releases are read."""
