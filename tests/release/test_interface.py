@@ -1,4 +1,4 @@
-"""A program written against release a4e641b still finds all that it used. See freeze.py."""
+"""A program that follows a release's manual still finds all that it used. See freeze_*.py."""
 
 import importlib
 import re
@@ -6,33 +6,37 @@ import re
 import pytest
 import tensorflow as tf
 
-import tacotron_tf
 from tacotron_tf import Voice, config
 from tacotron_tf.cli.main import main
 from tacotron_tf.serving.limits import Limits
 from tacotron_tf.serving.server import make_server
 from tacotron_tf.workflows.hparams import load_hparams
+from tests.release.conftest import described
 from tests.servers import client_of
 
+both_releases = pytest.mark.parametrize("commit", ["a4e641b", "e33f957"])
 
-def test_every_command_keeps_its_flags(release, capsys):
-    for command, flags in release["flags"].items():
+
+@both_releases
+def test_every_command_keeps_its_flags(commit, capsys):
+    for command, flags in described(commit)["flags"].items():
         main([command, "--help"])
         assert set(re.findall(r"^  --(\w+)$", capsys.readouterr().out, re.M)) >= set(flags), command
 
 
-def test_every_preset_and_settings_key_is_there(release):
+@both_releases
+def test_every_preset_and_settings_key_is_there(commit):
+    release = described(commit)
     settings = (config.flatten(config.to_dict(load_hparams(name))) for name in release["presets"])
     paths = [key.split(".") for each in settings for key in each]
     keys = {".".join(path[:end]) for path in paths for end in range(1, len(path) + 1)}
     assert set(release["settings"]) - keys == set()
 
 
-def test_every_name_is_there(release):
-    assert set(tacotron_tf.__all__) >= set(release["names"]["tacotron_tf"])
-    for path, names in release["names"].items():
-        module = importlib.import_module(path)
-        assert [name for name in names if not hasattr(module, name)] == [], path
+@pytest.mark.parametrize(("path", "names"), described("e33f957")["names"].items())
+def test_every_name_that_the_manual_shows_is_there(path, names):
+    module = importlib.import_module(path)
+    assert [name for name in names if not hasattr(module, name)] == []
 
 
 def test_every_route_answers(release, among_its_files):
@@ -50,9 +54,9 @@ def test_a_saved_model_takes_the_same_inputs_and_keeps_its_outputs(release, amon
     main(["export", f"--voice=voices/{voice}", "--format=savedmodel", f"--output={voice}"])
     signatures = tf.saved_model.load(f"{voice}/1").signatures
 
-    def described(specs):
+    def shapes(specs):
         return {key: [spec.dtype.name, *spec.shape] for key, spec in specs.items()}
 
     for name, (inputs, outputs) in release["signatures"][voice].items():
-        assert described(signatures[name].structured_input_signature[1]) == inputs, name
-        assert described(signatures[name].structured_outputs).items() >= outputs.items(), name
+        assert shapes(signatures[name].structured_input_signature[1]) == inputs, name
+        assert shapes(signatures[name].structured_outputs).items() >= outputs.items(), name

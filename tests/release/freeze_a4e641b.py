@@ -2,7 +2,7 @@
 
 Never make them with later code. Run this in a checkout of that commit, whose modules it imports:
 
-    PYTHONPATH=. python PATH/TO/freeze.py
+    PYTHONPATH=. python PATH/TO/freeze_a4e641b.py
 """
 
 import contextlib
@@ -20,7 +20,6 @@ import yaml
 from tacotron_tf.voice.folder import write_voice
 from tacotron_tf.voice.spec import NetworkSpec
 
-import tacotron_tf
 from tacotron_tf import Voice, config
 from tacotron_tf.cli import main as cli
 from tacotron_tf.serving.app import create_app
@@ -43,21 +42,6 @@ VOICES = {
     "tacotron2": (["tacotron2", "waveglow"], {"seed": 3}),
     "tacotron_style": (["tacotron_style_small", "hifigan_v3"], LIKE_CLIP | LOUD),
     "tacotron_print": (["tacotron_print_small", "hifigan_small"], LIKE_CLIP),
-}
-# The modules that the manual mentions, with the names for which it mentions them.
-MANUAL_NAMES = {
-    "config": [],
-    "layers.scan": ["scan"],
-    "models.interfaces": ["AcousticModel", "Vocoder"],
-    "models.registry": ["FAMILIES"],
-    "models.vocoder": ["MelVocoder", "PlainVocoder"],
-    "tasks.registry": ["TASKS"],
-    "tasks.vocoders.task": ["VocoderTask"],
-    "text.german": [],
-    "text.language": ["Language"],
-    "text.registry": [],
-    "training.task": ["Task"],
-    "voice.backend": ["vocode_stretches"],
 }
 TRAIN = "train --input corpus/list.txt --run_dir run --model model.yaml --devices cpu --max_steps"
 
@@ -196,10 +180,6 @@ def interface():
         "settings": sorted(keys),
         "routes": sorted([m, each.path] for each in routes for m in getattr(each, "methods", ())),
         "signatures": {n: signatures(n) for n in ("fastpitch_small", "source_filter", ENCODERS[2])},
-        "names": {
-            "tacotron_tf": tacotron_tf.__all__,
-            **{f"tacotron_tf.{module}": names for module, names in MANUAL_NAMES.items()},
-        },
     }
 
 
