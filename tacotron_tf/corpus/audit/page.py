@@ -12,7 +12,6 @@ from tacotron_tf import pages
 from tacotron_tf.audio import quality
 from tacotron_tf.audio.io.reading import mix_down, open_audio, resample
 from tacotron_tf.corpus.audit.coverage import RARE, example_words
-from tacotron_tf.corpus.audit.page import Players
 from tacotron_tf.corpus.audit.report import PAGE, REPORT, Report, in_order
 from tacotron_tf.corpus.audit.verdict import KEEP_FLAG, Verdict, problem_of
 from tacotron_tf.corpus.entries import Finding, Fit, PendingClip
