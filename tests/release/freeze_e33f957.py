@@ -18,12 +18,12 @@ from unittest import mock
 import numpy as np
 import soundfile
 import yaml
-from tacotron_tf.storage.voice_folder import write_voice
-from tacotron_tf.storage.voice_spec import NetworkSpec
 
 import tacotron_tf
 from tacotron_tf import Voice, config
 from tacotron_tf.cli import main as cli
+from tacotron_tf.formats.voice_folder import write_voice
+from tacotron_tf.formats.voice_spec import NetworkSpec
 from tacotron_tf.tensorflow_setup import load_tensorflow
 from tacotron_tf.workflows.hparams import load_hparams
 from tests import corpora, voices
