@@ -1,4 +1,4 @@
-"""A program that follows a release's manual still finds all that it used. See freeze_*.py."""
+"""A program that follows a release's manual still finds all that it used. See freeze_*.txt."""
 
 import importlib
 import re

@@ -1,4 +1,4 @@
-"""What release e33f957 stored still opens, resumes and speaks. See freeze_e33f957.py."""
+"""What release e33f957 stored still opens, resumes and speaks. See freeze_e33f957.txt."""
 
 import json
 from pathlib import Path

@@ -1,4 +1,4 @@
-"""What release a4e641b stored still opens, resumes and speaks. See freeze_a4e641b.py."""
+"""What release a4e641b stored still opens, resumes and speaks. See freeze_a4e641b.txt."""
 
 import json
 import shutil
