@@ -9,11 +9,7 @@ import pytest
 
 import tacotron_tf
 from tacotron_tf import SettingsError, TrainingError
-from tacotron_tf.cli import train as command
-from tacotron_tf.cli.flags import Flags
 from tacotron_tf.corpus import builder
-from tacotron_tf.workflows.keywords import Keywords
-from tacotron_tf.workflows.train.request import TrainRequest
 from tests.corpora import write_corpus
 from tests.damage import contents
 from tests.training import toy
@@ -78,10 +74,7 @@ def test_ctrl_c_saves_and_is_raised_and_a_keras_optimiser_goes_on(finished, tmp_
     assert toy.tensors(tmp_path)["optimizer/acoustic/acoustic/Lion/0"] == 3
 
 
-def test_every_flag_is_a_keyword_and_a_misspelt_one_is_named(corpus, tmp_path):
-    command.define(flags := Flags())
-    keywords = Keywords(flags.parse("train", ["--input=a", "--run_dir=b"]).flag_values_dict())
-    keywords.launch(), TrainRequest.from_keywords(keywords), keywords.refuse_unknown()
+def test_a_misspelt_keyword_is_named(corpus, tmp_path):
     with pytest.raises(SettingsError, match="Did you mean 'max_steps'"):
         tacotron_tf.train(corpus, tmp_path / "run", max_step=1)
     assert not (tmp_path / "run").exists()

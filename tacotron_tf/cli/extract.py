@@ -3,10 +3,10 @@
 The output is a feature store for `train --input`, and holds KIND/CLIP.npy for each kind asked for.
 """
 
-from tacotron_tf.cli.corpus_flags import define_reading_flags, reading_options
 from tacotron_tf.cli.flags import Flags, Values
 from tacotron_tf.config import parse_overrides
 from tacotron_tf.errors import SettingsError
+from tacotron_tf.workflows.keywords import READING, Keywords
 
 
 def define(flags: Flags) -> None:
@@ -20,7 +20,7 @@ def define(flags: Flags) -> None:
     )
     flags.integer("batch_size", "Clips at a time.", 16, least=1)
     flags.texts("hparams", "How a corpus is prepared, such as corpus.trim=false.")
-    define_reading_flags(flags)
+    flags.add(READING)
 
 
 def run(values: Values) -> None:
@@ -28,7 +28,10 @@ def run(values: Values) -> None:
         raise SettingsError(
             "Name the teacher with --voice, the recordings with --input and a folder with --output."
         )
-    overrides, reading = parse_overrides(",".join(values.hparams)), reading_options(values)
+    overrides, reading = (
+        parse_overrides(",".join(values.hparams)),
+        Keywords(values.flag_values_dict(), READING).reading(),
+    )
 
     from tacotron_tf.workflows.data.extract import ExtractRequest, extract
 

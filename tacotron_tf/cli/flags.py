@@ -1,7 +1,8 @@
 """One command's absl flags: how they are defined, shown and parsed."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
+from typing import Any
 
 from absl import flags
 
@@ -49,6 +50,11 @@ class Flags:
 
     def switch(self, name: str, help: str, default: bool | None = False) -> None:
         flags.DEFINE_bool(name, default, help, self._values)
+
+    def add(self, table: Mapping[str, tuple[str, str, Mapping[str, Any]]]) -> None:
+        """Defines flags from their names, and their kinds, help and options."""
+        for name, (kind, help, options) in table.items():
+            getattr(self, kind)(name, help, **options)
 
     def describe(self) -> str:
         lines = []

@@ -3,23 +3,13 @@
 Running it again redoes only what changed. Open report.html in the output to see what it found.
 """
 
-from tacotron_tf.cli.corpus_flags import (
-    define_reading_flags,
-    define_settings_flags,
-    reading_options,
-    settings_overrides,
-)
 from tacotron_tf.cli.flags import Flags, Values
 from tacotron_tf.errors import SettingsError
+from tacotron_tf.workflows.keywords import PREPARE, Keywords
 
 
 def define(flags: Flags) -> None:
-    flags.paths(
-        "input", "A corpus's folder, its list, or one long recording. Repeat it to join several."
-    )
-    flags.path("output", "The folder for the features.")
-    define_settings_flags(flags)
-    define_reading_flags(flags)
+    flags.add(PREPARE)
     flags.path(
         "draft", "Instead of preparing, write Whisper's transcript to this file, to be corrected."
     )
@@ -28,7 +18,6 @@ def define(flags: Flags) -> None:
         "The model for --draft: a name on the Hugging Face hub, or a folder.",
         "openai/whisper-small",
     )
-    flags.integer("workers", "How many cores to use; all if absent.", least=1)
 
 
 def run(values: Values) -> None:
@@ -36,12 +25,13 @@ def run(values: Values) -> None:
         raise SettingsError("--draft takes one --input: a recording, or a folder of clips.")
     if not (values.input and (values.output or values.draft)):
         raise SettingsError("Name the recordings with --input, and a folder with --output.")
-    options = reading_options(values)
+    keywords = Keywords(values.flag_values_dict(), PREPARE)
+    options = keywords.reading()
 
     from tacotron_tf.workflows.data.prepare import draft, prepare
     from tacotron_tf.workflows.hparams import DEFAULT_PRESET, load_hparams
 
-    hparams = load_hparams(values.model or DEFAULT_PRESET, settings_overrides(values))
+    hparams = load_hparams(values.model or DEFAULT_PRESET, keywords.overrides())
     if values.draft:
         draft(values.input[0], values.draft, values.whisper, hparams.text.base_language)
         print(values.draft)

@@ -18,7 +18,8 @@ from tacotron_tf.plugins import load_plugin
 from tacotron_tf.voice.voice import Voice
 from tacotron_tf.workflows.data.prepare import prepare as prepare_store
 from tacotron_tf.workflows.hparams import DEFAULT_PRESET, load_hparams
-from tacotron_tf.workflows.keywords import Keywords
+from tacotron_tf.workflows.keywords import PREPARE, TRAIN, Keywords
+from tacotron_tf.workflows.prepare import prepare as prepare_store
 from tacotron_tf.workflows.train import start
 from tacotron_tf.workflows.train.request import TrainRequest
 from tacotron_tf.workflows.train.settings import with_features
@@ -68,8 +69,8 @@ def prepare(
         **flags: The other flags of `tacotron-tf prepare`, such as `language="de"` or `workers=2`.
             `hparams` also takes a dict, nested or with dotted keys.
     """
-    keywords = Keywords({"input": input, "output": output, **flags})
-    inputs, folder, workers = keywords.inputs(), keywords.path("output"), keywords.get("workers")
+    keywords = Keywords.from_python({"input": input, "output": output, **flags}, PREPARE)
+    inputs, folder, workers = keywords["input"], keywords["output"], keywords["workers"]
     overrides, reading = keywords.overrides(), keywords.reading()
     with _as_a_command(keywords):
         hparams = load_hparams(str(model or DEFAULT_PRESET), overrides)
@@ -112,7 +113,8 @@ def train(
         **flags: The other flags of `tacotron-tf train`, such as `max_minutes=20` or
             `init_from="bundled"`. `hparams` also takes a dict, nested or with dotted keys.
     """
-    keywords = Keywords({"input": input, "run_dir": run_dir, "model": model, **flags})
+    given = {"input": input, "run_dir": run_dir, "model": model, **flags}
+    keywords = Keywords.from_python(given, TRAIN)
     launch, request = keywords.launch(), TrainRequest.from_keywords(keywords)
     request = dataclasses.replace(request, callbacks=list(callbacks or ()), optimizer=optimizer)
     with _as_a_command(keywords):
@@ -125,9 +127,7 @@ def train(
 @contextlib.contextmanager
 def _as_a_command(keywords: Keywords) -> Iterator[None]:
     """Loads plugins, and shows progress unless the program has set the package's logger up."""
-    plugins = keywords.several("plugin")
-    keywords.refuse_unknown()
-    for plugin in plugins:
+    for plugin in keywords["plugin"]:
         load_plugin(str(plugin))
     logger = logging.getLogger("tacotron_tf")
     if logger.handlers or logger.level:

@@ -6,12 +6,12 @@ from pathlib import Path
 import pytest
 
 from tacotron_tf.cli import train
-from tacotron_tf.cli.corpus_flags import settings_overrides
 from tacotron_tf.cli.flags import Flags
 from tacotron_tf.compat.flags.names import KEITHITO_FLAGS, KEITHITO_HPARAMS, NVIDIA_FLAGS
 from tacotron_tf.errors import SettingsError
 from tacotron_tf.training.schedules import learning_rate
 from tacotron_tf.workflows.hparams import load_hparams
+from tacotron_tf.workflows.keywords import TRAIN, Keywords
 
 NVIDIA = "--cuda -o out --training-files train.txt --validation-files val.txt --epochs 1000 "
 TASK_1_1 = "--kl-loss-start-epoch 0 --text-cleaners english_cleaners_v2 --p-arpabet 1.0"
@@ -30,7 +30,8 @@ def meaning(command):
     """Our flags and every setting, as `train` would read them."""
     train.define(flags := Flags())
     values = flags.parse("train", train.rewrite(shlex.split(command)))
-    return values, load_hparams(values.model or "fastpitch_small", settings_overrides(values))
+    overrides = Keywords(values.flag_values_dict(), TRAIN).overrides()
+    return values, load_hparams(values.model or "fastpitch_small", overrides)
 
 
 def test_our_own_commands_pass_untouched(caplog):

@@ -14,7 +14,7 @@ from tacotron_tf.formats.voice_folder import SPEC_FILE, StoredVoice
 from tacotron_tf.formats.voice_spec import ACOUSTIC, VOCODER, decode_spec
 from tacotron_tf.workflows.hparams import DEFAULT_PRESET, TUNING_PRESET, load_hparams
 from tacotron_tf.workflows.import_recipe import RECIPE_FILE
-from tacotron_tf.workflows.keywords import Keywords
+from tacotron_tf.workflows.keywords import SOURCES, Keywords
 
 logger = logging.getLogger(__name__)
 
@@ -29,6 +29,7 @@ class TrainRequest:
     init_from: str | None = None
     init_include: Sequence[str] = ()
     init_exclude: Sequence[str] = ()
+    keep_speakers: bool = False
     export_best: Path | None = None  # A folder for numbered SavedModels.
     encoder: str | None = None
     noise: Path | None = None
@@ -40,21 +41,8 @@ class TrainRequest:
 
     @classmethod
     def from_keywords(cls, keywords: Keywords) -> "TrainRequest":
-        return cls(
-            keywords.inputs(),
-            model=keywords.text("model"),
-            overrides=keywords.training_overrides(),
-            reading=keywords.reading(),
-            vocoder=keywords.text("vocoder"),
-            init_from=keywords.text("init_from"),
-            init_include=keywords.several("init_include"),
-            init_exclude=keywords.several("init_exclude"),
-            export_best=keywords.path("export_best"),
-            encoder=keywords.text("encoder"),
-            noise=keywords.path("noise"),
-            reverberation=keywords.path("reverberation"),
-            unpaired=keywords.path("unpaired"),
-        )
+        overrides, reading = keywords.overrides(), keywords.reading()
+        return cls(keywords["input"], keywords["model"], overrides, reading, **keywords.of(SOURCES))
 
 
 def default_preset(
