@@ -1,5 +1,4 @@
 # The acoustic model of the `bundled` voice: for many speakers, ten hours or more, and one GPU.
-# It trains no vocoder, and is meant for the universal one: --vocoder bundled.
 
 extends: fastpitch_small
 
@@ -13,8 +12,6 @@ acoustic:
     stack: {kind: convolution, blocks: 4, kernel: 7, hidden: 96, dropout: 0.1}
     liveliness: 1.12
   sharpening: 0.2
-
-vocoder: null
 
 optimizer: {learning_rate: 3.0e-3, warmup_steps: 100, final_ratio: 0.1}
 data: {batch_size: 96, balance_speakers: false}

@@ -8,7 +8,6 @@ from tacotron_tf import config
 from tacotron_tf.errors import SettingsError, suggest
 
 Overrides = Mapping[str, Any]  # With dotted keys.
-Edits = Mapping[str, Overrides]  # By the name of a preset.
 
 
 def presets() -> dict[str, Path]:
@@ -18,23 +17,18 @@ def presets() -> dict[str, Path]:
     return {path.stem: path for path in sorted(folder.glob("*.yaml"))}
 
 
-def read_preset(
-    name: str | Path, overrides: Overrides | None = None, edits: Edits | None = None
-) -> dict[str, Any]:
-    """`name` is a preset's, or a YAML file's path. A stage that is set to null is left out.
-
-    `edits` change the presets that they name, also where another file extends one.
-    """
+def read_preset(name: str | Path, overrides: Overrides | None = None) -> dict[str, Any]:
+    """`name` is a preset's, or a YAML file's path. A stage that is set to null is left out."""
     known = presets()
     if name not in known and not Path(name).is_file():
         raise SettingsError(f"'{name}' is no preset and no YAML file. {suggest(str(name), known)}")
-    data = config.apply_overrides(_read(str(name), edits or {}), overrides or {})
+    data = config.apply_overrides(_read(str(name)), overrides or {})
     if isinstance(stages := data.get("stages"), dict):
         data["stages"] = {key: stage for key, stage in stages.items() if stage is not None}
     return data
 
 
-def _read(name: str, edits: Edits) -> dict[str, Any]:
+def _read(name: str) -> dict[str, Any]:
     """A file that `extends` a preset holds only what differs from it."""
     known = presets()
     data = config.read_yaml(path := known.get(name, Path(name)))
@@ -42,5 +36,5 @@ def _read(name: str, edits: Edits) -> dict[str, Any]:
         if (base := str(data.pop("extends"))) not in known:
             hint = suggest(base, known)
             raise SettingsError(f"{path} extends '{base}', which is no preset. {hint}")
-        data = config.apply_overrides(_read(base, edits), config.flatten(data))
-    return config.apply_overrides(data, edits.get(name, {}))
+        data = config.apply_overrides(_read(base), config.flatten(data))
+    return data

@@ -22,7 +22,7 @@ from tacotron_tf.workflows.keywords import PREPARE, TRAIN, Keywords
 from tacotron_tf.workflows.prepare import prepare as prepare_store
 from tacotron_tf.workflows.train import start
 from tacotron_tf.workflows.train.request import TrainRequest
-from tacotron_tf.workflows.train.settings import with_features
+from tacotron_tf.workflows.train.settings import with_features, within_streams
 
 if TYPE_CHECKING:
     import keras
@@ -77,8 +77,8 @@ def prepare(
         is_prepared = len(inputs) == 1 and FeatureStore.exists(inputs[0])
         if is_prepared and (folder is None or folder.resolve() == inputs[0].resolve()):
             features = Features.open(inputs[0])
-            if model or overrides:
-                with_features(hparams, features, overrides)  # Refuses features that do not fit.
+            if model or overrides:  # Refuses features that do not fit.
+                within_streams(with_features(hparams, features, overrides), features)
             return features
         for path in inputs:
             require(path.exists(), f"'{path}' does not exist. Name recordings or features.")

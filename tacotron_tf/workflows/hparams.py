@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from tacotron_tf import config
-from tacotron_tf.audio.settings import MelSettings
+from tacotron_tf.audio.settings import MelSettings, Speaker
 from tacotron_tf.corpus.settings import CorpusSettings
 from tacotron_tf.formats.voice_spec import ACOUSTIC, check_numbers
 from tacotron_tf.models.conditioning.settings import ConditioningSettings
@@ -18,7 +18,6 @@ from tacotron_tf.text.settings import TextSettings
 from tacotron_tf.training.settings import DataSettings, OptimizerSettings, TrainingSettings
 
 DEFAULT_PRESET = "fastpitch_small"
-TUNING_PRESET = "fastpitch_small_tune"
 
 
 @dataclass(frozen=True)
@@ -34,6 +33,15 @@ class StageSettings:
 
 
 @dataclass(frozen=True)
+class Inherited:
+    """What a run keeps of the voices that it started from. `train` fills it in."""
+
+    credit: str = ""  # Whose recordings those learnt from, and on what terms.
+    symbols: tuple[str, ...] = ()  # The voice's symbols, in place of the corpus's own.
+    speakers: tuple[Speaker, ...] = ()  # Those whom `--keep_speakers` keeps.
+
+
+@dataclass(frozen=True)
 class Hparams:
     stages: Mapping[str, StageSettings]  # In the order in which they run.
     acoustic: AnyNetwork | None = None
@@ -45,6 +53,8 @@ class Hparams:
     optimizer: OptimizerSettings = field(default_factory=OptimizerSettings)
     data: DataSettings = field(default_factory=DataSettings)
     training: TrainingSettings = field(default_factory=TrainingSettings)
+    freeze: tuple[str, ...] = ()  # Patterns such as `acoustic/encoder`: weights that do not move.
+    inherited: Inherited = field(default_factory=Inherited)
 
     def __post_init__(self) -> None:
         config.require(bool(self.stages), "stages must list at least one stage.")
@@ -89,6 +99,9 @@ class Hparams:
     def most_replicas(self) -> int:
         """How many replicas every stage's batch fills."""
         return min((stage.data or self.data).most_replicas for stage in self.stages.values())
+
+    def trains(self, role: str) -> bool:
+        return any(stage.task.trains == role for stage in self.stages.values())
 
     def streams(self, stage: StageSettings) -> set[str]:
         """What a stage reads from the features."""

@@ -1,8 +1,8 @@
-"""Starts networks from another voice's weights, matched by name and shape."""
+"""Starts networks from another voice's weights, matched by name and shape, and freezes some."""
 
 import fnmatch
 import logging
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 
 import keras
@@ -29,13 +29,9 @@ class WarmStart:
     similar: Mapping[str, Mapping[str, Sequence[str]]] = field(default_factory=dict)
 
     def apply(self, networks: Mapping[str, keras.Layer], rows: RowNames) -> set[str]:
-        """Logs what was kept. Gives the roles whose every weight was."""
+        """Logs what starts anew. Gives the roles whose every weight was."""
         weights = named_weights(networks)
-        for pattern in (*self.include, *self.exclude):
-            if not any(_matches(name, [pattern]) for name in weights):
-                raise TrainingError(
-                    f"The pattern '{pattern}' matches no weight. Names look like '{min(weights)}'."
-                )
+        _check_patterns((*self.include, *self.exclude), weights)
         tables = {
             f"{role}/{name}": kind
             for role, network in networks.items()
@@ -48,7 +44,7 @@ class WarmStart:
             raise TrainingError(
                 "No weight of --init_from fits this model. Use that voice's settings."
             )
-        for outcome, names in outcomes.items():
+        for outcome, names in outcomes.items() if len(outcomes) > 1 else ():
             shown = ", ".join(_shortest_list(set(names), list(weights)))
             logger.info("Of %d weights, %d %s: %s", len(weights), len(names), outcome, shown)
         fresh = weights.keys() - outcomes["kept"]
@@ -81,14 +77,28 @@ class WarmStart:
             else:  # A speaker starts as the average one, and a symbol at random.
                 new[row] = old.mean(axis=0) if kind == "speakers" else new[row]
                 added.append(name)
-        logger.info(
-            "Kept %d of %d %s by name. New: %s",
-            len(names) - len(added),
-            len(names),
-            kind,
-            ", ".join(added) or "none",
-        )
+        if added:
+            logger.info("New %s: %s", kind, ", ".join(added))
         return new
+
+
+def freeze(
+    networks: Mapping[str, keras.Layer], patterns: Sequence[str], all_but: str | None = None
+) -> None:
+    """Keeps training from moving the weights that match, and with `all_but` every other one."""
+    weights = named_weights(networks)
+    _check_patterns(patterns, weights)
+    for name, weight in weights.items():
+        if _matches(name, patterns) or all_but not in (None, name):
+            weight.trainable = False
+
+
+def _check_patterns(patterns: Sequence[str], names: Collection[str]) -> None:
+    for pattern in patterns:
+        if not any(_matches(name, [pattern]) for name in names):
+            raise TrainingError(
+                f"The pattern '{pattern}' matches no weight. Names look like '{min(names)}'."
+            )
 
 
 def _matches(name: str, patterns: Sequence[str]) -> bool:

@@ -2,6 +2,8 @@
 
 import logging
 
+import numpy as np
+
 from tacotron_tf.corpus.store import FeatureStore
 from tacotron_tf.formats.voice_folder import StoredVoice
 from tacotron_tf.formats.voice_spec import ACOUSTIC, VoiceSpec
@@ -14,7 +16,7 @@ from tacotron_tf.workflows.train.sources import Sources
 logger = logging.getLogger(__name__)
 
 _SYMBOL_TABLE = f"{ACOUSTIC}/symbol_table/rows"
-_SPEAKER_TABLE = f"{ACOUSTIC}/identity/speaker_table/rows"
+SPEAKER_TABLE = f"{ACOUSTIC}/identity/speaker_table/rows"
 
 
 def warm_start(voice: StoredVoice, store: FeatureStore, sources: Sources) -> WarmStart:
@@ -26,16 +28,19 @@ def warm_start(voice: StoredVoice, store: FeatureStore, sources: Sources) -> War
 
     # A model of one speaker has no speaker table. Where a speaker's row is added to every
     # symbol's, the symbol table can hold it, and the model then speaks exactly as before.
-    is_alone = len(store.speakers) == 1 and _SPEAKER_TABLE in weights
+    is_alone = len(store.speakers) == 1 and SPEAKER_TABLE in weights
     if (
         is_alone
         and network_settings(spec.networks[ACOUSTIC].settings, ACOUSTIC).adds_speaker_to_symbols
     ):
         name = store.speakers[0].name
         nearest = speakers.get(name, name)
-        row = weights[_SPEAKER_TABLE][row_names(spec)["speakers"].index(nearest)]
+        row = weights[SPEAKER_TABLE][row_names(spec)["speakers"].index(nearest)]
         weights[_SYMBOL_TABLE] = weights[_SYMBOL_TABLE] + row
         logger.info("Speaker %s starts from %s, the most similar in that voice.", name, nearest)
+    elif SPEAKER_TABLE not in weights and {*spec.speakers} & {*store.speakers}:
+        width = weights.get(_SYMBOL_TABLE, np.empty(0)).shape[-1]
+        weights[SPEAKER_TABLE] = np.zeros((len(spec.speakers), width), np.float32)
 
     speaker_rows = {new: (old,) for new, old in speakers.items()}
     return WarmStart(

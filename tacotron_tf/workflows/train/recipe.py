@@ -9,7 +9,7 @@ import keras
 import numpy as np
 import tensorflow as tf
 
-from tacotron_tf.config import to_dict
+from tacotron_tf.config import require, to_dict
 from tacotron_tf.corpus.store import FeatureStore
 from tacotron_tf.feeders.annotated import WithEmbeddings, WithReferences
 from tacotron_tf.feeders.examples import Examples
@@ -18,6 +18,9 @@ from tacotron_tf.formats.voice_spec import ACOUSTIC, VOCODER, NetworkSpec, Voice
 from tacotron_tf.layers.weights import assign_weights, weight_values
 from tacotron_tf.models.context import ModelContext
 from tacotron_tf.models.loading import load_networks
+from tacotron_tf.storage.voice_folder import StoredVoice, write_voice
+from tacotron_tf.storage.voice_spec import ACOUSTIC, VOCODER, NetworkSpec, VoiceSpec
+from tacotron_tf.training.checkpointing.warm_start import freeze
 from tacotron_tf.training.recipe import Recipe, Stage
 from tacotron_tf.training.task import Preview
 from tacotron_tf.voice.assembly import fingerprint
@@ -27,9 +30,9 @@ from tacotron_tf.voice.runtimes.keras_runtime import KerasBackend
 from tacotron_tf.voice.voice import Voice
 from tacotron_tf.workflows.hparams import Hparams
 from tacotron_tf.workflows.train.encoder import clip_embeddings
-from tacotron_tf.workflows.train.init_from import row_names, warm_start
+from tacotron_tf.workflows.train.init_from import SPEAKER_TABLE, row_names, warm_start
 from tacotron_tf.workflows.train.settings import architecture, store_settings
-from tacotron_tf.workflows.train.sources import Sources
+from tacotron_tf.workflows.train.sources import Sources, with_inherited
 
 
 class VoiceRecipe(Recipe):
@@ -40,12 +43,13 @@ class VoiceRecipe(Recipe):
         self.fingerprint = architecture(hparams) | {"corpus": store.fingerprint}
         self.all_settings = to_dict(hparams)
         self.sample_rate = store.mel.sample_rate
-        self._hparams, self._store, self._run_dir, self._sources = hparams, store, run_dir, sources
+        self._hparams, self._run_dir, self._sources = hparams, run_dir, sources
+        self._corpus, self._store = store, with_inherited(store, hparams.inherited)
         # By the voice's roles, so that each traces once.
         self._backends: dict[tuple[str, ...], tuple[Graphs, KerasBackend]] = {}
         self._carried: dict[str, keras.Layer] = {}  # In the voice, but in no checkpoint.
         if sources.init_from:
-            self._warm_start = warm_start(sources.init_from, store, sources)
+            self._warm_start = warm_start(sources.init_from, self._store, sources)
         if sources.encoder:
             self.fingerprint |= {"encoder": fingerprint(sources.encoder)}
             self._carried = load_networks(sources.encoder)
@@ -55,6 +59,13 @@ class VoiceRecipe(Recipe):
         hparams, store = self._hparams, self._store
         context = ModelContext(store.mel, store.symbols, store.speakers, store.text)
         self.networks = {role: each.build(context) for role, each in hparams.networks.items()}
+        # A kept speaker stays the same only if nothing moves but the new speakers' own vectors.
+        freeze(self.networks, hparams.freeze, SPEAKER_TABLE if hparams.inherited.speakers else None)
+        for name, stage in hparams.stages.items():
+            require(
+                bool(self.networks[stage.task.trains].trainable_weights),
+                f"--freeze leaves stage {name} nothing to train.",
+            )
         return [
             Stage(
                 name,
@@ -82,7 +93,7 @@ class VoiceRecipe(Recipe):
     def accept(self) -> None:
         store_settings(self._hparams, self._run_dir)
         # The list of clips, by which a later start can name what has changed.
-        dataclasses.replace(self._store, path=self._run_dir / "checkpoints").save()
+        dataclasses.replace(self._corpus, path=self._run_dir / "checkpoints").save()
 
     def publish(self, trained: Sequence[str]) -> None:
         spec = self._spec(trained)
@@ -140,7 +151,8 @@ class VoiceRecipe(Recipe):
         networks = {role: NetworkSpec(to_dict(settings[role]), store.mel) for role in roles}
         if self._sources.encoder:
             networks |= self._sources.encoder.spec.networks
-        return VoiceSpec(store.text, store.symbols, store.speakers, networks)
+        credit = self._hparams.inherited.credit
+        return VoiceSpec(store.text, store.symbols, store.speakers, networks, credit)
 
 
 def _mel_of(voice: StoredVoice, role: str) -> object:

@@ -8,11 +8,9 @@ from pathlib import Path
 from typing import Any
 
 from tacotron_tf import config
-from tacotron_tf.corpus.readers.options import ReadingOptions
-from tacotron_tf.corpus.store import FeatureStore
-from tacotron_tf.formats.voice_folder import SPEC_FILE, StoredVoice
-from tacotron_tf.formats.voice_spec import ACOUSTIC, VOCODER, decode_spec
-from tacotron_tf.workflows.hparams import DEFAULT_PRESET, TUNING_PRESET, load_hparams
+from tacotron_tf.corpus.layouts.options import ReadingOptions
+from tacotron_tf.storage.voice_folder import SPEC_FILE, StoredVoice
+from tacotron_tf.storage.voice_spec import ACOUSTIC, VOCODER, decode_spec
 from tacotron_tf.workflows.import_recipe import RECIPE_FILE
 from tacotron_tf.workflows.keywords import SOURCES, Keywords
 
@@ -22,11 +20,11 @@ logger = logging.getLogger(__name__)
 @dataclass(frozen=True)
 class TrainRequest:
     inputs: Sequence[str | Path]
-    model: str | None = None  # None: the run's own settings, or for a new run the default preset.
+    model: str | None = None  # None: the run's own settings, or those that tune a ready voice.
     overrides: Mapping[str, Any] = field(default_factory=dict)
     reading: ReadingOptions | None = None
     vocoder: str | None = None
-    init_from: str | None = None
+    init_from: str | StoredVoice | None = None
     init_include: Sequence[str] = ()
     init_exclude: Sequence[str] = ()
     keep_speakers: bool = False
@@ -45,28 +43,12 @@ class TrainRequest:
         return cls(keywords["input"], keywords["model"], overrides, reading, **keywords.of(SOURCES))
 
 
-def default_preset(
-    request: TrainRequest, start: StoredVoice | None, store: FeatureStore | None
-) -> str:
-    """The gentle one if `start` already reads such text, and so has more to lose than to learn."""
-    source = start.spec.networks.get(ACOUSTIC) if start else None
-    if not start or not source or request.init_include or request.init_exclude:
-        return DEFAULT_PRESET
-    hparams = load_hparams(DEFAULT_PRESET, request.overrides)
-    text, mel = (store.text, store.mel) if store else (hparams.text, hparams.mel)
-    wanted = config.to_dict(hparams)[ACOUSTIC] or {}
-    same_model = all(source.settings.get(name) == wanted.get(name) for name in ("family", "width"))
-    same_reading = dataclasses.replace(start.spec.text, lexicon=text.lexicon) == text
-    if not (same_model and same_reading and source.mel == mel):
-        return DEFAULT_PRESET
-    logger.info("Fine-tuning with %s. --model %s learns faster.", TUNING_PRESET, DEFAULT_PRESET)
-    return TUNING_PRESET
-
-
 def following_recipe(request: TrainRequest) -> TrainRequest:
     """An imported voice brings its recipe and vocoder. Under another --model, just its features."""
-    folder = Path(request.init_from or "").expanduser()
-    if not request.init_from or not (path := folder / RECIPE_FILE).is_file():
+    if not isinstance(request.init_from, str):
+        return request
+    folder = Path(request.init_from).expanduser()
+    if not (path := folder / RECIPE_FILE).is_file():
         return request
     recipe = config.read_yaml(path)
     sections = [name for name in ("mel", "text", "corpus") if name in recipe]

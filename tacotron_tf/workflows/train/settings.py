@@ -15,10 +15,13 @@ from tacotron_tf.formats.voice_folder import is_word
 from tacotron_tf.formats.voice_spec import VOCODER, NetworkSpec
 from tacotron_tf.io.atomic import write_text
 from tacotron_tf.models.registry import network_settings
-from tacotron_tf.presets import Edits, Overrides, read_preset
+from tacotron_tf.presets import Overrides, presets, read_preset
+from tacotron_tf.storage.atomic import write_text
+from tacotron_tf.storage.voice_folder import find_pretrained, is_word
+from tacotron_tf.storage.voice_spec import VOCODER
 from tacotron_tf.training.interval import UNITS
+from tacotron_tf.voice.assembly import read_vocoder, untrained_family
 from tacotron_tf.workflows.hparams import Hparams, load_hparams
-from tacotron_tf.workflows.train.earlier_presets import EARLIER_PRESETS, EARLIER_VOCODER
 from tacotron_tf.workflows.train.request import TrainRequest
 
 logger = logging.getLogger(__name__)
@@ -29,10 +32,10 @@ _FIXED_SECTIONS = ("acoustic.", "vocoder.", "encoder.", "mel.", "text.")
 _BUDGETS = [f"training.max_{unit}" for unit in UNITS]
 
 
-def chosen_settings(model: str, overrides: Overrides, edits: Edits | None = None) -> Hparams:
+def chosen_settings(model: str, overrides: Overrides) -> Hparams:
     """A budget among the overrides replaces the preset's, whatever its unit."""
     cleared = dict.fromkeys(_BUDGETS) if any(overrides.get(name) for name in _BUDGETS) else {}
-    hparams = config.from_dict(Hparams, read_preset(model, {**cleared, **overrides}, edits))
+    hparams = config.from_dict(Hparams, read_preset(model, {**cleared, **overrides}))
     config.require(
         any(getattr(hparams.training, f"max_{unit}") for unit in UNITS),
         f"{model} sets no budget. Give --max_minutes or --max_steps.",
@@ -40,30 +43,36 @@ def chosen_settings(model: str, overrides: Overrides, edits: Edits | None = None
     return hparams
 
 
-def as_begun(hparams: Hparams, own: Path, model: str, request: TrainRequest) -> Hparams:
-    """What the same command meant in an earlier release, if the run's `own` settings are nearer."""
-    try:
-        earlier = chosen_settings(model, request.overrides, EARLIER_PRESETS)
-    except SettingsError:  # The command names a stage that only today's preset has.
-        return hparams
-    if request.vocoder:
-        earlier = dataclasses.replace(with_given_vocoder(earlier, None), vocoder=hparams.vocoder)
-        if is_word(request.vocoder, "bundled"):
-            vocoder = network_settings(EARLIER_VOCODER, VOCODER)
-            earlier = dataclasses.replace(earlier, vocoder=vocoder)
-    begun = load_hparams(str(own))
-    if _distance(begun, earlier) >= _distance(begun, hparams):
-        return hparams
-    logger.info("This run began in an earlier release, and keeps the recipe that it had there.")
-    return earlier
+def resumed_settings(request: TrainRequest, own_file: Path) -> Hparams:
+    """The run's own settings win over a preset's name and over a ready voice's vocoder.
+
+    Both change between releases. Only a file of the user's, and overrides, change the settings.
+    """
+    own = load_hparams(str(own_file))
+    model, overrides = request.model or str(own_file), request.overrides
+    if model in presets():
+        named, begun = (next(iter(each.networks.values())) for each in (load_hparams(model), own))
+        config.require(
+            isinstance(begun, type(named)),
+            f"This run trains a {begun.family}, and {model} does not. Give a new --run_dir.",
+        )
+        model = str(own_file)
+    hparams = dataclasses.replace(chosen_settings(model, overrides), inherited=own.inherited)
+    given = request.vocoder
+    if given and not (find_pretrained(given) or is_word(given, "train")):
+        vocoder = None if untrained_family(given) else read_vocoder(given).spec.vocoder.settings
+        return with_given_vocoder(hparams, vocoder)
+    if own.acoustic and not own.trains(VOCODER):
+        return with_given_vocoder(hparams, own.vocoder and config.to_dict(own.vocoder))
+    return hparams
 
 
-def with_given_vocoder(hparams: Hparams, vocoder: NetworkSpec | None) -> Hparams:
+def with_given_vocoder(hparams: Hparams, settings: Mapping[str, Any] | None) -> Hparams:
     """Drops the stages that train a vocoder. The others share their budget."""
     stages = {name: s for name, s in hparams.stages.items() if s.task.trains != VOCODER}
     config.require(bool(stages), "This model trains only a vocoder. Leave --vocoder out.")
-    settings = network_settings(vocoder.settings, VOCODER) if vocoder else None
-    return dataclasses.replace(hparams, stages=stages, vocoder=settings)
+    vocoder = network_settings(settings, VOCODER) if settings else None
+    return dataclasses.replace(hparams, stages=stages, vocoder=vocoder)
 
 
 def with_features(hparams: Hparams, store: FeatureStore, overrides: Mapping[str, Any]) -> Hparams:
@@ -76,20 +85,24 @@ def with_features(hparams: Hparams, store: FeatureStore, overrides: Mapping[str,
                 "Prepare it again with that setting, or give the recordings as --input."
             )
         logger.info("Taking %s=%s from the prepared features.", name, prepared)
-    trains_vocoder = any(stage.task.trains == VOCODER for stage in hparams.stages.values())
-    if "waveform" not in store.streams and hparams.acoustic and trains_vocoder:
+    return adopted
+
+
+def within_streams(hparams: Hparams, store: FeatureStore) -> Hparams:
+    """Refuses a stage whose features the store lacks. Without audio, no vocoder is trained."""
+    if "waveform" not in store.streams and hparams.acoustic and hparams.trains(VOCODER):
         logger.warning(
             "These features have no audio, so no vocoder is trained. "
             "Give one to synthesize as --vocoder."
         )
-        adopted = with_given_vocoder(adopted, None)
-    for name, stage in adopted.stages.items():
+        hparams = with_given_vocoder(hparams, None)
+    for name, stage in hparams.stages.items():
         for stream in sorted(hparams.streams(stage) - store.streams.keys()):
             raise SettingsError(
                 f"Stage {name} needs '{stream}', which {store.path} lacks. "
                 "Prepare the recordings, with their transcripts, for this --model."
             )
-    return adopted
+    return hparams
 
 
 def architecture(hparams: Hparams) -> dict[str, Any]:
@@ -100,35 +113,28 @@ def architecture(hparams: Hparams) -> dict[str, Any]:
         if name.startswith(_FIXED_SECTIONS) and "dropout" not in name
     }
     stages = [f"{name}:{stage.task.name}" for name, stage in hparams.stages.items()]
-    return {"networks": list(hparams.networks), "stages": stages} | fixed
+    layout = {"networks": list(hparams.networks), "stages": stages, "freeze": list(hparams.freeze)}
+    return layout | fixed
 
 
 def store_settings(hparams: Hparams, run_dir: Path) -> None:
-    """Shows the settings of a new run, or what has changed since the last start."""
-    path, data = run_dir / SETTINGS_FILE, config.to_dict(hparams)
+    """Says where the settings of a new run are, or what has changed since the last start."""
+    path = run_dir / SETTINGS_FILE
     if path.exists():
         for name, (old, new) in changes(
             config.flatten(config.read_yaml(path)), _flat(hparams)
         ).items():
             logger.info("Changed %s from %s to %s.", name, old, new)
     else:
-        for section, values in data.items():
-            line = yaml.safe_dump(
-                values, default_flow_style=True, sort_keys=False, width=10**6, allow_unicode=True
-            )
-            logger.info("%s: %.1000s", section, line.splitlines()[0])
-    write_text(path, yaml.safe_dump(data, sort_keys=False, allow_unicode=True))
+        networks = ", ".join(network.family for network in hparams.networks.values())
+        logger.info("Networks: %s. Every setting is in %s.", networks, path)
+    write_text(path, yaml.safe_dump(config.to_dict(hparams), sort_keys=False, allow_unicode=True))
 
 
 def changes(old: Mapping[str, Any], new: Mapping[str, Any]) -> dict[str, tuple[Any, Any]]:
     return {
         name: (old[name], value) for name, value in new.items() if old.get(name, value) != value
     }
-
-
-def _distance(one: Hparams, other: Hparams) -> list[int]:
-    """How many settings differ: first those of the architecture, and then all, to break a tie."""
-    return [len(changes(view(one), view(other))) for view in (architecture, _flat)]
 
 
 def _flat(hparams: Hparams) -> dict[str, Any]:

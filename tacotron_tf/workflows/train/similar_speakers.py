@@ -1,6 +1,7 @@
 """Which speaker of a voice sounds most like each speaker of a corpus."""
 
 import contextlib
+import functools
 import math
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 
@@ -21,6 +22,7 @@ from tacotron_tf.voice.reference import reference_mel
 from tacotron_tf.voice.runtimes.keras_runtime import KerasBackend, load_encoder
 from tacotron_tf.voice.speaker_inputs import SpeakerInputs
 
+_CANDIDATES = 16  # For each new speaker, those of the voice who are nearest in pitch.
 _RECORDINGS = 8  # Of each new speaker.
 _SENTENCES = 2  # Spoken by each of the voice's speakers.
 _LONGEST_SENTENCE = 80  # Symbols.
@@ -37,25 +39,26 @@ def similar_speakers(
     known = voice.spec.speakers
     names = [speaker.name for speaker in known]
     added = {index: each for index, each in enumerate(store.speakers) if each.name not in names}
-    nearest = {speaker.name: _nearest_in_pitch(speaker, known) for speaker in added.values()}
+    candidates = {each.name: _by_pitch(each, known)[:_CANDIDATES] for each in added.values()}
+    nearest = {name: others[0] for name, others in candidates.items()}
     if not added or "waveform" not in store.streams or VOCODER not in voice.spec.networks:
         return nearest
 
     centroid = _centroid_function()
     rate, sentences = voice.spec.mel.sample_rate, list(_sentences(voice, store, symbols))
     backend = KerasBackend.load(voice)
-    spoken = np.array([centroid(_speech(voice, backend, name, sentences), rate) for name in names])
+    spoken = functools.cache(lambda name: centroid(_speech(voice, backend, name, sentences), rate))
     for index, speaker in added.items():
         clips = spread([clip for clip in store.all_clips if clip.speaker == index], _RECORDINGS)
         recorded = centroid((store.read(clip, "waveform") for clip in clips), store.mel.sample_rate)
-        if (cosines := spoken @ recorded).any():
-            nearest[speaker.name] = names[cosines.argmax()]
+        nearest[speaker.name] = max(candidates[speaker.name], key=lambda n: spoken(n) @ recorded)
     return nearest
 
 
-def _nearest_in_pitch(speaker: Speaker, known: Sequence[Speaker]) -> str:
+def _by_pitch(speaker: Speaker, known: Sequence[Speaker]) -> list[str]:
     pitch = math.log1p(speaker.pitch_mean)
-    return min(known, key=lambda other: abs(math.log1p(other.pitch_mean) - pitch)).name
+    ordered = sorted(known, key=lambda other: abs(math.log1p(other.pitch_mean) - pitch))
+    return [other.name for other in ordered]
 
 
 def _sentences(

@@ -2,27 +2,29 @@
 
 import logging
 from collections.abc import Mapping
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from tacotron_tf.config import require
 from tacotron_tf.corpus.store import FeatureStore
 from tacotron_tf.errors import SettingsError, suggest
-from tacotron_tf.formats.voice_folder import StoredVoice, read_voice
-from tacotron_tf.formats.voice_spec import check_features
+from tacotron_tf.storage.voice_folder import StoredVoice
+from tacotron_tf.storage.voice_spec import check_features
 from tacotron_tf.tensorflow_setup import load_tensorflow
 from tacotron_tf.text.g2p.scripts import warn_of_many_signs
 from tacotron_tf.training.checkpointing.records import difference, read_records, saved_steps
 from tacotron_tf.training.launch import Launch
 from tacotron_tf.training.run import ActiveRun, open_run
-from tacotron_tf.voice.assembly import read_encoder, read_vocoder, untrained_family
+from tacotron_tf.voice.assembly import read_encoder
 from tacotron_tf.workflows.hparams import Hparams
 from tacotron_tf.workflows.train import features, settings
 from tacotron_tf.workflows.train.encoder import KeepBest, conditioned_on
 from tacotron_tf.workflows.train.export_best import AddGraphs, ExportBest
 from tacotron_tf.workflows.train.extras import check_extras, read_extras
-from tacotron_tf.workflows.train.request import TrainRequest, default_preset, following_recipe
-from tacotron_tf.workflows.train.sources import Sources
+from tacotron_tf.workflows.train.origin import choose_vocoder, starting_point
+from tacotron_tf.workflows.train.request import TrainRequest, following_recipe
+from tacotron_tf.workflows.train.sources import Sources, inheriting
 
 logger = logging.getLogger(__name__)
 
@@ -90,32 +92,10 @@ def _optimizers(request: TrainRequest, hparams: Hparams) -> dict[str, Any]:
 
 
 def _plan(request: TrainRequest, run: ActiveRun) -> _Plan:
-    resuming = bool(saved_steps(run.checkpoints))
-    init_from = read_voice(request.init_from) if request.init_from and not resuming else None
     store = None
     if len(request.inputs) == 1 and FeatureStore.exists(request.inputs[0]):
         store = FeatureStore.open(request.inputs[0])
-    own = run.folder / settings.SETTINGS_FILE
-    model = request.model or (
-        str(own) if resuming and own.exists() else default_preset(request, init_from, store)
-    )
-    hparams = settings.chosen_settings(model, request.overrides)
-
-    vocoder = None
-    if request.vocoder:
-        vocoder = None if untrained_family(request.vocoder) else read_vocoder(request.vocoder)
-        hparams = settings.with_given_vocoder(hparams, vocoder.spec.vocoder if vocoder else None)
-    if resuming and own.exists():
-        hparams = settings.as_begun(hparams, own, model, request)
-    if encoder := _encoder(request, run, hparams, resuming):
-        hparams = conditioned_on(hparams, encoder)
-    if resuming and (request.init_from or run.launch.restore_path):
-        logger.info("%s has begun already, so it goes on from its own checkpoints.", run.folder)
-
-    if store:
-        hparams = settings.with_features(hparams, store, request.overrides)
-    if vocoder:
-        check_features(hparams.mel, vocoder.spec.vocoder.mel)
+    hparams, sources = _settle(request, run, store)
     if store or not _has_arrays_alone(run.folder / "features"):
         _refuse_another_model(run, hparams)
     check_extras(request, hparams)
@@ -124,10 +104,43 @@ def _plan(request: TrainRequest, run: ActiveRun) -> _Plan:
         warn_of_many_signs(store.text, store.symbols.symbols)
     else:
         store = features.prepared(request, run, hparams)
-        hparams = settings.with_features(hparams, store, {})
-    extras = read_extras(request, run, hparams)
-    patterns = request.init_include, request.init_exclude
-    return _Plan(hparams, store, Sources(init_from, *patterns, vocoder, encoder, extras))
+        if "waveform" not in store.streams:  # Another program's arrays bring their own settings.
+            hparams, sources = _settle(request, run, store)
+    hparams = inheriting(hparams, store, sources, request.keep_speakers)
+    return _Plan(hparams, store, replace(sources, extras=read_extras(request, run, hparams)))
+
+
+def _settle(
+    request: TrainRequest, run: ActiveRun, store: FeatureStore | None
+) -> tuple[Hparams, Sources]:
+    """The run's settings, and for a new run the voices that it takes weights from."""
+    start = vocoder = None
+    if own := _own_settings(run):
+        hparams = settings.resumed_settings(request, own)
+        if own.parent == run.folder and (request.model or request.init_from):
+            logger.info("%s has begun already, so it goes on from its own checkpoints.", run.folder)
+    else:
+        start, hparams = starting_point(request, store)
+    if store:
+        hparams = settings.with_features(hparams, store, request.overrides)
+    if not own:
+        hparams, vocoder = choose_vocoder(request, hparams, start)
+    if vocoder:
+        check_features(hparams.mel, vocoder.spec.vocoder.mel)
+    if store:
+        hparams = settings.within_streams(hparams, store)
+    if encoder := _encoder(request, run, hparams):
+        hparams = conditioned_on(hparams, encoder)
+    return hparams, Sources(start, request.init_include, request.init_exclude, vocoder, encoder)
+
+
+def _own_settings(run: ActiveRun) -> Path | None:
+    """The file of the run that is resumed, or of the one that `--restore_path` lies in."""
+    folders = [run.folder] if saved_steps(run.checkpoints) else []
+    if restored := run.launch.restore_path:
+        folders += [Path(restored), *Path(restored).parents[:2]]
+    files = (each / settings.SETTINGS_FILE for each in folders if saved_steps(each / "checkpoints"))
+    return next(filter(Path.is_file, files), None)
 
 
 def _has_arrays_alone(folder: Path) -> bool:
@@ -141,12 +154,11 @@ def _refuse_another_model(run: ActiveRun, hparams: Hparams) -> None:
         run.refuse(difference(record.fingerprint, settings.architecture(hparams)))
 
 
-def _encoder(
-    request: TrainRequest, run: ActiveRun, hparams: Hparams, resuming: bool
-) -> StoredVoice | None:
+def _encoder(request: TrainRequest, run: ActiveRun, hparams: Hparams) -> StoredVoice | None:
     if request.encoder:
         return read_encoder(request.encoder)
     if not (hparams.conditioning and hparams.conditioning.embedding):
         return None
+    resuming = bool(saved_steps(run.checkpoints))
     require(resuming, "acoustic.identity.embedding needs a speaker encoder. Give it as --encoder.")
     return read_encoder(run.folder)

@@ -1,0 +1,18 @@
+# Adapts a trained FastPitch to a new speaker of its own language, from a minute of speech or more.
+
+extends: fastpitch_transfer
+
+# A few sentences can teach it nothing about reading, and would make it forget the rest.
+freeze: [acoustic/symbol_table, acoustic/encoder]
+
+acoustic:
+  encoder: {dropout: 0.2}
+
+optimizer: {name: adam, learning_rate: 3.0e-4, warmup_steps: 20, final_ratio: 0.25}
+data: {batch_size: 4}
+
+stages:
+  acoustic: {share: 0.4}
+  polish: {share: 0.6, optimizer: {name: adam, learning_rate: 2.0e-4}}
+
+training: {max_minutes: 10}

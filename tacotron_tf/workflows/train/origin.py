@@ -1,0 +1,135 @@
+"""What a new run starts from: another voice, the preset that suits it, and a vocoder."""
+
+import dataclasses
+import logging
+from pathlib import Path
+from typing import Any
+
+from tacotron_tf import config
+from tacotron_tf.corpus.store import FeatureStore
+from tacotron_tf.models.registry import network_settings
+from tacotron_tf.presets import presets
+from tacotron_tf.storage.voice_folder import BUNDLED, StoredVoice, is_word, read_voice, ready_voices
+from tacotron_tf.storage.voice_spec import ACOUSTIC, VOCODER, VoiceSpec
+from tacotron_tf.text.settings import TextSettings
+from tacotron_tf.voice.assembly import only, read_vocoder, untrained_family
+from tacotron_tf.workflows.hparams import DEFAULT_PRESET, Hparams, load_hparams
+from tacotron_tf.workflows.train.request import TrainRequest
+from tacotron_tf.workflows.train.settings import chosen_settings, with_given_vocoder
+
+logger = logging.getLogger(__name__)
+
+# For a voice that can read the corpus's text, for one that cannot, and for `--keep_speakers`.
+TUNE, TRANSFER, ADD_SPEAKER = TUNING_PRESETS = (
+    "fastpitch_tune",
+    "fastpitch_transfer",
+    "fastpitch_add_speaker",
+)
+# The settings of FastPitch that no weight depends on, and that a tuning preset therefore chooses.
+_FREE = ("dropout", "sharpening", "liveliness", "smoothing")
+
+
+def starting_point(
+    request: TrainRequest, store: FeatureStore | None
+) -> tuple[StoredVoice | None, Hparams]:
+    """The voice whose weights a new run takes, if any, and the run's settings."""
+    given, overrides = request.init_from, request.overrides
+    start = read_voice(given) if isinstance(given, str) else given
+    if request.model and request.model not in TUNING_PRESETS:
+        return start, chosen_settings(request.model, overrides)
+
+    asked = {key: value for key, value in overrides.items() if key.startswith(("text", "mel"))}
+    corpus = store or load_hparams(DEFAULT_PRESET, asked)
+    name = given if isinstance(given, str) else "the model" if start else _ready_for(corpus.text)
+    base = start or read_voice(name)
+    sizes = _sizes(base.spec, whole=request.keep_speakers)
+    changed = [
+        key
+        for key, value in overrides.items()
+        if key.startswith(ACOUSTIC) and not key.endswith(_FREE) and sizes.get(key) != value
+    ]
+    if not sizes or changed or base.spec.mel != corpus.mel:
+        preset = request.model or DEFAULT_PRESET
+        if not start:
+            reason = changed[0] if changed else "other mel settings"
+            logger.info("%s does not fit %s, so %s starts from nothing.", name, reason, preset)
+        return start, chosen_settings(preset, overrides)
+
+    is_whole = not (request.init_include or request.init_exclude or request.encoder)
+    preset = TUNE if is_whole and reads_alike(base.spec.text, corpus.text) else TRANSFER
+    preset = request.model or (ADD_SPEAKER if request.keep_speakers else preset)
+    hint = "" if start else f" --model {DEFAULT_PRESET} would start from nothing."
+    logger.info("Fine-tuning %s with the preset %s.%s", name, preset, hint)
+    return base, chosen_settings(preset, {**sizes, **overrides})
+
+
+def choose_vocoder(
+    request: TrainRequest, hparams: Hparams, start: StoredVoice | None
+) -> tuple[Hparams, StoredVoice | None]:
+    """The vocoder that the run takes as it is, if any, and the settings with that one in place."""
+    if request.vocoder and is_word(request.vocoder, "train"):
+        config.require(hparams.trains(VOCODER), "--vocoder train needs a model with that stage.")
+        return hparams, None
+    if request.vocoder and untrained_family(request.vocoder):
+        return with_given_vocoder(hparams, None), None
+    if request.vocoder:
+        vocoder = read_vocoder(request.vocoder)
+    elif request.keep_speakers and start:  # Another would change how they sound.
+        if VOCODER not in start.spec.networks:
+            return with_given_vocoder(hparams, None), None
+        vocoder = only(start, VOCODER)
+    elif hparams.acoustic and hparams.vocoder:
+        vocoder = read_vocoder(BUNDLED)
+        universal = network_settings(vocoder.spec.vocoder.settings, VOCODER)
+        fits = (hparams.vocoder.family, hparams.mel) == (universal.family, vocoder.spec.vocoder.mel)
+        names_it = hparams.vocoder == universal and not hparams.trains(VOCODER)
+        if not fits or (_describes_a_vocoder(request) and not names_it):
+            return hparams, None
+        logger.info("Speaking through the universal vocoder. --vocoder train would train one.")
+    else:
+        return hparams, None
+    return with_given_vocoder(hparams, vocoder.spec.vocoder.settings), vocoder
+
+
+def reads_alike(one: TextSettings, other: TextSettings) -> bool:
+    """Whether the two make the same symbols of a text, but for a lexicon or a region."""
+
+    def reading(text: TextSettings) -> TextSettings:
+        language, mode = text.base_language, text.resolved_mode
+        return dataclasses.replace(text, language=language, mode=mode, lexicon=())
+
+    return reading(one) == reading(other)
+
+
+def _ready_for(text: TextSettings) -> str:
+    voices, language = ready_voices(), text.base_language
+    names = [name for name, spec in voices.items() if spec.text.base_language == language]
+    return names[0] if names and BUNDLED.name not in names else BUNDLED.name
+
+
+def _sizes(spec: VoiceSpec, whole: bool) -> dict[str, Any]:
+    """The overrides that give a tuning preset this voice's networks. Empty for no FastPitch."""
+    networks = {
+        role: config.to_dict(network_settings(network.settings, role))
+        for role, network in spec.networks.items()
+    }
+    if networks.get(ACOUSTIC, {}).get("family") != "fastpitch":
+        return {}
+    sizes = {
+        key: value
+        for key, value in config.flatten(networks[ACOUSTIC], ACOUSTIC).items()
+        if whole or not (key.endswith(_FREE) or key.startswith("acoustic.identity."))
+    }
+    if networks.get(VOCODER, {}).get("family") == "source_filter":
+        sizes[VOCODER] = networks[VOCODER]
+    return sizes
+
+
+def _describes_a_vocoder(request: TrainRequest) -> bool:
+    """Whether the user's own settings or patterns say anything of a vocoder to train."""
+    own = dict(request.overrides)
+    if request.model and request.model not in presets():
+        own |= config.flatten(config.read_yaml(Path(request.model)))
+    names = [key for key, value in own.items() if value is not None]
+    names += [*request.init_include, *request.init_exclude]
+    return any(name.startswith((VOCODER, f"stages.{VOCODER}")) for name in names)
