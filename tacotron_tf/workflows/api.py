@@ -19,7 +19,6 @@ from tacotron_tf.voice.voice import Voice
 from tacotron_tf.workflows.data.prepare import prepare as prepare_store
 from tacotron_tf.workflows.hparams import DEFAULT_PRESET, load_hparams
 from tacotron_tf.workflows.keywords import PREPARE, TRAIN, Keywords
-from tacotron_tf.workflows.prepare import prepare as prepare_store
 from tacotron_tf.workflows.train import start
 from tacotron_tf.workflows.train.request import TrainRequest
 from tacotron_tf.workflows.train.settings import with_features, within_streams

@@ -7,10 +7,10 @@ from typing import Any
 
 from tacotron_tf import config
 from tacotron_tf.corpus.store import FeatureStore
+from tacotron_tf.formats.voice_folder import BUNDLED, StoredVoice, is_word, read_voice, ready_voices
+from tacotron_tf.formats.voice_spec import ACOUSTIC, VOCODER, VoiceSpec
 from tacotron_tf.models.registry import network_settings
 from tacotron_tf.presets import presets
-from tacotron_tf.storage.voice_folder import BUNDLED, StoredVoice, is_word, read_voice, ready_voices
-from tacotron_tf.storage.voice_spec import ACOUSTIC, VOCODER, VoiceSpec
 from tacotron_tf.text.settings import TextSettings
 from tacotron_tf.voice.assembly import only, read_vocoder, untrained_family
 from tacotron_tf.workflows.hparams import DEFAULT_PRESET, Hparams, load_hparams

@@ -18,8 +18,6 @@ from tacotron_tf.formats.voice_spec import ACOUSTIC, VOCODER, NetworkSpec, Voice
 from tacotron_tf.layers.weights import assign_weights, weight_values
 from tacotron_tf.models.context import ModelContext
 from tacotron_tf.models.loading import load_networks
-from tacotron_tf.storage.voice_folder import StoredVoice, write_voice
-from tacotron_tf.storage.voice_spec import ACOUSTIC, VOCODER, NetworkSpec, VoiceSpec
 from tacotron_tf.training.checkpointing.warm_start import freeze
 from tacotron_tf.training.recipe import Recipe, Stage
 from tacotron_tf.training.task import Preview

@@ -8,9 +8,9 @@ from pathlib import Path
 from typing import Any
 
 from tacotron_tf import config
-from tacotron_tf.corpus.layouts.options import ReadingOptions
-from tacotron_tf.storage.voice_folder import SPEC_FILE, StoredVoice
-from tacotron_tf.storage.voice_spec import ACOUSTIC, VOCODER, decode_spec
+from tacotron_tf.corpus.readers.options import ReadingOptions
+from tacotron_tf.formats.voice_folder import SPEC_FILE, StoredVoice
+from tacotron_tf.formats.voice_spec import ACOUSTIC, VOCODER, decode_spec
 from tacotron_tf.workflows.import_recipe import RECIPE_FILE
 from tacotron_tf.workflows.keywords import SOURCES, Keywords
 

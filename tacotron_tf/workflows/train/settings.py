@@ -11,14 +11,11 @@ import yaml
 from tacotron_tf import config
 from tacotron_tf.corpus.store import FeatureStore
 from tacotron_tf.errors import SettingsError
-from tacotron_tf.formats.voice_folder import is_word
+from tacotron_tf.formats.voice_folder import find_pretrained, is_word
 from tacotron_tf.formats.voice_spec import VOCODER, NetworkSpec
 from tacotron_tf.io.atomic import write_text
 from tacotron_tf.models.registry import network_settings
 from tacotron_tf.presets import Overrides, presets, read_preset
-from tacotron_tf.storage.atomic import write_text
-from tacotron_tf.storage.voice_folder import find_pretrained, is_word
-from tacotron_tf.storage.voice_spec import VOCODER
 from tacotron_tf.training.interval import UNITS
 from tacotron_tf.voice.assembly import read_vocoder, untrained_family
 from tacotron_tf.workflows.hparams import Hparams, load_hparams

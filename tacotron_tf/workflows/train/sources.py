@@ -6,9 +6,9 @@ from dataclasses import dataclass, field, replace
 from tacotron_tf.config import require
 from tacotron_tf.corpus.store import FeatureStore
 from tacotron_tf.errors import SettingsError
+from tacotron_tf.formats.voice_folder import StoredVoice
+from tacotron_tf.formats.voice_spec import ACOUSTIC
 from tacotron_tf.models.registry import network_settings
-from tacotron_tf.storage.voice_folder import StoredVoice
-from tacotron_tf.storage.voice_spec import ACOUSTIC
 from tacotron_tf.tasks.settings import Extras
 from tacotron_tf.text.symbols import SymbolTable
 from tacotron_tf.workflows.hparams import Hparams, Inherited

@@ -9,8 +9,8 @@ from typing import Any, NamedTuple
 from tacotron_tf.config import require
 from tacotron_tf.corpus.store import FeatureStore
 from tacotron_tf.errors import SettingsError, suggest
-from tacotron_tf.storage.voice_folder import StoredVoice
-from tacotron_tf.storage.voice_spec import check_features
+from tacotron_tf.formats.voice_folder import StoredVoice
+from tacotron_tf.formats.voice_spec import check_features
 from tacotron_tf.tensorflow_setup import load_tensorflow
 from tacotron_tf.text.g2p.scripts import warn_of_many_signs
 from tacotron_tf.training.checkpointing.records import difference, read_records, saved_steps
