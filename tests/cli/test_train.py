@@ -1,6 +1,7 @@
 """The command, on the default preset made small."""
 
 import io
+import shutil
 import subprocess
 import sys
 
@@ -13,7 +14,6 @@ from tacotron_tf import Voice
 from tacotron_tf.cli.main import main
 from tacotron_tf.formats.voice_folder import read_voice
 from tacotron_tf.workflows.hparams import load_hparams
-from tacotron_tf.workflows.train.request import TrainRequest, default_preset
 from tests.corpora import prepared_store, write_corpus
 from tests.release.conftest import THEN_BUNDLED, THEN_PRESETS
 from tests.training import toy
@@ -86,27 +86,14 @@ def test_a_new_run_takes_weights_and_a_vocoder_from_another(features, run, tmp_p
     train(features, tmp_path, *QUICK, "--max_steps", 2, "--init_from", run, "--vocoder", run)
     old, new, first = read_voice(run).weights, read_voice(tmp_path), toy.tensors(tmp_path, 0)
     assert len(new.spec.speakers) == 2
-    assert load_hparams(str(tmp_path / "hparams.yaml")).optimizer.learning_rate == 3e-4
+    assert (
+        load_hparams(str(tmp_path / "hparams.yaml")).optimizer
+        == load_hparams("fastpitch_tune").optimizer
+    )
     for name, value in old.items():
         if "table" not in name:
             later = new.weights if name.startswith("vocoder/") else first
             np.testing.assert_array_equal(later[name].reshape(value.shape), value)
-
-
-@pytest.mark.parametrize(
-    ("asked", "preset"),
-    [
-        ({}, "fastpitch_small_tune"),
-        ({"overrides": {"text.lexicon": ["tomato T AH0 M AA1 T OW2"]}}, "fastpitch_small_tune"),
-        ({"overrides": {"text.language": "de"}}, "fastpitch_small"),
-        ({"overrides": {"text.mode": "characters"}}, "fastpitch_small"),
-        ({"overrides": {"mel.bands": 64}}, "fastpitch_small"),
-        ({"overrides": {"acoustic.width": 32}}, "fastpitch_small"),
-        ({"init_exclude": ["acoustic/encoder"]}, "fastpitch_small"),
-    ],
-)
-def test_a_start_is_tuned_gently_only_if_it_can_already_read_the_text(asked, preset):
-    assert default_preset(TrainRequest([], **asked), read_voice("en-fast"), None) == preset
 
 
 def test_without_a_vocoder_the_acoustic_model_has_all_the_time(features, tmp_path):
@@ -174,3 +161,31 @@ def test_a_run_begun_with_the_earlier_bundled_vocoder_keeps_it(features, tmp_pat
     assert spec.vocoder.settings["noise"] == "gaussian"
     name = "vocoder/output_projection/bias"
     np.testing.assert_allclose(weights[name], earlier.weights[name])
+
+
+def test_by_default_a_ready_voice_is_tuned_and_credited_also_after_resuming(corpus, tmp_path):
+    flags = ["--hparams", "stages.polish=null,data.batch_size=1", "--sample_interval", 0]
+    train(corpus, tmp_path, *flags, "--freeze", "acoustic/decoder", "--max_steps", 1)
+    train(corpus, tmp_path, "--max_steps", 2)
+    old, new = read_voice("bundled"), read_voice(tmp_path)
+    assert old.spec.credit in new.spec.credit
+    assert new.spec.symbols == old.spec.symbols
+    moved = {n for n, x in new.weights.items() if not np.array_equal(x, old.weights[n])}
+    assert {name for name in moved if name.startswith(("vocoder/", "acoustic/decoder/"))} == set()
+    assert "acoustic/mel_projection/kernel" in moved
+
+
+@pytest.mark.parametrize("start", ["en-fast", "one speaker"])
+def test_kept_speakers_sound_as_they_did(start, corpus, run, tmp_path):
+    start = run if start == "one speaker" else start
+    flags = ["--init_from", start, "--keep_speakers", "--sample_interval", 0]
+    train(shutil.copytree(corpus, tmp_path / "cy"), tmp_path / "run", *flags, "--max_steps", 2)
+    old, new = Voice.load(start), Voice.load(tmp_path / "run")
+    assert new.speakers == ("cy", *old.speakers)
+    for speaker in old.speakers[:2]:
+        before, after = (each.synthesize("Did it rain?", speaker=speaker) for each in (old, new))
+        np.testing.assert_allclose(after.mel, before.mel, atol=1e-3)
+    table = "acoustic/identity/speaker_table/rows"
+    assert (toy.tensors(tmp_path / "run", 0)[table] != read_voice(tmp_path / "run").weights[table])[
+        0
+    ].any()

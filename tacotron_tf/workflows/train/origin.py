@@ -2,7 +2,6 @@
 
 import dataclasses
 import logging
-from pathlib import Path
 from typing import Any
 
 from tacotron_tf import config
@@ -10,12 +9,11 @@ from tacotron_tf.corpus.store import FeatureStore
 from tacotron_tf.formats.voice_folder import BUNDLED, StoredVoice, is_word, read_voice, ready_voices
 from tacotron_tf.formats.voice_spec import ACOUSTIC, VOCODER, VoiceSpec
 from tacotron_tf.models.registry import network_settings
-from tacotron_tf.presets import presets
 from tacotron_tf.text.settings import TextSettings
 from tacotron_tf.voice.assembly import only, read_vocoder, untrained_family
 from tacotron_tf.workflows.hparams import DEFAULT_PRESET, Hparams, load_hparams
 from tacotron_tf.workflows.train.request import TrainRequest
-from tacotron_tf.workflows.train.settings import chosen_settings, with_given_vocoder
+from tacotron_tf.workflows.train.settings import chosen_settings, split_model, with_given_vocoder
 
 logger = logging.getLogger(__name__)
 
@@ -35,32 +33,34 @@ def starting_point(
     """The voice whose weights a new run takes, if any, and the run's settings."""
     given, overrides = request.init_from, request.overrides
     start = read_voice(given) if isinstance(given, str) else given
-    if request.model and request.model not in TUNING_PRESETS:
+    named, in_file = split_model(request.model)
+    if request.model and named not in TUNING_PRESETS:
         return start, chosen_settings(request.model, overrides)
 
-    asked = {key: value for key, value in overrides.items() if key.startswith(("text", "mel"))}
-    corpus = store or load_hparams(DEFAULT_PRESET, asked)
+    asked = {**in_file, **overrides}
+    features = {key: value for key, value in asked.items() if key.startswith(("text", "mel"))}
+    corpus = store or load_hparams(DEFAULT_PRESET, features)
     name = given if isinstance(given, str) else "the model" if start else _ready_for(corpus.text)
     base = start or read_voice(name)
     sizes = _sizes(base.spec, whole=request.keep_speakers)
     changed = [
         key
-        for key, value in overrides.items()
+        for key, value in asked.items()
         if key.startswith(ACOUSTIC) and not key.endswith(_FREE) and sizes.get(key) != value
     ]
     if not sizes or changed or base.spec.mel != corpus.mel:
-        preset = request.model or DEFAULT_PRESET
+        reason = f"the setting {changed[0]}" if changed else "this corpus's features"
+        config.require(not named, f"{named} needs a FastPitch to start from that fits {reason}.")
         if not start:
-            reason = changed[0] if changed else "other mel settings"
-            logger.info("%s does not fit %s, so %s starts from nothing.", name, reason, preset)
-        return start, chosen_settings(preset, overrides)
+            logger.info("%s does not fit %s, so the run starts from nothing.", name, reason)
+        return start, chosen_settings(DEFAULT_PRESET, overrides)
 
     is_whole = not (request.init_include or request.init_exclude or request.encoder)
     preset = TUNE if is_whole and reads_alike(base.spec.text, corpus.text) else TRANSFER
-    preset = request.model or (ADD_SPEAKER if request.keep_speakers else preset)
+    preset = named or (ADD_SPEAKER if request.keep_speakers else preset)
     hint = "" if start else f" --model {DEFAULT_PRESET} would start from nothing."
     logger.info("Fine-tuning %s with the preset %s.%s", name, preset, hint)
-    return base, chosen_settings(preset, {**sizes, **overrides})
+    return base, chosen_settings(preset, overrides, sizes | in_file)
 
 
 def choose_vocoder(
@@ -127,9 +127,7 @@ def _sizes(spec: VoiceSpec, whole: bool) -> dict[str, Any]:
 
 def _describes_a_vocoder(request: TrainRequest) -> bool:
     """Whether the user's own settings or patterns say anything of a vocoder to train."""
-    own = dict(request.overrides)
-    if request.model and request.model not in presets():
-        own |= config.flatten(config.read_yaml(Path(request.model)))
+    own = {**split_model(request.model)[1], **request.overrides}
     names = [key for key, value in own.items() if value is not None]
     names += [*request.init_include, *request.init_exclude]
     return any(name.startswith((VOCODER, f"stages.{VOCODER}")) for name in names)

@@ -12,7 +12,7 @@ from tacotron_tf import config
 from tacotron_tf.corpus.store import FeatureStore
 from tacotron_tf.errors import SettingsError
 from tacotron_tf.formats.voice_folder import find_pretrained, is_word
-from tacotron_tf.formats.voice_spec import VOCODER, NetworkSpec
+from tacotron_tf.formats.voice_spec import VOCODER
 from tacotron_tf.io.atomic import write_text
 from tacotron_tf.models.registry import network_settings
 from tacotron_tf.presets import Overrides, presets, read_preset
@@ -29,10 +29,11 @@ _FIXED_SECTIONS = ("acoustic.", "vocoder.", "encoder.", "mel.", "text.")
 _BUDGETS = [f"training.max_{unit}" for unit in UNITS]
 
 
-def chosen_settings(model: str, overrides: Overrides) -> Hparams:
-    """A budget among the overrides replaces the preset's, whatever its unit."""
+def chosen_settings(model: str, overrides: Overrides, under: Overrides | None = None) -> Hparams:
+    """A budget among the overrides replaces any other, whatever its unit. `under` applies first."""
     cleared = dict.fromkeys(_BUDGETS) if any(overrides.get(name) for name in _BUDGETS) else {}
-    hparams = config.from_dict(Hparams, read_preset(model, {**cleared, **overrides}))
+    data = read_preset(model, {**(under or {}), **cleared, **overrides})
+    hparams = config.from_dict(Hparams, data)
     config.require(
         any(getattr(hparams.training, f"max_{unit}") for unit in UNITS),
         f"{model} sets no budget. Give --max_minutes or --max_steps.",
@@ -40,21 +41,34 @@ def chosen_settings(model: str, overrides: Overrides) -> Hparams:
     return hparams
 
 
+def split_model(model: str | None) -> tuple[str | None, dict[str, Any]]:
+    """The preset that `--model` names or extends, if any, and what its own file says."""
+    if not model or model in presets():
+        return model, {}
+    read_preset(model)  # Refuses a file that is missing, or that extends no preset.
+    own = config.flatten(config.read_yaml(Path(model)))
+    return own.pop("extends", None), own
+
+
 def resumed_settings(request: TrainRequest, own_file: Path) -> Hparams:
     """The run's own settings win over a preset's name and over a ready voice's vocoder.
 
-    Both change between releases. Only a file of the user's, and overrides, change the settings.
+    Both change between releases. Only what the user's file and overrides say changes the settings.
     """
-    own = load_hparams(str(own_file))
-    model, overrides = request.model or str(own_file), request.overrides
-    if model in presets():
-        named, begun = (next(iter(each.networks.values())) for each in (load_hparams(model), own))
+    own, (preset, in_file) = load_hparams(str(own_file)), split_model(request.model)
+    if preset and "acoustic.family" not in {**in_file, **request.overrides}:
+        named, begun = (next(iter(each.networks.values())) for each in (load_hparams(preset), own))
         config.require(
             isinstance(begun, type(named)),
-            f"This run trains a {begun.family}, and {model} does not. Give a new --run_dir.",
+            f"This run trains a {begun.family}, and {preset} does not. Give a new --run_dir.",
         )
-        model = str(own_file)
-    hparams = dataclasses.replace(chosen_settings(model, overrides), inherited=own.inherited)
+    model = request.model if request.model and not preset else str(own_file)
+    dropped = () if own.trains(VOCODER) or model == request.model else "stages.vocoder."
+    overrides, under = (
+        {key: value for key, value in each.items() if not key.startswith(dropped)}
+        for each in (request.overrides, in_file)
+    )
+    hparams = dataclasses.replace(chosen_settings(model, overrides, under), inherited=own.inherited)
     given = request.vocoder
     if given and not (find_pretrained(given) or is_word(given, "train")):
         vocoder = None if untrained_family(given) else read_vocoder(given).spec.vocoder.settings
@@ -118,9 +132,8 @@ def store_settings(hparams: Hparams, run_dir: Path) -> None:
     """Says where the settings of a new run are, or what has changed since the last start."""
     path = run_dir / SETTINGS_FILE
     if path.exists():
-        for name, (old, new) in changes(
-            config.flatten(config.read_yaml(path)), _flat(hparams)
-        ).items():
+        before = config.flatten(config.read_yaml(path))
+        for name, (old, new) in changes(before, _flat(hparams)).items():
             logger.info("Changed %s from %s to %s.", name, old, new)
     else:
         networks = ", ".join(network.family for network in hparams.networks.values())

@@ -34,8 +34,8 @@ def inheriting(
     start, inherited = sources.init_from, hparams.inherited
     if voices := [voice for voice in (start, sources.vocoder) if voice]:
         lines = [line for voice in voices for line in voice.spec.credit.splitlines()]
-        lines = [_BUILT_ON, *inherited.credit.splitlines(), *lines] if lines else []
-        inherited = Inherited("\n".join(dict.fromkeys(lines)))
+        lines = [_BUILT_ON, *lines] if lines else []
+        inherited = replace(inherited, credit="\n".join(dict.fromkeys(lines)))
     if start and hparams.acoustic and reads_alike(start.spec.text, store.text):
         # A few minutes of speech lack sounds that the voice knows, and teach no new mark.
         table = start.spec.symbols

@@ -17,7 +17,7 @@ from tacotron_tf.training.checkpointing.records import difference, read_records,
 from tacotron_tf.training.launch import Launch
 from tacotron_tf.training.run import ActiveRun, open_run
 from tacotron_tf.voice.assembly import read_encoder
-from tacotron_tf.workflows.hparams import Hparams
+from tacotron_tf.workflows.hparams import Hparams, Inherited
 from tacotron_tf.workflows.train import features, settings
 from tacotron_tf.workflows.train.encoder import KeepBest, conditioned_on
 from tacotron_tf.workflows.train.export_best import AddGraphs, ExportBest
@@ -121,6 +121,8 @@ def _settle(
             logger.info("%s has begun already, so it goes on from its own checkpoints.", run.folder)
     else:
         start, hparams = starting_point(request, store)
+        if not run.launch.restore_path:  # A copy of another run's settings brings none of its past.
+            hparams = replace(hparams, inherited=Inherited())
     if store:
         hparams = settings.with_features(hparams, store, request.overrides)
     if not own:
