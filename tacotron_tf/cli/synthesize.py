@@ -1,29 +1,42 @@
-"""Speak text into audio files or a pipe.
+"""Speak text aloud, or into audio files or a pipe.
 
 tacotron-tf synthesize --text "Hello there." --output hello.wav
 tacotron-tf synthesize --voice runs/mine --text_file lines.txt --output_dir speech
 tacotron-tf synthesize --text_file book.epub --output book.m4b
-echo "Hello there." | tacotron-tf synthesize --output - | aplay
+tacotron-tf synthesize --text_file film.srt --output dub.wav
+llm "Tell me a story." | tacotron-tf synthesize --play
 """
 
+import contextlib
 import dataclasses
 import re
 import sys
 from pathlib import Path
 
+from tacotron_tf.audio.io.encoding import MEDIA_TYPES, format_of
+from tacotron_tf.audio.io.tags import AudioTags, Tags
 from tacotron_tf.cli.flags import STANDARD_STREAM, Flags, Values
-from tacotron_tf.cli.text_input import define_text_flags, text_format, whole_text
+from tacotron_tf.cli.text_input import (
+    chapter_numbers,
+    chosen_text,
+    define_text_flags,
+    is_arriving,
+    live_pieces,
+    text_format,
+    whole_text,
+)
+from tacotron_tf.cli.text_input import rewrite as rewrite
 from tacotron_tf.cli.voice_flags import VOICE_HELP, define_voice_changes
 from tacotron_tf.config import require
 from tacotron_tf.errors import SettingsError, TextError
+from tacotron_tf.formats.migrations import former_default_voice
 from tacotron_tf.io.outputs import check_outputs, holds_text
-from tacotron_tf.text.documents.document import Tags
-from tacotron_tf.voice.encoding import MEDIA_TYPES, format_of
+from tacotron_tf.text.documents.document import Document
+from tacotron_tf.text.documents.formats import FILE_FORMATS
 from tacotron_tf.voice.feature_files import FEATURE_FORMATS
 from tacotron_tf.voice.options import Options
 from tacotron_tf.voice.output import Output
 from tacotron_tf.voice.subtitles import FORMATS, subtitle_format
-from tacotron_tf.voice.tags import AudioTags
 
 _OTHER_FORMATS = ("m4b", *FEATURE_FORMATS)
 _INPUTS = ("text_file", "lexicon", "reference", "voice", "vocoder", "cover")
@@ -39,10 +52,10 @@ def define(flags: Flags) -> None:
     )
     flags.path(
         "output_dir",
-        "Write a file for each line that is not blank: 0001.wav, ... For Markdown, HTML or EPUB, "
-        "a file for each chapter.",
+        "Write a file for each line that is not blank: 0001.wav, ... For a document, or with "
+        "--chapters, a file for each chapter.",
     )
-    flags.switch("chapters", "With --output_dir, write plain text too as a file for each chapter.")
+    flags.switch("play", "Play the speech, as is done on a terminal if no output is named.", None)
     flags.choice("format", "If absent, --output's ending, or wav.", [*MEDIA_TYPES, *_OTHER_FORMATS])
     flags.number("loudness", "A target in LUFS, from -50 to -12. Audiobooks get -18 if absent.")
     flags.integer("sample_rate", "In hertz; the voice's own if absent.")
@@ -56,6 +69,7 @@ def define(flags: Flags) -> None:
         "srt, vtt or json.",
     )
     flags.text("speaker", "Who speaks, in a voice with several speakers; the first if absent.")
+    flags.text("dialogue_speaker", "Who says what stands in quotation marks.")
     flags.path("reference", "A recording whose speaker or style to follow, if the voice can.")
     flags.comma_list("style_weights", "A number for each style token: 0.5,0,0.5,...")
     flags.number("pace", "A factor on speed, from 0.25 to 4.", 1.0)
@@ -71,54 +85,104 @@ def define(flags: Flags) -> None:
 
 
 def run(values: Values) -> None:
-    from tacotron_tf.voice.voice import Voice
-    from tacotron_tf.workflows.synthesize import Reading
-
     # All that can be checked comes before the voice, which takes seconds to load.
+    if values.play is None:
+        values.play = not (values.output or values.output_dir) and sys.stdout.isatty()
     options, tags = _options(values), _tags(values)
     output = Output(_check_output(values), values.sample_rate, _bitrate(values), values.loudness)
-    is_book = _is_book(values, output.kind)
-    inputs = [values[name].value for name in _INPUTS]
+    require(
+        not (values.play and output.kind in FEATURE_FORMATS), "--play is for audio, not frames."
+    )
     if not values.output_dir:
-        check_outputs({"--output": values.output, "--subtitles": values.subtitles}, inputs)
-    text = whole_text(values)
+        check_outputs({"--output": values.output, "--subtitles": values.subtitles}, _inputs(values))
+    if _is_book(values, output.kind):
+        _speak_book(values, options, output, tags)
+    else:
+        _speak(values, options, output, tags)
+
+
+def _speak(values: Values, options: Options, output: Output, tags: Tags) -> None:
+    from tacotron_tf.voice.voice import Voice
+    from tacotron_tf.workflows.speak.reading import LiveText, Reading, Text
+
+    # A writer that has not yet begun is waited for once the voice is ready.
+    is_live = _is_heard_at_once(values) and is_arriving(values)
+    text: Text = "" if is_live else _not_empty(chosen_text(values))
+    voice = Voice.load(values.voice, values.vocoder, values.lexicon)
+    with contextlib.ExitStack() as stack:
+        play = None
+        if values.play:
+            from tacotron_tf.audio.io.playback import open_player
+
+            play = stack.enter_context(open_player(output.rate(voice.sample_rate)))
+        if is_live:
+            pieces = live_pieces(values)
+            text = LiveText(pieces) if pieces else _not_empty(chosen_text(values))
+        reading = Reading(
+            voice, options, output, AudioTags.of(tags) if tags != Tags() else None, play
+        )
+        if values.output_dir:
+            lines = text if isinstance(text, str) else text.source
+            subtitles_kind = values.subtitles and str(values.subtitles)
+            reading.to_folder(lines, values.output_dir, subtitles_kind, _inputs(values))
+        elif values.output == STANDARD_STREAM:
+            reading.to_pipe(text, sys.stdout.buffer, values.subtitles)
+        elif values.output:
+            reading.to_file(text, values.output, values.subtitles)
+        else:
+            reading.to_player(text, values.subtitles)
+
+
+def _speak_book(values: Values, options: Options, output: Output, tags: Tags) -> None:
+    from tacotron_tf.voice.voice import Voice
+    from tacotron_tf.workflows.audiobook import Audiobook
+    from tacotron_tf.workflows.speak.claim import work_folder
+
+    def book_read_by(name: str | None) -> Audiobook:
+        voice = Voice.load(name, values.vocoder, values.lexicon)
+        return Audiobook(voice, text, output, options, tags, numbers)
+
+    numbers, text = chapter_numbers(values), _not_empty(whole_text(values))
+    target = values.output_dir or values.output
+    began = not values.voice and former_default_voice(work_folder(target, bool(values.output_dir)))
+    book = book_read_by(began or values.voice)
+    if began and not book.can_carry_on(target):
+        book = book_read_by(None)
+    if values.output_dir:
+        book.to_folder(target, values.subtitles and str(values.subtitles), _inputs(values))
+    else:
+        book.to_file(target, values.subtitles)
+
+
+def _not_empty(text: str | Document) -> str | Document:
     if isinstance(text, str) and not text.strip():
         raise TextError("The text is empty. Give it by --text, --text_file or standard input.")
+    return text
 
-    voice = Voice.load(values.voice, values.vocoder, values.lexicon)
-    subtitles_kind = values.subtitles and str(values.subtitles)
-    if is_book:
-        from tacotron_tf.workflows.audiobook import Audiobook
 
-        book = Audiobook(voice, text, output, options, tags)
-        if values.output_dir:
-            book.to_folder(values.output_dir, subtitles_kind, inputs)
-        else:
-            book.to_file(values.output, values.subtitles)
-        return
-    reading = Reading(voice, options, output, AudioTags.of(tags) if tags != Tags() else None)
-    if values.output_dir:
-        reading.to_folder(str(text), values.output_dir, subtitles_kind, inputs)
-    elif values.output == STANDARD_STREAM:
-        reading.to_pipe(text, sys.stdout.buffer, values.subtitles)
-    else:
-        reading.to_file(text, values.output, values.subtitles)
+def _inputs(values: Values) -> list[Path | str | None]:
+    return [values[name].value for name in _INPUTS]
+
+
+def _is_heard_at_once(values: Values) -> bool:
+    is_pipe = values.output and (values.output == STANDARD_STREAM or _is_device(values.output))
+    return bool(values.play or is_pipe)
 
 
 def _is_book(values: Values, kind: str) -> bool:
     """Whether it is spoken as an audiobook: by chapter, levelled, and able to carry on."""
+    numbers = chapter_numbers(values)
+    if _is_heard_at_once(values):
+        require(kind != "m4b", "An m4b cannot be played or go to a pipe. Write it to a file.")
+        return False
     if values.output_dir:
-        is_book = values.chapters or kind == "m4b" or text_format(values) != "plain"
+        is_book = numbers is not None or kind == "m4b" or text_format(values) != "plain"
         require(
             not (is_book and kind in FEATURE_FORMATS),
             f"Chapters are written as audio, not as {kind}. For a file a line, use plain text.",
         )
-        return bool(is_book)
-    require(not values.chapters, "--chapters goes with --output_dir. One .m4b has them anyway.")
-    is_file = values.output != STANDARD_STREAM and not _is_device(values.output)
-    require(is_file or kind != "m4b", "An m4b cannot go to a pipe. Give --output a file's name.")
-    is_epub = text_format(values) == "epub"
-    return kind == "m4b" or (is_file and is_epub and kind not in FEATURE_FORMATS)
+        return is_book
+    return kind == "m4b" or (kind not in FEATURE_FORMATS and text_format(values) in FILE_FORMATS)
 
 
 def _bitrate(values: Values) -> int | None:
@@ -158,8 +222,8 @@ def _options(values: Values) -> Options:
 def _check_output(values: Values) -> str:
     """Returns the file format."""
     require(
-        bool(values.output) != bool(values.output_dir),
-        "Say where the speech goes, with either --output FILE.wav or --output_dir FOLDER.",
+        bool(values.output or values.play) != bool(values.output_dir),
+        "Say where the speech goes: either --output FILE.wav or --play, or --output_dir FOLDER.",
     )
     if folder := values.output_dir:
         require(not folder.is_file(), f"{folder} is a file. Give --output_dir a folder.")
@@ -170,6 +234,8 @@ def _check_output(values: Values) -> str:
         return str(values.format or "wav")
     if values.subtitles:
         subtitle_format(values.subtitles)
+    if not values.output:
+        return "wav"
     if values.output == STANDARD_STREAM:
         require(not sys.stdout.isatty(), "--output - writes audio: pipe it to a player or file.")
         return str(values.format or "wav")

@@ -2,7 +2,7 @@
 
 tacotron-tf text --text "Dr. Lee paid $3.50 at 9 a.m."
 tacotron-tf text --voice runs/mine --symbols --text_file lines.txt
-tacotron-tf text --text_file book.epub
+tacotron-tf text --text_file book.epub --list_chapters
 tacotron-tf text --language de --text "am 3. Mai"
 """
 
@@ -10,7 +10,15 @@ import dataclasses
 from typing import Any
 
 from tacotron_tf.cli.flags import Flags, Values
-from tacotron_tf.cli.text_input import define_text_flags, text_format, text_lines, whole_text
+from tacotron_tf.cli.text_input import (
+    as_document,
+    chosen_text,
+    define_text_flags,
+    text_format,
+    text_lines,
+    whole_text,
+)
+from tacotron_tf.cli.text_input import rewrite as rewrite
 from tacotron_tf.errors import SettingsError
 from tacotron_tf.text.frontend.front_end import FrontEnd
 from tacotron_tf.text.frontend.lexicon import read_lexicon
@@ -27,15 +35,24 @@ def define(flags: Flags) -> None:
     flags.path("lexicon", "A file of your own pronunciations, added to the voice's.")
     flags.switch("symbols", "Print the symbols, with / between words.")
     flags.switch("whole", "Read it as one text, as synthesize does, and print its paragraphs.")
+    flags.switch("list_chapters", "Print each chapter's number, title and count of words.")
     flags.switch("ssml", "Read the text as one SSML document.", None)
     flags.switch("strict", "Fail on anything that cannot be spoken, instead of warning.")
 
 
 def run(values: Values) -> None:
+    if values.list_chapters:
+        book = as_document(whole_text(values))
+        title = book.tags.title or (values.text_file.stem if values.text_file else "Text")
+        for number, (name, part) in enumerate(book.chapter_parts(title), start=1):
+            print(
+                number, name, f"{len(part.written(part.start, part.end).split())} words", sep="\t"
+            )
+        return
     front_end = _front_end(values)
-    if values.whole or text_format(values) != "plain":
+    if values.whole or values.chapters or text_format(values) != "plain":
         lines = preview_whole(
-            front_end, whole_text(values), values.symbols, values.ssml, values.strict
+            front_end, chosen_text(values), values.symbols, values.ssml, values.strict
         )
     else:
         written = ["".join(text_lines(values))] if values.ssml else text_lines(values)

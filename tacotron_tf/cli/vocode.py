@@ -18,7 +18,7 @@ def define(flags: Flags) -> None:
 
 
 def run(values: Values) -> None:
-    from tacotron_tf.voice.encoding import format_of
+    from tacotron_tf.audio.io.encoding import format_of
     from tacotron_tf.voice.options import Options
     from tacotron_tf.workflows.vocode import Vocoding
 

@@ -5,6 +5,7 @@ alone. `tests/release/` holds files of each release, which test it.
 """
 
 from collections.abc import Mapping
+from pathlib import Path
 from typing import Any
 
 # By family, what a setting was before it could be chosen. Today's default may be another.
@@ -32,6 +33,18 @@ def upgrade_voice(voice: Mapping[str, Any], version: int) -> Mapping[str, Any]:
         for role, network in dict(voice["networks"]).items()
     }
     return {**voice, "networks": networks}
+
+
+# A file in the folder of an unfinished audiobook, which release e33f957 did not write.
+SAMPLED_BOOK = "sampled"
+
+
+def former_default_voice(unfinished_book: Path) -> str | None:
+    """Today's name for what was the default voice when the book was begun, if that has changed."""
+    is_earlier = (
+        any(unfinished_book.glob("*.flac")) and not (unfinished_book / SAMPLED_BOOK).exists()
+    )
+    return "en-fast" if is_earlier else None
 
 
 def checksum_holds(stored: object, computed: object) -> bool:

@@ -2,11 +2,11 @@
 
 import codecs
 import io
+import itertools
 import logging
-import math
 import re
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import NamedTuple, cast
 
@@ -17,11 +17,16 @@ logger = logging.getLogger(__name__)
 LARGEST_FILE = 1 << 30  # bytes
 LONGEST_LINE = 10_000_000  # characters
 
-_WIDE_MARKS = (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE, codecs.BOM_UTF32_BE)
-_WIDE = ["utf_16", "utf_16_le", "utf_16_be", "utf_32", "utf_32_le", "utf_32_be"]
-# Western text has lone accents. Runs of high bytes are another script, or damaged UTF-8.
-_NOT_WESTERN = re.compile(rb"\0|[\xc0-\xff]{4}|[\xc2\xc3][\x80-\xbf]|\xe2\x80[\x80-\xbf]")
+_BYTE_ORDER_MARKS = (codecs.BOM_UTF8, codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE, codecs.BOM_UTF32_BE)
+_WESTERN = "Windows-1252"
+# The last two are offered only so that text in their scripts is not taken for Western.
+_CANDIDATES = (
+    *("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "utf-32-le", "utf-32-be"),
+    *(_WESTERN, "cp1251", "gb18030"),
+)
 _NOT_TEXT = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0", b"%PDF", b"{\\rtf")
+_READ_AS_WESTERN = "%s is not UTF-8, so it is read as Windows-1252."
+_UTF8_LETTER = re.compile(rb"[\xc2\xc3][\x80-\xbf]|\xe2\x80[\x80-\xbf]")
 
 
 class Decoded(NamedTuple):
@@ -34,40 +39,46 @@ def decode(data: bytes, name: object, encoding: str | None = None, western: bool
 
     `encoding` names any other, and yields only to a byte-order mark.
     """
+    encoding, western_line = _encoding_of(data, name, encoding, western)
+    try:
+        return Decoded(data.decode(encoding), western_line)
+    except UnicodeDecodeError as error:
+        raise _invalid(name, encoding, _line_of(error)) from None
+
+
+def _encoding_of(
+    data: bytes, name: object, named: str | None, western: bool
+) -> tuple[str, int | None]:
+    """With it, the first line that is not UTF-8, if the text is Western."""
     if data.startswith(_NOT_TEXT):
         raise TextError(f"{name} is not plain text. Save it as text or CSV, in UTF-8.")
-    is_marked = data.startswith((codecs.BOM_UTF8, *_WIDE_MARKS))
-    encoding = None if is_marked else encoding
-    # Text has no zero bytes, except in the wide characters of UTF-16 and UTF-32.
-    head = data[:4096]
-    is_wide = not encoding and (
-        head.startswith(_WIDE_MARKS) or head.rstrip(b"\0").count(0) > len(head) / 20
-    )
-    if is_wide and (found := _detect(data, _WIDE)) is not None:
-        return Decoded(found)
+    if named and not data.startswith(_BYTE_ORDER_MARKS):
+        return named, None
+    line = 1
     try:
-        return Decoded(data.decode(encoding or "utf-8-sig"))
+        if "\0" not in data.decode().rstrip("\0"):  # Spares every command the detector's 0.1 s.
+            return "utf-8-sig", None
     except UnicodeDecodeError as error:
-        before = error.object[: error.start].decode(encoding or "utf-8", "replace")
-        line = len(re.split(r"\r\n?|\n", before))
-    if western and not (encoding or is_marked or _NOT_WESTERN.search(data)):
-        # The library would refuse "été à Noël", so it judges only text with a run of high bytes.
-        most_disorder = 0.2 if re.search(rb"[\xa1-\xff]{4}", data) else math.inf
-        if (found := _detect(data, ["cp1252"], most_disorder)) is not None:
-            return Decoded(found, line)
-    raise TextError(
-        f"{name}, line {line} is not valid {encoding or 'UTF-8'}. Save the file as UTF-8, or name "
-        "its encoding with --encoding (such as cp1252, cp1251 or gb18030)."
+        line = _line_of(error)
+    import chardet
+
+    found = chardet.detect(data, include_encodings=_CANDIDATES)["encoding"] or "utf-8"
+    if found.lower().startswith("utf"):
+        return found, None
+    if found == _WESTERN and western and not _UTF8_LETTER.search(data):  # Else damaged UTF-8.
+        return found, line
+    raise _invalid(name, "UTF-8", line)
+
+
+def _line_of(error: UnicodeDecodeError) -> int:
+    return len(re.split(rb"\r\n?|\n", error.object[: error.start]))
+
+
+def _invalid(name: object, encoding: str, line: int) -> TextError:
+    return TextError(
+        f"{name}, line {line} is not valid {encoding.upper().removesuffix('-SIG')}. Save the file "
+        "as UTF-8, or name its encoding with --encoding (such as cp1252, cp1251 or gb18030)."
     )
-
-
-def _detect(data: bytes, encodings: list[str], most_disorder: float = math.inf) -> str | None:
-    from charset_normalizer import from_bytes
-
-    matches = from_bytes(data, cp_isolation=encodings, threshold=most_disorder)
-    # In the wrong byte order, a short text reads as tidy Chinese: the right one has more ASCII.
-    texts = sorted(map(str, matches), key=lambda text: text[:4096].count("\0"))
-    return max(texts, key=lambda text: len(re.findall(r"[\n -~]", text[:4096])), default=None)
 
 
 def check_encoding(encoding: str | None) -> None:
@@ -79,45 +90,75 @@ def check_encoding(encoding: str | None) -> None:
         ) from None
 
 
-def read_bytes(path: str | Path) -> bytes:
+def read_bytes(path: str | Path | None) -> bytes:
+    """A file's content, or with None that of standard input."""
     try:
-        with Path(path).open("rb") as file:
-            too_large = Path(path).stat().st_size > LARGEST_FILE
-            data = b"" if too_large else file.read(LARGEST_FILE + 1)
+        if path is None:
+            too_large, data = False, sys.stdin.buffer.read(LARGEST_FILE + 1)
+        else:
+            with Path(path).open("rb") as file:
+                too_large = Path(path).stat().st_size > LARGEST_FILE
+                data = b"" if too_large else file.read(LARGEST_FILE + 1)
     except OSError as error:
-        raise TextError(f"Cannot read {path}: {error.strerror}.") from None
+        raise TextError(f"Cannot read {_name_of(path)}: {error.strerror}.") from None
     if too_large or len(data) > LARGEST_FILE:
-        raise TextError(f"{path} is over 1 GB. Split it.")
+        raise TextError(f"{_name_of(path)} is over 1 GB. Split it.")
     return data
 
 
 def read_text(path: str | Path | None, encoding: str | None = None) -> str:
-    return "".join(read_lines(path, encoding))
+    """A file's text, or all of standard input's, with "\\n" for any line end."""
+    text, western_line = decode(read_bytes(path), _name_of(path), encoding)
+    if western_line:
+        logger.warning(_READ_AS_WESTERN, _name_of(path))
+    # DOS ends a file with Ctrl-Z.
+    return "".join(_checked_lines([text.rstrip("\x1a")], _name_of(path)))
 
 
 def read_lines(path: str | Path | None, encoding: str | None = None) -> Iterator[str]:
     """Lines that end in "\\n". None is standard input, whose lines are given as they come."""
-    name = "Standard input" if path is None else path
-    number = 0
-    for data in _standard_input() if path is None else [read_bytes(path)]:
-        text, western_line = decode(data, name, encoding)
-        if western_line:
-            logger.warning("%s is not UTF-8, so it is read as Windows-1252.", name)
-        for line in io.StringIO(text.rstrip("\x1a"), newline=None):  # DOS ends a file with Ctrl-Z.
-            number += 1
-            if "\0" in line:
+    if path is None:
+        return _checked_lines(read_pieces(encoding), _name_of(path))
+    return io.StringIO(read_text(path, encoding))
+
+
+def peek_standard_input() -> bytes:
+    """Waits for its first bytes, and leaves them to be read."""
+    return cast(io.BufferedReader, sys.stdin.buffer).peek(4)
+
+
+def read_pieces(encoding: str | None = None) -> Iterator[str]:
+    """Standard input's text, in whatever pieces it comes. Its start decides the encoding."""
+    name, line = _name_of(None), 0
+    encoding, western_line = _encoding_of(peek_standard_input(), name, encoding, western=True)
+    if western_line:
+        logger.warning(_READ_AS_WESTERN, name)
+    try:
+        for text in codecs.iterdecode(iter(sys.stdin.buffer.read1, b""), encoding):  # type: ignore[union-attr]
+            line += text.count("\n")
+            yield text
+    except UnicodeDecodeError as error:
+        raise _invalid(name, encoding, line + _line_of(error)) from None
+
+
+def _checked_lines(pieces: Iterable[str], name: object) -> Iterator[str]:
+    held, number = "", 1
+    line_ends = io.IncrementalNewlineDecoder(None, translate=True)
+    for piece in itertools.chain(pieces, [""]):
+        for part in io.StringIO(line_ends.decode(piece, final=not piece)):
+            held += part
+            if "\0" in part:
                 raise TextError(f"{name}, line {number}, is not text. Save it as UTF-8.")
-            if len(line) > LONGEST_LINE:
+            if len(held) > LONGEST_LINE:
                 raise TextError(
                     f"{name}, line {number}, is over {LONGEST_LINE:,} characters. Break it up."
                 )
-            yield line
+            if held.endswith("\n"):
+                yield held
+                held, number = "", number + 1
+    if held:
+        yield held
 
 
-def _standard_input() -> Iterator[bytes]:
-    stream = cast(io.BufferedReader, sys.stdin.buffer)
-    head = stream.peek(4)
-    if b"\0" in head or head.startswith(_WIDE_MARKS):  # Its lines cannot be read one by one.
-        yield stream.read(LARGEST_FILE)
-    else:
-        yield from iter(lambda: stream.readline(4 * LONGEST_LINE + 4), b"")
+def _name_of(path: str | Path | None) -> object:
+    return "Standard input" if path is None else path

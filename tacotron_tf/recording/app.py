@@ -13,6 +13,7 @@ from fastapi import Depends, FastAPI, Query, Request
 from fastapi.responses import FileResponse, Response
 from starlette.requests import ClientDisconnect
 
+from tacotron_tf.audio.io.encoding import encode
 from tacotron_tf.corpus.audit.verdict import FINE_TUNING_MINUTES, FROM_SCRATCH_MINUTES
 from tacotron_tf.corpus.settings import CorpusSettings
 from tacotron_tf.recording.checks import SHORTEST_SECONDS, review_room
@@ -22,7 +23,6 @@ from tacotron_tf.serving.limits import Limits
 from tacotron_tf.serving.refusal import Refusal
 from tacotron_tf.serving.requests import read_body
 from tacotron_tf.serving.site import app_with_page
-from tacotron_tf.voice.encoding import encode
 
 FEWEST_TAKES = 5  # To train on.
 LONGEST_SECONDS = CorpusSettings.max_seconds  # `prepare` would skip a longer take.

@@ -13,13 +13,13 @@ from urllib.parse import quote
 
 import numpy as np
 
+from tacotron_tf.audio.io.encoding import MEDIA_TYPES, encode, encode_into, encode_stream, resample
 from tacotron_tf.serving import text_warnings
 from tacotron_tf.serving.refusal import Refusal
 from tacotron_tf.serving.requests import SpeechRequest
 from tacotron_tf.serving.service import Service
 from tacotron_tf.text.documents.document import Document
 from tacotron_tf.text.frontend.front_end import NothingToSay
-from tacotron_tf.voice.encoding import MEDIA_TYPES, encode, encode_into, encode_stream, resample
 from tacotron_tf.voice.options import Options
 from tacotron_tf.voice.speech import Speech, WordTiming
 from tacotron_tf.voice.subtitles import subtitles

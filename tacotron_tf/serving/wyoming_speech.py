@@ -6,11 +6,11 @@ from typing import Any, Literal
 
 from pydantic import BaseModel
 
+from tacotron_tf.audio.io.encoding import pcm16
 from tacotron_tf.serving.refusal import Refusal
 from tacotron_tf.serving.replies import WORDLESS_SECONDS
 from tacotron_tf.serving.service import Service
 from tacotron_tf.text.frontend.front_end import NothingToSay
-from tacotron_tf.voice.encoding import pcm16
 from tacotron_tf.voice.options import Options
 from tacotron_tf.voice.sentence_buffer import Segment
 from tacotron_tf.voice.voice import Voice

@@ -1,8 +1,8 @@
 """What a caller may ask of one piece of speech, and how that reaches the model."""
 
 import numbers
-from collections.abc import Collection, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Collection, Sequence
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -52,6 +52,7 @@ class Options:
     strict: bool = False  # Refuse text with characters that cannot be spoken.
     text_format: str | None = None  # None: by a path's ending, or else plain.
     variation: float = 0.0  # How far pitch and pace stray from the prediction, by the seed.
+    dialogue_speaker: str | None = None  # Says what stands in quotation marks.
 
     def __post_init__(self) -> None:
         formats.check_format(self.text_format)
@@ -83,9 +84,20 @@ class Options:
             return ssml_parser.is_document(text)
         return self.ssml
 
-    def parsed(self, text: formats.Readable, quiet: bool = False) -> str | Document:
-        """Plain text or SSML as a string, and any other format as a document. SSML wins."""
-        return formats.parse(text, "plain" if self.is_ssml(text) else self.text_format, quiet)
+    def parsed(
+        self,
+        text: formats.Readable,
+        quiet: bool = False,
+        watch: Callable[[int], None] | None = None,
+    ) -> str | Document:
+        """As `formats.parse`, in these options' format and with their dialogue. SSML wins."""
+        is_ssml = isinstance(text, str) and self.is_ssml(text)
+        parsed = str(text) if is_ssml else formats.parse(text, self.text_format, quiet, watch)
+        if not self.dialogue_speaker:
+            return parsed
+        require(not self.is_ssml(parsed), "SSML names its speakers itself: drop dialogue_speaker.")
+        document = Document.of_plain_text(parsed) if isinstance(parsed, str) else parsed
+        return replace(document, dialogue_speaker=self.dialogue_speaker)
 
     def controls(self, sentence: Sentence, obeyed: Collection[str]) -> dict[str, np.ndarray]:
         """[1, L] values for volume and each of `obeyed`: these options joined with SSML's."""

@@ -7,11 +7,11 @@ from pathlib import Path
 
 import numpy as np
 
+from tacotron_tf.audio.io import encoding
+from tacotron_tf.audio.io.encoding import Chunks
+from tacotron_tf.audio.io.tags import AudioTags
 from tacotron_tf.config import require
-from tacotron_tf.voice import encoding
-from tacotron_tf.voice.encoding import Chunks
 from tacotron_tf.voice.feature_files import FEATURE_FORMATS
-from tacotron_tf.voice.tags import AudioTags
 
 LOUDNESS_LIMITS = (-50.0, -12.0)
 RATE_LIMITS = (8000, 96000)
@@ -55,7 +55,7 @@ class Output:
                 f"--bitrate is for {', '.join(encoding.WITH_BITRATE)}, not {kind}. Leave it out.",
             )
         if kind in ("aac", "m4b"):
-            from tacotron_tf.voice.aac import import_av
+            from tacotron_tf.audio.io.aac import import_av
 
             import_av(kind)  # Now, and not after hours of speaking.
 

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import numpy as np
 
-from tacotron_tf.voice.encoding import encode, format_of, write_audio
+from tacotron_tf.audio.io.encoding import encode, format_of, write_audio
 from tacotron_tf.voice.feature_files import FEATURE_FORMATS, write_features
 
 

@@ -1,7 +1,6 @@
 """Word timings as SubRip, WebVTT or JSON."""
 
 import dataclasses
-import html
 import json
 import re
 import sys
@@ -9,6 +8,7 @@ import textwrap
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 
+from tacotron_tf.audio.io.subtitles import Cue, format_cues
 from tacotron_tf.errors import SettingsError
 from tacotron_tf.io.atomic import write_bytes
 from tacotron_tf.text.documents.document import Document
@@ -25,10 +25,8 @@ _LEAST_SECONDS = 5 / 6  # The broadcasters' rule. A shorter cue is joined to ano
 _HELD_SECONDS = 1.0
 _LONG_PAUSE = 0.8  # Seconds.
 _SHORT_PAUSE = 0.05  # Tells a sentence's full stop from an abbreviation's.
-# SubRip has no escapes. An invisible word joiner keeps players from taking text for markup.
-_SUBRIP_MARKUP = r"<(?=[^\s\d])|\{(?=\\|\w:)|&(?=#?\w+;)|-(?=->)|\\(?=[Nnh])"
 
-Cue = list[WordTiming]
+Words = list[WordTiming]  # Of one cue.
 
 
 def subtitle_format(path: Path) -> str:
@@ -36,6 +34,11 @@ def subtitle_format(path: Path) -> str:
     if kind not in FORMATS:
         raise SettingsError(f"Cannot tell the subtitle format of {path}. Use .srt, .vtt or .json.")
     return kind
+
+
+def files_of(audio: Path) -> list[Path]:
+    """An audio file, and then each name that its subtitles may have in a folder of speech."""
+    return [audio, *(audio.with_suffix(f".{kind}") for kind in FORMATS)]
 
 
 def write_subtitles(
@@ -52,17 +55,7 @@ def subtitles(
     """Cues show `source` as it was written, with its punctuation and without its markup."""
     if kind == "json":
         return json.dumps(list(map(dataclasses.asdict, words)), indent=1, ensure_ascii=False) + "\n"
-    blocks = ["WEBVTT\n"] if kind == "vtt" else []
-    cues = _cues(_punctuated(words, written_text(source, ssml)))
-    for number, (cue, start, end) in enumerate(_timed(cues), start=1):
-        text = textwrap.fill(" ".join("".join(word.text for word in cue).split()), _LINE_WIDTH)
-        times = f"{_clock(start)} --> {_clock(end)}"
-        if kind == "vtt":
-            blocks.append(f"{times}\n{html.escape(text, quote=False)}\n")
-        else:
-            text = re.sub(_SUBRIP_MARKUP, "\\g<0>\u2060", text)
-            blocks.append(f"{number}\n{times.replace('.', ',')}\n{text}\n")
-    return "\n".join(blocks)
+    return format_cues(_timed(_cues(_punctuated(words, written_text(source, ssml)))), kind)
 
 
 def _punctuated(
@@ -84,8 +77,8 @@ def _punctuated(
         opening = next_opening
 
 
-def _cues(words: Iterator[WordTiming]) -> list[Cue]:
-    cues: list[Cue] = []
+def _cues(words: Iterator[WordTiming]) -> list[Words]:
+    cues: list[Words] = []
     for word in words:
         if not cues or (word.text.strip() and _is_full(cues[-1], word)):
             cues.append([])
@@ -97,7 +90,7 @@ def _cues(words: Iterator[WordTiming]) -> list[Cue]:
     return cues
 
 
-def _timed(cues: list[Cue]) -> Iterator[tuple[Cue, float, float]]:
+def _timed(cues: list[Words]) -> Iterator[Cue]:
     """A short cue stays on into the pause after it. Where there is none, the next one waits."""
     end = 0.0
     for cue, following in zip(cues, [*cues[1:], None], strict=False):
@@ -105,14 +98,15 @@ def _timed(cues: list[Cue]) -> Iterator[tuple[Cue, float, float]]:
         if end - start < _LEAST_SECONDS:
             room = following[0].start - start if following else _HELD_SECONDS
             end = start + min(max(room, _LEAST_SECONDS + 0.001), _HELD_SECONDS)
-        yield cue, start, end
+        text = " ".join("".join(word.text for word in cue).split())
+        yield Cue(start, end, textwrap.fill(text, _LINE_WIDTH))
 
 
-def _width(cue: Cue) -> int:
+def _width(cue: Words) -> int:
     return sum(len(word.text.strip()) + 1 for word in cue)
 
 
-def _is_full(cue: Cue, word: WordTiming) -> bool:
+def _is_full(cue: Words, word: WordTiming) -> bool:
     width = _width([*cue, word])
     if word.start - cue[0].start < _HELD_SECONDS:
         return width > _CUE_WIDTH
@@ -123,8 +117,3 @@ def _is_full(cue: Cue, word: WordTiming) -> bool:
         or width > _CUE_WIDTH
         or word.end - cue[0].start > _CUE_SECONDS
     )
-
-
-def _clock(seconds: float) -> str:
-    minutes, milliseconds = divmod(round(seconds * 1000), 60_000)
-    return f"{minutes // 60:02}:{minutes % 60:02}:{milliseconds / 1000:06.3f}"

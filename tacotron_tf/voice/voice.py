@@ -11,11 +11,13 @@ import numpy as np
 
 from tacotron_tf.formats.voice_folder import PathLike
 from tacotron_tf.formats.voice_spec import VoiceSpec
+from tacotron_tf.text.documents.dialogue import ends_within_quotes
 from tacotron_tf.text.documents.document import Document
 from tacotron_tf.text.documents.formats import Readable, is_unfinished_markdown
 from tacotron_tf.text.frontend.front_end import FrontEnd, NothingToSay, report_dropped
 from tacotron_tf.text.sentence import Sentence, Word
 from tacotron_tf.voice.backend import Arrays, Backend, row
+from tacotron_tf.voice.dubbing import dub
 from tacotron_tf.voice.loading import load_backend, with_lexicon
 from tacotron_tf.voice.melody import Melody
 from tacotron_tf.voice.options import CONTROL_OPTIONS, Options
@@ -106,7 +108,9 @@ class Voice:
             variation: how far pitch and pace stray from the prediction, from 0 to 2. Try 1.
             volume: decibels, from -40 to 20.
             seed: chooses the noise in the voice, and the variation; 0 by default.
-            text_format: plain, markdown, html or epub. By default a path's ending decides.
+            dialogue_speaker: who says what stands in quotation marks.
+            text_format: plain, markdown, html, epub, pdf, docx, srt or vtt. By default a path's
+                ending decides. Subtitles are spoken at their times.
             ssml: whether `text` is SSML. By default it is if it starts with <speak>.
             strict: raise `TextError` on characters that cannot be spoken, in place of a warning.
         """
@@ -121,19 +125,19 @@ class Voice:
         `by_sentence` gives whole sentences, which start later and take less work in all.
 
         `text` may itself come in pieces, such as a language model's tokens. Each sentence is
-        then spoken as soon as it is complete. SSML and HTML wait until all has come.
+        then spoken as soon as it is complete. SSML, HTML and subtitles wait until all has come.
         """
         *first, last = (math.ceil(s * self._spec.mel.frame_rate) for s in _CHUNK_SECONDS)
         sizes = iter(()) if by_sentence else itertools.chain(first, itertools.repeat(last))
         chosen = Options(**options)
-        segments: Iterable[_Text]
+        first_chunk = None if by_sentence else first[0]
         if isinstance(text, Segment):
-            segments = [text]
-        elif isinstance(text, str | bytes | os.PathLike | Document):
-            segments = [(text, 0, 0.0)]
-        else:
-            segments = self.sentence_buffer(chosen).segments(text)
-        return self._speak(segments, chosen, sizes, None if by_sentence else first[0])
+            return self._speak([text], chosen, sizes, first_chunk)
+        if isinstance(text, str | bytes | os.PathLike | Document):
+            return self._speak_whole(text, chosen, sizes, first_chunk)
+        if chosen.text_format in ("srt", "vtt"):
+            return self._speak_whole("".join(text), chosen, sizes, first_chunk)
+        return self._speak(self.sentence_buffer(chosen).segments(text), chosen, sizes, first_chunk)
 
     def sentence_buffer(self, options: Options) -> SentenceBuffer:
         """For a caller that is handed text and cannot wait for more: `stream` each segment."""
@@ -141,9 +145,22 @@ class Voice:
             read=lambda text: self._front_end.drafts(options.parsed(text, quiet=True)),
             is_markup=lambda text: options.text_format == "html" or options.is_ssml(text),
             is_unfinished=lambda text: (
-                options.text_format == "markdown" and is_unfinished_markdown(text)
+                (options.text_format == "markdown" and is_unfinished_markdown(text))
+                or bool(options.dialogue_speaker and ends_within_quotes(text))
             ),
         )
+
+    def _speak_whole(
+        self, text: Readable, options: Options, chunk_frames: Iterator[int], first_chunk: int | None
+    ) -> Iterator[Speech]:
+        def speak_cue(cue: Document, options: Options) -> Iterator[Speech]:
+            return self._speak([(cue, 0, 0.0)], options, iter(()), None)
+
+        parsed = options.parsed(text)
+        if isinstance(parsed, Document) and parsed.timed_parts():
+            yield from dub(parsed, speak_cue, options, self._spec.mel, "pace" in self.controls)
+        else:
+            yield from self._speak([(parsed, 0, 0.0)], options, chunk_frames, first_chunk)
 
     def _speak(
         self,
@@ -153,6 +170,8 @@ class Voice:
         first_chunk: int | None,
     ) -> Iterator[Speech]:
         conditioning, mel = self._speaker_inputs.inputs(options), self._spec.mel
+        if options.dialogue_speaker:  # Refuses a wrong name now, and not at the first quotation.
+            self._speaker_inputs.inputs(Options(speaker=options.dialogue_speaker))
         frame = 0
         earlier: tuple[Word, ...] = ()  # Of a sentence that is spoken in parts.
         for text, offset, part in self._script(segments, options):

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from tacotron_tf.audio.io.encoding import write_audio
 from tacotron_tf.audio.io.reading import SUFFIXES, mix_down, open_audio, resample
 from tacotron_tf.audio.mel import log_mel
 from tacotron_tf.config import require
@@ -31,7 +32,6 @@ from tacotron_tf.voice.assembly import (
     vocoder_of,
 )
 from tacotron_tf.voice.backend import row, vocode
-from tacotron_tf.voice.encoding import write_audio
 from tacotron_tf.voice.feature_files import FEATURE_SUFFIXES, read_features
 
 if TYPE_CHECKING:

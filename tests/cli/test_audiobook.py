@@ -23,7 +23,7 @@ BOOK = "--text_file=book.epub"
 
 @pytest.fixture(scope="module")
 def voice():
-    return Voice.load()
+    return Voice.load("en-fast")
 
 
 @pytest.fixture
@@ -156,7 +156,10 @@ def test_a_pipe_gets_the_loudness_and_rate_too(synthesize, capsysbinary):
         ("--output=a.npy --sample_rate=8000", "holds frames"),
         ("--output=- --format=m4b", "pipe"),
         ("--output=a.m4b --cover=book.epub", "JPEG or PNG"),
-        ("--output=a.m4b --chapters", "--output_dir"),
+        ("--output=a.m4b --chapters=2", "no chapter 2: the text has 1"),
+        ("--output=a.m4b --chapters=3-1", "such as 2-5,7"),
+        ("--output=a.m4b --play", "cannot be played"),
+        ("--output=a.m4b --dialogue_speaker=nobody", "no speaker"),
         ("--output=a.m4b --speaker=nobody", "no speaker"),
         ("--output=a.m4b --text=...", "nothing to say"),
         ("--output=a.m4b --text_format=epub", "--text_file"),

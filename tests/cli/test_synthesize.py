@@ -9,8 +9,8 @@ import pytest
 import soundfile
 
 from tacotron_tf import Voice
+from tacotron_tf.audio.io.encoding import pcm16
 from tacotron_tf.cli.main import main
-from tacotron_tf.voice.encoding import pcm16
 from tests.voices import recording, tiny_voice, voice_of
 
 

@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 import soundfile
 
-from tacotron_tf.voice.encoding import pcm16
+from tacotron_tf.audio.io.encoding import pcm16
 from tests.books import epub
 from tests.voices import tiny_voice, voice_of
 

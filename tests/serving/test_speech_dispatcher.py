@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from tacotron_tf.voice.encoding import pcm16
+from tacotron_tf.audio.io.encoding import pcm16
 from tests.voices import tiny_voice
 
 MODULE = Path(__file__).parents[2] / "scripts" / "tacotron-tf-generic.conf"

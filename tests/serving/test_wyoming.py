@@ -16,9 +16,9 @@ from wyoming.tts import (
     SynthesizeVoice,
 )
 
+from tacotron_tf.audio.io.encoding import pcm16
 from tacotron_tf.serving.limits import Limits
 from tacotron_tf.serving.server import make_server
-from tacotron_tf.voice.encoding import pcm16
 from tests.servers import client_of
 from tests.voices import tiny_voice
 

@@ -6,8 +6,8 @@ from hypothesis import strategies as st
 
 from tacotron_tf.errors import SettingsError, TextError
 from tacotron_tf.text.documents import elements
-from tacotron_tf.text.documents.document import Document
-from tacotron_tf.text.documents.formats import LONGEST_DOCUMENT, parse
+from tacotron_tf.text.documents.document import LONGEST_DOCUMENT, Document
+from tacotron_tf.text.documents.formats import parse
 from tacotron_tf.text.frontend.front_end import FrontEnd
 from tacotron_tf.text.frontend.grouping import PARAGRAPH_PAUSE
 from tacotron_tf.text.settings import TextSettings
@@ -45,7 +45,7 @@ def spoken(text, text_format):
         ("---\nNot settings.\n\n---\nMore.", "not settings. more."),
         ("\ufeff# Tides\rand\r\rmore", "tides. and. more."),
         ("Name | Age\n--- | ---\nAnn | 1\nBob | 200", "name, age. ann, one. bob, two hundred."),
-        ("> [!NOTE]\n> It is ~~cold~~ hot.<!-- no -->", "it is hot."),
+        ("> [!NOTE]\n> It is ~~cold~~ hot.<!-- no -->", "note, it is hot."),
         (
             "<details><summary>Why</summary>\n\nFish &amp; chips\n\n</details>",
             "why. fish and chips.",

@@ -5,6 +5,7 @@ import pytest
 
 from tacotron_tf.errors import TextError
 from tacotron_tf.text.documents import epub as reader
+from tacotron_tf.text.documents.archive import LARGEST_MEMBER
 from tacotron_tf.text.documents.formats import parse
 from tacotron_tf.text.frontend.front_end import FrontEnd
 from tacotron_tf.text.settings import TextSettings
@@ -35,12 +36,12 @@ def test_headings_stand_in_for_broken_contents_and_scrambled_fonts_do_no_harm():
 @pytest.mark.parametrize(
     ("files", "message"),
     [
-        ({"META-INF/container.xml": None}, "lacks 'META-INF/container.xml'"),
-        ({"OPS/page 1.xhtml": None}, "lacks 'ops/page 1.xhtml'"),
+        ({"OPS/book.opf": None}, "lacks the .opf file"),
+        ({"OPS/page 0.xhtml": None, "OPS/page 1.xhtml": None}, "lacks 'OPS/page 0.xhtml'"),
         ({"OPS/book.opf": "<package>"}, "damaged"),
         ({"OPS/book.opf": '<!DOCTYPE a [<!ENTITY b "c">]><a/>'}, "entities"),
         ({"META-INF/encryption.xml": LOCKED.format("page%200.xhtml")}, "DRM"),
-        ({"OPS/page 1.xhtml": " " * (reader.LARGEST_PAGE + 1)}, "over 10 MB"),
+        ({"OPS/page 1.xhtml": " " * (LARGEST_MEMBER + 1)}, "over 10 MB"),
     ],
     ids=range(6),
 )
@@ -55,11 +56,12 @@ def test_all_pages_together_have_a_limit(monkeypatch):
         parse(epub(), "epub")
 
 
-def test_a_damaged_archive_is_refused_or_read_alike():
+def test_a_damaged_archive_is_refused_or_reported_or_read_alike():
     whole, chance = epub(), random.Random(0)
     source = parse(whole, "epub").source
     for _ in range(200):
         damaged = bytearray(whole)
         damaged[chance.randrange(len(whole))] ^= 1 << chance.randrange(8)
         with contextlib.suppress(TextError):
-            assert parse(bytes(damaged), "epub").source == source
+            book = parse(bytes(damaged), "epub", quiet=True)
+            assert book.source == source or book.warnings

@@ -10,7 +10,9 @@ MARKED = ["utf-8-sig", "utf-16", "utf-32"]
 
 
 @pytest.mark.parametrize("encoding", [*MARKED, "utf-8", "utf-16-le", "utf-16-be", "cp1252"])
-@pytest.mark.parametrize("text", ["It’s a café.\n", "été à Noël, ação\n", "£5", "Hi", "½ € — “x”…"])
+@pytest.mark.parametrize(
+    "text", ["It’s a café.\n", "été à Noël, ação\n", "It is £5.", "Hi there", "½ € — “x”…"]
+)
 def test_every_encoding_gives_the_same_text(text, encoding, tmp_path):
     (path := tmp_path / "a.txt").write_text(text, encoding, newline="\r\n")
     assert read_text(path) == text
@@ -36,6 +38,12 @@ def test_another_code_page_must_be_named(text, encoding, tmp_path):
 @pytest.mark.parametrize("text", ["a|你好吗\n", "a|Привет всем.\n"])
 def test_wide_characters_need_no_mark_in_any_script(text, encoding):
     assert decode(text.encode(encoding), "It").text == text
+
+
+def test_wide_text_too_short_to_tell_is_refused_and_never_misread(tmp_path):
+    (path := tmp_path / "a.txt").write_text("Hi", "utf-16-le")
+    with pytest.raises(TextError, match="UTF-8"):
+        read_text(path)
 
 
 def test_presets_are_read_alike(tmp_path):

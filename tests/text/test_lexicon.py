@@ -61,8 +61,8 @@ def test_faults_are_named(tmp_path):
     path.write_text("cat K AE1 T\ndog\n")
     with pytest.raises(TextError, match="line 2"):
         read_lexicon(path)
-    path.write_bytes("cat K AE1 T\ncafé = caff\n".encode("cp1252"))
-    assert read_lexicon(path) == ("cat K AE1 T", "café = caff")
+    path.write_bytes("cat K AE1 T\nsoufflé = soo flay\n".encode("cp1252"))
+    assert read_lexicon(path) == ("cat K AE1 T", "soufflé = soo flay")
     path.write_bytes("cat K AE1 T\nкошка = cat\n".encode("cp1251"))
     with pytest.raises(TextError, match="line 2 is not valid UTF-8"):
         read_lexicon(path)

@@ -62,25 +62,58 @@ _LEFT_OUT_ROLES = {
     ),
     **dict.fromkeys(words("pagebreak pagenum pageno"), "page number"),
     **dict.fromkeys(words("navigation toc headerlink mw-editsection"), "navigation list"),
-    **dict.fromkeys(words("pg-boilerplate pgheader"), "licence notice"),
 }
-_HIDDEN = re.compile(r"display\s*:\s*none|visibility\s*:\s*hidden", re.IGNORECASE)
+_BOILERPLATE_TYPES = {
+    **dict.fromkeys(words("imprint colophon copyright-page"), "imprint"),
+    **dict.fromkeys(words("loi lot landmarks page-list"), "page of links"),
+}
+_RAISED = re.compile(r"\bsuper(?:script)?\b|\bsup\b")
+_LINE_NUMBER = re.compile(r"(?i)\b(?:l|line|v|verse)[-_]?(?:num(?:ber)?|no|nr)\b")
+_VERSE = re.compile(
+    r"(?i)(?<![a-z])(?:verse|stanza|poem|poetry|song|lg|line|l|strophe)\d*(?![a-z-])"
+)
 
 
-def left_out_as(tag: str, attributes: Mapping[str, str]) -> str | None:
+def left_out_as(tag: str, attributes: Mapping[str, str], style: Mapping[str, str]) -> str | None:
     """The kind under which an element is counted, if it is not read."""
     if tag in _LEFT_OUT_TAGS:
         return _LEFT_OUT_TAGS[tag]
-    if tag in ("html", "body") or not attributes:
+    if tag in ("html", "body"):
         return None
     roles = " ".join(attributes.get(name, "") for name in ("epub:type", "role", "class")).split()
     for role in roles:
         if kind := _LEFT_OUT_ROLES.get(role.removeprefix("doc-")):
             return kind
+    if re.fullmatch(r"(?:foot|end)note-\d+", attributes.get("id", "")):  # From a DOCX.
+        return "footnote"
     if "mwe-math-mathml-a11y" in roles:  # Wikipedia hides a formula's text, and shows a picture.
         return None
     is_hidden = "hidden" in attributes or attributes.get("aria-hidden") == "true"
-    return "hidden element" if is_hidden or _HIDDEN.search(attributes.get("style", "")) else None
+    is_hidden |= style.get("display") == "none" or style.get("visibility") == "hidden"
+    return "hidden element" if is_hidden else None
+
+
+def boilerplate_as(attributes: Mapping[str, str]) -> str | None:
+    """As `left_out_as`, for what a book marks as its imprint or its licence."""
+    if {"pg-boilerplate", "pgheader"} & {*attributes.get("class", "").split()}:
+        return "Project Gutenberg notice"
+    types = f"{attributes.get('epub:type', '')} {attributes.get('role', '')}".split()
+    return next(filter(None, (_BOILERPLATE_TYPES.get(t.removeprefix("doc-")) for t in types)), None)
+
+
+def inline_role(tag: str, attributes: Mapping[str, str], style: Mapping[str, str]) -> str:
+    """Whether an element is "raised", is in the "margin", or is a "line" of its own."""
+    classes = attributes.get("class", "")
+    is_aside = style.get("position") == "absolute" or style.get("float") == "right"
+    if is_aside or _LINE_NUMBER.search(classes):
+        return "margin"
+    if tag == "sup" or style.get("vertical-align") == "super" or _RAISED.search(classes):
+        return "raised"
+    return "line" if tag == "span" and style.get("display") == "block" else ""
+
+
+def is_verse(attributes: Mapping[str, str]) -> bool:
+    return bool(_VERSE.search(f"{attributes.get('class', '')} {attributes.get('epub:type', '')}"))
 
 
 def is_description(alt: str) -> bool:

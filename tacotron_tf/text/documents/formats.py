@@ -1,29 +1,61 @@
 """Chooses the reader for a text, and imports it only when it is needed."""
 
+import importlib
 import logging
 import os
 import re
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from pathlib import Path
+from typing import cast
 
 from tacotron_tf.errors import SettingsError, TextError, suggest
 from tacotron_tf.io.text import decode, read_text
-from tacotron_tf.text.documents.document import Document
+from tacotron_tf.text.documents.chapters import NUMERAL, plain_chapters
+from tacotron_tf.text.documents.document import LONGEST_DOCUMENT, Document
+from tacotron_tf.text.ssml import parser as ssml_parser
 
 logger = logging.getLogger(__name__)
 
-TEXT_FORMATS = ("plain", "markdown", "html", "epub")
-LONGEST_DOCUMENT = 10_000_000  # Characters of Markdown or HTML.
+# These are read from a path or from bytes, and never from a string. Each has its media type.
+FILE_FORMATS = {
+    "epub": "application/epub+zip",
+    "pdf": "application/pdf",
+    "docx": "application/vnd.openxmlformats-officedocument.wordprocessingml.document",
+}
+TEXT_FORMATS = ("plain", "markdown", "html", *FILE_FORMATS, "srt", "vtt")
 
+# Each format has a module of its name with `read(source, builder)`, but for these.
+_READERS = {"plain": "pages", "srt": "subtitles", "vtt": "subtitles"}
 _ENDINGS = {
     **dict.fromkeys((".md", ".markdown", ".mdown", ".mkd"), "markdown"),
     **dict.fromkeys((".html", ".htm", ".xhtml"), "html"),
-    ".epub": "epub",
+    **{f".{name}": name for name in (*FILE_FORMATS, "srt", "vtt")},
+    # What is not read, by the name that its refusal uses.
+    **dict.fromkeys((".mobi", ".azw", ".azw3", ".kfx"), "Kindle's format"),
+    **dict.fromkeys((".odt", ".fodt", ".odp", ".ods"), "OpenDocument"),
+    **dict.fromkeys((".ass", ".ssa"), "SubStation Alpha"),
+    **{".fb2": "FB2 (FictionBook)", ".doc": "Word's older DOC", ".tex": "LaTeX", ".djvu": "DjVu"},
+    **{f".{name}": name.upper() for name in ("rtf", "pptx", "xlsx", "ttml", "mhtml", "chm", "ps")},
 }
-_PLURALS = {
-    "link address": "link addresses",
-    "page outside the reading order": "pages outside the reading order",
+_XML = r"(?:\s|<\?.*?\?>|<!--.*?-->)*+"
+# How each format starts, for a file whose ending says nothing.
+_SIGNATURES = {
+    "%PDF-": "pdf",
+    r"PK\x03\x04.*mimetype.*application/epub": "epub",
+    r"PK\x03\x04.*mimetype.*opendocument": _ENDINGS[".odt"],
+    r"PK\x03\x04.*(?:\[Content_Types\]|_rels/|word/)": "docx",
+    r"WEBVTT\b": "vtt",
+    r"\s*\d+\s+\d+:\d\d:\d\d[,.]\d+ *-->": "srt",
+    rf"(?i:{_XML}<(?:!DOCTYPE )?html\b)": "html",
+    rf"{_XML}<FictionBook": _ENDINGS[".fb2"],
+    rf"(?=\s*<\?xml){_XML}<(?!(?:!DOCTYPE )?speak\b)(?:!D|\w)": "XML",
+    r"\{\\rtf": "RTF",
+    r"\[Script Info\]": _ENDINGS[".ass"],
+    r"(?:%.*?\n|\s)*+\\documentclass": "LaTeX",
+    ".{,60}BOOKMOBI": _ENDINGS[".mobi"],
 }
+_BOOK_SIGNS = re.compile(r"\f|START OF TH(?:E|IS) PROJECT GUTENBERG")
+_MOST_WARNINGS = 10
 
 Readable = str | bytes | os.PathLike[str] | Document
 
@@ -34,55 +66,80 @@ def check_format(text_format: str | None) -> None:
         raise SettingsError(f"text_format cannot be {text_format!r}. {remedy}")
 
 
-def format_by_ending(path: os.PathLike[str]) -> str:
-    return _ENDINGS.get(Path(path).suffix.lower(), "plain")
+def format_of(source: Path | bytes) -> str:
+    """A file's format, by its ending or else by how it starts. Refuses one that is not read."""
+    head = source[:1000] if isinstance(source, bytes) else b""
+    if isinstance(source, Path) and source.is_file():
+        with source.open("rb") as file:
+            head = file.read(1000)
+    start = head.replace(b"\0", b"").decode("ascii", "ignore")  # Alike in every encoding.
+    shown = next((n for sign, n in _SIGNATURES.items() if re.match(sign, start, re.S)), "plain")
+    found = _ENDINGS.get(source.suffix.lower(), shown) if isinstance(source, Path) else shown
+    if found not in TEXT_FORMATS:
+        raise TextError(
+            f"{source if isinstance(source, Path) else 'The text'} is {found}, which is not read. "
+            "Convert it to EPUB, DOCX, SRT or text, as Calibre, Pandoc and FFmpeg can."
+        )
+    return found
 
 
-def parse(text: Readable, text_format: str | None = None, quiet: bool = False) -> str | Document:
-    """Plain text as a string, and anything else as a document. What that leaves out is logged.
+def parse(
+    text: Readable,
+    text_format: str | None = None,
+    quiet: bool = False,
+    watch: Callable[[int], None] | None = None,
+    keep_boilerplate: bool = False,
+) -> str | Document:
+    """Ordinary plain text as a string, and anything else as a document.
 
     Args:
         text: The text itself, a file's bytes, or its path. A string is never taken for a path.
-        text_format: One of `TEXT_FORMATS`. By default a path's ending decides, or it is plain.
-        quiet: Log nothing.
+        text_format: One of `TEXT_FORMATS`. By default a string is plain, and a file's ending or
+            content decides.
+        quiet: Do not log what is left out.
+        watch: Called again and again with the number of characters so far. It may raise, to stop
+            the work. Markup without text counts too, at a far lower rate.
+        keep_boilerplate: Also read imprints, licences and pages of links.
     """
     check_format(text_format)
     if isinstance(text, Document):
         return text
-    if not isinstance(text, str | bytes):
-        return _parse(Path(text).expanduser(), text_format or format_by_ending(text), quiet)
-    return _parse(text, text_format, quiet)
-
-
-def _parse(text: str | bytes | Path, text_format: str | None, quiet: bool) -> str | Document:
-    if text_format == "epub":
-        if isinstance(text, str):
-            raise TextError(
-                "An EPUB is a file, not a string. Give it as --text_file, or as a Path or bytes."
+    source = text if isinstance(text, str | bytes) else Path(text).expanduser()
+    kind = text_format or ("plain" if isinstance(source, str) else format_of(source))
+    if kind not in FILE_FORMATS:
+        if not isinstance(source, str):
+            source = (
+                read_text(source) if isinstance(source, Path) else decode(source, "The text").text
             )
-        from tacotron_tf.text.documents.epub import read_epub
-
-        document = read_epub(text)
-    else:
-        if isinstance(text, bytes):
-            text = decode(text, "The text").text
-        elif isinstance(text, Path):
-            text = read_text(text)
-        if text_format in (None, "plain"):
-            return text
-        if len(text) > LONGEST_DOCUMENT:
+        if kind == "plain" and not is_laid_out(source):
+            return source
+        if len(source) > LONGEST_DOCUMENT:
             raise TextError(f"The document is over {LONGEST_DOCUMENT:,} characters. Split it.")
-        if text_format == "html":
-            from tacotron_tf.text.documents.html import read_html
+    elif isinstance(source, str):
+        raise TextError(
+            f"{kind.upper()} is a file, not a string. Give it as --text_file, a Path or bytes."
+        )
+    from tacotron_tf.text.documents.builder import Builder
 
-            document = read_html(text)
-        else:
-            from tacotron_tf.text.documents.markdown import read_markdown
+    reader = importlib.import_module(f"{__package__}.{_READERS.get(kind, kind)}")
+    document = reader.read(source, Builder(watch, keep_boilerplate))
+    if not quiet:
+        for warning in document.warnings[:_MOST_WARNINGS]:
+            logger.warning("%s", warning)
+        if document.left_out:
+            logger.warning("Left out %s.", _counted(document.left_out))
+    return cast(Document, document)
 
-            document = read_markdown(text)
-    if document.left_out and not quiet:
-        logger.warning("Left out %s.", _counted(document.left_out))
-    return document
+
+def is_laid_out(text: str) -> bool:
+    """Whether plain text has something of a printed book that must not be read as it stands."""
+    if len(text) > LONGEST_DOCUMENT or ssml_parser.is_document(text):
+        return False
+    chapters = plain_chapters(text)
+    has_imprint = chapters and "All rights reserved" in text
+    return bool(
+        _BOOK_SIGNS.search(text) or has_imprint or any(NUMERAL.match(c.title) for c in chapters)
+    )
 
 
 def is_unfinished_markdown(text: str) -> bool:
@@ -94,7 +151,9 @@ def is_unfinished_markdown(text: str) -> bool:
 
 
 def _counted(counts: Mapping[str, int]) -> str:
-    return ", ".join(
-        f"{count} {kind if count == 1 else _PLURALS.get(kind, kind + 's')}"
-        for kind, count in counts.items()
-    )
+    def plural(kind: str) -> str:
+        return re.sub(
+            r"(s?)(?= of | or | outside |$)", lambda s: "ses" if s[1] else "s", kind, count=1
+        )
+
+    return ", ".join(f"{n} {kind if n == 1 else plural(kind)}" for kind, n in counts.items())

@@ -14,8 +14,7 @@ _STAND_INS = {"\n": " ", "&": _AMPERSAND, "<![CDATA[": "<!CDATA >", "]]>": "<!>"
 _ENTITY_OR_TEXT = re.compile(r"&#?\w{1,32};?|&|[^&]+")
 
 
-def read_html(source: str) -> Markup:
-    builder = Builder()
+def read(source: str, builder: Builder) -> Markup:
     feed_html(builder, source, 0)
     return builder.finish(source)
 
@@ -54,6 +53,10 @@ class _Tokenizer(HTMLParser):
 
     def handle_data(self, data: str) -> None:
         first = self._at - self._page_start
+        if self.cdata_elem:  # A script or a style sheet, which has no entities.
+            return self._builder.text(
+                self._page[first : first + len(data)], self._at, self._at + len(data)
+            )
         for found in _ENTITY_OR_TEXT.finditer(self._page, first, first + len(data)):
             start, end = (self._page_start + at for at in found.span())
             self._builder.text(html.unescape(found[0]), start, end)

@@ -10,6 +10,7 @@ from tacotron_tf.text.documents.formulas import FORMULA
 from tacotron_tf.text.documents.markup import Run
 
 _RAISED = "⁰¹²³⁴⁵⁶⁷⁸⁹"
+RAISE = str.maketrans("0123456789", _RAISED)
 _FOUND = re.compile(
     rf"(?P<formula>{FORMULA.pattern})"
     # Notes count from 1, and "the list [1, 2]" cites nothing.
@@ -21,6 +22,15 @@ _FOUND = re.compile(
     rf"(?<![{_RAISED}])[{_RAISED}]+(?:,[{_RAISED}]+)*)"
     r"|(?P<address>\bhttps?://(?:www\.)?(?P<site>[\w-]+(?:\.[\w-]+)*)(?:[^\s<>]*[\w/=])?)"
 )
+
+
+def after_initial(initial: Run, run: Run) -> list[Run]:
+    """A drop capital's picture with the text after it, which may have the letter again."""
+    text = run.text.lstrip()
+    if text.lstrip("\"'“‘")[:1] == initial.text[-1]:
+        return [run]
+    is_word = initial.text[-1] in "AIO" and text != run.text
+    return [initial, run if is_word else run.cut(len(run.text) - len(text), len(run.text))]
 
 
 def tidied(runs: list[Run], left_out: Counter[str]) -> Iterator[Run]:

@@ -1,10 +1,12 @@
 """Reads CommonMark, with GitHub's tables, task lists and footnotes, by way of pulldown-cmark."""
 
 import re
+from collections import defaultdict
 from typing import Any
 
 import pyromark
 
+from tacotron_tf.text.documents import elements
 from tacotron_tf.text.documents.builder import Builder
 from tacotron_tf.text.documents.formulas import FORMULA
 from tacotron_tf.text.documents.html import feed_html
@@ -15,7 +17,6 @@ _OPTIONS = (
     | pyromark.Options.ENABLE_FOOTNOTES
     | pyromark.Options.ENABLE_STRIKETHROUGH
     | pyromark.Options.ENABLE_TASKLISTS
-    | pyromark.Options.ENABLE_GFM
 )
 _TAGS = {
     "Paragraph": "p",
@@ -38,17 +39,31 @@ _FRONT_MATTER = re.compile(
     r"\ufeff?---\s*?\n(?=[\w-]+:)((?:.*\n){1,100}?)(?:---|\.\.\.)\s*?(?:\n|\Z)"
 )
 _HEADING_ID = re.compile(r"(?<= )\{#[\w-]+\}(?=[ \t\r]*$)", re.MULTILINE)
+# The signs of notes apps: [[page|label]], ![[picture]], ==highlight== and > [!WARNING].
+_NOTE_SIGNS = re.compile(
+    r"(?P<picture>!\[\[[^\]\n]{1,200}\]\])"
+    r"|(?<![\w\]])\[\[(?:[^\]|\n]{0,200}\|)?(?P<label>[^\W\d][^\]|\n]{0,200})\]\](?!\()"
+    r"|(?<![\w=])==(?P<highlight>\w[^=\n]{0,400})(?<! )==(?![\w=])"
+    r"|(?<=>)[ ]?\[!(?P<callout>[A-Za-z]{1,20})\][-+]?"
+)
+_BLANK = "\x01"  # Stands for a sign that is not read. A space would change the structure.
+_TAG = re.compile(
+    r"<(?P<closes>/?)(?P<name>[A-Za-z][\w-]{0,40})(?P<attributes>\s[^<>]{0,500})?(?<!/)>"
+)
 
 
-def read_markdown(source: str) -> Markup:
-    return _MarkdownReader(source).read()
+def read(source: str, builder: Builder) -> Markup:
+    return _MarkdownReader(source, builder).read()
 
 
 class _MarkdownReader:
-    def __init__(self, source: str) -> None:
-        self._source, self._builder = source, Builder()
-        # Each replacement keeps the length. In a formula, * and _ and \ are not Markdown's.
-        masked = FORMULA.sub(lambda found: re.sub(r"[^\r\n]", "x", found[0]), source)
+    def __init__(self, source: str, builder: Builder) -> None:
+        self._source, self._builder = source, builder
+        # Each replacement keeps the length. `_shown` gives the text, and `masked` its structure.
+        self._shown = _NOTE_SIGNS.sub(self._without_signs, _with_tags_as_words(source))
+        masked = self._shown.replace(_BLANK, "x")
+        # In a formula, * and _ and \ are not Markdown's.
+        masked = FORMULA.sub(lambda found: re.sub(r"[^\r\n]", "x", found[0]), masked)
         masked = re.sub(r"(?<=\d)\*(?=\d)", "x", masked)  # 2*3*4 is not 234 with emphasis.
         masked = _HEADING_ID.sub(lambda found: " " * len(found[0]), masked)
         if found := _FRONT_MATTER.match(source):
@@ -76,7 +91,7 @@ class _MarkdownReader:
         tag, attributes, end = _TAGS.get(name, "span"), {}, start
         if name == "HtmlBlock":
             self._in_html_block = True
-            feed_html(self._builder, self._source[start : self._position(last_byte)], start)
+            feed_html(self._builder, self._text(start, self._position(last_byte)), start)
             return
         if name == "Heading":
             tag = value["level"].lower()
@@ -105,7 +120,7 @@ class _MarkdownReader:
         builder, written = self._builder, self._source[start:end]
         if name == "Text":
             is_verbatim = value == self._masked[start:end]
-            builder.text(written if is_verbatim else value, start, end)
+            builder.text(self._text(start, end) if is_verbatim else value, start, end)
         elif name == "Code":
             ticks = len(written) - len(written.lstrip("`"))
             builder.start("code", {}, start, start)
@@ -120,6 +135,17 @@ class _MarkdownReader:
         elif name == "FootnoteReference":
             builder.left_out["footnote mark"] += 1
 
+    def _text(self, start: int, end: int) -> str:
+        return self._shown[start:end].replace(_BLANK, " ")
+
+    def _without_signs(self, found: re.Match[str]) -> str:
+        kind = str(found.lastgroup)
+        if kind == "picture":
+            self._builder.left_out["image"] += 1
+            return _BLANK * len(found[0])
+        kept = found[kind].title() + ":" if kind == "callout" else found[kind]
+        return (_BLANK * (found.start(kind) - found.start()) + kept).ljust(len(found[0]), _BLANK)
+
     def _read_front_matter(self, settings: str) -> None:
         given = dict(re.findall(r"(?m)^(title|author): *[\"']?(.*?)[\"']?\r?$", settings))
         self._builder.title, self._builder.author = given.get("title", ""), given.get("author", "")
@@ -133,6 +159,30 @@ class _MarkdownReader:
             self._character -= len(self._bytes[byte : self._byte].decode())
         self._byte = byte
         return self._character
+
+
+def _with_tags_as_words(source: str) -> str:
+    """A tag that is never closed is talked about, as in "set the <title>" or "List<String>"."""
+    unclosed: dict[str, list[re.Match[str]]] = defaultdict(list)
+    for tag in _TAG.finditer(source):
+        if not tag["closes"]:
+            unclosed[tag["name"].lower()].append(tag)
+        elif opened := unclosed[tag["name"].lower()]:
+            opened.pop()
+    blanked: set[int] = set()
+    for name, tags in unclosed.items():
+        takes_text = name == "title" or elements.left_out_as(name, {}, {})
+        is_markup = name in (*elements.EMPTY, *elements.ENDED_BY_NEXT, "p")
+        for tag in tags:
+            is_word = (
+                not (is_markup or tag["attributes"])
+                and source[tag.start() - 1 : tag.start()] not in "\n>"
+            )
+            if takes_text or is_word:
+                blanked.add(tag.start())
+    return _TAG.sub(
+        lambda t: f"{_BLANK}{t[0][1:-1]}{_BLANK}" if t.start() in blanked else t[0], source
+    )
 
 
 def _name_and_value(event: Any) -> tuple[str, Any]:

@@ -3,15 +3,18 @@
 import dataclasses
 import re
 import textwrap
-from bisect import bisect_right
+from bisect import bisect_left, bisect_right
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
+from itertools import zip_longest
+from typing import NamedTuple, Self
 
 from tacotron_tf.text.documents import formulas
+from tacotron_tf.text.documents.chapters import Chapter, number_of
 from tacotron_tf.text.documents.document import Document
 from tacotron_tf.text.frontend import paragraphs
-from tacotron_tf.text.frontend.passage import ORDINARY, Passage
+from tacotron_tf.text.frontend.hyphenation import mended
+from tacotron_tf.text.frontend.passage import ORDINARY, Passage, SayAs
 from tacotron_tf.text.frontend.tokens import COMMA, FULL_STOP, Dropped, Silence
 from tacotron_tf.text.sentence import Prosody
 
@@ -25,7 +28,9 @@ class Run(NamedTuple):
     start: int
     end: int
     prosody: Prosody = ORDINARY
-    kind: str = "text"  # Or "code", "formula", "comma" (between cells), "break" (between blocks).
+    # Or "code", "formula", "comma" (between cells or lines), "break" (between blocks), "letter" (of
+    # a list's item), "hyphen" (at a line's end) or "numbered" (it starts with a Roman numeral).
+    kind: str = "text"
     pause: float = 0.0  # Seconds, at a break.
 
     @property
@@ -43,14 +48,34 @@ class Run(NamedTuple):
 
 @dataclass(frozen=True)
 class Markup(Document):
-    """Markdown, HTML or the pages of an EPUB."""
+    """A document of any format, or plain text that is laid out as a book."""
 
     runs: Sequence[Run] = dataclasses.field(default=(), repr=False)  # In the source's order.
     left_out: Mapping[str, int] = dataclasses.field(default_factory=dict)  # Counts by kind.
+    warnings: Sequence[str] = ()  # Of flaws in the file.
 
-    def passages(self, english: bool) -> Iterator[Passage]:
-        passage = Passage()
-        for run in self._own_runs():
+    def without(self, spans: Sequence[tuple[int, int]]) -> Self:
+        """Less the text and the chapters in these spans of the source, which are in order."""
+
+        def is_kept(at: int) -> bool:
+            index = bisect_right(spans, at, key=lambda span: span[0])
+            return not index or at >= spans[index - 1][1]
+
+        def first_text(chapter: Chapter) -> int:
+            index = bisect_left(self.runs, chapter.start, key=lambda run: run.start)
+            return self.runs[index].start if index < len(self.runs) else chapter.start
+
+        runs = [run for run in self.runs if is_kept(run.start)] if spans else self.runs
+        chapters = tuple(chapter for chapter in self.chapters if is_kept(first_text(chapter)))
+        return dataclasses.replace(self, runs=runs, chapters=chapters)
+
+    def _passages(self, english: bool) -> Iterator[Passage]:
+        passage, runs = Passage(), self._own_runs()
+        for run, following in zip_longest(runs, runs[1:]):
+            if run.kind == "hyphen" and following:
+                head, tail = passage.text[-40:], following.text[:40]
+                kept = mended(head + run.text + tail, english)[len(head) :].removesuffix(tail)
+                run = run._replace(text=kept)
             if run.kind == "break":
                 passage.insert(FULL_STOP, run.start, run.end)
                 if run.pause:
@@ -94,6 +119,10 @@ def _slices(run: Run) -> list[Run]:
     """A passage takes a hundred bytes a character, so a long run is added bit by bit."""
     if run.kind == "formula":
         return [run]
+    if run.kind == "numbered":
+        found = re.match(r"\s*[IVXLC]+", run.text)
+        rest = run.cut(found.end() if found else 0, len(run.text))._replace(kind="text")
+        return [run.cut(0, found.end()), *_slices(rest)] if found else _slices(rest)
     return [run.cut(*found.span()) for found in _SLICES.finditer(run.text)]
 
 
@@ -101,6 +130,10 @@ def _append(passage: Passage, run: Run, english: bool) -> None:
     origin = (run.start, run.end, run.prosody)
     if run.kind == "comma":
         passage.insert(COMMA, *origin)
+    elif run.kind == "letter":
+        passage.insert(SayAs(run.text, "characters"), *origin)
+    elif run.kind == "numbered":
+        passage.insert(SayAs(str(number_of(run.text.strip())), "cardinal"), *origin)
     elif run.kind != "formula":
         passage.add(run.text, run.start, None if run.is_verbatim else run.end, run.prosody)
     elif english and (reading := formulas.reading(run.text)):

@@ -10,10 +10,10 @@ _PATTERNS = {
     "msubsup": "{}_{{{}}}^{{{}}}",
     "mfrac": r"\frac{{{}}}{{{}}}",
 }
-_UNREADABLE = words("mroot mover munder munderover mtable mfenced mmultiscripts")
+_UNREADABLE = words("mroot mover munder munderover mtable mmultiscripts")
 _UNSPOKEN = words("annotation annotation-xml mphantom")
 TAGS = (
-    words("math mi mn mo mtext mrow mstyle semantics msqrt")
+    words("math mi mn mo mtext mrow mstyle semantics msqrt mfenced")
     | {*_PATTERNS}
     | _UNREADABLE
     | _UNSPOKEN
@@ -32,6 +32,11 @@ def as_tex(tag: str, attributes: Mapping[str, str], children: list[str]) -> str:
         return rf"\{tag}{{{joined}}}"
     if tag == "msqrt":
         return rf"\sqrt{{{joined}}}"
+    if tag == "mfenced":
+        separator = attributes.get("separators", ",").strip()[:1]
+        brackets = (attributes.get("open", "("), attributes.get("close", ")"))
+        inside = f" {separator} ".join(parts)
+        return f"({inside})" if brackets in (("(", ")"), ("[", "]")) else inside.join(brackets)
     if tag == "mtext":
         return rf"\text{{{joined}}}"
     if tag == "mi" and len(joined) > 1:  # A function, such as sin.

@@ -35,7 +35,9 @@ _ATTRIBUTES = {
     "w": set(),
 }
 _UNSPOKEN = {"metadata", "desc"}  # With all that is in them.
-_DOCUMENT = re.compile(r"\s*(?:<\?xml[^>]*>\s*)?<(?:!DOCTYPE\s+)?speak\b")
+# XML lets a declaration, comments and instructions stand before the root.
+_PROLOGUE = r"(?s)(?>\ufeff|\s+|<\?.*?\?>|<!--.*?-->)*+"
+_DOCUMENT = re.compile(rf"{_PROLOGUE}<(?:!DOCTYPE\s+)?speak\b")
 # These replace their text, by way of this attribute.
 _REPLACING = {"say-as": "interpret-as", "sub": "alias", "phoneme": "ph"}
 _BOUNDARIES = {"p": PARAGRAPH, "s": FULL_STOP}
@@ -82,7 +84,7 @@ class _Reader:
         self._silence = 0.0
 
         body = source.lstrip("\ufeff \t\r\n")
-        whole = re.match(r"(?s)<\?xml|(?><!--.*?-->\s*)*<speak[\s>/]", body)
+        whole = body.startswith("<?xml") or is_document(body)
         opening, closing = ("", "") if whole else ("<speak>", "</speak>")
         self._bytes = (opening + body + closing).encode(errors="replace")
         self._byte, self._character = 0, len(source) - len(body) - len(opening)

@@ -2,29 +2,30 @@
 
 import contextlib
 import dataclasses
+import hashlib
 import logging
-import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from pathlib import Path
 
+from tacotron_tf.audio.io.tags import AudioTags, ChapterMark, Tags
 from tacotron_tf.io.outputs import PathLike, check_outputs
 from tacotron_tf.progress import progress
-from tacotron_tf.text.documents.document import Document, Tags
+from tacotron_tf.text.documents.chapters import check_numbers
+from tacotron_tf.text.documents.document import Document
 from tacotron_tf.text.documents.formats import Readable
 from tacotron_tf.text.frontend.front_end import NothingToSay
 from tacotron_tf.voice.options import Options
 from tacotron_tf.voice.output import LOUDNESS_LIMITS, Output
-from tacotron_tf.voice.subtitles import write_subtitles
-from tacotron_tf.voice.tags import AudioTags, ChapterMark
+from tacotron_tf.voice.subtitles import files_of, write_subtitles
 from tacotron_tf.voice.voice import Voice
+from tacotron_tf.workflows.audiobook.folder import GENRE, file_name, former_chapters
 from tacotron_tf.workflows.audiobook.sections import BookChapter, Section, divide
 from tacotron_tf.workflows.audiobook.spool import Spool
+from tacotron_tf.workflows.speak.claim import claim, work_folder
 
 logger = logging.getLogger(__name__)
 
 BOOK_LOUDNESS = -18.0  # LUFS, about where published audiobooks are.
-
-_GENRE = "Audiobook"
 
 
 class Audiobook:
@@ -36,6 +37,7 @@ class Audiobook:
         output: The format, sample rate, bitrate and loudness. By default, M4B.
         options: Those of `Voice.synthesize`.
         tags: A title, an author or a cover, each of which wins over the book's own.
+        chapters: The numbers of those to speak, from 1. By default, all.
     """
 
     def __init__(
@@ -45,8 +47,9 @@ class Audiobook:
         output: Output | None = None,
         options: Options | None = None,
         tags: Tags | None = None,
+        chapters: Collection[int] | None = None,
     ) -> None:
-        self._voice, self._options = voice, options or Options()
+        self._voice, self._options, self._numbers = voice, options or Options(), chapters
         self._output = output or Output("m4b")
         self._output.rate(voice.sample_rate)  # Refuses a bitrate before anything is spoken.
         if self._output.loudness is None:
@@ -60,25 +63,24 @@ class Audiobook:
         given = {name: value for name, value in vars(tags or Tags()).items() if value}
         self._tags = dataclasses.replace(own, **given)
 
+    def can_carry_on(self, output: Path) -> bool:
+        """Whether this voice began the file or the folder, with this text and these options."""
+        spool = Spool(work_folder(output, output.is_dir()), self._voice, self._options)
+        return bool(spool.is_of_this_voice(_sections(divide(self._book, ""))))
+
     def to_file(self, path: Path, subtitles_path: Path | None = None) -> None:
         """An M4B gets chapter marks. Other formats get only the tags."""
         title = self._tags.title or path.stem
-        chapters = divide(self._book, title)
-        sections = [section for chapter in chapters for section in chapter.sections]
-        with self._spool(path.with_name(f"{path.name[:200]}.unfinished"), sections) as spool:
-            for _ in self._spoken(spool, chapters):
-                pass
+        with self._spool(path, False, divide(self._book, title)) as (spool, chapters):
             marks: list[ChapterMark] = []
-            for chapter in chapters:
+            for chapter in self._spoken(spool, chapters):
                 start = marks[-1].end if marks else 0.0
                 if seconds := spool.seconds(chapter.sections):
                     marks.append(ChapterMark(chapter.title, start, start + seconds))
             if marks:
                 logger.info("Levelling and encoding %s.", path)
-                tags = AudioTags.of(
-                    self._tags, tuple(marks), title=title, album=title, genre=_GENRE
-                )
-                self._write(spool, sections, path, tags, subtitles_path)
+                tags = AudioTags.of(self._tags, tuple(marks), title=title, album=title, genre=GENRE)
+                self._write(spool, _sections(chapters), path, tags, subtitles_path)
         _report(path, len(marks), marks[-1].end if marks else 0.0)
 
     def to_folder(
@@ -87,46 +89,61 @@ class Audiobook:
         subtitles_kind: str | None = None,
         inputs: Sequence[PathLike | None] = (),
     ) -> None:
-        """A file for each chapter, such as "02 The Pool of Tears.mp3". `inputs` are kept safe."""
-        album = self._tags.title or folder.resolve().name
-        chapters = divide(self._book, album)
-        sections = [section for chapter in chapters for section in chapter.sections]
-        digits, count = max(2, len(str(len(chapters)))), 0
-        with self._spool(folder / ".unfinished", sections) as spool:
+        """A file for each chapter, such as "02 The Pool of Tears.mp3". `inputs` are kept safe.
+
+        Files of chapters that the book no longer has under their number and name are removed.
+        """
+        album, kind, count = self._tags.title or folder.resolve().name, self._output.kind, 0
+        book = divide(self._book, album)
+        names = [file_name(each.number, len(book), each.title, kind) for each in book]
+        with self._spool(folder, True, book) as (spool, chapters):
+            former = former_chapters(folder, names, album, kind)
+            for path in (*former, *(folder / name for name in names)):
+                check_outputs({"--output_dir": files_of(path)}, inputs)
             for chapter in self._spoken(spool, chapters):
-                if not spool.seconds(chapter.sections):
-                    continue
-                count += 1
-                name = f"{count:0{digits}} {_file_name(chapter.title)}".strip()
-                path = folder / f"{name}.{self._output.kind}"
-                beside = path.with_suffix(f".{subtitles_kind}") if subtitles_kind else None
-                check_outputs({"--output_dir": path, "--subtitles": beside}, inputs)
-                tags = AudioTags.of(
-                    self._tags, title=chapter.title, album=album, genre=_GENRE, track=str(count)
-                )
-                receipt = spool.receipt(chapter.sections, self._output, vars(tags), subtitles_kind)
-                if not (receipt.exists() and path.exists()):
-                    self._write(spool, chapter.sections, path, tags, beside)
-                    receipt.touch()
-            seconds = spool.seconds(sections)
+                path = folder / names[chapter.number - 1]
+                if spool.seconds(chapter.sections):
+                    count += 1
+                    track = str(chapter.number)
+                    tags = AudioTags.of(
+                        self._tags, title=chapter.title, album=album, genre=GENRE, track=track
+                    )
+                    self._write_chapter(spool, chapter.sections, path, tags, subtitles_kind)
+            # Where case is ignored, a former name may be a present one.
+            present = [folder / name for name in names if (folder / name).exists()]
+            for path in (each for each in former if count and not any(map(each.samefile, present))):
+                logger.info("Removed %s, which is no longer a chapter of the book.", path)
+                for file in files_of(path):
+                    file.unlink(missing_ok=True)
+            seconds = spool.seconds(_sections(chapters))
         _report(folder, count, seconds)
 
     @contextlib.contextmanager
-    def _spool(self, folder: Path, sections: list[Section]) -> Iterator[Spool]:
-        """It is removed once the block has succeeded."""
-        spool = Spool(folder, self._voice, self._options)
-        spool.forget_another_voice(sections)
-        if done := sum(map(spool.holds, sections)):
-            logger.info("Carrying on: %d of %d sections are already spoken.", done, len(sections))
-        try:
-            yield spool
-        except BaseException:
-            if any(map(spool.holds, sections)):
-                logger.info("What was spoken is kept in %s. Run this again to carry on.", folder)
-            else:
-                spool.remove()
-            raise
-        spool.remove()
+    def _spool(
+        self, output: Path, is_folder: bool, book: list[BookChapter]
+    ) -> Iterator[tuple[Spool, list[BookChapter]]]:
+        """Claims the output, and yields its spool with the chapters that are asked for."""
+        check_numbers(self._numbers or (), len(book))
+        chapters = [each for each in book if not self._numbers or each.number in self._numbers]
+        sections = _sections(chapters)
+        with claim(output, is_folder) as folder:
+            spool = Spool(folder, self._voice, self._options)
+            try:
+                spool.prepare(_sections(book))
+                if done := sum(map(spool.holds, sections)):
+                    logger.info(
+                        "Carrying on: %d of %d sections are already spoken.", done, len(sections)
+                    )
+                yield spool, chapters
+            except BaseException:
+                if spool.has_speech():
+                    logger.info(
+                        "What was spoken is kept in %s. Run this again to carry on.", folder
+                    )
+                else:
+                    spool.clear()
+                raise
+            spool.clear()
 
     def _spoken(self, spool: Spool, chapters: list[BookChapter]) -> Iterator[BookChapter]:
         """Each chapter, as soon as all of it is in the spool."""
@@ -140,6 +157,24 @@ class Audiobook:
 
         total = sum(len(chapter.sections) for chapter in chapters)
         return filter(None, progress(speak(), total, "Speaking sections", unit="section"))
+
+    def _write_chapter(
+        self,
+        spool: Spool,
+        sections: list[Section],
+        path: Path,
+        tags: AudioTags,
+        subtitles_kind: str | None,
+    ) -> None:
+        """Unless its files still hold just what an earlier, stopped call wrote into them."""
+        receipt = spool.receipt(sections, self._output, vars(tags), subtitles_kind)
+        if receipt.exists() and receipt.read_bytes() == _content_hash(path):
+            return
+        for subtitles in files_of(path)[1:] if path.exists() else ():
+            subtitles.unlink(missing_ok=True)  # Their times are those of the earlier sound.
+        beside = path.with_suffix(f".{subtitles_kind}") if subtitles_kind else None
+        self._write(spool, sections, path, tags, beside)
+        receipt.write_bytes(_content_hash(path))
 
     def _write(
         self,
@@ -155,15 +190,23 @@ class Audiobook:
         if subtitles_path:
             text, last = self._book, sections[-1].text
             if isinstance(text, Document) and isinstance(last, Document):
+                text = text.only_chapters(self._numbers) if self._numbers else text
                 text = text.part(sections[0].start, last.end)
             write_subtitles(
                 subtitles_path, list(spool.words(sections)), text, isinstance(text, str)
             )
 
 
-def _file_name(title: str) -> str:
-    """Without what Windows forbids in a name, and short enough in any script."""
-    return " ".join(re.sub(r'[<>:"/\\|?*\x00-\x1f]', " ", title).split())[:50].strip(" .")
+def _sections(chapters: list[BookChapter]) -> list[Section]:
+    return [section for chapter in chapters for section in chapter.sections]
+
+
+def _content_hash(chapter: Path) -> bytes:
+    digest = hashlib.sha256()
+    for path in filter(Path.exists, files_of(chapter)):
+        with path.open("rb") as file:
+            digest.update(hashlib.file_digest(file, "sha256").digest())
+    return digest.digest()
 
 
 def _report(where: Path, chapters: int, seconds: float) -> None:

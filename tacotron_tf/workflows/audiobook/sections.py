@@ -1,9 +1,10 @@
 """Divides a book into chapters, and those into sections of a few minutes."""
 
 from collections.abc import Iterator
+from itertools import pairwise
 from typing import NamedTuple
 
-from tacotron_tf.text.documents.document import Chapter, Document
+from tacotron_tf.text.documents.document import Document
 
 CHAPTER_PAUSE = 1.5  # Seconds.
 SECTION_LENGTH = 2000  # Characters of the source, at the least.
@@ -18,6 +19,7 @@ class Section(NamedTuple):
 
 
 class BookChapter(NamedTuple):
+    number: int
     title: str
     sections: list[Section]
 
@@ -25,14 +27,14 @@ class BookChapter(NamedTuple):
 def divide(book: Document | str, title: str) -> list[BookChapter]:
     """What comes before the first chapter becomes one too, under the book's `title`."""
     if isinstance(book, str):
-        return [BookChapter(title, [Section(book, 0, 0.0)])]
-    chapters = [Chapter(title, book.start), *book.chapters]
-    ends = [*(chapter.start for chapter in book.chapters), book.end]
-    return [
-        BookChapter(chapter.title, list(_sections(book.part(chapter.start, end))))
-        for chapter, end in zip(chapters, ends, strict=True)
-        if book.written(chapter.start, end).strip()
-    ]
+        return [BookChapter(1, title, [Section(book, 0, 0.0)])]
+    chapters, starts = [], [chapter.start for chapter in book.chapters]
+    for number, (name, part) in enumerate(book.chapter_parts(title), start=1):
+        # A title page that joined the first chapter keeps its own pause.
+        cuts = [part.start, *(at for at in starts[:1] if part.start < at < part.end), part.end]
+        parts = (book.part(*span) for span in pairwise(cuts) if book.written(*span).strip())
+        chapters.append(BookChapter(number, name, [s for each in parts for s in _sections(each)]))
+    return chapters
 
 
 def _sections(chapter: Document) -> Iterator[Section]:

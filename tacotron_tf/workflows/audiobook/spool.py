@@ -1,6 +1,5 @@
 """The sections of a book that have been spoken, kept on disk until the book is finished."""
 
-import contextlib
 import dataclasses
 import hashlib
 import itertools
@@ -13,20 +12,26 @@ from pathlib import Path
 import numpy as np
 import soundfile
 
+from tacotron_tf.audio.io.encoding import pcm16, write_audio
+from tacotron_tf.errors import AudioError
+from tacotron_tf.formats.migrations import SAMPLED_BOOK
 from tacotron_tf.io.atomic import PARTIAL_PREFIX, write_text
 from tacotron_tf.text.frontend.front_end import NothingToSay, report_dropped
-from tacotron_tf.voice.encoding import pcm16, write_audio
 from tacotron_tf.voice.options import Options
 from tacotron_tf.voice.speech import Speech, WordTiming
 from tacotron_tf.voice.voice import SENTENCE_PAUSE, Voice
 from tacotron_tf.workflows.audiobook.sections import Section
-from tacotron_tf.workflows.synthesize import speak
+from tacotron_tf.workflows.speak.reading import speak
 
 logger = logging.getLogger(__name__)
 
 _VERSION = 1
-_OWN_FILE = re.compile(rf"[0-9a-f]{{24}}\.(?:flac|json|done)|{re.escape(PARTIAL_PREFIX)}.*")
+_OWN_FILE = re.compile(
+    rf"[0-9a-f]{{24}}\.(?:flac|json|done)|{SAMPLED_BOOK}|{re.escape(PARTIAL_PREFIX)}.*"
+)
 _BLOCK = 1 << 17
+# Stored with the sections, to tell later whether the same voice is speaking.
+_SAMPLE = Section("1, 2, 3.", 0, 0.0)
 _SAME_VOICE = 100  # The most that 16-bit samples may differ from one machine to another.
 
 
@@ -37,7 +42,9 @@ class Spool:
         self.folder, self._voice, self._options = folder, voice, options
         # Strictness changes no sound, and a book that it stopped may go on without it.
         asked = dataclasses.replace(options, strict=False)
-        self._settings = _hash(_VERSION, asked, voice.lexicon, voice.sample_rate)
+        # An unused option must not rename what was stored before there was such an option.
+        settings = ascii((_VERSION, asked, voice.lexicon, voice.sample_rate))
+        self._settings = _digest(settings.replace(", dialogue_speaker=None", ""))
 
     def holds(self, section: Section) -> bool:
         """The list of words is written last. A section without words has no audio."""
@@ -45,22 +52,35 @@ class Spool:
             self._path(section, "flac").exists() or not self._stored_words(section)
         )
 
-    def forget_another_voice(self, sections: Iterable[Section]) -> None:
-        """Speaks one stored sentence again, and starts afresh if it does not sound the same."""
-        stored = next((each for each in sections if self._path(each, "flac").exists()), None)
+    def is_of_this_voice(self, sections: Iterable[Section]) -> bool | None:
+        """Speaks one stored sentence again. None if nothing is stored under these options."""
+        candidates = itertools.chain([_SAMPLE], sections)
+        stored = next((each for each in candidates if self._path(each, "flac").exists()), None)
         if stored is None:
-            return
-        pieces = speak(self._voice, stored.text, self._options)
+            return None
+        pieces = speak(self._voice, stored.text, self._options_for(stored))
         spoken = [next(pieces).audio]
         if not spoken[0].any():  # A pause comes first.
             spoken.append(next(pieces).audio)
         now = pcm16(np.concatenate(spoken))
         then, _ = soundfile.read(self._path(stored, "flac"), len(now), dtype="int16")
-        if len(then) != len(now) or np.abs(then.astype(int) - now).max() > _SAME_VOICE:
+        return len(then) == len(now) and np.abs(then.astype(int) - now).max() <= _SAME_VOICE
+
+    def prepare(self, sections: Iterable[Section]) -> None:
+        """Starts afresh if another voice spoke what is stored. `sections` are the whole book's."""
+        if is_same := self.is_of_this_voice(sections):
+            return
+        if is_same is not None:
             logger.warning("%s was spoken by another voice, so the book starts over.", self.folder)
-            self.remove()
+            self.clear()
+        if not any(self.folder.glob("*.flac")):
+            (self.folder / SAMPLED_BOOK).touch()
+        self._store(_SAMPLE)
 
     def add(self, section: Section) -> None:
+        self._store(section)
+
+    def _store(self, section: Section) -> None:
         words: list[WordTiming] = []
 
         def audio(first: Speech, rest: Iterator[Speech]) -> Iterator[np.ndarray]:
@@ -70,11 +90,11 @@ class Spool:
             seconds = (SENTENCE_PAUSE + section.pause_after) / self._options.pace
             yield np.zeros(round(seconds * first.sample_rate), np.float32)
 
-        pieces = speak(self._voice, section.text, self._options)
+        pieces = speak(self._voice, section.text, self._options_for(section))
         try:
             first = next(pieces)
         except NothingToSay as error:
-            report_dropped(error.dropped, self._options.strict)
+            report_dropped(error.dropped if section != _SAMPLE else (), self._options.strict)
         else:
             path = self._path(section, "flac")
             write_audio(path, audio(first, pieces), first.sample_rate, durable=True)
@@ -96,16 +116,23 @@ class Spool:
             elapsed += self.seconds([section])
 
     def receipt(self, sections: Iterable[Section], *details: object) -> Path:
-        """A file to leave once these sections have been written out with these details."""
+        """A file that says what these sections came to, once written out with these details."""
         names = [self._path(section, "flac").name for section in sections]
         return self.folder / f"{_hash(names, details)}.done"
 
-    def remove(self) -> None:
+    def clear(self) -> None:
         for path in self.folder.glob("*"):
             if _OWN_FILE.fullmatch(path.name):
                 path.unlink()
-        with contextlib.suppress(OSError):  # It is absent, or holds someone's own files.
-            self.folder.rmdir()
+
+    def has_speech(self) -> bool:
+        """Whether anything is stored that took time to speak, under any options."""
+        return any(path != self._path(_SAMPLE, "flac") for path in self.folder.glob("*.flac"))
+
+    def _options_for(self, section: Section) -> Options:
+        if section is not _SAMPLE:
+            return self._options
+        return dataclasses.replace(self._options, text_format=None, ssml=False, strict=False)
 
     def _path(self, section: Section, ending: str) -> Path:
         text = section.text
@@ -115,7 +142,13 @@ class Spool:
         return self.folder / f"{_hash(self._settings, text, section.pause_after)}.{ending}"
 
     def _audio_files(self, sections: Iterable[Section]) -> Iterator[Path]:
-        return filter(Path.exists, (self._path(section, "flac") for section in sections))
+        for section in sections:
+            if not self.holds(section):
+                raise AudioError(
+                    f"A section has gone from {self.folder}. Run this again to mend it."
+                )
+            if (path := self._path(section, "flac")).exists():  # Else it has no words.
+                yield path
 
     def _stored_words(self, section: Section) -> list[WordTiming]:
         return [WordTiming(*row) for row in json.loads(self._path(section, "json").read_bytes())]
@@ -127,4 +160,8 @@ def _moved(word: WordTiming, seconds: float, characters: int) -> WordTiming:
 
 
 def _hash(*values: object) -> str:
-    return hashlib.sha256(ascii(values).encode()).hexdigest()[:24]
+    return _digest(ascii(values))
+
+
+def _digest(text: str) -> str:
+    return hashlib.sha256(text.encode()).hexdigest()[:24]

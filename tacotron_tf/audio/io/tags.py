@@ -1,10 +1,10 @@
 """What a player shows of an audio file."""
 
+import contextlib
 import struct
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import NamedTuple
-
-from tacotron_tf.text.documents.document import Tags
 
 _ID3_FRAMES = {
     "title": b"TIT2",
@@ -13,6 +13,15 @@ _ID3_FRAMES = {
     "track": b"TRCK",
     "genre": b"TCON",
 }
+
+
+@dataclass(frozen=True)
+class Tags:
+    """What a document says about itself."""
+
+    title: str = ""
+    author: str = ""
+    cover: bytes = field(default=b"", repr=False)  # An image file's content.
 
 
 class ChapterMark(NamedTuple):
@@ -56,3 +65,20 @@ class AudioTags:
         )
         size = bytes(len(body) >> shift & 0x7F for shift in (21, 14, 7, 0))
         return b"ID3\3\0\0" + size + body
+
+
+def read_tags(path: Path) -> tuple[str, str] | None:
+    """A file's genre and album, which are empty if it is unreadable. None if its kind has none."""
+    if path.suffix in (".aac", ".pcm"):
+        return None
+    with contextlib.suppress(ValueError, RuntimeError, EOFError), path.open("rb") as file:
+        if path.suffix == ".m4b":
+            import av
+
+            with av.open(file, "r", metadata_errors="ignore") as book:
+                return book.metadata.get("genre", ""), book.metadata.get("album", "")
+        import soundfile
+
+        with soundfile.SoundFile(file) as sound:
+            return sound.genre, sound.album
+    return "", ""

@@ -9,8 +9,8 @@ from typing import Any, BinaryIO
 
 import numpy as np
 
+from tacotron_tf.audio.io.tags import AudioTags
 from tacotron_tf.errors import AudioError, needs_extra
-from tacotron_tf.voice.tags import AudioTags
 
 _CONTAINERS = {"aac": "adts", "m4b": "mp4"}
 _DEFAULT_BITRATE = 64  # kbit/s, for a book.

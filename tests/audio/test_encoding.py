@@ -5,8 +5,8 @@ import numpy as np
 import pytest
 import soundfile
 
+from tacotron_tf.audio.io.encoding import encode, encode_stream, pcm16, resample, write_audio
 from tacotron_tf.errors import AudioError
-from tacotron_tf.voice.encoding import encode, encode_stream, pcm16, resample, write_audio
 
 RATE = 22050
 TONE = (0.5 * np.sin(2 * np.pi * 440 * np.arange(RATE) / RATE)).astype(np.float32)

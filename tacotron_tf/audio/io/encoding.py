@@ -10,9 +10,9 @@ from typing import Any, BinaryIO
 
 import numpy as np
 
+from tacotron_tf.audio.io.tags import AudioTags
 from tacotron_tf.errors import AudioError
 from tacotron_tf.io.atomic import atomic_file
-from tacotron_tf.voice.tags import AudioTags
 
 MEDIA_TYPES = {
     "wav": "audio/wav",
@@ -23,6 +23,7 @@ MEDIA_TYPES = {
     "aac": "audio/aac",
     "pcm": "audio/pcm",  # 16-bit little-endian samples and nothing else.
 }
+STREAMING = ("wav", "pcm", "mp3", "ogg", "opus")  # The others come whole, at the end.
 WITH_BITRATE = ("mp3", "opus", "aac", "m4b")
 
 _LIBSNDFILE = {
@@ -39,6 +40,9 @@ _ONLY_RATES = {
     "aac": _MPEG_RATES,
     "m4b": _MPEG_RATES,
 }
+# In kbit/s. From here up, Opus leaves out its speech coder, which is two thirds of its work.
+_OPUS_BITRATE = 56
+_STREAMED_MP3_BITRATE = 64  # Constant, since players can tell a stream's length only from that.
 _UNKNOWN_SIZE = 0xFFFFFFFF
 _BLOCK = 1 << 16  # libsndfile's Vorbis encoder overflows its stack on very long writes.
 
@@ -132,14 +136,47 @@ def encode_into(
 def encode_stream(
     chunks: Chunks, sample_rate: int, kind: str, bitrate: int | None = None
 ) -> Iterator[bytes]:
-    """Gives wav and pcm chunk by chunk. Other formats go back to their header, so come at once."""
-    if kind not in ("wav", "pcm"):
+    """Gives the `STREAMING` formats as their chunks come, and the others at once."""
+    if kind not in STREAMING:
         yield encode(chunks, sample_rate, kind, bitrate)
-        return
-    header = _wav_header(sample_rate) if kind == "wav" else b""
-    for chunk in chunks:
-        yield header + pcm16(chunk).tobytes()
-        header = b""
+    elif kind in ("wav", "pcm"):
+        header = _wav_header(sample_rate) if kind == "wav" else b""
+        for chunk in chunks:
+            yield header + pcm16(chunk).tobytes()
+            header = b""
+    else:
+        bitrate = bitrate or (_STREAMED_MP3_BITRATE if kind == "mp3" else None)
+        pipe = _Pipe()
+        with _open_encoder(pipe, rate_for(kind, sample_rate), kind, bitrate) as sound:
+            for block in _blocks(chunks, sample_rate, sound.samplerate):
+                sound.write(block)
+                if data := pipe.take():
+                    yield data
+        yield pipe.take()
+
+
+class _Pipe:
+    """A file whose bytes are taken as they come. A header that is written over them is lost."""
+
+    def __init__(self) -> None:
+        self._held = bytearray()
+        self._at = self._size = 0
+
+    def write(self, data: bytes) -> int:
+        self._held += data[self._size - self._at :]
+        self._at += len(data)
+        self._size = max(self._size, self._at)
+        return len(data)
+
+    def seek(self, offset: int, whence: int = io.SEEK_SET) -> None:
+        self._at = offset + (0, self._at, self._size)[whence]
+
+    def tell(self) -> int:
+        return self._at
+
+    def take(self) -> bytes:
+        data, self._held = bytes(self._held), bytearray()
+        return data
 
 
 def resample(chunks: Chunks, rate: int, new_rate: int) -> Iterator[np.ndarray]:
@@ -164,21 +201,15 @@ def _write(
 ) -> None:
     """`file` is a name, a file or a descriptor."""
     new_rate, tags = rate_for(kind, rate), tags or AudioTags()
-    blocks = (
-        pcm16(chunk[start : start + _BLOCK])
-        for chunk in resample(chunks, rate, new_rate)
-        for start in range(0, len(chunk), _BLOCK)
-    )
+    blocks = _blocks(chunks, rate, new_rate)
     if kind in ("aac", "m4b"):
-        from tacotron_tf.voice.aac import write_aac
+        from tacotron_tf.audio.io.aac import write_aac
 
         return write_aac(file, blocks, new_rate, kind, bitrate, tags)
     import soundfile
 
-    container, subtype = _LIBSNDFILE[kind]
-    settings = {"format": container, "closefd": False, **_compression(kind, new_rate, bitrate)}
     try:
-        with soundfile.SoundFile(file, "w", new_rate, 1, subtype, **settings) as sound:
+        with _open_encoder(file, new_rate, kind, bitrate) as sound:
             for name, value in tags.text.items():
                 setattr(sound, "tracknumber" if name == "track" else name, value)
             for block in blocks:
@@ -189,10 +220,20 @@ def _write(
         ) from error
 
 
-def _compression(kind: str, rate: int, bitrate: int | None) -> dict[str, Any]:
-    """libsndfile takes a level, which runs from the codec's highest bitrate down to its lowest."""
-    if bitrate is None:
-        return {}
-    low, high = bitrate_limits(kind, rate)
-    level = {"compression_level": min((high - bitrate) / (high - low), 0.999)}
-    return {**level, "bitrate_mode": "CONSTANT"} if kind == "mp3" else level
+def _blocks(chunks: Chunks, rate: int, new_rate: int) -> Iterator[np.ndarray]:
+    for chunk in resample(chunks, rate, new_rate):
+        for start in range(0, len(chunk), _BLOCK):
+            yield pcm16(chunk[start : start + _BLOCK])
+
+
+def _open_encoder(file: Any, rate: int, kind: str, bitrate: int | None) -> Any:
+    import soundfile
+
+    container, subtype = _LIBSNDFILE[kind]
+    settings: dict[str, Any] = {"format": container, "closefd": False}
+    if bitrate := bitrate or (_OPUS_BITRATE if kind == "opus" else None):
+        # libsndfile takes a level, which runs from the codec's highest bitrate to its lowest.
+        low, high = bitrate_limits(kind, rate)
+        settings["compression_level"] = min((high - bitrate) / (high - low), 0.999)
+        settings["bitrate_mode"] = "CONSTANT" if kind == "mp3" else None
+    return soundfile.SoundFile(file, "w", rate, 1, subtype, **settings)

@@ -1,52 +1,86 @@
-"""Speaks text into a file, a folder of files, or a pipe. Memory does not grow with its length."""
+"""Speaks text into a file, a folder, a pipe or a player. Memory does not grow with its length."""
 
 import dataclasses
 import itertools
 import logging
 import textwrap
 import time
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import BinaryIO
 
-from tacotron_tf.errors import TextError
+import numpy as np
+
+from tacotron_tf.audio.io.encoding import Chunks, encode_stream
+from tacotron_tf.audio.io.tags import AudioTags
+from tacotron_tf.errors import SettingsError, TextError
 from tacotron_tf.io.outputs import PathLike, check_outputs
 from tacotron_tf.text.documents.document import Document
-from tacotron_tf.voice.encoding import Chunks, encode_stream
 from tacotron_tf.voice.feature_files import FEATURE_FORMATS, encode_features, write_features
 from tacotron_tf.voice.options import Options
 from tacotron_tf.voice.output import Output
 from tacotron_tf.voice.speech import Speech, WordTiming
-from tacotron_tf.voice.subtitles import write_subtitles
-from tacotron_tf.voice.tags import AudioTags
+from tacotron_tf.voice.subtitles import files_of, write_subtitles
 from tacotron_tf.voice.voice import Voice
+from tacotron_tf.workflows.speak.claim import claim
 
 logger = logging.getLogger(__name__)
 
 
+class LiveText:
+    """Text that is still arriving. `source` is what has come so far."""
+
+    def __init__(self, pieces: Iterable[str]) -> None:
+        self._pieces, self._taken = pieces, list[str]()
+
+    def __iter__(self) -> Iterator[str]:
+        for piece in self._pieces:
+            self._taken.append(piece)
+            yield piece
+
+    @property
+    def source(self) -> str:
+        return "".join(self._taken)
+
+
+Text = str | Document | LiveText
+
+
 def speak(
-    voice: Voice, text: str | Document, options: Options, line: int = 1, by_sentence: bool = True
+    voice: Voice, text: Text, options: Options, line: int = 1, by_sentence: bool = True
 ) -> Iterator[Speech]:
     """`Voice.stream`, with a warning for each sentence that was cut off. `line` is the first's."""
-    source = text if isinstance(text, str) else text.source
     for piece in voice.stream(text, by_sentence=by_sentence, **dataclasses.asdict(options)):
         if not piece.stopped:
+            source = text if isinstance(text, str) else text.source
             _warn_of_cut(piece, line + source.count("\n", 0, piece.words[0].span[0]))
         yield piece
 
 
 class Reading:
-    """Speaks texts in one voice, with one set of options and one file format."""
+    """Speaks texts in one voice, with one set of options and one file format.
+
+    `play`, if it is given, is handed each piece of audio that is made.
+    """
 
     def __init__(
-        self, voice: Voice, options: Options, output: Output, tags: AudioTags | None = None
+        self,
+        voice: Voice,
+        options: Options,
+        output: Output,
+        tags: AudioTags | None = None,
+        play: Callable[[np.ndarray], None] | None = None,
     ) -> None:
         self._voice, self._options, self._output, self._tags = voice, options, output, tags
         self._kind, self._rate = output.kind, output.rate(voice.sample_rate)
-        self._samples = 0
+        self._play, self._samples = play, 0
         self._started = time.perf_counter()
 
-    def to_file(self, text: str | Document, path: Path, subtitles_path: Path | None = None) -> None:
+    def to_player(self, text: Text, subtitles_path: Path | None = None) -> None:
+        for _ in self._audio(self._pieces(text, subtitles_path, line=1, by_sentence=False)):
+            pass
+
+    def to_file(self, text: Text, path: Path, subtitles_path: Path | None = None) -> None:
         if path.exists() and not path.is_file():  # A device or a named pipe cannot be replaced.
             with path.open("wb") as pipe:
                 self.to_pipe(text, pipe, subtitles_path)
@@ -66,26 +100,36 @@ class Reading:
         `inputs` are the files that the command reads, which must not be replaced.
         """
         lines = [(n, line) for n, line in enumerate(text.split("\n"), start=1) if line.strip()]
-        digits, failed = max(4, len(str(len(lines)))), 0
+        digits = max(4, len(str(len(lines))))
         paths = [folder / f"{n:0{digits}}.{self._kind}" for n in range(1, len(lines) + 1)]
-        besides = [p.with_suffix(f".{subtitles_kind}") if subtitles_kind else None for p in paths]
-        for path in filter(None, (*paths, *besides)):
-            check_outputs({"--output_dir": path}, inputs)
-        for (number, line), path, beside in zip(lines, paths, besides, strict=True):
-            try:
-                self._write(line, path, beside, number)
-            except TextError as error:
-                logger.warning("Line %d has no %s. %s", number, path.name, error)
-                failed += 1
-                for stale in filter(None, (path, beside)):  # It would pass for this line's.
-                    stale.unlink(missing_ok=True)
+        for path in paths:
+            check_outputs({"--output_dir": files_of(path)}, inputs)
+        failed = 0
+        with claim(folder, is_folder=True):
+            numbered = (
+                each for each in folder.glob(f"????*.{self._kind}") if each.stem.isdecimal()
+            )
+            if others := set(numbered) - set(paths):
+                raise SettingsError(
+                    f"{min(others)} would pass for a line of this text, which has {len(lines)}. "
+                    "Move the earlier files, or give --output_dir another folder."
+                )
+            for (number, line), path in zip(lines, paths, strict=True):
+                beside = path.with_suffix(f".{subtitles_kind}") if subtitles_kind else None
+                stale = set(files_of(path)) if path.exists() else {beside}
+                try:
+                    self._write(line, path, beside, number)
+                    stale -= {path, beside}
+                except TextError as error:
+                    logger.warning("Line %d has no %s. %s", number, path.name, error)
+                    failed += 1
+                for file in filter(None, stale):  # It would pass for this line's.
+                    file.unlink(missing_ok=True)
         if failed:
             raise TextError(f"{failed} of {len(lines)} lines could not be spoken; see above.")
         self._report(f"{len(lines)} file{'s' * (len(lines) > 1)} in {folder}")
 
-    def to_pipe(
-        self, text: str | Document, pipe: BinaryIO, subtitles_path: Path | None = None
-    ) -> None:
+    def to_pipe(self, text: Text, pipe: BinaryIO, subtitles_path: Path | None = None) -> None:
         pieces = self._pieces(text, subtitles_path, line=1, by_sentence=False)
         if self._kind in FEATURE_FORMATS:
             parts = encode_features(pieces, self._kind)
@@ -95,9 +139,7 @@ class Reading:
             pipe.write(data)
             pipe.flush()
 
-    def _write(
-        self, text: str | Document, path: Path, subtitles_path: Path | None, line: int = 1
-    ) -> None:
+    def _write(self, text: Text, path: Path, subtitles_path: Path | None, line: int = 1) -> None:
         pieces = _started(self._pieces(text, subtitles_path, line, by_sentence=True))
         if self._kind in FEATURE_FORMATS:
             write_features(path, pieces, self._kind)
@@ -105,10 +147,13 @@ class Reading:
             self._output.write(path, self._audio(pieces), self._voice.sample_rate, self._tags)
 
     def _audio(self, pieces: Iterable[Speech]) -> Chunks:
-        return self._output.shape((piece.audio for piece in pieces), self._voice.sample_rate)
+        for chunk in self._output.shape((piece.audio for piece in pieces), self._voice.sample_rate):
+            if self._play:
+                self._play(chunk)
+            yield chunk
 
     def _pieces(
-        self, text: str | Document, subtitles_path: Path | None, line: int, by_sentence: bool
+        self, text: Text, subtitles_path: Path | None, line: int, by_sentence: bool
     ) -> Iterator[Speech]:
         words: list[WordTiming] = []
         for piece in speak(self._voice, text, self._options, line, by_sentence):
@@ -117,6 +162,8 @@ class Reading:
             self._samples += len(piece.audio)
             yield piece
         if subtitles_path:
+            if isinstance(text, LiveText):
+                text = self._options.parsed(text.source, quiet=True)
             write_subtitles(subtitles_path, words, text, self._options.is_ssml(text))
 
     def _report(self, where: object) -> None:

@@ -1,0 +1,182 @@
+"""Joins the lines of printed pages into paragraphs, without page numbers and running heads."""
+
+import re
+import statistics
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from itertools import groupby, pairwise
+from typing import NamedTuple
+
+from tacotron_tf.text.documents.builder import Builder
+from tacotron_tf.text.documents.chapters import is_title
+from tacotron_tf.text.documents.markup import Markup
+
+_PAGE_NUMBER = re.compile(
+    r"\W{0,3}(?:(?i:page|p\.|seite|pagina|página|blz\.?) )?(?:\d{1,4}|[ivx]{1,6})"
+    r"(?: ?(?:of|von|van|de|/) ?\d{1,4})?\W{0,3}"
+)
+_CONTENTS_LINE = re.compile(r"(?:[.·…] ?){4}\s*(?:\d+|[ivx]+)$")
+_SENTENCE_END = re.compile(r"[.?!:…。？！][\"'”’»«“)\]⁰¹²³⁴⁵⁶⁷⁸⁹]*$")
+_ITEM = re.compile(r"(?:[-*•‣◦▪\uf0b7]|\d\d?[.)]|#+)\s")
+_NOTE = re.compile(r"[\d⁰¹²³⁴⁵⁶⁷⁸⁹]{1,3}(?![\d.]\d)|[*†‡]")
+_EDGE_LINES = 2  # At the top and at the bottom, where running heads may stand.
+_NEARBY_PAGES = (-4, -2, -1, 1, 2, 4)  # Left and right pages often have different heads.
+_LARGER = 1.12  # The least that a heading's type is larger, or a note's smaller.
+
+
+class Line(NamedTuple):
+    """Lengths are in any one unit. Plain text has a size of 1, and so has its line spacing."""
+
+    text: str
+    start: int  # In the source.
+    page: int
+    left: float
+    right: float
+    y: float  # Of its baseline, downwards.
+    size: float = 1.0
+
+
+def read(text: str, builder: Builder) -> Markup:
+    """Plain text as a book. Form feeds part its pages, as pdftotext writes them."""
+    lines, page = [], 0
+    for row, found in enumerate(re.finditer(r"([^\r\n\f]*)(\f|\r\n?|\n|\Z)", text)):
+        if words := found[1].strip():
+            start = found.start() + found[1].index(words)
+            lines.append(Line(words, start, page, 0, len(words), row))
+        page += found[2] == "\f"
+    for name in ("title", "author"):  # As Project Gutenberg's header has them.
+        if found_tag := re.search(rf"(?m)^{name.title()}: (.*\S)", text[:3000]):
+            setattr(builder, name, found_tag[1])
+    feed_lines(builder, lines, is_typeset=False)
+    return builder.finish(text)
+
+
+def feed_lines(builder: Builder, lines: list[Line], is_typeset: bool) -> None:
+    """`lines` are in reading order. Only if `is_typeset` do short lines end paragraphs."""
+    if not lines:
+        return
+    layout = _Layout(lines, is_typeset)
+    pages = {page: list(group) for page, group in groupby(lines, lambda line: line.page)}
+    unread = dict(layout.page_furniture(pages)) if len(pages) > 1 or is_typeset else {}
+    unread |= {line: "line of contents" for line in lines if _CONTENTS_LINE.search(line.text[-30:])}
+    for page in pages.values():
+        unread |= dict.fromkeys(layout.notes([x for x in page if x not in unread]), "line of notes")
+    builder.left_out.update(unread.values())
+    paragraphs: list[list[Line]] = []
+    for line in (line for line in lines if line not in unread):
+        if paragraphs and layout.continues(paragraphs[-1], line):
+            paragraphs[-1].append(line)
+        else:
+            paragraphs.append([line])
+    sizes = sorted({round(each[0].size) for each in paragraphs if layout.is_heading(each)})
+    for before, paragraph in pairwise([[lines[0]], *paragraphs]):
+        first, tag = paragraph[0], "p"
+        if layout.is_heading(paragraph):
+            tag = f"h{min(len(sizes) - sizes.index(round(first.size)), 6)}"
+        elif _ITEM.match(first.text):
+            tag = "li"
+        if first.page != before[0].page:
+            builder.pages.append(first.start)
+        builder.add_lines(tag, [(line.text, line.start) for line in paragraph])
+
+
+class _Layout:
+    """What is usual in one document, and what stands out from it."""
+
+    def __init__(self, lines: Sequence[Line], is_typeset: bool) -> None:
+        sizes: Counter[float] = Counter()
+        for line in lines:
+            sizes[line.size] += len(line.text)
+        self._size, self._is_typeset = sizes.most_common(1)[0][0], is_typeset
+        body = [line for line in lines if line.size == self._size]
+        steps = sorted(b.y - a.y for a, b in pairwise(body) if a.page == b.page and b.y > a.y + 0.5)
+        usual = steps[len(steps) // 4] if steps and is_typeset else self._size
+        self._spacing = min(usual / self._size, 2.5)  # In sizes of type.
+        self._width = statistics.median_high(line.right - line.left for line in body)
+
+    def is_heading(self, paragraph: list[Line]) -> bool:
+        is_short = sum(len(line.text) for line in paragraph) < 150
+        return is_short and paragraph[0].size >= _LARGER * self._size
+
+    def page_furniture(self, pages: dict[int, list[Line]]) -> Iterator[tuple[Line, str]]:
+        """Page numbers and running heads. Both recur near the same edge of the pages nearby."""
+        edges = {page: self._edges(lines) for page, lines in pages.items()}
+        for page, lines in edges.items():
+            nearby = [other for step in _NEARBY_PAGES for other in edges.get(page + step, ())]
+            for line in lines:
+                is_large = line.size >= _LARGER * self._size
+                if _PAGE_NUMBER.fullmatch(line.text) and not is_large:
+                    yield line, "page number"
+                elif any(self._recurs(line, other) for other in nearby):
+                    yield line, "running head"
+
+    def notes(self, page: list[Line]) -> list[Line]:
+        """Small type at the foot of a page, from a line that starts with a note's mark."""
+        first = len(page)
+        while first and page[first - 1].size * _LARGER <= self._size:
+            first -= 1
+        marked = (at for at in range(first, len(page)) if _NOTE.match(page[at].text))
+        return page[next(marked, len(page)) :] if first else []
+
+    def continues(self, paragraph: list[Line], line: Line) -> bool:
+        last = paragraph[-1]
+        has_ended = _SENTENCE_END.search(last.text[-9:])
+        goes_on = not has_ended and line.text[0].islower()
+        if _ITEM.match(line.text) and (
+            has_ended or not line.text[0].isdigit() or _ITEM.match(paragraph[0].text)
+        ):
+            return False
+        if max(last.size, line.size) >= _LARGER * min(last.size, line.size):
+            return (goes_on and not self.is_heading(paragraph)) or len(last.text) == 1 == len(
+                paragraph
+            )
+        is_short = last.right - last.left < 0.75 * self._width
+        if line.page != last.page or line.y < last.y - last.size:  # Or another column.
+            return goes_on or not (has_ended or is_short or is_title(line.text))
+        if self._is_apart(last, line):
+            return goes_on and self._is_typeset and not is_short  # As round a picture.
+        is_indented = line.left > last.left + 0.6 * line.size
+        if not self._is_typeset or self.is_heading([*paragraph, line]):
+            return True
+        if is_short and len(paragraph) == 1 and is_title(last.text):
+            return False
+        return not (has_ended and (is_short or is_indented))
+
+    def _is_apart(self, upper: Line, lower: Line) -> bool:
+        return lower.y - upper.y > 1.25 * self._spacing * max(upper.size, lower.size)
+
+    def _edges(self, page: list[Line]) -> list[Line]:
+        """The few lines at the top and the bottom that stand apart from the text."""
+        rows = [
+            list(row) for _, row in groupby(sorted(page, key=lambda x: x.y), lambda x: round(x.y))
+        ]
+        edges = []
+        for inwards in (rows, rows[::-1]):
+            for count, (row, inner) in enumerate(pairwise(inwards[: _EDGE_LINES + 1]), start=1):
+                upper, lower = sorted((row[0], inner[0]), key=lambda line: line.y)
+                if self._is_apart(upper, lower) or _PAGE_NUMBER.fullmatch(row[0].text):
+                    edges += [line for each in inwards[:count] for line in each]
+        is_alone = len(rows) == 1 or not self._is_typeset  # Plain text may keep no distances.
+        return list(dict.fromkeys([*edges, *(rows[0] + rows[-1]) * is_alone]))
+
+    def _recurs(self, line: Line, other: Line) -> bool:
+        if max(line.size, other.size) >= _LARGER * self._size:
+            if line.size != other.size:
+                return line.size < other.size and line.text.casefold() == other.text.casefold()
+        elif _SENTENCE_END.search(line.text[-9:]) and line.size == self._size:
+            return line.text == other.text and line.text.isupper() and len(line.text) > 8
+        if is_title(line.text):  # A chapter's own heading is the first of its kind.
+            return line.text == other.text and other.page < line.page
+        own, others = (re.findall(r"\b\d{1,4}\b", each.text) for each in (line, other))
+        step = other.page - line.page
+        counts_pages = any(int(b) - int(a) == step for a, b in zip(own, others, strict=False))
+        if re.sub(r"\d+", "", line.text) == re.sub(r"\d+", "", other.text):
+            return own == others or (counts_pages and line.size < _LARGER * self._size)
+        # A head that is printed once still holds the page's number, at one end.
+        ends = [re.findall(r"^\d{1,4}(?= |$)|(?<= )\d{1,4}$", each.text) for each in (line, other)]
+        is_numbered = any(int(b) - int(a) == step for a in ends[0] for b in ends[1])
+        return (
+            is_numbered
+            and line.size < _LARGER * self._size
+            and (self._is_typeset or len(line.text) < self._width)
+        )

@@ -1,0 +1,1 @@
+"""Speaking text into files, folders, pipes and the sound device."""
