@@ -13,6 +13,7 @@ from pathlib import Path
 
 import numpy as np
 
+from tacotron_tf.models.loading import build_model
 from tacotron_tf.tensorflow_setup import load_tensorflow
 
 load_tensorflow()
@@ -30,7 +31,7 @@ def compare(preset: str, options: argparse.Namespace, folder: Path) -> float:
     """Prints both speeds, and gives how many times faster ours is by the clock."""
     hparams = load_hparams(preset)
     context = ModelContext(hparams.mel, SymbolTable.build(hparams.text), ())
-    vocoder = hparams.networks["vocoder"].build(context)
+    vocoder = build_model(hparams.networks["vocoder"], context)
     (folder / "settings.json").write_text(json.dumps(to_dict(hparams.vocoder)))
     np.savez(folder / "weights.npz", allow_pickle=False, **weight_values({"vocoder": vocoder}))
     inputs = {"mel": tf.TensorSpec([1, None, 80]), "frames": tf.TensorSpec([1], tf.int32)}

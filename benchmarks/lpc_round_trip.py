@@ -24,6 +24,7 @@ from tacotron_tf.corpus.entries import Findings
 from tacotron_tf.corpus.readers.options import ReadingOptions
 from tacotron_tf.corpus.readers.registry import read_corpora
 from tacotron_tf.models.context import ModelContext
+from tacotron_tf.models.loading import build_model
 from tacotron_tf.models.lpc.settings import LPCSettings
 from tacotron_tf.text.symbols import PAD, SymbolTable
 
@@ -46,7 +47,7 @@ def main() -> None:
 
     entries = read_corpora([options.corpus], ReadingOptions(), Findings())
     entries = entries[:: max(1, len(entries) // options.clips)][: options.clips]
-    vocoder = LPCSettings().build(ModelContext(MEL, SymbolTable((PAD,)), ()))
+    vocoder = build_model(LPCSettings(), ModelContext(MEL, SymbolTable((PAD,)), ()))
     options.output.mkdir(parents=True, exist_ok=True)
     (options.output / "sentences.txt").write_text("".join(f"{e.text}\n" for e in entries), "utf-8")
     errors, seconds, cost = [], 0.0, 0.0

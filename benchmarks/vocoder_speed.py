@@ -8,6 +8,7 @@ import time
 
 import numpy as np
 
+from tacotron_tf.models.loading import build_model
 from tacotron_tf.tensorflow_setup import load_tensorflow
 
 load_tensorflow()
@@ -25,7 +26,7 @@ FRAMES = {"hifigan": 256, "waveglow": 256, "wavenet": 32}
 def measure(preset: str) -> None:
     hparams = load_hparams(preset)
     settings = hparams.networks["vocoder"]
-    vocoder = settings.build(ModelContext(hparams.mel, SymbolTable.build(hparams.text), ()))
+    vocoder = build_model(settings, ModelContext(hparams.mel, SymbolTable.build(hparams.text), ()))
     signature = dict.fromkeys(("frames", "seed"), tf.TensorSpec([1], tf.int32))
     signature["mel"] = tf.TensorSpec([1, None, hparams.mel.bands])
     generate = tf.function(vocoder.generate, [signature], autograph=False)

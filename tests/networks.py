@@ -2,6 +2,7 @@
 
 import keras
 
+from tacotron_tf.models.loading import build_model
 from tacotron_tf.workflows.hparams import load_hparams
 
 PRESETS = ["fastpitch_small", "fastpitch"]
@@ -37,4 +38,4 @@ def shrunk(preset, context, **overrides):
     """Gives the settings, and the networks by role."""
     hparams = load_hparams(preset, TACOTRONS.get(preset.split("_")[0], SHRUNK) | overrides)
     keras.utils.set_random_seed(0)
-    return hparams, {role: each.build(context) for role, each in hparams.networks.items()}
+    return hparams, {role: build_model(each, context) for role, each in hparams.networks.items()}

@@ -7,6 +7,7 @@ from tacotron_tf.cli.main import main
 from tacotron_tf.errors import SettingsError
 from tacotron_tf.models import FastPitch, registry
 from tacotron_tf.models.fastpitch.settings import FastPitchSettings
+from tacotron_tf.models.loading import build_model
 from tacotron_tf.tasks.fastpitch.settings import FastPitchTaskSettings
 from tacotron_tf.workflows.hparams import load_hparams
 
@@ -23,7 +24,7 @@ def test_a_subclass_with_its_own_family_takes_its_parents_presets_voices_and_tas
     request.addfinalizer(lambda: (registry.FAMILIES.pop("deeper"), registry.MODELS.pop("deeper")))
     model = Deeper.from_voice("bundled")
     hparams = load_hparams("fastpitch_small", {"acoustic.family": "deeper"})
-    assert type(hparams.acoustic.build(model.context)) is Deeper
+    assert type(build_model(hparams.acoustic, model.context)) is Deeper
     assert model.get_config()["settings"]["family"] == "deeper"
 
 

@@ -6,6 +6,7 @@ from pathlib import Path
 from tacotron_tf.config import to_dict
 from tacotron_tf.layers.weights import named_weights
 from tacotron_tf.models.context import ModelContext
+from tacotron_tf.models.loading import build_model
 from tacotron_tf.models.registry import network_settings
 from tacotron_tf.presets import presets
 from tacotron_tf.workflows.hparams import load_hparams
@@ -22,7 +23,7 @@ def current_names():
         for role, settings in hparams.networks.items():
             small = network_settings(shrunk(to_dict(settings)), role)
             if small not in built:
-                built[small] = named_weights({small.family: small.build(context)})
+                built[small] = named_weights({small.family: build_model(small, context)})
     return {re.sub(r"/\d+", "/N", name) for weights in built.values() for name in weights}
 
 

@@ -1,5 +1,6 @@
 """Prepared features as a `tf.data.Dataset`, for `keras.Model.fit` or a loop of one's own."""
 
+import zlib
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
@@ -12,6 +13,11 @@ if TYPE_CHECKING:
     import tensorflow as tf
 
 ACOUSTIC_STREAMS = ("mel", "linear", "lpc", "f0", "energy", "durations")
+
+
+def table_key(kind: str, names: Sequence[str]) -> str:
+    """A key by which a batch says what its ids mean, so that a model can check as it is traced."""
+    return f"{kind}:{len(names)}:{zlib.crc32(repr(list(names)).encode()):08x}"
 
 
 class Features(FeatureStore):
@@ -29,6 +35,7 @@ class Features(FeatureStore):
         A batch has int32 `symbols` [B, L]; int32 `lengths` (of the symbols), `frames`, `speaker`
         and `seed`, each [B]; `label` [B], if the corpus has labels; and the streams: `mel`,
         `linear` and `lpc` [B, T, width], `f0` and `energy` [B, T], and int32 `durations` [B, L].
+        Two more keys name the tables of symbols and speakers, and a model refuses any but its own.
 
         Args:
             split: "train", which is shuffled anew in each epoch, or "val", which is not.
@@ -44,6 +51,10 @@ class Features(FeatureStore):
             streams = [name for name in ACOUSTIC_STREAMS if name in self.streams]
         load_tensorflow()  # Only now, since preparing needs none.
         from tacotron_tf.feeders.epoch import one_epoch
+        from tacotron_tf.feeders.feeder import no_autograph
         from tacotron_tf.feeders.utterances import Utterances
 
-        return one_epoch(Utterances(self, clips, streams), batch_size, split == "train", seed)
+        epoch = one_epoch(Utterances(self, clips, streams), batch_size, split == "train", seed)
+        speakers = [speaker.name for speaker in self.speakers]
+        keys = table_key("symbols", self.symbols.symbols), table_key("speakers", speakers)
+        return epoch.map(no_autograph(lambda batch: batch | dict.fromkeys(keys, batch["speaker"])))

@@ -18,6 +18,45 @@ _FORMER_DEFAULTS: dict[str, dict[str, Any]] = {
     },
 }
 
+# The names that voices and checkpoints give to a layer's attributes, by its class. An attribute
+# that has "" is no part of its weights' names.
+STORED_NAMES: dict[str, dict[str, str]] = {
+    "AttentionModel": {
+        "embedding": "symbol_table",
+        "conditioning": "identity",
+        "encoder": "",
+        "harmonic_depth": "ripple_depth",
+    },
+    "CBHGEncoder": {"cbhg": "encoder"},
+    "ConvolutionLSTMEncoder": {"convs": "encoder", "lstm": "recurrence"},
+    "Discriminator": {"encoder": "listener"},
+    "EnergyAdaptor": {"predictor": "energy_predictor", "embedding": "energy_embedding"},
+    "FastPitch": {
+        "embedding": "symbol_table",
+        "conditioning": "identity",
+        **dict.fromkeys(("encoder", "pitch_adaptor", "energy_adaptor"), ""),
+        **dict.fromkeys(("length_regulator", "frame_pitch_adaptor", "decoder"), ""),
+    },
+    "FramePitchAdaptor": {"predictor": "contour_predictor", "embedding": "contour_embedding"},
+    "MelDecoder": {"stack": "decoder"},
+    "Postnet": {"convs": ""},
+    "SpeakerConditioning": {f"mean_{x}": f"usual_{x}" for x in ("embedding", "print", "style")},
+    "SymbolPitchAdaptor": {"predictor": "pitch_predictor", "embedding": "pitch_embedding"},
+    "Tacotron": {"linear_harmonic_depth": "linear_ripple_depth"},
+    "TextEncoder": {"stack": "encoder"},
+    "WaveNet": {"blocks": "layers"},
+}
+# Sublayers that `.keras` files of version 1 also hold under their former attributes.
+FORMER_ATTRIBUTES: dict[str, dict[str, str]] = {
+    "AttentionDecoder": {
+        "prenet_speaker_projection": "lower_print",
+        "speaker_projection": "upper_print",
+    },
+    "AttentivePooling": {"hidden_projection": "narrow", "score_projection": "widen"},
+    "MelDecoder": {"harmonic_projection": "ripple_projection"},
+    "TransformerBlock": {"feedforward_in": "widen", "feedforward_out": "narrow"},
+}
+
 
 def with_former_defaults(settings: Mapping[str, Any]) -> dict[str, Any]:
     """A network's stored settings, with those that its release did not have yet."""

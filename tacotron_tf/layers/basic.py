@@ -1,33 +1,93 @@
-"""Keras's own layers, built at once, and what Keras lacks. Shapes: B rows, T steps, C channels.
+"""The base of our layers, Keras's own built at once, and what Keras lacks.
 
 Tensors between layers are float32. Under a mixed policy only the matrix products, where the time
-goes, run in half precision.
+goes, run in half precision. Shapes: B rows, T steps, C channels.
 """
 
-import zlib
-from typing import Any, TypeAlias
+import abc
+import inspect
+import typing
+from collections.abc import Mapping
+from typing import Any, Self
 
 import keras
 import tensorflow as tf
 
-from tacotron_tf.layers.weights import reserve
+from tacotron_tf.config import from_dict, to_dict
+from tacotron_tf.layers.random import dropout
+from tacotron_tf.layers.weights import add_former_attributes, name_parts, named_weights, reserve
 
-Seed: TypeAlias = tf.Tensor | None  # [2] int32 in training; None turns dropout off.
+
+class _BlockType(abc.ABCMeta):
+    """Does for every block what must come before and after its own `__init__`."""
+
+    def __call__(
+        cls, *args: Any, name: str = "", dtype: Any = None, trainable: bool = True, **kwargs: Any
+    ) -> Any:
+        outer = keras.config.dtype_policy()
+        keras.config.set_dtype_policy(dtype or outer)  # So that the sublayers get it too.
+        try:
+            block = super().__call__(*args, **kwargs)
+        finally:
+            keras.config.set_dtype_policy(outer)
+        block._arguments = inspect.signature(block.__init__).bind(*args, **kwargs)
+        block.name = name or block.name
+        block._finish()
+        if not trainable:
+            block.trainable = False
+        return block
 
 
-class Block(keras.Layer):
-    """A layer that makes its weights at once, so that nothing is restored before it exists."""
+class Block(keras.Layer, metaclass=_BlockType):
+    """A layer that makes its weights in `__init__`, so that none is restored before it exists.
+
+    Besides its own arguments, every block takes Keras's `name`, `dtype` and `trainable`. Its
+    sublayers and weights are named after the attributes that hold them, `get_config` gives its
+    arguments, and a `tf.train.Checkpoint` holds all its weights.
+    """
 
     def __init__(self, name: str | None = None, **kwargs: Any) -> None:
         super().__init__(name=name, autocast=False, **kwargs)
         self.built = True
 
+    def __init_subclass__(cls) -> None:
+        if cls.__module__.startswith("tacotron_tf."):
+            keras.saving.register_keras_serializable("tacotron_tf")(cls)
+
     def weight(
         self, shape: tuple[int, ...], initializer: Any, trainable: bool = True
     ) -> keras.Variable:
+        """Adds a float32 weight."""
         reserve(*shape)
         return self.add_weight(
             shape=shape, initializer=initializer, trainable=trainable, autocast=False
+        )
+
+    def get_config(self) -> dict[str, Any]:
+        arguments = dict(self._arguments.arguments)
+        arguments |= arguments.pop("kwargs", {})
+        own = {"name": self.name, "dtype": self.dtype_policy.name, "trainable": self.trainable}
+        return to_dict(arguments) | own
+
+    @classmethod
+    def from_config(cls, config: Mapping[str, Any]) -> Self:
+        hints = typing.get_type_hints(cls.__init__)
+        settings = {
+            name: from_dict(hints[name], value, name)
+            for name, value in config.items()
+            if isinstance(value, Mapping) and name in hints
+        }
+        return cls(**{**config, **settings})
+
+    def _finish(self) -> None:
+        name_parts(self)
+        add_former_attributes(self)
+
+    def _trackable_children(self, save_type: str = "checkpoint", **kwargs: Any) -> dict[str, Any]:
+        """TensorFlow's hook. By itself, a checkpoint passes over layers in lists and dicts."""
+        children = super()._trackable_children(save_type, **kwargs)
+        return (
+            children | named_weights({"weights": self}) if save_type == "checkpoint" else children
         )
 
 
@@ -55,6 +115,7 @@ def conv1d(
     return _built(kind(outputs, kernel, padding="same", dilation_rate=dilation, **options), inputs)
 
 
+@keras.saving.register_keras_serializable("tacotron_tf")
 class DilatedConv1D(keras.layers.Conv1D):
     """One product over shifted copies of the input. Keras's own form exports badly."""
 
@@ -71,12 +132,10 @@ def layer_norm(width: int) -> keras.layers.LayerNormalization:
     return _built(keras.layers.LayerNormalization(epsilon=1e-5, dtype="float32"), width)
 
 
-def embedding(
-    rows: int, width: int, stddev: float = 1.0, name: str | None = None
-) -> keras.layers.Embedding:
+def embedding(rows: int, width: int, stddev: float = 1.0) -> keras.layers.Embedding:
     reserve(rows, width)
     initializer = keras.initializers.RandomNormal(stddev=stddev)
-    layer = keras.layers.Embedding(rows, width, initializer, dtype="float32", name=name)
+    layer = keras.layers.Embedding(rows, width, initializer, dtype="float32")
     layer.build((None, None))
     return layer
 
@@ -102,9 +161,9 @@ class MaskedBatchNorm(Block):
         self.mean = self.weight((width,), "zeros", trainable=False)
         self.variance = self.weight((width,), "ones", trainable=False)
 
-    def call(self, x: tf.Tensor, mask: tf.Tensor, *, seed: Seed = None) -> tf.Tensor:
+    def call(self, x: tf.Tensor, mask: tf.Tensor, training: bool = False) -> tf.Tensor:
         """`mask` has the shape of `x`, but for a last axis of 1."""
-        if seed is None:
+        if not (training and self.trainable):
             centred, variance = tf.nn.bias_add(x, -self.mean), self.variance
         else:
             count = tf.reduce_sum(mask)
@@ -118,21 +177,15 @@ class MaskedBatchNorm(Block):
         return tf.nn.bias_add(centred * (self.scale * tf.math.rsqrt(variance + 1e-5)), self.bias)
 
 
-def dropout_seed(training: bool | None, seed: Seed = None) -> Seed:
-    """What a model hands to its layers. The engine gives a `seed`, to resume exactly."""
-    if not training:
-        return None
-    return tf.random.uniform([2], maxval=2**29, dtype=tf.int32) if seed is None else seed
+class Dropout(Block):
+    """Dropout that follows the `random_scope`. Keras's own draws alike on every replica."""
 
+    def __init__(self, rate: float) -> None:
+        super().__init__()
+        self.rate = rate
 
-def branch(seed: Seed, name: str | int) -> Seed:
-    """A seed of its own for a named part, so that no two parts draw the same mask."""
-    return None if seed is None else seed * 1_000_003 + (zlib.crc32(str(name).encode()) >> 1)
-
-
-def dropout(x: tf.Tensor, rate: float, seed: Seed) -> tf.Tensor:
-    """Stateless. Keras's `Dropout` draws the same mask on every replica."""
-    return x if seed is None or not rate else tf.nn.experimental.stateless_dropout(x, rate, seed)
+    def call(self, x: tf.Tensor, training: bool = False) -> tf.Tensor:
+        return dropout(x, self.rate) if training else x
 
 
 def sequence_mask(lengths: tf.Tensor, padded: tf.Tensor) -> tf.Tensor:
@@ -157,6 +210,7 @@ def _linear_options(fan_in: int, bias: float | None, gain: float) -> dict[str, A
     }
 
 
+@keras.saving.register_keras_serializable("tacotron_tf")
 def _to_float32(x: tf.Tensor) -> tf.Tensor:
     return tf.cast(x, tf.float32)
 

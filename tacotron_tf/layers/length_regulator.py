@@ -68,7 +68,7 @@ class LengthRegulator(Block):
     """
 
     def __init__(self, width: int, positions: bool) -> None:
-        super().__init__("length_regulator")
+        super().__init__()
         self.frame_positions = dense(4, width) if positions else None
         self.output_shape = (None, None, width)
 

@@ -52,6 +52,7 @@ class _Layer(Block):
 
     def __init__(self, bands: int, inputs: int, shape: Shape) -> None:
         super().__init__()
+        shape = Shape(*shape)  # A config holds it as a list.
         self.stride = shape.stride
         self.kernel = self.weight((*shape.kernel, inputs, shape.channels), "he_uniform")
         self.bias = self.weight((-(-bands // shape.stride[1]), shape.channels), "zeros")

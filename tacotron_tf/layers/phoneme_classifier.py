@@ -3,7 +3,8 @@
 import numpy as np
 import tensorflow as tf
 
-from tacotron_tf.layers.basic import Block, Seed, branch, conv1d, dense
+from tacotron_tf.layers.basic import Block, conv1d, dense
+from tacotron_tf.layers.random import next_seed
 from tacotron_tf.layers.settings import StackSettings
 from tacotron_tf.layers.stacks import ConvolutionStack
 
@@ -14,7 +15,7 @@ _NOISE = 0.3  # On the scaled cepstra. Likewise, it must not depend on small dif
 
 
 class PhonemeClassifier(Block):
-    """It sees only seven frames at a time, so it cannot guess a phoneme from its word."""
+    """Names each frame's phoneme from seven frames alone, so that it cannot guess from the word."""
 
     def __init__(self, bands: int, symbols: int) -> None:
         super().__init__()
@@ -25,12 +26,10 @@ class PhonemeClassifier(Block):
         self.stack = ConvolutionStack(_WIDTH, _STACK)
         self.output_projection = dense(_WIDTH, symbols)
 
-    def call(self, mel: tf.Tensor, mask: tf.Tensor, *, seed: Seed = None) -> tf.Tensor:
+    def call(self, mel: tf.Tensor, mask: tf.Tensor, training: bool = False) -> tf.Tensor:
         """[B, T, M] -> [B, T, S] logits."""
         cepstra = (mel + 6) @ tf.constant(self._to_cepstra, mel.dtype)
-        if seed is not None:
-            cepstra += tf.random.stateless_normal(
-                tf.shape(cepstra), branch(seed, "noise"), stddev=_NOISE, dtype=mel.dtype
-            )
+        if training:
+            cepstra += tf.random.stateless_normal(tf.shape(cepstra), next_seed(), stddev=_NOISE)
         x = self.input_projection(cepstra * mask)
-        return self.output_projection(self.stack(x, mask, seed=branch(seed, "stack")))
+        return self.output_projection(self.stack(x, mask, training=training))

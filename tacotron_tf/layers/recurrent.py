@@ -10,13 +10,14 @@ import keras
 import numpy as np
 import tensorflow as tf
 
-from tacotron_tf.layers.basic import Block, Seed, all_steps, branch, dense, dropout
+from tacotron_tf.layers.basic import Block, all_steps, dense
+from tacotron_tf.layers.random import dropout
 from tacotron_tf.layers.scan import Multiply, Tensors, scan
 
 State = tuple[tf.Tensor, ...]  # Each [B, H]. The first is the output.
 
 
-class Cell(Block, abc.ABC):
+class Cell(Block):
     """Maps [B, T, inputs] to [B, T, H], or takes one `step` within another's loop.
 
     A step may also be given `feedback` channels, which only the loop itself can know. `dropout`
@@ -39,19 +40,19 @@ class Cell(Block, abc.ABC):
             keras.initializers.RandomUniform(-spread, spread),
         )
 
-    def call(self, x: tf.Tensor, *, seed: Seed = None) -> tf.Tensor:
-        inputs = self.prepare(swap_time(x), seed)
-        return swap_time(self.run(inputs, self.matrices(), seed))
+    def call(self, x: tf.Tensor, training: bool = False) -> tf.Tensor:
+        inputs = self.prepare(swap_time(x), training)
+        return swap_time(self.run(inputs, self.matrices(), training))
 
-    def prepare(self, x: tf.Tensor, seed: Seed = None) -> dict[str, tf.Tensor]:
+    def prepare(self, x: tf.Tensor, training: bool = False) -> dict[str, tf.Tensor]:
         """[T, B, inputs] -> the `inputs` of every step, each [T, B, ...]."""
-        inputs = self._drives(all_steps(self.input_projection, x))
+        inputs = self._by_product(all_steps(self.input_projection, x))
         ones = tf.ones([tf.shape(x)[0], tf.shape(x)[1], self.width])
-        if seed is not None and self.dropout:
-            inputs["kept"] = dropout(ones, self.dropout, seed)
-        if seed is not None and self.zoneout:
+        if training and self.dropout:
+            inputs["kept"] = dropout(ones, self.dropout)
+        if training and self.zoneout:
             for index in range(self.states):
-                kept = dropout(ones, self.zoneout, branch(seed, index))
+                kept = dropout(ones, self.zoneout)
                 inputs[f"moved{index}"] = kept * (1 - self.zoneout)
         return inputs
 
@@ -72,7 +73,7 @@ class Cell(Block, abc.ABC):
             new[0] *= inputs["kept"]
         return tuple(new)
 
-    def run(self, inputs: Tensors, matrices: Tensors, seed: Seed) -> tf.Tensor:
+    def run(self, inputs: Tensors, matrices: Tensors, training: bool) -> tf.Tensor:
         """Takes every step, and gives their outputs, time first."""
 
         def step(own: Tensors, state: State, multiply: Multiply) -> tuple[State, Tensors]:
@@ -80,13 +81,13 @@ class Cell(Block, abc.ABC):
             return state, {"output": state[0]}
 
         start = self.start(inputs["gates"][0])
-        return scan(step, inputs, start, matrices, learning=seed is not None)["output"]
+        return scan(step, inputs, start, matrices, learning=training)["output"]
 
     def matrices(self) -> dict[str, tf.Tensor]:
         """What `step` multiplies by."""
-        return self._drives(tf.cast(self.recurrent_kernel, self.compute_dtype))
+        return self._by_product(tf.cast(self.recurrent_kernel, self.compute_dtype))
 
-    def _drives(self, joined: tf.Tensor) -> dict[str, tf.Tensor]:
+    def _by_product(self, joined: tf.Tensor) -> dict[str, tf.Tensor]:
         return {"gates": joined}
 
     @abc.abstractmethod
@@ -104,14 +105,15 @@ class LSTM(Cell):
         self, inputs: Tensors, state: State, multiply: Multiply, feedback: Sequence[tf.Tensor]
     ) -> State:
         output, memory = state
-        gates = _drive("gates", inputs, [*feedback, output], multiply)
-        write, forget, candidate, read = tf.split(gates, 4, axis=-1)
-        memory = tf.add_n([tf.sigmoid(forget) * memory, tf.sigmoid(write) * tf.tanh(candidate)])
-        return tf.sigmoid(read) * tf.tanh(memory), memory
+        gates = _preactivation("gates", inputs, [*feedback, output], multiply)
+        input_gate, forget_gate, candidate, output_gate = tf.split(gates, 4, axis=-1)
+        written = tf.sigmoid(input_gate) * tf.tanh(candidate)
+        memory = tf.add_n([tf.sigmoid(forget_gate) * memory, written])
+        return tf.sigmoid(output_gate) * tf.tanh(memory), memory
 
 
 class GRU(Cell):
-    """Cho's original, which resets before it multiplies. Its order is reset, keep, candidate."""
+    """Cho's original, which resets before it multiplies. Its order is reset, update, candidate."""
 
     gates, states = 3, 1
 
@@ -121,7 +123,7 @@ class GRU(Cell):
         super().__init__(inputs, width, feedback, dropout, zoneout)
         self.input_projection.bias.assign(np.repeat([1.0, 1.0, 0.0], width))
 
-    def _drives(self, joined: tf.Tensor) -> dict[str, tf.Tensor]:
+    def _by_product(self, joined: tf.Tensor) -> dict[str, tf.Tensor]:
         gates, candidate = tf.split(joined, [2 * self.width, self.width], axis=-1)
         return {"gates": gates, "candidate": candidate}
 
@@ -129,23 +131,25 @@ class GRU(Cell):
         self, inputs: Tensors, state: State, multiply: Multiply, feedback: Sequence[tf.Tensor]
     ) -> State:
         (output,) = state
-        gates = tf.sigmoid(_drive("gates", inputs, [*feedback, output], multiply))
-        reset, keep = tf.split(gates, 2, axis=-1)
-        candidate = tf.tanh(_drive("candidate", inputs, [*feedback, reset * output], multiply))
-        return (tf.add_n([candidate, keep * tf.add_n([output, -candidate])]),)
+        gates = tf.sigmoid(_preactivation("gates", inputs, [*feedback, output], multiply))
+        reset, update = tf.split(gates, 2, axis=-1)
+        candidate = tf.tanh(
+            _preactivation("candidate", inputs, [*feedback, reset * output], multiply)
+        )
+        return (tf.add_n([candidate, update * tf.add_n([output, -candidate])]),)
 
 
 CELLS: dict[str, type[Cell]] = {"gru": GRU, "lstm": LSTM}
 
 
 class Bidirectional(Block):
-    """[B, T, inputs] -> [B, T, 2H]. The backward cell starts at each row's own end."""
+    """[B, T, inputs] -> [B, T, 2H]. The backward "gru" or "lstm" starts at each row's end."""
 
-    def __init__(self, kind: type[Cell], inputs: int, width: int) -> None:
+    def __init__(self, cell: str, inputs: int, width: int) -> None:
         super().__init__()
-        self.forward, self.backward = kind(inputs, width), kind(inputs, width)
+        self.forward, self.backward = (CELLS[cell](inputs, width) for _ in range(2))
 
-    def call(self, x: tf.Tensor, mask: tf.Tensor, *, seed: Seed = None) -> tf.Tensor:
+    def call(self, x: tf.Tensor, mask: tf.Tensor, training: bool = False) -> tf.Tensor:
         lengths = tf.cast(tf.reduce_sum(mask, axis=[1, 2]), tf.int32)
 
         def reverse(sequence: tf.Tensor) -> tf.Tensor:
@@ -158,7 +162,7 @@ class Bidirectional(Block):
         outputs = self.forward.run(  # [T, 2, B, H]
             tf.nest.map_structure(lambda *pair: tf.stack(pair, axis=1), *inputs),
             tf.nest.map_structure(lambda *pair: tf.stack(pair), *matrices),
-            seed,
+            training,
         )
         forward, backward = tf.unstack(outputs, 2, axis=1)
         return swap_time(tf.concat([forward, reverse(backward)], axis=-1)) * mask
@@ -169,6 +173,8 @@ def swap_time(x: tf.Tensor) -> tf.Tensor:
     return tf.transpose(x, [1, 0, 2])
 
 
-def _drive(name: str, inputs: Tensors, parts: Sequence[tf.Tensor], multiply: Multiply) -> tf.Tensor:
+def _preactivation(
+    name: str, inputs: Tensors, parts: Sequence[tf.Tensor], multiply: Multiply
+) -> tf.Tensor:
     # Unlike `+`, add_n cannot broadcast, which spares its gradient several operations a step.
     return tf.add_n([inputs[name], multiply(name, tf.concat(parts, axis=-1))])

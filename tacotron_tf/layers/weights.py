@@ -3,13 +3,15 @@
 import contextlib
 import contextvars
 import math
+import re
 from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 import keras
 import numpy as np
 
-from tacotron_tf.errors import VoiceError
+from tacotron_tf.errors import TrainingError, VoiceError
+from tacotron_tf.formats.migrations import FORMER_ATTRIBUTES, STORED_NAMES
 
 # The files' names for the weights of Keras's own layers.
 _KERAS_NAMES = {"gamma": "scale", "beta": "bias", "embeddings": "rows"}
@@ -30,7 +32,7 @@ def named_weights(networks: Mapping[str, keras.Layer]) -> dict[str, keras.Variab
     """Every weight, trainable or not, under a name such as `acoustic/encoder/blocks/0/norm/scale`.
 
     A name is the role, then the attributes that lead to the weight, since Keras's own paths depend
-    on the order in which layers were made. A layer's `stored_names` gives an attribute another
+    on how a layer was made. A layer's `stored_names` gives an attribute another
     name in the files, or with "" no part in the name.
     """
     return {found.name: found.weight for found in _find(networks)}
@@ -59,6 +61,43 @@ def assign_weights(networks: Mapping[str, keras.Layer], values: Mapping[str, np.
                 f"{_MISFIT}: '{name}' has shape {values[name].shape}, not {tuple(weight.shape)}."
             )
         weight.assign(value.astype(weight.dtype))
+
+
+def match_rows(
+    old: np.ndarray,
+    old_names: Sequence[str],
+    fresh: np.ndarray,
+    names: Sequence[str],
+    similar: Mapping[str, Sequence[str]],
+) -> np.ndarray:
+    """Lays a table of symbols or speakers out for other names.
+
+    A name keeps its old row, or else gets the mean of its `similar` ones, or else its `fresh` row.
+    """
+    known, rows = dict(zip(old_names, old, strict=False)), np.array(fresh)
+    for index, name in enumerate(names):
+        if sources := [name] if name in known else similar.get(name):
+            rows[index] = np.mean([known[source] for source in sources], axis=0)
+    return rows
+
+
+def unbuilt_layers(network: keras.Layer) -> list[keras.Layer]:
+    """The layers that would make their weights only when they are first called."""
+    no_weights_to_make = (keras.Layer.build, keras.Model.build)
+    layers = network._flatten_layers()
+    return [
+        each for each in layers if not each.built and type(each).build not in no_weights_to_make
+    ]
+
+
+def require_built(networks: Mapping[str, keras.Layer]) -> None:
+    """Refuses to train networks whose weights an optimiser would not find."""
+    for role, network in networks.items():
+        if unbuilt := unbuilt_layers(network):
+            raise TrainingError(
+                f"The layer '{unbuilt[0].name}' of the {role} network is not built, so it would "
+                "never learn. Call it once where it is made, or in a model's example_inputs()."
+            )
 
 
 def without_unit_axis(value: np.ndarray, shape: Sequence[int]) -> np.ndarray:
@@ -90,31 +129,75 @@ def reserve(*shape: int) -> None:
     _room.set((values, tensors))
 
 
+def name_parts(layer: keras.Layer) -> None:
+    """Names a layer's weights and unnamed sublayers after their attributes, as in `blocks_0`."""
+    for attribute, value in vars(layer).items():
+        for place, part in () if attribute.startswith("_") else _parts(value, attribute):
+            name = place.replace("/", "_")
+            if isinstance(part, keras.Variable):
+                if re.fullmatch(r"variable(_\d+)?", part.name):
+                    part._name = name
+                part._path = f"{layer.name}/{part.name}"
+                continue
+            if re.sub(r"_\d+$|_", "", part.name) == type(part).__name__.lower().strip("_"):
+                part.name = name
+            for weight in part.weights:
+                weight._path = f"{layer.name}/{part.name}/{weight.path.partition('/')[2]}"
+
+
+def add_former_attributes(layer: keras.Layer) -> None:
+    """Lets Keras load older files of its own, which find each sublayer by its attribute."""
+    for attribute, former in _entries(FORMER_ATTRIBUTES, layer).items():
+        if attribute in vars(layer):
+            vars(layer)[former] = vars(layer)[attribute]
+
+
 def _find(networks: Mapping[str, keras.Layer]) -> Iterator[_Found]:
     for role, network in networks.items():
-        yield from _walk(network, role, network)
+        found = list(_walk(network, role, private=False))
+        yield from found
+        if unnamed := set(map(id, network.weights)) - {id(each.weight) for each in found}:
+            for each in _walk(network, role, private=True):
+                if id(each.weight) in unnamed:
+                    unnamed.remove(id(each.weight))
+                    yield each
 
 
-def _walk(node: object, path: str, owner: keras.Layer) -> Iterator[_Found]:
-    if isinstance(node, keras.Variable):
-        yield _Found(path, node, owner)
-    elif isinstance(node, keras.Layer):
-        for name, child in _children(node):
-            yield from _walk(child, f"{path}/{name}" if name else path, node)
-    elif isinstance(node, list | tuple | dict):
-        for key, child in node.items() if isinstance(node, dict) else enumerate(node):
-            yield from _walk(child, f"{path}/{key}", owner)
+def _walk(layer: keras.Layer, path: str, private: bool) -> Iterator[_Found]:
+    for name, value in _attributes(layer, private):
+        for place, part in _parts(value, f"{path}/{name}" if name else path):
+            if isinstance(part, keras.Variable):
+                yield _Found(place, part, layer)
+            else:
+                yield from _walk(part, place, private)
 
 
-def _children(layer: keras.Layer) -> Iterator[tuple[str, object]]:
+def _parts(value: object, path: str) -> Iterator[tuple[str, keras.Layer | keras.Variable]]:
+    """The layers and weights that a value is or holds."""
+    if isinstance(value, keras.Layer | keras.Variable):
+        yield path, value
+    elif isinstance(value, list | tuple | dict):
+        for key, item in value.items() if isinstance(value, dict) else enumerate(value):
+            yield from _parts(item, f"{path}/{key}")
+
+
+def _attributes(layer: keras.Layer, private: bool) -> Iterator[tuple[str, object]]:
     if isinstance(layer, keras.Sequential | keras.Function):
         yield "layers", layer.layers
         return
-    names = _KERAS_NAMES | getattr(layer, "stored_names", {})
+    names = _KERAS_NAMES | _entries(FORMER_ATTRIBUTES, layer) | _entries(STORED_NAMES, layer)
+    names |= getattr(layer, "stored_names", {})
+    # Keras's own layers keep their weights and parts private, as `_kernel` or `_query_dense`.
     is_stock = type(layer).__module__.startswith("keras.")
-    for attribute, child in vars(layer).items():
-        # Keras's own layers keep their weights and parts private, as `_kernel` or `_query_dense`.
-        is_part = is_stock and isinstance(child, keras.Layer)
-        if not attribute.startswith("_") or isinstance(child, keras.Variable) or is_part:
+    kinds = (keras.Variable, keras.Layer) if is_stock else keras.Variable
+    # Keras's lists of all the parts come first among the attributes, and are the last resort.
+    for attribute, value in reversed(vars(layer).items()) if private else vars(layer).items():
+        if private or not attribute.startswith("_") or isinstance(value, kinds):
             name = attribute.lstrip("_")
-            yield names.get(name, name), child
+            yield names.get(name, name), value
+
+
+def _entries(table: Mapping[str, Mapping[str, str]], layer: keras.Layer) -> dict[str, str]:
+    """What a table says of those of the layer's classes that are this package's."""
+    ours = (kind for kind in type(layer).__mro__ if kind.__module__.startswith("tacotron_tf."))
+    return {key: name for kind in ours for key, name in table.get(kind.__name__, {}).items()}

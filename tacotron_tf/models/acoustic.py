@@ -1,6 +1,6 @@
 """The base of the models that turn symbols into frames. Shapes: B rows, L symbols, T frames."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, fields
 from typing import Any, ClassVar, Self
 
@@ -8,9 +8,12 @@ import keras
 import tensorflow as tf
 
 from tacotron_tf.config import from_dict, to_dict
+from tacotron_tf.errors import SettingsError
+from tacotron_tf.feeders.features import table_key
 from tacotron_tf.formats.voice_spec import ACOUSTIC
 from tacotron_tf.layers.losses import Loss
 from tacotron_tf.models.base import SpeechModel
+from tacotron_tf.models.context import row_names
 
 Tensors = Mapping[str, tf.Tensor]
 
@@ -45,7 +48,7 @@ class AcousticModel(SpeechModel):
     Args:
         settings: Its sizes and options. Their `streams` say what it predicts.
         context: The corpus's features, symbols and speakers.
-        **kwargs: As for `keras.Model`, such as `name`.
+        **kwargs: As for `keras.Model`, such as `name` or `dtype`.
     """
 
     role = ACOUSTIC
@@ -65,6 +68,11 @@ class AcousticModel(SpeechModel):
         self.supports_jit = False  # In `fit`, XLA would compile each batch's lengths anew.
         self._progress = tf.Variable(0.0, trainable=False)
         self._loss_means: dict[str, keras.metrics.Mean] = {}
+
+    def __call__(self, inputs: Any, *args: Any, **kwargs: Any) -> Any:
+        if isinstance(inputs, Mapping):
+            self._require_own_tables(inputs)
+        return super().__call__(inputs, *args, **kwargs)
 
     def compute_losses(
         self, batch: Tensors, outputs: Tensors, objective: Objective
@@ -99,13 +107,26 @@ class AcousticModel(SpeechModel):
 
     @property
     def objective(self) -> Objective:
-        """That of `fit`."""
+        """The loss settings, and how far `fit` has come."""
         return Objective(self.loss_settings, tf.convert_to_tensor(self._progress))
 
     def fit(self, x: Any, *, callbacks: Sequence[Any] | None = None, **kwargs: Any) -> Any:
-        """As in Keras, with no targets. Ramps and schedules of the losses run over the `epochs`."""
+        """Trains as in Keras, with no targets. The losses' ramps run over all the steps."""
         kwargs.setdefault("shuffle", not isinstance(x, tf.data.Dataset))  # A dataset does its own.
         return super().fit(x, callbacks=[_Progress(), *(callbacks or ())], **kwargs)
+
+    def make_train_function(self, force: bool = False) -> None:
+        if self.train_function is None or force:
+            with self.distribute_strategy.scope():  # Made in a trace, it would cause another.
+                if not self.optimizer.built:
+                    self.optimizer.build(self.trainable_weights)
+            super().make_train_function(force)
+            self.train_function: Any = self._for_all_lengths(self.train_function)
+
+    def make_test_function(self, force: bool = False) -> None:
+        if self.test_function is None or force:
+            super().make_test_function(force)
+            self.test_function: Any = self._for_all_lengths(self.test_function)
 
     def compute_loss(
         self,
@@ -122,7 +143,8 @@ class AcousticModel(SpeechModel):
             count = replicas.all_reduce("sum", tf.stop_gradient(loss.count))
             terms.append(loss.weight * tf.math.divide_no_nan(loss.total, count))
             if name not in self._loss_means:
-                self._loss_means[name] = keras.metrics.Mean(name=name)
+                with tf.init_scope():
+                    self._loss_means[name] = keras.metrics.Mean(name=name)
             mean = tf.math.divide_no_nan(loss.total, loss.count)
             self._loss_means[name].update_state(mean, sample_weight=loss.count)
         return tf.add_n(terms)
@@ -144,7 +166,31 @@ class AcousticModel(SpeechModel):
         self.loss_settings = from_dict(self.loss_settings_class, own, "task")
         return self
 
+    def _for_all_lengths(self, run_steps: Callable[[Any], Any]) -> Callable[[Any], Any]:
+        """Traces a step once, by the dataset's open shapes. Keras would trace by each batch's."""
+        if self.run_eagerly or self.steps_per_execution > 1:
+            return run_steps
+        step = tf.function(lambda batch: run_steps([batch]), autograph=False)
+        return lambda batches: step.get_concrete_function(batches.element_spec)(next(batches))
+
+    def _require_own_tables(self, batch: Tensors) -> None:
+        """Refuses a batch of `Features.dataset` whose ids mean something else to this model."""
+        for kind, names in row_names(self.context).items():
+            for key in (key for key in batch if key.startswith(f"{kind}:")):
+                count = int(key.split(":")[1])
+                if key != table_key(kind, names[:count]) and not count == len(names) == 1:
+                    raise SettingsError(
+                        f"This dataset numbers its {kind} by another table than the model's. "
+                        "Make the model for its features: from_voice(voice, features) or "
+                        "from_preset(preset, features)."
+                    )
+
 
 class _Progress(keras.callbacks.Callback):
     def on_epoch_begin(self, epoch: int, logs: Any = None) -> None:
-        self.model._progress.assign(epoch / self.params["epochs"])
+        self._epoch = epoch
+
+    def on_train_batch_begin(self, batch: int, logs: Any = None) -> None:
+        steps = self.params["steps"]  # An epoch of unknown length counts as done from its start.
+        share = batch / steps if steps else 1.0
+        self.model._progress.assign((self._epoch + share) / self.params["epochs"])

@@ -1,6 +1,7 @@
 """What every model can do: be made from a preset or a voice, and be saved."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, ClassVar, Self
 
@@ -11,17 +12,18 @@ from tacotron_tf.audio.settings import MelSettings, Speaker
 from tacotron_tf.config import from_dict, require, to_dict
 from tacotron_tf.corpus.store import FeatureStore
 from tacotron_tf.errors import VoiceError
-from tacotron_tf.formats.voice_folder import PathLike, read_voice, write_voice
+from tacotron_tf.formats.voice_folder import PathLike, StoredVoice, read_voice, write_voice
 from tacotron_tf.formats.voice_spec import NetworkSpec, VoiceSpec
 from tacotron_tf.layers.basic import Block
-from tacotron_tf.layers.weights import assign_weights, no_larger_than, weight_values
+from tacotron_tf.layers.weights import assign_weights, no_larger_than, unbuilt_layers, weight_values
 from tacotron_tf.models.context import ModelContext, NetworkSettings
+from tacotron_tf.models.matching import matched_weights
 from tacotron_tf.models.registry import network_settings
 from tacotron_tf.presets import read_preset
 from tacotron_tf.text.settings import TextSettings
 from tacotron_tf.text.symbols import SymbolTable
 
-CONFIG_VERSION = 1  # Of what `get_config` puts into a `.keras` file.
+CONFIG_VERSION = 2  # Of what `get_config` puts into a `.keras` file.
 
 _TYPICAL_SPEAKER = Speaker("default", pitch_mean=170.0, pitch_std=35.0)
 
@@ -29,12 +31,13 @@ _TYPICAL_SPEAKER = Speaker("default", pitch_mean=170.0, pitch_std=35.0)
 class SpeechModel(Block, keras.Model):
     """The base of acoustic models, vocoders and speaker encoders.
 
-    A subclass makes its layers in `__init__`, and names its `settings_class`.
+    A subclass makes its layers in `__init__`, and names its `settings_class`. Layers that Keras
+    builds at their first call are built at once, by a call on `example_inputs`.
 
     Args:
         settings: Its sizes and options.
         context: The corpus's features, symbols and speakers.
-        **kwargs: As for `keras.Model`, such as `name`.
+        **kwargs: As for `keras.Model`, such as `name` or `dtype`.
     """
 
     role: ClassVar[str]  # Its section in a preset, and its place in a voice.
@@ -43,14 +46,6 @@ class SpeechModel(Block, keras.Model):
     def __init__(self, settings: Any = None, context: Any = None, **kwargs: Any) -> None:
         super().__init__(**kwargs)
         self.settings, self.context = settings, context
-
-    @classmethod
-    def create(cls, settings: NetworkSettings, context: ModelContext) -> Self:
-        """A new model with all its weights, also those that Keras would make at the first call."""
-        model = cls(settings, context)
-        if not all(layer.built for layer in model.layers):
-            model(model.example_inputs())
-        return model
 
     def example_inputs(self) -> dict[str, tf.Tensor]:
         """A small batch that `call` takes."""
@@ -63,7 +58,7 @@ class SpeechModel(Block, keras.Model):
         features: FeatureStore | PathLike | None = None,
         hparams: Mapping[str, Any] | None = None,
     ) -> Self:
-        """An untrained model.
+        """Makes an untrained model.
 
         Args:
             preset: A preset's name, or the path of a YAML file.
@@ -74,33 +69,54 @@ class SpeechModel(Block, keras.Model):
         data = read_preset(preset, hparams)
         require(bool(data.get(cls.role)), f"{preset} has no {cls.role} network. Choose another.")
         settings = cls._own_settings(data[cls.role], preset)
-        return cls.create(settings, _context_for(data, features))._with_preset(data)
+        return cls(
+            settings, _context_of(features) if features else _default_context(data)
+        )._with_preset(data)
 
     @classmethod
-    def from_voice(cls, voice: PathLike = "bundled") -> Self:
-        """The trained model in a run folder, a voice folder, or a ready voice such as "bundled"."""
-        spec, weights = read_voice(voice)
+    def from_voice(
+        cls, voice: PathLike = "bundled", features: FeatureStore | PathLike | None = None
+    ) -> Self:
+        """Loads a trained model.
+
+        Args:
+            voice: A run folder, a voice folder, or a ready voice such as "bundled".
+            features: What it is to be trained on. The model then has their symbols and speakers,
+                which are matched to the voice's by name. A new one starts as the most similar.
+        """
+        spec, weights = stored = read_voice(voice)
         if cls.role not in spec.networks:
             raise VoiceError(f"{voice} has no {cls.role} network. Choose another.")
         network = spec.networks[cls.role]
-        context = ModelContext(network.mel, spec.symbols, spec.speakers, spec.text)
+        own = ModelContext(network.mel, spec.symbols, spec.speakers, spec.text, spec.credit)
+        context = replace(_context_of(features), credit=spec.credit) if features else own
+        if differing := [k for k, v in vars(own.mel).items() if getattr(context.mel, k) != v]:
+            raise VoiceError(
+                f"{voice} has mel.{differing[0]}={getattr(own.mel, differing[0])}, and the "
+                "features have not. Prepare them with the voice's mel settings."
+            )
         with no_larger_than(weights):
-            model = cls.create(cls._own_settings(network.settings, voice), context)
-        assign_weights({cls.role: model}, weights)
+            model = cls(cls._own_settings(network.settings, voice), context)
+        assign_weights({cls.role: model}, matched_weights(stored, model) if features else weights)
         run_settings = Path(voice, "hparams.yaml")
         return model._with_preset(read_preset(run_settings)) if run_settings.is_file() else model
 
-    def save_voice(self, folder: PathLike) -> None:
-        """Writes a voice folder, for `Voice.load` and the commands. It holds this model alone."""
+    def to_voice(self) -> StoredVoice:
+        """A voice that holds this model alone, with a copy of its weights."""
         context = self.context
         networks = {self.role: NetworkSpec(to_dict(self.settings), context.mel)}
-        spec = VoiceSpec(context.text, context.symbols, context.speakers, networks)
-        write_voice(folder, spec, weight_values({self.role: self}))
+        spec = VoiceSpec(context.text, context.symbols, context.speakers, networks, context.credit)
+        return StoredVoice(spec, weight_values({self.role: self}))
+
+    def save_voice(self, folder: PathLike) -> None:
+        """Writes a voice folder, for `Voice.load` and the commands. It holds this model alone."""
+        write_voice(folder, *self.to_voice())
 
     def get_config(self) -> dict[str, Any]:
         return {
             "version": CONFIG_VERSION,
             "name": self.name,
+            "dtype": self.dtype_policy.name,
             "trainable": self.trainable,
             "settings": to_dict(self.settings),
             "context": to_dict(self.context),
@@ -110,18 +126,22 @@ class SpeechModel(Block, keras.Model):
     def from_config(cls, config: Mapping[str, Any]) -> Self:
         if config.get("version", 1) > CONFIG_VERSION:
             raise VoiceError("This model was saved by a newer tacotron-tf. Upgrade to open it.")
-        settings = from_dict(cls.settings_class, config["settings"], cls.role)
-        model = cls.create(settings, from_dict(ModelContext, config["context"]))
-        model.name = config["name"]
-        if not config["trainable"]:
-            model.trainable = False
-        return model
+        return cls(
+            from_dict(cls.settings_class, config["settings"], cls.role),
+            from_dict(ModelContext, config["context"]),
+            **{key: config[key] for key in ("name", "dtype", "trainable") if key in config},
+        )
 
     def summary(self, *args: Any, **kwargs: Any) -> None:
         for layer in self.layers:  # Keras shows a shape only where `build` has been called.
             if hasattr(layer, "output_shape") and isinstance(layer, Block):
                 layer.build(None)
         super().summary(*args, **kwargs)
+
+    def _finish(self) -> None:
+        super()._finish()
+        if self.context is not None and unbuilt_layers(self):
+            self(self.example_inputs())
 
     def _with_preset(self, preset: Mapping[str, Any]) -> Self:
         """Takes from a preset whatever else than sizes the model uses."""
@@ -138,12 +158,12 @@ class SpeechModel(Block, keras.Model):
         return from_dict(cls.settings_class, {**data, "family": cls.settings_class.family})
 
 
-def _context_for(
-    preset: Mapping[str, Any], features: FeatureStore | PathLike | None
-) -> ModelContext:
-    if features is None:
-        text = from_dict(TextSettings, preset.get("text", {}), "text")
-        mel = from_dict(MelSettings, preset.get("mel", {}), "mel")
-        return ModelContext(mel, SymbolTable.build(text), (_TYPICAL_SPEAKER,), text)
+def _context_of(features: FeatureStore | PathLike) -> ModelContext:
     store = features if isinstance(features, FeatureStore) else FeatureStore.open(Path(features))
     return ModelContext(store.mel, store.symbols, store.speakers, store.text)
+
+
+def _default_context(preset: Mapping[str, Any]) -> ModelContext:
+    text = from_dict(TextSettings, preset.get("text", {}), "text")
+    mel = from_dict(MelSettings, preset.get("mel", {}), "mel")
+    return ModelContext(mel, SymbolTable.build(text), (_TYPICAL_SPEAKER,), text)

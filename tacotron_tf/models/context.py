@@ -1,15 +1,11 @@
 """What a model is built from: its own settings, and facts about the voice."""
 
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING
+from typing import Any
 
 from tacotron_tf.audio.settings import MelSettings, Speaker
-from tacotron_tf.tensorflow_setup import load_tensorflow
 from tacotron_tf.text.settings import TextSettings
 from tacotron_tf.text.symbols import SymbolTable
-
-if TYPE_CHECKING:
-    import keras
 
 # Each control is one float32 a symbol. These values leave the speech as it is.
 NEUTRAL_CONTROLS = {"pace": 1.0, "pitch_shift": 0.0, "pitch_scale": 1.0, "volume": 0.0}
@@ -17,12 +13,18 @@ NEUTRAL_CONTROLS = {"pace": 1.0, "pitch_shift": 0.0, "pitch_scale": 1.0, "volume
 
 @dataclass(frozen=True)
 class ModelContext:
-    """The facts that come from the corpus, not from the preset."""
+    """What a model takes from its corpus: the mel recipe, the symbols and the speakers."""
 
     mel: MelSettings
     symbols: SymbolTable
     speakers: tuple[Speaker, ...]
     text: TextSettings = field(default_factory=TextSettings)
+    credit: str = ""  # Whose recordings the model has learnt from, and on what terms.
+
+
+def row_names(owner: Any) -> dict[str, list[str]]:
+    """What the ids of `symbols` and `speakers` mean, for a context, a voice's spec or features."""
+    return {"symbols": [*owner.symbols.symbols], "speakers": [each.name for each in owner.speakers]}
 
 
 @dataclass(frozen=True)
@@ -64,10 +66,3 @@ class NetworkSettings:
     def can_align(self, symbols: int, frames: int) -> bool:
         """Whether it can be teacher-forced on a clip of these lengths."""
         return True
-
-    def build(self, context: ModelContext) -> "keras.Layer":
-        """A new model with all its weights made. Only this call loads TensorFlow."""
-        load_tensorflow()
-        from tacotron_tf.models.families import MODELS
-
-        return MODELS[self.family].create(self, context)

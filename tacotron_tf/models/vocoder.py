@@ -29,6 +29,10 @@ class Vocoder(SpeechModel):
         defaults = {"frames": tf.fill([rows], frames), "seed": tf.zeros([rows], tf.int32)}
         return self.generate(self.complete({**defaults, **inputs}))
 
+    def example_inputs(self) -> dict[str, tf.Tensor]:
+        widths = {name: self.context.mel.width(name) for name in self.streams}
+        return {name: tf.zeros([1, 8, n] if n > 1 else [1, 8]) for name, n in widths.items()}
+
     def complete(self, inputs: Tensors) -> dict[str, tf.Tensor]:
         """Takes `mel` [B, T, M] and `frames` [B], and estimates whichever other stream is absent.
 
@@ -47,9 +51,6 @@ class Vocoder(SpeechModel):
         `phases` for that same frame.
         """
         raise NotImplementedError
-
-
-PlainVocoder = Vocoder  # An earlier name, which models outside the package may use.
 
 
 class MelVocoder(Vocoder):

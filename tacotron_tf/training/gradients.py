@@ -6,6 +6,7 @@ from typing import NamedTuple
 import keras
 import tensorflow as tf
 
+from tacotron_tf.layers.random import random_scope
 from tacotron_tf.layers.weights import named_weights
 from tacotron_tf.training.distribute.cluster import sum_over_replicas
 from tacotron_tf.training.losses import stack
@@ -102,13 +103,13 @@ class Differentiator:
 
     def _pool_shard(self, shard: Batch, seed: tf.Tensor, progress: tf.Tensor) -> Batch:
         assert self.update.pool
-        with keras.StatelessScope():
+        with keras.StatelessScope(), random_scope(seed):
             reseed(self._networks, seed)
             return dict(self.update.pool(shard, Step(seed, progress, training=True)))
 
     def _count_shard(self, shard: Batch, seed: tf.Tensor, progress: tf.Tensor) -> tf.Tensor:
         # Counts need no weight, so with side effects held back, TensorFlow prunes the networks.
-        with keras.StatelessScope():
+        with keras.StatelessScope(), random_scope(seed):
             reseed(self._networks, seed)
             losses = self.update.compute(shard, Step(seed, progress, training=True)).losses
         _, counts, _ = stack(losses)
@@ -123,7 +124,7 @@ class Differentiator:
         scale: tf.Tensor,
     ) -> _ShardGradient:
         reseed(self._networks, seed)
-        with tf.GradientTape(watch_accessed_variables=False) as tape:
+        with tf.GradientTape(watch_accessed_variables=False) as tape, random_scope(seed):
             tape.watch(self.weights.variables)
             outcome = self.update.compute(shard, Step(seed, progress, training=True))
             with tape.stop_recording():

@@ -1,8 +1,10 @@
-"""Puts a voice together from what `--voice` and `--vocoder` name. It never imports TensorFlow."""
+"""Puts a voice together from what `--voice` and `--vocoder` name."""
 
 import dataclasses
 import hashlib
 import logging
+import os
+from pathlib import Path
 
 from tacotron_tf.audio.settings import LPC_HOP, LPC_RATE, MelSettings
 from tacotron_tf.errors import SettingsError, VoiceError, one_line
@@ -25,6 +27,7 @@ from tacotron_tf.formats.voice_spec import (
     join_credits,
 )
 from tacotron_tf.models.context import NetworkSettings
+from tacotron_tf.tensorflow_setup import load_tensorflow
 
 logger = logging.getLogger(__name__)
 
@@ -111,6 +114,11 @@ def fingerprint(encoder: StoredVoice) -> str:
 
 def read_folder(path: PathLike | None) -> StoredVoice:
     """A voice with its weights, whose families are known here and accept their settings."""
+    if is_keras_model(path):
+        load_tensorflow()
+        from tacotron_tf.models.loading import stored_voice
+
+        return stored_voice(path)
     if find_litert(path):
         raise VoiceError(
             f"{path} is a LiteRT voice, whose networks cannot be swapped or exported again. "
@@ -123,6 +131,13 @@ def read_folder(path: PathLike | None) -> StoredVoice:
         except SettingsError as error:
             raise VoiceError(f"Cannot use {find_voice(path)}: {one_line(error)}.") from error
     return voice
+
+
+def is_keras_model(source: object) -> bool:
+    """Whether this is a model object or a `.keras` file, either of which can stand for a voice."""
+    if isinstance(source, str | os.PathLike):
+        return Path(source).suffix == ".keras" and not Path(source).is_dir()
+    return hasattr(source, "weights")
 
 
 def require_acoustic(spec: VoiceSpec, path: PathLike | None) -> None:

@@ -17,7 +17,7 @@ NO_HORIZON = {"horizon": np.array([2**30], np.int32)}
 class VocoderBackend(Protocol):
     """Works on one sentence at a time, so B is 1. Safe to call from several threads at once.
 
-    `models/interfaces.py` describes the arrays.
+    `models/acoustic.py` describes the arrays.
     """
 
     streams: tuple[str, ...]  # What the vocoder needs for each frame.

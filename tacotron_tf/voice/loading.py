@@ -18,12 +18,14 @@ from tacotron_tf.formats.voice_spec import VoiceSpec
 from tacotron_tf.tensorflow_setup import load_tensorflow
 from tacotron_tf.text.frontend.front_end import FrontEnd
 from tacotron_tf.text.frontend.lexicon import read_lexicon
-from tacotron_tf.voice.assembly import assemble
+from tacotron_tf.voice.assembly import assemble, is_keras_model, read_folder
 from tacotron_tf.voice.backend import Backend
 
 
 def read_spec(path: PathLike | None = None) -> VoiceSpec:
     """The settings, symbols and speakers of any kind of voice, without loading its backend."""
+    if is_keras_model(path):
+        return read_folder(path).spec
     litert = find_litert(path)
     return read_litert_spec(litert)[0] if litert else read_voice(path).spec
 
@@ -38,13 +40,14 @@ def with_lexicon(spec: VoiceSpec, path: PathLike | None) -> VoiceSpec:
 
 def load_backend(path: PathLike | None, vocoder: PathLike | None) -> tuple[VoiceSpec, Backend]:
     """Only the runtime that this voice needs is imported."""
-    if (litert := find_litert(path)) and vocoder is None:
+    litert = None if is_keras_model(path) else find_litert(path)
+    if litert and vocoder is None:
         _require_installed("ai_edge_litert", f"{litert}, a LiteRT voice,")
         from tacotron_tf.voice.runtimes.litert_runtime import LiteRTBackend
 
         spec, interface = read_litert_spec(litert)
         return spec, LiteRTBackend(litert, interface)
-    if not litert and (graphs := read_graphs(find_voice(path))):
+    if not (litert or is_keras_model(path)) and (graphs := read_graphs(find_voice(path))):
         # Graphs need no model's code, not even a plugin's, which `assemble` would look for.
         voice = read_voice(path) if vocoder is None else assemble(path, vocoder)
         if graphs.fit(voice.spec):

@@ -5,7 +5,7 @@ import itertools
 import math
 import os
 from collections.abc import Iterable, Iterator
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -29,6 +29,9 @@ from tacotron_tf.voice.speaker_inputs import SpeakerInputs
 from tacotron_tf.voice.speech import Speech
 from tacotron_tf.voice.timings import word_timings
 
+if TYPE_CHECKING:
+    import keras
+
 # Seconds between sentences. Models learn from trimmed clips, so leave no such gap themselves.
 SENTENCE_PAUSE = 0.25
 # A stream's chunks in seconds: short at first, for a quick start. The last length repeats.
@@ -50,13 +53,14 @@ class Voice:
     @classmethod
     def load(
         cls,
-        path: PathLike | None = None,
-        vocoder: PathLike | None = None,
+        path: "PathLike | keras.Model | None" = None,
+        vocoder: "PathLike | keras.Model | None" = None,
         lexicon: PathLike | None = None,
     ) -> "Voice":
         """Loads a run, an exported voice, or a ready voice by name; with no path, "bundled".
 
         `vocoder` replaces the voice's own: another run or voice folder, or "griffin_lim".
+        Each of the two may also be a Keras model, whose weights are copied, or a `.keras` file.
         `lexicon` is a file of pronunciations, which win over the voice's own.
         """
         spec, backend = load_backend(path, vocoder)

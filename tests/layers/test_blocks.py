@@ -7,9 +7,9 @@ from hypothesis import strategies as st
 
 from tacotron_tf.audio.mel import log_mel
 from tacotron_tf.audio.settings import MelSettings
+from tacotron_tf.dsp.harmonics import harmonic_template
 from tacotron_tf.errors import VoiceError
-from tacotron_tf.layers.basic import Block, branch, dense, dropout
-from tacotron_tf.layers.harmonics import harmonic_ripple
+from tacotron_tf.layers.basic import Block, dense
 from tacotron_tf.layers.length_regulator import HardAlignment
 from tacotron_tf.layers.weights import assign_weights, named_weights, weight_values
 
@@ -35,21 +35,13 @@ def test_an_average_leaves_out_unvoiced_frames():
     assert HardAlignment(tf.constant([[3, 1]])).average(f0).numpy().ravel().tolist() == [150, 0]
 
 
-def test_dropout_follows_its_seed_and_name():
-    def mask(seed, name):
-        return dropout(tf.ones(200), 0.5, branch(tf.constant(seed), name)).numpy().tolist()
-
-    assert mask([1, 2], "a") == mask([1, 2], "a")
-    assert mask([1, 2], "b") != mask([1, 2], "a") != mask([1, 3], "a")
-
-
 @pytest.mark.parametrize("f0", [110.0, 233.0])
-def test_the_ripple_is_that_of_a_real_buzz(f0):
+def test_the_template_is_that_of_a_real_buzz(f0):
     mel, time = MelSettings(), np.arange(8192) / 22050
     buzz = sum(np.cos(2 * np.pi * k * f0 * time) for k in range(1, int(10000 / f0)))
-    ripple = harmonic_ripple(tf.constant([[f0, 0.0]]), mel)[0].numpy()
-    assert np.corrcoef(ripple[0, 2:40], log_mel(buzz, mel)[16, 2:40])[0, 1] > 0.9
-    assert not ripple[1].any()
+    template = harmonic_template(tf.constant([[f0, 0.0]]), mel)[0].numpy()
+    assert np.corrcoef(template[0, 2:40], log_mel(buzz, mel)[16, 2:40])[0, 1] > 0.9
+    assert not template[1].any()
 
 
 class Mixed(Block):

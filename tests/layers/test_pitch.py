@@ -1,6 +1,6 @@
 import numpy as np
 
-from tacotron_tf.layers.pitch import smooth_contour
+from tacotron_tf.dsp.pitch import smooth_contour
 
 
 def test_smoothing_takes_out_jitter_and_keeps_a_glide():

@@ -4,9 +4,9 @@ import pytest
 import tensorflow as tf
 
 from tacotron_tf.layers.basic import MaskedBatchNorm, sequence_mask
+from tacotron_tf.layers.random import random_scope
 from tacotron_tf.layers.recurrent import GRU, LSTM, Bidirectional
 
-SEED = tf.constant([1, 2])
 X = tf.constant(np.random.default_rng(0).normal(size=(3, 7, 5)), tf.float32)
 MASK = sequence_mask(tf.constant([7, 4, 0]), X)
 
@@ -25,18 +25,18 @@ def test_a_cell_agrees_with_the_one_in_keras(kind):
     np.testing.assert_allclose(ours(X), theirs(X), atol=1e-6)
 
 
-@pytest.mark.parametrize("kind", [GRU, LSTM])
+@pytest.mark.parametrize("kind", ["gru", "lstm"])
 def test_gradients_formed_after_the_loop_equal_those_formed_within_it(kind):
     layer = Bidirectional(kind, 5, 6)
 
-    def gradients(x, seed):
+    def gradients(x, training):
         with tf.GradientTape() as tape:
             tape.watch(x)
-            loss = tf.reduce_sum(tf.sin(3 * layer(x, MASK, seed=seed)))
+            loss = tf.reduce_sum(tf.sin(3 * layer(x, MASK, training=training)))
         return tape.gradient(loss, [x, *layer.trainable_weights])
 
-    traced = tf.function(lambda x: gradients(x, SEED), [tf.TensorSpec([None, None, 5])])
-    for deferred, plain in zip(traced(X), gradients(X, None), strict=True):
+    traced = tf.function(lambda x: gradients(x, True), [tf.TensorSpec([None, None, 5])])
+    for deferred, plain in zip(traced(X), gradients(X, False), strict=True):
         assert np.abs(plain).max() > 0.01
         np.testing.assert_allclose(deferred, plain, atol=1e-5)
 
@@ -44,17 +44,17 @@ def test_gradients_formed_after_the_loop_equal_those_formed_within_it(kind):
 def test_a_large_matrix_on_the_left_gives_the_same_outputs_and_gradients():
     cell = LSTM(5, 512)
 
-    def results(seed):
+    def results(training):
         with tf.GradientTape() as tape:
-            y = cell(X, seed=seed)
+            y = cell(X, training=training)
         return [y, *tape.gradient(y, cell.trainable_weights)]
 
-    for left, plain in zip(tf.function(results)(SEED), results(None), strict=True):
+    for left, plain in zip(tf.function(results)(True), results(False), strict=True):
         np.testing.assert_allclose(left, plain, atol=1e-4)
 
 
 def test_the_backward_cell_starts_at_each_rows_own_end():
-    layer = Bidirectional(LSTM, 5, 6)
+    layer = Bidirectional("lstm", 5, 6)
     alone = layer(X[1:2, :4], tf.ones([1, 4, 1]))
     np.testing.assert_allclose(layer(X, MASK)[1:2, :4], alone, atol=1e-6)
     np.testing.assert_allclose(alone[:, ::-1, 6:], layer.backward(X[1:2, 3::-1]), atol=1e-6)
@@ -62,7 +62,8 @@ def test_the_backward_cell_starts_at_each_rows_own_end():
 
 def test_zoneout_keeps_a_share_of_the_units_and_takes_their_mean_at_synthesis():
     cell, x = GRU(5, 400, zoneout=0.25), X[:1, :1]
-    drawn, mean = cell(x, seed=SEED).numpy(), cell(x).numpy()
+    with random_scope(1):
+        drawn, mean = cell(x, training=True).numpy(), cell(x).numpy()
     moved = drawn != 0
     assert 0.68 < moved.mean() < 0.82
     np.testing.assert_allclose(mean[moved], 0.75 * drawn[moved], rtol=1e-5)
@@ -70,10 +71,10 @@ def test_zoneout_keeps_a_share_of_the_units_and_takes_their_mean_at_synthesis():
 
 def test_batch_norm_measures_unmasked_steps_alone():
     norm, keep = MaskedBatchNorm(5), MASK.numpy()[..., 0] > 0
-    y = norm(X + 100 * (1 - MASK), MASK, seed=SEED).numpy()[keep]
+    y = norm(X + 100 * (1 - MASK), MASK, training=True).numpy()[keep]
     np.testing.assert_allclose([y.mean(0), y.std(0)], [[0] * 5, [1] * 5], atol=1e-4)
     np.testing.assert_allclose(norm.mean, 0.1 * X.numpy()[keep].mean(0), atol=1e-6)
 
     before = norm.variance.numpy()
-    assert np.isfinite(norm(X, 0 * MASK, seed=SEED)).all()
+    assert np.isfinite(norm(X, 0 * MASK, training=True)).all()
     np.testing.assert_array_equal(norm.variance, before)

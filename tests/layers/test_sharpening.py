@@ -4,7 +4,7 @@ import tensorflow as tf
 from hypothesis import given
 from hypothesis import strategies as st
 
-from tacotron_tf.layers.sharpening import sharpen, sharpen_formants
+from tacotron_tf.dsp.sharpening import sharpen, sharpen_formants
 
 BANDS = np.arange(80)
 FORMANTS, HARMONICS = 16, 4  # Their periods, in bands.

@@ -18,7 +18,7 @@ CONTEXT = ModelContext(MelSettings(bands=12), None, SPEAKERS)
 PRINT = ConditioningSettings(voice_print=VoicePrintSettings((4, 8), blocks=1, size=6))
 STYLE = StyleSettings((4, 4), size=6, tokens=3, token_width=4, heads=2, attention_width=8)
 STYLED = ConditioningSettings(table=False, style=STYLE)
-SEED = tf.constant([1, 2])
+TRAINING = True
 MEL = np.random.default_rng(0).normal(-5, 2, (2, 21, 12)).astype(np.float32)
 
 
@@ -27,9 +27,9 @@ def build(settings):
     return SpeakerConditioning(settings, CONTEXT, 5)
 
 
-def speaker_vectors(conditioning, seed=None, speaker=(0, 1), **inputs):
+def speaker_vectors(conditioning, training=False, speaker=(0, 1), **inputs):
     return conditioning(
-        {k: tf.constant(v) for k, v in (inputs | {"speaker": speaker}).items()}, seed=seed
+        {k: tf.constant(v) for k, v in (inputs | {"speaker": speaker}).items()}, training=training
     )
 
 
@@ -60,8 +60,10 @@ def test_a_reference_alone_decides_whatever_its_padding(settings):
 @pytest.mark.parametrize("settings", [PRINT, STYLED])
 def test_without_a_reference_a_speaker_sounds_as_in_training(settings):
     conditioning = build(settings)
-    trained = vectors(conditioning, SEED, mel=MEL, frames=[21, 15])
-    speaker_vectors(conditioning, SEED, reference=MEL[::-1], reference_frames=[9, 9], unpaired=True)
+    trained = vectors(conditioning, TRAINING, mel=MEL, frames=[21, 15])
+    speaker_vectors(
+        conditioning, TRAINING, reference=MEL[::-1], reference_frames=[9, 9], unpaired=True
+    )
     np.testing.assert_allclose(vectors(conditioning), trained, atol=1e-5)
     no_frames = vectors(conditioning, reference=MEL[:, :1], reference_frames=[0, 0])
     np.testing.assert_allclose(no_frames, trained, atol=1e-5)
@@ -70,7 +72,7 @@ def test_without_a_reference_a_speaker_sounds_as_in_training(settings):
 def test_an_embedding_brings_the_pitch_of_the_speaker_whom_it_resembles():
     conditioning = build(ConditioningSettings(embedding=3))
     known = np.eye(2, 3, dtype=np.float32)
-    trained = vectors(conditioning, SEED, speaker_embedding=known)
+    trained = vectors(conditioning, TRAINING, speaker_embedding=known)
     np.testing.assert_allclose(vectors(conditioning, speaker_embedding=known[::-1]), trained[::-1])
     given = [[0.1, 0.9, 0.2], [0.0, 0.0, 0.0], [0.7, 0.7, 0.0]]
     result = speaker_vectors(conditioning, speaker=[0, 0, 0], speaker_embedding=given)

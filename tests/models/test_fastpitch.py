@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 import tensorflow as tf
 
+from tacotron_tf.models.loading import build_model
 from tacotron_tf.text.symbols import SymbolTable
 from tacotron_tf.workflows.hparams import load_hparams
 from tests.networks import PRESETS, shrunk
@@ -41,7 +42,7 @@ def test_the_published_preset_has_the_published_size(context):
     symbols = SymbolTable(("_", *map(str, range(147))))
     context = dataclasses.replace(context, symbols=symbols, speakers=context.speakers[:1])
     unused_in_the_original = 81
-    size = load_hparams("fastpitch").acoustic.build(context).count_params()
+    size = build_model(load_hparams("fastpitch").acoustic, context).count_params()
     assert size == 46_266_420 - unused_in_the_original
 
 

@@ -7,6 +7,7 @@ import tensorflow as tf
 from tacotron_tf.audio.mel import log_linear, log_mel
 from tacotron_tf.audio.settings import MelSettings
 from tacotron_tf.models.griffin_lim.settings import GriffinLimSettings
+from tacotron_tf.models.loading import build_model
 from tests.corpora import speak
 
 
@@ -23,7 +24,7 @@ def test_it_undoes_each_recipe(context, source, mel):
     given = {"linear": log_linear, "mel": log_mel}[source](audio, mel)
     settings = GriffinLimSettings(source=source, iterations=12, power=1.0)
     inputs = {source: given[None], "frames": [len(given)], "seed": [0]}
-    vocoder = settings.build(dataclasses.replace(context, mel=mel))
+    vocoder = build_model(settings, dataclasses.replace(context, mel=mel))
     made = vocoder.generate({name: tf.constant(value) for name, value in inputs.items()})
 
     plain = dataclasses.replace(mel, preemphasis=0)

@@ -14,6 +14,7 @@ from tacotron_tf.layers.weights import named_weights
 from tacotron_tf.models.context import ModelContext
 from tacotron_tf.models.hifigan.discriminators import Discriminators
 from tacotron_tf.models.hifigan.settings import HiFiGANSettings
+from tacotron_tf.models.loading import build_model
 from tacotron_tf.models.waveglow import denoiser
 from tacotron_tf.models.waveglow.settings import WaveGlowSettings
 from tacotron_tf.models.wavenet.settings import WaveNetSettings
@@ -40,7 +41,7 @@ def normal(*shape, seed=0):
 def build(settings):
     """Every weight is disturbed: a new flow ignores its mel, and new biases hide padding."""
     keras.utils.set_random_seed(0)
-    vocoder = settings.build(CONTEXT)
+    vocoder = build_model(settings, CONTEXT)
     for seed, weight in enumerate(named_weights({"": vocoder}).values()):
         weight.assign_add(0.1 * normal(*weight.shape, seed=seed))
     return vocoder
@@ -109,7 +110,7 @@ def test_hifigans_context_is_exactly_its_reach(settings):
     [("hifigan_v1", 13_926_017), ("hifigan_v2", 925_985), ("hifigan_v3", 1_462_273)],
 )
 def test_hifigan_has_the_published_size(context, preset, published):
-    weights = named_weights({"": load_hparams(preset).vocoder.build(context)})
+    weights = named_weights({"": build_model(load_hparams(preset).vocoder, context)})
     assert sum(np.prod(w.shape) for n, w in weights.items() if "gain" not in n) == published
 
 
@@ -233,4 +234,4 @@ def test_the_mixture_neither_underflows_nor_draws_below_its_floor():
 )
 def test_sizes_that_cannot_work_are_refused(settings, changes, message):
     with pytest.raises(SettingsError, match=message):
-        dataclasses.replace(settings, **changes).build(CONTEXT)
+        build_model(dataclasses.replace(settings, **changes), CONTEXT)

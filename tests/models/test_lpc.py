@@ -9,6 +9,7 @@ from tacotron_tf.audio.lpc.features import lpc_features
 from tacotron_tf.audio.pitch import track_pitch
 from tacotron_tf.audio.settings import MelSettings
 from tacotron_tf.errors import SettingsError
+from tacotron_tf.models.loading import build_model
 from tacotron_tf.models.lpc.settings import LPCSettings
 from tests.corpora import speak
 
@@ -19,7 +20,7 @@ FEATURES = lpc_features(AUDIO, MEL)
 
 @pytest.fixture
 def generate(context):
-    vocoder = LPCSettings().build(dataclasses.replace(context, mel=MEL))
+    vocoder = build_model(LPCSettings(), dataclasses.replace(context, mel=MEL))
 
     def run(features, **numbers):
         numbers = {"frames": len(features), "seed": 3} | numbers
@@ -65,4 +66,4 @@ def test_an_untrained_models_features_give_finite_audio(generate):
 
 def test_another_frame_rate_is_refused(context):
     with pytest.raises(SettingsError, match=r"mel\.sample_rate=16000"):
-        LPCSettings().build(context)
+        build_model(LPCSettings(), context)

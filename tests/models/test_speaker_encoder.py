@@ -58,9 +58,7 @@ def test_a_clip_is_the_mean_of_its_windows_whatever_its_batch(body):
 def test_every_weight_gets_a_finite_gradient_even_beside_silence(body):
     encoder, crops = build(body), tf.constant(np.concatenate([MEL, np.full_like(MEL[:1], -11.5)]))
     with tf.GradientTape() as tape:
-        loss = tf.reduce_sum(
-            tf.sin(encoder.embed_crops(crops, tf.ones(4), seed=tf.constant([1, 2])))
-        )
+        loss = tf.reduce_sum(tf.sin(encoder.embed_crops(crops, tf.ones(4), training=True)))
     for gradient in tape.gradient(loss, encoder.trainable_weights):
         assert np.isfinite(gradient).all()
 

@@ -1,12 +1,13 @@
 import dataclasses
-from functools import partial
 
 import numpy as np
 import pytest
 import tensorflow as tf
 
 from tacotron_tf.errors import SettingsError
+from tacotron_tf.layers.random import random_scope
 from tacotron_tf.models.acoustic import Objective
+from tacotron_tf.models.loading import build_model
 from tacotron_tf.models.tacotron.settings import TacotronLossSettings, TeacherForcing
 from tacotron_tf.text.symbols import SymbolTable
 from tacotron_tf.workflows.hparams import load_hparams
@@ -36,6 +37,14 @@ def speaker(model):
     return lambda *rows, **more: tf.nest.map_structure(np.array, traced(inputs(*rows, **more)))
 
 
+def in_training(model, **options):
+    def predict(batch):
+        with random_scope(1):
+            return model(batch, training=True, **options)
+
+    return tf.function(predict, autograph=False)
+
+
 @pytest.fixture(scope="module")
 def speak(context):
     return speaker(build("tacotron2", context))
@@ -44,7 +53,7 @@ def speak(context):
 def test_tacotron_2_has_the_published_size(context):
     symbols = SymbolTable(("_", *map(str, range(147))))
     context = dataclasses.replace(context, symbols=symbols, speakers=context.speakers[:1])
-    model = load_hparams("tacotron2").acoustic.build(context)
+    model = build_model(load_hparams("tacotron2").acoustic, context)
     assert sum(np.prod(weight.shape) for weight in model.trainable_weights) == 28_182_913
 
 
@@ -76,10 +85,10 @@ def test_without_teacher_forcing_the_recording_is_not_heard(context):
 
     def difference(ratio):
         objective = Objective(TacotronLossSettings(teacher_forcing=TeacherForcing(ratio)), 1.0)
-        predict = tf.function(partial(model, training=True, objective=objective), autograph=False)
-        batch, seed = inputs(SHORT) | {"frames": tf.constant([9])}, tf.constant([1, 2])
+        predict = in_training(model, objective=objective)
+        batch = inputs(SHORT) | {"frames": tf.constant([9])}
         mels = (tf.fill([1, 9, 80], level) for level in (-3.0, 2.0))
-        low, high = (predict(batch | {"mel": mel}, seed=seed) for mel in mels)
+        low, high = (predict(batch | {"mel": mel}) for mel in mels)
         return np.abs(low["before_postnet"] - high["before_postnet"]).max()
 
     assert difference(0.0) == 0
@@ -87,9 +96,9 @@ def test_without_teacher_forcing_the_recording_is_not_heard(context):
 
 
 def test_a_row_with_forced_attention_is_not_teacher_forced(context):
-    model, seed = build("tacotron2", context), tf.constant([1, 2])
+    model = build("tacotron2", context)
     model.loss_settings = TacotronLossSettings(guide="durations", attention_forcing=0.75)
-    predict = tf.function(lambda batch: model(batch, training=True, seed=seed), autograph=False)
+    predict = in_training(model)
     batch = inputs(*[SHORT] * 4) | {"frames": tf.fill([4], 9), "durations": tf.fill([4, 3], 3)}
     usual = predict(batch | {"mel": tf.zeros([4, 9, 80])})
     louder = predict(batch | {"mel": tf.ones([4, 9, 80])})

@@ -8,8 +8,9 @@ import tensorflow as tf
 from tacotron_tf.audio.mel import log_mel
 from tacotron_tf.audio.pitch import track_pitch
 from tacotron_tf.audio.settings import MelSettings
-from tacotron_tf.layers.noise import low_fluctuation_noise, white_noise
+from tacotron_tf.dsp.noise import low_fluctuation_noise, white_noise
 from tacotron_tf.models.griffin_lim.settings import GriffinLimSettings
+from tacotron_tf.models.loading import build_model
 from tacotron_tf.models.source_filter.settings import SourceFilterSettings, SourceNetworkSettings
 from tacotron_tf.tasks.vocoders.waveform_losses import delays, waveform_errors
 from tacotron_tf.workflows.hparams import load_hparams
@@ -39,7 +40,7 @@ def generate(vocoder, streams, **numbers):
 @pytest.mark.parametrize("settings", FAMILIES)
 def test_even_untrained_it_gives_the_mel_and_pitch_it_was_given(context, settings, mel):
     given = features(mel)
-    audio = generate(settings.build(dataclasses.replace(context, mel=mel)), given)["audio"]
+    audio = generate(build_model(settings, dataclasses.replace(context, mel=mel)), given)["audio"]
     assert len(audio) == len(given["mel"]) * mel.hop_size
     loud = given["mel"] > -5
     assert np.abs(log_mel(audio, mel)[:-1] - given["mel"])[loud].mean() < 0.5
@@ -51,7 +52,7 @@ def test_even_untrained_it_gives_the_mel_and_pitch_it_was_given(context, setting
 
 @pytest.mark.parametrize("settings", FAMILIES)
 def test_padding_changes_nothing_and_the_seed_does(context, settings):
-    vocoder, given = settings.build(context), features(context.mel)
+    vocoder, given = build_model(settings, context), features(context.mel)
     alone = generate(vocoder, {name: value[:50] for name, value in given.items()})["audio"]
     padded = generate(vocoder, given, frames=50)["audio"]
     np.testing.assert_allclose(padded[: len(alone)], alone, atol=1e-3)
@@ -62,7 +63,7 @@ def test_padding_changes_nothing_and_the_seed_does(context, settings):
 @pytest.mark.parametrize("size", [7, 40])
 @pytest.mark.parametrize("settings", SOURCE_FILTERS)
 def test_chunks_equal_the_whole(context, settings, size):
-    vocoder, given = settings.build(context), features(context.mel)
+    vocoder, given = build_model(settings, context), features(context.mel)
     hop, margin, pieces, phase = context.mel.hop_size, vocoder.context_frames, [], 0
     for start in range(0, len(given["mel"]), size):
         first = max(start - margin, 0)
@@ -87,7 +88,7 @@ def test_low_fluctuation_noise_is_white_in_every_frame_even_where_it_loops(hop):
 
 
 def test_aligned_pulses_fall_on_those_of_the_recording(context):
-    vocoder, given = SOURCE_FILTERS[1].build(context), features(context.mel)
+    vocoder, given = build_model(SOURCE_FILTERS[1], context), features(context.mel)
     hop, voiced = context.mel.hop_size, given["f0"] > 0
     real = generate(vocoder, given | {"f0": given["f0"] * 1.01}, phase=20_000)["audio"][None]
     free = generate(vocoder, given)["audio"][None]

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 import tensorflow as tf
 
-from tacotron_tf.models.tacotron.attention_losses import (
+from tacotron_tf.models.tacotron.losses import (
     alignment_score,
     off_diagonal,
     off_durations,

@@ -12,6 +12,7 @@ from tacotron_tf.corpus.streams import Streams
 from tacotron_tf.errors import SettingsError
 from tacotron_tf.formats.voice_folder import read_voice
 from tacotron_tf.models.context import ModelContext
+from tacotron_tf.models.loading import build_model
 from tacotron_tf.tasks.vocoders.hifigan import mel_error
 from tacotron_tf.training.task import Step
 from tacotron_tf.workflows.hparams import load_hparams
@@ -44,7 +45,7 @@ def store(tmp_path_factory):
 def make_task(store, preset, overrides=None):
     hparams = load_hparams(preset, TINY[preset] | {f"{TASK}.crop_frames": 8} | (overrides or {}))
     keras.utils.set_random_seed(0)
-    vocoder = hparams.vocoder.build(ModelContext(store.mel, store.symbols, store.speakers))
+    vocoder = build_model(hparams.vocoder, ModelContext(store.mel, store.symbols, store.speakers))
     return hparams.stages["vocoder"].task.build({"vocoder": vocoder}, store)
 
 

@@ -9,8 +9,8 @@ import numpy as np
 import tensorflow as tf
 
 from tacotron_tf.export.onnx.spelling import Spelling, is_spelled
+from tacotron_tf.models.acoustic import Tensors
 from tacotron_tf.models.context import NEUTRAL_CONTROLS
-from tacotron_tf.models.interfaces import Tensors
 from tacotron_tf.text.symbols import GAP, MARKS, START, SymbolTable
 from tacotron_tf.voice.options import LIMITS
 from tacotron_tf.voice.runtimes.graphs import Graph, Graphs, signature

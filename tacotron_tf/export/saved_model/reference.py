@@ -9,7 +9,7 @@ from tacotron_tf.audio.mel import hann, mel_filters
 from tacotron_tf.audio.settings import MelSettings
 from tacotron_tf.corpus.settings import CorpusSettings
 from tacotron_tf.export.saved_model.padding import used_lengths
-from tacotron_tf.models.interfaces import Tensors
+from tacotron_tf.models.acoustic import Tensors
 from tacotron_tf.voice.reference import LONGEST_SECONDS, SHORTEST_SECONDS
 
 _PASS_BAND = 0.95  # Of the lower rate's range, where the resampler is 6 dB down.

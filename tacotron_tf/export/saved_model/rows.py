@@ -8,7 +8,7 @@ from tacotron_tf.audio.settings import MelSettings
 from tacotron_tf.export.saved_model.padding import zero_padded_audio
 from tacotron_tf.export.saved_model.reference import reference_mels
 from tacotron_tf.formats.voice_spec import ENCODER
-from tacotron_tf.models.interfaces import Tensors
+from tacotron_tf.models.acoustic import Tensors
 from tacotron_tf.voice.options import LIMITS, NEUTRAL_CONTROLS, STYLE_WEIGHT_LIMIT
 from tacotron_tf.voice.runtimes.graphs import NUMBER, Graphs, Signature, signature
 

@@ -20,8 +20,8 @@ from tacotron_tf.export.saved_model.rows import (
     status_of,
 )
 from tacotron_tf.export.saved_model.text.reader import Sentences, TextReader
+from tacotron_tf.models.acoustic import Tensors
 from tacotron_tf.models.context import NEUTRAL_CONTROLS
-from tacotron_tf.models.interfaces import Tensors
 from tacotron_tf.voice.runtimes.graphs import Graph, Graphs, signature
 
 MAX_CHARACTERS = 2000

@@ -8,7 +8,8 @@ from tacotron_tf.export.archive import Endpoints
 from tacotron_tf.export.saved_model.padding import zero_padded_audio
 from tacotron_tf.export.saved_model.reference import reference_mels
 from tacotron_tf.export.saved_model.rows import OK, at_rate, embeddings, sound, status_of
-from tacotron_tf.models.interfaces import Tensors, Vocoder
+from tacotron_tf.models.acoustic import Tensors
+from tacotron_tf.models.vocoder import Vocoder
 from tacotron_tf.voice.runtimes.graphs import Graph, complete_graph, embed_graph, signature
 
 MAX_FRAMES = 10_000

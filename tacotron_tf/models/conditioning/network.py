@@ -4,13 +4,14 @@ Shapes: B sentences, S speakers, R frames of a reference, M bands.
 """
 
 from collections.abc import Sequence
-from typing import ClassVar, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 import tensorflow as tf
 
 from tacotron_tf.audio.settings import Speaker
-from tacotron_tf.layers.basic import Block, Seed, dense, embedding
+from tacotron_tf.dsp.pitch import PitchRange
+from tacotron_tf.layers.basic import Block, dense, embedding
 from tacotron_tf.layers.images import unit_length
 from tacotron_tf.models.acoustic import Tensors
 from tacotron_tf.models.conditioning.settings import ConditioningSettings
@@ -23,18 +24,24 @@ _SHARPNESS = 20.0  # Of the softmax over cosines that says which speakers an emb
 
 
 class SpeakerVectors(NamedTuple):
+    """What the parts of an acoustic model get to know of each row's speaker."""
+
     text: tf.Tensor | None  # [B, 1, width], to add to each symbol's vector.
     prenet: tf.Tensor | None  # [B, settings.prenet_width]
     decoder: tf.Tensor | None  # [B, settings.decoder_width]
     pitch_mean: tf.Tensor  # [B], in Hz.
     pitch_std: tf.Tensor  # [B]
 
+    @property
+    def pitch_range(self) -> PitchRange:
+        return PitchRange(self.pitch_mean, self.pitch_std)
+
     def add_to(self, symbols: tf.Tensor) -> tf.Tensor:
         return symbols if self.text is None else symbols + self.text
 
 
 class SpeakerConditioning(Block):
-    """Says who speaks, and how.
+    """Turns the choice of a speaker and a style into vectors for an acoustic model.
 
     A row that is given no embedding, reference or weights gets the mean of its `speaker`.
     A batch that holds its own `mel` and no `reference` is its own reference.
@@ -46,16 +53,10 @@ class SpeakerConditioning(Block):
         stddev: About the deviation that this vector starts with.
     """
 
-    stored_names: ClassVar = {
-        "mean_embedding": "usual_embedding",
-        "mean_print": "usual_print",
-        "mean_style": "usual_style",
-    }
-
     def __init__(
         self, settings: ConditioningSettings, context: ModelContext, width: int, stddev: float = 1.0
     ) -> None:
-        super().__init__("speaker_conditioning")
+        super().__init__()
         self.settings, self.width = settings, width
         count, bands = len(context.speakers), context.mel.bands
         self.named = settings.table and not (settings.embedding or settings.voice_print)
@@ -81,8 +82,8 @@ class SpeakerConditioning(Block):
         self.tables = {f"identity/{name}/rows": "speakers" for name in tables}
         self.output_shape = (None, 1, width)
 
-    def call(self, inputs: Tensors, *, seed: Seed = None) -> SpeakerVectors:
-        """A `seed` marks training, in which the speakers' means follow the batches."""
+    def call(self, inputs: Tensors, training: bool = False) -> SpeakerVectors:
+        """In training, the speakers' means follow the batches."""
         settings, speaker, count = self.settings, inputs["speaker"], len(self._speakers)
         parts, prenet, decoder = [], None, None
         # [B, S]: whose pitch range each row has. Without a name or an embedding, everyone's.
@@ -92,18 +93,20 @@ class SpeakerConditioning(Block):
         if self.has_table:
             parts.append(self.speaker_table(speaker))
         if settings.embedding:
-            vector = self._speaker_embedding(inputs, seed)
+            vector = self._speaker_embedding(inputs, training)
             parts.append(self.embedding_projection(vector))
             means = unit_length(1.0 * self.mean_embedding.rows)
             similarity = tf.nn.softmax(_SHARPNESS * tf.matmul(vector, means, transpose_b=True))
         if settings.voice_print:
-            voice_print = self._encode_reference(self.voice_print, self.mean_print, inputs, seed)
+            voice_print = self._encode_reference(
+                self.voice_print, self.mean_print, inputs, training
+            )
             voice_print = unit_length(voice_print) * settings.voice_print.size**0.5
             first, second = tf.split(voice_print, 2, axis=-1)
             prenet = first if settings.prenet_width else None
             decoder = second if settings.decoder_width else None
         if settings.style:
-            style = self._encode_reference(self.style, self.mean_style, inputs, seed)
+            style = self._encode_reference(self.style, self.mean_style, inputs, training)
             if settings.style.tokens and "style_weights" in inputs:
                 weights = inputs["style_weights"]
                 style = _choose(_is_given(weights), self.style.tokens.mix(weights), style)
@@ -111,16 +114,16 @@ class SpeakerConditioning(Block):
         text = sum(parts[1:], parts[0])[:, None] if parts else None
         return SpeakerVectors(text, prenet, decoder, *_pitch_range(self._speakers, similarity))
 
-    def _speaker_embedding(self, inputs: Tensors, seed: Seed) -> tf.Tensor:
+    def _speaker_embedding(self, inputs: Tensors, training: bool) -> tf.Tensor:
         vector = self.mean_embedding(inputs["speaker"])
         if (given := inputs.get("speaker_embedding")) is not None:
-            if seed is not None:
+            if training:
                 self.mean_embedding.update(inputs["speaker"], given, _is_given(given))
             vector = _choose(_is_given(given), given, vector)
         return unit_length(vector)
 
     def _encode_reference(
-        self, encoder: Block, means: "SpeakerMeans", inputs: Tensors, seed: Seed
+        self, encoder: Block, means: "SpeakerMeans", inputs: Tensors, training: bool
     ) -> tf.Tensor:
         speaker = inputs["speaker"]
         if "reference" in inputs:
@@ -129,9 +132,9 @@ class SpeakerConditioning(Block):
             mel, frames = inputs["mel"], inputs["frames"]
         else:
             return means(speaker)
-        encoded = encoder(mel, frames, seed=seed)
+        encoded = encoder(mel, frames, training=training)
         given = tf.cast(frames > 0, tf.float32)[:, None]
-        if seed is not None and "unpaired" not in inputs:  # That is somebody else's clip.
+        if training and "unpaired" not in inputs:  # That is somebody else's clip.
             means.update(speaker, encoded, given)
         return _choose(given, encoded, means(speaker))
 

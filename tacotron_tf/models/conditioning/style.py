@@ -3,7 +3,7 @@
 import keras
 import tensorflow as tf
 
-from tacotron_tf.layers.basic import Block, MaskedBatchNorm, Seed, dense
+from tacotron_tf.layers.basic import Block, MaskedBatchNorm, dense
 from tacotron_tf.layers.images import (
     SymmetricConv2D,
     as_image,
@@ -17,22 +17,24 @@ from tacotron_tf.models.conditioning.settings import ReferenceEncoderSettings, S
 
 
 class Style(Block):
-    """[B, R, M] -> [B, settings.width]."""
+    """Encodes a reference's speaking style: [B, R, M] -> [B, settings.width]."""
 
     def __init__(self, bands: int, settings: StyleSettings) -> None:
         super().__init__()
         self.has_tokens = bool(settings.tokens)
-        self.reference_encoder = ReferenceEncoder(bands, settings)
+        self.reference_encoder = ReferenceEncoder(
+            bands, ReferenceEncoderSettings(settings.widths, settings.size)
+        )
         if self.has_tokens:
             self.tokens = StyleTokens(settings)
 
-    def call(self, mel: tf.Tensor, frames: tf.Tensor, *, seed: Seed = None) -> tf.Tensor:
-        encoded = self.reference_encoder(mel, frames, seed=seed)
+    def call(self, mel: tf.Tensor, frames: tf.Tensor, training: bool = False) -> tf.Tensor:
+        encoded = self.reference_encoder(mel, frames, training=training)
         return self.tokens(encoded) if self.has_tokens else encoded
 
 
 class ReferenceEncoder(Block):
-    """[B, R, M] -> [B, size]."""
+    """Sums up a mel by strided convolutions and a GRU: [B, R, M] -> [B, size]."""
 
     def __init__(self, bands: int, settings: ReferenceEncoderSettings) -> None:
         super().__init__()
@@ -45,14 +47,14 @@ class ReferenceEncoder(Block):
         self.gru = GRU(halved(bands, len(widths)) * widths[-1], settings.size)
         self.projection = dense(settings.size, settings.size)
 
-    def call(self, mel: tf.Tensor, frames: tf.Tensor, *, seed: Seed = None) -> tf.Tensor:
+    def call(self, mel: tf.Tensor, frames: tf.Tensor, training: bool = False) -> tf.Tensor:
         x = as_image(mel)
         x *= column_mask(frames, x)
         for conv, norm in zip(self.convs, self.norms, strict=True):
             x, frames = conv(x), halved(frames)
             mask = column_mask(frames, x)
-            x = tf.nn.relu(norm(x, tf.tile(mask, [1, 1, x.shape[2], 1]), seed=seed)) * mask
-        states = self.gru(as_sequence(x), seed=seed)
+            x = tf.nn.relu(norm(x, tf.tile(mask, [1, 1, x.shape[2], 1]), training=training)) * mask
+        states = self.gru(as_sequence(x), training=training)
         last = tf.one_hot(frames - 1, tf.shape(states)[1])[:, None] @ states  # [B, 1, size]
         return tf.tanh(self.projection(last))[:, 0]
 

@@ -2,7 +2,7 @@
 
 import tensorflow as tf
 
-from tacotron_tf.layers.basic import Block, Seed, dense
+from tacotron_tf.layers.basic import Block, dense
 from tacotron_tf.layers.images import (
     SymmetricConv2D,
     as_image,
@@ -15,7 +15,7 @@ from tacotron_tf.models.conditioning.settings import VoicePrintSettings
 
 
 class VoicePrint(Block):
-    """[B, R, M] -> [B, size], of unit length."""
+    """Encodes a reference's speaker: [B, R, M] -> [B, size], of unit length."""
 
     def __init__(self, bands: int, settings: VoicePrintSettings) -> None:
         super().__init__()
@@ -28,7 +28,7 @@ class VoicePrint(Block):
         self.activation = PReLU(widths[-1])
         self.projection = dense(halved(bands, len(widths)) * widths[-1], settings.size)
 
-    def call(self, mel: tf.Tensor, frames: tf.Tensor, *, seed: Seed = None) -> tf.Tensor:
+    def call(self, mel: tf.Tensor, frames: tf.Tensor) -> tf.Tensor:
         x = as_image(mel)
         mask = column_mask(frames, x)
         for conv, blocks in zip(self.convs, self.stages, strict=True):

@@ -15,7 +15,7 @@ class Aligner(Block):
     """Scores each frame against each symbol. Only training needs it."""
 
     def __init__(self, width: int, bands: int, settings: AlignerSettings) -> None:
-        super().__init__("aligner")
+        super().__init__()
         self.settings = settings
         self.key_convs = [conv1d(width, 2 * width, 3), dense(2 * width, settings.width)]
         self.query_convs = [

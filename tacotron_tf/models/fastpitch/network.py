@@ -1,34 +1,39 @@
 """FastPitch (Łańcucki, 2021). Shapes: B sentences, L symbols, T frames, C channels, M bands."""
 
 import math
-from typing import Any, ClassVar
+from typing import Any
 
 import tensorflow as tf
 
-from tacotron_tf.layers.basic import Seed, branch, dropout_seed, embedding, sequence_mask
+from tacotron_tf.audio.settings import MelSettings
+from tacotron_tf.dsp.harmonics import harmonic_template
+from tacotron_tf.dsp.sharpening import sharpen, sharpen_formants
+from tacotron_tf.layers.basic import Block, dense, embedding, sequence_mask
 from tacotron_tf.layers.length_regulator import HardAlignment, LengthRegulator
 from tacotron_tf.layers.losses import Loss
-from tacotron_tf.layers.pitch import PitchRange
-from tacotron_tf.layers.sharpening import sharpen, sharpen_formants
+from tacotron_tf.layers.settings import StackSettings
+from tacotron_tf.layers.stacks import make_stack
 from tacotron_tf.models.acoustic import AcousticModel, Objective, Tensors
 from tacotron_tf.models.conditioning.network import SpeakerConditioning
 from tacotron_tf.models.context import NEUTRAL_CONTROLS, ModelContext
 from tacotron_tf.models.fastpitch.aligner import Aligner
-from tacotron_tf.models.fastpitch.blocks import MelDecoder, TextEncoder
 from tacotron_tf.models.fastpitch.losses import fastpitch_losses
 from tacotron_tf.models.fastpitch.settings import FastPitchLossSettings, FastPitchSettings
 from tacotron_tf.models.fastpitch.variance import (
     DurationPredictor,
     EnergyAdaptor,
     FramePitchAdaptor,
+    Prosody,
     SymbolPitchAdaptor,
 )
 from tacotron_tf.models.registry import register_model
 
+TYPICAL_LOG_MEL = -5.5
+
 
 @register_model
 class FastPitch(AcousticModel):
-    """Predicts every frame at once, from predicted durations and pitch.
+    """Turns symbols into a mel in one pass, by predicting their durations and pitch.
 
     Where the inputs hold a recording's `durations`, `f0` or `energy`, the decoder gets those in
     place of the predictions, as in training. Each such output `x` then comes with its `true_x`.
@@ -46,18 +51,12 @@ class FastPitch(AcousticModel):
 
     settings_class, loss_settings_class = FastPitchSettings, FastPitchLossSettings
     controls = tuple(NEUTRAL_CONTROLS)
-    stored_names: ClassVar = {
-        "embedding": "symbol_table",
-        "conditioning": "identity",
-        **dict.fromkeys(("encoder", "pitch_adaptor", "energy_adaptor"), ""),
-        **dict.fromkeys(("length_regulator", "frame_pitch_adaptor", "decoder"), ""),
-    }
 
     def __init__(self, settings: FastPitchSettings, context: ModelContext, **kwargs: Any) -> None:
         super().__init__(settings, context, **kwargs)
         width, contour = settings.width, settings.contour
         self.has_horizon = settings.decoder.kind == "convolution"
-        self.embedding = embedding(len(context.symbols), width, name="embedding")
+        self.embedding = embedding(len(context.symbols), width)
         self.conditioning = SpeakerConditioning(settings.identity, context, width)
         self.encoder = TextEncoder(width, settings.encoder)
         self.aligner = None
@@ -67,70 +66,40 @@ class FastPitch(AcousticModel):
         self.pitch_adaptor = None if contour else SymbolPitchAdaptor(width, settings.predictors)
         self.energy_adaptor = EnergyAdaptor(width, settings.predictors) if settings.energy else None
         self.length_regulator = LengthRegulator(width, settings.decoder.kind == "convolution")
-        self.frame_pitch_adaptor = FramePitchAdaptor(width, contour) if contour else None
+        self.frame_pitch_adaptor: Any = FramePitchAdaptor(width, contour) if contour else None
         self.decoder = MelDecoder(settings, context.mel)
         self.tables = {"symbol_table/rows": "symbols", **self.conditioning.tables}
 
-    def call(
-        self, inputs: Tensors, training: bool = False, *, seed: Seed = None
-    ) -> dict[str, tf.Tensor]:
-        seed, out = dropout_seed(training, seed), {}
-        symbols = inputs["symbols"]
-        mask = sequence_mask(inputs["lengths"], symbols)  # [B, L, 1]
+    def call(self, inputs: Tensors, training: bool = False) -> dict[str, tf.Tensor]:
+        mask = sequence_mask(inputs["lengths"], inputs["symbols"])  # [B, L, 1]
         controls = _controls(inputs, mask)
-        speaker = self.conditioning(inputs, seed=seed)
-        pitch_range = PitchRange(speaker.pitch_mean, speaker.pitch_std)
+        speaker = self.conditioning(inputs, training=training)
 
         # Encoder
-        embedded = self.embedding(symbols)  # [B, L, C]
-        x = self.encoder(speaker.add_to(embedded), mask, seed=branch(seed, "encoder"))
+        embedded = self.embedding(inputs["symbols"])  # [B, L, C]
+        x = self.encoder(speaker.add_to(embedded), mask, training=training)
 
-        # Variance adaptor
-        log_durations = self.duration_predictor(x, mask, seed=branch(seed, "durations"))
-        durations = inputs.get("durations")
-        if self.aligner is not None and "mel" in inputs:
-            durations, out["alignment_logits"] = self.aligner(embedded, inputs)
-        if durations is None:
-            durations = self.duration_predictor.frames(
-                log_durations, symbols, mask, controls["pace"]
-            )
-        sizes = inputs.get("padded_sizes")  # A GPU is quicker with few shapes.
-        alignment = HardAlignment(durations, self._frames_to_decode(inputs, durations), sizes)
-        shared: dict[str, Any] = {
-            "alignment": alignment,
-            "pitch_range": pitch_range,
-            "controls": controls,
-        }
-        if self.pitch_adaptor is not None:
-            x, pitch = self.pitch_adaptor(x, mask, inputs.get("f0"), seed=seed, **shared)
-            out |= pitch
-        if self.energy_adaptor is not None:
-            true_energy = inputs.get("energy")
-            x, energy = self.energy_adaptor(x, mask, true_energy, alignment=alignment, seed=seed)
-            out |= energy
+        # Duration predictor
+        out = {"log_durations": self.duration_predictor(x, mask, training=training)}
+        out |= self._durations(inputs, embedded, out["log_durations"], mask, controls["pace"])
+        alignment = self._alignment(inputs, out["durations"])
+
+        # Pitch and energy predictors
+        prosody = Prosody(alignment, speaker.pitch_range, controls)
+        for adaptor in filter(None, (self.pitch_adaptor, self.energy_adaptor)):
+            x, predictions = adaptor(x, mask, inputs, prosody=prosody, training=training)
+            out |= predictions
 
         # Length regulator
         y = self.length_regulator(x, alignment=alignment)  # [B, T, C]
         if self.frame_pitch_adaptor is not None:
-            f0 = inputs.get("f0")
-            if f0 is None:  # Predicted at the usual pace and stretched, so pace keeps the melody.
-                usual_durations = self.duration_predictor.frames(log_durations, symbols, mask)
-                usual = HardAlignment(usual_durations, sizes=sizes)
-                at_usual_pace = self.length_regulator(x, alignment=usual)
-                f0 = self.frame_pitch_adaptor.predict_f0(at_usual_pace, usual, **shared)
-            else:
-                out |= self.frame_pitch_adaptor.compare(y, alignment.mask, f0, pitch_range, seed)
-            y, out["f0"] = self.frame_pitch_adaptor(y, f0, pitch_range=pitch_range), f0
+            out |= self._contour(inputs, x, y, out["log_durations"], prosody, training)
+            y = self.frame_pitch_adaptor(y, out["f0"], pitch_range=speaker.pitch_range)
 
         # Decoder
-        mel = self.decoder(y, alignment.mask, out.get("f0"), seed=branch(seed, "decoder"))
+        mel = self.decoder(y, alignment.mask, out.get("f0"), training=training)  # [B, T, M]
         mel += alignment.expand(controls["volume"]) * (math.log(10) / 20)
-        return out | {
-            "mel": mel * alignment.mask,  # [B, T, M]
-            "frames": alignment.frames,
-            "durations": durations,
-            "log_durations": log_durations,
-        }
+        return out | {"mel": mel * alignment.mask, "frames": alignment.frames}
 
     def compute_losses(
         self, batch: Tensors, outputs: Tensors, objective: Objective
@@ -147,14 +116,97 @@ class FastPitch(AcousticModel):
         deepen = sharpen_formants if self.settings.contour else sharpen
         return deepen(mel, self.settings.sharpening)
 
-    def _frames_to_decode(self, inputs: Tensors, durations: tf.Tensor) -> tf.Tensor | None:
-        """None stands for as many as the longest row has."""
-        if "horizon" not in inputs:
-            return tf.shape(inputs["f0"])[1] if "f0" in inputs else None
-        decoder = self.settings.decoder
-        reach = decoder.reach + 1  # The last is the pitch embedding's.
-        longest = tf.reduce_max(tf.reduce_sum(durations, axis=1))
-        return tf.maximum(tf.minimum(inputs["horizon"][0] + reach, longest), 1)
+    def _durations(
+        self,
+        inputs: Tensors,
+        embedded: tf.Tensor,
+        log_durations: tf.Tensor,
+        mask: tf.Tensor,
+        pace: tf.Tensor,
+    ) -> Tensors:
+        """The aligner's, given a recording; or else those of the inputs; or else the predicted."""
+        if self.aligner is not None and "mel" in inputs:
+            durations, logits = self.aligner(embedded, inputs)
+            return {"durations": durations, "alignment_logits": logits}
+        if "durations" in inputs:
+            return {"durations": inputs["durations"]}
+        predicted = self.duration_predictor.frames(log_durations, inputs["symbols"], mask, pace)
+        return {"durations": predicted}
+
+    def _alignment(self, inputs: Tensors, durations: tf.Tensor) -> HardAlignment:
+        """Over the frames to decode: the recording's, up to the horizon, or all there are."""
+        frames = tf.shape(inputs["f0"])[1] if "f0" in inputs else None
+        if "mel" in inputs and (self.aligner is not None or "durations" in inputs):
+            frames = tf.shape(inputs["mel"])[1]
+        if "horizon" in inputs:
+            reach = self.settings.decoder.reach + 1  # The last is the pitch embedding's.
+            longest = tf.reduce_max(tf.reduce_sum(durations, axis=1))
+            frames = tf.maximum(tf.minimum(inputs["horizon"][0] + reach, longest), 1)
+        return HardAlignment(durations, frames, inputs.get("padded_sizes"))
+
+    def _contour(
+        self,
+        inputs: Tensors,
+        x: tf.Tensor,
+        y: tf.Tensor,
+        log_durations: tf.Tensor,
+        prosody: Prosody,
+        training: bool,
+    ) -> Tensors:
+        """Each frame's `f0`, from the encoded symbols `x`, or their frames `y`."""
+        adaptor = self.frame_pitch_adaptor
+        if "f0" in inputs:
+            return adaptor.teacher_forced(y, inputs["f0"], prosody, training)
+        # It is predicted at the usual pace and then stretched, so that pace keeps the melody.
+        mask = sequence_mask(inputs["lengths"], x)
+        durations = self.duration_predictor.frames(log_durations, inputs["symbols"], mask)
+        usual = HardAlignment(durations, sizes=inputs.get("padded_sizes"))
+        return {"f0": adaptor.predict(self.length_regulator(x, alignment=usual), usual, prosody)}
+
+
+class TextEncoder(Block):
+    """Encodes the symbols, [B, L, C]. Convolutions are also told each one's place."""
+
+    def __init__(self, width: int, settings: StackSettings) -> None:
+        super().__init__()
+        self.symbol_positions = dense(3, width) if settings.kind == "convolution" else None
+        self.stack = make_stack(width, settings)
+        self.output_shape = (None, None, width)
+
+    def call(self, x: tf.Tensor, mask: tf.Tensor, training: bool = False) -> tf.Tensor:
+        if self.symbol_positions is not None:
+            x += self.symbol_positions(_sentence_positions(mask))
+        return self.stack(x, mask, training=training)
+
+
+class MelDecoder(Block):
+    """Decodes the frames, [B, T, C], into a log-mel, [B, T, M]."""
+
+    def __init__(self, settings: FastPitchSettings, mel: MelSettings) -> None:
+        super().__init__()
+        self.mel, width = mel, settings.width
+        self.stack = make_stack(width, settings.decoder)
+        self.mel_projection = dense(width, mel.bands, bias=TYPICAL_LOG_MEL, dtype="float32")
+        self.harmonic_projection = dense(width, mel.bands) if settings.contour else None
+        self.output_shape = (None, None, mel.bands)
+
+    def call(
+        self, y: tf.Tensor, mask: tf.Tensor, f0: tf.Tensor | None, training: bool = False
+    ) -> tf.Tensor:
+        y = self.stack(y, mask, training=training)
+        mel = self.mel_projection(y)
+        if self.harmonic_projection is not None:
+            # Where harmonics fall is arithmetic, so the decoder learns only how deep they are.
+            mel += (1 + self.harmonic_projection(y)) * harmonic_template(f0, self.mel)
+        return mel
+
+
+def _sentence_positions(mask: tf.Tensor) -> tf.Tensor:
+    """[B, L, 3]: how far through the sentence a symbol is, and how near each end."""
+    length = tf.reduce_sum(mask, axis=1, keepdims=True)
+    index = tf.cast(tf.range(tf.shape(mask)[1]), tf.float32)[None, :, None] * mask
+    through = 2 * index / tf.maximum(length, 1) - 1
+    return tf.concat([through, 2 * tf.exp(-index / 10), 2 * tf.exp((index - length) / 10)], -1)
 
 
 def _controls(inputs: Tensors, mask: tf.Tensor) -> dict[str, tf.Tensor]:

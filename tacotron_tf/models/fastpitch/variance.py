@@ -4,13 +4,13 @@ Shapes: B rows, L symbols, T frames, C channels. Pitch is in each speaker's stan
 and F0 in Hz.
 """
 
-from typing import ClassVar
+from dataclasses import dataclass
 
 import tensorflow as tf
 
-from tacotron_tf.layers.basic import Block, Seed, branch, conv1d, dense, dropout, layer_norm
+from tacotron_tf.dsp.pitch import PitchRange, smooth_contour
+from tacotron_tf.layers.basic import Block, Dropout, conv1d, dense, layer_norm
 from tacotron_tf.layers.length_regulator import HardAlignment
-from tacotron_tf.layers.pitch import PitchRange, smooth_contour
 from tacotron_tf.layers.stacks import make_stack
 from tacotron_tf.models.acoustic import Tensors
 from tacotron_tf.models.fastpitch.settings import (
@@ -25,23 +25,30 @@ SHORTEST_PAUSE = 2.5
 TYPICAL_LOG_ENERGY = 4.0
 
 
-class VariancePredictor(Block):
-    """[B, L, C] -> [B, L, 1]."""
+@dataclass(frozen=True)
+class Prosody:
+    """What the pitch and energy of one batch depend on, besides its text."""
 
-    def __init__(
-        self, inputs: int, settings: PredictorSettings, bias: float = 0.0, name: str | None = None
-    ) -> None:
-        super().__init__(name)
-        self.rate = settings.dropout
+    alignment: HardAlignment
+    pitch_range: PitchRange
+    controls: Tensors  # Each [B, L, 1].
+
+
+class VariancePredictor(Block):
+    """Predicts one value for each symbol: [B, L, C] -> [B, L, 1]."""
+
+    def __init__(self, inputs: int, settings: PredictorSettings, bias: float = 0.0) -> None:
+        super().__init__()
+        self.dropout = Dropout(settings.dropout)
         widths = [inputs, *[settings.width] * (settings.layers - 1)]
         self.convs = [conv1d(width, settings.width, settings.kernel) for width in widths]
         self.norms = [layer_norm(settings.width) for _ in widths]
         self.output_projection = dense(settings.width, 1, bias, dtype="float32")
         self.output_shape = (None, None, 1)
 
-    def call(self, x: tf.Tensor, mask: tf.Tensor, *, seed: Seed = None) -> tf.Tensor:
-        for index, (conv, norm) in enumerate(zip(self.convs, self.norms, strict=True)):
-            x = dropout(norm(tf.nn.relu(conv(x * mask))), self.rate, branch(seed, index))
+    def call(self, x: tf.Tensor, mask: tf.Tensor, training: bool = False) -> tf.Tensor:
+        for conv, norm in zip(self.convs, self.norms, strict=True):
+            x = self.dropout(norm(tf.nn.relu(conv(x * mask))), training=training)
         return self.output_projection(x) * mask
 
 
@@ -49,7 +56,7 @@ class DurationPredictor(VariancePredictor):
     """Predicts the logarithm of one more than each symbol's frames."""
 
     def __init__(self, settings: FastPitchSettings, symbols: SymbolTable) -> None:
-        super().__init__(settings.width, settings.predictors, name="duration_predictor")
+        super().__init__(settings.width, settings.predictors)
         self.settings, self.symbols = settings, symbols
 
     def frames(
@@ -75,10 +82,8 @@ class DurationPredictor(VariancePredictor):
 class SymbolPitchAdaptor(Block):
     """Adds one pitch for each symbol to [B, L, C], as published."""
 
-    stored_names: ClassVar = {"predictor": "pitch_predictor", "embedding": "pitch_embedding"}
-
     def __init__(self, width: int, settings: PredictorSettings) -> None:
-        super().__init__("pitch_adaptor")
+        super().__init__()
         self.predictor = VariancePredictor(width, settings)
         self.embedding = conv1d(1, width, 3)
         self.output_shape = (None, None, width)
@@ -87,29 +92,25 @@ class SymbolPitchAdaptor(Block):
         self,
         x: tf.Tensor,
         mask: tf.Tensor,
-        true_f0: tf.Tensor | None,
-        *,
-        alignment: HardAlignment,
-        pitch_range: PitchRange,
-        controls: Tensors,
-        seed: Seed = None,
+        inputs: Tensors,
+        prosody: Prosody,
+        training: bool = False,
     ) -> tuple[tf.Tensor, Tensors]:
-        out = {"pitch": self.predictor(x, mask, seed=branch(seed, "pitch"))}  # [B, L, 1]
-        if true_f0 is None:
-            pitch = pitch_range.bend(out["pitch"], controls["pitch_scale"], controls["pitch_shift"])
+        out = {"pitch": self.predictor(x, mask, training=training)}  # [B, L, 1]
+        if "f0" in inputs:
+            f0 = prosody.alignment.average(inputs["f0"][..., None])
+            pitch = out["true_pitch"] = prosody.pitch_range.standardise(f0)
         else:
-            pitch = pitch_range.standardise(alignment.average(true_f0[..., None]))
-            out["true_pitch"] = pitch
+            scale, shift = prosody.controls["pitch_scale"], prosody.controls["pitch_shift"]
+            pitch = prosody.pitch_range.bend(out["pitch"], scale, shift)
         return x + self.embedding(pitch * mask), out
 
 
 class EnergyAdaptor(Block):
     """Adds one energy for each symbol to [B, L, C]."""
 
-    stored_names: ClassVar = {"predictor": "energy_predictor", "embedding": "energy_embedding"}
-
     def __init__(self, width: int, settings: PredictorSettings) -> None:
-        super().__init__("energy_adaptor")
+        super().__init__()
         self.predictor = VariancePredictor(width, settings, bias=TYPICAL_LOG_ENERGY)
         self.embedding = conv1d(1, width, 3)
         self.output_shape = (None, None, width)
@@ -118,15 +119,14 @@ class EnergyAdaptor(Block):
         self,
         x: tf.Tensor,
         mask: tf.Tensor,
-        true_energy: tf.Tensor | None,
-        *,
-        alignment: HardAlignment,
-        seed: Seed = None,
+        inputs: Tensors,
+        prosody: Prosody,
+        training: bool = False,
     ) -> tuple[tf.Tensor, Tensors]:
-        energy = self.predictor(x, mask, seed=branch(seed, "energy"))  # [B, L, 1]
+        energy = self.predictor(x, mask, training=training)  # [B, L, 1]
         out = {"energy": energy}
-        if true_energy is not None:
-            energy = tf.math.log1p(alignment.average(true_energy[..., None]))
+        if "energy" in inputs:
+            energy = tf.math.log1p(prosody.alignment.average(inputs["energy"][..., None]))
             out["true_energy"] = energy
         return x + self.embedding(energy * mask), out
 
@@ -134,10 +134,8 @@ class EnergyAdaptor(Block):
 class FramePitchAdaptor(Block):
     """Adds each frame's pitch and voicing to [B, T, C]. A vocoder can then follow the same F0."""
 
-    stored_names: ClassVar = {"predictor": "contour_predictor", "embedding": "contour_embedding"}
-
     def __init__(self, width: int, settings: ContourSettings) -> None:
-        super().__init__("frame_pitch_adaptor")
+        super().__init__()
         self.liveliness, self.smoothing = settings.liveliness, settings.smoothing
         self.predictor = ContourPredictor(width, settings)
         self.embedding = conv1d(2, width, 3)
@@ -148,35 +146,29 @@ class FramePitchAdaptor(Block):
         melody = [pitch_range.standardise(f0), tf.cast(f0 > 0, tf.float32)]
         return y + self.embedding(tf.concat(melody, axis=-1))
 
-    def compare(
-        self, y: tf.Tensor, mask: tf.Tensor, f0: tf.Tensor, pitch_range: PitchRange, seed: Seed
+    def teacher_forced(
+        self, y: tf.Tensor, f0: tf.Tensor, prosody: Prosody, training: bool
     ) -> Tensors:
-        """The predictions, and the pitch that they should be."""
-        pitch, voicing = self.predictor(y, mask, seed=branch(seed, "pitch"))
-        true_pitch = pitch_range.standardise(f0[..., None])
-        return {"pitch": pitch, "voicing": voicing, "true_pitch": true_pitch}
+        """The recording's `f0`, the predictions, and the pitch that they should be."""
+        pitch, voicing = self.predictor(y, prosody.alignment.mask, training=training)
+        true_pitch = prosody.pitch_range.standardise(f0[..., None])
+        return {"f0": f0, "pitch": pitch, "voicing": voicing, "true_pitch": true_pitch}
 
-    def predict_f0(
-        self,
-        y: tf.Tensor,
-        source: HardAlignment,
-        alignment: HardAlignment,
-        pitch_range: PitchRange,
-        controls: Tensors,
-    ) -> tf.Tensor:
-        """[B, T] on the frames of `alignment`, from `y` on those of `source`."""
-        pitch, voicing = self.predictor(y, source.mask)
+    def predict(self, y: tf.Tensor, source: HardAlignment, prosody: Prosody) -> tf.Tensor:
+        """F0 [B, T] on the frames of `prosody`, from `y` on those of `source`."""
+        alignment, controls = prosody.alignment, prosody.controls
+        pitch, voicing = self.predictor(y, source.mask, training=False)
         pitch = smooth_contour(
             pitch, tf.cast(voicing > 0, tf.float32) * source.mask, self.smoothing
         )
         pitch, voicing = (alignment.stretch(x, source) for x in (pitch, voicing))
         scale, shift = (alignment.expand(controls[name]) for name in ("pitch_scale", "pitch_shift"))
-        hz = pitch_range.to_hz(pitch * self.liveliness, scale, shift)
+        hz = prosody.pitch_range.to_hz(pitch * self.liveliness, scale, shift)
         return (hz * tf.cast(voicing > 0, tf.float32) * alignment.mask)[..., 0]
 
 
 class ContourPredictor(Block):
-    """[B, T, C] -> pitch and the log-odds of voicing, each [B, T, 1]."""
+    """Predicts each frame's pitch and log-odds of voicing: [B, T, C] -> two of [B, T, 1]."""
 
     def __init__(self, inputs: int, settings: ContourSettings) -> None:
         super().__init__()
@@ -184,6 +176,6 @@ class ContourPredictor(Block):
         self.stack = make_stack(settings.width, settings.stack)
         self.output_projection = dense(settings.width, 2)
 
-    def call(self, x: tf.Tensor, mask: tf.Tensor, *, seed: Seed = None) -> list[tf.Tensor]:
-        hidden = self.stack(self.input_projection(x), mask, seed=seed)
+    def call(self, x: tf.Tensor, mask: tf.Tensor, training: bool = False) -> list[tf.Tensor]:
+        hidden = self.stack(self.input_projection(x), mask, training=training)
         return tf.split(self.output_projection(hidden), 2, axis=-1)

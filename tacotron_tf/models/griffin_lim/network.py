@@ -5,9 +5,9 @@ from typing import Any
 import tensorflow as tf
 
 from tacotron_tf.audio.mel import emphasis_gains, hann, inverse_filters
+from tacotron_tf.dsp.noise import white_noise
 from tacotron_tf.layers import fourier
 from tacotron_tf.layers.basic import sequence_mask
-from tacotron_tf.layers.noise import white_noise
 from tacotron_tf.models.acoustic import Tensors
 from tacotron_tf.models.context import ModelContext
 from tacotron_tf.models.griffin_lim.settings import GriffinLimSettings

@@ -13,13 +13,15 @@ from tacotron_tf.models.source_filter.settings import SourceFilterSettings
 
 
 class FilterBank:
+    """Turns a few predicted values for each frame into whole frequency responses."""
+
     def __init__(self, settings: SourceFilterSettings, mel: MelSettings) -> None:
         hop, top = mel.hop_size, mel.sample_rate / 2
         hz = np.linspace(0, top, 2 * hop + 1)
         centres = band_edges(settings.bands - 2, 0, top)  # [K]
         self._to_bins = _interpolation(centres, hz)  # [K, F]
-        self._turn_to_bins = _interpolation(band_edges(settings.phase_bands - 2, 0, top), hz)
-        self._turn_to_bins[:, 0] = 0  # A real signal has no phase at 0 Hz.
+        self._offsets_to_bins = _interpolation(band_edges(settings.phase_bands - 2, 0, top), hz)
+        self._offsets_to_bins[:, 0] = 0  # A real signal has no phase at 0 Hz.
 
         # A minimum-phase filter's phase is linear in its log gain: fold the cepstrum over.
         cepstrum = np.fft.irfft(self._to_bins)
@@ -40,15 +42,15 @@ class FilterBank:
     def zero_phase(self, log_gains: tf.Tensor) -> tf.Tensor:
         return tf.exp(_transform(log_gains, self._to_bins))
 
-    def minimum_phase(self, log_gains: tf.Tensor, turn: tf.Tensor | None = None) -> Spectrum:
-        """As a vocal tract is, and perhaps turned by [B, T, P] radians for the glottis."""
+    def minimum_phase(self, log_gains: tf.Tensor, offsets: tf.Tensor | None = None) -> Spectrum:
+        """A vocal tract's response, perhaps with the glottis's phase `offsets`, [B, T, P]."""
         gain, phase = self.zero_phase(log_gains), _transform(log_gains, self._to_phase)
-        if turn is not None:
-            phase += _transform(turn, self._turn_to_bins)
+        if offsets is not None:
+            phase += _transform(offsets, self._offsets_to_bins)
         return gain * tf.cos(phase), gain * tf.sin(phase)
 
     def loudness_curve(self, log_gains: tf.Tensor) -> tf.Tensor:
-        """[B, T, bursts] -> [B, T, 2 * hop]: moves sound about within a frame's window."""
+        """Subframe gains -> [B, T, 2 * hop], which move sound about within a frame's window."""
         return tf.exp(_transform(log_gains, self._to_samples))
 
 

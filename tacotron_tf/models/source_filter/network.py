@@ -10,11 +10,11 @@ from typing import Any, NamedTuple
 import tensorflow as tf
 
 from tacotron_tf.config import require
-from tacotron_tf.layers import excitation
+from tacotron_tf.dsp import excitation
+from tacotron_tf.dsp.harmonics import harmonic_template, pitch_position
+from tacotron_tf.dsp.noise import low_fluctuation_noise, white_noise
 from tacotron_tf.layers.basic import dense, sequence_mask
 from tacotron_tf.layers.fourier import Spectrum, multiply
-from tacotron_tf.layers.harmonics import harmonic_ripple, pitch_position
-from tacotron_tf.layers.noise import low_fluctuation_noise, white_noise
 from tacotron_tf.layers.stacks import ConvolutionStack
 from tacotron_tf.models.acoustic import Tensors
 from tacotron_tf.models.context import ModelContext
@@ -32,14 +32,14 @@ _NOISES = {"gaussian": white_noise, "low_fluctuation": low_fluctuation_noise}
 class Filters(NamedTuple):
     pulse_gains: tf.Tensor  # [B, T, K], logarithms like the other gains
     noise_gains: tf.Tensor  # [B, T, K]
-    turn: tf.Tensor  # [B, T, phase bands], radians
-    bursts: tf.Tensor  # [B, T, bursts]
-    pulse_bursts: tf.Tensor | None  # [B, T, bursts]
+    phase_offsets: tf.Tensor  # [B, T, phase bands], radians
+    noise_subframe_gains: tf.Tensor  # [B, T, settings.bursts]
+    pulse_subframe_gains: tf.Tensor | None  # [B, T, settings.bursts]
 
 
 @register_model
 class SourceFilter(Vocoder):
-    """The default vocoder. Given no `f0`, it estimates one from the mel.
+    """Turns a mel and F0 into sound by filtering pulses and noise. It estimates a missing `f0`.
 
     Args:
         settings: Its sizes and options.
@@ -65,18 +65,12 @@ class SourceFilter(Vocoder):
         self.streams, self.context_frames = settings.streams, settings.context_frames
         self._bank = FilterBank(settings, self.mel)
         self._sizes = (settings.bands, settings.bands, settings.phase_bands, settings.bursts)
-        self.input_projection = dense(
-            2 * self.mel.bands + 2, settings.width, name="input_projection"
-        )
-        self.stack = ConvolutionStack(settings.width, settings.stack, name="stack")
-        self.output_projection = dense(
-            settings.width, sum(self._sizes), gain=0.1, name="output_projection"
-        )
+        self.input_projection = dense(2 * self.mel.bands + 2, settings.width)
+        self.stack = ConvolutionStack(settings.width, settings.stack)
+        self.output_projection = dense(settings.width, sum(self._sizes), gain=0.1)
         self.pulse_burst_projection = None
         if settings.pulse_bursts:
-            self.pulse_burst_projection = dense(
-                settings.width, settings.bursts, gain=0.1, name="pulse_burst_projection"
-            )
+            self.pulse_burst_projection = dense(settings.width, settings.bursts, gain=0.1)
         self.source_network = None
         if source := settings.source_network:
             self.source_network = SourceNetwork(source, settings.width, self.mel.hop_size)
@@ -108,13 +102,16 @@ class SourceFilter(Vocoder):
 
     def _filter_pulses(self, pulses: tf.Tensor, gate: tf.Tensor, filters: Filters) -> Spectrum:
         hop = self.mel.hop_size
-        if filters.pulse_bursts is not None:
-            gate *= self._bank.loudness_curve(filters.pulse_bursts)
-        response = self._bank.minimum_phase(filters.pulse_gains, filters.turn)
+        if filters.pulse_subframe_gains is not None:
+            gate *= self._bank.loudness_curve(filters.pulse_subframe_gains)
+        response = self._bank.minimum_phase(filters.pulse_gains, filters.phase_offsets)
         return multiply(excitation.spectrum(pulses, gate, hop, 4 * hop), response)
 
     def _filter_noise(self, noise: tf.Tensor, mask: tf.Tensor, filters: Filters) -> Spectrum:
-        hop, gate = self.mel.hop_size, mask * self._bank.loudness_curve(filters.bursts)
+        hop, gate = (
+            self.mel.hop_size,
+            mask * self._bank.loudness_curve(filters.noise_subframe_gains),
+        )
         real, imaginary = excitation.spectrum(noise, gate, hop, 4 * hop)
         if self.settings.noise_phase == "minimum":
             return multiply((real, imaginary), self._bank.minimum_phase(filters.noise_gains))
@@ -122,23 +119,23 @@ class SourceFilter(Vocoder):
         return real * gain, imaginary * gain
 
     def _encode(self, mel: tf.Tensor, f0: tf.Tensor, mask: tf.Tensor) -> tf.Tensor:
-        ripple = harmonic_ripple(f0, self.mel)  # [B, T, M]
+        harmonics = harmonic_template(f0, self.mel)  # [B, T, M]
         voiced = tf.cast(f0 > 0, tf.float32)[..., None]
         pitch = (pitch_position(f0)[..., None] - 0.4) * 10 * voiced
-        features = tf.concat([(mel + 5) / 2, ripple, pitch, voiced], axis=-1)
+        features = tf.concat([(mel + 5) / 2, harmonics, pitch, voiced], axis=-1)
         return self.stack(self.input_projection(features), mask)
 
     def _filters(self, hidden: tf.Tensor, mel: tf.Tensor, f0: tf.Tensor) -> Filters:
         """Gains are offsets from the mel itself, so even an untrained vocoder is understood."""
         voiced = tf.cast(f0 > 0, tf.float32)[..., None]
-        pulse, noise, turn, bursts = tf.split(self.output_projection(hidden), self._sizes, axis=-1)
-        envelope, pulse_bursts = self._bank.envelope(mel), None
+        pulse, noise, phase, subframes = tf.split(self.output_projection(hidden), self._sizes, -1)
+        envelope, pulse_subframes = self._bank.envelope(mel), None
         if self.pulse_burst_projection is not None:
-            pulse_bursts = 2 * tf.tanh(self.pulse_burst_projection(hidden))
+            pulse_subframes = 2 * tf.tanh(self.pulse_burst_projection(hidden))
         return Filters(
             pulse_gains=tf.minimum(envelope + pulse - 2 * (1 - voiced), _LOUDEST_LOG_GAIN),
             noise_gains=tf.minimum(envelope + noise - 2 * voiced, _LOUDEST_LOG_GAIN),
-            turn=3 * turn,
-            bursts=3 * tf.tanh(bursts),
-            pulse_bursts=pulse_bursts,
+            phase_offsets=3 * phase,
+            noise_subframe_gains=3 * tf.tanh(subframes),
+            pulse_subframe_gains=pulse_subframes,
         )

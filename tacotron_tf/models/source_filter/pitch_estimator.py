@@ -2,8 +2,8 @@
 
 import tensorflow as tf
 
+from tacotron_tf.dsp.harmonics import HIGHEST_HZ, LOWEST_HZ, pitch_position
 from tacotron_tf.layers.basic import Block, conv1d, dense
-from tacotron_tf.layers.harmonics import HIGHEST_HZ, LOWEST_HZ, pitch_position
 
 _CLASSES = 121  # Half a semitone apart. One more stands for unvoiced.
 _WIDTH = 96
@@ -13,7 +13,7 @@ class PitchEstimator(Block):
     """A classifier, because a regression would answer halfway between two octaves."""
 
     def __init__(self, bands: int) -> None:
-        super().__init__("pitch_estimator")
+        super().__init__()
         self.output_shape = (None, None, _CLASSES + 1)
         self.conv = conv1d(bands, _WIDTH, 3)
         self.output_projection = dense(_WIDTH, _CLASSES + 1)

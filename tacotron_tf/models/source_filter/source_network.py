@@ -12,7 +12,7 @@ class SourceNetwork(Block):
     """Gives each sample of both sources a gain and a shift, as no filter of a frame could."""
 
     def __init__(self, settings: SourceNetworkSettings, frame_width: int, hop: int) -> None:
-        super().__init__("source_network")
+        super().__init__()
         require(
             hop % settings.subframes == 0,
             f"source_network.subframes ({settings.subframes}) must divide mel.hop_size ({hop}).",

@@ -7,7 +7,7 @@ from typing import Any
 
 import tensorflow as tf
 
-from tacotron_tf.layers.basic import Block, MaskedBatchNorm, Seed, conv1d, dense
+from tacotron_tf.layers.basic import Block, MaskedBatchNorm, conv1d, dense
 from tacotron_tf.layers.images import SymmetricConv2D, as_sequence, halved
 from tacotron_tf.layers.recurrent import LSTM
 from tacotron_tf.models.speaker_encoder.settings import (
@@ -20,7 +20,7 @@ _SMALLEST_VARIANCE = 1e-5
 
 
 class ProjectedLSTM(Block):
-    """Wan et al., 2018."""
+    """LSTMs, each with a projection, whose last output is the embedding (Wan et al., 2018)."""
 
     def __init__(self, bands: int, size: int, settings: LSTMSettings) -> None:
         super().__init__()
@@ -28,14 +28,14 @@ class ProjectedLSTM(Block):
         self.cells = [LSTM(inputs, settings.width) for inputs in widths]
         self.projections = [dense(settings.width, size, bias=None) for _ in widths]
 
-    def call(self, x: tf.Tensor, real: tf.Tensor, *, seed: Seed = None) -> tf.Tensor:
+    def call(self, x: tf.Tensor, real: tf.Tensor, training: bool = False) -> tf.Tensor:
         for cell, projection in zip(self.cells, self.projections, strict=True):
-            x = projection(cell(x, seed=seed))
+            x = projection(cell(x, training=training))
         return x[:, -1]
 
 
 class ResNet(Block):
-    """Heo et al., 2020. It takes each band relative to that band's own mean and deviation."""
+    """A ResNet with attentive pooling, over instance-normalised bands (Heo et al., 2020)."""
 
     def __init__(self, bands: int, size: int, settings: ResNetSettings) -> None:
         super().__init__()
@@ -51,13 +51,13 @@ class ResNet(Block):
         self.pooling = AttentivePooling(channels, settings.attention_width)
         self.projection = dense(2 * channels, size)
 
-    def call(self, x: tf.Tensor, real: tf.Tensor, *, seed: Seed = None) -> tf.Tensor:
+    def call(self, x: tf.Tensor, real: tf.Tensor, training: bool = False) -> tf.Tensor:
         mean, deviation = _statistics(x)
         x = self.conv(((x - mean) / deviation)[..., None])
-        x = self.norm(tf.nn.relu(x), real, seed=seed)
+        x = self.norm(tf.nn.relu(x), real, training=training)
         for block in self.blocks:
-            x = block(x, real, seed=seed)
-        return self.projection(self.pooling(as_sequence(x), real, seed=seed))[:, 0]
+            x = block(x, real, training=training)
+        return self.projection(self.pooling(as_sequence(x), real, training=training))[:, 0]
 
 
 class ResidualBlock(Block):
@@ -74,13 +74,13 @@ class ResidualBlock(Block):
             self.shortcut = SymmetricConv2D(inputs, width, 1, stride, bias=False)
             self.shortcut_norm = CropNorm(width)
 
-    def call(self, x: tf.Tensor, real: tf.Tensor, *, seed: Seed = None) -> tf.Tensor:
-        y = self.norms[0](tf.nn.relu(self.convs[0](x)), real, seed=seed)
-        y = self.norms[1](self.convs[1](y), real, seed=seed)
+    def call(self, x: tf.Tensor, real: tf.Tensor, training: bool = False) -> tf.Tensor:
+        y = self.norms[0](tf.nn.relu(self.convs[0](x)), real, training=training)
+        y = self.norms[1](self.convs[1](y), real, training=training)
         squeezed = tf.nn.relu(self.squeeze(tf.reduce_mean(y, axis=[1, 2])[:, None]))
         y *= tf.sigmoid(self.excite(squeezed))[:, None]
         if self.shortcut is not None:
-            x = self.shortcut_norm(self.shortcut(x), real, seed=seed)
+            x = self.shortcut_norm(self.shortcut(x), real, training=training)
         return tf.nn.relu(x + y)
 
 
@@ -97,13 +97,13 @@ class Convolutions(Block):
         self.pooled_norm = CropNorm(2 * (width + bands))
         self.projection = dense(2 * (width + bands), size)
 
-    def call(self, x: tf.Tensor, real: tf.Tensor, *, seed: Seed = None) -> tf.Tensor:
+    def call(self, x: tf.Tensor, real: tf.Tensor, training: bool = False) -> tf.Tensor:
         spectrum = _statistics(x)
         for index, (conv, norm) in enumerate(zip(self.convs, self.norms, strict=True)):
-            y = norm(tf.nn.relu(conv(x)), real, seed=seed)
+            y = norm(tf.nn.relu(conv(x)), real, training=training)
             x = x + y if index else y
-        pooled = tf.concat([self.pooling(x, real, seed=seed), *spectrum], axis=-1)
-        return self.projection(self.pooled_norm(pooled, real, seed=seed))[:, 0]
+        pooled = tf.concat([self.pooling(x, real, training=training), *spectrum], axis=-1)
+        return self.projection(self.pooled_norm(pooled, real, training=training))[:, 0]
 
 
 class AttentivePooling(Block):
@@ -111,20 +111,24 @@ class AttentivePooling(Block):
 
     def __init__(self, channels: int, width: int) -> None:
         super().__init__()
-        self.narrow, self.widen = dense(channels, width), dense(width, channels)
+        self.hidden_projection, self.score_projection = (
+            dense(channels, width),
+            dense(width, channels),
+        )
         self.norm = CropNorm(width)
 
-    def call(self, x: tf.Tensor, real: tf.Tensor, *, seed: Seed = None) -> tf.Tensor:
-        scores = self.widen(self.norm(tf.nn.relu(self.narrow(x)), real, seed=seed))
+    def call(self, x: tf.Tensor, real: tf.Tensor, training: bool = False) -> tf.Tensor:
+        hidden = self.norm(tf.nn.relu(self.hidden_projection(x)), real, training=training)
+        scores = self.score_projection(hidden)
         return tf.concat(_statistics(x, tf.nn.softmax(scores, axis=1)), axis=-1)
 
 
 class CropNorm(MaskedBatchNorm):
     """Batch norm for rows that have no padding."""
 
-    def call(self, x: tf.Tensor, mask: tf.Tensor, *, seed: Seed = None) -> tf.Tensor:
+    def call(self, x: tf.Tensor, mask: tf.Tensor, training: bool = False) -> tf.Tensor:
         rows = tf.reshape(mask, [-1, *[1] * (x.shape.rank - 1)])
-        return super().call(x, rows * tf.ones_like(x[..., :1]), seed=seed)
+        return super().call(x, rows * tf.ones_like(x[..., :1]), training=training)
 
 
 def _statistics(x: tf.Tensor, weights: tf.Tensor | None = None) -> tuple[tf.Tensor, tf.Tensor]:

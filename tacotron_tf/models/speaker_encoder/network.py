@@ -6,7 +6,6 @@ import numpy as np
 import tensorflow as tf
 
 from tacotron_tf.formats.voice_spec import ENCODER
-from tacotron_tf.layers.basic import Seed, dropout_seed
 from tacotron_tf.layers.images import standardised, unit_length
 from tacotron_tf.models.acoustic import Tensors
 from tacotron_tf.models.base import SpeechModel
@@ -57,7 +56,7 @@ class SpeakerEncoder(SpeechModel):
         all_frames = tf.reshape(inputs["mel"], [-1, self.bands])
         crops = tf.gather(all_frames, tf.reshape(steps, [-1, length]))
         real = tf.ones_like(crops[:, 0, 0])
-        each = unit_length(self.embed_crops(crops, real, dropout_seed(training)))
+        each = unit_length(self.embed_crops(crops, real, training))
         total = tf.reduce_sum(tf.reshape(each, [-1, windows, self.settings.size]), axis=1)
         return {"embedding": unit_length(total)}
 
@@ -65,13 +64,13 @@ class SpeakerEncoder(SpeechModel):
         """What a voice runs."""
         return self(dict(inputs), training=False)
 
-    def embed_crops(self, crops: tf.Tensor, real: tf.Tensor, seed: Seed = None) -> tf.Tensor:
+    def embed_crops(self, crops: tf.Tensor, real: tf.Tensor, training: bool = False) -> tf.Tensor:
         """Unpadded crops [B, T, M] -> [B, E], of any length. `real`, [B], is 0 for a filler."""
         if self.settings.floor:
             lowest, highest = self.settings.floor
             floor = np.linspace(lowest, highest, self.bands, dtype=np.float32)
             crops = tf.math.log(tf.exp(2 * crops) + np.exp(2 * floor)) / 2  # Powers add up.
-        return self.body(standardised(crops), real, seed=seed)
+        return self.body(standardised(crops), real, training=training)
 
     def for_one_clip(self) -> tf.types.experimental.PolymorphicFunction:
         """`embed` as a graph from [T, M] to [E]."""

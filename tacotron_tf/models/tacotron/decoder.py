@@ -11,13 +11,14 @@ from typing import NamedTuple
 
 import tensorflow as tf
 
-from tacotron_tf.layers.basic import Block, Seed, all_steps, branch, dense
+from tacotron_tf.layers.basic import Block, all_steps, dense
 from tacotron_tf.layers.recurrent import CELLS, State
 from tacotron_tf.layers.scan import Multiply, Tensors, multiplier, scan
 from tacotron_tf.models.conditioning.network import SpeakerVectors
+from tacotron_tf.models.conditioning.settings import ConditioningSettings
 from tacotron_tf.models.tacotron.attention import Attention, AttentionState
 from tacotron_tf.models.tacotron.blocks import Prenet
-from tacotron_tf.models.tacotron.settings import AttentionModelSettings
+from tacotron_tf.models.tacotron.settings import DecoderSettings
 
 
 @dataclass(frozen=True)
@@ -35,12 +36,13 @@ class DecoderOutputs(NamedTuple):
 
 
 class AttentionDecoder(Block):
-    """Prenet, attention cell, attention, upper cells, projections.
+    """Predicts frames step by step: prenet, attention RNN, attention, decoder RNNs, projections.
 
     Calling it is teacher forcing; `DecoderStep` runs it on its own output.
 
     Args:
-        model: The whole model's settings.
+        settings: Its sizes and options.
+        identity: Says whether a voice print enters here, and how wide it is.
         memory: C.
         fed: F.
         outputs: O.
@@ -48,10 +50,16 @@ class AttentionDecoder(Block):
     """
 
     def __init__(
-        self, model: AttentionModelSettings, memory: int, fed: int, outputs: int, residual: bool
+        self,
+        settings: DecoderSettings,
+        identity: ConditioningSettings,
+        memory: int,
+        fed: int,
+        outputs: int,
+        residual: bool,
     ) -> None:
-        super().__init__("decoder")
-        settings = self.settings = model.decoder
+        super().__init__()
+        self.settings = settings
         self.fed, self.outputs, self._residual = fed, outputs, residual
         query, width = settings.attention_cell_width, settings.width
         cell = partial(CELLS[settings.cell], dropout=settings.dropout, zoneout=settings.zoneout)
@@ -66,14 +74,19 @@ class AttentionDecoder(Block):
         self.frame_projection = dense(top, settings.frames_per_step * outputs)
         if settings.stop_token:
             self.stop_projection = dense(top, settings.frames_per_step, bias=-4.0)
-        if size := model.identity.prenet_width:
-            self.lower_print = dense(size, settings.prenet.widths[0], bias=None)
-        if size := model.identity.decoder_width:
-            self.upper_print = dense(size, query + memory, bias=None)
+        if size := identity.prenet_width:
+            self.prenet_speaker_projection = dense(size, settings.prenet.widths[0], bias=None)
+        if size := identity.decoder_width:
+            self.speaker_projection = dense(size, query + memory, bias=None)
         self.output_shape = (None, None, outputs)
 
     def call(
-        self, previous: tf.Tensor, forced: tf.Tensor | None, *, text: EncodedText, seed: Seed = None
+        self,
+        previous: tf.Tensor,
+        forced: tf.Tensor | None,
+        *,
+        text: EncodedText,
+        training: bool = False,
     ) -> DecoderOutputs:
         """Decodes with each step's `previous` frame, [S, B, F], known beforehand.
 
@@ -81,7 +94,7 @@ class AttentionDecoder(Block):
         `forced` is [S, B, L], as for `Attention`.
         """
         memory = self.attention.prepare(text.memory, text.mask)
-        x = self.prenet(previous, self.prenet_offset(text), seed=branch(seed, "prenet"))
+        x = self.prenet(previous, self.prenet_offset(text), training=training)
 
         def step(inputs: Tensors, last: tuple[State, AttentionState], multiply: Multiply) -> tuple:
             cell, attention = last
@@ -92,7 +105,7 @@ class AttentionDecoder(Block):
             outputs = {"query": cell[0], "context": attention.context, "alignments": alignments}
             return (cell, attention), outputs
 
-        inputs = self.attention_cell.prepare(x, branch(seed, "attention"))
+        inputs = self.attention_cell.prepare(x, training)
         if forced is not None:
             inputs["forced"] = forced
         attended = scan(
@@ -100,19 +113,19 @@ class AttentionDecoder(Block):
             inputs,
             (self.attention_cell.start(x[0]), memory.initial_state()),
             {**self.attention_cell.matrices(), **memory.matrices},
-            learning=seed is not None,
+            learning=training,
         )
 
         def run_cell(index: int, x: tf.Tensor) -> tf.Tensor:
             cell = self.cells[index]
-            return cell.run(cell.prepare(x, branch(seed, index)), cell.matrices(), seed)
+            return cell.run(cell.prepare(x, training), cell.matrices(), training)
 
         frames, stop = self.project(text, attended["query"], attended["context"], run_cell)
         return DecoderOutputs(frames, stop, attended["alignments"], attended["context"])
 
     def prenet_offset(self, text: EncodedText) -> tf.Tensor | None:
         vector = text.speaker.prenet
-        return None if vector is None else self.lower_print(vector)[None]
+        return None if vector is None else self.prenet_speaker_projection(vector)[None]
 
     def project(
         self,
@@ -124,7 +137,7 @@ class AttentionDecoder(Block):
         """All that lies above the attention: the upper cells, the frames and the stop token."""
         x = tf.concat([query, context], axis=-1)
         if text.speaker.decoder is not None:
-            x += self.upper_print(text.speaker.decoder)[None]
+            x += self.speaker_projection(text.speaker.decoder)[None]
         if self._residual:
             x = all_steps(self.input_projection, x)
         for index in range(len(self.cells)):
@@ -173,7 +186,7 @@ class DecoderStep:
     ) -> tuple[DecoderState, DecoderOutputs]:
         """`dropout_masks` are the prenet's, [1, B, all its widths]. The result has S = 1."""
         decoder, cells = self._decoder, list(last.cells)
-        x = decoder.prenet(last.previous[None], self._offset, dropout_masks)
+        x = decoder.prenet(last.previous[None], self._offset, dropout_masks, training=False)
         inputs = _only_step(decoder.attention_cell.prepare(x))
         lower = decoder.attention_cell.step(
             inputs, last.attention_cell, self._lower, [last.attention.context]

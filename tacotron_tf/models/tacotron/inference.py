@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 import tensorflow as tf
 
-from tacotron_tf.layers.basic import branch, dropout
-from tacotron_tf.layers.noise import white_noise
+from tacotron_tf.dsp.noise import white_noise
+from tacotron_tf.layers.random import dropout, next_seed
 from tacotron_tf.layers.scan import Multiply, Tensors, scan
 from tacotron_tf.models.tacotron.decoder import (
     AttentionDecoder,
@@ -83,7 +83,6 @@ def scheduled_sampling(
     previous: tf.Tensor,
     teacher_forcing_ratio: tf.Tensor,
     forced: tf.Tensor | None,
-    seed: tf.Tensor,
 ) -> tf.Tensor:
     """Keeps each true `previous` frame at its row's ratio, [B, 1], or else the decoder's own.
 
@@ -95,8 +94,8 @@ def scheduled_sampling(
     steps, rows = tf.shape(previous)[0], tf.shape(previous)[1]
     inputs = {
         "true": previous,
-        "coin": tf.random.stateless_uniform([steps, rows, 1], branch(seed, "coins")),
-        "masks": dropout(tf.ones([steps, 1, rows, sum(prenet.widths)]), prenet.rate, seed),
+        "coin": tf.random.stateless_uniform([steps, rows, 1], next_seed()),
+        "masks": dropout(tf.ones([steps, 1, rows, sum(prenet.widths)]), prenet.dropout.rate),
     }
     if forced is not None:
         inputs["forced"] = forced
@@ -114,8 +113,8 @@ def _prenet_masks(
 ) -> tf.Tensor | None:
     """Its dropout at synthesis. That follows from each row's own seed, not from its place."""
     prenet = decoder.prenet
-    if not (decoder.settings.dropout_at_synthesis and prenet.rate):
+    if not (decoder.settings.dropout_at_synthesis and prenet.dropout.rate):
         return None
     noise = white_noise(seeds, index + tf.zeros_like(seeds)[:, None], sum(prenet.widths))
-    kept = noise[None, :, 0] > statistics.NormalDist().inv_cdf(prenet.rate)
-    return tf.cast(kept, tf.float32) / (1 - prenet.rate)
+    kept = noise[None, :, 0] > statistics.NormalDist().inv_cdf(prenet.dropout.rate)
+    return tf.cast(kept, tf.float32) / (1 - prenet.dropout.rate)

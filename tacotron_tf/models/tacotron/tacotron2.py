@@ -1,22 +1,24 @@
-"""Tacotron 2 (Shen et al., 2018). Shapes: B sentences, L symbols, T frames, F channels."""
+"""Tacotron 2 (Shen et al., 2018). Shapes: B sentences, L symbols, T frames, C and F channels."""
 
 import itertools
-from typing import Any, ClassVar
+from typing import Any
 
 import tensorflow as tf
 
-from tacotron_tf.layers.basic import Block, Seed, branch, dropout
-from tacotron_tf.layers.recurrent import LSTM, Bidirectional
+from tacotron_tf.layers.basic import Block, Dropout, sequence_mask
+from tacotron_tf.layers.recurrent import Bidirectional
+from tacotron_tf.models.acoustic import Objective, Tensors
 from tacotron_tf.models.context import ModelContext
 from tacotron_tf.models.registry import register_model
 from tacotron_tf.models.tacotron.blocks import BatchNormedConv
+from tacotron_tf.models.tacotron.decoder import EncodedText
 from tacotron_tf.models.tacotron.network import AttentionModel
 from tacotron_tf.models.tacotron.settings import ConvolutionsSettings, Tacotron2Settings
 
 
 @register_model
 class Tacotron2(AttentionModel):
-    """Convolutions and a BiLSTM, a decoder with location-sensitive attention, and a postnet.
+    """Turns symbols into a mel with an LSTM decoder and location-sensitive attention.
 
     Args:
         settings: Its sizes and options.
@@ -37,49 +39,56 @@ class Tacotron2(AttentionModel):
         inputs = self.channels + settings.postnet_context
         self.postnet = Postnet(inputs, self.channels, settings.postnet)
 
-    def apply_postnet(
-        self, x: tf.Tensor, mask: tf.Tensor, f0: tf.Tensor | None, seed: Seed
+    def call(
+        self, inputs: Tensors, training: bool = False, *, objective: Objective | None = None
     ) -> dict[str, tf.Tensor]:
-        return {self.settings.features: x[..., : self.channels] + self.postnet(x, mask, seed=seed)}
+        # Encoder
+        mask = sequence_mask(inputs["lengths"], inputs["symbols"])  # [B, L, 1]
+        memory = self.encoder(self.embedding(inputs["symbols"]), mask, training=training)
+        speaker = self.conditioning(inputs, training=training)
+        text = EncodedText(speaker.add_to(memory), mask, speaker)  # [B, L, C]
+
+        # Prenet, location-sensitive attention, LSTMs and the stop token
+        decoded = self.decode(inputs, text, training, objective)
+
+        # Postnet
+        residual = self.postnet(decoded.postnet_input, decoded.mask, training=training)  # [B, T, F]
+        return self.rescaled(decoded, {self.settings.features: decoded.features + residual})
 
 
 class ConvolutionLSTMEncoder(Block):
-    """Embedded symbols -> [B, L, width]."""
-
-    stored_names: ClassVar = {"convs": "encoder", "lstm": "recurrence"}
+    """Encodes embedded symbols with convolutions and a BiLSTM, into [B, L, width]."""
 
     def __init__(self, inputs: int, settings: ConvolutionsSettings) -> None:
-        super().__init__("encoder")
-        self.rate, width = settings.dropout, settings.width
+        super().__init__()
+        self.dropout, width = Dropout(settings.dropout), settings.width
         self.convs = _convolutions(inputs, width, settings)
-        self.lstm = Bidirectional(LSTM, width, width // 2)
+        self.lstm = Bidirectional("lstm", width, width // 2)
         self.output_shape = (None, None, width)
 
-    def call(self, x: tf.Tensor, mask: tf.Tensor, *, seed: Seed = None) -> tf.Tensor:
-        for index, conv in enumerate(self.convs):
-            x = dropout(tf.nn.relu(conv(x, mask, seed=seed)), self.rate, branch(seed, index))
-        return self.lstm(x, mask, seed=seed)
+    def call(self, x: tf.Tensor, mask: tf.Tensor, training: bool = False) -> tf.Tensor:
+        for conv in self.convs:
+            x = self.dropout(tf.nn.relu(conv(x, mask, training=training)), training=training)
+        return self.lstm(x, mask, training=training)
 
 
 class Postnet(Block):
-    """[B, T, inputs] -> a correction to the features, [B, T, F]."""
-
-    stored_names: ClassVar = {"convs": ""}
+    """Predicts a residual for the decoder's features: [B, T, inputs] -> [B, T, F]."""
 
     def __init__(self, inputs: int, outputs: int, settings: ConvolutionsSettings) -> None:
-        super().__init__("postnet")
-        self.rate = settings.dropout
+        super().__init__()
+        self.dropout = Dropout(settings.dropout)
         self.convs = _convolutions(inputs, outputs, settings)
         # At full scale, the first correction would be noise as loud as the features.
         self.convs[-1].norm.scale.assign(tf.fill([outputs], 0.1))
         self.output_shape = (None, None, outputs)
 
-    def call(self, x: tf.Tensor, mask: tf.Tensor, *, seed: Seed = None) -> tf.Tensor:
-        for index, conv in enumerate(self.convs):
-            x = conv(x, mask, seed=seed)
+    def call(self, x: tf.Tensor, mask: tf.Tensor, training: bool = False) -> tf.Tensor:
+        for conv in self.convs:
+            x = conv(x, mask, training=training)
             if conv is not self.convs[-1]:
                 x = tf.tanh(x)
-            x = dropout(x, self.rate, branch(seed, index))
+            x = self.dropout(x, training=training)
         return x
 
 

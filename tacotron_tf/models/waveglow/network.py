@@ -10,9 +10,9 @@ import numpy as np
 import tensorflow as tf
 
 from tacotron_tf.config import require
+from tacotron_tf.dsp.noise import white_noise
 from tacotron_tf.layers.basic import Block, dense, sequence_mask
 from tacotron_tf.layers.convolution import upsample
-from tacotron_tf.layers.noise import white_noise
 from tacotron_tf.models.acoustic import Tensors
 from tacotron_tf.models.context import ModelContext
 from tacotron_tf.models.registry import register_model

@@ -5,23 +5,21 @@ tensor. Shapes: B rows, N samples, L layers, W channels, C channels of the condi
 """
 
 import math
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
+import keras
 import numpy as np
 import tensorflow as tf
 
 from tacotron_tf.layers.weight_norm import gate
 
-if TYPE_CHECKING:
-    from tacotron_tf.models.wavenet.network import WaveNet
-
 HALF_POWER = math.sqrt(0.5)
 
 
 class Generation:
-    """Holds the network's weights, folded once and arranged for single steps."""
+    """Holds a WaveNet's weights, folded once and arranged for single steps."""
 
-    def __init__(self, network: "WaveNet") -> None:
+    def __init__(self, network: keras.Model) -> None:
         self._head = network.head
         self._dilations = np.array(network.settings.dilations, np.int32)
         self._ring_starts = np.cumsum(self._dilations, dtype=np.int32) - self._dilations

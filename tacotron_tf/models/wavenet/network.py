@@ -4,12 +4,12 @@ Shapes: B rows, T frames, N = T * hop samples, W channels, P parameters of a dis
 """
 
 import math
-from typing import Any, ClassVar
+from typing import Any
 
 import tensorflow as tf
 
+from tacotron_tf.dsp.noise import white_noise
 from tacotron_tf.layers.basic import Block
-from tacotron_tf.layers.noise import white_noise
 from tacotron_tf.layers.weight_norm import WeightNormConv, conditioned_gate
 from tacotron_tf.models.acoustic import Tensors
 from tacotron_tf.models.context import ModelContext
@@ -36,7 +36,6 @@ class WaveNet(MelVocoder):
     """
 
     settings_class = WaveNetSettings
-    stored_names: ClassVar = {"blocks": "layers"}
     context_frames = None  # Each sample depends on all that were drawn before it.
 
     def __init__(self, settings: WaveNetSettings, context: ModelContext, **kwargs: Any) -> None:

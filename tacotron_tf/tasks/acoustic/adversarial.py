@@ -12,11 +12,12 @@ import keras
 import tensorflow as tf
 
 from tacotron_tf.corpus.store import FeatureStore
-from tacotron_tf.layers.basic import branch, sequence_mask
+from tacotron_tf.layers.basic import sequence_mask
 from tacotron_tf.layers.length_regulator import HardAlignment
 from tacotron_tf.layers.losses import Loss, masked_mean
 from tacotron_tf.layers.mel_discriminator import MelDiscriminator
 from tacotron_tf.layers.phoneme_classifier import PhonemeClassifier
+from tacotron_tf.layers.random import fold_in, random_scope
 from tacotron_tf.models.acoustic import ramp
 from tacotron_tf.tasks.acoustic.task import AcousticTask
 from tacotron_tf.training.task import Batch, Outcome, Step, Update
@@ -86,8 +87,8 @@ class AdversarialTask(AcousticTask):
     ) -> tuple[tf.Tensor, tf.Tensor]:
         """The cross-entropy and its mask, each [B, W, 1]. Pauses all sound alike, so are masked."""
         phonemes, mask = self._window(batch["phonemes"], batch)
-        seed = branch(step.dropout_seed, CLASSIFIER)
-        logits = self.networks[CLASSIFIER](*self._window(mel, batch), seed=seed)  # [B, W, symbols]
+        with random_scope(fold_in(step.seed, CLASSIFIER)):  # Both mels get the same noise.
+            logits = self.networks[CLASSIFIER](*self._window(mel, batch), training=step.training)
         errors = tf.nn.sparse_softmax_cross_entropy_with_logits(phonemes, logits)
         return errors[..., None], mask * tf.gather(self.symbols.spoken, phonemes)[..., None]
 

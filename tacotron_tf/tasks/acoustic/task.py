@@ -1,7 +1,6 @@
 """Trains any acoustic model by its own `compute_losses`."""
 
 import functools
-import inspect
 from collections.abc import Iterator, Mapping
 from typing import Any
 
@@ -92,11 +91,6 @@ class AcousticTask(Task):
 
 class GenericAcousticTask(AcousticTask):
     """Its settings are not the model's own, so the losses get the model's `loss_settings`."""
-
-    def forward(self, batch: Batch, step: Step) -> Batch:
-        if "seed" not in inspect.signature(self.model.call).parameters:
-            return super().forward(batch, step)
-        return self.model(dict(batch), training=step.training, seed=step.seed)
 
     def objective(self, step: Step) -> Objective:
         return Objective(self.model.loss_settings, step.progress)

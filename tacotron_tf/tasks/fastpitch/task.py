@@ -4,12 +4,11 @@ import tensorflow as tf
 
 from tacotron_tf.tasks.acoustic.adversarial import AdversarialTask
 from tacotron_tf.tasks.acoustic.task import AcousticTask
-from tacotron_tf.training.task import Batch, Step
+from tacotron_tf.training.task import Batch
 
 
 class FastPitchTask(AcousticTask):
-    def forward(self, batch: Batch, step: Step) -> Batch:
-        return self.model(dict(batch), training=step.training, seed=step.seed)
+    """The task that `fastpitch` stages name. Derive from it to add a loss."""
 
 
 class AdversarialFastPitchTask(AdversarialTask, FastPitchTask):

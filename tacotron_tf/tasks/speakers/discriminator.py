@@ -1,11 +1,10 @@
 """What scores speech that has no recording to compare with. Shapes: B rows, T frames."""
 
 from collections.abc import Sequence
-from typing import ClassVar
 
 import tensorflow as tf
 
-from tacotron_tf.layers.basic import Block, Seed, dense
+from tacotron_tf.layers.basic import Block, dense
 from tacotron_tf.layers.images import SymmetricConv2D, as_image, column_mask, halved
 from tacotron_tf.models.conditioning.settings import ReferenceEncoderSettings
 from tacotron_tf.models.conditioning.style import ReferenceEncoder
@@ -16,8 +15,6 @@ CLASSES = REAL, PAIRED, UNPAIRED = range(3)
 class Discriminator(Block):
     """A mel [B, T, M] and the mean of its encoded text [B, C] -> logits of the classes."""
 
-    stored_names: ClassVar = {"encoder": "listener"}
-
     def __init__(self, bands: int, text_width: int, settings: ReferenceEncoderSettings) -> None:
         super().__init__()
         self.encoder = ReferenceEncoder(bands, settings)
@@ -25,9 +22,9 @@ class Discriminator(Block):
         self.output_projection = dense(settings.size, len(CLASSES))
 
     def call(
-        self, mel: tf.Tensor, frames: tf.Tensor, text: tf.Tensor, *, seed: Seed = None
+        self, mel: tf.Tensor, frames: tf.Tensor, text: tf.Tensor, training: bool = False
     ) -> tf.Tensor:
-        both = tf.concat([self.encoder(mel, frames, seed=seed), text], axis=-1)
+        both = tf.concat([self.encoder(mel, frames, training=training), text], axis=-1)
         return self.output_projection(tf.nn.relu(self.joint(both)))
 
 

@@ -81,7 +81,7 @@ class SpeakerEncoderTask(Task):
     def compute(self, batch: Batch, step: Step) -> Outcome:
         real = real_rows(batch)
         rows = tf.reduce_sum(real)
-        embeddings = self.encoder.embed_crops(batch["mel"], real, step.dropout_seed)
+        embeddings = self.encoder.embed_crops(batch["mel"], real, step.training)
         whole = self._in_place(embeddings, batch)
         if "pooled" in batch:
             # Every shard works out the whole batch's loss, and counts its own share of it. Only
@@ -109,7 +109,7 @@ class SpeakerEncoderTask(Task):
 
     def _pool(self, batch: Batch, step: Step) -> Batch:
         real = real_rows(batch)
-        embeddings = self.encoder.embed_crops(batch["mel"], real, step.dropout_seed)
+        embeddings = self.encoder.embed_crops(batch["mel"], real, step.training)
         return {"pooled": self._in_place(embeddings, batch)}
 
     def _in_place(self, embeddings: tf.Tensor, batch: Batch) -> tf.Tensor:

@@ -14,7 +14,7 @@ import tensorflow as tf
 from tacotron_tf.corpus.store import FeatureStore, Split
 from tacotron_tf.errors import SettingsError
 from tacotron_tf.feeders.examples import Examples
-from tacotron_tf.layers.basic import Seed, branch, dense, sequence_mask
+from tacotron_tf.layers.basic import dense, sequence_mask
 from tacotron_tf.layers.losses import real_rows, row_mean
 from tacotron_tf.models.acoustic import Objective
 from tacotron_tf.models.tacotron.settings import TacotronLossSettings, TeacherForcing
@@ -86,15 +86,13 @@ class StyleTask(TacotronTask):
 
     def _generate(self, batch: Batch, step: Step) -> Outcome:
         """Validation measures the reconstruction alone: the discriminator changes as it learns."""
-        settings, seed = self.settings, step.dropout_seed
+        settings = self.settings
         paired = self.forward(batch, step)
         losses = self.model.compute_losses(batch, paired, self.objective(step))
-        if seed is None:
+        if not step.training:
             return Outcome(losses, {"paired_text": _mean_text(paired, batch)})
         rows, ramp = real_rows(batch), tf.minimum(step.progress / settings.ramp, 1.0)
-        unpaired = self.model(
-            _unpaired(batch), training=True, seed=branch(seed, "unpaired"), objective=_FREE_RUNNING
-        )
+        unpaired = self.model(_unpaired(batch), training=True, objective=_FREE_RUNNING)
         made = {
             "paired_mel": paired["mel"],
             "paired_text": _mean_text(paired, batch),
@@ -102,7 +100,7 @@ class StyleTask(TacotronTask):
             "unpaired_text": _mean_text(unpaired, batch),
             "unpaired_frames": self._frames_spoken(unpaired, batch),
         }
-        _, *fakes = self._logits({**batch, **made}, seed)
+        _, *fakes = self._logits({**batch, **made})
         fooled = sum(_cross_entropy(logits, REAL) for logits in fakes) / 2
         losses["adversarial"] = row_mean(fooled, rows, ramp * settings.adversarial_weight)
         distance = self.texture(
@@ -110,7 +108,7 @@ class StyleTask(TacotronTask):
         )
         losses["style"] = row_mean(distance, rows, ramp * settings.style_weight)
         if self._labels.names:
-            losses["label"] = self._label_loss({**batch, **made}, seed)
+            losses["label"] = self._label_loss({**batch, **made})
         return Outcome(losses, made)
 
     def _discriminate(self, batch: Batch, step: Step) -> Outcome:
@@ -118,7 +116,7 @@ class StyleTask(TacotronTask):
         if not step.training:  # Validation has no unpaired branch.
             logits = self.discriminator(batch["mel"], batch["frames"], batch["paired_text"])
             return Outcome({"real": row_mean(_cross_entropy(logits, REAL), rows)})
-        real, paired, unpaired = self._logits(batch, step.seed)
+        real, paired, unpaired = self._logits(batch)
         return Outcome(
             {
                 "real": row_mean(_cross_entropy(real, REAL), rows),
@@ -127,7 +125,7 @@ class StyleTask(TacotronTask):
             }
         )
 
-    def _logits(self, batch: Batch, seed: Seed) -> list[tf.Tensor]:
+    def _logits(self, batch: Batch) -> list[tf.Tensor]:
         """Logits for the real, paired and unpaired mels. In one batch, batch norm betrays none."""
         mel, frames, text = (
             tf.concat([batch[name] for name in names], axis=0)
@@ -137,9 +135,9 @@ class StyleTask(TacotronTask):
                 ("paired_text", "paired_text", "unpaired_text"),
             )
         )
-        return tf.split(self.discriminator(mel, frames, text, seed=seed), 3)
+        return tf.split(self.discriminator(mel, frames, text, training=True), 3)
 
-    def _label_loss(self, batch: Batch, seed: Seed) -> Loss:
+    def _label_loss(self, batch: Batch) -> Loss:
         """The reference encoder must find a reference's label in it, and in what it led to."""
         mels = [batch[name] for name in ("mel", "paired_mel", "other_mel", "unpaired_mel")]
         frames = [batch[name] for name in ("frames", "frames", "other_frames", "unpaired_frames")]
@@ -148,7 +146,7 @@ class StyleTask(TacotronTask):
         mels = [tf.pad(mel, [[0, 0], [0, longest - tf.shape(mel)[1]], [0, 0]]) for mel in mels]
         encoder, label = self.model.conditioning.style.reference_encoder, tf.concat(labels, 0)
         with keras.StatelessScope():  # Generated speech stays out of its running statistics.
-            encoded = encoder(tf.concat(mels, 0), tf.concat(frames, 0), seed=seed)
+            encoded = encoder(tf.concat(mels, 0), tf.concat(frames, 0), training=True)
         errors = _cross_entropy(self.classifier(encoded), label)
         labelled = tf.tile(real_rows(batch), [4]) * tf.cast(label >= 0, tf.float32)
         return row_mean(errors, labelled, self.settings.label_weight)

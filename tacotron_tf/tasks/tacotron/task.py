@@ -16,7 +16,7 @@ from tacotron_tf.training.task import Batch, Preview, Step
 class TacotronTask(AcousticTask):
     def forward(self, batch: Batch, step: Step) -> Batch:
         objective = self.objective(step)
-        return self.model(dict(batch), training=step.training, seed=step.seed, objective=objective)
+        return self.model(dict(batch), training=step.training, objective=objective)
 
     def advice(self, metrics: Mapping[str, float], step: int) -> str | None:
         score, goal = metrics["alignment"], self.settings.alignment_goal

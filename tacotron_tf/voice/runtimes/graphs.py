@@ -12,9 +12,10 @@ from tacotron_tf.config import from_dict
 from tacotron_tf.formats.graphs import Interface
 from tacotron_tf.formats.voice_folder import StoredVoice
 from tacotron_tf.formats.voice_spec import ACOUSTIC, ENCODER, VOCODER, VoiceSpec
+from tacotron_tf.models.acoustic import AcousticModel, Tensors
 from tacotron_tf.models.conditioning.settings import ConditioningSettings
-from tacotron_tf.models.interfaces import AcousticModel, Tensors, Vocoder
 from tacotron_tf.models.loading import build_network, load_networks
+from tacotron_tf.models.vocoder import Vocoder
 from tacotron_tf.voice.assembly import vocoder_of
 from tacotron_tf.voice.backend import PLACE
 

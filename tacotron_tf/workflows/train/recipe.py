@@ -15,10 +15,9 @@ from tacotron_tf.feeders.annotated import WithEmbeddings, WithReferences
 from tacotron_tf.feeders.examples import Examples
 from tacotron_tf.formats.voice_folder import StoredVoice, write_voice
 from tacotron_tf.formats.voice_spec import ACOUSTIC, VOCODER, NetworkSpec, VoiceSpec
-from tacotron_tf.layers.weights import assign_weights, weight_values
+from tacotron_tf.layers.weights import assign_weights, require_built, weight_values
 from tacotron_tf.models.context import ModelContext
-from tacotron_tf.models.loading import load_networks
-from tacotron_tf.training.checkpointing.warm_start import freeze
+from tacotron_tf.models.loading import build_model, load_networks
 from tacotron_tf.training.recipe import Recipe, Stage
 from tacotron_tf.training.task import Preview
 from tacotron_tf.voice.assembly import fingerprint
@@ -64,7 +63,7 @@ class VoiceRecipe(Recipe):
                 bool(self.networks[stage.task.trains].trainable_weights),
                 f"--freeze leaves stage {name} nothing to train.",
             )
-        return [
+        stages = [
             Stage(
                 name,
                 stage.task.build_with(self.networks, store, self._sources.extras),
@@ -76,6 +75,9 @@ class VoiceRecipe(Recipe):
             )
             for name, stage in hparams.stages.items()
         ]
+        for each in stages:
+            require_built(each.task.networks)
+        return stages
 
     def initialize(self) -> Iterable[str]:
         sources, trained = self._sources, set()

@@ -9,6 +9,7 @@ from tacotron_tf.compat.importers.registry import convert
 from tacotron_tf.config import to_dict
 from tacotron_tf.layers.weights import assign_weights
 from tacotron_tf.models.context import ModelContext
+from tacotron_tf.models.loading import build_model
 from tacotron_tf.models.registry import network_settings
 from tacotron_tf.text.symbols import SymbolTable
 from tests import checkpoints
@@ -26,7 +27,7 @@ def network(tmp_path):
     def build(content):
         imported = convert(read_checkpoint(save(tmp_path / "model.pt", content)))
         context = ModelContext(imported.mel, SymbolTable.build(imported.text), imported.speakers)
-        built = network_settings(to_dict(imported.settings), "net").build(context)
+        built = build_model(network_settings(to_dict(imported.settings), "net"), context)
         assign_weights({"net": built}, {f"net/{n}": w for n, w in imported.weights.items()})
         return built
 

@@ -1,4 +1,4 @@
-"""The ripple that a voice's harmonics leave on a spectrum."""
+"""Harmonic templates: the pattern of peaks that a voice's F0 leaves on a spectrum."""
 
 import functools
 
@@ -13,14 +13,14 @@ _ROWS = 600  # A tenth of a semitone apart.
 _VALLEY_FLOOR = 0.15  # Relative to the mean; breath and jitter fill real valleys.
 
 
-def harmonic_ripple(f0: tf.Tensor, settings: MelSettings, linear: bool = False) -> tf.Tensor:
+def harmonic_template(f0: tf.Tensor, settings: MelSettings, linear: bool = False) -> tf.Tensor:
     """[B, T] in Hz -> [B, T, mel bands or `linear` bins] of logarithms; zero where unvoiced."""
     position = pitch_position(f0) * (_ROWS - 1)
-    table = tf.constant(_ripple_table(settings, linear))
+    table = tf.constant(_template_table(settings, linear))
     row = tf.minimum(tf.floor(position), _ROWS - 2)
     below, above = (tf.gather(table, tf.cast(row, tf.int32) + step) for step in (0, 1))
-    ripple = below + (above - below) * (position - row)[..., None]
-    return ripple * tf.cast(f0 > 0, tf.float32)[..., None]
+    template = below + (above - below) * (position - row)[..., None]
+    return template * tf.cast(f0 > 0, tf.float32)[..., None]
 
 
 def pitch_position(f0: tf.Tensor) -> tf.Tensor:
@@ -30,7 +30,7 @@ def pitch_position(f0: tf.Tensor) -> tf.Tensor:
 
 
 @functools.cache
-def _ripple_table(settings: MelSettings, linear: bool) -> np.ndarray:
+def _template_table(settings: MelSettings, linear: bool) -> np.ndarray:
     """[rows, bands or bins]: the log spectrum of equally loud harmonics, less a flat one."""
     finer = 16
     lobe = np.abs(np.fft.rfft(hann(settings.window_size), finer * settings.fft_size))
@@ -39,8 +39,8 @@ def _ripple_table(settings: MelSettings, linear: bool) -> np.ndarray:
     hz = lobe_hz[::finer]
     below = np.maximum(hz // f0, 1) * f0  # [rows, bins]
     spectrum = np.hypot(*(np.interp(np.abs(hz - h), lobe_hz, lobe) for h in (below, below + f0)))
-    ripple = spectrum / spectrum.mean(axis=1, keepdims=True)
+    template = spectrum / spectrum.mean(axis=1, keepdims=True)
     if not linear:
         filters = mel_filters(settings)
-        ripple = ripple @ filters / np.maximum(filters.sum(axis=0), 1e-9)
-    return np.log((ripple + _VALLEY_FLOOR) / (1 + _VALLEY_FLOOR)).astype(np.float32)
+        template = template @ filters / np.maximum(filters.sum(axis=0), 1e-9)
+    return np.log((template + _VALLEY_FLOOR) / (1 + _VALLEY_FLOOR)).astype(np.float32)

@@ -5,7 +5,7 @@ import math
 import numpy as np
 import tensorflow as tf
 
-from tacotron_tf.layers.harmonics import HIGHEST_HZ, LOWEST_HZ
+from tacotron_tf.dsp.harmonics import HIGHEST_HZ, LOWEST_HZ
 
 
 class PitchRange:

@@ -8,9 +8,9 @@ import tensorflow as tf
 
 from tacotron_tf.audio.mel import hann
 from tacotron_tf.audio.settings import MelSettings
+from tacotron_tf.dsp.harmonics import LOWEST_HZ
+from tacotron_tf.dsp.noise import white_noise
 from tacotron_tf.layers import fourier
-from tacotron_tf.layers.harmonics import LOWEST_HZ
-from tacotron_tf.layers.noise import white_noise
 
 # Phase is summed in whole units, so that a chunk arrives at exactly the whole sentence's phase.
 _UNITS_A_CYCLE = 1 << 16

@@ -1,0 +1,1 @@
+"""Signal processing in TensorFlow, with no weights: excitation, harmonics, noise and pitch."""
