@@ -18,6 +18,7 @@ from tacotron_tf.formats.voice_spec import ACOUSTIC, VOCODER, NetworkSpec, Voice
 from tacotron_tf.layers.weights import assign_weights, require_built, weight_values
 from tacotron_tf.models.context import ModelContext
 from tacotron_tf.models.loading import build_model, load_networks
+from tacotron_tf.training.checkpointing.warm_start import freeze
 from tacotron_tf.training.recipe import Recipe, Stage
 from tacotron_tf.training.task import Preview
 from tacotron_tf.voice.assembly import fingerprint
@@ -55,7 +56,9 @@ class VoiceRecipe(Recipe):
     def build(self) -> list[Stage]:
         hparams, store = self._hparams, self._store
         context = ModelContext(store.mel, store.symbols, store.speakers, store.text)
-        self.networks = {role: each.build(context) for role, each in hparams.networks.items()}
+        self.networks = {
+            role: build_model(each, context) for role, each in hparams.networks.items()
+        }
         # A kept speaker stays the same only if nothing moves but the new speakers' own vectors.
         freeze(self.networks, hparams.freeze, SPEAKER_TABLE if hparams.inherited.speakers else None)
         for name, stage in hparams.stages.items():
