@@ -5,7 +5,7 @@ import functools
 import numpy as np
 
 from tacotron_tf.voice.backend import Arrays, Backend, row, stretches
-from tacotron_tf.voice.melody import SMOOTHING_REACH, Melody
+from tacotron_tf.voice.prosody.melody import SMOOTHING_REACH, Melody
 
 # A shorter sentence is predicted so soon that doing its start twice would gain nothing.
 _LONG_SYMBOLS = 60

@@ -10,7 +10,7 @@ from tacotron_tf.models.context import NEUTRAL_CONTROLS
 from tacotron_tf.text.frontend.questions import QUESTION_WORDS, classify
 from tacotron_tf.text.sentence import Sentence, Word
 from tacotron_tf.voice.backend import Arrays, Backend
-from tacotron_tf.voice.melody import Melody
+from tacotron_tf.voice.prosody.melody import Melody
 from tacotron_tf.voice.options import CONTROL_OPTIONS
 
 logger = logging.getLogger(__name__)

@@ -1,0 +1,1 @@
+"""Changes to the melody that a model predicts: questions, exclamations and variation."""
