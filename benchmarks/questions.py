@@ -2,8 +2,8 @@
 
     python benchmarks/questions.py heart reed kathleen [--voice bundled]
 
-A question rises if the last sixth of its voiced frames lies 2 semitones above its own median,
-and 3 above the ending of the same words as a statement.
+A question rises if the last sixth of its voiced frames lies 2 semitones above its own median.
+The same words as statements are the control.
 """
 
 import argparse
@@ -12,16 +12,18 @@ from pathlib import Path
 import numpy as np
 
 from tacotron_tf import Voice
-from tacotron_tf.audio.pitch import track_pitch
+from tacotron_tf.audio.pitch import measure_range, track_pitch
 from tacotron_tf.audio.settings import MelSettings
 
 
-def ending_and_median(voice: Voice, text: str, speaker: str) -> tuple[float, float]:
+def final_rises(voice: Voice, texts: list[str], speaker: str) -> np.ndarray:
     """In semitones."""
-    audio = voice.synthesize(text, speaker=speaker).audio
-    f0 = track_pitch(audio, MelSettings(voice.sample_rate))
-    melody = 12 * np.log2(f0[f0 > 0])
-    return np.median(melody[len(melody) * 5 // 6 :]), np.median(melody)
+    mel = MelSettings(voice.sample_rate)
+    clips = [voice.synthesize(text, speaker=speaker).audio for text in texts]
+    limits = measure_range(track_pitch(clip, mel) for clip in clips[:10])  # Or creak reads as high.
+    tracks = (track_pitch(clip, mel, limits) for clip in clips)
+    melodies = (12 * np.log2(f0[f0 > 0]) for f0 in tracks)
+    return np.array([np.median(x[len(x) * 5 // 6 :]) - np.median(x) for x in melodies])
 
 
 def main() -> None:
@@ -31,14 +33,13 @@ def main() -> None:
     parser.add_argument("--questions", type=Path, default=Path(__file__).with_suffix(".txt"))
     args = parser.parse_args()
     voice, questions = Voice.load(args.voice), args.questions.read_text("utf-8").splitlines()
+    statements = [question.replace("?", ".") for question in questions]
     for speaker in args.speakers:
-        failed = []
-        for question in questions:
-            ending, median = ending_and_median(voice, question, speaker)
-            stated, _ = ending_and_median(voice, question.replace("?", "."), speaker)
-            if ending - median < 2 or ending - stated < 3:
-                failed.append(question)
-        print(f"{speaker}: {len(questions) - len(failed)} of {len(questions)} rise.", *failed)
+        asked, stated = (final_rises(voice, texts, speaker) for texts in (questions, statements))
+        print(
+            f"{speaker}: {(asked >= 2).sum()} of {len(asked)} questions rise, by a median of "
+            f"{np.median(asked):.1f} semitones, and {(stated >= 2).sum()} statements."
+        )
 
 
 if __name__ == "__main__":

@@ -130,3 +130,18 @@ def test_a_language_without_question_words_is_reported(caplog):
     spec = dataclasses.replace(spec, symbols=SymbolTable.build(spec.text, seen=".on"))
     Voice(spec, bundled()._backend).synthesize("On?")
     assert "no rules for questions in 'fi'" in caplog.text
+
+
+@pytest.mark.parametrize("speaker", ["heart", "reed"])
+@pytest.mark.parametrize("text", ["Does she play the violin?", "Would that be enough?"])
+def test_a_speaker_whose_statements_end_in_creak_still_rises(speaker, text):
+    asked = melody(text, speaker=speaker)
+    assert 3 < np.median(asked[len(asked) * 5 // 6 :]) - np.median(asked) < 12
+
+
+@pytest.mark.parametrize("name", ["bundled", "en-fast"])
+def test_a_question_ends_in_silence_after_its_own_symbols(name):
+    speech = bundled(name).synthesize("Have they fixed the roof?")
+    assert [symbol for symbol, _ in speech.symbols[-3:]] == ["UW1", "F", "?"]
+    assert sum(frames for _, frames in speech.symbols) * MEL.hop_size == len(speech.audio)
+    assert np.abs(speech.audio[-100:]).max() < 2e-3

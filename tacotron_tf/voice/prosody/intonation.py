@@ -9,15 +9,17 @@ from tacotron_tf.formats.voice_spec import VoiceSpec
 from tacotron_tf.models.context import NEUTRAL_CONTROLS
 from tacotron_tf.text.frontend.questions import QUESTION_WORDS, classify
 from tacotron_tf.text.sentence import Sentence, Word
+from tacotron_tf.text.symbols import START
 from tacotron_tf.voice.backend import Arrays, Backend
-from tacotron_tf.voice.prosody.melody import Melody
 from tacotron_tf.voice.options import CONTROL_OPTIONS
+from tacotron_tf.voice.prosody.melody import Melody
 
 logger = logging.getLogger(__name__)
 
 # In semitones. A rise ends this far above the speaker's mean pitch.
-_FINAL_RISE, _RISE_BEFORE_OR = 8.0, 5.0
+_FINAL_RISE, _RISE_BEFORE_OR = 10.0, 5.0
 _QUESTION_LIFT = 1.5  # A question starts higher than a statement.
+_RANGE_BEFORE_RISE = 0.5  # A factor. Otherwise a lively speaker's first accent outdoes the rise.
 _EXCLAMATION_LIFT, _EXCLAMATION_RANGE = (2.5, 1.5), 1.25
 _LEARNT_RISE = 2.0  # Above the question's median pitch, in the last sixth of its voiced frames.
 
@@ -75,10 +77,14 @@ class Intonation:
             question.kind != "yes_no" or not self._fails_to_rise(inputs, symbols)
         ):
             return False
-        melody.lift(symbols, _QUESTION_LIFT, 0.0)
+        is_yes_no = question.kind == "yes_no"
+        melody.lift(symbols, _QUESTION_LIFT, 0.0, _RANGE_BEFORE_RISE if is_yes_no else 1.0)
+        is_last = symbols.stop == len(sentence.symbols)
+        if is_yes_no and is_last and sentence.symbols[0] == START and "?" not in self._learnt:
+            melody.run_on()
         if rising := [span[i - len(earlier)] for i in question.rising if i >= len(earlier)]:
             accented, last = (range(*sentence.word_ranges[i]) for i in (rising[0], rising[-1]))
-            height = _FINAL_RISE if question.kind == "yes_no" else _RISE_BEFORE_OR
+            height = _FINAL_RISE if is_yes_no else _RISE_BEFORE_OR
             melody.rise(accented, last.stop + len(sentence.words[rising[-1]].after), height)
         return True
 

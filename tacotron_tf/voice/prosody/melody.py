@@ -1,5 +1,6 @@
 """Changes to a sentence's predicted melody, and their shapes. L symbols, T frames."""
 
+import functools
 import math
 import unicodedata
 from collections.abc import Sequence
@@ -8,12 +9,16 @@ import numpy as np
 
 from tacotron_tf.text.language import words
 from tacotron_tf.text.symbols import SymbolTable
-from tacotron_tf.voice.backend import Arrays, Backend
+from tacotron_tf.voice.backend import Arrays, Backend, row, stretches
 from tacotron_tf.voice.options import LIMITS
 
-# Semitones from the speaker's mean pitch. A rise starts low in the accented syllable.
+# Semitones from the speaker's mean pitch. A rise starts low in the accented syllable, ...
 _RISE_FROM = -1.0
-_KEPT_IN_RISE = 0.15  # Of the predicted melody, which falls there.
+_STEEPEST_RISE = 2.0  # ... but climbs no more than this in the time of one voiced consonant.
+_KEPT_IN_RISE = 0.05  # Of the predicted melody, which falls there.
+_RUN_ON_SYMBOLS = 12
+_RUN_ON_PACE = 0.75  # Of the last three symbols, which lose their final lengthening.
+_FADE_FRAMES, _FADE_STEP = 3, 2.0  # Of the log-mel, before the cut.
 _LARGEST_STEP = 2.0  # Semitones, between the heights at which a glide is predicted.
 _SMOOTHING = np.array([1, 2, 3, 4, 3, 2, 1])  # Over frames.
 SMOOTHING_REACH = len(_SMOOTHING) // 2
@@ -35,16 +40,26 @@ class Melody:
         self.pitch = np.zeros((len(symbols), 2))  # Semitones, at each symbol's start and end.
         self.scale = np.ones(len(symbols))  # A factor on the predicted melody's range.
         self.pace = np.ones(len(symbols))
+        self._runs_on = False
         self._replaced = np.zeros(len(symbols), bool)
 
     def rise(self, word: range, stop: int, semitones: float) -> None:
         """Replaces the melody, from the stressed vowel in `word` to `stop`, with a glide upward."""
         start = word.start + _stressed_vowel(self._symbols[word.start : word.stop])
         voiced = np.cumsum([0, *map(_voiced_length, self._symbols[start:stop])])
-        edges = np.interp(voiced, [0, max(voiced[-1], 1)], [_RISE_FROM, semitones])
+        lowest = max(_RISE_FROM, semitones - _STEEPEST_RISE * voiced[-1])
+        edges = np.interp(voiced, [0, max(voiced[-1], 1)], [lowest, semitones])
         self.pitch[start:stop] = _by_symbol(edges)
         self.scale[start:stop] = _KEPT_IN_RISE
-        self._replaced[start:stop] = True
+        self._replaced[max(start - 1, 0) : stop] = True
+
+    def run_on(self) -> None:
+        """Has the sentence predicted as if more followed. Its first symbol must be a silence.
+
+        Many speakers end a statement in creak, which has no pitch that could rise.
+        """
+        self._runs_on = True
+        self.pace[-3:] *= _RUN_ON_PACE
 
     def lift(self, span: range, first: float, last: float, scale: float = 1.0) -> None:
         """Adds a line from `first` to `last` semitones, and widens the range by `scale`."""
@@ -72,9 +87,8 @@ class Melody:
         start, end = inputs["pitch_scale"] * self.pitch.T  # Each [L].
         count = max(math.ceil(np.abs(end - start).max() / _LARGEST_STEP), 1)
         places = (np.arange(count) + 0.5) / count  # From 0 at a symbol's start to 1 at its end.
-        passes = [
-            backend.predict(self._controlled(inputs, start + x * (end - start))) for x in places
-        ]
+        predict = functools.partial(_running_on, backend) if self._runs_on else backend.predict
+        passes = [predict(self._controlled(inputs, start + x * (end - start))) for x in places]
 
         predicted, durations = dict(passes[0]), passes[0]["durations"][0]
         frames = np.arange(min(predicted["mel"].shape[1], durations.sum()))  # Up to a horizon.
@@ -96,6 +110,22 @@ class Melody:
             "pace": np.clip(inputs["pace"] * self.pace, *LIMITS["pace"]),
         }
         return {**inputs, **{name: x.astype(np.float32) for name, x in controls.items()}}
+
+
+def _running_on(backend: Backend, inputs: Arrays) -> Arrays:
+    """Predicts the sentence with its own beginning in place of its last mark, and cuts that off."""
+    count = inputs["symbols"].shape[1]
+    extra = inputs["symbols"][:, :_RUN_ON_SYMBOLS]
+    longer = {"symbols": np.hstack([inputs["symbols"][:, :-1], extra])}
+    for name in backend.controls:
+        longer[name] = np.pad(inputs[name], [(0, 0), (0, extra.shape[1] - 1)], "edge")
+    predicted = backend.predict({**inputs, **longer, "lengths": row(longer["symbols"].shape[1])})
+    durations = predicted["durations"][:, :count]
+    frames = int(durations.sum())
+    kept = stretches(predicted)(slice(frames))
+    fade = (np.arange(kept["mel"].shape[1]) + 1 + _FADE_FRAMES - frames).clip(0) * _FADE_STEP
+    mel = kept["mel"] - fade[:, None].astype(np.float32)
+    return {**kept, "mel": mel, "durations": durations, "frames": row(frames)}
 
 
 def _smoothed(f0: np.ndarray) -> np.ndarray:
