@@ -1,4 +1,4 @@
-"""Small EPUB books, written on the spot."""
+"""Small EPUB, PDF and DOCX books, written on the spot."""
 
 import io
 import zipfile
@@ -20,8 +20,11 @@ PAGES = [
 CONTENTS = {"Ebb": "page%200.xhtml", "Flood": "page%201.xhtml", "Slack água": "page%201.xhtml#z"}
 
 
-def epub(pages=PAGES, contents=CONTENTS, version=3, files=None, items=""):
-    """The book's bytes. `files` adds to its files or replaces them, and `items` to its manifest."""
+def epub(pages=PAGES, contents=CONTENTS, version=3, files=None, items="", rename=str, edit=str):
+    """The book's bytes. `files` adds to its files or replaces them, and `items` to its manifest.
+
+    `rename` changes each file's name, and `edit` the package file.
+    """
     content = {f"OPS/page {n}.xhtml": PAGE.format(page) for n, page in enumerate(pages)}
     for n in reversed(range(len(pages))):
         items += f'<item id="p{n}" href="page%20{n}.xhtml" media-type="application/xhtml+xml"/>'
@@ -39,11 +42,61 @@ def epub(pages=PAGES, contents=CONTENTS, version=3, files=None, items=""):
         )
         content["OPS/toc.ncx"] = f"<ncx><navMap>{points}</navMap></ncx>"
     spine = "".join(f'<itemref idref="p{n}"/>' for n in range(len(pages)))
-    content["OPS/book.opf"] = PACKAGE.format(items=items, spine=spine)
+    content["OPS/book.opf"] = edit(PACKAGE.format(items=items, spine=spine))
     content["META-INF/container.xml"] = CONTAINER
+    return zipped({rename(name): text for name, text in (content | (files or {})).items()})
+
+
+def zipped(files):
     data = io.BytesIO()
     with zipfile.ZipFile(data, "w", zipfile.ZIP_DEFLATED) as archive:
-        for name, text in (content | (files or {})).items():
+        for name, text in files.items():
             if text is not None:
                 archive.writestr(name, text)
     return data.getvalue()
+
+
+def pdf(pages, bookmarks=()):
+    """A page is a list of (y from the top, size, text), and a bookmark is (title, page)."""
+    first = 5 + 2 * len(pages)
+    kids = " ".join(f"{5 + 2 * n} 0 R" for n in range(len(pages)))
+    objects = [
+        "<</Type/Catalog/Pages 2 0 R/Outlines 4 0 R>>",
+        f"<</Type/Pages/Kids[{kids}]/Count {len(pages)}>>",
+        "<</Type/Font/Subtype/Type1/BaseFont/Helvetica>>",
+        f"<</First {first} 0 R>>" if bookmarks else "<<>>",
+    ]
+    for n, lines in enumerate(pages):
+        content = "".join(
+            f"BT/F {size} Tf 72 {792 - y} Td({text})Tj ET " for y, size, text in lines
+        )
+        objects += [
+            f"<</Type/Page/Parent 2 0 R/MediaBox[0 0 612 792]/Contents {6 + 2 * n} 0 R"
+            "/Resources<</Font<</F 3 0 R>>>>>>",
+            f"<</Length {len(content)}>>stream\n{content}\nendstream",
+        ]
+    for n, (title, page) in enumerate(bookmarks, start=1):
+        following = f"/Next {first + n} 0 R" * (n < len(bookmarks))
+        objects.append(f"<</Title({title})/Dest[{5 + 2 * page} 0 R/Fit]{following}>>")
+    body = "".join(f"{n} 0 obj\n{each}\nendobj\n" for n, each in enumerate(objects, start=1))
+    return f"%PDF-1.4\n{body}trailer\n<</Root 1 0 R>>\n%%EOF".encode()
+
+
+def docx(paragraphs, footnote=""):
+    """Each paragraph is (style, text). A "^" in the text refers to the footnote."""
+    names = 'xmlns:w="http://schemas.openxmlformats.org/wordprocessingml/2006/main"'
+    mark = '</w:t><w:footnoteReference w:id="1"/><w:t>'
+
+    def paragraph(style, text):
+        run = f"<w:r><w:t>{text.replace('^', mark)}</w:t></w:r>"
+        return f'<w:p><w:pPr><w:pStyle w:val="{style}"/></w:pPr>{run}</w:p>'
+
+    body = "".join(paragraph(*each) for each in paragraphs)
+    note = f'<w:footnote w:id="1">{paragraph("", footnote)}</w:footnote>'
+    return zipped(
+        {
+            "word/document.xml": f"<w:document {names}><w:body>{body}</w:body></w:document>",
+            "word/footnotes.xml": f"<w:footnotes {names}>{note}</w:footnotes>",
+            "docProps/core.xml": "<core><title>Tides</title><creator>Zoë Marsh</creator></core>",
+        }
+    )

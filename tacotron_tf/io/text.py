@@ -130,7 +130,8 @@ def peek_standard_input() -> bytes:
 def read_pieces(encoding: str | None = None) -> Iterator[str]:
     """Standard input's text, in whatever pieces it comes. Its start decides the encoding."""
     name, line = _name_of(None), 0
-    encoding, western_line = _encoding_of(peek_standard_input(), name, encoding, western=True)
+    head = peek_standard_input().rstrip(bytes(range(0x80, 0xFE)))  # It may end within a letter.
+    encoding, western_line = _encoding_of(head, name, encoding, western=True)
     if western_line:
         logger.warning(_READ_AS_WESTERN, name)
     try:

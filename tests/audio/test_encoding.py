@@ -42,6 +42,17 @@ def test_a_streamed_wav_is_read_to_its_end():
         assert file.readframes(2 * RATE) == encode([TONE], RATE, "pcm")
 
 
+@pytest.mark.parametrize("kind", ["mp3", "opus", "ogg"])
+def test_a_compressed_stream_comes_as_it_is_made(kind):
+    chunks = iter(np.array_split(np.tile(TONE, 10), 50))  # Each of 0.2 s.
+    stream = encode_stream(chunks, RATE, kind)
+    first, left = next(stream), list(chunks)
+    assert len(left) == 49 and len(first) > 100
+    audio, rate = soundfile.read(io.BytesIO(b"".join(encode_stream(left, RATE, kind))))
+    assert len(audio) / rate == pytest.approx(0.2 * len(left), abs=0.15)
+    assert strongest_hz(audio, rate) == pytest.approx(440, abs=2)
+
+
 def test_resampling_does_not_depend_on_the_cuts():
     whole, cut = (np.concatenate([*resample(np.array_split(TONE, n), RATE, 24000)]) for n in (1, 9))
     assert len(whole) == 24000

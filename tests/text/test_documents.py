@@ -1,4 +1,5 @@
 import contextlib
+import dataclasses
 
 import pytest
 from hypothesis import given
@@ -11,6 +12,8 @@ from tacotron_tf.text.documents.formats import parse
 from tacotron_tf.text.frontend.front_end import FrontEnd
 from tacotron_tf.text.frontend.grouping import PARAGRAPH_PAUSE
 from tacotron_tf.text.settings import TextSettings
+from tacotron_tf.text.ssml.parser import is_document
+from tests.books import docx, epub, pdf
 
 ENGLISH = FrontEnd(TextSettings())
 
@@ -54,6 +57,12 @@ def spoken(text, text_format):
             "Sort the list [3, 1] by x[0], as shown [2].",
             "sort the list, three, one, by x, zero, as shown.",
         ),
+        ("Set the <title> first, and go.", "set the title first, and go."),
+        ("<script> is a tag.\n\nIt runs code.", "script is a tag. it runs code."),
+        ("Use a List<String> <b>here</b>.", "use a list string here."),
+        ("See [[Plans|the plans]] ![[map.png]] and ==go==.", "see the plans and go."),
+        ("## IV. Fog\n## V. Inn", "four. fog. five. inn."),
+        ("## B. Fog\n## C. Inn\n## I Agree", "b fog. c inn. i agree."),
         ("From **$5** to **$6**.", "from five dollars to six dollars."),
         ("So $E = mc^2$ holds.", "so e equals m c squared holds."),
         (r"Take \(a_1 * b_1\).", "take a sub one times b sub one."),
@@ -83,6 +92,30 @@ def test_markdown(text, reading):
         (
             "<math><msup><mi>x</mi><mn>2</mn></msup><mo>+</mo><mn>1</mn></math>",
             "x squared plus one.",
+        ),
+        ('It cost 40<a href="b.html#r3">3</a> crowns.', "it cost forty crowns."),
+        ('It thawed. <a href="#a">5</a> See page <a href="#b">6</a>.', "it thawed. see page six."),
+        ('<style>.s{vertical-align:super}</style>It fell.<i class="s">2</i>', "it fell."),
+        ('Boats asleep.<span class="lnum">10</span>', "boats asleep."),
+        (
+            "<style>.a, div > b{display:none} p.a{display:block}"
+            "@media print{i{display:none}}</style>"
+            '<div>One <b>x</b><u class="a">x</u><i>two <b>three</b></i></div><p class="a">Four',
+            "one two three. four.",
+        ),
+        ('<div><img alt="T"></div><p>he ferry left.', "the ferry left."),
+        ('<img alt="T"><p>The ferry left.', "the ferry left."),
+        ('<p><img alt="A"> ferry left.', "a ferry left."),
+        ("<math><mi>f</mi><mfenced><mi>x</mi><mi>y</mi></mfenced></math>", "f of x, y."),
+        ('<ol type="a"><li>Red<li value="4">Blue</ol>', "a, red. d, blue."),
+        ("<h2>I</h2>Fog.<h2>II</h2>Rain.", "one. fog. two. rain."),
+        (
+            '<div class="stanza"><p>Boats asleep</p><p>On sand.</p><p>Gulls</div><p>Prose.',
+            "boats asleep, on sand. gulls. prose.",
+        ),
+        (
+            "<div>The boats lie still,</div><div>And gulls fly.</div>",
+            "the boats lie still, and gulls fly.",
         ),
         ("10<sup>-3</sup>", "ten to the power of minus three."),
         ("<![CDATA[Kept]]> <![if x]>too<![endif]>", "kept too."),
@@ -160,6 +193,124 @@ def test_chapters_start_at_the_highest_heading_that_recurs():
     assert [chapter.title for chapter in plain.chapters] == ["CHAPTER I. Ebb", "Chapter Two"]
 
 
+def titles(text, text_format="plain"):
+    document = parse(text, text_format)
+    document = Document.of_plain_text(document) if isinstance(document, str) else document
+    return [title for title, _ in document.chapter_parts("Front")]
+
+
+def test_a_book_in_parts_has_a_mark_for_each_chapter():
+    text = "# Part One\n## Ebb\na\n## Flood\nb\n# Part Two\nOf tides.\n## Slack\nc\n### Note\nd"
+    assert titles(text, "markdown") == ["Ebb", "Flood", "Part Two", "Slack"]
+
+
+@pytest.mark.parametrize("text_format", ["plain", "markdown"])
+@pytest.mark.parametrize(
+    "headings",
+    [
+        ["I.", "II.", "III."],
+        ["IX. The Fog", "X. The Inn"],
+        ["Hoofdstuk 1", "Hoofdstuk twee"],
+        ["Erstes Kapitel", "ZWEITES KAPITEL"],
+        ["Capítulo primero", "Capítulo II"],
+        ["1", "2"],
+    ],
+)
+def test_chapters_are_found_where_nothing_marks_them(headings, text_format):
+    body = "Chapter 9 has more.\n\nC. Smith\n\nThe end."
+    text = "THE FERRY\n\n" + "\n\n".join(f"{heading}\n\n{body}" for heading in headings)
+    assert titles(text, text_format) == headings
+
+
+def test_roman_chapters_of_plain_text_are_read_as_numbers():
+    assert spoken("I.\n\nI left.\n\nII.\n\nFog.", "plain") == "one. i left. two. fog."
+
+
+@pytest.mark.parametrize("text_format", ["plain", "markdown"])
+def test_project_gutenbergs_notices_are_left_out(text_format, caplog):
+    text = (
+        "Title: Tides\n\nThis eBook is free.\n\n"
+        "*** START OF THE PROJECT GUTENBERG EBOOK TIDES ***\n\n"
+        "The tide went out.\n\n*** END OF THE PROJECT GUTENBERG EBOOK TIDES ***\n\nDonate now."
+    )
+    assert spoken(text, text_format) == "the tide went out."
+    assert "2 Project Gutenberg notices" in caplog.text
+
+
+def test_a_text_that_is_only_an_imprint_is_read():
+    assert spoken("ISBN one. All rights reserved.", "markdown").endswith("all rights reserved.")
+
+
+@pytest.mark.parametrize(
+    ("text", "quoted"),
+    [
+        ('"Go. Now," she said, "or stay."', "go now or stay"),
+        ("‘Don’t wet the boys’ hats,’ she said. It’s late.", "don't wet the boys hats"),
+        ("„Geh“, sagte sie. »Nein.«", "geh nein"),
+        ('The so-called "mist" rose. \'Tis late.', ""),
+        ('"Left open.\n\nShe left.', "left open"),
+    ],
+)
+def test_quoted_speech_gets_its_own_speaker(text, quoted):
+    document = dataclasses.replace(Document.of_plain_text(text), dialogue_speaker="bob")
+    sentences = [each for each in ENGLISH.sentences(document) if each.speaker == "bob"]
+    words = (text[word.start : word.end] for each in sentences for word in each.words)
+    assert " ".join(words).lower().replace("’", "'") == quoted
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "message"),
+    [
+        ("a.fb2", "<FictionBook/>", "FB2"),
+        ("a.txt", '<?xml version="1.0"?>\n<FictionBook/>', "FB2"),
+        ("a.xml", '<?xml version="1.0"?><book/>', "XML"),
+        ("a", r"{\rtf1 Hi}", "RTF"),
+        ("a.odt", "PK", "OpenDocument"),
+    ],
+)
+def test_a_format_that_is_not_read_is_refused_by_name(name, content, message, tmp_path):
+    (path := tmp_path / name).write_text(content)
+    with pytest.raises(TextError, match=f"{message}.*not read"):
+        parse(path)
+
+
+@pytest.mark.parametrize(
+    "content", ["<!DOCTYPE html><p>Hi.", "1\n00:00:01,000 --> 00:00:02,000\nHi.", "Hi."]
+)
+def test_a_file_without_an_ending_is_known_by_its_start(content):
+    assert spoken(content.encode("utf-16"), None) == "hi."
+
+
+def test_ssml_is_known_after_a_comment():
+    text = '<?xml version="1.0"?>\n<!-- By hand. -->\n<speak>Hi.</speak>'
+    assert is_document(text) and is_document(text.partition("\n")[2])
+
+
+@pytest.mark.parametrize(
+    ("source", "text_format"),
+    [
+        (epub(["<p>a" * 50_000]), "epub"),
+        (epub(["<b></b>" * 50_000]), "epub"),
+        (epub(files={"OPS/toc.xhtml": "<a/>" * 50_000}), "epub"),
+        (docx([("", "a")] * 2000), "docx"),
+        (pdf([[(72, 12, "Some words.")]] * 300), "pdf"),
+        ("a\n\n" * 50_000, "markdown"),
+    ],
+    ids=range(6),
+)
+def test_a_watcher_can_stop_the_work_early(source, text_format):
+    seen, stop = [], type("Stop", (Exception,), {})
+
+    def watch(characters):
+        seen.append(characters)
+        if characters > 100:
+            raise stop
+
+    with pytest.raises(stop):
+        parse(source, text_format, watch=watch)
+    assert len(seen) < 1100
+
+
 @pytest.mark.parametrize(
     ("text", "text_format", "message"),
     [
@@ -181,6 +332,7 @@ PIECES = [
     *("\n\n", "1. ", "word ", "x", "2", "```", "<p>", "</p>", "<li>", "<ol>", "<td>", "<br>"),
     *("<sup>", "</sup>", "<math>", "<mi>", "<a href='#fn'>", "</a>", "<pre>", "<h1>", "&amp;"),
     *("<img alt='ab'>", "<!--", "<![", "<title>", "http://a.b", "|-|\n"),
+    *("<img alt='T'>", "<div>", "<h2>I", "[[a|b]]", "<style>", "<ol type=a>", "<mfenced>"),
 ]
 
 

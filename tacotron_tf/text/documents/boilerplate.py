@@ -7,7 +7,9 @@ from itertools import pairwise
 
 from tacotron_tf.text.documents.markup import Markup
 
-_GUTENBERG_START = re.compile(r"(?i)START OF TH(?:E|IS) PROJECT GUTENBERG")
+_GUTENBERG_START = re.compile(
+    r"(?i)START OF TH(?:E|IS) PROJECT GUTENBERG|\*END\W{0,2}THE SMALL PRINT"
+)
 _GUTENBERG_END = re.compile(r"(?i)^\W{0,9}END OF (?:TH(?:E|IS) )?PROJECT GUTENBERG")
 _IMPRINT = re.compile(
     r"(?i)(©|\bcopyright\b.{0,30}\d{4})|(all rights reserved|alle rechte|derechos reservados)"
@@ -48,7 +50,9 @@ def find_boilerplate(
     titles = {chapter.title.casefold() for chapter in book.chapters}
     has_body = False
     for start, end in pairwise(sorted(cut for cut in cuts if first <= cut <= last)):
-        blocks = [line.strip() for line in book.written(start, end).split("\n") if line.strip()]
+        blocks = [
+            " ".join(line.split()) for line in book.written(start, end).split("\n") if line.strip()
+        ]
         linked = [
             size for _, size in links[bisect_left(links, (start,)) : bisect_left(links, (end,))]
         ]
@@ -79,7 +83,7 @@ def _kind_of(blocks: list[str], links: list[int], titles: set[str]) -> str | Non
         listed = " ".join(blocks[1:]).casefold()
         is_list = size < 80 * len(blocks) or size < 3 * sum(map(len, titles))
         if len(blocks) == 1 or (
-            is_list and sum(each in listed for each in titles) > len(titles) / 2
+            is_list and sum(each[-15:] in listed for each in titles) > len(titles) / 2
         ):
             return "table of contents"
     if _LICENCE_TITLE.fullmatch(title) and any(map(_LICENCE.search, blocks)):

@@ -89,7 +89,7 @@ class Builder:
         left_out = elements.left_out_as(tag, attributes, style)
         if not (left_out or self._keep_boilerplate):
             left_out = elements.boilerplate_as(attributes)
-        if left_out and parent.is_read:
+        if left_out and parent.is_read and tag != "style":  # That is applied.
             self.left_out[left_out] += 1
         if parent.is_read and tag in elements.PAUSES:
             is_heading = tag in elements.HEADINGS

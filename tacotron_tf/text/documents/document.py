@@ -8,7 +8,7 @@ from typing import Self
 
 from tacotron_tf.audio.io.subtitles import Cue
 from tacotron_tf.audio.io.tags import Tags
-from tacotron_tf.text.documents.chapters import Chapter, check_numbers, plain_chapters
+from tacotron_tf.text.documents.chapters import Chapter, check_numbers, is_title, plain_chapters
 from tacotron_tf.text.documents.dialogue import with_quotes_spoken_by
 from tacotron_tf.text.frontend import paragraphs
 from tacotron_tf.text.frontend.grouping import PARAGRAPH_PAUSE
@@ -16,7 +16,7 @@ from tacotron_tf.text.frontend.passage import Passage
 
 LONGEST_DOCUMENT = 10_000_000  # Characters.
 
-_LONGEST_TITLE_PAGE = 100  # Characters.
+_TITLE_PAGE_WORDS = 30
 _BLANK_LINE = r"(?>\r\n|\n|\r)[^\S\r\n]*+(?>\r\n|\n|\r)"
 _SECTION_END = rf"(?P<paragraph>{_BLANK_LINE})\s*|(?<=[a-z]{{5}}[.?!])\s+(?=[A-Z])"
 
@@ -46,12 +46,17 @@ class Document:
     def chapter_parts(self, title: str) -> list[tuple[str, Self]]:
         """Each chapter that has words, with its title. They are numbered from 1, in this order.
 
-        What comes before the first chapter is one too, under `title`, unless it is a mere heading.
+        What comes before the first chapter is one too, under `title`, unless it is a title page.
         """
         starts = [Chapter(title, self.start), *self.chapters]
-        front = self.written(self.start, self.chapters[0].start).strip() if self.chapters else "."
-        if len(front) < _LONGEST_TITLE_PAGE and not front.endswith((".", "?", "!")):
-            starts[:2] = [Chapter(starts[1].title, self.start)]
+        numbered = [n for n, chapter in enumerate(self.chapters, 1) if is_title(chapter.title)]
+        # A title page's large lines pass for chapters, but they are few beside the true ones.
+        first = numbered[0] if numbered and len(numbered) >= numbered[0] else 1
+        for count in dict.fromkeys((first, 1)) if self.chapters else ():
+            front = self.written(self.start, starts[count].start)
+            if len(front.split()) <= _TITLE_PAGE_WORDS and not re.search(r"(?m)[.?!]\s*$", front):
+                starts[: count + 1] = [Chapter(starts[count].title, self.start)]
+                break
         ends = [*(chapter.start for chapter in starts[1:]), self.end]
         return [
             (chapter.title, self.part(chapter.start, end))

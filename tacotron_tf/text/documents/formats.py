@@ -54,7 +54,7 @@ _SIGNATURES = {
     r"(?:%.*?\n|\s)*+\\documentclass": "LaTeX",
     ".{,60}BOOKMOBI": _ENDINGS[".mobi"],
 }
-_BOOK_SIGNS = re.compile(r"\f|START OF TH(?:E|IS) PROJECT GUTENBERG")
+_BOOK_SIGNS = re.compile(r"\f|START OF TH(?:E|IS) PROJECT GUTENBERG|THE SMALL PRINT!")
 _MOST_WARNINGS = 10
 
 Readable = str | bytes | os.PathLike[str] | Document
@@ -97,8 +97,8 @@ def parse(
         text_format: One of `TEXT_FORMATS`. By default a string is plain, and a file's ending or
             content decides.
         quiet: Do not log what is left out.
-        watch: Called again and again with the number of characters so far. It may raise, to stop
-            the work. Markup without text counts too, at a far lower rate.
+        watch: Called again and again with the number of characters so far. It may raise an error
+            of its own, to stop the work. Markup without text counts too, at a far lower rate.
         keep_boilerplate: Also read imprints, licences and pages of links.
     """
     check_format(text_format)

@@ -19,7 +19,7 @@ _FOUND = re.compile(
     r"|citation needed|edit)\]| ?【[\d:]+†[^】]{0,80}】|(?<=[.,;:])\[[a-z]\]"
     # A raised number is a power after a unit, a letter or a number, and a mark after anything else.
     r"|(?:(?<=[.,;:!?\"”’])|(?<=[^\W\d_]{3})(?<!\bsin|\bcos|\btan|\blog)|(?<=\b\d{4}))"
-    rf"(?<![{_RAISED}])[{_RAISED}]+(?:,[{_RAISED}]+)*)"
+    rf"(?<![{_RAISED}])[{_RAISED}]+(?:,[{_RAISED}]+)*| [{_RAISED}]+(?!\S))"
     r"|(?P<address>\bhttps?://(?:www\.)?(?P<site>[\w-]+(?:\.[\w-]+)*)(?:[^\s<>]*[\w/=])?)"
 )
 

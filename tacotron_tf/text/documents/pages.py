@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from tacotron_tf.text.documents.builder import Builder
 from tacotron_tf.text.documents.chapters import is_title
+from tacotron_tf.text.documents.inline import RAISE
 from tacotron_tf.text.documents.markup import Markup
 
 _PAGE_NUMBER = re.compile(
@@ -18,10 +19,11 @@ _PAGE_NUMBER = re.compile(
 _CONTENTS_LINE = re.compile(r"(?:[.·…] ?){4}\s*(?:\d+|[ivx]+)$")
 _SENTENCE_END = re.compile(r"[.?!:…。？！][\"'”’»«“)\]⁰¹²³⁴⁵⁶⁷⁸⁹]*$")
 _ITEM = re.compile(r"(?:[-*•‣◦▪\uf0b7]|\d\d?[.)]|#+)\s")
-_NOTE = re.compile(r"[\d⁰¹²³⁴⁵⁶⁷⁸⁹]{1,3}(?![\d.]\d)|[*†‡]")
+_NOTE_MARK = re.compile(r"[⁰¹²³⁴⁵⁶⁷⁸⁹†‡]|[\w.,]\*")
+_NOTE = re.compile(r"(?:\d{1,3}\.?|[*†‡]) ?[^\d\s*]|.*[⁰¹²³⁴⁵⁶⁷⁸⁹]")
 _EDGE_LINES = 2  # At the top and at the bottom, where running heads may stand.
 _NEARBY_PAGES = (-4, -2, -1, 1, 2, 4)  # Left and right pages often have different heads.
-_LARGER = 1.12  # The least that a heading's type is larger, or a note's smaller.
+_LARGER, _SMALLER = 1.12, 0.93  # Than the text's type: that of a heading, and that of a note.
 
 
 class Line(NamedTuple):
@@ -60,10 +62,13 @@ def feed_lines(builder: Builder, lines: list[Line], is_typeset: bool) -> None:
     unread = dict(layout.page_furniture(pages)) if len(pages) > 1 or is_typeset else {}
     unread |= {line: "line of contents" for line in lines if _CONTENTS_LINE.search(line.text[-30:])}
     for page in pages.values():
-        unread |= dict.fromkeys(layout.notes([x for x in page if x not in unread]), "line of notes")
+        notes = layout.notes([line for line in page if line not in unread])
+        unread |= dict.fromkeys(notes, "line of notes")
+        marks = {line.text.split()[0].rstrip(".").translate(RAISE) for line in notes}
+        page[:] = [line if line in unread else _without_marks(line, marks) for line in page]
     builder.left_out.update(unread.values())
     paragraphs: list[list[Line]] = []
-    for line in (line for line in lines if line not in unread):
+    for line in (line for page in pages.values() for line in page if line not in unread):
         if paragraphs and layout.continues(paragraphs[-1], line):
             paragraphs[-1].append(line)
         else:
@@ -78,6 +83,14 @@ def feed_lines(builder: Builder, lines: list[Line], is_typeset: bool) -> None:
         if first.page != before[0].page:
             builder.pages.append(first.start)
         builder.add_lines(tag, [(line.text, line.start) for line in paragraph])
+
+
+def _without_marks(line: Line, marks: set[str]) -> Line:
+    """A raised number that has a note is no power, even after another number."""
+    text = re.sub(
+        "(?<=.)[⁰¹²³⁴⁵⁶⁷⁸⁹]+", lambda n: " " * len(n[0]) if n[0] in marks else n[0], line.text
+    )
+    return line._replace(text=text.rstrip())
 
 
 class _Layout:
@@ -111,12 +124,13 @@ class _Layout:
                     yield line, "running head"
 
     def notes(self, page: list[Line]) -> list[Line]:
-        """Small type at the foot of a page, from a line that starts with a note's mark."""
+        """Small type at the foot of a page, if the text above it has a note's mark."""
         first = len(page)
-        while first and page[first - 1].size * _LARGER <= self._size:
+        while first and page[first - 1].size < _SMALLER * self._size:
             first -= 1
         marked = (at for at in range(first, len(page)) if _NOTE.match(page[at].text))
-        return page[next(marked, len(page)) :] if first else []
+        is_referred_to = any(_NOTE_MARK.search(line.text) for line in page[:first])
+        return page[next(marked, len(page)) :] if is_referred_to else []
 
     def continues(self, paragraph: list[Line], line: Line) -> bool:
         last = paragraph[-1]
@@ -160,23 +174,29 @@ class _Layout:
         return list(dict.fromkeys([*edges, *(rows[0] + rows[-1]) * is_alone]))
 
     def _recurs(self, line: Line, other: Line) -> bool:
-        if max(line.size, other.size) >= _LARGER * self._size:
-            if line.size != other.size:
-                return line.size < other.size and line.text.casefold() == other.text.casefold()
-        elif _SENTENCE_END.search(line.text[-9:]) and line.size == self._size:
-            return line.text == other.text and line.text.isupper() and len(line.text) > 8
-        if is_title(line.text):  # A chapter's own heading is the first of its kind.
-            return line.text == other.text and other.page < line.page
-        own, others = (re.findall(r"\b\d{1,4}\b", each.text) for each in (line, other))
+        """Whether `line` is a running head, to judge by `other` on a page nearby."""
+        if line.size >= _LARGER * self._size:  # A heading, unless it is printed on each page.
+            return (line.text, line.size) == (other.text, other.size) and not is_title(line.text)
+        if other.size >= _LARGER * self._size:
+            return line.text.casefold() == other.text.casefold()
+        is_prose = _SENTENCE_END.search(line.text[-9:]) and not line.text.isupper()
+        if is_prose and line.size == self._size:
+            return False
+        if line.text == other.text:  # A chapter's own heading is the first of its kind.
+            return other.page < line.page or not is_title(line.text)
+        own, others = (_numbers_in(each.text) for each in (line, other))
         step = other.page - line.page
-        counts_pages = any(int(b) - int(a) == step for a, b in zip(own, others, strict=False))
         if re.sub(r"\d+", "", line.text) == re.sub(r"\d+", "", other.text):
-            return own == others or (counts_pages and line.size < _LARGER * self._size)
-        # A head that is printed once still holds the page's number, at one end.
-        ends = [re.findall(r"^\d{1,4}(?= |$)|(?<= )\d{1,4}$", each.text) for each in (line, other)]
-        is_numbered = any(int(b) - int(a) == step for a in ends[0] for b in ends[1])
-        return (
-            is_numbered
-            and line.size < _LARGER * self._size
-            and (self._is_typeset or len(line.text) < self._width)
-        )
+            return any(b - a == step for a, b in zip(own, others, strict=False))
+        # A head that is printed only once still has the page's number at one end.
+        is_numbered = any(number + step in others for number in own if _is_at_end(number, line))
+        return is_numbered and (self._is_typeset or len(line.text) < self._width)
+
+
+def _numbers_in(text: str) -> list[int]:
+    """Those that may count pages, which a chapter's own number does not."""
+    return [int(each) for each in re.findall(r"\b\d{1,4}\b", text)][is_title(text) :]
+
+
+def _is_at_end(number: int, line: Line) -> bool:
+    return line.text.startswith(f"{number} ") or line.text.endswith(f" {number}")

@@ -26,7 +26,7 @@ _PDFIUM = threading.Lock()  # The library must never run in two threads at once.
 # Where a word is hyphenated, PDFium writes one of these marks and no line end.
 _LINE = re.compile(r"[^\s\x02\ufffe](?:[^\r\n\x02\ufffe]*[^\s\x02\ufffe])?[\x02\ufffe]?")
 _HYPHENS = str.maketrans("\x02\ufffe", "--")
-_ATTACHED_NUMBER = re.compile(r"(?<=\S)\d\b")
+_LAST_DIGIT = re.compile(r"\d(?!\d)")
 _PLACEHOLDER_TAG = re.compile(
     r"(?i)\(?(?:untitled|unknown|anonymous|unspecified)\)?|.*\.(?:docx?|indd|tex|dvi|pdf|qx[dp])"
 )
@@ -89,9 +89,9 @@ class _Glyphs:
         samples = (letters[len(letters) * share // 4] for share in (1, 2, 3))
         size, _, y = sorted(map(self._place, samples))[1]
         text = list(found[0].translate(_HYPHENS))
-        for digit in _ATTACHED_NUMBER.finditer(found[0]):
+        for digit in _LAST_DIGIT.finditer(found[0]):
             at = digit.start()
-            while at and text[at].isdecimal() and self._is_raised(first + at, size, y):
+            while at >= 0 and text[at].isdecimal() and self._is_raised(first + at, size, y):
                 text[at], at = text[at].translate(RAISE), at - 1
         left, right = self._place(first)[1], self._place(last)[1]
         return Line("".join(text), start, page, left, right, y, size)

@@ -31,7 +31,7 @@ def divide(book: Document | str, title: str) -> list[BookChapter]:
     chapters, starts = [], [chapter.start for chapter in book.chapters]
     for number, (name, part) in enumerate(book.chapter_parts(title), start=1):
         # A title page that joined the first chapter keeps its own pause.
-        cuts = [part.start, *(at for at in starts[:1] if part.start < at < part.end), part.end]
+        cuts = [part.start, *(at for at in starts if part.start < at < part.end), part.end]
         parts = (book.part(*span) for span in pairwise(cuts) if book.written(*span).strip())
         chapters.append(BookChapter(number, name, [s for each in parts for s in _sections(each)]))
     return chapters
