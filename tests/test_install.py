@@ -5,6 +5,7 @@ import os
 import shutil
 import subprocess
 import sys
+import zipfile
 from pathlib import Path
 
 import httpx
@@ -56,14 +57,29 @@ def test_installed_from_a_git_url_it_trains_and_speaks(tmp_path):
         assert soundfile.read(tmp_path / name)[0].std() > 1e-4
 
 
+def copy_of_the_checkout(clone):
+    for name in ("tacotron_tf", "hparams", "small"):
+        leftovers = shutil.ignore_patterns("__pycache__", "build", "dist", "*.egg-info")
+        shutil.copytree(ROOT / name, clone / name, ignore=leftovers)
+    shutil.copy(ROOT / "pyproject.toml", clone)
+    return clone
+
+
+@pytest.mark.slow
+def test_the_small_wheel_builds_from_its_source_archive_with_our_licence(tmp_path):
+    command = [sys.executable, "-m", "build", "small"]
+    subprocess.run(command, cwd=copy_of_the_checkout(tmp_path), check=True, capture_output=True)
+    with zipfile.ZipFile(next(tmp_path.glob("small/dist/*.whl"))) as wheel:
+        (licence,) = (name for name in wheel.namelist() if name.endswith("licenses/LICENSE"))
+        assert wheel.read(licence) == (ROOT / "LICENSE").read_bytes()
+        needed = {"pretrained/bundled/graphs.zip", "hparams/fastpitch.yaml", "cli/main.py"}
+        assert {f"tacotron_tf/{name}" for name in needed} <= set(wheel.namelist())
+
+
 @pytest.mark.slow
 def test_the_small_install_speaks_and_serves(tmp_path, monkeypatch):
     """The manual's command, in a copy of the checkout."""
-    clone, environment = tmp_path / "clone", tmp_path / "speak"
-    for name in ("tacotron_tf", "hparams", "small"):
-        leftovers = shutil.ignore_patterns("__pycache__", "build", "*.egg-info")
-        shutil.copytree(ROOT / name, clone / name, ignore=leftovers)
-    shutil.copy(ROOT / "pyproject.toml", clone)
+    clone, environment = copy_of_the_checkout(tmp_path / "clone"), tmp_path / "speak"
     monkeypatch.chdir(tmp_path)
     monkeypatch.delenv("PYTHONPATH", raising=False)
     monkeypatch.delenv("PYTHONDONTWRITEBYTECODE", raising=False)

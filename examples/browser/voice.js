@@ -3,13 +3,15 @@
 import { InferenceSession, Tensor } from "./node_modules/onnxruntime-web/dist/ort.wasm.min.mjs";
 
 const SENTENCE_PAUSE = 0.25; // Seconds.
-const SENTENCE_END = /(?<=[.?!])\s+/;
-const WORD_OR_MARK = /[\p{L}\p{N}]+(?:'\p{L}+)*|[,.?!;:]/gu;
+const SENTENCE_END = /(?<=[.?!]["'”’)]*)\s+/;
+// Between spaces and dashes: any quotes and brackets, what is to be read, and closing marks.
+const DASH = /\s[-–]\s|--+|—/g;
+const CHUNK = /^(["'“‘(\[]*)(.*?)([,.?!;:…"'”)\]]*)$/u;
 
 export class Voice {
   static async load(folder) {
     const get = async (name) => {
-      const reply = await fetch(`${folder}/${name}`);
+      const reply = await fetch(`${folder}/${name}`, { cache: "no-cache" }); // It may be replaced.
       if (!reply.ok) throw new Error(`${folder}/${name} is missing. Export a voice to that folder.`);
       return reply;
     };
@@ -23,16 +25,15 @@ export class Voice {
     return voice;
   }
 
-  // Gives the samples, and the words that were left out.
+  // Gives the samples, and all that was left out.
   async synthesize(text, { speaker = 0, pace = 1 } = {}) {
     const pieces = [], unknown = new Set();
-    for (const sentence of text.toLowerCase().replaceAll("’", "'").split(SENTENCE_END)) {
-      const words = sentence.match(WORD_OR_MARK) ?? [];
-      const tokens = words.flatMap((word) => {
-        if (this.lexicon.has(word)) return [...this.lexicon.get(word).split(" "), " "];
-        if (/[,.?!;:]/.test(word)) return [word];
-        unknown.add(word);
-        return [];
+    for (const sentence of text.replaceAll("’", "'").replace(DASH, ", ").split(SENTENCE_END)) {
+      const tokens = sentence.split(/\s+/).flatMap((chunk) => {
+        const [, opening, written, closing] = chunk.match(CHUNK);
+        const sounds = this.#read(written.toLowerCase());
+        if (!sounds) unknown.add(written);
+        return [...marks(opening), ...(sounds ?? []), ...marks(closing)];
       });
       if (!tokens.includes(" ")) continue;
       if (pieces.length) pieces.push(new Float32Array(Math.round(SENTENCE_PAUSE * this.sampleRate)));
@@ -40,6 +41,15 @@ export class Voice {
     }
     const samples = new Float32Array(await new Blob(pieces).arrayBuffer());
     return { samples, unknown: [...unknown] };
+  }
+
+  // All of it or nothing, since "-5" is not "5", and "10,000" is not "10".
+  #read(written) {
+    if (!written) return [];
+    if (this.lexicon.has(written)) return [...this.lexicon.get(written).split(" "), " "];
+    const parts = written.match(/^(\d+)([%°])$/)?.slice(1) ?? written.split(/(?<=\p{L})-(?=\p{L})/u);
+    const known = parts.length > 1 && parts.every((part) => this.lexicon.has(part));
+    return known ? parts.flatMap((part) => this.#read(part)) : null;
   }
 
   async #speak(ids, speaker, pace) {
@@ -52,6 +62,11 @@ export class Voice {
     if (this.session.inputNames.includes("sid")) inputs.sid = int64([speaker], [1]);
     return (await this.session.run(inputs)).audio.data;
   }
+}
+
+// The pauses among quotes, brackets and marks.
+function marks(signs) {
+  return signs.replace(/[;:…()[\]]/g, ",").match(/[,.?!]/g) ?? [];
 }
 
 // Each line is a key, which may itself be a space, then a space and the value.

@@ -82,7 +82,7 @@ VOICE = FolderKind(
 ONNX_EXPORT = FolderKind(
     "ONNX export",
     lambda folder: (folder / "model.onnx").is_file() and (folder / "graphs.zip").is_file(),
-    (r"model\.onnx(\.json)?|tokens\.txt|lexicon\.txt",),
+    (r"model\.onnx(\.json)?|tokens\.txt|lexicon\.txt|hyphens\.fst|cmudict\.LICENSE",),
 )
 RUN = FolderKind(
     "run",

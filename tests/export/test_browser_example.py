@@ -1,4 +1,5 @@
 import io
+import json
 import shutil
 import subprocess
 from pathlib import Path
@@ -35,11 +36,15 @@ def test_the_page_speaks_from_static_files(tmp_path):
         page.route("http://localhost/**", from_disk)
         page.goto("http://localhost/index.html")
         expect(page.get_by_role("status")).to_have_text("Ready.")
-        page.get_by_role("textbox").fill("Hello, qwxz zorblat.")
+        page.get_by_role("textbox").fill("Hello, qwxz zorblat -5 10,000 3.5 $4 😀 15% (well-made).")
         page.get_by_role("button", name="Speak").click()
-        expect(page.get_by_role("status")).to_contain_text("Not in the lexicon: qwxz.")
+        expect(page.get_by_role("status")).to_contain_text("words: qwxz; -5; 10,000; 3.5; $4; 😀.")
         audio, rate = soundfile.read(io.BytesIO(bytes(page.evaluate(PLAYED))))
 
-    expected = tiny_voice().synthesize("Hello, zorblat.")
+    expected = tiny_voice().synthesize("Hello, zorblat 15% (well-made).")
     assert (rate, len(audio)) == (expected.sample_rate, len(expected.audio))
     assert np.corrcoef(audio, expected.audio)[0, 1] > 0.99
+
+
+def test_its_server_lets_no_browser_keep_a_replaced_voice():
+    assert "-c-1" in json.loads((EXAMPLE / "package.json").read_text())["scripts"]["start"].split()

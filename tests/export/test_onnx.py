@@ -4,6 +4,7 @@ import dataclasses
 import shutil
 from concurrent.futures import ThreadPoolExecutor
 
+import keras
 import numpy as np
 import onnx
 import onnxruntime
@@ -59,13 +60,15 @@ def assert_same_sound(audio, speech):
     assert np.corrcoef(audio, speech.audio)[0, 1] > 0.99
 
 
-def in_sherpa(folder, lexicon=True):
+def in_sherpa(folder, lexicon=True, **more):
     files = {"model": "model.onnx", "tokens": "tokens.txt"}
     if lexicon:  # It takes code points only if it has none.
         files["lexicon"] = "lexicon.txt"
     vits = sherpa_onnx.OfflineTtsVitsModelConfig(**{k: str(folder / files[k]) for k in files})
     model = sherpa_onnx.OfflineTtsModelConfig(vits=vits)
-    return sherpa_onnx.OfflineTts(sherpa_onnx.OfflineTtsConfig(model=model, silence_scale=1))
+    return sherpa_onnx.OfflineTts(
+        sherpa_onnx.OfflineTtsConfig(model=model, silence_scale=1, **more)
+    )
 
 
 def test_it_matches_tensorflow_as_lengths_rise_and_fall(voice):
@@ -167,6 +170,39 @@ def test_sherpa_onnx_speaks_as_the_library_does(folder):
         spoken = engine.generate(text, sid=1, speed=1.25).samples
         assert_same_sound(spoken, tiny_voice().synthesize(text, speaker="bob", pace=1.25))
     assert len(engine.generate("It is 7.").samples) == len(engine.generate("It is seven.").samples)
+
+
+def test_sherpa_onnx_keeps_a_word_with_a_curly_apostrophe_whole(folder):
+    engine = in_sherpa(folder)
+    for text in ("I don’t know, we’ll see.", "It’s the dog’s, and she didn’t.", "Rose’s o’clock"):
+        assert_same_sound(engine.generate(text).samples, tiny_voice().synthesize(text))
+
+
+def test_sherpa_onnx_ends_no_sentence_at_a_hyphen(folder):
+    engine = in_sherpa(folder, rule_fsts=str(folder / "hyphens.fst"))
+    for text in ("A well-made box - or not.", "A box (a big one) — 15% & more."):
+        assert_same_sound(engine.generate(text).samples, tiny_voice().synthesize(text))
+    without_rules = in_sherpa(folder)
+    first_half = without_rules.generate("Well,").samples
+    np.testing.assert_equal(
+        without_rules.generate("Well-made.").samples[: len(first_half)], first_half
+    )
+
+
+def test_the_lexicon_comes_with_cmudicts_notice(folder):
+    assert "Carnegie Mellon" in (folder / "cmudict.LICENSE").read_text()
+
+
+def test_every_stock_activation_converts():
+    names = ("gelu", "silu", "elu", "selu", "mish", "softplus", "leaky_relu", "hard_silu", "celu")
+    functions = {name: keras.activations.get(name) for name in names} | {"log1p": tf.math.log1p}
+    graph = Graph(
+        lambda x: {n: f(x) for n, f in functions.items()}, signature(None, x=(tf.float32, ()))
+    )
+    session = onnxruntime.InferenceSession(convert(graph, {}).SerializeToString())
+    x = np.linspace(-0.9, 4, 15, dtype=np.float32)
+    for name, function in functions.items():
+        np.testing.assert_allclose(session.run([name], {"x": x})[0], function(x), atol=1e-5)
 
 
 @pytest.mark.parametrize("sent", ["^ HH AY1 , AY1 .", "HH _ AY1 _ ␣ , ␣ . AY1 ␣", "␣ HH AY1 , AY1"])

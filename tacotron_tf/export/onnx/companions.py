@@ -1,17 +1,22 @@
 """What sherpa-onnx and Piper need beside a model in order to read text."""
 
+import functools
 import json
+import struct
 from collections.abc import Iterator, Sequence
 
+from tacotron_tf.export.onnx.apostrophes import Sounds, first_halves
 from tacotron_tf.export.onnx.spelling import Spelling, code_points, is_spelled, mark_ids
 from tacotron_tf.formats.voice_spec import VoiceSpec
 from tacotron_tf.text.frontend.front_end import FrontEnd
 from tacotron_tf.text.g2p.english.pronouncer import known_words
 from tacotron_tf.text.g2p.espeak import espeak_name
 from tacotron_tf.text.g2p.notation import as_ipa
-from tacotron_tf.text.symbols import GAP, START
+from tacotron_tf.text.symbols import GAP, PAD, START
 
 _NUMBERS = range(2101)  # sherpa-onnx reads no digits, so these are listed as words.
+_SIGNS = "%&+=@°"  # These are read where they stand, unlike "$".
+_PAUSES = "()—–…"  # sherpa-onnx takes these for words.
 
 
 def sherpa_metadata(spec: VoiceSpec) -> dict[str, str]:
@@ -32,16 +37,44 @@ def tokens_text(spec: VoiceSpec) -> str:
     return "".join(f"{token} {index}\n" for token, index in _tokens(spec).items())
 
 
-def lexicon_text(spec: VoiceSpec) -> str:
-    """A line for each word that the voice knows, in the tokens of `tokens_text`."""
-    table, by_code_point = spec.symbols, is_spelled(spec)
-    lines = []
-    for word, sounds in dict(_pronunciations(spec)).items():
-        symbols = [near for sound in sounds if sound != GAP for near in table.nearest(sound)]
-        tokens = code_points("".join(symbols)) if by_code_point else symbols
-        if tokens and len(word.split()) == 1:
-            lines.append(f"{word} {' '.join(tokens)}\n")
-    return "".join(sorted(lines))
+def word_sounds(spec: VoiceSpec) -> Sounds:
+    """Each word and sign that the voice knows, as symbols of its table."""
+    nearest = functools.cache(spec.symbols.nearest)
+    sounds = {
+        word: [near for sound in each if sound != GAP for near in nearest(sound)]
+        for word, each in _pronunciations(spec)
+        if len(word.split()) == 1
+    }
+    known = {word: each for word, each in sounds.items() if each}
+    return {**first_halves(known), **known}
+
+
+def lexicon_text(spec: VoiceSpec, sounds: Sounds) -> str:
+    """A line for each word and sign, in the tokens of `tokens_text`."""
+    spell = (lambda symbols: code_points("".join(symbols))) if is_spelled(spec) else list
+    tokens = {word: spell(symbols) for word, symbols in sounds.items()}
+    tokens |= {"’": [PAD]} | {mark: [mark] for mark in _PAUSES if mark in mark_ids(spec.symbols)}
+    return "".join(sorted(f"{word} {' '.join(each)}\n" for word, each in tokens.items()))
+
+
+def hyphen_rules() -> bytes:
+    """sherpa-onnx cuts a text at each hyphen, unless these rules have made that a space first.
+
+    They are a transducer of bytes, in OpenFst's vector format. Its second state follows a space,
+    where a hyphen is a dash, and becomes a comma.
+    """
+    header = struct.pack(
+        "<ii6si8siiQqqq", 2125659606, 6, b"vector", 8, b"standard", 2, 0, 3, 0, 2, 0
+    )
+    states = (
+        struct.pack("<fq", 0, 255)  # Its final weight, and its count of arcs.
+        + b"".join(
+            struct.pack("<iifi", byte, hyphen if byte == ord("-") else byte, 0, byte == ord(" "))
+            for byte in range(1, 256)
+        )
+        for hyphen in b" ,"
+    )
+    return header + b"".join(states)
 
 
 def piper_config(spec: VoiceSpec) -> str | None:
@@ -88,5 +121,5 @@ def _pronunciations(spec: VoiceSpec) -> Iterator[tuple[str, Sequence[str]]]:
             else:
                 yield word, word
     own = (*front_end.lexicon.sounds, *front_end.lexicon.respellings)
-    for word in (*map(str, _NUMBERS), *own):
+    for word in (*map(str, _NUMBERS), *_SIGNS, *own):
         yield word, [symbol for each in front_end.transcript(word).words for symbol in each.symbols]

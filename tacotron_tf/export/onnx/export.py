@@ -16,12 +16,14 @@ from tacotron_tf.voice.runtimes.graphs import Graphs
 def model_files(voice: StoredVoice) -> dict[str, bytes]:
     """What sherpa-onnx and Piper read."""
     spec, networks = voice.spec, load_networks(voice)
-    model = convert(model_graph(Graphs.of(spec, networks)), named_weights(networks))
+    sounds = companions.word_sounds(spec)
+    model = convert(model_graph(Graphs.of(spec, networks), sounds), named_weights(networks))
     onnx.helper.set_model_props(model, companions.sherpa_metadata(spec))
     files = {
         "model.onnx": model.SerializeToString(),
         "tokens.txt": companions.tokens_text(spec).encode(),
-        "lexicon.txt": companions.lexicon_text(spec).encode(),
+        "lexicon.txt": companions.lexicon_text(spec, sounds).encode(),
+        "hyphens.fst": companions.hyphen_rules(),
     }
     if spec.text.base_language == "en":
         files |= dictionary_notice()

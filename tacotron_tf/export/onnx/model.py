@@ -8,6 +8,7 @@ from typing import NamedTuple
 import numpy as np
 import tensorflow as tf
 
+from tacotron_tf.export.onnx.apostrophes import Sounds, rewrites
 from tacotron_tf.export.onnx.spelling import Spelling, is_spelled
 from tacotron_tf.models.acoustic import Tensors
 from tacotron_tf.models.context import NEUTRAL_CONTROLS
@@ -25,8 +26,8 @@ class Ids(NamedTuple):
         return Ids(tf.gather(self.values, indices), tf.gather(self.places, indices))
 
 
-def model_graph(graphs: Graphs) -> Graph:
-    """Gives `audio` [1, 1, samples], and `durations` [1, N] in frames."""
+def model_graph(graphs: Graphs, sounds: Sounds) -> Graph:
+    """Gives `audio` [1, 1, samples], and `durations` [1, N] in frames. `sounds` are the lexicon's."""
     spec, methods = graphs.spec, graphs.by_name(batch=1)
     # sherpa-onnx binds these by position.
     inputs = signature(1, input=(tf.int64, (None,)), input_lengths=(tf.int64, ()))
@@ -41,6 +42,8 @@ def model_graph(graphs: Graphs) -> Graph:
         ids = Ids(sent, places).kept(is_used & (sent != 0))
         if is_spelled(spec):
             ids = _joined(ids, Spelling(spec.symbols))
+        if spec.text.base_language == "en":
+            ids = _rewritten(ids, *rewrites(sounds, spec.symbols))
         if not spec.text.nvidia:  # Such a voice reads spaces and marks as they are written.
             ids = _as_sentence(ids, spec.symbols)
 
@@ -79,14 +82,32 @@ def _joined(ids: Ids, spelling: Spelling) -> Ids:
     return Ids(tf.gather(spelling.symbols, ids.values), ids.places)
 
 
+def _rewritten(ids: Ids, sent: np.ndarray, meant: np.ndarray) -> Ids:
+    """Replaces each row of `sent` that is found with that of `meant`. Of two, the earlier wins."""
+    width, at = sent.shape[1], tf.range(tf.shape(ids.values)[0])
+    windows = tf.gather(tf.pad(ids.values, [[0, width]]), at[:, None] + np.arange(width))  # [L, W]
+    misses = tf.reduce_sum(tf.abs(windows[:, None] - sent) * np.sign(sent), axis=2)  # [L, R]
+    rule = tf.argmin(misses, axis=1, output_type=tf.int32)
+    lengths = tf.gather(np.sign(sent).sum(axis=1, dtype=np.int32), rule)
+    ends = at + lengths * (1 - tf.sign(tf.reduce_min(misses, axis=1)))
+    is_within = tf.reduce_any((at < at[:, None]) & (at[:, None] < ends), axis=1)
+    alone = tf.pad(ids.values[:, None], [[0, 0], [0, width - 1]])
+    rows = tf.where((ends > at)[:, None], tf.gather(meant, rule), alone)
+    rows *= tf.cast(~is_within, tf.int32)[:, None]
+    ids = Ids(tf.reshape(rows, [-1]), tf.reshape(ids.places[:, None] + 0 * rows, [-1]))
+    return ids.kept(ids.values != 0)
+
+
 def _as_sentence(ids: Ids, table: SymbolTable) -> Ids:
     """As the front end lays it out: the start, then words, each followed by exactly one pause."""
-    start, gap, stop = table.ids([START, GAP, "."])
+    start, gap, comma, stop = table.ids([START, GAP, ",", "."])
     is_pause = np.isin(table.symbols, [START, GAP, *MARKS]).astype(np.int32)  # By id.
     ids = ids.kept((ids.values != 0) & (ids.values != start))
     last_place = tf.reduce_max(tf.pad(ids.places, [[1, 0]]), keepdims=True)
+    # A word's space and then a hyphen's: sherpa-onnx has cut the sentence there, and it goes on.
+    goes_on = tf.reduce_all(tf.pad(ids.values, [[2, 0]])[-2:] == gap, keepdims=True)
     ids = Ids(
-        values=tf.concat([[start], ids.values, [stop]], axis=0),
+        values=tf.concat([[start], ids.values, tf.where(goes_on, comma, stop)], axis=0),
         places=tf.concat([[0], ids.places, last_place], axis=0),
     )
     # Of pauses in a row, the first mark stays.
