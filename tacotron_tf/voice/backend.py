@@ -85,6 +85,6 @@ def vocode_stretches(
         )
         by_frame = result["audio"].reshape(last - first, -1)  # [frames, hop]
         yield slice(start, stop), by_frame[start - first : stop - first].ravel()
-        if stop < total:
+        if stop < last:
             phase = int(result["phases"][0, stop - first])
         start = stop

@@ -101,7 +101,7 @@ def lacks_graphs(folder: Path) -> bool:
     except VoiceError:
         return False
     with contextlib.suppress(VoiceError):  # Damaged graphs are made again.
-        return not ((graphs := read_graphs(folder)) and graphs.fit(spec))
+        return not ((graphs := read_graphs(find_voice(folder))) and graphs.fit(spec))
     return True
 
 

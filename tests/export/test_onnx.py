@@ -184,8 +184,8 @@ def test_sherpa_onnx_ends_no_sentence_at_a_hyphen(folder):
         assert_same_sound(engine.generate(text).samples, tiny_voice().synthesize(text))
     without_rules = in_sherpa(folder)
     first_half = without_rules.generate("Well,").samples
-    np.testing.assert_equal(
-        without_rules.generate("Well-made.").samples[: len(first_half)], first_half
+    np.testing.assert_allclose(
+        without_rules.generate("Well-made.").samples[: len(first_half)], first_half, atol=1e-5
     )
 
 

@@ -3,6 +3,7 @@
 The lexicon gives "’" no sound, so it arrives as two spaces in a row.
 """
 
+from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 
 import numpy as np
@@ -14,10 +15,10 @@ Sounds = Mapping[str, Sequence[str]]  # By word.
 _ENDINGS = ("t", "d", "m", "ll", "re", "ve", "clock", "am", "all")
 
 
-def first_halves(sounds: Sounds) -> dict[str, Sequence[str]]:
-    """Those that are no words, such as "didn". sherpa-onnx would drop them."""
-    halves = {stem: sounds[word][:-1] for word, stem, _ in _contractions(sounds)}
-    return {stem: half for stem, half in halves.items() if stem not in sounds and half}
+def halves(sounds: Sounds) -> dict[str, Sequence[str]]:
+    """The halves of contractions, with rough sounds. sherpa-onnx would drop "didn" and "ll"."""
+    stems = {stem: sounds[word][:-1] or sounds[word] for word, stem, _ in _contractions(sounds)}
+    return stems | {ending: sounds[word][-1:] for word, _, ending in _contractions(sounds)}
 
 
 def rewrites(sounds: Sounds, table: SymbolTable) -> tuple[np.ndarray, np.ndarray]:
@@ -25,14 +26,14 @@ def rewrites(sounds: Sounds, table: SymbolTable) -> tuple[np.ndarray, np.ndarray
     meant = {
         (*sounds[stem], GAP, GAP, *sounds[ending], GAP): (*sounds[word], GAP)
         for word, stem, ending in _contractions(sounds)
-        if stem in sounds and ending in sounds
     }
-    for word, whole in sounds.items():  # How "'s" sounds depends only on the sound before it.
-        stem = tuple(sounds.get(word[:-2], ())) if word.endswith("'s") else ()
-        if stem and tuple(whole[: len(stem)]) == stem and 1 <= len(whole) - len(stem) <= 2:
-            meant.setdefault(
-                (stem[-1], GAP, GAP, *sounds["s"], GAP), (*whole[len(stem) - 1 :], GAP)
-            )
+    # How "'s" sounds depends on the sound before it. The most usual way for each comes last.
+    stems = {word: sounds.get(word[:-2]) for word in sounds if word.endswith("'s")}
+    endings = Counter(
+        (stem[-1], *sounds[word][len(stem) :]) for word, stem in stems.items() if stem
+    )
+    for ending, _ in reversed(endings.most_common()):
+        meant[ending[0], GAP, GAP, *sounds["s"], GAP] = (*ending, GAP)
     width = max(len(each) for pair in meant.items() for each in pair)
     rows = [[*table.ids(each), *[0] * (width - len(each))] for each in (*meant, *meant.values())]
     sent, whole_words = np.split(np.array(rows, np.int32), 2)

@@ -5,7 +5,7 @@ import json
 import struct
 from collections.abc import Iterator, Sequence
 
-from tacotron_tf.export.onnx.apostrophes import Sounds, first_halves
+from tacotron_tf.export.onnx.apostrophes import Sounds, halves
 from tacotron_tf.export.onnx.spelling import Spelling, code_points, is_spelled, mark_ids
 from tacotron_tf.formats.voice_spec import VoiceSpec
 from tacotron_tf.text.frontend.front_end import FrontEnd
@@ -46,7 +46,7 @@ def word_sounds(spec: VoiceSpec) -> Sounds:
         if len(word.split()) == 1
     }
     known = {word: each for word, each in sounds.items() if each}
-    return {**first_halves(known), **known}
+    return {**halves(known), **known}
 
 
 def lexicon_text(spec: VoiceSpec, sounds: Sounds) -> str:

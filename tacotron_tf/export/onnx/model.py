@@ -27,7 +27,7 @@ class Ids(NamedTuple):
 
 
 def model_graph(graphs: Graphs, sounds: Sounds) -> Graph:
-    """Gives `audio` [1, 1, samples], and `durations` [1, N] in frames. `sounds` are the lexicon's."""
+    """Gives `audio` [1, 1, samples], and `durations` [1, N] in frames."""
     spec, methods = graphs.spec, graphs.by_name(batch=1)
     # sherpa-onnx binds these by position.
     inputs = signature(1, input=(tf.int64, (None,)), input_lengths=(tf.int64, ()))
