@@ -19,6 +19,7 @@ from tacotron_tf.cli.text_input import (
     whole_text,
 )
 from tacotron_tf.cli.text_input import rewrite as rewrite
+from tacotron_tf.config import require
 from tacotron_tf.errors import SettingsError
 from tacotron_tf.text.frontend.front_end import FrontEnd
 from tacotron_tf.text.frontend.lexicon import read_lexicon
@@ -34,6 +35,7 @@ def define(flags: Flags) -> None:
     flags.text("cleaners", f"Without --voice: one of {', '.join(CLEANERS)}.")
     flags.path("lexicon", "A file of your own pronunciations, added to the voice's.")
     flags.switch("symbols", "Print the symbols, with / between words.")
+    flags.switch("prepared", "Print it for the text signatures of that voice's SavedModel.")
     flags.switch("whole", "Read it as one text, as synthesize does, and print its paragraphs.")
     flags.switch("list_chapters", "Print each chapter's number, title and count of words.")
     flags.switch("ssml", "Read the text as one SSML document.", None)
@@ -48,6 +50,14 @@ def run(values: Values) -> None:
             print(
                 number, name, f"{len(part.written(part.start, part.end).split())} words", sep="\t"
             )
+        return
+    if values.prepared:
+        from tacotron_tf.export.saved_model.prepared import prepare_text  # Brings NumPy.
+        from tacotron_tf.voice.loading import read_spec, with_lexicon
+
+        require(text_format(values) == "plain" and not values.ssml, "--prepared takes plain text.")
+        spec = with_lexicon(read_spec(values.voice), values.lexicon)
+        print(prepare_text(spec, "".join(text_lines(values)), values.strict))
         return
     front_end = _front_end(values)
     if values.whole or values.chapters or text_format(values) != "plain":

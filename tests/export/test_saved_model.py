@@ -14,6 +14,7 @@ from google.protobuf.unknown_fields import UnknownFieldSet
 from tensorflow.core.framework import tensor_pb2
 from tensorflow.core.protobuf import saved_model_pb2
 
+from tacotron_tf.cli.main import main
 from tacotron_tf.export.saved_model.padding import zero_padded_audio
 from tacotron_tf.export.saved_model.signatures import MAX_CHARACTERS, MAX_SYMBOLS
 from tacotron_tf.formats.voice_folder import write_voice
@@ -21,7 +22,7 @@ from tacotron_tf.text.settings import TextSettings
 from tacotron_tf.workflows.export import export
 from tests.voices import stored_voice, tiny_voice, voice_folder
 
-TEXTS = ["Hi.", "A zorblat ate 42 frumious pies.", "The long and winding road runs on " * 3]
+TEXTS = ["Hi.", "A zorblat ate 42 fine pies.", "The long and winding road runs on " * 3]
 
 
 @pytest.fixture(scope="module")
@@ -69,12 +70,25 @@ def test_it_appears_whole_as_the_next_version(folder):
 
 
 def test_text_gives_the_librarys_audio(model):
-    texts = [*TEXTS, "One. Two!\n\nWhy three?"]
+    texts = [*TEXTS, "One. Two.\n\nAnd three."]
     result = call(model, "serving_default", text=texts)
     assert result["sample_rate"].tolist() == [22050] * 4
     for text, audio, length in zip(texts, result["audio"], result["lengths"], strict=True):
         assert_same_sound(audio[:length], tiny_voice().synthesize(text))
         assert not audio[length:].any()
+
+
+def test_a_text_that_is_not_plain_sounds_right_once_prepared(model, capsys):
+    text = 'On 2024-05-06 they wind it. "Is it 5 kg or more?" Dr. Lee asked. "No!"'
+    main(["text", f"--voice={voice_folder()}", "--prepared", f"--text={text}"])
+    result = call(model, "serving_default", text=[text, capsys.readouterr().out])
+    assert result["status"].tolist() == [b"needs_preparing", b"ok"]
+    assert result["lengths"][0] == 0
+    assert_same_sound(result["audio"][1], tiny_voice().synthesize(text))
+
+
+def test_it_holds_the_notice_of_its_dictionary(folder):
+    assert "Carnegie Mellon" in (folder / "assets.extra" / "cmudict.LICENSE").read_text()
 
 
 def test_symbols_in_a_padded_batch_give_the_librarys_mel_and_audio(model):
@@ -104,14 +118,15 @@ def test_each_row_has_its_own_options(model):
 
 
 def test_bad_rows_get_a_status_and_spare_their_batch(model):
-    texts = ["", "?!", "a" * (MAX_CHARACTERS + 1), "😀", "Hi.", "Hi.", "Hi.", b"Hi \xff."]
+    texts = ["", "?!", "a" * (MAX_CHARACTERS + 1), "😀", "Hi.", "Hi.", "Hi.", "Hi."]
     changes = {"speaker": [""] * 8, "pace": [1.0] * 8, "seed": [0] * 8}
     changes["speaker"][4], changes["pace"][5], changes["seed"][6] = "zed", float("nan"), -1
     result = call(model, "text_to_wav", text=texts, **options(8, **changes))
-    statuses = "empty empty too_long empty unknown_speaker bad_pace bad_seed ok"
+    statuses = "empty empty too_long needs_preparing unknown_speaker bad_pace bad_seed ok"
     assert b" ".join(result["status"]).decode() == statuses
     assert result["lengths"].tolist() == [0] * 7 + [len(tiny_voice().synthesize("Hi.").audio)]
-    assert (result["dropped"][3].decode(), result["dropped"][7].decode()) == ("😀", "\ufffd")
+    assert result["dropped"][3].decode() == "😀"
+    assert call(model, "serving_default", text=[b"Hi \xff."])["status"] == b"needs_preparing"
     assert call(model, "serving_default", text=[""])["lengths"].tolist() == [0]
 
 
@@ -177,13 +192,14 @@ def test_saved_model_cli_runs_it_in_a_session(folder, tmp_path):
 
 
 @pytest.mark.slow
-def test_a_front_end_with_no_graph_form_exports_symbols_alone(tmp_path, caplog):
+def test_a_voice_of_another_language_takes_only_prepared_text_and_symbols(tmp_path):
     spec, weights = stored_voice()
-    write_voice(tmp_path / "de", dataclasses.replace(spec, text=TextSettings("de")), weights)
+    spec = dataclasses.replace(spec, text=TextSettings("de"))
+    write_voice(tmp_path / "de", spec, weights)
     folder = export(tmp_path / "de", tmp_path / "model", "savedmodel", vocoder="griffin_lim")
-    assert "takes symbol ids" in caplog.text
     model = tf.saved_model.load(folder)
-    assert set(model.signatures) == {"symbols_to_mel", "symbols_to_audio"}
+    spoken = call(model, "serving_default", text=["Ja.", "prepared:0 0,1 9 4,"])
+    assert spoken["status"].tolist() == [b"needs_preparing", b"ok"]
     names = json.loads((folder / "assets.extra" / "voice.json").read_bytes())["voice"]["symbols"]
     ids = [[names.index(name) for name in ("^", "M", "AA1", ".")]]
     assert call(model, "symbols_to_audio", symbols=ids, **options(1))["audio"].any()

@@ -1,102 +1,135 @@
-"""The graph's reading of a text against Python's."""
+"""The graph reads a text exactly as Python does, or refuses it."""
 
+import dataclasses
 import functools
+import random
+from importlib.resources import files
 
+import numpy as np
 import pytest
 import tensorflow as tf
-from hypothesis import assume, given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 
-from tacotron_tf.export.saved_model.text.reader import TextReader
-from tacotron_tf.text.frontend.front_end import FrontEnd
-from tacotron_tf.text.g2p.english import dictionary, heteronyms
+from tacotron_tf.export.saved_model import vocabulary
+from tacotron_tf.export.saved_model.prepared import prepare_text
+from tacotron_tf.export.saved_model.reader import TextReader
 from tacotron_tf.text.settings import TextSettings
 from tacotron_tf.text.symbols import SymbolTable
+from tests.voices import tiny_spec
 
 LEXICON = ("tomato T AH0 M AA1 T OW2", "SQL = sequel", "C++ = see plus plus", "New York = gotham")
 PHONEMES = TextSettings(lexicon=LEXICON)
 CHARACTERS = TextSettings(mode="characters", lexicon=LEXICON[1:])
 
-ALIKE = [
+PLAIN = [
     "Hello",
-    "The birch, the oak; the ash: all (but one) stood — or fell - there.",
-    'She said, "Stop!" and he did. "Why?" He knew... nothing. Really?! Wait... What?',
-    "It’s a well-made café, isn’t it? The dogs' bowls are 'empty'. Naïve Straße. e\u0301clair",
-    "...and so, ,, on.",
-    "A heading\n\nFirst line\nsame line.\r\n\r\nList:\n- one\n- two\n\n",
-    "0 7, 13, 40, 99, 100, 101, 999, 1000, 1001, 1234, 20000, 1,000,001, 007, 1,23,456",
-    "123456789012345678! 1234567890123456789012345678901234567890",
-    "3.14, 0.05, .5, 1,234.50, -5, and -0.25 or 10-20.",
-    "In 1984 it had 1984 trees, 2000, 2005, 2024, 1100; since 1066; 1500 people, 1999.5",
-    "The 1st, 22nd, 103rd, 40th and 1,000th of the 1990s at 9:05 or 12:00.",
-    "$1, $5, $0.01, $0.50, $1.05, $1,234.50, $2.5 million, €3, £1. 50% & more + less = 2",
-    "Mr. Lee met Dr. No and Mrs. Poe at St. Paul, etc. Then J. Smith, e.g. him, left, etc.",
-    "The U.S. Army is in the U.S. The end.",
-    "The FBI and NASA said STOP to the CIA's two TVs and the XQZ or a BLORT. DON'T.",
-    "A dog ate a bone. I got an A, not a B. PowerShell and McDonald.",
-    "Zorblat frumious snicklefritz's xkcd brillig hobbit's Alice's cat's",
-    "Llanfairpwllgwyngyllgogerychwyrndrobwllllantysiliogogogoch",
-    "A tomato's SQL and sql in C++, in new york. Tomato!",
-    "Good 😀 day 你好 \ue005 to\u200b y\u00adou\x00.",
+    "  The birch, the oak; the ash: all stood.\tThen they fell.\n",
+    "It’s a well-made box, and I like it. So do I.",
+    "A dog ate a bone.\r\n\r\nIt is 42, or 7.",
+    "The tomato's in SQL, which is new.",
+    "She said no. He sat in the sun.",
+]
+NEEDS_PREPARING = [
+    "It was 2024-05-06.",
+    "They wind the clock.",
+    "Dr. Lee paid $3.50.",
+    "The FBI came.",
+    "Henry I was king.",
+    "I got an A, not a B.",
+    "It is on May 5.",
+    "A frumious zorblat.",
+    "We love New York.",
+    "W-what was that.",
+    "A heading\nand a line.",
+    'She said "stop" and left...',
+    "Say {HH AY1}.",
+    "Good 😀 day\x00.",
+    "many " * 100,
 ]
 
 
 @functools.cache
-def readers(text_settings):
-    table = SymbolTable.build(text_settings)
-    reader = TextReader(text_settings, table)
-    read = tf.function(reader.__call__, [tf.TensorSpec([], tf.string)], autograph=False)
-    return read, FrontEnd(text_settings, table)
+def reader_of(settings):
+    spec = dataclasses.replace(tiny_spec(), text=settings, symbols=SymbolTable.build(settings))
+    reader = TextReader(spec)
+    return spec, tf.function(reader.__call__, [tf.TensorSpec([], tf.string)], autograph=False)
 
 
-def by_graph(text, text_settings=PHONEMES):
-    read, front_end = readers(text_settings)
+def fault_of(text, settings=PHONEMES):
+    """Fails the test if the graph takes the text, and reads it otherwise than Python."""
+    spec, read = reader_of(settings)
     script = read(tf.constant(text))
-    sentences = ["".join(front_end.table.symbols[i] for i in ids) for ids in script.symbols.numpy()]
-    return sentences, script.dropped.numpy().decode()
+    if not script.fault.numpy() and script.symbols.nrows():
+        expected = read(tf.constant(prepare_text(spec, text)))
+        assert script.symbols.to_list() == expected.symbols.to_list(), text
+        assert script.contours.to_list() == expected.contours.to_list(), text
+        np.testing.assert_equal(script.pauses.numpy(), expected.pauses.numpy())
+    return script.fault.numpy().decode()
 
 
-def by_python(text, text_settings=PHONEMES):
-    sentences = list(readers(text_settings)[1].sentences(text))
-    return ["".join(s.symbols) for s in sentences], "".join(c for s in sentences for c in s.dropped)
+@pytest.mark.parametrize("settings", [PHONEMES, pytest.param(CHARACTERS, marks=pytest.mark.slow)])
+@pytest.mark.parametrize("text", PLAIN)
+def test_plain_sentences_are_read_as_python_reads_them(text, settings):
+    assert fault_of(text, settings) == ""
 
 
-@pytest.mark.parametrize(
-    "text_settings", [PHONEMES, pytest.param(CHARACTERS, marks=pytest.mark.slow)]
-)
-@pytest.mark.parametrize("text", ALIKE)
-def test_both_read_these_alike(text, text_settings):
-    assert by_graph(text, text_settings) == by_python(text, text_settings)
+@pytest.mark.parametrize("text", NEEDS_PREPARING)
+def test_other_texts_are_refused_until_they_are_prepared(text):
+    assert fault_of(text) == "needs_preparing"
+    spec, read = reader_of(PHONEMES)
+    script = read(tf.constant(prepare_text(spec, text)))
+    assert script.fault == "" and script.symbols.nrows() > 0
 
 
-@given(st.integers(0, 10**20), st.booleans(), st.sampled_from(["", ".0", ".07", ".250"]))
-def test_numbers(whole, commas, fraction):
-    text = f"It was {whole:{',' * commas}d}{fraction}, then."
-    assert by_graph(text) == by_python(text)
+def test_the_words_that_need_preparing_are_named():
+    assert reader_of(PHONEMES)[1](tf.constant("The FBI must wind it.")).unread == "FBI wind"
 
 
-@given(
-    st.lists(st.text("abcdefghijklmnopqrstuvwxyz", min_size=7, max_size=15), min_size=1, max_size=6)
-)
-def test_guessed_words(words):
-    assume(not any(map(heteronyms.find, words)))  # The graph gives those their first sound.
-    assert by_graph(" ".join(words)) == by_python(" ".join(words))
+@pytest.mark.parametrize("text", ["", "0 0,1 2", "0 0,1 9999,", "99 0,1 2,", "0 0,1,;"])
+def test_prepared_text_that_is_damaged_gets_a_status(text):
+    assert fault_of(f"prepared:{text}") == "bad_prepared"
 
 
-def test_dictionary_words():
-    words = [word for word, _ in dictionary.entries() if word.isalpha()][::250]
-    assert by_graph("! ".join(words)) == by_python("! ".join(words))
+def test_sentences_of_the_words_that_rules_name_are_never_misread():
+    rng, suspects = random.Random(0), sorted(vocabulary._suspects())
+    common = [
+        "I",
+        "I",
+        "a",
+        "A",
+        "5",
+        "12",
+        "1",
+        "of",
+        "the",
+        "in",
+        "or",
+        "is",
+        "it",
+        "you",
+        "what",
+        "when",
+        "and",
+        "to",
+        "right",
+        "Smith",
+        "well-made",
+    ]
+    taken = 0
+    for _ in range(1500):
+        words = [rng.choice(rng.choice([suspects, common])) for _ in range(rng.randint(1, 5))]
+        cased = [word.capitalize() if rng.random() < 0.2 else word for word in words]
+        text = " ".join(word + rng.choice([""] * 7 + [*",.?!"]) for word in cased)
+        taken += not fault_of(text)
+    assert taken > 400
 
 
-@settings(max_examples=100)
-@given(st.text(max_size=30))
-def test_any_text_gives_well_formed_sentences(text):
-    sentences, _ = by_graph(f"{text} end")
-    assert all(s[0] == "^" and s[-1] in ",.?!" and "_" not in s for s in sentences)
-    assert sentences[-1].endswith("EH1ND.")
+def test_most_everyday_sentences_are_plain():
+    lines = files("tacotron_tf.evaluation").joinpath("sentences.txt").read_text().splitlines()
+    assert [fault_of(line) for line in lines].count("") > 0.7 * len(lines)
 
 
-def test_a_very_long_sentence_is_cut_and_keeps_every_word():
-    sentences, _ = by_graph("many " * 400)
-    assert "".join(sentences).count("MEH1NIY0") == 400
-    assert max(sentence.count("MEH1NIY0") for sentence in sentences) < 100
+@given(st.text(max_size=30) | st.text("ab I.,?'- \n1", max_size=12))
+def test_any_text_is_read_rightly_or_refused(text):
+    assert fault_of(text) in ("", "needs_preparing")

@@ -1,17 +1,13 @@
 """What sherpa-onnx and Piper need beside a model in order to read text."""
 
-import functools
 import json
 import struct
-from collections.abc import Iterator, Sequence
 
 from tacotron_tf.export.onnx.apostrophes import Sounds, halves
 from tacotron_tf.export.onnx.spelling import Spelling, code_points, is_spelled, mark_ids
+from tacotron_tf.export.words import word_sounds
 from tacotron_tf.formats.voice_spec import VoiceSpec
-from tacotron_tf.text.frontend.front_end import FrontEnd
-from tacotron_tf.text.g2p.english.pronouncer import known_words
 from tacotron_tf.text.g2p.espeak import espeak_name
-from tacotron_tf.text.g2p.notation import as_ipa
 from tacotron_tf.text.symbols import GAP, PAD, START
 
 _NUMBERS = range(2101)  # sherpa-onnx reads no digits, so these are listed as words.
@@ -37,16 +33,11 @@ def tokens_text(spec: VoiceSpec) -> str:
     return "".join(f"{token} {index}\n" for token, index in _tokens(spec).items())
 
 
-def word_sounds(spec: VoiceSpec) -> Sounds:
-    """Each word and sign that the voice knows, as symbols of its table."""
-    nearest = functools.cache(spec.symbols.nearest)
-    sounds = {
-        word: [near for sound in each if sound != GAP for near in nearest(sound)]
-        for word, each in _pronunciations(spec)
-        if len(word.split()) == 1
-    }
-    known = {word: each for word, each in sounds.items() if each}
-    return {**halves(known), **known}
+def lexicon_sounds(spec: VoiceSpec) -> Sounds:
+    """Each word and sign of the lexicon. An entry there cannot hold a space."""
+    known = word_sounds(spec, (*map(str, _NUMBERS), *_SIGNS))
+    known = {word: [each for each in symbols if each != GAP] for word, symbols in known.items()}
+    return {**halves(known), **known} if spec.text.base_language == "en" else known
 
 
 def lexicon_text(spec: VoiceSpec, sounds: Sounds) -> str:
@@ -107,19 +98,3 @@ def _tokens(spec: VoiceSpec) -> dict[str, int]:
         return Spelling(spec.symbols).code_points
     own = {name: index for index, name in enumerate(spec.symbols.symbols)}
     return own | spec.symbols.index | mark_ids(spec.symbols)
-
-
-def _pronunciations(spec: VoiceSpec) -> Iterator[tuple[str, Sequence[str]]]:
-    """Of two for one word, the later is the better."""
-    mode, front_end = spec.text.resolved_mode, FrontEnd(spec.text, spec.symbols)
-    if spec.text.base_language == "en":
-        for word, phonemes in known_words():
-            if mode == "phonemes":
-                yield word, phonemes
-            elif mode == "espeak":
-                yield word, as_ipa(phonemes)
-            else:
-                yield word, word
-    own = (*front_end.lexicon.sounds, *front_end.lexicon.respellings)
-    for word in (*map(str, _NUMBERS), *_SIGNS, *own):
-        yield word, [symbol for each in front_end.transcript(word).words for symbol in each.symbols]

@@ -2,10 +2,10 @@
 
 import onnx
 
-from tacotron_tf.export.notices import dictionary_notice
 from tacotron_tf.export.onnx import companions
 from tacotron_tf.export.onnx.conversion import convert, only_output
 from tacotron_tf.export.onnx.model import model_graph
+from tacotron_tf.export.words import dictionary_notice
 from tacotron_tf.formats.graphs import GRAPHS_FILE, OnnxGraphs, encode_graphs
 from tacotron_tf.formats.voice_folder import StoredVoice
 from tacotron_tf.layers.weights import named_weights
@@ -16,7 +16,7 @@ from tacotron_tf.voice.runtimes.graphs import Graphs
 def model_files(voice: StoredVoice) -> dict[str, bytes]:
     """What sherpa-onnx and Piper read."""
     spec, networks = voice.spec, load_networks(voice)
-    sounds = companions.word_sounds(spec)
+    sounds = companions.lexicon_sounds(spec)
     model = convert(model_graph(Graphs.of(spec, networks), sounds), named_weights(networks))
     onnx.helper.set_model_props(model, companions.sherpa_metadata(spec))
     files = {

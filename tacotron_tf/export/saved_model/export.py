@@ -1,25 +1,24 @@
 """Writes a voice as the next version in a TensorFlow Serving model folder."""
 
-import logging
 from pathlib import Path
 
 import tensorflow as tf
 
 from tacotron_tf.export.archive import save_archive
+from tacotron_tf.export.saved_model.prepared import PREFIX
+from tacotron_tf.export.saved_model.reader import TextReader
 from tacotron_tf.export.saved_model.signatures import Signatures
 from tacotron_tf.export.saved_model.standalone import encoder_endpoints, vocoder_endpoints
-from tacotron_tf.export.saved_model.text.reader import TextReader, has_graph_form
-from tacotron_tf.formats.voice_folder import SPEC_FILE, StoredVoice
-from tacotron_tf.formats.voice_spec import ACOUSTIC, ENCODER, VOCODER, VoiceSpec, encode_spec
+from tacotron_tf.export.words import dictionary_notice
+from tacotron_tf.formats.voice_folder import SPEC_FILE, StoredVoice, notices
+from tacotron_tf.formats.voice_spec import ACOUSTIC, ENCODER, VOCODER, encode_spec
 from tacotron_tf.io.atomic import atomic_folder
 from tacotron_tf.models.loading import load_networks
 from tacotron_tf.voice.runtimes.graphs import Graphs, Signature
 
-logger = logging.getLogger(__name__)
-
 # Any other input is zeros.
 _WARM_UP_INPUTS = {
-    "text": ["Ready for 2 zorbles."],
+    "text": [f"{PREFIX}0 0,1 2 3,"],
     "symbols": [[1, 2, 3]],
     "pace": [1.0],
     "frames": [1],
@@ -30,7 +29,7 @@ def export_saved_model(voice: StoredVoice, base: Path) -> Path:
     """`voice` may also hold just a vocoder, or just a speaker encoder."""
     spec, reader = voice.spec, None
     if ACOUSTIC in spec.networks:
-        reader = _text_reader(spec)
+        reader = TextReader(spec)
         endpoints = Signatures(Graphs.load(voice), reader).endpoints()
     elif VOCODER in spec.networks:
         endpoints = vocoder_endpoints(load_networks(voice)[VOCODER], spec.mel)
@@ -41,22 +40,15 @@ def export_saved_model(voice: StoredVoice, base: Path) -> Path:
     with atomic_folder(target) as folder:
         save_archive(folder, endpoints, tables=reader)
         (extras := folder / "assets.extra").mkdir()
-        (extras / SPEC_FILE).write_bytes(encode_spec(spec))
+        files = {SPEC_FILE: encode_spec(spec), **notices(spec.credit)}
+        for name, content in (
+            files | (dictionary_notice() if reader and reader.plain else {})
+        ).items():
+            (extras / name).write_bytes(content)
         with tf.io.TFRecordWriter(str(extras / "tf_serving_warmup_requests")) as records:
             for name, endpoint in endpoints.items():
                 records.write(_warm_up_request(name, endpoint.inputs))
     return target
-
-
-def _text_reader(spec: VoiceSpec) -> TextReader | None:
-    if has_graph_form(spec.text):
-        return TextReader(spec.text, spec.symbols)
-    logger.warning(
-        "Only Python can read this voice's text (%s, %s), so the SavedModel takes symbol ids. "
-        "Get symbols from `tacotron-tf text --symbols`, and ids from assets.extra/%s.",
-        *(spec.text.language, spec.text.resolved_mode, SPEC_FILE),
-    )
-    return None
 
 
 def _warm_up_request(name: str, inputs: Signature) -> bytes:

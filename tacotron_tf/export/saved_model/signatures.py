@@ -4,12 +4,13 @@ A row that cannot be spoken gets length 0 and a status, and leaves the rest of i
 """
 
 from collections.abc import Callable
-from typing import Any
 
 import tensorflow as tf
 
 from tacotron_tf.export.archive import Endpoints
 from tacotron_tf.export.saved_model.padding import used_lengths, zero_padded_symbols
+from tacotron_tf.export.saved_model.prepared import PREFIX
+from tacotron_tf.export.saved_model.reader import Script, TextReader
 from tacotron_tf.export.saved_model.rows import (
     CONTROLS,
     OK,
@@ -19,42 +20,35 @@ from tacotron_tf.export.saved_model.rows import (
     sound,
     status_of,
 )
-from tacotron_tf.export.saved_model.text.reader import Sentences, TextReader
 from tacotron_tf.models.acoustic import Tensors
 from tacotron_tf.models.context import NEUTRAL_CONTROLS
 from tacotron_tf.voice.runtimes.graphs import Graph, Graphs, signature
 
 MAX_CHARACTERS = 2000
-MAX_SYMBOLS = 1000
+MAX_SYMBOLS = 1000  # In one sentence.
+_MAX_PREPARED = 10 * MAX_CHARACTERS
 
 Made = tuple[tf.Tensor, Tensors]  # One row's vector, and single values that describe it.
 
 
 class Signatures:
-    def __init__(self, graphs: Graphs, reader: TextReader | None) -> None:
+    def __init__(self, graphs: Graphs, reader: TextReader) -> None:
         self._graphs, self._mel = graphs, graphs.spec.mel
         # Traced once, and shared by the signatures.
         traced = {name: graph.trace() for name, graph in graphs.by_name(batch=None).items()}
         self._predict, self._generate = traced["predict"], traced["generate"]
         self._options = RowOptions(graphs, traced.get("embed"))
-        self._read: Any = reader and tf.function(
-            reader.__call__, [tf.TensorSpec([], tf.string)], autograph=False
-        )
+        self._read = tf.function(reader.__call__, [tf.TensorSpec([], tf.string)], autograph=False)
 
     def endpoints(self) -> Endpoints:
         by_symbols = signature(None, symbols=(tf.int32, (None,))) | self._options.signature
         by_text = signature(None, text=(tf.string, ()))
-        endpoints: Endpoints = {
-            "symbols_to_mel": Graph(self.symbols_to_mel, by_symbols),
-            "symbols_to_audio": Graph(self.symbols_to_audio, by_symbols),
-        }
-        if self._read is None:
-            return endpoints
         return {
             "serving_default": Graph(self.text_to_audio, by_text),
             "text_to_wav": Graph(self.text_to_wav, by_text | self._options.signature),
             "text_to_symbols": Graph(self.text_to_symbols, by_text),
-            **endpoints,
+            "symbols_to_mel": Graph(self.symbols_to_mel, by_symbols),
+            "symbols_to_audio": Graph(self.symbols_to_audio, by_symbols),
         }
 
     def text_to_audio(self, text: tf.Tensor) -> Tensors:
@@ -74,7 +68,7 @@ class Signatures:
         return {"wav_bytes": tf.map_fn(encode, audio, fn_output_signature=tf.string), **report}
 
     def text_to_symbols(self, text: tf.Tensor) -> Tensors:
-        def ids(script: Sentences, _: Tensors) -> Made:
+        def ids(script: Script, _: Tensors) -> Made:
             return script.symbols.values, {}
 
         symbols, report = self._each_row(text, {}, {}, ids, tf.int32)
@@ -125,32 +119,39 @@ class Signatures:
         text: tf.Tensor,
         inputs: Tensors,
         faults: Faults,
-        make: Callable[[Sentences, Tensors], Made],
+        make: Callable[[Script, Tensors], Made],
         dtype: tf.DType,
         **fact_types: tf.DType,
     ) -> tuple[tf.RaggedTensor, Tensors]:
         """Reads each row that is in order, and makes a vector of its script."""
         text = tf.strings.unicode_transcode(text, "UTF-8", "UTF-8")  # Marks bytes that are not.
-        faults = faults | {"too_long": tf.strings.length(text, unit="UTF8_CHAR") > MAX_CHARACTERS}
+        limit = tf.where(
+            tf.strings.substr(text, 0, len(PREFIX)) == PREFIX, _MAX_PREPARED, MAX_CHARACTERS
+        )
+        faults = faults | {"too_long": tf.strings.length(text, unit="UTF8_CHAR") > limit}
 
         def row(given: tuple[tf.Tensor, Tensors]) -> Made:
             script = self._read(given[0])
-            vector, facts = make(script, given[1])
-            return vector, {**facts, "dropped": script.dropped}
+            is_long = tf.reduce_any(script.symbols.row_lengths() > MAX_SYMBOLS)
+            fault = tf.where(is_long, "too_long", script.fault)
+            sentences = script.symbols[: tf.where(fault == "", script.symbols.nrows(), 0)]
+            vector, facts = make(script._replace(symbols=sentences), given[1])
+            return vector, {**facts, "dropped": script.unread, "fault": fault}
 
         results, facts = tf.map_fn(
             row,
             (tf.where(status_of(faults) == OK, text, ""), inputs),
             fn_output_signature=(
                 tf.RaggedTensorSpec([None], dtype, 0, tf.int32),
-                {**fact_types, "dropped": tf.string},
+                {**fact_types, "dropped": tf.string, "fault": tf.string},
             ),
         )
+        fault = facts.pop("fault")
         lengths = results.row_lengths()
-        status = status_of(faults | {"empty": lengths == 0})
+        status = tf.where(fault == "", status_of(faults | {"empty": lengths == 0}), fault)
         return results, {"lengths": lengths, "status": status, **facts}
 
-    def _speak_script(self, script: Sentences, inputs: Tensors) -> Made:
+    def _speak_script(self, script: Script, inputs: Tensors) -> Made:
         """A sentence at a time, as the library does, which also bounds the memory."""
         inputs = {name: value[None] for name, value in inputs.items()}
         pauses = tf.round(script.pauses / inputs["pace"] * self._mel.frame_rate)
@@ -167,7 +168,7 @@ class Signatures:
             return index + 1, audio, stopped & predicted["stopped"][0]
 
         _, audio, stopped = tf.while_loop(
-            lambda index, *_: index < tf.size(silences),
+            lambda index, *_: index < script.symbols.nrows(tf.int32),
             add_sentence,
             (0, tf.zeros([0]), True),
             shape_invariants=(tf.TensorShape([]), tf.TensorShape([None]), tf.TensorShape([])),

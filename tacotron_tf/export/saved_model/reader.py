@@ -1,0 +1,140 @@
+"""Text to sentences of symbol ids, in the graph: prepared text, and plain English.
+
+Plain English is sentences of listed words. Anything else is refused, never guessed at.
+Patterns are RE2's, which has no lookaround.
+"""
+
+from collections.abc import Mapping
+from typing import NamedTuple
+
+import tensorflow as tf
+
+from tacotron_tf.export.saved_model import vocabulary
+from tacotron_tf.export.saved_model.prepared import PREFIX
+from tacotron_tf.formats.voice_spec import VoiceSpec
+from tacotron_tf.text.frontend.grouping import LONGEST_SENTENCE, PARAGRAPH_PAUSE
+from tacotron_tf.text.symbols import GAP, START
+from tacotron_tf.voice.voice import SENTENCE_PAUSE
+
+_NUMBER = r"\d{1,4}(\.\d+)?"
+_SENTENCE = rf"\d(\.\d+)? \d(\.\d+)?,\d{{1,5}}( \d{{1,5}})*,({_NUMBER}( {_NUMBER})*)?"
+_WORD = r"[\w']+"
+_LAYOUT = (  # It leaves a sentence a line. One that opens a paragraph starts with a form feed.
+    ("’", "'"),
+    (r"^\s+|\s+$", ""),
+    (r"[^\PC\t\r\n]", "\ufffd"),
+    (r"[ \t]+", " "),
+    (r"([.?!]) ?\r?\n ?\r?\n\s*", "\\1 \f"),
+    (r"[\r\n]", " ¶ "),  # It may end a heading, an item or a verse.
+    (r"([.?!]) ", "\\1\n"),
+    (r"([A-Za-z][aeiouy][a-z]*|[aeiou][a-z]+)-([a-z])", r"\1 \2"),  # Unlike "w-what".
+)
+_NEEDS_CONTEXT = (  # More of it than `vocabulary.exceptions` holds.
+    r"\w [A-Z]\w* I\b|(^|[A-Z]\w* |[,;:] )I\.|\bi\b",  # Roman numerals and initials.
+    r" A\b|\b[aA]([^ \w]| \d| I\b)",  # The letter A.
+    r"(^|\b[A-Z\d]\w* |[,;:] )\d",  # Dates, labels and lists.
+    "[?!]",
+)
+
+
+class Script(NamedTuple):
+    symbols: tf.RaggedTensor  # [sentences, (L)] ids.
+    pauses: tf.Tensor  # [sentences, 2] seconds before each.
+    contours: tf.RaggedTensor  # [sentences, (numbers)]
+    fault: tf.Tensor  # The status if it cannot be spoken, or else "".
+    unread: tf.Tensor  # One string: the words that need preparing.
+
+
+class TextReader(tf.Module):
+    def __init__(self, spec: VoiceSpec) -> None:
+        super().__init__()
+        self._symbol_count = len(spec.symbols)
+        self.plain = _PlainReader(spec) if vocabulary.has_plain_words(spec.text) else None
+
+    def __call__(self, text: tf.Tensor) -> Script:
+        """Reads one string."""
+        is_prepared, unread = _matches(text, f"(?s){PREFIX}.*"), tf.constant("")
+        prepared = _only_if(is_prepared, _rewrite(text, (f"^{PREFIX}|\\s+$", "")))
+        is_empty = _matches(text, r"[\s.,;:?!]*")
+        if self.plain:
+            plain, unread = self.plain(tf.where(is_prepared | is_empty, "", text))
+            prepared += plain
+        is_sound = _matches(prepared, f"{_SENTENCE}(;{_SENTENCE})*")
+        sentences = tf.strings.split([_only_if(is_sound, prepared)], ";").values
+        sentences = tf.boolean_mask(sentences, sentences != "")
+        fields = tf.reshape(tf.strings.split(sentences, ",").values, [-1, 3])
+        pauses, symbols, contours = (
+            tf.strings.to_number(tf.strings.split(fields[:, index]), dtype)
+            for index, dtype in enumerate((tf.float32, tf.int32, tf.float32))
+        )
+        is_known = tf.reduce_all(symbols.values < self._symbol_count)
+        fault = tf.where(is_prepared, "bad_prepared", _only_if(~is_empty, "needs_preparing"))
+        fault = _only_if(~(is_sound & is_known), fault)
+        return Script(symbols, tf.reshape(pauses.values, [-1, 2]), contours, fault, unread)
+
+
+class _PlainReader(tf.Module):
+    def __init__(self, spec: VoiceSpec) -> None:
+        super().__init__()
+        ids = {symbol: str(index) for symbol, index in spec.symbols.index.items()}
+        words = {
+            word: " ".join(ids[each] for each in (*symbols, GAP))
+            for word, symbols in vocabulary.plain_words(spec).items()
+        }
+        # "<" shows that a mark takes the place of the space before it.
+        marks = {mark: "<" + ids.get(mark, ids[","]) for mark in ",;:.?!"}
+        self.sounds = _table(words | marks)
+        self.exceptions = _table(dict.fromkeys(vocabulary.exceptions(spec.text.language), "yes"))
+        self._start = ids[START]
+
+    def __call__(self, text: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
+        """The text as if prepared, or "" if it is not plain; and the words that are not."""
+        lines = tf.strings.split(_rewrite(text, *_LAYOUT), "\n")  # [sentences]
+        sentences = _rewrite(lines, ("^\f", ""), (r"([^.?!])$", r"\1."))
+        tokens = tf.strings.split(_rewrite(sentences, (r"([,;:.?!])( |$)", r" \1 ")))
+        sounds = self._sounds_of(tokens.values)
+        ids = tf.strings.reduce_join(tokens.with_values(sounds), axis=1, separator=" ")
+        ids = self._start + " " + _rewrite(ids, (r"\d+ <", ""))
+
+        # The front end counts at least three letters a word, and a number's in full.
+        sizes = tf.strings.length(_rewrite(sentences, (r"\d+", "x" * 16), (r"\b\w\w?\b", "xxx")))
+        is_plain = (
+            _matches(sentences, f"{_WORD}([,;:]? {_WORD})*[.?!]")
+            & ~_matches(sentences, f".*({'|'.join(_NEEDS_CONTEXT)}).*")
+            & (sizes < LONGEST_SENTENCE - 20)  # A lexicon's entry may be longer than it looks.
+        )
+        pauses = tf.where(_matches(lines, "\f.*"), f"{PARAGRAPH_PAUSE} ", "0 ")
+        pauses += tf.where(tf.range(tf.size(lines)) > 0, f"{SENTENCE_PAUSE},", "0,")
+        prepared = tf.strings.reduce_join(pauses + ids + ",", separator=";")
+        unread = tf.boolean_mask(tokens.values, sounds == "")
+        is_whole = tf.reduce_all(is_plain) & (tf.size(unread) == 0)
+        return _only_if(is_whole, prepared), tf.strings.reduce_join(unread, separator=" ")
+
+    def _sounds_of(self, tokens: tf.Tensor) -> tf.Tensor:
+        """[N] -> [N]: each token's ids, or "" if the front end might read it otherwise."""
+        is_capitalised = _matches(tokens, "[A-Z][a-z']*")
+        sounds = self.sounds[tf.where(is_capitalised, tf.strings.lower(tokens), tokens)]
+        run = _rewrite(tf.pad(tokens, [[0, 2]]), (r"^\d+$", vocabulary.NUMBER))
+        pair = run[:-2] + " " + run[1:-1]
+        doubts = self.exceptions[tf.stack([tokens, pair, pair + " " + run[2:]])]
+        return _only_if(tf.reduce_all(doubts == "", axis=0), sounds)
+
+
+def _table(entries: Mapping[str, str]) -> tf.lookup.StaticHashTable:
+    """It gives "" for any other key."""
+    contents = tf.lookup.KeyValueTensorInitializer(list(entries), list(entries.values()))
+    return tf.lookup.StaticHashTable(contents, "")
+
+
+def _matches(strings: tf.Tensor, pattern: str) -> tf.Tensor:
+    return tf.strings.regex_full_match(strings, pattern)
+
+
+def _rewrite(strings: tf.Tensor, *rules: tuple[str, str]) -> tf.Tensor:
+    for pattern, replacement in rules:
+        strings = tf.strings.regex_replace(strings, pattern, replacement)
+    return strings
+
+
+def _only_if(condition: tf.Tensor, strings: tf.Tensor | str) -> tf.Tensor:
+    return tf.where(condition, strings, "")

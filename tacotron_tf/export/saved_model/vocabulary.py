@@ -1,0 +1,71 @@
+"""Which words a graph may read from a list, found by asking the front end. It knows no rule."""
+
+import functools
+import re
+from importlib.resources import files
+
+from tacotron_tf.export.words import word_sounds
+from tacotron_tf.formats.voice_spec import VoiceSpec
+from tacotron_tf.text.frontend.front_end import FrontEnd
+from tacotron_tf.text.g2p.english import heteronyms
+from tacotron_tf.text.g2p.english.pronouncer import known_words
+from tacotron_tf.text.settings import TextSettings
+
+NUMBER = "12"  # In a pair of words, it stands for any number.
+# Texts in which a word, {}, must be read as it stands, by the neighbours that they vouch for.
+_TRIALS = {
+    "{}": ("go {} on", "Elm {} Smith", "Elm {}, on"),
+    "{} .": ("go {}. Smith", "Elm {}. The"),
+    "{} I": ("{} I go",),
+    "{} I .": ("go {} I.",),
+    "A {}": ("A {} go",),
+    f"{{}} {NUMBER}": (f"go {{}} {NUMBER}.",),
+    f"{NUMBER} {{}}": (f"go {NUMBER} {{}}.",),
+}
+
+
+def has_plain_words(text: TextSettings) -> bool:
+    is_english = text.base_language == "en" and text.cleaners in ("", "english_cleaners")
+    return is_english and text.resolved_mode in ("phonemes", "characters")
+
+
+def plain_words(spec: VoiceSpec) -> dict[str, list[str]]:
+    """In lower case, with their symbols: those that have one sound, and the numbers below 100."""
+    sounds = word_sounds(spec, map(str, range(100)))
+    lexicon = FrontEnd(spec.text, spec.symbols).lexicon
+    own = {*lexicon.sounds, *lexicon.respellings}
+    phrase_ends = {re.split(r"\W+", each)[-1] for each in own if not each.isalpha()} - own
+    two_sounds = filter(heteronyms.find, sounds) if spec.text.resolved_mode == "phonemes" else ()
+    letters = {word for word in sounds if len(word) == 1 and word.isalpha()} - {"a", "i"}
+    left_out = phrase_ends | ({*two_sounds, *letters} - own)
+    listed = (word for word in sounds if re.fullmatch(r"\w+('\w+)*", word))
+    words = {word: sounds[word] for word in listed if word not in left_out}
+    return words | {word.upper(): words[word] for word in own & words.keys() if len(word) > 1}
+
+
+@functools.cache
+def exceptions(language: str) -> frozenset[str]:
+    """The words, and pairs of them, that some rule reads otherwise: "Dr", "etc .", "Charles I"."""
+    front_end = FrontEnd(TextSettings(language))
+
+    def is_read_as_written(text: str) -> bool:
+        tokens = (token for draft in front_end.drafts(text) for token in draft.tokens)
+        said = "".join(t.text + "-" * t.spelled + t.mark.strip() + " " for t in tokens).lower()
+        return said == text.lower().replace(NUMBER, "twelve").removesuffix(".") + ". "
+
+    return frozenset(
+        neighbours.format(form)
+        for word in _suspects()
+        for form in (word, word.capitalize())
+        for neighbours, texts in _TRIALS.items()
+        if not all(is_read_as_written(text.format(form)) for text in texts)
+    )
+
+
+def _suspects() -> set[str]:
+    """A rule needs a word that it names, or an odd one. Trying all would take minutes."""
+    english = (each for each in files("tacotron_tf.text.languages.en").iterdir() if each.is_file())
+    named = set(re.findall("[a-z]+", " ".join(each.read_text("utf-8") for each in english).lower()))
+    odd = re.compile(r".?.|[^aeiouy]+|[ivxlcdm]+|.*(.)\1\1.*")
+    words = (word for word, _ in known_words() if word.isalpha() and len(word) > 1)
+    return {word for word in words if word in named or odd.fullmatch(word)}
