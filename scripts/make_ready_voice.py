@@ -1,26 +1,30 @@
 """Puts a run or a voice into the package as a ready voice, with 8-bit weights and ONNX graphs.
 
-    python scripts/make_ready_voice.py runs/german de-kerstin
+    python scripts/make_ready_voice.py runs/german de-kerstin --sex female
 
 If its vocoder is the universal one, it names the package's copy in place of holding another.
 Without a source, `make_ready_voice.py NAME` only converts that ready voice's graphs again.
+`benchmarks/speaker_scores.py NAME --write` then rates its speakers.
 """
 
 import argparse
+import dataclasses
 import json
 from pathlib import Path
 
 import numpy as np
 
 from tacotron_tf.formats.voice_folder import PRETRAINED, read_voice, write_voice
-from tacotron_tf.formats.voice_spec import encode_spec
+from tacotron_tf.formats.voice_spec import SpeakerNotes, encode_spec
 from tacotron_tf.formats.weights_file import decode_weights
 from tacotron_tf.io.folders import SPEC_FILE
 from tacotron_tf.workflows.export import export
 
 
-def store(source: str, folder: Path) -> None:
+def store(source: str, folder: Path, notes: SpeakerNotes) -> None:
     spec, weights = read_voice(source)
+    described = dict.fromkeys(spec.speaker_names, notes) | dict(spec.speaker_notes)
+    spec = dataclasses.replace(spec, speaker_notes=described)
     (shared,) = PRETRAINED.glob("vocoder-*.npz")
     with shared.open("rb") as file:
         universal = decode_weights(file)
@@ -38,10 +42,12 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("source", nargs="?", help="a run or a voice folder")
     parser.add_argument("name", help="of the ready voice")
+    parser.add_argument("--sex", choices=["female", "male"], help="of its speakers")
+    parser.add_argument("--synthetic", action="store_true", help="they learnt from a synthesiser")
     args = parser.parse_args()
     folder = PRETRAINED / args.name
     if args.source:
-        store(args.source, folder)
+        store(args.source, folder, SpeakerNotes(args.sex, args.synthetic))
     export(folder, folder, "voice", graphs=True, overwrite=True)
 
 

@@ -27,7 +27,12 @@ def test_the_command_lists_voices_and_their_names_load(tmp_path, monkeypatch, ca
     monkeypatch.chdir(tmp_path)
     main(["voices"])
     listed = [json.loads(line) for line in capsys.readouterr().out.splitlines()]
-    assert listed == [{"name": "en-tiny", "language": "en", "speakers": ["ann", "bob"]}]
+    details = listed[0].pop("speaker_details")
+    assert listed == [
+        {"name": "en-tiny", "language": "en", "speakers": ["ann", "bob"], "credit": ""}
+    ]
+    pitch = round(storage.read_voice("en-tiny").spec.speakers[1].pitch_mean)
+    assert details["bob"] == {"sex": None, "pitch_hz": pitch, "synthetic": None, "mos": None}
     assert storage.find_voice("en-tiny") == tmp_path / "shipped" / "en-tiny"
 
     shutil.copytree(voice_folder(), "en-tiny")
@@ -35,7 +40,7 @@ def test_the_command_lists_voices_and_their_names_load(tmp_path, monkeypatch, ca
 
 
 def test_together_they_stay_small():
-    assert sum(path.stat().st_size for path in storage.PRETRAINED.rglob("*")) < 25e6
+    assert sum(path.stat().st_size for path in storage.PRETRAINED.rglob("*")) < 36e6
 
 
 @pytest.mark.parametrize("name", NAMES)

@@ -78,7 +78,7 @@ class Evaluator:
     front_end: FrontEnd  # The same for every voice, so that they are marked on the same words.
 
     def score_voice(self, voice: Voice, prompt: Prompt) -> ScoredSpeech:
-        speaker = prompt.speaker if prompt.speaker in voice.speakers else None
+        speaker = prompt.speaker if prompt.speaker and voice.has_speaker(prompt.speaker) else None
         speech = voice.synthesize(prompt.text, speaker=speaker, ssml=False)
         lengths = word_seconds(speech.symbols, len(speech.mel) / speech.duration)
         utterance = Rendition(speech.audio, speech.sample_rate, lengths)

@@ -27,6 +27,7 @@ from tacotron_tf.formats.voice_spec import (
 from tacotron_tf.formats.weights_file import Weights, decode_weights, encode_weights
 from tacotron_tf.io.atomic import write_bytes
 from tacotron_tf.io.folders import PRETRAINED, SPEC_FILE, WEIGHTS_FILE
+from tacotron_tf.text.speaker_names import is_speaker
 
 BUNDLED = PRETRAINED / "bundled"
 
@@ -90,10 +91,7 @@ def find_voice(path: PathLike | None) -> Path:
         if (candidate / SPEC_FILE).is_file():
             return candidate
     if not folder.exists():
-        raise VoiceError(
-            f"{folder} does not exist. Give a run folder, an exported voice, or a name that "
-            "`tacotron-tf voices` lists."
-        )
+        raise VoiceError(_explain_missing(str(folder)))
     if (folder / "hparams.yaml").is_file():
         raise VoiceError(f"The run in {folder} has no voice yet. Train it to its first checkpoint.")
     raise VoiceError(
@@ -137,6 +135,20 @@ def read_extra(source: Path, name: str) -> bytes | None:
         with _reporting(source):
             return voice_zip.read(source, name)
     return (source / name).read_bytes() if (source / name).is_file() else None
+
+
+def _explain_missing(name: str) -> str:
+    voices = ready_voices()
+    for voice, spec in voices.items():
+        if is_speaker(name, spec.speaker_names):
+            return (
+                f"{name} is no voice, but a speaker of the voice {voice}. "
+                f"Choose both: --voice {voice} --speaker {name}"
+            )
+    return (
+        f"{name} does not exist. Give a run folder, an exported voice, or a name that "
+        f"`tacotron-tf voices` lists: {', '.join(voices)}."
+    )
 
 
 def _write_folder(folder: Path, files: dict[str, bytes]) -> None:

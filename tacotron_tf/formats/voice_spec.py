@@ -4,12 +4,12 @@ import dataclasses
 import json
 import logging
 from collections.abc import Mapping
-from dataclasses import dataclass
-from typing import Any
+from dataclasses import dataclass, field
+from typing import Any, Literal, NamedTuple
 
 from tacotron_tf.audio.settings import MelSettings, Speaker
 from tacotron_tf.config import from_dict, require, to_dict
-from tacotron_tf.errors import TacotronError, VoiceError, one_line, suggest
+from tacotron_tf.errors import TacotronError, VoiceError, one_line
 from tacotron_tf.formats.migrations import upgrade_voice
 from tacotron_tf.text.settings import TextSettings
 from tacotron_tf.text.symbols import SymbolTable
@@ -46,6 +46,30 @@ class NetworkSpec:
 
 
 @dataclass(frozen=True)
+class SpeakerNotes:
+    """What is known of a speaker beyond what training measured."""
+
+    sex: Literal["female", "male"] | None = None
+    synthetic: bool | None = None  # Whether it learnt from another synthesiser's speech.
+    mos: float | None = None  # Distill-MOS, from 1 to 5.
+
+
+class SpeakerDetails(NamedTuple):
+    """What helps to choose a speaker. None is unknown, as it is in a voice of one's own."""
+
+    sex: str | None
+    pitch_hz: int
+    synthetic: bool | None
+    mos: float | None  # Distill-MOS, from 1 to 5.
+
+    @property
+    def summary(self) -> str:
+        """Such as "female, 204 Hz, synthetic, Distill-MOS 4.59"."""
+        kind, score = self.synthetic and "synthetic", self.mos and f"Distill-MOS {self.mos:.2f}"
+        return ", ".join(str(x) for x in (self.sex, f"{self.pitch_hz} Hz", kind, score) if x)
+
+
+@dataclass(frozen=True)
 class VoiceSpec:
     text: TextSettings
     symbols: SymbolTable
@@ -55,12 +79,21 @@ class VoiceSpec:
     networks: Mapping[str, NetworkSpec]
     # Whose recordings these were, and on what terms. It travels with every export.
     credit: str = ""
+    speaker_notes: Mapping[str, SpeakerNotes] = field(default_factory=dict)  # By name.
 
-    def speaker_index(self, name: str) -> int:
-        names = [speaker.name for speaker in self.speakers]
-        if name not in names:
-            raise VoiceError(f"This voice has no speaker '{name}'. {suggest(str(name), names)}")
-        return names.index(name)
+    @property
+    def speaker_names(self) -> tuple[str, ...]:
+        return tuple(speaker.name for speaker in self.speakers)
+
+    @property
+    def speaker_details(self) -> dict[str, SpeakerDetails]:
+        """By name: the default speaker, and then the others, best first."""
+        details = []
+        for speaker in self.speakers:
+            notes, pitch = self.speaker_notes.get(speaker.name, SpeakerNotes()), speaker.pitch_mean
+            described = SpeakerDetails(notes.sex, round(pitch), notes.synthetic, notes.mos)
+            details.append((speaker.name, described))
+        return dict(details[:1] + sorted(details[1:], key=lambda pair: -(pair[1].mos or 0)))
 
     @property
     def mel(self) -> MelSettings:

@@ -10,8 +10,6 @@ Arrays = Mapping[str, np.ndarray]
 
 # What `generate` takes beside its streams, each an int32 [B].
 PLACE = ("frames", "seed", "offset", "anchor", "phase")
-# What asks a `predict` that takes a horizon for the whole sentence.
-NO_HORIZON = {"horizon": np.array([2**30], np.int32)}
 
 
 class VocoderBackend(Protocol):
@@ -32,6 +30,7 @@ class Backend(VocoderBackend, Protocol):
     # Which of `speaker_embedding`, `reference` and `style_weights` it takes, each with its width.
     conditioning_widths: Mapping[str, int]
     has_horizon: bool  # Whether `predict` can be asked for only a sentence's first frames.
+    blends: bool  # Whether `predict` may be given `speaker_shares`, a weight for each speaker.
 
     def predict(self, inputs: Arrays) -> Arrays:
         """Symbols, controls and speaker to streams, `durations`, `frames`, perhaps `stopped`."""
@@ -43,6 +42,11 @@ class Backend(VocoderBackend, Protocol):
 def row(value: int) -> np.ndarray:
     """One number as a batch of one."""
     return np.array([value], np.int32)
+
+
+def optional_inputs(speakers: int) -> Arrays:
+    """What asks a `predict` that takes them for the whole sentence, and for no blend."""
+    return {"horizon": row(2**30), "speaker_shares": np.zeros((1, speakers), np.float32)}
 
 
 def stretches(arrays: Arrays) -> Callable[[slice], Arrays]:

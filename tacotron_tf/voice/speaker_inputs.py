@@ -7,6 +7,7 @@ import numpy as np
 
 from tacotron_tf.errors import VoiceError
 from tacotron_tf.formats.voice_spec import ENCODER, VoiceSpec
+from tacotron_tf.text.speaker_names import speaker_shares
 from tacotron_tf.voice.backend import Arrays, Backend, row
 from tacotron_tf.voice.options import Options
 
@@ -29,8 +30,7 @@ class SpeakerInputs:
         return tuple(name for name in obeyed if obeyed[name])
 
     def inputs(self, options: Options) -> Arrays:
-        who = options.speaker
-        inputs = {"speaker": row(0 if who is None else self._spec.speaker_index(who))}
+        inputs = {"speaker": row(0)} if options.speaker is None else self._named(options.speaker)
         inputs |= {name: np.zeros((1, width), np.float32) for name, width in self._widths.items()}
         if "reference" in inputs:
             inputs |= {"reference": inputs["reference"][None], "reference_frames": row(0)}
@@ -38,6 +38,19 @@ class SpeakerInputs:
             inputs["style_weights"] = self._style_weights(options)
         if options.reference is not None:
             inputs |= self._from_recording(Path(options.reference).expanduser())
+        return inputs
+
+    def _named(self, name: str) -> dict[str, np.ndarray]:
+        shares = speaker_shares(name, self._spec.speaker_names)
+        inputs = {"speaker": row(max(shares, key=shares.__getitem__))}
+        if len(shares) > 1:
+            if not self._backend.blends:
+                raise VoiceError(
+                    "This voice cannot blend speakers as it speaks. From its run, export one that "
+                    f"holds the blend: tacotron-tf export --speakers '{name[:100]},*'"
+                )
+            weights = [shares.get(index, 0) for index in range(len(self._spec.speakers))]
+            inputs["speaker_shares"] = np.array([weights], np.float32)
         return inputs
 
     @property

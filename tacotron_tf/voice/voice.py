@@ -10,12 +10,13 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from tacotron_tf.formats.voice_folder import PathLike
-from tacotron_tf.formats.voice_spec import VoiceSpec
+from tacotron_tf.formats.voice_spec import SpeakerDetails, VoiceSpec
 from tacotron_tf.text.documents.dialogue import ends_within_quotes
 from tacotron_tf.text.documents.document import Document
 from tacotron_tf.text.documents.formats import Readable, is_unfinished_markdown
 from tacotron_tf.text.frontend.front_end import FrontEnd, NothingToSay, report_dropped
 from tacotron_tf.text.sentence import Sentence, Word
+from tacotron_tf.text.speaker_names import is_speaker
 from tacotron_tf.voice.backend import Arrays, Backend, row
 from tacotron_tf.voice.dubbing import dub
 from tacotron_tf.voice.loading import load_backend, with_lexicon
@@ -82,7 +83,16 @@ class Voice:
     @property
     def speakers(self) -> tuple[str, ...]:
         """The first is the default."""
-        return tuple(speaker.name for speaker in self._spec.speakers)
+        return self._spec.speaker_names
+
+    @property
+    def speaker_details(self) -> dict[str, SpeakerDetails]:
+        """Each speaker's `sex`, `pitch_hz`, `synthetic` and `mos`: the default, then best first."""
+        return self._spec.speaker_details
+
+    def has_speaker(self, name: str) -> bool:
+        """Whether `name` is one of `speakers`, or a blend of them."""
+        return is_speaker(name, self.speakers)
 
     @property
     def controls(self) -> tuple[str, ...]:
@@ -101,7 +111,7 @@ class Voice:
         In place of a string, `text` may be a file's `Path` or its bytes, as an EPUB must be.
 
         Options (a voice refuses those of `controls` that it lacks):
-            speaker: one of `speakers`.
+            speaker: one of `speakers`, or a blend such as "heart+kathleen" or "heart:3+kathleen".
             reference: the path of a recording whose speaker or style to follow.
             style_weights: a number for each style token, in place of a reference.
             pace: a factor on speed, from 0.25 to 4.
@@ -181,9 +191,10 @@ class Voice:
         for text, offset, part in self._script(segments, options):
             if isinstance(part, Sentence):
                 controls = options.controls(part, self._backend.controls)
-                inputs = {**conditioning, "seed": row(options.seed), **self._inputs(part, controls)}
+                who = conditioning
                 if part.speaker:
-                    inputs |= self._speaker_inputs.inputs(Options(speaker=part.speaker))
+                    who = self._speaker_inputs.inputs(Options(speaker=part.speaker))
+                inputs = {**who, "seed": row(options.seed), **self._inputs(part, controls)}
                 melody = self._intonation.melody(part, earlier, inputs)
                 if options.variation:
                     melody = melody or Melody(part.symbols)

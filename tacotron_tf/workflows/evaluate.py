@@ -26,6 +26,7 @@ from tacotron_tf.formats.voice_spec import VOCODER
 from tacotron_tf.io.outputs import check_outputs
 from tacotron_tf.progress import progress
 from tacotron_tf.text.frontend.front_end import FrontEnd
+from tacotron_tf.text.speaker_names import is_speaker
 from tacotron_tf.training.checkpointing.records import read_records
 from tacotron_tf.voice.assembly import stand_in_name
 from tacotron_tf.voice.voice import Voice
@@ -120,8 +121,8 @@ def _check_match(
                 f"{ours.name} speaks '{ours.spec.text.language}' and {name} '{text.language}'. "
                 "Compare voices and recordings of one language."
             )
-    speakers = [speaker.name for speaker in ours.spec.speakers]
-    if request.speaker and request.speaker not in speakers:
+    speakers = ours.spec.speaker_names
+    if request.speaker and not is_speaker(request.speaker, speakers):
         remedy = suggest(request.speaker, speakers)
         raise VoiceError(f"{ours.name} has no speaker '{request.speaker}'. {remedy}")
 

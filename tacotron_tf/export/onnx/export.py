@@ -36,7 +36,7 @@ def graph_files(voice: StoredVoice) -> dict[str, bytes]:
     """What a voice folder needs in order to speak without TensorFlow, with all its controls."""
     networks = load_networks(voice)
     graphs, weights = Graphs.of(voice.spec, networks), named_weights(networks)
-    methods = graphs.by_name(batch=1, horizon=True)
+    methods = graphs.by_name(batch=1, optional=True)
     models = {name: convert(graph, weights, external=True) for name, graph in methods.items()}
     # With the phases known beforehand, the parts of a sentence can be vocoded at once.
     models["phases"] = only_output(models["generate"], "phases")

@@ -90,7 +90,10 @@ class SpeakerConditioning(Block):
         similarity = tf.one_hot(speaker, count, 1.0, 1.0) / count
         if self.named:
             similarity = tf.one_hot(speaker, count)
-        if self.has_table:
+        if self.has_table and (shares := inputs.get("speaker_shares")) is not None:  # A blend.
+            similarity = _choose(_is_given(shares), shares, similarity)
+            parts.append(similarity @ self.speaker_table.embeddings)
+        elif self.has_table:
             parts.append(self.speaker_table(speaker))
         if settings.embedding:
             vector = self._speaker_embedding(inputs, training)
@@ -112,7 +115,8 @@ class SpeakerConditioning(Block):
                 style = _choose(_is_given(weights), self.style.tokens.mix(weights), style)
             parts.append(self.style_projection(style))
         text = sum(parts[1:], parts[0])[:, None] if parts else None
-        return SpeakerVectors(text, prenet, decoder, *_pitch_range(self._speakers, similarity))
+        pitch_range = _pitch_range(self._speakers, similarity, is_one_voice=self.named)
+        return SpeakerVectors(text, prenet, decoder, *pitch_range)
 
     def _speaker_embedding(self, inputs: Tensors, training: bool) -> tf.Tensor:
         vector = self.mean_embedding(inputs["speaker"])
@@ -158,10 +162,14 @@ class SpeakerMeans(Block):
         self.rows.assign(tf.stop_gradient(rows + rate * (means - rows)))
 
 
-def _pitch_range(speakers: Sequence[Speaker], similarity: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
+def _pitch_range(
+    speakers: Sequence[Speaker], similarity: tf.Tensor, is_one_voice: bool
+) -> tuple[tf.Tensor, tf.Tensor]:
     """The mean and deviation of a mixture of speakers, with weights [B, S]."""
     means, stds = np.array([(s.pitch_mean, s.pitch_std) for s in speakers], np.float32).T
     mean = tf.reduce_sum(similarity * means, axis=1)
+    if is_one_voice:  # A blend has one pitch, so the gaps between its parts do not widen it.
+        return mean, tf.reduce_sum(similarity * stds, axis=1)
     variances = stds**2 + tf.square(mean[:, None] - means)
     return mean, tf.sqrt(tf.reduce_sum(similarity * variances, axis=1))
 

@@ -12,6 +12,7 @@ from tacotron_tf.text.frontend.grouping import NO_PAUSE
 from tacotron_tf.text.frontend.passage import ORDINARY, Passage, Phonemes, SayAs, normalise
 from tacotron_tf.text.frontend.tokens import FULL_STOP, PARAGRAPH, Silence
 from tacotron_tf.text.sentence import Prosody
+from tacotron_tf.text.speaker_names import is_speaker
 from tacotron_tf.text.ssml import values
 
 logger = logging.getLogger(__name__)
@@ -177,9 +178,9 @@ class _Reader:
         return any(element.name in names for element in self._open)
 
     def _with_speaker(self, prosody: Prosody, names: str) -> Prosody:
-        """`names` is one speaker, or several in order of preference."""
+        """`names` is one speaker or blend, or several in order of preference."""
         for name in (names, *names.split()):
-            if name in self._speakers:
+            if name in self._speakers or ("+" in name and is_speaker(name, self._speakers)):
                 return dataclasses.replace(prosody, speaker=name)
         if len(self._speakers) > 1:
             remedy = suggest(names[:100], self._speakers)

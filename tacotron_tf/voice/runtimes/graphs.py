@@ -110,11 +110,18 @@ class Graphs:
         is_whole = set(self.vocoder.streams) <= set(self.acoustic.streams)
         return self.acoustic.has_horizon and is_whole
 
-    def by_name(self, batch: int | None, horizon: bool = False) -> dict[str, Graph]:
-        """The methods of `voice.backend.Backend`. With `horizon`, `predict` takes one if it can."""
+    @property
+    def blends(self) -> bool:
+        """Whether each speaker is a row of a table, so that rows can be mixed."""
+        return "identity/speaker_table/rows" in getattr(self.acoustic, "tables", {})
+
+    def by_name(self, batch: int | None, optional: bool = False) -> dict[str, Graph]:
+        """The methods of `Backend`. With `optional`, `predict` takes such inputs as it can."""
         inputs = self._predict_signature(batch)
-        if horizon and self.has_horizon:
+        if optional and self.has_horizon:
             inputs |= signature(batch, horizon=NUMBER)
+        if optional and self.blends:
+            inputs |= signature(batch, speaker_shares=(tf.float32, (len(self.spec.speakers),)))
         graphs = {
             "predict": Graph(self._predict, inputs),
             "generate": generate_graph(self.vocoder, self.spec.mel, batch),

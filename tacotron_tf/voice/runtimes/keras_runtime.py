@@ -9,7 +9,7 @@ from tacotron_tf.formats.voice_folder import StoredVoice
 from tacotron_tf.formats.voice_spec import ENCODER, VOCODER
 from tacotron_tf.models.loading import load_networks
 from tacotron_tf.voice.assembly import only
-from tacotron_tf.voice.backend import NO_HORIZON, Arrays, row
+from tacotron_tf.voice.backend import Arrays, optional_inputs, row
 from tacotron_tf.voice.runtimes import padding
 from tacotron_tf.voice.runtimes.graphs import (
     Graph,
@@ -37,7 +37,9 @@ class KerasBackend:
         )
         self.streams = tuple(graphs.vocoder.streams)
         self.context_frames = graphs.vocoder.context_frames
-        self.has_horizon, by_name = graphs.has_horizon, graphs.by_name(batch=1, horizon=True)
+        self.has_horizon, self.blends = graphs.has_horizon, graphs.blends
+        self._optional = optional_inputs(len(graphs.spec.speakers))
+        by_name = graphs.by_name(batch=1, optional=True)
         self._traced = {name: _Traced(graph) for name, graph in by_name.items()}
 
     @classmethod
@@ -45,7 +47,7 @@ class KerasBackend:
         return cls(Graphs.load(voice))
 
     def predict(self, inputs: Arrays) -> Arrays:
-        return self._traced["predict"]({**NO_HORIZON, **inputs})
+        return self._traced["predict"]({**self._optional, **inputs})
 
     def generate(self, inputs: Arrays) -> Arrays:
         return self._traced["generate"](inputs)

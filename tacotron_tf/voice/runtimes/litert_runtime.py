@@ -18,7 +18,7 @@ _LONGEST_PART = 160  # Frames.
 class LiteRTBackend:
     """An interpreter serves one call at a time, so this keeps as many as were ever busy at once."""
 
-    has_horizon = False
+    has_horizon = blends = False
 
     def __init__(self, path: Path, interface: Interface) -> None:
         self._path, self._model = path, path.read_bytes()

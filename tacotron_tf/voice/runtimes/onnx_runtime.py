@@ -20,7 +20,7 @@ from tacotron_tf.errors import VoiceError, one_line
 from tacotron_tf.formats.graphs import GRAPHS_FILE, OnnxGraphs
 from tacotron_tf.formats.weights_file import Weights
 from tacotron_tf.models.context import NEUTRAL_CONTROLS
-from tacotron_tf.voice.backend import NO_HORIZON, PLACE, Arrays, row
+from tacotron_tf.voice.backend import PLACE, Arrays, optional_inputs, row
 
 _LARGE_NETWORK = 5_000_000  # Weights. From here on, threads within an operation pay.
 _LONGEST_PART = 160  # Frames. It also bounds the memory that a sentence takes.
@@ -38,6 +38,7 @@ class OnnxBackend:
         interface, self._hop = graphs.interface, graphs.spec.mel.hop_size
         self.controls, self.streams = interface.controls, interface.streams
         self.context_frames, self.conditioning_widths = interface.context_frames, interface.identity
+        self._optional = optional_inputs(len(graphs.spec.speakers))
         with _blaming_the_graphs("load"):
             loads = [
                 partial(_Session, model, graphs.weight_shapes[name], weights, _THREADS.get(name, 1))
@@ -45,11 +46,12 @@ class OnnxBackend:
             ]
             self._sessions = dict(zip(graphs.models, _all_at_once(loads), strict=True))
             self.has_horizon = "horizon" in self._sessions["predict"].inputs
+            self.blends = "speaker_shares" in self._sessions["predict"].inputs
             self._check_interface()
 
     def predict(self, inputs: Arrays) -> Arrays:
         with _blaming_the_graphs("run"):
-            return self._sessions["predict"]({**NO_HORIZON, **inputs})
+            return self._sessions["predict"]({**self._optional, **inputs})
 
     def generate(self, inputs: Arrays) -> Arrays:
         with _blaming_the_graphs("run"):
