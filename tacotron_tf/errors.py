@@ -41,6 +41,10 @@ def suggest(name: str, choices: Iterable[str]) -> str:
     return f"Choose from: {', '.join(valid)}."
 
 
+def count(number: int, noun: str) -> str:
+    return f"{number} {noun}{'' if number == 1 else 's'}"
+
+
 def needs_extra(subject: str, extra: str) -> str:
     """The message for a missing extra. It installs by path, because the project is not on PyPI."""
     is_small = extra in ("aac", "espeak") and not importlib.util.find_spec("tensorflow")

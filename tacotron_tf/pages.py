@@ -1,6 +1,7 @@
-"""Parts of a report page: one HTML file, with no scripts and nothing to fetch."""
+"""Parts of a report page: one HTML file, with nothing to fetch."""
 
 import base64
+import hashlib
 import io
 from collections.abc import Sequence
 from html import escape, unescape
@@ -12,6 +13,12 @@ import soundfile
 
 STYLESHEET = Path(__file__).with_name("pages.css")  # The served pages link to it too.
 
+# The only script that a page may run: a player that starts stops the others.
+_SCRIPT = """addEventListener("play", ({ target }) => {
+  for (const other of document.querySelectorAll("audio")) if (other !== target) other.pause();
+}, true);"""
+_SCRIPT_HASH = base64.b64encode(hashlib.sha256(_SCRIPT.encode()).digest()).decode()
+
 
 def head(title: str, style: str = "") -> str:
     """The page down to its heading. `style` is CSS to add."""
@@ -19,8 +26,10 @@ def head(title: str, style: str = "") -> str:
 <html lang="en"><meta charset="utf-8">
 <meta name="viewport" content="width=device-width, initial-scale=1">
 <meta http-equiv="Content-Security-Policy"
-  content="default-src 'none'; style-src 'unsafe-inline'; media-src data: file:; img-src data:">
+  content="default-src 'none'; style-src 'unsafe-inline'; media-src data: file:; img-src data:;
+  script-src 'sha256-{_SCRIPT_HASH}'">
 <title>{title}</title>
+<script>{_SCRIPT}</script>
 <style>{STYLESHEET.read_text("utf-8")}{style}</style>
 <h1>{title}</h1>"""
 
@@ -53,10 +62,16 @@ def _row(columns: Sequence[str], cells: Sequence[str]) -> str:
     return f"<tr>{''.join(labelled)}</tr>"
 
 
-def player(audio: np.ndarray, rate: int) -> str:
+def player(name: str, address: str) -> str:
+    """`name` tells a screen reader what it plays."""
+    later = "" if address.startswith("data:") else ' preload="none"'
+    return f'<audio controls{later} src="{escape(address)}" aria-label="{escape(name)}"></audio>'
+
+
+def audio_url(audio: np.ndarray, rate: int) -> str:
     file = io.BytesIO()
     soundfile.write(file, audio, rate, "PCM_16", format="FLAC")
-    return f'<audio controls src="{data_url("audio/flac", file.getvalue())}"></audio>'
+    return data_url("audio/flac", file.getvalue())
 
 
 def data_url(media_type: str, content: bytes) -> str:

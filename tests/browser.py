@@ -138,3 +138,12 @@ def assert_readable_on_a_phone(page):
     for scheme in ("dark", "light"):
         page.emulate_media(color_scheme=scheme)
         assert page.evaluate(_LOWEST_CONTRAST) >= 4.5
+
+
+def assert_one_plays_at_a_time(page):
+    first, second = page.locator("audio").all()[:2]
+    for player in (first, second):
+        player.evaluate("(audio) => { audio.loop = true; return audio.play(); }")
+        expect(player).to_have_accessible_name(re.compile(r"\w"))
+    expect(first).to_have_js_property("paused", True)
+    expect(second).to_have_js_property("paused", False)

@@ -123,6 +123,21 @@ def test_keras_own_callbacks_follow_a_voice_through_its_stages(finished, tmp_pat
     assert [type(model).__name__ for model in saved] == ["FastPitch", "SourceFilter"]
 
 
+@pytest.mark.slow
+def test_prepare_takes_nothing_from_a_run_that_trains_on_the_store(corpus, tmp_path):
+    features, run = tmp_path / "features", tmp_path / "run"
+
+    def prepare(level_db):
+        return tacotron_tf.prepare(corpus, features, hparams={"corpus.level_db": level_db})
+
+    first = prepare(-24)
+    meanwhile = keras.callbacks.LambdaCallback(on_train_begin=lambda _: prepare(-30))
+    assert tacotron_tf.train(features, run, max_steps=2, callbacks=[meanwhile], **FLAGS).finished
+    assert prepare(-27).fingerprint != first.fingerprint
+    assert tacotron_tf.train(features, run, max_steps=3).step == 3
+    assert "goes on with the clips that it began on" in (run / "train.log").read_text()
+
+
 def reword(lines):
     return [lines[0].replace(".", "!"), *lines[1:]]
 

@@ -11,6 +11,7 @@ _WINDOW_SECONDS = 0.5  # Its main lobe reaches 4 Hz to each side, and mains drif
 _QUIET_PERCENT = 20
 _FAINTEST_DB, _LOUDEST_DB = -40, -6  # Against the vowels. `denoise` takes what is fainter.
 _PAUSE_MARGIN_DB = 4
+_SYLLABLE_SECONDS, _LEAST_SWING_DB = 0.05, 4
 
 
 def remove_hum(audio: np.ndarray, rate: int) -> np.ndarray:
@@ -28,11 +29,8 @@ def remove_hum(audio: np.ndarray, rate: int) -> np.ndarray:
 
 
 def _hums(audio: np.ndarray, rate: int, hz: float, window: np.ndarray) -> bool:
-    frames = np.lib.stride_tricks.sliding_window_view(audio, len(window))[:: len(window) // 4]
-
     def steady_db(hz: float) -> float:
-        amplitudes = np.abs(frames @ (window * _carrier(hz, rate, len(window)))) / window.sum()
-        return 10 * np.log10(2 * np.percentile(amplitudes, _QUIET_PERCENT) ** 2 + 1e-12)
+        return np.percentile(_line_db(_frames(audio, window), rate, hz, window), _QUIET_PERCENT)
 
     levels = step_levels(audio, rate)
     line, loud = steady_db(hz), loud_level(levels)
@@ -40,7 +38,23 @@ def _hums(audio: np.ndarray, rate: int, hz: float, window: np.ndarray) -> bool:
         return False
     # A voice that dwells on this pitch is gone from the pauses, and covers its neighbours too.
     pauses = np.percentile(levels[levels > DIGITAL_SILENCE_DB], 5)
-    return line < pauses + _PAUSE_MARGIN_DB and line > max(map(steady_db, (hz - 5, hz + 5))) + 10
+    if line >= pauses + _PAUSE_MARGIN_DB or line <= max(map(steady_db, (hz - 5, hz + 5))) + 10:
+        return False
+    # A held note may have no pauses. But its share of the sound is constant, and a hum's swings.
+    brief = signal.windows.hann(round(_SYLLABLE_SECONDS * rate))
+    frames = _frames(audio, brief)
+    shares = _line_db(frames, rate, hz, brief) - 10 * np.log10(np.square(frames) @ brief + 1e-12)
+    return bool(np.ptp(np.percentile(shares, [10, 90])) > _LEAST_SWING_DB)
+
+
+def _frames(audio: np.ndarray, window: np.ndarray) -> np.ndarray:
+    return np.lib.stride_tricks.sliding_window_view(audio, len(window))[:: len(window) // 4]
+
+
+def _line_db(frames: np.ndarray, rate: int, hz: float, window: np.ndarray) -> np.ndarray:
+    """[frames, samples] -> [frames]: the level of the sinusoid at `hz`."""
+    amplitudes = np.abs(frames @ (window * _carrier(hz, rate, len(window)))) / window.sum()
+    return 10 * np.log10(2 * amplitudes**2 + 1e-12)
 
 
 def _carrier(hz: float, rate: int, samples: int) -> np.ndarray:

@@ -37,9 +37,8 @@ _BAND_EDGES_HZ = (90, 300, 600, 1000, 1500, 2200, 3000, 4000, 5500, 8000)
 _NOISE_STEPS, _NOISE_PERCENTILES, _STEADY_DB = 5, (4, 20), 4
 _DECAY_STEPS, _DECAY_PERCENTILE, _FEWEST_DECAYS = 10, 90, 20
 _DECAY_RANGE_DB = 24
-_LEAST_SHARE_OF_BANDS = (
-    0.6  # Noise leaves only the long vowels of the low bands, which fade slowly.
-)
+# Noise leaves only the long vowels of the low bands, which fade slowly.
+_LEAST_SHARE_OF_BANDS = 0.6
 _ECHO_DELAYS_SECONDS = (0.03, 0.5)  # An earlier reflection is heard as part of the voice.
 _ECHO_BAND_HZ = 4000
 _BANDWIDTH_RANGE_DB = 70

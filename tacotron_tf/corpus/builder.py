@@ -1,25 +1,29 @@
 """The steps from listed clips to a feature store, in order."""
 
+import contextlib
+import logging
 from collections import Counter
 from collections.abc import Sequence
 
 from tacotron_tf.audio import pitch
 from tacotron_tf.config import to_dict
 from tacotron_tf.corpus.alignment import durations
-from tacotron_tf.corpus.audit import checks, mismatches
+from tacotron_tf.corpus.audit import checks, mismatches, slips
 from tacotron_tf.corpus.audit.page import write_page
 from tacotron_tf.corpus.audit.report import REPORT, Report
 from tacotron_tf.corpus.entries import Entry, Findings, PendingClip
 from tacotron_tf.corpus.features import extraction, spectra
 from tacotron_tf.corpus.features.imported import recipe_for, store_arrays
 from tacotron_tf.corpus.features.intonation import describe_speakers, track_intonation
-from tacotron_tf.corpus.settings import FeatureSettings
+from tacotron_tf.corpus.settings import WAVEFORM_VERSION, FeatureSettings
 from tacotron_tf.corpus.split import hold_out
-from tacotron_tf.corpus.store import MANIFEST, Clip, FeatureStore
+from tacotron_tf.corpus.store import MANIFEST, PINNED, Clip, FeatureStore
 from tacotron_tf.corpus.transcription import transcribe
 from tacotron_tf.corpus.workspace import Workspace
 from tacotron_tf.errors import CorpusError
 from tacotron_tf.text.symbols import SymbolTable
+
+log = logging.getLogger(__name__)
 
 
 def build_store(
@@ -29,16 +33,19 @@ def build_store(
     if converting := any(entry.arrays for entry in entries):
         recipe = recipe_for(entries, recipe)
     mel, corpus = recipe.mel, recipe.corpus
-    clips = transcribe(entries, recipe.text, findings)
-    if converting:
-        clips = store_arrays(clips, recipe, space, findings)
-    else:
-        clips = extraction.extract_audio(clips, mel, corpus, space, findings)
+    with contextlib.suppress(CorpusError):
+        # Earlier releases pinned nothing, so any run of theirs may need what is here.
+        if (before := FeatureStore.open(space.root)).waveform_version < WAVEFORM_VERSION:
+            before.pin()
+    rows = transcribe(entries, recipe.text, findings)
+    clips = (store_arrays if converting else extraction.extract_audio)(
+        rows, recipe, space, findings
+    )
     extracted = clips
     clips = checks.check_lengths(clips, mel, corpus, findings)
     checks.warn_of_quality(clips, findings)
     checks.warn_of_sound(clips, findings)
-    clips = _align(clips, recipe, space, findings)
+    clips = _align(clips, rows, recipe, space, findings)
     clips = checks.check_duplicates(clips, findings)
     if "f0" in recipe.streams or any(clip.symbols for clip in clips):
         track_intonation(clips, mel, space)
@@ -54,23 +61,47 @@ def build_store(
         (space.root / MANIFEST).unlink(missing_ok=True)
         raise CorpusError(_nothing_usable(findings, space))
     store.save()
-    for name in store.streams:
-        space.streams.prune(name, {clip.keys[name] for clip in extracted if name in clip.keys})
+    _prune(store, extracted, space)
     return store, report
 
 
 def _align(
-    clips: list[PendingClip], recipe: FeatureSettings, space: Workspace, findings: Findings
+    clips: list[PendingClip],
+    rows: list[PendingClip],
+    recipe: FeatureSettings,
+    space: Workspace,
+    findings: Findings,
 ) -> list[PendingClip]:
+    """`rows` are all that have text, of which `clips` have usable sound too."""
     if not (clips and clips[0].symbols) or "durations" in clips[0].keys:
         return clips
-    states = durations.states_per_sound(clips, recipe.mel)
-    if not (clips := checks.check_room_for_text(clips, states, recipe.mel, findings)):
+    mel, states = recipe.mel, durations.states_per_sound(clips, recipe.mel)
+    if not (clips := checks.check_room_for_text(clips, states, mel, findings)):
         return clips
-    contrast = durations.align_corpus(clips, states, recipe.mel, space)
-    mismatches.warn_of_whole_corpus(clips, contrast, findings)
-    checks.warn_of_rates(clips, recipe.mel, findings)
-    return mismatches.check_transcripts(clips, recipe, space.streams, findings)
+    contrast = durations.align_corpus(clips, states, mel, space)
+    if found := slips.find_slips(rows, clips, states, mel, space):
+        if not (clips := slips.report_slips(found, clips, recipe, findings)):
+            return clips
+        contrast = durations.align_corpus(clips, states, mel, space)  # Without the wrong text.
+    else:
+        mismatches.warn_of_whole_corpus(clips, contrast, findings)
+    checks.warn_of_rates(clips, mel, findings)
+    return mismatches.check_transcripts(clips, contrast, recipe, space.streams, findings)
+
+
+def _prune(store: FeatureStore, extracted: list[PendingClip], space: Workspace) -> None:
+    """Deletes the files that neither this corpus nor any run on an earlier state of it needs."""
+    keys = [clip.keys for clip in extracted]
+    for pinned in FeatureStore.pinned(store.path):
+        if pinned.fingerprint != store.fingerprint:
+            keys += (clip.keys for clip in pinned.all_clips)
+            log.info(
+                "Earlier features stay, for the runs that began on them. Once those have ended, "
+                "delete %s, and the next `prepare` frees the room.",
+                store.path / PINNED / pinned.fingerprint,
+            )
+    for name in store.streams:
+        space.streams.prune(name, {each[name] for each in keys if name in each})
 
 
 def _describe(
@@ -94,7 +125,7 @@ def _describe(
         for clip in clips
     )
     definitions = {
-        "waveform": extraction.waveform_settings(recipe.mel, recipe.corpus),
+        "waveform": extraction.waveform_settings(recipe),
         "mel": to_dict(recipe.mel),
         "energy": {},
         "f0": {"version": pitch.VERSION},

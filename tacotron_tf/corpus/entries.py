@@ -82,7 +82,7 @@ class Sound:
     channels: int = 0
     digest: str = ""  # Of the samples, so that copies match even in another container.
     clipped_share: float = 0.0
-    channels_cancel: bool = False
+    channels_left_out: str = ""  # Why some were, as a kind of finding.
     samples: int = 0  # These two describe the stored waveform.
     longest_pause: float = 0.0
 

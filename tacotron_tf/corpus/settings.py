@@ -6,6 +6,9 @@ from tacotron_tf.audio.settings import MelSettings
 from tacotron_tf.config import require
 from tacotron_tf.text.settings import TextSettings
 
+# Raise it when a stored waveform, mel or energy would change, so that `prepare` makes them again.
+WAVEFORM_VERSION = 2
+
 
 @dataclass(frozen=True)
 class CorpusSettings:
@@ -56,6 +59,8 @@ class FeatureSettings:
     corpus: CorpusSettings
     # What the model reads. Cheap streams are stored unasked, so that one store serves many models.
     streams: frozenset[str] = frozenset({"f0"})
+    # A run that an earlier release began asks for that release's, and so finds its own files.
+    waveform_version: int = WAVEFORM_VERSION
 
     def __post_init__(self) -> None:
         if "lpc" in self.streams:

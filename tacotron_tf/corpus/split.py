@@ -1,7 +1,8 @@
-"""Choosing the clips that are held out for validation."""
+"""Choosing the clips that are held out for validation, and recording which were not."""
 
+import zlib
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 from tacotron_tf.corpus.entries import Findings, PendingClip
 from tacotron_tf.corpus.settings import CorpusSettings
@@ -45,3 +46,14 @@ def _check_own_list(
         if clip in listed and clip.sentence and clip.sentence in trained:
             reason = "Held out as listed, but a training clip has the same sentence."
             findings.warn(clip.entry, "sentence_in_training", reason)
+
+
+def sentence_hash(text: str) -> str:
+    """Names a sentence without giving it away, whatever its case and punctuation."""
+    letters = "".join(filter(str.isalnum, text.casefold()))
+    return f"{zlib.crc32(letters.encode()):08x}"
+
+
+def trained_on(texts: Iterable[str], earlier: str = "") -> str:
+    """What a voice records of the sentences that it has learnt: their hashes, parted by spaces."""
+    return " ".join(sorted({*map(sentence_hash, filter(None, texts)), *earlier.split()}))

@@ -1,5 +1,6 @@
 """The feature store: a manifest of clips, and named streams of arrays for each."""
 
+import contextlib
 import hashlib
 import json
 import logging
@@ -15,6 +16,7 @@ import numpy as np
 
 from tacotron_tf.audio.settings import MelSettings, Speaker
 from tacotron_tf.config import from_dict, to_dict
+from tacotron_tf.corpus.settings import WAVEFORM_VERSION
 from tacotron_tf.corpus.streams import Streams
 from tacotron_tf.errors import CorpusError, SettingsError, TextError, suggest
 from tacotron_tf.io.atomic import write_bytes
@@ -26,6 +28,7 @@ logger = logging.getLogger(__name__)
 FORMAT = "tacotron_tf features"
 VERSION = 1
 MANIFEST = "features.jsonl"  # A header line, then a line for each clip.
+PINNED = "pinned"  # A folder for each manifest that a run trains on, named by its fingerprint.
 
 Split = Literal["train", "val"]
 
@@ -145,6 +148,24 @@ class FeatureStore:
         content = b"".join(self._lines())
         checksum = b',"crc32":%d}\n' % zlib.crc32(content)
         write_bytes(self.path / MANIFEST, content.replace(b"}\n", checksum, 1))
+
+    @property
+    def waveform_version(self) -> int:
+        return int(self.streams.get("waveform", {}).get("version", WAVEFORM_VERSION))
+
+    def pin(self) -> None:
+        """Keeps these clips' files through every later `prepare`, for a run that trains on them."""
+        pinned = replace(self, path=self.path / PINNED / self.fingerprint)
+        if not self.exists(pinned.path):
+            with contextlib.suppress(OSError):  # Nor can `prepare` change a read-only store.
+                pinned.save()
+
+    @classmethod
+    def pinned(cls, path: Path) -> Iterator[Self]:
+        """The store at `path` as it was whenever a run began on it."""
+        for manifest in sorted(path.glob(f"{PINNED}/*/{MANIFEST}")):
+            with contextlib.suppress(CorpusError):  # A run cannot use a damaged one either.
+                yield replace(cls.open(manifest.parent), path=path)
 
     def _fits(self, clip: Clip, name: str, shape: tuple[int, ...]) -> bool:
         if name == "durations":

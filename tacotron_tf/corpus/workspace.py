@@ -137,7 +137,7 @@ class Workspace:
 
     def _remove_partials(self) -> None:
         """A worker that was killed, in this run or an earlier one, could not remove its own."""
-        for below in ("", "cuts", "streams/*/*"):
+        for below in ("", "cuts/*", "streams/*/*"):
             remove_partials(self.root, below)
 
     def _run(

@@ -4,6 +4,8 @@ import dataclasses
 from dataclasses import dataclass
 from pathlib import Path
 
+from tacotron_tf.corpus.split import trained_on
+from tacotron_tf.corpus.store import FeatureStore
 from tacotron_tf.errors import VoiceError
 from tacotron_tf.formats.voice_folder import is_word
 from tacotron_tf.formats.voice_spec import ACOUSTIC, VOCODER, VoiceSpec
@@ -52,6 +54,13 @@ class Candidate:
         folders = (self.path, self.path.parent) if self.path else ()
         own = folders if self.path and self.path.name == "voice" else folders[:1]
         return next((folder for folder in own if (folder / "checkpoints").is_dir()), None)
+
+    def learnt_sentences(self) -> set[str]:
+        """Their hashes. A voice of an earlier release records none, but its run lists the clips."""
+        folders = [self.run / "checkpoints", self.run / "features"] if self.run else []
+        own = next((FeatureStore.open(each) for each in folders if FeatureStore.exists(each)), None)
+        texts = [clip.text for clip in own.clips("train")] if own else []
+        return set(trained_on(texts, self.spec.trained_on).split())
 
     def load(self) -> tuple[Voice, VoiceSpec]:
         """A checkpoint's spec has no vocoder if it comes from before that was trained."""

@@ -2,8 +2,9 @@
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
-from typing import Literal, NamedTuple
+from typing import Literal, NamedTuple, get_args
 
+from tacotron_tf.errors import count
 from tacotron_tf.evaluation.metrics import (
     DURATION_ERROR,
     F0_ERROR,
@@ -23,6 +24,17 @@ Level = Literal["good", "warn", "bad"]
 GOOD_WER, FAIR_WER = 10.0, 25.0
 GOOD_MOS, FAIR_MOS = 3.5, 3.0
 _GOOD_SIMILARITY = 0.6  # Of the way from the most alike of other people to the speaker.
+_PHRASES = {  # For each level. They follow "it".
+    WER: ("is easy to understand", "is unclear in places", "is hard to understand"),
+    MOS: ("sounds clean", "sounds a little rough", "sounds noisy or distorted"),
+    SIMILARITY: (
+        "sounds like the speaker",
+        "only resembles the speaker",
+        "does not sound like the speaker",
+    ),
+}
+# Without these, a voice is never called good.
+_ESSENTIAL = {WER: "its words are understood", MOS: "it sounds clean"}
 # Between two recordings of one sentence, by benchmarks/distance_references.py.
 SAME_SPEAKER = {MCD: 4.8, F0_ERROR: 2.5, DURATION_ERROR: 30}
 OTHER_SPEAKER = {MCD: 7.7, F0_ERROR: 3.6, DURATION_ERROR: 46}
@@ -38,7 +50,7 @@ class Judgement:
 class _Grade(NamedTuple):
     metric: str
     level: Level
-    phrase: str  # It follows "it".
+    phrase: str
 
 
 def judge_voice(
@@ -52,24 +64,25 @@ def judge_voice(
         return Judgement("warn", headline, ("Listen to it, or add what the notes name.",))
 
     levels = {grade.level for grade in grades}
+    unknown = [question for name, question in _ESSENTIAL.items() if name not in estimates]
     level: Level
     if "bad" in levels:
         level, opening = "bad", "This voice is not good yet"
     elif "warn" in levels:
-        level, opening = "warn", "This voice is fair"
-    elif WER in estimates:
-        level, opening = "good", "This voice is good"
+        level, opening = "warn", f"This voice is {'at best ' if unknown else ''}fair"
+    elif unknown:
+        level, opening = "warn", "Too little was measured to say whether this voice is good"
     else:
-        level, opening = "good", "This voice is good as far as it was measured"
+        level, opening = "good", "This voice is good"
     strengths = _listed([grade.phrase for grade in grades if grade.level == "good"])
     faults = _listed([grade.phrase for grade in grades if grade.level != "good"])
     reasons = ", though it ".join(filter(None, (faults, strengths)))
 
-    caveats = []
-    if WER not in estimates:
-        caveats.append("Whether its words are understood was not measured, so listen to it.")
+    caveats = [f"Whether {question} was not measured, so listen to it." for question in unknown]
     if (fewest := min(estimates[grade.metric].sentences for grade in grades)) < FEWEST_SENTENCES:
-        caveats.append(f"This rests on as few as {count_sentences(fewest)}, so it is only a hint.")
+        caveats.append(
+            f"This rests on as few as {count(fewest, 'sentence')}, so it is only a hint."
+        )
     return Judgement(level, f"{opening}: it {reasons}.", tuple(caveats))
 
 
@@ -91,47 +104,27 @@ def reference_values(name: str, scale: SimilarityScale | None) -> str:
     )
 
 
-def count_sentences(number: int) -> str:
-    return f"{number} sentence{'' if number == 1 else 's'}"
-
-
 def _grades(
     estimates: Mapping[str, Estimate],
     against_recordings: Mapping[str, Difference],
     scale: SimilarityScale | None,
 ) -> Iterator[_Grade]:
+    def grade(name: str, is_good: bool, is_fair: bool) -> _Grade:
+        level: Level = "good" if is_good else "warn" if is_fair else "bad"
+        return _Grade(name, level, _PHRASES[name][get_args(Level).index(level)])
+
     if WER in estimates:
         wer, paired = estimates[WER].value, against_recordings.get(WER)
         if paired and paired.sentences >= FEWEST_SENTENCES:
             # Whisper also errs on the speaker's accent or language, which is no fault of the voice.
             wer -= max(paired.other - GOOD_WER / 2, 0)
-        if wer <= GOOD_WER:
-            yield _Grade(WER, "good", "is easy to understand")
-        elif wer <= FAIR_WER:
-            yield _Grade(WER, "warn", "is unclear in places")
-        else:
-            yield _Grade(WER, "bad", "is hard to understand")
-
-    if MOS in estimates:
-        if estimates[MOS].value >= GOOD_MOS:
-            yield _Grade(MOS, "good", "sounds clean")
-        elif estimates[MOS].value >= FAIR_MOS:
-            yield _Grade(MOS, "warn", "sounds a little rough")
-        else:
-            yield _Grade(MOS, "bad", "sounds noisy or distorted")
-
-    if SIMILARITY in estimates and scale:
-        similarity, own, similar = (
-            estimates[SIMILARITY].value,
-            scale.own_recordings,
-            scale.similar_people,
-        )
-        if similarity >= min(similar + _GOOD_SIMILARITY * (own - similar), own):
-            yield _Grade(SIMILARITY, "good", "sounds like the speaker")
-        elif similarity >= similar:
-            yield _Grade(SIMILARITY, "warn", "only resembles the speaker")
-        else:
-            yield _Grade(SIMILARITY, "bad", "does not sound like the speaker")
+        yield grade(WER, wer <= GOOD_WER, wer <= FAIR_WER)
+    if mos := estimates.get(MOS):
+        yield grade(MOS, mos.value >= GOOD_MOS, mos.value >= FAIR_MOS)
+    if (similarity := estimates.get(SIMILARITY)) and scale:
+        own, similar = scale.own_recordings, scale.similar_people
+        good = min(similar + _GOOD_SIMILARITY * (own - similar), own)
+        yield grade(SIMILARITY, similarity.value >= good, similarity.value >= similar)
 
 
 def _listed(phrases: list[str]) -> str:

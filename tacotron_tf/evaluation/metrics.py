@@ -29,16 +29,18 @@ WER, MOS, SIMILARITY = "word_errors", "opinion_score", "likeness"
 MCD, F0_ERROR, DURATION_ERROR = "mel_cepstral_distortion", "f0_error", "duration_error"
 
 METRICS = {
-    WER: Metric("WER", "%", 1, "Is it understood? The share of words that Whisper gets wrong."),
+    WER: Metric(
+        "WER (Whisper)", "%", 1, "Is it understood? The share of words that Whisper gets wrong."
+    ),
     MOS: Metric(
-        "MOS",
+        "MOS (DNSMOS)",
         "",
         2,
-        "Does it sound clean? The mean opinion score that DNSMOS predicts, from 1 to 5.",
+        "Does it sound clean? The mean opinion score that DNSMOS P.808 predicts, from 1 to 5.",
         higher_is_better=True,
     ),
     SIMILARITY: Metric(
-        "speaker similarity",
+        "speaker similarity (bundled encoder)",
         "",
         2,
         "Does it sound like the speaker? The cosine similarity of speaker embeddings, up to 1.",

@@ -8,8 +8,8 @@ from pathlib import Path
 import matplotlib.image
 
 from tacotron_tf import pages
-from tacotron_tf.errors import SettingsError
-from tacotron_tf.evaluation.judgement import count_sentences, reference_values
+from tacotron_tf.errors import SettingsError, count
+from tacotron_tf.evaluation.judgement import reference_values
 from tacotron_tf.evaluation.metrics import CONFIDENCE, METRICS, SIMILARITY, Difference, describe
 from tacotron_tf.evaluation.prompts import Prompt
 from tacotron_tf.evaluation.results import BASELINE, RECORDINGS, VOICE, Results
@@ -41,8 +41,6 @@ def check_target(path: Path) -> None:
                 return
     if path.exists():
         raise SettingsError(f"{path} exists, and is no evaluation. Give --output a new file.")
-    if not (parent := next(each for each in path.absolute().parents if each.exists())).is_dir():
-        raise SettingsError(f"{parent} is a file, so it cannot hold --output. Choose another.")
 
 
 def write_page(results: Results, path: Path) -> None:
@@ -83,9 +81,14 @@ def _similarity(results: Results) -> str:
         f'style="width: {max(value, 0):.0%}"></i><b>{value:.2f}</b>'
         for label, value in sorted(values.items(), key=lambda item: -item[1])
     )
-    recorded = next((scored for scored in results.scored if RECORDINGS in scored), {})
-    example = "".join(_speech(system, speech) for system, speech in recorded.items())
-    return f'<h2>Does it sound like the speaker?</h2><div class="card bars">{bars}</div>{example}'
+    pairs = zip(results.prompts, results.scored, strict=True)
+    example = next(
+        (_speech(prompt, scored) for prompt, scored in pairs if RECORDINGS in scored), ""
+    )
+    return (
+        f"<h2>Does it sound like the speaker?</h2><p>By {METRICS[SIMILARITY].label}.</p>"
+        f'<div class="card bars">{bars}</div>{example}'
+    )
 
 
 def _metrics(results: Results) -> str:
@@ -94,7 +97,7 @@ def _metrics(results: Results) -> str:
         metric = METRICS[name]
         cards.append(
             f'<div class="card metric"><h3>{metric.label}</h3><b>{describe(name, estimate)}</b>'
-            f"<br><small>On {count_sentences(estimate.sentences)}. "
+            f"<br><small>On {count(estimate.sentences, 'sentence')}. "
             f"{'Higher' if metric.higher_is_better else 'Lower'} is better.</small>"
             f"<p>{metric.meaning}</p>"
             f'<p class="muted">{reference_values(name, results.similarity_scale)}</p></div>'
@@ -128,7 +131,7 @@ def _comparison(system: str, gaps: Mapping[str, Difference]) -> str:
 def _sentences(results: Results) -> str:
     by, order = results.ranking
     shown = order[:_SHOWN_SENTENCES]
-    extent = f"{len(shown)} of {count_sentences(len(order))}"
+    extent = f"{len(shown)} of {count(len(order), 'sentence')}"
     if by:
         title = f"The voice's worst {extent}"
         note = f"Ranked by {', then '.join(METRICS[name].label for name in by)}."
@@ -146,13 +149,17 @@ def _sentence(prompt: Prompt, scored: Mapping[str, ScoredSpeech]) -> str:
     matplotlib.image.imsave(picture, spectrogram_plot(mels, prompt.text, ""), format="jpeg")
     return (
         f"<h3>{escape(prompt.text)} <small>{source}</small></h3>"
-        + "".join(_speech(system, speech) for system, speech in scored.items())
+        + _speech(prompt, scored)
         + '<details><summary>Spectrograms</summary><img alt="Mel spectrograms" '
         + f'src="{pages.data_url("image/jpeg", picture.getvalue())}"></details>'
     )
 
 
-def _speech(system: str, speech: ScoredSpeech) -> str:
+def _speech(prompt: Prompt, scored: Mapping[str, ScoredSpeech]) -> str:
+    return "".join(_player(system, prompt.text, speech) for system, speech in scored.items())
+
+
+def _player(system: str, text: str, speech: ScoredSpeech) -> str:
     heard = ""
     if transcription := speech.transcription:
         missed = " ".join(transcription.words[index] for index in sorted(transcription.missed))
@@ -164,7 +171,8 @@ def _speech(system: str, speech: ScoredSpeech) -> str:
         if name in speech.scores
     )
     label = "Recording" if system == RECORDINGS else system.title()
-    player = pages.player(speech.utterance.audio, speech.utterance.rate)
+    address = pages.audio_url(speech.utterance.audio, speech.utterance.rate)
+    player = pages.player(f"{label}: {text}", address)
     return (
         f'<div class="row speech"><span>{label}</span>{player}'
         f"<div>{heard}<small>{scores}</small></div></div>"

@@ -29,7 +29,7 @@ class Prompt:
 
 def recorded_prompts(store: FeatureStore, clips: Sequence[Clip], most: int) -> list[Prompt]:
     """Spread evenly over `clips`. A second take is left out: the voice would only repeat itself."""
-    distinct = list({(clip.text, clip.speaker): clip for clip in clips if clip.text}.values())
+    distinct = list({(clip.text, clip.speaker): clip for clip in clips}.values())
     return [recorded_prompt(store, clip) for clip in spread(distinct, most)]
 
 

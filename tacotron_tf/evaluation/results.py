@@ -6,8 +6,9 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, NamedTuple
 
+from tacotron_tf.errors import count
 from tacotron_tf.evaluation import metrics
-from tacotron_tf.evaluation.judgement import Judgement, count_sentences, judge_voice
+from tacotron_tf.evaluation.judgement import Judgement, judge_voice
 from tacotron_tf.evaluation.metrics import METRICS, Difference, Estimate, Scores, describe
 from tacotron_tf.evaluation.prompts import Prompt
 from tacotron_tf.evaluation.scoring import ScoredSpeech
@@ -72,8 +73,8 @@ class Results:
 
     def summary(self) -> Iterator[str]:
         for name, estimate in self.estimates[VOICE].items():
-            value, count = describe(name, estimate), count_sentences(estimate.sentences)
-            yield f"The voice's {METRICS[name].label} is {value}, on {count}."
+            value, sentences = describe(name, estimate), count(estimate.sentences, "sentence")
+            yield f"The voice's {METRICS[name].label} is {value}, on {sentences}."
 
     def conclusions(self) -> list[str]:
         others = {BASELINE: self.names.get(BASELINE), RECORDINGS: "the recordings"}
@@ -89,6 +90,7 @@ class Results:
             "version": VERSION,
             "judgement": dataclasses.asdict(self.judgement),
             "whisper": self.whisper,
+            "models": {metrics.MOS: "DNSMOS P.808", metrics.SIMILARITY: "bundled speaker encoder"},
             **{
                 system: {"name": name, **_plain(self.estimates[system])}
                 for system, name in self.names.items()

@@ -45,7 +45,7 @@ class Scorers:
         if _installed("onnxruntime", "speechmos"):
             mos_predictor = load_mos_predictor()
         else:
-            notes.append(needs_extra("The MOS was not measured. It", "opinion"))
+            notes.append(needs_extra("The MOS (DNSMOS) was not measured. It", "opinion"))
         return cls(
             (whisper or DEFAULT_WHISPER) if recogniser else None,
             recogniser,

@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-import numpy as np
+from rapidfuzz.distance import Levenshtein
 
 from tacotron_tf.evaluation.distances import Rendition, distances, word_seconds
 from tacotron_tf.evaluation.metrics import MOS, WER, Score
@@ -27,11 +27,16 @@ class Transcription:
 def check_words(text: str, hypothesis: str, front_end: FrontEnd) -> Transcription:
     """Both texts go through the front end, so "$5" matches "five dollars"."""
     reference = _words(text, front_end)
-    errors, missed = _edits(reference, _words(re.sub("[{}]", " ", hypothesis), front_end))
-    # Whisper can repeat itself without end, and one such sentence must not outweigh the rest.
-    return Transcription(
-        hypothesis, tuple(word.spoken for word in reference), missed, min(errors, len(reference))
+    heard = _words(re.sub("[{}]", " ", hypothesis), front_end)
+    # Words match by their sound, as no voice can tell "their" from "there", or by their spelling.
+    sounds = {word.spoken.casefold(): word.symbols for word in (*heard, *reference)}
+    edits = Levenshtein.editops(
+        *([sounds[word.spoken.casefold()] for word in words] for words in (reference, heard))
     )
+    missed = frozenset(edit.src_pos for edit in edits if edit.tag != "insert")
+    # Whisper can repeat itself without end, and one such sentence must not outweigh the rest.
+    errors = min(len(edits), len(reference))
+    return Transcription(hypothesis, tuple(word.spoken for word in reference), missed, errors)
 
 
 def _words(text: str, front_end: FrontEnd) -> Sequence[Word]:
@@ -41,28 +46,6 @@ def _words(text: str, front_end: FrontEnd) -> Sequence[Word]:
         in_words = FrontEnd(TextSettings(settings.language, "characters"))
         return front_end.transcript(in_words.transcript(sentence.spoken).spoken).words
     return sentence.words
-
-
-def _same(one: Word, other: Word) -> bool:
-    """No voice can tell "their" from "there"."""
-    return one.spoken.casefold() == other.spoken.casefold() or one.symbols == other.symbols
-
-
-def _edits(reference: Sequence[Word], hypothesis: Sequence[Word]) -> tuple[int, frozenset[int]]:
-    """Levenshtein's distance, and the words of `reference` that it does not keep."""
-    cost = np.add.outer(np.arange(len(reference) + 1), np.arange(len(hypothesis) + 1))
-    for i, j in np.ndindex(len(reference), len(hypothesis)):
-        change = cost[i, j] + (not _same(reference[i], hypothesis[j]))
-        cost[i + 1, j + 1] = min(change, cost[i, j + 1] + 1, cost[i + 1, j] + 1)
-
-    missed, i, j = set(range(len(reference))), len(reference), len(hypothesis)
-    while i and j:
-        if _same(reference[i - 1], hypothesis[j - 1]):
-            missed.remove(i - 1)
-            i, j = i - 1, j - 1
-        else:
-            i, j = min((i - 1, j), (i, j - 1), (i - 1, j - 1), key=cost.__getitem__)
-    return int(cost[-1, -1]), frozenset(missed)
 
 
 @dataclass(frozen=True)

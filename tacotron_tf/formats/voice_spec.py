@@ -80,6 +80,8 @@ class VoiceSpec:
     # Whose recordings these were, and on what terms. It travels with every export.
     credit: str = ""
     speaker_notes: Mapping[str, SpeakerNotes] = field(default_factory=dict)  # By name.
+    # Hashes of the sentences that it learnt, so that `evaluate` can leave those out.
+    trained_on: str = ""
 
     @property
     def speaker_names(self) -> tuple[str, ...]:

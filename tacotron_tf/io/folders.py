@@ -100,6 +100,7 @@ FEATURE_STORE = FolderKind(
     (
         r"features\.jsonl|journal\.jsonl|report\.json|report\.html|extracted\.json|\.lock",
         rf"streams(/\w+/\w\w/{CONTENT_KEY}\.npy)?",
+        rf"pinned/{CONTENT_KEY}(/features\.jsonl)?",
         rf"cuts/{CONTENT_KEY}(/.*)?",
         # What `extract` adds.
         r"prepared/.+|(mel|teacher_mel|attention|durations|\w+_pitch)/[^/]+\.npy",

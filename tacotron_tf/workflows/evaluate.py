@@ -6,8 +6,9 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from tacotron_tf.config import require
-from tacotron_tf.corpus.store import FeatureStore
-from tacotron_tf.errors import CorpusError, VoiceError, suggest
+from tacotron_tf.corpus.split import sentence_hash
+from tacotron_tf.corpus.store import Clip, FeatureStore
+from tacotron_tf.errors import CorpusError, VoiceError, count, suggest
 from tacotron_tf.evaluation.candidates import Candidate
 from tacotron_tf.evaluation.metrics import FEWEST_SENTENCES, SIMILARITY, Score
 from tacotron_tf.evaluation.page import check_target, write_page
@@ -27,7 +28,6 @@ from tacotron_tf.io.outputs import check_outputs
 from tacotron_tf.progress import progress
 from tacotron_tf.text.frontend.front_end import FrontEnd
 from tacotron_tf.text.speaker_names import is_speaker
-from tacotron_tf.training.checkpointing.records import read_records
 from tacotron_tf.voice.assembly import stand_in_name
 from tacotron_tf.voice.voice import Voice
 
@@ -55,13 +55,15 @@ def evaluate(request: EvaluateRequest, page: Path) -> Results:
     store = _open_store(request, list(candidates.values()))
     _check_match(request, list(candidates.values()), store)
     front_end = FrontEnd(ours.spec.text)
-    prompts = _prompts(request, store, front_end, ours.spec.text.base_language)
+    clips, doubts = _unseen_clips(request, list(candidates.values()), store)
+    recordings = recorded_prompts(store, clips, request.max_sentences) if store else []
+    prompts = _with_written(request, recordings, front_end)
     recorded = [prompt for prompt in prompts if prompt.recording]
     if store and recorded:
         names[RECORDINGS] = str(store.path)
 
     scorers = Scorers.load(request.whisper, ours.spec.text.base_language)
-    notes = [*scorers.notes, *_doubts(request, list(candidates.values()), store, recorded)]
+    notes = [*scorers.notes, *_doubts(request, list(candidates.values()), recorded), *doubts]
     similarity = _similarity(request, ours, store)
     scale = similarity.scale(prompts) if similarity else None
     if scale is None:
@@ -127,24 +129,39 @@ def _check_match(
         raise VoiceError(f"{ours.name} has no speaker '{request.speaker}'. {remedy}")
 
 
-def _prompts(
-    request: EvaluateRequest, store: FeatureStore | None, front_end: FrontEnd, language: str
+def _unseen_clips(
+    request: EvaluateRequest, candidates: Sequence[Candidate], store: FeatureStore | None
+) -> tuple[list[Clip], list[str]]:
+    """The clips to measure against, less any sentence that a voice has learnt; and notes."""
+    if store is None:
+        return [], []
+    clips = [
+        clip
+        for clip in (store.all_clips if request.all_clips else store.clips("val"))
+        if clip.text and request.speaker in (None, store.speakers[clip.speaker].name)
+    ]
+    if request.features and not clips:
+        whose = f" of {request.speaker}" if request.speaker else ""
+        raise CorpusError(
+            f"{store.path} holds out no transcribed clips{whose}. To use any clip, add --all_clips."
+        )
+    notes, speakers = [], {store.speakers[clip.speaker].name for clip in clips}
+    for each in candidates:
+        learnt = each.learnt_sentences()
+        if not learnt and speakers & {speaker.name for speaker in each.spec.speakers}:
+            notes.append(f"{each.name} has no record of what it trained on. It may be these clips.")
+        unseen = [clip for clip in clips if sentence_hash(clip.text) not in learnt]
+        if seen := len(clips) - len(unseen):
+            notes.append(f"Left out {count(seen, 'clip')} whose words {each.name} trained on.")
+        clips = unseen
+    return clips, notes
+
+
+def _with_written(
+    request: EvaluateRequest, prompts: list[Prompt], front_end: FrontEnd
 ) -> list[Prompt]:
     """Recordings first. Text fills the room that is left, as a small corpus holds few out."""
-    prompts = []
-    if store:
-        clips = [
-            clip
-            for clip in (store.all_clips if request.all_clips else store.clips("val"))
-            if request.speaker in (None, store.speakers[clip.speaker].name)
-        ]
-        prompts = recorded_prompts(store, clips, request.max_sentences)
-        if request.features and not prompts:
-            whose = f" of {request.speaker}" if request.speaker else ""
-            raise CorpusError(
-                f"{store.path} holds out no transcribed clips{whose}. "
-                "If the voice never trained on this corpus, add --all_clips."
-            )
+    language = front_end.settings.base_language
     if path := request.text_file or SENTENCES.get(language):
         prompts += written_prompts(path, front_end, request.speaker)
     require(
@@ -157,13 +174,10 @@ def _prompts(
 
 
 def _doubts(
-    request: EvaluateRequest,
-    candidates: Sequence[Candidate],
-    store: FeatureStore | None,
-    recorded: Sequence[Prompt],
+    request: EvaluateRequest, candidates: Sequence[Candidate], recorded: Sequence[Prompt]
 ) -> Iterator[str]:
     """What a reader must know before trusting the metrics that rest on recordings."""
-    if not (store and recorded):
+    if not recorded:
         yield (
             "Distortion, F0 and duration error were not measured. They need held-out "
             "recordings: give the prepared features as --input."
@@ -181,12 +195,6 @@ def _doubts(
                 f"{each.name} has no speaker '{strangers[0]}', so '{speakers[0]}' spoke. If that "
                 "is another person, the metrics against the recordings show how unlike they are."
             )
-        for record in read_records(each.run / "checkpoints")[-1:] if each.run else ():
-            same = record.fingerprint.get("corpus") == store.fingerprint
-            if same and request.all_clips:
-                yield f"{each.name} trained on most of these clips, which flatters it."
-            elif not (same or strangers or request.all_clips):
-                yield f"{each.name} trained on other features, which may have held these clips."
 
 
 def _score_all(

@@ -37,7 +37,8 @@ READING = {
     "separator": Flag("text", "What parts a list's columns: one character, or 'tab'."),
     "encoding": Flag("text", "The transcripts' encoding, such as cp1251, if it is not Unicode."),
     "validation": Flag("path", "A file that lists the clips to hold out, by name or as rows."),
-    "transcript": Flag("path", "The text of one long recording, if not beside it as NAME.txt."),
+    "transcript": Flag("path", "One long recording's text or subtitles, if not beside it."),
+    "speaker": Flag("text", "The speaker's name. For `extract`, whom to follow strangers as."),
     "corpus_root": Flag("path", "Where a list's paths start from, if the list lies elsewhere."),
     "pitch_statistics": Flag("path", "NVIDIA's JSON file of the pitch arrays' mean and deviation."),
 }

@@ -4,9 +4,10 @@ import numpy as np
 import pytest
 import soundfile
 
-from tacotron_tf.audio.io.reading import mix_down, open_audio
+from tacotron_tf.audio.io.reading import SUFFIXES, mix_down, open_audio
 from tacotron_tf.errors import AudioError
 from tests.audio_files import read_audio
+from tests.corpora import sentence, speak
 
 RATE = 22050
 
@@ -106,7 +107,36 @@ def test_a_flac_that_was_written_to_a_pipe_has_its_length(tmp_path):
 
 def test_channels_in_opposite_phase_do_not_cancel():
     left = tone(RATE)[:, 0]
-    mono, cancelled = mix_down(np.column_stack([left, -left]))
-    assert cancelled and np.array_equal(mono, left)
-    mono, cancelled = mix_down(np.column_stack([left, 0 * left]))
-    assert not cancelled and np.array_equal(mono, left / 2)
+    mono, channels = mix_down(np.column_stack([left, -left]))
+    assert channels.left_out == "channels_cancel" and np.array_equal(mono, left)
+
+
+@pytest.mark.parametrize("noise", [0, 0.003, 0.3])
+def test_a_channel_without_speech_is_left_out_however_loud(noise):
+    speech = speak(sentence(0)).audio
+    hiss = np.random.default_rng(0).normal(0, noise, len(speech))
+    mono, channels = mix_down(np.column_stack([hiss, speech]))
+    assert channels == ([1], "unused_channel") and np.array_equal(mono, speech)
+
+
+def test_two_people_with_a_channel_each_are_both_kept():
+    first, second = speak(sentence(0)).audio, speak(sentence(1), pitch=115).audio / 10
+    turns = np.column_stack([np.r_[first, 0 * second], np.r_[0 * first, second]])
+    turns += np.random.default_rng(0).normal(0, 1e-4, turns.shape)
+    np.testing.assert_array_equal(mix_down(turns)[0], turns.mean(axis=1))
+
+
+@pytest.mark.parametrize(
+    ("name", "codec"),
+    [("a.mov", "pcm_s16le"), ("a.3gp", "aac"), ("a.wma", "wmav2"), ("a.avi", "pcm_s16le")],
+)
+def test_videos_and_wma_are_read(name, codec, tmp_path):
+    av = pytest.importorskip("av")
+    with av.open(tmp_path / name, "w") as container:
+        stream = container.add_stream(codec, rate=44100, layout="mono")
+        stream.bit_rate = 128_000
+        frame = av.AudioFrame.from_ndarray(tone(44100).T.astype(np.float32), "fltp", "mono")
+        frame.sample_rate = 44100
+        container.mux(stream.encode(frame) + stream.encode(None))
+    assert name.endswith(SUFFIXES)
+    assert_is_the_tone(read_audio(tmp_path / name, RATE))

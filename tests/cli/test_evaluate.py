@@ -100,10 +100,14 @@ def test_a_damaged_checkpoint_is_named(run, evaluate, tmp_path):
         evaluate("--voice", copy / "checkpoints" / "ckpt-2")
 
 
-def test_clips_that_a_voice_trained_on_are_pointed_out(run, evaluate):
-    flags = "--voice", run / "voice", "--max_sentences", 1
+def test_clips_that_an_export_trained_on_are_left_out(run, evaluate, tmp_path, capsys):
+    main(["export", "--voice", str(run), "--output", str(tmp_path / "export")])
+    capsys.readouterr()
+    flags = "--voice", tmp_path / "export", "--max_sentences", 2
     report = evaluate(*flags, "--input", run / "features", "--all_clips")
-    assert "trained on most of these clips" in report["notes"][-1]
+    (held_out,) = FeatureStore.open(run / "features").clips("val")
+    assert [row["clip"] for row in report["sentences"]] == [held_out.id, None]
+    assert "Left out 11 clips whose words" in report["notes"][-1]
 
 
 def test_a_voice_is_no_better_than_itself(features, evaluate):

@@ -1,8 +1,10 @@
 """The command, with untrained teachers: what it writes must hold together whatever they say."""
 
 import json
+import shutil
 import subprocess
 import sys
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -66,6 +68,17 @@ def test_fastpitch_gives_its_mels_and_a_second_run_leaves_nothing_stale(features
     for clip, original in zip(store.all_clips, features.all_clips, strict=True):
         assert store.read(clip, "teacher_mel").shape == (clip.frames, 80)
         assert clip.keys["durations"] == original.keys["durations"]
+
+
+def test_a_speaker_whom_the_teacher_lacks_must_be_named(features, tmp_path):
+    ann, bob = features.speakers
+    renamed = shutil.copytree(features.path, tmp_path / "renamed")
+    replace(features, path=renamed, speakers=(ann, replace(bob, name="rob"))).save()
+    with pytest.raises(SystemExit, match=r"no speaker 'rob'.*--speaker.*Did you mean 'bob'"):
+        extract(voice_folder(), renamed, tmp_path / "out")
+    followed = extract(voice_folder(), renamed, tmp_path / "out", "--speaker", "bob")
+    known = extract(voice_folder(), features.path, tmp_path / "known")
+    assert [clip.keys for clip in followed.all_clips] == [clip.keys for clip in known.all_clips]
 
 
 def test_mistakes_are_named_and_cost_nothing(features, tmp_path, capsys):

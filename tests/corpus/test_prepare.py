@@ -52,6 +52,19 @@ def test_streams_agree_with_each_other_and_with_the_recordings(tmp_path):
         assert speaker.pitch_mean == pytest.approx(SPEAKERS[speaker.name], rel=0.06)
 
 
+def test_hiss_in_an_unused_channel_is_not_mixed_in(corpus):
+    clean = run(corpus, corpus.parent / "mono")
+    for path in (corpus / "wavs").iterdir():
+        audio, _ = soundfile.read(path)
+        soundfile.write(
+            path, np.c_[audio, np.random.default_rng(0).normal(0, 0.02, len(audio))], RATE
+        )
+    store = run(corpus)
+    for one, other in zip(store.all_clips, clean.all_clips, strict=True):
+        np.testing.assert_array_equal(store.read(one, "waveform"), clean.read(other, "waveform"))
+    assert [row["kind"] for row in report(store)["warnings"]] == ["unused_channel"] * 5
+
+
 def test_five_clips_are_enough(corpus):
     store = run(corpus)
     assert (len(store.clips("train")), len(store.clips("val"))) == (4, 1)

@@ -8,9 +8,10 @@ import numpy as np
 import pytest
 import soundfile
 
+from tacotron_tf.audio.io.subtitles import Cue, format_cues
 from tacotron_tf.audio.mel import log_mel
 from tacotron_tf.corpus.readers.options import ReadingOptions
-from tacotron_tf.corpus.segmentation import analysis, cutting, drafting
+from tacotron_tf.corpus.segmentation import analysis, cutting, drafting, matching
 from tacotron_tf.corpus.segmentation.script import Script
 from tacotron_tf.errors import CorpusError
 from tacotron_tf.text.frontend.front_end import FrontEnd
@@ -18,6 +19,7 @@ from tacotron_tf.text.settings import TextSettings
 from tacotron_tf.workflows.data.prepare import prepare
 from tacotron_tf.workflows.hparams import load_hparams
 from tests.corpora import RATE, sentence, speak, write_corpus
+from tests.corpus.preparing import run
 
 SAID = [sentence(index) for index in range(70)]
 SAID[30] = ", ".join(sentence(index)[:-1].lower() for index in range(100, 108)) + "."
@@ -63,6 +65,65 @@ def test_it_is_cut_into_its_sentences_and_the_rest_is_reported(book, tmp_path, m
     assert (cuts / "metadata.csv").is_file()
 
 
+def subtitled(folder, texts, delay=0.0):
+    """A recording of `texts` with its subtitles beside it."""
+    clips = [speak(text, seed=index).audio for index, text in enumerate(texts)]
+    soundfile.write(folder / "talk.flac", np.concatenate(clips), RATE)
+    times = np.cumsum([0, *map(len, clips)]) / RATE + delay
+    cues = [Cue(times[n] + 0.2, times[n + 1] - 0.2, text) for n, text in enumerate(texts)]
+    (folder / "talk.srt").write_text(format_cues(cues, "srt"))
+    return folder / "talk.flac"
+
+
+def test_the_times_of_subtitles_are_enough_to_cut_by(tmp_path, monkeypatch):
+    monkeypatch.setattr(matching._Matcher, "learn_unaided", lambda _: None)
+    store = run(subtitled(tmp_path, SAID[:16]))
+    assert [clip.text for clip in store.all_clips] == SAID[:16]
+    assert [speaker.name for speaker in store.speakers] == ["talk"]
+
+
+@pytest.mark.slow
+def test_subtitles_that_are_out_of_step_still_give_their_words(tmp_path):
+    said = SAID[:30] + SAID[31:]
+    store = run(subtitled(tmp_path, said, delay=7.3))
+    assert len(store.all_clips) > 0.9 * len(said)
+    for clip in store.all_clips:
+        speech = speak(clip.text, seed=said.index(clip.text)).samples[1:-1].sum() / RATE
+        assert speech < clip.frames / store.mel.frame_rate < speech + 0.3
+
+
+def test_corrections_in_the_cuts_are_used_and_notes_stay(tmp_path):
+    talk = subtitled(tmp_path, SAID[:16])
+    (cuts,) = run(talk).path.glob("cuts/*")
+    rows = (cuts / "metadata.csv").read_text().splitlines()
+    rows[2] = rows[2].replace(".", "!")
+    (cuts / "metadata.csv").write_text("\r\n".join(rows[:5] + rows[6:]), "utf-8-sig")
+    (cuts / "wavs" / "talk_0009.flac").unlink()
+    (cuts / "notes.txt").write_text("Mine.")
+    expected = [
+        text.replace(".", "!") if n == 2 else text
+        for n, text in enumerate(SAID[:16])
+        if n not in (5, 8)
+    ]
+    assert [clip.text for clip in run(talk).all_clips] == expected
+
+    (tmp_path / "features" / "journal.jsonl").unlink()
+    assert [clip.text for clip in run(talk).all_clips] == expected
+
+    subtitles = talk.with_suffix(".srt")  # Without its first cue, every clip has another number.
+    subtitles.write_text(subtitles.read_text().partition("\n\n")[2])
+    assert [clip.text for clip in run(talk).all_clips] == expected[1:]
+    assert (cuts / "notes.txt").read_text() == "Mine."
+
+
+def test_cuts_that_nobody_touched_give_way_to_new_ones(tmp_path):
+    talk = subtitled(tmp_path, SAID[:16])
+    (before,) = run(talk).path.glob("cuts/*")
+    talk.with_suffix(".srt").write_text(talk.with_suffix(".srt").read_text().replace(".", "!"))
+    (after,) = run(talk).path.glob("cuts/*")
+    assert after != before
+
+
 def test_the_text_of_another_recording_is_refused(book, tmp_path):
     prose = "we all know how little time remains before winter comes over these hills again"
     random = np.random.default_rng(0)
@@ -83,7 +144,8 @@ def test_a_recording_without_text_names_both_remedies(book, tmp_path):
 
 
 def test_clips_keep_their_text_as_written():
-    script = Script(['"Pay $5," he said. “Now', "or never?” (She paid.)"], FrontEnd(TextSettings()))
+    lines = '"Pay $5," he said. “Now', "or never?” (She paid.)"
+    script = Script([Cue(0, 0, line) for line in lines], FrontEnd(TextSettings()))
     texts = [script.text(passage) for passage in script.passages]
     assert texts == ['"Pay $5," he said.', "“Now or never?”", "(She paid.)"]
     assert [script.can_cut_before(index) for index in (1, 2, 3)] == [True, False, True]

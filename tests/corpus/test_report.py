@@ -4,13 +4,16 @@ import json
 import re
 from html import unescape
 
+import numpy as np
 import pytest
 
+from tacotron_tf.audio.settings import MelSettings
 from tacotron_tf.corpus.audit import mismatches
 from tacotron_tf.corpus.audit import page as report_page
 from tacotron_tf.corpus.audit.coverage import ENGLISH_EXAMPLES
 from tacotron_tf.corpus.audit.verdict import judge_corpus
-from tacotron_tf.corpus.entries import Entry, Findings
+from tacotron_tf.corpus.entries import Entry, Findings, Fit, PendingClip
+from tacotron_tf.corpus.settings import CorpusSettings, FeatureSettings
 from tacotron_tf.text.frontend.front_end import FrontEnd
 from tacotron_tf.text.settings import TextSettings
 from tacotron_tf.text.symbols import ARPABET
@@ -60,14 +63,15 @@ def test_every_flagged_clip_has_its_files_name_and_a_player(faulty):
     for name in (*PLANTED, "other"):
         rows = re.findall(rf">{name}\.wav</b>.*", page(faulty))
         assert rows and all('<audio controls src="data:audio/flac' in row for row in rows)
+        assert all(f'aria-label="{name}.wav"' in row for row in rows)
 
 
 def test_a_long_list_plays_its_later_clips_from_their_files(corpus, monkeypatch):
     monkeypatch.setattr(report_page, "_EMBEDDED_SECONDS", 1)
     players, path = report_page.Players(), corpus / "wavs" / "clip000.wav"
-    assert 'src="data:' in players.of(path, None)
-    assert f'src="{path.as_uri()}#t=1,1.5"' in players.of(path, (1, 0.5))
-    assert players.of(corpus / "metadata.csv", None) == ""
+    assert 'src="data:' in players.of(path, None, "")
+    assert f'src="{path.as_uri()}#t=1,1.5"' in players.of(path, (1, 0.5), "")
+    assert players.of(corpus / "metadata.csv", None, "") == ""
 
 
 def test_hiss_in_every_clip_is_the_verdict(tmp_path, monkeypatch):
@@ -81,6 +85,53 @@ def test_hiss_in_every_clip_is_the_verdict(tmp_path, monkeypatch):
     assert found["verdict"]["headline"] == "Do not train yet: 30 of 30 clips have background noise."
     assert {row["kind"] for row in found["skipped"]} == {"noisy"}
     assert [row["kind"] for row in found["warnings"]] == ["noisy"] * 30
+    assert "If you cannot record again" in found["verdict"]["steps"][0]
+
+
+def test_the_noisiest_clips_come_first(tmp_path):
+    corpus = write_corpus(tmp_path / "corpus", clips=0)
+    for index in range(7):
+        audio = speak(sentence(index)).audio
+        hiss = np.random.default_rng(index).normal(0, 0.012 * 1.3**index, len(audio))
+        add(corpus, f"take{index}", sentence(index), audio + hiss)
+    shown = page(run(corpus)).partition("<h3>Background noise")[2].partition("<details>")[0]
+    assert re.findall(r">take(\d)\.wav<", shown) == list("65432")
+
+
+@pytest.fixture(scope="module")
+def sixty(tmp_path_factory):
+    return write_corpus(tmp_path_factory.mktemp("sixty") / "corpus", clips=60)
+
+
+@pytest.mark.parametrize(
+    ("order", "lines", "words"),
+    [
+        ([*range(40), *range(41, 61)], range(41, 61), "from line 41 of metadata.csv to the end"),
+        ([*range(5), 99, *range(5, 59)], range(6, 61), "one row below"),
+        (
+            [*range(20), *range(22, 32), 98, 99, *range(32, 60)],
+            range(21, 33),
+            "to line 32: each clip goes with the transcript two rows above",
+        ),
+        ([*range(45), *range(200, 215)], range(46, 61), "no clip fits its transcript"),
+    ],
+)
+def test_rows_that_slip_partway_are_named_and_none_is_kept(sixty, order, lines, words):
+    rows = (f"clip{row:03}|{sentence(said)}\n" for row, said in enumerate(order))
+    (sixty / "metadata.csv").write_text("".join(rows))
+    found = report(run(sixty))
+    assert [(row["line"], row["kind"]) for row in found["skipped"]] == [
+        (n, "slipped") for n in lines
+    ]
+    assert words in found["verdict"]["steps"][0] and found["verdict"]["level"] != "good"
+
+
+def test_a_clip_that_is_unusual_all_through_but_nowhere_wrong_is_kept(monkeypatch):
+    fits = [Fit(1.3 + n / 400, 3 + n / 40) for n in range(36)] + [Fit(2.3, 5.2), Fit(2.3, 10)]
+    clips = [PendingClip(Entry(f"{n}", "", "A cat.", "", n), fit=fit) for n, fit in enumerate(fits)]
+    monkeypatch.setattr(mismatches, "_describe_mismatch", lambda *_: "")
+    recipe = FeatureSettings(MelSettings(), TextSettings(), CorpusSettings())
+    assert mismatches.check_transcripts(clips, 5, recipe, None, Findings()) == clips[:-1]
 
 
 @pytest.mark.parametrize(("shift", "place"), [(1, "one row above"), (-2, "two rows below")])
@@ -109,6 +160,7 @@ def test_the_verdict_weighs_the_amount_and_the_losses(minutes, skipped, level, w
         findings.skip(Entry(f"{line}", "", "", "list.csv", line), "missing", "Gone.")
     verdict = judge_corpus(findings, 100, 60 * minutes, {"AA1": 50})
     assert verdict.level == level and words in " ".join(verdict.lines())
+    assert level != "good" or "Do this first" not in " ".join(verdict.lines())
 
 
 def test_rare_phonemes_have_example_words(corpus):
@@ -141,7 +193,12 @@ def test_a_store_without_measurements_gains_them_and_stays_the_same(corpus):
 
 @pytest.mark.slow
 def test_the_page_fits_a_phone_and_plays_by_keyboard(faulty):
-    from tests.browser import assert_readable_on_a_phone, chromium, expect
+    from tests.browser import (
+        assert_one_plays_at_a_time,
+        assert_readable_on_a_phone,
+        chromium,
+        expect,
+    )
 
     with chromium() as browser, browser.new_page() as tab:
         tab.goto((faulty.path / "report.html").as_uri())
@@ -151,3 +208,4 @@ def test_the_page_fits_a_phone_and_plays_by_keyboard(faulty):
         tab.keyboard.press("Tab")
         tab.keyboard.press("Space")
         expect(tab.locator("audio").first).to_have_js_property("ended", True)
+        assert_one_plays_at_a_time(tab)

@@ -99,6 +99,29 @@ def test_worker_processes_give_the_same_store(corpus, monkeypatch):
     )
 
 
+def test_pinned_features_outlive_a_new_prepare_until_the_pin_is_deleted(corpus):
+    first = run(corpus)
+    mels = [first.read(clip, "mel") for clip in first.all_clips]
+    first.pin()
+    run(corpus, overrides={"corpus.level_db": -30})
+    (pinned,) = FeatureStore.pinned(first.path)
+    assert pinned.fingerprint == first.fingerprint
+    for clip, mel in zip(pinned.all_clips, mels, strict=True):
+        np.testing.assert_array_equal(pinned.read(clip, "mel"), mel)
+    shutil.rmtree(first.path / "pinned")
+    run(corpus, overrides={"corpus.level_db": -30})
+    assert len(list(first.path.glob("streams/mel/*/*"))) == 5
+
+
+def test_an_earlier_releases_audio_is_made_again_and_stays_for_its_runs(corpus, written):
+    old = prepare([corpus], corpus.parent / "features", load_hparams(), waveform_version=1)
+    written.clear()
+    prepare([corpus], old.path, load_hparams())
+    assert written.count("waveform") == 5
+    assert [store.fingerprint for store in FeatureStore.pinned(old.path)] == [old.fingerprint]
+    assert all(len(old.read(clip, "waveform")) for clip in old.all_clips)
+
+
 def test_the_output_must_be_free(corpus):
     with pytest.raises(CorpusError, match="holds other files"):
         run(corpus, corpus)

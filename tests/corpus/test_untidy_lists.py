@@ -6,7 +6,8 @@ import numpy as np
 import pytest
 import soundfile
 
-from tacotron_tf.errors import CorpusError
+from tacotron_tf.audio.io.subtitles import Cue, format_cues
+from tacotron_tf.errors import CorpusError, SettingsError
 
 TEXTS = [
     "Go on.",
@@ -108,3 +109,49 @@ def test_each_chapter_of_a_mixed_book_is_a_speaker(lay_out, read):
     entries, findings = read(lay_out(files | {f"{book}/wavs/{name}.wav": "" for name in ids}))
     assert [entry.speaker for entry in entries] == ["sea_01", "sea_01", "sea_02"]
     assert [finding.kind for finding in findings.warnings] == ["mixed_readers"]
+
+
+@pytest.mark.parametrize("name", ["audio_00{}", "clip{}.wav", "File {}", "wav/id{}"])
+@pytest.mark.parametrize("text", ["|Some words are here.", "|Line", ",Words,Words"])
+def test_leading_rows_whose_audio_is_missing_are_no_header(name, text, lay_out, read):
+    rows = "".join(f"{name.format(n)}{text}\n" for n in range(5))
+    files = {f"{name.format(n).removesuffix('.wav')}.wav": "" for n in (3, 4)}
+    entries, findings = read(lay_out({"metadata.csv": rows, **files}))
+    assert [entry.line for entry in entries] == [4, 5]
+    assert [(each.line, each.kind) for each in findings.skipped] == [
+        (n, "missing") for n in (1, 2, 3)
+    ]
+
+
+def test_a_file_in_an_unread_format_is_not_called_missing(lay_out, read):
+    files = {"metadata.csv": "a|One.\nb|Two.\nc.ra|Three.\n", "a.wav": "", "b.dss": "", "c.ra": ""}
+    _, findings = read(lay_out(files))
+    assert [each.kind for each in findings.skipped] == ["unreadable"] * 2
+    assert "b.dss is in a format that is not read. Convert it" in findings.skipped[0].reason
+
+
+def test_a_lone_recordings_speaker_is_not_named_after_its_folder(lay_out, read):
+    files = {f"{name}.{suffix}": "Words." for name in ("ann", "part2") for suffix in ("wav", "txt")}
+    folder = lay_out(files, "Downloads")
+
+    def speakers(*inputs, **options):
+        return {entry.speaker for entry in read(*inputs, **options)[0]}
+
+    assert speakers(folder / "ann.wav") == {"ann"}
+    assert (
+        speakers(folder / "ann.wav", speaker="Ann Lee")
+        == speakers(folder, speaker="Ann Lee")
+        == {"Ann Lee"}
+    )
+    assert len(speakers(folder / "ann.wav", folder / "part2.wav")) == 1
+    (folder / "metadata.csv").write_text("file|speaker|text\nann|ann|One.\npart2|bob|Two.\n")
+    with pytest.raises(SettingsError, match="names its speakers"):
+        read(folder, speaker="ann")
+
+
+@pytest.mark.parametrize("name", ["talk.srt", "talk.VTT", "talk.en-GB.srt"])
+def test_subtitles_beside_a_recording_give_only_what_is_said(name, lay_out, read):
+    cues = [Cue(0, 1, "[door slams]"), Cue(1, 2, "ANNA: Good day,"), Cue(2, 3, "- all of you.")]
+    folder = lay_out({"talk.wav": "", name: format_cues(cues, name[-3:].lower())})
+    for source in (folder, folder / "talk.wav"):
+        assert [entry.text for entry in read(source)[0]] == ["Good day, all of you."]

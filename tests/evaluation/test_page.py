@@ -56,12 +56,17 @@ def test_only_sentences_that_were_measured_are_ranked():
             "good",
             "is good: it is easy to understand, sounds cl",
         ),
-        ({SIMILARITY: 0.9}, "good", "good as far as it was measured: it sounds like the speaker."),
+        (
+            {SIMILARITY: 0.9},
+            "warn",
+            "Too little was measured to say whether this voice is good: it sounds like",
+        ),
         (
             {WER: 4, SIMILARITY: 0.7},
             "warn",
-            "fair: it only resembles the speaker, though it is easy",
+            "at best fair: it only resembles the speaker, though it is easy",
         ),
+        ({WER: 4, SIMILARITY: 0.9}, "warn", "Too little was measured"),
         ({WER: 60, MOS: 3.9}, "bad", "not good yet: it is hard to understand"),
         ({SIMILARITY: 0.2}, "bad", "does not sound like the speaker"),
         ({}, "warn", "Nothing was measured"),
@@ -73,7 +78,7 @@ def test_the_judgement_follows_the_metrics(values, level, headline):
 
 
 def test_a_voice_is_not_blamed_for_what_whisper_misses_in_the_recordings_too():
-    assert results([{WER: 32}] * 8, [{WER: 30}] * 8).judgement.level == "good"
+    assert results([{WER: 32, MOS: 4}] * 8, [{WER: 30}] * 8).judgement.level == "good"
     assert results([{WER: 32}] * 8, [{WER: 30}]).judgement.level == "bad"
 
 
@@ -84,6 +89,7 @@ def test_the_page_opens_with_the_judgement_and_explains_every_metric(tmp_path):
     cards = page.split('<div class="card metric">')[1:]
     for card, metric in zip(cards, METRICS.values(), strict=True):
         assert metric.meaning in card and " get" in card.partition("muted")[2].partition("</p>")[0]
+    assert page.count("MOS") == page.count("MOS (DNSMOS)") + page.count("DNSMOS")
     assert "5.22 dB" in cards[3] and "4.8 dB" in cards[3]
 
 
@@ -98,7 +104,12 @@ def test_a_comparison_shows_both_sides_on_the_sentences_that_they_share(tmp_path
 
 @pytest.mark.slow
 def test_the_page_fits_a_phone_and_plays_by_keyboard(tmp_path):
-    from tests.browser import assert_readable_on_a_phone, chromium, expect
+    from tests.browser import (
+        assert_one_plays_at_a_time,
+        assert_readable_on_a_phone,
+        chromium,
+        expect,
+    )
 
     found = results([dict.fromkeys(METRICS, 0.9)], [{WER: 0}])
     page_of(dataclasses.replace(found, notes=["x" * 200]), tmp_path)
@@ -112,3 +123,4 @@ def test_the_page_fits_a_phone_and_plays_by_keyboard(tmp_path):
         page.keyboard.press("Tab")
         page.keyboard.press("Space")
         expect(page.locator("audio").first).to_have_js_property("ended", True)
+        assert_one_plays_at_a_time(page)

@@ -70,6 +70,15 @@ def test_a_store_opens_whole(folder, stream):
         assert len(streams["mel"]) == len(streams[stream]) == streams["durations"].sum()
 
 
+def test_prepare_makes_a_stores_audio_again_and_keeps_what_its_runs_need(tmp_path):
+    """That release left mains hum in."""
+    old = FeatureStore.open(shutil.copytree("run/features", tmp_path / "features"))
+    main(["prepare", "--input", "corpus", "--output", str(old.path)])
+    keys = {clip.keys["waveform"] for clip in FeatureStore.open(old.path).all_clips}
+    assert keys.isdisjoint(clip.keys["waveform"] for clip in old.all_clips)
+    assert all(len(old.read(clip, name)) for clip in old.all_clips for name in old.streams)
+
+
 @pytest.mark.slow
 def test_a_teacher_gives_the_same_output():
     run("extract --voice run --input run/features --output again --write durations,teacher_mel")

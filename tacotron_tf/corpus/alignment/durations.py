@@ -1,8 +1,8 @@
 """The durations stream: learns an aligner from a sample of the corpus, then runs it on all."""
 
 import logging
-from collections.abc import Sequence
-from dataclasses import astuple
+from collections.abc import Iterable, Sequence
+from dataclasses import astuple, replace
 from functools import cached_property
 
 import numpy as np
@@ -19,8 +19,7 @@ from tacotron_tf.corpus.workspace import Workspace
 
 log = logging.getLogger(__name__)
 
-# Raising it computes stored durations again, and then no run that trained on them can resume.
-VERSION = 2
+VERSION = 2  # Raise it when a result changes, so that stored durations are computed again.
 
 _TRAINING_FRAMES = 150_000  # About half an hour. It bounds the time and memory of training.
 _CLIPS_FOR_TIMBRE = 20
@@ -41,7 +40,7 @@ def align_corpus(
 
     Returns how many times better the transcripts fit than wrong ones would.
     """
-    aligner = _CorpusAligner(clips, states, mel, space)
+    aligner = CorpusAligner(clips, states, mel, space)
     todo = {}
     for clip in clips:
         key = content_key(aligner.key, _inputs(clip))
@@ -53,7 +52,7 @@ def align_corpus(
     if (known := space.journal.get(aligner.key)) and not todo:
         return known
     log.info("Learning to align from %d clips", len(aligner.sample))
-    model, ratio = aligner.train()
+    model, ratio = aligner.train(aligner.sample)
     space.journal.put(aligner.key, ratio)
     results = space.in_threads(lambda clip: aligner.store(model, clip), list(todo), "Aligning")
     for (clip, key), (durations, fit) in zip(todo.items(), results, strict=True):
@@ -66,12 +65,19 @@ def _inputs(clip: PendingClip) -> tuple[str, ...]:
     return clip.keys["mel"], clip.entry.speaker, "|".join(clip.symbols)
 
 
-class _CorpusAligner:
+class CorpusAligner:
+    """Learns from a sample of `clips`, and can align their transcripts and those of `others`."""
+
     def __init__(
-        self, clips: Sequence[PendingClip], states: int, mel: MelSettings, space: Workspace
+        self,
+        clips: Sequence[PendingClip],
+        states: int,
+        mel: MelSettings,
+        space: Workspace,
+        others: Iterable[PendingClip] = (),
     ) -> None:
         self._mel, self._space = mel, space
-        symbols = sorted({symbol for clip in clips for symbol in clip.symbols})
+        symbols = sorted({symbol for clip in (*clips, *others) for symbol in clip.symbols})
         self._inventory = Inventory(symbols, states)
         order = shuffled(clips)
         frames = np.cumsum([mel.frames(clip.sound.samples) for clip in order])
@@ -83,8 +89,8 @@ class _CorpusAligner:
         inputs = [_inputs(clip) for clip in self.sample]
         self.key = content_key(VERSION, symbols, states, inputs, self._timbre_clips)
 
-    def train(self) -> tuple[Gaussians, float]:
-        utterances = [self._utterance(clip) for clip in self.sample]
+    def train(self, sample: Sequence[PendingClip]) -> tuple[Gaussians, float]:
+        utterances = [self._utterance(clip) for clip in sample]
         prior = prior_means(self._inventory, self._mel, sum(len(u.frames) for u in utterances))
         model = train(utterances, self._inventory, self._space.in_threads, prior)
         own, wrong = contrast(model, utterances)
@@ -105,6 +111,16 @@ class _CorpusAligner:
         centre = max(stretches.argmax() - width / 2, 0) / self._mel.frame_rate
         figures = alignment.shortfall.mean(), stretches.max(), centre
         return key, Fit(*(round(float(figure), 3) for figure in figures))
+
+    def shortfalls(
+        self, model: Gaussians, clip: PendingClip, transcripts: Sequence[Sequence[str]]
+    ) -> np.ndarray:
+        """The clip's mean shortfall with each transcript; infinite for one that it cannot hold."""
+        utterance, values = self._utterance(clip), np.full(len(transcripts), np.inf)
+        for index, chain in enumerate(map(self._inventory.chain, transcripts)):
+            if np.count_nonzero(chain.classes) <= len(utterance.frames):
+                values[index] = align(model, replace(utterance, chain=chain)).shortfall.mean()
+        return values
 
     def _utterance(self, clip: PendingClip) -> Utterance:
         mel = self._space.streams.read("mel", clip.keys["mel"])

@@ -4,10 +4,11 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from tacotron_tf.audio.io.reading import CHANNELS_LEFT_OUT
 from tacotron_tf.audio.quality import find_faults, median_quality
 from tacotron_tf.audio.settings import MelSettings
 from tacotron_tf.corpus.entries import Findings, PendingClip, by_speaker
-from tacotron_tf.corpus.features.extraction import too_long, too_short
+from tacotron_tf.corpus.features.extraction import wrong_length
 from tacotron_tf.corpus.settings import CorpusSettings
 
 _LONG_PAUSE_SECONDS = 1.5
@@ -21,12 +22,10 @@ def check_lengths(
     kept = []
     for clip in clips:
         seconds = clip.sound.samples / mel.sample_rate
-        if seconds > corpus.max_seconds:
-            findings.skip(clip.entry, "too_long", too_long(seconds, corpus), seconds)
-        elif seconds < corpus.min_seconds:
-            findings.skip(clip.entry, "too_short", too_short(seconds, corpus), seconds)
-        else:
+        if corpus.min_seconds <= seconds <= corpus.max_seconds:
             kept.append(clip)
+        else:
+            findings.skip(clip.entry, *wrong_length(seconds, corpus))
     return kept
 
 
@@ -74,9 +73,8 @@ def warn_of_quality(clips: Sequence[PendingClip], findings: Findings) -> None:
 def warn_of_sound(clips: Sequence[PendingClip], findings: Findings) -> None:
     for clip in clips:
         sound = clip.sound
-        if sound.channels_cancel:
-            reason = "The channels cancel each other when mixed, so only the loudest was used."
-            findings.warn(clip.entry, "channels_cancel", reason)
+        if (kind := sound.channels_left_out) in CHANNELS_LEFT_OUT:
+            findings.warn(clip.entry, kind, CHANNELS_LEFT_OUT[kind])
         if sound.longest_pause > _LONG_PAUSE_SECONDS:
             reason = f"The audio has a long pause, of {sound.longest_pause:.1f} s."
             findings.warn(clip.entry, "long_pause", reason)

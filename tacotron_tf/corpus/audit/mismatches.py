@@ -13,32 +13,36 @@ from tacotron_tf.corpus.streams import Streams
 from tacotron_tf.text.frontend.front_end import FrontEnd
 
 _DEVIATIONS_LIMIT = 5.5  # The standard score that gives a mismatch score of 1.
+_WRONG_SHARE = 0.9  # Of the shortfall with wrong words, which some stretch must also reach.
 # With fewer, the aligner knows each clip by heart, and its score says little.
-_FEWEST_CLIPS_TO_SKIP = 30
+FEWEST_CLIPS_TO_SKIP = 30
 # Noise or echo in all of a speaker's clips scatters their scores up to here.
 _SCORE_THAT_NOISE_EXPLAINS = 2.0
 _WORDS_AROUND = 1
 
-_ROW_SHIFTS = (1, -1, 2, -2)
-_FEWEST_ROWS_FOR_SHIFT = 12
-_LEAST_CORRELATION, _LEAST_CORRELATION_GAIN = 0.6, 0.4
-
 
 def check_transcripts(
-    clips: Sequence[PendingClip], recipe: FeatureSettings, streams: Streams, findings: Findings
+    clips: Sequence[PendingClip],
+    contrast: float,
+    recipe: FeatureSettings,
+    streams: Streams,
+    findings: Findings,
 ) -> list[PendingClip]:
     """Sets each clip's `mismatch_score`, and returns those to train on.
 
     The score alone decides that, since a clip that aligns badly has wrong durations whatever the
     cause. The cause decides what is reported.
     """
+    overall, worst = np.array([(clip.fit.overall, clip.fit.worst) for clip in clips]).T
     # A wrong sentence fits badly all through; a few wrong or missing words, in one stretch.
-    overall = deviations(np.array([clip.fit.overall for clip in clips]))
-    stretch = deviations(np.array([clip.fit.worst for clip in clips]))
-    for clip, score in zip(clips, np.maximum(overall, stretch) / _DEVIATIONS_LIMIT, strict=True):
+    unusual = np.maximum(deviations(overall), deviations(worst)) / _DEVIATIONS_LIMIT
+    # A faultless clip from another day is unusual too, but nowhere fits as badly as wrong words.
+    wrong = worst / max(_WRONG_SHARE * contrast * np.median(overall), 1e-3)
+    scores = np.where([bool(clip.faults) for clip in clips], unusual, np.minimum(unusual, wrong))
+    for clip, score in zip(clips, scores, strict=True):
         clip.mismatch_score = round(float(score), 2)
 
-    skipping = recipe.corpus.skip_mismatched and len(clips) >= _FEWEST_CLIPS_TO_SKIP
+    skipping = recipe.corpus.skip_mismatched and len(clips) >= FEWEST_CLIPS_TO_SKIP
     front_end = FrontEnd(recipe.text)
     usual = {speaker: _usual_faults(own) for speaker, own in by_speaker(clips).items()}
     for clip in (clip for clip in clips if clip.mismatch_score >= 1):
@@ -58,20 +62,12 @@ def check_transcripts(
 
 def warn_of_whole_corpus(clips: Sequence[PendingClip], contrast: float, findings: Findings) -> None:
     """When nearly all transcripts are wrong, none stands out from the rest."""
-    if shift := _row_shift(clips):
-        place = f"{('one row', 'two rows')[abs(shift) - 1]} {'below' if shift > 0 else 'above'}"
-        reason = (
-            f"The rows seem shifted: by its length, each clip goes with the transcript {place} "
-            "its own. Listen to a few, and move the transcripts back."
-        )
-    elif contrast < LEAST_CONTRAST and not _usual_faults(clips) & {"noisy", "echo"}:
+    if contrast < LEAST_CONTRAST and not _usual_faults(clips) & {"noisy", "echo"}:
         reason = (
             f"The transcripts as a whole fit only {contrast:.1f} times better than wrong ones. "
-            "Listen to a few: the rows may be shifted, or the language wrong."
+            "Listen to a few: the rows may be out of order, or the language wrong."
         )
-    else:
-        return
-    findings.warn(replace(clips[0].entry, id="all clips", audio=""), "all_mismatched", reason)
+        findings.warn(replace(clips[0].entry, id="all clips", audio=""), "all_mismatched", reason)
 
 
 def _usual_faults(clips: Sequence[PendingClip]) -> set[str]:
@@ -107,19 +103,3 @@ def _describe_mismatch(
         f'likely near "{" ".join(each.spoken for each in near)}", {clip.fit.worst_at:.1f} s into '
         f'the speech. The text was read as "{sentence.spoken}"'
     )
-
-
-def _row_shift(clips: Sequence[PendingClip]) -> int:
-    """How many rows further down the transcripts' lengths follow the clips' lengths, or 0."""
-    if len(clips) < _FEWEST_ROWS_FOR_SHIFT:
-        return 0
-    samples, sounds = np.array([(clip.sound.samples, clip.sounds) for clip in clips]).T
-    if not (np.ptp(samples) and np.ptp(sounds)):
-        return 0
-
-    def correlation(shift: int) -> float:
-        return float(np.corrcoef(samples, np.roll(sounds, -shift))[0, 1])
-
-    best = max(_ROW_SHIFTS, key=correlation)
-    enough = max(_LEAST_CORRELATION, correlation(0) + _LEAST_CORRELATION_GAIN)
-    return best if correlation(best) > enough else 0

@@ -1,7 +1,6 @@
 """`report.html`: one file, with nothing to fetch. Users' text is escaped."""
 
-from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from html import escape
 from pathlib import Path
 from typing import Any
@@ -12,7 +11,7 @@ from tacotron_tf import pages
 from tacotron_tf.audio import quality
 from tacotron_tf.audio.io.reading import mix_down, open_audio, resample
 from tacotron_tf.corpus.audit.coverage import RARE, example_words
-from tacotron_tf.corpus.audit.report import PAGE, REPORT, Report, in_order
+from tacotron_tf.corpus.audit.report import PAGE, REPORT, Report
 from tacotron_tf.corpus.audit.verdict import KEEP_FLAG, Verdict, problem_of
 from tacotron_tf.corpus.entries import Finding, Fit, PendingClip
 from tacotron_tf.corpus.readers.finder import is_audio
@@ -42,16 +41,40 @@ _LONGEST_SECONDS = 30
 _HIGHEST_RATE = 24000
 
 
+class Players:
+    """Embeds a list's first clips. The rest play from their files, so the page stays small."""
+
+    def __init__(self) -> None:
+        self._seconds_left: float = _EMBEDDED_SECONDS
+
+    def of(self, path: Path, span: tuple[float, float] | None, name: str) -> str:
+        """Nothing for a file that holds no audio to play."""
+        start, length = span or (0.0, _LONGEST_SECONDS)
+        try:
+            with open_audio(path, start) as source:
+                if self._seconds_left <= 0:
+                    part = f"#t={start:g},{start + length:g}" if span else ""
+                    return pages.player(name, path.absolute().as_uri() + part)
+                samples = source.read(min(length, _LONGEST_SECONDS))
+        except AudioError:
+            return ""
+        if not len(samples):
+            return ""
+        self._seconds_left -= len(samples) / source.rate
+        rate = min(source.rate, _HIGHEST_RATE)
+        audio = resample(mix_down(samples)[0], source.rate, rate)
+        return pages.player(name, pages.audio_url(np.clip(audio, -1, 1), rate))
+
+
 def write_page(report: Report) -> None:
     findings = report.findings
-    clips = {clip.entry.id: clip for clip in report.extracted}
     parts = [
         pages.head("Corpus report", _STYLE),
         _verdict(report.verdict),
         *(f"<p>{escape(line)}</p>" for line in report.statistics()),
         f"<p>Skipped: {len(findings.skipped)}. Warnings: {len(findings.warnings)}.</p>",
-        _findings(findings.skipped, clips, skipped=True),
-        _findings(findings.warnings, clips, skipped=False),
+        _findings(report, skipped=True),
+        _findings(report, skipped=False),
         _worst_matches(report),
         _sound(report.usual_quality),
         _histograms(report),
@@ -62,27 +85,24 @@ def write_page(report: Report) -> None:
 
 
 def _verdict(verdict: Verdict) -> str:
-    steps = [
-        f"<b>{'Then:' if index else 'Do this first:'}</b> {escape(step)}"
-        for index, step in enumerate(verdict.steps)
-    ]
+    steps = [f"<b>{urgency}</b> {escape(step)}" for urgency, step in verdict.advice()]
     paragraphs = *steps[:1], escape(verdict.amount), *steps[1:]
     return pages.verdict(verdict.level, escape(verdict.headline), *paragraphs)
 
 
-def _findings(findings: list[Finding], clips: Mapping[str, PendingClip], skipped: bool) -> str:
-    """A list for each kind, under what to do about it."""
+def _findings(report: Report, skipped: bool) -> str:
+    """A list for each kind, with the worst first, under what to do about it."""
+    findings = report.findings.skipped if skipped else report.findings.warnings
     parts = [f"<h2>{'Skipped' if skipped else 'Warnings'} ({len(findings)})</h2>"]
-    for kind, number in Counter(finding.kind for finding in findings).most_common():
+    for kind, cases in report.by_kind(findings).items():
         name, remedy = problem_of(kind)
         if skipped and kind in quality.REMEDIES:
             remedy += f" To keep these clips as they are, add {KEEP_FLAG}"
-        cases = in_order([finding for finding in findings if finding.kind == kind])[:_MOST_ROWS]
         players = Players()
-        rows = [_clip(case, clips.get(case.id), players) for case in cases]
-        if number > _MOST_ROWS:
+        rows = [_clip(case, report.by_id.get(case.id), players) for case in cases[:_MOST_ROWS]]
+        if len(cases) > _MOST_ROWS:
             rows.append(f"<p>These are the first {_MOST_ROWS}; {REPORT} has all.</p>")
-        parts += f"<h3>{escape(name)} ({number})</h3><p>{escape(remedy)}</p>", _folded(rows)
+        parts += f"<h3>{escape(name)} ({len(cases)})</h3><p>{escape(remedy)}</p>", _folded(rows)
     return "\n".join(parts) if findings else ""
 
 
@@ -106,14 +126,14 @@ def _letters(text: str) -> str:
     return "".join(filter(str.isalnum, text.casefold()))
 
 
-def _clip(finding: Finding, clip: PendingClip | None, players: "Players") -> str:
+def _clip(finding: Finding, clip: PendingClip | None, players: Players) -> str:
     # A recording that has no transcript is listed nowhere, and so is its own source.
     audio = finding.audio or (finding.source if is_audio(finding.source) else "")
     file = Path(audio)
     # An id has folders in it where the files' names alone would collide.
     name = finding.id + file.suffix if finding.id.endswith(file.stem) else file.name
     text = f"<q>{escape(clip.entry.text)}</q><br>" if clip and clip.entry.text else ""
-    player = players.of(file, finding.span) if audio else ""
+    player = players.of(file, finding.span, name) if audio else ""
     return (
         f'<div class="clip"><div><b title="{escape(audio)}">{escape(name)}</b> '
         f'<small title="{escape(finding.source)}">{escape(Path(finding.source).name)}, '
@@ -209,28 +229,3 @@ def _speakers(speakers: list[dict[str, Any]]) -> str:
         for row in speakers[:_MOST_ROWS]
     ]
     return table("Speakers", ("Name", "Clips", "Pitch"), rows)
-
-
-class Players:
-    """Embeds a list's first clips. The rest play from their files, so the page stays small."""
-
-    def __init__(self) -> None:
-        self._seconds_left: float = _EMBEDDED_SECONDS
-
-    def of(self, path: Path, span: tuple[float, float] | None) -> str:
-        """Nothing for a file that holds no audio to play."""
-        start, length = span or (0.0, _LONGEST_SECONDS)
-        try:
-            with open_audio(path, start) as source:
-                if self._seconds_left <= 0:
-                    part = f"#t={start:g},{start + length:g}" if span else ""
-                    address = escape(path.absolute().as_uri() + part)
-                    return f'<audio controls preload="none" src="{address}"></audio>'
-                samples = source.read(min(length, _LONGEST_SECONDS))
-        except AudioError:
-            return ""
-        if not len(samples):
-            return ""
-        self._seconds_left -= len(samples) / source.rate
-        rate = min(source.rate, _HIGHEST_RATE)
-        return pages.player(np.clip(resample(mix_down(samples)[0], source.rate, rate), -1, 1), rate)

@@ -2,7 +2,7 @@
 
 import json
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -16,6 +16,7 @@ from tacotron_tf.corpus.audit.coverage import count_phonemes
 from tacotron_tf.corpus.audit.verdict import Verdict, judge_corpus
 from tacotron_tf.corpus.entries import Finding, Findings, PendingClip
 from tacotron_tf.corpus.store import FeatureStore
+from tacotron_tf.errors import count
 from tacotron_tf.io.atomic import write_bytes
 
 VERSION = 1
@@ -23,6 +24,14 @@ REPORT = "report.json"
 PAGE = "report.html"
 
 _EXAMPLES = 3  # Of each kind of finding, on the terminal.
+# By kind of finding, a measurement that is lowest for the worst clip.
+_SOUNDNESS: dict[str, Callable[[Quality], float]] = {
+    "noisy": lambda sound: sound.snr_db or 0,
+    "quiet": lambda sound: sound.level_db,
+    "low_bandwidth": lambda sound: sound.bandwidth_hz,
+    "clipped": lambda sound: -sound.clipped_share,
+    "echo": lambda sound: -(sound.reverb_seconds or 0) - (sound.echo_gain or 0),
+}
 
 
 @dataclass(frozen=True)
@@ -35,6 +44,10 @@ class Report:
     @cached_property
     def seconds(self) -> float:
         return sum(clip.sound.samples for clip in self.clips) / self.store.mel.sample_rate
+
+    @cached_property
+    def by_id(self) -> dict[str, PendingClip]:
+        return {clip.entry.id: clip for clip in self.extracted}
 
     @cached_property
     def coverage(self) -> dict[str, int]:
@@ -70,8 +83,8 @@ class Report:
                 for index, speaker in enumerate(self.store.speakers)
             ],
             "coverage": self.coverage,
-            "skipped": to_dict(in_order(self.findings.skipped)),
-            "warnings": to_dict(in_order(self.findings.warnings)),
+            "skipped": to_dict(_in_order(self.findings.skipped)),
+            "warnings": to_dict(_in_order(self.findings.warnings)),
             "quality": {
                 clip.entry.id: to_dict(clip.quality) for clip in self.extracted if clip.quality
             },
@@ -102,13 +115,25 @@ class Report:
         if unheard := [symbol for symbol, n in data["coverage"].items() if not n]:
             yield f"Never heard, so the voice will not learn them: {' '.join(unheard)}."
 
+    def by_kind(self, findings: list[Finding]) -> dict[str, list[Finding]]:
+        """The commonest kind first, and within each the worst case first."""
+
+        def soundness(finding: Finding) -> float:
+            clip = self.by_id.get(finding.id)
+            if clip and clip.quality and finding.kind in _SOUNDNESS:
+                return _SOUNDNESS[finding.kind](clip.quality)
+            return -clip.mismatch_score if clip and finding.kind == "mismatched" else 0
+
+        kinds = Counter(finding.kind for finding in findings).most_common()
+        ranked = sorted(_in_order(findings), key=soundness)
+        return {kind: [each for each in ranked if each.kind == kind] for kind, _ in kinds}
+
     def problems(self) -> Iterator[str]:
-        """A count for each kind of finding, with its first few cases."""
+        """A count for each kind of finding, with its worst few cases."""
         lists = {"Skipped": self.findings.skipped, "Warned of": self.findings.warnings}
         for verb, findings in lists.items():
-            for kind, n in Counter(finding.kind for finding in findings).most_common():
-                cases = [finding for finding in in_order(findings) if finding.kind == kind]
-                seconds = sum(finding.seconds for finding in cases)
+            for kind, cases in self.by_kind(findings).items():
+                n, seconds = len(cases), sum(finding.seconds for finding in cases)
                 lost = f" ({seconds / 60:.1f} minutes)" if seconds >= 3 else ""
                 yield f"{verb} {n}, {kind.replace('_', ' ')}{lost}:"
                 yield from (f"  {finding}" for finding in cases[:_EXAMPLES])
@@ -116,16 +141,12 @@ class Report:
                     yield f"  and {n - _EXAMPLES} more"
 
 
-def count(number: int, noun: str) -> str:
-    return f"{number} {noun}{'' if number == 1 else 's'}"
-
-
 def _spread(values: list[int]) -> dict[str, float]:
     values = values or [0]
     return {"min": min(values), "mean": round(float(np.mean(values)), 1), "max": max(values)}
 
 
-def in_order(findings: list[Finding]) -> list[Finding]:
+def _in_order(findings: list[Finding]) -> list[Finding]:
     return sorted(findings, key=lambda finding: (finding.source, finding.line))
 
 

@@ -18,6 +18,10 @@ KEEP_FLAG = "--hparams corpus.skip_mismatched=false"
 # The shares of the clips from which a problem is worth mending, and spoils the voice.
 _NOTABLE_SHARE, _GRAVE_SHARE = 0.05, 0.3
 _MOST_STEPS = 4
+_DENOISING = (
+    " If you cannot record again, train with --hparams corpus.denoise=true, as the small presets do"
+    " unasked: it takes up to 20 dB off a steady hiss or hum."
+)
 
 
 class Problem(NamedTuple):
@@ -26,7 +30,7 @@ class Problem(NamedTuple):
 
 
 PROBLEMS = {
-    "noisy": Problem("Background noise", SOUND_REMEDIES["noisy"]),
+    "noisy": Problem("Background noise", SOUND_REMEDIES["noisy"] + _DENOISING),
     "echo": Problem("Echo", SOUND_REMEDIES["echo"]),
     "clipped": Problem("Clipping", SOUND_REMEDIES["clipped"]),
     "quiet": Problem("A low level", SOUND_REMEDIES["quiet"]),
@@ -37,6 +41,8 @@ PROBLEMS = {
         f"words. If the transcripts are right, keep the clips with {KEEP_FLAG}",
     ),
     "all_mismatched": Problem("The transcripts as a whole", ""),
+    "rows_slip": Problem("Shifted rows", ""),
+    "slipped": Problem("Another row's transcript", "Mend the list, and run `prepare` again."),
     "missing": Problem("A missing audio file", "Check the names in the list, and --corpus_root."),
     "no_text": Problem("No transcript", "Write one, or have --draft write it."),
     "too_long": Problem("Overlong audio", "Cut the clips, or raise corpus.max_seconds."),
@@ -52,10 +58,16 @@ class Verdict:
     amount: str  # How much speech there is, and what that is enough for.
     steps: tuple[str, ...]  # What to do, the most important first.
 
+    def advice(self) -> list[tuple[str, str]]:
+        """Each step, after words that say how urgent it is."""
+        first, later = (
+            ("Optional:", "Also:") if self.level == "good" else ("Do this first:", "Then:")
+        )
+        return [(later if index else first, step) for index, step in enumerate(self.steps)]
+
     def lines(self) -> Iterator[str]:
         yield f"{self.headline} {self.amount}"
-        if self.steps:
-            yield f"Do this first: {self.steps[0]}"
+        yield from map(" ".join, self.advice()[:1])
 
 
 def problem_of(kind: str) -> Problem:
@@ -73,6 +85,7 @@ def judge_corpus(
     too_little = bool(coverage) and seconds < 60 * FINE_TUNING_MINUTES
 
     steps = [each.reason for each in findings.warnings if each.kind == "all_mismatched"]
+    slips = [each.reason for each in findings.warnings if each.kind == "rows_slip"]
     level: Level
     if not kept:
         level, headline = "bad", "No clip is usable."
@@ -80,6 +93,8 @@ def judge_corpus(
         level, headline = "bad", "Do not train yet: the transcripts may not match the recordings."
     elif grave:
         level, headline = "bad", f"Do not train yet: {_extent(grave[0], counts, total)}."
+    elif slips:
+        level, headline = "warn", f"You can train, but {_extent('slipped', counts, total)}."
     elif too_little:
         level, headline = "warn", "There is not enough speech for a good voice yet."
     elif notable:
@@ -92,8 +107,9 @@ def judge_corpus(
         remedy = problem_of(kind).remedy or "The report gives each one's reason."
         return f"{extent[0].upper()}{extent[1:]}. {remedy}"
 
-    urgent = list(dict.fromkeys(grave + notable))
-    steps += map(mend, urgent)
+    counts.pop("slipped", None)  # The slips themselves say more.
+    urgent = [kind for kind in dict.fromkeys(grave + notable) if kind in counts]
+    steps += *slips, *map(mend, urgent)
     if too_little:
         steps.append(f"Record more, until there are at least {FINE_TUNING_MINUTES} minutes.")
     steps += (mend(kind) for kind in counts if kind not in urgent)

@@ -15,37 +15,30 @@ from tacotron_tf.audio.io.reading import mix_down, open_audio, resample
 from tacotron_tf.audio.mel import frame_energy, log_mel
 from tacotron_tf.audio.quality import Quality
 from tacotron_tf.audio.settings import MelSettings
-from tacotron_tf.corpus.entries import Findings, PendingClip, Sound
-from tacotron_tf.corpus.settings import CorpusSettings
+from tacotron_tf.corpus.entries import Entry, Findings, PendingClip, Sound
+from tacotron_tf.corpus.settings import CorpusSettings, FeatureSettings
 from tacotron_tf.corpus.streams import Streams, content_key, file_key
 from tacotron_tf.corpus.workspace import Workspace
 from tacotron_tf.errors import AudioError
 
-# Raising it computes stored features again, and then no run that trained on them can resume.
-VERSION = 1
 STREAMS = ("waveform", "mel", "energy")
 
 _SHORTEST_SECONDS = 0.05
 _MOST_TRIMMED_SECONDS = 60  # A file this far over the length limit is not even decoded.
 
 
-@dataclass(frozen=True)
-class _Refusal:
+class _Refusal(NamedTuple):
     kind: str
     reason: str
     seconds: float = 0.0
 
 
-class _Measured(NamedTuple):
-    sound: Sound
-    quality: Quality
-
-
-def waveform_settings(mel: MelSettings, corpus: CorpusSettings) -> dict[str, object]:
+def waveform_settings(recipe: FeatureSettings) -> dict[str, object]:
     """All that shapes a stored waveform, besides the recording."""
+    corpus = recipe.corpus
     return {
-        "version": VERSION,
-        "sample_rate": mel.sample_rate,
+        "version": recipe.waveform_version,
+        "sample_rate": recipe.mel.sample_rate,
         "level_db": corpus.level_db if corpus.level else None,
         "denoise": corpus.denoise,
         "margin_seconds": corpus.margin_seconds if corpus.trim else None,
@@ -53,14 +46,10 @@ def waveform_settings(mel: MelSettings, corpus: CorpusSettings) -> dict[str, obj
 
 
 def extract_audio(
-    clips: Sequence[PendingClip],
-    mel: MelSettings,
-    corpus: CorpusSettings,
-    space: Workspace,
-    findings: Findings,
+    clips: Sequence[PendingClip], recipe: FeatureSettings, space: Workspace, findings: Findings
 ) -> list[PendingClip]:
     """Returns the clips that hold sound, measured and with their `STREAMS` stored."""
-    waveform_key, mel_key = content_key(waveform_settings(mel, corpus)), content_key(mel)
+    waveform_key, mel_key = content_key(waveform_settings(recipe)), content_key(recipe.mel)
 
     def is_stored(clip: PendingClip) -> bool:
         try:
@@ -79,16 +68,17 @@ def extract_audio(
 
     stored = space.in_threads(is_stored, clips, "Checking files")
     todo = [clip for clip, done in zip(clips, stored, strict=True) if not done]
-    results = space.in_processes(_Extractor(mel, corpus, space.streams), todo, "Extracting audio")
+    extractor = _Extractor(recipe.mel, recipe.corpus, space.streams)
+    results = space.in_processes(extractor, todo, "Extracting audio")
     refused = set()
     for clip, result in zip(todo, results, strict=True):
         if isinstance(result, _Refusal):
-            findings.skip(clip.entry, result.kind, result.reason, result.seconds)
+            findings.skip(clip.entry, *result)
             refused.add(clip)
         else:
             clip.sound, clip.quality = result
-            space.journal.put(clip.keys["waveform"], astuple(result.sound))
-            space.journal.put(_quality_key(clip), astuple(result.quality))
+            space.journal.put(clip.keys["waveform"], astuple(clip.sound))
+            space.journal.put(_quality_key(clip), astuple(clip.quality))
     return [clip for clip in clips if clip not in refused]
 
 
@@ -103,47 +93,43 @@ class _Extractor:
     corpus: CorpusSettings
     streams: Streams
 
-    def __call__(self, clip: PendingClip) -> _Measured | _Refusal:
-        result: _Measured | _Refusal
-        key = clip.keys.get("waveform", "")
-        has_waveform = bool(clip.sound.samples) and self.streams.holds("waveform", key)
-        if has_waveform and clip.quality:
-            result = _Measured(clip.sound, clip.quality)
-        else:
-            try:
-                result = self._read(clip, has_waveform)
-            except AudioError as error:
-                result = _Refusal("unreadable", f"The audio is unreadable. {error}")
-        if isinstance(result, _Measured):
-            # From the stored samples, so that a vocoder's input and target agree exactly.
-            mel = log_mel(self.streams.read("waveform", key), self.mel)
-            self.streams.write("mel", clip.keys["mel"], mel)
-            self.streams.write("energy", clip.keys["energy"], frame_energy(mel))
-        return result
+    def __call__(self, clip: PendingClip) -> tuple[Sound, Quality] | _Refusal:
+        sound, measured, key = clip.sound, clip.quality, clip.keys.get("waveform", "")
+        has_waveform = bool(sound.samples) and self.streams.holds("waveform", key)
+        if not (has_waveform and measured):
+            if isinstance(recording := self._read(clip.entry), _Refusal):
+                return recording
+            samples, rate = recording
+            if not has_waveform:
+                if isinstance(stored := self._store_waveform(key, samples, rate), _Refusal):
+                    return stored
+                sound = stored
+            measured = quality.measure_quality(mix_down(samples)[0], rate)
+            # Mixing would hide that one of the channels is clipped.
+            measured = replace(measured, clipped_share=sound.clipped_share)
+        # From the stored samples, so that a vocoder's input and target agree exactly.
+        mel = log_mel(self.streams.read("waveform", key), self.mel)
+        self.streams.write("mel", clip.keys["mel"], mel)
+        self.streams.write("energy", clip.keys["energy"], frame_energy(mel))
+        return sound, measured
 
-    def _read(self, clip: PendingClip, has_waveform: bool) -> _Measured | _Refusal:
-        entry = clip.entry
+    def _read(self, entry: Entry) -> tuple[np.ndarray, int] | _Refusal:
         longest = self.corpus.max_seconds + _MOST_TRIMMED_SECONDS
         start, length = entry.span or (0.0, longest)
-        with open_audio(Path(entry.audio), start) as source:
-            if (seconds := length if entry.span else source.seconds) > longest:
-                return _Refusal("too_long", too_long(seconds, self.corpus), seconds)
-            samples = source.read(length)
+        try:
+            with open_audio(Path(entry.audio), start) as source:
+                if (seconds := length if entry.span else source.seconds) > longest:
+                    return wrong_length(seconds, self.corpus)
+                samples = source.read(length)
+        except AudioError as error:
+            return _Refusal("unreadable", f"The audio is unreadable. {error}")
         if (seconds := len(samples) / source.rate) < _SHORTEST_SECONDS:
-            return _Refusal("too_short", too_short(seconds, self.corpus))
+            return wrong_length(seconds, self.corpus)
+        return samples, source.rate
 
-        sound = clip.sound if has_waveform else self._store_waveform(clip, samples, source.rate)
-        if isinstance(sound, _Refusal):
-            return sound
-        measured = quality.measure_quality(mix_down(samples)[0], source.rate)
-        # Mixing would hide that one of the channels is clipped.
-        return _Measured(sound, replace(measured, clipped_share=sound.clipped_share))
-
-    def _store_waveform(
-        self, clip: PendingClip, samples: np.ndarray, own_rate: int
-    ) -> Sound | _Refusal:
+    def _store_waveform(self, key: str, samples: np.ndarray, own_rate: int) -> Sound | _Refusal:
         rate = self.mel.sample_rate
-        mono, cancel = mix_down(samples)
+        mono, channels = mix_down(samples)
         raw = resample(mono, own_rate, rate)
         clean = conditioning.remove_rumble(raw, rate)
         loud = conditioning.loud_level(conditioning.step_levels(clean, rate))
@@ -151,17 +137,16 @@ class _Extractor:
             return _Refusal("silent", f"The audio is silent: its loudest sound is {loud:.0f} dB.")
 
         audio = self._condition(raw, clean)
-        self.streams.write("waveform", clip.keys["waveform"], audio)
+        self.streams.write("waveform", key, audio)
+        pause = conditioning.longest_pause(conditioning.step_levels(audio, rate))
         return Sound(
             rate=own_rate,
             channels=samples.shape[1],
             digest=hashlib.sha256(samples.data).hexdigest()[:24],
-            clipped_share=round(max(map(conditioning.clipped_share, samples.T)), 5),
-            channels_cancel=cancel,
+            clipped_share=round(max(map(conditioning.clipped_share, samples.T[channels.used])), 5),
+            channels_left_out=channels.left_out,
             samples=len(audio),
-            longest_pause=round(
-                conditioning.longest_pause(conditioning.step_levels(audio, rate)), 2
-            ),
+            longest_pause=round(pause, 2),
         )
 
     def _condition(self, raw: np.ndarray, clean: np.ndarray) -> np.ndarray:
@@ -179,14 +164,9 @@ class _Extractor:
         return audio / max(1.0, float(np.abs(audio).max()))  # Float files may pass full scale.
 
 
-def too_long(seconds: float, corpus: CorpusSettings) -> str:
-    return (
-        f"The clip is too long: {seconds:.1f} s, and corpus.max_seconds is "
-        f"{corpus.max_seconds:g}. Cut it, or raise the limit."
-    )
-
-
-def too_short(seconds: float, corpus: CorpusSettings) -> str:
-    return (
-        f"The clip is too short: {seconds:.2f} s, and corpus.min_seconds is {corpus.min_seconds:g}."
-    )
+def wrong_length(seconds: float, corpus: CorpusSettings) -> _Refusal:
+    if seconds > corpus.max_seconds:
+        limit = f"corpus.max_seconds is {corpus.max_seconds:g}. Cut it, or raise the limit"
+        return _Refusal("too_long", f"The clip is too long: {seconds:.1f} s, and {limit}.", seconds)
+    limit = f"corpus.min_seconds is {corpus.min_seconds:g}"
+    return _Refusal("too_short", f"The clip is too short: {seconds:.2f} s, and {limit}.", seconds)

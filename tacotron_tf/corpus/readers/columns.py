@@ -46,8 +46,16 @@ _REMARKS = words("""
 _ROWS_COMPARED = 60
 
 
-def is_heading(cell: str) -> bool:
-    return _letters(cell) in _KNOWN
+def is_header(cells: Sequence[str]) -> bool:
+    """Not so a row like `audio_000|Words.`, whose file may only be missing."""
+    known = len(_KNOWN.intersection(_letters(cell) for cell in cells if not re.search(r"\d", cell)))
+    return known > 1 or (known == 1 and len(cells) == 2 and are_labels(cells))
+
+
+def are_labels(cells: Sequence[str]) -> bool:
+    """Whether the cells could name columns: the first is no id, and none is a sentence."""
+    is_data = any(len(cell.split()) > 4 or re.search(r"^\d|\w{4}[.?!]$", cell) for cell in cells)
+    return not (is_data or re.search(r"\d", cells[0]))
 
 
 def from_header(header: Sequence[str], audio: int | None) -> tuple[str, ...] | None:

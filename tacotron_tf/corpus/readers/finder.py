@@ -5,6 +5,7 @@ import re
 import unicodedata
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
+from functools import cached_property
 from itertools import takewhile
 from pathlib import Path
 
@@ -12,7 +13,9 @@ from tacotron_tf.audio.io.reading import SUFFIXES
 from tacotron_tf.corpus.workspace import JOURNAL
 
 FEATURE_SUFFIXES = (".pt", ".npy")  # NVIDIA's lists may name a clip by its stored mel.
+TEXT_SUFFIXES = (".txt", ".lab", ".srt", ".vtt")  # Of one recording's text, the preferred first.
 
+_KNOWN_SUFFIXES = (*SUFFIXES, *FEATURE_SUFFIXES, *TEXT_SUFFIXES, ".json", ".csv", ".textgrid")
 _USUAL_FOLDERS = ("wavs", "wav", "", "clips", "audio")
 
 
@@ -53,7 +56,8 @@ def _parts(name: str) -> list[str]:
 class AudioFinder:
     def __init__(self, root: Path, files: Iterable[str]) -> None:
         self.root = root
-        self.files = list(filter(is_audio, files))
+        self._all_files = list(files)
+        self.files = list(filter(is_audio, self._all_files))
         self._by_stem = defaultdict(list)
         self._folders = set()
         for path in self.files:
@@ -80,14 +84,24 @@ class AudioFinder:
         best = min(ranks.values())
         return [path for path in found if ranks[path] == best]
 
-    def explain(self, name: str, found: list[str], base: Path) -> str:
-        """Why `find` did not give exactly one file."""
+    def explain(self, name: str, found: list[str], base: Path) -> tuple[str, str]:
+        """Why `find` did not give exactly one file: a kind of finding, and a reason."""
         if found:
-            return f"The name fits {found[0]} and {found[1]}. Write its folder in the list."
-        return (
+            return "ambiguous", f"'{name}' fits {found[0]} and {found[1]}. Write the whole path."
+        if other := self._unread.get(stem(name).casefold()):
+            return "unreadable", f"{other} is in a format that is not read. Convert it to WAV."
+        return "missing", (
             f"The audio is missing: tried {base / name}, and '{stem(name)}' with every audio "
             f"suffix under {self.root}."
         )
+
+    @cached_property
+    def _unread(self) -> dict[str, Path]:
+        """Files that may hold sound in another format, by name with and without the suffix."""
+        paths = (
+            Path(path) for path in self._all_files if not path.lower().endswith(_KNOWN_SUFFIXES)
+        )
+        return {name.casefold(): path for path in paths for name in (path.stem, path.name)}
 
     @staticmethod
     def _rank(path: Path, name: str, base: Path) -> tuple[int, ...]:
@@ -116,8 +130,3 @@ class NumberFinder(AudioFinder):
         number = re.fullmatch(r"([0-9]{1,9})(?:[.,]0+)?", name)
         names = sorted(self._by_number.get(int(number[1]), ())) if number else []
         return [path for each in names for path in AudioFinder.find(self, each, base)]
-
-    def explain(self, name: str, found: list[str], base: Path) -> str:
-        if found:
-            return f"The number fits {found[0]} and {found[1]}. Write the whole name in the list."
-        return f"The audio is missing: no file under {self.root} is numbered '{name}'."

@@ -7,8 +7,8 @@ from pathlib import Path
 
 from tacotron_tf.audio.io.reading import SUFFIXES
 from tacotron_tf.corpus.entries import Entry
-from tacotron_tf.corpus.readers.finder import is_audio, shared_start, stem
-from tacotron_tf.corpus.readers.source import Listing, Source, tidy, transcript_lines
+from tacotron_tf.corpus.readers.finder import TEXT_SUFFIXES, is_audio, shared_start, stem
+from tacotron_tf.corpus.readers.source import Listing, Source, recording_text, tidy
 from tacotron_tf.errors import CorpusError
 
 _NOT_TRANSCRIPTS = re.compile(r"readme|licen[cs]e|copying|notes?$", re.IGNORECASE)
@@ -20,14 +20,14 @@ def find_sidecars(source: Source) -> list[Path]:
 
 
 def read_sidecars(source: Source) -> Listing:
-    """NAME.txt or NAME.lab beside NAME.wav, or alone of its name in another folder."""
+    """NAME.txt, .lab, .srt or .vtt beside NAME.wav, or alone of its name in another folder."""
     pairs = _pair(source, _recordings(source))
     if source.path.is_file():
         pairs = {audio: source.options.transcript or text for audio, text in pairs.items()}
         if not any(pairs.values()):
             raise CorpusError(
-                f"{source.path} has no {source.path.stem}.txt beside it. Name its text with "
-                "--transcript, or let --draft write one for you to correct."
+                f"{source.path} has no {source.path.stem}.txt, .srt or .vtt beside it. Name its "
+                "text with --transcript, or let --draft write one for you to correct."
             )
     else:
         _report_orphans(source, source.named("*.txt"), pairs)
@@ -82,10 +82,12 @@ def _pair(source: Source, recordings: list[str]) -> dict[str, Path | None]:
     else:
         texts = source.files
     by_path, by_name = {}, {}
-    for suffix in (".lab", ".txt"):
+    # Subtitles are often named for their language too, as talk.en.srt or talk.en-GB.vtt.
+    tagged = [rf"\.{source.options.language}(-\w+)?\{suffix}" for suffix in (".vtt", ".srt")]
+    for ending in (*tagged, *map(re.escape, reversed(TEXT_SUFFIXES))):
         for text in texts:
-            if text.lower().endswith(suffix):
-                by_path[_key(text[:-4])] = by_name[stem(text[:-4]).casefold()] = Path(text)
+            if found := re.fullmatch(f"(.+){ending}", text, re.IGNORECASE):
+                by_path[_key(found[1])] = by_name[stem(found[1]).casefold()] = Path(text)
     names = Counter(stem(audio).casefold() for audio in recordings)
     return {
         audio: by_path.get(_key(audio.rpartition(".")[0]))
@@ -108,10 +110,11 @@ def _entries(source: Source, pairs: dict[str, Path | None]) -> list[Entry]:
             source.findings.skip_line(Path(audio), 1, name, "no_text", reason)
             continue
         try:
-            text = tidy(" ".join(transcript_lines(path, source.options, source.findings)))
+            lines = recording_text(path, source.options, source.findings)
         except CorpusError as error:
             source.findings.skip_line(path, 1, name, "unreadable", str(error))
             continue
+        text = tidy(" ".join(line.text for line in lines))
         entries.append(Entry(name, audio, text, str(path), 1, own_text_file=True))
     return entries
 

@@ -17,6 +17,7 @@ class ReadingOptions:
     encoding: str | None = None
     validation: Path | None = None  # A list of the clips to hold out.
     transcript: Path | None = None  # The text of one long recording.
+    speaker: str | None = None  # The name of a corpus's only speaker.
     root: Path | None = None  # Where a list's paths start, if not beside it.
     pitch_statistics: Path | None = None  # NVIDIA's file of the mean and deviation.
     language: str = "en"
@@ -31,4 +32,6 @@ class ReadingOptions:
             raise SettingsError("--columns needs 'audio', and may repeat only 'skip'.")
         if self.separator is not None and len(self.separator) != 1:
             raise SettingsError(f"--separator is one character or 'tab', not '{self.separator}'.")
+        if self.speaker is not None and not self.speaker.strip():
+            raise SettingsError("--speaker is empty. Give it a name, or leave it out.")
         check_encoding(self.encoding)

@@ -7,13 +7,12 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from tacotron_tf.corpus.audit.report import count
 from tacotron_tf.corpus.entries import Entry, Findings
 from tacotron_tf.corpus.readers import lists, loose, published
-from tacotron_tf.corpus.readers.finder import AudioFinder, is_audio, shared_start
+from tacotron_tf.corpus.readers.finder import AudioFinder, is_audio, shared_start, stem
 from tacotron_tf.corpus.readers.options import ReadingOptions
 from tacotron_tf.corpus.readers.source import Listing, Source
-from tacotron_tf.errors import CorpusError, SettingsError, suggest
+from tacotron_tf.errors import CorpusError, SettingsError, count, suggest
 
 log = logging.getLogger(__name__)
 
@@ -80,7 +79,7 @@ def read_corpora(
         log.info(
             "Read %s from %s as %s.", count(len(listing.entries), "clip"), source.path, listing.how
         )
-        named = [replace(e, speaker=e.speaker or _folder_name(source)) for e in listing.entries]
+        named = _with_speaker(listing.entries, source, is_alone=len(sources) == 1)
         is_list = len(sources) > 1 and source.path.is_file() and not is_audio(source.path.name)
         (held if is_list and lists.is_validation(source.path) else entries).extend(named)
     if held:
@@ -105,8 +104,17 @@ def _existing(path: str | Path) -> Path:
     return Path(os.path.abspath(Path(path).expanduser()))  # noqa: PTH100
 
 
-def _folder_name(source: Source) -> str:
-    return source.root.name or "speaker"
+def _with_speaker(entries: list[Entry], source: Source, is_alone: bool) -> list[Entry]:
+    """Several recordings in a folder are one speaker's, but a lone one may lie in any folder."""
+    given, named = source.options.speaker, sorted({entry.speaker for entry in entries} - {""})
+    if given and len(named) > 1:
+        raise SettingsError(
+            f"{source.path} names its speakers, such as {named[0]} and {named[1]}. "
+            "--speaker is for a corpus of one, so leave it out."
+        )
+    is_recording = is_alone and source.path.is_file() and is_audio(source.path.name)
+    default = (stem(source.path.name) if is_recording else source.root.name) or "speaker"
+    return [replace(entry, speaker=given or entry.speaker or default) for entry in entries]
 
 
 def _choose_layout(source: Source) -> Layout:
@@ -140,7 +148,7 @@ def _read_validation(listed: Source, sources: list[Source]) -> list[Entry]:
     ).entries
     if not entries:
         raise CorpusError(f"{listed.path} names no clip of the corpus. List one id a line.")
-    return [replace(entry, speaker=entry.speaker or _folder_name(sources[0])) for entry in entries]
+    return _with_speaker(entries, sources[0], is_alone=False)
 
 
 def _with_unique_ids(entries: list[Entry]) -> list[Entry]:

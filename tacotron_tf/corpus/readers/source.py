@@ -7,6 +7,7 @@ from fnmatch import fnmatch
 from functools import cached_property
 from pathlib import Path
 
+from tacotron_tf.audio.io.subtitles import SOUND_DESCRIPTION, Cue, read_cues
 from tacotron_tf.corpus.entries import Entry, Finding, Findings
 from tacotron_tf.corpus.readers.finder import AudioFinder, stem, walk
 from tacotron_tf.corpus.readers.options import ReadingOptions
@@ -15,6 +16,8 @@ from tacotron_tf.io.text import decode, read_bytes
 
 _TRIAL_BYTES = 1 << 16
 _WINDOWS_1252_LANGUAGES = "af ca da de en es eu fi fr ga gl id is it nb nl nn no pt sv sw"
+# Besides descriptions of sounds, subtitles mark who speaks: ">>", "- " or "ANNA: ".
+_UNSPOKEN = re.compile(rf"{SOUND_DESCRIPTION.pattern}|>>|^- ?|^[A-Z][A-Z .]{{1,30}}: ")
 _LINE_END = re.compile(r"\r{0,2}\n|\r")
 
 
@@ -64,8 +67,7 @@ class Source:
         """The entry for a row; or none, with the reason among the findings."""
         found = self.finder.find(name, listed_in.parent)
         if len(found) != 1:
-            reason = self.finder.explain(name[:200], found, listed_in.parent)
-            kind = "ambiguous" if found else "missing"
+            kind, reason = self.finder.explain(name[:200], found, listed_in.parent)
             self.findings.skip_line(listed_in, line, stem(name)[:200], kind, reason)
             return []
         text = text and tidy(text)
@@ -92,6 +94,19 @@ def transcript_lines(path: Path, options: ReadingOptions, findings: Findings) ->
         findings.warnings.append(Finding(path.name, str(path), western_line, "encoding", reason))
     # Joining files leaves byte-order marks inside, and DOS ends a file with Ctrl-Z.
     return _LINE_END.split(text.replace("\ufeff", "").rstrip("\x1a\x00"))
+
+
+def recording_text(path: Path, options: ReadingOptions, findings: Findings) -> list[Cue]:
+    """One recording's lines, or its subtitles' spoken words. Only subtitles have times."""
+    lines, kind = transcript_lines(path, options, findings), path.suffix.lower()[1:]
+    if kind not in ("srt", "vtt"):
+        return [Cue(0, 0, line, number) for number, line in enumerate(lines, 1)]
+    try:
+        cues = read_cues("\n".join(lines), kind)
+    except TextError as error:
+        raise CorpusError(f"{path}: {error}") from None
+    spoken = (cue._replace(text=tidy(_UNSPOKEN.sub(" ", cue.text))) for cue in cues)
+    return [cue for cue in spoken if cue.text]
 
 
 def first_lines(path: Path) -> list[str]:

@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 from dataclasses import dataclass, replace
-from itertools import zip_longest
+from itertools import takewhile, zip_longest
 from pathlib import Path
 
 from tacotron_tf.corpus.entries import Entry
@@ -105,21 +105,16 @@ class _Table:
         rows = [row for row in rows if row[1].lstrip()[0] != "#" or self.names_audio(row[1])]
         lead = next((i for i, (_, line) in enumerate(rows[:20]) if self.names_audio(line)), None)
         top = [self.dialect.split(line) for _, line in rows[: 20 if lead is None else lead]]
+        # Where the columns are known otherwise, a header may be in the user's own words.
+        is_free = self.source.options.columns or isinstance(self.source.finder, NumberFinder)
         for index, cells in reversed(list(enumerate(top))):
-            is_known = sum(map(columns.is_heading, cells)) >= min(2, len(cells) - 1)
-            if len(cells) > 1 and (is_known or (index + 1 == lead and self._is_own_header(cells))):
+            is_own = is_free and index + 1 == lead and len(cells) > 1 and columns.are_labels(cells)
+            if is_own or columns.is_header(cells):
                 repeat = rows[index][1]
                 return cells, [row for row in rows[index + 1 :] if row[1] != repeat]
-        titles = next((i for i, cells in enumerate(top) if len(cells) > 1), len(top))
+        is_title = (len(cells) == 1 and not re.fullmatch(r"\S*\d\S*", cells[0]) for cells in top)
+        titles = len(list(takewhile(bool, is_title)))
         return [], rows if lead is None and titles == len(top) else rows[titles:]
-
-    def _is_own_header(self, cells: list[str]) -> bool:
-        """Whether the row above the first clip is a header in the user's own words."""
-        is_expected = self.source.options.columns or isinstance(self.source.finder, NumberFinder)
-        are_labels = all(
-            len(c.split()) <= 4 and not re.search(r"^\d|\w{4}[.?!]$", c) for c in cells
-        )
-        return bool(is_expected and are_labels and not re.search(r"\d", cells[0]))
 
     def decide_roles(self, header: list[str], rows: list[Row]) -> tuple[str, ...]:
         sample = _sample(rows)

@@ -2,13 +2,14 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import islice
 from pathlib import Path
 
 import numpy as np
 import soxr
 
 from tacotron_tf.audio.conditioning import remove_rumble, runs
-from tacotron_tf.audio.io.reading import mix_down, open_audio
+from tacotron_tf.audio.io.reading import Channels, choose_channels, open_audio
 from tacotron_tf.audio.mel import log_mel
 from tacotron_tf.audio.settings import MelSettings
 from tacotron_tf.corpus.alignment import features
@@ -17,6 +18,7 @@ MEL = MelSettings()  # Cuts need not depend on a model's own recipe.
 
 _BLOCK_FRAMES = 5000
 _CONTEXT = MEL.fft_size // MEL.hop_size // 2  # Frames on each side that a window reaches into.
+_SECONDS_FOR_CHANNELS = 120
 _SHORTEST_SOUND = 6  # Frames. Anything shorter, between two pauses, is a click.
 
 
@@ -24,6 +26,7 @@ _SHORTEST_SOUND = 6  # Frames. Anything shorter, between two pauses, is a click.
 class RecordingFeatures:
     cepstra: np.ndarray  # [T, CEPSTRA]
     is_speech: np.ndarray  # [T]
+    channels: Channels
 
     def frames(self, start: int, stop: int) -> np.ndarray:
         """[stop - start, dimensions], as the aligner takes them."""
@@ -46,22 +49,29 @@ def to_frames(seconds: float) -> int:
 
 
 def analyse_recording(path: Path) -> RecordingFeatures:
-    blocks = [(features.cepstra(mel), features.is_speech(mel)) for mel in _mels(path)]
+    with open_audio(path) as source:
+        # From all through it, as a channel may belong to someone who speaks only later.
+        every = 1 + int(source.seconds // _SECONDS_FOR_CHANNELS)
+        some = list(islice(source.blocks, 0, None if source.channels > 1 else 1, every))
+    channels = choose_channels(np.concatenate(some)) if some else Channels([0])
+    blocks = [(features.cepstra(mel), features.is_speech(mel)) for mel in _mels(path, channels)]
     cepstra, is_speech = map(np.concatenate, zip(*blocks, strict=True))
-    return RecordingFeatures(cepstra, is_speech)
+    return RecordingFeatures(cepstra, is_speech, channels)
 
 
-def mono_blocks(path: Path, rate: int) -> Iterator[np.ndarray]:
+def _mono_blocks(path: Path, rate: int, channels: Channels) -> Iterator[np.ndarray]:
     with open_audio(path) as source:
         resampler = soxr.ResampleStream(source.rate, rate, 1)
         for block in source.blocks:
-            yield resampler.resample_chunk(np.ascontiguousarray(mix_down(block)[0]))
+            yield resampler.resample_chunk(block[:, channels.used].mean(axis=1))
         yield resampler.resample_chunk(np.zeros(0, np.float32), last=True)
 
 
-def excerpts(path: Path, rate: int, spans: list[tuple[int, int]]) -> Iterator[np.ndarray]:
+def excerpts(
+    path: Path, rate: int, channels: Channels, spans: list[tuple[int, int]]
+) -> Iterator[np.ndarray]:
     """The audio of each span of frames. They are in order, so one pass with no seeking serves."""
-    blocks, held, offset = mono_blocks(path, rate), np.zeros(0, np.float32), 0
+    blocks, held, offset = _mono_blocks(path, rate, channels), np.zeros(0, np.float32), 0
     for span in spans:
         start, stop = (round(frame / MEL.frame_rate * rate) for frame in span)
         while offset + len(held) < stop and (block := next(blocks, None)) is not None:
@@ -70,7 +80,7 @@ def excerpts(path: Path, rate: int, spans: list[tuple[int, int]]) -> Iterator[np
         yield held[start - offset : stop - offset]
 
 
-def _mels(path: Path) -> Iterator[np.ndarray]:
+def _mels(path: Path, channels: Channels) -> Iterator[np.ndarray]:
     """Consecutive blocks of frames. The last is never a scrap, since each sets its own level."""
 
     def mel(audio: np.ndarray) -> np.ndarray:
@@ -78,7 +88,7 @@ def _mels(path: Path) -> Iterator[np.ndarray]:
 
     step, edge = _BLOCK_FRAMES * MEL.hop_size, _CONTEXT * MEL.hop_size
     held = np.zeros(edge, np.float32)
-    for block in mono_blocks(path, MEL.sample_rate):
+    for block in _mono_blocks(path, MEL.sample_rate, channels):
         held = np.concatenate([held, block])
         while len(held) > 1.5 * step:
             yield mel(held[: step + 2 * edge])[:_BLOCK_FRAMES]

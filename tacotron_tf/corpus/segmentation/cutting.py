@@ -1,19 +1,16 @@
 """Replaces each long recording among the entries by the clips that are cut from it."""
 
 import logging
-import shutil
 from collections.abc import Iterator, Sequence
 from dataclasses import astuple, replace
 from itertools import pairwise
 from pathlib import Path
 
-import numpy as np
-import soundfile
-
-from tacotron_tf.audio.io.reading import open_audio
+from tacotron_tf.audio.io.reading import CHANNELS_LEFT_OUT, open_audio
+from tacotron_tf.audio.io.subtitles import Cue
 from tacotron_tf.corpus.entries import Entry, Finding, Findings
 from tacotron_tf.corpus.readers.options import ReadingOptions
-from tacotron_tf.corpus.readers.source import transcript_lines
+from tacotron_tf.corpus.readers.source import recording_text, tidy
 from tacotron_tf.corpus.segmentation.analysis import (
     MEL,
     RecordingFeatures,
@@ -21,6 +18,7 @@ from tacotron_tf.corpus.segmentation.analysis import (
     excerpts,
     to_frames,
 )
+from tacotron_tf.corpus.segmentation.cuts import Cuts, remove_unused
 from tacotron_tf.corpus.segmentation.matching import time_words
 from tacotron_tf.corpus.segmentation.pieces import Piece, divide
 from tacotron_tf.corpus.segmentation.script import Script
@@ -29,15 +27,12 @@ from tacotron_tf.corpus.streams import content_key, file_key
 from tacotron_tf.corpus.transcription import refuse_foreign
 from tacotron_tf.corpus.workspace import Workspace
 from tacotron_tf.errors import AudioError, TextError
-from tacotron_tf.io.atomic import atomic_folder
-from tacotron_tf.io.folders import FEATURE_STORE
 from tacotron_tf.text.frontend.front_end import FrontEnd
 from tacotron_tf.text.settings import TextSettings
 
 log = logging.getLogger(__name__)
 
 VERSION = 1  # Raise it when a result changes, so that recordings are cut again.
-FOLDER = "cuts"
 MAX_HOURS = 12
 MAX_CHARACTERS = 1_500_000
 
@@ -55,7 +50,7 @@ def cut_long_recordings(
     findings: Findings,
 ) -> list[Entry]:
     """Each recording's clips go to a folder of the store, laid out as a corpus of their own."""
-    result, folders = [], set()
+    result, used = [], set()
     for entry in entries:
         seconds = _seconds(entry) if entry.own_text_file else 0
         if seconds <= corpus.max_seconds:
@@ -68,16 +63,11 @@ def cut_long_recordings(
             findings.skip(entry, "too_long", reason, seconds)
         else:
             longest = min(_LONGEST_CLIP_SECONDS, corpus.max_seconds)
-            cutter = _Cutter(
-                entry, transcript_lines(Path(entry.source), options, Findings()), text, longest
-            )
-            folder = space.root / FOLDER / cutter.key
-            folders.add(folder)
-            result += cutter.entries(folder, space, findings)
-    for stale in set(space.root.glob(f"{FOLDER}/*")) - folders:
-        is_input = any(stale.name in entry.audio for entry in entries)
-        if FEATURE_STORE.owns(f"{FOLDER}/{stale.name}") and not is_input:
-            shutil.rmtree(stale, ignore_errors=True)
+            lines = recording_text(Path(entry.source), options, Findings())
+            cutter = _Cutter(entry, lines, text, longest, space)
+            used.add(cutter.cuts)
+            result += cutter.entries(findings)
+    remove_unused(space, used, entries)
     return result
 
 
@@ -92,33 +82,53 @@ def _seconds(entry: Entry) -> float:
 
 
 class _Cutter:
-    def __init__(self, entry: Entry, lines: list[str], text: TextSettings, longest: float) -> None:
+    def __init__(
+        self, entry: Entry, lines: list[Cue], text: TextSettings, longest: float, space: Workspace
+    ) -> None:
         self._entry, self._lines, self._text, self._longest = entry, lines, text, longest
-        self._audio = Path(entry.audio)
-        self.key = content_key(VERSION, file_key(self._audio), entry.id, lines, text, longest)
+        self._audio, self._journal = Path(entry.audio), space.journal
+        self._recording = file_key(self._audio)
+        given = [line if line.end else line.text for line in lines]
+        self.cuts = Cuts(
+            space, content_key(VERSION, self._recording, entry.id, given, text, longest)
+        )
 
-    def entries(self, folder: Path, space: Workspace, findings: Findings) -> list[Entry]:
-        record = space.journal.get(self.key)
-        if not (record and all(self._file(folder, row[0]).is_file() for row in record[0])):
+    def entries(self, findings: Findings) -> list[Entry]:
+        """As the folder of cuts now lists them, with whatever the user has corrected there."""
+        cuts, is_new = self.cuts, not self.cuts.folder.exists()
+        if not (self._journal.get(cuts.key) and cuts.has_audio):
             try:
-                record = self._cut(folder)
+                self._journal.put(cuts.key, self._cut(findings))
             except (AudioError, TextError) as error:
                 findings.skip(self._entry, "unreadable", str(error))
                 return []
-            space.journal.put(self.key, record)
-        clips, left_out = record
+        if not cuts.listing.is_file():
+            cuts.write_listing(self._recording, is_new)
+        clips, left_out = self._journal.get(cuts.key)
         findings.skipped += (replace(Finding(*row), source=self._entry.source) for row in left_out)
-        log.info("Cut %d clips from %s into %s", len(clips), self._audio.name, folder)
-        return [
-            replace(self._entry, id=name, audio=str(self._file(folder, name)), line=line, text=text)
-            for name, line, text in clips
-        ]
+        log.info(
+            "Cut %d clips from %s. Correct them in %s", len(clips), self._audio.name, cuts.listing
+        )
 
-    def _cut(self, folder: Path) -> list[list]:
+        as_cut = {
+            name.rpartition("/")[2]: replace(self._entry, id=name, line=line, text=text)
+            for name, line, text in clips
+        }
+        entries = []
+        for row in cuts.read(findings):
+            clip = as_cut.get(row.id, row)
+            if tidy((clip.text or "").replace("|", " ")) != row.text:
+                clip = replace(row, id=clip.id)
+            entries.append(replace(clip, audio=row.audio, speaker=self._entry.speaker))
+        return entries
+
+    def _cut(self, findings: Findings) -> list[list]:
         script = Script(self._lines, FrontEnd(self._text))
         refuse_foreign(self._text, len(script.words), sum(word.guessed for word in script.words))
         log.info("Matching %s to its text", self._audio.name)
         analysis = analyse_recording(self._audio)
+        if kind := analysis.channels.left_out:
+            findings.warn(self._entry, kind, CHANNELS_LEFT_OUT[kind])
         pieces = divide(time_words(script, analysis), script, analysis, to_frames(self._longest))
         clips = [
             (
@@ -128,19 +138,13 @@ class _Cutter:
             )
             for number, piece in enumerate(pieces, 1)
         ]
-        with open_audio(self._audio) as source:
-            rate = source.rate
-        shutil.rmtree(folder, ignore_errors=True)
-        with atomic_folder(folder) as temporary:
-            (temporary / "wavs").mkdir()
-            audio = excerpts(self._audio, rate, [(piece.start, piece.stop) for piece in pieces])
-            for (name, _, _), samples in zip(clips, audio, strict=True):
-                with self._file(temporary, name).open("wb") as file:
-                    soundfile.write(file, np.clip(samples, -1, 1), rate, "PCM_24", format="FLAC")
-            rows = (
-                f"{self._file(folder, n).stem}|{text.replace('|', ' ')}\n" for n, _, text in clips
-            )
-            (temporary / "metadata.csv").write_text("".join(rows), "utf-8", "replace")
+        if not self.cuts.has_audio:
+            with open_audio(self._audio) as source:
+                rate = source.rate
+            spans = [(piece.start, piece.stop) for piece in pieces]
+            audio = excerpts(self._audio, rate, analysis.channels, spans)
+            names = (name.rpartition("/")[2] for name, _, _ in clips)
+            self.cuts.write_audio(zip(names, audio, strict=True), rate)
         return [clips, [astuple(finding) for finding in self._left_out(pieces, script, analysis)]]
 
     def _left_out(
@@ -150,7 +154,7 @@ class _Cutter:
         if not pieces:
             reason = (
                 "It is too long for one clip and could not be cut: the text does not match the "
-                "recording. Check the text and --language; under three minutes, cut it yourself."
+                "recording. Check the text and --language; under three minutes, give subtitles."
             )
             yield Finding(name, "", 1, "mismatched", reason, round(frames / MEL.frame_rate, 2))
             return
@@ -168,10 +172,6 @@ class _Cutter:
                 )
                 seconds = round((after.start - before.stop) / MEL.frame_rate, 2)
                 yield Finding(name, "", line, "speech_without_text", reason, seconds)
-
-    @staticmethod
-    def _file(folder: Path, name: str) -> Path:
-        return folder / "wavs" / f"{name.rpartition('/')[2]}.flac"
 
 
 def _clock(frame: int) -> str:

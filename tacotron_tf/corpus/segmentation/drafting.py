@@ -90,8 +90,9 @@ def load_whisper(model: str, language: str) -> Recogniser:
 
 
 def _lines(path: Path, recognise: Recogniser, label: str = "") -> Iterator[str]:
-    spans = list(pairwise(_bounds(analyse_recording(path))))
-    for audio in progress(excerpts(path, _RATE, spans), len(spans), label):
+    analysis = analyse_recording(path)
+    spans = list(pairwise(_bounds(analysis)))
+    for audio in progress(excerpts(path, _RATE, analysis.channels, spans), len(spans), label):
         levels = step_levels(audio, _RATE)
         if len(levels) and loud_level(levels) > SILENT_DB:  # Whisper makes words of silence.
             yield " ".join(recognise(audio / np.abs(audio).max()).split())

@@ -1,6 +1,7 @@
 """When each word of a script is said, by an aligner learnt from the recording itself."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from itertools import pairwise, starmap
 from typing import NamedTuple
 
@@ -28,8 +29,11 @@ _STRETCH = to_frames(0.5)
 _CLOSURE = to_frames(0.08)
 _LONGEST_EDGE = to_frames(1.5)
 _STATES = 2
+_CUE_SLACK, _CUES_AT_PAUSES = to_frames(0.2), 0.75
 # Sound is left unexplained if it fits this far on the way from the right text to a wrong one.
 _TOLERANCE = 0.4
+
+Pair = tuple[range, range]  # Words, and their frames.
 
 
 class TimedWord(NamedTuple):
@@ -45,34 +49,50 @@ class _Learnt(NamedTuple):
     seconds: float  # Of speech that it was learnt from.
 
     @property
+    def contrast(self) -> float:
+        return self.wrong / self.own
+
+    @property
     def is_convincing(self) -> bool:
         """A minute of speech can be learnt by heart with any text, so it needs more contrast."""
-        return self.wrong / self.own >= max(aligner.LEAST_CONTRAST, 1.5 + 100 / self.seconds)
+        return self.contrast >= max(aligner.LEAST_CONTRAST, 1.5 + 100 / self.seconds)
 
 
 def time_words(script: Script, analysis: RecordingFeatures) -> list[TimedWord]:
     """The words that are heard, in order: none, if the text seems to be another recording's."""
     matcher = _Matcher(script, analysis)
-    attempts = [matcher.learn(matcher.guess(rate)) for rate in _SOUNDS_A_SECOND]
-    # Where pauses do not mark the sentences, an even spread is the better start, if a slower one.
-    if rough := matcher.learn(matcher.spread()):
-        attempts.append(matcher.learn(matcher.find(rough, _GUESSING_FRAMES)))
-    learnt = max(filter(None, attempts), key=lambda a: a.wrong / a.own, default=None)
-    for _ in range(_ROUNDS):
-        learnt = learnt and matcher.learn(matcher.find(learnt, _LEARNING_FRAMES))
-    if not learnt or not learnt.is_convincing:
+    cues = [(words, range(to_frames(c.start), to_frames(c.end))) for words, c in script.timed()]
+    in_step = bool(cues) and _start_at_pauses(cues, analysis)
+    learnt = matcher.refined(matcher.learn_from_cues(cues))
+    if not (learnt and in_step and learnt.is_convincing):
+        unaided = matcher.refined(matcher.learn_unaided())
+        usable = [each for each in (learnt, unaided) if each and each.is_convincing]
+        # Times that agree with the pauses vouch for a recording too short to prove its text itself.
+        vouched = (
+            learnt if learnt and in_step and learnt.contrast >= aligner.LEAST_CONTRAST else None
+        )
+        learnt = max(usable, key=lambda each: each.contrast, default=vouched)
+    if not learnt:
         return []
     pairs = matcher.find(learnt, len(analysis.cepstra))
     return [word for pair in pairs for word in matcher.words(learnt, *pair)]
+
+
+def _start_at_pauses(cues: Sequence[Pair], analysis: RecordingFeatures) -> bool:
+    """Whether most cues begin in a pause or close to one, and then hold speech."""
+    pauses = analysis.pauses(_CUE_SLACK) + np.array([-_CUE_SLACK, _CUE_SLACK])
+    near = [
+        ((pauses[:, 0] <= frames.start) & (frames.start <= pauses[:, 1])).any()
+        and analysis.is_speech[frames.start : frames.stop].sum() > len(frames) / 3
+        for _, frames in cues
+    ]
+    return sum(near) >= _CUES_AT_PAUSES * len(cues)
 
 
 def _distance(quiet: np.ndarray) -> int:
     """Frames to the first quiet one, or to the end; 0 if that is too far to be the same word."""
     distance = int(np.argmax(np.r_[quiet[: _LONGEST_EDGE + 1], True]))
     return distance if distance <= _LONGEST_EDGE else 0
-
-
-Pair = tuple[range, range]  # Words, and their frames.
 
 
 class _Matcher:
@@ -84,11 +104,26 @@ class _Matcher:
         self._inventory = Inventory({s for word in script.words for s in word.symbols}, _STATES)
         self._chains = [self._inventory.chain(script.sentence(p).symbols) for p in script.passages]
 
+    def learn_from_cues(self, cues: Sequence[Pair]) -> _Learnt | None:
+        heard = [cue for cue in cues if cue[1].stop <= len(self._analysis.is_speech)]
+        totals = np.cumsum([len(frames) for _, frames in heard])
+        return self.learn(heard[: np.searchsorted(totals, _LEARNING_FRAMES)])
+
+    def learn_unaided(self) -> _Learnt | None:
+        attempts = [self.learn(self.guess(rate)) for rate in _SOUNDS_A_SECOND]
+        # Where pauses do not mark the sentences, an even spread is the better start, if slower.
+        if rough := self.learn(self.spread()):
+            attempts.append(self.learn(self.find(rough, _GUESSING_FRAMES)))
+        return max(filter(None, attempts), key=lambda each: each.contrast, default=None)
+
+    def refined(self, learnt: _Learnt | None) -> _Learnt | None:
+        for _ in range(_ROUNDS):
+            learnt = learnt and self.learn(self.find(learnt, _LEARNING_FRAMES))
+        return learnt
+
     def guess(self, sounds_a_second: float) -> list[Pair]:
         analysis, passages = self._analysis, self._script.passages[:_GUESSING_PASSAGES]
-        start = RecordingFeatures(
-            analysis.cepstra[:_GUESSING_FRAMES], analysis.is_speech[:_GUESSING_FRAMES]
-        )
+        start = replace(analysis, is_speech=analysis.is_speech[:_GUESSING_FRAMES])
         lengths = np.array(list(map(self._sounds, passages))) * MEL.frame_rate / sounds_a_second
         return [
             (range(passages[some[0]].start, passages[some[-1]].stop), heard)

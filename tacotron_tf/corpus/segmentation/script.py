@@ -2,8 +2,9 @@
 
 import re
 from bisect import bisect_right
-from itertools import accumulate, pairwise
+from itertools import accumulate, groupby, pairwise
 
+from tacotron_tf.audio.io.subtitles import Cue
 from tacotron_tf.corpus.readers.source import tidy
 from tacotron_tf.text.frontend.front_end import FrontEnd
 from tacotron_tf.text.sentence import Sentence
@@ -12,9 +13,9 @@ _FEWEST_WORDS = 3
 
 
 class Script:
-    def __init__(self, lines: list[str], front_end: FrontEnd) -> None:
-        self._source = "\n".join(lines)
-        self._line_starts = [0, *accumulate(len(line) + 1 for line in lines)]
+    def __init__(self, lines: list[Cue], front_end: FrontEnd) -> None:
+        self._lines, self._source = lines, "\n".join(line.text for line in lines)
+        self._line_starts = [0, *accumulate(len(line.text) + 1 for line in lines)]
         sentences = list(front_end.sentences(self._source))
         self.words = tuple(word for sentence in sentences for word in sentence.words)
         ends = set(accumulate(len(sentence.words) for sentence in sentences))
@@ -40,7 +41,15 @@ class Script:
         return tidy(self._source[self._offset(words.start) : self._offset(words.stop)])
 
     def line(self, index: int) -> int:
-        return bisect_right(self._line_starts, self.words[min(index, len(self.words) - 1)].start)
+        return self._cue(min(index, len(self.words) - 1)).line
+
+    def timed(self) -> list[tuple[range, Cue]]:
+        """The words of each subtitle. Plain text has none."""
+        groups = ((list(words), cue) for cue, words in groupby(range(len(self.words)), self._cue))
+        return [(range(words[0], words[-1] + 1), cue) for words, cue in groups if cue.end]
+
+    def _cue(self, index: int) -> Cue:
+        return self._lines[bisect_right(self._line_starts, self.words[index].start) - 1]
 
     def _between(self, index: int) -> str:
         return self._source[self.words[index - 1].end : self.words[index].start]

@@ -7,13 +7,12 @@ from pathlib import Path
 from typing import Any
 
 from tacotron_tf import config
-from tacotron_tf.corpus.audit.report import count
 from tacotron_tf.corpus.features.teacher_outputs import KINDS, SUMMARY, write_teacher_outputs
 from tacotron_tf.corpus.readers.options import ReadingOptions
 from tacotron_tf.corpus.settings import CorpusSettings, FeatureSettings
 from tacotron_tf.corpus.store import FeatureStore
 from tacotron_tf.corpus.workspace import Workspace
-from tacotron_tf.errors import CorpusError, SettingsError, suggest
+from tacotron_tf.errors import CorpusError, SettingsError, count, suggest
 from tacotron_tf.formats.voice_folder import find_voice
 from tacotron_tf.formats.voice_spec import ACOUSTIC, VoiceSpec
 from tacotron_tf.io.outputs import check_outputs
@@ -46,6 +45,8 @@ def extract(request: ExtractRequest) -> FeatureStore:
     require_acoustic(voice.spec, request.voice)
     settings = network_settings(voice.spec.networks[ACOUSTIC].settings, ACOUSTIC)
     kinds = _kinds(request.kinds, settings)
+    if request.reading.speaker:
+        voice.spec.speaker_index(request.reading.speaker)  # Refuses it before the slow work.
     needed = frozenset({*settings.teacher_streams, "f0"})
     recipe = FeatureSettings(
         voice.spec.mel, voice.spec.text, _corpus_settings(request, voice.spec), needed
@@ -53,13 +54,17 @@ def extract(request: ExtractRequest) -> FeatureStore:
     prepared = _given_features(request)
     with Workspace(request.output):
         source = prepared or prepare_by_recipe(
-            request.inputs, request.output / PREPARED, recipe, request.reading
+            request.inputs,
+            request.output / PREPARED,
+            recipe,
+            replace(request.reading, speaker=None),
         )
         _require_fit(source, recipe)
+        speakers = _speaker_numbers(source, voice.spec, request.reading.speaker)
         load_tensorflow()
         from tacotron_tf.workflows.data.teacher import Teacher
 
-        teacher = Teacher(only(voice, ACOUSTIC), source, kinds)
+        teacher = Teacher(only(voice, ACOUSTIC), source, speakers, kinds)
         outputs = progress(teacher.outputs(request.batch_size), len(teacher), "Following")
         store = write_teacher_outputs(source, outputs, kinds, request.output)
     log.info("Wrote %s for %s.", ", ".join(kinds), count(len(store.all_clips), "clip"))
@@ -122,3 +127,17 @@ def _require_fit(store: FeatureStore, recipe: FeatureSettings) -> None:
         faults.insert(0, "has no transcripts")
     if faults:
         raise CorpusError(f"{store.path} {faults[0]}. Give the recordings as --input.")
+
+
+def _speaker_numbers(store: FeatureStore, spec: VoiceSpec, stand_in: str | None) -> list[int]:
+    """The teacher's number for each speaker. It follows those whom it lacks as `stand_in`."""
+    known = [speaker.name for speaker in spec.speakers]
+    if len(known) == len(store.speakers) == 1:
+        return [0]  # The name is only a folder's, and there is nobody else to mean.
+    names = [each.name if each.name in known else stand_in or each.name for each in store.speakers]
+    if stranger := next((name for name in names if name not in known), None):
+        raise CorpusError(
+            f"The teacher has no speaker '{stranger}'. Name the one to follow such speakers as, "
+            f"with --speaker. {suggest(stranger, known)}"
+        )
+    return [known.index(name) for name in names]

@@ -13,7 +13,7 @@ from tacotron_tf.corpus.readers.options import ReadingOptions
 from tacotron_tf.corpus.readers.registry import read_corpora
 from tacotron_tf.corpus.segmentation.cutting import cut_long_recordings
 from tacotron_tf.corpus.segmentation.drafting import load_whisper, write_draft
-from tacotron_tf.corpus.settings import FeatureSettings
+from tacotron_tf.corpus.settings import WAVEFORM_VERSION, FeatureSettings
 from tacotron_tf.corpus.store import FeatureStore
 from tacotron_tf.corpus.workspace import Workspace
 from tacotron_tf.errors import CorpusError
@@ -30,13 +30,14 @@ def prepare(
     options: ReadingOptions | None = None,
     workers: int | None = None,
     quiet: bool = False,
+    waveform_version: int = WAVEFORM_VERSION,
 ) -> FeatureStore:
     """Brings the store at `output` up to date with `inputs`, redoing only what changed.
 
     Unless `quiet`, it logs what it found.
     """
     streams = frozenset(name for each in hparams.stages.values() for name in hparams.streams(each))
-    recipe = FeatureSettings(hparams.mel, hparams.text, hparams.corpus, streams)
+    recipe = FeatureSettings(hparams.mel, hparams.text, hparams.corpus, streams, waveform_version)
     options = replace(options or ReadingOptions(), needs_text=hparams.acoustic is not None)
     return prepare_by_recipe(inputs, output, recipe, options, workers, quiet)
 

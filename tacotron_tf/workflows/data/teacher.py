@@ -1,15 +1,14 @@
 """An acoustic model, teacher-forced on recordings, batch by batch, with all dropout off."""
 
 import logging
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
 
 import tensorflow as tf
 
-from tacotron_tf.corpus.audit.report import count
 from tacotron_tf.corpus.features.teacher_outputs import TeacherOutput
 from tacotron_tf.corpus.store import Clip, FeatureStore
-from tacotron_tf.errors import CorpusError
+from tacotron_tf.errors import CorpusError, count
 from tacotron_tf.feeders.feeder import Feeder
 from tacotron_tf.feeders.sampler import BatchIndices
 from tacotron_tf.feeders.utterances import Utterances
@@ -22,10 +21,18 @@ log = logging.getLogger(__name__)
 
 
 class Teacher:
-    def __init__(self, voice: StoredVoice, store: FeatureStore, kinds: Collection[str]) -> None:
+    """`speakers` has the teacher's number for each of the store's speakers."""
+
+    def __init__(
+        self,
+        voice: StoredVoice,
+        store: FeatureStore,
+        speakers: Sequence[int],
+        kinds: Collection[str],
+    ) -> None:
         self._model = load_networks(voice)[ACOUSTIC]
         self._store, self._kinds = store, kinds
-        pairs = self._readable(voice.spec)
+        pairs = self._readable(voice.spec, speakers)
         pairs.sort(key=lambda pair: -pair[0].frames)  # A batch that is too large fails at once.
         self._clips, as_read = zip(*pairs, strict=True)
         self._feeder = Feeder(Utterances(store, as_read, self._model.settings.teacher_streams))
@@ -57,10 +64,9 @@ class Teacher:
             arrays["teacher_mel"] = self._model.sharpened(outputs["mel"])
         return arrays
 
-    def _readable(self, spec: VoiceSpec) -> list[tuple[Clip, Clip]]:
+    def _readable(self, spec: VoiceSpec, speakers: Sequence[int]) -> list[tuple[Clip, Clip]]:
         """Each clip that the teacher can follow, and the same by the teacher's own numbering."""
         renumbered = self._store.with_symbols(spec.symbols)
-        speakers = _speaker_numbers(self._store, spec)
         pairs = [
             (clip, replace(twin, speaker=speakers[clip.speaker]))
             for clip, twin in zip(self._store.all_clips, renumbered.all_clips, strict=True)
@@ -74,14 +80,3 @@ class Teacher:
         if lost := len(self._store.all_clips) - len(pairs):
             log.warning("Left out %s: the teacher %s.", count(lost, "clip"), cause)
         return pairs
-
-
-def _speaker_numbers(store: FeatureStore, spec: VoiceSpec) -> list[int]:
-    known = {speaker.name: index for index, speaker in enumerate(spec.speakers)}
-    strangers = [speaker.name for speaker in store.speakers if speaker.name not in known]
-    if strangers and len(known) > 1:
-        log.warning(
-            "The teacher does not know %.200s, and follows them as %s.",
-            *(", ".join(strangers), spec.speakers[0].name),
-        )
-    return [known.get(speaker.name, 0) for speaker in store.speakers]

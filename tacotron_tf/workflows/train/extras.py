@@ -47,4 +47,5 @@ def _prepared(path: Path, run: ActiveRun, hparams: Hparams) -> FeatureStore:
         f"{path} was prepared with other mel settings than the corpus. "
         "Give its recordings as --unpaired.",
     )
+    store.pin()
     return store

@@ -1,15 +1,18 @@
 """The features that a run trains on. Once it has begun, it goes on only with the same clips."""
 
+import contextlib
 import dataclasses
 import logging
 import os
 import shutil
 import tempfile
 from collections import Counter
+from collections.abc import Iterable
 from pathlib import Path
 
 from tacotron_tf import config
 from tacotron_tf.corpus.audit.report import PAGE, REPORT, rejected_ids
+from tacotron_tf.corpus.settings import WAVEFORM_VERSION
 from tacotron_tf.corpus.store import Clip, FeatureStore
 from tacotron_tf.errors import CorpusError
 from tacotron_tf.io.atomic import PARTIAL_PREFIX
@@ -24,6 +27,31 @@ logger = logging.getLogger(__name__)
 _OTHER_SYMBOLS = "its transcripts are now read as other symbols"
 
 
+def opened(path: Path, run: ActiveRun) -> FeatureStore | None:
+    """The store at `path`, if it is one: as it was when the run began, whatever came since."""
+    if known := _with_the_runs_clips(FeatureStore.pinned(path), run):
+        if (
+            not FeatureStore.exists(path)
+            or FeatureStore.open(path).fingerprint != known.fingerprint
+        ):
+            logger.warning(
+                "%s was prepared again, and the run goes on with the clips that it began on. To "
+                "train on the new ones, start another with --init_from %s.",
+                *(path, run.folder),
+            )
+        return known
+    if not FeatureStore.exists(path):
+        return None
+    (store := FeatureStore.open(path)).pin()
+    if FeatureStore.open(path).fingerprint != store.fingerprint:  # `prepare` missed the pin.
+        return opened(path, run)
+    if store.waveform_version < WAVEFORM_VERSION and not read_records(run.checkpoints):
+        logger.warning(
+            "An earlier release prepared %s. Run `prepare` again for cleaner audio.", path
+        )
+    return store
+
+
 def prepared(request: TrainRequest, run: ActiveRun, hparams: Hparams) -> FeatureStore:
     """Prepares the recordings into RUN/features, which a run that refuses them keeps as it was."""
     from tacotron_tf.workflows.data.prepare import prepare
@@ -36,7 +64,10 @@ def prepared(request: TrainRequest, run: ActiveRun, hparams: Hparams) -> Feature
     with tempfile.TemporaryDirectory(prefix=PARTIAL_PREFIX, dir=run.folder) as scratch:
         if folder.is_dir():  # So that only what changed is computed.
             shutil.copytree(folder, scratch, copy_function=_share, dirs_exist_ok=True)
-        fresh = prepare(request.inputs, scratch, hparams, request.reading, quiet=True)
+        version = known.waveform_version if (known := _known(run)) else WAVEFORM_VERSION
+        fresh = prepare(
+            request.inputs, scratch, hparams, request.reading, quiet=True, waveform_version=version
+        )
         store = as_the_run_knows_it(fresh, run, from_recordings=True)
         if store is not fresh:
             for name in (REPORT, PAGE):  # The run's own describe the clips that it keeps.
@@ -57,27 +88,34 @@ def as_the_run_knows_it(
     new release corrects how some text is read.
     """
     records = read_records(run.checkpoints)
-    if not records or (fingerprint := records[-1].fingerprint.get("corpus")) == store.fingerprint:
+    if not records or records[-1].fingerprint.get("corpus") == store.fingerprint:
         return store
-    own = run.folder / "features"
+    if (known := _known(run)) is None:
+        run.refuse("another corpus")
+        return store
+    difference = _difference(known, store)
+    if difference == _OTHER_SYMBOLS and from_recordings and known.path == run.folder / "features":
+        logger.info("Some transcripts would now be read otherwise. The run keeps its reading.")
+    elif difference:
+        run.refuse(f"another corpus: {difference}")
+    else:
+        names = ", ".join(speaker.name for speaker in known.speakers[:5])
+        logger.info("These are the run's clips under other names. It keeps its own: %s.", names)
+    return dataclasses.replace(known, path=store.path)
+
+
+def _known(run: ActiveRun) -> FeatureStore | None:
+    """The clips that the run began on, from whichever of its manifests lists them."""
+    own, stores = run.folder / "features", []
     for folder in (own, run.checkpoints):
-        try:
-            known = FeatureStore.open(folder)
-        except CorpusError:
-            continue
-        if known.fingerprint != fingerprint:
-            continue
-        difference = _difference(known, store)
-        if difference == _OTHER_SYMBOLS and from_recordings and folder == own:
-            logger.info("Some transcripts would now be read otherwise. The run keeps its reading.")
-        elif difference:
-            run.refuse(f"another corpus: {difference}")
-        else:
-            names = ", ".join(speaker.name for speaker in known.speakers[:5])
-            logger.info("These are the run's clips under other names. It keeps its own: %s.", names)
-        return dataclasses.replace(known, path=store.path)
-    run.refuse("another corpus")
-    return store
+        with contextlib.suppress(CorpusError):
+            stores.append(FeatureStore.open(folder))
+    return _with_the_runs_clips([*FeatureStore.pinned(own), *stores], run)
+
+
+def _with_the_runs_clips(stores: Iterable[FeatureStore], run: ActiveRun) -> FeatureStore | None:
+    begun = [record.fingerprint.get("corpus") for record in read_records(run.checkpoints)[-1:]]
+    return next((store for store in stores if store.fingerprint in begun), None) if begun else None
 
 
 def _difference(known: FeatureStore, given: FeatureStore) -> str | None:
@@ -87,9 +125,12 @@ def _difference(known: FeatureStore, given: FeatureStore) -> str | None:
     lost = [clip for clip in known.all_clips if before[_content(clip)] > after[_content(clip)]]
     added = [clip for clip in given.all_clips if after[_content(clip)] > before[_content(clip)]]
     if lost or added:
-        # Under another reading, the audit may reject other clips of the same corpus.
+        # Under another reading or release, the audit may reject other clips of the same corpus.
         rejected = rejected_ids(known.path) | rejected_ids(given.path)
-        if {clip.id for clip in lost + added} <= rejected and _is_read_otherwise(known, given):
+        is_judged_otherwise = known.waveform_version < WAVEFORM_VERSION or _is_read_otherwise(
+            known, given
+        )
+        if {clip.id for clip in lost + added} <= rejected and is_judged_otherwise:
             return _OTHER_SYMBOLS
         return _describe(lost, added)
     old, new = (sorted(each.all_clips, key=_content) for each in (known, given))

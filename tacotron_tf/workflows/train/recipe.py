@@ -1,5 +1,6 @@
 """A preset and a feature store, in the form that the engine trains."""
 
+import contextlib
 import dataclasses
 import functools
 from collections.abc import Iterable, Iterator, Mapping, Sequence
@@ -10,7 +11,9 @@ import numpy as np
 import tensorflow as tf
 
 from tacotron_tf.config import require, to_dict
+from tacotron_tf.corpus.split import trained_on
 from tacotron_tf.corpus.store import FeatureStore
+from tacotron_tf.errors import VoiceError
 from tacotron_tf.feeders.annotated import WithEmbeddings, WithReferences
 from tacotron_tf.feeders.examples import Examples
 from tacotron_tf.formats.voice_folder import StoredVoice, write_voice
@@ -23,6 +26,7 @@ from tacotron_tf.training.recipe import Recipe, Stage
 from tacotron_tf.training.task import Preview
 from tacotron_tf.voice.assembly import fingerprint
 from tacotron_tf.voice.backend import row, vocode
+from tacotron_tf.voice.loading import read_spec
 from tacotron_tf.voice.runtimes.graphs import Graphs
 from tacotron_tf.voice.runtimes.keras_runtime import KerasBackend
 from tacotron_tf.voice.voice import Voice
@@ -46,6 +50,10 @@ class VoiceRecipe(Recipe):
         # By the voice's roles, so that each traces once.
         self._backends: dict[tuple[str, ...], tuple[Graphs, KerasBackend]] = {}
         self._carried: dict[str, keras.Layer] = {}  # In the voice, but in no checkpoint.
+        earlier = sources.init_from.spec.trained_on if sources.init_from else ""
+        with contextlib.suppress(VoiceError):  # A resumed run's voice remembers where it started.
+            earlier = earlier or read_spec(run_dir / "voice").trained_on
+        self._trained_on = trained_on((clip.text for clip in store.clips("train")), earlier)
         if sources.init_from:
             self._warm_start = warm_start(sources.init_from, self._store, sources)
         if sources.encoder:
@@ -155,7 +163,9 @@ class VoiceRecipe(Recipe):
         if self._sources.encoder:
             networks |= self._sources.encoder.spec.networks
         credit = self._hparams.inherited.credit
-        return VoiceSpec(store.text, store.symbols, store.speakers, networks, credit)
+        return VoiceSpec(
+            store.text, store.symbols, store.speakers, networks, credit, self._trained_on
+        )
 
 
 def _mel_of(voice: StoredVoice, role: str) -> object:

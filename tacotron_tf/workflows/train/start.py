@@ -92,9 +92,10 @@ def _optimizers(request: TrainRequest, hparams: Hparams) -> dict[str, Any]:
 
 
 def _plan(request: TrainRequest, run: ActiveRun) -> _Plan:
-    store = None
-    if len(request.inputs) == 1 and FeatureStore.exists(request.inputs[0]):
-        store = FeatureStore.open(request.inputs[0])
+    store = features.opened(request.inputs[0], run) if len(request.inputs) == 1 else None
+    require(
+        not (store and request.reading.speaker), "Give --speaker to `prepare`, not with features."
+    )
     hparams, sources = _settle(request, run, store)
     if store or not _has_arrays_alone(run.folder / "features"):
         _refuse_another_model(run, hparams)
@@ -106,6 +107,7 @@ def _plan(request: TrainRequest, run: ActiveRun) -> _Plan:
         store = features.prepared(request, run, hparams)
         if "waveform" not in store.streams:  # Another program's arrays bring their own settings.
             hparams, sources = _settle(request, run, store)
+    store.pin()
     hparams = inheriting(hparams, store, sources, request.keep_speakers)
     return _Plan(hparams, store, replace(sources, extras=read_extras(request, run, hparams)))
 
