@@ -164,7 +164,7 @@ class VoiceRecipe(Recipe):
             networks |= self._sources.encoder.spec.networks
         credit = self._hparams.inherited.credit
         return VoiceSpec(
-            store.text, store.symbols, store.speakers, networks, credit, self._trained_on
+            store.text, store.symbols, store.speakers, networks, credit, trained_on=self._trained_on
         )
 
 
