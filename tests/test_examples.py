@@ -1,6 +1,7 @@
 """The examples, run as a user would: against the built wheel, from outside the checkout."""
 
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -78,6 +79,18 @@ def test_a_model_of_ones_own_trains_resumes_speaks_and_exports(run, site):
 def test_a_loss_of_ones_own_reaches_a_callback(run):
     assert "delta loss" in run(f"{sys.executable} custom_loss.py recordings run 3")
     assert soundfile.read("run/sample.wav")[0].std() > 1e-3
+
+
+def test_a_loop_of_ones_own_resumes_as_if_it_had_never_stopped(run):
+    def last_loss(folder, steps):
+        return re.findall(
+            r"step \d+: loss .*",
+            run(f"{sys.executable} custom_loop.py recordings {folder} {steps}"),
+        )
+
+    last_loss("stopped", 2)
+    assert last_loss("stopped", 4) == last_loss("straight", 4) != []
+    assert soundfile.read("stopped/sample.wav")[0].std() > 1e-3
 
 
 @pytest.mark.usefixtures("run")

@@ -67,7 +67,6 @@ class AcousticModel(SpeechModel):
         self.loss_settings: Any = self.loss_settings_class()  # What `fit` trains by.
         self.supports_jit = False  # In `fit`, XLA would compile each batch's lengths anew.
         self._progress = tf.Variable(0.0, trainable=False)
-        self._loss_means: dict[str, keras.metrics.Mean] = {}
 
     def __call__(self, inputs: Any, *args: Any, **kwargs: Any) -> Any:
         if isinstance(inputs, Mapping):
@@ -117,8 +116,8 @@ class AcousticModel(SpeechModel):
 
     def make_train_function(self, force: bool = False) -> None:
         if self.train_function is None or force:
-            with self.distribute_strategy.scope():  # Made in a trace, it would cause another.
-                if not self.optimizer.built:
+            if not self.optimizer.built:
+                with self.distribute_strategy.scope():
                     self.optimizer.build(self.trainable_weights)
             super().make_train_function(force)
             self.train_function: Any = self._for_all_lengths(self.train_function)
@@ -139,14 +138,11 @@ class AcousticModel(SpeechModel):
         """Keras's hook: the weighted sum of `compute_losses`, each of which it also logs."""
         replicas = tf.distribute.get_replica_context()
         terms = [tf.nn.scale_regularization_loss(loss) for loss in self.losses]
-        for name, loss in self.compute_losses(x, y_pred, self.objective).items():
+        losses = self.compute_losses(x, y_pred, self.objective)
+        for loss in losses.values():
             count = replicas.all_reduce("sum", tf.stop_gradient(loss.count))
             terms.append(loss.weight * tf.math.divide_no_nan(loss.total, count))
-            if name not in self._loss_means:
-                with tf.init_scope():
-                    self._loss_means[name] = keras.metrics.Mean(name=name)
-            mean = tf.math.divide_no_nan(loss.total, loss.count)
-            self._loss_means[name].update_state(mean, sample_weight=loss.count)
+        self._loss_means().update_state(losses)
         return tf.add_n(terms)
 
     def get_config(self) -> dict[str, Any]:
@@ -168,10 +164,18 @@ class AcousticModel(SpeechModel):
 
     def _for_all_lengths(self, run_steps: Callable[[Any], Any]) -> Callable[[Any], Any]:
         """Traces a step once, by the dataset's open shapes. Keras would trace by each batch's."""
+        with self.distribute_strategy.scope():
+            self._loss_means()  # A variable that is made in a trace causes a second one.
         if self.run_eagerly or self.steps_per_execution > 1:
             return run_steps
         step = tf.function(lambda batch: run_steps([batch]), autograph=False)
         return lambda batches: step.get_concrete_function(batches.element_spec)(next(batches))
+
+    def _loss_means(self) -> "_LossMeans":
+        """Made on first use, so that a model that is only loaded has no such variables."""
+        if not hasattr(self, "_means"):
+            self._means = _LossMeans()
+        return self._means
 
     def _require_own_tables(self, batch: Tensors) -> None:
         """Refuses a batch of `Features.dataset` whose ids mean something else to this model."""
@@ -184,6 +188,27 @@ class AcousticModel(SpeechModel):
                         "Make the model for its features: from_voice(voice, features) or "
                         "from_preset(preset, features)."
                     )
+
+
+class _LossMeans(keras.metrics.Metric):
+    """The mean of each named loss. Its variable exists before the names are known."""
+
+    MOST = 64
+
+    def __init__(self) -> None:
+        super().__init__(name="losses")
+        self._names: list[str] = []
+        self._sums = self.add_variable((self.MOST, 2), "zeros")  # Totals and counts.
+
+    def update_state(self, losses: Mapping[str, Loss]) -> None:
+        self._names += [name for name in losses if name not in self._names]
+        rows = [losses[name][:2] if name in losses else (0, 0) for name in self._names]
+        sums = tf.stack([[tf.cast(value, tf.float32) for value in row] for row in rows])
+        self._sums.assign_add(tf.pad(sums, [[0, self.MOST - len(rows)], [0, 0]]))
+
+    def result(self) -> dict[str, tf.Tensor]:
+        means = tf.math.divide_no_nan(*tf.unstack(1.0 * self._sums, axis=1))
+        return {name: means[index] for index, name in enumerate(self._names)}
 
 
 class _Progress(keras.callbacks.Callback):
