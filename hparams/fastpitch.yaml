@@ -13,10 +13,6 @@ acoustic:
 
 vocoder:
   family: source_filter
-  pulse_bursts: true
-  noise: low_fluctuation
-  noise_phase: minimum
-  voicing_spread: 3
 
 optimizer:
   name: lamb
@@ -45,13 +41,7 @@ stages:
       ramp: 0.1 # 100 epochs.
   vocoder:
     share: 50
-    task:
-      name: source_filter
-      crop_frames: 48
-      align_pulses: true
-      short_stft_weight: 1.0
-      envelope_weight: 1.0
-      pulse_shape_weight: 4.0
+    task: {name: source_filter}
     optimizer: {learning_rate: 2.0e-3, betas: [0.9, 0.99], weight_decay: 0.01, schedule: linear, warmup_steps: 30}
     data: {batch_size: 16}
 

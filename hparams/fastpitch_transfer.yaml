@@ -13,7 +13,7 @@ stages:
   acoustic: {share: 0.5}
   vocoder: # Only with --vocoder train.
     share: 0.25
-    task: {name: source_filter, crop_frames: 48, align_pulses: true, short_stft_weight: 1.0, envelope_weight: 1.0, pulse_shape_weight: 4.0}
+    task: {name: source_filter}
     optimizer: {name: adam, learning_rate: 1.0e-4, betas: [0.9, 0.99], schedule: linear, warmup_steps: 30}
     data: {batch_size: 8}
   polish: {share: 0.5, data: {batch_size: 4, balance_speakers: true}}

@@ -28,10 +28,6 @@ acoustic:
 
 vocoder:
   family: source_filter
-  pulse_bursts: true
-  noise: low_fluctuation
-  noise_phase: minimum
-  voicing_spread: 3
 
 optimizer:
   name: muon
@@ -50,13 +46,7 @@ stages:
     task: {name: tacotron, guide: durations, guide_weight: 0.1, attention_forcing: 0.75, alignment_goal: 0.5, alignment_patience: 600}
   vocoder:
     share: 0.12
-    task:
-      name: source_filter
-      crop_frames: 48
-      align_pulses: true
-      short_stft_weight: 1.0
-      envelope_weight: 1.0
-      pulse_shape_weight: 4.0
+    task: {name: source_filter}
     optimizer: {name: muon, learning_rate: 3.0e-3, betas: [0.9, 0.99], weight_decay: 0.01, schedule: linear, warmup_steps: 30}
     data: {batch_size: 8}
   polish: # Learns to sound clear, with a discriminator and a phoneme classifier.

@@ -32,6 +32,7 @@ SETTINGS_HEAD = """## Settings
 A key is set in a YAML file, or as in `--hparams data.batch_size=8`. These are the defaults where a
 preset says nothing. A group whose default is `null` is off until one of its keys is set.
 """
+COLUMNS = "| Key | Default | Meaning |\n|---|---|---|\n"
 # Besides the names in `__all__` of `tacotron_tf` and `tacotron_tf.models`.
 MORE_NAMES = {
     "tacotron_tf.feeders.features": ["Features"],
@@ -118,7 +119,7 @@ def settings_tables(root: type) -> Iterator[str]:
             title, prefix = f"`{role}.family: {family}`", f"{role}."
         chosen: list[tuple[str, str, type]] = []
         table = "".join(rows(kind, None, prefix, sections, chosen))
-        yield f"### {title}\n\n{summary(kind)}\n\n| Key | Default | Meaning |\n|---|---|---|\n{table}"
+        yield f"### {title}\n\n{summary(kind)}\n\n{COLUMNS}{table}"
         waiting[:0] = chosen
 
 

@@ -17,6 +17,15 @@ _FORMER_DEFAULTS: dict[str, dict[str, Any]] = {
         "voicing_spread": 1,
     },
 }
+_FORMER_TASK_DEFAULTS: dict[str, dict[str, Any]] = {
+    "source_filter": {
+        "crop_frames": 64,
+        "short_stft_weight": 0.5,
+        "envelope_weight": 0.5,
+        "pulse_shape_weight": 1.0,
+        "align_pulses": False,
+    },
+}
 
 # The names that voices and checkpoints give to a layer's attributes, by its class. An attribute
 # that has "" is no part of its weights' names.
@@ -61,6 +70,18 @@ FORMER_ATTRIBUTES: dict[str, dict[str, str]] = {
 def with_former_defaults(settings: Mapping[str, Any]) -> dict[str, Any]:
     """A network's stored settings, with those that its release did not have yet."""
     return _FORMER_DEFAULTS.get(str(settings.get("family")), {}) | dict(settings)
+
+
+def settings_with_new_defaults(run: Mapping[str, Any]) -> dict[str, Any]:
+    """By dotted key, what a run's `hparams.yaml` means for settings whose default has changed."""
+    sections = {"vocoder": (run.get("vocoder"), "family", _FORMER_DEFAULTS)}
+    for name, stage in run["stages"].items():
+        sections[f"stages.{name}.task"] = stage["task"], "name", _FORMER_TASK_DEFAULTS
+    return {
+        f"{path}.{key}": stored.get(key, default)
+        for path, (stored, kind, defaults) in sections.items()
+        for key, default in defaults.get(stored and stored[kind], {}).items()
+    }
 
 
 def upgrade_voice(voice: Mapping[str, Any], version: int) -> Mapping[str, Any]:

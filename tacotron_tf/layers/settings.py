@@ -8,15 +8,16 @@ from tacotron_tf.config import require, require_positive, require_rate
 
 @dataclass(frozen=True)
 class StackSettings:
-    """The defaults are FastPitch's published encoder and decoder."""
+    """A stack of transformer or convolution blocks. The defaults are FastPitch's published ones."""
 
+    # Convolutions also get position features.
     kind: Literal["transformer", "convolution"] = "transformer"
-    blocks: int = 6
-    kernel: int = 3
+    blocks: int = 6  # How many blocks there are.
+    kernel: int = 3  # The width of each convolution, in steps.
     hidden: int = 1536  # Channels inside a block.
-    heads: int = 1  # Transformers only.
-    head_size: int = 64
-    dropout: float = 0.1
+    heads: int = 1  # Attention heads. Transformers only.
+    head_size: int = 64  # Channels of each head.
+    dropout: float = 0.1  # The dropout rate inside each block.
     dilations: tuple[int, ...] = ()  # Convolutions only. The blocks take them in turn.
 
     def __post_init__(self) -> None:

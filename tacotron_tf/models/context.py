@@ -1,9 +1,12 @@
-"""What a model is built from: its own settings, and facts about the voice."""
+"""What a model is built from: facts about the voice, and settings, which are pure data."""
 
+import math
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
 from tacotron_tf.audio.settings import MelSettings, Speaker
+from tacotron_tf.config import require, require_at_least
 from tacotron_tf.text.settings import TextSettings
 from tacotron_tf.text.symbols import SymbolTable
 
@@ -66,3 +69,30 @@ class NetworkSettings:
     def can_align(self, symbols: int, frames: int) -> bool:
         """Whether it can be teacher-forced on a clip of these lengths."""
         return True
+
+
+@dataclass(frozen=True, kw_only=True)
+class RampSettings:
+    """When the losses that an untrained model cannot use come in."""
+
+    ramp: float = 0.1  # The share of the stage over which ramped losses rise from 0.
+    ramp_start: float = 0.0  # The share of the stage that passes before they begin to.
+
+    def __post_init__(self) -> None:
+        require(0 < self.ramp <= 1, f"ramp must lie in (0, 1], not {self.ramp}.")
+        require_at_least(0, self, "ramp_start")
+
+
+def require_rates(rates: Sequence[int]) -> None:
+    require(
+        min(rates, default=0) > 0, f"upsample_rates must list numbers above 0, not {list(rates)}."
+    )
+
+
+def require_whole_hop(rates: Sequence[int], mel: MelSettings) -> None:
+    """Checks that a vocoder's upsampling turns each frame into one hop of samples."""
+    require(
+        math.prod(rates) == mel.hop_size,
+        f"vocoder.upsample_rates {list(rates)} make {math.prod(rates)} samples a frame, but "
+        f"mel.hop_size is {mel.hop_size}. Choose rates whose product is the hop.",
+    )

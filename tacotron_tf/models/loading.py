@@ -11,8 +11,8 @@ from tacotron_tf.formats.voice_folder import PathLike, StoredVoice
 from tacotron_tf.formats.voice_spec import NetworkSpec, VoiceSpec
 from tacotron_tf.layers.weights import assign_weights, no_larger_than
 from tacotron_tf.models.context import ModelContext, NetworkSettings
-from tacotron_tf.models.families import MODELS, SpeechModel
-from tacotron_tf.models.registry import network_settings
+from tacotron_tf.models.families import SpeechModel  # It registers the built-in families.
+from tacotron_tf.models.registry import MODELS, network_settings
 from tacotron_tf.plugins import REMEDY
 
 _SPEAKING_METHODS = ("call", "infer", "sharpened", "complete", "generate", "waveform")

@@ -150,7 +150,7 @@ def test_a_run_begun_with_an_earlier_preset_keeps_its_recipe(features, tmp_path)
     train(features, run := tmp_path / "run", "--model", earlier, *QUICK, "--max_steps", 1)
     train(features, run, "--model", "fastpitch_small", *QUICK, "--max_steps", 2)
     settings = load_hparams(str(run / "hparams.yaml"))
-    assert (settings.vocoder.noise, settings.vocoder.pulse_bursts) == ("gaussian", False)
+    assert settings.optimizer.name == "adam"
     assert (settings.stages["vocoder"].task.crop_frames, settings.training.max_steps) == (64, 2)
 
 

@@ -9,16 +9,17 @@ from tacotron_tf.audio.mel import log_mel
 from tacotron_tf.audio.pitch import track_pitch
 from tacotron_tf.audio.settings import MelSettings
 from tacotron_tf.dsp.noise import low_fluctuation_noise, white_noise
+from tacotron_tf.formats.migrations import with_former_defaults
 from tacotron_tf.models.griffin_lim.settings import GriffinLimSettings
 from tacotron_tf.models.loading import build_model
+from tacotron_tf.models.registry import network_settings
 from tacotron_tf.models.source_filter.settings import SourceFilterSettings, SourceNetworkSettings
 from tacotron_tf.tasks.vocoders.waveform_losses import delays, waveform_errors
-from tacotron_tf.workflows.hparams import load_hparams
 from tests.corpora import speak
 
 SOURCE_FILTERS = [
+    network_settings(with_former_defaults({"family": "source_filter", "width": 8}), "vocoder"),
     SourceFilterSettings(width=8),
-    dataclasses.replace(load_hparams("fastpitch_small").vocoder, width=8),
     SourceFilterSettings(width=8, source_network=SourceNetworkSettings(width=8)),
 ]
 FAMILIES = [*SOURCE_FILTERS, GriffinLimSettings(iterations=8, power=1.0)]

@@ -10,11 +10,11 @@ from tacotron_tf.config import require, require_at_least, require_positive
 class VoicePrintSettings:
     """A ResCNN that encodes a reference. The defaults are the published ones."""
 
-    widths: tuple[int, ...] = (64, 128)  # Each stage halves time and frequency.
-    blocks: int = 5  # In each stage.
+    widths: tuple[int, ...] = (64, 128)  # Channels of each stage, which halves both axes.
+    blocks: int = 5  # Residual blocks in each stage.
     size: int = 1024  # Of the print. Each of its two places takes one half.
-    at_prenet: bool = True
-    at_decoder: bool = True  # Before the decoder's recurrent layers.
+    at_prenet: bool = True  # Feeds the print's first half to the decoder's prenet.
+    at_decoder: bool = True  # Feeds its second half to the decoder's recurrent layers.
     crop_frames: int = 256  # Of the references in training.
 
     def __post_init__(self) -> None:
@@ -26,8 +26,10 @@ class VoicePrintSettings:
 
 @dataclass(frozen=True)
 class ReferenceEncoderSettings:
-    widths: tuple[int, ...] = (32, 32, 64, 64, 128, 128)  # Each halves time and frequency.
-    size: int = 128
+    """Strided convolutions and a GRU, which sum up a mel."""
+
+    widths: tuple[int, ...] = (32, 32, 64, 64, 128, 128)  # Channels; each halves both axes.
+    size: int = 128  # Of the GRU and of its output.
 
     def __post_init__(self) -> None:
         require_positive(self, "size")
@@ -38,11 +40,11 @@ class ReferenceEncoderSettings:
 class StyleSettings(ReferenceEncoderSettings):
     """A reference encoder and its style tokens. The defaults are the published ones."""
 
-    tokens: int = 10  # With none, the reference encoder's output is the style.
-    token_width: int = 64
-    heads: int = 4
-    attention_width: int = 128  # Over all heads.
-    attention: Literal["additive", "dot"] = "additive"
+    tokens: int = 10  # Style tokens. With none, the reference encoder's output is the style.
+    token_width: int = 64  # Channels of each token.
+    heads: int = 4  # Attention heads over the tokens.
+    attention_width: int = 128  # Channels of the attention, over all heads.
+    attention: Literal["additive", "dot"] = "additive"  # How a reference is scored against a token.
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -60,6 +62,8 @@ class StyleSettings(ReferenceEncoderSettings):
 
 @dataclass(frozen=True)
 class ConditioningSettings:
+    """How the model is told who speaks, and how."""
+
     # A vector for each speaker, if there are several. An embedding or a print takes its place.
     table: bool = True
     embedding: int = 0  # The size of a speaker encoder's embeddings. `train --encoder` sets it.

@@ -10,8 +10,8 @@ from tacotron_tf.models.context import NetworkSettings
 @dataclass(frozen=True)
 class GriffinLimSettings(NetworkSettings):
     family: str = "griffin_lim"
-    source: Literal["mel", "linear"] = "mel"
-    iterations: int = 32
+    source: Literal["mel", "linear"] = "mel"  # The spectrogram that it reads.
+    iterations: int = 32  # Rounds of phase estimation.
     momentum: float = 0.99  # 0 gives the classic algorithm.
     power: float = 1.2  # Above 1, deepens the valleys of each frame at the same loudness.
 

@@ -8,10 +8,9 @@ import tensorflow as tf
 from tacotron_tf.layers.basic import Block, sequence_mask
 from tacotron_tf.layers.weight_norm import WeightNormConv, WeightNormUpsampler
 from tacotron_tf.models.acoustic import Tensors
-from tacotron_tf.models.context import ModelContext
+from tacotron_tf.models.context import ModelContext, require_whole_hop
 from tacotron_tf.models.hifigan.settings import OUTER_KERNEL, HiFiGANSettings
 from tacotron_tf.models.registry import register_model
-from tacotron_tf.models.upsampling import require_whole_hop
 from tacotron_tf.models.vocoder import MelVocoder, masked
 
 SLOPE = 0.1

@@ -5,8 +5,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from tacotron_tf.config import require
-from tacotron_tf.models.context import NetworkSettings
-from tacotron_tf.models.upsampling import require_rates
+from tacotron_tf.models.context import NetworkSettings, require_rates
 
 OUTER_KERNEL = 7  # Of the first and last convolutions.
 
@@ -14,15 +13,14 @@ OUTER_KERNEL = 7  # Of the first and last convolutions.
 @dataclass(frozen=True)
 class HiFiGANSettings(NetworkSettings):
     family: str = "hifigan"
-    width: int = 512  # Each stage halves it.
-    upsample_rates: tuple[int, ...] = (8, 8, 2, 2)
-    upsample_kernels: tuple[int, ...] = (16, 16, 4, 4)
+    width: int = 512  # Channels before the first stage. Each stage halves them.
+    upsample_rates: tuple[int, ...] = (8, 8, 2, 2)  # Of each stage. Their product is the hop.
+    upsample_kernels: tuple[int, ...] = (16, 16, 4, 4)  # Of each transposed convolution.
     # How many convolutions each residual step has. The original calls these "1" and "2".
     block: Literal["double", "single"] = "double"
     block_kernels: tuple[int, ...] = (3, 7, 11)  # A stage averages one block of each kernel.
+    # The dilations within each of those blocks.
     block_dilations: tuple[tuple[int, ...], ...] = ((1, 3, 5), (1, 3, 5), (1, 3, 5))
-
-    streams = ("mel",)
 
     def __post_init__(self) -> None:
         rates, kernels = self.upsample_rates, self.upsample_kernels

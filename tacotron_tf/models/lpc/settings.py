@@ -9,9 +9,8 @@ from tacotron_tf.models.context import NetworkSettings
 @dataclass(frozen=True)
 class LPCSettings(NetworkSettings):
     family: str = "lpc"
-    # Pitch correlations: up to the first a frame is all noise, and from the second all pulses.
-    unvoiced: float = 0.15
-    voiced: float = 0.9
+    unvoiced: float = 0.15  # Up to this pitch correlation, a frame is all noise.
+    voiced: float = 0.9  # From this one on, it is all pulses.
 
     streams = ("lpc",)
     context_frames = 10

@@ -15,7 +15,7 @@ class SourceNetworkSettings:
 
     subframes: int = 8  # Its steps in one frame. They must divide the hop size.
     conditioning: int = 32  # Channels that each subframe gets from the frame's network.
-    width: int = 96
+    width: int = 96  # Channels of its stack.
     stack: StackSettings = field(
         default_factory=lambda: StackSettings(
             "convolution", 6, 3, 96, dropout=0.0, dilations=(1, 2, 4, 8, 1, 3)
@@ -30,17 +30,19 @@ class SourceNetworkSettings:
 @dataclass(frozen=True)
 class SourceFilterSettings(NetworkSettings):
     family: str = "source_filter"
-    width: int = 160
+    width: int = 160  # Channels of the network that predicts the filters.
     stack: StackSettings = field(
         default_factory=lambda: StackSettings("convolution", 3, 3, 160, dropout=0.0)
     )
-    bands: int = 96  # Of each filter, from 0 Hz to half the sample rate.
-    phase_bands: int = 24  # Of the correction to the pulses' phase.
-    bursts: int = 4  # Gains for the noise within one frame, which keep stops crisp.
-    pulse_bursts: bool = False  # Likewise for the pulses, so that voicing can start sharply.
-    noise: Literal["gaussian", "low_fluctuation"] = "gaussian"
-    noise_phase: Literal["zero", "minimum"] = "zero"  # With zero, a burst rings before itself.
-    voicing_spread: int = 1  # Pulses may reach this many frames into what F0 calls unvoiced.
+    bands: int = 96  # Bands of each filter, from 0 Hz to half the sample rate.
+    phase_bands: int = 24  # Bands of the pulses' phase offset.
+    bursts: int = 4  # Subframe gains for the noise in each frame, which keep stops crisp.
+    pulse_bursts: bool = True  # Gives the pulses such gains too, so that voicing starts sharply.
+    # The chance peaks of Gaussian noise add to the mel's, and sound rough.
+    noise: Literal["gaussian", "low_fluctuation"] = "low_fluctuation"
+    # Of the noise's filter. With zero, a stop's burst rings before it starts.
+    noise_phase: Literal["zero", "minimum"] = "minimum"
+    voicing_spread: int = 3  # Pulses may reach this many frames into what F0 calls unvoiced.
     source_network: SourceNetworkSettings | None = None  # The universal vocoder has one.
 
     streams = ("mel", "f0")

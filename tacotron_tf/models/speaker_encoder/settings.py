@@ -14,10 +14,12 @@ class BodySettings:
 
 @dataclass(frozen=True)
 class ResNetSettings(BodySettings):
+    """A ResNet with squeeze-excitation and attentive pooling."""
+
     kind: str = "resnet"
-    widths: tuple[int, ...] = (32, 64, 128, 256)  # Each stage after the first halves both axes.
-    blocks: tuple[int, ...] = (3, 4, 6, 3)
-    attention_width: int = 128
+    widths: tuple[int, ...] = (32, 64, 128, 256)  # Channels of each stage.
+    blocks: tuple[int, ...] = (3, 4, 6, 3)  # Residual blocks in each stage.
+    attention_width: int = 128  # Channels of the pooling's attention.
 
     def __post_init__(self) -> None:
         require_positive(self, "attention_width")
@@ -30,9 +32,11 @@ class ResNetSettings(BodySettings):
 
 @dataclass(frozen=True)
 class LSTMSettings(BodySettings):
+    """LSTMs with projections."""
+
     kind: str = "lstm"
-    width: int = 768
-    layers: int = 3
+    width: int = 768  # Units of each LSTM.
+    layers: int = 3  # How many there are.
 
     def __post_init__(self) -> None:
         require_positive(self, "width", "layers")
@@ -43,10 +47,10 @@ class ConvolutionSettings(BodySettings):
     """Convolutions along time alone, which learn the most from a CPU minute."""
 
     kind: str = "convolution"
-    width: int = 128
-    blocks: int = 3
-    kernel: int = 3
-    attention_width: int = 32
+    width: int = 128  # Channels of each convolution.
+    blocks: int = 3  # How many there are.
+    kernel: int = 3  # Their width, in frames.
+    attention_width: int = 32  # Channels of the pooling's attention.
 
     def __post_init__(self) -> None:
         require_positive(self, "width", "blocks", "kernel", "attention_width")
@@ -59,16 +63,14 @@ AnyBody = Annotated[BodySettings, ChosenBy("kind", BODIES)]
 @dataclass(frozen=True)
 class SpeakerEncoderSettings(NetworkSettings):
     family: str = "speaker_encoder"
-    size: int = 512  # Of an embedding.
-    body: AnyBody = field(default_factory=ResNetSettings)
+    size: int = 512  # Channels of an embedding.
+    body: AnyBody = field(default_factory=ResNetSettings)  # The network that encodes a window.
     # A clip's embedding is the mean over this many evenly spaced windows.
     windows: int = 10
-    window_frames: int = 250
+    window_frames: int = 250  # The length of each.
     # The log-mel, at the lowest band and the highest, under which it hears nothing. Without one
     # it learns to tell people apart by their rooms.
     floor: tuple[float, float] | None = None
-
-    streams = ("mel",)
 
     def __post_init__(self) -> None:
         require_positive(self, "size", "windows", "window_frames")

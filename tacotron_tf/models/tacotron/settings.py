@@ -16,9 +16,11 @@ from tacotron_tf.models.context import NetworkSettings
 
 @dataclass(frozen=True)
 class PrenetSettings:
-    widths: tuple[int, ...] = (256, 128)
-    dropout: float = 0.5
-    bias: bool = True
+    """Dense layers with dropout, as a bottleneck."""
+
+    widths: tuple[int, ...] = (256, 128)  # Channels of each layer.
+    dropout: float = 0.5  # The dropout rate after each.
+    bias: bool = True  # Whether they have biases.
 
     def __post_init__(self) -> None:
         require(
@@ -30,10 +32,12 @@ class PrenetSettings:
 
 @dataclass(frozen=True)
 class CBHGSettings:
+    """A convolution bank, highways and a bidirectional GRU."""
+
     bank: int = 16  # One convolution of each width from 1 to this.
-    bank_channels: int = 128
-    projection: int = 128
-    highways: int = 4
+    bank_channels: int = 128  # Channels of each of those.
+    projection: int = 128  # Channels of the first projection after the bank.
+    highways: int = 4  # How many highway layers there are.
     width: int = 128  # Of the highways, and of each direction of the GRU.
 
     def __post_init__(self) -> None:
@@ -42,10 +46,12 @@ class CBHGSettings:
 
 @dataclass(frozen=True)
 class ConvolutionsSettings:
-    layers: int = 3
-    kernel: int = 5
-    width: int = 512
-    dropout: float = 0.5
+    """Convolutions, each with batch norm and dropout."""
+
+    layers: int = 3  # How many there are.
+    kernel: int = 5  # Their width, in steps.
+    width: int = 512  # Their channels.
+    dropout: float = 0.5  # The dropout rate after each.
 
     def __post_init__(self) -> None:
         require_positive(self, "layers", "kernel", "width")
@@ -54,9 +60,11 @@ class ConvolutionsSettings:
 
 @dataclass(frozen=True)
 class AttentionSettings:
-    width: int = 256
+    """Additive attention, which may be location-sensitive."""
+
+    width: int = 256  # Channels in which query and text are compared.
     location_filters: int = 0  # Above 0, attention also sees where it has been.
-    location_kernel: int = 31
+    location_kernel: int = 31  # The width of those filters, in symbols.
     # At synthesis it looks only this many symbols past its furthest peak so far, and one back.
     # 0 leaves it free.
     window: int = 4
@@ -70,16 +78,18 @@ class AttentionSettings:
 
 @dataclass(frozen=True)
 class DecoderSettings:
-    frames_per_step: int = 5
+    """The autoregressive decoder."""
+
+    frames_per_step: int = 5  # The reduction factor.
     prenet: PrenetSettings = field(default_factory=PrenetSettings)
     dropout_at_synthesis: bool = False  # Keeps the prenet's dropout on, drawn from the seed.
-    cell: Literal["gru", "lstm"] = "gru"
-    attention_cell_width: int = 256
+    cell: Literal["gru", "lstm"] = "gru"  # The kind of its recurrent cells.
+    attention_cell_width: int = 256  # Units of the attention RNN.
     attention: AttentionSettings = field(default_factory=AttentionSettings)
-    width: int = 256
-    layers: int = 2
-    dropout: float = 0.0  # Of the cells' outputs.
-    zoneout: float = 0.0
+    width: int = 256  # Units of each decoder RNN.
+    layers: int = 2  # How many decoder RNNs there are.
+    dropout: float = 0.0  # The dropout rate on the cells' outputs.
+    zoneout: float = 0.0  # The chance that a cell's unit keeps its old value.
     stop_token: bool = False  # Without one, it stops once it has dwelt on the last symbol.
     # Synthesis is cut off after a second, and this much more for each symbol.
     max_seconds_per_symbol: float = 0.2
@@ -95,18 +105,18 @@ class DecoderSettings:
 class AttentionModelSettings(NetworkSettings):
     """What the two Tacotrons share."""
 
-    embedding: int = 256
+    embedding: int = 256  # Channels of each symbol's embedding.
     decoder: DecoderSettings = field(default_factory=DecoderSettings)
     identity: ConditioningSettings = field(default_factory=ConditioningSettings)
     features: Literal["mel", "lpc"] = "mel"  # What the decoder predicts.
     # The network sees and predicts (features - feature_mean) / feature_scale.
     feature_mean: float = 0.0
-    feature_scale: float = 1.0
+    feature_scale: float = 1.0  # The divisor in that.
     # Predicts F0 too. The harmonics are then computed, and the decoder learns only the envelope.
     pitch: bool = False
     postnet_context: int = 0  # Channels in which the postnet also sees the text being spoken.
     sharpening: float = 0.0  # Deepens the mel's formants at synthesis, which a prediction blurs.
-    sharpen_harmonics: bool = True  # Those too. After a discriminator, they are deep enough.
+    sharpen_harmonics: bool = True  # Deepens its harmonics too, which `polish` makes needless.
     liveliness: float = 1.0  # With `pitch`, widens the melody at synthesis.
 
     attends = True
@@ -180,7 +190,7 @@ class Tacotron2Settings(AttentionModelSettings):
 class TeacherForcing:
     """The teacher-forcing ratio, which falls along a cosine."""
 
-    final: float = 1.0
+    final: float = 1.0  # The ratio at the end of the stage.
     start: float = 0.1  # The share of the stage at which it begins to fall from 1.
 
     def __post_init__(self) -> None:
@@ -190,13 +200,13 @@ class TeacherForcing:
 
 @dataclass(frozen=True)
 class TacotronLossSettings:
-    distance: Literal["squared", "absolute"] = "absolute"
+    distance: Literal["squared", "absolute"] = "absolute"  # The error of features and pitch.
     priority_hz: float = 3000.0  # Half of a linear spectrogram's loss goes to the bins below this.
-    stop_weight: float = 1.0
-    pitch_weight: float = 0.2
+    stop_weight: float = 1.0  # Of the stop token's cross-entropy. The features' weight is 1.
+    pitch_weight: float = 0.2  # Of the error in pitch, and in voicing.
     # What attention is drawn to: the diagonal, or the durations that `prepare` found.
     guide: Literal["diagonal", "durations"] = "diagonal"
-    guide_weight: float = 1.0
+    guide_weight: float = 1.0  # Of the guided attention loss; 0 turns it off.
     guide_width: float = 0.2  # Of the diagonal, as a share of the sentence.
     # The share of clips that are decoded from the model's own frames, and kept in time by those
     # durations. The decoder then learns to rely on the text, and not on the recording.

@@ -12,9 +12,8 @@ from tacotron_tf.dsp.noise import white_noise
 from tacotron_tf.layers.basic import Block
 from tacotron_tf.layers.weight_norm import WeightNormConv, conditioned_gate
 from tacotron_tf.models.acoustic import Tensors
-from tacotron_tf.models.context import ModelContext
+from tacotron_tf.models.context import ModelContext, require_whole_hop
 from tacotron_tf.models.registry import register_model
-from tacotron_tf.models.upsampling import require_whole_hop
 from tacotron_tf.models.vocoder import MelVocoder, frame_numbers, masked
 from tacotron_tf.models.wavenet.conditioner import Conditioner
 from tacotron_tf.models.wavenet.generation import HALF_POWER, Generation

@@ -5,24 +5,21 @@ from dataclasses import dataclass
 from typing import Literal
 
 from tacotron_tf.config import require, require_at_least, require_at_most, require_positive
-from tacotron_tf.models.context import NetworkSettings
-from tacotron_tf.models.upsampling import require_rates
+from tacotron_tf.models.context import NetworkSettings, require_rates
 
 
 @dataclass(frozen=True)
 class WaveNetSettings(NetworkSettings):
     family: str = "wavenet"
-    width: int = 128
-    layers: int = 30
+    width: int = 128  # Residual and skip channels.
+    layers: int = 30  # How many gated convolutions there are.
     cycle: int = 10  # The dilation doubles from layer to layer, and returns to 1 after this many.
-    upsample_rates: tuple[int, ...] = (16, 16)
+    upsample_rates: tuple[int, ...] = (16, 16)  # They stretch the mel, and multiply to the hop.
     mel_channels: int | None = None  # Projects the mel to so many channels first, to save work.
-    head: Literal["mixture", "softmax"] = "mixture"
+    head: Literal["mixture", "softmax"] = "mixture"  # The distribution of each sample.
     components: int = 10  # Gaussians in the mixture.
-    log_scale_floor: float = -9.0  # Of each Gaussian.
+    log_scale_floor: float = -9.0  # The least log deviation of a Gaussian.
     bins: int = 2048  # Of the softmax, evenly spaced from -1 to 1.
-
-    streams = ("mel",)
 
     portable = False
 

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from tacotron_tf.config import require, require_positive
-from tacotron_tf.models.ramp_settings import RampSettings
+from tacotron_tf.models.context import RampSettings
 from tacotron_tf.models.registry import families_like
 from tacotron_tf.models.tacotron.settings import TacotronLossSettings
 from tacotron_tf.tasks.acoustic.settings import AdversarialSettings

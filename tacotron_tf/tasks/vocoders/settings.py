@@ -15,16 +15,16 @@ if TYPE_CHECKING:
 @dataclass(frozen=True)
 class SourceFilterTaskSettings(TaskSettings):
     name: str = "source_filter"
-    crop_frames: int = 64
+    crop_frames: int = 48
     # Of the spectral losses, from sharp in frequency to sharp in time, and then of the phase's.
     audio_mel_weight: float = 1.0
     long_stft_weight: float = 0.5
-    short_stft_weight: float = 0.5
-    envelope_weight: float = 0.5
-    pulse_shape_weight: float = 1.0
+    short_stft_weight: float = 1.0
+    envelope_weight: float = 1.0
+    pulse_shape_weight: float = 4.0
     f0_estimate_weight: float = 0.1
     # Moves the pulses onto the recording's. Short windows otherwise reward smearing them.
-    align_pulses: bool = False
+    align_pulses: bool = True
 
     trains = "vocoder"
     streams = ("waveform", "mel", "f0")

@@ -9,7 +9,7 @@ import keras
 import numpy as np
 
 from tacotron_tf.errors import TrainingError
-from tacotron_tf.layers.weights import named_weights, without_unit_axis
+from tacotron_tf.layers.weights import match_rows, named_weights, without_unit_axis
 
 logger = logging.getLogger(__name__)
 
@@ -66,20 +66,17 @@ class WarmStart:
     def _rows_by_name(
         self, old: np.ndarray, new: np.ndarray, kind: str, names: Sequence[str]
     ) -> np.ndarray:
-        known = dict(zip(self.rows[kind], old, strict=False))
-        similar, added = self.similar.get(kind, {}), []
-        for row, name in enumerate(names):
-            if name in known:
-                new[row] = known[name]
-            elif name in similar:
-                new[row] = np.mean([known[other] for other in similar[name]], axis=0)
-                added.append(f"{name} (from {' + '.join(map(repr, similar[name]))})")
-            else:  # A speaker starts as the average one, and a symbol at random.
-                new[row] = old.mean(axis=0) if kind == "speakers" else new[row]
-                added.append(name)
+        known, similar = self.rows[kind], self.similar.get(kind, {})
+        added = [
+            f"{name} (from {' + '.join(map(repr, similar[name]))})" if name in similar else name
+            for name in names
+            if name not in known
+        ]
         if added:
             logger.info("New %s: %s", kind, ", ".join(added))
-        return new
+        if kind == "speakers":  # With nothing similar, a speaker starts as the average one.
+            new[:] = old.mean(axis=0)
+        return match_rows(old, known, new, names, similar)
 
 
 def freeze(

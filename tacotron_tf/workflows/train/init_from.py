@@ -6,17 +6,16 @@ import numpy as np
 
 from tacotron_tf.corpus.store import FeatureStore
 from tacotron_tf.formats.voice_folder import StoredVoice
-from tacotron_tf.formats.voice_spec import ACOUSTIC, VoiceSpec
+from tacotron_tf.formats.voice_spec import ACOUSTIC
+from tacotron_tf.models.context import row_names
+from tacotron_tf.models.matching import SPEAKER_TABLE, SYMBOL_TABLE, symbols_spoken_by
 from tacotron_tf.models.registry import network_settings
 from tacotron_tf.text.g2p.similar_sounds import similar_symbols
-from tacotron_tf.training.checkpointing.warm_start import RowNames, WarmStart
+from tacotron_tf.training.checkpointing.warm_start import WarmStart
 from tacotron_tf.workflows.train.similar_speakers import similar_speakers
 from tacotron_tf.workflows.train.sources import Sources
 
 logger = logging.getLogger(__name__)
-
-_SYMBOL_TABLE = f"{ACOUSTIC}/symbol_table/rows"
-SPEAKER_TABLE = f"{ACOUSTIC}/identity/speaker_table/rows"
 
 
 def warm_start(voice: StoredVoice, store: FeatureStore, sources: Sources) -> WarmStart:
@@ -35,11 +34,10 @@ def warm_start(voice: StoredVoice, store: FeatureStore, sources: Sources) -> War
     ):
         name = store.speakers[0].name
         nearest = speakers.get(name, name)
-        row = weights[SPEAKER_TABLE][row_names(spec)["speakers"].index(nearest)]
-        weights[_SYMBOL_TABLE] = weights[_SYMBOL_TABLE] + row
+        weights[SYMBOL_TABLE] = symbols_spoken_by(voice, nearest)
         logger.info("Speaker %s starts from %s, the most similar in that voice.", name, nearest)
     elif SPEAKER_TABLE not in weights and {*spec.speakers} & {*store.speakers}:
-        width = weights.get(_SYMBOL_TABLE, np.empty(0)).shape[-1]
+        width = weights.get(SYMBOL_TABLE, np.empty(0)).shape[-1]
         weights[SPEAKER_TABLE] = np.zeros((len(spec.speakers), width), np.float32)
 
     speaker_rows = {new: (old,) for new, old in speakers.items()}
@@ -50,7 +48,3 @@ def warm_start(voice: StoredVoice, store: FeatureStore, sources: Sources) -> War
         sources.exclude,
         {"symbols": symbols, "speakers": speaker_rows},
     )
-
-
-def row_names(owner: VoiceSpec | FeatureStore) -> RowNames:
-    return {"symbols": owner.symbols.symbols, "speakers": [each.name for each in owner.speakers]}

@@ -11,6 +11,7 @@ import yaml
 from tacotron_tf import config
 from tacotron_tf.corpus.store import FeatureStore
 from tacotron_tf.errors import SettingsError
+from tacotron_tf.formats.migrations import settings_with_new_defaults
 from tacotron_tf.formats.voice_folder import find_pretrained, is_word
 from tacotron_tf.formats.voice_spec import VOCODER
 from tacotron_tf.io.atomic import write_text
@@ -55,7 +56,10 @@ def resumed_settings(request: TrainRequest, own_file: Path) -> Hparams:
 
     Both change between releases. Only what the user's file and overrides say changes the settings.
     """
-    own, (preset, in_file) = load_hparams(str(own_file)), split_model(request.model)
+    pinned = settings_with_new_defaults(config.read_yaml(own_file))
+    own, (preset, in_file) = load_hparams(str(own_file), pinned), split_model(request.model)
+    if own.trains(VOCODER):
+        in_file = pinned | in_file
     if preset and "acoustic.family" not in {**in_file, **request.overrides}:
         named, begun = (next(iter(each.networks.values())) for each in (load_hparams(preset), own))
         config.require(
