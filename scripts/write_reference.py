@@ -109,6 +109,9 @@ def settings_tables(root: type) -> Iterator[str]:
         waiting += [(title, prefix, kind) for title, kind in choices(prefix, hint)]
     sections: set[type] = {kind for _, _, kind in waiting}
     done = set()
+    own = [field for field in dataclasses.fields(root) if not choices("", field.type)]
+    table = "".join(row(f.name, shown(default_of(f)), comments(root).get(f.name, "")) for f in own)
+    yield COLUMNS + table
     while waiting:
         title, prefix, kind = waiting.pop(0)
         if kind in done:
@@ -156,8 +159,13 @@ def rows(
         else:
             if typing.get_origin(hint) is Literal:
                 meaning += f" One of {', '.join(f'`{x}`' for x in typing.get_args(hint))}."
-            shown = json.dumps(to_dict(default), ensure_ascii=False, default=str)
-            yield row(key, "required" if default is dataclasses.MISSING else f"`{shown}`", meaning)
+            yield row(key, shown(default), meaning)
+
+
+def shown(default: Any) -> str:
+    if default is dataclasses.MISSING:
+        return "required"
+    return f"`{json.dumps(to_dict(default), ensure_ascii=False, default=str)}`"
 
 
 def row(key: str, default: str, meaning: str) -> str:

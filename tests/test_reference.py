@@ -19,5 +19,6 @@ def test_the_page_is_current():
 def test_it_lists_every_key_of_every_preset():
     listed = set(re.findall(r"^(?:\| |### )`([\w.]+)", PAGE, re.M))
     keys = {key for name in presets() for key in flatten(to_dict(load_hparams(name)))}
+    keys -= {"acoustic", "vocoder", "encoder"}  # Sections that a preset leaves empty.
     keys = {re.sub(r"^stages\.\w+\.", "stages.NAME.", key) for key in keys}
     assert {re.sub(r"^stages\.NAME\.(?=optimizer|data)", "", key) for key in keys} <= listed
