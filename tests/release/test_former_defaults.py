@@ -30,5 +30,5 @@ def test_a_new_run_gets_todays_and_an_old_one_keeps_its_own(model, tmp_path, mon
     stored["vocoder"]["noise"] = "gaussian"  # As e33f957 wrote it.
     del stored["stages"]["vocoder"]["task"]["align_pulses"]  # As a4e641b did.
     (own := tmp_path / "hparams.yaml").write_text(yaml.safe_dump(stored, sort_keys=False))
-    request = TrainRequest(inputs=(), run_dir=tmp_path, model=model)
+    request = TrainRequest(inputs=(), model=model)
     assert chosen(resumed_settings(request, own)) == ("gaussian", False)
