@@ -24,7 +24,8 @@ def chosen(hparams):
 def test_a_new_run_gets_todays_and_an_old_one_keeps_its_own(model, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     (tmp_path / "mine.yaml").write_text(MINE)
-    assert chosen(new := load_hparams("mine.yaml")) == ("low_fluctuation", True)
+    new = load_hparams("mine.yaml")
+    assert chosen(new) == ("low_fluctuation", True)
 
     stored = to_dict(new)
     stored["vocoder"]["noise"] = "gaussian"  # As e33f957 wrote it.

@@ -29,7 +29,7 @@ def test_rows_are_copied_by_name(caplog):
     np.testing.assert_array_equal(symbols[2], fresh["acoustic/symbols"][2])
     np.testing.assert_array_equal(speakers[1:], old["acoustic/speakers"])
     np.testing.assert_allclose(speakers[0], old["acoustic/speakers"].mean(axis=0))
-    assert "Kept 3 of 4 symbols by name. New: ñ" in caplog.text
+    assert "New symbols: ñ" in caplog.text
 
 
 def test_new_rows_start_from_similar_ones(caplog):
@@ -40,7 +40,7 @@ def test_new_rows_start_from_similar_ones(caplog):
     symbols, speakers = weight_values(networks).values()
     np.testing.assert_allclose(symbols[2], old["acoustic/symbols"][1:].mean(axis=0))
     np.testing.assert_array_equal(speakers[0], old["acoustic/speakers"][1])
-    assert "New: 0 (from '10')" in caplog.text
+    assert "New speakers: 0 (from '10')" in caplog.text
 
 
 @pytest.mark.parametrize(
