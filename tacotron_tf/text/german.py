@@ -1,187 +1,155 @@
-"""German: its words for the shared rules, and the endings of ordinals and of "ein"."""
+"""German grammar: the endings of ordinals and of "ein". Its words are in `languages/de/`."""
 
 import re
-from functools import partial
 
-from tacotron_tf.text.language import (
-    WORD_END,
-    Match,
-    Rule,
-    before,
-    joined,
-    rule,
-    table,
-    word_after,
-    word_before,
-    words,
-)
-from tacotron_tf.text.normalization.locale import Fraction, Locale, Noun, nouns
+from tacotron_tf.text.language import joined
+from tacotron_tf.text.normalization.dates import date
+from tacotron_tf.text.normalization.locale import Context, Fraction, Locale, rule
 from tacotron_tf.text.normalization.number_words import CldrNumbers
-from tacotron_tf.text.normalization.rules import DAY, MONTH, date, language_of
+from tacotron_tf.text.normalization.rules import language_of
+from tacotron_tf.text.normalization.vocabulary import Noun
 
-_TAKE_EN = words("am im vom zum zur beim dem den des einem einen eines einer seinem ihrem seinen")
-_TAKE_E = words("der die das eine seine ihre meine ins ans")
-_TAKE_DATIVE = words("ab aus bei in mit nach seit von vor zu")
-_PREPOSITIONS = _TAKE_DATIVE | words("an auf bis während")
-_FEMININE = re.compile(r"(?:e|ung|heit|keit|schaft|ion|tät|[Pp]erson|[Ff]rau|[Nn]acht|[Zz]eit)$")
-_NEUTER = re.compile(r"(?i)(?:gramm|kilo|pfund|jahr|prozent|glas|byte|watt|stück|brot|chen)$")
-
-
-def _last_words(earlier: str) -> list[str]:
-    """The last two, in lower case."""
-    return ["", "", *re.findall(r"[^\W\d]+", earlier.lower())][-2:]
-
-
-def _gender(noun: str) -> str:
-    return "feminine" if _FEMININE.search(noun) else "masculine"
+_ONE = {  # In the nominative, accusative and dative.
+    "masculine": ("ein", "einen", "einem"),
+    "feminine": ("eine", "eine", "einer"),
+    "neuter": ("ein", "ein", "einem"),
+}
+_PREPOSITION = "(?:{take_dative}|{other_prepositions})"
+# What may stand between an ordinal and the word that governs it: "am Montag, 4.", "am 3. und 4."
+_BETWEEN = r"(?: {weekday}\.?,?)?(?: [\d.]+(?: ?[-–/]| und| oder|,))? ?"
 
 
 class _German(Locale):
-    def number(self, match: Match) -> str:
-        """A 1 before a noun is "ein", unless it is a label, as in "Artikel 1 Absatz 2"."""
-        previous, following = word_before(match), word_after(match)
-        is_label = previous[:1].isupper() and previous.lower() not in _PREPOSITIONS
-        if match[0] == "1" and following.istitle() and not is_label:
-            return self._one(_gender(following), before(match))
-        return super().number(match)
+    capitalises_nouns = True
 
-    def count(self, number: str, noun: Noun, earlier: str = "") -> str:
-        if number == "1" and noun.one != "Uhr":
-            return f"{self._one(noun.gender, earlier)} {noun.one}"
+    def number(self, at: Context) -> str:
+        """A 1 before a noun is "ein", unless it is a label, as in "Artikel 1 Absatz 2"."""
+        if at[0] != "1" or at.precedes(r" ?Uhr\b"):
+            return self.numbers.read(at[0], "masculine" if at[0] == "1" else "cardinal")
+        if at.precedes(
+            r" ?x(?! ?\d)|-?mal|-?fach|-{letter}|{link}\d\d? ?{letter}"
+        ) and not self.label(at.before):
+            return "ein"
+        is_a_label = self.label(at.before) or at.follows(r"§ ?|\d[:.]|\w {capital}\w+ ")
+        gender = self._gender(at)
+        return self._one(gender, at) if gender and (at.unit or not is_a_label) else "eins"
+
+    def count(self, number: str, noun: Noun, at: Context | None = None) -> str:
+        if number == "1":
+            return f"{self._one(noun.gender, at)} {noun.one}"
         return super().count(number, noun)
 
-    def day(self, number: str, earlier: str) -> str:
-        """An ordinal, with the ending that the words before it call for: der dritte, am dritten."""
-        second_last, last = _last_words(earlier)
-        is_governed = last in _PREPOSITIONS or (last == "der" and second_last in _PREPOSITIONS)
-        ending = "n" if last in _TAKE_EN or is_governed else "" if last in _TAKE_E else "r"
-        return self.numbers.whole(number, "ordinal") + ending
+    def ordinal(self, number: str, kind: str, at: Context) -> str:
+        return super().ordinal(number, kind, at) if at[0][0].isdecimal() else self.day(number, at)
 
-    def fraction(self, value: Fraction, unit: Noun | None, following: str) -> str:
-        whole = value.whole and self.numbers.whole(value.whole, "masculine")
-        name = unit and (unit.several if whole else unit.one)
-        if value[1:] == (1, 2) and whole:
-            return joined(f"{whole}einhalb", name)
-        noun = unit.one.split()[0] if unit else following
-        if value[1:] == (1, 2) and noun.istitle():
-            if _gender(noun) == "feminine":
-                return joined("eine halbe", name)
-            return joined("ein halbes" if _NEUTER.search(noun) else "ein halber", name)
-        ordinal = self.numbers.whole(str(value.denominator), "ordinal")
-        part = "halb" if value.denominator == 2 else re.sub("^ein(?=[ht])", "", ordinal) + "l"
-        return joined(whole, self.numbers.whole(str(value.numerator), "masculine"), part, name)
+    def day(self, number: str, at: Context | None) -> str:
+        """An ordinal, with the ending that its context calls for: der dritte, am dritten."""
+        return self.numbers.whole(number, "ordinal") + (self._ending(at) if at else "r")
 
-    def _one(self, gender: str, earlier: str) -> str:
-        is_dative = earlier.endswith(" ") and _last_words(earlier)[1] in _TAKE_DATIVE
-        forms = ("eine", "einer") if gender == "feminine" else ("ein", "einem")
-        return forms[is_dative]
+    def ruler(self, number: str, at: Context) -> str:
+        name = r" (?:{capital}[\w-]+ )+"
+        is_queen, ordinal = (
+            at.previous in self.words("queens"),
+            self.numbers.whole(number, "ordinal"),
+        )
+        if at.follows("{take_dative}" + name):
+            return f"{'der' if is_queen else 'dem'} {ordinal}n"
+        if at.previous.endswith("s") and at.previous[:-1] in self.words("rulers"):
+            return f"{'der' if at.previous[:-1] in self.words('queens') else 'des'} {ordinal}n"
+        if is_queen:
+            return f"die {ordinal}"
+        return f"den {ordinal}n" if at.follows("{take_accusative}" + name) else f"der {ordinal}"
 
+    def fraction(self, value: Fraction, at: Context | None) -> str:
+        whole, gender = self.numbers.whole(value.whole, "masculine"), at and self._gender(at)
+        if value[1:] == ("1", "2") and whole:
+            return f"{whole}einhalb"
+        if value[1:] == ("1", "2") and gender:
+            one = self._one(gender, at)
+            ending = {"eine": "e", "ein": "es" if gender == "neuter" else "er"}.get(one, "en")
+            return f"{one} halb{ending}"
+        ordinal = self.numbers.whole(value.denominator, "ordinal")
+        part = "halb" if value.denominator == "2" else re.sub("^ein(?=[ht])", "", ordinal) + "l"
+        return joined(whole, self.numbers.whole(value.numerator, "masculine"), part)
 
-_LOCALE = _German(
-    numbers=CldrNumbers("de", ","),
-    months=(
-        *("Januar", "Februar", "März", "April", "Mai", "Juni", "Juli", "August", "September"),
-        *("Oktober", "November", "Dezember"),
-    ),
-    date="{day} {month}",
-    year="{year}",
-    whole_hour="{hour} Uhr",
-    time="{hour} Uhr {minute}",
-    seconds="und {seconds}",
-    hour_gender="masculine",
-    clock_words=words("Uhr"),
-    price="{amount} {cents}",
-    currencies=nouns("""
-        € Euro, EUR Euro, Euro Euro, $ Dollar, US$ Dollar, USD Dollar, £ Pfund, GBP Pfund,
-        CHF Franken, ¥ Yen"""),
-    cents=nouns("Euro Cent, Dollar Cent, Pfund Penny/Pence, Franken Rappen"),
-    scales=nouns(
-        """Mio. Million/Millionen, Mio Million/Millionen, Million Million/Millionen,
-        Millionen Million/Millionen, Mrd. Milliarde/Milliarden, Mrd Milliarde/Milliarden,
-        Milliarde Milliarde/Milliarden, Milliarden Milliarde/Milliarden""",
-        "feminine",
-    ),
-    units=nouns("""
-        mm Millimeter, cm Zentimeter, m Meter, km Kilometer, cm² Quadratzentimeter,
-        m² Quadratmeter, qm Quadratmeter, km² Quadratkilometer, ha Hektar, cm³ Kubikzentimeter,
-        m³ Kubikmeter, mg Milligramm, g Gramm, kg Kilogramm, ml Milliliter, cl Zentiliter, l Liter,
-        km/h Kilometer pro Stunde, m/s Meter pro Sekunde, °C Grad Celsius, °F Grad Fahrenheit,
-        ° Grad, % Prozent, W Watt, kW Kilowatt, MW Megawatt, V Volt, Hz Hertz, kHz Kilohertz,
-        MHz Megahertz, GHz Gigahertz, dB Dezibel, kB Kilobyte, KB Kilobyte, MB Megabyte,
-        GB Gigabyte, TB Terabyte, hPa Hektopascal, ct Cent, Uhr Uhr""")
-    | nouns(
-        """Std. Stunde/Stunden, h Stunde/Stunden, Min. Minute/Minuten, min Minute/Minuten,
-        Sek. Sekunde/Sekunden, s Sekunde/Sekunden, ms Millisekunde/Millisekunden, t Tonne/Tonnen,
-        kWh Kilowattstunde/Kilowattstunden, kcal Kilokalorie/Kilokalorien""",
-        "feminine",
-    ),
-    per="pro",
-    ordinal_suffixes=table("te ordinal, ste ordinal"),
-    telephone_cues=words("""
-        tel telefon telefonnummer rufnummer nummer fax handy mobil hotline durchwahl ruf rufe
-        rufen wähle wählen"""),
-    signs=table("""
-        & und, % Prozent, ‰ Promille, + plus, − minus, = gleich, € Euro, $ Dollar, £ Pfund, ° Grad,
-        § Paragraf, @ at, × mal, / Schrägstrich, # Nummer"""),
-    between_numbers=table("- bis, : zu, . Punkt"),
-    address_signs=table("""
-        . Punkt, - Bindestrich, _ Unterstrich, : Doppelpunkt, ? Fragezeichen, # Raute, ~ Tilde"""),
-    abbreviations=table("""
-        z.b. zum Beispiel, d.h. das heißt, u.a. unter anderem, z.t. zum Teil, u.u. unter Umständen,
-        i.d.r. in der Regel, v.a. vor allem, bzw. beziehungsweise, ca. circa, ggf. gegebenenfalls,
-        evtl. eventuell, inkl. inklusive, zzgl. zuzüglich, vgl. vergleiche, sog. sogenannte,
-        bspw. beispielsweise, bzgl. bezüglich, dr. Doktor, prof. Professor, hr. Herr, fr. Frau,
-        nr. Nummer, st. Sankt, tel. Telefon, abs. Absatz, abb. Abbildung, bd. Band, geb. geboren,
-        feb. Februar, apr. April, aug. August, sep. September, sept. September, okt. Oktober,
-        nov. November, dez. Dezember"""),
-    closing_abbreviations=table("""
-        usw. und so weiter, etc. et cetera, o.ä. oder Ähnliches, v.chr. vor Christus, str. Straße,
-        n.chr. nach Christus, jh. Jahrhundert, e.v. E V, mio. Millionen, mrd. Milliarden"""),
-    sentence_openers=words("""
-        Der Die Das Ein Eine Er Sie Es Wir Ich Du Dann Danach Aber Doch Und Im In Am"""),
-    clause_openers=words("aber als bevor dass denn nachdem obwohl oder sondern und weil wenn"),
-)
+    def _gender(self, at: Context) -> str | None:
+        """Of the unit or noun that follows, after one adjective at most. It is a guess."""
+        if at.unit:
+            return at.unit.gender
+        noun = at.precedes(r"(?: {small}{3,}(?:e[nmrs]?|\.))? ({capital}\w+)")
+        if not noun or noun[1].lower() in self.words("openers") - {"morgen"}:
+            return None
+        kinds = ("neuter", "feminine")
+        return next(
+            (kind for kind in kinds if self.regex(f"{{{kind}}}").fullmatch(noun[1])), "masculine"
+        )
 
-# German may also leave out the year, and put a space after each dot.
-_DATE = Rule(
-    r"\d",
-    rf"(?<!\d\.){DAY}\. ?{MONTH}\.(?: ?(?P<year>\d{{4}}))?(?!\d)",
-    partial(date, _LOCALE),
-)
+    def _one(self, gender: str, at: Context | None) -> str:
+        """What does not open its clause is taken for an object, and so is a recipe's ingredient."""
+        nominative, accusative, dative = _ONE[gender]
+        if at is None:
+            return nominative
+        if at.follows(r"{take_dative}(?: ca\.| etwa| nur| je)? "):
+            return dative
+        is_an_object = at.follows(r"{letter}\.? ") and not at.mentions("{take_nominative}")
+        is_in_a_recipe = at.precedes(r" [ET]L\b") and at.mentions(r" {small}+e[lr]?n(?:[.!,]|$)")
+        return (
+            accusative
+            if is_an_object or is_in_a_recipe or at.follows("{take_accusative} ")
+            else nominative
+        )
+
+    def _ending(self, at: Context) -> str:
+        gender = None if at.precedes(" ?{month}") else self._gender(at)
+        is_governed = at.follows(f"{_PREPOSITION} der ") or (
+            gender == "feminine" and at.follows(r"\b[Dd]er ")
+        )
+        if is_governed or at.follows("{take_en}" + _BETWEEN):
+            return "n"
+        if at.follows("{take_e}" + _BETWEEN):
+            return ""
+        if at.follows(_PREPOSITION + _BETWEEN):
+            return "r" if gender == "feminine" else "n"
+        return {"feminine": "", "neuter": "s"}.get(gender or "", "r")
 
 
-@rule(r"(?<!\d\.)0*([1-9]\d{0,2})\.(?= ?[^\W\d]|[-–/]\d)")
-def _ordinal(match: Match) -> str | None:
-    following, previous = word_after(match), word_before(match).lower()
-    is_a_date = any(following in (month, month[:3], month[:4]) for month in _LOCALE.months)
-    has_article = previous in _TAKE_EN | _TAKE_E and following not in _LOCALE.sentence_openers
-    if is_a_date or has_article or not following[:1].isupper() or following == "Jahrhundert":
-        return _LOCALE.day(match[1], before(match))
-    return None
-
-
-@rule(r"([1-9]\d?)\.(?!\d)")
-def _day_that_ends_a_sentence(match: Match) -> str | None:
-    if word_before(match).lower() not in ("am", "vom", "zum"):
+@rule(r"(?<!\d\.)({day})\. ?(1[0-2]|0?[1-9])\.(?: ?(\d{4}))?(?!\d)")
+def _date(at: Context, say: Locale) -> str | None:
+    """German may leave out the year, and put a space after each dot."""
+    if at.follows(r"{before_a_version}|\b(?:um|gegen) "):
         return None
-    return joined(_LOCALE.day(match[1], before(match)), _LOCALE.full_stop(match))
+    return joined(date(say, at[1], at[2], at[3], at, True), at.full_stop())
 
 
-@rule(rf"(1[1-9]\d0|20\d0|[1-9]0)(ern?){WORD_END}")
-def _decade(match: Match) -> str:
-    return _LOCALE.numbers.whole(match[1], "year") + match[2]
+@rule(r"(?<!\d[.:,])0*([1-9]\d{0,2})\.(?![\d.])")
+def _ordinal(at: Context, say: Locale) -> str | None:
+    """A dot after a number makes an ordinal, or ends the sentence, or does both."""
+    if at.full_stop():
+        is_ordinal = at.follows(r"\b(?:am|vom|zum|den|ist der|wurde|als)" + _BETWEEN)
+    else:
+        is_ordinal = at.precedes(r" ?(?:{month}|{ranked}|{small}|[-–/,)])") or at.follows(
+            "(?:{take_en}|{take_e}) "
+        )
+    return joined(say.day(at[1], at), at.full_stop()) if is_ordinal else None
 
 
-@rule(r"(S|Jan)\.(?= ?\d)", first="[SJ]")
-def _before_a_number(match: Match) -> str:
-    return "Seite" if match[1] == "S" else "Januar"
+@rule(r"(\d{1,4})(ern?){end}")
+def _decade(at: Context, say: Locale) -> str:
+    """As in "die 80er" and "ein 6er"."""
+    return say.numbers.whole(at[1], "year") + at[2]
 
 
-@rule(r"([^\W\d_]{1,30}str)\.", first=r"[^\W\d_]")
-def _street(match: Match) -> str:
-    return joined(f"{match[1]}aße", _LOCALE.full_stop(match))
+@rule(r"({letter}{1,30}str)\.", first="{letter}")
+def _street(at: Context, say: Locale) -> str:
+    return joined(f"{at[1]}aße", at.full_stop())
+
+
+@rule(r"({letter}{3,30})(?:[:*_]|/-?)(in(?:nen)?){end}", first="{letter}")
+def _both_genders(at: Context, say: Locale) -> str:
+    """The sign in "Leser:innen" is no pause."""
+    return at[1] + at[2]
 
 
 GERMAN = language_of(
-    _LOCALE, (_DATE, _ordinal, _day_that_ends_a_sentence, _decade, _before_a_number, _street)
+    _German("de", CldrNumbers("de", ",")), (_date, _ordinal, _decade, _street, _both_genders)
 )

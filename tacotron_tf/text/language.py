@@ -28,10 +28,15 @@ class Rule:
     first: str  # tried on the first two characters, so that most patterns are never compiled
     pattern: str
     read: Reader
+    expand: Callable[[str], str] = str  # makes regular expressions of the two patterns
+
+    @cached_property
+    def opening(self) -> re.Pattern[str]:
+        return re.compile(self.expand(self.first))
 
     @cached_property
     def compiled(self) -> re.Pattern[str]:
-        return re.compile(self.pattern)
+        return re.compile(self.expand(self.pattern))
 
 
 def rule(pattern: str, first: str = r"\d") -> Callable[[Reader], Rule]:
@@ -52,9 +57,11 @@ class Language:
     in_word: Callable[[str], bool] = lambda char: is_letter(char) or char.isdecimal()
     respell: Callable[[str], str] = str  # applied to each word
     clause_openers: frozenset[str] = frozenset()  # a long sentence may be cut before these
+    # Whether the sentence goes on after this ? or !, as it does in: "Is it far?" Anna asked.
+    runs_on: Callable[[Match], bool] = lambda stop: False
 
     def rules_for(self, first_two: str) -> list[Rule]:
-        return [rule for rule in self.rules if re.match(rule.first, first_two)]
+        return [rule for rule in self.rules if rule.opening.match(first_two)]
 
 
 def before(match: Match) -> str:
@@ -63,18 +70,6 @@ def before(match: Match) -> str:
 
 def after(match: Match) -> str:
     return match.string[match.end() : match.end() + _REACH]
-
-
-def word_before(match: Match) -> str:
-    """The word or number just before the match, or "" if punctuation other than a dot is there."""
-    found = re.search(r"([\w']+)\.? *$", before(match))
-    return found[1] if found else ""
-
-
-def word_after(match: Match) -> str:
-    """The word or number just after the match, or "" if there is punctuation first."""
-    found = re.match(r" *(\w[\w']*)", after(match))
-    return found[1] if found else ""
 
 
 def any_of(names: Mapping[str, object] | tuple[str, ...] | frozenset[str]) -> str:

@@ -111,7 +111,7 @@ class Scanner:
     def _punctuation(self, passage: Passage, at: int) -> Step:
         char = passage.text[at]
         if found := _STOP.match(passage.text, at):
-            return found.end(), [_stop_mark(found)]
+            return found.end(), [self._stop_mark(found)]
         if found := _TERMINAL_COLOUR.match(passage.text, at):
             return found.end(), []
         if char in _PAUSING or _DASH.match(passage.text, at):
@@ -120,6 +120,19 @@ class Scanner:
             return at + 1, self._reading(reading, passage.origins[at])
         is_bracket = unicodedata.category(char) in ("Ps", "Pe", "Pi", "Pf")
         return at + 1, [] if char in _UNSPOKEN or is_bracket else [Dropped(char)]
+
+    def _stop_mark(self, found: re.Match[str]) -> Mark:
+        """A sentence goes on after an ellipsis or a quotation, if a small letter follows."""
+        symbol = next(symbol for symbol in "?!." if symbol in found["stop"])
+        trails_off = found["stop"].count(".") > 1
+        is_tagged = symbol != "." and (found["closing"] or found["next"] in "–—")
+        if (
+            found["next"] == ","
+            or (found["next"].islower() and (trails_off or found["closing"]))
+            or (is_tagged and self._language.runs_on(found))
+        ):
+            return COMMA if symbol == "." else Mark(symbol)
+        return Mark(symbol, Ends.SENTENCE)
 
     def _reading(self, reading: str, origin: Origin) -> list[Item]:
         start, end, prosody = origin
@@ -142,12 +155,3 @@ def written_sounds(phonemes: Phonemes, pronouncer: Pronouncer) -> tuple[str, ...
             "`tacotron-tf text --symbols` shows the kind that it uses."
         )
     return symbols
-
-
-def _stop_mark(found: re.Match[str]) -> Mark:
-    """A sentence goes on after an ellipsis or a quotation, if a small letter follows."""
-    symbol = next(symbol for symbol in "?!." if symbol in found["stop"])
-    trails_off = found["stop"].count(".") > 1
-    if found["next"] == "," or (found["next"].islower() and (trails_off or found["closing"])):
-        return COMMA if symbol == "." else Mark(symbol)
-    return Mark(symbol, Ends.SENTENCE)

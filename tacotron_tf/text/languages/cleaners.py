@@ -10,7 +10,7 @@ from tacotron_tf.text.languages.en.language import english
 
 def cleaner_language(name: str) -> Language:
     if name == "english_cleaners":
-        return dataclasses.replace(english(day_first=False), in_word=is_letter, respell=_to_letters)
+        return dataclasses.replace(english(), in_word=is_letter, respell=_to_letters)
     return Language(respell=_to_ascii) if name == "transliteration_cleaners" else Language()
 
 

@@ -1,1 +1,1 @@
-"""Text normalisation that languages share: `rules` find what is written, and a `Locale` says it."""
+"""Text normalisation: one set of `rules` finds what is written, and each `Locale` says it."""

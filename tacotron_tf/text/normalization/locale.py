@@ -1,70 +1,142 @@
-"""A language's words for numbers, dates and amounts, and the grammar that joins them."""
+"""What a rule works with: the `Context` of what it found, and the `Locale` that has the words."""
 
 import re
-from collections.abc import Mapping
-from dataclasses import dataclass
+import unicodedata
+from collections.abc import Callable, Iterable
+from functools import cached_property
 from typing import NamedTuple
 
-from tacotron_tf.text.language import Match, joined, table, word_after
+from tacotron_tf.text.language import Match, after, before, joined
+from tacotron_tf.text.languages.identify import common_words
 from tacotron_tf.text.normalization.number_words import NumberWords
+from tacotron_tf.text.normalization.vocabulary import LETTER, Noun, Sense, Vocabulary
 
-
-class Noun(NamedTuple):
-    """What is counted. `gender` names the kind of number that goes before it."""
-
-    one: str
-    several: str
-    gender: str
-
-
-def nouns(text: str, gender: str = "masculine") -> dict[str, Noun]:
-    """Reads "km kilómetro/kilómetros, kg Kilogramm, ...". One form serves for both numbers."""
-    forms = {written: said.split("/") for written, said in table(text).items()}
-    return {written: Noun(both[0], both[-1], gender) for written, both in forms.items()}
+# º is the mark of an ordinal, but many keyboards have no °.
+UNIT = rf"[°º](?: ?[CF]|[cf])(?![A-Za-z])|[o⁰][CF]|[°º%‰]|[A-Za-zÄÖÜäöüμΩ]{{1,6}}(?!{LETTER})"
+_SENTENCE_REACH = 100  # Characters.
+_SENTENCE_END = re.compile(r"(?<=[^\d\s.]{4})[.?!] (?=[A-Z])|(?<=\d)\. (?=[A-Z])|\ufffc")
+_ONSET = "(?:SCH[LMNRW]?|[BCFGKPV][LR]|[DTW]R|S[CKLMNPT]R?|[CPST]H|[DTZ]W|PF|KN|LL|[^AEIOU])"
+_CODA = r"(?:[LMNR]?(?:S?CH|CK|TZ|[CDFGKLMNPRSTXZ])|[BHJVW]|FF|PP)?(?:S?T|S)?"
+_SAYABLE = rf"{_ONSET}?[AEIOUY]{{1,3}}(?:[^AEIOU]{{1,3}}[AEIOUY]{{1,3}})*{_CODA}"
 
 
 class Fraction(NamedTuple):
     whole: str  # As written, or "".
-    numerator: int
-    denominator: int
+    numerator: str
+    denominator: str
 
 
-@dataclass(frozen=True)
-class Locale:
-    """The words are data. A subclass overrides the methods where its grammar differs."""
+class Context:
+    """A match, and questions about the text round it. Patterns may name the language's words."""
 
-    numbers: NumberWords
-    months: tuple[str, ...]
-    date: str  # A template of {day} and {month}.
-    year: str  # Of {year}.
-    whole_hour: str  # Of {hour}.
-    time: str  # Of {hour} and {minute}.
-    seconds: str  # Of {seconds}, which comes with its noun.
-    hour_gender: str
-    clock_words: frozenset[str]  # Written after a time, and part of its reading: "Uhr".
-    price: str  # Of {amount} and {cents}.
-    currencies: Mapping[str, Noun]
-    cents: Mapping[str, Noun]  # By the currency's name in the singular.
-    scales: Mapping[str, Noun]  # "Mio."
-    units: Mapping[str, Noun]  # "s" must be among them.
-    per: str  # For the stroke before a unit.
-    ordinal_suffixes: Mapping[str, str]  # The kind of number for each: "ste" makes an "ordinal".
-    telephone_cues: frozenset[str]  # In lower case. Digits after these are a telephone number.
-    signs: Mapping[str, str]
-    between_numbers: Mapping[str, str]  # For "-" in a range, ":" in a score, and ".".
-    address_signs: Mapping[str, str]  # In web addresses, before `signs`.
-    abbreviations: Mapping[str, str]  # In lower case, with dots and without spaces.
-    closing_abbreviations: Mapping[str, str]  # Those that may end a sentence.
-    sentence_openers: frozenset[str]  # After these, an abbreviation's dot was a full stop too.
-    clause_openers: frozenset[str]
+    def __init__(self, match: Match, locale: "Locale") -> None:
+        self.match, self._locale = match, locale
 
-    def number(self, match: Match) -> str:
-        """A number with no unit, which may agree with the words around it."""
-        is_year = re.fullmatch(r"1[1-9]\d\d", match[0])
-        return self.numbers.read(match[0], "year" if is_year else "cardinal")
+    def __getitem__(self, group: int | str) -> str:
+        return self.match[group] or ""
 
-    def count(self, number: str, noun: Noun, earlier: str = "") -> str:
-        """`earlier` is the text before the number."""
+    @cached_property
+    def before(self) -> str:
+        return before(self.match)
+
+    @cached_property
+    def after(self) -> str:
+        return after(self.match)
+
+    @cached_property
+    def previous(self) -> str:
+        """The word or number before, or "" if punctuation other than a dot is there."""
+        found = re.search(r"(?<![\w'])([\w']+)\.? *$", self.before)
+        return found[1] if found else ""
+
+    @cached_property
+    def following(self) -> str:
+        """The word or number after, or "" if there is punctuation first."""
+        found = re.match(r" *(\w[\w']*)", self.after)
+        return found[1] if found else ""
+
+    def follows(self, pattern: str) -> Match | None:
+        return self._locale.regex(f"(?:{pattern})$").search(self.before)
+
+    def precedes(self, pattern: str) -> Match | None:
+        end = self.match.end()
+        return self._locale.regex(pattern).match(self.match.string, end, end + len(self.after))
+
+    def mentions(self, pattern: str) -> bool:
+        """Whether it is found nearby in the same sentence."""
+        text, (start, end) = self.match.string, self.match.span()
+        earlier = _SENTENCE_END.split(text[max(start - _SENTENCE_REACH, 0) : start])[-1]
+        later = _SENTENCE_END.split(text[start : end + _SENTENCE_REACH])[0]
+        return bool(self._locale.regex(pattern).search(earlier + later))
+
+    def sense(self, senses: Iterable[Sense]) -> Sense | None:
+        """The first that fits here."""
+        for sense in senses:
+            if (
+                sense.name_follows in (None, self.name_follows)
+                and (not sense.before or self.follows(sense.before))
+                and (not sense.after or self.precedes(sense.after))
+                and (not sense.mentions or self.mentions(sense.mentions))
+            ):
+                return sense
+        return None
+
+    @cached_property
+    def name_follows(self) -> bool:
+        """A capital follows, and not on a word that opens sentences."""
+        found = re.match(rf" *({LETTER}[\w']*)(\.?)", self.after)
+        if not found or not found[1][0].isupper():
+            return False
+        is_initial = len(found[1]) == 1 and bool(found[2])
+        return is_initial or found[1].lower() not in self._locale.words("openers")
+
+    @cached_property
+    def unit(self) -> Noun | None:
+        """The unit that follows, if it is one wherever it stands."""
+        found = re.match(rf"[ -]?({UNIT})(\.?)", self.after)
+        senses = self._locale.unit_senses(found[1], found[2]) if found else ()
+        return next(
+            (Noun.parse(each.reading) for each in senses if not (each.is_cued or each.after)), None
+        )
+
+    @property
+    def is_measure(self) -> bool:
+        """A unit or a currency follows."""
+        return bool(self.unit or self.precedes(" ?(?:{currencies}|{measures})"))
+
+    @property
+    def counts(self) -> bool:
+        """What follows is measured or counted by a number here."""
+        return self.is_measure or bool(self.precedes(" {plural}"))
+
+    def full_stop(self, before_names: bool = False) -> str:
+        """Gives "." if the dot that closes an abbreviation closes the sentence too.
+
+        `before_names` is for one that often stands before a capital, as in "U.S. Army".
+        """
+        rest = self.after.lstrip(" \"')]¿¡")
+        goes_on = (before_names or self._locale.capitalises_nouns) and self.name_follows
+        ends = not rest or (rest[0].isupper() and not goes_on)
+        return "." if self[0].endswith(".") and ends else ""
+
+
+class Locale(Vocabulary):
+    """A language's grammar. A subclass overrides the methods where its own differs."""
+
+    day_first = True  # In 3/4/2021.
+    capitalises_nouns = False
+
+    def __init__(self, code: str, numbers: NumberWords) -> None:
+        super().__init__(code)
+        self.numbers = numbers
+        self.built_in["number"] = numbers.pattern
+
+    def number(self, at: Context) -> str:
+        """The number that was found, which may agree with what follows."""
+        return self.numbers.read(at[0])
+
+    def count(self, number: str, noun: Noun, at: Context | None = None) -> str:
+        """With `at`, the number may take the case that the words before it call for."""
         name = noun.one if number == "1" else noun.several
         return f"{self.numbers.read(number, noun.gender)} {name}"
 
@@ -72,19 +144,99 @@ class Locale:
         """An amount in millions or the like, with what it counts."""
         return f"{amount} {noun.several}"
 
-    def day(self, number: str, earlier: str) -> str:
-        return self.numbers.whole(number)
+    def is_singular(self, at: Context) -> bool:
+        """Whether the unit that was found is: "1 km", "1/2 km"."""
+        return bool(at.follows(r"(?<![\d.,/:])(?:1|(?<!\d )(?<!\d  )(?<!\d-)[1-7]/[2-48])[ -]?"))
 
-    def ordinal(self, number: str, kind: str, following: str) -> str:
+    def describes(self, at: Context) -> bool:
+        """Whether the price that was found is an adjective, as in "a $5 bill"."""
+        return False
+
+    def ordinal(self, number: str, kind: str, at: Context) -> str:
         return self.numbers.whole(number, kind)
 
-    def fraction(self, value: Fraction, unit: Noun | None, following: str) -> str:
-        """With its unit. If it has none, it may agree with the `following` word."""
-        whole = value.whole and self.numbers.whole(value.whole)
-        numerator = self.numbers.whole(str(value.numerator))
-        denominator = self.numbers.whole(str(value.denominator), "ordinal")
-        return joined(whole, numerator, denominator, unit and unit.one)
+    def ruler(self, number: str, at: Context) -> str:
+        """The numeral in "Henry VIII"."""
+        return self.phrase("ruler", self.numbers.whole(number, "ordinal"))
 
-    def full_stop(self, match: Match) -> str:
-        """For a match whose last dot may also end the sentence."""
-        return "." if match[0].endswith(".") and word_after(match) in self.sentence_openers else ""
+    def fraction(self, value: Fraction, at: Context | None) -> str:
+        denominator = self.numbers.whole(value.denominator, "ordinal")
+        return joined(*map(self.numbers.whole, value[:2]), denominator)
+
+    def day(self, number: str, at: Context | None) -> str:
+        return self.numbers.whole(number)
+
+    def date(self, day: str, month: str, at: Context | None, day_first: bool) -> str:
+        """`month` is its name, and `day_first` the order in which they were written."""
+        return self.phrase("date", self.day(day, at), month)
+
+    def clock(self, hour: str, minute: str, at: Context) -> str:
+        said = self.numbers.whole(str(int(hour)), self.phrase("hour_gender"))
+        minutes = self.numbers.whole(str(int(minute)))
+        return self.phrase("time" if int(minute) else "whole_hour", said, minutes)
+
+    def is_word(self, letters: str) -> bool:
+        """Whether letters in mixed case are said as one word."""
+        return bool(re.fullmatch(r"(?:IJ|Mc[A-Z]|[ie][A-Z])[a-z]+", letters))
+
+    def is_spelled(self, capitals: str) -> bool:
+        """Whether capitals, seen alone, are said as the names of the letters."""
+        if capitals in self.words("spelled"):
+            return True
+        if capitals in self.words("not_spelled") or capitals.lower() in common_words(self.code):
+            return False
+        plain = unicodedata.normalize("NFD", capitals).encode("ascii", "ignore").decode()
+        if len(plain) <= 3:
+            return not re.fullmatch("[^AEIOU][AEIOU][^AEIOU]", plain)
+        return not re.search("[AEIOUY]", plain) or (
+            not plain[5:] and not re.fullmatch(_SAYABLE, plain)
+        )
+
+    def label(self, earlier: str) -> str:
+        """The word that ends this text, if a name or a part's number follows it: "Apt. #"."""
+        found = re.search(rf"(?<!{LETTER})({LETTER}+)(\.?) *#? *$", earlier)
+        label = found[1].lower() if found else ""
+        if label in self.words("short_labels"):
+            return label
+        return label if found and label in self.words("labels") and not found[2] else ""
+
+    def unit_senses(self, written: str, dot: str = "") -> list[Sense]:
+        if re.fullmatch("[°º] ?.?|[o⁰][CF]", written):
+            written = "°" + written[1:].strip().upper()
+        units = self.senses("units")
+        senses = (units.get(written + dot, []) if dot else []) + units.get(written, [])
+        return senses + self._with_si_prefix(written) * all(sense.is_cued for sense in senses)
+
+    def unit(self, written: str) -> Noun:
+        """One that every language has, such as "min"."""
+        return Noun.parse(self.unit_senses(written)[-1].reading)
+
+    def _with_si_prefix(self, written: str) -> list[Sense]:
+        size, name = (
+            self.table("si_prefixes").get(written[0]),
+            self.table("si_units").get(written[1:]),
+        )
+        is_other = written == "pH" or (written.isupper() and written[1:] != "Ω")  # "TV", "MA".
+        if size and name and not is_other:
+            return [Sense(size + " " * (name[0] in "aeo") + name[0].lower() + name[1:])]
+        name = self.table("si_units").get(written)
+        return [Sense(name)] if name and written not in ("F", "H", "bit") else []
+
+
+Reader = Callable[[Context, Locale], str | None]
+
+
+class LocaleRule(NamedTuple):
+    """A `language.Rule` for any locale. Its pattern may name the locale's words."""
+
+    first: str
+    pattern: str
+    read: Reader
+
+
+def rule(pattern: str, first: str = r"\d") -> Callable[[Reader], LocaleRule]:
+    return lambda read: LocaleRule(first, pattern, read)
+
+
+def spell(letters: str) -> str:
+    return " ".join(letter.upper() for letter in letters if letter.isalpha())

@@ -3,25 +3,26 @@
 import re
 from dataclasses import dataclass
 from functools import cache
-
-from num2words import CONVERTER_CLASSES, num2words
-from unicode_rbnf import RbnfEngine
+from typing import TYPE_CHECKING, ClassVar
 
 from tacotron_tf.text.frontend.passage import SayAs
 from tacotron_tf.text.language import joined, table
 
-_MOST_DIGITS = 15
+if TYPE_CHECKING:  # Both libraries are slow to import, and English needs neither.
+    from unicode_rbnf import RbnfEngine
+
 _MOST_DIGITS_IN = {"am": 6}  # num2words never returns from some longer Amharic numbers.
 _ENGLISH_MARKS = r"[1-9]\d{0,2}(?:,\d{3})+\.\d+"
 _WITH_DECIMAL_POINT = ("am", "ar", "bn", "fa", "he", "hi", "ja", "kn", "ko", "te", "th")
 # Where num2words has none, or has the word for a dot.
 _POINT_WORDS = table("""
     ar فاصلة, bn দশমিক, ca coma, cy pwynt, es coma, fa ممیز, id koma, it virgola, ja てん,
-    ru запятая, vi phẩy""")
+    ru запятая, vi phẩy, en point, de Komma, nl komma""")
 _RULE_SETS = table("""
     cardinal numbering, year numbering-year, masculine cardinal-masculine,
-    feminine cardinal-feminine""")
+    feminine cardinal-feminine, neuter cardinal-neuter""")
 _LONG_WORD = 40  # Letters. Past this, a German or Dutch number is parted after its thousands.
+_ROMAN = {"I": 1, "V": 5, "X": 10, "L": 50, "C": 100, "D": 500, "M": 1000}
 _OTHER_CODES = {"nb": "no", "nn": "no", "kk": "kz", "da": "dk", "cs": "cz"}
 
 
@@ -29,9 +30,12 @@ _OTHER_CODES = {"nb": "no", "nn": "no", "kk": "kz", "da": "dk", "cs": "cz"}
 class NumberWords:
     code: str  # num2words' name for the language
     point: str  # what is written before the decimals
+    most_digits: ClassVar[int] = 15
 
     @classmethod
     def find(cls, language: str) -> "NumberWords | None":
+        from num2words import CONVERTER_CLASSES
+
         base, _, region = language.replace("-", "_").partition("_")
         base = base.lower()
         names = (f"{base}_{region.upper()}", base, _OTHER_CODES.get(base, ""))
@@ -61,7 +65,9 @@ class NumberWords:
     def whole(self, written: str, kind: str = "cardinal") -> str:
         """Digit by digit if it starts with a zero, or if num2words cannot say it."""
         written = re.sub(r"\D", "", written)
-        if written.startswith("0") or len(written) > _MOST_DIGITS_IN.get(self.code, _MOST_DIGITS):
+        if written.startswith("0") or len(written) > _MOST_DIGITS_IN.get(
+            self.code, self.most_digits
+        ):
             return self.digits(written)
         try:
             return self._say(int(written), kind)
@@ -75,7 +81,11 @@ class NumberWords:
     def point_word(self) -> str:
         if (self.code, self.point) == ("es", "."):
             return "punto"
-        word = _POINT_WORDS.get(self.code) or getattr(CONVERTER_CLASSES[self.code], "pointword", "")
+        if self.code in _POINT_WORDS:
+            return _POINT_WORDS[self.code]
+        from num2words import CONVERTER_CLASSES
+
+        word = getattr(CONVERTER_CLASSES[self.code], "pointword", "")
         return str(word).strip().lower() or ","  # At worst, a pause.
 
     def say_as(self, request: SayAs) -> str | None:
@@ -91,6 +101,8 @@ class NumberWords:
         return None
 
     def _say(self, value: int, kind: str) -> str:
+        from num2words import num2words
+
         in_kana = {"reading": True} if self.code == "ja" else {}
         words: str = num2words(value, lang=self.code, to=kind, **in_kana)
         return " ".join(re.sub("[,.\u200c]", " ", words.lower()).split())
@@ -109,6 +121,16 @@ class CldrNumbers(NumberWords):
         return f"spellout-{_RULE_SETS.get(kind, kind)}"
 
 
+def roman_value(numeral: str) -> int | None:
+    """None unless it is well formed."""
+    if not re.fullmatch("(?=.)M{0,3}(CM|CD|D?C{0,3})(XC|XL|L?X{0,3})(IX|IV|V?I{0,3})", numeral):
+        return None
+    values = [_ROMAN[letter] for letter in numeral]
+    return sum(-a if a < b else a for a, b in zip(values, [*values[1:], 0], strict=True))
+
+
 @cache
-def _engine(language: str) -> RbnfEngine:
+def _engine(language: str) -> "RbnfEngine":
+    from unicode_rbnf import RbnfEngine
+
     return RbnfEngine.for_language(language)

@@ -6,7 +6,8 @@ from collections.abc import Callable
 from num2words import num2words
 
 from tacotron_tf.text.language import Match, joined
-from tacotron_tf.text.languages.en.numbers import digits, plural, roman_value
+from tacotron_tf.text.languages.en.numbers import NUMBERS, plural
+from tacotron_tf.text.normalization.number_words import roman_value
 
 Reading = Callable[[str], str]
 
@@ -18,7 +19,7 @@ _MOST_DIGITS = 33
 def in_words(written: str | int, form: str = "cardinal") -> str:
     """As in "one thousand, two hundred and thirty-four"."""
     if len(str(written)) > _MOST_DIGITS:
-        return digits(str(written))
+        return NUMBERS.digits(str(written))
     return str(num2words(int(written), to=form))
 
 
@@ -52,7 +53,7 @@ def money_in_words(found: Match) -> str:
     if not magnitude:
         return _amount(found, _whole_amount, in_words)
     whole, point, fraction = written.replace(",", "").partition(".")
-    amount = joined(whole and _whole_amount(whole), point and "point", digits(fraction))
+    amount = joined(whole and _whole_amount(whole), point and "point", NUMBERS.digits(fraction))
     return f"{amount} {_MAGNITUDES.get(magnitude.lower(), magnitude)} {_CURRENCIES[sign]}s"
 
 

@@ -7,7 +7,7 @@ from tacotron_tf.text.frontend.lexicon import Lexicon
 from tacotron_tf.text.frontend.passage import Passage, Phonemes, SayAs
 from tacotron_tf.text.frontend.scanner import BRACES, LONGEST_WORD, written_sounds
 from tacotron_tf.text.frontend.tokens import COMMA, Dropped, Ends, Item, Mark, Silence, Token
-from tacotron_tf.text.languages.en.say_as import say_as
+from tacotron_tf.text.languages.en.language import english
 from tacotron_tf.text.nvidia.cleaners import clean
 from tacotron_tf.text.nvidia.pronouncer import NvidiaPronouncer
 from tacotron_tf.text.settings import NvidiaText
@@ -87,7 +87,7 @@ class NvidiaScanner:
             sounds = written_sounds(insert, self._pronouncer)
             return token(at + 1, insert.text or insert.notation, sounds)
         if isinstance(insert, SayAs):
-            return at + 1, say_as(insert) or insert.text
+            return at + 1, english().say_as(insert) or insert.text
         if insert:
             return at + 1, insert
         if (found := BRACES.match(text, at)) and (symbols := self._pronouncer.parse(found[1])):

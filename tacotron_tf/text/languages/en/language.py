@@ -1,64 +1,96 @@
-"""English as the scanner sees it: its rules in order, its signs and its letters."""
+"""English: its grammar for the shared rules, and the letters that it reads."""
 
+import dataclasses
+import re
 import unicodedata
+from functools import cache
 
-from tacotron_tf.text.language import Language, Match, before, rule, table, words
-from tacotron_tf.text.languages.en import (
-    abbreviations,
-    acronyms,
-    amounts,
-    codes,
-    dates,
-    money,
-    roman,
-    spoken_spellings,
-    units,
-)
-from tacotron_tf.text.languages.en.say_as import say_as
+from tacotron_tf.text.g2p.english import dictionary
+from tacotron_tf.text.g2p.english.pronouncer import letter_name
+from tacotron_tf.text.language import Language, joined
+from tacotron_tf.text.languages.en import rules
+from tacotron_tf.text.languages.en.numbers import NUMBERS
+from tacotron_tf.text.normalization.locale import Context, Fraction, Locale
+from tacotron_tf.text.normalization.rules import language_of
 
-SIGNS = table("""
-    & and, + plus, = equals, % percent, ‰ per mille, @ at, # hash, / slash, \\ backslash, § section,
-    ¶ paragraph, № number, ° degrees, º degrees, × times, ÷ divided by, ± plus or minus,
-    − minus, ≈ approximately, ≠ does not equal, ≤ less than or equal to, ≥ greater than or equal to,
-    √ the square root of, ∞ infinity, → to, © copyright, ® registered, ™ trademark, ♯ sharp,
-    ♭ flat, $ dollars, € euros, £ pounds, ¥ yen, ¢ cents""")
-_CLAUSE_OPENERS = words("""
-    after although and as because before but if or since so that though unless until when where
-    whereas which while who""")
+_ONSET = "(?:[BCFGP][LR]|[DT]R|S[CKLMNPTW]|[CSTPW]H|S[CPT]R|TW|QU|[^AEIOU])"
+_CODA = "(?:[LNRS][CDKPT]|[CST]H|CK|NG|MP|[CFP]T|R[MN]|LL|FF|[^AEIOUHJQ])?S?"
+_SAYABLE = rf"{_ONSET}?[AEIOUY]{{1,2}}(?:[LMNRS]?{_ONSET}[AEIOUY]{{1,2}})*{_CODA}"
+_SIZE = r"[\d.,/]+(?: ?\w{0,2} ?[x×-] ?[\d.,]+){0,2} ?"  # "5 ", "20 cm x 30 "
 
 
-@rule(r"(?<![α-ωΑ-Ωά-ώ])[α-ωΑ-Ω](?![α-ωΑ-Ωά-ώ])", first="[α-ωΑ-Ω]")
-def greek_letter(match: Match) -> str:
-    """Alone, as in a formula. A Greek word is reported as unreadable."""
-    return unicodedata.name(match[0], "").rpartition(" ")[2].lower().replace("lamda", "lambda")
+class _English(Locale):
+    def is_singular(self, at: Context) -> bool:
+        """Also as an adjective: "a 5 km run", "the 5-km run"."""
+        return (
+            super().is_singular(at)
+            or at.before.endswith("-")
+            or bool(at.follows(rf"(?:\ban?|(?<!\w )\bAn?) {_SIZE}"))
+            or bool(
+                at.follows(f"{{determiner}} {_SIZE}") and at.precedes("(?<!\\.){noun_after_a_unit}")
+            )
+        )
+
+    def describes(self, at: Context) -> bool:
+        if at.previous.lower() in ("a", "an"):
+            return at.following.isalpha() and at.following not in self.words("not_nouns")
+        is_cued = at.follows(r"{determiner} (?:(?:new|\w+ed|record|annual|extra) )?-?")
+        return bool(at.precedes("{noun_after_a_unit}" if is_cued else " (?:bill|note|coin)s?\\b"))
+
+    def fraction(self, value: Fraction, at: Context | None) -> str:
+        name = {"2": "half", "4": "quarter"}.get(value.denominator)
+        name = name or NUMBERS.whole(value.denominator, "ordinal").removeprefix("one ")
+        if value.numerator != "1":
+            part = f"{NUMBERS.whole(value.numerator)} {name.replace('half', 'halve')}s"
+        else:
+            part = f"{('an' if name[0] == 'e' else 'a') if value.whole else 'one'} {name}"
+        return joined(value.whole and f"{NUMBERS.whole(value.whole)} and", part)
+
+    def day(self, number: str, at: Context | None) -> str:
+        return NUMBERS.whole(number, "ordinal")
+
+    def date(self, day: str, month: str, at: Context | None, day_first: bool) -> str:
+        return (
+            f"the {self.day(day, at)} of {month}" if day_first else f"{month} {self.day(day, at)}"
+        )
+
+    def clock(self, hour: str, minute: str, at: Context) -> str:
+        said = NUMBERS.whole(str(int(hour)))
+        if minute != "00":
+            return f"{said} {NUMBERS.whole(minute, 'year')}"
+        if at.precedes(r" ?(?:[-–]|to) ?[\d:]+ ?{meridiem}| o'clock| noon"):
+            return said
+        if int(hour) in (0, 24):
+            return "midnight"
+        return said + (" o'clock" if int(hour) <= 12 else " hundred")
+
+    def is_word(self, letters: str) -> bool:
+        return bool(dictionary.look_up(letters.lower()))
+
+    def is_spelled(self, capitals: str) -> bool:
+        if capitals in self.words("not_spelled") or not capitals.isascii():
+            return False
+        if (
+            len(capitals) == 2
+            or capitals in self.words("spelled")
+            or not re.search("[AEIOUY]", capitals)
+        ):
+            return True
+        if phonemes := dictionary.look_up(capitals.lower()):
+            names = (phoneme for letter in capitals.lower() for phoneme in letter_name(letter))
+            return re.sub(r"\d", "", " ".join(phonemes)) == re.sub(r"\d", "", " ".join(names))
+        if len(capitals) == 3 or (len(capitals) == 4 and capitals[0] in "AEIOU"):
+            return True
+        return len(capitals) < 7 and not re.fullmatch(_SAYABLE, capitals)
 
 
-@rule("#+", first="#")
-def sharp_or_heading(match: Match) -> str | None:
-    if not before(match).strip():
-        return ""
-    return "sharp" if before(match)[-1] in "ABCDEFG" else None
-
-
-def english(day_first: bool) -> Language:
+@cache
+def english(day_first: bool = False) -> Language:
     """`day_first` settles dates like 3/4/2021."""
-    rules = (
-        *codes.WEB_RULES,
-        *money.RULES,
-        *dates.rules(day_first),
-        *codes.NUMBER_RULES,
-        *amounts.RULES,
-        abbreviations.compass_point,
-        *units.RULES,
-        acronyms.optional_plural,
-        *spoken_spellings.RULES,
-        *roman.RULES,
-        *abbreviations.RULES,
-        *acronyms.RULES,
-        greek_letter,
-        sharp_or_heading,
-    )
-    return Language(rules, SIGNS, say_as, _is_latin, _without_accents, _CLAUSE_OPENERS)
+    locale = _English("en", NUMBERS)
+    locale.day_first = day_first
+    language = language_of(locale, rules.RULES, last_rules=(rules.letter_a,))
+    return dataclasses.replace(language, in_word=_is_latin, respell=_without_accents)
 
 
 def _is_latin(char: str) -> bool:

@@ -1,0 +1,126 @@
+"""Numbers on their own and in pairs: ordinals, fractions, ratings and scores."""
+
+import re
+
+from tacotron_tf.text.language import joined
+from tacotron_tf.text.normalization.dates import bare_year
+from tacotron_tf.text.normalization.locale import Context, Fraction, Locale, rule
+
+_DENOMINATORS = (*range(2, 21), 25, 32, 50, 64, 100, 1000)
+_IDIOMS = ("24/7", "24-7", "9/11", "50/50", "20/20", "60/40", "70/30", "80/20")
+_TOP_MARKS = ("5", "10", "100")
+
+
+@rule(r"([1-9]\d{0,2}(?:,\d{3})+|\d+)({ordinal_suffixes})((?<=[dh])s)?{end}")
+def _ordinal(at: Context, say: Locale) -> str:
+    return say.ordinal(at[1].lstrip("0") or "0", say.table("ordinal_suffixes")[at[2]], at) + at[3]
+
+
+@rule(
+    r"(?<![\d/])(?:(\d+)(?: {1,2}|-))?(\d{1,4}(?:[.,]\d)?)/(\d{1,4})(?:ths?|rds?)?(?![\d/]|[.,]\d)"
+)
+def _slashed(at: Context, say: Locale) -> str | None:
+    whole, top, bottom = at[1], re.sub("[.,]", say.numbers.point, at[2]), at[3]
+    both = (say.numbers.read(top), say.numbers.whole(bottom))
+    if at[0] in _IDIOMS and not at.mentions("{rating_words}"):
+        return joined(*both)
+    is_a_share = float(top.replace(",", ".")) <= int(bottom)
+    is_a_part = at.unit or at.precedes(" {after_a_fraction}")
+    if not whole and not is_a_part:
+        if is_a_share and (say.label(at.before) or at.follows("{before_a_count} ")):
+            return say.phrase("one_of", *both)
+        is_rated = at.mentions("{rating_words}") or at.precedes(" {after_a_rating}")
+        if (
+            is_a_share
+            and bottom in (*_TOP_MARKS, "20")
+            and (is_rated or (bottom == "10" and top != "1"))
+        ):
+            return say.phrase("out_of", *both)
+        if at.mentions("{odds_words}"):
+            return joined(both[0], say.phrase("ratio"), both[1])
+    is_proper = top.isdecimal() and 0 < int(top) < int(bottom) and "0" not in (top[0], bottom[0])
+    if is_proper and int(bottom) in _DENOMINATORS:
+        return say.fraction(Fraction(whole, top, bottom), at)
+    if whole:
+        return None
+    if re.fullmatch(r"[12]\d{3}", top):  # The 2020/21 season.
+        return joined(say.numbers.whole(top, "year"), say.numbers.whole(bottom, "year"))
+    if re.fullmatch(r"(?:0?[1-9]|1[0-2])/(?:19|20)\d\d", at[0]):
+        year = say.phrase("year", say.numbers.whole(bottom, "year"))
+        return joined(say.listed("months")[int(top) - 1], year)
+    if is_a_share and bottom in _TOP_MARKS:
+        return say.phrase("out_of", *both)
+    return say.phrase("pressure" if at.mentions("{pressure_words}") else "slashed", *both)
+
+
+@rule(r"(\d+(?:[.,]\d+)?)[eE]([-−+]?)(\d{1,3}){end}")
+def _scientific(at: Context, say: Locale) -> str:
+    base = say.numbers.read(re.sub("[.,]", say.numbers.point, at[1]))
+    power = joined(at[2].strip("+") and say.phrase("minus"), say.numbers.whole(str(int(at[3]))))
+    return joined(base, say.phrase("times"), say.numbers.whole("10"), say.phrase("power"), power)
+
+
+@rule(r"(\d+)[.,](\d+)(?![.,]?\d)")
+def _foreign_decimal(at: Context, say: Locale) -> str | None:
+    """A measure with the other decimal mark, as sensors write it: "21.5 °C" in German."""
+    whole, decimals = at[1], at[2]
+    if say.numbers.point in at[0] or not at.is_measure:
+        return None
+    if len(decimals) == 3 and len(whole) <= 3 and whole != "0":  # It may be thousands.
+        is_small = at.precedes(" ?{small_measures}") and not at.mentions("{large_words}")
+        is_round = decimals == "000" or (decimals.endswith("00") and len(whole) == 1)
+        if not is_small or (is_round and not at.mentions("{sensor_words}")):
+            return None
+    return say.numbers.read(whole + say.numbers.point + decimals)
+
+
+@rule(r"[1-9]\d{0,2}(?:(?: \d{3}){2,}| 0\d\d)(?![.,]?\d)")
+def _spaced_thousands(at: Context, say: Locale) -> str:
+    return say.number(at)
+
+
+@rule(r"(\d{1,3})[-–](\d{1,3})(?![\d%]|[-.,:/]\d)")
+def _no_range(at: Context, say: Locale) -> str | None:
+    """A score, "a 70-30 split", "24-7" and "Figure 3-2"."""
+    first, second, label = int(at[1]), int(at[2]), say.label(at.before)
+    both = (say.numbers.whole(at[1]), say.numbers.whole(at[2]))
+    if at.precedes(r"[ \d.+*/×-]*=") or at.unit:
+        return None
+    is_a_name = label in say.words("numbered_by_chapter") or (label and first > second)
+    is_a_split = first + second == 100 and (first > second or at.precedes(" {splits}"))
+    if is_a_name or at[0] in _IDIOMS or (is_a_split and first % 5 == 0):
+        return joined(*both)
+    if first == second:
+        return say.phrase("draw", *both)
+    if at.follows("{before_a_range} ") or at.is_measure:
+        return None
+    is_a_score = first > second or (not at.counts and at.mentions("{score_words}"))
+    return say.phrase("score", *both) if is_a_score else None
+
+
+@rule(r"(?:(?<=')|(?<=\d{4}[-–/]))0\d{number_end}", first="0")
+def _short_year(at: Context, say: Locale) -> str:
+    return say.numbers.whole(at[0], "year")
+
+
+@rule(r"0+([1-9]\d?)(?!\d|[,:/]\d)", first=r"0\d")
+def _padded(at: Context, say: Locale) -> str | None:
+    """As in "Chapter 01", "Tracks 03-05" and "08 hours", but not "agent 007"."""
+    earlier = say.regex(r"s? \d+(?:{link}|,? of )$|s $").sub(" ", at.before)
+    label = say.label(at.before) or say.label(earlier)
+    if len(at[0]) > 2 and label in say.words("numbered_with_zeros"):
+        return None
+    heads_an_item = not earlier.strip() and at.precedes("[.):]? [A-Z-–]")
+    counts = len(at[0]) == 2 and earlier[-1:] in ("", " ") and at.counts
+    return say.numbers.whole(at[1]) if label or heads_an_item or counts else None
+
+
+@rule("{number}", first=r"\.?\d")
+def _number(at: Context, say: Locale) -> str:
+    return say.number(at)
+
+
+RULES = (
+    *(_ordinal, _slashed, _scientific, _foreign_decimal, _spaced_thousands, _no_range),
+    *(_short_year, _padded, bare_year, _number),
+)

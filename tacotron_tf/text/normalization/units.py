@@ -1,0 +1,126 @@
+"""Units after a number: "12 km", "20°C", "5 mg/dL", "30 m²", "$9/month", "48°51′N"."""
+
+from tacotron_tf.text.language import joined
+from tacotron_tf.text.normalization.locale import UNIT, Context, Locale, rule
+from tacotron_tf.text.normalization.vocabulary import Noun
+
+_QUOTATION_REACH = 1000  # Characters.
+_ONLY_APART = ("A", "J", "K", "N")  # "Seat 12A" and "4K" hold no unit.
+
+
+@rule(
+    r"(?<=\d)[°º] ?(?:(\d\d?(?:[.,]\d+)?)['′] ?(?:(\d\d?(?:[.,]\d+)?)(?:[\"″]|'') ?)?)?"
+    r"(?:({compass})(?![\w'-]))?(?<=[^ °º])",
+    first="[°º]",
+)
+def _coordinates(at: Context, say: Locale) -> str:
+    degrees = say.unit("°").one if at.follows(r"(?<![\d.,])1") else say.unit("°").several
+    parts = (
+        say.count((number.lstrip("0") or "0").replace(".", say.numbers.point), say.unit(unit))
+        for number, unit in ((at[1], "min"), (at[2], "s"))
+        if number
+    )
+    return joined(degrees, *parts, say.table("compass").get(at[3]))
+
+
+@rule(r"{after_a_digit}({short_scales}){end}", first="[kKmMbBt]")
+def _scale(at: Context, say: Locale) -> str | None:
+    """As in "2.5M views"."""
+    scale = say.noun("scales", at[1].lower())
+    return scale and scale.several
+
+
+@rule(
+    r"(?:(?<=\d)|(?<=\d[ -])|(?<=illion )|(?<=Mio\. )|(?<=joen ))(?:(?P<prefix>sq|cu|fl)\.? ?(?=[cfikmoy]))?"
+    rf"(?P<name>{UNIT}|(?<=\d)[\"″'′])(?P<power>[²³]|(?<=m)[23])?"
+    r"(?:(?<=[°º%])|{end}|(?=x\d))(?!'\w)(?P<dot>\.(?![\w.]))?",
+    first="[A-Za-zμΩ°º⁰%‰\"″'′]",
+)
+def _unit(at: Context, say: Locale) -> str | None:
+    written, dot = {'"': "″", "'": "′"}.get(at["name"], at["name"]), at["dot"]
+    senses = say.unit_senses(written, dot)
+    sense = senses[-1] if at["prefix"] and senses else at.sense(senses)
+    if not sense or _closes_a_quotation(at) or (not sense.is_cued and _is_a_letter(at, say)):
+        return None
+    name = _named(Noun.parse(sense.reading), at["prefix"] or at["power"], say.is_singular(at), say)
+    if sense.stop or at["prefix"]:
+        return joined(name, at.full_stop(before_names=sense.stop == "before openers"))
+    runs_on = written.islower() and at.precedes(",| {small}") and not at.before.islower()
+    return joined(name, "" if runs_on else dot)
+
+
+def _named(unit: Noun, power: str, is_singular: bool, say: Locale) -> str:
+    """`power` is as in "m²" or "sq ft"."""
+    template = say.noun("unit_powers", power) or Noun("{}", "{}")
+    return template[not is_singular].format(
+        unit[not is_singular].lower() if power else unit[not is_singular]
+    )
+
+
+def _closes_a_quotation(at: Context) -> bool:
+    text, start = at.match.string, at.match.start()
+    if at["name"] == '"':
+        return text.count('"', max(start - _QUOTATION_REACH, 0), start) % 2 == 1
+    return at["name"] == "'" and at.mentions(r"(?<!\w)'")
+
+
+def _is_a_letter(at: Context, say: Locale) -> bool:
+    """As in "Room 5 W", "22-A" and "H2A", unlike "a 12-V battery" and "cooled to 4 K"."""
+    written, is_attached = at["name"], at.before[-1].isdigit()
+    if not written.isalpha() or written in "º":
+        return False
+    if at.follows(r"[A-Za-z]\d+") and not at.follows(r"(?:\d ?[a-z]{0,2}[hmx]|\bx)\d+"):
+        return True
+    if len(written) > 1:
+        return False
+    number = at.follows(r"(?<![\d.,])\d+[ -]?")
+    label = say.label(at.before[: number.start()]) if number else ""
+    if written.islower():  # "Figure 2g" and "3 t-shirts", but "a room 5 m wide".
+        is_a_prefix = written != "m" and not is_attached and at.precedes("-{letter}")
+        return bool(is_a_prefix) or (is_attached and label in say.words("subdivided"))
+    if label and label not in say.words("also_measured"):
+        return True
+    if at.before.endswith("-"):
+        return not at.precedes("(?<!\\.){noun_after_a_unit}")
+    is_an_initial = at.name_follows and (at["dot"] or not say.capitalises_nouns)
+    if (is_an_initial and not at.precedes(r" [AD]C\b")) or at.precedes("-"):  # "In 1990 J. Smith"
+        return not is_attached or written in _ONLY_APART
+    return is_attached and written in _ONLY_APART
+
+
+@rule(
+    r"/ ?(?:(?P<prefix>sq|cu)\.? ?)?(?P<name>{letter}+)(?P<power>[²³2])?{end}(?P<dot>\.)?",
+    first="/",
+)
+def _per(at: Context, say: Locale) -> str | None:
+    written, senses = at["name"], say.unit_senses(at["name"], at["dot"])
+    follows_a_price = at.follows(r"[$€£] ?[\d.,-]+[kKM]? ?|\d ?{currencies} ?")
+    if not (senses or follows_a_price or written.lower() in say.words("periods")):
+        return None
+    unit_before = at.previous.lstrip("0123456789")
+    if not (
+        follows_a_price
+        or at.follows(r"\d ?[\w%°]{0,9} ?")
+        or (unit_before and say.unit_senses(unit_before))
+    ):
+        return None
+    unit = Noun.parse(senses[-1].reading if senses else written)
+    stop = at.full_stop() if senses and senses[-1].stop else at["dot"]
+    if written == "s" and at["power"]:
+        return joined(say.phrase("per"), unit.one, say.table("powers")["2"], stop)
+    return joined(say.phrase("per"), _named(unit, at["prefix"] or at["power"], True, say), stop)
+
+
+@rule(r"(?<=[A-Za-z€])/(?=\d+ ?(?:km|kg|g|ml)\b)", first=r"/\d")
+def _per_amount(at: Context, say: Locale) -> str:
+    """As in "5 l/100 km"."""
+    return say.phrase("per")
+
+
+@rule(r"(?:km|m|ft|mi|mg|kg)(?=/(?:hr?|[su]|kg|[dm]?[lL]){end})", first="[kmf][mtig/]")
+def _rate(at: Context, say: Locale) -> str | None:
+    """With no number before it: "speed in km/h"."""
+    return say.unit(at[0]).several if say.unit_senses(at[0]) else None
+
+
+RULES = (_coordinates, _scale, _unit, _rate, _per, _per_amount)
