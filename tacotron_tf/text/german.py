@@ -24,11 +24,11 @@ class _German(Locale):
 
     def number(self, at: Context) -> str:
         """A 1 before a noun is "ein", unless it is a label, as in "Artikel 1 Absatz 2"."""
+        if at.follows("{letter}-?"):  # "A1", "Formel-1-Rennen"
+            return super().number(at)
         if at[0] != "1" or at.precedes(r" ?Uhr\b"):
             return self.numbers.read(at[0], "masculine" if at[0] == "1" else "cardinal")
-        if at.precedes(
-            r" ?x(?! ?\d)|-?mal|-?fach|-{letter}|{link}\d\d? ?{letter}"
-        ) and not self.label(at.before):
+        if at.precedes(r" mal\b|-{letter}|{link}\d\d? ?{letter}") and not self.label(at.before):
             return "ein"
         is_a_label = self.label(at.before) or at.follows(r"§ ?|\d[:.]|\w {capital}\w+ ")
         gender = self._gender(at)
@@ -106,7 +106,7 @@ class _German(Locale):
         )
         if is_governed or at.follows("{take_en}" + _BETWEEN):
             return "n"
-        if at.follows("{take_e}" + _BETWEEN):
+        if at.follows("{take_e}" + _BETWEEN + "|[Ss]ie (?:wurde|wird|ist) "):
             return ""
         if at.follows(_PREPOSITION + _BETWEEN):
             return "r" if gender == "feminine" else "n"
@@ -128,18 +128,18 @@ def _ordinal(at: Context, say: Locale) -> str | None:
         is_ordinal = at.follows(r"\b(?:am|vom|zum|den|ist der|wurde|als)" + _BETWEEN)
     else:
         is_ordinal = at.precedes(r" ?(?:{month}|{ranked}|{small}|[-–/,)])") or at.follows(
-            "(?:{take_en}|{take_e}) "
+            "(?:{take_en}|{take_e}|{take_strong}) "
         )
     return joined(say.day(at[1], at), at.full_stop()) if is_ordinal else None
 
 
-@rule(r"(\d{1,4})(ern?){end}")
-def _decade(at: Context, say: Locale) -> str:
-    """As in "die 80er" and "ein 6er"."""
-    return say.numbers.whole(at[1], "year") + at[2]
+@rule(r"(\d{1,4})(?:(ern?)|-?(mal|fach\w{0,2})|x(?! ?\d|.{0,20}=)){end}")
+def _with_an_ending(at: Context, say: Locale) -> str:
+    """As in "die 80er", "3-fach" and "2x"."""
+    return say.numbers.whole(at[1], "year" if at[2] else "masculine") + (at[2] or at[3] or "mal")
 
 
-@rule(r"({letter}{1,30}str)\.", first="{letter}")
+@rule(r"(?!gestr)({letter}{1,30}str)\.", first="{letter}")
 def _street(at: Context, say: Locale) -> str:
     return joined(f"{at[1]}aße", at.full_stop())
 
@@ -151,5 +151,6 @@ def _both_genders(at: Context, say: Locale) -> str:
 
 
 GERMAN = language_of(
-    _German("de", CldrNumbers("de", ",")), (_date, _ordinal, _decade, _street, _both_genders)
+    _German("de", CldrNumbers("de", ",")),
+    (_date, _ordinal, _with_an_ending, _street, _both_genders),
 )

@@ -41,7 +41,11 @@ class CharacterPronouncer:
         for token in tokens:
             letters = token.text.lower()
             if token.spelled:
-                letters = self._letter_names.get(letters, letters)
+                letters = (
+                    self._letter_names.get(letters[0], letters[0]) + letters[1:].lstrip("'")
+                    if self._letter_names
+                    else letters
+                )
             if not self._keeps_syllables:
                 letters = _HANGUL_SYLLABLE.sub(
                     lambda m: unicodedata.normalize("NFD", m[0]), letters

@@ -22,11 +22,13 @@ def _ordinal(at: Context, say: Locale) -> str:
 def _slashed(at: Context, say: Locale) -> str | None:
     whole, top, bottom = at[1], re.sub("[.,]", say.numbers.point, at[2]), at[3]
     both = (say.numbers.read(top), say.numbers.whole(bottom))
-    if at[0] in _IDIOMS and not at.mentions("{rating_words}"):
+    if at[0] in _IDIOMS:
         return joined(*both)
     is_a_share = float(top.replace(",", ".")) <= int(bottom)
     is_a_part = at.unit or at.precedes(" {after_a_fraction}")
     if not whole and not is_a_part:
+        if sense := at.sense(say.senses("pairs").get("/", ())):
+            return sense.reading.format(*both)
         if is_a_share and (say.label(at.before) or at.follows("{before_a_count} ")):
             return say.phrase("one_of", *both)
         is_rated = at.mentions("{rating_words}") or at.precedes(" {after_a_rating}")
@@ -36,8 +38,6 @@ def _slashed(at: Context, say: Locale) -> str | None:
             and (is_rated or (bottom == "10" and top != "1"))
         ):
             return say.phrase("out_of", *both)
-        if at.mentions("{odds_words}"):
-            return joined(both[0], say.phrase("ratio"), both[1])
     is_proper = top.isdecimal() and 0 < int(top) < int(bottom) and "0" not in (top[0], bottom[0])
     if is_proper and int(bottom) in _DENOMINATORS:
         return say.fraction(Fraction(whole, top, bottom), at)
@@ -50,7 +50,7 @@ def _slashed(at: Context, say: Locale) -> str | None:
         return joined(say.listed("months")[int(top) - 1], year)
     if is_a_share and bottom in _TOP_MARKS:
         return say.phrase("out_of", *both)
-    return say.phrase("pressure" if at.mentions("{pressure_words}") else "slashed", *both)
+    return say.phrase("slashed", *both)
 
 
 @rule(r"(\d+(?:[.,]\d+)?)[eE]([-−+]?)(\d{1,3}){end}")
@@ -84,8 +84,10 @@ def _no_range(at: Context, say: Locale) -> str | None:
     """A score, "a 70-30 split", "24-7" and "Figure 3-2"."""
     first, second, label = int(at[1]), int(at[2]), say.label(at.before)
     both = (say.numbers.whole(at[1]), say.numbers.whole(at[2]))
-    if at.precedes(r"[ \d.+*/×-]*=") or at.unit:
+    if at.precedes(r"[ \d.+*/×-]*=| ?{era}") or at.unit:
         return None
+    if sense := at.sense(say.senses("pairs").get("-", ())):
+        return sense.reading.format(*both)
     is_a_name = label in say.words("numbered_by_chapter") or (label and first > second)
     is_a_split = first + second == 100 and (first > second or at.precedes(" {splits}"))
     if is_a_name or at[0] in _IDIOMS or (is_a_split and first % 5 == 0):

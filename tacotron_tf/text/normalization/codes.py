@@ -110,7 +110,8 @@ def _identifier(at: Context, say: Locale) -> str | None:
     """As in "PIN 1234" and "order 48213", but not "ends in 2030" or "order 1200 pens"."""
     number, digits = at[0], say.numbers.digits(at[0])
     is_round, is_a_year = number.endswith("00"), re.fullmatch(r"(?:1[5-9]|20)\d\d", number)
-    if at.follows(r"[*•x]{3}[ -]?"):
+    is_an_emergency = number in say.words("emergency_numbers") and at.mentions("{call_words}")
+    if at.follows(r"[*•x]{3}[ -]?") or (is_an_emergency and not at.counts):
         return digits
     if at.follows("{before_last_digits} "):
         return digits if at.mentions("{has_digits}") or not (is_a_year or at.counts) else None

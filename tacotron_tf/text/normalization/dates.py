@@ -19,7 +19,7 @@ def date(
     return joined(said, year and say.phrase("year", say.numbers.whole(year, "year")))
 
 
-@rule(r"(\d{4})([-/.])(\d\d?)\2(\d\d?)(?:(T)(?=\d\d:)|(?!\2\d){end})")
+@rule(r"(\d{4})([-/.])(\d\d?)\2(\d\d?)(?:([T ])(?=\d\d?:\d\d)|(?!\2\d){end})")
 def _year_first(at: Context, say: Locale) -> str | None:
     said = None if at.follows("{before_a_version}") else date(say, at[4], at[3], at[1], at, False)
     return said and joined(said, at[5] and say.phrase("at"))
@@ -83,7 +83,10 @@ def _is_in_a_date(at: Context, name: str, kin: str) -> bool:
         after_a_day = at.follows(r"\b{day}(?:{ordinal_suffixes}|\.)?(?: of| de)?[ -]?")
         before_a_year = r"[ -]?(?:1[89]|20)\d\d{number_end}(?! ?(?:{currencies}|{measures}))"
         before_a_day = r" ?\d" if is_dotted and is_usual else "{day_after_a_month}"
-        return bool(after_a_day or at.precedes(before_a_year) or at.precedes(before_a_day))
+        is_cued = is_dotted and at.follows("{before_a_lone_month}[ -]")
+        return bool(
+            is_cued or after_a_day or at.precedes(before_a_year) or at.precedes(before_a_day)
+        )
     dated = (
         r",? \(?(?:{month}\.? \d"
         r"|\d\d?(?:[/.:]\d|-0\d|\.?\w{0,2}(?: de)? {month}|(?:[-–]\d\d?)? ?{clock_words}))"
@@ -122,7 +125,8 @@ def _time(at: Context, say: Locale) -> str | None:
     """A time of day, or what a stopwatch shows."""
     hour, minute, second = at["hour"], at["minute"], at["second"]
     decimals = at["decimals"] and say.numbers.point + at["decimals"][1:]
-    if at["mark"] == "." and (decimals or not _is_a_dotted_time(at)):
+    is_a_lap = at["decimals"].startswith(",") and say.numbers.point == ","  # 1.13,24
+    if at["mark"] == "." and not is_a_lap and (decimals or not _is_a_dotted_time(at)):
         return None
     is_bare = at["mark"] == ":" and at[0] == f"{hour}:{minute}"
     is_timed = at.follows("{before_a_duration} ") or at.precedes(" {after_a_duration}")
@@ -134,10 +138,12 @@ def _time(at: Context, say: Locale) -> str | None:
         return joined(say.clock(hour, minute, at), _seconds(second + decimals, say), at.full_stop())
     if is_bare and minute != "00" and int(hour):
         return joined(say.numbers.whole(str(int(hour))), say.numbers.whole(minute, "year"))
-    has_hours = second or at["hours"] or at["clock"] or at["mark"] != ":"
+    has_hours = second or at["hours"] or at["clock"] or at["mark"].isalpha()
     parts = {"h": hour, "min": minute, "s": second} if has_hours else {"min": hour, "s": minute}
     parts["s"] += decimals
-    said = [_counted(number, unit, say) for unit, number in parts.items() if number.strip("0.,")]
+    said = [
+        _counted(number, unit, say, at) for unit, number in parts.items() if number.strip("0.,")
+    ]
     return joined(*said, at.full_stop()) or say.count("0", say.unit("s"))
 
 
@@ -168,8 +174,8 @@ def _seconds(number: str, say: Locale) -> str:
     return number.strip("0.,") and say.phrase("seconds", _counted(number, "s", say))
 
 
-def _counted(number: str, unit: str, say: Locale) -> str:
-    return say.count(re.sub(r"^0+(?=\d)", "", number), say.unit(unit))
+def _counted(number: str, unit: str, say: Locale, at: Context | None = None) -> str:
+    return say.count(re.sub(r"^0+(?=\d)", "", number), say.unit(unit), at)
 
 
 @rule(
@@ -184,7 +190,7 @@ def _duration(at: Context, say: Locale) -> str | None:
         return None
     numbers = (number.replace(".", say.numbers.point) for number, _ in parts)
     return " ".join(
-        _counted(number, unit, say) for number, unit in zip(numbers, units, strict=True)
+        _counted(number, unit, say, at) for number, unit in zip(numbers, units, strict=True)
     )
 
 

@@ -73,7 +73,11 @@ def _abbreviation(at: Context, say: Locale) -> str | None:
     written = at[0].replace(" ", "")
     bare, known = written.removesuffix("."), say.senses("abbreviations")
     keys = [written, bare]
-    if len(bare) > 1 and written not in say.words("no_abbreviations"):
+    if (
+        len(bare) > 1
+        and not (at.after[:1].isdecimal() and bare[1].isupper())
+        and not say.regex("{no_abbreviations}").fullmatch(written)
+    ):
         keys += [written.lower(), bare.lower()]
     sense = at.sense(sense for key in dict.fromkeys(keys) for sense in known.get(key, ()))
     if not sense:
@@ -128,7 +132,7 @@ def _initial(at: Context, say: Locale) -> str | None:
     """As in "J. Smith" and "E. coli", but not "so did I. Mary left" or "plan B. Mary left"."""
     if (at[1] == "I" and at.previous.islower()) or (say.label(at.before) and at.name_follows):
         return None
-    return at[1] if at.name_follows or at.following.islower() else None
+    return at[1] if at.name_follows or at.following.islower() or at.precedes(r"\d") else None
 
 
 @rule(r"[B-DF-HJ-NP-TV-XZ](?!{letter}|')", first="[A-Z](?!{letter})")

@@ -146,7 +146,11 @@ class Locale(Vocabulary):
 
     def is_singular(self, at: Context) -> bool:
         """Whether the unit that was found is: "1 km", "1/2 km"."""
-        return bool(at.follows(r"(?<![\d.,/:])(?:1|(?<!\d )(?<!\d  )(?<!\d-)[1-7]/[2-48])[ -]?"))
+        return bool(
+            at.follows(
+                r"(?<![\d.,/:])(?:1|(?<!\d )(?<!\d  )(?<![^/]\d-)(?<!^\d-)[1-7]/[2-48])[ -]?"
+            )
+        )
 
     def describes(self, at: Context) -> bool:
         """Whether the price that was found is an adjective, as in "a $5 bill"."""

@@ -33,7 +33,9 @@ def _dash(at: Context, say: Locale) -> str | None:
     number = at.follows(
         r"\d(?:[.ºª]|s|{ordinal_suffixes}| ?(?:[%€]|[°º][CF]?|{meridiem}|{clock_words}))?( ?)"
     )
-    if at[0] == "−" or (number and at.precedes(r"[ \d.+*/×-]+=")):
+    if at[0] == "−" or (
+        (number or at.follows(r"(?<![a-z])[xy] ?")) and at.precedes(r"[ \dxy.+*/×-]+=")
+    ):
         return say.phrase("minus")
     is_spaced = at.after.startswith(" ")
     number = number or at.follows(r"\d ?(?:[ckm]?[glm]|lbs?|oz|min|h|k)( ?)")
@@ -47,11 +49,14 @@ def _dash(at: Context, say: Locale) -> str | None:
     return None if is_a_hyphen else say.phrase("minus")
 
 
-@rule(r"(?<=\d)(?:[:.](?=\d)|\^)|(?!⁰[CF])[⁰¹²³⁴-⁹]+|(?<=[a-z)])\^", first=r"[:^⁰¹²³⁴-⁹]|\.\d")
+@rule(
+    r"(?<=\d)[:.](?=\d)|(?!⁰[CF])[⁰¹²³⁴-⁹]+|(?<=[\da-z)])\^(?:[23]{number_end})?",
+    first=r"[:^⁰¹²³⁴-⁹]|\.\d",
+)
 def _ratio_or_power(at: Context, say: Locale) -> str:
     if name := {":": "ratio", ".": "version_point", "^": "power"}.get(at[0]):
         return say.phrase(name)
-    power = at[0].translate(_SUPERSCRIPTS)
+    power = at[0].translate(_SUPERSCRIPTS).lstrip("^")
     if not at.follows(r"\d|\)|\b[A-Za-z]{1,2}"):
         return say.numbers.whole(power)  # A footnote.
     return say.table("powers").get(power) or joined(say.phrase("power"), say.numbers.whole(power))
@@ -72,7 +77,7 @@ def _times(at: Context, say: Locale) -> str | None:
     if not unit and not at.follows(r"\d ?"):
         return None
     if not at.precedes(r" ?\d"):
-        return say.phrase("repeats")
+        return "X" if at.precedes(r" ?[-+=^²]") else say.phrase("repeats")
     is_a_sum = at[0] == "*" or "=" in at.after
     if is_a_sum or at.precedes(r" ?[\d.,]+ ?(?:[km]?g|[cm]?[lL]|oz|[GT]B|min)\b"):
         return say.phrase("times")
@@ -81,8 +86,10 @@ def _times(at: Context, say: Locale) -> str | None:
     return say.phrase("by" if is_a_size else "times")
 
 
-@rule(r"[#~](?= ?[$€£]?\d)|#+", first="[#~]")
+@rule(r"[#~](?= ?[$€£]?\d)|#+|~(?=/)", first="[#~]")
 def _hash_or_tilde(at: Context, say: Locale) -> str | None:
+    if at[0] == "~" and at.after.startswith("/"):
+        return say.table("dictated_signs")["~"]
     if at[0] == "~":
         return say.phrase("range" if at.before[-1:].isdigit() else "about")
     if at[0] == "#" and at.precedes(r" ?\d" if at.before else r"\d"):

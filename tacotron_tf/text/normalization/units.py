@@ -58,10 +58,12 @@ def _named(unit: Noun, power: str, is_singular: bool, say: Locale) -> str:
 
 
 def _closes_a_quotation(at: Context) -> bool:
+    """Whether the last such quotation mark opened one. Else it stands for inches or feet."""
     text, start = at.match.string, at.match.start()
-    if at["name"] == '"':
-        return text.count('"', max(start - _QUOTATION_REACH, 0), start) % 2 == 1
-    return at["name"] == "'" and at.mentions(r"(?<!\w)'")
+    if at["name"] not in "\"'":
+        return False
+    last = text.rfind(at["name"], max(start - _QUOTATION_REACH, 0), start)
+    return last >= 0 and not text[last - 1 : last].strip("([ —–:")
 
 
 def _is_a_letter(at: Context, say: Locale) -> bool:
@@ -94,6 +96,8 @@ def _is_a_letter(at: Context, say: Locale) -> bool:
 )
 def _per(at: Context, say: Locale) -> str | None:
     written, senses = at["name"], say.unit_senses(at["name"], at["dot"])
+    if senses and senses[-1].is_cued and written != "d":
+        senses = []
     follows_a_price = at.follows(r"[$€£] ?[\d.,-]+[kKM]? ?|\d ?{currencies} ?")
     if not (senses or follows_a_price or written.lower() in say.words("periods")):
         return None
@@ -111,16 +115,31 @@ def _per(at: Context, say: Locale) -> str | None:
     return joined(say.phrase("per"), _named(unit, at["prefix"] or at["power"], True, say), stop)
 
 
-@rule(r"(?<=[A-Za-z€])/(?=\d+ ?(?:km|kg|g|ml)\b)", first=r"/\d")
-def _per_amount(at: Context, say: Locale) -> str:
-    """As in "5 l/100 km"."""
-    return say.phrase("per")
+@rule(r"(?<=[A-Za-z€°])/(?=\d)|(?<=\b[A-Z])/(?=[A-Z]\b)|(?<=[A-Z]{2})/(?=[A-Z]{2})", first="/")
+def _other_slash(at: Context, say: Locale) -> str | None:
+    """It is "per" in "5 l/100 km" and "or" in "250 g/9 oz", and is not said in "TCP/IP"."""
+    if not at.after[0].isdecimal():
+        return ""
+    if at.precedes(r"100 ?(?:km|g|ml)\b"):
+        return say.phrase("per")
+    return say.phrase("or") if at.follows(r"\d ?°?(?:[CFg]|kg|[cm][ml]|oz|lb)?") else None
 
 
-@rule(r"(?:km|m|ft|mi|mg|kg)(?=/(?:hr?|[su]|kg|[dm]?[lL]){end})", first="[kmf][mtig/]")
-def _rate(at: Context, say: Locale) -> str | None:
-    """With no number before it: "speed in km/h"."""
-    return say.unit(at[0]).several if say.unit_senses(at[0]) else None
+@rule(r"{lone_units}(?![-'])|(?:m|mi)(?=/[hs]{end})", first="[kmcflo][^aeiou]|mi|Mb")
+def _lone_unit(at: Context, say: Locale) -> str | None:
+    """With no number before it: "speed in km/h", "per kg"."""
+    if not say.unit_senses(at[0]) or (at[0] == "mm" and not at.follows("{letter} ")):
+        return None
+    unit = say.unit(at[0])
+    return unit.one if at.previous == say.phrase("per") else unit.several
 
 
-RULES = (_coordinates, _scale, _unit, _rate, _per, _per_amount)
+@rule(r"[NSZOEW]{1,3}(?![\w']|\.\w)", first="[NSZOEW](?![a-z])")
+def _wind_direction(at: Context, say: Locale) -> str | None:
+    points = [say.table("compass").get(letter, "").lower() for letter in at[0]]
+    if not all(points) or not at.mentions("{wind_words}") or at.follows(r"\d ?|-"):
+        return None
+    return joined(*points[:-2], "".join(points[-2:]))
+
+
+RULES = (_coordinates, _scale, _unit, _lone_unit, _per, _other_slash, _wind_direction)

@@ -25,6 +25,7 @@ class _English(Locale):
         return (
             super().is_singular(at)
             or at.before.endswith("-")
+            or bool(at.precedes(r"\)? {containers}"))
             or bool(at.follows(rf"(?:\ban?|(?<!\w )\bAn?) {_SIZE}"))
             or bool(
                 at.follows(f"{{determiner}} {_SIZE}") and at.precedes("(?<!\\.){noun_after_a_unit}")

@@ -51,6 +51,12 @@ def _section_of_a_law(at: Context, say: Locale) -> str | None:
     return joined(number, letter, NUMBERS.whole(at[5]))
 
 
+@rule(r"(\d\d)ers{end}")
+def _team(at: Context, say: Locale) -> str:
+    """As in "the 49ers"."""
+    return NUMBERS.whole(at[1]).removesuffix("e") + "ers"
+
+
 @rule(r"1-8\d\d(?=-[A-Z])", first="1-")
 def _toll_free(at: Context, say: Locale) -> str:
     return in_groups(at[0], say)
@@ -67,10 +73,8 @@ def _compass_point(at: Context, say: Locale) -> str | None:
     name = "".join(say.table("compass")[letter] for letter in at[1] if letter != ".")
     if at.follows(r"\w {road}\.?,? |\b(?:I-|US-|Route |Highway |Hwy )\d+ ?"):
         return None if at.name_follows and "," in at.before[-2:] else name + at.full_stop()
-    if at.follows(r"(?i:winds?|gusts?)\b[^.]*[a-z:] |\d ?(?:km|mi|miles) ") or at.precedes(
-        " (?:wind|breeze)"
-    ):
-        return name + at.full_stop()
+    if at.follows(r"\d ?(?:km|mi|miles) ") and at.following == "of":
+        return name
     if at.follows(r"[^\W_]|\b(?:[Aa]n?|[Ii]n) \d+ "):
         return None
     if at.precedes(r" (?:(?:[A-Z][\w'.]*|\d+{day_suffix}) ){1,4}{road}"):
@@ -152,6 +156,6 @@ def letter_a(at: Context, say: Locale) -> str | None:
 
 
 RULES = (
-    *(_day_after_its_month, _plural_number, _section_of_a_law, _toll_free, _height),
+    *(_day_after_its_month, _plural_number, _section_of_a_law, _team, _toll_free, _height),
     *(_compass_point, _optional_plural, _drawn_out, _stutter),
 )
