@@ -2,7 +2,8 @@
 
 from tacotron_tf.text.language import joined
 from tacotron_tf.text.languages.identify import common_words
-from tacotron_tf.text.normalization.locale import Context, Fraction, Locale
+from tacotron_tf.text.normalization.context import Context
+from tacotron_tf.text.normalization.locale import Fraction, Locale
 from tacotron_tf.text.normalization.number_words import CldrNumbers
 from tacotron_tf.text.normalization.rules import language_of
 

@@ -3,8 +3,9 @@
 import re
 
 from tacotron_tf.text.language import joined
+from tacotron_tf.text.normalization.context import Context
 from tacotron_tf.text.normalization.dates import date
-from tacotron_tf.text.normalization.locale import Context, Fraction, Locale, rule
+from tacotron_tf.text.normalization.locale import Fraction, Locale, rule
 from tacotron_tf.text.normalization.number_words import CldrNumbers
 from tacotron_tf.text.normalization.rules import language_of
 from tacotron_tf.text.normalization.vocabulary import Noun

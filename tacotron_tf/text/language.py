@@ -6,10 +6,13 @@ A word that ends in `BROKEN_OFF` is a false start of the next word, as in a stut
 """
 
 import re
+import tomllib
 import unicodedata
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cache, cached_property
+from pathlib import Path
+from typing import Any
 
 from tacotron_tf.text.frontend.passage import SayAs
 
@@ -77,6 +80,12 @@ def any_of(names: Mapping[str, object] | tuple[str, ...] | frozenset[str]) -> st
     return f"(?:{'|'.join(map(re.escape, sorted(names, key=len, reverse=True)))})"
 
 
+@cache
+def read_data(name: str) -> dict[str, Any]:
+    """A TOML file of word lists, by its path in this folder."""
+    return tomllib.loads((Path(__file__).parent / name).read_text("utf-8"))
+
+
 def words(text: str) -> frozenset[str]:
     return frozenset(text.split())
 
@@ -84,7 +93,7 @@ def words(text: str) -> frozenset[str]:
 def table(text: str) -> dict[str, str]:
     """Reads "key value, key a longer value, ..."."""
     entries = (entry.split() for entry in text.split(","))
-    return {key: " ".join(value) for key, *value in entries}
+    return {key: " ".join(value) for key, *value in filter(None, entries)}
 
 
 def joined(*parts: str | None) -> str:

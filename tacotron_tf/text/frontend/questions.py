@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
 
-from tacotron_tf.text.language import words
+from tacotron_tf.text.language import read_data, words
 from tacotron_tf.text.sentence import Word
 from tacotron_tf.text.symbols import GAP
 
@@ -29,67 +29,10 @@ class QuestionWords:
 
 
 QUESTION_WORDS = {
-    "en": QuestionWords(
-        wh=words("what which who whom whose where when why how whatever whoever"),
-        lead_ins=words("""
-            and but or so then well now oh okay ok hey yet just exactly also please about after
-            at by for from in into of on since to under until with without during through"""),
-        subordinators=words("when where whatever whoever"),
-        auxiliaries=words("""
-            am is are was were do does did have has had can could will would shall should may
-            might must isn't aren't wasn't weren't don't doesn't didn't haven't hasn't hadn't
-            can't couldn't won't wouldn't shouldn't mustn't ain't"""),
-        subjects=words("i you he she it we they there anyone anybody"),
-        tags=words("right okay ok correct yes no eh huh"),
-        unaccented=words("it me you him her us them he she we they one to for at of with yet"),
-        alternative="or",
-        no_choice_before=words("any anyone anybody anything ever either whether know"),
-        no_choice_after=words("so two more less something anything someone somewhere"),
-        any_verb_inverts=False,
-    ),
-    "de": QuestionWords(
-        wh=words("""
-            was wer wen wem wessen wo wann warum wieso weshalb weswegen wie wieviel wieviele
-            welche welcher welches welchen welchem woher wohin womit wofür wozu worum woran
-            worauf woraus worin worüber wovon wovor wodurch wobei wonach wogegen inwiefern
-            inwieweit worunter wievielte wievielten"""),
-        lead_ins=words("""
-            und aber oder also na ja nun doch ab an auf aus bei bis durch für gegen in mit nach
-            ohne seit über um unter von vor wegen zu"""),
-        subordinators=words("wenn falls als da weil obwohl bevor nachdem während"),
-        auxiliaries=words("""
-            bin bist ist sind seid war warst waren wäre habe hast hat haben habt hatte hätte
-            wird wirst werden wurde würde kann kannst können könnte darf muss soll will gibt weiß
-        """),
-        subjects=words("ich du er sie es wir ihr man jemand"),
-        tags=words("oder nicht wahr gell ne ja richtig stimmt's"),
-        unaccented=words("es ich du er sie wir ihr mich dich mir dir ihn ihm uns euch ist hat"),
-        alternative="oder",
-        no_choice_before=words("ob jemals irgendwelche entweder"),
-        no_choice_after=words("so zwei mehr weniger"),
-        any_verb_inverts=True,
-    ),
-    "nl": QuestionWords(
-        wh=words("""
-            wat wie wiens waar wanneer waarom hoe hoezo hoeveel hoelang hoelaat welk welke
-            waarheen waarvandaan waarmee waarvoor waarover waaraan waarop waarin waarvan
-            waardoor waarnaar waaruit waartoe waarbij waarnaartoe waartegen waaronder hoeverre
-            hoeveelste hoever"""),
-        lead_ins=words("""
-            en maar of dus nou ja aan bij door in met na naar om op over sinds tegen tot uit van
-            vanaf voor zonder"""),
-        subordinators=words("als wanneer toen omdat hoewel voordat nadat terwijl"),
-        auxiliaries=words("""
-            ben bent is zijn was waren heb hebt heeft hebben had wordt worden werd kan kun kunt
-            kunnen mag moet moeten zal zul zullen zou wil wilt ga gaat gaan weet"""),
-        subjects=words("ik je jij u hij ze zij het we wij jullie er iemand"),
-        tags=words("toch hè niet nietwaar ja"),
-        unaccented=words("het ik je u hij ze we me hem haar ons er is heeft"),
-        alternative="of",  # It also means "whether", after the verbs below.
-        no_choice_before=words("ooit weet weten vragen gevraagd zeggen vertellen kijken"),
-        no_choice_after=words("zo twee meer minder"),
-        any_verb_inverts=True,
-    ),
+    language: QuestionWords(
+        **{name: words(each) for name, each in row["words"].items()}, **row["grammar"]
+    )
+    for language, row in read_data("languages/questions.toml").items()
 }
 
 

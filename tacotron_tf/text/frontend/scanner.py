@@ -125,7 +125,7 @@ class Scanner:
         """A sentence goes on after an ellipsis or a quotation, if a small letter follows."""
         symbol = next(symbol for symbol in "?!." if symbol in found["stop"])
         trails_off = found["stop"].count(".") > 1
-        is_tagged = symbol != "." and (found["closing"] or found["next"] in "–—")
+        is_tagged = symbol != "." and (found["closing"] or found["next"] in ("–", "—"))
         if (
             found["next"] == ","
             or (found["next"].islower() and (trails_off or found["closing"]))

@@ -6,7 +6,7 @@ from itertools import groupby
 from typing import Any
 
 from tacotron_tf.text.frontend.tokens import Sounds, Token
-from tacotron_tf.text.language import table
+from tacotron_tf.text.language import read_data, table
 from tacotron_tf.text.symbols import GAP
 
 HANZI = "[〇\u3400-\u9fff\U00020000-\U0003134f]"
@@ -16,10 +16,7 @@ _FINAL = (
 )
 SYLLABLE = f"(?:{_INITIAL})?(?:{_FINAL})r?"
 
-_LETTERS = table("""
-    a ei1, b bi4, c xi1, d di4, e yi4, f ai2 fu5, g ji4, h ei2 chi5, i ai4, j zhei4, k kei4,
-    l ai2 le5, m ai2 mu5, n en1, o ou1, p pi4, q kou4, r a4 er5, s ai2 si5, t ti4, u you1, v wei1,
-    w da2 bu5 liu5, x ai2 ke4 si5, y wai4, z zei4""")
+_LETTERS = table(read_data("g2p/letters.toml")["names"]["zh"])
 _NUMERALS = "零一二三四五六七八九十"
 
 

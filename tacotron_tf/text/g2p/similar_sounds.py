@@ -8,35 +8,17 @@ from collections.abc import Mapping
 from anyascii import anyascii
 
 from tacotron_tf.text.g2p.notation import parse_ipa
-from tacotron_tf.text.language import any_of, table
+from tacotron_tf.text.language import any_of, read_data, table
 from tacotron_tf.text.settings import TextSettings
 from tacotron_tf.text.symbols import ARPABET, GAP, PAD, STAND_INS, VOWELS, SymbolTable
 
-# The usual sounds of letters. Other scripts, and other accents, are transliterated to these.
-_LETTERS = table("""
-    a AA1, b B, c K, d D, e EH1, f F, g G, h HH, i IY1, j Y, k K, l L, m M, n N, o AO1, p P, q K,
-    r R, s S, t T, u UW1, v V, w W, x K S, y IY0, z Z, ch CH, sh SH, zh ZH, kh HH, th TH, ts T S,
-    ng NG, ä EH1, æ EH1, å AO1, ö ER1, ø ER1, œ ER1, ü UW1 IY1, ß S, ç S, ñ N Y, č CH, ć CH, š SH,
-    ś SH, ş SH, ș SH, ž ZH, ż ZH, ź ZH, ł W, ț T S, ð DH, й Y, ы IH1, ь Y, щ SH, ю Y UW1, я Y AA1,
-    ё Y AO1""")
-_LETTERS_BY_LANGUAGE = {
-    "en": table("a AE1, i IH1, j JH, o AA1, u AH1"),
-    "de": table("e EH1 AH0, i IH1 IY1, o AO1 OW1, u UH1 UW1, v F, w V, z T S"),
-    "nl": table("e EH1 AH0, g HH, i IH1 IY1, o AO1 OW1, u UH1 UW1, w V"),
-    "es": table("j HH, v B, z S"),
-    "fr": table("e EH1 AH0, j ZH, u UW1 IY1"),
-    "pt": table("j ZH, x SH"),
-    "pl": table("c T S, w V, y IH1"),
-}
+_SOUNDS = {name: table(each) for name, each in read_data("g2p/letters.toml")["sounds"].items()}
+_LETTERS = _SOUNDS["usual"]
 # Sounds that English lacks, as the nearest that it has.
 _FOREIGN_IPA = table("""
     y ui, ʏ ʊɪ, ø ɜ, œ ɜ, ɶ a, ɘ ə, ɵ ʊ, ɤ ʌ, ɯ u, ʉ u, ç ʃ, x h, χ h, ɣ ɡ, ɦ h, ħ h, ʕ ʔ, ʁ ɹ, ʀ ɹ,
     ɾ ɹ, ɽ ɹ, ɻ ɹ, β v, ɸ f, ʋ v, ɥ w, ɰ w, ɲ nj, ɳ n, ɴ n, ɱ m, ʎ lj, ɭ l, ɬ l, ʝ j, ɕ ʃ, ʂ ʃ, ʑ ʒ,
     ʐ ʒ, ʈ t, ɖ d, c k, ɟ ɡ, q k""")
-_PINYIN = table("""
-    c T S, h HH, j JH, q CH, r ZH, x SH, y Y, z D Z, zh JH, e AH1, v UW1 IY1, ai AY1, ao AW1,
-    ei EY1, ou OW1, er ER1, ie Y EH1, ian Y EH1 N, iang Y AA1 NG, iu Y OW1, ui W EY1,
-    ong UH1 NG""")
 _NEXT_BEST = table("CH T, JH Y, V F, W V, Y IY1, Z S, ZH S")  # For a voice that lacks the sound.
 
 
@@ -76,8 +58,8 @@ def as_arpabet(symbol: str, text: TextSettings) -> tuple[str, ...]:
     if text.resolved_mode == "espeak":
         return _from_ipa(symbol)
     if text.resolved_mode == "pinyin":
-        return _from_letters(symbol.rstrip("12345"), _LETTERS | _PINYIN)
-    own = _LETTERS_BY_LANGUAGE.get(text.base_language, {})
+        return _from_letters(symbol.rstrip("12345"), _LETTERS | _SOUNDS["pinyin"])
+    own = _SOUNDS.get(text.base_language, {})
     return _from_letters(symbol.lower(), _LETTERS | own)
 
 

@@ -1,10 +1,10 @@
 """Tells which language a text is in, from its common words and its spellings."""
 
 import re
-import tomllib
 from collections.abc import Collection
 from functools import cache
-from pathlib import Path
+
+from tacotron_tf.text.language import read_data
 
 LONGEST_SAMPLE = 1200  # Characters, which are about 200 words.
 _FEWEST_CLUES = 2
@@ -46,8 +46,7 @@ def common_words(language: str) -> frozenset[str]:
 
 @cache
 def _known() -> dict[str, tuple[frozenset[str], re.Pattern[str]]]:
-    rows = tomllib.loads(Path(__file__).with_name("common_words.toml").read_text("utf-8"))
     return {
         language: (frozenset(row["words"].split()), re.compile(row["spelling"]))
-        for language, row in rows.items()
+        for language, row in read_data("languages/common_words.toml").items()
     }

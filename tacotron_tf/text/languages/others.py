@@ -12,25 +12,11 @@ from tacotron_tf.text.language import (
     any_of,
     is_letter,
     joined,
+    read_data,
     table,
 )
 from tacotron_tf.text.normalization.number_words import CldrNumbers, NumberWords
 
-_SIGNS = {
-    "fr": "& et, % pour cent, + plus, − moins, = égale, € euros, $ dollars, £ livres, ° degrés",
-    "it": "& e, % per cento, + più, − meno, = uguale, € euro, $ dollari, £ sterline, ° gradi",
-    "pt": "& e, % por cento, + mais, − menos, = igual a, € euros, $ dólares, £ libras, ° graus",
-}
-_TITLES = {
-    "fr": "M. monsieur, MM. messieurs, Mme madame, Mlle mademoiselle, Dr docteur, Dr. docteur",
-    "it": "Sig. signor, Sig.ra signora, Dott. dottor, Prof. professor",
-    "pt": "Sr. senhor, Sra. senhora, Dr. doutor, Dra. doutora, Prof. professor",
-}
-_ORDINAL_SUFFIXES = {
-    "fr": "er masculine, re feminine, ère feminine, e masculine, ème masculine, è masculine",
-    "it": "º masculine, ª feminine",
-    "pt": "º masculine, .º masculine, ª feminine, .ª feminine",
-}
 _SIGNS_THAT_ESPEAK_READS = "&%+−=€$£¥°@§/"
 _ESPEAK_MISREADS_NUMBERS = ("he", "ja", "th")
 # A time, or a number with any ending such as the Swedish "1:a".
@@ -39,8 +25,10 @@ _FOR_ESPEAK = r"\d\d?:\d\d(?!\d)|\d+(?:[.,]\d+)*(?::?[^\W\d_]{1,4}(?![^\W_]))?"
 
 def other_language(language: str, base: str, for_espeak: bool) -> Language:
     """eSpeak is left the digits, since it knows how they join and what their endings mean."""
+    listed = read_data("languages/others.toml").get(base, {})
+    own = {name: table(each) for name, each in listed.items()}
     signs = {sign: sign for sign in _SIGNS_THAT_ESPEAK_READS if for_espeak}
-    signs |= table(_SIGNS[base]) if base in _SIGNS else {}
+    signs |= own.get("signs", {})
     respell = _lower_turkish if base in ("tr", "az") else str
     if not (numbers := NumberWords.find(language)):
         as_written = [Rule(r"\d", _FOR_ESPEAK, lambda match: match[0])] if for_espeak else []
@@ -60,20 +48,20 @@ def other_language(language: str, base: str, for_espeak: bool) -> Language:
         return match[0] if re.search(r"[^\d.,]", match[0]) else None
 
     rules = (
-        *([_ordinals(base)] if base in _ORDINAL_SUFFIXES else []),
+        *([_ordinals(base, own["ordinal_suffixes"])] if own else []),
         *([Rule(r"\d", _FOR_ESPEAK, with_ending)] if leaves_digits else []),
         Rule(r"[\d€$£]", rf"(?:(?P<currency>[€$£]) ?)?(?P<number>{numbers.pattern})", amount),
         Rule(r"\.\d", r"(?<=\d)\.", lambda match: numbers.point_word),
         Rule("-", r"(?<![\w.,-])-(?=\d)", lambda match: signs.get("−")),
-        *([_titles(table(_TITLES[base]))] if base in _TITLES else []),
+        *([_titles(own["titles"])] if own else []),
         _INITIAL,
     )
     in_word = _is_no_kanji if for_espeak and base == "ja" else is_letter
     return Language(rules, signs, numbers.say_as, in_word, respell)
 
 
-def _ordinals(base: str) -> Rule:
-    genders, numbers = table(_ORDINAL_SUFFIXES[base]), CldrNumbers(base, ",")
+def _ordinals(base: str, genders: dict[str, str]) -> Rule:
+    numbers = CldrNumbers(base, ",")
     return Rule(
         r"\d",
         rf"([1-9]\d{{0,2}})({any_of(genders)}){WORD_END}",

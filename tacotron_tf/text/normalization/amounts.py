@@ -3,8 +3,9 @@
 import re
 
 from tacotron_tf.text.language import joined
+from tacotron_tf.text.normalization.context import Context
 from tacotron_tf.text.normalization.dates import bare_year
-from tacotron_tf.text.normalization.locale import Context, Fraction, Locale, rule
+from tacotron_tf.text.normalization.locale import Fraction, Locale, rule
 
 _DENOMINATORS = (*range(2, 21), 25, 32, 50, 64, 100, 1000)
 _IDIOMS = ("24/7", "24-7", "9/11", "50/50", "20/20", "60/40", "70/30", "80/20")

@@ -3,7 +3,8 @@
 import re
 
 from tacotron_tf.text.language import joined
-from tacotron_tf.text.normalization.locale import Context, Locale, rule, spell
+from tacotron_tf.text.normalization.context import Context
+from tacotron_tf.text.normalization.locale import Locale, rule, spell
 
 # Endings that are no words, so that "went home.It was" holds no address. A language may add more.
 _ENDINGS = (

@@ -3,8 +3,11 @@
 import re
 import unicodedata
 
-from tacotron_tf.text.normalization.locale import Context, Locale, rule, spell
+from tacotron_tf.text.normalization.context import Context
+from tacotron_tf.text.normalization.locale import Locale, rule, spell
 from tacotron_tf.text.normalization.number_words import roman_value
+
+_NO_VOWEL = re.compile("(?i:[b-df-hj-np-tv-xz])[b-df-hj-np-tv-xz]+")
 
 
 @rule(
@@ -60,9 +63,8 @@ def _is_nothing_else(at: Context, say: Locale) -> bool:
     """Unlike "an IV drip", "CD" and "MIX"."""
     written, previous = at[1], at.previous
     if written in ("IV", "XX", "XXX"):
-        return (previous.istitle() and len(previous) > 3) or not (
-            previous or (at.following and not at[3])
-        )
+        stands_alone = not previous and (at[3] or not at.following)
+        return bool(stands_alone) or (previous.istitle() and len(previous) > 3)
     if set(written) <= set("IVX"):
         return len(written) > 1
     return len(written) > 3 and not say.is_word(written)
@@ -72,23 +74,13 @@ def _abbreviation(at: Context, say: Locale) -> str | None:
     """Of several parts too, as in "z. B." and "w/o". The data says where each sense fits."""
     written = at[0].replace(" ", "")
     bare, known = written.removesuffix("."), say.senses("abbreviations")
-    keys = [written, bare]
-    if (
-        len(bare) > 1
-        and not (at.after[:1].isdecimal() and bare[1].isupper())
-        and not say.regex("{no_abbreviations}").fullmatch(written)
-    ):
-        keys += [written.lower(), bare.lower()]
-    sense = at.sense(sense for key in dict.fromkeys(keys) for sense in known.get(key, ()))
-    if not sense:
-        has_no_vowel = re.fullmatch(
-            r"[B-DF-HJ-NP-TV-XZb-df-hj-np-tv-xz][b-df-hj-np-tv-xz]+\.", written
-        )
-        return (
-            bare
-            if has_no_vowel and at.precedes(" {small}") and at.before != at.before.lower()
-            else None
-        )
+    is_exact = len(bare) == 1 or (bare[1].isupper() and at.after[:1].isdecimal())  # "IPv6"
+    keys = (written, bare) if is_exact else (written, bare, written.lower(), bare.lower())
+    if keys[-1] in known or keys[-2] in known:
+        keys = keys[:2] if say.regex("{no_abbreviations}").fullmatch(written) else keys
+    if not (sense := at.sense(each for key in keys for each in known.get(key, ()))):
+        is_unlisted = written != bare and _NO_VOWEL.fullmatch(bare) and at.precedes(" {small}")
+        return bare if is_unlisted and at.before != at.before.lower() else None
     if sense.stop in ("always", "never"):
         return sense.reading + "." * (sense.stop == "always" and written != bare)
     return sense.reading + at.full_stop(before_names=sense.stop != "before capitals")
@@ -103,10 +95,8 @@ def _capitals(at: Context, say: Locale) -> str:
     if len(letters) <= 3 and at.precedes(r"-?\d|&[A-Z]"):
         spelled = True  # MP3 and AT&T, but COVID-19.
     elif letters in say.words("spelled_unless_shouted"):
-        spelled = (not ending.isupper() and not _in_a_shout(at, say)) or (letters, at.previous) == (
-            "US",
-            "THE",
-        )
+        is_shouted = ending.isupper() or _in_a_shout(at, say)
+        spelled = not is_shouted or (letters, at.previous) == ("US", "THE")
     else:
         spelled = say.is_spelled(letters) and not (len(letters) > 4 and _in_a_shout(at, say))
     return spell(letters) + "'s" * bool(ending) if spelled else at[0].lower()
@@ -167,15 +157,13 @@ def _greek_letter(at: Context, say: Locale) -> str:
     return unicodedata.name(at[0], "").rpartition(" ")[2].lower().replace("lamda", "lambda")
 
 
-_ABBREVIATIONS = (  # The longest first, since "usw. Dr." is two and "z. B." one.
-    *(
-        rule(
-            rf"{{letter}}{{1,5}}(?:[./] ?{{letter}}{{1,4}}){{{more}}}(?!{{letter}})\.?", "{letter}"
-        )(_abbreviation)
-        for more in (3, 2, 1)
-    ),
-    rule(r"{letter}{1,7}(?!{letter}|'|-{small})(?:/(?= )|\.(?!\.))?", "{letter}")(_abbreviation),
-)
+# The one of most parts first, since "usw. Dr." is two abbreviations and "z. B." is one.
+_PARTS = "{letter}{1,5}(?:[./] ?{letter}{1,4}){%d}(?!{letter})\\.?"
+_ONE_PART = r"{letter}{1,7}(?!{letter}|'|-{small})(?:/(?= )|\.(?!\.))?"
+_ABBREVIATIONS = [
+    rule(each, "{letter}")(_abbreviation)
+    for each in (_PARTS % 3, _PARTS % 2, _PARTS % 1, _ONE_PART)
+]
 RULES = (
     *(_roman_numeral, *_ABBREVIATIONS, _dotted_letters, _initial, _lone_consonant, _capitals),
     *(_mixed_case, _letters_in_a_code, _greek_letter),

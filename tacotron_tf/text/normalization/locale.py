@@ -1,20 +1,17 @@
-"""What a rule works with: the `Context` of what it found, and the `Locale` that has the words."""
+"""A language as the rules see it: its vocabulary, and the grammar that joins the words."""
 
 import re
 import unicodedata
-from collections.abc import Callable, Iterable
-from functools import cached_property
+from collections.abc import Callable
 from typing import NamedTuple
 
-from tacotron_tf.text.language import Match, after, before, joined
+from tacotron_tf.text.language import joined
 from tacotron_tf.text.languages.identify import common_words
+from tacotron_tf.text.normalization.context import Context
 from tacotron_tf.text.normalization.number_words import NumberWords
-from tacotron_tf.text.normalization.vocabulary import LETTER, Noun, Sense, Vocabulary
+from tacotron_tf.text.normalization.vocabulary import Noun, Vocabulary
 
-# º is the mark of an ordinal, but many keyboards have no °.
-UNIT = rf"[°º](?: ?[CF]|[cf])(?![A-Za-z])|[o⁰][CF]|[°º%‰]|[A-Za-zÄÖÜäöüμΩ]{{1,6}}(?!{LETTER})"
-_SENTENCE_REACH = 100  # Characters.
-_SENTENCE_END = re.compile(r"(?<=[^\d\s.]{4})[.?!] (?=[A-Z])|(?<=\d)\. (?=[A-Z])|\ufffc")
+_ONE_AT_MOST = r"(?<![\d.,/:])(?:1|(?<!\d )(?<!\d  )(?<![^/]\d-)(?<!^\d-)[1-7]/[2-48])[ -]?"
 _ONSET = "(?:SCH[LMNRW]?|[BCFGKPV][LR]|[DTW]R|S[CKLMNPT]R?|[CPST]H|[DTZ]W|PF|KN|LL|[^AEIOU])"
 _CODA = r"(?:[LMNR]?(?:S?CH|CK|TZ|[CDFGKLMNPRSTXZ])|[BHJVW]|FF|PP)?(?:S?T|S)?"
 _SAYABLE = rf"{_ONSET}?[AEIOUY]{{1,3}}(?:[^AEIOU]{{1,3}}[AEIOUY]{{1,3}})*{_CODA}"
@@ -26,105 +23,10 @@ class Fraction(NamedTuple):
     denominator: str
 
 
-class Context:
-    """A match, and questions about the text round it. Patterns may name the language's words."""
-
-    def __init__(self, match: Match, locale: "Locale") -> None:
-        self.match, self._locale = match, locale
-
-    def __getitem__(self, group: int | str) -> str:
-        return self.match[group] or ""
-
-    @cached_property
-    def before(self) -> str:
-        return before(self.match)
-
-    @cached_property
-    def after(self) -> str:
-        return after(self.match)
-
-    @cached_property
-    def previous(self) -> str:
-        """The word or number before, or "" if punctuation other than a dot is there."""
-        found = re.search(r"(?<![\w'])([\w']+)\.? *$", self.before)
-        return found[1] if found else ""
-
-    @cached_property
-    def following(self) -> str:
-        """The word or number after, or "" if there is punctuation first."""
-        found = re.match(r" *(\w[\w']*)", self.after)
-        return found[1] if found else ""
-
-    def follows(self, pattern: str) -> Match | None:
-        return self._locale.regex(f"(?:{pattern})$").search(self.before)
-
-    def precedes(self, pattern: str) -> Match | None:
-        end = self.match.end()
-        return self._locale.regex(pattern).match(self.match.string, end, end + len(self.after))
-
-    def mentions(self, pattern: str) -> bool:
-        """Whether it is found nearby in the same sentence."""
-        text, (start, end) = self.match.string, self.match.span()
-        earlier = _SENTENCE_END.split(text[max(start - _SENTENCE_REACH, 0) : start])[-1]
-        later = _SENTENCE_END.split(text[start : end + _SENTENCE_REACH])[0]
-        return bool(self._locale.regex(pattern).search(earlier + later))
-
-    def sense(self, senses: Iterable[Sense]) -> Sense | None:
-        """The first that fits here."""
-        for sense in senses:
-            if (
-                sense.name_follows in (None, self.name_follows)
-                and (not sense.before or self.follows(sense.before))
-                and (not sense.after or self.precedes(sense.after))
-                and (not sense.mentions or self.mentions(sense.mentions))
-            ):
-                return sense
-        return None
-
-    @cached_property
-    def name_follows(self) -> bool:
-        """A capital follows, and not on a word that opens sentences."""
-        found = re.match(rf" *({LETTER}[\w']*)(\.?)", self.after)
-        if not found or not found[1][0].isupper():
-            return False
-        is_initial = len(found[1]) == 1 and bool(found[2])
-        return is_initial or found[1].lower() not in self._locale.words("openers")
-
-    @cached_property
-    def unit(self) -> Noun | None:
-        """The unit that follows, if it is one wherever it stands."""
-        found = re.match(rf"[ -]?({UNIT})(\.?)", self.after)
-        senses = self._locale.unit_senses(found[1], found[2]) if found else ()
-        return next(
-            (Noun.parse(each.reading) for each in senses if not (each.is_cued or each.after)), None
-        )
-
-    @property
-    def is_measure(self) -> bool:
-        """A unit or a currency follows."""
-        return bool(self.unit or self.precedes(" ?(?:{currencies}|{measures})"))
-
-    @property
-    def counts(self) -> bool:
-        """What follows is measured or counted by a number here."""
-        return self.is_measure or bool(self.precedes(" {plural}"))
-
-    def full_stop(self, before_names: bool = False) -> str:
-        """Gives "." if the dot that closes an abbreviation closes the sentence too.
-
-        `before_names` is for one that often stands before a capital, as in "U.S. Army".
-        """
-        rest = self.after.lstrip(" \"')]¿¡")
-        goes_on = (before_names or self._locale.capitalises_nouns) and self.name_follows
-        ends = not rest or (rest[0].isupper() and not goes_on)
-        return "." if self[0].endswith(".") and ends else ""
-
-
 class Locale(Vocabulary):
     """A language's grammar. A subclass overrides the methods where its own differs."""
 
     day_first = True  # In 3/4/2021.
-    capitalises_nouns = False
 
     def __init__(self, code: str, numbers: NumberWords) -> None:
         super().__init__(code)
@@ -146,11 +48,7 @@ class Locale(Vocabulary):
 
     def is_singular(self, at: Context) -> bool:
         """Whether the unit that was found is: "1 km", "1/2 km"."""
-        return bool(
-            at.follows(
-                r"(?<![\d.,/:])(?:1|(?<!\d )(?<!\d  )(?<![^/]\d-)(?<!^\d-)[1-7]/[2-48])[ -]?"
-            )
-        )
+        return bool(at.follows(_ONE_AT_MOST))
 
     def describes(self, at: Context) -> bool:
         """Whether the price that was found is an adjective, as in "a $5 bill"."""
@@ -192,39 +90,8 @@ class Locale(Vocabulary):
         plain = unicodedata.normalize("NFD", capitals).encode("ascii", "ignore").decode()
         if len(plain) <= 3:
             return not re.fullmatch("[^AEIOU][AEIOU][^AEIOU]", plain)
-        return not re.search("[AEIOUY]", plain) or (
-            not plain[5:] and not re.fullmatch(_SAYABLE, plain)
-        )
-
-    def label(self, earlier: str) -> str:
-        """The word that ends this text, if a name or a part's number follows it: "Apt. #"."""
-        found = re.search(rf"(?<!{LETTER})({LETTER}+)(\.?) *#? *$", earlier)
-        label = found[1].lower() if found else ""
-        if label in self.words("short_labels"):
-            return label
-        return label if found and label in self.words("labels") and not found[2] else ""
-
-    def unit_senses(self, written: str, dot: str = "") -> list[Sense]:
-        if re.fullmatch("[°º] ?.?|[o⁰][CF]", written):
-            written = "°" + written[1:].strip().upper()
-        units = self.senses("units")
-        senses = (units.get(written + dot, []) if dot else []) + units.get(written, [])
-        return senses + self._with_si_prefix(written) * all(sense.is_cued for sense in senses)
-
-    def unit(self, written: str) -> Noun:
-        """One that every language has, such as "min"."""
-        return Noun.parse(self.unit_senses(written)[-1].reading)
-
-    def _with_si_prefix(self, written: str) -> list[Sense]:
-        size, name = (
-            self.table("si_prefixes").get(written[0]),
-            self.table("si_units").get(written[1:]),
-        )
-        is_other = written == "pH" or (written.isupper() and written[1:] != "Ω")  # "TV", "MA".
-        if size and name and not is_other:
-            return [Sense(size + " " * (name[0] in "aeo") + name[0].lower() + name[1:])]
-        name = self.table("si_units").get(written)
-        return [Sense(name)] if name and written not in ("F", "H", "bit") else []
+        is_sayable = re.search("[AEIOUY]", plain) and (plain[5:] or re.fullmatch(_SAYABLE, plain))
+        return not is_sayable
 
 
 Reader = Callable[[Context, Locale], str | None]

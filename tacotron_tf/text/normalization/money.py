@@ -3,7 +3,8 @@
 import re
 
 from tacotron_tf.text.language import joined
-from tacotron_tf.text.normalization.locale import Context, Locale, rule
+from tacotron_tf.text.normalization.context import Context
+from tacotron_tf.text.normalization.locale import Locale, rule
 from tacotron_tf.text.normalization.vocabulary import Noun
 
 _EITHER_MARK = r"(?:\d+[.,]\d\d|\d+\.\d|0\.\d+)(?![.,]?\d)"  # No language groups thousands so.

@@ -4,32 +4,45 @@ from collections.abc import Iterable
 from functools import partial
 
 from tacotron_tf.text.language import Language, Match, Rule, is_letter
-from tacotron_tf.text.normalization import amounts, codes, dates, letters, money, signs, units
-from tacotron_tf.text.normalization.locale import Context, Locale, LocaleRule, Reader
+from tacotron_tf.text.normalization import (
+    amounts,
+    codes,
+    dates,
+    letters,
+    money,
+    signs,
+    times,
+    units,
+)
+from tacotron_tf.text.normalization.context import Context
+from tacotron_tf.text.normalization.locale import Locale, LocaleRule, Reader
 from tacotron_tf.text.normalization.say_as import say_as
+
+_SHARED = [
+    each for part in (dates, times, codes, amounts, signs, units, letters) for each in part.RULES
+]
 
 
 def language_of(
     locale: Locale, own_rules: Iterable[LocaleRule] = (), last_rules: Iterable[LocaleRule] = ()
 ) -> Language:
-    """`own_rules` are tried after web addresses and prices, and before all the rest."""
-    shared = (dates.RULES, codes.RULES, amounts.RULES, signs.RULES, units.RULES, letters.RULES)
-    ordered = (
-        *codes.WEB_RULES,
-        *money.RULES,
-        *own_rules,
-        *(each for some in shared for each in some),
-        *last_rules,
-    )
+    """Makes a language of the shared rules and its own.
+
+    Args:
+        locale: Its words and grammar.
+        own_rules: Tried after web addresses and prices, and before the other shared rules.
+        last_rules: Tried when no other gives a reading.
+    """
+    ordered = (*codes.WEB_RULES, *money.RULES, *own_rules, *_SHARED, *last_rules)
     return Language(
         tuple(
-            Rule(first, pattern, partial(_read, locale, read), locale.expand)
-            for first, pattern, read in ordered
+            Rule(first, text, partial(_read, locale, read), locale.expand)
+            for first, text, read in ordered
         ),
         locale.table("signs"),
         partial(say_as, locale),
-        is_letter,
         clause_openers=locale.words("clause_openers"),
+        in_word=is_letter,
         runs_on=lambda match: bool(Context(match, locale).precedes("{speech_tag}")),
     )
 

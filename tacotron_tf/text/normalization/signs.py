@@ -1,7 +1,9 @@
 """Signs whose reading depends on what they stand between: ranges, sums, sizes and menus."""
 
 from tacotron_tf.text.language import joined
-from tacotron_tf.text.normalization.locale import UNIT, Context, Locale, rule
+from tacotron_tf.text.normalization.context import Context
+from tacotron_tf.text.normalization.locale import Locale, rule
+from tacotron_tf.text.normalization.vocabulary import UNIT
 
 _SUPERSCRIPTS = str.maketrans("⁰¹²³⁴⁵⁶⁷⁸⁹", "0123456789")
 

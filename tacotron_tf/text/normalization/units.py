@@ -1,8 +1,9 @@
 """Units after a number: "12 km", "20°C", "5 mg/dL", "30 m²", "$9/month", "48°51′N"."""
 
 from tacotron_tf.text.language import joined
-from tacotron_tf.text.normalization.locale import UNIT, Context, Locale, rule
-from tacotron_tf.text.normalization.vocabulary import Noun
+from tacotron_tf.text.normalization.context import Context
+from tacotron_tf.text.normalization.locale import Locale, rule
+from tacotron_tf.text.normalization.vocabulary import UNIT, Noun
 
 _QUOTATION_REACH = 1000  # Characters.
 _ONLY_APART = ("A", "J", "K", "N")  # "Seat 12A" and "4K" hold no unit.
@@ -23,7 +24,7 @@ def _coordinates(at: Context, say: Locale) -> str:
     return joined(degrees, *parts, say.table("compass").get(at[3]))
 
 
-@rule(r"{after_a_digit}({short_scales}){end}", first="[kKmMbBt]")
+@rule(r"(?:(?<=\d)|(?<=\d ))({short_scales}){end}", first="[kKmMbBt]")
 def _scale(at: Context, say: Locale) -> str | None:
     """As in "2.5M views"."""
     scale = say.noun("scales", at[1].lower())
@@ -31,7 +32,8 @@ def _scale(at: Context, say: Locale) -> str | None:
 
 
 @rule(
-    r"(?:(?<=\d)|(?<=\d[ -])|(?<=illion )|(?<=Mio\. )|(?<=joen ))(?:(?P<prefix>sq|cu|fl)\.? ?(?=[cfikmoy]))?"
+    r"(?:(?<=\d)|(?<=\d[ -])|(?<=illion )|(?<=Mio\. )|(?<=joen ))"
+    r"(?:(?P<prefix>sq|cu|fl)\.? ?(?=[cfikmoy]))?"
     rf"(?P<name>{UNIT}|(?<=\d)[\"″'′])(?P<power>[²³]|(?<=m)[23])?"
     r"(?:(?<=[°º%])|{end}|(?=x\d))(?!'\w)(?P<dot>\.(?![\w.]))?",
     first="[A-Za-zμΩ°º⁰%‰\"″'′]",
@@ -51,9 +53,11 @@ def _unit(at: Context, say: Locale) -> str | None:
 
 def _named(unit: Noun, power: str, is_singular: bool, say: Locale) -> str:
     """`power` is as in "m²" or "sq ft"."""
-    template = say.noun("unit_powers", power) or Noun("{}", "{}")
-    return template[not is_singular].format(
-        unit[not is_singular].lower() if power else unit[not is_singular]
+    name, template = unit.one if is_singular else unit.several, say.noun("unit_powers", power)
+    return (
+        (template.one if is_singular else template.several).format(name.lower())
+        if template
+        else name
     )
 
 
@@ -69,7 +73,7 @@ def _closes_a_quotation(at: Context) -> bool:
 def _is_a_letter(at: Context, say: Locale) -> bool:
     """As in "Room 5 W", "22-A" and "H2A", unlike "a 12-V battery" and "cooled to 4 K"."""
     written, is_attached = at["name"], at.before[-1].isdigit()
-    if not written.isalpha() or written in "º":
+    if not written.isalpha() or written[0] == "º":
         return False
     if at.follows(r"[A-Za-z]\d+") and not at.follows(r"(?:\d ?[a-z]{0,2}[hmx]|\bx)\d+"):
         return True
@@ -101,12 +105,8 @@ def _per(at: Context, say: Locale) -> str | None:
     follows_a_price = at.follows(r"[$€£] ?[\d.,-]+[kKM]? ?|\d ?{currencies} ?")
     if not (senses or follows_a_price or written.lower() in say.words("periods")):
         return None
-    unit_before = at.previous.lstrip("0123456789")
-    if not (
-        follows_a_price
-        or at.follows(r"\d ?[\w%°]{0,9} ?")
-        or (unit_before and say.unit_senses(unit_before))
-    ):
+    follows_a_unit = at.previous.isalpha() and say.unit_senses(at.previous)
+    if not (follows_a_price or follows_a_unit or at.follows(r"\d ?[\w%°]{0,9} ?")):
         return None
     unit = Noun.parse(senses[-1].reading if senses else written)
     stop = at.full_stop() if senses and senses[-1].stop else at["dot"]

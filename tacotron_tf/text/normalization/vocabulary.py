@@ -1,15 +1,15 @@
 """A language's words and cues, from `languages/CODE/words.toml`. The English file explains them."""
 
 import re
-import tomllib
 from collections import defaultdict
 from functools import cache
-from pathlib import Path
 from typing import NamedTuple
 
-from tacotron_tf.text.language import WORD_END, any_of, table
+from tacotron_tf.text.language import WORD_END, any_of, read_data, table
 
 LETTER = r"[^\W\d_ºª²³]"
+# º is the mark of an ordinal, but many keyboards have no °.
+UNIT = rf"[°º](?: ?[CF]|[cf])(?![A-Za-z])|[o⁰][CF]|[°º%‰]|[A-Za-zÄÖÜäöüμΩ]{{1,6}}(?!{LETTER})"
 _NOT_IN_A_WORD = rf"(?!(?<={LETTER}){LETTER})"
 _GENDERS = table("m masculine, f feminine, n neuter, c cardinal")
 _BUILT_IN = {
@@ -19,7 +19,6 @@ _BUILT_IN = {
     "small": "[a-zß-öø-ÿ]",
     "day": r"(?:3[01]|[12]\d|0?[1-9])",
     "number_end": rf"(?![.,:/]\d|%){WORD_END}",
-    "after_a_digit": r"(?:(?<=\d)|(?<=\d ))",
     "month": "(?:{months}|(?i:{short_months}))",
     "weekday": "(?:{weekdays}|(?i:{short_weekdays}))",
 }
@@ -59,16 +58,13 @@ class Sense(NamedTuple):
 class Vocabulary:
     """Each entry is parsed when it is first asked for. One that a language lacks is empty."""
 
+    capitalises_nouns = False
+
     def __init__(self, code: str) -> None:
-        path = Path(__file__).parents[1] / "languages" / code / "words.toml"
-        self.code, self._data = code, tomllib.loads(path.read_text("utf-8"))
+        self.code, self._data = code, read_data(f"languages/{code}/words.toml")
         self.built_in = dict(_BUILT_IN)
-        self.words, self.table, self.senses, self.regex = (
-            cache(self._words),
-            cache(self._table),
-            cache(self._senses),
-            cache(self._regex),
-        )
+        self.words, self.table = cache(self._words), cache(self._table)
+        self.senses, self.regex = cache(self._senses), cache(self._regex)
 
     def phrase(self, name: str, *parts: str) -> str:
         return str(self._data["phrases"].get(name, "")).format(*parts)
@@ -84,6 +80,33 @@ class Vocabulary:
     def expand(self, template: str) -> str:
         """A regular expression, with each {name} replaced by that pattern, word list or table."""
         return re.sub(r"\{([a-z_]+)\}", lambda found: self._pattern(found[1]), template)
+
+    def label(self, earlier: str) -> str:
+        """The word that ends this text, if a name or a part's number follows it: "Apt. #"."""
+        found = re.search(rf"(?<!{LETTER})({LETTER}+)(\.?) *#? *$", earlier)
+        label = found[1].lower() if found else ""
+        if label in self.words("short_labels"):
+            return label
+        return label if found and label in self.words("labels") and not found[2] else ""
+
+    def unit_senses(self, written: str, dot: str = "") -> list[Sense]:
+        """All that it may stand for after a number. `dot` is the one that follows it."""
+        if re.fullmatch("[°º] ?.?|[o⁰][CF]", written):
+            written = "°" + written[1:].strip().upper()
+        units = self.senses("units")
+        senses = (units.get(written + dot, []) if dot else []) + units.get(written, [])
+        return senses + self._with_si_prefix(written) * all(sense.is_cued for sense in senses)
+
+    def unit(self, written: str) -> Noun:
+        """One that every language has, such as "min"."""
+        return Noun.parse(self.unit_senses(written)[-1].reading)
+
+    def _with_si_prefix(self, written: str) -> list[Sense]:
+        size, names = self.table("si_prefixes").get(written[0]), self.table("si_units")
+        is_other = written == "pH" or (written.isupper() and written[1:] != "Ω")  # "TV", "MA".
+        if size and not is_other and (name := names.get(written[1:])):
+            return [Sense(size + " " * (name[0] in "aeo") + name[0].lower() + name[1:])]
+        return [Sense(names[written])] if written in names.keys() - {"F", "H", "bit"} else []
 
     def _pattern(self, name: str) -> str:
         if name in self.built_in:
@@ -106,7 +129,7 @@ class Vocabulary:
         return _entries(self._data["tables"].get(name, ""))
 
     def _senses(self, kind: str) -> dict[str, list[Sense]]:
-        """By what is written, in the file's order. `kind` is "units" or "abbreviations"."""
+        """By what is written, in order. `kind` is "pairs", "units" or "abbreviations"."""
         senses = defaultdict(list)
         for group in self._data[kind]:
             where = {key: _one_line(value) for key, value in group.items() if key != "table"}
@@ -117,7 +140,7 @@ class Vocabulary:
 
 def _entries(text: str) -> dict[str, str]:
     """Reads "key|other_key value, ...", where an underscore in a key is a space."""
-    rows = table(text).items() if text else ()
+    rows = table(text).items()
     return {re.sub(r"(?<=.)_", " ", key): value for keys, value in rows for key in keys.split("|")}
 
 

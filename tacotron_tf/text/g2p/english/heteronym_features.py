@@ -5,21 +5,12 @@ from typing import NamedTuple
 
 from tacotron_tf.text.frontend.tokens import Token
 from tacotron_tf.text.g2p.english.word_class import word_class
+from tacotron_tf.text.language import words
 from tacotron_tf.text.symbols import GAP
 
 Phonemes = tuple[str, ...]
 
-_PLURALS = (
-    "abuses",
-    "addresses",
-    "analyses",
-    "confines",
-    "diagnoses",
-    "houses",
-    "lives",
-    "uses",
-    "winds",
-)
+_PLURALS = words("abuses addresses analyses confines diagnoses houses lives uses winds")
 _GOVERNING = ("to", "modal", "do", "be", "have", "causative", "article", "preposition", "of")
 _FINITE = frozenset(("modal", "do", "be", "have", "past", "-ed", "linking verb"))
 _PAST = frozenset(("was", "were", "had", "ago", "yesterday", "last", "once"))
@@ -71,11 +62,11 @@ def _grammar(tokens: Sequence[Token], index: int) -> Iterator[str]:
     yield capital
     yield f"{capital} {left[0]}, {right[0]}"
     yield f"{capital} {before[0][:1].isupper()} {after[0][:1].isupper()}"
-    for side, words, classes in (("before", before, left), ("after", after, right)):
-        yield f"{side} word {words[0].lower()}"
-        yield f"{side} ending {words[0].lower()[-2:]}"
-        yield f"{side} second word {words[1].lower()}"
-        yield f"{side} words {words[0].lower()} {words[1].lower()}"
+    for side, near, classes in (("before", before, left), ("after", after, right)):
+        yield f"{side} word {near[0].lower()}"
+        yield f"{side} ending {near[0].lower()[-2:]}"
+        yield f"{side} second word {near[1].lower()}"
+        yield f"{side} words {near[0].lower()} {near[1].lower()}"
         yield f"{side} class {classes[0]}"
         yield f"{side} second class {classes[1]}"
         yield f"{side} classes {classes[0]}, {classes[1]}"

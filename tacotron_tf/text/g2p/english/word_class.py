@@ -3,52 +3,9 @@
 from functools import lru_cache
 
 from tacotron_tf.text.g2p.english import dictionary
-from tacotron_tf.text.languages.en.numbers import ONES, SCALES, TENS
+from tacotron_tf.text.language import read_data
 
-_LISTED = {
-    "article": "a an the",
-    "possessive": "my your his its our their whose thy",
-    "her": "her",
-    "determiner": "every each any some no another such either neither",
-    "demonstrative": "this that",
-    "quantifier": "these those many several few both all various other",
-    "subject": "i we they",
-    "you": "you",
-    "singular subject": "he she everyone everybody someone somebody nobody anyone",
-    "it": "it",
-    "object": """me him us them myself yourself himself herself itself ourselves themselves
-        something anything everything nothing""",
-    "relative": "who which",
-    "question": "what how why where when whether",
-    "modal": """will would shall should can cannot could may might must won't wouldn't can't
-        couldn't shouldn't mustn't i'll you'll we'll they'll he'll she'll it'll i'd we'd they'd
-        you'd please let's gonna wanna""",
-    "do": "do does did don't doesn't didn't",
-    "be": """am is are was were be been being isn't aren't wasn't weren't it's that's there's i'm
-        you're we're they're he's she's what's""",
-    "have": "have has had having haven't hasn't hadn't i've you've we've they've",
-    "linking verb": """become becomes became seem seems seemed remain remains remained feel feels
-        felt look looks looked stay stays stayed get gets got getting""",
-    "causative": "let lets help helps helped helping",
-    "to": "to",
-    "of": "of",
-    "preposition": """in on at for with from by about into without under over through between
-        against among during within upon towards toward across via per near behind despite onto""",
-    "particle": "up down out off away back apart around together",
-    "conjunction": "and or nor",
-    "subordinator": "but if because although though while unless until since after before so",
-    "comparison": "as than like",
-    "degree": "very too quite more most less least rather fairly extremely pretty",
-    "adverb": """not never also just often always still then ever even now sometimes already soon
-        later only usually first again seldom""",
-    "time": "today tonight tomorrow yesterday here there",
-    "number": " ".join((*ONES, *TENS, *SCALES, "hundred")),
-    "past": """made took gave went came saw said told found left kept held brought bought sent won
-        lost wrote began ran paid built met heard knew thought caught sold wore drew threw fell
-        broke spent sat stood drove ate taken given seen known written done shown""",
-    "adjective": """good bad big small old new young long little same own last next second third
-        best better worse worst tiny red blue green black white early daily lovely friendly""",
-}
+_LISTED = read_data("g2p/english/data/words.toml")["classes"]
 _CLASSES = {word: name for name, listed in _LISTED.items() for word in listed.split()}
 _ADJECTIVE_ENDINGS = ("al", "ic", "ous", "ive", "ful", "less", "able", "ible", "ary", "ish", "ian")
 _NOUN_ENDINGS = ("ion", "ment", "ness", "ity", "ance", "ence", "ship", "ism", "ist", "er", "or")

@@ -10,7 +10,8 @@ from tacotron_tf.text.g2p.english.pronouncer import letter_name
 from tacotron_tf.text.language import Language, joined
 from tacotron_tf.text.languages.en import rules
 from tacotron_tf.text.languages.en.numbers import NUMBERS
-from tacotron_tf.text.normalization.locale import Context, Fraction, Locale
+from tacotron_tf.text.normalization.context import Context
+from tacotron_tf.text.normalization.locale import Fraction, Locale
 from tacotron_tf.text.normalization.rules import language_of
 
 _ONSET = "(?:[BCFGP][LR]|[DT]R|S[CKLMNPTW]|[CSTPW]H|S[CPT]R|TW|QU|[^AEIOU])"

@@ -5,20 +5,20 @@ import re
 from tacotron_tf.text.language import table
 from tacotron_tf.text.normalization.number_words import NumberWords
 
-ONES = (
+_ONES = (
     *("zero", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten"),
     *("eleven", "twelve", "thirteen", "fourteen", "fifteen", "sixteen", "seventeen", "eighteen"),
     "nineteen",
 )
-TENS = ("", "", "twenty", "thirty", "forty", "fifty", "sixty", "seventy", "eighty", "ninety")
-SCALES = ("", "thousand", "million", "billion", "trillion", "quadrillion")
+_TENS = ("", "", "twenty", "thirty", "forty", "fifty", "sixty", "seventy", "eighty", "ninety")
+_SCALES = ("", "thousand", "million", "billion", "trillion", "quadrillion")
 
 _ORDINALS = table("""
     one first, two second, three third, five fifth, eight eighth, nine ninth, twelve twelfth""")
 
 
 class EnglishNumbers(NumberWords):
-    most_digits = 3 * len(SCALES)
+    most_digits = 3 * len(_SCALES)
 
     @property
     def pattern(self) -> str:
@@ -39,7 +39,7 @@ class EnglishNumbers(NumberWords):
             rest = self.whole(f"{value % 100:02}", "year") if value % 100 else "hundred"
             return f"{_below_1000(value // 100)} {rest}"
         groups = reversed(list(enumerate(reversed(f"{value:,}".split(",")))))
-        named = (f"{_below_1000(int(group))} {SCALES[at]}" for at, group in groups if int(group))
+        named = (f"{_below_1000(int(group))} {_SCALES[at]}" for at, group in groups if int(group))
         return " ".join(named).strip() or "zero"
 
 
@@ -52,8 +52,8 @@ def plural(words: str) -> str:
 
 def _below_1000(value: int) -> str:
     hundreds, rest = divmod(value, 100)
-    words = [ONES[hundreds], "hundred"] if hundreds else []
+    words = [_ONES[hundreds], "hundred"] if hundreds else []
     if rest >= 20:
-        words.append(TENS[rest // 10])
+        words.append(_TENS[rest // 10])
         rest %= 10
-    return " ".join([*words, ONES[rest]] if rest else words)
+    return " ".join([*words, _ONES[rest]] if rest else words)

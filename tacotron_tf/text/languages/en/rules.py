@@ -7,7 +7,8 @@ from tacotron_tf.text.g2p.english import dictionary
 from tacotron_tf.text.language import BROKEN_OFF, joined
 from tacotron_tf.text.languages.en.numbers import NUMBERS, plural
 from tacotron_tf.text.normalization.codes import in_groups
-from tacotron_tf.text.normalization.locale import Context, Locale, rule, spell
+from tacotron_tf.text.normalization.context import Context
+from tacotron_tf.text.normalization.locale import Locale, rule, spell
 from tacotron_tf.text.normalization.number_words import roman_value
 
 _MOST_RUNS = 4  # Of one letter, in a drawn-out word.

@@ -4,10 +4,11 @@ import re
 from functools import cache
 
 from tacotron_tf.text.language import Language, joined, words
-from tacotron_tf.text.normalization.locale import UNIT, Context, Fraction, Locale, rule
+from tacotron_tf.text.normalization.context import Context
+from tacotron_tf.text.normalization.locale import Fraction, Locale, rule
 from tacotron_tf.text.normalization.number_words import CldrNumbers
 from tacotron_tf.text.normalization.rules import language_of
-from tacotron_tf.text.normalization.vocabulary import Noun
+from tacotron_tf.text.normalization.vocabulary import UNIT, Noun
 
 _WITH_DECIMAL_POINT = words("do gt hn mx ni pa pe pr sv us")
 _WITH_PESOS = words("ar cl co cu do mx uy")
