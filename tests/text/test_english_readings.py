@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from num2words import num2words
 
 from tacotron_tf.text.frontend.front_end import FrontEnd
-from tacotron_tf.text.languages.en import numbers
+from tacotron_tf.text.languages.en.numbers import NUMBERS
 from tacotron_tf.text.settings import TextSettings
 
 LINES = Path(__file__).with_name("english_readings.txt").read_text("utf-8").splitlines()
@@ -53,5 +53,7 @@ def test_the_region_orders_a_numeric_date():
 
 @given(st.integers(0, 10**18 - 1))
 def test_number_words_agree_with_num2words(value):
-    for ours, kind in ((numbers.cardinal, "cardinal"), (numbers.ordinal, "ordinal")):
-        assert ours(value).split() == re.findall(r"\b(?!and\b)\w+", num2words(value, to=kind))
+    for kind in ("cardinal", "ordinal"):
+        assert NUMBERS.whole(str(value), kind).split() == re.findall(
+            r"\b(?!and\b)\w+", num2words(value, to=kind)
+        )

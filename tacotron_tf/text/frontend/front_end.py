@@ -6,17 +6,15 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain
 
 from tacotron_tf.errors import TextError
-from tacotron_tf.text.documents.document import Document
 from tacotron_tf.text.frontend import grouping, paragraphs
 from tacotron_tf.text.frontend.lexicon import Lexicon
 from tacotron_tf.text.frontend.other_voices import LanguageCheck, advice_on
-from tacotron_tf.text.frontend.passage import Passage
+from tacotron_tf.text.frontend.passage import Document, Passage
 from tacotron_tf.text.frontend.tokens import LONGEST_NOTATION, Item, Token
 from tacotron_tf.text.nvidia import punctuation
 from tacotron_tf.text.registry import choose_language, choose_pronouncer, choose_scanner
 from tacotron_tf.text.sentence import Sentence, Word
 from tacotron_tf.text.settings import TextSettings
-from tacotron_tf.text.ssml import parser as ssml_parser
 from tacotron_tf.text.symbols import SymbolTable
 
 logger = logging.getLogger(__name__)
@@ -100,6 +98,8 @@ class FrontEnd:
         if isinstance(text, Document):
             passages = text.passages(english)
         elif ssml:
+            from tacotron_tf.text.ssml import parser as ssml_parser  # Plain text starts sooner.
+
             passages = ssml_parser.passages(text, self._speakers)
         else:
             passages = paragraphs.passages(text, english)

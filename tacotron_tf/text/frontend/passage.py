@@ -4,6 +4,7 @@ import unicodedata
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import lru_cache
+from typing import Protocol, runtime_checkable
 
 from tacotron_tf.text.frontend.tokens import Dropped, Mark, Silence
 from tacotron_tf.text.sentence import Prosody
@@ -85,6 +86,13 @@ class Passage:
         """Where `text[first:stop]` was written."""
         start, _, prosody = self.origins[first]
         return start, self.origins[stop - 1][1], prosody
+
+
+@runtime_checkable
+class Document(Protocol):
+    """A text that knows its own passages, as those of `documents/` do."""
+
+    def passages(self, english: bool) -> Iterator[Passage]: ...
 
 
 def normalise(text: str) -> str:

@@ -65,7 +65,7 @@ class NumberWords:
     def whole(self, written: str, kind: str = "cardinal") -> str:
         """Digit by digit if it starts with a zero, or if num2words cannot say it."""
         written = re.sub(r"\D", "", written)
-        if written.startswith("0") or len(written) > _MOST_DIGITS_IN.get(
+        if re.match(r"0\d", written) or len(written) > _MOST_DIGITS_IN.get(
             self.code, self.most_digits
         ):
             return self.digits(written)

@@ -17,7 +17,7 @@ from tacotron_tf.text.normalization.rules import language_of
 _ONSET = "(?:[BCFGP][LR]|[DT]R|S[CKLMNPTW]|[CSTPW]H|S[CPT]R|TW|QU|[^AEIOU])"
 _CODA = "(?:[LNRS][CDKPT]|[CST]H|CK|NG|MP|[CFP]T|R[MN]|LL|FF|[^AEIOUHJQ])?S?"
 _SAYABLE = rf"{_ONSET}?[AEIOUY]{{1,2}}(?:[LMNRS]?{_ONSET}[AEIOUY]{{1,2}})*{_CODA}"
-_SIZE = r"[\d.,/]+(?: ?\w{0,2} ?[x×-] ?[\d.,]+){0,2} ?"  # "5 ", "20 cm x 30 "
+_SIZE = r"[\d.,/]+(?: ?[\w\"']{0,2} ?[x×-] ?[\d.,]+){0,2} ?"  # "5 ", "20 cm x 30 "
 
 
 class _English(Locale):
