@@ -182,11 +182,11 @@ def test_sherpa_onnx_ends_no_sentence_at_a_hyphen(folder):
     engine = in_sherpa(folder, rule_fsts=str(folder / "hyphens.fst"))
     for text in ("A well-made box - or not.", "A box (a big one) — 15% & more."):
         assert_same_sound(engine.generate(text).samples, tiny_voice().synthesize(text))
-    without_rules = in_sherpa(folder)
-    first_half = without_rules.generate("Well,").samples
-    np.testing.assert_allclose(
-        without_rules.generate("Well-made.").samples[: len(first_half)], first_half, atol=1e-5
-    )
+    ids = tiny_spec().symbols.ids(["W", "EH1", "L", ","])
+    inputs = {"input": [ids], "input_lengths": [4], "scales": [0, 1, 0], "sid": [0]}
+    ((to_a_comma,),) = onnxruntime.InferenceSession(folder / "model.onnx").run(None, inputs)[0]
+    without_rules = in_sherpa(folder).generate("Well-made.").samples
+    np.testing.assert_allclose(without_rules[: len(to_a_comma)], to_a_comma, atol=1e-4)
 
 
 def test_the_lexicon_comes_with_cmudicts_notice(folder):

@@ -14,10 +14,12 @@ from google.protobuf.unknown_fields import UnknownFieldSet
 from tensorflow.core.framework import tensor_pb2
 from tensorflow.core.protobuf import saved_model_pb2
 
+from tacotron_tf import Voice
 from tacotron_tf.cli.main import main
 from tacotron_tf.export.saved_model.padding import zero_padded_audio
+from tacotron_tf.export.saved_model.prepared import prepare_text
 from tacotron_tf.export.saved_model.signatures import MAX_CHARACTERS, MAX_SYMBOLS
-from tacotron_tf.formats.voice_folder import write_voice
+from tacotron_tf.formats.voice_folder import read_voice, write_voice
 from tacotron_tf.text.settings import TextSettings
 from tacotron_tf.workflows.export import export
 from tests.voices import stored_voice, tiny_voice, voice_folder
@@ -70,7 +72,7 @@ def test_it_appears_whole_as_the_next_version(folder):
 
 
 def test_text_gives_the_librarys_audio(model):
-    texts = [*TEXTS, "One. Two.\n\nAnd three."]
+    texts = [*TEXTS, "One. Is it two?\n\nWhy three!"]
     result = call(model, "serving_default", text=texts)
     assert result["sample_rate"].tolist() == [22050] * 4
     for text, audio, length in zip(texts, result["audio"], result["lengths"], strict=True):
@@ -85,6 +87,22 @@ def test_a_text_that_is_not_plain_sounds_right_once_prepared(model, capsys):
     assert result["status"].tolist() == [b"needs_preparing", b"ok"]
     assert result["lengths"][0] == 0
     assert_same_sound(result["audio"][1], tiny_voice().synthesize(text))
+
+
+@pytest.mark.slow
+def test_a_voice_that_never_heard_a_question_asks_as_it_does_in_the_library(tmp_path):
+    model, voice = (
+        tf.saved_model.load(export("en-fast", tmp_path, "savedmodel")),
+        Voice.load("en-fast"),
+    )
+    spec, chosen = read_voice("en-fast").spec, {"speaker": "bdl", "pace": 1.2, "pitch_shift": 2.0}
+    plain = ["Is it cold?", "Is it cold.", "Well, did you see it?", "Who goes there?", "Stop!"]
+    hard = '"Is it tea or coffee?" she asked. "Oh! Is it 5 kg?"'
+    for text in (*plain, hard):
+        sent = text if text in plain else prepare_text(spec, text)
+        row = options(1, **{name: [value] for name, value in chosen.items()})
+        (wav,) = call(model, "text_to_wav", text=[sent], **row)["wav_bytes"]
+        assert_same_sound(soundfile.read(io.BytesIO(wav))[0], voice.synthesize(text, **chosen))
 
 
 def test_it_holds_the_notice_of_its_dictionary(folder):

@@ -28,6 +28,7 @@ PLAIN = [
     "It’s a well-made box, and I like it. So do I.",
     "A dog ate a bone.\r\n\r\nIt is 42, or 7.",
     "The tomato's in SQL, which is new.",
+    "Is it cold? Hello, how are you? Stop! It is late, isn't it? Did you see it? Is it?",
     "She said no. He sat in the sun.",
 ]
 NEEDS_PREPARING = [
@@ -40,6 +41,8 @@ NEEDS_PREPARING = [
     "It is on May 5.",
     "A frumious zorblat.",
     "We love New York.",
+    "Tea or coffee?",
+    "When you go, will you call?",
     "W-what was that.",
     "A heading\nand a line.",
     'She said "stop" and left...',
@@ -51,7 +54,8 @@ NEEDS_PREPARING = [
 
 @functools.cache
 def reader_of(settings):
-    spec = dataclasses.replace(tiny_spec(), text=settings, symbols=SymbolTable.build(settings))
+    table = SymbolTable.build(settings, seen=["."])  # It has learnt neither "?" nor "!".
+    spec = dataclasses.replace(tiny_spec(), text=settings, symbols=table)
     reader = TextReader(spec)
     return spec, tf.function(reader.__call__, [tf.TensorSpec([], tf.string)], autograph=False)
 
@@ -86,7 +90,9 @@ def test_the_words_that_need_preparing_are_named():
     assert reader_of(PHONEMES)[1](tf.constant("The FBI must wind it.")).unread == "FBI wind"
 
 
-@pytest.mark.parametrize("text", ["", "0 0,1 2", "0 0,1 9999,", "99 0,1 2,", "0 0,1,;"])
+@pytest.mark.parametrize(
+    "text", ["", "0 0,1 2", "0 0,1 9999,", "0 0,1 2,3", "99 0,1 2,", "0 0,1,;"]
+)
 def test_prepared_text_that_is_damaged_gets_a_status(text):
     assert fault_of(f"prepared:{text}") == "bad_prepared"
 

@@ -43,7 +43,7 @@ def model_graph(graphs: Graphs, sounds: Sounds) -> Graph:
         if is_spelled(spec):
             ids = _joined(ids, Spelling(spec.symbols))
         if spec.text.base_language == "en":
-            ids = _rewritten(ids, *rewrites(sounds, spec.symbols))
+            ids = _rewritten(ids, *rewrites(sounds, spec.symbols), spec.symbols.index[GAP])
         if not spec.text.nvidia:  # Such a voice reads spaces and marks as they are written.
             ids = _as_sentence(ids, spec.symbols)
 
@@ -82,10 +82,12 @@ def _joined(ids: Ids, spelling: Spelling) -> Ids:
     return Ids(tf.gather(spelling.symbols, ids.values), ids.places)
 
 
-def _rewritten(ids: Ids, sent: np.ndarray, meant: np.ndarray) -> Ids:
+def _rewritten(ids: Ids, sent: np.ndarray, meant: np.ndarray, gap: int) -> Ids:
     """Replaces each row of `sent` that is found with that of `meant`. Of two, the earlier wins."""
     width, at = sent.shape[1], tf.range(tf.shape(ids.values)[0])
-    windows = tf.gather(tf.pad(ids.values, [[0, width]]), at[:, None] + np.arange(width))  # [L, W]
+    # sherpa-onnx leaves out the space after the last word.
+    spaced = tf.concat([ids.values, [gap] * width], axis=0)
+    windows = tf.gather(spaced, at[:, None] + np.arange(width))  # [L, W]
     misses = tf.reduce_sum(tf.abs(windows[:, None] - sent) * np.sign(sent), axis=2)  # [L, R]
     rule = tf.argmin(misses, axis=1, output_type=tf.int32)
     lengths = tf.gather(np.sign(sent).sum(axis=1, dtype=np.int32), rule)

@@ -4,10 +4,15 @@ After `PREFIX` come the sentences, parted by ";". Each has three fields of numbe
 two pauses before it in seconds, its symbols' ids, and the contours of its questions.
 """
 
+import itertools
+from collections.abc import Iterable
+
 from tacotron_tf.config import require
 from tacotron_tf.formats.voice_spec import VoiceSpec
 from tacotron_tf.text.frontend.front_end import FrontEnd
+from tacotron_tf.text.sentence import Word
 from tacotron_tf.text.ssml.parser import is_document
+from tacotron_tf.voice.prosody.intonation import contours
 from tacotron_tf.voice.voice import SENTENCE_PAUSE
 
 PREFIX = "prepared:"
@@ -17,9 +22,16 @@ def prepare_text(spec: VoiceSpec, text: str, strict: bool = False) -> str:
     """A plain text of any kind, for the text signatures of this voice's SavedModel."""
     require(not is_document(text), "A SavedModel takes no SSML. Give plain text.")
     lines, pauses = [], [0.0, 0.0]
+    earlier: tuple[Word, ...] = ()  # Of a sentence that is spoken in parts.
     for sentence in FrontEnd(spec.text, spec.symbols).sentences(text, strict=strict):
         pauses[1] += sentence.pause_before
-        fields = (pauses, spec.symbols.ids(sentence.symbols), [])
-        lines.append(",".join(" ".join(f"{number:g}" for number in each) for each in fields))
-        pauses = [sentence.pause_after, 0.0 if sentence.symbols[-1] == "," else SENTENCE_PAUSE]
+        shapes = itertools.chain(*contours(sentence, earlier, spec))
+        lines.append(",".join(map(written, (pauses, spec.symbols.ids(sentence.symbols), shapes))))
+        goes_on = sentence.symbols[-1] == ","
+        pauses = [sentence.pause_after, 0.0 if goes_on else SENTENCE_PAUSE]
+        earlier = earlier + sentence.words if goes_on else ()
     return PREFIX + ";".join(lines)
+
+
+def written(numbers: Iterable[float]) -> str:
+    return " ".join(f"{number:g}" for number in numbers)

@@ -10,14 +10,19 @@ from typing import NamedTuple
 import tensorflow as tf
 
 from tacotron_tf.export.saved_model import vocabulary
-from tacotron_tf.export.saved_model.prepared import PREFIX
+from tacotron_tf.export.saved_model.prepared import PREFIX, written
 from tacotron_tf.formats.voice_spec import VoiceSpec
+from tacotron_tf.text.frontend.front_end import FrontEnd
 from tacotron_tf.text.frontend.grouping import LONGEST_SENTENCE, PARAGRAPH_PAUSE
+from tacotron_tf.text.frontend.questions import QUESTION_WORDS
+from tacotron_tf.text.language import any_of
 from tacotron_tf.text.symbols import GAP, START
+from tacotron_tf.voice.prosody.intonation import contours
+from tacotron_tf.voice.prosody.melody import Contour, stressed_vowel
 from tacotron_tf.voice.voice import SENTENCE_PAUSE
 
-_NUMBER = r"\d{1,4}(\.\d+)?"
-_SENTENCE = rf"\d(\.\d+)? \d(\.\d+)?,\d{{1,5}}( \d{{1,5}})*,({_NUMBER}( {_NUMBER})*)?"
+_CONTOUR = " ".join([r"\d{1,4}(\.\d+)?"] * len(Contour._fields))
+_SENTENCE = rf"\d(\.\d+)? \d(\.\d+)?,\d{{1,5}}( \d{{1,5}})*,({_CONTOUR}( {_CONTOUR})*)?"
 _WORD = r"[\w']+"
 _LAYOUT = (  # It leaves a sentence a line. One that opens a paragraph starts with a form feed.
     ("’", "'"),
@@ -33,8 +38,15 @@ _NEEDS_CONTEXT = (  # More of it than `vocabulary.exceptions` holds.
     r"\w [A-Z]\w* I\b|(^|[A-Z]\w* |[,;:] )I\.|\bi\b",  # Roman numerals and initials.
     r" A\b|\b[aA]([^ \w]| \d| I\b)",  # The letter A.
     r"(^|\b[A-Z\d]\w* |[,;:] )\d",  # Dates, labels and lists.
-    "[?!]",
 )
+_KNOWN = QUESTION_WORDS["en"]
+_WH, _AUXILIARY = (  # How a clause opens.
+    rf"(?i:({any_of(_KNOWN.lead_ins)} )*{any_of(words)}\b)"
+    for words in (_KNOWN.wh, _KNOWN.auxiliaries)
+)
+_ASKS_WH = rf"(.*[,;:] )?{_WH}[^,;:]*\?"
+# Questions whose kind is not plain: "Tea or coffee?", "When you go, will you call?".
+_UNCLEAR = rf"(?i:.*\bor\b.*|(.*[,;:] )?({_WH}.*[,;:] |{_AUXILIARY}.*[,;:] {_WH}).*)\?"
 
 
 class Script(NamedTuple):
@@ -77,15 +89,26 @@ class _PlainReader(tf.Module):
     def __init__(self, spec: VoiceSpec) -> None:
         super().__init__()
         ids = {symbol: str(index) for symbol, index in spec.symbols.index.items()}
-        words = {
-            word: " ".join(ids[each] for each in (*symbols, GAP))
-            for word, symbols in vocabulary.plain_words(spec).items()
-        }
+        words = {}
+        for word, symbols in vocabulary.plain_words(spec).items():
+            spelled = [ids[each] for each in (*symbols, GAP)]
+            # "*" marks the vowel on which a question's rise may start, and "~" a last resort.
+            accent = stressed_vowel(symbols)
+            spelled[accent] = "*~"[word in _KNOWN.unaccented] + spelled[accent]
+            words[word] = " ".join(spelled)
         # "<" shows that a mark takes the place of the space before it.
         marks = {mark: "<" + ids.get(mark, ids[","]) for mark in ",;:.?!"}
         self.sounds = _table(words | marks)
         self.exceptions = _table(dict.fromkeys(vocabulary.exceptions(spec.text.language), "yes"))
-        self._start = ids[START]
+        self._start, front_end = ids[START], FrontEnd(spec.text, spec.symbols)
+        self._examples = {  # A contour, or none, for each kind of sentence. The later kind wins.
+            pattern: next(contours(front_end.transcript(text), (), spec), None)
+            for pattern, text in {
+                ".*!": "Go!",
+                r".*\?": "Is it cold?",
+                _ASKS_WH: "Who goes?",
+            }.items()
+        }
 
     def __call__(self, text: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
         """The text as if prepared, or "" if it is not plain; and the words that are not."""
@@ -94,21 +117,38 @@ class _PlainReader(tf.Module):
         tokens = tf.strings.split(_rewrite(sentences, (r"([,;:.?!])( |$)", r" \1 ")))
         sounds = self._sounds_of(tokens.values)
         ids = tf.strings.reduce_join(tokens.with_values(sounds), axis=1, separator=" ")
-        ids = self._start + " " + _rewrite(ids, (r"\d+ <", ""))
+        ids = self._start + " " + _rewrite(ids, (r"\d+ <", "<"))
+        fields = _rewrite(ids, ("[*~<]", "")) + "," + self._contours(sentences, ids)
 
         # The front end counts at least three letters a word, and a number's in full.
         sizes = tf.strings.length(_rewrite(sentences, (r"\d+", "x" * 16), (r"\b\w\w?\b", "xxx")))
         is_plain = (
             _matches(sentences, f"{_WORD}([,;:]? {_WORD})*[.?!]")
             & ~_matches(sentences, f".*({'|'.join(_NEEDS_CONTEXT)}).*")
+            & ~_matches(sentences, _UNCLEAR)
             & (sizes < LONGEST_SENTENCE - 20)  # A lexicon's entry may be longer than it looks.
         )
         pauses = tf.where(_matches(lines, "\f.*"), f"{PARAGRAPH_PAUSE} ", "0 ")
         pauses += tf.where(tf.range(tf.size(lines)) > 0, f"{SENTENCE_PAUSE},", "0,")
-        prepared = tf.strings.reduce_join(pauses + ids + ",", separator=";")
+        prepared = tf.strings.reduce_join(pauses + fields, separator=";")
         unread = tf.boolean_mask(tokens.values, sounds == "")
         is_whole = tf.reduce_all(is_plain) & (tf.size(unread) == 0)
         return _only_if(is_whole, prepared), tf.strings.reduce_join(unread, separator=" ")
+
+    def _contours(self, sentences: tf.Tensor, ids: tf.Tensor) -> tf.Tensor:
+        """Each sentence gets its example's contour, stretched to its own symbols."""
+        before_rise = _rewrite(ids, (r"(\*[^*<]*|~[^*~<]*)<\d+$", ""))  # Within the last clause.
+        stop, rise = (
+            tf.strings.as_string(tf.strings.split(x).row_lengths()) for x in (ids, before_rise)
+        )
+        chosen = tf.fill(tf.shape(sentences), "")
+        for pattern, example in self._examples.items():
+            own = ""
+            if example:
+                rising = rise + " " + stop if example.rise_stop else "0 0"
+                own = "0 " + stop + " " + rising + " " + written(example[4:])
+            chosen = tf.where(_matches(sentences, pattern), own, chosen)
+        return chosen
 
     def _sounds_of(self, tokens: tf.Tensor) -> tf.Tensor:
         """[N] -> [N]: each token's ids, or "" if the front end might read it otherwise."""

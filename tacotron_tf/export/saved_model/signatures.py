@@ -8,6 +8,7 @@ from collections.abc import Callable
 import tensorflow as tf
 
 from tacotron_tf.export.archive import Endpoints
+from tacotron_tf.export.saved_model.melody import predict_with_contours, wanted_contours
 from tacotron_tf.export.saved_model.padding import used_lengths, zero_padded_symbols
 from tacotron_tf.export.saved_model.prepared import PREFIX
 from tacotron_tf.export.saved_model.reader import Script, TextReader
@@ -22,6 +23,8 @@ from tacotron_tf.export.saved_model.rows import (
 )
 from tacotron_tf.models.acoustic import Tensors
 from tacotron_tf.models.context import NEUTRAL_CONTROLS
+from tacotron_tf.voice.options import CONTROL_OPTIONS
+from tacotron_tf.voice.prosody.melody import Contour
 from tacotron_tf.voice.runtimes.graphs import Graph, Graphs, signature
 
 MAX_CHARACTERS = 2000
@@ -160,8 +163,7 @@ class Signatures:
         def add_sentence(
             index: tf.Tensor, audio: tf.Tensor, stopped: tf.Tensor
         ) -> tuple[tf.Tensor, ...]:
-            ids = script.symbols[index]
-            predicted = self._infer(ids[None], tf.shape(ids), inputs)
+            predicted = self._infer_sentence(script.symbols[index], script.contours[index], inputs)
             samples = self._vocode(predicted, inputs["seed"])[0]
             samples = samples[: predicted["frames"][0] * self._mel.hop_size]
             audio = tf.concat([audio, tf.zeros([silences[index]]), samples], axis=0)
@@ -175,14 +177,34 @@ class Signatures:
         )
         return audio, {"stopped": stopped}
 
-    def _infer(self, ids: tf.Tensor, lengths: tf.Tensor, inputs: Tensors) -> Tensors:
+    def _infer_sentence(self, ids: tf.Tensor, numbers: tf.Tensor, inputs: Tensors) -> Tensors:
+        """With the melody of its questions and exclamations, if the model has controls for that."""
+        if not CONTROL_OPTIONS.keys() <= set(self._graphs.acoustic.controls):
+            return self._infer(ids[None], tf.shape(ids), inputs)
+
+        def predict(rows: tf.Tensor, controls: Tensors) -> Tensors:
+            count, length = tf.unstack(tf.shape(rows))
+            each = {name: tf.repeat(value, count, axis=0) for name, value in inputs.items()}
+            return self._infer(rows, tf.fill([count], length), each, controls)
+
+        contours = tf.reshape(numbers, [-1, len(Contour._fields)])
+        if "f0" in self._graphs.vocoder.streams:
+            contours = wanted_contours(predict, ids, contours)
+        else:  # A model that gives no F0 is trusted to rise.
+            contours = tf.boolean_mask(
+                contours, Contour(*tf.unstack(contours, axis=1)).only_if_flat == 0
+            )
+        return predict_with_contours(predict, ids, contours, inputs, self._graphs.spec.symbols)
+
+    def _infer(
+        self, ids: tf.Tensor, lengths: tf.Tensor, inputs: Tensors, controls: Tensors | None = None
+    ) -> Tensors:
+        """`controls`, each [B, L], take the place of each row's options."""
         ones = tf.ones_like(ids, tf.float32)
-        controls = {
-            name: ones * (inputs[name][:, None] if name in CONTROLS else NEUTRAL_CONTROLS[name])
-            for name in self._graphs.acoustic.controls
-        }
+        controls = controls or NEUTRAL_CONTROLS | {name: inputs[name][:, None] for name in CONTROLS}
+        obeyed = {name: ones * controls[name] for name in self._graphs.acoustic.controls}
         others = {name: value for name, value in inputs.items() if name not in CONTROLS}
-        predicted = self._predict(symbols=ids, lengths=lengths, **others, **controls)
+        predicted = self._predict(symbols=ids, lengths=lengths, **others, **obeyed)
         return {**predicted, "stopped": predicted.get("stopped", True) | (lengths == 0)}
 
     def _vocode(self, predicted: Tensors, seed: tf.Tensor) -> tf.Tensor:

@@ -12,7 +12,7 @@ from tacotron_tf.text.sentence import Sentence, Word
 from tacotron_tf.text.symbols import START
 from tacotron_tf.voice.backend import Arrays, Backend
 from tacotron_tf.voice.options import CONTROL_OPTIONS
-from tacotron_tf.voice.prosody.melody import Melody
+from tacotron_tf.voice.prosody.melody import Contour, Melody, stressed_vowel
 
 logger = logging.getLogger(__name__)
 
@@ -21,7 +21,7 @@ _FINAL_RISE, _RISE_BEFORE_OR = 10.0, 5.0
 _QUESTION_LIFT = 1.5  # A question starts higher than a statement.
 _RANGE_BEFORE_RISE = 0.5  # A factor. Otherwise a lively speaker's first accent outdoes the rise.
 _EXCLAMATION_LIFT, _EXCLAMATION_RANGE = (2.5, 1.5), 1.25
-_LEARNT_RISE = 2.0  # Above the question's median pitch, in the last sixth of its voiced frames.
+LEARNT_RISE = 2.0  # Above the question's median pitch, in the last sixth of its voiced frames.
 
 
 class Intonation:
@@ -31,7 +31,7 @@ class Intonation:
         self._learnt = {mark for mark in "?!" if mark in spec.symbols.symbols}
         self._language = spec.text.base_language
         self._has_controls = CONTROL_OPTIONS.keys() <= set(backend.controls)
-        self._backend = backend
+        self._spec, self._backend = spec, backend
         self._reported: set[str] = set()
 
     def melody(self, sentence: Sentence, earlier: Sequence[Word], inputs: Arrays) -> Melody | None:
@@ -42,51 +42,17 @@ class Intonation:
             earlier: The words before it, if it is the rest of a sentence that was cut.
             inputs: The acoustic model's, for that sentence.
         """
-        melody, changed = Melody(sentence.symbols), False
-        for span in _marked_spans(sentence.words):
-            mark = sentence.words[span[-1]].mark
+        for mark in (sentence.words[span[-1]].mark for span in _marked_spans(sentence.words)):
             if not self._has_controls:
                 self._report(mark, "its model has no pitch control")
-            elif mark == "!":
-                changed |= self._exclaim(melody, _symbols_of(sentence, span))
-            elif self._language not in QUESTION_WORDS:
+            elif mark == "?" and self._language not in QUESTION_WORDS:
                 self._report(mark, f"there are no rules for questions in '{self._language}'")
-            else:
-                changed |= self._ask(melody, sentence, span, () if span.start else earlier, inputs)
-        return melody if changed else None
-
-    def _exclaim(self, melody: Melody, symbols: range) -> bool:
-        if "!" in self._learnt:
-            return False
-        melody.lift(symbols, *_EXCLAMATION_LIFT, scale=_EXCLAMATION_RANGE)
-        return True
-
-    def _ask(
-        self,
-        melody: Melody,
-        sentence: Sentence,
-        span: range,
-        earlier: Sequence[Word],
-        inputs: Arrays,
-    ) -> bool:
-        words = (*earlier, *sentence.words[span.start : span.stop])
-        question = classify(words, QUESTION_WORDS[self._language])
-        symbols = _symbols_of(sentence, span)
-        # A few questions in a corpus put "?" in the table, but seldom teach a reliable rise.
-        if "?" in self._learnt and (
-            question.kind != "yes_no" or not self._fails_to_rise(inputs, symbols)
-        ):
-            return False
-        is_yes_no = question.kind == "yes_no"
-        melody.lift(symbols, _QUESTION_LIFT, 0.0, _RANGE_BEFORE_RISE if is_yes_no else 1.0)
-        is_last = symbols.stop == len(sentence.symbols)
-        if is_yes_no and is_last and sentence.symbols[0] == START and "?" not in self._learnt:
-            melody.run_on()
-        if rising := [span[i - len(earlier)] for i in question.rising if i >= len(earlier)]:
-            accented, last = (range(*sentence.word_ranges[i]) for i in (rising[0], rising[-1]))
-            height = _FINAL_RISE if is_yes_no else _RISE_BEFORE_OR
-            melody.rise(accented, last.stop + len(sentence.words[rising[-1]].after), height)
-        return True
+        melody = None
+        for each in contours(sentence, earlier, self._spec) if self._has_controls else ():
+            if not each.only_if_flat or self._fails_to_rise(inputs, range(each.start, each.stop)):
+                melody = melody or Melody(sentence.symbols)
+                melody.add(each)
+        return melody
 
     def _fails_to_rise(self, inputs: Arrays, symbols: range) -> bool:
         """Whether the model's own F0 ends low. One that gives no F0 is trusted."""
@@ -101,7 +67,7 @@ class Intonation:
         if not len(voiced := f0[f0 > 0]):
             return False
         ending = voiced[len(voiced) * 5 // 6 :]
-        return bool(12 * np.log2(np.median(ending) / np.median(voiced)) < _LEARNT_RISE)
+        return bool(12 * np.log2(np.median(ending) / np.median(voiced)) < LEARNT_RISE)
 
     def _report(self, mark: str, reason: str) -> None:
         if mark not in self._learnt | self._reported:
@@ -109,6 +75,39 @@ class Intonation:
             logger.warning(
                 "This voice reads '%s' as a full stop: its corpus had none, and %s.", mark, reason
             )
+
+
+def contours(sentence: Sentence, earlier: Sequence[Word], spec: VoiceSpec) -> Iterator[Contour]:
+    """For each question and exclamation that this voice may not have learnt to say."""
+    known = QUESTION_WORDS.get(spec.text.base_language)
+    for span in _marked_spans(sentence.words):
+        mark, symbols = sentence.words[span[-1]].mark, _symbols_of(sentence, span)
+        plain, is_learnt = Contour(symbols.start, symbols.stop), mark in spec.symbols.symbols
+        if mark == "!" and not is_learnt:
+            first, last = _EXCLAMATION_LIFT
+            yield plain._replace(first=first, last=last, scale=_EXCLAMATION_RANGE)
+        if mark == "!" or not known:
+            continue
+        before = () if span.start else earlier
+        question = classify((*before, *sentence.words[span.start : span.stop]), known)
+        contour = plain._replace(first=_QUESTION_LIFT, height=_RISE_BEFORE_OR)
+        if rising := [span[i - len(before)] for i in question.rising if i >= len(before)]:
+            accented, final = sentence.words[rising[0]], sentence.words[rising[-1]]
+            contour = contour._replace(
+                rise_start=sentence.word_ranges[rising[0]][0] + stressed_vowel(accented.symbols),
+                rise_stop=sentence.word_ranges[rising[-1]][1] + len(final.after),
+            )
+        if question.kind == "yes_no":
+            is_last = symbols.stop == len(sentence.symbols) and sentence.symbols[0] == START
+            # A few questions in a corpus put "?" in the table, but seldom teach a reliable rise.
+            yield contour._replace(
+                scale=_RANGE_BEFORE_RISE,
+                height=_FINAL_RISE,
+                runs_on=is_last and not is_learnt,
+                only_if_flat=is_learnt,
+            )
+        elif not is_learnt:
+            yield contour
 
 
 def _marked_spans(words: Sequence[Word]) -> Iterator[range]:

@@ -1,9 +1,13 @@
-"""Changes to a sentence's predicted melody, and their shapes. L symbols, T frames."""
+"""Changes to a sentence's predicted melody, and their shapes. L symbols, T frames.
+
+`export/saved_model/melody.py` does the same in a graph, and a test holds the two together.
+"""
 
 import functools
 import math
 import unicodedata
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 
@@ -13,15 +17,16 @@ from tacotron_tf.voice.backend import Arrays, Backend, row, stretches
 from tacotron_tf.voice.options import LIMITS
 
 # Semitones from the speaker's mean pitch. A rise starts low in the accented syllable, ...
-_RISE_FROM = -1.0
-_STEEPEST_RISE = 2.0  # ... but climbs no more than this in the time of one voiced consonant.
-_KEPT_IN_RISE = 0.05  # Of the predicted melody, which falls there.
-_RUN_ON_SYMBOLS = 12
-_RUN_ON_PACE = 0.75  # Of the last three symbols, which lose their final lengthening.
-_FADE_FRAMES, _FADE_STEP = 3, 2.0  # Of the log-mel, before the cut.
-_LARGEST_STEP = 2.0  # Semitones, between the heights at which a glide is predicted.
-_SMOOTHING = np.array([1, 2, 3, 4, 3, 2, 1])  # Over frames.
-SMOOTHING_REACH = len(_SMOOTHING) // 2
+RISE_FROM = -1.0
+STEEPEST_RISE = 2.0  # ... but climbs no more than this in the time of one voiced consonant.
+KEPT_IN_RISE = 0.05  # Of the predicted melody, which falls there.
+RUN_ON_SYMBOLS = 12
+RUN_ON_PACE = 0.75  # Of the last three symbols, which lose their final lengthening.
+FADE_FRAMES, FADE_STEP = 3, 2.0  # Of the log-mel, before the cut.
+LARGEST_STEP = 2.0  # Semitones, between the heights at which a glide is predicted.
+SLACK = 1e-4  # So that rounding never decides how many heights there are.
+SMOOTHING = np.array([1, 2, 3, 4, 3, 2, 1])  # Over frames.
+SMOOTHING_REACH = len(SMOOTHING) // 2
 
 # Standard deviations at a variation of 1: in semitones, and in the logarithms of factors.
 _REGISTER_STD, _PITCH_STD, _RANGE_STD, _PACE_STD = 0.6, 1.0, 0.12, 0.07
@@ -30,6 +35,23 @@ _SYMBOLS_PER_DRAW = 10  # About two words.
 _VOWEL_LETTERS = frozenset("aeiouyæøœɐɑɒɔəɘɚɛɜɝɤɨɪɯɵʉʊʌʏᵻ")
 _VOICELESS = words("p t k f s h c x q ß ç ʃ θ ʔ ts tʃ pf ch sh th hh")
 _SONORANTS = words("m n ng ŋ l r ɹ")
+
+
+class Contour(NamedTuple):
+    """The melody of one question or exclamation, as numbers. Places count symbols."""
+
+    start: int
+    stop: int
+    rise_start: int = 0  # From here to `rise_stop`, a glide upward replaces the melody.
+    rise_stop: int = 0
+    first: float = 0.0  # Elsewhere a line is added, from this many semitones to `last`, ...
+    last: float = 0.0
+    scale: float = 1.0  # ... and the range is widened by this factor.
+    height: float = 0.0  # Where the glide ends, in semitones.
+    # Predicts the sentence as if more followed, since many speakers end a statement in creak,
+    # which has no pitch that could rise. The sentence's first symbol must be a silence.
+    runs_on: bool = False
+    only_if_flat: bool = False  # It is not for a model that rises by itself.
 
 
 class Melody:
@@ -43,28 +65,21 @@ class Melody:
         self._runs_on = False
         self._replaced = np.zeros(len(symbols), bool)
 
-    def rise(self, word: range, stop: int, semitones: float) -> None:
-        """Replaces the melody, from the stressed vowel in `word` to `stop`, with a glide upward."""
-        start = word.start + _stressed_vowel(self._symbols[word.start : word.stop])
-        voiced = np.cumsum([0, *map(_voiced_length, self._symbols[start:stop])])
-        lowest = max(_RISE_FROM, semitones - _STEEPEST_RISE * voiced[-1])
-        edges = np.interp(voiced, [0, max(voiced[-1], 1)], [lowest, semitones])
-        self.pitch[start:stop] = _by_symbol(edges)
-        self.scale[start:stop] = _KEPT_IN_RISE
-        self._replaced[max(start - 1, 0) : stop] = True
-
-    def run_on(self) -> None:
-        """Has the sentence predicted as if more followed. Its first symbol must be a silence.
-
-        Many speakers end a statement in creak, which has no pitch that could rise.
-        """
-        self._runs_on = True
-        self.pace[-3:] *= _RUN_ON_PACE
-
-    def lift(self, span: range, first: float, last: float, scale: float = 1.0) -> None:
-        """Adds a line from `first` to `last` semitones, and widens the range by `scale`."""
-        self.pitch[span] += _by_symbol(np.linspace(first, last, len(span) + 1))
-        self.scale[span] *= scale
+    def add(self, contour: Contour) -> None:
+        span = range(contour.start, contour.stop)
+        self.pitch[span] += _by_symbol(np.linspace(contour.first, contour.last, len(span) + 1))
+        self.scale[span] *= contour.scale
+        if contour.runs_on:
+            self._runs_on = True
+            self.pace[-3:] *= RUN_ON_PACE
+        if contour.rise_stop:
+            start, stop = contour.rise_start, contour.rise_stop
+            voiced = np.cumsum([0, *map(voiced_length, self._symbols[start:stop])])
+            lowest = max(RISE_FROM, contour.height - STEEPEST_RISE * voiced[-1])
+            edges = np.interp(voiced, [0, max(voiced[-1], 1)], [lowest, contour.height])
+            self.pitch[start:stop] = _by_symbol(edges)
+            self.scale[start:stop] = KEPT_IN_RISE
+            self._replaced[max(start - 1, 0) : stop] = True
 
     def vary(self, amount: float, random: np.random.Generator) -> None:
         """Draws a register and a range for the sentence, and slow drifts of pitch and pace."""
@@ -85,7 +100,7 @@ class Melody:
         glide is predicted at several heights, and each frame is taken from the nearest.
         """
         start, end = inputs["pitch_scale"] * self.pitch.T  # Each [L].
-        count = max(math.ceil(np.abs(end - start).max() / _LARGEST_STEP), 1)
+        count = max(math.ceil(np.abs(end - start).max() / LARGEST_STEP - SLACK), 1)
         places = (np.arange(count) + 0.5) / count  # From 0 at a symbol's start to 1 at its end.
         predict = functools.partial(_running_on, backend) if self._runs_on else backend.predict
         passes = [predict(self._controlled(inputs, start + x * (end - start))) for x in places]
@@ -93,8 +108,8 @@ class Melody:
         predicted, durations = dict(passes[0]), passes[0]["durations"][0]
         frames = np.arange(min(predicted["mel"].shape[1], durations.sum()))  # Up to a horizon.
         symbol = np.repeat(np.arange(len(durations)), durations)[frames]  # [T]
-        place = (frames + 0.5 - (np.cumsum(durations) - durations)[symbol]) / durations[symbol]
-        nearest = (place * count).astype(int)
+        halves = 2 * (frames - (np.cumsum(durations) - durations)[symbol]) + 1  # Into the symbol.
+        place, nearest = halves / (2 * durations[symbol]), halves * count // (2 * durations[symbol])
         for name in predicted.keys() & {"mel", "f0"}:
             predicted[name] = np.concatenate([each[name] for each in passes])[None, nearest, frames]
         if "f0" in predicted:
@@ -115,7 +130,7 @@ class Melody:
 def _running_on(backend: Backend, inputs: Arrays) -> Arrays:
     """Predicts the sentence with its own beginning in place of its last mark, and cuts that off."""
     count = inputs["symbols"].shape[1]
-    extra = inputs["symbols"][:, :_RUN_ON_SYMBOLS]
+    extra = inputs["symbols"][:, :RUN_ON_SYMBOLS]
     longer = {"symbols": np.hstack([inputs["symbols"][:, :-1], extra])}
     for name in backend.controls:
         longer[name] = np.pad(inputs[name], [(0, 0), (0, extra.shape[1] - 1)], "edge")
@@ -123,7 +138,7 @@ def _running_on(backend: Backend, inputs: Arrays) -> Arrays:
     durations = predicted["durations"][:, :count]
     frames = int(durations.sum())
     kept = stretches(predicted)(slice(frames))
-    fade = (np.arange(kept["mel"].shape[1]) + 1 + _FADE_FRAMES - frames).clip(0) * _FADE_STEP
+    fade = (np.arange(kept["mel"].shape[1]) + 1 + FADE_FRAMES - frames).clip(0) * FADE_STEP
     mel = kept["mel"] - fade[:, None].astype(np.float32)
     return {**kept, "mel": mel, "durations": durations, "frames": row(frames)}
 
@@ -131,7 +146,7 @@ def _running_on(backend: Backend, inputs: Arrays) -> Arrays:
 def _smoothed(f0: np.ndarray) -> np.ndarray:
     """A moving average of the voiced frames. It joins a rise to the melody before it."""
     voiced, middle = f0 > 0, slice(SMOOTHING_REACH, -SMOOTHING_REACH)
-    total, weight = (np.convolve(x, _SMOOTHING)[middle] for x in (f0, voiced))
+    total, weight = (np.convolve(x, SMOOTHING)[middle] for x in (f0, voiced))
     return voiced * total / np.maximum(weight, 1)
 
 
@@ -150,7 +165,7 @@ def _is_vowel(symbol: str) -> bool:
     return bare != "Y" and unicodedata.normalize("NFD", bare.lower())[:1] in _VOWEL_LETTERS
 
 
-def _voiced_length(symbol: str) -> float:
+def voiced_length(symbol: str) -> float:
     """Roughly, in consonants."""
     if SymbolTable.is_pause(symbol) or symbol.lstrip("@").lower() in _VOICELESS:
         return 0.0
@@ -159,7 +174,7 @@ def _voiced_length(symbol: str) -> float:
     return 1.0 if symbol.lstrip("@").lower() in _SONORANTS else 0.3
 
 
-def _stressed_vowel(word: Sequence[str]) -> int:
+def stressed_vowel(word: Sequence[str]) -> int:
     """Letters show no stress, so there it is the last run of vowels that is not a weak "e"."""
     if marked := [i for i, name in enumerate(word) if name.endswith("1") or name.startswith("ˈ")]:
         return marked[-1]
