@@ -45,8 +45,8 @@ _WH, _AUXILIARY = (  # How a clause opens.
     for words in (_KNOWN.wh, _KNOWN.auxiliaries)
 )
 _ASKS_WH = rf"(.*[,;:] )?{_WH}[^,;:]*\?"
-# Questions whose kind is not plain: "Tea or coffee?", "When you go, will you call?".
-_UNCLEAR = rf"(?i:.*\bor\b.*|(.*[,;:] )?({_WH}.*[,;:] |{_AUXILIARY}.*[,;:] {_WH}).*)\?"
+# Questions whose melody is not plain: "Tea or coffee?", "Is it 21?", "When you go, will you call?".
+_UNCLEAR = rf"(?i:.*(\bor\b|\d).*|(.*[,;:] )?({_WH}.*[,;:] |{_AUXILIARY}.*[,;:] {_WH}).*)\?"
 
 
 class Script(NamedTuple):
