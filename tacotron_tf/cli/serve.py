@@ -16,7 +16,7 @@ _KEY_VARIABLE = "TACOTRON_TF_API_KEY"
 
 
 def define(flags: Flags) -> None:
-    flags.texts("voice", f"{VOICE_HELP} May repeat.")
+    flags.texts("voice", f"{VOICE_HELP} May repeat. By default, all the ready voices.")
     define_voice_changes(flags)
     text_formats = ("plain", "markdown", "html")
     flags.choice("text_format", "How to read text whose request does not say.", text_formats)
@@ -24,6 +24,10 @@ def define(flags: Flags) -> None:
     flags.integer("port", "0 picks a free one.", 9000)
     flags.integer("wyoming_port", "Also speak Wyoming here. Home Assistant's usual port is 10200.")
     flags.text("api_key", f"HTTP clients must send this bearer token. Or set {_KEY_VARIABLE}.")
+    flags.texts(
+        "wyoming_allow",
+        "An address or network that may use Wyoming. With an API key, no other may. May repeat.",
+    )
     flags.texts("cors_origin", "A site whose pages may call the server, or '*'. May repeat.")
     flags.integer("max_characters", "The most text in one request.", Limits.max_characters)
     flags.integer("max_seconds", "The most audio in one reply.", Limits.max_seconds)
@@ -43,6 +47,6 @@ def run(values: Values) -> None:
         load=functools.partial(Voice.load, vocoder=values.vocoder, lexicon=values.lexicon),
         addresses=Addresses(values.host, values.port, values.wyoming_port),
         limits=limits,
-        access=Access(api_key, values.cors_origin),
+        access=Access(api_key, values.cors_origin, values.wyoming_allow),
         text_format=values.text_format,
     )

@@ -1,5 +1,6 @@
 """Who may use the server: clients with the API key, and pages from the listed origins."""
 
+import ipaddress
 import re
 import secrets
 from collections.abc import Sequence
@@ -10,11 +11,13 @@ from starlette.middleware.cors import CORSMiddleware
 from starlette.types import ASGIApp, Receive, Scope, Send
 
 from tacotron_tf.config import require
+from tacotron_tf.errors import SettingsError
 from tacotron_tf.serving.refusal import Refusal
 from tacotron_tf.serving.replies import REPLY_HEADERS
 
 # The page has to load before it can ask for the key, and health probes carry none.
-_OPEN_PATHS = re.compile(r"/|/health|/page/.*")
+# Nor does Open WebUI, when it lists the voices.
+_OPEN_PATHS = re.compile(r"/|/health|/page/.*|/v1/audio/(voices|models)")
 
 
 @dataclass(frozen=True)
@@ -24,10 +27,13 @@ class Access:
     Args:
         api_key: Clients must send it as a bearer token.
         cors_origins: Sites whose pages may call the server, or "*" for all.
+        wyoming_clients: Addresses or networks that may use Wyoming, which has no keys. With none,
+            all may, unless there is an `api_key`.
     """
 
     api_key: str | None = field(default=None, repr=False)
     cors_origins: Sequence[str] = ()
+    wyoming_clients: Sequence[str] = ()
 
     def __post_init__(self) -> None:
         require(
@@ -40,6 +46,20 @@ class Access:
                 f"--cors_origin is '{origin}'. Give a scheme and a host with no path, such as "
                 "http://localhost:3000, or '*'. Repeat the flag for more.",
             )
+        for network in self.wyoming_clients:
+            try:
+                ipaddress.ip_network(network, strict=False)
+            except ValueError:
+                raise SettingsError(
+                    f"--wyoming_allow is '{network}'. Give an address such as 192.168.1.20, "
+                    "or a network such as 192.168.1.0/24."
+                ) from None
+
+    def allows_wyoming(self, host: str) -> bool:
+        if not self.wyoming_clients:
+            return self.api_key is None
+        address = ipaddress.ip_address(host.removeprefix("::ffff:"))
+        return any(address in ipaddress.ip_network(n, strict=False) for n in self.wyoming_clients)
 
     def guard(self, app: ASGIApp) -> ASGIApp:
         if self.api_key is not None:

@@ -2,28 +2,21 @@
 
 import base64
 import json
-from collections.abc import Iterator, Mapping
-from typing import Any, Literal, NamedTuple
+from collections import Counter
+from collections.abc import Iterator
+from typing import Any, Literal
 
 from pydantic import BaseModel, Field
 
 from tacotron_tf.errors import suggest
+from tacotron_tf.serving.catalogue import Catalogue
 from tacotron_tf.serving.refusal import Refusal
 from tacotron_tf.serving.replies import Reply
 from tacotron_tf.serving.requests import SpeechRequest
-from tacotron_tf.voice.voice import Voice
+from tacotron_tf.serving.stock_voices import STOCK_VOICES
 
 SAMPLE_RATE = 24_000  # Clients assume it for pcm, which has no header.
-# Programs have these names built in, so each stands for the default speaker.
-STOCK_VOICES = (
-    *("alloy", "ash", "ballad", "cedar", "coral", "echo", "fable"),
-    *("marin", "nova", "onyx", "sage", "shimmer", "verse", "default", ""),
-)
-
-
-class _Choice(NamedTuple):
-    voice: str
-    speaker: str | None
+_STREAMED = ("mp3", "opus", "pcm")  # A streamed WAV file would not say how long it is.
 
 
 class _CustomVoice(BaseModel):
@@ -39,26 +32,35 @@ class OpenAIRequest(BaseModel):
     response_format: Literal["mp3", "opus", "aac", "flac", "wav", "pcm"] = "mp3"
     speed: float = Field(1.0, ge=0.25, le=4.0)
     stream_format: Literal["audio", "sse"] = "audio"
-    text_format: str | None = None  # Ours, for a client's `extra_body`.
+    # Ours, for a client's `extra_body`.
+    text_format: str | None = None
+    language: str | None = None
 
-    def translate(self, voices: Mapping[str, Voice]) -> SpeechRequest:
-        """`model` may name one of `voices`. `voice` may name one too, or a speaker."""
-        name = self.voice if isinstance(self.voice, str) else self.voice.id
-        default = self.model if self.model in voices else next(iter(voices))
-        choices = _choices({default: voices[default], **voices})
-        if name not in choices and name not in STOCK_VOICES:
-            remedy = suggest(name, voice_names(voices))
+    @property
+    def voice_name(self) -> str:
+        return self.voice if isinstance(self.voice, str) else self.voice.id
+
+    def translate(self, catalogue: Catalogue) -> SpeechRequest:
+        """`model` may name a voice. `voice` may name a speaker, a voice, or VOICE/SPEAKER."""
+        name, voices = self.voice_name, catalogue.voices
+        voice, speaker = self.model if self.model in voices else None, None
+        if owners := [each for each in voices if voices[each].has_speaker(name)]:
+            voice, speaker = voice if voice in owners else None, name
+        elif name.partition("/")[0] in voices:
+            voice = name
+        elif name not in STOCK_VOICES:
+            remedy = suggest(name, [each["id"] for each in listed_voices(catalogue)])
             raise Refusal(400, f"There is no voice or speaker '{name}'. {remedy}")
-        choice = choices.get(name, _Choice(default, None))
         return SpeechRequest(
             text=self.input,
-            voice=choice.voice,
-            speaker=choice.speaker,
+            voice=voice,
+            speaker=speaker,
+            language=self.language,
             text_format=self.text_format,
             pace=self.speed,
             format=self.response_format,
             sample_rate=SAMPLE_RATE,
-            stream=self.response_format == "pcm",
+            stream=self.response_format in _STREAMED,
         )
 
 
@@ -66,27 +68,16 @@ def model(name: str) -> dict[str, Any]:
     return {"id": name, "object": "model", "created": 0, "owned_by": "tacotron_tf"}
 
 
-def voice_names(voices: Mapping[str, Voice]) -> list[str]:
-    """For each speaker, a value of `voice` that picks them whatever the `model`."""
-    if len(voices) == 1:
-        ((name, voice),) = voices.items()
-        return list(voice.speakers) if len(voice.speakers) > 1 else [name]
-    names = []
-    for name, voice in voices.items():
-        has_several = len(voice.speakers) > 1
-        names += [f"{name}/{speaker}" for speaker in voice.speakers] if has_several else [name]
-    return names
-
-
-def _choices(voices: Mapping[str, Voice]) -> dict[str, _Choice]:
-    """What each value of `voice` means. An earlier voice wins a name that several have."""
-    choices: dict[str, _Choice] = {}
-    for name, voice in voices.items():
-        for speaker in voice.speakers:
-            choices.setdefault(speaker, _Choice(name, speaker))
-            choices.setdefault(f"{name}/{speaker}", _Choice(name, speaker))
-        choices.setdefault(name, _Choice(name, None))
-    return choices
+def listed_voices(catalogue: Catalogue) -> list[dict[str, str]]:
+    """Each speaker, described, with the shortest id that picks them whatever the `model`."""
+    owners = Counter(choice.speaker for choice, _ in catalogue.speakers())
+    listed = []
+    for (name, speaker), description in catalogue.speakers():
+        voice = catalogue.voices[name]
+        own_id = str(speaker) if owners[speaker] == 1 else f"{name}/{speaker}"
+        own_id = own_id if len(voice.speakers) > 1 else name
+        listed.append({"id": own_id, "name": f"{own_id} ({voice.language}, {description})"})
+    return listed
 
 
 def events(reply: Reply) -> Iterator[bytes]:

@@ -5,7 +5,7 @@ from fastapi.exceptions import RequestValidationError
 from fastapi.responses import JSONResponse, Response
 from starlette.exceptions import HTTPException
 
-from tacotron_tf.errors import TacotronError
+from tacotron_tf.errors import TacotronError, TextError
 
 _HEADERS = {401: {"WWW-Authenticate": "Bearer"}, 503: {"Retry-After": "1"}}
 
@@ -20,6 +20,11 @@ class Refusal(Exception):
         kind = "server_error" if self.status >= 500 else "invalid_request_error"
         error = {"message": str(self), "type": kind}
         return JSONResponse({"error": error}, self.status, _HEADERS.get(self.status))
+
+
+def loggable(error: Exception) -> str:
+    """The cause, without the words to be spoken, which an error in a text may quote."""
+    return "The text or its markup cannot be read." if isinstance(error, TextError) else str(error)
 
 
 def answer_errors(app: FastAPI) -> None:

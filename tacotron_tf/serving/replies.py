@@ -3,29 +3,39 @@
 import base64
 import contextlib
 import dataclasses
-import functools
 import io
 import json
 import tempfile
+import threading
 from collections.abc import Iterable, Iterator
 from typing import Any, BinaryIO, cast
 from urllib.parse import quote
 
 import numpy as np
 
-from tacotron_tf.audio.io.encoding import MEDIA_TYPES, encode, encode_into, encode_stream, resample
-from tacotron_tf.serving import text_warnings
+from tacotron_tf.audio.io.encoding import (
+    MEDIA_TYPES,
+    STREAMING,
+    encode,
+    encode_into,
+    encode_stream,
+    resample,
+)
 from tacotron_tf.serving.refusal import Refusal
+from tacotron_tf.serving.remarks import Remarks
 from tacotron_tf.serving.requests import SpeechRequest
 from tacotron_tf.serving.service import Service
+from tacotron_tf.serving.stock_voices import STOCK_VOICES, stock_speakers
 from tacotron_tf.text.documents.document import Document
+from tacotron_tf.text.documents.formats import FILE_FORMATS
 from tacotron_tf.text.frontend.front_end import NothingToSay
 from tacotron_tf.voice.options import Options
 from tacotron_tf.voice.speech import Speech, WordTiming
 from tacotron_tf.voice.subtitles import subtitles
+from tacotron_tf.voice.voice import Voice
 
-STREAMING_FORMATS = ("wav", "pcm", "json")
-REPLY_HEADERS = ("X-Sample-Rate", "X-Dropped-Characters", "X-Warnings", "X-Stopped")
+STREAMING_FORMATS = (*STREAMING, "json")
+REPLY_HEADERS = ("X-Voice", "X-Sample-Rate", "X-Dropped-Characters", "X-Warnings", "X-Stopped")
 WORDLESS_SECONDS = 0.2  # Of silence, for a client that cannot take a refusal.
 
 _TEXT_TYPES = {"json": "application/json", "srt": "application/x-subrip", "vtt": "text/vtt"}
@@ -61,23 +71,30 @@ class Reply:
     Args:
         service: Has the voices and the limits.
         request: What to say, and how.
-        wordless_is_silent: Answer text such as "---" with a short silence, and not an error.
+        openai_voice: The `voice` of a request to OpenAI's route. Its chat programs send an answer
+            piece by piece and give up at an error, so text such as "---" gives a short silence.
     """
 
+    # The first step of work finds these.
+    _text: str | Document
+    _voice_name: str
+    _voice: Voice
+    _rate: int
+
     def __init__(
-        self, service: Service, request: SpeechRequest, wordless_is_silent: bool = False
+        self, service: Service, request: SpeechRequest, openai_voice: str | None = None
     ) -> None:
-        self._voice, self._service = service.voice(request.voice), service
+        self._service, self._request, self._openai_voice = service, request, openai_voice
         self._options = request.model_dump(include=_OPTIONS)
         self._options["text_format"] = request.text_format or service.text_format
-        if self._options["text_format"] != "epub":
+        if request.text_format not in FILE_FORMATS:
             service.check_characters(len(request.text))
         if request.stream and request.format not in STREAMING_FORMATS:
-            raise Refusal(400, f"{request.format} cannot stream. Use wav, pcm or json.")
-        self._request, self._wordless_is_silent = request, wordless_is_silent
-        self._rate = request.sample_rate or self._voice.sample_rate
+            formats = ", ".join(STREAMING_FORMATS)
+            raise Refusal(400, f"{request.format} cannot stream. Use one of {formats}.")
         self._facts = _Facts()
-        self._warnings: list[str] = []
+        self.remarks = Remarks()
+        self.abandoned = threading.Event()  # Set it to stop the reading of a file.
         self.size: int | None = None  # Of a whole reply, in bytes, once its first part is out.
         self.symbols = self.frames = 0  # What the model has read and made so far.
 
@@ -89,57 +106,76 @@ class Reply:
 
     @property
     def headers(self) -> dict[str, str]:
-        """Describes what has been spoken so far."""
-        headers = {"X-Sample-Rate": str(self._rate)} if self._request.format == "pcm" else {}
-        if dropped := " ".join(dict.fromkeys(self._facts.dropped))[:_MAX_DROPPED]:
+        """Known once the first part is out."""
+        headers = {"X-Voice": quote(self._voice_name, errors="replace")}
+        if self._request.format == "pcm":
+            headers["X-Sample-Rate"] = str(self._rate)
+        if dropped := " ".join(dict.fromkeys(self.remarks.dropped))[:_MAX_DROPPED]:
             headers["X-Dropped-Characters"] = quote(dropped, errors="replace")
-        if warnings := " ".join(self._warnings)[:_MAX_WARNINGS]:
+        if warnings := " ".join(self.remarks.warnings)[:_MAX_WARNINGS]:
             headers["X-Warnings"] = quote(warnings, errors="replace")
         return headers if self._facts.stopped else headers | {"X-Stopped": "false"}
 
     def parts(self) -> Iterator[bytes]:
         request = self._request
+        self._text = self._read_text()
+        self._choose_voice()
         if not request.stream:
-            return self._whole()
-        if request.format == "json":
-            return self._json_lines()
-        audio = self._resampled(piece.audio for piece in self._pieces())
-        return encode_stream(audio, self._rate, request.format)
+            yield from self._whole()
+        elif request.format == "json":
+            yield from self._json_lines()
+        else:
+            audio = self._resampled(piece.audio for piece in self._pieces())
+            yield from encode_stream(audio, self._rate, request.format)
+
+    def _read_text(self) -> str | Document:
+        def watch(characters: int) -> None:
+            self._service.check_characters(characters)
+            if self.abandoned.is_set():
+                raise Refusal(400, "The client has gone.")
+
+        options, text = Options(**self._options), self._request.text
+        if options.text_format not in FILE_FORMATS:
+            return options.parsed(text)
+        try:
+            file = base64.b64decode(text)
+        except ValueError:
+            media_type = FILE_FORMATS[options.text_format]
+            raise Refusal(400, f"Send the file in base64, or as {media_type}.") from None
+        book = cast(Document, options.parsed(file, watch=watch))
+        watch(len(book.written(0, book.end)))
+        return book
+
+    def _choose_voice(self) -> None:
+        request, text, catalogue = self._request, self._text, self._service.catalogue
+        words = text if isinstance(text, str) else text.written(0, text.end)
+        choice = catalogue.choose(request.voice, request.speaker, request.language, words)
+        self._voice_name, self._options["speaker"] = choice
+        self._voice = catalogue.load(choice.voice)
+        if self._openai_voice in STOCK_VOICES and not choice.speaker:
+            self._options["speaker"] = stock_speakers(self._voice)[self._openai_voice]
+        self._rate = request.sample_rate or self._voice.sample_rate
 
     def _pieces(self) -> Iterator[Speech]:
-        speech = self._speech()
-        while True:
-            with text_warnings.collected_in(self._warnings):  # Each step may be on another thread.
-                piece = next(speech, None)
-            if piece is None:
-                return
+        for piece in self._speech():
             self._facts.add(piece, self._request.spectrogram and not self._request.stream)
             self._service.check_seconds(self._facts.samples / self._voice.sample_rate)
             self.symbols += len(piece.symbols)
             self.frames += len(piece.mel)
             yield piece
 
-    @functools.cached_property
-    def _text(self) -> str | Document:
-        options = Options(**self._options)
-        if options.text_format != "epub":
-            return options.parsed(self._request.text)
-        try:
-            book = cast(Document, options.parsed(base64.b64decode(self._request.text)))
-        except ValueError:
-            raise Refusal(400, "Send an EPUB in base64, or as application/epub+zip.") from None
-        self._service.check_characters(len(book.written(0, book.end)))
-        return book
-
     def _speech(self) -> Iterator[Speech]:
         request, rate = self._request, self._voice.sample_rate
         try:
+            if request.stream:  # Its status and headers go first, and must cover all of the text.
+                self._voice.proofread(self._text, **self._options)
             yield from self._voice.stream(
                 self._text, by_sentence=not request.stream, **self._options
             )
         except NothingToSay as error:
-            if not (self._wordless_is_silent and request.text.strip()):
+            if self._openai_voice is None or not request.text.strip():
                 raise
+            self.remarks.dropped += error.dropped
             silence = np.zeros(round(WORDLESS_SECONDS * rate), np.float32)
             yield Speech(silence, rate, (), np.zeros((0, 0)), (), dropped=tuple(error.dropped))
 
@@ -158,6 +194,7 @@ class Reply:
             elif request.format == "json":
                 with _spool() as wav:
                     encode_into(wav, audio, self._rate, "wav")
+                    self._facts.dropped = self.remarks.dropped  # Also what follows the last word.
                     for part in self._json(self._facts, _blocks(wav)):
                         body.write(part)
             else:
@@ -178,11 +215,12 @@ class Reply:
     def _json(self, facts: _Facts, audio: Iterable[bytes]) -> Iterator[bytes]:
         """One object, whose audio is never all in memory."""
         document: dict[str, Any] = {
+            "voice": self._voice_name,
             "sample_rate": self._rate,
             "duration": facts.samples / self._voice.sample_rate,
             "words": [dataclasses.asdict(word) for word in facts.words],
             "dropped": facts.dropped,
-            "warnings": self._warnings,
+            "warnings": self.remarks.warnings,
             "stopped": facts.stopped,
         }
         if facts.levels:

@@ -3,6 +3,7 @@
 import asyncio
 import base64
 import json
+import re
 from collections.abc import Mapping
 from typing import Annotated, Any, Literal, TypeVar
 from urllib.parse import parse_qsl
@@ -12,6 +13,7 @@ from starlette.requests import Request
 
 from tacotron_tf.errors import suggest
 from tacotron_tf.serving.refusal import Refusal
+from tacotron_tf.text.documents.formats import FILE_FORMATS
 
 Model = TypeVar("Model", bound=BaseModel)
 
@@ -21,7 +23,12 @@ _TEXT_BODIES: dict[str, dict[str, Any]] = {
     "text/markdown": {"text_format": "markdown"},
     "text/html": {"text_format": "html"},
     "application/ssml+xml": {"ssml": True},
+    "application/x-subrip": {"text_format": "srt"},
+    "text/vtt": {"text_format": "vtt"},
 }
+_FILE_BODIES = {media_type: name for name, media_type in FILE_FORMATS.items()}
+# JSON can hold half of a surrogate pair, as when a program cuts its text inside an emoji.
+_LONE_SURROGATE = re.compile("[\ud800-\udfff]")
 
 
 def _at_commas(value: object) -> object:
@@ -34,6 +41,7 @@ class SpeechRequest(BaseModel):
 
     text: str
     voice: str | None = None
+    language: str | None = None
     format: Literal["wav", "flac", "mp3", "ogg", "opus", "aac", "pcm", "json", "srt", "vtt"] = "wav"
     sample_rate: int | None = Field(None, ge=8000, le=48000)
     stream: bool = False
@@ -42,6 +50,7 @@ class SpeechRequest(BaseModel):
     # `Voice.synthesize` takes these, and checks their ranges. There is no `reference`: it is a
     # path, and a client must not name the server's files.
     speaker: str | None = None
+    dialogue_speaker: str | None = None
     style_weights: Annotated[list[float], BeforeValidator(_at_commas)] | None = None
     pace: float = 1.0
     pitch_shift: float = 0.0
@@ -53,7 +62,7 @@ class SpeechRequest(BaseModel):
     seed: int = 0
     ssml: bool | None = None
     strict: bool = False
-    text_format: str | None = None  # An EPUB's `text` is its file in base64.
+    text_format: str | None = None  # For a file such as an EPUB, `text` is in base64.
 
 
 async def read_body(request: Request, max_bytes: int, seconds: float, remedy: str) -> bytes:
@@ -85,8 +94,12 @@ async def read_request(request: Request, model: type[Model]) -> Model:
 
 
 def validate(fields: Mapping[str, Any], model: type[Model]) -> Model:
+    mended = {
+        name: _LONE_SURROGATE.sub("\ufffd", value) if isinstance(value, str) else value
+        for name, value in fields.items()
+    }
     try:
-        return model.model_validate(fields)
+        return model.model_validate(mended)
     except ValidationError as error:
         raise Refusal(400, _explain(error.errors()[0], model)) from None
 
@@ -96,8 +109,11 @@ def _form(encoded: str) -> dict[str, Any]:
 
 
 def _body_fields(content: bytes, content_type: str) -> dict[str, Any]:
-    if content_type == "application/epub+zip":
-        return {"text": base64.b64encode(content).decode(), "text_format": "epub"}
+    if content_type in _FILE_BODIES:
+        return {
+            "text": base64.b64encode(content).decode(),
+            "text_format": _FILE_BODIES[content_type],
+        }
     if not (body := content.decode("utf-8-sig")):
         return {}
     if content_type in _TEXT_BODIES:

@@ -12,8 +12,10 @@ import uvicorn
 
 from tacotron_tf.config import require
 from tacotron_tf.errors import TextError
+from tacotron_tf.formats.voice_folder import BUNDLED, ready_voices
 from tacotron_tf.serving.access import Access
 from tacotron_tf.serving.app import create_app
+from tacotron_tf.serving.catalogue import Catalogue, StandbyVoice
 from tacotron_tf.serving.connections import address_of, bind, http_server
 from tacotron_tf.serving.limits import Limits
 from tacotron_tf.serving.service import Service
@@ -39,8 +41,8 @@ def serve(
     access: Access,
     text_format: str | None = None,
 ) -> None:
-    """Runs until interrupted. With no `paths`, serves the bundled voice."""
-    named: dict[str, str | None] = {_name(path): path for path in paths}
+    """Runs until interrupted. With no `paths`, serves all the ready voices."""
+    named = {_name(path): path for path in paths}
     require(len(named) == len(paths), "Two voices have the same name. Rename a folder or file.")
     host, port, wyoming_port = addresses.host, addresses.port, addresses.wyoming_port
     require(not port or port != wyoming_port, f"--port and --wyoming_port are both {port}.")
@@ -48,32 +50,47 @@ def serve(
         http, wyoming = sockets.enter_context(bind(host, port)), None
         if wyoming_port is not None:
             wyoming = sockets.enter_context(bind(host, wyoming_port, "--wyoming_port"))
-        voices = {name: _warm(load(path)) for name, path in (named or {"bundled": None}).items()}
+        voices = {name: _warm(load(path)) for name, path in named.items()} or all_ready_voices(load)
         server = make_server(voices, limits, access, text_format, wyoming)
         if wyoming:
             wyoming.listen()
             logger.info("Wyoming is on tcp://%s", address_of(wyoming))
-            if access.api_key:
-                logger.warning("Wyoming has no API keys, so its port is open to all who reach it.")
+            if access.api_key and not access.wyoming_clients:
+                logger.warning(
+                    "Wyoming has no API keys, so it refuses every client until you give their "
+                    "addresses with --wyoming_allow."
+                )
         http.listen()
         logger.info("Serving %s on http://%s", ", ".join(voices), address_of(http))
         server.run([http])
 
 
 def make_server(
-    voices: Mapping[str, Voice],
+    voices: Mapping[str, Voice | StandbyVoice],
     limits: Limits,
     access: Access | None = None,
     text_format: str | None = None,
     wyoming: socket.socket | None = None,
 ) -> uvicorn.Server:
     """While it runs, it also answers Wyoming's clients on that socket."""
-    service, lifespan = Service(voices, limits, text_format), None
+    access = access or Access()
+    service, lifespan = Service(Catalogue(voices), limits, text_format), None
     if wyoming:
         from tacotron_tf.serving.wyoming_server import listening
 
-        lifespan = functools.partial(listening, service, wyoming)
-    return http_server((access or Access()).guard(create_app(service, lifespan)), limits)
+        lifespan = functools.partial(listening, service, access, wyoming)
+    return http_server(access.guard(create_app(service, lifespan)), limits)
+
+
+def all_ready_voices(load: Callable[[str | None], Voice]) -> Mapping[str, Voice | StandbyVoice]:
+    """`load` may add a lexicon, which suits only the default voice's language."""
+    default = _warm(load(None))
+    voices: dict[str, Voice | StandbyVoice] = {BUNDLED.name: default}
+    for name, spec in ready_voices().items():
+        own_load = load if spec.text.language == default.language else Voice.load
+        loader = functools.partial(own_load, str(BUNDLED.with_name(name)))
+        voices.setdefault(name, StandbyVoice(spec, default.controls, loader))
+    return voices
 
 
 def _warm(voice: Voice) -> Voice:

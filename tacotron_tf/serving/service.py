@@ -4,45 +4,44 @@ import asyncio
 import contextlib
 import ctypes
 import sys
-from collections.abc import AsyncIterator, Iterator, Mapping
+import time
+from collections.abc import AsyncIterator, Iterator
 from concurrent.futures import ThreadPoolExecutor
 
-from tacotron_tf.errors import suggest
+from tacotron_tf.serving.catalogue import Catalogue
 from tacotron_tf.serving.limits import Limits
 from tacotron_tf.serving.refusal import Refusal
-from tacotron_tf.voice.voice import Voice
+from tacotron_tf.serving.remarks import Remarks, keep_requests_out_of_the_log
 
-_REQUESTS_PER_TRIM = 10
+_SECONDS_BETWEEN_TRIMS = 1.0
 
 
 class Service:
     """Voices at work.
 
     Args:
-        voices: By name. The first is the default.
+        catalogue: The voices.
         limits: How much to take on.
         text_format: How to read text whose request does not say.
     """
 
-    def __init__(
-        self, voices: Mapping[str, Voice], limits: Limits, text_format: str | None = None
-    ) -> None:
-        self.voices, self.limits, self.text_format = voices, limits, text_format
+    def __init__(self, catalogue: Catalogue, limits: Limits, text_format: str | None) -> None:
+        self.catalogue, self.limits, self.text_format = catalogue, limits, text_format
         self.requests = 0  # Speaking or waiting now.
-        self._answered = 0
+        self._trimmed_at = time.monotonic()
         self._workers = ThreadPoolExecutor(limits.workers, thread_name_prefix="speak")
+        keep_requests_out_of_the_log()
 
-    def voice(self, name: str | None) -> Voice:
-        if name is None:
-            return next(iter(self.voices.values()))
-        if name not in self.voices:
-            raise Refusal(400, f"There is no voice '{name}'. {suggest(name, self.voices)}")
-        return self.voices[name]
+    @property
+    def is_full(self) -> bool:
+        return self.requests >= self.limits.max_requests
 
     def check_characters(self, count: int) -> None:
         if count > (limit := self.limits.max_characters):
             raise Refusal(
-                413, f"The text has {count} characters, and the limit is {limit}. Send it in parts."
+                413,
+                f"The text is too long: the limit is {limit} characters. "
+                "Send it in parts, or raise the server's --max_characters.",
             )
 
     def check_seconds(self, seconds: float) -> None:
@@ -56,21 +55,26 @@ class Service:
     @contextlib.contextmanager
     def admit(self) -> Iterator[None]:
         """Holds one of the places for requests."""
-        if self.requests >= self.limits.max_requests:
+        if self.is_full:
             raise Refusal(503, f"The server is busy with {self.requests} requests. Try again.")
         self.requests += 1
         try:
             yield
         finally:
             self.requests -= 1
-            self._answered += 1
-            if self._answered % _REQUESTS_PER_TRIM == 0:
+            if time.monotonic() > self._trimmed_at + _SECONDS_BETWEEN_TRIMS:
+                self._trimmed_at = time.monotonic()
                 _trim_heap()
 
-    async def in_turns(self, parts: Iterator[bytes]) -> AsyncIterator[bytes]:
+    async def in_turns(self, parts: Iterator[bytes], remarks: Remarks) -> AsyncIterator[bytes]:
         """Each step queues anew, so a short request never waits for the whole of a long one."""
+
+        def step() -> bytes | None:
+            with remarks.collecting():
+                return next(parts, None)
+
         loop = asyncio.get_running_loop()
-        while (part := await loop.run_in_executor(self._workers, next, parts, None)) is not None:
+        while (part := await loop.run_in_executor(self._workers, step)) is not None:
             if part:
                 yield part
 

@@ -2,8 +2,10 @@
 
 import asyncio
 import contextlib
+import logging
 import socket
-from collections.abc import AsyncIterator, Iterator
+from collections.abc import AsyncIterator
+from dataclasses import replace
 from typing import cast
 
 from wyoming.audio import AudioChunk, AudioStart, AudioStop
@@ -20,22 +22,29 @@ from wyoming.tts import (
 )
 
 from tacotron_tf.errors import TacotronError
-from tacotron_tf.serving.refusal import Refusal
+from tacotron_tf.serving.access import Access
+from tacotron_tf.serving.refusal import Refusal, loggable
+from tacotron_tf.serving.remarks import Remarks
 from tacotron_tf.serving.requests import validate
 from tacotron_tf.serving.service import Service
 from tacotron_tf.serving.wyoming_speech import SAMPLE_BYTES, WyomingRequest, WyomingSpeech
 
+logger = logging.getLogger(__name__)
+
+_POLL_SECONDS = 0.05
 _CHUNK_BYTES = 4096
 _PATIENCE = 5  # Within a stream the idle limit is this much longer, for a language model to think.
 
 
 @contextlib.asynccontextmanager
-async def listening(service: Service, listener: socket.socket, _app: object) -> AsyncIterator[None]:
+async def listening(
+    service: Service, access: Access, listener: socket.socket, _app: object
+) -> AsyncIterator[None]:
     """Answers clients for as long as the HTTP application lives."""
     conversations: dict[asyncio.Task[None], asyncio.StreamWriter] = {}
 
     def welcome(reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
-        task = asyncio.create_task(_Conversation(service, reader, writer).run())
+        task = asyncio.create_task(_Conversation(service, reader, writer).run(access))
         conversations[task] = writer
         task.add_done_callback(conversations.pop)
 
@@ -50,18 +59,25 @@ async def listening(service: Service, listener: socket.socket, _app: object) -> 
 
 
 def describe(service: Service) -> Info:
-    voices = [
-        TtsVoice(
+    """Home Assistant reads no `speakers`, so each is also a voice. It sorts by description."""
+    voices = []
+    for name, voice in service.catalogue.voices.items():
+        details = voice.speaker_details
+        whole = TtsVoice(
             name=name,
-            description=name,  # Home Assistant shows this in its list.
+            description=name,
             attribution=Attribution(name=voice.credit, url=""),
             installed=True,
             version=None,
             languages=[voice.language],
-            speakers=list(map(TtsVoiceSpeaker, voice.speakers)) if voice.speakers[1:] else None,
         )
-        for name, voice in service.voices.items()
-    ]
+        if len(details) == 1:
+            voices.append(whole)
+            continue
+        voices.append(replace(whole, speakers=list(map(TtsVoiceSpeaker, details))))
+        for rank, (speaker, about) in enumerate(details.items(), 1):
+            description = f"{name} {rank:0{len(str(len(details)))}}: {speaker} ({about.summary})"
+            voices.append(replace(whole, name=f"{name}/{speaker}", description=description))
     program = TtsProgram(
         name="tacotron_tf",
         description="Text to speech",
@@ -84,8 +100,11 @@ class _Conversation:
         self._reader = _BoundedReader(reader, service.limits.max_body_bytes)
         self._audio_started = False
 
-    async def run(self) -> None:
+    async def run(self, access: Access) -> None:
         try:
+            if not access.allows_wyoming(host := self._writer.get_extra_info("peername")[0]):
+                remedy = f"To let it in, start the server with --wyoming_allow {host}"
+                return await self._refuse(Refusal(403, f"{host} may not use Wyoming. {remedy}"))
             while True:
                 await self._answer(await self._receive(self._service.limits.idle_seconds))
         except (OSError, EOFError):  # It left, fell silent or stopped reading.
@@ -101,9 +120,7 @@ class _Conversation:
         elif Synthesize.is_type(event.type):
             async with self._synthesis():
                 request = validate(event.data, WyomingRequest)
-                speech = WyomingSpeech(self._service, request)
-                with self._service.admit():
-                    await self._play(speech.finish(request.text), speech.sample_rate)
+                await self._play(WyomingSpeech(self._service, request), request.text, is_last=True)
         elif SynthesizeStart.is_type(event.type):
             await self._answer_stream(event)
 
@@ -111,11 +128,9 @@ class _Conversation:
         chunks = self._chunks()
         async with self._synthesis():
             speech = WyomingSpeech(self._service, validate(start.data, WyomingRequest))
-            with self._service.admit():
-                async for chunk in chunks:
-                    text = validate(chunk.data, WyomingRequest).text
-                    await self._play(speech.add(text), speech.sample_rate)
-                await self._play(speech.finish(), speech.sample_rate)
+            async for chunk in chunks:
+                await self._play(speech, validate(chunk.data, WyomingRequest).text)
+            await self._play(speech, "", is_last=True)
         async for _ in chunks:  # After an error, the rest of the text goes unspoken.
             pass
         await self._send(SynthesizeStopped())
@@ -138,18 +153,28 @@ class _Conversation:
         try:
             yield
         except (Refusal, TacotronError) as error:
-            await self._send(Error(str(error).encode(errors="backslashreplace").decode()))
+            await self._refuse(error)
         if self._audio_started:
             await self._send(AudioStop())
 
-    async def _play(self, parts: Iterator[bytes], rate: int) -> None:
-        async for part in self._service.in_turns(parts):
-            if not self._audio_started:
-                self._audio_started = True
-                await self._send(AudioStart(rate, SAMPLE_BYTES, channels=1))
-            for start in range(0, len(part), _CHUNK_BYTES):
-                audio = part[start : start + _CHUNK_BYTES]
-                await self._send(AudioChunk(rate, SAMPLE_BYTES, channels=1, audio=audio))
+    async def _play(self, speech: WyomingSpeech, text: str, is_last: bool = False) -> None:
+        """A stream holds a place only while it is spoken, and once begun it waits for one."""
+        while self._audio_started and self._service.is_full:
+            await asyncio.sleep(_POLL_SECONDS)
+        with self._service.admit():
+            async for part in self._service.in_turns(speech.add(text, is_last), Remarks()):
+                rate = speech.sample_rate
+                if not self._audio_started:
+                    self._audio_started = True
+                    await self._send(AudioStart(rate, SAMPLE_BYTES, channels=1))
+                for start in range(0, len(part), _CHUNK_BYTES):
+                    audio = part[start : start + _CHUNK_BYTES]
+                    await self._send(AudioChunk(rate, SAMPLE_BYTES, channels=1, audio=audio))
+
+    async def _refuse(self, error: Exception) -> None:
+        """Home Assistant ignores an error event, so the log must give the cause too."""
+        logger.warning("Refused a Wyoming client. %.300s", " ".join(loggable(error).split()))
+        await self._send(Error(str(error).encode(errors="backslashreplace").decode()))
 
     async def _receive(self, seconds: float) -> Event:
         try:
@@ -158,7 +183,7 @@ class _Conversation:
         except (AttributeError, KeyError, TypeError, RecursionError):  # JSON, but no event.
             event = None
         except Refusal as refusal:  # Its bytes are unread, so the next event cannot be found.
-            await self._send(Error(str(refusal)))
+            await self._refuse(refusal)
             event = None
         if event is None or not isinstance(event.data, dict):
             raise EOFError

@@ -7,7 +7,6 @@ from typing import Any, Literal
 from pydantic import BaseModel
 
 from tacotron_tf.audio.io.encoding import pcm16
-from tacotron_tf.serving.refusal import Refusal
 from tacotron_tf.serving.replies import WORDLESS_SECONDS
 from tacotron_tf.serving.service import Service
 from tacotron_tf.text.frontend.front_end import NothingToSay
@@ -36,48 +35,46 @@ class WyomingSpeech:
     """Its methods do their work step by step, as their results are taken."""
 
     def __init__(self, service: Service, request: WyomingRequest) -> None:
-        choice = request.voice or _VoiceChoice()
-        self._voice, self._service = _choose(service, choice), service
-        self._options: dict[str, Any] = {
-            "speaker": choice.speaker or None,
-            "text_format": service.text_format,
-        }
+        self._service, self._wanted = service, request.voice or _VoiceChoice()
+        self._options: dict[str, Any] = {"text_format": service.text_format}
         if request.text_format:
             self._options["ssml"] = request.text_format == "ssml"
-        self._buffer = self._voice.sentence_buffer(Options(**self._options))
-        self._characters, self._seconds = 0, 0.0
-        self.sample_rate = self._voice.sample_rate
+        self._text, self._seconds = "", 0.0
+        self._voice: Voice | None = None
+        self._is_settled = False  # Until the first sentence, the text may yet change the voice.
 
-    def add(self, text: str) -> Iterator[bytes]:
-        """The sentences that this piece of text completes."""
-        self._characters += len(text)
-        self._service.check_characters(self._characters)
-        for segment in self._buffer.add(text):
+    @property
+    def sample_rate(self) -> int:
+        assert self._voice
+        return self._voice.sample_rate
+
+    def add(self, text: str, is_last: bool = False) -> Iterator[bytes]:
+        """The sentences that this piece of text completes, or after the last all that is left."""
+        self._text += text
+        self._service.check_characters(len(self._text))
+        if not self._is_settled and self._choose_voice():
+            text = self._text
+        for segment in [self._buffer.finish(text)] if is_last else self._buffer.add(text):
+            self._is_settled = True
             yield from self._speak(segment)
-
-    def finish(self, text: str = "") -> Iterator[bytes]:
-        """All that is left, with this last piece of text."""
-        self._service.check_characters(self._characters + len(text))
-        yield from self._speak(self._buffer.finish(text))
-        if not self._seconds:  # A player needs something to play, even for an emoji.
+        if is_last and not self._seconds:  # A player needs something to play, even for an emoji.
             yield bytes(SAMPLE_BYTES * round(WORDLESS_SECONDS * self.sample_rate))
 
+    def _choose_voice(self) -> bool:
+        """Returns whether it is another than before, which has had none of the text."""
+        wanted, catalogue = self._wanted, self._service.catalogue
+        language = None if wanted.name else wanted.language
+        name, speaker = catalogue.choose(wanted.name, wanted.speaker, language, self._text)
+        if (voice := catalogue.load(name)) is self._voice:
+            return False
+        self._voice, self._options["speaker"] = voice, speaker
+        self._buffer = voice.sentence_buffer(Options(**self._options))
+        return True
+
     def _speak(self, segment: Segment) -> Iterator[bytes]:
+        assert self._voice
         with contextlib.suppress(NothingToSay):
             for piece in self._voice.stream(segment, **self._options):
                 self._seconds += piece.duration
                 self._service.check_seconds(self._seconds)
                 yield pcm16(piece.audio).tobytes()
-
-
-def _choose(service: Service, choice: _VoiceChoice) -> Voice:
-    if choice.name or not choice.language:
-        return service.voice(choice.name or None)
-    for voice in service.voices.values():
-        if _without_region(voice.language) == _without_region(choice.language):
-            return voice
-    raise Refusal(400, f"No voice here speaks '{choice.language}'.")
-
-
-def _without_region(language: str) -> str:
-    return language.lower().replace("_", "-").partition("-")[0]

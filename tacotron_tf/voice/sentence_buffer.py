@@ -10,10 +10,14 @@ from tacotron_tf.text.frontend.grouping import Draft
 _POSSIBLE_END = re.compile(
     r"""[.?!…؟।][*_"'’”»)\]]*\s+|\n\s*|[。！？][」』”）]*(?=[^。！？」』”）])"""
 )
-_WHOLE_WORDS = re.compile(r"(?s).*(?:\s|[。！？，、])")
-# What could come next. "No." ends a sentence before the first two, but not before the third.
-_CONTINUATIONS = ("Then", "then", "5")
-_LOOKAHEAD = 40  # Characters after a possible end that can still change how it is read.
+_WHOLE_WORD = re.compile(r"[^\s。！？，、]*(?:\s+|[。！？，、])")
+# What could come next. "No." ends a sentence before "Then", but not before "5".
+_CONTINUATIONS = ("Then", "then", "5", "said", "Anna said")
+# What follows a possible end can change how it is read, but only this far.
+_LOOKAHEAD_WORDS, _LOOKAHEAD_CHARACTERS = 3, 40
+_LOOKBEHIND_CHARACTERS = 40
+_LONGEST_END = 16  # Characters. More white space after these changes nothing.
+_WORD_START = re.compile(r"(?<!\S)\S")
 _LONGEST_SEGMENT = 2000  # Text that runs on without an end is let go at a space.
 
 
@@ -43,6 +47,7 @@ class SentenceBuffer:
         self._read, self._is_markup, self._is_unfinished = read, is_markup, is_unfinished
         self._held = ""
         self._searched = 0  # No sentence ends in `_held` before here.
+        self._ruled_out: set[tuple[int, str]] = set()  # Ends, each with the words that followed.
         self._previous = Segment("")
 
     def segments(self, pieces: Iterable[str]) -> Iterator[Segment]:
@@ -70,11 +75,13 @@ class SentenceBuffer:
             if self._is_unfinished(self._held[:end]):
                 self._searched = found.start()
                 continue
-            ahead = self._held[end : end + _LOOKAHEAD]
-            whole_words = _WHOLE_WORDS.match(ahead)
-            if self._can_cut(self._held[:end], whole_words[0] if whole_words else ""):
+            ahead = self._held[end : end + _LOOKAHEAD_CHARACTERS]
+            words = _WHOLE_WORD.findall(ahead)[:_LOOKAHEAD_WORDS]
+            attempt = min(end, found.start() + _LONGEST_END), "".join(words)
+            if attempt not in self._ruled_out and self._is_end(end, "".join(words)):
                 return end
-            if len(ahead) == _LOOKAHEAD:
+            self._ruled_out.add(attempt)
+            if len(words) == _LOOKAHEAD_WORDS or len(ahead) == _LOOKAHEAD_CHARACTERS:
                 self._searched = end
             if end > _LONGEST_SEGMENT:
                 break
@@ -82,6 +89,14 @@ class SentenceBuffer:
             end = self._held.rfind(" ", 0, _LONGEST_SEGMENT) + 1 or _LONGEST_SEGMENT
             return None if self._is_unfinished(self._held[:end]) else end
         return None
+
+    def _is_end(self, end: int, after: str) -> bool:
+        """The nearby text rules out most ends. To read all for each would take quadratic time."""
+        before = self._held[:end]
+        word = _WORD_START.search(before, max(end - _LOOKBEHIND_CHARACTERS, 0))
+        if word and word.start() and not self._can_cut(before[word.start() :], after):
+            return False
+        return self._can_cut(before, after)
 
     def _can_cut(self, before: str, after: str) -> bool:
         first = self._words(before)
@@ -97,6 +112,7 @@ class SentenceBuffer:
 
     def _take(self, end: int) -> Segment:
         text, self._held, self._searched = self._held[:end], self._held[end:], 0
+        self._ruled_out.clear()
         before, pause = self._previous.text, 0.0
         if before:
             pause = self._pauses(before + text) - self._pauses(before) - self._pauses(text)

@@ -2,8 +2,9 @@ import contextlib
 
 import pytest
 
+from tacotron_tf import Voice
 from tacotron_tf.serving.limits import Limits
-from tacotron_tf.serving.server import make_server
+from tacotron_tf.serving.server import all_ready_voices, make_server
 from tests.servers import client_of
 from tests.voices import tiny_voice
 
@@ -11,6 +12,12 @@ from tests.voices import tiny_voice
 @pytest.fixture(scope="session")
 def client():
     with client_of(make_server({"tiny": tiny_voice()}, Limits())) as client:
+        yield client
+
+
+@pytest.fixture(scope="session")
+def ready():
+    with client_of(make_server(all_ready_voices(Voice.load), Limits())) as client:
         yield client
 
 

@@ -17,11 +17,11 @@ KEY = "open-sesame"
 ORIGIN = "http://localhost:3000"
 
 
-def test_with_a_key_only_the_page_and_the_health_check_are_open(start):
+def test_with_a_key_only_the_page_the_health_check_and_open_webuis_lists_are_open(start):
     client = start({"tiny": tiny_voice()}, Access(KEY))
-    for path in ("/", "/page/main.js", "/page/pages.css", "/health"):
+    for path in ("/", "/page/main.js", "/page/pages.css", "/health", "/v1/audio/voices"):
         assert client.get(path).status_code == 200
-    for path in ("/synthesize?text=Hi", "/voices", "/v1/models", "/v1/audio/voices"):
+    for path in ("/synthesize?text=Hi", "/voices", "/v1/models"):
         for wrong in (b"Bearer", b"Bearer open", f"Basic {KEY}", b"Bearer \xff"):
             assert client.get(path, headers={"Authorization": wrong}).status_code == 401
         assert "API key" in client.get(path).json()["error"]["message"]
@@ -47,6 +47,7 @@ def test_only_listed_origins_may_read_replies_and_errors(client, start):
     [
         ("--api_key=", "not be empty"),
         ("--cors_origin=localhost:3000", "a scheme and a host"),
+        ("--wyoming_allow=my-hub", "Give an address"),
         ("--wyoming_port=9000", "both 9000"),
     ],
 )
@@ -57,7 +58,7 @@ def test_a_flag_that_would_not_do_its_job_is_refused(flag, message):
 
 @pytest.mark.slow
 def test_the_command_logs_neither_its_key_nor_a_traceback_when_stopped_mid_stream():
-    flags = ["--port=0", "--wyoming_port=0"]
+    flags = ["--port=0", "--wyoming_port=0", "--wyoming_allow=127.0.0.1"]
     environment = os.environ | {"TACOTRON_TF_API_KEY": KEY}
     with command("serve", *flags, env=environment) as (server, address, log):
         assert httpx.get(f"{address}/voices", trust_env=False).status_code == 401

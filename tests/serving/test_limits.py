@@ -1,35 +1,22 @@
 """The queue and its limits, with a voice that the test holds back and lets go."""
 
+import base64
 import socket
 import threading
 import time
 import tracemalloc
 from concurrent.futures import ThreadPoolExecutor
+from urllib.parse import urlencode
 
 import httpx
-import numpy as np
 import pytest
 
-from tacotron_tf import Speech
 from tacotron_tf.cli.main import main
+from tacotron_tf.text.documents import formats
+from tests.books import epub
+from tests.serving.held_voice import HeldVoice
 
 HI = {"text": "Hi."}
-
-
-class HeldVoice:
-    """Makes one second of sound for each permit."""
-
-    sample_rate = 8000
-
-    def __init__(self, pieces, permits=0):
-        self.pieces, self.made = pieces, 0
-        self.permits = threading.Semaphore(permits)
-
-    def stream(self, text, **options):
-        for _ in range(self.pieces):
-            assert self.permits.acquire(timeout=30)
-            self.made += 1
-            yield Speech(np.zeros(8000, np.float32), 8000, (), np.zeros((0, 80)), ())
 
 
 def wait_for_requests(client, count):
@@ -69,6 +56,35 @@ def test_a_client_that_leaves_stops_its_work(start, stream):
     voice.permits.release(100)
     client.post("/synthesize", json=HI | {"voice": "next"})  # Any work left would take turns.
     assert voice.made <= 3
+
+
+@pytest.mark.parametrize("leaves", [False, True])
+def test_a_file_is_read_no_further_than_the_limit_or_than_its_client_stays(
+    start, monkeypatch, leaves
+):
+    counts, started, gone, parse = [], threading.Event(), threading.Event(), formats.parse
+
+    def held_parse(*arguments, watch=None, **options):
+        def counting(characters):
+            started.set()
+            assert gone.wait(30)
+            counts.append(characters)
+            watch(characters)
+
+        return parse(*arguments, watch=watch and counting, **options)
+
+    monkeypatch.setattr(formats, "parse", held_parse)
+    client = start({"held": HeldVoice(1, permits=1)}, workers=1)
+    book = base64.b64encode(epub(["<p>word</p>" * 100_000], contents={})).decode()
+    fields = {"text": book, "text_format": "epub"}
+    if leaves:
+        with connect(client, f"GET /synthesize?{urlencode(fields)} HTTP/1.1\r\nHost: a\r\n\r\n"):
+            assert started.wait(30)
+        wait_for_requests(client, 0)
+    gone.set()
+    reply = client.post("/synthesize", json=HI if leaves else fields)
+    assert reply.status_code == (200 if leaves else 413)
+    assert len(counts) == 1 if leaves else counts[-2] <= 5000 < counts[-1] < 50_000
 
 
 def test_a_short_request_does_not_wait_for_a_long_one(start):

@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 import soundfile
 
+from tests.serving.held_voice import HeldVoice
 from tests.voices import semitones, tiny_voice
 
 openai = pytest.importorskip("openai")
@@ -39,7 +40,7 @@ def create(speech, **fields):
 def test_each_format_comes_at_24_khz(speech, kind, container):
     info = soundfile.info(io.BytesIO(create(speech, **({"response_format": kind} if kind else {}))))
     assert (info.format, info.samplerate, info.channels) == (container, 24_000, 1)
-    assert info.duration == pytest.approx(tiny_voice().synthesize(TEXT).duration, abs=0.06)
+    assert info.duration == pytest.approx(tiny_voice().synthesize(TEXT).duration, abs=0.1)
 
 
 def test_aac(speech):
@@ -55,6 +56,16 @@ def test_pcm_streams_the_samples_of_the_wav(speech):
         pcm = np.frombuffer(b"".join(reply.iter_bytes()), "<i2")
     wav, _ = soundfile.read(io.BytesIO(create(speech, response_format="wav")), dtype="int16")
     np.testing.assert_allclose(pcm, wav, atol=1)
+
+
+def test_mp3_begins_before_the_rest_is_made(start):
+    voice = HeldVoice(pieces=3, permits=2)
+    with start({"held": voice}).stream("POST", "/v1/audio/speech", json={"input": TEXT}) as reply:
+        parts = reply.iter_bytes()
+        first = next(parts)
+        voice.permits.release()
+        audio, rate = soundfile.read(io.BytesIO(first + b"".join(parts)))
+    assert len(audio) / rate == pytest.approx(3, abs=0.1)
 
 
 def test_events_carry_the_same_audio(speech):

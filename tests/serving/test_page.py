@@ -57,7 +57,7 @@ def test_moving_a_control_speaks_again(page):
     wait_for_sound(page)
     page.get_by_label("Pace").fill("2")
     wait_for_sound(page, pace=2)
-    page.get_by_label("Speaker").select_option("bob")
+    page.get_by_label("Speaker").select_option("tiny/bob")
     with page.expect_request("**/synthesize") as asked:
         page.get_by_label("Pitch").fill("4")
     fields = asked.value.post_data_json
@@ -71,7 +71,7 @@ def test_controls_that_a_voice_lacks_are_switched_off(browser, start):
         page.get_by_label("Pace").fill("2")
         speak(page, TEXT)
         wait_for_sound(page, pace=2)
-        page.get_by_label("Speaker").select_option("tacotron: ann")
+        page.get_by_label("Speaker").select_option("tacotron/ann")
         expect(page.get_by_label("Pace")).to_be_disabled()
         expect(page.locator("#status")).to_contain_text("did not stop by itself")
 
@@ -151,5 +151,39 @@ def test_the_page_asks_for_the_key(browser, start):
             page.get_by_label("API key").fill(key)
             page.keyboard.press("Enter")
         expect(page.locator("#about")).to_contain_text("tiny")
+
+        page.evaluate("sessionStorage.clear()")
+        page.reload()
+        page.get_by_label("API key").fill("open-sesame")  # With no press of "Use key".
         speak(page, TEXT)
         wait_for_sound(page)
+
+
+def test_markdown_can_be_chosen(page):
+    page.get_by_label("Read the text as").select_option("Markdown")
+    speak(page, "Hello [there](http://example.com), **42** friends.")
+    wait_for_sound(page)
+
+
+def test_the_view_stays_where_the_listener_scrolls_it(page):
+    speak(page, TEXT * 12)
+    page.wait_for_function("document.querySelector('audio').currentTime > 0")
+    scrolled = page.locator("#viewport").evaluate("""async (viewport) => {
+        viewport.scrollLeft = viewport.scrollWidth;
+        const chosen = viewport.scrollLeft;
+        for (const _ of [1, 2, 3]) await new Promise(requestAnimationFrame);
+        return [chosen, viewport.scrollLeft];
+    }""")
+    assert scrolled[0] == scrolled[1] > 0
+
+
+def test_the_ready_voices_are_described_blended_and_chosen_by_the_text(browser, ready):
+    with browser.new_page() as page:
+        page.goto(str(ready.base_url))
+        expect(page.locator("#speaker optgroup option").first).to_contain_text("heart (female")
+        speak(page, "Die Tür ist nicht zu.")
+        expect(page.locator("#about")).to_contain_text("de-kerstin")
+        page.get_by_label("Speaker").select_option("bundled/heart")
+        with page.expect_request("**/synthesize") as asked:
+            page.locator("#blend").select_option("kathleen")
+        assert asked.value.post_data_json["speaker"] == "heart+kathleen"

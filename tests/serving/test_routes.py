@@ -1,7 +1,10 @@
 import base64
 import io
 import json
+import logging
 import re
+import subprocess
+import sys
 from concurrent.futures import ThreadPoolExecutor
 from urllib.parse import unquote
 
@@ -92,9 +95,40 @@ def test_subtitles(client):
     assert "It was late." in client.get("/synthesize", params={"text": TEXT, "format": "vtt"}).text
 
 
-def test_what_was_left_out_is_reported(client):
-    reply = client.get("/synthesize", params={"text": "Fine. Good 😀 day."})
-    assert unquote(reply.headers["x-dropped-characters"]) == "😀"
+@pytest.mark.parametrize("stream", [False, True])
+def test_what_was_left_out_anywhere_is_reported(client, stream):
+    reply = client.get("/synthesize", params={"text": "Fine. Good 😀 day. 🎉", "stream": stream})
+    assert unquote(reply.headers["x-dropped-characters"]) == "😀 🎉"
+
+
+@pytest.mark.parametrize(
+    "fields",
+    [{"text_format": "markdown"}, {"format": "srt"}, {"ssml": True}, {"speaker": "\ud800"}],
+)
+def test_half_an_emoji_is_left_out(client, fields):
+    body = json.dumps({"text": "Good \ud83d day."} | fields)
+    reply = client.post("/synthesize", content=body, headers=JSON)
+    assert reply.status_code == (400 if "speaker" in fields else 200)
+
+
+def test_no_text_reaches_the_log(start, caplog, monkeypatch):
+    monkeypatch.setattr(logging.getLogger("tacotron_tf"), "propagate", True)
+    client = start({"tiny": tiny_voice()})
+    for text in ("<speak>Hi. <secret>There.</secret></speak>", "Hi. Секрет there."):
+        for stream in (False, True):
+            reply = client.post("/synthesize", json={"text": text, "stream": stream})
+            assert reply.status_code == 200
+    assert not [record for record in caplog.records if record.name.startswith("tacotron_tf")]
+
+
+def test_scripts_keep_their_type_whatever_the_system_calls_them():
+    program = """
+import mimetypes
+mimetypes.add_type("text/plain", ".js")
+import tacotron_tf.serving.site, starlette.responses
+print(starlette.responses.FileResponse("main.js").media_type)
+"""
+    assert subprocess.check_output([sys.executable, "-c", program]).strip() == b"text/javascript"
 
 
 def test_voices_and_limits_are_listed(client):
@@ -124,7 +158,7 @@ def test_voices_and_limits_are_listed(client):
         ({"text_format": "markdwn"}, 400, "Did you mean 'markdown'"),
         ({"text_format": "epub", "text": "a"}, 400, "base64"),
         ({"voice": "other"}, 400, "tiny"),
-        ({"format": "mp3", "stream": True}, 400, "cannot stream"),
+        ({"format": "flac", "stream": True}, 400, "cannot stream"),
     ],
 )
 def test_a_bad_field_is_refused_by_name(client, fields, status, message):

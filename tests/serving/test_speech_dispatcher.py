@@ -1,6 +1,7 @@
 """The module file, in a real speech-dispatcher whose player writes to a file."""
 
 import os
+import re
 import shutil
 import subprocess
 import time
@@ -47,11 +48,27 @@ def environment(client, tmp_path):
 
 @pytest.mark.parametrize(
     ("flags", "options"),
-    [([], {}), (["--rate", "50", "--pitch", "-25"], {"pace": 2, "pitch_shift": -3})],
+    [
+        (["--language", "en-US"], {}),
+        (["--language", "sv"], {}),  # The file does not list it.
+        (["--rate", "50", "--pitch", "-25"], {"pace": 2, "pitch_shift": -3}),
+    ],
 )
 def test_spd_say_gives_the_librarys_audio(environment, tmp_path, flags, options):
-    say = ["spd-say", "--wait", "--output-module", MODULE.stem, "--language", "en-US"]
+    say = ["spd-say", "--wait", "--output-module", MODULE.stem]
     subprocess.run([*say, *flags, TEXT], env=environment, check=True, timeout=60)
     heard = np.fromfile(tmp_path / "heard.wav", "<i2", offset=44)
     expected = pcm16(tiny_voice().synthesize(TEXT, **options).audio)
     np.testing.assert_allclose(heard, expected, atol=1)
+
+
+@pytest.mark.parametrize("text", ["•", "..."])
+def test_what_the_server_refuses_goes_to_espeak_and_never_fails(client, tmp_path, text):
+    """As version 0.12 runs the command, which ends the module on a failure anywhere in it."""
+    quoted = re.search(r'(?s)GenericExecuteSynth \\\n"(.*?)"\n', MODULE.read_text())[1]
+    command = re.sub(r"\\(['\"])|\\\n", r"\1", quoted)
+    fields = {"$DATA": text, "$RATE": "0", "$PITCH": "0", "$PLAY_COMMAND": "cat"}
+    for name, value in (fields | {":9000": f":{client.base_url.port}"}).items():
+        command = command.replace(name, value)
+    command = f"set -o pipefail; espeak-ng() {{ cat; false; }}; {command}"
+    assert subprocess.check_output(["bash", "-c", command]).decode() == text

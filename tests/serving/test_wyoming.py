@@ -1,6 +1,8 @@
 """Wyoming, through the client that Home Assistant uses."""
 
 import asyncio
+import contextlib
+import logging
 import socket
 
 import numpy as np
@@ -16,7 +18,9 @@ from wyoming.tts import (
     SynthesizeVoice,
 )
 
+from tacotron_tf import Voice
 from tacotron_tf.audio.io.encoding import pcm16
+from tacotron_tf.serving.access import Access
 from tacotron_tf.serving.limits import Limits
 from tacotron_tf.serving.server import make_server
 from tests.servers import client_of
@@ -25,12 +29,18 @@ from tests.voices import tiny_voice
 TEXT = "The door is locked. Dr. Lee left at 5.\n\nGood night."
 
 
+@contextlib.contextmanager
+def serving(voices, access=None, **limits):
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        server = make_server(voices, Limits(**limits), access, wyoming=listener)
+        with client_of(server) as client:
+            yield listener.getsockname(), client
+
+
 @pytest.fixture(scope="module")
 def address():
-    with socket.create_server(("127.0.0.1", 0)) as listener:
-        server = make_server({"tiny": tiny_voice()}, Limits(max_characters=99), wyoming=listener)
-        with client_of(server):
-            yield listener.getsockname()
+    with serving({"tiny": tiny_voice()}, max_characters=99) as (address, _):
+        yield address
 
 
 def converse(address, *turns):
@@ -54,18 +64,65 @@ def kinds(events):
     return [event.type for event in events if event.type != "audio-chunk"]
 
 
-def assert_says(events, text, **options):
+def assert_says(events, text, voice=None, **options):
     samples = np.frombuffer(b"".join(event.payload or b"" for event in events), "<i2")
-    expected = pcm16(tiny_voice().synthesize(text, **options).audio)
+    expected = pcm16((voice or tiny_voice()).synthesize(text, **options).audio)
     np.testing.assert_allclose(samples, expected, atol=1)
 
 
 def test_voices_are_described(address):
     (program,) = Info.from_event(*converse(address, [Describe(), "info"])).tts
-    (voice,) = program.voices
+    voice, *each_speaker = program.voices
     assert program.supports_synthesize_streaming
     assert (voice.name, voice.languages, voice.installed) == ("tiny", ["en"], True)
     assert [speaker.name for speaker in voice.speakers] == ["ann", "bob"]
+    in_home_assistant = sorted(each_speaker, key=lambda each: each.description)
+    assert [each.name for each in in_home_assistant] == ["tiny/ann", "tiny/bob"]
+    assert " Hz" in each_speaker[0].description
+    events = converse(address, [Synthesize(TEXT, SynthesizeVoice("tiny/bob")), "audio-stop"])
+    assert_says(events, TEXT, speaker="bob")
+
+
+@pytest.mark.parametrize(
+    ("key", "allowed", "answer"),
+    [
+        ("sesame", [], "error"),
+        ("sesame", ["127.0.0.0/8"], "info"),
+        (None, ["192.0.2.7"], "error"),
+    ],
+)
+def test_a_key_closes_the_port_to_all_but_the_listed_addresses(key, allowed, answer):
+    with serving({"tiny": tiny_voice()}, Access(key, wyoming_clients=allowed)) as (address, _):
+        (event,) = converse(address, [Describe(), answer])
+    assert answer == "info" or "--wyoming_allow 127.0.0.1" in event.data["text"]
+
+
+def test_an_idle_stream_holds_no_place():
+    with (
+        serving({"tiny": tiny_voice()}, max_requests=1) as (address, client),
+        socket.create_connection(address, timeout=30) as idle,
+    ):
+        idle.sendall(b'{"type": "synthesize-start"}\n{"type": "ping"}\n')
+        assert b"pong" in idle.recv(99)
+        assert client.get("/synthesize?text=Hi").status_code == 200
+
+
+def test_the_log_gives_the_cause_of_a_refusal_but_not_the_text(address, caplog, monkeypatch):
+    monkeypatch.setattr(logging.getLogger("tacotron_tf"), "propagate", True)
+    mistakes = ("secret " * 20, None), ("<speak><secret></speak>", None), ("Secret.", "zed")
+    converse(
+        address, *([Synthesize(text, SynthesizeVoice(name)), "error"] for text, name in mistakes)
+    )
+    assert all(cause in caplog.text for cause in ("--max_characters", "markup", "no voice 'zed'"))
+    assert "secret" not in caplog.text.lower()
+
+
+def test_a_stream_of_german_goes_to_the_german_voice():
+    text, german = "Die Tür ist nicht zu. Gute Nacht.", Voice.load("de-kerstin")
+    chunks = [SynthesizeChunk(f"{word} ") for word in text.split()]
+    with serving({"tiny": tiny_voice(), "german": german}) as (address, _):
+        events = converse(address, [SynthesizeStart(), *chunks, SynthesizeStop(), "audio-stop"])
+    assert_says(events, text, german)
 
 
 @pytest.mark.parametrize("choice", [{"name": "tiny"}, {"language": "en_US"}])

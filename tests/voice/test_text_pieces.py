@@ -68,6 +68,19 @@ def test_text_that_never_ends_is_let_go():
     assert segment.text.endswith(" ")
 
 
+@pytest.mark.parametrize("unit", ["J. ", "Dr. ", "no\n", "(e.g. ", "\n\n\n"])
+def test_the_text_read_grows_in_step_with_the_text_given(unit):
+    def characters_read(count):
+        read = []
+        counting = SentenceBuffer(
+            lambda t: read.append(t) or front_end().drafts(t), lambda _: False
+        )
+        list(counting.segments(tokens(unit * count)))
+        return sum(map(len, read))
+
+    assert characters_read(160) < 5 * characters_read(40)
+
+
 @pytest.mark.parametrize(
     ("pieces", "message"), [([], "empty"), (["--", "- "], "no words"), (["Hi. ", "😀"], "😀")]
 )

@@ -44,9 +44,12 @@ export function listTakes(prompt, actions) {
     const title = `Take ${place + 1}`;
     const remark = element("span", { className: faultsOf(take) ? "warn" : "good" }, faultsOf(take) || "Sounds fine.");
     const about = element("span", {}, element("b", {}, take.in_use ? `${title}, in use. ` : `${title}. `), remark);
-    const buttons = Object.entries(actions)
-      .filter(([verb]) => !(verb === "Use" && take.in_use))
-      .map(([verb, act]) => element("button", { ariaLabel: `${verb} ${title.toLowerCase()}`, onclick: () => act(take) }, verb));
+    const button = (verb) => {
+      // The rows move after a click, so the second of a double click could delete another take.
+      const onclick = ({ detail }) => detail < 2 && actions[verb](take);
+      return element("button", { ariaLabel: `${verb} ${title.toLowerCase()}`, onclick }, verb);
+    };
+    const buttons = Object.keys(actions).filter((verb) => !(verb === "Use" && take.in_use)).map(button);
     return element("li", {}, about, ...buttons);
   };
   $("takes").replaceChildren(...takesOf(prompt).map(row));

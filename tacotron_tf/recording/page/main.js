@@ -153,7 +153,7 @@ function showVerdict(take) {
   showPrompt(next < 0 ? index : next, take);
   if (!faults) tell("status", `Saved sentence ${number}. The take sounds fine. ${completion()}`, "good");
   else if (take.in_use) tell("status", `Saved, but better recorded again. ${faults} ${completion()}`, "warn");
-  else if (takeInUse(prompts[index])) tell("status", `Your earlier take stays in use. This one is worse: ${faults}`, "warn");
+  else if (takeInUse(prompts[index])) tell("status", `Your earlier take stays in use. This one is worse. ${faults}`, "warn");
   else tell("status", `Not used. ${faults} Record it again, or press Use if you did read it.`, "bad");
 }
 

@@ -12,7 +12,8 @@ const SLIDERS = {
   pitch_amplify: (value) => (value ? `${value.toFixed(1)}×` : "flat"),
 };
 
-let choices = []; // Every speaker of every voice.
+let voices = [];
+let choices = []; // As in the list of speakers. One with no speaker leaves the voice to the server.
 let latest; // The last request. Aborting it makes the server stop work that is no longer wanted.
 
 function report(message, warnings = []) {
@@ -38,7 +39,9 @@ function authorization() {
 
 function requestFields() {
   const { voice, speaker } = choices[$("speaker").selectedIndex] ?? {};
-  const fields = { text: $("text").value, ssml: $("ssml").checked || null, voice: voice?.name, speaker };
+  const format = $("text_format").value;
+  const fields = { text: $("text").value, ...(format === "ssml" ? { ssml: true } : { text_format: format }) };
+  if (speaker) Object.assign(fields, { voice: voice.name, speaker: [speaker, $("blend").value].filter(Boolean).join("+") });
   for (const name in SLIDERS) if (!$(name).disabled) fields[name] = $(name).valueAsNumber;
   return { ...fields, format: "json", spectrogram: true };
 }
@@ -50,10 +53,12 @@ async function speak() {
   discardSpeech();
   report("Making speech…");
   try {
+    if (!$("unlock").hidden && $("key").value.trim()) await useKey();
     const speech = await postJson("synthesize", requestFields(), { headers: authorization(), signal });
     if (signal.aborted) return;
     const milliseconds = Math.round(performance.now() - started);
     report(`${speech.duration.toFixed(1)} s of speech in ${milliseconds} ms.`, warningsOf(speech));
+    describe(voices.find(({ name }) => name === speech.voice));
     play(speech);
   } catch (error) {
     if (signal.aborted) return;
@@ -90,10 +95,27 @@ function showValue(name) {
   $(`${name}-value`).value = $(name).disabled ? "not in this voice" : SLIDERS[name]($(name).valueAsNumber);
 }
 
-function describeVoice() {
-  const { voice } = choices[$("speaker").selectedIndex];
+function describe(voice) {
+  if (!voice) return;
   $("about").textContent = `${voice.name} · ${voice.language} · ${voice.sample_rate / 1000} kHz`;
   $("credit").textContent = voice.credit;
+}
+
+function speakerOptions({ speaker_details }, prefix = "") {
+  return Object.entries(speaker_details).map(([name, { sex, pitch_hz, synthetic, mos }]) => {
+    const facts = [sex, pitch_hz && `${pitch_hz} Hz`, synthetic && "synthetic", mos && `Distill-MOS ${mos.toFixed(2)}`];
+    return new Option(`${name} (${facts.filter(Boolean).join(", ")})`, prefix + name);
+  });
+}
+
+function onSpeakerChange() {
+  const { voice, speaker } = choices[$("speaker").selectedIndex];
+  describe(voice);
+  const partner = $("blend").value;
+  const others = speaker ? speakerOptions(voice).filter(({ value }) => value !== speaker) : [];
+  $("blend").replaceChildren(new Option("Nobody", ""), ...others);
+  if (others.some(({ value }) => value === partner)) $("blend").value = partner;
+  $("with-whom").hidden = !others.length;
   for (const name in SLIDERS) {
     $(name).disabled = !voice.controls.includes(name);
     showValue(name);
@@ -101,21 +123,31 @@ function describeVoice() {
 }
 
 async function listVoices() {
-  const { voices } = await call("voices", { headers: authorization() });
-  choices = voices.flatMap((voice) => voice.speakers.map((speaker) => ({ voice, speaker })));
-  const label = ({ voice, speaker }) => (voices.length > 1 ? `${voice.name}: ${speaker}` : speaker);
-  $("speaker").replaceChildren(...choices.map((choice) => new Option(label(choice))));
+  ({ voices } = await call("voices", { headers: authorization() }));
+  choices = voices.flatMap((voice) => Object.keys(voice.speaker_details).map((speaker) => ({ voice, speaker })));
+  const group = (voice) => element("optgroup", { label: `${voice.name} (${voice.language})` }, ...speakerOptions(voice, `${voice.name}/`));
+  $("speaker").replaceChildren(...voices.map(group));
+  if (voices.some(({ language }) => language !== voices[0].language)) {
+    choices.unshift({ voice: voices[0] });
+    $("speaker").prepend(new Option(`${voices[0].speakers[0]}, or a voice of the text's language`, ""));
+    $("speaker").selectedIndex = 0;
+  }
   $("who").hidden = choices.length < 2;
   $("unlock").hidden = true;
-  describeVoice();
+  onSpeakerChange();
+}
+
+function useKey() {
+  sessionStorage.apiKey = $("key").value.trim();
+  return listVoices();
 }
 
 for (const name in SLIDERS) {
   $(name).addEventListener("input", () => showValue(name));
   showValue(name);
 }
-$("speaker").addEventListener("change", describeVoice); // First, as it decides what a request holds.
-for (const name of [...Object.keys(SLIDERS), "speaker"]) {
+$("speaker").addEventListener("change", onSpeakerChange); // First, as it decides what a request holds.
+for (const name of [...Object.keys(SLIDERS), "speaker", "blend", "text_format"]) {
   $(name).addEventListener("change", () => latest && speak());
 }
 $("form").addEventListener("submit", (event) => {
@@ -127,8 +159,8 @@ $("text").addEventListener("keydown", (event) => {
 });
 $("unlock").addEventListener("submit", (event) => {
   event.preventDefault();
-  sessionStorage.apiKey = $("key").value.trim();
   report("");
-  listVoices().then(() => $("text").focus(), reportError);
+  useKey().then(() => $("text").focus(), reportError);
 });
 listVoices().catch(reportError);
+call("health").then(({ text_format }) => text_format && ($("text_format").value = text_format), reportError);

@@ -23,8 +23,8 @@ export class Timeline {
   constructor(viewport, audio) {
     this.viewport = viewport;
     this.audio = audio;
-    audio.addEventListener("play", () => this.#follow());
-    audio.addEventListener("seeked", () => this.#mark());
+    audio.addEventListener("play", () => this.#follow(true));
+    audio.addEventListener("seeked", () => this.#mark(true));
     this.#part("words").addEventListener("keydown", (event) => this.#moveFocus(event));
   }
 
@@ -35,7 +35,7 @@ export class Timeline {
     this.#part("words").replaceChildren(...this.#words.map((word) => word.button));
     this.#part("timeline").style.width = `${duration * this.#pixelsPerSecond()}px`;
     this.#setTabStop(this.#words[0]?.button);
-    this.#mark();
+    this.#mark(true);
   }
 
   // Enough that no label reaches the next one in its row, which is two words on.
@@ -91,19 +91,22 @@ export class Timeline {
     return button;
   }
 
-  #follow() {
-    this.#mark();
+  #follow(reveal = false) {
+    this.#mark(reveal);
     if (!this.audio.paused) requestAnimationFrame(() => this.#follow());
   }
 
-  #mark() {
+  // The view follows the playhead off its edge, unless the listener has scrolled away from it.
+  #mark(reveal) {
     const now = this.audio.currentTime;
+    const { scrollLeft, clientWidth } = this.viewport;
     const playhead = this.#part("playhead");
+    const isInView = () => playhead.offsetLeft >= scrollLeft && playhead.offsetLeft <= scrollLeft + clientWidth;
+    const follows = reveal || isInView();
     playhead.style.left = this.#percent(now);
     for (const { button, start, end } of this.#words) {
       button.classList.toggle("heard", start <= now && now < end);
     }
-    const place = playhead.offsetLeft - this.viewport.scrollLeft;
-    if (place < 0 || place > this.viewport.clientWidth) this.viewport.scrollLeft += place - 40;
+    if (follows && !isInView()) this.viewport.scrollLeft = playhead.offsetLeft - 40;
   }
 }
