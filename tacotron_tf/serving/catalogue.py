@@ -8,6 +8,7 @@ from tacotron_tf.errors import suggest
 from tacotron_tf.formats.voice_spec import VoiceSpec
 from tacotron_tf.serving.refusal import Refusal
 from tacotron_tf.text.languages.identify import likely_language
+from tacotron_tf.text.speaker_names import is_speaker
 from tacotron_tf.voice.voice import Voice
 
 
@@ -18,11 +19,13 @@ class StandbyVoice:
         self, spec: VoiceSpec, controls: tuple[str, ...], load: Callable[[], Voice]
     ) -> None:
         self.language, self.sample_rate = spec.text.language, spec.mel.sample_rate
-        self.speakers = tuple(speaker.name for speaker in spec.speakers)
-        self.speaker_details, self.has_speaker = spec.speaker_details, spec.has_speaker
+        self.speakers, self.speaker_details = spec.speaker_names, spec.speaker_details
         self.controls, self.credit = controls, spec.credit
         self._load, self._lock = load, threading.Lock()
         self._voice: Voice | None = None
+
+    def has_speaker(self, name: str) -> bool:
+        return is_speaker(name, self.speakers)
 
     def loaded(self) -> Voice:
         with self._lock:

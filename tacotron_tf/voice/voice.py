@@ -153,6 +153,11 @@ class Voice:
             return self._speak_whole("".join(text), chosen, sizes, first_chunk)
         return self._speak(self.sentence_buffer(chosen).segments(text), chosen, sizes, first_chunk)
 
+    def proofread(self, text: Readable, **options: Any) -> None:
+        """Reads `text` without speaking, so that all its warnings and errors come at once."""
+        for _ in self._script([(text, 0, 0.0)], Options(**options)):
+            pass
+
     def sentence_buffer(self, options: Options) -> SentenceBuffer:
         """For a caller that is handed text and cannot wait for more: `stream` each segment."""
         return SentenceBuffer(

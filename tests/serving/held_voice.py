@@ -5,6 +5,7 @@ import threading
 import numpy as np
 
 from tacotron_tf import Speech
+from tacotron_tf.formats.voice_spec import SpeakerDetails
 
 
 class HeldVoice:

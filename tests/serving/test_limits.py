@@ -64,14 +64,14 @@ def test_a_file_is_read_no_further_than_the_limit_or_than_its_client_stays(
 ):
     counts, started, gone, parse = [], threading.Event(), threading.Event(), formats.parse
 
-    def held_parse(*arguments, watch=None, **options):
+    def held_parse(text, text_format, quiet, watch):
         def counting(characters):
             started.set()
             assert gone.wait(30)
             counts.append(characters)
             watch(characters)
 
-        return parse(*arguments, watch=watch and counting, **options)
+        return parse(text, text_format, quiet, watch and counting)
 
     monkeypatch.setattr(formats, "parse", held_parse)
     client = start({"held": HeldVoice(1, permits=1)}, workers=1)

@@ -162,7 +162,7 @@ def test_the_page_asks_for_the_key(browser, start):
 def test_markdown_can_be_chosen(page):
     page.get_by_label("Read the text as").select_option("Markdown")
     speak(page, "Hello [there](http://example.com), **42** friends.")
-    wait_for_sound(page)
+    expect(page.locator("#words button")).to_have_text(["Hello", "there", "42", "friends"])
 
 
 def test_the_view_stays_where_the_listener_scrolls_it(page):

@@ -15,7 +15,7 @@ GERMAN, ENGLISH = "Die Tür ist nicht zu.", "The die is cast."
 
 def test_every_ready_voice_is_listed_as_it_is_when_loaded(ready):
     listed = {voice["name"]: voice for voice in ready.get("/voices").json()["voices"]}
-    assert list(listed)[0] == "bundled"
+    assert next(iter(listed)) == "bundled"
     german = Voice.load("de-kerstin")
     assert tuple(listed["de-kerstin"]["controls"]) == german.controls
     assert listed["de-kerstin"]["credit"] == german.credit

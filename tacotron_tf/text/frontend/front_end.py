@@ -159,7 +159,8 @@ def report_dropped(dropped: Sequence[str], strict: bool) -> None:
         advice = advice_on(dropped)
         if strict:
             raise TextError(f"This voice cannot read {listed}. Write that out in words.{advice}")
-        logger.warning("Left out %s, which this voice cannot read.%s", listed, advice)
+        message = "Left out %s, which this voice cannot read.%s"
+        logger.warning(message, listed, advice, extra={"dropped": dropped})
 
 
 def _listed(dropped: Iterable[str], most: int = 8) -> str:
