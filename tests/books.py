@@ -83,12 +83,16 @@ def pdf(pages, bookmarks=()):
 
 
 def docx(paragraphs, footnote=""):
-    """Each paragraph is (style, text). A "^" in the text refers to the footnote."""
+    """Each paragraph is (style, text). A "^" in the text refers to the footnote. A "~" hides
+    what follows it.
+    """
     names = 'xmlns:w="http://schemas.openxmlformats.org/wordprocessingml/2006/main"'
     mark = '</w:t><w:footnoteReference w:id="1"/><w:t>'
 
+    hide = "</w:t></w:r><w:r><w:rPr><w:vanish/></w:rPr><w:t>"
+
     def paragraph(style, text):
-        run = f"<w:r><w:t>{text.replace('^', mark)}</w:t></w:r>"
+        run = f"<w:r><w:t>{text.replace('^', mark).replace('~', hide)}</w:t></w:r>"
         return f'<w:p><w:pPr><w:pStyle w:val="{style}"/></w:pPr>{run}</w:p>'
 
     body = "".join(paragraph(*each) for each in paragraphs)

@@ -4,15 +4,12 @@ import io
 import tokenize
 from collections.abc import Iterable, Iterator
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import Protocol
 
 import numpy as np
 
 from tacotron_tf.errors import AudioError, VoiceError
 from tacotron_tf.io.atomic import atomic_file
-
-if TYPE_CHECKING:
-    from tacotron_tf.voice.speech import Speech
 
 FEATURE_FORMATS = ("npy", "f32")
 FEATURE_SUFFIXES = (".npy", ".f32", ".pt")
@@ -21,7 +18,17 @@ FEATURE_SUFFIXES = (".npy", ".f32", ".pt")
 _LOG_RANGE = (-30.0, 15.0)
 
 
-def encode_features(pieces: Iterable["Speech"], kind: str) -> Iterator[bytes]:
+class Frames(Protocol):
+    """What these files hold of a `Speech`."""
+
+    @property
+    def mel(self) -> np.ndarray: ...
+
+    @property
+    def lpc(self) -> np.ndarray | None: ...
+
+
+def encode_features(pieces: Iterable[Frames], kind: str) -> Iterator[bytes]:
     """npy is [frames, width] of what the model predicted. f32 is LPCNet's rows, piece by piece."""
     if kind == "npy":
         file = io.BytesIO()
@@ -39,7 +46,7 @@ def encode_features(pieces: Iterable["Speech"], kind: str) -> Iterator[bytes]:
         yield f32_bytes(piece.lpc)
 
 
-def write_features(path: Path, pieces: Iterable["Speech"], kind: str) -> None:
+def write_features(path: Path, pieces: Iterable[Frames], kind: str) -> None:
     with atomic_file(path.resolve(), durable=False) as temporary, temporary.open("wb") as file:
         file.writelines(encode_features(pieces, kind))
 

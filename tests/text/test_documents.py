@@ -237,6 +237,11 @@ def test_project_gutenbergs_notices_are_left_out(text_format, caplog):
     assert "2 Project Gutenberg notices" in caplog.text
 
 
+def test_a_story_may_end_on_the_page_of_its_imprint():
+    text = "# One\nIt rained.\n# Two\nIt froze.\n\n© 2020 Ann Marsh. All rights reserved."
+    assert spoken(text, "markdown").endswith("it froze.")
+
+
 def test_a_text_that_is_only_an_imprint_is_read():
     assert spoken("ISBN one. All rights reserved.", "markdown").endswith("all rights reserved.")
 

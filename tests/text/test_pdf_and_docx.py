@@ -78,7 +78,7 @@ def test_a_footnote_does_not_break_into_the_sentence():
 
 
 def test_a_docx_has_chapters_and_tags_and_its_notes_are_left_out():
-    paragraphs = [("Heading1", "Ebb"), ("", "It cost 40^ crowns."), ("Heading1", "Flood")]
+    paragraphs = [("Heading1", "Ebb"), ("", "It cost 40^ crowns.~ Check."), ("Heading1", "Flood")]
     book = parse(docx(paragraphs, footnote="A coin."))
     assert sentences(book) == ["ebb.", "it cost forty crowns.", "flood."]
     assert [chapter.title for chapter in book.chapters] == ["Ebb", "Flood"]

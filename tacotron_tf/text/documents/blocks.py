@@ -41,7 +41,7 @@ class Blocks:
         title = Chapter(text[:LONGEST_TITLE], start if is_first else runs[0].start)
         if is_title:
             self._titles.append(title)
-        if (is_title or tag in elements.HEADINGS) and chapters.NUMERAL.match(text):
+        if (is_title or tag in elements.HEADINGS) and re.match(chapters.NUMERAL, text):
             self._numerals[title] = len(self.runs)
         if tag in elements.HEADINGS:
             self._add_heading(Heading(*title, elements.HEADINGS[tag], has_text=False))

@@ -15,7 +15,8 @@ _IMPRINT = re.compile(
     r"(?i)(©|\bcopyright\b.{0,30}\d{4})|(all rights reserved|alle rechte|derechos reservados)"
     r"|(\bISBN\b)|(first (?:published|edition)|published (?:by|in)|\bauflage\b|\bdruk\b)"
     r"|(printed (?:in|and bound)|typeset)|(library of congress|british library|nationalbibliothek)"
-    r"|(no part of this|work of fiction|moral right|niets uit deze)|(public domain)"
+    r"|(no part of this|work of fiction|moral right|asserted"
+    r"|cover (?:design|image|art)|niets uit deze)|(public domain)"
 )
 _IMPRINT_TITLE = re.compile(
     r"(?i)(?:(?:un)?copyright|imprint|impressum|colo(?:ph|f)[oó]n)(?: page| notice)?\W*"
@@ -30,49 +31,54 @@ _CONTENTS_TITLE = re.compile(
 )
 _LONGEST_IMPRINT = 4000  # Characters.
 
-Found = tuple[int, int, str]  # A span of the source, and the kind that it is counted as.
+Span = tuple[int, int]
 
 
-def find_boilerplate(
+def without_boilerplate(
     book: Markup, pages: Sequence[int], links: Sequence[tuple[int, int]]
-) -> list[Found]:
-    """Never all of a document, so that one can listen to a licence.
+) -> tuple[Markup, list[str]]:
+    """With the kind of each thing left out. That is never all, so one can listen to a licence.
 
     Args:
         book: The whole document.
         pages: Where each of its pages starts, if it has any.
         links: Where each link within the document starts, with the length of its text.
     """
-    found = list(_gutenberg(book))
-    first = max((end for start, end, _ in found if start == book.start), default=book.start)
-    last = min((start for start, end, _ in found if start > book.start), default=book.end)
+    first, last = _gutenbergs_text(book)
+    spans = [span for span in ((book.start, first), (last, book.end)) if span[0] < span[1]]
+    kinds = ["Project Gutenberg notice"] * len(spans)
     cuts = {first, last, *pages, *(chapter.start for chapter in book.chapters)}
     titles = {chapter.title.casefold() for chapter in book.chapters}
-    has_body = False
     for start, end in pairwise(sorted(cut for cut in cuts if first <= cut <= last)):
-        blocks = [
-            " ".join(line.split()) for line in book.written(start, end).split("\n") if line.strip()
-        ]
-        linked = [
-            size for _, size in links[bisect_left(links, (start,)) : bisect_left(links, (end,))]
-        ]
-        if blocks and (kind := _kind_of(blocks, linked, titles)):
-            found.append((start, end, kind))
-        else:
-            has_body |= bool(blocks)
-    return sorted(found) if has_body else []
+        blocks = dict(_blocks(book.part(start, end)))
+        own_links = links[bisect_left(links, (start,)) : bisect_left(links, (end,))]
+        if blocks and (kind := _kind_of([*blocks.values()], [n for _, n in own_links], titles)):
+            kinds.append(kind)
+            # A story may end on the page that has its imprint.
+            spans += [at for at, text in blocks.items() if kind != "imprint" or not _is_prose(text)]
+    rest = book.without(sorted(spans))
+    return (rest, kinds) if rest.runs else (book, [])
 
 
-def _gutenberg(book: Markup) -> Iterator[Found]:
-    if not re.search("(?i)gutenberg", book.source):
-        return
-    for start, end in pairwise([book.start, *(at for at, _ in book.breaks()), book.end]):
-        block = book.written(start, end).strip()
-        if _GUTENBERG_START.search(block) and end < book.end:
-            yield book.start, end, "Project Gutenberg notice"
-        elif _GUTENBERG_END.match(block):
-            yield start, book.end, "Project Gutenberg notice"
-            return
+def _blocks(part: Markup) -> Iterator[tuple[Span, str]]:
+    for span in pairwise([part.start, *(at for at, _ in part.breaks()), part.end]):
+        if text := " ".join(part.written(*span).split()):
+            yield span, text
+
+
+def _is_prose(block: str) -> bool:
+    return bool(re.search(r"[a-z]{2}[.?!]\W?$", block) and not _IMPRINT.search(block))
+
+
+def _gutenbergs_text(book: Markup) -> Span:
+    """What lies between Project Gutenberg's notices, or all of another book."""
+    first = book.start
+    for (start, end), text in _blocks(book) if re.search("(?i)gutenberg", book.source) else ():
+        if _GUTENBERG_START.search(text):
+            first = end
+        elif _GUTENBERG_END.match(text):
+            return first, start
+    return first, book.end
 
 
 def _kind_of(blocks: list[str], links: list[int], titles: set[str]) -> str | None:
@@ -81,10 +87,9 @@ def _kind_of(blocks: list[str], links: list[int], titles: set[str]) -> str | Non
         return "page of links"
     if _CONTENTS_TITLE.fullmatch(title.rstrip(".:")) and titles:
         listed = " ".join(blocks[1:]).casefold()
-        is_list = size < 80 * len(blocks) or size < 3 * sum(map(len, titles))
-        if len(blocks) == 1 or (
-            is_list and sum(each[-15:] in listed for each in titles) > len(titles) / 2
-        ):
+        is_list = size < max(80 * len(blocks), 3 * sum(map(len, titles)))
+        names_chapters = sum(each[-15:] in listed for each in titles) > len(titles) / 2
+        if not listed or (is_list and names_chapters):
             return "table of contents"
     if _LICENCE_TITLE.fullmatch(title) and any(map(_LICENCE.search, blocks)):
         return "licence"

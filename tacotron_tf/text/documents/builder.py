@@ -10,7 +10,7 @@ from tacotron_tf.audio.io.tags import Tags
 from tacotron_tf.errors import TextError
 from tacotron_tf.text.documents import elements, inline, mathml
 from tacotron_tf.text.documents.blocks import Blocks
-from tacotron_tf.text.documents.boilerplate import find_boilerplate
+from tacotron_tf.text.documents.boilerplate import without_boilerplate
 from tacotron_tf.text.documents.chapters import LONGEST_TITLE, Chapter
 from tacotron_tf.text.documents.markup import Markup, Run
 from tacotron_tf.text.documents.styles import StyleSheet, names_of
@@ -25,6 +25,8 @@ _SCENE_BREAK = re.compile(r"\s*(?:(?:[*#~•·◆◇✦❖=_—–-]\s*){3,}+|[�
 _NOTE_MARK = re.compile(r"\W?(?:[\d⁰¹²³⁴⁵⁶⁷⁸⁹]{1,3}|[*†‡↩]\ufe0e?)\W?")
 # A mark clings to the text, or follows a sentence. "See p. 12" and "Fig. 3" are references.
 _BEFORE_NOTE_MARK = re.compile(r"(?<!\bp)(?<!\bpp)[\w.,;:!?\"”’)]\Z|\b[a-z]{5,}[.?!][\"”’]?\s\Z")
+# Where only its place marks one, it must also count in fives.
+_LINE_NUMBERS = {"line number": r"\W*\d+\W*", "margin": r"\s*\d{0,3}[05]\s*"}
 _INITIAL = re.compile(r"(?i:(?:drop[- ]?cap(?:ital)?|initial|letter):? )?([\"'“‘]?[^\W\d_])")
 
 
@@ -38,7 +40,7 @@ class _Element:
     prosody: Prosody = ORDINARY
     kind: str = "text"  # Of the runs within it.
     is_read: bool = True
-    role: str = ""  # "raised", "margin" or "line", if it is inline.
+    role: str = ""  # As `elements.inline_role` gives it.
     holder: tuple[str, int] = ("", 0)  # The tag and the start of the nearest block element.
     is_verse: bool = False
     number: int = 0  # Of an ordered list's next item.
@@ -163,9 +165,10 @@ class Builder:
             *(source, 0, len(source), tuple(self._blocks.chapters(chapters)), tags),
             *(self._blocks.runs, self.left_out, self.warnings),
         )
-        found = [] if self._keep_boilerplate else find_boilerplate(book, self.pages, self._links)
-        self.left_out.update(kind for _, _, kind in found)
-        return book.without([(start, end) for start, end, _ in found])
+        if not self._keep_boilerplate:
+            book, kinds = without_boilerplate(book, self.pages, self._links)
+            self.left_out.update(kinds)
+        return book
 
     def _opened(self, element: _Element, parent: _Element, end: int) -> None:
         tag, attributes, start = element.tag, element.attributes, element.start
@@ -217,7 +220,7 @@ class Builder:
             del self._block[element.first_run :]
         elif tag == "pre" and (any(r.kind == "code" for r in runs) or not elements.is_prose(text)):
             self._leave_out(element, "code block")
-        elif element.role == "margin" and re.fullmatch(r"\W*\d+\W*", text):
+        elif element.role in _LINE_NUMBERS and re.fullmatch(_LINE_NUMBERS[element.role], text):
             self._leave_out(element, "line number")
         elif tag == "a":
             self._link(element, text.strip())
@@ -253,7 +256,9 @@ class Builder:
         is_raised = any(each.role == "raised" for each in self._open) or not text.isascii()
         if "#" in address and (is_raised or re.search("fn|note|cite", address)):
             return True
-        before = "".join(run.text[-20:] for run in self._block[: link.first_run][-3:])
+        before = "".join(
+            run.text[-20:] for run in self._block[max(link.first_run - 3, 0) : link.first_run]
+        )
         return not is_external and bool(is_raised or _BEFORE_NOTE_MARK.search(before))
 
     def _image(self, description: str, start: int, end: int) -> None:

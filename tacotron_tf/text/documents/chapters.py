@@ -6,6 +6,7 @@ from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
 from tacotron_tf.errors import SettingsError
+from tacotron_tf.text.normalization.number_words import roman_value
 
 LONGEST_TITLE = 200
 
@@ -30,22 +31,18 @@ def _numbered(names: str) -> str:
     return rf"(?:{names}|{names.upper()}) {number}\b(?! [a-z])|{ordinal_first}"
 
 
-_PART = re.compile(rf"{_numbered(_PARTS)}|第\w{{1,6}}[部卷]")
-_CHAPTER = re.compile(rf"{_numbered(_CHAPTERS)}|第\w{{1,6}}[章回]")
+# Patterns stay strings until they are used, since compiling these would slow every start.
+_PART = rf"{_numbered(_PARTS)}|第\w{{1,6}}[部卷]"
+_CHAPTER = rf"{_numbered(_CHAPTERS)}|第\w{{1,6}}[章回]"
 # "II. The Fog" and "II", but not "I went home".
-NUMERAL = re.compile(
-    r"(?=[IVXLC])C{0,3}(?:XC|XL|L?X{0,3})(?:IX|IV|V?I{0,3})(?=[.:)]| ?[—–]| - |\s*\Z|\n)"
+NUMERAL = r"(?=[IVXLC])C{0,3}(?:XC|XL|L?X{0,3})(?:IX|IV|V?I{0,3})(?=[.:)]| ?[—–]| - |\s*\Z|\n)"
+_TITLE = (
+    rf"(?:{_PART}|{_CHAPTER}|(?:{_ALONE}|{_ALONE.upper()})\b)[^\n]{{0,80}}(?:\n[^\n]{{1,99}})?"
+    rf"|{NUMERAL}[.:)]?(?:\s+(?:[^\W\d_]{{2}}|A )[^\n.]{{0,60}}\.?)?|\d{{1,3}}\.?"
 )
-_TITLE = re.compile(
-    rf"(?:{_PART.pattern}|{_CHAPTER.pattern}|(?:{_ALONE}|{_ALONE.upper()})\b)"
-    rf"[^\n]{{0,80}}(?:\n[^\S\n]*\S[^\n]{{0,80}})?"
-    rf"|{NUMERAL.pattern}[.:)]?(?:\s+[^\W\d_]{{2}}[^\n.]{{0,60}}\.?| A [^\n.]{{1,60}}\.?)?"
-    rf"|\d{{1,3}}\.?"
-)
-_SHORT_PARAGRAPH = re.compile(
+_SHORT_PARAGRAPH = (
     r"(?:\A|\n[^\S\n]*\n)[^\S\n]*+(\S[^\n]{0,100}(?:\n[^\S\n]*+\S[^\n]{0,80})?)(?=\n[^\S\n]*\n)"
 )
-_ROMAN = {"I": 1, "V": 5, "X": 10, "L": 50, "C": 100}
 
 
 class Chapter(NamedTuple):
@@ -70,18 +67,18 @@ def check_numbers(numbers: Collection[int], count: int) -> None:
 
 def is_title(paragraph: str) -> bool:
     """Whether a paragraph looks like a chapter's heading."""
-    return len(paragraph) < LONGEST_TITLE and bool(_TITLE.fullmatch(paragraph.strip()))
+    return len(paragraph) < LONGEST_TITLE and bool(re.fullmatch(_TITLE, paragraph.strip()))
 
 
 def plain_chapters(text: str) -> tuple[Chapter, ...]:
-    found = (each for each in _SHORT_PARAGRAPH.finditer(text) if is_title(each[1]))
+    found = (each for each in re.finditer(_SHORT_PARAGRAPH, text) if is_title(each[1]))
     return counted([Chapter(" ".join(each[1].split()), each.start(1)) for each in found])
 
 
 def counted(titles: Sequence[Chapter]) -> tuple[Chapter, ...]:
     """Those that start chapters. Within chapters that are called so, bare numbers do not."""
     named = tuple(each for each in titles if number_of(each.title) is None)
-    is_enough = sum(bool(_CHAPTER.match(each.title)) for each in named) > 1
+    is_enough = sum(bool(re.match(_CHAPTER, each.title)) for each in named) > 1
     return named if is_enough else in_sequence(titles)
 
 
@@ -100,9 +97,8 @@ def in_sequence(titles: Sequence[Chapter]) -> tuple[Chapter, ...]:
 
 def number_of(title: str) -> int | None:
     """The value of the Roman numeral that a title starts with, or of the number that it is."""
-    if found := NUMERAL.match(title):
-        values = [_ROMAN[letter] for letter in found[0]]
-        return sum(-a if a < b else a for a, b in zip(values, [*values[1:], 0], strict=True))
+    if found := re.match(NUMERAL, title):
+        return roman_value(found[0])
     return int(title.rstrip(".")) if re.fullmatch(r"\d{1,3}\.?", title) else None
 
 
@@ -113,9 +109,9 @@ def chapters_at(headings: Sequence[Heading]) -> list[Chapter]:
     deepest = top
     if lower:
         upper, below = ([each for each in headings if each.level == n] for n in (top, lower[0]))
-        are_parts = sum(bool(_PART.match(each.title)) for each in upper) > 1
-        are_chapters = sum(bool(_CHAPTER.match(each.title)) for each in below) > 1
-        are_bare = not any(each.has_text or _CHAPTER.match(each.title) for each in upper)
+        are_parts = sum(bool(re.match(_PART, each.title)) for each in upper) > 1
+        are_chapters = sum(bool(re.match(_CHAPTER, each.title)) for each in below) > 1
+        are_bare = not any(each.has_text or re.match(_CHAPTER, each.title) for each in upper)
         if are_parts or are_chapters or (are_bare and len(below) > len(upper)):
             deepest = lower[0]
     chapters: list[Chapter] = []

@@ -102,10 +102,11 @@ def boilerplate_as(attributes: Mapping[str, str]) -> str | None:
 
 
 def inline_role(tag: str, attributes: Mapping[str, str], style: Mapping[str, str]) -> str:
-    """Whether an element is "raised", is in the "margin", or is a "line" of its own."""
+    """Whether an element is a "line number", in the "margin", "raised", or a "line" itself."""
     classes = attributes.get("class", "")
-    is_aside = style.get("position") == "absolute" or style.get("float") == "right"
-    if is_aside or _LINE_NUMBER.search(classes):
+    if _LINE_NUMBER.search(classes):
+        return "line number"
+    if style.get("position") == "absolute" or style.get("float") == "right":
         return "margin"
     if tag == "sup" or style.get("vertical-align") == "super" or _RAISED.search(classes):
         return "raised"

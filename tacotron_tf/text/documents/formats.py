@@ -47,7 +47,7 @@ _SIGNATURES = {
     r"WEBVTT\b": "vtt",
     r"\s*\d+\s+\d+:\d\d:\d\d[,.]\d+ *-->": "srt",
     rf"(?i:{_XML}<(?:!DOCTYPE )?html\b)": "html",
-    rf"{_XML}<FictionBook": _ENDINGS[".fb2"],
+    rf"{_XML}<FictionBook|PK\x03\x04.{{,200}}\.fb2": _ENDINGS[".fb2"],
     rf"(?=\s*<\?xml){_XML}<(?!(?:!DOCTYPE )?speak\b)(?:!D|\w)": "XML",
     r"\{\\rtf": "RTF",
     r"\[Script Info\]": _ENDINGS[".ass"],
@@ -69,7 +69,7 @@ def check_format(text_format: str | None) -> None:
 def format_of(source: Path | bytes) -> str:
     """A file's format, by its ending or else by how it starts. Refuses one that is not read."""
     head = source[:1000] if isinstance(source, bytes) else b""
-    if isinstance(source, Path) and source.is_file():
+    if isinstance(source, Path) and source.is_file() and os.access(source, os.R_OK):
         with source.open("rb") as file:
             head = file.read(1000)
     start = head.replace(b"\0", b"").decode("ascii", "ignore")  # Alike in every encoding.
@@ -138,7 +138,7 @@ def is_laid_out(text: str) -> bool:
     chapters = plain_chapters(text)
     has_imprint = chapters and "All rights reserved" in text
     return bool(
-        _BOOK_SIGNS.search(text) or has_imprint or any(NUMERAL.match(c.title) for c in chapters)
+        _BOOK_SIGNS.search(text) or has_imprint or any(re.match(NUMERAL, c.title) for c in chapters)
     )
 
 

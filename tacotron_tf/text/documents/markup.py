@@ -10,7 +10,7 @@ from itertools import zip_longest
 from typing import NamedTuple, Self
 
 from tacotron_tf.text.documents import formulas
-from tacotron_tf.text.documents.chapters import Chapter, number_of
+from tacotron_tf.text.documents.chapters import Chapter
 from tacotron_tf.text.documents.document import Document
 from tacotron_tf.text.frontend import paragraphs
 from tacotron_tf.text.frontend.hyphenation import mended
@@ -18,6 +18,7 @@ from tacotron_tf.text.frontend.passage import ORDINARY, Passage, SayAs
 from tacotron_tf.text.frontend.tokens import COMMA, FULL_STOP, Dropped, Silence
 from tacotron_tf.text.sentence import Prosody
 
+_SAID_AS = {"letter": "characters", "numbered": "cardinal"}
 _SLICES = re.compile(r"(?s).{1,1000}(?:\s|\Z)|.{1,1000}")
 
 
@@ -130,10 +131,8 @@ def _append(passage: Passage, run: Run, english: bool) -> None:
     origin = (run.start, run.end, run.prosody)
     if run.kind == "comma":
         passage.insert(COMMA, *origin)
-    elif run.kind == "letter":
-        passage.insert(SayAs(run.text, "characters"), *origin)
-    elif run.kind == "numbered":
-        passage.insert(SayAs(str(number_of(run.text.strip())), "cardinal"), *origin)
+    elif run.kind in _SAID_AS:
+        passage.insert(SayAs(run.text.strip(), _SAID_AS[run.kind]), *origin)
     elif run.kind != "formula":
         passage.add(run.text, run.start, None if run.is_verbatim else run.end, run.prosody)
     elif english and (reading := formulas.reading(run.text)):

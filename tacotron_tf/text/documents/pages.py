@@ -22,6 +22,7 @@ _ITEM = re.compile(r"(?:[-*•‣◦▪\uf0b7]|\d\d?[.)]|#+)\s")
 _NOTE_MARK = re.compile(r"[⁰¹²³⁴⁵⁶⁷⁸⁹†‡]|[\w.,]\*")
 _NOTE = re.compile(r"(?:\d{1,3}\.?|[*†‡]) ?[^\d\s*]|.*[⁰¹²³⁴⁵⁶⁷⁸⁹]")
 _EDGE_LINES = 2  # At the top and at the bottom, where running heads may stand.
+_MOST_EDGE_LINES = 12  # A row may come in several pieces.
 _NEARBY_PAGES = (-4, -2, -1, 1, 2, 4)  # Left and right pages often have different heads.
 _LARGER, _SMALLER = 1.12, 0.93  # Than the text's type: that of a heading, and that of a note.
 
@@ -108,7 +109,7 @@ class _Layout:
         self._width = statistics.median_high(line.right - line.left for line in body)
 
     def is_heading(self, paragraph: list[Line]) -> bool:
-        is_short = sum(len(line.text) for line in paragraph) < 150
+        is_short = len(paragraph) < 9 and sum(len(line.text) for line in paragraph) < 150
         return is_short and paragraph[0].size >= _LARGER * self._size
 
     def page_furniture(self, pages: dict[int, list[Line]]) -> Iterator[tuple[Line, str]]:
@@ -150,7 +151,7 @@ class _Layout:
         if self._is_apart(last, line):
             return goes_on and self._is_typeset and not is_short  # As round a picture.
         is_indented = line.left > last.left + 0.6 * line.size
-        if not self._is_typeset or self.is_heading([*paragraph, line]):
+        if not self._is_typeset or self.is_heading(paragraph):
             return True
         if is_short and len(paragraph) == 1 and is_title(last.text):
             return False
@@ -171,7 +172,7 @@ class _Layout:
                 if self._is_apart(upper, lower) or _PAGE_NUMBER.fullmatch(row[0].text):
                     edges += [line for each in inwards[:count] for line in each]
         is_alone = len(rows) == 1 or not self._is_typeset  # Plain text may keep no distances.
-        return list(dict.fromkeys([*edges, *(rows[0] + rows[-1]) * is_alone]))
+        return list(dict.fromkeys([*edges, *(rows[0] + rows[-1]) * is_alone]))[:_MOST_EDGE_LINES]
 
     def _recurs(self, line: Line, other: Line) -> bool:
         """Whether `line` is a running head, to judge by `other` on a page nearby."""

@@ -1,5 +1,6 @@
 """Divides a book into chapters, and those into sections of a few minutes."""
 
+from bisect import bisect_left, bisect_right
 from collections.abc import Iterator
 from itertools import pairwise
 from typing import NamedTuple
@@ -31,7 +32,8 @@ def divide(book: Document | str, title: str) -> list[BookChapter]:
     chapters, starts = [], [chapter.start for chapter in book.chapters]
     for number, (name, part) in enumerate(book.chapter_parts(title), start=1):
         # A title page that joined the first chapter keeps its own pause.
-        cuts = [part.start, *(at for at in starts if part.start < at < part.end), part.end]
+        within = starts[bisect_right(starts, part.start) : bisect_left(starts, part.end)]
+        cuts = [part.start, *within, part.end]
         parts = (book.part(*span) for span in pairwise(cuts) if book.written(*span).strip())
         chapters.append(BookChapter(number, name, [s for each in parts for s in _sections(each)]))
     return chapters
