@@ -43,19 +43,13 @@ def ours(name: Name) -> Iterator[np.ndarray]:
     import keras
     import tensorflow as tf
 
-    from tacotron_tf.training.optimizer import FusedOptimizer
-    from tacotron_tf.training.packing import PackedWeights
-    from tacotron_tf.training.settings import OptimizerSettings
+    from tacotron_tf.training.optimizers import LAMB, RAdam
 
-    network = keras.Layer()
-    network.parts = [keras.Variable(part) for part in tf.split(START, SIZES)]
-    weights = PackedWeights({"all": network})
-    settings = OptimizerSettings(name, RATE, epsilon=EPSILON, weight_decay=DECAY)
-    optimizer, one = FusedOptimizer(settings, weights), tf.constant(1.0)
+    weights = [keras.Variable(part) for part in tf.split(START, SIZES)]
+    optimizer = {"lamb": LAMB, "radam": RAdam}[name](RATE, epsilon=EPSILON, weight_decay=DECAY)
     for step in range(STEPS):
-        slope = tf.constant(gradient(step, weights.read()["all"].numpy()))
-        optimizer.apply_gradients({"all": slope}, one, one, tf.constant(True))
-        yield weights.read()["all"].numpy()
+        optimizer.apply(tf.split(gradient(step, tf.concat(weights, 0).numpy()), SIZES), weights)
+        yield tf.concat(weights, 0).numpy()
 
 
 def main(python: str) -> None:

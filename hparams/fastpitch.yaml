@@ -26,6 +26,7 @@ optimizer:
 data:
   batch_size: 256
   micro_batch_size: 16 # Each replica accumulates as many of these as the batch needs.
+  gpu: {clips_per_gb: 0.8}
 
 stages:
   acoustic:

@@ -33,6 +33,7 @@ optimizer:
   final_ratio: 0.25
 data:
   batch_size: 8
+  gpu: {batch_size: 64, learning_rate_scale: 0.75} # A GPU takes far more steps.
 
 stages:
   acoustic: # Learns to be understood.
@@ -42,12 +43,12 @@ stages:
     share: 0.2
     task: {name: source_filter}
     optimizer: {name: muon, learning_rate: 3.0e-3, betas: [0.9, 0.99], weight_decay: 0.01, schedule: linear, warmup_steps: 30}
-    data: {batch_size: 8}
+    data: {batch_size: 8, gpu: {batch_size: 64}}
   polish: # Learns to sound clear, with a discriminator and a phoneme classifier.
     share: 0.4
     task: {name: fastpitch, distance: absolute, duration_weight: 0.2, pitch_weight: 0.2, adversarial_weight: 0.4, listener_weight: 0.2}
     optimizer: {name: muon, learning_rate: 8.0e-4, betas: [0.8, 0.99], weight_decay: 0.05, schedule: linear, warmup_steps: 30}
-    data: {batch_size: 4}
+    data: {batch_size: 4, gpu: {batch_size: 32, learning_rate_scale: 0.625}}
 
 training:
   max_minutes: 20

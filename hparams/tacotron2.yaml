@@ -27,6 +27,7 @@ optimizer:
   clip_norm: 1.0
 data:
   batch_size: 64
+  gpu: {batch_size: 128, clips_per_gb: 2} # NVIDIA's batch in half precision.
 
 stages:
   acoustic:

@@ -39,6 +39,7 @@ optimizer:
   final_ratio: 0.3
 data:
   batch_size: 8
+  gpu: {batch_size: 64}
 
 stages:
   acoustic:
@@ -48,7 +49,7 @@ stages:
     share: 0.12
     task: {name: source_filter}
     optimizer: {name: muon, learning_rate: 3.0e-3, betas: [0.9, 0.99], weight_decay: 0.01, schedule: linear, warmup_steps: 30}
-    data: {batch_size: 8}
+    data: {batch_size: 8, gpu: {batch_size: 64}}
   polish: # Learns to sound clear, with a discriminator and a phoneme classifier.
     share: 0.43
     task:
@@ -59,7 +60,7 @@ stages:
       adversarial_weight: 0.2
       listener_weight: 0.2
     optimizer: {name: muon, learning_rate: 1.5e-3, betas: [0.8, 0.99], weight_decay: 0.05, schedule: linear, warmup_steps: 30}
-    data: {batch_size: 8}
+    data: {batch_size: 8, gpu: {batch_size: 64}}
 
 training:
   max_minutes: 60

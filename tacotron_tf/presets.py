@@ -1,5 +1,6 @@
 """The presets in `hparams/`, as plain data."""
 
+import re
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
@@ -8,6 +9,8 @@ from tacotron_tf import config
 from tacotron_tf.errors import SettingsError, suggest
 
 Overrides = Mapping[str, Any]  # With dotted keys.
+
+_BATCH_SETTING = re.compile(r"((?:.*\.)?data)\.(?:batch_size|micro_batch_size|accumulation)")
 
 
 def presets() -> dict[str, Path]:
@@ -22,7 +25,7 @@ def read_preset(name: str | Path, overrides: Overrides | None = None) -> dict[st
     known = presets()
     if name not in known and not Path(name).is_file():
         raise SettingsError(f"'{name}' is no preset and no YAML file. {suggest(str(name), known)}")
-    data = config.apply_overrides(_read(str(name)), overrides or {})
+    data = _overridden(_read(str(name)), overrides or {})
     if isinstance(stages := data.get("stages"), dict):
         data["stages"] = {key: stage for key, stage in stages.items() if stage is not None}
     return data
@@ -36,5 +39,13 @@ def _read(name: str) -> dict[str, Any]:
         if (base := str(data.pop("extends"))) not in known:
             hint = suggest(base, known)
             raise SettingsError(f"{path} extends '{base}', which is no preset. {hint}")
-        data = config.apply_overrides(_read(base), config.flatten(data))
+        data = _overridden(_read(base), config.flatten(data))
     return data
+
+
+def _overridden(data: Mapping[str, Any], overrides: Overrides) -> dict[str, Any]:
+    """A batch that is asked for holds on any device, so the preset's sizes for a GPU go."""
+    cleared = {
+        f"{found[1]}.gpu": None for found in map(_BATCH_SETTING.fullmatch, overrides) if found
+    }
+    return config.apply_overrides(config.apply_overrides(data, cleared), overrides)

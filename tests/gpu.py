@@ -1,18 +1,12 @@
 """What a CPU can show of a graph's fitness for a GPU."""
 
-import collections
-import copy
 import functools
-import itertools
-import math
 
 import tensorflow as tf
 from tensorflow.python.framework import kernels  # TensorFlow has no public way to list them.
 
-from tacotron_tf.training.batches import Batches
-from tacotron_tf.training.state import RunState, StageState
-
 # Placement replaces these by their bodies, or they stand for a function's inputs and outputs.
+_ENDS = {"Placeholder", "Identity"}  # A function's inputs and outputs.
 _STRUCTURE = {"If", "StatelessIf", "While", "StatelessWhile", "Placeholder"}
 
 
@@ -44,19 +38,8 @@ def _runs_on_gpu(operation, *types):
     )
 
 
-def assert_fit_for_a_gpu(step):
-    """Of a `TrainStep` that has run: its operations, and the shapes that it would get on a GPU."""
-    assert without_gpu_kernel(step._one_step.graph) == set()
-
-    cluster = copy.copy(step._cluster)
-    cluster.on_gpu = True
-    state, sizes = RunState({step.stage.name: StageState()}), collections.defaultdict(set)
-    for _, shards in itertools.islice(
-        Batches(step.stage, step._settings, cluster).stream(state), 12
-    ):
-        for name, values in itertools.chain(*(shard.items() for shard in shards)):
-            for axis, size in enumerate(values.shape):
-                sizes[name, axis].add(size)
-    for axis, seen in sizes.items():  # So no length up to the longest could add a thirteenth.
-        assert max(seen) <= 12 * math.gcd(*seen), (axis, seen)
-    assert all(each.finite for each in step.dry_run(shards, step.controls(state, 0.5)).values())
+def launches(graph):
+    """The compiled programs that a graph calls, and how many other operations it has."""
+    operations = [each for each in graph.get_operations() if each.type not in _ENDS]
+    programs = [each for each in operations if each.node_def.attr["_XlaMustCompile"].b]
+    return len(programs), len(operations) - len(programs)

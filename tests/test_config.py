@@ -37,7 +37,6 @@ def test_overrides_reach_nested_settings():
         ("optimizer.learning_rate=.nan", "must be a number"),
         ("mel.high_hz=20000", "mel.high_hz must lie between"),
         ("vocoder=null", "trains the vocoder network, but there is none"),
-        ("training.xla=true,acoustic.learn_alignment=true", "XLA"),
         ("width", "Write name=value"),
     ],
 )

@@ -1,11 +1,12 @@
 """Every preset, at a tiny size and through the commands, from recordings to a SavedModel.
 
 Nearly all the time would go into making graphs, so each is made once, and is not optimised.
-tests/backends covers the exports' text signatures, which are the same for every preset.
 """
 
 import gc
 import shutil
+from dataclasses import replace
+from pathlib import Path
 from unittest import mock
 
 import keras
@@ -17,22 +18,25 @@ import yaml
 
 from tacotron_tf import Voice
 from tacotron_tf.cli.main import main
-from tacotron_tf.config import apply_overrides, to_dict
+from tacotron_tf.config import apply_overrides, from_dict, to_dict
 from tacotron_tf.formats.voice_folder import read_voice
 from tacotron_tf.presets import presets
 from tacotron_tf.training import trainer as engine
+from tacotron_tf.training.batches import Batches
 from tacotron_tf.training.distribute import cluster
 from tacotron_tf.training.settings import OptimizerSettings
-from tacotron_tf.training.step import TrainStep
+from tacotron_tf.training.state import RunState, StageState
+from tacotron_tf.training.step.train_step import TrainStep
 from tacotron_tf.training.task import Loss, Outcome
 from tacotron_tf.voice.reference import read_reference
 from tacotron_tf.voice.runtimes.keras_runtime import load_encoder
 from tacotron_tf.workflows.data.prepare import prepare
-from tacotron_tf.workflows.hparams import load_hparams
+from tacotron_tf.workflows.hparams import Hparams, load_hparams
 from tacotron_tf.workflows.train.recipe import VoiceRecipe
+from tacotron_tf.workflows.train.sources import Sources
 from tests.audio_files import read_audio
 from tests.corpora import RATE, sentence, speak
-from tests.gpu import assert_fit_for_a_gpu, without_gpu_kernel
+from tests.gpu import launches, without_gpu_kernel
 from tests.training import toy
 from tests.voices import shrunk
 
@@ -41,6 +45,13 @@ pytestmark = pytest.mark.slow
 STAGE_STEPS = 3
 # The others' stage for the default vocoder repeats one of these, and is left out.
 WITH_VOCODER = ("fastpitch_small", "tacotron2")
+# One of each family and recipe. The rest differ from one of these in sizes alone.
+FOR_A_GPU = [
+    *("fastpitch", "fastpitch_small", "fastpitch_base"),
+    *("tacotron", "tacotron_small", "tacotron_lpc", "tacotron_print", "tacotron_style"),
+    *("tacotron2", "tacotron2_small", "hifigan_v1", "hifigan_v3", "waveglow", "wavenet"),
+    *("speaker_encoder", "speaker_encoder_lstm"),
+]
 TEXT = "The cat."
 PITCHES = {"ann": 210.0, "bob": 115.0, "cyd": 160.0, "dee": 250.0}
 QUICK = {
@@ -58,8 +69,7 @@ QUICK = {
 
 
 @pytest.fixture(autouse=True)
-def cheap_graphs(monkeypatch):
-    monkeypatch.setattr("tacotron_tf.export.saved_model.export.has_graph_form", lambda _: False)
+def cheap_graphs():
     tf.config.optimizer.set_experimental_options({"disable_meta_optimizer": True})
     gc.disable()  # Tracing makes millions of objects, which it would sweep again and again.
     yield
@@ -139,9 +149,9 @@ def spoiling_the_second_step():
     steps, real = [], TrainStep.__call__
 
     def step(self, plan):
-        results, ((_, controls),) = real(self, plan), plan
-        steps.append(bool(controls.apply))
-        if controls.apply and sum(steps) == 2:
+        results, ((_, inputs),) = real(self, plan), plan
+        steps.append(bool(inputs.apply))
+        if inputs.apply and sum(steps) == 2:
             weight = self.stage.task.networks[min(self.stage.roles)].trainable_weights[0]
             weight.assign(np.full(weight.shape, np.nan, np.float32))
         return results
@@ -164,8 +174,9 @@ def test_it_trains_rolls_back_resumes_is_used_and_exports(preset, corpus, tmp_pa
     toy.assert_identical(toy.tensors(resumed), toy.tensors(run))
     toy.assert_identical(read_voice(resumed).weights, read_voice(run).weights)
 
-    for stage in settings["stages"]:
-        assert_fit_for_a_gpu(built_once[TrainStep, stage])
+    for stage in settings["stages"]:  # As it would run with training.xla=false.
+        (traced,) = built_once[TrainStep, stage]._graphs.values()
+        assert without_gpu_kernel(traced.graph) == set()
 
     command("export", voice=run, format="savedmodel", output=tmp_path / "model")
     model = tf.saved_model.load(tmp_path / "model" / "1")
@@ -176,6 +187,44 @@ def test_it_trains_rolls_back_resumes_is_used_and_exports(preset, corpus, tmp_pa
         assert_vocodes(run, model, tmp_path)
     else:
         assert_embeds(run, model, corpus.with_name("0.wav"))
+
+
+@pytest.mark.parametrize("preset", FOR_A_GPU)
+def test_on_a_gpu_a_step_is_one_program_that_agrees_with_the_plain_step(
+    preset, corpus, monkeypatch
+):
+    # XLA has random generators of its own.
+    monkeypatch.setattr(tf.nn.experimental, "stateless_dropout", lambda x, *_: x)
+    monkeypatch.setattr(
+        tf.random, "stateless_uniform", without_randomness(tf.random.stateless_uniform)
+    )
+    hparams = from_dict(Hparams, tiny(preset, **{"training.histogram_interval": 1}))
+    store = prepare([corpus], corpus.with_name("features"), hparams, workers=1)
+    keras.utils.set_random_seed(0)
+    one = cluster.Cluster("cpu")
+    for stage in VoiceRecipe(hparams, store, Path(), Sources()).build():
+        state, results = RunState({stage.name: StageState()}), []
+        batches = Batches(stage, replace(hparams.training, xla=True), one)
+        shards, *others = batches.largest()
+        assert len(others) < 4
+        for xla in (False, True):
+            step = TrainStep(stage, replace(hparams.training, xla=xla), {}, one, batches.feeder)
+            results.append(step.dry_run(shards, step.inputs(state, 0.5)).values())
+        programs, around = launches(step.graph(shards, step.inputs(state, 0.5)).graph)
+        assert programs == 1 and around <= 50
+        for plain, compiled in zip(*results, strict=True):
+            assert compiled.losses.means == pytest.approx(plain.losses.means, rel=1e-3, abs=1e-5)
+            gaps = [compiled.gradients[name] - each for name, each in plain.gradients.items()]
+            assert tf.linalg.global_norm(gaps) <= 0.01 * plain.gradient_norm
+
+
+def without_randomness(uniform):
+    def middle(shape, seed, minval=0, maxval=None, dtype=tf.float32, **options):
+        if dtype != tf.float32:
+            return uniform(shape, seed, minval, maxval, dtype, **options)
+        return tf.fill(shape, minval + 0.4 * ((1.0 if maxval is None else maxval) - minval))
+
+    return middle
 
 
 @pytest.mark.parametrize("precision", ["mixed_float16", "mixed_bfloat16"])

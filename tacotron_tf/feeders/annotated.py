@@ -10,7 +10,6 @@ from tacotron_tf.feeders.examples import (
     Example,
     Examples,
     TensorExamples,
-    pad_multiple,
     random_below,
     read_example,
     seed_for,
@@ -25,7 +24,7 @@ class Annotated(TensorExamples):
         self._examples = examples
         self.ids, self.lengths, self.speakers = examples.ids, examples.lengths, examples.speakers
         self.spec = dict(examples.spec)
-        self.pad_multiples: dict[str, int] = dict(getattr(examples, "pad_multiples", {}))
+        self.sizes: dict[str, Sequence[int]] = dict(getattr(examples, "sizes", {}))
 
     def read(self, index: tf.Tensor, seed: tf.Tensor) -> Example:
         return read_example(self._examples, index, seed)
@@ -55,7 +54,7 @@ class ClipPool:
         self._spans = tf.constant(np.column_stack([starts, counts]), tf.int32)
         self._mel, self._crop = StreamReader(store, self.clips, "mel"), crop
         self.spec = self._mel.spec
-        self.pad_multiple = pad_multiple(min(crop, max(clip.frames for clip in clips)))
+        self.longest = min(crop, max(clip.frames for clip in clips))
 
     def draw(self, group: tf.Tensor, seed: tf.Tensor, avoid: tf.Tensor | int = -1) -> tf.Tensor:
         """An index into `clips`. It is `avoid` only if the group has no other."""
@@ -81,7 +80,7 @@ class WithReferences(Annotated):
         self._own = tf.constant([positions.get(name, -1) for name in self.ids], tf.int32)
         self._groups = tf.constant(np.searchsorted(pool.speakers, self.speakers), tf.int32)
         self.spec |= {"reference": pool.spec, "reference_frames": tf.TensorSpec([], tf.int32)}
-        self.pad_multiples["reference"] = pool.pad_multiple
+        self.sizes["reference"] = [pool.longest] * len(self.ids)
 
     def read(self, index: tf.Tensor, seed: tf.Tensor) -> Example:
         own_seed = seed_for("reference", seed)

@@ -1,13 +1,14 @@
 """One epoch as a dataset that shuffles itself, for loops that need not resume exactly."""
 
-import math
-
+import numpy as np
 import tensorflow as tf
 
 from tacotron_tf.feeders.examples import Examples
-from tacotron_tf.feeders.feeder import Row, no_autograph, padded_batches
+from tacotron_tf.feeders.feeder import Feeder, Row, no_autograph
+from tacotron_tf.feeders.sampler import BucketSampler
 
-_BUCKET_BATCHES = 8  # This many batches' worth of clips are sorted by length together.
+# The dataset calls no Python, so it holds some of the sampler's epochs and draws one each time.
+_MOST_EPOCHS, _FEWEST_EPOCHS, _MOST_INDICES = 64, 4, 2**19
 
 
 def one_epoch(
@@ -17,33 +18,32 @@ def one_epoch(
 
     A short batch comes last, because Keras fails if its first does not split evenly over replicas.
     """
-    count, lengths = len(examples.ids), tf.constant(examples.lengths)
-    batch_count, full_count = math.ceil(count / batch_size), count // batch_size
+    count, sampler = len(examples.ids), BucketSampler(examples.lengths, batch_size, seed=seed or 0)
+    drawn = min(max(_MOST_INDICES // count, _FEWEST_EPOCHS), _MOST_EPOCHS)
+    epochs = map(sampler.epoch, range(drawn)) if shuffle else [sampler.longest_first()]
+    orders = np.array(
+        [np.concatenate(sorted((b.clips for b in each), key=len, reverse=True)) for each in epochs]
+    )
+    full = count - count % batch_size
 
     @no_autograph
-    def by_length(indices: tf.Tensor) -> tf.Tensor:
-        return tf.gather(indices, tf.argsort(tf.gather(lengths, indices), stable=True))
-
-    @no_autograph
-    def mix_full_batches(indices: tf.Tensor, order: tf.Tensor) -> tf.Tensor:
-        full, short = tf.split(indices, [full_count * batch_size, -1])
-        mixed = tf.gather(tf.reshape(full, [full_count, batch_size]), order)
-        return tf.concat([tf.reshape(mixed, [-1]), short], axis=0)
+    def mix_full_batches(order: tf.Tensor, own_seed: tf.Tensor) -> tf.Tensor:
+        batches = tf.reshape(order[:full], [-1, batch_size])
+        mixed = tf.random.experimental.stateless_shuffle(batches, tf.stack([own_seed, 0]))
+        return tf.concat([tf.reshape(mixed, [-1]), order[full:]], axis=0)
 
     @no_autograph
     def rows_of(indices: tf.Tensor) -> Row:
-        size = tf.size(indices, tf.int64)
-        places, counts = tf.range(size), tf.fill([size], size)
-        return {"index": indices, "position": indices, "place": places, "count": counts}
+        size, zeros = tf.size(indices, tf.int64), tf.zeros_like(indices)
+        rows = {"index": indices, "position": indices, "place": tf.range(size)}
+        return rows | {"count": zeros + size, "bucket": zeros}
 
-    indices = tf.data.Dataset.range(count)
+    order = tf.data.Dataset.from_tensor_slices(orders.astype(np.int64))
     if shuffle:
-        indices = indices.shuffle(count, seed)
-    buckets = indices.batch(batch_size * _BUCKET_BATCHES).map(by_length)
-    if shuffle and full_count:
-        order = tf.data.Dataset.range(full_count).shuffle(full_count, seed).batch(full_count)
-        buckets = tf.data.Dataset.zip(buckets.rebatch(count), order).map(mix_full_batches)
-    batches = buckets.rebatch(batch_size)
-    dataset = padded_batches(examples, batches.map(rows_of).unbatch(), seed or 0)
+        seeds = tf.data.Dataset.random(seed, rerandomize_each_iteration=True)
+        order = tf.data.Dataset.zip(order.shuffle(drawn, seed).take(1), seeds).map(mix_full_batches)
+    rows = order.rebatch(batch_size).map(rows_of).unbatch()
+    dataset = Feeder(examples, seed or 0).padded_batches(rows)
     dataset = dataset.map(no_autograph(lambda _, batch: batch))
+    batch_count = -(-count // batch_size)
     return dataset.apply(tf.data.experimental.assert_cardinality(batch_count)).prefetch(2)

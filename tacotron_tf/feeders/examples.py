@@ -9,7 +9,7 @@ from typing import Protocol
 import numpy as np
 import tensorflow as tf
 
-MAX_SIZES = 12  # Of any open axis, where each new shape costs a compilation or cuDNN's tuning.
+_TENSOR_CORE_MULTIPLE = 8
 
 Example = dict[str, tf.Tensor]
 
@@ -50,8 +50,8 @@ class TensorExamples(abc.ABC):
     lengths: Sequence[int]
     speakers: Sequence[int]
     spec: dict[str, tf.TensorSpec]
-    # By name: padded to a multiple of this, its open axis has at most `MAX_SIZES` sizes.
-    pad_multiples: Mapping[str, int] = {}
+    # By feature: a length that holds each clip's open axis. From these a GPU's shapes are chosen.
+    sizes: Mapping[str, Sequence[int]] = {}
 
     @abc.abstractmethod
     def read(self, index: tf.Tensor, seed: tf.Tensor) -> Example:
@@ -94,6 +94,6 @@ def random_below(limit: tf.Tensor | int, seed: tf.Tensor, purpose: str) -> tf.Te
     return tf.random.stateless_uniform([], seed_for(purpose, seed), 0, limit, tf.int32)
 
 
-def pad_multiple(longest: int) -> int:
-    """The least whose multiples reach `longest` in `MAX_SIZES` steps."""
-    return max(1, -(-longest // MAX_SIZES))
+def padded_sizes(lengths: Sequence[int]) -> list[int]:
+    """Rounds lengths up to those at which a GPU multiplies fastest."""
+    return [length + -length % _TENSOR_CORE_MULTIPLE for length in lengths]

@@ -2,10 +2,13 @@
 
 import functools
 import itertools
+import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
+
+from tacotron_tf.feeders.buckets import Bucket, bucket_of
 
 # In a balanced epoch, or one clip under a misspelt name would fill half of it.
 MOST_REPEATS = 10
@@ -27,7 +30,8 @@ class BatchIndices:
 class BucketSampler:
     """Serves every clip once an epoch, in batches of like length.
 
-    Given each clip's speaker, it gives all speakers equal shares of an epoch instead.
+    Given each clip's speaker, it gives all speakers equal shares of an epoch instead. Given
+    `buckets`, those decide which clips share a batch, and how many.
     """
 
     lengths: Sequence[int]
@@ -36,23 +40,28 @@ class BucketSampler:
     bucket_batches: int = 32
     seed: int = 0
     speakers: Sequence[int] = ()
+    buckets: Sequence[Bucket] = ()
 
     def shuffled(self, position: int = 0) -> Iterator[BatchIndices]:
         """The endless training order, from the first batch at or after `position`."""
         count = len(self.lengths)
         for epoch in itertools.count(position // count):
-            random = np.random.default_rng([self.seed, epoch])
-            clips = random.permutation(self._clips_of(epoch)).tolist()
-            size = self.batch_size * self.bucket_batches
-            pools = (clips[start : start + size] for start in range(0, count, size))
-            batches = [batch for pool in pools for batch in self._cut(pool)]
-            random.shuffle(batches)
-            numbered = _number(batches, epoch * count)
-            yield from (batch for batch in numbered if batch.position >= position)
+            yield from (batch for batch in self.epoch(epoch) if batch.position >= position)
+
+    def epoch(self, number: int) -> list[BatchIndices]:
+        """One epoch of the training order."""
+        random, count = np.random.default_rng([self.seed, number]), len(self.lengths)
+        clips = random.permutation(self._clips_of(number)).tolist()
+        size = count if self.buckets else self.batch_size * self.bucket_batches
+        pools = (clips[start : start + size] for start in range(0, count, size))
+        batches = [batch for pool in pools for batch in self._cut(pool)]
+        random.shuffle(batches)
+        return list(_number(batches, number * count))
 
     def longest_first(self) -> list[BatchIndices]:
         """One epoch without shuffling. No batch of any epoch costs much more than its first."""
-        return list(_number(self._cut(range(len(self.lengths))), 0))
+        clips = sorted(range(len(self.lengths)), key=lambda clip: -self.lengths[clip])
+        return list(_number(self._cut(clips), 0))
 
     def _clips_of(self, epoch: int) -> list[int]:
         """Each speaker goes round their own clips, from one epoch to the next."""
@@ -77,6 +86,8 @@ class BucketSampler:
         return list(groups.values())
 
     def _cut(self, pool: Sequence[int]) -> list[tuple[int, ...]]:
+        if self.buckets:
+            return self._cut_by_bucket(pool)
         clips = sorted(pool, key=lambda clip: -self.lengths[clip])
         batches, start = [], 0
         while start < len(clips):
@@ -86,6 +97,16 @@ class BucketSampler:
             batches.append(tuple(clips[start : start + size]))
             start += size
         return batches
+
+    def _cut_by_bucket(self, pool: Sequence[int]) -> list[tuple[int, ...]]:
+        members: dict[int, list[int]] = {}
+        for clip in pool:
+            members.setdefault(bucket_of(self.buckets, self.lengths[clip]), []).append(clip)
+        return [
+            tuple(batch.tolist())
+            for index, clips in sorted(members.items(), reverse=True)
+            for batch in np.array_split(clips, math.ceil(len(clips) / self.buckets[index].rows))
+        ]
 
 
 @dataclass(frozen=True)

@@ -6,7 +6,7 @@ import numpy as np
 import tensorflow as tf
 
 from tacotron_tf.corpus.store import Clip, FeatureStore
-from tacotron_tf.feeders.examples import Example, TensorExamples, pad_multiple, random_below
+from tacotron_tf.feeders.examples import Example, TensorExamples, padded_sizes, random_below
 from tacotron_tf.feeders.stream_reader import StreamReader
 
 
@@ -49,12 +49,13 @@ class Utterances(TensorExamples):
         self._numbers = {name: tf.constant(values, tf.int32) for name, values in numbers.items()}
         self.spec |= dict.fromkeys([*numbers, "seed"], tf.TensorSpec([], tf.int32))
 
-        frames = crop or pad_multiple(max(self.lengths, default=0))
-        self.pad_multiples = {
+        frames = [crop] * len(clips) if crop else padded_sizes(self.lengths)
+        sizes = {
             **dict.fromkeys(streams, frames),
-            **dict.fromkeys(("symbols", "durations"), pad_multiple(max(counts, default=0))),
-            "waveform": frames * self._hop,
+            **dict.fromkeys(("symbols", "durations"), padded_sizes(counts)),
+            "waveform": [each * self._hop for each in frames],
         }
+        self.sizes = {name: each for name, each in sizes.items() if name in self.spec}
 
     def read(self, index: tf.Tensor, seed: tf.Tensor) -> Example:
         example = {name: tf.gather(values, index) for name, values in self._numbers.items()}

@@ -4,9 +4,14 @@ Everything here works on plain data, as it is read. The rest of the package know
 alone. `tests/release/` holds files of each release, which test it.
 """
 
+import collections
+import math
+import re
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
+
+import numpy as np
 
 # By family, what a setting was before it could be chosen. Today's default may be another.
 _FORMER_DEFAULTS: dict[str, dict[str, Any]] = {
@@ -110,3 +115,29 @@ def former_default_voice(unfinished_book: Path) -> str | None:
 def checksum_holds(stored: object, computed: object) -> bool:
     """Release a4e641b stored none, and its files open without the check."""
     return not stored or stored == computed
+
+
+def checkpoint_tensors(
+    tensors: Mapping[str, np.ndarray], shapes: Mapping[str, tuple[int, ...]]
+) -> dict[str, np.ndarray]:
+    """A checkpoint of version 1 or 2, under today's names and in today's `shapes`.
+
+    Those hold an optimiser's moments and an EMA as vectors: version 1 one over all the weights,
+    and version 2 one over each network's small weights. Version 1 has dense kernels as
+    convolutions'.
+    """
+    upgraded, vectors = dict(tensors), collections.defaultdict(list)
+    for name, shape in shapes.items():
+        if name in tensors:
+            if tensors[name].shape in ((1, *shape), (math.prod(shape),)):
+                upgraded[name] = tensors[name].reshape(shape)
+        elif slot := re.match(
+            r"((?:optimizer|average)/.*?/(?:mean|mean_square|value))/[^/]+", name
+        ):
+            vectors[slot[0] if slot[0] in tensors else slot[1]].append(name)
+    for vector, names in vectors.items():
+        ends = np.cumsum([math.prod(shapes[name]) for name in names])
+        if vector in tensors and tensors[vector].size == ends[-1]:
+            parts = zip(names, np.split(upgraded.pop(vector), ends[:-1]), strict=True)
+            upgraded |= {name: part.reshape(shapes[name]) for name, part in parts}
+    return upgraded

@@ -34,8 +34,11 @@ def scan(
     first = {name: values[0] for name, values in inputs.items()}
     # A dry run, which the graph never runs but for its shapes.
     products: dict[str, tf.Tensor] = {}
+    operands: dict[str, tf.Tensor] = {}
 
     def note(name: str, x: tf.Tensor) -> tf.Tensor:
+        if learning:
+            operands[name] = x
         return products.setdefault(name, _times(x, matrices[name]))
 
     collected = step(first, state, note)[1]
@@ -61,7 +64,7 @@ def scan(
         state, outputs = step(own, state, multiply)
         return state, queues, tf.nest.map_structure(_push, stacks, (dict(outputs), used))
 
-    stacks = tuple({name: _empty() for name in names} for names in (collected, taps))
+    stacks = tf.nest.map_structure(lambda like: _empty(like, steps), (dict(collected), operands))
     queues = [_queue(values) for values in tf.nest.flatten((inputs, taps))]
     *_, (outputs, used) = tf.while_loop(
         lambda *_: True, body, (state, queues, stacks), maximum_iterations=steps
@@ -129,9 +132,12 @@ def _pop(queues: list[tf.Tensor], like: Any) -> tuple[Any, list[tf.Tensor]]:
     return values, [queue for queue, _ in popped]
 
 
-def _empty() -> tf.Tensor:
+def _empty(like: tf.Tensor, steps: tf.Tensor) -> tf.Tensor:
+    """XLA must know a stack's size beforehand."""
     return tf.raw_ops.EmptyTensorList(
-        element_shape=-1, max_num_elements=-1, element_dtype=tf.float32
+        element_shape=like.shape if like.shape.is_fully_defined() else -1,
+        max_num_elements=steps,
+        element_dtype=tf.float32,
     )
 
 

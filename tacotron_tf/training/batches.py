@@ -1,12 +1,13 @@
-"""A stage's batches, in their order and cut into shards for replicas and micro-batches."""
+"""A stage's batches: their order, their shapes, and how replicas and micro-batches share them."""
 
-import itertools
 import logging
 import math
-from collections.abc import Generator
+from collections.abc import Collection, Generator
+from dataclasses import replace
 
 from tacotron_tf.errors import SettingsError, TrainingError
-from tacotron_tf.feeders.examples import pad_multiple
+from tacotron_tf.feeders.buckets import MOST_BUCKETS, Bucket, bucket_of, fit_buckets
+from tacotron_tf.feeders.examples import Examples
 from tacotron_tf.feeders.feeder import Feeder, Shards
 from tacotron_tf.feeders.sampler import BatchIndices, BucketSampler
 from tacotron_tf.training.distribute.cluster import Cluster
@@ -18,6 +19,14 @@ logger = logging.getLogger(__name__)
 
 
 class Batches:
+    """Feeds a stage's training and its validation.
+
+    Args:
+        stage: Whose examples to serve.
+        settings: The run's.
+        cluster: The replicas that share each batch.
+    """
+
     def __init__(self, stage: Stage, settings: TrainingSettings, cluster: Cluster) -> None:
         self._name, data = stage.name, stage.data
         self.examples = stage.annotate(stage.task.examples("train"))
@@ -25,37 +34,66 @@ class Batches:
             raise TrainingError(
                 f"Stage {stage.name} has no training clips. Give it more recordings."
             )
-        accumulation = accumulation_steps(stage, cluster.replicas)
-        shards = cluster.replicas * accumulation
-        rows = math.ceil(data.batch_size / shards)
-        # XLA compiles, and cuDNN tunes itself, again for each new shape.
-        row_multiple = pad_multiple(rows) if cluster.on_gpu else None
-        self.feeder = Feeder(
-            self.examples,
-            settings.seed,
-            cluster.strategy,
-            accumulation,
-            row_multiple=rows if settings.xla else row_multiple,
-        )
-        self._sampler = stage.task.order(self.examples, data, settings.seed)
 
-        # Validation runs on one device, in batches of one shard, which is known to fit.
-        held_out = stage.annotate(stage.task.examples("val"))
-        frames = data.max_frames and max(1, data.max_frames // shards)
-        self.validation_feeder = Feeder(held_out, row_multiple=row_multiple)
-        self.validation_batches = BucketSampler(held_out.lengths, rows, frames).longest_first()
+        def buckets(
+            examples: Examples, rows: int, frames: int | None, most: int
+        ) -> tuple[Bucket, ...]:
+            if not (examples.ids and (cluster.on_gpu or settings.xla)):
+                return ()
+            sizes = getattr(examples, "sizes", {})
+            return fit_buckets(examples.lengths, sizes, rows, frames, most)
+
+        accumulation = accumulation_steps(stage, cluster.replicas)
+        fixed = buckets(self.examples, data.batch_size, data.max_frames, MOST_BUCKETS)
+        self.feeder = Feeder(self.examples, settings.seed, cluster.strategy, accumulation, fixed)
+        self.sampler = replace(stage.task.order(self.examples, data, settings.seed), buckets=fixed)
+
+        # Validation runs on one device, in batches no larger than a micro-batch, which fits.
+        held_out, parts = (
+            stage.annotate(stage.task.examples("val")),
+            cluster.replicas * accumulation,
+        )
+        rows = math.ceil((fixed[-1].rows if fixed else data.batch_size) / parts)
+        frames = data.max_frames and max(1, data.max_frames // parts)
+        fixed = buckets(held_out, rows, frames, 1)
+        self.validation_feeder = Feeder(held_out, buckets=fixed)
+        order = BucketSampler(held_out.lengths, rows, frames, buckets=fixed)
+        self.validation_batches = order.longest_first()
+
+    def __str__(self) -> str:
+        rows = sorted(each.rows for each in self.feeder.buckets) or [self.sampler.batch_size]
+        size = f"{rows[0]} to {rows[-1]}" if rows[0] < rows[-1] else rows[0]
+        parts = self.feeder.accumulation
+        accumulated = f", as {parts} micro-batches on each replica" if parts > 1 else ""
+        return f"{len(self.examples.ids)} clips in batches of {size}{accumulated}"
 
     def stream(self, state: RunState) -> Generator[tuple[BatchIndices, Shards], None, None]:
-        """From the state's position on, without the batches that caused a rollback."""
+        """From the state's position on, without the batches and clips that blew the loss up."""
         avoided = set(state.rollbacks.avoided.get(self._name, ()))
-        batches = self._sampler.shuffled(state.stages[self._name].position)
-        return self.feeder.stream(itertools.filterfalse(avoided.__contains__, batches))
+        left_out = set(state.rollbacks.left_out.get(self._name, ()))
+        batches = self.sampler.shuffled(state.stages[self._name].position)
+        kept = (without(batch, left_out) for batch in batches if batch not in avoided)
+        return self.feeder.stream(each for each in kept if each and each not in avoided)
 
-    def largest(self) -> Shards:
-        def padded_frames(batch: BatchIndices) -> int:
-            return len(batch.clips) * self.examples.lengths[batch.clips[0]]
+    def largest(self) -> list[Shards]:
+        """A batch of each fixed shape, or else the one with the most padded frames."""
+        lengths, buckets, batches = (
+            self.examples.lengths,
+            self.feeder.buckets,
+            self.sampler.longest_first(),
+        )
+        if buckets:
+            batches = [*{bucket_of(buckets, lengths[b.clips[0]]): b for b in batches}.values()]
+        else:
+            batches = [max(batches, key=lambda batch: len(batch.clips) * lengths[batch.clips[0]])]
+        return [shards for _, shards in self.feeder.stream(batches)]
 
-        return self.feeder.load(max(self._sampler.longest_first(), key=padded_frames))
+
+def without(batch: BatchIndices, unwanted: Collection[int]) -> BatchIndices | None:
+    """Another of its clips stands in for each of these, so that all keep their positions."""
+    if not (kept := [clip for clip in batch.clips if clip not in unwanted]):
+        return None
+    return replace(batch, clips=tuple(kept[0] if c in unwanted else c for c in batch.clips))
 
 
 def accumulation_steps(stage: Stage, replicas: int) -> int:
@@ -73,10 +111,4 @@ def accumulation_steps(stage: Stage, replicas: int) -> int:
         )
     if data.accumulation or not data.micro_batch_size:
         return data.accumulation or 1
-    accumulation = math.ceil(data.batch_size / (replicas * data.micro_batch_size))
-    if accumulation > 1:
-        logger.info(
-            "Stage %s: each replica accumulates %d micro-batches of at most %d clips.",
-            *(stage.name, accumulation, data.micro_batch_size),
-        )
-    return accumulation
+    return math.ceil(data.batch_size / (replicas * data.micro_batch_size))

@@ -2,7 +2,7 @@
 
 import abc
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import keras
@@ -23,6 +23,12 @@ class Stage:
     settings_path: str = ""  # What comes before "data.batch_size" for this stage, in messages.
     # Adds to the task's examples what only the recipe knows, such as speaker embeddings.
     annotate: Callable[[Examples], Examples] = lambda examples: examples
+
+    def on_gpu(self, memory_gb: float) -> "Stage":
+        """With the batch and the learning rate that its settings give a card of this memory."""
+        scale = self.data.gpu.learning_rate_scale if self.data.gpu else 1.0
+        optimizer = replace(self.optimizer, learning_rate=self.optimizer.learning_rate * scale)
+        return replace(self, optimizer=optimizer, data=self.data.on_gpu(memory_gb))
 
     @property
     def roles(self) -> set[str]:

@@ -19,6 +19,7 @@ from tacotron_tf.training.callbacks.mirror import Mirror
 from tacotron_tf.training.callbacks.slack import Slack
 from tacotron_tf.training.checkpointing.records import saved_steps
 from tacotron_tf.training.distribute import slurm
+from tacotron_tf.training.distribute.gpus import explaining_a_busy_card, keep_compiled_programs
 from tacotron_tf.training.distribute.workers import Workers
 from tacotron_tf.training.git import clean_commit
 from tacotron_tf.training.launch import Launch
@@ -32,7 +33,7 @@ _WRITTEN_CHECKPOINTS = ("checkpoint", "ckpt-*", "features.jsonl")
 
 
 class ActiveRun:
-    """Made by `open_run`. Only the chief has callbacks, and only the chief writes."""
+    """Made by `open_run`. Only the chief writes."""
 
     def __init__(self, launch: Launch) -> None:
         self.launch = launch
@@ -41,7 +42,7 @@ class ActiveRun:
         self.workers = Workers.from_environment()
         self.provenance: dict[str, Any] = {"commit": clean_commit()} if launch.git else {}
         self.metrics = MetricsLog(self.folder / "metrics.jsonl")
-        self.callbacks: list[Callback] = []
+        self.callbacks: list[Any] = []  # The run's own, and the user's Keras callbacks.
         self.closing = contextlib.ExitStack()
         # Why the run stopped short, if it did.
         self.signal: int | None = None
@@ -61,12 +62,17 @@ class ActiveRun:
         self.callbacks.append(callback)
         self.closing.callback(callback.close)
 
+    def call(self, hook: str, *arguments: Any) -> None:
+        """Calls a hook of each callback that has it."""
+        for callback in self.callbacks:
+            if method := getattr(callback, hook, None):
+                method(*arguments)
+
     def announce(
         self, name: str, step: int, message: str, level: int = logging.INFO, **details: Any
     ) -> None:
         logger.log(level, "%s", message)
-        for callback in self.callbacks:
-            callback.on_event(Event(name, step, message, details))
+        self.call("on_event", Event(name, step, message, details))
 
     def refuse(self, difference: str | None) -> None:
         """Raises if the checkpoint to go on from differs in some way from what is asked for."""
@@ -89,9 +95,12 @@ class ActiveRun:
 def open_run(launch: Launch) -> Iterator[ActiveRun]:
     """Does not load TensorFlow, so that what can be refused is refused at once."""
     run = ActiveRun(launch)
+    if launch.devices != "cpu":
+        keep_compiled_programs()
     if not run.is_chief:
         logging.getLogger("tacotron_tf").setLevel(logging.ERROR)  # The chief says it all.
-        yield run
+        with explaining_a_busy_card(launch.devices):
+            yield run
         return
     run.seconds_left()  # Fails now if there is no job to requeue.
     _refuse_foreign_files(run)
@@ -106,7 +115,8 @@ def open_run(launch: Launch) -> Iterator[ActiveRun]:
         log_file = run.closing.enter_context(_logged(run))
         run.add(run.metrics)
         try:
-            yield run
+            with explaining_a_busy_card(launch.devices):
+                yield run
         except Exception as error:
             _report_crash(run, error, log_file)
             if isinstance(error, OSError) and run.metrics.step is not None:
@@ -206,6 +216,5 @@ def _report_crash(run: ActiveRun, error: Exception, log_file: logging.Handler) -
     message = str(error) if expected else f"{type(error).__name__}: {error}"
     cause = None if expected else (type(error), error, error.__traceback__)
     log_file.handle(logger.makeRecord(__name__, logging.ERROR, "", 0, message, (), cause))
-    for callback in run.callbacks:
-        with contextlib.suppress(OSError):
-            callback.on_event(Event("crash", run.metrics.step or 0, f"Failed: {message}"))
+    with contextlib.suppress(OSError):
+        run.call("on_event", Event("crash", run.metrics.step or 0, f"Failed: {message}"))

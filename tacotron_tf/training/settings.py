@@ -1,7 +1,7 @@
 """Settings of the training engine. Importing this module does not load TensorFlow."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Literal
 
 from tacotron_tf.config import require, require_at_least, require_positive, require_rate
@@ -42,6 +42,18 @@ class OptimizerSettings:
 
 
 @dataclass(frozen=True)
+class GPUSizes:
+    """What replaces a stage's sizes on a GPU. Setting one of those sizes yourself turns it off."""
+
+    batch_size: int | None = None  # clips in an average step; none: as on a CPU
+    clips_per_gb: float | None = None  # a micro-batch, for each gigabyte of the card's memory
+    learning_rate_scale: float = 1.0  # what the larger batch does to the learning rate
+
+    def __post_init__(self) -> None:
+        require_positive(self, "batch_size", "clips_per_gb", "learning_rate_scale")
+
+
+@dataclass(frozen=True)
 class DataSettings:
     """How examples become batches."""
 
@@ -50,7 +62,8 @@ class DataSettings:
     accumulation: int | None = None  # a replica's micro-batches a step; none: as few as will do
     max_frames: int | None = None  # a batch takes fewer clips rather than exceed this, padded
     bucket_batches: int = 32  # this many batches' worth of clips are sorted by length together
-    balance_speakers: bool = True  # every speaker is sampled equally often, however many clips
+    balance_speakers: bool = True  # speakers get equal shares, repeating a clip at most ten times
+    gpu: GPUSizes | None = None
 
     def __post_init__(self) -> None:
         require_at_least(1, self, "batch_size", "accumulation", "max_frames", "bucket_batches")
@@ -60,6 +73,16 @@ class DataSettings:
     def most_replicas(self) -> int:
         """How many replicas a batch fills."""
         return max(1, self.batch_size // (self.accumulation or 1))
+
+    def on_gpu(self, memory_gb: float | None = None) -> "DataSettings":
+        """These settings with the `gpu` sizes in force, for a card of this much memory."""
+        if self.gpu is None:
+            return self
+        micro_batch_size = self.micro_batch_size
+        if self.gpu.clips_per_gb and memory_gb:
+            micro_batch_size = max(1, round(self.gpu.clips_per_gb * memory_gb))
+        batch_size = self.gpu.batch_size or self.batch_size
+        return replace(self, batch_size=batch_size, micro_batch_size=micro_batch_size)
 
 
 @dataclass(frozen=True)
@@ -95,9 +118,11 @@ class TrainingSettings:
     seed: int = 0
 
     ema_decay: float = 0.0  # above 0, a moving average of the weights is kept, and is what speaks
-    precision: Literal["float32", "mixed_float16", "mixed_bfloat16"] = "float32"
-    xla: bool = False
-    steps_per_execution: int = 1  # steps in one call of the graph, where nothing falls due between
+    # auto: bfloat16 on a GPU that has it, and otherwise float32
+    precision: Literal["auto", "float32", "mixed_float16", "mixed_bfloat16"] = "auto"
+    xla: bool | None = None  # compiles the step as one program; none: on a GPU
+    deterministic: bool = False  # a GPU repeats a run bit for bit, as a CPU always does
+    steps_per_execution: int = 1  # steps queued on the device at once, where nothing falls due
 
     log_interval: int | str = 100  # the console and metrics.jsonl
     summary_interval: int | str = 100  # TensorBoard's scalars
@@ -127,11 +152,11 @@ class TrainingSettings:
     def scales_loss(self) -> bool:
         return self.precision == "mixed_float16"
 
-    def every(self, deed: str) -> Interval:
+    def every(self, event: str) -> Interval:
         """The interval of "log", "checkpoint" and so on."""
-        return Interval.parse(getattr(self, f"{deed}_interval"))
+        return Interval.parse(getattr(self, f"{event}_interval"))
 
     def needs_weights(self, before: Elapsed, after: Elapsed) -> bool:
         """Whether anything that reads the weights falls due in this span."""
-        deeds = ("validation", "sample", "checkpoint", "histogram")
-        return any(self.every(deed).passed(before, after) for deed in deeds)
+        events = ("validation", "sample", "checkpoint", "histogram")
+        return any(self.every(event).passed(before, after) for event in events)

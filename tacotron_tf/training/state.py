@@ -43,6 +43,8 @@ class StageState:
     position: int = 0  # Clips served, over all epochs. With the seed, it fixes the next batch.
     best_loss: float | None = None
     best_step: int | None = None
+    # The learning rate that was asked for, and the one that a callback has set in its place.
+    learning_rates: tuple[float, float] | None = None
     loss_scales: dict[str, LossScale] = field(default_factory=dict)  # By update.
     trends: dict[str, LossTrend] = field(default_factory=dict)  # By loss.
     bad_batches: tuple[BatchIndices, ...] = ()  # The latest unbroken row of them.
@@ -64,6 +66,7 @@ class Rollbacks:
     trouble_step: int = 0
     learning_rate_factor: float = 1.0
     avoided: dict[str, tuple[BatchIndices, ...]] = field(default_factory=dict)  # Batches, by stage.
+    left_out: dict[str, tuple[int, ...]] = field(default_factory=dict)  # Clips, by stage.
 
 
 @dataclass

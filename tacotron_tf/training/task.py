@@ -13,6 +13,7 @@ from tacotron_tf.corpus.store import Split
 from tacotron_tf.feeders.examples import Examples
 from tacotron_tf.feeders.sampler import BucketSampler
 from tacotron_tf.layers.losses import Loss
+from tacotron_tf.layers.weights import unbuilt_layers
 from tacotron_tf.training.settings import DataSettings
 
 Batch = Mapping[str, tf.Tensor]
@@ -35,14 +36,11 @@ class Step(NamedTuple):
 
 @dataclass(frozen=True)
 class Outcome:
+    """What an update computes for a micro-batch: its named losses, and values to hand on."""
+
     losses: Mapping[str, Loss]
     # Joins the batch of this step's later updates, which spares a GAN a second generator pass.
     aux: Batch = field(default_factory=dict)
-    handover: Batch = field(default_factory=dict, repr=False)  # The former name of `aux`.
-
-    def __post_init__(self) -> None:
-        for name in ("aux", "handover"):
-            object.__setattr__(self, name, self.aux or self.handover)
 
 
 @dataclass(frozen=True)
@@ -84,7 +82,7 @@ class Preview:
 class Task(abc.ABC):
     """Ties networks to their examples, losses and previews."""
 
-    # All that this task runs, built, by role. "acoustic" and "vocoder" are shared among stages
+    # All that this task runs, by role. "acoustic" and "vocoder" are shared among stages
     # and go into the voice; any other, such as a discriminator, lives in checkpoints alone.
     networks: Mapping[str, keras.Layer]
     # Run in this order at each step. The weighted sum of the first is the run's `loss`.
@@ -108,12 +106,20 @@ class Task(abc.ABC):
 
     def metrics(self) -> Mapping[str, float]:
         """Validation metrics that are no mean over clips, such as an equal error rate."""
-        return self.figures()
-
-    def figures(self) -> Mapping[str, float]:
-        """The former name of `metrics`."""
         return {}
 
     def advice(self, metrics: Mapping[str, float], step: int) -> str | None:
         """A warning in plain words, if these recent training metrics call for one."""
         return None
+
+
+def build_networks(task: Task, spec: Mapping[str, tf.TensorSpec]) -> None:
+    """Has the networks that Keras builds at their first call make their weights now."""
+
+    def compute_all(batch: Batch) -> None:
+        step = Step(tf.zeros([2], tf.int32), tf.ones([]), training=True)
+        for update in task.updates:
+            batch = {**batch, **update.compute(batch, step).aux}
+
+    if any(map(unbuilt_layers, task.networks.values())):
+        tf.function(compute_all, autograph=False).get_concrete_function(spec)

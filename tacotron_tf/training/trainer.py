@@ -13,29 +13,36 @@ from typing import NamedTuple
 
 import keras
 import numpy as np
+import tensorflow as tf
 
 from tacotron_tf.feeders.feeder import Shards
 from tacotron_tf.feeders.sampler import BatchIndices
-from tacotron_tf.training import recovery
+from tacotron_tf.training import spikes
 from tacotron_tf.training.batches import Batches
 from tacotron_tf.training.budget import Budget
 from tacotron_tf.training.callbacks.callback import StepReport
-from tacotron_tf.training.callbacks.keras_callbacks import KerasCallbacks
+from tacotron_tf.training.callbacks.fit_protocol import FitProtocol
 from tacotron_tf.training.callbacks.standard import add_standard_callbacks, announce_end
 from tacotron_tf.training.checkpointing.checkpointer import Checkpointer
 from tacotron_tf.training.distribute.cluster import Cluster
 from tacotron_tf.training.distribute.stopping import Stopper
-from tacotron_tf.training.ema import EMA, averaged
-from tacotron_tf.training.recipe import Recipe
+from tacotron_tf.training.recipe import Recipe, Stage
+from tacotron_tf.training.recovery import ExplosionError, Recovery
 from tacotron_tf.training.run import ActiveRun
-from tacotron_tf.training.step import Controls, TrainStep, UpdateResult
+from tacotron_tf.training.step.ema import EMA, averaged
+from tacotron_tf.training.step.train_step import Results, StepInputs, TrainStep
+from tacotron_tf.training.task import build_networks
 from tacotron_tf.training.validation import Validation
 
 logger = logging.getLogger(__name__)
 
+# A stage is traced when it begins, so that a run starts in seconds. Once the run is this old, the
+# later stages are tried too, so that a batch that is too large is found before hours are spent.
+_MINUTES_BEFORE_TRYING_ALL = 2.0
+
 
 class _Call(NamedTuple):
-    """One call of the graph."""
+    """The steps that were queued together."""
 
     steps: int
     seconds: float
@@ -62,32 +69,41 @@ class Trainer:
         callbacks: Sequence[keras.callbacks.Callback] = (),
         optimizers: Mapping[str, keras.Optimizer] | None = None,
     ) -> None:
-        self._run, self._cluster, settings = run, cluster, recipe.settings
-        self._settings, self._stopper = settings, Stopper(cluster, run.seconds_left())
+        self._run, self._cluster, optimizers = run, cluster, optimizers or {}
+        settings = self._settings = cluster.resolved(recipe.settings)
+        self._stopper = Stopper(cluster, run.seconds_left())
         keras.utils.set_random_seed(settings.seed)
+        if settings.deterministic:
+            tf.config.experimental.enable_op_determinism()
         with cluster.scope(settings.precision):
-            self.stages = {stage.name: stage for stage in recipe.build()}
-            self._emas = {
-                role: EMA(network, settings.ema_decay)
-                for role, network in recipe.networks.items()
-                if settings.ema_decay and network.trainable_weights
+            self.stages = {
+                stage.name: stage.on_gpu(cluster.gpu_memory_gb) if cluster.on_gpu else stage
+                for stage in recipe.build()
             }
-            self._batches, self.steps, self._validations = {}, {}, {}
+            self._batches = {n: Batches(each, settings, cluster) for n, each in self.stages.items()}
             for name, stage in self.stages.items():
-                batches = self._batches[name] = Batches(stage, settings, cluster)
-                spec, optimizer = batches.feeder.spec, (optimizers or {}).get(name)
-                self.steps[name] = TrainStep(stage, settings, self._emas, cluster, spec, optimizer)
+                build_networks(stage.task, self._batches[name].feeder.spec)
+            self._emas = _emas(recipe, self.stages, optimizers)
+            self.steps, self._validations = {}, {}
+            for name, stage in self.stages.items():
+                batches, optimizer = self._batches[name], optimizers.get(name)
+                self.steps[name] = TrainStep(
+                    stage, settings, self._emas, cluster, batches.feeder, optimizer
+                )
                 self._validations[name] = Validation(stage.task, batches)
         self.budget = Budget(settings, {name: stage.share for name, stage in self.stages.items()})
         self._checkpointer = Checkpointer(run, recipe, cluster, self.steps, self._emas)
-        clip_ids = {name: batches.examples.ids for name, batches in self._batches.items()}
-        self._recovery = recovery.Recovery(run, settings, self._checkpointer, clip_ids)
-        self._keras = KerasCallbacks(callbacks)
+        self._recovery = Recovery(run, settings, self._checkpointer, self._batches)
         if cluster.is_chief:
             graph = next(iter(self._validations.values())).graph
             add_standard_callbacks(run, recipe, self.stages, self._emas, graph)
+        self._callbacks = FitProtocol(run, callbacks)
         with cluster.reporting_lost_workers():
             self.state = self._checkpointer.begin()
+        for name, step in self.steps.items():
+            step.restore_rate(self.state.stages[name])
+        self._untried = [name for name in self.stages if self.budget.progress(self.state, name) < 1]
+        self._try_all_at = self.state.spent.minutes + _MINUTES_BEFORE_TRYING_ALL
 
     @property
     def finished(self) -> bool:
@@ -101,45 +117,58 @@ class Trainer:
             logger.info(message, self.budget)
             return
         with stopper.catching_signals(), self._cluster.reporting_lost_workers():
-            devices = str(self._cluster)
-            message = f"Training {run.folder} on {devices} for {self.budget}."
+            devices, precision = str(self._cluster), self._settings.precision
+            message = f"Training {run.folder} on {devices} in {precision} for {self.budget}."
             run.announce("start", self.state.step, message, devices=devices, **run.provenance)
-            for name, step in self.steps.items():
-                if self.budget.progress(self.state, name) < 1:
-                    # This traces the step, and runs out of memory now if it ever will.
-                    logger.info("Trying the largest batch of stage %s.", name)
-                    step.dry_run(self._batches[name].largest(), step.controls(self.state, 1.0))
             while not stopper.agreed and (stage := self.budget.next_stage(self.state)) is not None:
                 try:
-                    self._train_stage(stage)
-                except recovery.ExplosionError as explosion:
+                    self._begin_stage(stage)
+                    while not self._train_on_stream(stage):
+                        continue
+                except ExplosionError as explosion:
                     self.state = self._recovery.roll_back(self.state, explosion)
-        self._keras.end_training()
+        self._callbacks.end_training()
         if not self.finished:
             run.signal, run.out_of_time = stopper.signal, stopper.out_of_time
         announce_end(run, self.state, self.stages, self.finished)
 
-    def _train_stage(self, name: str) -> None:
-        state, step, examples = self.state, self.steps[name], self._batches[name].examples
-        peak = float(step.optimizer.learning_rate)
-        rate = peak * float(step.controls(state, self.budget.progress(state, name)).rate_factor)
+    def _begin_stage(self, name: str) -> None:
+        state, step = self.state, self.steps[name]
+        peak = step.learning_rate
+        rate = peak * float(step.inputs(state, self.budget.progress(state, name)).rate_factor)
         message = (
-            f"Stage {name}: {len(examples.ids)} clips, learning rate {rate:.3g} now "
+            f"Stage {name}: {self._batches[name]}; learning rate {rate:.3g} now "
             f"and {peak:.3g} at its peak."
         )
         self._run.announce("stage", state.step, message, stage=name, learning_rate=rate)
-        self._keras.begin_stage(step, state)
+        self._try(name)
+        self._callbacks.begin_stage(step, state)
+
+    def _try(self, name: str) -> None:
+        """Traces and compiles a stage, and runs out of memory now if it ever will."""
+        if name in self._untried:
+            self._untried.remove(name)
+            step = self.steps[name]
+            step.warm_up(self._batches[name].largest(), step.inputs(self.state, 1.0))
+
+    def _train_on_stream(self, name: str) -> bool:
+        """Gives True at the stage's last step, or False when its stream must leave out a clip."""
+        state, step = self.state, self.steps[name]
         # Callbacks and the profiler must see the weights of every step.
-        ahead = 1 if self._keras or self._run.launch.profile else self._settings.steps_per_execution
+        is_watched = self._callbacks.has_users or self._run.launch.profile
+        ahead = 1 if is_watched else self._settings.steps_per_execution
+        left_out = state.rollbacks.left_out.get(name)
         upcoming: list[tuple[BatchIndices, Shards]] = []
         with contextlib.closing(self._batches[name].stream(state)) as stream:
-            while True:
-                self._keras.begin_step()
+            while state.rollbacks.left_out.get(name) == left_out:
+                while self._untried and state.spent.minutes > self._try_all_at:
+                    self._try(self._untried[0])
+                self._callbacks.begin_step()
                 started = time.perf_counter()
                 upcoming += itertools.islice(stream, ahead - len(upcoming))
                 waited = time.perf_counter() - started
                 plan = self._plan(name, upcoming)
-                base_rate = float(step.optimizer.learning_rate)  # Before a schedule moves on.
+                base_rate = step.learning_rate  # Before a schedule moves on.
                 results = step(plan)
                 seconds = self._stopper.synchronize(time.perf_counter() - started)
                 call = _Call(len(results), seconds, waited, base_rate)
@@ -148,32 +177,33 @@ class Trainer:
                     is_last = index == len(results) - 1
                     report = self._count_step(name, batch, plan[index], result, call, is_last)
                     if self._finish_step(report).last:
-                        return
+                        return True
+        return False
 
     def _count_step(
         self,
         name: str,
         batch: BatchIndices,
-        inputs: tuple[Shards, Controls],
-        results: Mapping[str, UpdateResult],
+        planned: tuple[Shards, StepInputs],
+        results: Results,
         call: _Call,
         is_last: bool,
     ) -> StepReport:
         """Only a call's last step has its weights at hand, so the clock moves and stops there."""
         state, step, examples = self.state, self.steps[name], self._batches[name].examples
-        before, (_, controls) = state.spent, inputs
+        before, (shards, inputs) = state.spent, planned
         state.stages[name].advance(batch, len(examples.ids), call.seconds if is_last else 0)
         state.trained = tuple(sorted({*state.trained, *self.stages[name].roles}))
         self._recovery.check_step(
-            state, name, batch, results, functools.partial(step.dry_run, *inputs)
+            state, name, batch, shards, results, functools.partial(step.dry_run, inputs=inputs)
         )
         return StepReport(
             stage=name,
             before=before,
             after=state.spent,
             epoch=state.stages[name].spent.epochs,
-            metrics=step.metrics(controls, results),
-            learning_rate=call.base_rate * float(controls.rate_factor),
+            metrics=step.metrics(inputs, results),
+            learning_rate=call.base_rate * float(inputs.rate_factor),
             frames=sum(examples.lengths[clip] for clip in batch.clips),
             seconds=call.seconds / call.steps,
             waited=call.waited / call.steps,
@@ -186,30 +216,29 @@ class Trainer:
 
     def _plan(
         self, name: str, upcoming: Sequence[tuple[BatchIndices, Shards]]
-    ) -> list[tuple[Shards, Controls]]:
+    ) -> list[tuple[Shards, StepInputs]]:
         """All the upcoming steps, if nothing falls due between them, and otherwise the first."""
         step, state, clips = self.steps[name], self.state, len(self._batches[name].examples.ids)
-        plan = [(upcoming[0][1], step.controls(state, self.budget.progress(state, name)))]
-        if len(upcoming) == 1 or not recovery.is_calm(state.stages[name], len(upcoming)):
+        plan = [(upcoming[0][1], step.inputs(state, self.budget.progress(state, name)))]
+        if len(upcoming) == 1 or not spikes.is_calm(state.stages[name], len(upcoming)):
             return plan
         # A step that may be a spike is handed back, to be taken alone under the true limit.
         trends, future = state.stages[name].trends, copy.deepcopy(state)
-        limit = np.float32(recovery.loss_limit(trends, self._settings.recovery, gross=False))
+        limit = np.float32(spikes.loss_limit(trends, self._settings.recovery, gross=False))
         for (previous, _), (_, shards) in itertools.pairwise(upcoming):
             future.stages[name].advance(previous, clips, seconds=0)
             progress = self.budget.progress(future, name)
             if progress >= 1 or self._settings.needs_weights(state.spent, future.spent):
                 return plan[:1]
-            plan.append((shards, step.controls(future, progress)._replace(loss_limit=limit)))
+            plan.append((shards, step.inputs(future, progress)._replace(loss_limit=limit)))
         return plan
 
     def _finish_step(self, report: StepReport) -> StepReport:
         """Tells the callbacks, validates and saves. Gives the report, with any wish to stop."""
-        name, settings, state = report.stage, self._settings, self.state
-        for callback in self._run.callbacks:
-            callback.on_step(report)
-        report = self._asking_keras(report, self._keras.end_step(report))
-        ends_epoch = self._keras.ends_epoch(report)
+        name, settings, state, callbacks = report.stage, self._settings, self.state, self._callbacks
+        callbacks.end_step(report)
+        report = self._with_any_stop(report)
+        ends_epoch = callbacks.ends_epoch(report)
         validate = report.ends_stage or ends_epoch or report.passed(settings.every("validation"))
         save = report.passed(settings.every("checkpoint"))
         if validate or save or report.last:
@@ -217,34 +246,34 @@ class Trainer:
         metrics = self._validate(name) if validate else {}
         is_best = validate and self._is_best(name, metrics)
         if ends_epoch:
-            report = self._asking_keras(report, self._keras.end_epoch(report, metrics))
+            callbacks.end_epoch(report, metrics)
+            report = self._with_any_stop(report)
         if report.last:
-            self._keras.end_stage(report)
+            callbacks.end_stage(report)
         if save or is_best or report.last:
+            self.steps[name].note_rate(state.stages[name])
             self._checkpointer.save(state)
             message = f"Saved checkpoint {report.step}{', the best so far' if is_best else ''}."
             self._run.announce("checkpoint", report.step, message, stage=name, best=is_best)
-        for callback in self._run.callbacks:
-            callback.after_step(report)
+        self._run.call("after_step", report)
         return report
 
-    def _asking_keras(self, report: StepReport, stop_training: bool) -> StepReport:
-        if self._keras and self._stopper.ask(stop_training):
+    def _with_any_stop(self, report: StepReport) -> StepReport:
+        if self._callbacks.has_users and self._stopper.ask(self._callbacks.stop_training):
             return replace(report, stopping=True)
         return report
 
     def _validate(self, name: str) -> dict[str, float]:
         """Gives the metrics of the weights that would speak. Workers without callbacks skip it."""
-        if not (self._cluster.is_chief or self._keras):
+        if not self._run.callbacks:
             return {}
         splits = {"val": {}, "val_ema": self._emas} if self._emas else {"val": {}}
         for split, emas in splits.items():
-            hook = self._keras.call if emas == self._emas else lambda *_: None
+            hook = self._run.call if emas == self._emas else lambda *_: None
             with averaged(emas):
                 metrics = self._validations[name](self.budget.progress(self.state, name), hook)
             if metrics:
-                for callback in self._run.callbacks:
-                    callback.on_validation(self.state.step, name, split, metrics)
+                self._run.call("on_validation", self.state.step, name, split, metrics)
         return metrics
 
     def _is_best(self, name: str, metrics: Mapping[str, float]) -> bool:
@@ -256,3 +285,18 @@ class Trainer:
             return False
         stage.best_loss, stage.best_step = loss, self.state.step
         return True
+
+
+def _emas(
+    recipe: Recipe, stages: Mapping[str, Stage], optimizers: Mapping[str, keras.Optimizer]
+) -> dict[str, EMA]:
+    """By role: those that the settings ask for, or a Keras optimiser with `use_ema`."""
+    decays = dict.fromkeys(recipe.networks, recipe.settings.ema_decay)
+    for name, optimizer in optimizers.items():
+        if optimizer and optimizer.use_ema:
+            decays |= dict.fromkeys(decays.keys() & stages[name].roles, optimizer.ema_momentum)
+    return {
+        role: EMA(network, decays[role])
+        for role, network in recipe.networks.items()
+        if decays[role] and network.trainable_weights
+    }

@@ -6,8 +6,7 @@ import numpy as np
 import tensorflow as tf
 
 from tacotron_tf.training.batches import Batches
-from tacotron_tf.training.losses import Losses, prefixes, stack
-from tacotron_tf.training.seeds import reseed
+from tacotron_tf.training.step.losses import Losses, prefixes, seeded, stack
 from tacotron_tf.training.task import Batch, Step, Task
 
 
@@ -18,7 +17,7 @@ class Validation:
         self._task = task
         self._feeder, self._batches = batches.validation_feeder, batches.validation_batches
         self._names: dict[str, list[str]] = {}
-        signature = [self._feeder.spec[0], tf.TensorSpec([2], tf.int32), tf.TensorSpec([])]
+        signature = [self._feeder.spec, tf.TensorSpec([2], tf.int32), tf.TensorSpec([])]
         self._graph = tf.function(self._measure, input_signature=signature, autograph=False)
 
     def graph(self) -> tf.Graph:
@@ -51,10 +50,10 @@ class Validation:
         return metrics
 
     def _measure(self, batch: Batch, seed: tf.Tensor, progress: tf.Tensor) -> list[tf.Tensor]:
-        reseed(self._task.networks, seed)
         results = []
         for update in self._task.updates:
-            outcome = update.compute(batch, Step(seed, progress, training=False))
+            with seeded(self._task.networks, seed):
+                outcome = update.compute(batch, Step(seed, progress, training=False))
             batch = {**batch, **outcome.aux}
             self._names[update.name] = list(outcome.losses)
             results.append(tf.stack(stack(outcome.losses)))

@@ -64,10 +64,6 @@ class Hparams:
             f"stages.{name} comes first, so it uses the top-level optimizer.* and data.*.",
         )
         config.require(
-            not self.training.xla or all(net.compiles for net in self.networks.values()),
-            "training.xla must be false: XLA cannot compile this model's loops.",
-        )
-        config.require(
             self.encoder is None or len(self.networks) == 1,
             "encoder must be the only network. Train it first, then give its run as --encoder.",
         )
@@ -96,9 +92,9 @@ class Hparams:
         return {role: settings for role, settings in roles.items() if settings is not None}
 
     @property
-    def most_replicas(self) -> int:
-        """How many replicas every stage's batch fills."""
-        return min((stage.data or self.data).most_replicas for stage in self.stages.values())
+    def batches(self) -> list[DataSettings]:
+        """Each stage's."""
+        return [stage.data or self.data for stage in self.stages.values()]
 
     def trains(self, role: str) -> bool:
         return any(stage.task.trains == role for stage in self.stages.values())

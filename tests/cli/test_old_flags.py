@@ -9,7 +9,7 @@ from tacotron_tf.cli import train
 from tacotron_tf.cli.flags import Flags
 from tacotron_tf.compat.flags.names import KEITHITO_FLAGS, KEITHITO_HPARAMS, NVIDIA_FLAGS
 from tacotron_tf.errors import SettingsError
-from tacotron_tf.training.schedules import learning_rate
+from tacotron_tf.training.optimizers.schedules import learning_rate
 from tacotron_tf.workflows.hparams import load_hparams
 from tacotron_tf.workflows.keywords import TRAIN, Keywords
 

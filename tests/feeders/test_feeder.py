@@ -5,6 +5,7 @@ import pytest
 import tensorflow as tf
 
 from tacotron_tf.errors import CorpusError
+from tacotron_tf.feeders.buckets import fit_buckets
 from tacotron_tf.feeders.feeder import Feeder
 from tacotron_tf.feeders.sampler import BatchIndices, BucketSampler
 from tests.training.toy import Clips
@@ -12,9 +13,13 @@ from tests.training.toy import Clips
 CLIPS = Clips(20)
 
 
+def on_two_replicas(**options):
+    return Feeder(CLIPS, strategy=tf.distribute.MirroredStrategy(["CPU:0", "CPU:1"]), **options)
+
+
 def test_a_clip_is_drawn_alike_in_any_shard_and_anew_each_epoch():
     (whole,) = Feeder(CLIPS).load(BatchIndices(0, (4, 5, 6)))
-    _, odd = Feeder(CLIPS, accumulation=2).load(BatchIndices(0, (4, 5, 6)))
+    _, odd = on_two_replicas().load(BatchIndices(0, (4, 5, 6)))
     (later,) = Feeder(CLIPS).load(BatchIndices(20, (5,)))
     length = CLIPS.lengths[5]
     np.testing.assert_array_equal(odd["y"][0], whole["y"][1, :length])
@@ -23,20 +28,16 @@ def test_a_clip_is_drawn_alike_in_any_shard_and_anew_each_epoch():
 
 
 def test_a_shard_without_a_clip_gets_a_row_of_zeros():
-    _, spare = Feeder(CLIPS, accumulation=2).load(BatchIndices(0, (4,)))
+    _, spare = on_two_replicas().load(BatchIndices(0, (4,)))
     assert spare["frames"].numpy().tolist() == [0]
     assert np.size(spare["x"]) and not np.any(spare["x"])
 
 
-def test_each_replica_gets_its_own_micro_batches_on_its_device():
-    feeder = Feeder(
-        CLIPS, strategy=tf.distribute.MirroredStrategy(["CPU:0", "CPU:1"]), accumulation=2
-    )
-    shards = feeder.load(BatchIndices(0, tuple(range(7))))
-    assert len(feeder.spec) == 4
-    assert [shard["x"].device[-1] for shard in shards] == list("0011")
-    for number, shard in enumerate(shards):
-        assert shard["frames"].numpy().tolist() == CLIPS.lengths[number:7:4]
+def test_each_replica_gets_whole_micro_batches_on_its_device():
+    even, odd = on_two_replicas(accumulation=2).load(BatchIndices(0, tuple(range(7))))
+    assert [shard["x"].device[-1] for shard in (even, odd)] == list("01")
+    assert even["frames"].numpy().tolist() == CLIPS.lengths[0:7:2]
+    assert odd["frames"].numpy().tolist() == [*CLIPS.lengths[1:7:2], 0]
 
 
 def test_workers_share_a_batch_without_overlap():
@@ -47,10 +48,11 @@ def test_workers_share_a_batch_without_overlap():
             assert shard["frames"].numpy().tolist() == CLIPS.lengths[replica:8:4]
 
 
-def test_a_row_multiple_leaves_few_shapes():
-    batches = islice(BucketSampler(CLIPS.lengths, 3).shuffled(), 50)
-    stream = Feeder(CLIPS, row_multiple=3).stream(batches)
-    assert {tuple(shard["x"].shape) for _, (shard,) in stream} == {(3, n, 4) for n in (16, 24, 32)}
+def test_a_batch_has_the_shape_of_its_bucket():
+    buckets = fit_buckets(CLIPS.lengths, CLIPS.sizes, batch_size=4)
+    batches = islice(BucketSampler(CLIPS.lengths, 4, buckets=buckets).shuffled(), 50)
+    shapes = {tuple(x["y"].shape) for _, (x,) in Feeder(CLIPS, buckets=buckets).stream(batches)}
+    assert len(shapes) > 1 and shapes == {(each.rows, each.frames, 4) for each in buckets}
 
 
 def test_the_stream_follows_the_sampler_from_one_dataset_into_the_next(monkeypatch):

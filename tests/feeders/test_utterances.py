@@ -8,6 +8,7 @@ import tensorflow as tf
 from tacotron_tf.corpus.streams import Streams
 from tacotron_tf.errors import CorpusError, SettingsError
 from tacotron_tf.feeders.annotated import WithEmbeddings, WithReferences
+from tacotron_tf.feeders.buckets import fit_buckets
 from tacotron_tf.feeders.features import Features
 from tacotron_tf.feeders.feeder import Feeder
 from tacotron_tf.feeders.sampler import BatchIndices
@@ -104,11 +105,15 @@ def test_a_crop_follows_from_the_seed_and_the_position_alone(store):
     assert list(starts(1, range(8))) != whole
 
 
+def in_one_shape(examples, rows=1):
+    return Feeder(examples, buckets=fit_buckets(examples.lengths, examples.sizes, rows, most=1))
+
+
 def test_an_acoustic_dataset_calls_no_python(store):
     examples = Utterances(store, store.clips("train"), ["mel", "f0", "durations"])
     examples = WithUnpaired(examples, store, None, Labels(store, "speakers"), crop=20)
     examples = WithEmbeddings(examples, {c.id: np.full(3, c.frames) for c in store.all_clips})
-    feeder = Feeder(WithReferences(examples, store, crop=30), row_multiple=1)
+    feeder = in_one_shape(WithReferences(examples, store, crop=30), rows=2)
     dataset = feeder.dataset([BatchIndices(0, (2, 1))])
     found = operations(dataset)
     assert {"ReadFile", "ParallelMapDatasetV2", "PaddedBatchDatasetV2", "PrefetchDataset"} < found
@@ -129,12 +134,13 @@ def test_a_subclass_with_a_python_load_is_obeyed(store):
     np.testing.assert_array_equal(batch["mel"][0], store.read(store.all_clips[0], "mel") + 1)
 
 
-def test_any_lengths_are_padded_to_twelve_sizes_with_samples_and_frames_in_step(store):
+def test_any_lengths_are_padded_to_four_sizes_with_samples_and_frames_in_step(store):
     clips = [dataclasses.replace(store.all_clips[0], frames=n) for n in range(1, 100)]
     examples = Utterances(store, clips, ["mel", "waveform"], crop=None)
-    stream = Feeder(examples, row_multiple=1).stream(BatchIndices(n, (n,)) for n in range(99))
+    buckets = fit_buckets(examples.lengths, examples.sizes, 1)
+    stream = Feeder(examples, buckets=buckets).stream(BatchIndices(n, (n,)) for n in range(99))
     sizes = {(batch["mel"].shape[1], batch["waveform"].shape[1]) for _, (batch,) in stream}
-    assert sizes == {(frames, frames * 256) for frames in range(9, 100, 9)}
+    assert sizes == {(frames, frames * 256) for frames in (24, 56, 80, 104)}
 
 
 def test_what_a_subclass_adds_for_each_frame_is_padded_like_the_frames(store):
@@ -145,7 +151,7 @@ def test_what_a_subclass_adds_for_each_frame_is_padded_like_the_frames(store):
 
     examples = WithPeaks(store, store.all_clips, ["mel"])
     examples.spec["peak"] = tf.TensorSpec([None])
-    (batch,) = Feeder(examples, row_multiple=1).load(FIRST)
+    (batch,) = in_one_shape(examples).load(FIRST)
     assert batch["peak"].shape == batch["mel"].shape[:2]
 
 

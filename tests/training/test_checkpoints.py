@@ -35,7 +35,7 @@ def folder(finished, tmp_path):
 def test_a_path_like_a_glob_resumes_and_rotates(finished):
     assert toy.records(finished, event="resume")[0]["step"] == 30
     steps = toy.saved(finished)
-    assert len(list(finished.glob("checkpoints/ckpt-*"))) == 3 * len(steps) <= 12
+    assert len(list(finished.glob("checkpoints/**/ckpt-*"))) == 3 * len(steps) <= 12
     assert list(finished.glob("tensorboard/train/events.*"))
 
 
@@ -86,10 +86,10 @@ def test_a_checkpoint_that_does_not_read_back_replaces_none(folder, monkeypatch)
 
     record, steps = Record.read(folder, 70), Checkpoints(folder).steps()
     record.state.stages["regression"].advance(BatchIndices(0, (0,)), clips=61, seconds=0)
-    monkeypatch.setattr(Checkpoints, "verify", fail)
+    monkeypatch.setattr(Checkpoints, "_verify", fail)
     with pytest.raises(DamagedCheckpointError):
         Checkpoints(folder).save(record, TrainingSettings(keep_checkpoints=1))
-    assert len(list(folder.glob("ckpt-*"))) == 3 * len(steps)
+    assert not list(folder.rglob("ckpt-71*"))
     assert Checkpoints(folder).steps() == steps
 
 
@@ -117,3 +117,12 @@ def test_a_folder_with_unrelated_files_can_hold_a_run(tmp_path):
     (tmp_path / "train.log").write_text("2025-01-31 10:00:00,000 INFO Reading the corpus.\n")
     toy.train(tmp_path, 1)
     assert (toy.saved(tmp_path), (tmp_path / "notes.txt").read_text()) == ([0, 1], "mine")
+
+
+def test_the_managers_latest_is_the_checkpoint_that_the_run_went_back_to(finished, tmp_path):
+    run = shutil.copytree(finished, tmp_path / "run")
+    (kept, *_) = sorted(int(path.stem[5:]) for path in run.glob("checkpoints/kept/*.json"))
+    toy.train(run, kept, training=SETTINGS, launch={"restore_step": kept})
+    assert tf.train.latest_checkpoint(run / "checkpoints") == str(run / f"checkpoints/ckpt-{kept}")
+    toy.train(tmp_path / "fork", kept, launch={"restore_path": str(finished), "restore_step": kept})
+    toy.assert_identical(toy.tensors(tmp_path / "fork"), toy.tensors(run))

@@ -10,11 +10,11 @@ import tensorflow as tf
 from tacotron_tf.errors import SettingsError
 from tacotron_tf.presets import presets
 from tacotron_tf.training.batches import accumulation_steps
-from tacotron_tf.training.distribute import cluster, devices
+from tacotron_tf.training.distribute import cluster, devices, gpus
 from tacotron_tf.training.distribute.workers import Workers
 from tacotron_tf.training.recipe import Stage
 from tacotron_tf.training.settings import DataSettings
-from tacotron_tf.training.step import TrainStep
+from tacotron_tf.training.step.train_step import TrainStep
 from tacotron_tf.workflows.hparams import load_hparams
 from tests.training import toy
 
@@ -43,8 +43,8 @@ def test_a_run_takes_only_the_devices_that_its_batch_fills_and_says_so(tmp_path,
 def test_the_batches_of_every_preset_step_on_eight_replicas(tmp_path):
     divisions = {}  # One preset's settings for each way in which a batch is divided.
     for hparams in map(load_hparams, presets()):
-        replicas = min(8, hparams.most_replicas)
-        for data in (stage.data or hparams.data for stage in hparams.stages.values()):
+        replicas = min(8, *(data.most_replicas for data in hparams.batches))
+        for data in hparams.batches:
             accumulation = steps_for(data, replicas)
             assert replicas * accumulation <= data.batch_size
             divisions[min(8, data.most_replicas), accumulation] = data
@@ -65,7 +65,7 @@ def test_devices_that_tensorflow_has_fixed_get_a_clear_error():
 def test_several_machines_with_gpus_use_nccl(monkeypatch, device, kind):
     monkeypatch.setenv("TF_CONFIG", "")
     monkeypatch.setattr(cluster, "choose_devices", lambda *_: [device])
-    monkeypatch.setattr(cluster.Cluster, "total", lambda *_: None)
+    monkeypatch.setattr(cluster.Cluster, "total", lambda *_: [0])
     with mock.patch.object(cluster.tf.distribute, "MultiWorkerMirroredStrategy") as strategy:
         cluster.Cluster(workers=Workers(count=2))
     assert strategy.call_args.kwargs["communication_options"].implementation.name == kind
@@ -75,11 +75,11 @@ def test_several_machines_with_gpus_use_nccl(monkeypatch, device, kind):
     ("system", "remedy"), [("Linux", "pip install '.[gpu]'"), ("Windows", "inside WSL2")]
 )
 def test_an_unseen_gpu_gets_the_remedy_for_the_system(monkeypatch, caplog, system, remedy):
-    monkeypatch.setattr(devices.shutil, "which", lambda name: name)
+    monkeypatch.setattr(devices, "cards", lambda: [gpus.Card("T4", 15, 0)])
     monkeypatch.setattr(devices.platform, "system", lambda: system)
     for name in ("list_physical_devices", "get_visible_devices"):
         monkeypatch.setattr(devices.tf.config, name, lambda _: [])
-    assert devices.choose_devices(None, None, None, Workers()) == ["/CPU:0"]
+    assert devices.choose_devices(None, None, [], Workers()) == ["/CPU:0"]
     assert remedy in caplog.text and ("pip" in caplog.text) == (system == "Linux")
 
 

@@ -7,7 +7,7 @@ import tensorflow as tf
 
 from tacotron_tf.errors import TrainingError
 from tacotron_tf.training.settings import OptimizerSettings
-from tacotron_tf.training.task import Outcome
+from tacotron_tf.training.task import Outcome, Update
 from tests.training import toy
 
 EPOCH = 8  # Steps, for the toy's 61 clips.
@@ -133,22 +133,46 @@ def test_a_keras_optimiser_skips_bad_steps_and_is_rolled_back(tmp_path):
     optimizer = keras.optimizers.AdamW(0.02)
     toy.train(tmp_path, 16, toy.At(15, damage), poison={3: np.nan}, keras_optimizer=optimizer)
     assert [row["restored_step"] for row in toy.records(tmp_path, event="rollback")] == [0]
-    assert int(optimizer.iterations) == 14  # Less the poisoned clip's step in each epoch.
+    assert int(optimizer.iterations) == 16  # The second time, the poisoned clip is left out.
     assert all(np.isfinite(tensor).all() for tensor in toy.tensors(tmp_path).values())
 
 
-class Released(toy.Regression):
-    """It uses the names that the first release had."""
+def test_a_rate_that_a_callback_set_outlasts_a_restart_but_not_a_new_rate(tmp_path):
+    halve = keras.callbacks.LearningRateScheduler(lambda epoch, rate: rate / 2)
+    toy.train(tmp_path, 4, halve)
+    toy.train(tmp_path, 5)
+    toy.train(tmp_path, 6, optimizer=OptimizerSettings(learning_rate=0.003))
+    rates = [row["learning_rate"] for row in toy.records(tmp_path, split="train")]
+    assert rates == pytest.approx([0.01] * 5 + [0.003])
+
+
+def test_a_keras_optimisers_average_is_what_speaks(tmp_path):
+    optimizer = keras.optimizers.Adam(0.02, use_ema=True, ema_momentum=0.5)
+    recipe = toy.train(tmp_path, 20, training={"checkpoint_interval": 1}, keras_optimizer=optimizer)
+    *_, before, after = (voice[KERNEL] for voice in recipe.published)
+    np.testing.assert_allclose(after, (before + toy.tensors(tmp_path)[KERNEL]) / 2, atol=1e-6)
+
+
+def test_a_keras_callback_may_also_hear_the_runs_events(tmp_path):
+    callback, names = keras.callbacks.Callback(), []
+    callback.on_event = lambda event: names.append(event.name)
+    toy.train(tmp_path, 1, callback)
+    assert names == ["start", "stage", "checkpoint", "end"]
+
+
+class WithHead(toy.Regression):
+    """Its head is a stock layer, which has no weights until it is called."""
+
+    def __init__(self, networks, recipe):
+        super().__init__(networks, recipe)
+        self.networks = {**self.networks, "head": keras.layers.Dense(toy.BANDS)}
+        self.updates = [Update("fit", ["acoustic", "head"], self.fit)]
 
     def fit(self, batch, step):
-        outcome = Outcome(super().fit(batch, step).losses, handover={"x": batch["x"]})
-        assert outcome.aux is outcome.handover and "x" in outcome.aux
-        return outcome
-
-    def figures(self):
-        return {"own": 7.0}
+        return super().fit({**batch, "x": self.networks["head"](batch["x"])}, step)
 
 
-def test_a_task_written_for_the_first_release_still_trains(tmp_path):
-    toy.train(tmp_path, 1, tasks=(Released,))
-    assert toy.records(tmp_path, split="val")[0]["own"] == 7
+def test_a_network_that_is_not_yet_built_trains(tmp_path):
+    toy.train(tmp_path, 2, tasks=(WithHead,))
+    before, after = (toy.tensors(tmp_path, step)["withhead/head/kernel"] for step in (0, 2))
+    assert (before != after).all()

@@ -3,9 +3,8 @@ import numpy as np
 import pytest
 import tensorflow as tf
 
-from tacotron_tf.training.optimizer import FusedOptimizer
-from tacotron_tf.training.packing import PackedWeights
-from tacotron_tf.training.schedules import learning_rate
+from tacotron_tf.training import optimizers
+from tacotron_tf.training.optimizers.schedules import learning_rate
 from tacotron_tf.training.settings import OptimizerSettings
 from tacotron_tf.training.state import LossScale
 from tests.training import toy
@@ -23,22 +22,17 @@ def gradient(step, weights):
     return np.float32(weights - np.cos(step * np.arange(1, 6)) - 0.3)
 
 
-class Pair(keras.Layer):
-    """A kernel and a bias, which hold `START`."""
-
-    def __init__(self):
-        super().__init__()
-        self.a, self.b = (keras.Variable(part) for part in (START[None, :3], START[3:]))
+OPTIMIZERS = {name.lower(): getattr(optimizers, name) for name in optimizers.__all__}
 
 
-def optimize(name, steps=100, slope=gradient, **options):
-    weights = PackedWeights({"net": Pair()})
-    optimizer = FusedOptimizer(OptimizerSettings(name, 0.01, epsilon=1e-6, **options), weights)
-    one, yes = tf.constant(1.0), tf.constant(True)
+def optimize(name, steps=100, **options):
+    """Trains a kernel and a bias, which hold `START`."""
+    weights = [keras.Variable(part) for part in (START[None, :3], START[3:])]
+    optimizer = OPTIMIZERS[name](0.01, epsilon=1e-6, **options)
+    apply = tf.function(lambda slope: optimizer.apply([slope[None, :3], slope[3:]], weights))
     for step in range(steps):
-        vector = tf.constant(slope(step, weights.read()["net"].numpy()))
-        optimizer.apply_gradients({"net": vector}, one, one, yes)
-    return weights.read()["net"].numpy()
+        apply(gradient(step, np.concatenate([each.numpy() for each in weights], axis=None)))
+    return np.concatenate([each.numpy() for each in weights], axis=None)
 
 
 @pytest.mark.parametrize("name", ADDONS)
@@ -53,21 +47,13 @@ def test_adam_follows_keras():
     np.testing.assert_allclose(optimize("adam", weight_decay=0.1), weights.numpy(), atol=5e-5)
 
 
-class Weights(keras.Layer):
-    def __init__(self, **starts):
-        super().__init__()
-        for name, start in starts.items():
-            setattr(self, name, keras.Variable(start))
-
-
 def after(name, starts, slopes):
     """The weights, by name, after a step along each of `slopes`."""
-    weights = PackedWeights({"net": Weights(**starts)})
-    optimizer = FusedOptimizer(OptimizerSettings(name, 0.01, weight_decay=0.1), weights)
+    weights = {each: keras.Variable(start, name=each) for each, start in starts.items()}
+    optimizer = OPTIMIZERS[name](0.01, weight_decay=0.1)
     for slope in slopes:
-        vectors = weights.pack({f"net/{each}": value for each, value in slope.items()})
-        optimizer.apply_gradients(vectors, tf.constant(1.0), tf.constant(1.0), tf.constant(True))
-    return {each: weights.variables[f"net/{each}"].numpy() for each in starts}
+        optimizer.apply([tf.constant(slope[each]) for each in weights], weights.values())
+    return {each: weight.numpy() for each, weight in weights.items()}
 
 
 def random_weights(count, **shapes):
@@ -87,7 +73,12 @@ def test_muon_follows_keras_with_a_convolutions_taps_as_inputs(shape):
 
 
 def test_muon_leaves_embeddings_biases_and_narrow_kernels_to_adam():
-    shapes = {"rows": (20, 20), "bias": (20,), "kernel": (20, 20), "narrow_kernel": (3, 20, 2)}
+    shapes = {
+        "embeddings": (20, 20),
+        "bias": (20,),
+        "kernel": (20, 20),
+        "narrow_kernel": (3, 20, 2),
+    }
     start, *slopes = random_weights(5, **shapes)
     adam, muon = (after(name, start, slopes) for name in ("adam", "muon"))
     assert [name for name in shapes if not np.allclose(adam[name], muon[name])] == ["kernel"]
@@ -99,23 +90,37 @@ def test_muon_comes_to_rest_when_a_kernels_gradient_ends():
     np.testing.assert_allclose(late, early * (1 - 0.01 * 0.1), atol=1e-5)  # The decay alone.
 
 
-def test_weight_decay_can_leave_out_biases_and_norms():
-    def after_decay(**options):  # The second step has nothing but the decay.
-        options |= {"slope": lambda step, _: np.full(5, 1 - step, np.float32), "weight_decay": 10.0}
-        return optimize("sgd", 2, **options) / optimize("sgd", 1, **options)
+def test_weight_decay_can_leave_out_biases_and_norms(tmp_path):
+    def weights(name, **options):
+        return toy.train(tmp_path / name, 2, optimizer=OptimizerSettings("sgd", 1e-4, **options))
 
-    np.testing.assert_allclose(after_decay(), [0.9] * 5, rtol=1e-6)
-    np.testing.assert_allclose(after_decay(decay_biases_and_norms=False), [0.9] * 3 + [1] * 2, 1e-6)
+    plain = weights("plain").published[-1]
+    decayed = weights("decayed", weight_decay=1e3, decay_biases_and_norms=False).published[-1]
+    kernel, bias = "acoustic/stack/1/kernel", "acoustic/stack/1/bias"
+    np.testing.assert_allclose(decayed[kernel], 0.81 * plain[kernel], atol=1e-4)
+    first = weights("all", weight_decay=1e3).published[-1]
+    assert np.abs(first[bias]).sum() < 0.97 * np.abs(decayed[bias]).sum()
 
 
-def test_large_weights_train_alone_as_they_would_packed(tmp_path, monkeypatch):
-    options = {"optimizer": OptimizerSettings("lamb", 0.02, weight_decay=0.01)}
-    packed = toy.train(tmp_path / "packed", 10, training={"ema_decay": 0.5}, **options)
-    monkeypatch.setattr("tacotron_tf.training.packing._LARGE", 64)
-    alone = toy.train(tmp_path / "alone", 10, training={"ema_decay": 0.5}, **options)
-    assert "optimizer/regression/fit/mean/acoustic/stack/0/kernel" in toy.tensors(alone.folder)
-    for name, value in packed.published[-1].items():
-        np.testing.assert_allclose(alone.published[-1][name], value, rtol=1e-4, atol=1e-7)
+def test_a_large_weight_is_fused_to_the_same_result(monkeypatch):
+    plain = optimize("lamb", 10, weight_decay=0.01)
+    monkeypatch.setattr("tacotron_tf.training.optimizers.rules._LARGE", 3)
+    np.testing.assert_allclose(optimize("lamb", 10, weight_decay=0.01), plain, rtol=1e-5)
+
+
+@pytest.mark.parametrize("name", ["lamb", "muon", "radam"])
+def test_it_works_in_a_plain_fit_and_is_saved_with_the_model(name, tmp_path):
+    keras.utils.set_random_seed(0)
+    x = np.random.default_rng(0).integers(20, size=(256, 1))
+    layers = [keras.layers.Embedding(20, 16), keras.layers.Dense(16), keras.layers.Dense(1)]
+    model = keras.Sequential([keras.Input([1]), *layers])
+    model.compile(OPTIMIZERS[name](0.05, beta_2=0.9, weight_decay=0.01), "mse", jit_compile=False)
+    losses = model.fit(x, np.sin(x)[..., None], epochs=8, verbose=0).history["loss"]
+    assert losses[-1] < losses[0] / 5
+    model.save(tmp_path / "model.keras")
+    loaded = keras.saving.load_model(tmp_path / "model.keras").optimizer
+    assert (type(loaded), loaded.beta_2, int(loaded.iterations)) == (OPTIMIZERS[name], 0.9, 64)
+    np.testing.assert_array_equal(loaded.means[1], model.optimizer.means[1])
 
 
 @pytest.mark.parametrize(
@@ -184,18 +189,13 @@ def test_float16_overflows_lower_the_scale_without_an_alarm(tmp_path):
     assert not toy.records(tmp_path, event="rollback")
 
 
-def test_xla_gives_the_same_losses(tmp_path, in_float32):
-    toy.train(tmp_path, 20, training={"xla": True}, **PLAIN)
-    assert losses(tmp_path) == pytest.approx(in_float32[:20], rel=1e-4)
-
-
 def test_the_average_is_validated_and_published_but_does_not_train(tmp_path, in_float32):
     settings = {"ema_decay": 0.5, "checkpoint_interval": 1, "validation_interval": 5}
     toy.train(tmp_path, 20, training=settings, **PLAIN)
     assert losses(tmp_path) == in_float32[:20]
     before, after = toy.tensors(tmp_path, 19), toy.tensors(tmp_path, 20)
-    name, span = "acoustic/stack/0/bias", slice(0, 16)  # The first by name.
-    expected = (before["average/acoustic/value/network"][span] + after[name]) / 2
+    name = "acoustic/stack/0/bias"
+    expected = (before["average/acoustic/value/network/stack/0/bias"] + after[name]) / 2
     np.testing.assert_allclose(np.load(tmp_path / "voice/weights.npz")[name], expected, atol=1e-7)
     (plain,), (averaged,) = (toy.records(tmp_path, step=20, split=s) for s in ("val", "val_ema"))
     assert plain["loss"] != averaged["loss"]

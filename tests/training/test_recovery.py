@@ -7,8 +7,8 @@ from hypothesis import strategies as st
 
 from tacotron_tf.errors import TrainingError
 from tacotron_tf.training.callbacks.callback import Callback
-from tacotron_tf.training.recovery import fault_in, update_trends
 from tacotron_tf.training.settings import RecoverySettings
+from tacotron_tf.training.spikes import fault_in, update_trends
 from tests.training import toy
 
 STEPS = 200
@@ -55,13 +55,15 @@ def test_damaged_weights_are_rolled_back_and_never_published(
     recipe = toy.train(tmp_path, STEPS, toy.At(step, scaled_weights(factor)), training=SETTINGS)
     assert [row["restored_step"] for row in toy.records(tmp_path, event="rollback")] == [restored]
     assert final_loss(tmp_path) == pytest.approx(clean_loss, rel=0.1)
+    assert not toy.records(tmp_path, event="left_out")  # No clip is to blame.
     assert_sound(recipe.published)
 
 
 def test_a_checkpoint_saved_after_the_damage_is_not_trusted(tmp_path, clean_loss):
     def spoil_momentum(recipe):  # The weights are still sound when step 120 is saved.
-        mean = recipe.trainer.steps["regression"].optimizer.mean["acoustic"]
-        mean.assign(mean + 100)
+        means = recipe.trainer.steps["regression"].optimizer.means
+        for mean in means:
+            mean.assign(mean + 100)
 
     toy.train(tmp_path, STEPS, toy.At(120, spoil_momentum), training=SETTINGS)
     rows = toy.records(tmp_path)
@@ -85,19 +87,20 @@ def test_a_finite_spike_names_its_clip_and_costs_one_rollback(tmp_path, clean_lo
     )
     (rollback,) = toy.records(tmp_path, event="rollback")
     assert "clip7" in rollback["clips"]
-    later = toy.records(tmp_path, event="skipped_step")
-    assert later and all("clip7" in row["clips"] for row in later)
+    assert [row["clips"] for row in toy.records(tmp_path, event="left_out")] == [["clip7"]]
+    assert not toy.records(tmp_path, event="skipped_step") + toy.records(tmp_path, event="spike")
     assert final_loss(tmp_path) == pytest.approx(clean_loss, rel=0.1)
 
 
 def test_a_poisoned_clip_is_skipped_and_leaves_no_trace(tmp_path):
-    toy.train(tmp_path, 40, training=SETTINGS, poison={3: math.nan}, batch_norm=True)
-    skipped = toy.records(tmp_path, event="skipped_step")
-    assert len(skipped) == 5  # Once an epoch.
-    assert all("clip3" in row["clips"] for row in skipped)
+    for steps in (20, 40):  # It does not come back, in a later epoch or after a restart.
+        toy.train(tmp_path, steps, training=SETTINGS, poison={3: math.nan}, batch_norm=True)
+    (skipped,) = toy.records(tmp_path, event="skipped_step")
+    assert "clip3" in skipped["clips"]
+    assert [row["clips"] for row in toy.records(tmp_path, event="left_out")] == [["clip3"]]
     assert not toy.records(tmp_path, event="rollback")
     tensors = toy.tensors(tmp_path)
-    assert tensors["optimizer/regression/fit/steps"] == tensors["average/acoustic/steps"] == 35
+    assert tensors["optimizer/regression/fit/steps"] == tensors["average/acoustic/steps"] == 39
     assert all(np.isfinite(tensor).all() for tensor in tensors.values())
 
 

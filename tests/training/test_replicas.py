@@ -26,6 +26,7 @@ SGD = {
     "clips": 57,
     "training": {"histogram_interval": 10**6},  # Keeps the gradients.
 }
+PLAIN_EPOCHS = [BucketSampler(toy.Clips(57).lengths, 8, None, 2).epoch(n) for n in range(40)]
 
 
 class Recorder(Callback):
@@ -34,7 +35,8 @@ class Recorder(Callback):
     def __init__(self):
         self.tensors = {}
 
-    def on_step(self, report):
+    def on_train_batch_end(self, batch, logs):
+        report = logs.report
         for name, tensor in report.tensors().items():
             self.tensors[f"{report.step}/{name}"] = tensor.numpy().ravel()
 
@@ -196,3 +198,16 @@ def test_an_infinity_on_one_replica_alone_is_skipped_by_both(tmp_path, replica):
 def test_more_accumulation_steps_than_clips_are_refused(tmp_path):
     with pytest.raises(SettingsError, match=r"data\.batch_size is 2"):
         toy.train(tmp_path, 1, data=DataSettings(batch_size=2, accumulation=4))
+
+
+@pytest.mark.parametrize(("replicas", "accumulation"), [(1, 1), (1, 3), (2, 2)])
+def test_the_compiled_step_agrees_with_the_plain_one(
+    single, tmp_path, monkeypatch, replicas, accumulation
+):
+    """The order is made that of the plain run, so the batches differ only in their padding."""
+    monkeypatch.setattr(BucketSampler, "epoch", lambda _, number: PLAIN_EPOCHS[number])
+    monkeypatch.setattr("tacotron_tf.training.batches.MOST_BUCKETS", 1)
+    data = DataSettings(batch_size=8, accumulation=accumulation)
+    options = SGD | {"training": SGD["training"] | {"xla": True}, "data": data}
+    toy.train(tmp_path, STEPS, Recorder(), launch={"replicas": replicas}, **options)
+    assert_same_steps(tmp_path, single)

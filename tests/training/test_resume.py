@@ -1,16 +1,17 @@
+import functools
 import os
 import random
 import shutil
 import signal
 import sys
-import time
 
 import numpy as np
 import pytest
 import tensorflow as tf
 
 from tacotron_tf.errors import TrainingError
-from tacotron_tf.training.settings import OptimizerSettings
+from tacotron_tf.training.checkpointing.records import Record
+from tacotron_tf.training.settings import DataSettings, OptimizerSettings
 from tests.training import toy
 
 posix = pytest.mark.skipif(sys.platform == "win32", reason="needs fork and POSIX signals")
@@ -35,9 +36,20 @@ def again(folder, steps, *callbacks, **options):
     return toy.train(folder, steps, *callbacks, training=EVERY_TEN, dropout=0.2, **options)
 
 
-def wait_for(condition, process):
-    while process.is_alive() and not condition():
-        time.sleep(0.003)
+def die_while_saving(step):
+    """For a child: it is killed when a checkpoint's tensors are written, and its record is not."""
+    write = Record.write
+
+    def write_or_die(record, folder):
+        if record.state.step >= step and not (folder / f"ckpt-{record.state.step}.json").exists():
+            kill_self()
+        write(record, folder)
+
+    Record.write = write_or_die
+
+
+def kill_self(_=None):
+    signal.raise_signal(signal.SIGKILL)
 
 
 @posix
@@ -54,36 +66,24 @@ def test_a_run_killed_at_random_ends_bit_for_bit_like_an_unbroken_one(tmp_path, 
         return any(f"{name.partition('.')[0]}.json" not in names for name in names)
 
     for kill, step in enumerate(sorted(chance.sample(range(10, steps - 30), kills))):
-        size = (folder / "metrics.jsonl").stat().st_size if kill else 0
-        process = toy.start(folder, steps, **options)
-
-        def reached(step=step, size=size):
-            log = folder / "metrics.jsonl"
-            return (
-                log.exists()
-                and b'"split"' in log.read_bytes()[size:]
-                and toy.saved(folder)[-1] >= step - 10
-            )
-
-        wait_for(reached, process)
         if kill % 2:
-            time.sleep(chance.uniform(0, 0.1))
+            process = toy.start(folder, steps, toy.At(step, kill_self), **options)
         else:
-            wait_for(is_saving, process)
-        process.kill()
+            before = functools.partial(die_while_saving, step)
+            process = toy.start(folder, steps, before=before, **options)
         assert toy.finish(process) == -signal.SIGKILL
         torn_saves += is_saving()
     assert toy.finish(toy.start(folder, steps, **options)) == 0
 
-    assert torn_saves
+    assert torn_saves >= kills / 2
     assert len(toy.records(folder, event="resume")) == kills
     final = toy.tensors(folder)
     toy.assert_identical(final, toy.tensors(tmp_path / "whole"))
     assert {
         "acoustic/norm/moving_mean",
         "adversarial/discriminator/stack/0/bias",
-        "average/vocoder/value/network",
-        "optimizer/adversarial/discriminator/mean_square/discriminator",
+        "average/vocoder/value/network/stack/0/bias",
+        "optimizer/adversarial/discriminator/mean_square/discriminator/stack/0/bias",
     } <= final.keys()
 
 
@@ -133,11 +133,11 @@ def test_damaged_checkpoints_are_passed_over(run, finished, caplog):
 
 @pytest.mark.parametrize(
     ("lost", "message"),
-    [("*.index", "is readable"), ("*.json", "lack their"), ("*", "holds a voice")],
+    [("*.index", "is readable"), ("*.json", "lack their"), ("c*", "holds a voice")],
 )
 def test_a_run_without_a_usable_checkpoint_never_starts_afresh(run, lost, message):
     voice = (run / "voice" / "weights.npz").read_bytes()
-    for path in (run / "checkpoints").glob(lost):
+    for path in (run / "checkpoints").rglob(lost):
         path.unlink()
     with pytest.raises(TrainingError, match=message):
         again(run, 50)
@@ -207,7 +207,19 @@ class Greedy(toy.Regression):
         return super().fit({**batch, "y": batch["y"] + tf.reduce_sum(hoard)}, step)
 
 
-def test_memory_runs_out_before_the_first_step_and_names_the_settings(tmp_path):
+def test_a_later_stage_runs_out_of_memory_early_and_names_the_settings(tmp_path, monkeypatch):
+    monkeypatch.setattr("tacotron_tf.training.trainer._MINUTES_BEFORE_TRYING_ALL", 0)
     with pytest.raises(TrainingError, match=r"Raise data\.accumulation.*data\.batch_size"):
         toy.train(tmp_path, 50, tasks=(toy.Regression, Greedy))
-    assert not toy.records(tmp_path, split="train")
+    assert len(toy.records(tmp_path, split="train")) == 1
+
+
+def test_a_stage_is_traced_once_and_only_when_it_begins(tmp_path):
+    class Counted(toy.Regression):
+        pass
+
+    traces = []
+    look = toy.At(2, lambda recipe: traces.extend(stage.task.traces for stage in recipe.stages))
+    data = DataSettings(batch_size=8, accumulation=4)
+    toy.train(tmp_path, 6, look, tasks=(toy.Regression, Counted), data=data)
+    assert traces == [1, 0]

@@ -40,6 +40,7 @@ class Clips:
         frames = tf.TensorSpec([None, BANDS])
         self.spec = {"x": frames, "y": frames, "frames": tf.TensorSpec([], tf.int32)}
         self._inputs = [random.normal(size=(length, BANDS)) for length in self.lengths]
+        self.sizes = dict.fromkeys("xy", self.lengths)
         self._poison = {} if poison is None else poison
 
     def load(self, index, random):
@@ -59,7 +60,7 @@ class Dense(keras.Layer):
 
 
 class Network(keras.Layer):
-    """Its layers are in a list, which `tf.train.Checkpoint` alone would pass over."""
+    """Its layers are in a list."""
 
     def __init__(self, width, outputs=BANDS, dropout=0.0, batch_norm=False):
         super().__init__()
@@ -226,15 +227,15 @@ class Toy(Recipe):
 
 
 class At(Callback):
-    """Calls `deed(toy)` at a step, before its checkpoint; only the first time unless `always`."""
+    """Calls `action(toy)` at a step, before its checkpoint; only the first time unless `always`."""
 
-    def __init__(self, step, deed, always=False):
-        self.step, self.deed, self.always = step, deed, always
+    def __init__(self, step, action, always=False):
+        self.step, self.action, self.always = step, action, always
 
-    def on_step(self, report):
-        if report.step == self.step:
+    def on_train_batch_end(self, batch, logs):
+        if logs["step"] == self.step:
             self.step = self.step if self.always else None
-            self.deed(self.toy)
+            self.action(self.toy)
 
 
 def train(folder, steps, *callbacks, training=None, launch=None, keras_optimizer=None, **options):
@@ -250,7 +251,7 @@ def train(folder, steps, *callbacks, training=None, launch=None, keras_optimizer
         for callback in ours:
             callback.toy = toy
             run.add(callback)
-        cluster = Cluster("cpu", run.launch.replicas, run.workers, toy.data.most_replicas)
+        cluster = Cluster("cpu", run.launch.replicas, run.workers, [toy.data])
         stages = [task.__name__.lower() for task in toy.tasks]
         theirs = [each for each in callbacks if each not in ours]
         toy.trainer = Trainer(run, toy, cluster, theirs, dict.fromkeys(stages, keras_optimizer))

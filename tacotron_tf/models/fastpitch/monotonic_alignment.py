@@ -1,9 +1,7 @@
 """The forward-sum loss and monotonic alignment search. Shapes: B clips, T frames, L symbols.
 
-Both are plain operations with GPU kernels. They loop over the symbols, which are several times
-fewer than the frames, and treat all frames at once: a symbol that spans the frames from v up to u
-scores `running[u] - running[v]`, so a cumulative sum over v covers every start. Such differences
-of large sums need float64.
+Both are loops over the frames, of plain operations that XLA compiles. They add up hundreds of
+log-probabilities and then take differences, which needs float64.
 """
 
 from collections.abc import Callable
@@ -11,10 +9,10 @@ from collections.abc import Callable
 import numpy as np
 import tensorflow as tf
 
+Pair = tuple[tf.Tensor, tf.Tensor]
+
 _BLANK_LOGIT = -1.0
-_NEVER = np.float64(-np.inf)
-# TensorFlow has no cumulative maximum. Of numbers scaled up so far, log-sum-exp is exactly that.
-_SHARPNESS = 2.0**200
+_NEVER = np.float64(-1e30)  # Finite, so that differences are too.
 
 
 def forward_sum(logits: tf.Tensor, lengths: tf.Tensor, frames: tf.Tensor) -> tf.Tensor:
@@ -40,27 +38,25 @@ def forward_sum(logits: tf.Tensor, lengths: tf.Tensor, frames: tf.Tensor) -> tf.
 
 def best_durations(log_soft: tf.Tensor, lengths: tf.Tensor, frames: tf.Tensor) -> tf.Tensor:
     """[B, T, L] -> int32 [B, L]: each symbol's frames, at least one, on the likeliest path."""
-    running = _running_sums(tf.stop_gradient(log_soft)) * _SHARPNESS  # [L, B, T + 1]
+    scores = _by_frame(tf.stop_gradient(log_soft))  # [T, B, L]
 
     def extend(best: tf.Tensor, own: tf.Tensor) -> tf.Tensor:
-        return own + tf.math.cumulative_logsumexp(best - own, axis=1, exclusive=True)
+        return tf.maximum(best + own, _from_symbol_before(best + own))
 
-    # best[j, :, u] is the best score if symbol j ends at u, and entry[j, :, v] ranks its starts.
-    start = _before_the_first(running[0])
-    best = tf.scan(extend, running, start)
-    entry = tf.concat([start[None], best[:-1]], axis=0) - running
-    positions = tf.range(tf.shape(start, tf.int64)[1])
+    # best[t, :, j] is the score, up to frame t, of the best path that is in symbol j at t + 1.
+    start = _only_first(scores[0])
+    best = tf.scan(extend, scores, start)
+    staying = tf.concat([start[None], best[:-1]], axis=0) + scores
+    entered = tf.pad(tf.cast(best > staying, tf.int32)[:-1], [[1, 0], [0, 0], [0, 0]])
+    in_clip = tf.transpose(tf.sequence_mask(frames, tf.shape(log_soft)[1], tf.int32))[..., None]
 
-    def step_back(end: tf.Tensor, symbol: tuple[tf.Tensor, tf.Tensor]) -> tf.Tensor:
-        scores, is_real = symbol
-        first = tf.argmax(tf.where(positions < end[:, None], scores, _NEVER), axis=1)
-        return tf.where(is_real, tf.minimum(first, end), end)
+    def step_back(symbol: tf.Tensor, has_entered: tf.Tensor) -> tf.Tensor:
+        return symbol - tf.gather(has_entered, symbol, batch_dims=1)
 
-    last_end = tf.cast(frames, tf.int64)
-    mask = tf.transpose(tf.sequence_mask(lengths, tf.shape(log_soft)[2]))  # [L, B]
-    starts = tf.scan(step_back, (entry, mask), last_end, reverse=True)
-    ends = tf.concat([starts[1:], last_end[None]], axis=0)
-    return tf.cast(tf.transpose(ends - starts), tf.int32)
+    last = tf.maximum(lengths - 1, 0)
+    before = tf.scan(step_back, entered * in_clip, last, reverse=True)  # [T, B]: a frame earlier.
+    path = tf.one_hot(tf.concat([before[1:], last[None]], axis=0), tf.shape(log_soft)[2])
+    return tf.cast(tf.reduce_sum(path * tf.cast(in_clip, tf.float32), axis=0), tf.int32)
 
 
 def _forward_backward(
@@ -89,22 +85,34 @@ def _forward_backward(
 
 def _forward(symbols: tf.Tensor, blank: tf.Tensor) -> tf.Tensor:
     """[B, T, L]: the log-probability of all paths up to frame t that are then in symbol j."""
-    blanks = _running_sums(blank[..., None])[0]  # [B, T + 1]
 
-    def extend(ended: tf.Tensor, own: tf.Tensor) -> tf.Tensor:
-        ready = blanks + tf.math.cumulative_logsumexp(ended - blanks, axis=1)
-        return own + tf.math.cumulative_logsumexp(ready - own, axis=1, exclusive=True)
+    def extend(last: Pair, own: Pair) -> Pair:
+        within, in_blank_before = last
+        ready = _log_add(in_blank_before, _from_symbol_before(within))
+        return own[0] + _log_add(within, ready), own[1] + ready
 
-    ended = tf.scan(extend, _running_sums(symbols), _before_the_first(blanks))
-    return tf.transpose(ended[..., 1:], [1, 2, 0])
-
-
-def _running_sums(scores: tf.Tensor) -> tf.Tensor:
-    """[B, T, L] -> float64 [L, B, T + 1]: each symbol's sum over the first u frames."""
-    by_symbol = tf.cast(tf.transpose(scores, [2, 0, 1]), tf.float64)
-    return tf.cumsum(tf.pad(by_symbol, [[0, 0], [0, 0], [1, 0]]), axis=2)
+    scores = _by_frame(symbols), _by_frame(blank[..., None])
+    start = tf.zeros_like(scores[0][0]) + _NEVER, _only_first(scores[0][0])
+    return tf.transpose(tf.scan(extend, scores, start)[0], [1, 0, 2])
 
 
-def _before_the_first(like: tf.Tensor) -> tf.Tensor:
-    """[B, T + 1]: every path starts at frame 0."""
+def _log_add(a: tf.Tensor, b: tf.Tensor) -> tf.Tensor:
+    """log(exp(a) + exp(b)). What the smaller adds is under 0.7, so float32 serves for that."""
+    added = tf.math.log1p(tf.exp(-tf.abs(tf.cast(a - b, tf.float32))))
+    return tf.maximum(a, b) + tf.cast(added, tf.float64)
+
+
+def _by_frame(scores: tf.Tensor) -> tf.Tensor:
+    """[B, T, L] -> float64 [T, B, L]."""
+    return tf.cast(tf.transpose(scores, [1, 0, 2]), tf.float64)
+
+
+def _from_symbol_before(scores: tf.Tensor) -> tf.Tensor:
+    """[..., L] -> the same, moved on by a symbol."""
+    padding = [*[[0, 0]] * (scores.shape.rank - 1), [1, 0]]
+    return tf.pad(scores[..., :-1], padding, constant_values=_NEVER)
+
+
+def _only_first(like: tf.Tensor) -> tf.Tensor:
+    """[B, L]: every path starts at the first symbol."""
     return tf.where(tf.range(tf.shape(like)[1]) > 0, _NEVER, tf.zeros_like(like))

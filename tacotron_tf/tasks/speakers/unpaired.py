@@ -46,7 +46,7 @@ class WithUnpaired(Annotated):
         number = tf.TensorSpec([], tf.int32)
         self.spec |= {"label": number, "other_label": number, "other_frames": number}
         self.spec["other_mel"] = pool.spec
-        self.pad_multiples["other_mel"] = pool.pad_multiple
+        self.sizes["other_mel"] = [pool.longest] * len(self.ids)
 
     def read(self, index: tf.Tensor, seed: tf.Tensor) -> Example:
         own_seed = seed_for("unpaired", seed)

@@ -1,4 +1,4 @@
-"""What a callback can listen to."""
+"""The run's own callbacks. They have Keras's hooks, and a few more that any callback may define."""
 
 import math
 import sys
@@ -44,6 +44,14 @@ class StepReport:
         return interval.passed(self.before, self.after)
 
 
+class StepLogs(dict[str, float]):
+    """The `logs` of `on_train_batch_end`, with the `report` that they come from."""
+
+    def __init__(self, report: StepReport) -> None:
+        super().__init__(report.metrics, learning_rate=report.learning_rate, step=report.step)
+        self.report = report
+
+
 @dataclass(frozen=True)
 class Event:
     name: str  # Such as "start", "checkpoint", "rollback", "crash" or "end".
@@ -53,9 +61,9 @@ class Event:
 
 
 class Callback:
-    """Override what you need."""
+    """As `keras.callbacks.Callback`, but it can be made before TensorFlow is loaded."""
 
-    def on_step(self, report: StepReport) -> None:
+    def on_train_batch_end(self, batch: int, logs: StepLogs) -> None:
         """Before the step's validation and checkpoint."""
 
     def after_step(self, report: StepReport) -> None:
@@ -122,10 +130,10 @@ class Periodic(Callback):
         self.interval = interval
         self._window = Window()
 
-    def on_step(self, report: StepReport) -> None:
-        self._window.add(report)
-        if self.is_due(report):
-            self.on_interval(report, self._window.take())
+    def on_train_batch_end(self, batch: int, logs: StepLogs) -> None:
+        self._window.add(logs.report)
+        if self.is_due(logs.report):
+            self.on_interval(logs.report, self._window.take())
 
     def after_step(self, report: StepReport) -> None:
         if self._window.steps and self.is_due(report):  # A Keras callback has stopped the run.

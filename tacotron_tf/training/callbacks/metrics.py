@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from tacotron_tf.training.callbacks.callback import Event, Periodic, StepReport
+from tacotron_tf.training.callbacks.callback import Event, Periodic, StepLogs, StepReport
 from tacotron_tf.training.interval import Interval
 
 
@@ -16,9 +16,9 @@ class MetricsLog(Periodic):
         self._path = path
         self.step: int | None = None  # The latest heard of; None until the run has begun.
 
-    def on_step(self, report: StepReport) -> None:
-        super().on_step(report)
-        self.step = report.step
+    def on_train_batch_end(self, batch: int, logs: StepLogs) -> None:
+        super().on_train_batch_end(batch, logs)
+        self.step = logs.report.step
 
     def on_interval(self, report: StepReport, metrics: Mapping[str, float]) -> None:
         self.on_validation(report.step, report.stage, "train", metrics)

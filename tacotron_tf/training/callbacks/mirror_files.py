@@ -3,7 +3,7 @@
 import re
 
 from tacotron_tf.io.folders import WEIGHTS_FILE
-from tacotron_tf.training.checkpointing.records import step_of
+from tacotron_tf.training.checkpointing.records import KEPT, step_of
 
 COPIED = (
     "hparams.yaml",
@@ -35,11 +35,11 @@ def is_rotated(name: str) -> bool:
     """Only old checkpoints and old voices are ever deleted from the mirror."""
     folder, _, file = name.partition("/")
     if folder == "checkpoints":
-        return step_of(file) is not None
+        return step_of(file.removeprefix(f"{KEPT}/")) is not None
     return folder in ("voice", "best") and bool(re.fullmatch(WEIGHTS_FILE, file))
 
 
 def copy_order(name: str) -> tuple[int, bool, str]:
     """Checkpoints come last, oldest first, and a .json after the files that it vouches for."""
-    step = step_of(name.removeprefix("checkpoints/"))
+    step = step_of(name.removeprefix("checkpoints/").removeprefix(f"{KEPT}/"))
     return -1 if step is None else step, name.endswith(".json"), name

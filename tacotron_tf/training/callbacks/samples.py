@@ -15,8 +15,8 @@ from tacotron_tf.training.callbacks.callback import Callback, StepReport
 from tacotron_tf.training.callbacks.embeddings import embedding_plot, write_projector
 from tacotron_tf.training.callbacks.plots import alignment_plot, curve_plot, spectrogram_plot
 from tacotron_tf.training.callbacks.tensorboard import TensorBoard
-from tacotron_tf.training.ema import EMA, averaged
 from tacotron_tf.training.recipe import Recipe
+from tacotron_tf.training.step.ema import EMA, averaged
 from tacotron_tf.training.task import Preview, Task
 
 logger = logging.getLogger(__name__)

@@ -10,10 +10,10 @@ from tacotron_tf.training.callbacks.console import Console, duration
 from tacotron_tf.training.callbacks.profiler import Profiler
 from tacotron_tf.training.callbacks.samples import Samples
 from tacotron_tf.training.callbacks.tensorboard import TensorBoard
-from tacotron_tf.training.ema import EMA
 from tacotron_tf.training.recipe import Recipe, Stage
 from tacotron_tf.training.run import ActiveRun
 from tacotron_tf.training.state import RunState
+from tacotron_tf.training.step.ema import EMA
 
 logger = logging.getLogger(__name__)
 

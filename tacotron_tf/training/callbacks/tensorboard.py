@@ -14,7 +14,7 @@ import yaml
 from tensorboard.plugins.hparams import api as hp
 
 from tacotron_tf.config import flatten
-from tacotron_tf.training.callbacks.callback import Event, Periodic, StepReport
+from tacotron_tf.training.callbacks.callback import Event, Periodic, StepLogs, StepReport
 from tacotron_tf.training.recipe import Recipe
 
 logger = logging.getLogger(__name__)
@@ -46,9 +46,9 @@ class TensorBoard(Periodic):
                 {name: v if isinstance(v, int | float) else str(v)[:200] for name, v in flat}
             )
 
-    def on_step(self, report: StepReport) -> None:
-        super().on_step(report)
-        if report.passed(self._histogram_interval):
+    def on_train_batch_end(self, batch: int, logs: StepLogs) -> None:
+        super().on_train_batch_end(batch, logs)
+        if (report := logs.report).passed(self._histogram_interval):
             with self._writing("train", report.step):
                 for name, tensor in report.tensors().items():
                     tf.summary.histogram(name, tf.boolean_mask(tensor, tf.math.is_finite(tensor)))

@@ -9,16 +9,25 @@ from pathlib import Path
 
 from tacotron_tf.errors import TrainingError
 from tacotron_tf.training.checkpointing.checkpoints import Checkpoints
-from tacotron_tf.training.checkpointing.records import DamagedCheckpointError, Record, difference
+from tacotron_tf.training.checkpointing.records import (
+    DamagedCheckpointError,
+    Record,
+    difference,
+    home,
+)
 from tacotron_tf.training.checkpointing.remote import fetch_checkpoint
-from tacotron_tf.training.checkpointing.variables import MismatchError, SavedVariables, Stateful
+from tacotron_tf.training.checkpointing.variables import (
+    MismatchError,
+    SavedVariables,
+    Stateful,
+    prefixed,
+)
 from tacotron_tf.training.distribute.cluster import Cluster
-from tacotron_tf.training.ema import EMA, averaged
-from tacotron_tf.training.packing import prefixed
 from tacotron_tf.training.recipe import Recipe
 from tacotron_tf.training.run import ActiveRun
 from tacotron_tf.training.state import Rollbacks, RunState, StageState
-from tacotron_tf.training.step import TrainStep
+from tacotron_tf.training.step.ema import EMA, averaged
+from tacotron_tf.training.step.train_step import TrainStep
 
 logger = logging.getLogger(__name__)
 
@@ -41,7 +50,7 @@ class Checkpointer:
         for name, step in steps.items():
             own = step.stage.task.networks
             networks |= prefixed(name, {r: own[r] for r in own if r not in recipe.networks})
-            optimizers |= prefixed(name, step.optimizers)
+            optimizers |= prefixed(name, step.updaters)
         counts = (f"{role} {net.count_params():,}" for role, net in networks.items() if net.weights)
         logger.info("Weights: %s.", ", ".join(counts))
         self.variables = SavedVariables(networks, emas, optimizers)
@@ -68,7 +77,7 @@ class Checkpointer:
         if not self._cluster.is_chief:
             return
         if self._record and state.step == self._saved_step:  # Its tensors are those in memory.
-            replace(self._record, state=state).write(self.checkpoints.folder)
+            replace(self._record, state=state).write(home(self.checkpoints.folder, state.step))
         else:
             run_id = self._record.run_id if self._record else uuid.uuid4().hex
             self._record = Record(run_id, self._recipe.fingerprint, state)
@@ -86,6 +95,7 @@ class Checkpointer:
             state.rollbacks, state.restored_step = rollbacks, self._run.launch.restore_step
             for stage in state.stages.values():
                 stage.bad_batches = ()
+            self._saved_step = None  # It is written anew, to become the manager's latest.
             self.save(state)
             remove = self.checkpoints.set_aside if keep_later else self.checkpoints.delete
             remove(self._later_than(state.step))
@@ -126,6 +136,7 @@ class Checkpointer:
             state = self._load_last_good([wanted])
         if later := self._later_than(state.step):
             logger.info("Later checkpoints were moved to %s.", self.checkpoints.set_aside(later))
+            self._saved_step = None
         self._run.announce("resume", state.step, f"Resuming from step {state.step}.")
         return state
 

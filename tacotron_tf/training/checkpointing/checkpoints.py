@@ -1,7 +1,7 @@
-"""A folder of checkpoints, which a `tf.train.CheckpointManager` writes, rotates and restores.
+"""A folder of checkpoints, which a `tf.train.CheckpointManager` writes, rotates and lists.
 
 This adds what the manager lacks: each checkpoint is read back before an older one goes, and the
-best and the healthy ones are taken off its list, so that it never deletes them.
+best and the healthy ones are copied aside before the manager would delete them.
 """
 
 import errno
@@ -12,16 +12,18 @@ import shutil
 import tempfile
 import time
 import weakref
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from pathlib import Path
 
 import numpy as np
 import tensorflow as tf
 
-from tacotron_tf.io.atomic import write_text
+from tacotron_tf.io.atomic import atomic_file
 from tacotron_tf.training.checkpointing.records import (
+    KEPT,
     DamagedCheckpointError,
     Record,
+    home,
     read_records,
     record_name,
     saved_steps,
@@ -34,70 +36,68 @@ _VALUE_SUFFIX = "/.ATTRIBUTES/VARIABLE_VALUE"
 
 
 class Checkpoints:
-    """`variables` are listed by name, because Keras's own tracking silently leaves some out."""
+    """`variables` are saved under their own names, which outlast any change to the classes."""
 
     def __init__(self, folder: Path, variables: Mapping[str, tf.Variable] | None = None) -> None:
         self.folder = folder
         self._step = tf.Variable(0, dtype=tf.int64)
         self._checkpoint = tf.train.Checkpoint(step=self._step, **(variables or {}))
-        self._manager: tf.train.CheckpointManager | None = None
 
     def steps(self) -> list[int]:
         return saved_steps(self.folder)
 
     def save(self, record: Record, settings: TrainingSettings) -> None:
-        self.folder.mkdir(parents=True, exist_ok=True)
+        """Makes the variables' values the newest checkpoint."""
         step, count = record.state.step, settings.keep_checkpoints
-        earlier = [saved for saved in self.steps() if saved < step]
-        pinned = worth_keeping([*read_records(self.folder), record], settings)
-        recent = [*earlier, step][-count:]
-        rotated = [saved for saved in earlier if saved in recent or saved not in pinned]
-        if not self._manager or self._manager.checkpoints != [*map(self._prefix, rotated)]:
-            self._list_for_manager(rotated)
-            self._manager = tf.train.CheckpointManager(self._checkpoint, self._directory, count)
+        self.folder.mkdir(parents=True, exist_ok=True)
+        manager = tf.train.CheckpointManager(self._checkpoint, self._directory, count)
+        earlier = [each for each in read_records(self.folder) if each.state.step < step]
+        wanted = worth_keeping([*earlier, record], settings)
+        # This step's own, if it is written anew after a rollback, must outlast a crash meanwhile.
+        for each in wanted.difference(_listed(manager)[::-1][: count - 1]) | {step}:
+            self._keep(each)
 
         def commit() -> None:
             """Between the manager's writing and its rotating."""
-            self.verify(step)
-            for path in self._files([step]):
+            self._verify(self.folder, step)
+            for path in _files(self.folder, [step]):
                 with path.open("r+b") as file:
                     os.fsync(file.fileno())
             record.write(self.folder)
+            _delete(_files(self.folder / KEPT, [step]))
 
         self._step.assign(step)
         options = tf.train.CheckpointOptions(experimental_write_callbacks=[commit])
         try:
-            self._manager.save(step, options=options)
+            manager.save(step, options=options)
         except tf.errors.OpError as error:
             is_full = isinstance(error, tf.errors.ResourceExhaustedError)
             code = errno.ENOSPC if is_full else errno.EIO
             raise OSError(code, os.strerror(code), str(self.folder)) from error
         finally:
             self._remove_remains()
+        self.delete({each.state.step for each in earlier}.difference(wanted, _listed(manager)))
 
     def verify(self, step: int) -> dict[str, tuple[int, ...]]:
         """Checks every tensor against its checksum, one at a time. Gives their shapes."""
-        return {name: tensor.shape for name, tensor in self._tensors(step)}
+        return self._verify(home(self.folder, step), step)
 
     def restore(self, step: int) -> None:
         """The caller has compared names and shapes, as TensorFlow would leave some as they are."""
-        self._checkpoint.restore(self._prefix(step)).expect_partial()
+        self._checkpoint.restore(self._prefix(home(self.folder, step), step)).expect_partial()
 
     def read(self, step: int) -> tuple[Record, dict[str, np.ndarray]]:
-        return Record.read(self.folder, step), dict(self._tensors(step))
+        return Record.read(self.folder, step), dict(self._tensors(home(self.folder, step), step))
 
-    def delete(self, steps: Iterable[int]) -> None:
-        for path in self._files(steps):
-            path.unlink()
-        self._list_for_manager(self.steps())
+    def delete(self, steps: Collection[int]) -> None:
+        _delete(_files(self.folder, steps) + _files(self.folder / KEPT, steps))
 
-    def set_aside(self, steps: Iterable[int]) -> Path:
+    def set_aside(self, steps: Collection[int]) -> Path:
         """Takes checkpoints out of the run without losing them. Gives their new folder."""
         target = self.folder / time.strftime("set-aside-%Y%m%d-%H%M%S")
-        for path in self._files(steps):
+        for path in _files(self.folder, steps) + _files(self.folder / KEPT, steps):
             target.mkdir(exist_ok=True)
             path.replace(target / path.name)
-        self._list_for_manager(self.steps())
         return target
 
     @functools.cached_property
@@ -111,41 +111,34 @@ class Checkpoints:
         link.symlink_to(folder)
         return str(link)
 
-    def _prefix(self, step: int) -> str:
-        return str(Path(self._directory, f"ckpt-{step}"))
+    def _prefix(self, place: Path, step: int) -> str:
+        return str(Path(self._directory, place.relative_to(self.folder), f"ckpt-{step}"))
 
-    def _list_for_manager(self, steps: Sequence[int]) -> None:
-        """A manager takes its list from the state file, and has no other way to change it."""
-        self._manager, path = None, self.folder / "checkpoint"
-        if not steps:
-            path.unlink(missing_ok=True)
-            return
-        names = [f"ckpt-{step}" for step in steps]
-        times = [(self.folder / record_name(step)).stat().st_mtime + 1 for step in steps]
-        state = tf.compat.v1.train.generate_checkpoint_state_proto(
-            self._directory, names[-1], names, times
-        )
-        write_text(path, str(state))
-
-    def _files(self, steps: Iterable[int]) -> list[Path]:
-        """Each one's record first, so that a checkpoint never seems whole when it is not."""
-        paths = (path for step in steps for path in self.folder.glob(f"ckpt-{step}.*"))
-        return sorted(paths, key=lambda path: path.suffix != ".json")
+    def _keep(self, step: int) -> None:
+        if home(self.folder, step) == self.folder:
+            for path in reversed(_files(self.folder, [step])):
+                with atomic_file(self.folder / KEPT / path.name) as copy:
+                    shutil.copyfile(path, copy)
 
     def _remove_remains(self) -> None:
         """The records of rotated checkpoints, and whatever a failed or killed save has left."""
         for path in self.folder.glob("ckpt-*_temp"):
             shutil.rmtree(path, ignore_errors=True)
-        found = {step_of(path.name) for path in self.folder.glob("ckpt-*.*")}
-        whole = {step for step in self.steps() if (self.folder / f"ckpt-{step}.index").exists()}
-        for path in self._files(step for step in found - whole if step is not None):
-            path.unlink()
+        for place in (self.folder, self.folder / KEPT):
+            names = {path.name for path in place.glob("ckpt-*.*")}
+            steps = {step for step in map(step_of, names) if step is not None}
+            _delete(
+                _files(place, [s for s in steps if {f"ckpt-{s}.index", record_name(s)} - names])
+            )
 
-    def _tensors(self, step: int) -> Iterator[tuple[str, np.ndarray]]:
+    def _verify(self, place: Path, step: int) -> dict[str, tuple[int, ...]]:
+        return {name: tensor.shape for name, tensor in self._tensors(place, step)}
+
+    def _tensors(self, place: Path, step: int) -> Iterator[tuple[str, np.ndarray]]:
         """Reading a tensor checks its checksum."""
-        name = self.folder / f"ckpt-{step}"
+        name = place / f"ckpt-{step}"
         try:
-            reader = tf.train.load_checkpoint(self._prefix(step))
+            reader = tf.train.load_checkpoint(self._prefix(place, step))
             if reader.get_tensor(f"step{_VALUE_SUFFIX}") != step:
                 raise DamagedCheckpointError(f"{name} holds another step")
             for key in reader.get_variable_to_shape_map():
@@ -154,6 +147,21 @@ class Checkpoints:
                     yield _unescape(key), np.asarray(tensor)
         except (tf.errors.OpError, ValueError, RuntimeError, IndexError) as error:
             raise DamagedCheckpointError(f"{name} is cut short or corrupt") from error
+
+
+def _listed(manager: tf.train.CheckpointManager) -> list[int | None]:
+    return [step_of(Path(prefix).name) for prefix in manager.checkpoints]
+
+
+def _files(folder: Path, steps: Collection[int]) -> list[Path]:
+    """The records first, so that a checkpoint that is going never seems whole."""
+    paths = (path for step in steps for path in folder.glob(f"ckpt-{step}.*"))
+    return sorted(paths, key=lambda path: path.suffix != ".json")
+
+
+def _delete(paths: Iterable[Path]) -> None:
+    for path in paths:
+        path.unlink()
 
 
 def _unescape(key: str) -> str:

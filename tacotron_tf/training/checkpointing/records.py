@@ -11,12 +11,12 @@ from typing import Any
 from tacotron_tf import config
 from tacotron_tf.errors import SettingsError, TrainingError
 from tacotron_tf.io.atomic import write_text
-from tacotron_tf.training.recovery import healthy
 from tacotron_tf.training.settings import TrainingSettings
+from tacotron_tf.training.spikes import healthy
 from tacotron_tf.training.state import RunState
 
-# Version 2 adds the record's checksum, and splits the optimisers' and EMAs' slots into groups.
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
+KEPT = "kept"  # The folder of the checkpoints that must outlive the manager's rotation.
 
 _STORED_NAMES = {"fingerprint": "identity", "bad_batches": "suspects"}
 _FIELD_NAMES = {stored: name for name, stored in _STORED_NAMES.items()}
@@ -50,7 +50,7 @@ class Record:
 
     @classmethod
     def read(cls, folder: Path, step: int) -> "Record":
-        record = cls.parse((folder / record_name(step)).read_bytes())
+        record = cls.parse((home(folder, step) / record_name(step)).read_bytes())
         if record.state.step != step:
             raise DamagedCheckpointError(f"its record is that of step {record.state.step}")
         return record
@@ -80,6 +80,11 @@ def record_name(step: int) -> str:
     return f"ckpt-{step}.json"
 
 
+def home(folder: Path, step: int) -> Path:
+    """Where a checkpoint of this folder lies."""
+    return folder / KEPT if (folder / KEPT / record_name(step)).exists() else folder
+
+
 def step_of(name: str) -> int | None:
     """The step of any file of a checkpoint, or of its bare prefix."""
     match = re.fullmatch(r"ckpt-(\d+)(\..*)?", name)
@@ -89,11 +94,13 @@ def step_of(name: str) -> int | None:
 def steps_among(names: Iterable[str]) -> list[int]:
     """The whole checkpoints that these file names stand for, oldest first."""
     steps = (step_of(name) for name in names if name.endswith(".json"))
-    return sorted(step for step in steps if step is not None)
+    return sorted({step for step in steps if step is not None})
 
 
 def saved_steps(folder: Path) -> list[int]:
-    return steps_among(path.name for path in folder.glob("ckpt-*"))
+    return steps_among(
+        path.name for each in (folder, folder / KEPT) for path in each.glob("ckpt-*")
+    )
 
 
 def read_records(folder: Path) -> list[Record]:

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from tacotron_tf.errors import TrainingError
 from tacotron_tf.io.remote import Remote
-from tacotron_tf.training.checkpointing.records import record_name, step_of, steps_among
+from tacotron_tf.training.checkpointing.records import KEPT, record_name, step_of, steps_among
 
 
 def fetch_checkpoint(location: str, step: int | None, target: Path) -> int:
@@ -23,8 +23,9 @@ def fetch_checkpoint(location: str, step: int | None, target: Path) -> int:
                 raise FileNotFoundError
             step = steps[-1] if step is None else step
         assert step is not None
+        kept = f"{KEPT}/" if step in steps_among(remote.names(KEPT)) else ""
         for file in (record_name(step), f"ckpt-{step}.index", f"ckpt-{step}.data-00000-of-00001"):
-            remote.download(file, target / file)
+            remote.download(kept + file, target / file)
     except FileNotFoundError:
         which = "checkpoint" if step is None else f"whole checkpoint {step}"
         raise TrainingError(

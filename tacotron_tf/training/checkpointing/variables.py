@@ -2,20 +2,22 @@
 
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Protocol
+from typing import Protocol, TypeVar
 
 import keras
 import numpy as np
 import tensorflow as tf
 
 from tacotron_tf.errors import TrainingError
-from tacotron_tf.layers.weights import named_weights, without_unit_axis
+from tacotron_tf.formats import migrations
+from tacotron_tf.layers.weights import named_weights
 from tacotron_tf.training.checkpointing.checkpoints import Checkpoints
-from tacotron_tf.training.checkpointing.records import Record, difference
-from tacotron_tf.training.ema import EMA
-from tacotron_tf.training.packing import PackedWeights, prefixed
+from tacotron_tf.training.checkpointing.records import FORMAT_VERSION, Record, difference
+from tacotron_tf.training.step.ema import EMA
 
 _EMA = "average/"
+
+Value = TypeVar("Value")
 
 
 class MismatchError(TrainingError):
@@ -24,8 +26,6 @@ class MismatchError(TrainingError):
 
 class Stateful(Protocol):
     """An optimiser or an EMA, which keeps state for some weights."""
-
-    weights: PackedWeights
 
     @property
     def state(self) -> dict[str, tf.Variable]: ...
@@ -49,10 +49,10 @@ class SavedVariables:
                     "nor saved. Hold it in a public attribute, or in a list of layers."
                 )
         self._emas = emas
-        self._stateful: dict[str, Stateful] = {_EMA + role: emas[role] for role in emas}
-        self._stateful |= prefixed("optimizer", optimizers or {})
+        stateful: dict[str, Stateful] = {_EMA + role: emas[role] for role in emas}
+        stateful |= prefixed("optimizer", optimizers or {})
         self.by_name = {name: weight.value for name, weight in weights.items()}
-        for prefix, owner in self._stateful.items():
+        for prefix, owner in stateful.items():
             self.by_name |= prefixed(prefix, owner.state)
 
     def all_finite(self) -> bool:
@@ -61,11 +61,12 @@ class SavedVariables:
     def load(self, folder: Checkpoints, record: Record) -> None:
         """`folder` must have been given `by_name`."""
         step = record.state.step
-        if record.version > 1:
+        if record.version == FORMAT_VERSION:
             self._accept(folder.verify(step))
             folder.restore(step)
             return
-        tensors = self._upgraded(folder.read(step)[1])
+        shapes = {name: tuple(variable.shape) for name, variable in self.by_name.items()}
+        tensors = migrations.checkpoint_tensors(folder.read(step)[1], shapes)
         self._accept({name: tensor.shape for name, tensor in tensors.items()})
         for name in self.by_name.keys() & tensors.keys():
             self.by_name[name].assign(tensors[name])
@@ -81,18 +82,9 @@ class SavedVariables:
             for variable in ema.state.values():
                 variable.assign(tf.zeros_like(variable))
 
-    def _upgraded(self, tensors: dict[str, np.ndarray]) -> dict[str, np.ndarray]:
-        """Version 1 has dense kernels as convolutions', and each slot as one vector."""
-        for name in self.by_name.keys() & tensors.keys():
-            tensors[name] = without_unit_axis(tensors[name], self.by_name[name].shape)
-        for prefix, owner in self._stateful.items():
-            sizes = owner.weights.sizes
-            for name in (f"{prefix}/{slot}" for slot in ("mean", "mean_square", "value")):
-                if name in tensors and tensors[name].size == sum(sizes.values()):
-                    parts = tf.split(tensors.pop(name), list(sizes.values()))
-                    vectors = owner.weights.pack(dict(zip(sizes, parts, strict=True)))
-                    tensors |= {f"{name}/{group}": each.numpy() for group, each in vectors.items()}
-        return tensors
+
+def prefixed(prefix: str, values: Mapping[str, Value]) -> dict[str, Value]:
+    return {f"{prefix}/{name}": value for name, value in values.items()}
 
 
 def load_published_weights(

@@ -3,6 +3,7 @@
 import contextlib
 import os
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from typing import Any, TypeVar
 
 import keras
@@ -10,9 +11,13 @@ import tensorflow as tf
 
 from tacotron_tf.errors import TrainingError
 from tacotron_tf.training.distribute.devices import choose_devices
+from tacotron_tf.training.distribute.gpus import cards
 from tacotron_tf.training.distribute.workers import Workers
+from tacotron_tf.training.settings import DataSettings, TrainingSettings
 
 Nest = TypeVar("Nest")
+
+_AMPERE = (8, 0)  # The first compute capability with bfloat16.
 
 
 class Cluster:
@@ -22,7 +27,7 @@ class Cluster:
         devices: "cpu", or GPU numbers such as "0,2". None takes every GPU.
         replicas: How many GPUs, or else parts of the CPU, this process uses.
         workers: The processes that train together.
-        most_replicas: How many replicas a batch fills. A lone worker uses no more.
+        data: Each stage's batches. A lone worker uses no more replicas than they all fill.
     """
 
     def __init__(
@@ -30,10 +35,10 @@ class Cluster:
         devices: str | None = None,
         replicas: int | None = None,
         workers: Workers | None = None,
-        most_replicas: int | None = None,
+        data: Sequence[DataSettings] = (),
     ) -> None:
         self.workers = workers or Workers()
-        self.devices = choose_devices(devices, replicas, most_replicas, self.workers)
+        self.devices = choose_devices(devices, replicas, data, self.workers)
         self.replicas = len(self.devices) * self.workers.count
         self.on_gpu = "GPU" in self.devices[0]
         if self.workers.count > 1:
@@ -51,7 +56,8 @@ class Cluster:
         else:
             self.strategy = tf.distribute.get_strategy()  # The same step, with nothing to mirror.
         self._sum = tf.function(self._sum_over_workers, autograph=False)
-        self.total(0)
+        # All workers must divide a batch alike, so the chief's card stands for all.
+        self.gpu_memory_gb = self.from_chief(min((card.total_gb for card in cards()), default=0))
 
     @property
     def is_chief(self) -> bool:
@@ -62,6 +68,15 @@ class Cluster:
         return names + (
             f" on each of {self.workers.count} workers" if self.workers.count > 1 else ""
         )
+
+    def resolved(self, settings: TrainingSettings) -> TrainingSettings:
+        """The settings with the `precision` that suits these devices, unless one was chosen."""
+        if settings.precision != "auto":
+            return settings
+        gpus = tf.config.get_visible_devices("GPU") if self.on_gpu else []
+        details = map(tf.config.experimental.get_device_details, gpus)
+        oldest = min((each.get("compute_capability", (0, 0)) for each in details), default=(0, 0))
+        return replace(settings, precision="mixed_bfloat16" if oldest >= _AMPERE else "float32")
 
     @contextlib.contextmanager
     def scope(self, precision: str) -> Iterator[None]:
@@ -75,14 +90,10 @@ class Cluster:
             keras.config.set_dtype_policy(policy)
 
     def distribute(self, values: Sequence[Any]) -> Any:
-        """Cuts a list into equal parts, one for each of this worker's replicas."""
-        each = len(values) // len(self.devices)
-
-        def part(context: tf.distribute.experimental.ValueContext) -> Sequence[Any]:
-            start = context.replica_id_in_sync_group % len(self.devices) * each
-            return values[start : start + each]
-
-        return self.strategy.experimental_distribute_values_from_function(part)
+        """Gives one of these values to each of this worker's replicas."""
+        return self.strategy.experimental_distribute_values_from_function(
+            lambda context: values[context.replica_id_in_sync_group % len(values)]
+        )
 
     def first(self, values: Nest) -> Nest:
         """The first replica's part of what `strategy.run` gave."""
@@ -112,7 +123,7 @@ class Cluster:
     def _sum_over_workers(self, values: tf.Tensor) -> tf.Tensor:
         # A worker speaks through its first replica. The copy puts a value on a replica's device.
         parts = self.distribute([values, *[tf.zeros_like(values)] * (len(self.devices) - 1)])
-        sums = self.strategy.run(lambda own: sum_over_replicas(tf.identity(own[0])), (parts,))
+        sums = self.strategy.run(lambda own: sum_over_replicas(tf.identity(own)), (parts,))
         return self.first(sums)
 
 

@@ -2,12 +2,14 @@
 
 import logging
 import platform
-import shutil
+from collections.abc import Sequence
 
 import tensorflow as tf
 
 from tacotron_tf.errors import SettingsError, needs_extra
+from tacotron_tf.training.distribute.gpus import cards
 from tacotron_tf.training.distribute.workers import Workers
+from tacotron_tf.training.settings import DataSettings
 
 logger = logging.getLogger(__name__)
 
@@ -15,14 +17,17 @@ _TOO_LATE = "TensorFlow has already run in this process, so its devices are fixe
 
 
 def choose_devices(
-    devices: str | None, replicas: int | None, most_replicas: int | None, workers: Workers
+    devices: str | None, replicas: int | None, data: Sequence[DataSettings], workers: Workers
 ) -> list[str]:
-    """`devices` and `replicas` are the flags. A batch fills at most `most_replicas`."""
+    """`devices` and `replicas` are the flags. `data` has each stage's batches."""
     gpus = _visible_gpus(devices, replicas)
     count = gpus or replicas or 1
     if workers.count > 1 and count > 1 and not gpus:
         raise SettingsError("A worker without GPUs has one replica. Leave --replicas out.")
-    if workers.count == 1 and most_replicas and most_replicas < count:
+    most_replicas = min(
+        [count, *((each.on_gpu() if gpus else each).most_replicas for each in data)]
+    )
+    if workers.count == 1 and most_replicas < count:
         logger.warning(
             "Using %d of the %d devices, as many as a batch fills. "
             "Raise data.batch_size, in every stage, to use more.",
@@ -46,7 +51,7 @@ def _visible_gpus(devices: str | None, replicas: int | None) -> int:
                 "Leave the flag out to use what there is."
             )
         gpus = [present[number] for number in numbers]
-    elif not present and shutil.which("nvidia-smi"):
+    elif not present and cards():
         remedy = needs_extra("Training on it", "gpu")
         if platform.system() == "Windows":
             remedy = "On Windows, TensorFlow can use a GPU only inside WSL2. Install there."

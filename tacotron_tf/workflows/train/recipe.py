@@ -74,7 +74,8 @@ class VoiceRecipe(Recipe):
                 bool(self.networks[stage.task.trains].trainable_weights),
                 f"--freeze leaves stage {name} nothing to train.",
             )
-        stages = [
+        require_built(self.networks)  # The engine builds the rest, which no voice holds.
+        return [
             Stage(
                 name,
                 stage.task.build_with(self.networks, store, self._sources.extras),
@@ -86,9 +87,6 @@ class VoiceRecipe(Recipe):
             )
             for name, stage in hparams.stages.items()
         ]
-        for each in stages:
-            require_built(each.task.networks)
-        return stages
 
     def initialize(self) -> Iterable[str]:
         sources, trained = self._sources, set()

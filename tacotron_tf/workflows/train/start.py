@@ -64,8 +64,8 @@ def train(request: TrainRequest, launch: Launch) -> Ending:
         from tacotron_tf.training.trainer import Trainer
         from tacotron_tf.workflows.train.recipe import VoiceRecipe
 
-        most_replicas = plan.hparams.most_replicas if plan else None
-        cluster = Cluster(launch.devices, launch.replicas, run.workers, most_replicas)
+        batches = plan.hparams.batches if plan else []
+        cluster = Cluster(launch.devices, launch.replicas, run.workers, batches)
         hparams, store, sources = plan or _plan(request, run)
         if hparams.encoder and run.is_chief:
             run.add(KeepBest(run.folder))

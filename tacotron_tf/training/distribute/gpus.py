@@ -1,0 +1,80 @@
+"""What NVIDIA's driver says of the cards, and where compiled programs are kept. No TensorFlow."""
+
+import contextlib
+import functools
+import importlib.metadata
+import os
+import re
+import shutil
+import subprocess
+import time
+from collections.abc import Iterator
+from pathlib import Path
+from typing import NamedTuple
+
+import platformdirs
+
+from tacotron_tf.errors import TrainingError
+
+_UNUSED_DAYS = 30  # After which a compiled program is deleted.
+_BUSY_SHARE = 0.1  # Of a card's memory. A desktop takes less.
+# Short of memory, CUDA's libraries mostly fail to start, and do not say why.
+_SHORT_OF_MEMORY = "out of memory|OOM|No blas|DNN library|CUDNN_STATUS|cublas|Dst tensor|allocat"
+
+
+class Card(NamedTuple):
+    name: str
+    total_gb: float
+    used_gb: float  # When it was first asked, which is before this process takes any.
+
+
+@functools.cache
+def cards() -> list[Card]:
+    """The GPUs that CUDA shows this process, in its order. Empty without NVIDIA's driver."""
+    if not shutil.which("nvidia-smi"):
+        return []
+    fields = "--query-gpu=index,uuid,name,memory.total,memory.used"
+    answer = subprocess.run(
+        ["nvidia-smi", fields, "--format=csv,noheader,nounits"], capture_output=True, text=True
+    )
+    rows = re.findall(r"^(\d+), (\S+), (.+), (\d+), (\d+)$", answer.stdout, re.MULTILINE)
+    if (shown := os.environ.get("CUDA_VISIBLE_DEVICES")) is not None:
+        names = filter(None, shown.split(","))
+        rows = [row for name in names for row in rows if name == row[0] or row[1].startswith(name)]
+    return [Card(name, int(total) / 1024, int(used) / 1024) for *_, name, total, used in rows]
+
+
+def keep_compiled_programs() -> None:
+    """Has XLA keep its programs in the user's cache. It acts only before TensorFlow's first use."""
+    flags = os.environ.get("TF_XLA_FLAGS", "")
+    names = {card.name for card in cards()}
+    # XLA's key names neither the card nor TensorFlow's version, so the folder does.
+    if len(names) != 1 or "tf_xla_persistent_cache_directory" in flags:
+        return
+    own = re.sub(r"[^\w.]+", "-", f"{importlib.metadata.version('tensorflow')} {names.pop()}")
+    root = Path(platformdirs.user_cache_dir("tacotron_tf"), "xla")
+    with contextlib.suppress(OSError):  # Without a cache, a run only starts more slowly.
+        (root / own).mkdir(parents=True, exist_ok=True)
+        (root / own).touch()
+        for path in root.glob("*/*"):
+            if time.time() - path.stat().st_atime > _UNUSED_DAYS * 86_400:
+                path.unlink()
+        os.environ["TF_XLA_FLAGS"] = f'{flags} --tf_xla_persistent_cache_directory="{root / own}"'
+
+
+@contextlib.contextmanager
+def explaining_a_busy_card(devices: str | None) -> Iterator[None]:
+    """If memory runs out in this block because other programs hold it, the error says only that."""
+    try:
+        yield
+    except Exception as error:
+        chosen = devices.split(",") if devices else [str(number) for number in range(len(cards()))]
+        if devices != "cpu" and re.search(_SHORT_OF_MEMORY, f"{error} {error.__cause__}", re.I):
+            for number, card in enumerate(cards()):
+                if str(number) in chosen and card.used_gb > _BUSY_SHARE * card.total_gb:
+                    raise TrainingError(
+                        f"Other programs hold {card.used_gb:.0f} of the {card.total_gb:.0f} GB of "
+                        f"GPU {number}, and the rest is too little. Stop them, or choose another "
+                        "with --devices."
+                    ) from None
+        raise

@@ -1,0 +1,1 @@
+"""One training step: its gradients, its updates, and their compilation."""
