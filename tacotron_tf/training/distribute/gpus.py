@@ -19,7 +19,9 @@ from tacotron_tf.errors import TrainingError
 _UNUSED_DAYS = 30  # After which a compiled program is deleted.
 _BUSY_SHARE = 0.1  # Of a card's memory. A desktop takes less.
 # Short of memory, CUDA's libraries mostly fail to start, and do not say why.
-_SHORT_OF_MEMORY = "out of memory|OOM|No blas|DNN library|CUDNN_STATUS|cublas|Dst tensor|allocat"
+_SHORT_OF_MEMORY = (
+    r"out of memory|\bOOM\b|No blas|DNN library|CUDNN_STATUS|cublas|Dst tensor|allocat"
+)
 
 
 class Card(NamedTuple):

@@ -4,8 +4,10 @@ Keras has no RAdam, its LAMB decays outside the trust ratio, and its Muon leaves
 Adam. All of these keep the same state, so a run can change from one to another.
 """
 
+import functools
 import math
-from collections.abc import Sequence
+import re
+from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
 import keras
@@ -23,12 +25,23 @@ _LINEAR, _CUBIC, _QUINTIC = 3.4445, -4.7750, 2.0315
 _serializable = keras.saving.register_keras_serializable(package="tacotron_tf")
 
 
-class Corrections(NamedTuple):
-    """The factors that undo the moments' bias towards zero."""
+class Step(NamedTuple):
+    """What all the weights' updates share."""
 
-    mean: tf.Tensor
-    root_mean_square: tf.Tensor
-    step: tf.Tensor  # float64, counted from 1
+    number: tf.Tensor  # float64, counted from 1
+    rate: tf.Tensor
+    mean_correction: tf.Tensor  # Undoes the mean's bias towards zero.
+    # Adam's direction is `adam_scale * mean / (sqrt(mean_square) + epsilon)`, corrections and all.
+    adam_scale: tf.Tensor
+    epsilon: tf.Tensor
+
+
+class Slots(NamedTuple):
+    """A weight and its moments, as variables or as their values."""
+
+    weight: Any
+    mean: Any
+    mean_square: Any
 
 
 @_serializable
@@ -53,7 +66,6 @@ class Adam(keras.optimizers.Optimizer):
     ) -> None:
         super().__init__(learning_rate, **kwargs)
         self.beta_1, self.beta_2, self.epsilon = beta_1, beta_2, epsilon
-        self._fused = tf.function(self._updated, jit_compile=True, autograph=False)
 
     def build(self, variables: Sequence[keras.Variable]) -> None:
         if not self.built:
@@ -74,88 +86,96 @@ class Adam(keras.optimizers.Optimizer):
     ) -> None:
         """Moves several variables, decay included. The caller counts the `iterations`."""
         # In float32, 1 - 0.999 ** step has only four good digits at first.
-        step = tf.cast(self.iterations + 1, tf.float64)
-        first, second = (1 - tf.constant(b, tf.float64) ** step for b in (self.beta_1, self.beta_2))
-        corrections = Corrections(
-            tf.cast(1 / first, tf.float32), tf.cast(tf.math.rsqrt(second), tf.float32), step
+        number = tf.cast(self.iterations + 1, tf.float64)
+        first, second = (
+            1 - tf.constant(b, tf.float64) ** number for b in (self.beta_1, self.beta_2)
         )
-        rate = tf.cast(learning_rate, tf.float32)
+        factors = learning_rate, 1 / first, tf.sqrt(second) / first, tf.sqrt(second) * self.epsilon
+        step = Step(number, *(tf.cast(each, tf.float32) for each in factors))
         for gradient, variable in zip(gradients, variables, strict=True):
             index = self._get_variable_index(variable)
-            moments = self.means[index].value, self.mean_squares[index].value
+            slots = Slots(variable, self.means[index].value, self.mean_squares[index].value)
             decay = (self.weight_decay or 0.0) * self._use_weight_decay(variable)
-            self._update(index, variable, moments, gradient, corrections, rate, decay)
+            self._update(slots, gradient, step, decay)
 
-    def _update(
-        self, index: int, variable: tf.Variable, moments: tuple[tf.Variable, ...], *rest: Any
-    ) -> None:
-        update = self._fused if math.prod(variable.shape) >= _LARGE else self._updated
-        values = update(*(each.read_value() for each in (variable, *moments)), *rest)
-        for each, value in zip((variable, *moments), values, strict=True):
-            each.assign(value, read_value=False)
-
-    def _updated(
-        self,
-        weight: tf.Tensor,
-        mean: tf.Tensor,
-        mean_square: tf.Tensor,
-        gradient: tf.Tensor,
-        corrections: Corrections,
-        rate: tf.Tensor,
-        decay: float,
-    ) -> tuple[tf.Tensor, ...]:
-        mean += (1 - self.beta_1) * (gradient - mean)
-        mean_square += (1 - self.beta_2) * (tf.square(gradient) - mean_square)
-        direction = self._direction(gradient, mean, mean_square, corrections)
+    def _update(self, slots: Slots, gradient: tf.Tensor, step: Step, decay: float) -> None:
         if decay:
-            direction += decay * weight
-        return weight - self._rate(rate, weight, direction) * direction, mean, mean_square
-
-    def _direction(
-        self, gradient: tf.Tensor, mean: tf.Tensor, mean_square: tf.Tensor, by: Corrections
-    ) -> tf.Tensor:
-        return by.mean * mean / (by.root_mean_square * tf.sqrt(mean_square) + self.epsilon)
-
-    def _rate(self, rate: tf.Tensor, weight: tf.Tensor, direction: tf.Tensor) -> tf.Tensor:
-        return rate
+            slots.weight.assign_sub(step.rate * decay * slots.weight, read_value=False)
+        tf.raw_ops.ResourceApplyAdam(  # One operation, which is quick to trace and to run.
+            **dict(zip(("var", "m", "v"), (each.handle for each in slots), strict=True)),
+            beta1_power=0.0,
+            beta2_power=0.0,
+            lr=step.rate * step.adam_scale,
+            beta1=self.beta_1,
+            beta2=self.beta_2,
+            epsilon=step.epsilon,
+            grad=gradient,
+        )
 
     def _apply_weight_decay(self, variables: Sequence[keras.Variable]) -> None:
         """The decay is part of the direction, where LAMB's trust ratio sees it."""
 
 
+class _AdamVariant(Adam):
+    """Keeps Adam's moments, and makes a `_direction` or a `_rate` of its own from them."""
+
+    @functools.cached_property
+    def _fused(self) -> Callable[..., Slots]:
+        return tf.function(self._updated, jit_compile=True, autograph=False)
+
+    def _update(self, slots: Slots, gradient: tf.Tensor, step: Step, decay: float) -> None:
+        update = self._fused if math.prod(gradient.shape) >= _LARGE else self._updated
+        values = update(Slots(*(each.read_value() for each in slots)), gradient, step, decay)
+        for variable, value in zip(slots, values, strict=True):
+            variable.assign(value, read_value=False)
+
+    def _updated(self, old: Slots, gradient: tf.Tensor, step: Step, decay: float) -> Slots:
+        mean = old.mean + (1 - self.beta_1) * (gradient - old.mean)
+        mean_square = old.mean_square + (1 - self.beta_2) * (tf.square(gradient) - old.mean_square)
+        new = Slots(old.weight, mean, mean_square)
+        direction = self._direction(new, gradient, step)
+        if decay:
+            direction += decay * old.weight
+        return new._replace(weight=old.weight - self._rate(old.weight, direction, step) * direction)
+
+    def _direction(self, slots: Slots, gradient: tf.Tensor, step: Step) -> tf.Tensor:
+        return step.adam_scale * slots.mean / (tf.sqrt(slots.mean_square) + step.epsilon)
+
+    def _rate(self, weight: tf.Tensor, direction: tf.Tensor, step: Step) -> tf.Tensor:
+        return step.rate
+
+
 @_serializable
-class SGD(Adam):
+class SGD(_AdamVariant):
     """Plain gradient descent. It takes `Adam`'s arguments."""
 
-    def _direction(self, gradient: tf.Tensor, *_: Any) -> tf.Tensor:
+    def _direction(self, slots: Slots, gradient: tf.Tensor, step: Step) -> tf.Tensor:
         return gradient
 
 
 @_serializable
-class RAdam(Adam):
+class RAdam(_AdamVariant):
     """Rectified Adam (Liu et al., 2020), which needs no warm-up. It takes `Adam`'s arguments."""
 
-    def _direction(
-        self, gradient: tf.Tensor, mean: tf.Tensor, mean_square: tf.Tensor, by: Corrections
-    ) -> tf.Tensor:
-        limit, power = 2 / (1 - self.beta_2) - 1, tf.constant(self.beta_2, tf.float64) ** by.step
-        span = limit - 2 * by.step * power / (1 - power)
+    def _direction(self, slots: Slots, gradient: tf.Tensor, step: Step) -> tf.Tensor:
+        limit = 2 / (1 - self.beta_2) - 1
+        power = tf.constant(self.beta_2, tf.float64) ** step.number
+        span = limit - 2 * step.number * power / (1 - power)
         ratio = (span - 4) * (span - 2) * limit / ((limit - 4) * (limit - 2) * span)
-        adapted = super()._direction(gradient, mean, mean_square, by)
-        rectified = tf.cast(tf.sqrt(ratio), tf.float32) * adapted
-        return tf.where(span >= _RADAM_THRESHOLD, rectified, by.mean * mean)
+        rectified = tf.cast(tf.sqrt(ratio), tf.float32) * super()._direction(slots, gradient, step)
+        return tf.where(span >= _RADAM_THRESHOLD, rectified, step.mean_correction * slots.mean)
 
 
 @_serializable
-class LAMB(Adam):
+class LAMB(_AdamVariant):
     """Scales each weight's step to that weight's own norm (You et al., 2020), for large batches.
 
     It takes `Adam`'s arguments.
     """
 
-    def _rate(self, rate: tf.Tensor, weight: tf.Tensor, direction: tf.Tensor) -> tf.Tensor:
+    def _rate(self, weight: tf.Tensor, direction: tf.Tensor, step: Step) -> tf.Tensor:
         trust = tf.sqrt(tf.math.divide_no_nan(tf.nn.l2_loss(weight), tf.nn.l2_loss(direction)))
-        return tf.where(trust > 0, rate * trust, rate)
+        return tf.where(trust > 0, step.rate * trust, step.rate)
 
 
 @_serializable
@@ -167,25 +187,15 @@ class Muon(Adam):
     with fewer than 16 inputs or outputs move as in Adam, whose arguments it takes.
     """
 
-    def build(self, variables: Sequence[keras.Variable]) -> None:
-        super().build(variables)
-        self._is_kernel = [
-            "embedding" not in each.name and min(_as_matrix(each.shape)) >= _NARROWEST
-            for each in variables
-        ]
-
-    def _update(
-        self, index: int, variable: tf.Variable, moments: tuple[tf.Variable, ...], *rest: Any
-    ) -> None:
-        if not self._is_kernel[index]:
-            return super()._update(index, variable, moments, *rest)
-        (mean, mean_square), (gradient, _, rate, decay) = moments, rest
-        mean_square.assign_add((1 - self.beta_2) * (tf.square(gradient) - mean_square), False)
-        momentum = mean + (1 - self.beta_1) * (gradient - mean)
-        mean.assign(momentum, read_value=False)
-        nesterov = momentum + (1 - self.beta_1) * (gradient - momentum)
-        direction = _orthogonalized(nesterov, self.epsilon) + decay * variable
-        variable.assign_sub(rate * direction, read_value=False)
+    def _update(self, slots: Slots, gradient: tf.Tensor, step: Step, decay: float) -> None:
+        own = self._trainable_variables[self._get_variable_index(slots.weight)]
+        if re.search("embedding|bias", own.name) or min(_as_matrix(own.shape)) < _NARROWEST:
+            return super()._update(slots, gradient, step, decay)
+        # At no rate, Adam only moves its moments.
+        super()._update(slots, gradient, step._replace(rate=tf.zeros([])), 0.0)
+        nesterov = slots.mean + (1 - self.beta_1) * (gradient - slots.mean)
+        direction = _orthogonalized(nesterov, self.epsilon) + decay * slots.weight
+        slots.weight.assign_sub(step.rate * direction, read_value=False)
 
 
 def _as_matrix(shape: Sequence[int]) -> tuple[int, int]:
