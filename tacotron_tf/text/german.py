@@ -15,9 +15,11 @@ _ONE = {  # In the nominative, accusative and dative.
     "feminine": ("eine", "eine", "einer"),
     "neuter": ("ein", "ein", "einem"),
 }
-_PREPOSITION = "(?:{take_dative}|{other_prepositions})"
+_PREPOSITION = "(?:{take_dative}|{take_accusative}|{other_prepositions})"
 # What may stand between an ordinal and the word that governs it: "am Montag, 4.", "am 3. und 4."
-_BETWEEN = r"(?: {weekday}\.?,?)?(?: [\d.]+(?: ?[-–/]| und| oder|,))? ?"
+_BETWEEN = (
+    r"(?: \w+estens| einschließlich)?(?: {weekday}\.?,?)?(?: [\d.]+(?: ?[-–/]| und| oder|,))? ?"
+)
 
 
 class _German(Locale):
@@ -59,7 +61,8 @@ class _German(Locale):
             return f"{'der' if at.previous[:-1] in self.words('queens') else 'des'} {ordinal}n"
         if is_queen:
             return f"die {ordinal}"
-        return f"den {ordinal}n" if at.follows("{take_accusative}" + name) else f"der {ordinal}"
+        governs = r"(?:{take_accusative}|\b(?i:ich|er|sie|wir|man) (?!{take_nominative})\w+)"
+        return f"den {ordinal}n" if at.follows(governs + name) else f"der {ordinal}"
 
     def fraction(self, value: Fraction, at: Context | None) -> str:
         whole, gender = self.numbers.whole(value.whole, "masculine"), at and self._gender(at)
@@ -71,13 +74,14 @@ class _German(Locale):
             return f"{one} halb{ending}"
         ordinal = self.numbers.whole(value.denominator, "ordinal")
         part = "halb" if value.denominator == "2" else re.sub("^ein(?=[ht])", "", ordinal) + "l"
-        return joined(whole, self.numbers.whole(value.numerator, "masculine"), part)
+        kind = "feminine" if gender == "feminine" and not whole else "masculine"
+        return joined(whole, self.numbers.whole(value.numerator, kind), part)
 
     def _gender(self, at: Context) -> str | None:
         """Of the unit or noun that follows, after one adjective at most. It is a guess."""
         if at.unit:
             return at.unit.gender
-        noun = at.precedes(r"(?: {small}{3,}(?:e[nmrs]?|\.))? ({capital}\w+)")
+        noun = at.precedes(r"(?: {small}{2,}(?:{small}e[nmrs]?|\.))? ({capital}\w+)")
         if not noun or noun[1].lower() in self.words("openers") - {"morgen"}:
             return None
         kinds = ("neuter", "feminine")
@@ -90,10 +94,14 @@ class _German(Locale):
         nominative, accusative, dative = _ONE[gender]
         if at is None:
             return nominative
-        if at.follows(r"{take_dative}(?: ca\.| etwa| nur| je)? "):
+        if at.follows(r"{take_dative}(?: ca\.| etwa| nur| je)? ") and not at.precedes(
+            " [cm]m {small}"
+        ):
             return dative
-        is_an_object = at.follows(r"{letter}\.? ") and not at.mentions("{take_nominative}")
-        is_in_a_recipe = at.precedes(r" [ET]L\b") and at.mentions(r" {small}+e[lr]?n(?:[.!,]|$)")
+        is_an_object = at.follows(r"{letter}\.? ") and not at.follows(
+            r"{take_nominative}(?: \w+)? "
+        )
+        is_in_a_recipe = at.precedes(r" [ET]L\b[^.]* {small}+e[lr]?n(?:[.!,]|$)")
         return (
             accusative
             if is_an_object or is_in_a_recipe or at.follows("{take_accusative} ")
@@ -126,7 +134,7 @@ def _date(at: Context, say: Locale) -> str | None:
 def _ordinal(at: Context, say: Locale) -> str | None:
     """A dot after a number makes an ordinal, or ends the sentence, or does both."""
     if at.full_stop():
-        is_ordinal = at.follows(r"\b(?:am|vom|zum|den|ist der|wurde|als)" + _BETWEEN)
+        is_ordinal = at.follows(r"\b(?:am|vom|zum|den|ist der|wurde|als)" + _BETWEEN + "|Tabellen-")
     else:
         is_ordinal = at.precedes(r" ?(?:{month}|{ranked}|{small}|[-–/,)])") or at.follows(
             "(?:{take_en}|{take_e}|{take_strong}) "

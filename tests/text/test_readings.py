@@ -113,7 +113,6 @@ def test_a_language_s_file_is_whole_and_has_no_entry_that_no_rule_reads(language
     assert [name for name in names if not re.search(rf"[\"{{]{name}[\"}}]|\('{name}'", code)] == []
     for kind in ("pairs", "units", "abbreviations"):
         for sense in (each for senses in vocabulary.senses(kind).values() for each in senses):
-            assert all(
-                vocabulary.regex(each) for each in (sense.before, sense.after, sense.mentions)
-            )
+            assert vocabulary.regex(f"(?:{sense.before})(?:{sense.after})")
+            assert vocabulary.regex(sense.mentions)
     assert all(vocabulary.regex(f"{{{name}}}") for name in data["patterns"])

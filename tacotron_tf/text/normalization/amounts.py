@@ -30,15 +30,16 @@ def _slashed(at: Context, say: Locale) -> str | None:
     if not whole and not is_a_part:
         if sense := at.sense(say.senses("pairs").get("/", ())):
             return sense.reading.format(*both)
+        counts = (
+            bottom not in ("2", "3", "4", "8") and at.precedes(" {plural}") and not at.is_measure
+        )
         if is_a_share and (say.label(at.before) or at.follows("{before_a_count} ")):
             return say.phrase("one_of", *both)
-        is_rated = at.mentions("{rating_words}") or at.precedes(" {after_a_rating}")
-        if (
-            is_a_share
-            and bottom in (*_TOP_MARKS, "20")
-            and (is_rated or (bottom == "10" and top != "1"))
-        ):
+        is_rated = bottom in (*_TOP_MARKS, "20") and at.mentions("{rating_words}")
+        if is_a_share and (counts or is_rated or (bottom == "10" and top != "1")):
             return say.phrase("out_of", *both)
+        if top.isdecimal() and 10 <= int(top) == int(bottom) - 1 < 15:  # "Windows 10/11"
+            return joined(*both)
     is_proper = top.isdecimal() and 0 < int(top) < int(bottom) and "0" not in (top[0], bottom[0])
     if is_proper and int(bottom) in _DENOMINATORS:
         return say.fraction(Fraction(whole, top, bottom), at)
@@ -80,7 +81,7 @@ def _spaced_thousands(at: Context, say: Locale) -> str:
     return say.number(at)
 
 
-@rule(r"(\d{1,3})[-–](\d{1,3})(?![\d%]|[-.,:/]\d)")
+@rule(r"(\d{1,3})(?:[-–]| [-–] )(\d{1,3})(?![\d%]|[-.,:/]\d)")
 def _no_range(at: Context, say: Locale) -> str | None:
     """A score, "a 70-30 split", "24-7" and "Figure 3-2"."""
     first, second, label = int(at[1]), int(at[2]), say.label(at.before)

@@ -10,7 +10,8 @@ from tacotron_tf.text.normalization.locale import Locale, rule, spell
 _ENDINGS = (
     "com|org|net|edu|gov|mil|int|info|biz|io|ai|dev|app|co|tv|uk|de|fr|eu|ca|au|jp|cn|ru|nl|ch|ly|"
     "pdf|txt|docx?|xlsx?|pptx?|csv|json|ya?ml|toml|xml|html?|css|[jt]s|py|md|zip|exe|png|jpe?g|gif|"
-    "svg|wav|mp[34]|sh|ini|cfg|conf|log|local|{web_endings}"
+    "svg|wav|mp[34]|sh|ini|cfg|conf|log|local|cpp|java|rs|rb|php|sql|gz|mkv|mov|flac|ogg|epub|ipynb|"
+    "{web_endings}"
 )
 _NAME = "[A-Za-zÀ-ÖØ-öø-ÿ0-9_-]{1,63}"
 _HOST = rf"{_NAME}(?:\.{_NAME}){{0,8}}"

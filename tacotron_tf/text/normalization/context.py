@@ -99,6 +99,7 @@ class Context:
         `before_names` is for one that often stands before a capital, as in "U.S. Army".
         """
         rest = self.after.lstrip(" \"')]¿¡")
-        goes_on = (before_names or self._vocabulary.capitalises_nouns) and self.name_follows
+        may_be_a_noun = self._vocabulary.capitalises_nouns and not self.precedes(r" \w+:")
+        goes_on = (before_names or may_be_a_noun) and self.name_follows
         ends = not rest or (rest[0].isupper() and not goes_on)
         return "." if self[0].endswith(".") and ends else ""

@@ -17,7 +17,8 @@ def date(
 
 @rule(r"(\d{4})([-/.])(\d\d?)\2(\d\d?)(?:([T ])(?=\d\d?:\d\d)|(?!\2\d){end})")
 def _year_first(at: Context, say: Locale) -> str | None:
-    said = None if at.follows("{before_a_version}") else date(say, at[4], at[3], at[1], at, False)
+    is_a_version = at.follows("{before_a_version}") or (at[2] == "." and len(at[3] + at[4]) < 4)
+    said = None if is_a_version else date(say, at[4], at[3], at[1], at, False)
     return said and joined(said, at[5] and say.phrase("at"))
 
 
@@ -36,11 +37,17 @@ def _numeric_date(at: Context, say: Locale) -> str | None:
 
 def _is_a_short_date(at: Context) -> bool:
     """As in "Friday, 11/22" and "due 3/4", but not "on 3/4 of them"."""
-    if at[0] == "24/7" or at[2] == "." or (at[2] == "-" and at[3][0] != "0" and int(at[1]) < 24):
+    first, second = int(at[1]), int(at[3])
+    if at[0] == "24/7" or at[2] == "." or at.is_measure or at.precedes(" {after_a_fraction}"):
         return False
+    is_padded = "0" in (at[1][0], at[3][0])
+    may_be_a_range = first <= max(second, 9) or at.mentions("{score_words}")
+    if at[2] == "-" and may_be_a_range and not is_padded:
+        return False
+    if (first > second or second not in (2, 3, 4, 5, 8, 10, 16)) and at.follows("{near_a_date} "):
+        return not at.mentions("{score_words}|{rating_words}")
     cue = r"(?:{weekday}\.?,?(?: the| -)? ?\(?|{before_a_date} )(?:\d\d?/\d\d?{link})?"
-    is_cued = at.follows(cue) or at.precedes(r" \({weekday}\.?\)")
-    return bool(is_cued) and not at.is_measure and not at.precedes(" {after_a_fraction}")
+    return bool(at.follows(cue) or at.precedes(r" \({weekday}\.?\)|,? \d\d:\d\d"))
 
 
 @rule(r"({day}){day_suffix}?(?: ?[-–] ?({day}){day_suffix}?)?(?={before_a_month}{month})")
@@ -86,7 +93,7 @@ def _is_in_a_date(at: Context, name: str, kin: str) -> bool:
         r",? \(?(?:{month}\.? \d"
         r"|\d\d?(?:[/.:]\d|-0\d|\.?\w{0,2}(?: de)? {month}|(?:[-–]\d\d?)? ?{clock_words}))"
     )
-    is_cued = (at[1].istitle() or is_dotted) and at.follows("{before_a_weekday} ")
+    is_cued = at.follows("{before_a_weekday} ") and (at[1].istitle() or at.precedes(r"(?<=\.)| \d"))
     return bool(is_cued or at.precedes(dated) or (is_usual and at.precedes("{after_a_weekday}")))
 
 

@@ -74,16 +74,26 @@ def _abbreviation(at: Context, say: Locale) -> str | None:
     """Of several parts too, as in "z. B." and "w/o". The data says where each sense fits."""
     written = at[0].replace(" ", "")
     bare, known = written.removesuffix("."), say.senses("abbreviations")
-    is_exact = len(bare) == 1 or (bare[1].isupper() and at.after[:1].isdecimal())  # "IPv6"
+    is_exact = re.fullmatch(".|[A-Z]{2,}s", bare) or at.precedes(r"(?<=[A-Z].)\d")  # "HRs", "IPv6"
     keys = (written, bare) if is_exact else (written, bare, written.lower(), bare.lower())
     if keys[-1] in known or keys[-2] in known:
         keys = keys[:2] if say.regex("{no_abbreviations}").fullmatch(written) else keys
     if not (sense := at.sense(each for key in keys for each in known.get(key, ()))):
-        is_unlisted = written != bare and _NO_VOWEL.fullmatch(bare) and at.precedes(" {small}")
-        return bare if is_unlisted and at.before != at.before.lower() else None
+        return (
+            _without_a_vowel(bare, at, say)
+            if _NO_VOWEL.fullmatch(bare) and not at.precedes(r"\d")
+            else None
+        )
     if sense.stop in ("always", "never"):
         return sense.reading + "." * (sense.stop == "always" and written != bare)
     return sense.reading + at.full_stop(before_names=sense.stop != "before capitals")
+
+
+def _without_a_vowel(word: str, at: Context, say: Locale) -> str | None:
+    """An abbreviation that is not listed. Its dot ends no sentence before a small letter."""
+    said = spell(word) if say.regex("{spelled_without_a_vowel}").fullmatch(word) else word
+    runs_on = at.precedes(" {small}") and at.before != at.before.lower()
+    return said + "." * (at[0] != word and not runs_on) if at[0] in (word, word + ".") else None
 
 
 @rule(r"({capital}{2,})('?s|'[A-Z]{1,2})?(?!{letter})", first="{capital}{2}")
@@ -98,7 +108,10 @@ def _capitals(at: Context, say: Locale) -> str:
         is_shouted = ending.isupper() or _in_a_shout(at, say)
         spelled = not is_shouted or (letters, at.previous) == ("US", "THE")
     else:
-        spelled = say.is_spelled(letters) and not (len(letters) > 4 and _in_a_shout(at, say))
+        may_be_a_word = re.fullmatch(
+            ".{5,}|[^AEIOU][AEIOU][^AEIOU]", letters
+        ) and letters not in say.words("spelled")
+        spelled = say.is_spelled(letters) and not (may_be_a_word and _in_a_shout(at, say))
     return spell(letters) + "'s" * bool(ending) if spelled else at[0].lower()
 
 
@@ -112,7 +125,7 @@ def _in_a_shout(at: Context, say: Locale) -> bool:
     )
 
 
-@rule(r"(?:[A-Za-z]\.)+[A-Za-z]{end}('s)?\.?", first=r"[A-Za-z]\.")
+@rule(r"(?:[a-z]\. (?=[A-Za-z]\.)|[A-Za-z]\.)+[A-Za-z]{end}('s)?\.?", first=r"[A-Za-z]\.")
 def _dotted_letters(at: Context, say: Locale) -> str:
     return spell(at[0].partition("'")[0]) + at[1] + at.full_stop(before_names=True)
 
@@ -159,7 +172,7 @@ def _greek_letter(at: Context, say: Locale) -> str:
 
 # The one of most parts first, since "usw. Dr." is two abbreviations and "z. B." is one.
 _PARTS = "{letter}{1,5}(?:[./] ?{letter}{1,4}){%d}(?!{letter})\\.?"
-_ONE_PART = r"{letter}{1,7}(?!{letter}|'|-{small})(?:/(?= )|\.(?!\.))?"
+_ONE_PART = r"{letter}{1,14}(?!{letter}|')(?:/(?= )|\.(?!\.))?"
 _ABBREVIATIONS = [
     rule(each, "{letter}")(_abbreviation)
     for each in (_PARTS % 3, _PARTS % 2, _PARTS % 1, _ONE_PART)

@@ -88,10 +88,8 @@ class Locale(Vocabulary):
         if capitals in self.words("not_spelled") or capitals.lower() in common_words(self.code):
             return False
         plain = unicodedata.normalize("NFD", capitals).encode("ascii", "ignore").decode()
-        if len(plain) <= 3:
-            return not re.fullmatch("[^AEIOU][AEIOU][^AEIOU]", plain)
         is_sayable = re.search("[AEIOUY]", plain) and (plain[5:] or re.fullmatch(_SAYABLE, plain))
-        return not is_sayable
+        return len(plain) <= 3 or not is_sayable
 
 
 Reader = Callable[[Context, Locale], str | None]

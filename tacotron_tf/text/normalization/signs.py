@@ -56,6 +56,8 @@ def _dash(at: Context, say: Locale) -> str | None:
     first=r"[:^⁰¹²³⁴-⁹]|\.\d",
 )
 def _ratio_or_power(at: Context, say: Locale) -> str:
+    if at[0] == ":" and at.follows(r"{before_a_citation}\.? \d+"):
+        return ""
     if name := {":": "ratio", ".": "version_point", "^": "power"}.get(at[0]):
         return say.phrase(name)
     power = at[0].translate(_SUPERSCRIPTS).lstrip("^")
@@ -101,9 +103,24 @@ def _hash_or_tilde(at: Context, say: Locale) -> str | None:
     return (say.phrase("sharp") or None) if at.follows("[A-G]") else None
 
 
+@rule(r"§§|(?<=[A-Z])\.(?=\d)", first=r"§§|\.\d")
+def _sections_or_model(at: Context, say: Locale) -> str:
+    """The dot in "ID.4" ends no sentence."""
+    return say.table("signs").get(at[0], "")
+
+
 @rule(r"[Nn]\.?[º°](?= ?\d)", first="[Nn][.º°]")
 def _numero(at: Context, say: Locale) -> str:
     return say.phrase("number")
 
 
-RULES = (_menu_step, _comparison, _dash, _ratio_or_power, _times, _hash_or_tilde, _numero)
+RULES = (
+    _menu_step,
+    _comparison,
+    _dash,
+    _ratio_or_power,
+    _times,
+    _hash_or_tilde,
+    _sections_or_model,
+    _numero,
+)

@@ -115,23 +115,35 @@ def _per(at: Context, say: Locale) -> str | None:
     return joined(say.phrase("per"), _named(unit, at["prefix"] or at["power"], True, say), stop)
 
 
-@rule(r"(?<=[A-Za-z€°])/(?=\d)|(?<=\b[A-Z])/(?=[A-Z]\b)|(?<=[A-Z]{2})/(?=[A-Z]{2})", first="/")
+@rule(
+    r"(?<=[A-Za-z€°.])/(?=\d)|(?<=-)/|(?<=\b[A-Z])/(?=[A-Z]\b)|(?<=[A-Z]{2})/(?=[A-Z]{2})",
+    first="/",
+)
 def _other_slash(at: Context, say: Locale) -> str | None:
     """It is "per" in "5 l/100 km" and "or" in "250 g/9 oz", and is not said in "TCP/IP"."""
-    if not at.after[0].isdecimal():
+    if not at.after[:1].isdecimal() or at.follows(r"\d(?:\.|{ordinal_suffixes})"):
         return ""
     if at.precedes(r"100 ?(?:km|g|ml)\b"):
         return say.phrase("per")
     return say.phrase("or") if at.follows(r"\d ?°?(?:[CFg]|kg|[cm][ml]|oz|lb)?") else None
 
 
-@rule(r"{lone_units}(?![-'])|(?:m|mi)(?=/[hs]{end})", first="[kmcflo][^aeiou]|mi|Mb")
+@rule(r"([A-Za-z]{1,4})(?!{letter}|[-'])(\.(?![\w.]))?", first="[A-Za-z]")
 def _lone_unit(at: Context, say: Locale) -> str | None:
-    """With no number before it: "speed in km/h", "per kg"."""
-    if not say.unit_senses(at[0]) or (at[0] == "mm" and not at.follows("{letter} ")):
+    """With no number just before it: "speed in km/h", "per lb", "2 heaped tbsp"."""
+    if not (senses := say.senses("units").get(at[1])) or senses[-1].is_cued:
         return None
-    unit = say.unit(at[0])
-    return unit.one if at.previous == say.phrase("per") else unit.several
+    is_a_rate = at.previous == say.phrase("per") and (at[1][1:] or at[1] in "gl")
+    is_listed = at[1] in say.words("lone_units") and (at[1] != "mm" or at.follows("{letter} "))
+    is_counted = senses[-1].stop == "before openers" and at.follows(
+        r"\d {small}+(?:e[dlnrs]?|ing) "
+    )
+    if not (is_a_rate or is_listed or is_counted or at.precedes(r"(?<=\bm)/s\b|(?<=mi)/h")):
+        return None
+    unit, stop = say.unit(at[1]), at.full_stop() if senses[-1].stop else at[2]
+    return joined(
+        unit.one if is_a_rate or at.follows(r"\b(?:an?|one|1 \w+) ") else unit.several, stop
+    )
 
 
 @rule(r"[NSZOEW]{1,3}(?![\w']|\.\w)", first="[NSZOEW](?![a-z])")

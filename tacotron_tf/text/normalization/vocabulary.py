@@ -9,7 +9,7 @@ from tacotron_tf.text.language import WORD_END, any_of, read_data, table
 
 LETTER = r"[^\W\d_ºª²³]"
 # º is the mark of an ordinal, but many keyboards have no °.
-UNIT = rf"[°º](?: ?[CF]|[cf])(?![A-Za-z])|[o⁰][CF]|[°º%‰]|[A-Za-zÄÖÜäöüμΩ]{{1,6}}(?!{LETTER})"
+UNIT = rf"[°º](?: ?[CF]|[cf])(?![A-Za-z])|[o⁰][CF]|[°º%‰]|[A-Za-zÄÖÜäöüμΩ]{{1,6}}(?!\.?{LETTER})"
 _NOT_IN_A_WORD = rf"(?!(?<={LETTER}){LETTER})"
 _GENDERS = table("m masculine, f feminine, n neuter, c cardinal")
 _BUILT_IN = {

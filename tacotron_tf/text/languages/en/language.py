@@ -36,8 +36,10 @@ class _English(Locale):
     def describes(self, at: Context) -> bool:
         if at.previous.lower() in ("a", "an"):
             return at.following.isalpha() and at.following not in self.words("not_nouns")
-        is_cued = at.follows(r"{determiner} (?:(?:new|\w+ed|record|annual|extra) )?-?")
-        return bool(at.precedes("{noun_after_a_unit}" if is_cued else " (?:bill|note|coin)s?\\b"))
+        is_cued = at.follows(r"{determiner} (?:{adjective},? )?-?|\b[Aa]n? {adjective},? ")
+        return bool(
+            at.precedes("{noun_after_a_unit}" if is_cued else "(?:{noun_after_a_unit})? {priced}")
+        )
 
     def fraction(self, value: Fraction, at: Context | None) -> str:
         name = {"2": "half", "4": "quarter"}.get(value.denominator)
