@@ -25,6 +25,12 @@ def _comparison(at: Context, say: Locale) -> str:
     return say.table("comparisons")[at[0]]
 
 
+@rule(r"(?<=\w)-(?= )(?={link})", first="- ")
+def _hanging_hyphen(at: Context, say: Locale) -> str:
+    """The one in "18- to 24-year-olds" is no pause."""
+    return ""
+
+
 @rule(r"[-–−](?= ?[$€£¥]? ?[-−.]?\w)", first="[-–−]")
 def _dash(at: Context, say: Locale) -> str | None:
     """A minus sign, or the "to" of a range."""
@@ -79,7 +85,10 @@ def _times(at: Context, say: Locale) -> str | None:
     if unit and not (unit[1] in "\"'′″" or say.unit_senses(unit[1])):
         return None
     if not unit and not at.follows(r"\d ?"):
-        return None
+        is_a_quantity = (
+            at[0] == "x" and at.follows(r"{letter}{3} \(?") and at.precedes(r"\d\d?{number_end}")
+        )
+        return say.phrase("times") if is_a_quantity and not at.mentions("=") else None
     if not at.precedes(r" ?\d"):
         return "X" if at.precedes(r" ?[-+=^²]") else say.phrase("repeats")
     is_a_sum = at[0] == "*" or "=" in at.after

@@ -125,6 +125,8 @@ def _other_slash(at: Context, say: Locale) -> str | None:
         return ""
     if at.precedes(r"100 ?(?:km|g|ml)\b"):
         return say.phrase("per")
+    if at.follows(r"\d°"):  # A day's high and low.
+        return ","
     return say.phrase("or") if at.follows(r"\d ?°?(?:[CFg]|kg|[cm][ml]|oz|lb)?") else None
 
 
@@ -133,17 +135,16 @@ def _lone_unit(at: Context, say: Locale) -> str | None:
     """With no number just before it: "speed in km/h", "per lb", "2 heaped tbsp"."""
     if not (senses := say.senses("units").get(at[1])) or senses[-1].is_cued:
         return None
-    is_a_rate = at.previous == say.phrase("per") and (at[1][1:] or at[1] in "gl")
+    is_one = at.previous == say.phrase("per") and (at[1][1:] or at[1] in "gl")
+    is_one = is_one or (senses[-1].stop and at.follows(r"\d(?:{ordinal_suffixes}|{ordinal_dot}) "))
     is_listed = at[1] in say.words("lone_units") and (at[1] != "mm" or at.follows("{letter} "))
     is_counted = senses[-1].stop == "before openers" and at.follows(
         r"\d {small}+(?:e[dlnrs]?|ing) "
     )
-    if not (is_a_rate or is_listed or is_counted or at.precedes(r"(?<=\bm)/s\b|(?<=mi)/h")):
+    if not (is_one or is_listed or is_counted or at.precedes(r"(?<=\bm)/s\b|(?<=mi)/h")):
         return None
     unit, stop = say.unit(at[1]), at.full_stop() if senses[-1].stop else at[2]
-    return joined(
-        unit.one if is_a_rate or at.follows(r"\b(?:an?|one|1 \w+) ") else unit.several, stop
-    )
+    return joined(unit.one if is_one or at.follows(r"\b(?:an?|one|1 \w+) ") else unit.several, stop)
 
 
 @rule(r"[NSZOEW]{1,3}(?![\w']|\.\w)", first="[NSZOEW](?![a-z])")

@@ -30,9 +30,7 @@ def _plural_number(at: Context, say: Locale) -> str | None:
     is_a_decade = at[1][1:].endswith("0") and (len(at[1]) > 2 or not at.follows("{before_seconds}"))
     if is_a_decade and len(at[1]) == 3 and at.follows("{before_seconds}") and at[1] != "100":
         return None
-    if not is_a_decade and (
-        at[2] or not at.follows(r"(?i:two|three|four|five|six|both|all|pair of) ")
-    ):
+    if not is_a_decade and (at[2] or not at.follows("{before_a_plural_number}")):
         return None
     said = NUMBERS.whole(at[1], "year")
     return plural(said.removeprefix("one ") if at[1] in ("100", "1000") else said)
@@ -52,10 +50,11 @@ def _section_of_a_law(at: Context, say: Locale) -> str | None:
     return joined(number, letter, NUMBERS.whole(at[5]))
 
 
-@rule(r"(\d\d)ers{end}")
-def _team(at: Context, say: Locale) -> str:
-    """As in "the 49ers"."""
-    return NUMBERS.whole(at[1]).removesuffix("e") + "ers"
+@rule(r"(\d\d?)(?:(ers){end}|x(?= {titles_won}))")
+def _in_sport(at: Context, say: Locale) -> str:
+    """As in "the 49ers" and "a 3x champion"."""
+    said = NUMBERS.whole(at[1])
+    return said.removesuffix("e") + "ers" if at[2] else f"{said} time"
 
 
 @rule(r"1-8\d\d(?=-[A-Z])", first="1-")
@@ -157,6 +156,6 @@ def letter_a(at: Context, say: Locale) -> str | None:
 
 
 RULES = (
-    *(_day_after_its_month, _plural_number, _section_of_a_law, _team, _toll_free, _height),
+    *(_day_after_its_month, _plural_number, _section_of_a_law, _in_sport, _toll_free, _height),
     *(_compass_point, _optional_plural, _drawn_out, _stutter),
 )
