@@ -124,12 +124,6 @@ def _numero(at: Context, say: Locale) -> str:
 
 
 RULES = (
-    _menu_step,
-    _comparison,
-    _dash,
-    _ratio_or_power,
-    _times,
-    _hash_or_tilde,
-    _sections_or_model,
-    _numero,
+    *(_menu_step, _comparison, _hanging_hyphen, _dash, _ratio_or_power, _times),
+    *(_hash_or_tilde, _sections_or_model, _numero),
 )

@@ -133,7 +133,7 @@ def _other_slash(at: Context, say: Locale) -> str | None:
 @rule(r"([A-Za-z]{1,4})(?!{letter}|[-'])(\.(?![\w.]))?", first="[A-Za-z]")
 def _lone_unit(at: Context, say: Locale) -> str | None:
     """With no number just before it: "speed in km/h", "per lb", "2 heaped tbsp"."""
-    if not (senses := say.senses("units").get(at[1])) or senses[-1].is_cued:
+    if not (senses := say.senses("units").get(at[1])) or senses[-1].is_cued or senses[-1].after:
         return None
     is_one = at.previous == say.phrase("per") and (at[1][1:] or at[1] in "gl")
     is_one = is_one or (senses[-1].stop and at.follows(r"\d(?:{ordinal_suffixes}|{ordinal_dot}) "))
