@@ -18,13 +18,13 @@ _MAX_PITCH_HZ = 20_000
 class MelSettings:
     """The defaults are NVIDIA's recipe: centred frames, Slaney bands, natural logarithm."""
 
-    sample_rate: int = 22050
-    fft_size: int = 1024
-    window_size: int = 1024
-    hop_size: int = 256
-    bands: int = 80
-    low_hz: float = 0.0
-    high_hz: float = 8000.0
+    sample_rate: int = 22050  # In Hz. Recordings are resampled to it.
+    fft_size: int = 1024  # Samples in each Fourier transform.
+    window_size: int = 1024  # Samples under each Hann window.
+    hop_size: int = 256  # Samples from one frame to the next.
+    bands: int = 80  # How many mel bands there are.
+    low_hz: float = 0.0  # The lower edge of the lowest band.
+    high_hz: float = 8000.0  # The upper edge of the highest.
     floor: float = 1e-5  # The smallest magnitude, before the logarithm.
     preemphasis: float = 0.0  # Spectra are those of x[n] - preemphasis * x[n - 1].
     # A frame is centred on the first sample of its hop, or as in HiFi-GAN on the middle one.
@@ -93,8 +93,8 @@ class Speaker:
     """A name, with the mean and deviation of that person's voiced frames in Hz."""
 
     name: str
-    pitch_mean: float
-    pitch_std: float
+    pitch_mean: float  # In Hz.
+    pitch_std: float  # In Hz.
 
     def __post_init__(self) -> None:
         for name in ("pitch_mean", "pitch_std"):

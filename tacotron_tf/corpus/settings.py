@@ -14,25 +14,22 @@ WAVEFORM_VERSION = 2
 class CorpusSettings:
     """The `corpus` section of a preset."""
 
-    # Remove rumble and scale every clip's speech to `level_db` (RMS, dB below full scale).
-    level: bool = True
-    level_db: float = -24.0
+    level: bool = True  # Remove rumble, and scale every clip's speech to `level_db`.
+    level_db: float = -24.0  # RMS, in dB below full scale.
     # Take out the room's steady noise, which a voice would otherwise learn to imitate.
     denoise: bool = False
     # Cut the silence at both ends down to `margin_seconds`.
     trim: bool = True
-    margin_seconds: float = 0.1
-    # Clips outside these lengths, after trimming, are skipped.
-    min_seconds: float = 0.2
-    max_seconds: float = 30.0
+    margin_seconds: float = 0.1  # The silence that is kept at each end.
+    min_seconds: float = 0.2  # A clip that is shorter after trimming is skipped.
+    max_seconds: float = 30.0  # So is one that is longer.
     # Leave out clips that do not match their transcript; when false they are only reported.
     skip_mismatched: bool = True
-    # The share of clips held out, and the most that are. A user's own list overrides both.
-    validation_share: float = 0.025
-    max_validation_clips: int = 100
+    validation_share: float = 0.025  # The share of clips held out, unless a list names them.
+    max_validation_clips: int = 100  # The most that this share may come to.
     # keithito's arrays map `min_level_db` to 0, and 0 dB to 1, after `ref_level_db` is taken away.
     min_level_db: float = -100.0
-    ref_level_db: float = 20.0
+    ref_level_db: float = 20.0  # The reference level that keithito's arrays subtract.
 
     def __post_init__(self) -> None:
         ranges = {

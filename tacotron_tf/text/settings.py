@@ -17,8 +17,8 @@ class NvidiaText:
     arpabet: bool = False  # Phonemes for each word that has just one pronunciation.
     # Exceptions to our dictionary: "word P H O N E M E S", or the word alone to keep its letters.
     words: tuple[str, ...] = ()
-    leading_space: bool = False
-    trailing_space: bool = False
+    leading_space: bool = False  # Puts a space before the text.
+    trailing_space: bool = False  # Puts one after it.
     symbols: tuple[str, ...] = ()  # The table, if it is not the usual one of 148.
 
     def __post_init__(self) -> None:
@@ -29,7 +29,7 @@ class NvidiaText:
 class TextSettings:
     """The language, and what the symbols stand for."""
 
-    language: str = "en"
+    language: str = "en"  # A code such as "en" or "de".
     # "auto" is phonemes for English, pinyin for Mandarin and characters for the rest.
     mode: str = "auto"
     # One of keithito's cleaner names. It implies character mode.

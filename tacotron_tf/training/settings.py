@@ -12,17 +12,17 @@ from tacotron_tf.training.interval import Elapsed, Interval
 class OptimizerSettings:
     """An update rule and its learning-rate schedule."""
 
-    name: Literal["adam", "lamb", "muon", "radam", "sgd"] = "adam"
+    name: Literal["adam", "lamb", "muon", "radam", "sgd"] = "adam"  # the update rule
     learning_rate: float = 1e-3  # the peak, reached at the end of the warm-up
-    betas: tuple[float, float] = (0.9, 0.999)
-    epsilon: float = 1e-8
+    betas: tuple[float, float] = (0.9, 0.999)  # decay rates of the two moments
+    epsilon: float = 1e-8  # added to the second moment's root
     weight_decay: float = 0.0  # decoupled from the gradient, as in AdamW
     decay_biases_and_norms: bool = True  # false: weights with a single axis do not decay
     clip_norm: float | None = 1.0  # limit on the norm of the whole combined gradient
-    schedule: Literal[
+    schedule: Literal[  # how the rate falls after the warm-up
         "constant", "linear", "cosine", "cosine_restarts", "noam", "inverse_root", "step"
     ] = "constant"
-    warmup_steps: int = 0
+    warmup_steps: int = 0  # the rate rises linearly over these
     decay_steps: int = 10_000  # period of `step` and `cosine_restarts`; onset of `inverse_root`
     decay_rate: float = 0.5  # factor of `step` for each period
     final_ratio: float = 0.0  # no schedule decays below this share of the peak
@@ -90,7 +90,7 @@ class RecoverySettings:
     """When a run counts as having exploded, and how often it may be rolled back."""
 
     max_skipped_steps: int = 5  # non-finite steps in a row
-    loss_ceiling: float | None = None
+    loss_ceiling: float | None = None  # a loss above this counts as an explosion
     spike_spreads: float | None = 12.0  # a spike lies this many running spreads above the mean
     spike_steps: int = 3  # ... for this many steps in a row
     healthy_after_steps: int = 20  # quiet steps after which a checkpoint counts as healthy
@@ -112,10 +112,10 @@ class TrainingSettings:
     "2 epochs" or "5 minutes"; 0 turns it off.
     """
 
-    max_steps: int | None = None
-    max_epochs: float | None = None
-    max_minutes: float | None = None
-    seed: int = 0
+    max_steps: int | None = None  # a budget in steps, over all stages
+    max_epochs: float | None = None  # a budget in passes over the clips
+    max_minutes: float | None = None  # a budget in minutes of training
+    seed: int = 0  # of the first weights, the clips' order and dropout
 
     ema_decay: float = 0.0  # above 0, a moving average of the weights is kept, and is what speaks
     # auto: bfloat16 on a GPU that has it, and otherwise float32
@@ -126,15 +126,15 @@ class TrainingSettings:
 
     log_interval: int | str = 100  # the console and metrics.jsonl
     summary_interval: int | str = 100  # TensorBoard's scalars
-    validation_interval: int | str = "5 minutes"
-    sample_interval: int | str = "10 minutes"
-    checkpoint_interval: int | str = "2 minutes"
-    histogram_interval: int | str = 0
+    validation_interval: int | str = "5 minutes"  # the losses on held-out clips
+    sample_interval: int | str = "10 minutes"  # audio and plots
+    checkpoint_interval: int | str = "2 minutes"  # checkpoints, and the run's voice
+    histogram_interval: int | str = 0  # TensorBoard's histograms of the weights
 
-    keep_checkpoints: int = 3
-    keep_checkpoint_every_hours: float | None = None
+    keep_checkpoints: int = 3  # how many of the newest are kept
+    keep_checkpoint_every_hours: float | None = None  # older ones this far apart are kept too
     sample_sentences: tuple[str, ...] = ()  # none: the text of the first validation clips
-    sample_count: int = 2
+    sample_count: int = 2  # how many validation clips are shown as samples
     recovery: RecoverySettings = field(default_factory=RecoverySettings)
 
     def __post_init__(self) -> None:

@@ -22,7 +22,9 @@ DEFAULT_PRESET = "fastpitch_small"
 
 @dataclass(frozen=True)
 class StageSettings:
-    task: AnyTask
+    """One stage of a run. Stages run in the order in which they are listed."""
+
+    task: AnyTask  # What the stage trains, and by which losses.
     share: float = 1.0  # Of the budget, relative to the other stages.
     # Absent, these are the top-level ones, which always belong to the first stage.
     optimizer: OptimizerSettings | None = None

@@ -20,8 +20,8 @@ class AdversarialSettings:
     adversarial_weight: float = 0.0  # Above 0, a discriminator learns beside the model.
     listener_weight: float = 0.0  # Likewise a phoneme classifier.
     window_frames: int = 112  # Of each clip, for those two. All would cost more than the model.
-    discriminator_learning_rate_scale: float = 1.5
-    classifier_learning_rate_scale: float = 4.0
+    discriminator_learning_rate_scale: float = 1.5  # Relative to the model's rate.
+    classifier_learning_rate_scale: float = 4.0  # Relative to the model's rate.
 
     def __post_init__(self) -> None:
         scales = ("discriminator_learning_rate_scale", "classifier_learning_rate_scale")

@@ -20,9 +20,9 @@ Decibels = tuple[float, float]  # The range of a signal-to-noise ratio.
 class AugmentationSettings:
     # The share of crops that get a room or a noise, where --reverberation or --noise gives any.
     share: float = 0.5
-    speech_snr: Decibels = (13.0, 20.0)  # For files under a folder named "speech",
-    music_snr: Decibels = (5.0, 15.0)  # under "music",
-    noise_snr: Decibels = (0.0, 15.0)  # and all others.
+    speech_snr: Decibels = (13.0, 20.0)  # The SNR range in dB for noises under "speech".
+    music_snr: Decibels = (5.0, 15.0)  # For those under a folder named "music".
+    noise_snr: Decibels = (0.0, 15.0)  # For all others.
     # Each factor scales the frequencies of every speaker, who then counts as another person.
     warps: tuple[float, ...] = ()
     masked_bands: int = 0  # At most this many neighbouring bands of a crop are flattened.
@@ -45,11 +45,12 @@ class SpeakerEncoderTaskSettings(TaskSettings):
     """A batch has data.batch_size / clips_per_speaker speakers."""
 
     name: str = "speaker_encoder"
+    # What draws a speaker's clips together.
     loss: Literal["ge2e", "ge2e_contrast", "angular_prototypical", "softmax_prototypical"] = (
         "angular_prototypical"
     )
-    clips_per_speaker: int = 2
-    crop_frames: int = 125
+    clips_per_speaker: int = 2  # In each batch.
+    crop_frames: int = 125  # The length of a crop. A shorter clip is repeated to fill it.
     # Kept out of training, to measure the equal error rate. A --validation list of whole
     # speakers takes their place.
     held_out_speakers: int = 10
@@ -80,9 +81,9 @@ class StyleTaskSettings(AttentionTaskSettings):
     """Weights are relative to the reconstruction's, which is 1."""
 
     name: str = "style"
-    adversarial_weight: float = 0.1
-    style_weight: float = 0.1
-    label_weight: float = 1.0
+    adversarial_weight: float = 0.1  # Of fooling the discriminator.
+    style_weight: float = 0.1  # Of the distance between Gram matrices.
+    label_weight: float = 1.0  # Of classifying each reference.
     ramp: float = 0.1  # The share of the stage over which the first two weights rise from 0.
     # What names a clip's style: the corpus's label column, if it has one, or its speaker.
     labels: Literal["column", "speakers"] = "column"

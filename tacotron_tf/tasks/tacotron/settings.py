@@ -20,9 +20,8 @@ if TYPE_CHECKING:
 class AttentionTaskSettings(TacotronLossSettings, TaskSettings):
     """What every task of a Tacotron has."""
 
-    # A run is warned if its alignment score is under this after so many steps.
-    alignment_goal: float = 0.3
-    alignment_patience: int = 10_000
+    alignment_goal: float = 0.3  # A run is warned if its alignment score stays under this.
+    alignment_patience: int = 10_000  # Steps before that warning.
 
     trains = "acoustic"
 
