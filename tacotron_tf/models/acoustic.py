@@ -12,6 +12,7 @@ from tacotron_tf.errors import SettingsError
 from tacotron_tf.feeders.features import table_key
 from tacotron_tf.formats.voice_spec import ACOUSTIC
 from tacotron_tf.layers.losses import Loss
+from tacotron_tf.layers.weights import named_weights
 from tacotron_tf.models.base import SpeechModel
 from tacotron_tf.models.context import row_names
 
@@ -56,6 +57,7 @@ class AcousticModel(SpeechModel):
     # The keys of `NEUTRAL_CONTROLS` that it obeys. Each comes as a float32 input, [B, L].
     controls: tuple[str, ...] = ()
     # The weights whose rows are symbols or speakers, for warm starts: name -> "symbols"|"speakers".
+    # Left empty, it gets each embedding that has as many rows as there are of either.
     tables: Mapping[str, str] = {}
     # Whether `infer` takes int32 `horizon` [1], and then saves work by giving only that many of
     # the streams' first frames. `frames` and `durations` still describe the whole.
@@ -153,6 +155,14 @@ class AcousticModel(SpeechModel):
         model = super().from_config(config)
         model.loss_settings = from_dict(cls.loss_settings_class, config["loss_settings"])
         return model
+
+    def _finish(self) -> None:
+        super()._finish()
+        kinds = {len(names): kind for kind, names in row_names(self.context).items()}
+        if not self.tables and len(kinds) == 2:
+            weights = named_weights({"": self}).items()
+            rows = {name[1:]: each.shape[0] for name, each in weights if name.endswith("/rows")}
+            self.tables = {name: kinds[count] for name, count in rows.items() if count in kinds}
 
     def _with_preset(self, preset: Mapping[str, Any]) -> Self:
         """`fit` trains by the losses of the first stage."""

@@ -7,6 +7,7 @@ import keras
 import numpy as np
 
 from tacotron_tf.audio.settings import Speaker
+from tacotron_tf.errors import VoiceError
 from tacotron_tf.formats.voice_folder import StoredVoice
 from tacotron_tf.formats.voice_spec import ACOUSTIC
 from tacotron_tf.layers.weights import match_rows, weight_values
@@ -20,6 +21,10 @@ SPEAKER_TABLE = f"{ACOUSTIC}/identity/speaker_table/rows"
 def matched_weights(voice: StoredVoice, model: keras.Model) -> dict[str, np.ndarray]:
     """The voice's weights, with the rows of each table laid out by name for this model."""
     spec, context, weights = voice.spec, model.context, dict(voice.weights)
+    if model.role != ACOUSTIC:
+        return weights
+    if context.symbols != spec.symbols and "symbols" not in model.tables.values():
+        raise VoiceError(f"{type(model).__name__} names no weight of symbols in its `tables`.")
     speakers = {each.name: [nearest_speaker(each, spec.speakers)] for each in context.speakers}
     symbols = similar_symbols(context.symbols, context.text, spec.symbols, spec.text)
     similar: dict[str, Mapping[str, Sequence[str]]] = {"symbols": symbols, "speakers": speakers}
@@ -28,7 +33,7 @@ def matched_weights(voice: StoredVoice, model: keras.Model) -> dict[str, np.ndar
         if model.settings.adds_speaker_to_symbols:
             weights[SYMBOL_TABLE] = symbols_spoken_by(voice, *speakers[context.speakers[0].name])
         del weights[SPEAKER_TABLE]
-    for table, kind in getattr(model, "tables", {}).items():
+    for table, kind in model.tables.items():
         name = f"{model.role}/{table}"
         old_names, names = row_names(spec)[kind], row_names(context)[kind]
         # A voice of one speaker has no speaker table, which is the same as a row of zeros.

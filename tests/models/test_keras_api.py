@@ -16,7 +16,7 @@ from tacotron_tf.config import flatten, to_dict
 from tacotron_tf.errors import SettingsError, TrainingError, VoiceError
 from tacotron_tf.feeders.features import Features
 from tacotron_tf.formats.voice_spec import NetworkSpec
-from tacotron_tf.layers.basic import Block
+from tacotron_tf.layers.basic import Block, embedding
 from tacotron_tf.layers.random import random_scope
 from tacotron_tf.layers.weights import named_weights, require_built
 from tacotron_tf.models import (
@@ -184,6 +184,7 @@ class PlugIn(AcousticModel):
         super().__init__(settings, context)
         self.block, self.only_in_training = Block(), keras.layers.Dense(1, name="aligner")
         self.block.inner = Stock()
+        self.table = embedding(len(context.symbols), 2)
 
     def call(self, inputs, training=False):
         return {"mel": self.block.inner(tf.ones([1, 4]))}
@@ -192,7 +193,8 @@ class PlugIn(AcousticModel):
 def test_a_plug_ins_layers_are_built_and_stored_or_else_refused(context, tmp_path):
     model, other = (PlugIn(NetworkSettings(), context) for _ in range(2))
     names = {name.rpartition("/")[0] for name in named_weights({"net": model})}
-    assert names == {"net/block/inner/stack/0", "net/block/inner/private"}
+    assert names == {"net/block/inner/stack/0", "net/block/inner/private", "net/table"}
+    assert model.tables == {"table/rows": "symbols"}
     path = tf.train.Checkpoint(model=model).save(tmp_path / "checkpoint")
     tf.train.Checkpoint(model=other).restore(path)
     assert all(map(np.array_equal, model.get_weights(), other.get_weights()))

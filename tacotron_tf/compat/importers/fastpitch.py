@@ -19,15 +19,12 @@ from tacotron_tf.text.nvidia.options import text_settings
 from tacotron_tf.text.settings import TextSettings
 
 TITLE = "FastPitch"
+KEY_PREFIX = "encoder.layers.0.dec_attn."
 _RECIPE_1_1 = {"text_cleaners": ["english_cleaners_v2"], "p_arpabet": 1.0}
 _FINE_TUNING = {
     "optimizer": {"name": "adam", "learning_rate": 1e-4, "warmup_steps": 100},
     "data": {"batch_size": 16},
 }
-
-
-def recognises(checkpoint: Checkpoint) -> bool:
-    return any(key.startswith("encoder.layers.0.dec_attn.") for key in checkpoint.tensors)
 
 
 def convert(checkpoint: Checkpoint) -> Imported:

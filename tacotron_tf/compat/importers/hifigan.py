@@ -11,6 +11,7 @@ from tacotron_tf.formats.voice_spec import VOCODER
 from tacotron_tf.models.hifigan.settings import OUTER_KERNEL, HiFiGANSettings
 
 TITLE = "HiFi-GAN"
+KEY_PREFIX = "conv_pre."
 CONFIG_KEY = "upsample_rates"
 
 # Strides and dilations leave no trace in the weights. These are the published ones, by kernels.
@@ -18,10 +19,6 @@ _DILATIONS: dict[tuple[int, ...], list[list[int]]] = {
     (3, 7, 11): [[1, 3, 5]] * 3,
     (3, 5, 7): [[1, 2], [2, 6], [3, 12]],
 }
-
-
-def recognises(checkpoint: Checkpoint) -> bool:
-    return any(key.startswith("conv_pre.") for key in checkpoint.tensors)
 
 
 def convert(checkpoint: Checkpoint) -> Imported:

@@ -14,16 +14,18 @@ from tacotron_tf.formats.pytorch.files import CheckpointError
 
 logger = logging.getLogger(__name__)
 
-# Each has TITLE, `recognises` and `convert`. One whose training leaves a config.json beside the
-# checkpoints has CONFIG_KEY, a setting by which that file is known.
+# Each has a TITLE, `convert`, and a KEY_PREFIX by which its weights are known. One whose training
+# leaves a config.json beside the checkpoints has CONFIG_KEY, a setting by which that file is known.
 IMPORTERS = (tacotron2, fastpitch, waveglow, hifigan)
 
 
 def convert(checkpoint: Checkpoint, config: Path | None = None) -> Imported:
     """`config` is a JSON file of the original's settings. They win over the checkpoint's own."""
-    importer = next((each for each in IMPORTERS if each.recognises(checkpoint)), None)
+    keys = checkpoint.tensors
+    fitting = (each for each in IMPORTERS if any(key.startswith(each.KEY_PREFIX) for key in keys))
+    importer = next(fitting, None)
     if importer is None:
-        first = f"its weights begin with '{min(checkpoint.tensors)}'" if checkpoint.tensors else ""
+        first = f"its weights begin with '{min(keys)}'" if keys else ""
         *others, last = (each.TITLE for each in IMPORTERS)
         raise CheckpointError(
             f"{checkpoint.path} is none of the kinds that can be imported: "

@@ -19,12 +19,9 @@ from tacotron_tf.models.tacotron.settings import (
 from tacotron_tf.text.settings import NvidiaText, TextSettings
 
 TITLE = "Tacotron 2"
+KEY_PREFIX = "decoder.attention_rnn."
 _ATTENTION = "decoder.attention_layer"
 _LOCATION = f"{_ATTENTION}.location_layer"
-
-
-def recognises(checkpoint: Checkpoint) -> bool:
-    return any(key.startswith("decoder.attention_rnn.") for key in checkpoint.tensors)
 
 
 def convert(checkpoint: Checkpoint) -> Imported:

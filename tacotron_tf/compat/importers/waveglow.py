@@ -10,11 +10,8 @@ from tacotron_tf.formats.voice_spec import VOCODER
 from tacotron_tf.models.waveglow.settings import WaveGlowSettings
 
 TITLE = "WaveGlow"
+KEY_PREFIX = "convinv."
 CONFIG_KEY = "n_flows"
-
-
-def recognises(checkpoint: Checkpoint) -> bool:
-    return any(key.startswith("convinv.") for key in checkpoint.tensors)
 
 
 def convert(checkpoint: Checkpoint) -> Imported:
