@@ -44,7 +44,9 @@ setup(
     install_requires=[
         each for each in PROJECT["dependencies"] if re.split(r"[^\w.-]", each)[0] not in LEFT_OUT
     ],
-    extras_require={name: PROJECT["optional-dependencies"][name] for name in ("aac", "espeak")},
+    extras_require={
+        name: PROJECT["optional-dependencies"][name] for name in ("aac", "espeak", "pdf")
+    },
     entry_points={"console_scripts": [" = ".join(each) for each in PROJECT["scripts"].items()]},
     packages=[*find_packages(ROOT, include=["tacotron_tf*"]), "tacotron_tf.hparams"],
     package_dir={"tacotron_tf": f"{ROOT}/tacotron_tf", "tacotron_tf.hparams": f"{ROOT}/hparams"},

@@ -47,7 +47,7 @@ def count(number: int, noun: str) -> str:
 
 def needs_extra(subject: str, extra: str) -> str:
     """The message for a missing extra. It installs by path, because the project is not on PyPI."""
-    is_small = extra in ("aac", "espeak") and not importlib.util.find_spec("tensorflow")
+    is_small = extra in ("aac", "espeak", "pdf") and not importlib.util.find_spec("tensorflow")
     target = f"./small[{extra}]" if is_small else f".[{extra}]"  # The small install stays small.
     return f"{subject} needs the '{extra}' extra. In the checkout, run: pip install '{target}'"
 

@@ -77,6 +77,12 @@ def test_a_footnote_does_not_break_into_the_sentence():
     ]
 
 
+def test_the_small_install_names_the_extra_that_reads_a_pdf(monkeypatch):
+    monkeypatch.setattr("importlib.util.find_spec", lambda name: None)
+    with pytest.raises(TextError, match=r"small\[pdf\]"):
+        parse(pdf([]), "pdf")
+
+
 def test_a_docx_has_chapters_and_tags_and_its_notes_are_left_out():
     paragraphs = [("Heading1", "Ebb"), ("", "It cost 40^ crowns.~ Check."), ("Heading1", "Flood")]
     book = parse(docx(paragraphs, footnote="A coin."))

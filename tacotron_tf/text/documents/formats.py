@@ -1,6 +1,6 @@
 """Chooses the reader for a text, and imports it only when it is needed."""
 
-import importlib
+import importlib.util
 import logging
 import os
 import re
@@ -8,7 +8,7 @@ from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import cast
 
-from tacotron_tf.errors import SettingsError, TextError, suggest
+from tacotron_tf.errors import SettingsError, TextError, needs_extra, suggest
 from tacotron_tf.io.text import decode, read_text
 from tacotron_tf.text.documents.chapters import NUMERAL, plain_chapters
 from tacotron_tf.text.documents.document import LONGEST_DOCUMENT, Document
@@ -119,6 +119,8 @@ def parse(
         raise TextError(
             f"{kind.upper()} is a file, not a string. Give it as --text_file, a Path or bytes."
         )
+    if kind == "pdf" and not importlib.util.find_spec("pypdfium2"):
+        raise TextError(needs_extra("A PDF", "pdf"))
     from tacotron_tf.text.documents.builder import Builder
 
     reader = importlib.import_module(f"{__package__}.{_READERS.get(kind, kind)}")
