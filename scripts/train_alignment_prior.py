@@ -10,7 +10,7 @@ import numpy as np
 
 from tacotron_tf import Speech, Voice
 from tacotron_tf.corpus.alignment import aligner, features, prior
-from tacotron_tf.corpus.alignment.chain import Inventory
+from tacotron_tf.corpus.alignment.hmm import Inventory
 from tacotron_tf.io.text import read_lines
 from tacotron_tf.recording.prompts import ENGLISH_PROMPTS
 

@@ -115,8 +115,12 @@ def _cheapest_path(hz: np.ndarray, strength: np.ndarray) -> np.ndarray:
     octaves = np.log2(np.maximum(hz, 1))
     moves = _JUMP_COST * np.abs(octaves[1:, :, None] - octaves[:-1, None, :])  # [T - 1, to, from]
     moves[:, 0, 1:] = moves[:, 1:, 0] = _SWITCH_COST
-    moves -= strength[1:, :, None]
-    cost = -strength[0]
+    return viterbi(-strength[0], moves - strength[1:, :, None])
+
+
+def viterbi(first: np.ndarray, moves: np.ndarray) -> np.ndarray:
+    """The cheapest [T] states, by their `first` costs and those of `moves` [T - 1, to, from]."""
+    cost = first
     for move in moves:
         move += cost
         cost = move.min(axis=1)

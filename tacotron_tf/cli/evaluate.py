@@ -7,6 +7,7 @@ Prints JSON, and writes a page with a verdict and the worst sentences to listen 
 """
 
 import json
+from dataclasses import fields
 
 from tacotron_tf.cli.flags import Flags, Values
 from tacotron_tf.config import require
@@ -24,7 +25,7 @@ def define(flags: Flags) -> None:
         "Prepared features, whose held-out clips the voice is measured against. If absent, those "
         "in the run folder.",
     )
-    flags.switch("all_clips", "Use all of --input, as the voice never trained on it.")
+    flags.switch("all_clips", "Use any clip of --input that the voice did not train on.")
     flags.path("text_file", "Sentences to read, one a line, in place of the built-in ones.")
     flags.text("speaker", "Judge only this speaker of the voice.")
     flags.integer("max_sentences", "More take longer, and show smaller differences.", 50, least=1)
@@ -42,15 +43,6 @@ def run(values: Values) -> None:
 
     from tacotron_tf.workflows.evaluate import EvaluateRequest, evaluate
 
-    request = EvaluateRequest(
-        voice=values.voice,
-        baseline=values.baseline,
-        features=values.input,
-        all_clips=values.all_clips,
-        text_file=values.text_file,
-        speaker=values.speaker,
-        max_sentences=values.max_sentences,
-        whisper=values.whisper,
-    )
+    request = EvaluateRequest(*(values[field.name].value for field in fields(EvaluateRequest)))
     results = evaluate(request, values.output)
     print(json.dumps(results.to_json(), indent=2, ensure_ascii=False, allow_nan=False))

@@ -14,22 +14,18 @@ WAVEFORM_VERSION = 2
 class CorpusSettings:
     """The `corpus` section of a preset."""
 
-    level: bool = True  # Remove rumble, and scale every clip's speech to `level_db`.
+    level: bool = True  # Removes rumble below 50 Hz, and brings each clip's speech to `level_db`.
     level_db: float = -24.0  # RMS, in dB below full scale.
-    # Take out the room's steady noise, which a voice would otherwise learn to imitate.
-    denoise: bool = False
-    # Cut the silence at both ends down to `margin_seconds`.
-    trim: bool = True
-    margin_seconds: float = 0.1  # The silence that is kept at each end.
-    min_seconds: float = 0.2  # A clip that is shorter after trimming is skipped.
-    max_seconds: float = 30.0  # So is one that is longer.
-    # Leave out clips that do not match their transcript; when false they are only reported.
-    skip_mismatched: bool = True
-    validation_share: float = 0.025  # The share of clips held out, unless a list names them.
-    max_validation_clips: int = 100  # The most that this share may come to.
-    # keithito's arrays map `min_level_db` to 0, and 0 dB to 1, after `ref_level_db` is taken away.
-    min_level_db: float = -100.0
-    ref_level_db: float = 20.0  # The reference level that keithito's arrays subtract.
+    denoise: bool = False  # Removes steady noise, and mains hum up to 180 Hz.
+    trim: bool = True  # Cuts the silence at both ends down to `margin_seconds`.
+    margin_seconds: float = 0.1  # The silence that trimming leaves.
+    min_seconds: float = 0.2  # A clip that is shorter, once trimmed, is skipped.
+    max_seconds: float = 30.0  # A longer clip is skipped, or cut up if it has a text of its own.
+    skip_mismatched: bool = True  # When false, clips that fit their text badly are only reported.
+    validation_share: float = 0.025  # Of the clips, to hold out. A user's own list overrides it.
+    max_validation_clips: int = 100  # The most that are held out.
+    min_level_db: float = -100.0  # The level that is 0 in keithito's arrays, where 0 dB is 1.
+    ref_level_db: float = 20.0  # What keithito's arrays took away from each level first.
 
     def __post_init__(self) -> None:
         ranges = {

@@ -12,8 +12,8 @@ from tacotron_tf.errors import SettingsError, count
 from tacotron_tf.evaluation.judgement import reference_values
 from tacotron_tf.evaluation.metrics import CONFIDENCE, METRICS, SIMILARITY, Difference, describe
 from tacotron_tf.evaluation.prompts import Prompt
-from tacotron_tf.evaluation.results import BASELINE, RECORDINGS, VOICE, Results
-from tacotron_tf.evaluation.scoring import ScoredSpeech
+from tacotron_tf.evaluation.results import Results
+from tacotron_tf.evaluation.scoring import BASELINE, RECORDINGS, VOICE, ScoredSpeech
 from tacotron_tf.io.atomic import write_bytes
 from tacotron_tf.training.callbacks.plots import spectrogram_plot
 

@@ -11,13 +11,12 @@ from tacotron_tf.evaluation import metrics
 from tacotron_tf.evaluation.judgement import Judgement, judge_voice
 from tacotron_tf.evaluation.metrics import METRICS, Difference, Estimate, Scores, describe
 from tacotron_tf.evaluation.prompts import Prompt
-from tacotron_tf.evaluation.scoring import ScoredSpeech
+from tacotron_tf.evaluation.scoring import BASELINE, RECORDINGS, VOICE, ScoredSpeech
 from tacotron_tf.evaluation.similarity import SimilarityScale
 from tacotron_tf.evaluation.trends import ValidationTrend
 
 FORMAT = "tacotron_tf evaluation"
 VERSION = 1
-VOICE, BASELINE, RECORDINGS = "voice", "baseline", "recordings"
 
 
 class Ranking(NamedTuple):

@@ -1,7 +1,7 @@
 """One sentence, as one voice or the recording says it, with its word errors and other scores."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from rapidfuzz.distance import Levenshtein
@@ -14,6 +14,8 @@ from tacotron_tf.text.frontend.front_end import FrontEnd
 from tacotron_tf.text.sentence import Word
 from tacotron_tf.text.settings import TextSettings
 from tacotron_tf.voice.voice import Voice
+
+VOICE, BASELINE, RECORDINGS = "voice", "baseline", "recordings"  # Who says a sentence.
 
 
 @dataclass(frozen=True)
@@ -60,16 +62,20 @@ class Evaluator:
     scorers: Scorers
     front_end: FrontEnd  # The same for every voice, so that they are marked on the same words.
 
-    def score_voice(self, voice: Voice, prompt: Prompt) -> ScoredSpeech:
+    def score(self, voices: Mapping[str, Voice], prompt: Prompt) -> dict[str, ScoredSpeech]:
+        """By each voice's key, and under `RECORDINGS` the prompt's recording if it has one."""
+        scored = {system: self._score_voice(voice, prompt) for system, voice in voices.items()}
+        if prompt.recording:
+            scored[RECORDINGS] = self._score(prompt, prompt.recording, {})
+        return scored
+
+    def _score_voice(self, voice: Voice, prompt: Prompt) -> ScoredSpeech:
         speaker = prompt.speaker if prompt.speaker and voice.has_speaker(prompt.speaker) else None
         speech = voice.synthesize(prompt.text, speaker=speaker, ssml=False)
         lengths = word_seconds(speech.symbols, len(speech.mel) / speech.duration)
         utterance = Rendition(speech.audio, speech.sample_rate, lengths)
         scores = distances(utterance, prompt.recording) if prompt.recording else {}
         return self._score(prompt, utterance, scores)
-
-    def score_recording(self, prompt: Prompt) -> ScoredSpeech | None:
-        return self._score(prompt, prompt.recording, {}) if prompt.recording else None
 
     def _score(self, prompt: Prompt, speech: Rendition, scores: dict[str, Score]) -> ScoredSpeech:
         audio, rate = speech.audio, speech.rate

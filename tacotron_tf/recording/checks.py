@@ -13,8 +13,7 @@ from tacotron_tf.audio.quality import REMEDIES, find_faults, measure_quality
 from tacotron_tf.audio.settings import MelSettings
 from tacotron_tf.corpus.alignment import features, prior
 from tacotron_tf.corpus.alignment.aligner import Utterance, align
-from tacotron_tf.corpus.alignment.chain import Inventory
-from tacotron_tf.corpus.alignment.gaussians import Gaussians
+from tacotron_tf.corpus.alignment.hmm import Gaussians, Inventory
 from tacotron_tf.errors import AudioError
 from tacotron_tf.recording.prompts import RecordingPrompt
 from tacotron_tf.text.symbols import ARPABET, SymbolTable

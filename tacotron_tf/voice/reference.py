@@ -5,7 +5,7 @@ from pathlib import Path
 import numpy as np
 
 from tacotron_tf.audio import conditioning
-from tacotron_tf.audio.io.reading import mix_down, open_audio, resample
+from tacotron_tf.audio.io.reading import open_audio
 from tacotron_tf.audio.mel import log_mel
 from tacotron_tf.audio.settings import MelSettings
 from tacotron_tf.corpus.settings import CorpusSettings
@@ -18,9 +18,8 @@ LONGEST_SECONDS = 30.0  # More tells nothing new, and costs memory.
 
 def read_reference(path: PathLike, mel: MelSettings) -> np.ndarray:
     """[frames, bands]: the log-mel of the speech at the file's start, trimmed and levelled."""
-    rate = mel.sample_rate
     with open_audio(Path(path)) as source:
-        audio = resample(mix_down(source.read(LONGEST_SECONDS))[0], source.rate, rate)
+        audio = source.read_mono(mel.sample_rate, LONGEST_SECONDS)
     return reference_mel(audio, mel, path)
 
 

@@ -1,7 +1,7 @@
 """Has one or two voices read the same sentences, and measures what they say."""
 
 import logging
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -18,9 +18,9 @@ from tacotron_tf.evaluation.prompts import (
     recorded_prompts,
     written_prompts,
 )
-from tacotron_tf.evaluation.results import BASELINE, RECORDINGS, VOICE, Results
+from tacotron_tf.evaluation.results import Results
 from tacotron_tf.evaluation.scorers import Scorers
-from tacotron_tf.evaluation.scoring import Evaluator, ScoredSpeech
+from tacotron_tf.evaluation.scoring import BASELINE, RECORDINGS, VOICE, Evaluator
 from tacotron_tf.evaluation.similarity import SpeakerSimilarity
 from tacotron_tf.evaluation.trends import read_trends
 from tacotron_tf.formats.voice_spec import VOCODER
@@ -29,7 +29,6 @@ from tacotron_tf.progress import progress
 from tacotron_tf.text.frontend.front_end import FrontEnd
 from tacotron_tf.text.speaker_names import is_speaker
 from tacotron_tf.voice.assembly import stand_in_name
-from tacotron_tf.voice.voice import Voice
 
 logger = logging.getLogger(__name__)
 
@@ -38,7 +37,7 @@ logger = logging.getLogger(__name__)
 class EvaluateRequest:
     voice: str
     baseline: str | None = None
-    features: Path | None = None  # None: those in the voice's run folder, if it has any.
+    input: Path | None = None  # Features. None: those in the voice's run folder, if it has any.
     all_clips: bool = False
     text_file: Path | None = None
     speaker: str | None = None
@@ -51,25 +50,28 @@ def evaluate(request: EvaluateRequest, page: Path) -> Results:
     check_target(page)
     names = {VOICE: request.voice} | ({BASELINE: request.baseline} if request.baseline else {})
     candidates = {system: Candidate.find(name) for system, name in names.items()}
-    ours = candidates[VOICE]
-    store = _open_store(request, list(candidates.values()))
-    _check_match(request, list(candidates.values()), store)
+    ours, both = candidates[VOICE], list(candidates.values())
+    store = _open_store(request, both)
+    _check_match(request, both, store)
     front_end = FrontEnd(ours.spec.text)
-    clips, doubts = _unseen_clips(request, list(candidates.values()), store)
-    recordings = recorded_prompts(store, clips, request.max_sentences) if store else []
-    prompts = _with_written(request, recordings, front_end)
-    recorded = [prompt for prompt in prompts if prompt.recording]
+    clips, doubts = _unseen_clips(request, both, store)
+    recorded = recorded_prompts(store, clips, request.max_sentences) if store else []
+    # A voice of many speakers reads the other sentences as one whom the recordings have.
+    recorded_speakers = {speaker.name for speaker in store.speakers} if store else ()
+    shared = (name for name in ours.spec.speaker_names if name in recorded_speakers)
+    prompts = _with_written(request, recorded, front_end, request.speaker or next(shared, None))
+    recorded = [prompt for prompt in recorded if prompt.recording]
     if store and recorded:
         names[RECORDINGS] = str(store.path)
 
     scorers = Scorers.load(request.whisper, ours.spec.text.base_language)
-    notes = [*scorers.notes, *_doubts(request, list(candidates.values()), recorded), *doubts]
+    notes = [*scorers.notes, *_doubts(request, both, recorded), *doubts]
     similarity = _similarity(request, ours, store)
     scale = similarity.scale(prompts) if similarity else None
     if scale is None:
         notes.append(
-            "Speaker similarity was not measured. It needs two recordings of the speaker: "
-            "give the prepared features as --input."
+            "Speaker similarity (bundled encoder) was not measured. It needs two recordings of "
+            "the speaker: give the prepared features as --input."
         )
     voices = {}
     for system, candidate in candidates.items():
@@ -79,23 +81,28 @@ def evaluate(request: EvaluateRequest, page: Path) -> Results:
             notes.append(f"{candidate.name} has no trained vocoder, so {stand_in} spoke for it.")
 
     evaluator = Evaluator(scorers, front_end)
-    rounds = (_score_all(evaluator, voices, prompt) for prompt in prompts)
+    rounds = (evaluator.score(voices, prompt) for prompt in prompts)
     scored = list(progress(rounds, len(prompts), "Evaluating"))
-    if similarity:
-        for system in voices:
-            _add_similarity(similarity, prompts, [each[system] for each in scored])
+    for system in voices:
+        utterances = [each[system].utterance for each in scored]
+        for index, cosine in (similarity.scores(prompts, utterances) if similarity else {}).items():
+            scored[index][system].scores[SIMILARITY] = Score(cosine)
     if scorers.whisper and (unheard := sum(not each[VOICE].transcription for each in scored)):
         notes.append(f"The WER leaves out {unheard} of the sentences, which run over 30 s.")
     trends = read_trends(ours.run / "metrics.jsonl") if ours.run and ours.step is None else []
     results = Results(names, prompts, scored, scorers.whisper, trends, notes, scale)
     write_page(results, page)
-    _tell(results, page)
+    for line in (*results.summary(), *results.conclusions()):
+        logger.info("%s", line)
+    for note in notes:
+        logger.warning("%s", note)
+    logger.info("%s Listen to it in %s", results.judgement.headline, page)
     return results
 
 
 def _open_store(request: EvaluateRequest, candidates: Sequence[Candidate]) -> FeatureStore | None:
-    if request.features:
-        return FeatureStore.open(request.features)
+    if request.input:
+        return FeatureStore.open(request.input)
     require(not request.all_clips, "--all_clips is for features that --input names. Give that too.")
     own = [] if request.text_file else [each.run / "features" for each in candidates if each.run]
     return next((FeatureStore.open(path) for path in own if FeatureStore.exists(path)), None)
@@ -140,7 +147,7 @@ def _unseen_clips(
         for clip in (store.all_clips if request.all_clips else store.clips("val"))
         if clip.text and request.speaker in (None, store.speakers[clip.speaker].name)
     ]
-    if request.features and not clips:
+    if request.input and not clips:
         whose = f" of {request.speaker}" if request.speaker else ""
         raise CorpusError(
             f"{store.path} holds out no transcribed clips{whose}. To use any clip, add --all_clips."
@@ -148,7 +155,7 @@ def _unseen_clips(
     notes, speakers = [], {store.speakers[clip.speaker].name for clip in clips}
     for each in candidates:
         learnt = each.learnt_sentences()
-        if not learnt and speakers & {speaker.name for speaker in each.spec.speakers}:
+        if not learnt and speakers.intersection(each.spec.speaker_names):
             notes.append(f"{each.name} has no record of what it trained on. It may be these clips.")
         unseen = [clip for clip in clips if sentence_hash(clip.text) not in learnt]
         if seen := len(clips) - len(unseen):
@@ -158,12 +165,12 @@ def _unseen_clips(
 
 
 def _with_written(
-    request: EvaluateRequest, prompts: list[Prompt], front_end: FrontEnd
+    request: EvaluateRequest, prompts: list[Prompt], front_end: FrontEnd, speaker: str | None
 ) -> list[Prompt]:
     """Recordings first. Text fills the room that is left, as a small corpus holds few out."""
     language = front_end.settings.base_language
     if path := request.text_file or SENTENCES.get(language):
-        prompts += written_prompts(path, front_end, request.speaker)
+        prompts = prompts + written_prompts(path, front_end, speaker)
     require(
         bool(prompts),
         f"There are no sentences in '{language}' to read. Give --input FEATURES or --text_file.",
@@ -189,32 +196,9 @@ def _doubts(
             "more, train with a larger corpus.validation_share."
         )
     for each in candidates:
-        speakers = [speaker.name for speaker in each.spec.speakers]
+        speakers = each.spec.speaker_names
         if strangers := sorted({str(prompt.speaker) for prompt in recorded} - set(speakers)):
             yield (
                 f"{each.name} has no speaker '{strangers[0]}', so '{speakers[0]}' spoke. If that "
                 "is another person, the metrics against the recordings show how unlike they are."
             )
-
-
-def _score_all(
-    evaluator: Evaluator, voices: Mapping[str, Voice], prompt: Prompt
-) -> dict[str, ScoredSpeech]:
-    scored = {system: evaluator.score_voice(voice, prompt) for system, voice in voices.items()}
-    recording = evaluator.score_recording(prompt)
-    return scored | ({RECORDINGS: recording} if recording else {})
-
-
-def _add_similarity(
-    similarity: SpeakerSimilarity, prompts: Sequence[Prompt], speech: Sequence[ScoredSpeech]
-) -> None:
-    for index, cosine in similarity.scores(prompts, [each.utterance for each in speech]).items():
-        speech[index].scores[SIMILARITY] = Score(cosine)
-
-
-def _tell(results: Results, page: Path) -> None:
-    for line in (*results.summary(), *results.conclusions()):
-        logger.info("%s", line)
-    for note in results.notes:
-        logger.warning("%s", note)
-    logger.info("%s Listen to it in %s", results.judgement.headline, page)

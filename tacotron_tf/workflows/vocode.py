@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from tacotron_tf.audio.io.encoding import write_audio
-from tacotron_tf.audio.io.reading import SUFFIXES, mix_down, open_audio, resample
+from tacotron_tf.audio.io.reading import SUFFIXES, open_audio
 from tacotron_tf.audio.mel import log_mel
 from tacotron_tf.config import require
 from tacotron_tf.corpus.features.spectra import ANALYSES
@@ -91,9 +91,8 @@ class Vocoding:
             _check_length(path, len(frames) / mel.frame_rate, 0)
             return frames, len(frames) * mel.hop_size
         with open_audio(path) as source:
-            samples = source.read(LONGEST_SECONDS + 1)
-        _check_length(path, len(samples) / source.rate, mel.fft_size / mel.sample_rate)
-        audio = resample(mix_down(samples)[0], source.rate, mel.sample_rate)
+            audio = source.read_mono(mel.sample_rate, LONGEST_SECONDS + 1)
+        _check_length(path, len(audio) / mel.sample_rate, mel.fft_size / mel.sample_rate)
         frames = {"mel": log_mel, **ANALYSES}[self._stream](audio, mel)
         return frames.astype(np.float32), min(len(audio), len(frames) * mel.hop_size)
 

@@ -7,9 +7,8 @@ from tacotron_tf import Voice
 from tacotron_tf.audio.mel import log_mel
 from tacotron_tf.audio.settings import MelSettings
 from tacotron_tf.corpus.alignment import aligner, features
-from tacotron_tf.corpus.alignment.chain import Inventory, sound_of
+from tacotron_tf.corpus.alignment.hmm import Inventory, best_path, sound_of
 from tacotron_tf.corpus.alignment.prior import prior_means
-from tacotron_tf.corpus.alignment.viterbi import best_path
 from tests.corpora import sentence, speak
 
 

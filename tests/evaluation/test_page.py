@@ -8,8 +8,8 @@ from tacotron_tf.evaluation.distances import Rendition
 from tacotron_tf.evaluation.metrics import MCD, METRICS, MOS, SIMILARITY, WER, Score
 from tacotron_tf.evaluation.page import write_page
 from tacotron_tf.evaluation.prompts import Prompt
-from tacotron_tf.evaluation.results import RECORDINGS, VOICE, Results
-from tacotron_tf.evaluation.scoring import ScoredSpeech
+from tacotron_tf.evaluation.results import Results
+from tacotron_tf.evaluation.scoring import RECORDINGS, VOICE, ScoredSpeech
 from tacotron_tf.evaluation.similarity import SimilarityScale
 from tests.corpora import RATE, speak
 

@@ -61,6 +61,10 @@ class AudioSource:
                 break
         return np.concatenate(blocks)[:wanted]
 
+    def read_mono(self, rate: int, seconds: float | None = None) -> np.ndarray:
+        """[samples]: the same, mixed down and resampled to `rate`."""
+        return resample(mix_down(self.read(seconds))[0], self.rate, rate)
+
 
 @contextlib.contextmanager
 def open_audio(path: Path, start: float = 0.0) -> Iterator[AudioSource]:

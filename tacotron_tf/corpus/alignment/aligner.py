@@ -7,9 +7,7 @@ from typing import Self
 import numpy as np
 
 from tacotron_tf.corpus.alignment import features
-from tacotron_tf.corpus.alignment.chain import SILENCE, Chain, Inventory
-from tacotron_tf.corpus.alignment.gaussians import Gaussians
-from tacotron_tf.corpus.alignment.viterbi import best_path
+from tacotron_tf.corpus.alignment.hmm import SILENCE, Chain, Gaussians, Inventory, best_path
 
 # Whether each round's covariance is full. A diagonal one is slower to learn the flat start's
 # mistakes by heart.

@@ -10,8 +10,7 @@ import numpy as np
 from tacotron_tf.audio.settings import MelSettings
 from tacotron_tf.corpus.alignment import features
 from tacotron_tf.corpus.alignment.aligner import Utterance, align, contrast, train
-from tacotron_tf.corpus.alignment.chain import Inventory
-from tacotron_tf.corpus.alignment.gaussians import Gaussians
+from tacotron_tf.corpus.alignment.hmm import Gaussians, Inventory
 from tacotron_tf.corpus.alignment.prior import prior_means
 from tacotron_tf.corpus.entries import Fit, PendingClip, by_speaker, shuffled
 from tacotron_tf.corpus.streams import array_key, content_key

@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 
 from tacotron_tf.audio.settings import MelSettings
-from tacotron_tf.corpus.alignment.chain import Inventory
+from tacotron_tf.corpus.alignment.hmm import Inventory
 
 ARRAYS = Path(__file__).with_name("english_prior.npz")  # By sound, [STATES, dimensions].
 STATES = 2

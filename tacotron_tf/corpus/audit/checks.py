@@ -39,9 +39,7 @@ def check_room_for_text(
             kept.append(clip)
         else:
             seconds = clip.sound.samples / mel.sample_rate
-            reason = (
-                f"The audio is too short for its text: {clip.sounds} sounds in {seconds:.2f} s."
-            )
+            reason = f"The audio is too short for its {clip.sounds} sounds: {seconds:.2f} s."
             findings.skip(clip.entry, "short_for_text", reason, seconds)
     return kept
 

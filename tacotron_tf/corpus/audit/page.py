@@ -9,12 +9,13 @@ import numpy as np
 
 from tacotron_tf import pages
 from tacotron_tf.audio import quality
-from tacotron_tf.audio.io.reading import mix_down, open_audio, resample
+from tacotron_tf.audio.io.reading import open_audio
 from tacotron_tf.corpus.audit.coverage import RARE, example_words
 from tacotron_tf.corpus.audit.report import PAGE, REPORT, Report
 from tacotron_tf.corpus.audit.verdict import KEEP_FLAG, Verdict, problem_of
 from tacotron_tf.corpus.entries import Finding, Fit, PendingClip
 from tacotron_tf.corpus.readers.finder import is_audio
+from tacotron_tf.corpus.split import sentence_hash
 from tacotron_tf.errors import AudioError
 from tacotron_tf.io.atomic import write_bytes
 from tacotron_tf.pages import escaped, table
@@ -55,24 +56,21 @@ class Players:
                 if self._seconds_left <= 0:
                     part = f"#t={start:g},{start + length:g}" if span else ""
                     return pages.player(name, path.absolute().as_uri() + part)
-                samples = source.read(min(length, _LONGEST_SECONDS))
+                rate = min(source.rate, _HIGHEST_RATE)
+                audio = source.read_mono(rate, min(length, _LONGEST_SECONDS))
         except AudioError:
             return ""
-        if not len(samples):
-            return ""
-        self._seconds_left -= len(samples) / source.rate
-        rate = min(source.rate, _HIGHEST_RATE)
-        audio = resample(mix_down(samples)[0], source.rate, rate)
-        return pages.player(name, pages.audio_url(np.clip(audio, -1, 1), rate))
+        self._seconds_left -= len(audio) / rate
+        return (
+            pages.player(name, pages.audio_url(np.clip(audio, -1, 1), rate)) if len(audio) else ""
+        )
 
 
 def write_page(report: Report) -> None:
-    findings = report.findings
     parts = [
         pages.head("Corpus report", _STYLE),
         _verdict(report.verdict),
         *(f"<p>{escape(line)}</p>" for line in report.statistics()),
-        f"<p>Skipped: {len(findings.skipped)}. Warnings: {len(findings.warnings)}.</p>",
         _findings(report, skipped=True),
         _findings(report, skipped=False),
         _worst_matches(report),
@@ -115,15 +113,11 @@ def _worst_matches(report: Report) -> str:
         score = f"Mismatch score {clip.mismatch_score:.2f}, worst at {clip.fit.worst_at:.1f} s."
         text = clip.entry.text or ""
         spoken = front_end.transcript(text).spoken
-        if _letters(spoken) != _letters(text):
+        if sentence_hash(spoken) != sentence_hash(text):
             score += f' The text was read as "{spoken}"'
         rows.append(_clip(Finding.about(clip.entry, "", score), clip, players))
     note = "Of the clips under the limit of 1, these fit their transcripts least well."
     return f"<h2>Worst matches</h2><p>{note}</p>{_folded(rows)}"
-
-
-def _letters(text: str) -> str:
-    return "".join(filter(str.isalnum, text.casefold()))
 
 
 def _clip(finding: Finding, clip: PendingClip | None, players: Players) -> str:

@@ -12,11 +12,12 @@ from typing import NamedTuple
 
 import numpy as np
 
+from tacotron_tf.audio.pitch import viterbi
 from tacotron_tf.audio.settings import MelSettings
 from tacotron_tf.corpus.alignment.aligner import deviations
 from tacotron_tf.corpus.alignment.durations import CorpusAligner
 from tacotron_tf.corpus.audit.mismatches import FEWEST_CLIPS_TO_SKIP
-from tacotron_tf.corpus.entries import Findings, PendingClip
+from tacotron_tf.corpus.entries import Entry, Findings, PendingClip
 from tacotron_tf.corpus.settings import FeatureSettings
 from tacotron_tf.corpus.streams import content_key
 from tacotron_tf.corpus.workspace import Workspace
@@ -74,35 +75,38 @@ def report_slips(
     )
     for slip in slips:
         covered = clips[slip.first : slip.stop]
-        where, cause = _describe(slip, covered, to_the_end=slip.stop == len(clips))
-        reason = f"{where}: {cause}. Look there for a line that was dropped or added."
+        first, last = covered[0].entry, covered[-1].entry
+        end = (
+            "the end"
+            if slip.stop == len(clips)
+            else _place(last, named=last.source != first.source)
+        )
+        where = f"The rows are shifted from {_place(first, named=True)} to {end}"
+        reason = f"{where}: {_cause(slip.offset)}. Look there for a line that was dropped or added."
         kind = "rows_slip" if skipping else "all_mismatched"
-        findings.warn(replace(covered[0].entry, id="the list", audio=""), kind, reason)
+        findings.warn(replace(first, id="the list", audio=""), kind, reason)
         for clip in covered if skipping else ():
             seconds = clip.sound.samples / recipe.mel.sample_rate
             findings.skip(clip.entry, "slipped", f"{where}.", seconds)
     return [clip for clip in clips if clip not in slipped or not skipping]
 
 
-def _describe(slip: Slip, covered: Sequence[PendingClip], to_the_end: bool) -> tuple[str, str]:
-    first, last = covered[0].entry, covered[-1].entry
-    if first.source == last.source:
-        start, end = f"line {first.line} of {Path(first.source).name}", f"line {last.line}"
-    else:
-        start, end = Path(first.source).name, Path(last.source).name
-    cause = "no clip fits its transcript, nor one within three rows"
-    if slip.offset:
-        distance = ("one row", "two rows", "three rows")[abs(slip.offset) - 1]
-        side = "below" if slip.offset > 0 else "above"
-        cause = f"each clip goes with the transcript {distance} {side} its own"
-    return f"The rows are shifted from {start} to {'the end' if to_the_end else end}", cause
+def _place(entry: Entry, named: bool) -> str:
+    return f"line {entry.line}" + f" of {Path(entry.source).name}" * named
+
+
+def _cause(offset: int | None) -> str:
+    if offset is None:
+        return "no clip fits its transcript, nor one within three rows"
+    distance = ("one row", "two rows", "three rows")[abs(offset) - 1]
+    side = "below" if offset > 0 else "above"
+    return f"each clip goes with the transcript {distance} {side} its own"
 
 
 def _length_costs(clips: Sequence[PendingClip], nearby: list[list[PendingClip]]) -> np.ndarray:
     """[clips, offsets]: how odd a rate of speech each transcript would mean."""
-    rates = np.log(
-        [[r.sounds / c.sound.samples for r in rows] for c, rows in zip(clips, nearby, strict=True)]
-    )
+    sounds = np.array([[row.sounds for row in rows] for rows in nearby])
+    rates = np.log(sounds / np.array([[clip.sound.samples] for clip in clips]))
     speakers = np.array([clip.entry.speaker for clip in clips])
     for own in (speakers == name for name in set(speakers)):
         rates[own] -= np.median(rates[own])
@@ -122,13 +126,10 @@ def _sound_costs(
     An aligner learns each half of the clips with the guessed transcripts and judges the other
     half, since it would know its own by heart.
     """
-    paired = [
-        replace(c, symbols=rows[n].symbols) for c, rows, n in zip(clips, nearby, guess, strict=True)
-    ]
-    paired = [
-        guessed if mel.frames(clip.sound.samples) >= states * guessed.sounds else clip
-        for clip, guessed in zip(clips, paired, strict=True)
-    ]
+    paired = []
+    for clip, rows, choice in zip(clips, nearby, guess, strict=True):
+        has_room = mel.frames(clip.sound.samples) >= states * rows[choice].sounds
+        paired.append(replace(clip, symbols=rows[choice].symbols) if has_room else clip)
     aligner = CorpusAligner(paired, states, mel, space, {row for rows in nearby for row in rows})
     halves = aligner.sample[::2], aligner.sample[1::2]
     models = [aligner.train(half)[0] for half in halves]
@@ -159,9 +160,8 @@ def _decode(
         first, stop = min(covered := list(group)), covered[-1] + 1
         if state:
             # Its edges take in clips whose words are in no row, or in their own and the next too.
-            is_doubtful = (by_sound[:, 0] > 0.5) | (by_sound[:, state : state + 1] < 0.5).any(
-                axis=1
-            )
+            fits_shifted = by_sound[:, state] < 0.5 if state < len(_OFFSETS) else False
+            is_doubtful = (by_sound[:, 0] > 0.5) | fits_shifted
             while first > (slips[-1].stop if slips else 0) and is_doubtful[first - 1]:
                 first -= 1
             while stop < len(clips) and not path[stop] and is_doubtful[stop]:
@@ -173,12 +173,4 @@ def _decode(
 def _best_path(costs: np.ndarray) -> np.ndarray:
     """[clips, states] -> [clips]: the cheapest states, starting from state 0."""
     change = _CHANGE_COST * (1 - np.eye(costs.shape[1]))
-    totals, sources = change[0], []
-    for row in costs:
-        options = totals + change  # [to, from]
-        sources.append(options.argmin(axis=1))
-        totals = options.min(axis=1) + row
-    path = [totals.argmin()]
-    for source in sources[:0:-1]:
-        path.append(source[path[-1]])
-    return np.array(path[::-1])
+    return viterbi(change[0] + costs[0], change + costs[1:, :, None])

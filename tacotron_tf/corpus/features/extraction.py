@@ -9,8 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from tacotron_tf.audio import conditioning, quality
-from tacotron_tf.audio.denoise import denoise
-from tacotron_tf.audio.hum import remove_hum
+from tacotron_tf.audio.denoise import denoise, remove_hum
 from tacotron_tf.audio.io.reading import mix_down, open_audio, resample
 from tacotron_tf.audio.mel import frame_energy, log_mel
 from tacotron_tf.audio.quality import Quality

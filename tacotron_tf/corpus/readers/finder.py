@@ -36,6 +36,11 @@ def is_audio(name: str) -> bool:
     return name.lower().endswith(SUFFIXES)
 
 
+def recordings(path: Path) -> list[Path]:
+    """The audio files below a folder, or the file itself."""
+    return [Path(name) for name in walk(path) if is_audio(name)] if path.is_dir() else [path]
+
+
 def stem(name: str) -> str:
     """A clip's id: its file's name, without the folders or an audio suffix. `take.1` is whole."""
     last = name.replace("\\", "/").rpartition("/")[2]

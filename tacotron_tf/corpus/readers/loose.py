@@ -31,7 +31,10 @@ def read_sidecars(source: Source) -> Listing:
             )
     else:
         _report_orphans(source, source.named("*.txt"), pairs)
-    return Listing(_entries(source, pairs), "audio with a text file for each")
+    lone = next(iter(pairs.values())) if source.path.is_file() else None
+    return Listing(
+        _entries(source, pairs), f"audio with {lone.name if lone else 'a text file for each'}"
+    )
 
 
 def find_vctk(source: Source) -> list[Path]:

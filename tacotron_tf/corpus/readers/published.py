@@ -9,18 +9,16 @@ from tacotron_tf.corpus.readers.source import Listing, Source
 from tacotron_tf.corpus.readers.tables import read_table
 from tacotron_tf.errors import CorpusError
 
+LIBRISPEECH_LISTS, BLIZZARD_LISTS = "*.trans.txt", "sentence_index.txt"
+
 _BLIZZARD_CONFIDENCE = 90
 _CHINESE_MARKS = dict.fromkeys("，、；：—…", ",") | {"。": ".", "？": "?", "！": "!"}
-
-
-def find_librispeech(source: Source) -> list[Path]:
-    return source.named("*.trans.txt")
 
 
 def read_librispeech(source: Source) -> Listing:
     """SPEAKER/CHAPTER/*.trans.txt has `SPEAKER-CHAPTER-N TEXT`."""
     entries = []
-    for path in find_librispeech(source):
+    for path in source.named(LIBRISPEECH_LISTS):
         for number, line in source.rows(path):
             name, text = (*line.split(maxsplit=1), "")[:2]
             entries += source.entry(path, number, name, text, name.split("-")[0])
@@ -80,14 +78,10 @@ def read_common_voice(source: Source) -> Listing:
     return Listing(listing.entries, f"Common Voice, {listing.how}")
 
 
-def find_blizzard(source: Source) -> list[Path]:
-    return source.named("sentence_index.txt")
-
-
 def read_blizzard(source: Source) -> Listing:
     """BOOK/sentence_index.txt has eight columns: id first, confidence fourth and text sixth."""
     entries = []
-    for path in find_blizzard(source):
+    for path in source.named(BLIZZARD_LISTS):
         for number, line in source.rows(path):
             cells = [cell.strip() for cell in line.strip().split("\t")]
             if cells[0].startswith("#"):
@@ -101,16 +95,13 @@ def read_blizzard(source: Source) -> Listing:
             else:
                 # Every book numbers its clips alike, so the name is bound to this one's folder.
                 name = f"{path.parent.name}/wav/{cells[0]}"
-                found = source.entry(path, number, name, cells[5])
-                entries += _within(source, path.parent, found)
+                for entry in source.entry(path, number, name, cells[5]):
+                    if Path(entry.audio).is_relative_to(path.parent):
+                        entries.append(entry)
+                    else:
+                        reason = f"The audio is missing from {path.parent / 'wav'}."
+                        source.findings.skip(entry, "missing", reason)
     return Listing(entries, "Blizzard 2012")
-
-
-def _within(source: Source, book: Path, found: list[Entry]) -> list[Entry]:
-    if found and not Path(found[0].audio).is_relative_to(book):
-        source.findings.skip(found[0], "missing", f"The audio is missing from {book / 'wav'}.")
-        return []
-    return found
 
 
 def find_bznsyp(source: Source) -> list[Path]:

@@ -4,8 +4,9 @@ import logging
 import os
 from collections import Counter, defaultdict
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
+from typing import NamedTuple
 
 from tacotron_tf.corpus.entries import Entry, Findings
 from tacotron_tf.corpus.readers import lists, loose, published
@@ -17,8 +18,7 @@ from tacotron_tf.errors import CorpusError, SettingsError, count, suggest
 log = logging.getLogger(__name__)
 
 
-@dataclass(frozen=True)
-class Layout:
+class Layout(NamedTuple):
     read: Callable[[Source], Listing]
     # The files that give the layout away. Without it, the layout is used only when asked for.
     find: Callable[[Source], list[Path]] | None = None
@@ -46,8 +46,10 @@ LAYOUTS = {
     "mailabs": Layout(published.read_mailabs, published.find_mailabs),
     "common_voice": Layout(published.read_common_voice, published.find_common_voice),
     "bznsyp": Layout(published.read_bznsyp, published.find_bznsyp),
-    "blizzard": Layout(published.read_blizzard, published.find_blizzard),
-    "librispeech": Layout(published.read_librispeech, published.find_librispeech),
+    "blizzard": Layout(published.read_blizzard, lambda s: s.named(published.BLIZZARD_LISTS)),
+    "librispeech": Layout(
+        published.read_librispeech, lambda s: s.named(published.LIBRISPEECH_LISTS)
+    ),
     "libritts": Layout(published.read_libritts, published.find_libritts),
     "vctk": Layout(loose.read_vctk, loose.find_vctk),
     "list": Layout(lists.read_lists, _find_list),

@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from tacotron_tf.audio.conditioning import SILENT_DB, loud_level, step_levels
-from tacotron_tf.corpus.readers.finder import is_audio, walk
+from tacotron_tf.corpus.readers.finder import recordings as audio_files
 from tacotron_tf.corpus.segmentation.analysis import (
     RecordingFeatures,
     analyse_recording,
@@ -38,7 +38,7 @@ def write_draft(recordings: Path, draft: Path, load: Callable[[], Recogniser]) -
         raise CorpusError(f"{draft} exists, and may hold corrections. Give --draft a new file.")
     if not recordings.exists():
         raise CorpusError(f"'{recordings}' does not exist. Name a recording, or a folder of clips.")
-    files = [Path(path) for path in walk(recordings) if is_audio(path)]
+    files = audio_files(recordings) if recordings.is_dir() else []
     if recordings.is_dir() and not files:
         raise CorpusError(f"{recordings} holds no audio files. Name a folder of recordings.")
     with atomic_file(draft) as temporary, temporary.open("w", encoding="utf-8") as output:

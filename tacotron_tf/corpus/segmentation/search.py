@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numba
 import numpy as np
 
-from tacotron_tf.corpus.alignment.chain import SILENCE, Chain
+from tacotron_tf.corpus.alignment.hmm import SILENCE, Chain
 
 # Costs are in frames of sound that nothing explains, so that they scale with the model.
 _PASSAGE_COST = 4.0

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy import signal
 
-from tacotron_tf.audio.io.reading import mix_down, open_audio, resample
+from tacotron_tf.audio.io.reading import open_audio
 from tacotron_tf.corpus.readers.finder import is_audio, walk
 from tacotron_tf.errors import AudioError, CorpusError
 from tacotron_tf.tasks.settings import Extras
@@ -68,7 +68,7 @@ class Augmentation:
 
     def _read(self, file: _File, start: float, seconds: float) -> np.ndarray:
         with open_audio(file.path, start) as source:
-            return resample(mix_down(source.read(seconds))[0], source.rate, self._rate)
+            return source.read_mono(self._rate, seconds)
 
 
 def stretch(values: np.ndarray, length: int, random: np.random.Generator) -> np.ndarray:

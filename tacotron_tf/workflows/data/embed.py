@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from tacotron_tf.config import require
-from tacotron_tf.corpus.readers.finder import is_audio, walk
+from tacotron_tf.corpus.readers.finder import recordings
 from tacotron_tf.errors import AudioError
 from tacotron_tf.evaluation.similarity import embedder
 from tacotron_tf.formats.voice_folder import PathLike
@@ -63,7 +63,3 @@ def write_embeddings(
             embeddings=np.array(list(rows.values())),
         )
     logger.info("Embedded %d of %d recordings.", len(rows), len(set(files)))
-
-
-def recordings(path: Path) -> list[Path]:
-    return [Path(name) for name in walk(path) if is_audio(name)] if path.is_dir() else [path]
