@@ -10,7 +10,7 @@ import argparse
 from pathlib import Path
 
 from tacotron_tf.evaluation.metrics import SIMILARITY
-from tacotron_tf.evaluation.results import BASELINE, VOICE
+from tacotron_tf.evaluation.scoring import BASELINE, VOICE
 from tacotron_tf.training.launch import Launch
 from tacotron_tf.workflows.evaluate import EvaluateRequest, evaluate
 from tacotron_tf.workflows.train.request import TrainRequest

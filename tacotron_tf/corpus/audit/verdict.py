@@ -19,8 +19,8 @@ KEEP_FLAG = "--hparams corpus.skip_mismatched=false"
 _NOTABLE_SHARE, _GRAVE_SHARE = 0.05, 0.3
 _MOST_STEPS = 4
 _DENOISING = (
-    " If you cannot record again, train with --hparams corpus.denoise=true, as the small presets do"
-    " unasked: it takes up to 20 dB off a steady hiss or hum."
+    " If you cannot record again, train with --hparams corpus.denoise=true, which takes up to "
+    "20 dB off a steady hiss or hum."
 )
 
 
