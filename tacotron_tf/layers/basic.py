@@ -117,14 +117,15 @@ def conv1d(
 
 @keras.saving.register_keras_serializable("tacotron_tf")
 class DilatedConv1D(keras.layers.Conv1D):
-    """One product over shifted copies of the input. Keras's own form exports badly."""
+    """One operation. On a CPU, Keras's own rearranges the steps, which exports as sixty."""
 
-    def convolution_op(self, inputs: tf.Tensor, kernel: tf.Tensor) -> tf.Tensor:
-        gap = self.dilation_rate[0]
+    def call(self, inputs: tf.Tensor) -> tf.Tensor:
+        (gap,), none = self.dilation_rate, [0, 0]
         span = gap * (self.kernel_size[0] - 1)
-        padded = tf.pad(inputs, [[0, 0], [span // 2, span - span // 2], [0, 0]])
-        taps = [padded[:, start : start - span or None] for start in range(0, span + 1, gap)]
-        return tf.concat(taps, axis=-1) @ tf.reshape(kernel, [-1, self.filters])
+        padding = [none, none, [span // 2, span - span // 2], none]
+        line, kernel = tf.expand_dims(inputs, 1), tf.expand_dims(self.kernel, 0)
+        y = tf.squeeze(tf.nn.conv2d(line, kernel, 1, padding, dilations=[1, gap]), 1)
+        return self.activation(y + tf.reshape(self.bias, [1, 1, -1]) if self.use_bias else y)
 
 
 def layer_norm(width: int) -> keras.layers.LayerNormalization:

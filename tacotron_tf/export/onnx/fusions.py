@@ -27,6 +27,9 @@ _DENSE = ("Reshape", _FLAT_PRODUCT, ("Cast", ("Concat", _LEADING_SIZES, "width")
 _BIASED_CONV = ("Add", ("Squeeze", ("Conv", "x", "kernel"), "axis"), ("Reshape", "bias", "shape"))
 _CONV_RELU = ("Transpose", ("Relu", _BIASED_CONV))
 
+_CHANNELS_LAST = ("Squeeze", ("Transpose", ("Relu", "convolved")), "axis")  # A fused _CONV_RELU.
+_DENSE_AFTER_CONV = ("Add", ("MatMul", _CHANNELS_LAST, "kernel"), "bias")
+
 _SLICE = ("Slice", "x", "starts", "ends", "axes", "steps")
 _OPEN_END = 10**9  # tf2onnx's.
 
@@ -34,10 +37,17 @@ _OPEN_END = 10**9  # tf2onnx's.
 class _Match:
     """What a pattern found: its tensors by name, and its nodes by operation."""
 
-    def __init__(self, constants: dict[str, onnx.TensorProto], output: str) -> None:
-        self._constants, self.output = constants, output
+    def __init__(
+        self, graph: onnx.GraphProto, constants: dict[str, onnx.TensorProto], output: str
+    ) -> None:
+        self._graph, self._constants, self.output = graph, constants, output
         self.tensors: dict[str, str] = {}
         self.nodes: dict[str, onnx.NodeProto] = {}
+
+    def rank(self, name: str) -> int | None:
+        """Of a weight, which is still one of the graph's inputs; None for any other tensor."""
+        weights = (each for each in self._graph.input if each.name == self.tensors[name])
+        return next((len(each.type.tensor_type.shape.dim) for each in weights), None)
 
     def value(self, name: str) -> Any:
         """As numbers or lists; None if the tensor is computed."""
@@ -45,13 +55,17 @@ class _Match:
         return None if constant is None else onnx.numpy_helper.to_array(constant).tolist()
 
 
+Rules = dict[Pattern, Callable[[_Match], Nodes | None]]
+
+
 def fuse(graph: onnx.GraphProto) -> None:
-    rules: dict[Pattern, Callable[[_Match], Nodes | None]] = {
-        _LAYER_NORM: _layer_norm,
-        _DENSE: _dense,
-        _CONV_RELU: _conv_relu,
-        _SLICE: _whole_slice,
-    }
+    """In two rounds, since the second matches what the first makes."""
+    layers: Rules = {_LAYER_NORM: _layer_norm, _DENSE: _dense, _CONV_RELU: _conv_relu}
+    _rewrite(graph, layers | {_SLICE: _whole_slice})
+    _rewrite(graph, {_DENSE_AFTER_CONV: _dense_after_conv})
+
+
+def _rewrite(graph: onnx.GraphProto, rules: Rules) -> None:
     constants = {tensor.name: tensor for tensor in graph.initializer}
     producers = {output: node for node in graph.node for output in node.output}
 
@@ -66,7 +80,7 @@ def fuse(graph: onnx.GraphProto) -> None:
 
     def replacement(node: onnx.NodeProto) -> Nodes:
         for pattern, rule in rules.items():
-            found = _Match(constants, node.output[0])
+            found = _Match(graph, constants, node.output[0])
             if matches(pattern, found.output, found) and (fused := rule(found)):
                 return fused
         return [node]
@@ -132,6 +146,23 @@ def _conv_relu(found: _Match) -> Nodes | None:
         make_node("Transpose", [active], [last], perm=[0, 2, 3, 1]),  # [B, 1, T, C]
         make_node("Constant", [], [axis], value_ints=[1]),
         make_node("Squeeze", [last, axis], [found.output]),
+    ]
+
+
+def _dense_after_conv(found: _Match) -> Nodes | None:
+    """As a convolution of one tap, it takes its bias, and its input in the runtime's layout."""
+    kernel, bias = found.tensors["kernel"], found.tensors["bias"]
+    is_dense = [found.rank(name) for name in ("kernel", "bias")] == [2, 1]
+    if not is_dense or list(found.nodes["Transpose"].attribute[0].ints) != [0, 2, 3, 1]:
+        return None
+    turned, axes, taps, made, last = (f"{found.output}/{index}" for index in range(5))
+    return [
+        make_node("Transpose", [kernel], [turned]),
+        make_node("Constant", [], [axes], value_ints=[2, 3]),
+        make_node("Unsqueeze", [turned, axes], [taps]),  # [outputs, inputs, 1, 1]
+        make_node("Conv", [found.nodes["Relu"].output[0], taps, bias], [made]),
+        make_node("Transpose", [made], [last], perm=[0, 2, 3, 1]),
+        make_node("Squeeze", [last, found.tensors["axis"]], [found.output]),
     ]
 
 

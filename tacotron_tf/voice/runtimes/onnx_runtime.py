@@ -22,8 +22,9 @@ from tacotron_tf.formats.weights_file import Weights
 from tacotron_tf.models.context import NEUTRAL_CONTROLS
 from tacotron_tf.voice.backend import PLACE, Arrays, optional_inputs, row
 
-_LARGE_NETWORK = 5_000_000  # Weights. From here on, threads within an operation pay.
-_LONGEST_PART = 160  # Frames. It also bounds the memory that a sentence takes.
+_LARGE_NETWORK = 10_000_000  # Weights. From here on, threads within an operation pay.
+# Frames, or more where the margins would cost over a twelfth. It bounds a sentence's memory too.
+_LONGEST_PART = 160
 _CORES = os.cpu_count() or 1
 _THREADS = {"predict": min(_CORES, 2)}  # Within an operation of a small network; else one.
 _FATAL_ONLY = 4  # Errors are raised anyway.
@@ -91,7 +92,7 @@ class OnnxBackend:
             return audio.reshape(last - first, -1)[start - first : stop - first]
 
         # The cuts depend on the length alone, so the samples do not depend on the cores.
-        count = 2 * math.ceil(total / (2 * max(_LONGEST_PART, 8 * context)))
+        count = 2 * math.ceil(total / (2 * max(_LONGEST_PART, 24 * context)))
         cuts = [total * index // count for index in range(count + 1)]
         parts = _all_at_once([partial(part, *ends) for ends in itertools.pairwise(cuts)])
         return {"audio": np.concatenate(parts).reshape(1, -1), "phases": phases}
