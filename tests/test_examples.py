@@ -13,6 +13,7 @@ import soundfile
 from nbclient import NotebookClient
 
 from tests.corpora import write_corpus
+from tests.training import toy
 
 ROOT = Path(__file__).parents[1]
 
@@ -100,3 +101,13 @@ def test_the_notebook_ends_with_speech_to_play():
     NotebookClient(notebook).execute()
     outputs = [out for cell in notebook.cells for out in cell.get("outputs", ())]
     assert sum("<audio" in out.get("data", {}).get("text/html", "") for out in outputs) == 2
+
+
+def test_a_vocoder_of_ones_own_trains_against_its_own_discriminator_and_speaks(run):
+    train = "tacotron-tf train --input recordings --run_dir run --plugin custom_vocoder"
+    run(f"{train} --model custom_vocoder.yaml --max_steps 30 --hparams training.log_interval=10")
+    first, *_, last = toy.records(Path("run"), split="train")
+    assert last["mel"] < 0.9 * first["mel"]
+    assert last["real"] + last["fake"] < first["real"] + first["fake"]
+    run("tacotron-tf synthesize --plugin custom_vocoder --vocoder run --text Hi. --output a.wav")
+    assert soundfile.read("a.wav")[0].std() > 1e-4

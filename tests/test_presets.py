@@ -50,6 +50,7 @@ FOR_A_GPU = [
     *("fastpitch", "fastpitch_small", "fastpitch_base"),
     *("tacotron", "tacotron_small", "tacotron_lpc", "tacotron_print", "tacotron_style"),
     *("tacotron2", "tacotron2_small", "hifigan_v1", "hifigan_v3", "waveglow", "wavenet"),
+    "universal_vocoder",
     *("speaker_encoder", "speaker_encoder_lstm"),
 ]
 TEXT = "The cat."

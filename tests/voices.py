@@ -149,7 +149,7 @@ def shrunk(settings):
 def _at_most(name, value):
     if isinstance(value, dict):
         return shrunk(value)
-    if name == "periods":
+    if name in ("periods", "fft_sizes"):
         return value[:1]
     if name not in _LARGEST or value is None:
         return value

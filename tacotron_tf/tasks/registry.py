@@ -11,6 +11,7 @@ from tacotron_tf.tasks.settings import TaskSettings
 from tacotron_tf.tasks.speakers.settings import SpeakerEncoderTaskSettings, StyleTaskSettings
 from tacotron_tf.tasks.tacotron.settings import TacotronTaskSettings
 from tacotron_tf.tasks.vocoders.settings import (
+    GANTaskSettings,
     HiFiGANTaskSettings,
     SourceFilterTaskSettings,
     WaveGlowTaskSettings,
@@ -22,6 +23,7 @@ TASKS: Registry[TaskSettings] = Registry(
     {
         "acoustic": AcousticTaskSettings,
         "fastpitch": FastPitchTaskSettings,
+        "gan": GANTaskSettings,
         "hifigan": HiFiGANTaskSettings,
         "source_filter": SourceFilterTaskSettings,
         "speaker_encoder": SpeakerEncoderTaskSettings,

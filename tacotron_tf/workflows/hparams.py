@@ -7,7 +7,7 @@ from typing import Any
 from tacotron_tf import config
 from tacotron_tf.audio.settings import MelSettings, Speaker
 from tacotron_tf.corpus.settings import CorpusSettings
-from tacotron_tf.formats.voice_spec import ACOUSTIC, check_numbers
+from tacotron_tf.formats.voice_spec import check_numbers
 from tacotron_tf.models.conditioning.settings import ConditioningSettings
 from tacotron_tf.models.context import NetworkSettings
 from tacotron_tf.models.registry import AnyNetwork
@@ -103,8 +103,7 @@ class Hparams:
 
     def streams(self, stage: StageSettings) -> set[str]:
         """What a stage reads from the features."""
-        predicted = self.acoustic.streams if self.acoustic and stage.task.trains == ACOUSTIC else ()
-        return {*stage.task.streams, *predicted}
+        return {*stage.task.streams, *self.networks[stage.task.trains].streams}
 
     @property
     def conditioning(self) -> ConditioningSettings | None:

@@ -1,9 +1,12 @@
 """The settings of the vocoders' tasks. The large ones' defaults are the published ones."""
 
+import pkgutil
+from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Literal
+from typing import TYPE_CHECKING, ClassVar, Literal
 
 from tacotron_tf.config import require, require_at_least
+from tacotron_tf.models.registry import FAMILIES, families_like
 from tacotron_tf.tasks.settings import TaskSettings
 
 if TYPE_CHECKING:
@@ -13,7 +16,24 @@ if TYPE_CHECKING:
 
 
 @dataclass(frozen=True)
-class SourceFilterTaskSettings(TaskSettings):
+class VocoderTaskSettings(TaskSettings):
+    crop_frames: int = 32  # The length of each example. Shorter clips are padded.
+
+    trains = "vocoder"
+    task: ClassVar[str]  # "module:class", which is imported late because it loads TensorFlow.
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        require_at_least(8, self, "crop_frames")
+
+    def build(self, networks: "Networks", store: "FeatureStore") -> "Task":
+        return pkgutil.resolve_name(self.task)(self, networks, store)
+
+
+@dataclass(frozen=True)
+class SourceFilterTaskSettings(VocoderTaskSettings):
+    """Trains a source_filter by spectral losses alone, which a CPU can afford."""
+
     name: str = "source_filter"
     crop_frames: int = 48
     # Of the spectral losses, from sharp in frequency to sharp in time, and then of the phase's.
@@ -26,69 +46,110 @@ class SourceFilterTaskSettings(TaskSettings):
     # Moves the pulses onto the recording's. Short windows otherwise reward smearing them.
     align_pulses: bool = True
 
-    trains = "vocoder"
     streams = ("waveform", "mel", "f0")
-
-    def __post_init__(self) -> None:
-        super().__post_init__()
-        require_at_least(8, self, "crop_frames")
-
-    def build(self, networks: "Networks", store: "FeatureStore") -> "Task":
-        from tacotron_tf.tasks.vocoders.source_filter import SourceFilterTask
-
-        return SourceFilterTask(self, networks, store)
+    task = "tacotron_tf.tasks.vocoders.source_filter:SourceFilterTask"
 
 
 @dataclass(frozen=True)
-class CropSettings(TaskSettings):
-    crop_frames: int = 32
+class CropSettings(VocoderTaskSettings):
     # "teacher_mel" is what `extract` stores: an acoustic model's own mel for each recording.
     source: Literal["mel", "teacher_mel"] = "mel"
-
-    trains = "vocoder"
-
-    def __post_init__(self) -> None:
-        super().__post_init__()
-        require_at_least(8, self, "crop_frames")
 
     @property
     def streams(self) -> tuple[str, ...]:
         return ("waveform", self.source)
 
+    def sources(self, vocoder_streams: Sequence[str]) -> dict[str, str]:
+        """For each stream of an example, the stored one that fills it."""
+        names = (name for name in (*self.streams, *vocoder_streams) if name != self.source)
+        return {name: name for name in names} | {"mel": self.source}
+
 
 @dataclass(frozen=True)
-class HiFiGANTaskSettings(CropSettings):
-    name: str = "hifigan"
-    mel_weight: float = 45.0
+class GANTaskSettings(CropSettings):
+    """Trains any vocoder against discriminators. The defaults are the universal vocoder's."""
+
+    name: str = "gan"
+    crop_frames: int = 48
+    mel_weight: float = 16.0  # Of the distance between the two sounds' mels.
+    # The window and the bands of each such mel. With none, they are those of the features.
+    mel_scales: tuple[tuple[int, int], ...] = ((2048, 160), (1024, 100), (512, 48))
+    detail_weight: float = 3.0  # Of single bins, and of the envelope within a pitch period.
+    pulse_shape_weight: float = 10.0  # Of the phases, once each frame is shifted to fit.
+    f0_estimate_weight: float = 1.0  # Of a source_filter's pitch estimator.
+    aligned_share: float = 0.5  # Of a source_filter's crops, whose pulses move onto the true ones.
+
     adversarial_weight: float = 1.0  # If this and the next are 0, there are no discriminators.
-    feature_weight: float = 2.0
+    feature_weight: float = 1.0  # Of the distance between the discriminators' feature maps.
     ramp: float = 0.0  # The share of the stage over which the last two weights rise from 0.
-    periods: tuple[int, ...] = (2, 3, 5, 7, 11)
-    period_width: int = 1024  # Of the widest layer, like `scale_width`.
-    scales: int = 3
-    scale_width: int = 1024
+    # universal: over `periods` and spectrograms of `fft_sizes`. hifigan: `periods` and `scales`.
+    discriminators: Literal["universal", "hifigan"] = "universal"
+    periods: tuple[int, ...] = (2, 3, 5, 7, 11)  # In samples, one for each discriminator.
+    period_width: int = 512  # Of the widest layer. Spectrograms' discriminators scale with it.
+    fft_sizes: tuple[int, ...] = (2048, 768, 256, 64)  # In samples, one for each discriminator.
+    scales: int = 3  # How many discriminators hear the sound, each at half the last one's rate.
+    scale_width: int = 1024  # Of their widest layer.
+    level_for_discriminators: bool = True  # They hear every crop equally loud.
+
+    blurred_share: float = 0.4  # Of the crops, whose mel is smoothed as a predicted one is.
+    vary_tone: bool = True  # Each crop gets a random level and equaliser.
+    same_polarity: bool = True  # Every speaker's glottal pulses are turned upward.
+    band_limits: bool = True  # Speech recorded at a lower rate is compared only below its limit.
+
+    task = "tacotron_tf.tasks.vocoders.gan:GANTask"
 
     def __post_init__(self) -> None:
         super().__post_init__()
         require_at_least(0, self, "scales")
+        require_at_least(32, self, "period_width", "scale_width")
         require(
             self.mel_weight > 0 or self.is_adversarial, "mel_weight is 0, like every other weight."
         )
-        require(0 <= self.ramp <= 1, f"ramp must lie in [0, 1], not {self.ramp}.")
+        for name in ("ramp", "aligned_share", "blurred_share"):
+            require(0 <= (x := getattr(self, name)) <= 1, f"{name} must lie in [0, 1], not {x}.")
+        others = self.scales if self.discriminators == "hifigan" else len(self.fft_sizes)
         require(
-            min(self.periods, default=self.scales) > 0,
-            "periods must be above 0, and may be empty only if scales is above 0.",
+            min(self.periods, default=others) > 0,
+            "periods must be above 0, and may be empty only if there are other discriminators.",
         )
-        require_at_least(32, self, "period_width", "scale_width")
+        require(
+            all(size > 0 and size % 4 == 0 for size in self.fft_sizes),
+            f"fft_sizes must be multiples of 4, not {list(self.fft_sizes)}.",
+        )
 
     @property
     def is_adversarial(self) -> bool:
         return bool(self.adversarial_weight or self.feature_weight)
 
-    def build(self, networks: "Networks", store: "FeatureStore") -> "Task":
-        from tacotron_tf.tasks.vocoders.hifigan import HiFiGANTask
+    @property
+    def streams(self) -> tuple[str, ...]:
+        return super().streams + (("f0",) if self.blurred_share else ())
 
-        return HiFiGANTask(self, networks, store)
+    @property
+    def families(self) -> tuple[str, ...]:
+        """Those whose sound is differentiable: not WaveNet's, which draws its samples."""
+        return tuple(name for name in FAMILIES if name not in families_like("wavenet"))
+
+
+@dataclass(frozen=True)
+class HiFiGANTaskSettings(GANTaskSettings):
+    """The same task, with HiFi-GAN's published recipe as its defaults."""
+
+    name: str = "hifigan"
+    crop_frames: int = 32
+    mel_weight: float = 45.0
+    mel_scales: tuple[tuple[int, int], ...] = ()
+    detail_weight: float = 0.0
+    pulse_shape_weight: float = 0.0
+    feature_weight: float = 2.0
+    discriminators: Literal["universal", "hifigan"] = "hifigan"
+    period_width: int = 1024
+    fft_sizes: tuple[int, ...] = ()
+    level_for_discriminators: bool = False
+    blurred_share: float = 0.0
+    vary_tone: bool = False
+    same_polarity: bool = False
+    band_limits: bool = False
 
 
 @dataclass(frozen=True)
@@ -96,10 +157,7 @@ class WaveGlowTaskSettings(CropSettings):
     name: str = "waveglow"
     crop_frames: int = 63
 
-    def build(self, networks: "Networks", store: "FeatureStore") -> "Task":
-        from tacotron_tf.tasks.vocoders.waveglow import WaveGlowTask
-
-        return WaveGlowTask(self, networks, store)
+    task = "tacotron_tf.tasks.vocoders.waveglow:WaveGlowTask"
 
 
 @dataclass(frozen=True)
@@ -107,7 +165,4 @@ class WaveNetTaskSettings(CropSettings):
     name: str = "wavenet"
     crop_frames: int = 54  # Its start only fills the network's memory, and is not in the loss.
 
-    def build(self, networks: "Networks", store: "FeatureStore") -> "Task":
-        from tacotron_tf.tasks.vocoders.wavenet import WaveNetTask
-
-        return WaveNetTask(self, networks, store)
+    task = "tacotron_tf.tasks.vocoders.wavenet:WaveNetTask"

@@ -34,10 +34,10 @@ class SourceFilterTask(Task):
 
     def compute(self, batch: Batch, step: Step) -> Outcome:
         mask = sequence_mask(batch["frames"], batch["mel"])
-        audio = self.vocoder.generate(batch)["audio"]
+        audio = self.vocoder(batch, training=step.training)["audio"]
         if self.settings.align_pulses:
             lags = delays(tf.stop_gradient(audio), batch["waveform"], self.store.mel.hop_size)
-            audio = self.vocoder.generate({**batch, "pulse_delays": lags})["audio"]
+            audio = self.vocoder({**batch, "pulse_delays": lags}, training=step.training)["audio"]
         errors = waveform_errors(audio, batch["waveform"], self.store.mel)
         f0_error = self.vocoder.pitch_estimator.error(batch["mel"], batch["f0"], mask)
         errors["f0_estimate"] = f0_error[..., None]

@@ -1,4 +1,4 @@
-"""What the large vocoders' tasks share."""
+"""What the vocoders' tasks share."""
 
 import abc
 import functools
@@ -9,7 +9,7 @@ import tensorflow as tf
 
 from tacotron_tf.corpus.store import FeatureStore, Split
 from tacotron_tf.feeders.utterances import Utterances
-from tacotron_tf.tasks.previews import batch_of_one, sounds
+from tacotron_tf.tasks.previews import batch_of_one, for_one_clip, sounds
 from tacotron_tf.tasks.vocoders.crops import Crops
 from tacotron_tf.tasks.vocoders.settings import CropSettings
 from tacotron_tf.training.task import Batch, Outcome, Preview, Step, Task, Update
@@ -31,27 +31,23 @@ class VocoderTask(Task):
 
     def renditions(self, clip: Batch) -> dict[str, tf.Tensor]:
         """What there is to hear of a whole clip, each [1, samples]."""
-        return {"rebuilt": self.vocoder.waveform(clip)}
+        return {"rebuilt": self.vocoder.generate(clip)["audio"]}
 
     def examples(self, split: Split) -> Crops:
         return self.crops(self.store, split, self.settings)
 
     def previews(self) -> Iterator[Preview]:
         clips = self.store.clips(self.store.shown_split)
-        utterances = Utterances(self.store, clips, self.settings.streams)
         for index, clip in enumerate(clips):
-            batch = batch_of_one(utterances, index)
-            batch["mel"] = batch[self.settings.source]
-            made = self._render(
-                {name: batch[name] for name in ("waveform", "mel", "frames", "seed")}
-            )
-            yield sounds(clip, made | {"target": batch["waveform"]}, self.store.mel)
+            batch = batch_of_one(self._whole_clips, index)
+            yield sounds(clip, self._render(batch) | {"target": batch["waveform"]}, self.store.mel)
+
+    @functools.cached_property
+    def _whole_clips(self) -> Utterances:
+        streams = list(self.settings.sources(self.vocoder.streams).values())
+        return Utterances(self.store, self.store.clips(self.store.shown_split), streams)
 
     @functools.cached_property
     def _render(self) -> Callable[[Batch], dict[str, tf.Tensor]]:
-        clip = {
-            "waveform": tf.TensorSpec([1, None]),
-            "mel": tf.TensorSpec([1, None, self.store.mel.bands]),
-            **dict.fromkeys(("frames", "seed"), tf.TensorSpec([1], tf.int32)),
-        }
-        return tf.function(self.renditions, input_signature=[clip], autograph=False)
+        source = self.settings.source
+        return for_one_clip(lambda x: self.renditions({**x, "mel": x[source]}), self._whole_clips)

@@ -20,6 +20,21 @@ def waveform_errors(made: tf.Tensor, real: tf.Tensor, mel: MelSettings) -> dict[
     return errors | {"pulse_shape": _shape_error(made, real, mel.hop_size)}
 
 
+def mel_error(fake: tf.Tensor, real: tf.Tensor, mel: MelSettings) -> tf.Tensor:
+    """[B, T * hop] twice -> [B, T, bands]. The bands reach half the sample rate, as published."""
+    filters = tf.constant(mel_filters(dataclasses.replace(mel, high_hz=mel.sample_rate / 2)))
+    size, hop = mel.fft_size, mel.hop_size
+    before = (size - hop) // 2
+
+    def log_mel(audio: tf.Tensor) -> tf.Tensor:
+        padded = tf.pad(audio, [[0, 0], [before, size - hop - before]], "REFLECT")
+        padded = tf.pad(padded, [[0, 0], [0, -size % hop]])
+        power = fourier.power_spectrogram(padded, size, hop, mel.window_size)
+        return tf.math.log(tf.maximum(tf.sqrt(power + 1e-9) @ filters, mel.floor))
+
+    return tf.abs(log_mel(fake) - log_mel(real))
+
+
 def delays(made: tf.Tensor, real: tf.Tensor, hop: int) -> tf.Tensor:
     """[B, T]: by how many samples `real` lags `made` about each frame's centre.
 
