@@ -29,7 +29,12 @@ def test_the_command_lists_voices_and_their_names_load(tmp_path, monkeypatch, ca
     listed = [json.loads(line) for line in capsys.readouterr().out.splitlines()]
     details = listed[0].pop("speaker_details")
     assert listed == [
-        {"name": "en-tiny", "language": "en", "speakers": ["ann", "bob"], "credit": ""}
+        {
+            "name": "en-tiny",
+            "language": "en",
+            "speakers": ["ann", "bob"],
+            "credit": "Random weights.",
+        }
     ]
     pitch = round(storage.read_voice("en-tiny").spec.speakers[1].pitch_mean)
     assert details["bob"] == {"sex": None, "pitch_hz": pitch, "synthetic": None, "mos": None}

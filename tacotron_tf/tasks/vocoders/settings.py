@@ -36,13 +36,12 @@ class SourceFilterTaskSettings(VocoderTaskSettings):
 
     name: str = "source_filter"
     crop_frames: int = 48
-    # Of the spectral losses, from sharp in frequency to sharp in time, and then of the phase's.
-    audio_mel_weight: float = 1.0
-    long_stft_weight: float = 0.5
-    short_stft_weight: float = 1.0
-    envelope_weight: float = 1.0
-    pulse_shape_weight: float = 4.0
-    f0_estimate_weight: float = 0.1
+    audio_mel_weight: float = 1.0  # Of the distance between the two sounds' mels.
+    long_stft_weight: float = 0.5  # Of spectra four hops long, which are sharp in frequency.
+    short_stft_weight: float = 1.0  # Of spectra one hop long, which are sharp in time.
+    envelope_weight: float = 1.0  # Of four bands' loudness within a pitch period.
+    pulse_shape_weight: float = 4.0  # Of the phases, once each frame is shifted to fit.
+    f0_estimate_weight: float = 0.1  # Of the pitch estimator.
     # Moves the pulses onto the recording's. Short windows otherwise reward smearing them.
     align_pulses: bool = True
 
@@ -154,6 +153,8 @@ class HiFiGANTaskSettings(GANTaskSettings):
 
 @dataclass(frozen=True)
 class WaveGlowTaskSettings(CropSettings):
+    """Trains WaveGlow by maximum likelihood."""
+
     name: str = "waveglow"
     crop_frames: int = 63
 
@@ -162,6 +163,8 @@ class WaveGlowTaskSettings(CropSettings):
 
 @dataclass(frozen=True)
 class WaveNetTaskSettings(CropSettings):
+    """Trains WaveNet to predict each sample from those before it."""
+
     name: str = "wavenet"
     crop_frames: int = 54  # Its start only fills the network's memory, and is not in the loss.
 
