@@ -30,7 +30,7 @@ _SHUFFLES = 12
 _FEWEST_PHONEMES = 6  # With fewer, a shuffle is too like the sentence.
 _SPEECH_DB = -24
 # A right take usually has a contrast of 1.6 to 2.3. Another sentence, or no speech, has about 1.05.
-_LEAST_CONTRAST = 1.3
+_LEAST_CONTRAST, _CHANCE_CONTRAST = 1.3, 1.1
 _SHARE_OF_USUAL_CONTRAST, _FEWEST_FOR_USUAL = 0.85, 3
 
 
@@ -103,15 +103,19 @@ def sentence_contrast(speech: np.ndarray, rate: int, phonemes: Sequence[str]) ->
     assert means is not None
     model = Gaussians.of(means, np.diag(utterance.frames.var(axis=0) + 1e-3))
 
-    def shortfall(order: Sequence[int]) -> float:
+    def shortfalls(order: Sequence[int]) -> np.ndarray:
+        """[2]: the mean over the loud frames, and over all."""
         symbols = np.array(phonemes)
         symbols[places] = symbols[order]
         reordered = replace(utterance, chain=inventory.chain(symbols.tolist()))
-        return align(model, reordered).shortfall[utterance.is_speech].mean()
+        by_frame = align(model, reordered).shortfall
+        return np.array([by_frame[utterance.is_speech].mean(), by_frame.mean()]) + 1e-3
 
     random = np.random.default_rng(0)
-    shuffled = [shortfall(random.permutation(places).tolist()) for _ in range(_SHUFFLES)]
-    return float(np.mean(shuffled) / max(shortfall(places), 1e-3))
+    shuffled = [shortfalls(random.permutation(places).tolist()) for _ in range(_SHUFFLES)]
+    loud, overall = np.mean(shuffled, axis=0) / shortfalls(places)
+    # Noise spoils the quiet frames. But a few loud ones, such as knocks, may fit by chance.
+    return float(loud if overall > _CHANCE_CONTRAST else min(loud, overall))
 
 
 def least_contrast(accepted: Sequence[Review]) -> float:

@@ -103,6 +103,7 @@ class _Conversation:
     async def run(self, access: Access) -> None:
         try:
             if not access.allows_wyoming(host := self._writer.get_extra_info("peername")[0]):
+                await self._receive(self._service.limits.idle_seconds)  # Or it may miss the reply.
                 remedy = f"To let it in, start the server with --wyoming_allow {host}"
                 return await self._refuse(Refusal(403, f"{host} may not use Wyoming. {remedy}"))
             while True:

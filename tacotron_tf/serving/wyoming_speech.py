@@ -52,13 +52,19 @@ class WyomingSpeech:
         """The sentences that this piece of text completes, or after the last all that is left."""
         self._text += text
         self._service.check_characters(len(self._text))
-        if not self._is_settled and self._choose_voice():
-            text = self._text
-        for segment in [self._buffer.finish(text)] if is_last else self._buffer.add(text):
+        if not self._voice:
+            self._choose_voice()
+        segments = self._cut(text, is_last)
+        if segments and not self._is_settled:
             self._is_settled = True
+            segments = self._cut(self._text, is_last) if self._choose_voice() else segments
+        for segment in segments:
             yield from self._speak(segment)
         if is_last and not self._seconds:  # A player needs something to play, even for an emoji.
             yield bytes(SAMPLE_BYTES * round(WORDLESS_SECONDS * self.sample_rate))
+
+    def _cut(self, text: str, is_last: bool) -> list[Segment]:
+        return [self._buffer.finish(text)] if is_last else list(self._buffer.add(text))
 
     def _choose_voice(self) -> bool:
         """Returns whether it is another than before, which has had none of the text."""

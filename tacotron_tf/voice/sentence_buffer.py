@@ -1,5 +1,6 @@
 """Gathers text that comes in pieces, such as a language model's tokens, into whole sentences."""
 
+import functools
 import re
 from collections.abc import Callable, Iterable, Iterator
 from typing import NamedTuple
@@ -45,6 +46,7 @@ class SentenceBuffer:
         is_unfinished: Callable[[str], bool] = lambda text: False,
     ) -> None:
         self._read, self._is_markup, self._is_unfinished = read, is_markup, is_unfinished
+        self._words = functools.lru_cache(32)(self._read_words)  # Each end is tried several times.
         self._held = ""
         self._searched = 0  # No sentence ends in `_held` before here.
         self._ruled_out: set[tuple[int, str]] = set()  # Ends, each with the words that followed.
@@ -105,7 +107,7 @@ class SentenceBuffer:
             for more in _CONTINUATIONS
         )
 
-    def _words(self, text: str) -> list[list[tuple[str, str]]]:
+    def _read_words(self, text: str) -> list[list[tuple[str, str]]]:
         """Each sentence's words, with the mark after each."""
         drafts = (draft for draft in self._read(text) if draft.tokens)
         return [[(token.text, token.mark) for token in draft.tokens] for draft in drafts]

@@ -33,12 +33,13 @@ def faults_of(reply):
     return take["faults"]
 
 
-def knocks():
-    audio, decay = hiss(1e-4, 4 * RATE), np.exp(-np.arange(5000) / 900)
+def knocks(seed=0):
+    random, times = np.random.default_rng(seed), np.arange(6000) / RATE
+    hz, seconds = random.uniform((100, 0.02), (900, 0.1))
+    audio = hiss(1e-4, 4 * RATE)
     for start in range(RATE // 2, 3 * RATE, 15_000):
-        audio[start : start + 5000] += decay * (
-            hiss(0.05, 5000) + 0.3 * np.sin(np.arange(5000) / 15)
-        )
+        ring = np.sin(2 * np.pi * hz * times) + random.normal(0, random.uniform(0.05, 1), 6000)
+        audio[start : start + 6000] += 0.2 * ring * np.exp(-times / seconds)
     return audio
 
 
@@ -115,7 +116,7 @@ def test_an_earlier_take_can_be_heard_used_and_deleted(client, takes, prompts, s
 
 
 def test_other_words_are_not_trained_on_unless_the_speaker_insists(client, takes, prompts, say):
-    for audio in (knocks(), say(prompts[1].text)):
+    for audio in (*map(knocks, range(20)), say(prompts[1].text)):
         reply = put(client, prompts[0].name, audio)
         assert "mismatched" in faults_of(reply)
         assert not list(takes.folder.glob("wavs/*"))
