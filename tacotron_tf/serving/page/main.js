@@ -101,8 +101,12 @@ function describe(voice) {
   $("credit").textContent = voice.credit;
 }
 
-function speakerOptions({ speaker_details }, prefix = "") {
-  return Object.entries(speaker_details).map(([name, { sex, pitch_hz, synthetic, mos }]) => {
+// Best first. JavaScript would move names that are numbers ahead of the default speaker.
+const speakersOf = ({ speakers, speaker_details }) => [...new Set([speakers[0], ...Object.keys(speaker_details)])];
+
+function speakerOptions(voice, prefix = "") {
+  return speakersOf(voice).map((name) => {
+    const { sex, pitch_hz, synthetic, mos } = voice.speaker_details[name];
     const facts = [sex, pitch_hz && `${pitch_hz} Hz`, synthetic && "synthetic", mos && `Distill-MOS ${mos.toFixed(2)}`];
     return new Option(`${name} (${facts.filter(Boolean).join(", ")})`, prefix + name);
   });
@@ -124,7 +128,7 @@ function onSpeakerChange() {
 
 async function listVoices() {
   ({ voices } = await call("voices", { headers: authorization() }));
-  choices = voices.flatMap((voice) => Object.keys(voice.speaker_details).map((speaker) => ({ voice, speaker })));
+  choices = voices.flatMap((voice) => speakersOf(voice).map((speaker) => ({ voice, speaker })));
   const group = (voice) => element("optgroup", { label: `${voice.name} (${voice.language})` }, ...speakerOptions(voice, `${voice.name}/`));
   $("speaker").replaceChildren(...voices.map(group));
   if (voices.some(({ language }) => language !== voices[0].language)) {
