@@ -87,7 +87,7 @@ def define(flags: Flags) -> None:
 def run(values: Values) -> None:
     # All that can be checked comes before the voice, which takes seconds to load.
     if values.play is None:
-        values.play = not (values.output or values.output_dir) and sys.stdout.isatty()
+        values["play"].value = not (values.output or values.output_dir) and sys.stdout.isatty()
     options, tags = _options(values), _tags(values)
     output = Output(_check_output(values), values.sample_rate, _bitrate(values), values.loudness)
     require(

@@ -52,10 +52,11 @@ def test_what_is_written_is_read_back(kind):
     ("text", "message"),
     [
         (SRT.replace("00:00:06,000", "6"), "Line 7"),
+        (SRT.replace("-->", "to"), "Line 2"),
         ("Hi.", "no time codes"),
         (SRT + "a" * 10_001, "over"),
     ],
-    ids=range(3),
+    ids=range(4),
 )
 def test_faults_are_named(text, message):
     with pytest.raises(TextError, match=message):

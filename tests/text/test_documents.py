@@ -58,6 +58,7 @@ def spoken(text, text_format):
             "sort the list, three, one, by x, zero, as shown.",
         ),
         ("Set the <title> first, and go.", "set the title first, and go."),
+        ("Put <title> and </title> there.", "put title and there."),
         ("<script> is a tag.\n\nIt runs code.", "script is a tag. it runs code."),
         ("Use a List<String> <b>here</b>.", "use a list string here."),
         ("See [[Plans|the plans]] ![[map.png]] and ==go==.", "see the plans and go."),

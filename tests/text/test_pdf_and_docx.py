@@ -48,6 +48,13 @@ def test_sentences_cross_pages_without_their_heads_and_numbers(head, foot):
     assert sentences(text) == SENTENCES
 
 
+def test_a_head_needs_no_space_below_it_and_a_year_is_no_page_number():
+    bodies = [*BODIES[:2], [*BODIES[2], "It was the last crossing of the wet year", "1984"]]
+    pages = [body(["The Ferry", *lines]) for lines in bodies]
+    *first, last = sentences(pdf(pages))
+    assert first == SENTENCES and last.endswith("year nineteen eighty four.")
+
+
 def test_what_merely_recurs_at_the_top_of_pages_is_read():
     pages = [
         [(72, 12, f"Chapter {n}"), (110, 12, "It rained."), (150, 12, "It froze.")] for n in (1, 2)

@@ -50,15 +50,16 @@ def read_cues(text: str, kind: str) -> list[Cue]:
 
 def _timing_lines(text: str, time_code: re.Pattern[str]) -> list[int]:
     """The library would take a damaged one for more text of the cue before it."""
-    numbers, length = [], 0
+    numbers, length = list[int](), 0
     for number, line in enumerate(text.split("\n"), start=1):
         length += len(line) if numbers else 0
         if length > _LONGEST_CUE:
             raise TextError(f"The cue at line {numbers[-1]} is over {_LONGEST_CUE:,} characters.")
-        if len(time_code.findall(line)) == 2:
+        codes = [found[0] for found in time_code.finditer(line)]
+        if len(codes) == 2 and "-->" in line and not any(code[0] == ":" for code in codes):
             numbers.append(number)
             length = 0
-        elif re.match(r"\s*\d[\d:,. ]*:[\d:,. ]*-+ ?>", line[:40]):
+        elif len(codes) == 2 or re.match(r"\s*\d[\d:,. ]*:[\d:,. ]*-+ ?>", line[:40]):
             raise TextError(f"Line {number} of the subtitles has a bad time: {one_line(line)}.")
     if not numbers:
         raise TextError("The subtitles have no time codes. Are they of another format?")

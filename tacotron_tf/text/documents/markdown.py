@@ -167,7 +167,7 @@ def _with_tags_as_words(source: str) -> str:
     for tag in _TAG.finditer(source):
         if not tag["closes"]:
             unclosed[tag["name"].lower()].append(tag)
-        elif opened := unclosed[tag["name"].lower()]:
+        elif (opened := unclosed[tag["name"].lower()]) and tag["name"] != "title":  # No use here.
             opened.pop()
     blanked: set[int] = set()
     for name, tags in unclosed.items():

@@ -12,17 +12,18 @@ from tacotron_tf.text.documents.chapters import is_title
 from tacotron_tf.text.documents.inline import RAISE
 from tacotron_tf.text.documents.markup import Markup
 
+_RAISED = "⁰¹²³⁴⁵⁶⁷⁸⁹"
 _PAGE_NUMBER = re.compile(
     r"\W{0,3}(?:(?i:page|p\.|seite|pagina|página|blz\.?) )?(?:\d{1,4}|[ivx]{1,6})"
     r"(?: ?(?:of|von|van|de|/) ?\d{1,4})?\W{0,3}"
 )
 _CONTENTS_LINE = re.compile(r"(?:[.·…] ?){4}\s*(?:\d+|[ivx]+)$")
 _SENTENCE_END = re.compile(r"[.?!:…。？！][\"'”’»«“)\]⁰¹²³⁴⁵⁶⁷⁸⁹]*$")
-_ITEM = re.compile(r"(?:[-*•‣◦▪\uf0b7]|\d\d?[.)]|#+)\s")
+_ITEM = re.compile(r"[•‣◦▪\uf0b7]|(?:[-*]|\d\d?[.)]|#+)\s")
 _NOTE_MARK = re.compile(r"[⁰¹²³⁴⁵⁶⁷⁸⁹†‡]|[\w.,]\*")
 _NOTE = re.compile(r"(?:\d{1,3}\.?|[*†‡]) ?[^\d\s*]|.*[⁰¹²³⁴⁵⁶⁷⁸⁹]")
 _EDGE_LINES = 2  # At the top and at the bottom, where running heads may stand.
-_MOST_EDGE_LINES = 12  # A row may come in several pieces.
+_MOST_IN_ROW = 4  # A running head may come in several pieces.
 _NEARBY_PAGES = (-4, -2, -1, 1, 2, 4)  # Left and right pages often have different heads.
 _LARGER, _SMALLER = 1.12, 0.93  # Than the text's type: that of a heading, and that of a note.
 
@@ -63,9 +64,10 @@ def feed_lines(builder: Builder, lines: list[Line], is_typeset: bool) -> None:
     unread = dict(layout.page_furniture(pages)) if len(pages) > 1 or is_typeset else {}
     unread |= {line: "line of contents" for line in lines if _CONTENTS_LINE.search(line.text[-30:])}
     for page in pages.values():
-        notes = layout.notes([line for line in page if line not in unread])
+        columns = _columns([line for line in page if line not in unread])
+        notes = [line for column in columns for line in layout.notes(column)]
         unread |= dict.fromkeys(notes, "line of notes")
-        marks = {line.text.split()[0].rstrip(".").translate(RAISE) for line in notes}
+        marks = {re.sub(f"[^{_RAISED}].*", "", line.text.translate(RAISE)) for line in notes}
         page[:] = [line if line in unread else _without_marks(line, marks) for line in page]
     builder.left_out.update(unread.values())
     paragraphs: list[list[Line]] = []
@@ -86,10 +88,15 @@ def feed_lines(builder: Builder, lines: list[Line], is_typeset: bool) -> None:
         builder.add_lines(tag, [(line.text, line.start) for line in paragraph])
 
 
+def _columns(page: list[Line]) -> list[list[Line]]:
+    cuts = [at for at, (last, line) in enumerate(pairwise(page), 1) if line.y < last.y - last.size]
+    return [page[first:stop] for first, stop in pairwise([0, *cuts, len(page)])]
+
+
 def _without_marks(line: Line, marks: set[str]) -> Line:
     """A raised number that has a note is no power, even after another number."""
     text = re.sub(
-        "(?<=.)[⁰¹²³⁴⁵⁶⁷⁸⁹]+", lambda n: " " * len(n[0]) if n[0] in marks else n[0], line.text
+        f"(?<=.)[{_RAISED}]+", lambda n: " " * len(n[0]) if n[0] in marks else n[0], line.text
     )
     return line._replace(text=text.rstrip())
 
@@ -117,15 +124,15 @@ class _Layout:
         edges = {page: self._edges(lines) for page, lines in pages.items()}
         for page, lines in edges.items():
             nearby = [other for step in _NEARBY_PAGES for other in edges.get(page + step, ())]
-            for line in lines:
-                is_large = line.size >= _LARGER * self._size
-                if _PAGE_NUMBER.fullmatch(line.text) and not is_large:
-                    yield line, "page number"
-                elif any(self._recurs(line, other) for other in nearby):
+            for line, is_apart in lines.items():
+                recurs = any(self._recurs(line, other, is_apart) for other in nearby)
+                if _PAGE_NUMBER.fullmatch(line.text) and line.size < _LARGER * self._size:
+                    yield from [(line, "page number")] * (is_apart or recurs)
+                elif recurs:
                     yield line, "running head"
 
     def notes(self, page: list[Line]) -> list[Line]:
-        """Small type at the foot of a page, if the text above it has a note's mark."""
+        """Small type at the foot of a column, if the text above it has a note's mark."""
         first = len(page)
         while first and page[first - 1].size < _SMALLER * self._size:
             first -= 1
@@ -160,21 +167,20 @@ class _Layout:
     def _is_apart(self, upper: Line, lower: Line) -> bool:
         return lower.y - upper.y > 1.25 * self._spacing * max(upper.size, lower.size)
 
-    def _edges(self, page: list[Line]) -> list[Line]:
-        """The few lines at the top and the bottom that stand apart from the text."""
-        rows = [
-            list(row) for _, row in groupby(sorted(page, key=lambda x: x.y), lambda x: round(x.y))
-        ]
-        edges = []
+    def _edges(self, page: list[Line]) -> dict[Line, bool]:
+        """The lines that may be furniture, and for each whether it stands apart from the text."""
+        downwards = sorted(page, key=lambda line: line.y)
+        rows = [list(row)[:_MOST_IN_ROW] for _, row in groupby(downwards, lambda x: round(x.y))]
+        full = 0.75 * (max(line.right for line in page) - min(line.left for line in page))
+        outermost = (x for x in rows[0] + rows[-1] if x.right - x.left < full or x.text.isupper())
+        edges = dict.fromkeys(outermost, len(rows) == 1)
         for inwards in (rows, rows[::-1]):
             for count, (row, inner) in enumerate(pairwise(inwards[: _EDGE_LINES + 1]), start=1):
-                upper, lower = sorted((row[0], inner[0]), key=lambda line: line.y)
-                if self._is_apart(upper, lower) or _PAGE_NUMBER.fullmatch(row[0].text):
-                    edges += [line for each in inwards[:count] for line in each]
-        is_alone = len(rows) == 1 or not self._is_typeset  # Plain text may keep no distances.
-        return list(dict.fromkeys([*edges, *(rows[0] + rows[-1]) * is_alone]))[:_MOST_EDGE_LINES]
+                if self._is_apart(*sorted((row[0], inner[0]), key=lambda line: line.y)):
+                    edges |= {line: True for each in inwards[:count] for line in each}
+        return edges
 
-    def _recurs(self, line: Line, other: Line) -> bool:
+    def _recurs(self, line: Line, other: Line, is_apart: bool) -> bool:
         """Whether `line` is a running head, to judge by `other` on a page nearby."""
         if line.size >= _LARGER * self._size:  # A heading, unless it is printed on each page.
             return (line.text, line.size) == (other.text, other.size) and not is_title(line.text)
@@ -191,7 +197,7 @@ class _Layout:
             return any(b - a == step for a, b in zip(own, others, strict=False))
         # A head that is printed only once still has the page's number at one end.
         is_numbered = any(number + step in others for number in own if _is_at_end(number, line))
-        return is_numbered and (self._is_typeset or len(line.text) < self._width)
+        return is_numbered and (is_apart or line.text.isdecimal())
 
 
 def _numbers_in(text: str) -> list[int]:
