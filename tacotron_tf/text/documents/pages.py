@@ -114,6 +114,7 @@ class _Layout:
         usual = steps[len(steps) // 4] if steps and is_typeset else self._size
         self._spacing = min(usual / self._size, 2.5)  # In sizes of type.
         self._width = statistics.median_high(line.right - line.left for line in body)
+        self._extent = max(line.right for line in body) - min(line.left for line in body)
 
     def is_heading(self, paragraph: list[Line]) -> bool:
         is_short = len(paragraph) < 9 and sum(len(line.text) for line in paragraph) < 150
@@ -171,8 +172,8 @@ class _Layout:
         """The lines that may be furniture, and for each whether it stands apart from the text."""
         downwards = sorted(page, key=lambda line: line.y)
         rows = [list(row)[:_MOST_IN_ROW] for _, row in groupby(downwards, lambda x: round(x.y))]
-        full = 0.75 * (max(line.right for line in page) - min(line.left for line in page))
-        outermost = (x for x in rows[0] + rows[-1] if x.right - x.left < full or x.text.isupper())
+        outer = rows[0] + rows[-1]
+        outermost = (x for x in outer if x.right - x.left < 0.75 * self._extent or x.text.isupper())
         edges = dict.fromkeys(outermost, len(rows) == 1)
         for inwards in (rows, rows[::-1]):
             for count, (row, inner) in enumerate(pairwise(inwards[: _EDGE_LINES + 1]), start=1):
