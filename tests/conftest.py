@@ -35,3 +35,14 @@ def runs_without_graphs():
     """Converting a run's voice takes longer than training a tiny one. test_run_graphs.py does."""
     with mock.patch("tacotron_tf.workflows.train.export_best.lacks_graphs", return_value=False):
         yield
+
+
+def pytest_addoption(parser):
+    parser.addoption("--no-skips", action="store_true", help="a skipped test fails, as in CI")
+
+
+def pytest_sessionfinish(session):
+    """Where everything is installed, a skip means that a check has silently stopped running."""
+    reporter = session.config.pluginmanager.get_plugin("terminalreporter")
+    if session.config.getoption("--no-skips") and reporter and reporter.stats.get("skipped"):
+        session.exitstatus = session.exitstatus or pytest.ExitCode.TESTS_FAILED

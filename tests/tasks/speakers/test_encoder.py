@@ -30,6 +30,8 @@ def embed(run, *flags):
 def run(store, tmp_path_factory):
     folder = tmp_path_factory.mktemp("runs") / "encoder"
     quick = "encoder.body.width=16,optimizer.warmup_steps=1,optimizer.learning_rate=0.02"
+    # Warped, these speakers would overlap. The loss then stalls, wherever rounding has led it.
+    quick += f",{TASK}.augmentation.warps=[],{TASK}.augmentation.masked_bands=0"
     intervals = "training.validation_interval=20,training.log_interval=20"
     train(store.path, folder, "--max_steps", 80, hparams=f"{TINY},{quick},{intervals},{NO_FLOOR}")
     return folder
@@ -37,8 +39,8 @@ def run(store, tmp_path_factory):
 
 def test_it_learns_and_so_do_the_losses_own_weights(run):
     first, *_, last = toy.records(run, split="train")
-    assert last["comparison"] < first["comparison"] / 2
-    assert last["classification"] < first["classification"] - 0.2
+    assert last["comparison"] < first["comparison"] / 4
+    assert last["classification"] < first["classification"] / 4
     assert last["scale"] != first["scale"]
     assert (
         "Skipping 1 of 7 speakers, who have fewer than 2 clips: p6"
