@@ -94,7 +94,7 @@ class Ours:
         load_tensorflow()
         from tacotron_tf.training.batches import Batches as StageBatches
         from tacotron_tf.training.distribute.cluster import Cluster
-        from tacotron_tf.training.step import TrainStep
+        from tacotron_tf.training.step.train_step import TrainStep
         from tacotron_tf.workflows.train.recipe import VoiceRecipe
         from tacotron_tf.workflows.train.sources import Sources
 
@@ -104,7 +104,7 @@ class Ours:
         self.stage = recipe.build()[0]
         self.network = recipe.networks["acoustic"]
         self.feeder = StageBatches(self.stage, recipe.settings, cluster).feeder
-        self.step = TrainStep(self.stage, recipe.settings, {}, cluster, self.feeder.spec)
+        self.step = TrainStep(self.stage, recipe.settings, {}, cluster, self.feeder)
 
     def batches(self, steps: int) -> Batches:
         picks = self.stage.task.order(self.feeder.examples, self.stage.data, 0).shuffled()
@@ -119,7 +119,7 @@ class Ours:
         stream = feeder.stream(BatchIndices(0, tuple(clips)) for clips in batches)
         for _ in batches:
             started = time.perf_counter()
-            self.step([(next(stream)[1], self.step.controls(state, 0.5))])
+            self.step([(next(stream)[1], self.step.inputs(state, 0.5))])
             seconds.append(time.perf_counter() - started)
         return seconds
 

@@ -11,7 +11,9 @@ from tacotron_tf.layers.basic import sequence_mask
 from tacotron_tf.models.fastpitch import aligner, monotonic_alignment
 
 SIGNATURE = [tf.TensorSpec([None] * 3), *[tf.TensorSpec([None], tf.int32)] * 2]
-best_durations = tf.function(monotonic_alignment.best_durations, SIGNATURE, autograph=False)
+monotonic_alignment_search = tf.function(
+    monotonic_alignment.monotonic_alignment_search, SIGNATURE, autograph=False
+)
 
 
 @given(st.integers(1, 5), st.integers(0, 5), st.integers(0, 1000))
@@ -25,7 +27,7 @@ def test_the_search_finds_the_best_of_all_monotonic_paths(symbols, spare, seed):
     )
     # Padding, however likely, takes no frame, and neither does a row of zeros.
     padded = np.pad(np.float32([scores, scores]), [(0, 0), (0, 2), (0, 1)], constant_values=9)
-    durations = best_durations(padded, [symbols, 0], [frames, 0]).numpy()
+    durations = monotonic_alignment_search(padded, [symbols, 0], [frames, 0]).numpy()
     assert durations.tolist() == [[*best, 0], [0] * (symbols + 1)]
 
 

@@ -5,7 +5,7 @@ import tensorflow as tf
 
 from tacotron_tf.layers.basic import Block, conv1d, dense, sequence_mask
 from tacotron_tf.models.acoustic import Tensors
-from tacotron_tf.models.fastpitch.monotonic_alignment import best_durations
+from tacotron_tf.models.fastpitch.monotonic_alignment import monotonic_alignment_search
 from tacotron_tf.models.fastpitch.settings import AlignerSettings
 
 _IMPOSSIBLE = -1e4
@@ -39,7 +39,7 @@ class Aligner(Block):
         padding = _IMPOSSIBLE * (1 - tf.transpose(symbol_mask, [0, 2, 1]))
         scores = tf.nn.log_softmax(padding - self.settings.temperature * distance)
         logits = scores + log_prior(frame_mask, symbol_mask)
-        return best_durations(tf.nn.log_softmax(logits), lengths, frames), logits
+        return monotonic_alignment_search(tf.nn.log_softmax(logits), lengths, frames), logits
 
 
 def log_prior(frame_mask: tf.Tensor, symbol_mask: tf.Tensor) -> tf.Tensor:

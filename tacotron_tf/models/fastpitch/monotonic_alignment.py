@@ -36,7 +36,9 @@ def forward_sum(logits: tf.Tensor, lengths: tf.Tensor, frames: tf.Tensor) -> tf.
     return ctc_loss(logits) / tf.cast(tf.maximum(lengths, 1), tf.float32)
 
 
-def best_durations(log_soft: tf.Tensor, lengths: tf.Tensor, frames: tf.Tensor) -> tf.Tensor:
+def monotonic_alignment_search(
+    log_soft: tf.Tensor, lengths: tf.Tensor, frames: tf.Tensor
+) -> tf.Tensor:
     """[B, T, L] -> int32 [B, L]: each symbol's frames, at least one, on the likeliest path."""
     scores = _by_frame(tf.stop_gradient(log_soft))  # [T, B, L]
 
