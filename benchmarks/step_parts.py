@@ -33,7 +33,7 @@ def seconds(store: FeatureStore, clips: int, accumulation: int, steps: int) -> t
     step = TrainStep(stage, hparams.training, {}, cluster, batches.feeder)
     (shards,), inputs = batches.largest(), step.inputs(RunState({stage.name: StageState()}), 0.5)
     marks = [time.process_time()]
-    step.graph(shards, inputs)
+    _ = step.graph
     marks.append(time.process_time())
     for _ in range(steps and steps + 1):
         step([(shards, inputs)])

@@ -176,8 +176,7 @@ def test_it_trains_rolls_back_resumes_is_used_and_exports(preset, corpus, tmp_pa
     toy.assert_identical(read_voice(resumed).weights, read_voice(run).weights)
 
     for stage in settings["stages"]:  # As it would run with training.xla=false.
-        (traced,) = built_once[TrainStep, stage]._graphs.values()
-        assert without_gpu_kernel(traced.graph) == set()
+        assert without_gpu_kernel(built_once[TrainStep, stage].graph.graph) == set()
 
     command("export", voice=run, format="savedmodel", output=tmp_path / "model")
     model = tf.saved_model.load(tmp_path / "model" / "1")
@@ -211,7 +210,7 @@ def test_on_a_gpu_a_step_is_one_program_that_agrees_with_the_plain_step(
         for xla in (False, True):
             step = TrainStep(stage, replace(hparams.training, xla=xla), {}, one, batches.feeder)
             results.append(step.dry_run(shards, step.inputs(state, 0.5)).values())
-        programs, around = launches(step.graph(shards, step.inputs(state, 0.5)).graph)
+        programs, around = launches(step.graph.graph)
         assert programs == 1 and around <= 50
         for plain, compiled in zip(*results, strict=True):
             assert compiled.losses.means == pytest.approx(plain.losses.means, rel=1e-3, abs=1e-5)

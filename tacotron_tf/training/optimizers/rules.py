@@ -120,11 +120,15 @@ class _AdamVariant(Adam):
     """Keeps Adam's moments, and makes a `_direction` or a `_rate` of its own from them."""
 
     @functools.cached_property
-    def _fused(self) -> Callable[..., Slots]:
-        return tf.function(self._updated, jit_compile=True, autograph=False)
+    def _traced(self) -> dict[bool, Callable[..., Slots]]:
+        """`_updated`, by whether XLA fuses it. Each shape is traced once, for all its weights."""
+        return {
+            fused: tf.function(self._updated, jit_compile=fused or None, autograph=False)
+            for fused in (False, True)
+        }
 
     def _update(self, slots: Slots, gradient: tf.Tensor, step: Step, decay: float) -> None:
-        update = self._fused if math.prod(gradient.shape) >= _LARGE else self._updated
+        update = self._traced[math.prod(gradient.shape) >= _LARGE]
         values = update(Slots(*(each.read_value() for each in slots)), gradient, step, decay)
         for variable, value in zip(slots, values, strict=True):
             variable.assign(value, read_value=False)

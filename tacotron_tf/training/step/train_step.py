@@ -1,5 +1,6 @@
 """The training step: a task's updates as one graph, which XLA may compile as one program."""
 
+import functools
 import logging
 import math
 from collections.abc import Mapping, Sequence
@@ -105,7 +106,6 @@ class TrainStep:
         self._updater = next(iter(self.updaters.values()))  # That of the run's `loss`.
         self.optimizer = self._updater.optimizer
         self._asked_rate = self.learning_rate
-        self._graphs: dict[str, ConcreteFunction] = {}
 
     @property
     def learning_rate(self) -> float:
@@ -143,7 +143,7 @@ class TrainStep:
             for shards, inputs in steps:
                 inputs = inputs._replace(apply=outputs[-1].applied) if outputs else inputs
                 flat = map(tf.convert_to_tensor, tf.nest.flatten((shards, inputs)))
-                outputs.append(self.graph(shards, inputs)(*flat))
+                outputs.append(self.graph(*flat))
             first, *later = map(self._results, outputs)
         except tf.errors.ResourceExhaustedError as error:
             data = f"{self.stage.settings_path}data"
@@ -159,8 +159,7 @@ class TrainStep:
 
     def warm_up(self, batches: Sequence[Shards], inputs: StepInputs) -> None:
         """Traces and compiles for these batches, and runs out of memory now if they ever will."""
-        for shards in batches:
-            self.graph(shards, inputs)
+        _ = self.graph  # Traced here, and not in each thread.
         try:
             # XLA compiles the shapes side by side. Several replicas must sum in one order.
             with ThreadPoolExecutor(len(batches) if self._cluster.replicas == 1 else 1) as pool:
@@ -173,24 +172,23 @@ class TrainStep:
                 "XLA cannot compile stage %s, so it is slower: %s", self.stage.name, reason
             )
             self._xla = False
+            del self.graph
             self.warm_up(batches, inputs)
 
-    def graph(self, shards: Shards, inputs: StepInputs) -> ConcreteFunction:
-        """The step for such a batch. XLA gets a trace for each shape; otherwise one serves all."""
-        key = str([x.shape for x in tf.nest.flatten(shards)]) if self._xla else ""
-        if key not in self._graphs:
-            like = shards if self._xla else [self._feeder.spec] * len(shards), inputs
-            # Flat, because matching a nested signature at each call is slow.
-            signature = [tf.TensorSpec(x.shape, x.dtype) for x in tf.nest.flatten(like)]
-            whole = compiled(self._step, self._xla and self._cluster.replicas == 1)
+    @functools.cached_property
+    def graph(self) -> ConcreteFunction:
+        """The step, traced once for all lengths. XLA compiles it for each shape that it meets."""
+        inputs = self.inputs(RunState({self.stage.name: StageState()}), 0.0)
+        like = [self._feeder.spec] * len(self._cluster.devices), inputs
+        # Flat, because matching a nested signature at each call is slow.
+        signature = [tf.TensorSpec(each.shape, each.dtype) for each in tf.nest.flatten(like)]
+        whole = compiled(self._step, self._xla and self._cluster.replicas == 1)
 
-            def step(*tensors: tf.Tensor) -> _Outputs:
-                return whole(*tf.nest.pack_sequence_as(like, tensors))
+        def step(*tensors: tf.Tensor) -> _Outputs:
+            return whole(*tf.nest.pack_sequence_as(like, tensors))
 
-            with repeatable_names(self.stage.name + key):
-                traceable = tf.function(step, autograph=False)
-                self._graphs[key] = traceable.get_concrete_function(*signature)
-        return self._graphs[key]
+        with repeatable_names(self.stage.name):
+            return tf.function(step, autograph=False).get_concrete_function(*signature)
 
     def note_rate(self, state: StageState) -> None:
         """Has the state remember a learning rate that a callback has set."""
