@@ -18,6 +18,7 @@ from tacotron_tf import Speech, Voice  # First, as it turns ONNX Runtime's telem
 import numpy as np
 import sherpa_onnx
 
+from tacotron_tf.export.saved_model.prepared import prepare_text
 from tacotron_tf.voice.loading import read_spec
 from tacotron_tf.workflows.export import export
 
@@ -25,7 +26,7 @@ NEUTRAL = {"speaker": [""], "pace": [1.0], "pitch_shift": [0.0], "seed": [0]}
 
 
 def by_saved_model(model: Any, text: str, ids: list[int], library: Speech) -> Speech:
-    """The audio comes from the graph's own reading, and the mel from the library's symbols."""
+    """The audio comes from the text, and the mel from the library's symbols."""
     audio = model.signatures["serving_default"](text=[text])["audio"]
     mel = model.signatures["symbols_to_mel"](symbols=[ids], **NEUTRAL)["mel"]
     return dataclasses.replace(library, audio=audio.numpy()[0], mel=mel.numpy()[0])
@@ -36,7 +37,10 @@ def in_sherpa(folder: Path) -> Any:
         model=f"{folder}/model.onnx", tokens=f"{folder}/tokens.txt", lexicon=f"{folder}/lexicon.txt"
     )
     model = sherpa_onnx.OfflineTtsModelConfig(vits=vits)
-    return sherpa_onnx.OfflineTts(sherpa_onnx.OfflineTtsConfig(model=model, silence_scale=1))
+    rules = f"{folder}/hyphens.fst"
+    return sherpa_onnx.OfflineTts(
+        sherpa_onnx.OfflineTtsConfig(model=model, rule_fsts=rules, silence_scale=1)
+    )
 
 
 def distance(first: np.ndarray, second: np.ndarray) -> float:
@@ -51,7 +55,7 @@ def main() -> None:
     parser.add_argument("--keep", type=Path, help="a folder in which to keep the exports")
     arguments = parser.parse_args()
     texts = [line for line in arguments.sentences.read_text("utf-8").splitlines() if line.strip()]
-    table = read_spec(arguments.voice).symbols
+    spec = read_spec(arguments.voice)
 
     with tempfile.TemporaryDirectory() as scratch:
         folder = arguments.keep or Path(scratch)
@@ -68,15 +72,18 @@ def main() -> None:
     for number, text in enumerate(texts, start=1):
         forms = {name: voice.synthesize(text) for name, voice in voices.items()}
         library = forms["library"]
-        ids = table.ids([symbol for symbol, _ in library.symbols])
-        forms["savedmodel"] = by_saved_model(model, text, ids, library)
+        ids = spec.symbols.ids([symbol for symbol, _ in library.symbols])
+        is_plain = model.signatures["text_to_symbols"](text=[text])["status"][0] == "ok"
+        distances["savedmodel needs preparing"].append(float(not is_plain))
+        sent = text if is_plain else prepare_text(spec, text)
+        forms["savedmodel"] = by_saved_model(model, sent, ids, library)
         for name in ("litert", "onnx", "savedmodel"):
             distances[f"{name} mel"].append(distance(forms[name].mel, library.mel))
             distances[f"{name} audio"].append(distance(forms[name].audio, library.audio))
         samples = np.array(sherpa.generate(text).samples, np.float32)
         forms["sherpa"] = dataclasses.replace(library, audio=samples)
         distances["sherpa audio"].append(distance(samples, library.audio))
-        read = model.signatures["text_to_symbols"](text=[text])["symbols"].numpy()[0]
+        read = model.signatures["text_to_symbols"](text=[sent])["symbols"].numpy()[0]
         distances["savedmodel reads otherwise"].append(float(read.tolist() != list(ids)))
         for name, voice in voices.items():
             stream = Speech.join(voice.stream(text))
