@@ -5,9 +5,12 @@ from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
+import tensorflow as tf
 from ai_edge_litert import schema_py_generated as schema
 
 from tacotron_tf import Speech, Voice, VoiceError
+from tacotron_tf.formats.graphs import Interface
+from tacotron_tf.formats.litert import write_litert
 from tacotron_tf.formats.voice_folder import write_voice
 from tacotron_tf.formats.voice_spec import NetworkSpec
 from tacotron_tf.voice.loading import read_spec
@@ -112,3 +115,16 @@ def test_what_it_cannot_do_is_refused(tmp_path):
     with pytest.raises(VoiceError, match="griffin_lim network has no LiteRT form"):
         export(voice_folder(), tmp_path / "a.tflite", "litert", vocoder="griffin_lim")
     assert not any(tmp_path.iterdir())
+
+
+def test_a_file_with_a_loop_is_refused(tmp_path):
+    @tf.function(input_signature=[tf.TensorSpec([], tf.int32)], autograph=False)
+    def count(limit):
+        return tf.while_loop(lambda x: x < limit, lambda x: [x + 1], [0])
+
+    converter = tf.lite.TFLiteConverter.from_concrete_functions(
+        [count.get_concrete_function()], count
+    )
+    write_litert(tmp_path / "a.tflite", converter.convert(), tiny_spec(), Interface())
+    with pytest.raises(VoiceError, match="uses WHILE, which we never write"):
+        Voice.load(tmp_path / "a.tflite")

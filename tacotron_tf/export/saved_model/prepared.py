@@ -8,18 +8,27 @@ import itertools
 from collections.abc import Iterable
 
 from tacotron_tf.config import require
+from tacotron_tf.formats.voice_folder import PathLike
 from tacotron_tf.formats.voice_spec import VoiceSpec
 from tacotron_tf.text.frontend.front_end import FrontEnd
 from tacotron_tf.text.sentence import Word
 from tacotron_tf.text.ssml.parser import is_document
+from tacotron_tf.voice.loading import read_spec
 from tacotron_tf.voice.prosody.intonation import contours
 from tacotron_tf.voice.voice import SENTENCE_PAUSE
 
 PREFIX = "prepared:"
 
 
-def prepare_text(spec: VoiceSpec, text: str, strict: bool = False) -> str:
-    """A plain text of any kind, for the text signatures of this voice's SavedModel."""
+def prepare_text(voice: VoiceSpec | PathLike | None, text: str, strict: bool = False) -> str:
+    """A plain text of any kind, for the text signatures of this voice's SavedModel.
+
+    Args:
+        voice: What was exported: a run, a voice folder or a ready voice's name; or its spec.
+        text: What to say.
+        strict: Refuses characters that cannot be spoken, in place of a warning.
+    """
+    spec = voice if isinstance(voice, VoiceSpec) else read_spec(voice)
     require(not is_document(text), "A SavedModel takes no SSML. Give plain text.")
     lines, pauses = [], [0.0, 0.0]
     earlier: tuple[Word, ...] = ()  # Of a sentence that is spoken in parts.

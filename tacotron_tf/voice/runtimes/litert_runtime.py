@@ -1,9 +1,11 @@
 """Runs a LiteRT voice. It never imports TensorFlow."""
 
 import queue
+import struct
 from pathlib import Path
 
 import numpy as np
+from ai_edge_litert import schema_py_generated as schema
 from ai_edge_litert.interpreter import Interpreter
 
 from tacotron_tf.errors import VoiceError, one_line
@@ -13,6 +15,7 @@ from tacotron_tf.tensorflow_setup import native_messages_hidden
 from tacotron_tf.voice.backend import PLACE, Arrays, row
 
 _LONGEST_PART = 160  # Frames.
+_REFUSED = {"WHILE", "STABLEHLO_WHILE", "CUSTOM"}  # A stranger's file might never end.
 
 
 class LiteRTBackend:
@@ -23,12 +26,16 @@ class LiteRTBackend:
     def __init__(self, path: Path, interface: Interface) -> None:
         self._path, self._model = path, path.read_bytes()
         try:
+            if loops := _operations(self._model) & _REFUSED:
+                raise VoiceError(
+                    f"{path} uses {min(loops)}, which we never write. Export it again."
+                )
             with native_messages_hidden():  # The first interpreter announces its kernels.
                 interpreter = Interpreter(model_content=self._model)
                 interpreter.allocate_tensors()
             signatures = interpreter.get_signature_list()
             predict, generate = (signatures[name]["inputs"] for name in ("predict", "generate"))
-        except (ValueError, RuntimeError, KeyError) as error:
+        except (ValueError, RuntimeError, KeyError, TypeError, struct.error) as error:
             raise VoiceError(f"LiteRT cannot load {path}. Export it again.") from error
         self.controls = tuple(name for name in predict if name in NEUTRAL_CONTROLS)
         self.streams = tuple(name for name in generate if name not in PLACE)
@@ -75,3 +82,14 @@ class LiteRTBackend:
             ) from error
         self._idle.put(interpreter)
         return outputs
+
+
+def _operations(content: bytes) -> set[str]:
+    model = schema.Model.GetRootAs(content)
+    listed = (model.OperatorCodes(index) for index in range(model.OperatorCodesLength()))
+    codes = {max(each.BuiltinCode(), each.DeprecatedBuiltinCode()) for each in listed}
+    return {
+        name
+        for name, code in vars(schema.BuiltinOperator).items()
+        if name.isupper() and code in codes
+    }
