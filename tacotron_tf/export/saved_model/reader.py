@@ -45,6 +45,8 @@ _WH, _AUXILIARY = (  # How a clause opens.
     for words in (_KNOWN.wh, _KNOWN.auxiliaries)
 )
 _ASKS_WH = rf"(.*[,;:] )?{_WH}[^,;:]*\?"
+# Each kind of sentence has the melody of an example. The later kind wins.
+_EXAMPLES = {".*!": "Go!", r".*\?": "Is it cold?", _ASKS_WH: "Who goes?"}
 # Questions whose melody is not plain: "Tea or coffee?", "Is it 21?", "When you go, will you call?".
 _UNCLEAR = rf"(?i:.*(\bor\b|\d).*|(.*[,;:] )?({_WH}.*[,;:] |{_AUXILIARY}.*[,;:] {_WH}).*)\?"
 
@@ -101,13 +103,9 @@ class _PlainReader(tf.Module):
         self.sounds = _table(words | marks)
         self.exceptions = _table(dict.fromkeys(vocabulary.exceptions(spec.text.language), "yes"))
         self._start, front_end = ids[START], FrontEnd(spec.text, spec.symbols)
-        self._examples = {  # A contour, or none, for each kind of sentence. The later kind wins.
-            pattern: next(contours(front_end.transcript(text), (), spec), None)
-            for pattern, text in {
-                ".*!": "Go!",
-                r".*\?": "Is it cold?",
-                _ASKS_WH: "Who goes?",
-            }.items()
+        self._examples = {  # A contour, or None.
+            kind: next(contours(front_end.transcript(text), (), spec), None)
+            for kind, text in _EXAMPLES.items()
         }
 
     def __call__(self, text: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
@@ -154,9 +152,8 @@ class _PlainReader(tf.Module):
         """[N] -> [N]: each token's ids, or "" if the front end might read it otherwise."""
         is_capitalised = _matches(tokens, "[A-Z][a-z']*")
         sounds = self.sounds[tf.where(is_capitalised, tf.strings.lower(tokens), tokens)]
-        run = _rewrite(tf.pad(tokens, [[0, 2]]), (r"^\d+$", vocabulary.NUMBER))
-        pair = run[:-2] + " " + run[1:-1]
-        doubts = self.exceptions[tf.stack([tokens, pair, pair + " " + run[2:]])]
+        run = _rewrite(tf.pad(tokens, [[0, 1]]), (r"^\d+$", vocabulary.NUMBER))
+        doubts = self.exceptions[tf.stack([tokens, run[:-1] + " " + run[1:]])]
         return _only_if(tf.reduce_all(doubts == "", axis=0), sounds)
 
 

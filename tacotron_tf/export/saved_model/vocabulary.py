@@ -16,8 +16,7 @@ NUMBER = "12"  # In a pair of words, it stands for any number.
 _TRIALS = {
     "{}": ("go {} on", "Elm {} Smith", "Elm {}, on"),
     "{} .": ("go {}. Smith", "Elm {}. The"),
-    "{} I": ("{} I go",),
-    "{} I .": ("go {} I.",),
+    "{} I": ("{} I go", "go {} I, on"),
     "A {}": ("A {} go",),
     f"{{}} {NUMBER}": (f"go {{}} {NUMBER}.",),
     f"{NUMBER} {{}}": (f"go {NUMBER} {{}}.",),
