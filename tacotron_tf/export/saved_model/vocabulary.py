@@ -1,4 +1,4 @@
-"""Which words a graph may read from a list, found by asking the front end. It knows no rule."""
+"""Which words a graph may read from a list, found by asking the front end."""
 
 import functools
 import re
@@ -9,18 +9,28 @@ from tacotron_tf.formats.voice_spec import VoiceSpec
 from tacotron_tf.text.frontend.front_end import FrontEnd
 from tacotron_tf.text.g2p.english import heteronyms
 from tacotron_tf.text.g2p.english.pronouncer import known_words
+from tacotron_tf.text.language import any_of
+from tacotron_tf.text.normalization.vocabulary import Vocabulary
 from tacotron_tf.text.settings import TextSettings
 
+_ENGLISH = Vocabulary("en")
 NUMBER = "12"  # In a pair of words, it stands for any number.
 # Texts in which a word, {}, must be read as it stands, by the neighbours that they vouch for.
 _TRIALS = {
-    "{}": ("go {} on", "Elm {} Smith", "Elm {}, on"),
+    "{}": ("go billion {} on", "Elm {} Smith", "Elm {}, on"),
     "{} .": ("go {}. Smith", "Elm {}. The"),
     "{} I": ("{} I go", "go {} I, on"),
     "A {}": ("A {} go",),
     f"{{}} {NUMBER}": (f"go {{}} {NUMBER}.",),
     f"{NUMBER} {{}}": (f"go {NUMBER} {{}}.",),
 }
+
+
+def calendar_pattern() -> str:
+    """A pattern for a short name of a day or a month, beside another: "Sat and Sun"."""
+    names = _ENGLISH.table("short_weekdays") | _ENGLISH.table("short_months")
+    short, either = any_of(names), any_of((*names, *names.values()))
+    return rf"(?is).*\b({short}\W+(\w+ )?{either}|{either}\W+(\w+ )?{short})\b.*"
 
 
 def has_plain_words(text: TextSettings) -> bool:
@@ -52,7 +62,14 @@ def exceptions(language: str) -> frozenset[str]:
         said = "".join(t.text + "-" * t.spelled + t.mark.strip() + " " for t in tokens).lower()
         return said == text.lower().replace(NUMBER, "twelve").removesuffix(".") + ". "
 
-    return frozenset(
+    # Abbreviations have cues that no trial foresees, but a number is never plain after a dot.
+    abbreviations = frozenset(
+        form.replace(".", " .")
+        for written, senses in _ENGLISH.senses("abbreviations").items()
+        for form in (written, written.capitalize())
+        if not all(r"\d" in sense.after for sense in senses)
+    )
+    return abbreviations | frozenset(
         neighbours.format(form)
         for word in _suspects()
         for form in (word, word.capitalize())
