@@ -45,7 +45,7 @@ def plain_words(spec: VoiceSpec) -> dict[str, list[str]]:
     own = {*lexicon.sounds, *lexicon.respellings}
     phrase_ends = {re.split(r"\W+", each)[-1] for each in own if not each.isalpha()} - own
     two_sounds = filter(heteronyms.find, sounds) if spec.text.resolved_mode == "phonemes" else ()
-    letters = {word for word in sounds if len(word) == 1 and word.isalpha()} - {"a", "i"}
+    letters = {word for word in sounds if re.fullmatch("[eou]|[b-df-hj-np-tv-xz]+|y", word)}
     left_out = phrase_ends | ({*two_sounds, *letters} - own)
     listed = (word for word in sounds if re.fullmatch(r"\w+('\w+)*", word))
     words = {word: sounds[word] for word in listed if word not in left_out}
@@ -82,6 +82,6 @@ def _suspects() -> set[str]:
     """A rule needs a word that it names, or an odd one. Trying all would take minutes."""
     english = (each for each in files("tacotron_tf.text.languages.en").iterdir() if each.is_file())
     named = set(re.findall("[a-z]+", " ".join(each.read_text("utf-8") for each in english).lower()))
-    odd = re.compile(r".?.|[^aeiouy]+|[ivxlcdm]+|.*(.)\1\1.*")
+    odd = re.compile(r"..|[ivxlcdm]+|.*(.)\1\1.*")
     words = (word for word, _ in known_words() if word.isalpha() and len(word) > 1)
     return {word for word in words if word in named or odd.fullmatch(word)}
