@@ -1,6 +1,7 @@
 """The base of every task's settings. They load without TensorFlow, to catch mistakes at once."""
 
 import abc
+import pkgutil
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
@@ -29,11 +30,15 @@ class Extras:
 
 @dataclass(frozen=True)
 class TaskSettings(abc.ABC):
-    name: str = ""
+    """What a stage trains, and by which losses."""
 
+    name: str = ""  # The kind of task.
+
+    # The task's "module:class". It is imported late, since settings load without TensorFlow.
+    task: ClassVar[str]
     # The role that this task exists to train. A voice holds that network once the task has run.
     trains: ClassVar[str]
-    # The fields of `Extras` that it uses. If it names any, its `build` also takes `extras`.
+    # The fields of `Extras` that it uses.
     extras: ClassVar[tuple[str, ...]] = ()
 
     def __post_init__(self) -> None:
@@ -49,10 +54,12 @@ class TaskSettings(abc.ABC):
     def streams(self) -> tuple[str, ...]:
         """What it reads from the feature store, besides the streams of the network it trains."""
 
-    @abc.abstractmethod
     def build(self, networks: "Networks", store: "FeatureStore") -> "Task":
-        """`networks` are the voice's, by role. Call this within the strategy's scope."""
+        """Makes the task. `networks` are the voice's, by role. Call it in the strategy's scope."""
+        return pkgutil.resolve_name(self.task)(self, networks, store)
 
     def build_with(self, networks: "Networks", store: "FeatureStore", extras: Extras) -> "Task":
-        keywords = {"extras": extras} if self.extras else {}
-        return self.build(networks, store, **keywords)
+        """As `build`. A task that names any `extras` is given them too."""
+        if self.extras:
+            return pkgutil.resolve_name(self.task)(self, networks, store, extras)
+        return self.build(networks, store)

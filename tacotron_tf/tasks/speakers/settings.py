@@ -1,17 +1,12 @@
 """The settings of the speaker encoder's task and of the adversarial style recipe."""
 
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Literal
+from typing import Literal
 
 from tacotron_tf.config import require, require_at_least, require_positive
 from tacotron_tf.models.conditioning.settings import ReferenceEncoderSettings
-from tacotron_tf.tasks.settings import Extras, TaskSettings
+from tacotron_tf.tasks.settings import TaskSettings
 from tacotron_tf.tasks.tacotron.settings import AttentionTaskSettings
-
-if TYPE_CHECKING:
-    from tacotron_tf.corpus.store import FeatureStore
-    from tacotron_tf.tasks.settings import Networks
-    from tacotron_tf.training.task import Task
 
 Decibels = tuple[float, float]  # The range of a signal-to-noise ratio.
 
@@ -56,6 +51,7 @@ class SpeakerEncoderTaskSettings(TaskSettings):
     held_out_speakers: int = 10
     augmentation: AugmentationSettings = field(default_factory=AugmentationSettings)
 
+    task = "tacotron_tf.tasks.speakers.encoder:SpeakerEncoderTask"
     trains = "encoder"
     streams = ("waveform", "mel")
     extras = ("noise", "reverberation")
@@ -67,13 +63,6 @@ class SpeakerEncoderTaskSettings(TaskSettings):
             self.held_out_speakers == 0 or self.held_out_speakers >= 2,
             "held_out_speakers must be at least 2, or 0 for no validation.",
         )
-
-    def build(
-        self, networks: "Networks", store: "FeatureStore", extras: Extras | None = None
-    ) -> "Task":
-        from tacotron_tf.tasks.speakers.encoder import SpeakerEncoderTask
-
-        return SpeakerEncoderTask(self, networks, store, extras or Extras())
 
 
 @dataclass(frozen=True)
@@ -91,6 +80,7 @@ class StyleTaskSettings(AttentionTaskSettings):
     discriminator: ReferenceEncoderSettings = field(default_factory=ReferenceEncoderSettings)
     texture_widths: tuple[int, ...] = (32, 32, 64, 64)  # Of the style loss's network.
 
+    task = "tacotron_tf.tasks.speakers.style:StyleTask"
     extras = ("unpaired",)
 
     def __post_init__(self) -> None:
@@ -98,10 +88,3 @@ class StyleTaskSettings(AttentionTaskSettings):
         require_positive(self, "reference_frames")
         require(0 < self.ramp <= 1, f"ramp must lie in (0, 1], not {self.ramp}.")
         require(min(self.texture_widths, default=0) > 0, "texture_widths must each be above 0.")
-
-    def build(
-        self, networks: "Networks", store: "FeatureStore", extras: Extras | None = None
-    ) -> "Task":
-        from tacotron_tf.tasks.speakers.style import StyleTask
-
-        return StyleTask(self, networks, store, extras or Extras())

@@ -1,18 +1,12 @@
 """The settings of the vocoders' tasks. The large ones' defaults are the published ones."""
 
-import pkgutil
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, ClassVar, Literal
+from typing import Literal
 
 from tacotron_tf.config import require, require_at_least
 from tacotron_tf.models.registry import FAMILIES, families_like
 from tacotron_tf.tasks.settings import TaskSettings
-
-if TYPE_CHECKING:
-    from tacotron_tf.corpus.store import FeatureStore
-    from tacotron_tf.tasks.settings import Networks
-    from tacotron_tf.training.task import Task
 
 
 @dataclass(frozen=True)
@@ -20,14 +14,10 @@ class VocoderTaskSettings(TaskSettings):
     crop_frames: int = 32  # The length of each example. Shorter clips are padded.
 
     trains = "vocoder"
-    task: ClassVar[str]  # "module:class", which is imported late because it loads TensorFlow.
 
     def __post_init__(self) -> None:
         super().__post_init__()
         require_at_least(8, self, "crop_frames")
-
-    def build(self, networks: "Networks", store: "FeatureStore") -> "Task":
-        return pkgutil.resolve_name(self.task)(self, networks, store)
 
 
 @dataclass(frozen=True)

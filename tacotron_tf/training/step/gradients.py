@@ -17,12 +17,12 @@ class Gradient(NamedTuple):
     """Every replica holds the same values, `micro_batches` aside, so all decide alike."""
 
     raw: list[tf.Tensor]  # For each weight: before clipping, and times the loss scale.
+    micro_batches: Batch  # With the update's `aux`.
     clipped: list[tf.Tensor]
     norm: tf.Tensor  # Of the true gradient.
     losses: tf.Tensor  # [2, losses]: the means and the weights.
     accepted: tf.Tensor  # The step is to be applied, and the loss is within its limit.
     apply: tf.Tensor  # It is accepted, and the loss and the gradient are finite.
-    micro_batches: Batch  # With the update's `aux`.
 
 
 def trainable_weights(networks: Mapping[str, keras.Layer]) -> dict[str, keras.Variable]:
@@ -91,16 +91,15 @@ class GradientAccumulator:
         counts = tf.TensorSpec([None]) if is_divided else None
         differentiate = traced(self._differentiate, *first, *shared, counts)
         if is_divided:
-            count, like = pruned(differentiate, self._counts), (self._counts, {})
-            unused = tf.zeros(self._counts.shape)
-            counts, _ = over_all(lambda *given: (count(*given, unused), {}), like, *shared)
+            count, unused = pruned(differentiate, self._counts), tf.zeros(self._counts.shape)
+            counts, _ = over_all(lambda *given: (count(*given, unused), {}), (unused, {}), *shared)
         (raw, means), (weights, aux) = over_all(
             differentiate, differentiate.structured_outputs, *shared, counts
         )
 
         judge = compiled(self._judge, jit)
         verdict = judge(raw, means, weights[0], statistics, scale, limit, apply)
-        return Gradient(raw, *verdict, {**micro_batches, **aux})
+        return Gradient(raw, {**micro_batches, **aux}, *verdict)
 
     def _pool(self, batch: Batch, seed: tf.Tensor, progress: tf.Tensor) -> tuple[Batch, Batch]:
         assert self.update.pool

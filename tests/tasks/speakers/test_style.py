@@ -12,6 +12,7 @@ from tacotron_tf.feeders.utterances import Utterances
 from tacotron_tf.layers.weights import named_weights
 from tacotron_tf.models.context import ModelContext
 from tacotron_tf.models.loading import build_model
+from tacotron_tf.tasks.settings import Extras
 from tacotron_tf.tasks.speakers.discriminator import Texture
 from tacotron_tf.tasks.speakers.unpaired import Labels, WithUnpaired
 from tacotron_tf.training.task import Step
@@ -63,7 +64,7 @@ def test_texture_ignores_padding_and_hears_a_difference():
 def test_each_loss_moves_the_model(paired):
     hparams = load_hparams("tacotron_style_small", {"stages.style.task.labels": "speakers"})
     model = build_model(hparams.acoustic, ModelContext(paired.mel, paired.symbols, paired.speakers))
-    task = hparams.stages["style"].task.build({"acoustic": model}, paired)
+    task = hparams.stages["style"].task.build_with({"acoustic": model}, paired, Extras())
     (batch,) = Feeder(task.examples("train")).load(BatchIndices(0, (0, 1)))
     weights = named_weights({"": model})
     reference_kernel = weights["/identity/style/reference_encoder/convs/0/kernel"].value
