@@ -98,7 +98,7 @@ class _German(Locale):
             " [cm]m {small}"
         ):
             return dative
-        is_an_object = at.follows(r"{letter}\.? ") and not at.follows(
+        is_an_object = at.follows(r"(?:{letter}|\b{letter}{2,4}\.|&) ") and not at.follows(
             r"{take_nominative}(?: \w+)? "
         )
         is_in_a_recipe = at.precedes(r" [ET]L\b[^.]* {small}+e[lr]?n(?:[.!,]|$)")

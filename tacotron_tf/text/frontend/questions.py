@@ -30,7 +30,7 @@ class QuestionWords:
 
 QUESTION_WORDS = {
     language: QuestionWords(
-        **{name: words(each) for name, each in row["words"].items()}, **row["grammar"]
+        **row["grammar"] | {key: words(row["words"][key]) for key in row["words"]}
     )
     for language, row in read_data("languages/questions.toml").items()
 }

@@ -97,7 +97,7 @@ def _telephone(at: Context, say: Locale) -> str | None:
         return None
     has_shape = count in _TELEPHONE_DIGITS and say.regex(_TELEPHONE_SHAPES).fullmatch(at[0])
     is_an_amount = re.fullmatch(r"[1-9].*000|(?:19|20)\d\d ?[-/] ?\d+", at[0])
-    is_cued = not is_an_amount and at.follows("{before_a_telephone} ?")
+    is_cued = not is_an_amount and at.follows("(?:{before_a_telephone}|{before_digits}) ?")
     return in_groups(at[0], say) if has_shape or is_cued else None
 
 

@@ -64,7 +64,10 @@ def _short_name(at: Context, say: Locale) -> str | None:
     """Some, such as "Jan" and "Sat", are words too, and need a sign that they are in a date."""
     key = at[1].lower()
     month, weekday = say.table("short_months").get(key), say.table("short_weekdays").get(key)
-    is_plain = key not in say.words("also_no_dates") and not at[1].isupper()
+    is_usual = at[1].istitle() or (
+        at[1].islower() and (at[2] or (month or weekday or "").islower())
+    )
+    is_plain = is_usual and key not in say.words("also_no_dates")
     if weekday and (is_plain or _is_in_a_date(at, weekday, "{short_weekdays}")):
         return weekday + ("" if at.precedes(" {month}") else at.full_stop())
     if month and (is_plain or _is_in_a_date(at, month, "{short_months}")):

@@ -7,7 +7,8 @@ from tacotron_tf.text.normalization.context import Context
 from tacotron_tf.text.normalization.locale import Locale, rule, spell
 from tacotron_tf.text.normalization.number_words import roman_value
 
-_NO_VOWEL = re.compile("(?i:[b-df-hj-np-tv-xz])[b-df-hj-np-tv-xz]+")
+_INTERJECTION = "(?i:[hm]+|p*s+c?[ht]+|pff+t?|[bg]rr+|zz+)$"
+_NO_VOWEL = re.compile(f"(?!{_INTERJECTION})(?i:[b-df-hj-np-tv-xz])[b-df-hj-np-tv-xz]+")
 
 
 @rule(

@@ -46,7 +46,7 @@ def _dash(at: Context, say: Locale) -> str | None:
     ):
         return say.phrase("minus")
     is_spaced = at.after.startswith(" ")
-    number = number or at.follows(r"\d ?(?:[ckm]?[glm]|lbs?|oz|min|h|k)( ?)")
+    number = number or at.follows(r"\d ?(?:[ckm]?[glm]|lbs?|oz|mins?|secs?|hrs?|h|k)( ?)")
     if number and bool(number[1]) == is_spaced:
         return (
             None

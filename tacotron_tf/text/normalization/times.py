@@ -6,6 +6,7 @@ from tacotron_tf.text.language import joined
 from tacotron_tf.text.normalization.context import Context
 from tacotron_tf.text.normalization.locale import Locale, rule, spell
 
+_WIDEST_WIN = 12  # 21:24 may be a score, and 19:45 is a time.
 _LONGEST_FIRST = "dhms"
 _DURATION_UNITS = {"d": "d", "h": "h", "u": "h", "m": "min", "s": "s"}
 
@@ -33,7 +34,8 @@ def _time(at: Context, say: Locale) -> str | None:
     is_timed = at.follows("{before_a_duration} ") or at.precedes(" {after_a_duration}")
     if is_bare and not is_timed and not at.follows("{before_a_time}"):
         is_a_score = int(hour) > 24 and say.phrase("score_mark") == ":"
-        if is_a_score or (hour[0] != "0" and at.mentions("{ratio_words}")):
+        is_close = "0" not in (hour[0], minute[0]) and abs(int(hour) - int(minute)) <= _WIDEST_WIN
+        if is_a_score or ((is_close or hour == "1") and at.mentions("{ratio_words}")):
             return None
     if _is_a_time_of_day(at, bool(is_timed)):
         return joined(say.clock(hour, minute, at), _seconds(second + decimals, say), at.full_stop())
@@ -49,7 +51,7 @@ def _time(at: Context, say: Locale) -> str | None:
 
 
 def _is_a_dotted_time(at: Context) -> bool:
-    if int(at["hour"]) > 24 or at["hours"] or at["minutes"]:
+    if int(at["hour"]) > 24 or at["hours"] or at["minutes"] or at.precedes(r" {towards} \d"):
         return False
     if at["clock"] or at.precedes(r"{link}\d\d?(?:[.:]\d\d)? ?{clock_words}"):
         return True
@@ -80,7 +82,7 @@ def _counted(number: str, unit: str, say: Locale, at: Context | None = None) -> 
 
 
 @rule(
-    r"(?:\d{1,3} ?(?:mins?|hrs?|[dhum]),? ?){1,3}\d\d?(?:\.\d+)? ?(?:mins?|secs?|[hms]){end}(?!/)"
+    r"(?:\d{1,3} ?(?:mins?|hrs?|[dhum]),? ?){1,3}\d\d?(?:\.\d+)? ?(?:mins?|secs?|[hums]){end}(?!/)"
 )
 def _duration(at: Context, say: Locale) -> str | None:
     """As in "7h 45m", where an m is no metre."""

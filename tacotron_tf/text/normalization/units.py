@@ -42,7 +42,7 @@ def _unit(at: Context, say: Locale) -> str | None:
     written, dot = {'"': "″", "'": "′"}.get(at["name"], at["name"]), at["dot"]
     senses = say.unit_senses(written, dot)
     sense = senses[-1] if at["prefix"] and senses else at.sense(senses)
-    if not sense or _closes_a_quotation(at) or (not sense.is_cued and _is_a_letter(at, say)):
+    if not sense or _closes_a_quotation(at) or _is_a_letter(at, say, sense.is_cued):
         return None
     name = _named(Noun.parse(sense.reading), at["prefix"] or at["power"], say.is_singular(at), say)
     if sense.stop or at["prefix"]:
@@ -62,15 +62,15 @@ def _named(unit: Noun, power: str, is_singular: bool, say: Locale) -> str:
 
 
 def _closes_a_quotation(at: Context) -> bool:
-    """Whether the last such quotation mark opened one. Else it stands for inches or feet."""
+    """Else the mark stands for inches or feet."""
     text, start = at.match.string, at.match.start()
-    if at["name"] not in "\"'":
-        return False
-    last = text.rfind(at["name"], max(start - _QUOTATION_REACH, 0), start)
+    if at["name"] != '"':
+        return at["name"] == "'" and at.mentions(r"(?<!\w)'\w")
+    last = text.rfind('"', max(start - _QUOTATION_REACH, 0), start)
     return last >= 0 and not text[last - 1 : last].strip("([ —–:")
 
 
-def _is_a_letter(at: Context, say: Locale) -> bool:
+def _is_a_letter(at: Context, say: Locale, is_cued: bool) -> bool:
     """As in "Room 5 W", "22-A" and "H2A", unlike "a 12-V battery" and "cooled to 4 K"."""
     written, is_attached = at["name"], at.before[-1].isdigit()
     if not written.isalpha() or written[0] == "º":
@@ -81,6 +81,8 @@ def _is_a_letter(at: Context, say: Locale) -> bool:
         return False
     number = at.follows(r"(?<![\d.,])\d+[ -]?")
     label = say.label(at.before[: number.start()]) if number else ""
+    if is_cued:
+        return bool(label)
     if written.islower():  # "Figure 2g" and "3 t-shirts", but "a room 5 m wide".
         is_a_prefix = written != "m" and not is_attached and at.precedes("-{letter}")
         return bool(is_a_prefix) or (is_attached and label in say.words("subdivided"))
@@ -135,8 +137,10 @@ def _lone_unit(at: Context, say: Locale) -> str | None:
     """With no number just before it: "speed in km/h", "per lb", "2 heaped tbsp"."""
     if not (senses := say.senses("units").get(at[1])) or senses[-1].is_cued or senses[-1].after:
         return None
-    is_one = at.previous == say.phrase("per") and (at[1][1:] or at[1] in "gl")
-    is_one = is_one or (senses[-1].stop and at.follows(r"\d(?:{ordinal_suffixes}|{ordinal_dot}) "))
+    is_a_rate = at.previous == say.phrase("per") and (at[1][1:] or at[1] in "gl")
+    is_one = is_a_rate or (
+        senses[-1].stop and at.follows(r"\d(?:{ordinal_suffixes}|{ordinal_dot}) ")
+    )
     is_listed = at[1] in say.words("lone_units") and (at[1] != "mm" or at.follows("{letter} "))
     is_counted = senses[-1].stop == "before openers" and at.follows(
         r"\d {small}+(?:e[dlnrs]?|ing) "
@@ -147,7 +151,7 @@ def _lone_unit(at: Context, say: Locale) -> str | None:
     return joined(unit.one if is_one or at.follows(r"\b(?:an?|one|1 \w+) ") else unit.several, stop)
 
 
-@rule(r"[NSZOEW]{1,3}(?![\w']|\.\w)", first="[NSZOEW](?![a-z])")
+@rule(r"(?:[NSZOEW]?[NSZ][OEW]|[NSZOEW])(?![\w']|\.\w)", first="[NSZOEW](?![a-z])")
 def _wind_direction(at: Context, say: Locale) -> str | None:
     points = [say.table("compass").get(letter, "").lower() for letter in at[0]]
     if not all(points) or not at.mentions("{wind_words}") or at.follows(r"\d ?|-"):

@@ -3,7 +3,7 @@
 import re
 from collections import defaultdict
 from functools import cache
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from tacotron_tf.text.language import WORD_END, any_of, read_data, table
 
@@ -144,5 +144,5 @@ def _entries(text: str) -> dict[str, str]:
     return {re.sub(r"(?<=.)_", " ", key): value for keys, value in rows for key in keys.split("|")}
 
 
-def _one_line(value: str) -> str:
+def _one_line(value: Any) -> Any:
     return re.sub(r"^    |\n *", "", value) if isinstance(value, str) else value

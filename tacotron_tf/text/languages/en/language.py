@@ -7,6 +7,7 @@ from functools import cache
 
 from tacotron_tf.text.g2p.english import dictionary
 from tacotron_tf.text.g2p.english.pronouncer import letter_name
+from tacotron_tf.text.g2p.english.word_class import word_class
 from tacotron_tf.text.language import Language, joined
 from tacotron_tf.text.languages.en import rules
 from tacotron_tf.text.languages.en.numbers import NUMBERS
@@ -18,28 +19,27 @@ _ONSET = "(?:[BCFGP][LR]|[DT]R|S[CKLMNPTW]|[CSTPW]H|S[CPT]R|TW|QU|[^AEIOU])"
 _CODA = "(?:[LNRS][CDKPT]|[CST]H|CK|NG|MP|[CFP]T|R[MN]|LL|FF|[^AEIOUHJQ])?S?"
 _SAYABLE = rf"{_ONSET}?[AEIOUY]{{1,2}}(?:[LMNRS]?{_ONSET}[AEIOUY]{{1,2}})*{_CODA}"
 _SIZE = r"[\d.,/]+(?: ?[\w\"']{0,2} ?[x×-] ?[\d.,]+){0,2} ?"  # "5 ", "20 cm x 30 "
+_NOUN = r"(?<!\.){noun_after_a_unit}"
 
 
 class _English(Locale):
     def is_singular(self, at: Context) -> bool:
         """Also as an adjective: "a 5 km run", "the 5-km run"."""
-        return (
-            super().is_singular(at)
-            or at.before.endswith("-")
-            or bool(at.precedes(r"\)? {containers}"))
-            or bool(at.follows(rf"(?:\ban?|(?<!\w )\bAn?) {_SIZE}"))
-            or bool(
-                at.follows(f"{{determiner}} {_SIZE}") and at.precedes("(?<!\\.){noun_after_a_unit}")
-            )
-        )
+        if super().is_singular(at) or at.follows(rf"-|(?:\ban?|(?<!\w )\bAn?) {_SIZE}"):
+            return True
+        if at.follows(f"{{determiner}} {_SIZE}") and _noun_follows(at):
+            return True
+        is_a_size = at[0] in ("mm", "cm", "in", '"') and at.precedes(" {plural}")  # "3 cm chunks"
+        if (is_a_size or at.follows(r"[x×] ?\d+ ?")) and at.precedes(_NOUN):
+            return True
+        return bool(at.precedes(r"\)? {described}"))
 
     def describes(self, at: Context) -> bool:
         if at.previous.lower() in ("a", "an"):
             return at.following.isalpha() and at.following not in self.words("not_nouns")
         is_cued = at.follows(r"{determiner} (?:{adjective},? )?-?|\b[Aa]n? {adjective},? ")
-        return bool(
-            at.precedes("{noun_after_a_unit}" if is_cued else "(?:{noun_after_a_unit})? {priced}")
-        )
+        is_priced = at.precedes("(?:{noun_after_a_unit})? {priced}")
+        return bool(is_priced or (is_cued and _noun_follows(at)))
 
     def fraction(self, value: Fraction, at: Context | None) -> str:
         name = {"2": "half", "4": "quarter"}.get(value.denominator)
@@ -54,9 +54,8 @@ class _English(Locale):
         return NUMBERS.whole(number, "ordinal")
 
     def date(self, day: str, month: str, at: Context | None, day_first: bool) -> str:
-        return (
-            f"the {self.day(day, at)} of {month}" if day_first else f"{month} {self.day(day, at)}"
-        )
+        said = self.day(day, at)
+        return f"the {said} of {month}" if day_first else f"{month} {said}"
 
     def clock(self, hour: str, minute: str, at: Context) -> str:
         said = NUMBERS.whole(str(int(hour)))
@@ -86,6 +85,11 @@ class _English(Locale):
         if len(capitals) == 3 or (len(capitals) == 4 and capitals[0] in "AEIOU"):
             return True
         return len(capitals) < 7 and not re.fullmatch(_SAYABLE, capitals)
+
+
+def _noun_follows(at: Context) -> bool:
+    """As in "the $40 deal", unlike "the $40 covers it"."""
+    return bool(at.precedes(_NOUN)) and word_class(at.following) not in ("past", "plural or verb")
 
 
 @cache

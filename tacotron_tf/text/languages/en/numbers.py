@@ -36,8 +36,8 @@ class EnglishNumbers(NumberWords):
             *rest, last = self._say(value, "cardinal").split()
             return " ".join([*rest, _ORDINALS.get(last) or re.sub("y$", "ie", last) + "th"])
         if kind == "year" and 1000 < value < 10_000 and value % 1000 >= 10:
-            rest = self.whole(f"{value % 100:02}", "year") if value % 100 else "hundred"
-            return f"{_below_1000(value // 100)} {rest}"
+            pair = self.whole(f"{value % 100:02}", "year") if value % 100 else "hundred"
+            return f"{_below_1000(value // 100)} {pair}"
         groups = reversed(list(enumerate(reversed(f"{value:,}".split(",")))))
         named = (f"{_below_1000(int(group))} {_SCALES[at]}" for at, group in groups if int(group))
         return " ".join(named).strip() or "zero"

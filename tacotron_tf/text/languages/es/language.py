@@ -70,7 +70,7 @@ class _Spanish(Locale):
 
     def fraction(self, value: Fraction, at: Context | None) -> str:
         unit = at and at.unit
-        gender = unit.gender if unit else at and self._gender(at.following)
+        gender = unit.gender if unit else self._gender(at.following if at else "")
         part = self.part(value, gender)
         if value.whole:
             kind = "feminine" if gender == "feminine" else "cardinal"
