@@ -148,11 +148,6 @@ def _with_an_ending(at: Context, say: Locale) -> str:
     return say.numbers.whole(at[1], "year" if at[2] else "masculine") + (at[2] or at[3] or "mal")
 
 
-@rule(r"(?!gestr)({letter}{1,30}str)\.", first="{letter}")
-def _street(at: Context, say: Locale) -> str:
-    return joined(f"{at[1]}aße", at.full_stop())
-
-
 @rule(r"({letter}{3,30})(?:[:*_]|/-?)(in(?:nen)?){end}", first="{letter}")
 def _both_genders(at: Context, say: Locale) -> str:
     """The sign in "Leser:innen" is no pause."""
@@ -161,5 +156,5 @@ def _both_genders(at: Context, say: Locale) -> str:
 
 GERMAN = language_of(
     _German("de", CldrNumbers("de", ",")),
-    (_date, _ordinal, _with_an_ending, _street, _both_genders),
+    (_date, _ordinal, _with_an_ending, _both_genders),
 )

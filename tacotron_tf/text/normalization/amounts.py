@@ -25,21 +25,9 @@ def _slashed(at: Context, say: Locale) -> str | None:
     both = (say.numbers.read(top), say.numbers.whole(bottom))
     if at[0] in _IDIOMS:
         return joined(*both)
-    is_a_share = float(top.replace(",", ".")) <= int(bottom)
-    is_a_part = at.unit or at.precedes(" {after_a_fraction}")
-    if not whole and not is_a_part:
-        if sense := at.sense(say.senses("pairs").get("/", ())):
-            return sense.reading.format(*both)
-        counts = (
-            bottom not in ("2", "3", "4", "8") and at.precedes(" {plural}") and not at.is_measure
-        )
-        if is_a_share and (say.label(at.before) or at.follows("{before_a_count} ")):
-            return say.phrase("one_of", *both)
-        is_rated = bottom in (*_TOP_MARKS, "20") and at.mentions("{rating_words}")
-        if is_a_share and (counts or is_rated or (bottom == "10" and top != "1")):
-            return say.phrase("out_of", *both)
-        if top.isdecimal() and 10 <= int(top) == int(bottom) - 1 < 15:  # "Windows 10/11"
-            return joined(*both)
+    is_a_part = whole or at.unit or at.precedes(" {after_a_fraction}")
+    if not is_a_part and (template := _no_fraction(top, bottom, at, say)):
+        return template.format(*both)
     is_proper = top.isdecimal() and 0 < int(top) < int(bottom) and "0" not in (top[0], bottom[0])
     if is_proper and int(bottom) in _DENOMINATORS:
         return say.fraction(Fraction(whole, top, bottom), at)
@@ -50,9 +38,24 @@ def _slashed(at: Context, say: Locale) -> str | None:
     if re.fullmatch(r"(?:0?[1-9]|1[0-2])/(?:19|20)\d\d", at[0]):
         year = say.phrase("year", say.numbers.whole(bottom, "year"))
         return joined(say.listed("months")[int(top) - 1], year)
-    if is_a_share and bottom in _TOP_MARKS:
-        return say.phrase("out_of", *both)
     return say.phrase("slashed", *both)
+
+
+def _no_fraction(top: str, bottom: str, at: Context, say: Locale) -> str | None:
+    """How two numbers are joined if they are odds, a step among several, or a rating."""
+    if sense := at.sense(say.senses("pairs").get("/", ())):
+        return sense.reading
+    value = float(top.replace(",", "."))
+    if value > int(bottom):
+        return None
+    is_rated = bottom in (*_TOP_MARKS, "20") and at.mentions("{rating_words}")
+    if say.label(at.before) or (at.follows("{before_a_count} ") and not is_rated):
+        return say.phrase("one_of", "{}", "{}")
+    is_no_part = value in (0, int(bottom)) or value % 1 or (bottom == "10" and top != "1")
+    counts = bottom not in ("2", "3", "4", "8") and at.precedes(" {plural}") and not at.is_measure
+    if is_rated or counts or (is_no_part and bottom in _TOP_MARKS):
+        return say.phrase("out_of", "{}", "{}")
+    return "{} {}" if 10 <= value == int(bottom) - 1 < 15 else None  # "Windows 10/11"
 
 
 @rule(r"(\d+(?:[.,]\d+)?)[eE]([-−+]?)(\d{1,3}){end}")

@@ -4,6 +4,11 @@ from tacotron_tf.text.language import joined
 from tacotron_tf.text.normalization.context import Context
 from tacotron_tf.text.normalization.locale import Locale, rule
 
+_DATE_OR_TIME = (
+    r",? \(?(?:{month}\.? \d"
+    r"|\d\d?(?:[/.:]\d|-0\d|\.?\w{0,2}(?: de)? {month}|(?:[-–]\d\d?)? ?{clock_words}))"
+)
+
 
 def date(
     say: Locale, day: str, month: str, year: str, at: Context | None, day_first: bool
@@ -56,48 +61,42 @@ def _day_before_its_month(at: Context, say: Locale) -> str | None:
         return None  # "All 3 may go."
     days = [say.day(day.lstrip("0"), at) for day in (at[1], at[2]) if day]
     said = say.phrase("days", say.phrase("day_range").join(days))
-    return said.removeprefix(at.previous.lower() + " ") if at.previous.isalpha() else said
+    return said.removeprefix(f"{at.previous.lower()} ").removesuffix(
+        f" {at.following}"
+    )  # "the", "de"
 
 
 @rule(r"((?i:{short_months}|{short_weekdays}))(?!')(\.?)", first="(?i)[adefjlmnostvwz][a-záé]")
 def _short_name(at: Context, say: Locale) -> str | None:
     """Some, such as "Jan" and "Sat", are words too, and need a sign that they are in a date."""
     key = at[1].lower()
-    month, weekday = say.table("short_months").get(key), say.table("short_weekdays").get(key)
-    is_usual = at[1].istitle() or (
-        at[1].islower() and (at[2] or (month or weekday or "").islower())
-    )
-    is_plain = is_usual and key not in say.words("also_no_dates")
-    if weekday and (is_plain or _is_in_a_date(at, weekday, "{short_weekdays}")):
-        return weekday + ("" if at.precedes(" {month}") else at.full_stop())
-    if month and (is_plain or _is_in_a_date(at, month, "{short_months}")):
-        return month + at.full_stop()
+    month = say.table("short_months").get(key)
+    if not (name := month or say.table("short_weekdays").get(key)):
+        return None
+    is_usual = at[1].istitle() != name.islower()  # In the case that the language writes it in.
+    is_plain = key not in say.words("also_no_dates") and (is_usual or at[2] or at[1].istitle())
+    is_abbreviated = is_usual and at[2] and at.precedes(",| {small}") and not at.before.islower()
+    if is_plain or is_abbreviated or (_is_a_month if month else _is_a_weekday)(at, is_usual):
+        return name + ("" if not month and at.precedes(" {month}") else at.full_stop())
     return None
 
 
-def _is_in_a_date(at: Context, name: str, kin: str) -> bool:
-    is_month, is_dotted = kin == "{short_months}", bool(at[2])
-    others = r"[-–]" + ("{month}" if is_month else "{weekday}")
-    link = " ?[-–/] ?" if is_month and not is_dotted else "{link}"
-    if at.precedes(f"{others}|{link}(?i:{kin})") or at.follows(rf"(?i:{kin})\.?{link}"):
+def _is_a_month(at: Context, is_usual: bool) -> bool:
+    link, before = " ?[-–/] ?", r"\b{day}(?:{ordinal_suffixes}|\.)?(?: of| de)?[ -]?"
+    if at[2]:
+        link, before = "{link}", before + "|{before_a_lone_month}[ -]"
+    day = r" ?\d" if at[2] and is_usual else "{day_after_a_month}"
+    year = r"[ -]?(?:1[89]|20)\d\d{number_end}(?! ?(?:{currencies}|{measures}))"
+    after = f"{day}|{year}|[-–]{{month}}|{link}(?i:{{short_months}})"
+    return bool(at.precedes(after) or at.follows(rf"{before}|(?i:{{short_months}})\.?{link}"))
+
+
+def _is_a_weekday(at: Context, is_usual: bool) -> bool:
+    if at.precedes("[-–]{weekday}|{link}(?i:{short_weekdays})") or at.precedes(_DATE_OR_TIME):
         return True
-    is_usual = at[1].istitle() != name.islower()
-    if is_usual and is_dotted and at.precedes(",| {small}") and not at.before.islower():
-        return True
-    if is_month:
-        after_a_day = at.follows(r"\b{day}(?:{ordinal_suffixes}|\.)?(?: of| de)?[ -]?")
-        before_a_year = r"[ -]?(?:1[89]|20)\d\d{number_end}(?! ?(?:{currencies}|{measures}))"
-        before_a_day = r" ?\d" if is_dotted and is_usual else "{day_after_a_month}"
-        is_cued = is_dotted and at.follows("{before_a_lone_month}[ -]")
-        return bool(
-            is_cued or after_a_day or at.precedes(before_a_year) or at.precedes(before_a_day)
-        )
-    dated = (
-        r",? \(?(?:{month}\.? \d"
-        r"|\d\d?(?:[/.:]\d|-0\d|\.?\w{0,2}(?: de)? {month}|(?:[-–]\d\d?)? ?{clock_words}))"
-    )
     is_cued = at.follows("{before_a_weekday} ") and (at[1].istitle() or at.precedes(r"(?<=\.)| \d"))
-    return bool(is_cued or at.precedes(dated) or (is_usual and at.precedes("{after_a_weekday}")))
+    is_in_a_list = at.follows(r"(?i:{short_weekdays})\.?{link}")
+    return bool(is_cued or is_in_a_list or (is_usual and at.precedes("{after_a_weekday}")))
 
 
 @rule(r"(?:1\d{3}|20\d\d){number_end}")

@@ -80,21 +80,22 @@ def _abbreviation(at: Context, say: Locale) -> str | None:
     if keys[-1] in known or keys[-2] in known:
         keys = keys[:2] if say.regex("{no_abbreviations}").fullmatch(written) else keys
     if not (sense := at.sense(each for key in keys for each in known.get(key, ()))):
-        return (
-            _without_a_vowel(bare, at, say)
-            if _NO_VOWEL.fullmatch(bare) and not at.precedes(r"\d")
-            else None
-        )
+        return _unlisted(bare, at, say) if bare.isalpha() and at[0] in (bare, bare + ".") else None
     if sense.stop in ("always", "never"):
         return sense.reading + "." * (sense.stop == "always" and written != bare)
     return sense.reading + at.full_stop(before_names=sense.stop != "before capitals")
 
 
-def _without_a_vowel(word: str, at: Context, say: Locale) -> str | None:
-    """An abbreviation that is not listed. Its dot ends no sentence before a small letter."""
+def _unlisted(word: str, at: Context, say: Locale) -> str | None:
+    """One with a known ending, as "Hauptstr.", or with no vowel, whose dot may end no sentence."""
+    for ending, said in say.table("short_endings").items():
+        if at[0].endswith(ending):
+            return at[0].removesuffix(ending) + said + at.full_stop()
+    if not _NO_VOWEL.fullmatch(word) or at.precedes(r"\d"):
+        return None
     said = spell(word) if say.regex("{spelled_without_a_vowel}").fullmatch(word) else word
     runs_on = at.precedes(" {small}") and at.before != at.before.lower()
-    return said + "." * (at[0] != word and not runs_on) if at[0] in (word, word + ".") else None
+    return said + "." * (at[0] != word and not runs_on)
 
 
 @rule(r"({capital}{2,})('?s|'[A-Z]{1,2})?(?!{letter})", first="{capital}{2}")
@@ -173,7 +174,7 @@ def _greek_letter(at: Context, say: Locale) -> str:
 
 # The one of most parts first, since "usw. Dr." is two abbreviations and "z. B." is one.
 _PARTS = "{letter}{1,5}(?:[./] ?{letter}{1,4}){%d}(?!{letter})\\.?"
-_ONE_PART = r"{letter}{1,14}(?!{letter}|')(?:/(?= )|\.(?!\.))?"
+_ONE_PART = r"{letter}{1,30}(?!{letter}|')(?:/(?= )|\.(?!\.))?"
 _ABBREVIATIONS = [
     rule(each, "{letter}")(_abbreviation)
     for each in (_PARTS % 3, _PARTS % 2, _PARTS % 1, _ONE_PART)

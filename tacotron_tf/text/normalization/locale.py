@@ -51,7 +51,7 @@ class Locale(Vocabulary):
         return bool(at.follows(_ONE_AT_MOST))
 
     def describes(self, at: Context) -> bool:
-        """Whether the price that was found is an adjective, as in "a $5 bill"."""
+        """Whether the amount that was found is an adjective, as in "a $5 bill"."""
         return False
 
     def ordinal(self, number: str, kind: str, at: Context) -> str:

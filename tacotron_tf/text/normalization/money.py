@@ -34,8 +34,7 @@ def _price(at: Context, say: Locale, high: str = "") -> str:
     currency = Noun.parse(say.table("currencies")[at["sign"]])
     cent = say.noun("cents", currency.one.split()[-1])
     if say.describes(at):
-        currency = currency._replace(several=currency.one)
-        cent = cent and cent._replace(several=cent.one)
+        currency, cent = currency.as_adjective(), cent and cent.as_adjective()
     names = ("low", "high") if high else ("low",)
     numbers = [_with_own_point(at[name], say) for name in names]
     scales = [say.noun("scales", at[f"{name}_scale"].casefold()) for name in names]

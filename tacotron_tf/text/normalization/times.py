@@ -78,7 +78,8 @@ def _seconds(number: str, say: Locale) -> str:
 
 
 def _counted(number: str, unit: str, say: Locale, at: Context | None = None) -> str:
-    return say.count(re.sub(r"^0+(?=\d)", "", number), say.unit(unit), at)
+    noun = say.unit(unit).as_adjective() if at and say.describes(at) else say.unit(unit)
+    return say.count(re.sub(r"^0+(?=\d)", "", number), noun, at)
 
 
 @rule(

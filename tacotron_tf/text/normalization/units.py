@@ -148,7 +148,12 @@ def _lone_unit(at: Context, say: Locale) -> str | None:
     if not (is_one or is_listed or is_counted or at.precedes(r"(?<=\bm)/s\b|(?<=mi)/h")):
         return None
     unit, stop = say.unit(at[1]), at.full_stop() if senses[-1].stop else at[2]
-    return joined(unit.one if is_one or at.follows(r"\b(?:an?|one|1 \w+) ") else unit.several, stop)
+    return joined(
+        unit.one
+        if is_one or at.follows(r"\b(?:an?|one|1 \w+) ") or at.precedes(r" \d")
+        else unit.several,
+        stop,
+    )
 
 
 @rule(r"(?:[NSZOEW]?[NSZ][OEW]|[NSZOEW])(?![\w']|\.\w)", first="[NSZOEW](?![a-z])")
@@ -156,7 +161,7 @@ def _wind_direction(at: Context, say: Locale) -> str | None:
     points = [say.table("compass").get(letter, "").lower() for letter in at[0]]
     if not all(points) or not at.mentions("{wind_words}") or at.follows(r"\d ?|-"):
         return None
-    return joined(*points[:-2], "".join(points[-2:]))
+    return say.table("compass").get(at[0]) or joined(*points[:-2], "".join(points[-2:]))
 
 
 RULES = (_coordinates, _scale, _unit, _lone_unit, _per, _other_slash, _wind_direction)

@@ -39,6 +39,9 @@ class Noun(NamedTuple):
         several = several or one.replace("(", "").replace(")", "")
         return cls(re.sub(r"\(\w+\)", "", one), several, _GENDERS[gender or "m"])
 
+    def as_adjective(self) -> "Noun":
+        return self._replace(several=self.one)
+
 
 class Sense(NamedTuple):
     """One meaning of a unit or an abbreviation, and the patterns that must fit round it."""

@@ -64,7 +64,10 @@ def _toll_free(at: Context, say: Locale) -> str:
 
 @rule(r"(\d)['′] ?(\d\d?)(?:\"|″|''|(?![\w']))", first=r"\d['′]")
 def _height(at: Context, say: Locale) -> str:
-    return joined(say.count(at[1], say.unit("′")), say.count(at[2], say.unit("″")))
+    units = [
+        say.unit(sign).as_adjective() if say.describes(at) else say.unit(sign) for sign in "′″"
+    ]
+    return joined(say.count(at[1], units[0]), say.count(at[2], units[1]))
 
 
 @rule(r"([NS]\.?[EW]|[NSEW])(?![\w'&/-]|\.\w)\.?", first=r"[NSEW](?![a-z])")

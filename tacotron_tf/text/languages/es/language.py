@@ -106,7 +106,7 @@ def _ordinal_with_a_degree_sign(at: Context, say: Locale) -> str:
     return say.ordinal(at[1], "ordinal", at)
 
 
-@rule(rf"(\d{{1,3}}) {{1,2}}([1-3])/([2-4]) ?({UNIT})")
+@rule(rf"(\d{{1,3}}) {{1,2}}([1-3])/([2-4]) ?({UNIT})(?:\.(?= {{small}}))?")
 def _unit_before_its_fraction(at: Context, say: Locale) -> str | None:
     """ "1½ h" is "una hora y media"."""
     if not isinstance(say, _Spanish) or not say.unit_senses(at[4]):
