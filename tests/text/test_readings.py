@@ -49,7 +49,7 @@ def test_everyday_sentences(language):
         ("George III. lost them.", "george the third lost them"),
         ("Copy the .env file.", "copy the dot e n v file"),
         ("It has 40 sq. m., all dry.", "it has forty square meters, all dry"),
-        ("Bring the mfg. date.", "bring the mfg date"),
+        ("Bring the spkr. cable.", "bring the spkr cable"),
         ('"Are we late?" Mrs. Hill asked.', "are we late? missus hill asked"),
         ('"Run!" Tom Hill shouted. We ran.', "run! tom hill shouted | we ran"),
         ('"Are we late?" Tom said nothing.', "are we late | tom said nothing"),
