@@ -83,7 +83,8 @@ def judge_voice(
         caveats.append(
             f"This rests on as few as {count(fewest, 'sentence')}, so it is only a hint."
         )
-    return Judgement(level, f"{opening}: it {reasons}.", tuple(caveats))
+    link = ", though" if unknown and not faults else ":"
+    return Judgement(level, f"{opening}{link} it {reasons}.", tuple(caveats))
 
 
 def reference_values(name: str, scale: SimilarityScale | None) -> str:

@@ -177,8 +177,9 @@ def test_a_list_that_lost_its_text_column_is_refused(text, corpus, read):
         read(corpus(text))
 
 
-def test_two_spellings_of_a_speaker_are_pointed_out(corpus, read):
-    _, findings = read(corpus("file,speaker,text\na,Ann,Hi.\nb,ann,No.\n"))
+@pytest.mark.parametrize("name", ["ann", "Ａｎｎ"])
+def test_two_spellings_of_a_speaker_are_pointed_out(name, corpus, read):
+    _, findings = read(corpus(f"file,speaker,text\na,Ann,Hi.\nb,{name},No.\n"))
     assert [(finding.line, finding.kind) for finding in findings.warnings] == [
         (3, "speaker_spelling")
     ]

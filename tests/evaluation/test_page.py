@@ -59,7 +59,7 @@ def test_only_sentences_that_were_measured_are_ranked():
         (
             {SIMILARITY: 0.9},
             "warn",
-            "Too little was measured to say whether this voice is good: it sounds like",
+            "Too little was measured to say whether this voice is good, though it sounds like",
         ),
         (
             {WER: 4, SIMILARITY: 0.7},

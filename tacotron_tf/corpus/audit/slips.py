@@ -157,7 +157,8 @@ def _decode(
 
     slips: list[Slip] = []
     for state, group in groupby(range(len(clips)), path.__getitem__):
-        first, stop = min(covered := list(group)), covered[-1] + 1
+        covered = list(group)
+        first, stop = covered[0], covered[-1] + 1
         if state:
             # Its edges take in clips whose words are in no row, or in their own and the next too.
             fits_shifted = by_sound[:, state] < 0.5 if state < len(_OFFSETS) else False
@@ -166,6 +167,8 @@ def _decode(
                 first -= 1
             while stop < len(clips) and not path[stop] and is_doubtful[stop]:
                 stop += 1
+            # Among several takes of one sentence it could start anywhere, so take the middle.
+            first += int(np.argmax(by_sound[first:stop, 0] > 0.5)) // 2
             slips.append(Slip(first, stop, (*_OFFSETS, None)[state]))
     return slips
 

@@ -42,7 +42,7 @@ PROBLEMS = {
     ),
     "all_mismatched": Problem("The transcripts as a whole", ""),
     "rows_slip": Problem("Shifted rows", ""),
-    "slipped": Problem("Another row's transcript", "Mend the list, and run `prepare` again."),
+    "slipped": Problem("Another row's transcript", "Mend the list, and prepare it again."),
     "missing": Problem("A missing audio file", "Check the names in the list, and --corpus_root."),
     "no_text": Problem("No transcript", "Write one, or have --draft write it."),
     "too_long": Problem("Overlong audio", "Cut the clips, or raise corpus.max_seconds."),

@@ -2,6 +2,7 @@
 
 import logging
 import os
+import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import replace
@@ -179,7 +180,8 @@ def _warn_of_spellings(entries: list[Entry], findings: Findings) -> None:
     """A slip in a spreadsheet would otherwise split one voice in two."""
     first: dict[str, str] = {}
     for entry in {entry.speaker: entry for entry in entries}.values():
-        name = first.setdefault(entry.speaker.casefold().strip("."), entry.speaker)
+        plain = unicodedata.normalize("NFKC", entry.speaker).casefold().strip(".")
+        name = first.setdefault(plain, entry.speaker)
         if name != entry.speaker:
             reason = (
                 f"'{entry.speaker}' and '{name}' count as two speakers. Spell them alike if not."
