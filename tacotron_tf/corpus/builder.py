@@ -3,7 +3,7 @@
 import contextlib
 import logging
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from tacotron_tf.audio import pitch
 from tacotron_tf.config import to_dict
@@ -91,7 +91,7 @@ def _align(
 
 def _prune(store: FeatureStore, extracted: list[PendingClip], space: Workspace) -> None:
     """Deletes the files that neither this corpus nor any run on an earlier state of it needs."""
-    keys = [clip.keys for clip in extracted]
+    keys: list[Mapping[str, str]] = [clip.keys for clip in extracted]
     for pinned in FeatureStore.pinned(store.path):
         if pinned.fingerprint != store.fingerprint:
             keys += (clip.keys for clip in pinned.all_clips)

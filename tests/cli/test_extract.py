@@ -85,6 +85,7 @@ def test_mistakes_are_named_and_cost_nothing(features, tmp_path, capsys):
     other = prepared_store(tmp_path / "other", clips=1, mel=MelSettings(high_hz=7600.0)).path
     mistakes = {
         "Did you mean 'durations'": (features.path, tmp_path / "out", "--write", "duration"),
+        "no speaker 'bobb'": (features.path, tmp_path / "out", "--speaker", "bobb"),
         "only a Tacotron attends": (features.path, tmp_path / "out", "--write", "attention"),
         "comes from the teacher": (features.path, tmp_path / "out", "--hparams", "mel.bands=8"),
         "mel.high_hz=7600.0, and the teacher 8000.0": (other, tmp_path / "out"),

@@ -45,8 +45,9 @@ def extract(request: ExtractRequest) -> FeatureStore:
     require_acoustic(voice.spec, request.voice)
     settings = network_settings(voice.spec.networks[ACOUSTIC].settings, ACOUSTIC)
     kinds = _kinds(request.kinds, settings)
-    if request.reading.speaker:
-        voice.spec.speaker_index(request.reading.speaker)  # Refuses it before the slow work.
+    known, stand_in = voice.spec.speaker_names, request.reading.speaker
+    if stand_in and stand_in not in known:
+        raise SettingsError(f"The teacher has no speaker '{stand_in}'. {suggest(stand_in, known)}")
     needed = frozenset({*settings.teacher_streams, "f0"})
     recipe = FeatureSettings(
         voice.spec.mel, voice.spec.text, _corpus_settings(request, voice.spec), needed
@@ -60,7 +61,7 @@ def extract(request: ExtractRequest) -> FeatureStore:
             replace(request.reading, speaker=None),
         )
         _require_fit(source, recipe)
-        speakers = _speaker_numbers(source, voice.spec, request.reading.speaker)
+        speakers = _speaker_numbers(source, known, stand_in)
         load_tensorflow()
         from tacotron_tf.workflows.data.teacher import Teacher
 
@@ -129,9 +130,8 @@ def _require_fit(store: FeatureStore, recipe: FeatureSettings) -> None:
         raise CorpusError(f"{store.path} {faults[0]}. Give the recordings as --input.")
 
 
-def _speaker_numbers(store: FeatureStore, spec: VoiceSpec, stand_in: str | None) -> list[int]:
+def _speaker_numbers(store: FeatureStore, known: Sequence[str], stand_in: str | None) -> list[int]:
     """The teacher's number for each speaker. It follows those whom it lacks as `stand_in`."""
-    known = [speaker.name for speaker in spec.speakers]
     if len(known) == len(store.speakers) == 1:
         return [0]  # The name is only a folder's, and there is nobody else to mean.
     names = [each.name if each.name in known else stand_in or each.name for each in store.speakers]
