@@ -5,11 +5,14 @@ import shutil
 import signal
 
 import keras
+import numpy as np
 import pytest
 
 import tacotron_tf
 from tacotron_tf import SettingsError, TrainingError
 from tacotron_tf.corpus import builder
+from tacotron_tf.formats.voice_folder import read_voice
+from tacotron_tf.models import FastPitch
 from tests.corpora import write_corpus
 from tests.damage import contents
 from tests.training import toy
@@ -156,3 +159,26 @@ def test_another_corpus_is_named_and_refused_before_the_features_change(
     with pytest.raises(TrainingError, match=f"another corpus: .*{difference}"):
         tacotron_tf.train(other, run)
     assert contents(run) | {"train.log": b""} == before | {"train.log": b""}
+
+
+@pytest.mark.parametrize("as_file", [False, True])
+def test_a_model_trains_from_its_own_weights_and_keeps_frozen_layers(corpus, as_file, tmp_path):
+    features = tacotron_tf.prepare(corpus, tmp_path / "features")
+    model = FastPitch.from_preset("fastpitch_small", features, {"acoustic.width": 32})
+    model.encoder.trainable = as_file
+    before = model.to_voice().weights
+    model.save(tmp_path / "model.keras")
+    run = tacotron_tf.train(
+        features,
+        tmp_path / "run",
+        model=tmp_path / "model.keras" if as_file else model,
+        hparams={"stages.polish": None, "optimizer.name": "adam"},
+        max_steps=1,
+        sample_interval=0,
+    )
+    after = read_voice(run.folder).weights
+    steps = {name: np.abs(after[name] - value).max() for name, value in before.items()}
+    assert 0 < max(steps.values()) < 0.01
+    assert any(step for name, step in steps.items() if "/encoder/" in name) == as_file
+    for name, value in model.to_voice().weights.items():
+        np.testing.assert_array_equal(value, (before if as_file else after)[name])

@@ -1,6 +1,6 @@
-"""See the whole loop, offline, in about five minutes: a corpus, training, and a new voice.
+"""See the whole loop, offline, in about three minutes: a corpus, training, and a new voice.
 
-The bundled voice reads a small synthetic corpus, and a new voice is trained on it and speaks.
+The bundled voice reads a small synthetic corpus, and is fine-tuned on it into a new voice.
 The same command again resumes, and more --minutes train it further.
 """
 
@@ -13,7 +13,7 @@ from tacotron_tf.config import require
 
 def define(flags: Flags) -> None:
     flags.path("output", "The folder to work in.", "runs/demo")
-    flags.number("minutes", "How long to train. The other steps add a minute or two.", 3.5)
+    flags.number("minutes", "How long to train. The other steps add a minute or two.", 2.0)
 
 
 def run(values: Values) -> None:

@@ -20,6 +20,7 @@ from tacotron_tf.workflows.data.prepare import prepare as prepare_store
 from tacotron_tf.workflows.hparams import DEFAULT_PRESET, load_hparams
 from tacotron_tf.workflows.keywords import PREPARE, TRAIN, Keywords
 from tacotron_tf.workflows.train import start
+from tacotron_tf.workflows.train.given_model import is_model, take_weights
 from tacotron_tf.workflows.train.request import TrainRequest
 from tacotron_tf.workflows.train.settings import with_features, within_streams
 
@@ -90,7 +91,7 @@ def train(
     input: PathLike | Sequence[PathLike] | FeatureStore,
     run_dir: PathLike,
     *,
-    model: PathLike | None = None,
+    model: "PathLike | keras.Model | None" = None,
     callbacks: Sequence["keras.callbacks.Callback"] | None = None,
     optimizer: "str | keras.Optimizer | Mapping[str, keras.Optimizer] | None" = None,
     **flags: Any,
@@ -105,7 +106,8 @@ def train(
     Args:
         input: A corpus, a list of corpora, prepared features, or what `prepare` gave.
         run_dir: The folder for the checkpoints, logs and voice.
-        model: A preset or a YAML file. By default the run's own settings, or `fastpitch_small`.
+        model: A preset, a YAML file, a `.keras` file or a model. A model that was made for these
+            features gets the trained weights. By default, the language's ready voice is fine-tuned.
         callbacks: Keras callbacks. Their `model` is the network that the current stage trains.
         optimizer: A Keras optimiser or its name, for every stage; or a dict of them by stage. It
             brings its own learning rate and schedule.
@@ -118,6 +120,8 @@ def train(
     request = dataclasses.replace(request, callbacks=list(callbacks or ()), optimizer=optimizer)
     with _as_a_command(keywords):
         ending = start.train(request, launch)
+    if is_model(model) and not isinstance(model, str):
+        take_weights(model, launch.run_dir)
     if ending.signal:
         signal.raise_signal(ending.signal)  # It has waited for the save.
     return TrainedRun(launch.run_dir, ending.step, ending.finished)

@@ -4,6 +4,7 @@ import logging
 import shlex
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 from tacotron_tf.errors import SettingsError
 from tacotron_tf.io.atomic import atomic_folder, write_text
@@ -19,6 +20,8 @@ logger = logging.getLogger(__name__)
 SENTENCES = Path(__file__).with_name("practice_sentences.txt")
 GREETING = "Hello! I am a new voice, and I learned to speak a few minutes ago."
 
+# None of the ready voice's speakers sounds like this, so there is something to learn.
+_READER: dict[str, Any] = {"speaker": "reed", "pitch_shift": 3.0, "pace": 1.1}
 _LABEL_FILE = "SYNTHETIC.txt"
 _LABEL = """\
 These clips are synthetic speech. No person said these sentences: the bundled voice of
@@ -56,7 +59,7 @@ class Demo:
 
         flags = ("--input", self.corpus, "--run_dir", self.run, "--max_minutes", f"{minutes:g}")
         logger.info(
-            "[2/3] A new voice trains from nothing, as by:\n  %s", _command("train", *flags)
+            "[2/3] The ready voice is fine-tuned on them, as by:\n  %s", _command("train", *flags)
         )
         logger.info("Watch it from another terminal with:\n  %s", self._tensorboard())
         if signal := train(request, Launch(self.run)).signal:
@@ -72,11 +75,11 @@ class Demo:
             "Listen to the new voice": self.greeting,
             "See how it learned": self._tensorboard(),
             "Have it say more": _command("synthesize", *speak),
-            "Compare it with its teacher": _command(
+            "Compare it with the ready voice": _command(
                 "evaluate", "--voice", self.run, "--baseline", "bundled"
             ),
         }
-        return "\n".join(f"{deed}:\n  {how}" for deed, how in steps.items())
+        return "\n".join(f"{step}:\n  {how}" for step, how in steps.items())
 
     def _check_empty(self) -> None:
         """A corpus that a killed demo left half-written does not count."""
@@ -94,7 +97,8 @@ class Demo:
         clips = {f"synthetic_{n:03}": text for n, text in enumerate(sentences, start=1)}
         with atomic_folder(self.corpus) as folder:
             for seed, name in enumerate(progress(clips, len(clips), "Reading")):
-                voice.synthesize(clips[name], seed=seed).save(folder / "wavs" / f"{name}.wav")
+                speech = voice.synthesize(clips[name], seed=seed, **_READER)
+                speech.save(folder / "wavs" / f"{name}.wav")
             write_text(folder / "metadata.csv", "".join(f"{n}|{t}\n" for n, t in clips.items()))
             write_text(folder / _LABEL_FILE, _LABEL.format(credit=voice.credit))
 

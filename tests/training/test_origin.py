@@ -21,6 +21,8 @@ from tacotron_tf.workflows.train.request import TrainRequest
         ({"init_from": "en-fast"}, "en-fast", "tune"),
         ({"init_from": "bundled", "init_exclude": ["acoustic/encoder"]}, "bundled", "transfer"),
         ({"model": "fastpitch_transfer"}, "bundled", "transfer"),
+        ({"model": "fastpitch_small", "init_from": "bundled"}, "bundled", "small"),
+        ({"model": "fastpitch_small_tune", "init_from": "bundled"}, "bundled", "small_tune"),
         ({"keep_speakers": True}, "bundled", "add_speaker"),
     ],
 )

@@ -18,11 +18,9 @@ from tacotron_tf.workflows.train.settings import chosen_settings, split_model, w
 logger = logging.getLogger(__name__)
 
 # For a voice that can read the corpus's text, for one that cannot, and for `--keep_speakers`.
-TUNE, TRANSFER, ADD_SPEAKER = TUNING_PRESETS = (
-    "fastpitch_tune",
-    "fastpitch_transfer",
-    "fastpitch_add_speaker",
-)
+TUNE, TRANSFER, ADD_SPEAKER = "fastpitch_tune", "fastpitch_transfer", "fastpitch_add_speaker"
+# These take their networks' sizes from the voice that they start from.
+TUNING_PRESETS = (TUNE, TRANSFER, ADD_SPEAKER, "fastpitch_small_tune")
 # The settings of FastPitch that no weight depends on, and that a tuning preset therefore chooses.
 _FREE = ("dropout", "sharpening", "liveliness", "smoothing")
 
@@ -34,7 +32,8 @@ def starting_point(
     given, overrides = request.init_from, request.overrides
     start = read_voice(given) if isinstance(given, str) else given
     named, in_file = split_model(request.model)
-    if request.model and named not in TUNING_PRESETS:
+    takes_sizes = named in TUNING_PRESETS or (start and request.model == DEFAULT_PRESET)
+    if request.model and not takes_sizes:
         return start, chosen_settings(request.model, overrides)
 
     asked = {**in_file, **overrides}
@@ -42,7 +41,7 @@ def starting_point(
     corpus = store or load_hparams(DEFAULT_PRESET, features)
     name = given if isinstance(given, str) else "the model" if start else _ready_for(corpus.text)
     base = start or read_voice(name)
-    sizes = _sizes(base.spec, whole=request.keep_speakers)
+    sizes = _sizes(base.spec)
     changed = [
         key
         for key, value in asked.items()
@@ -50,15 +49,19 @@ def starting_point(
     ]
     if not sizes or changed or base.spec.mel != corpus.mel:
         reason = f"the setting {changed[0]}" if changed else "this corpus's features"
-        config.require(not named, f"{named} needs a FastPitch to start from that fits {reason}.")
+        config.require(
+            named not in TUNING_PRESETS, f"{named} needs a FastPitch to tune that fits {reason}."
+        )
         if not start:
             logger.info("%s does not fit %s, so the run starts from nothing.", name, reason)
         return start, chosen_settings(DEFAULT_PRESET, overrides)
 
+    if not request.keep_speakers:
+        sizes = {k: v for k, v in sizes.items() if not (k.endswith(_FREE) or ".identity." in k)}
     is_whole = not (request.init_include or request.init_exclude or request.encoder)
     preset = TUNE if is_whole and reads_alike(base.spec.text, corpus.text) else TRANSFER
     preset = named or (ADD_SPEAKER if request.keep_speakers else preset)
-    hint = "" if start else f" --model {DEFAULT_PRESET} would start from nothing."
+    hint = "" if start else f" --model {DEFAULT_PRESET} starts from nothing."
     logger.info("Fine-tuning %s with the preset %s.%s", name, preset, hint)
     return base, chosen_settings(preset, overrides, sizes | in_file)
 
@@ -107,7 +110,7 @@ def _ready_for(text: TextSettings) -> str:
     return names[0] if names and BUNDLED.name not in names else BUNDLED.name
 
 
-def _sizes(spec: VoiceSpec, whole: bool) -> dict[str, Any]:
+def _sizes(spec: VoiceSpec) -> dict[str, Any]:
     """The overrides that give a tuning preset this voice's networks. Empty for no FastPitch."""
     networks = {
         role: config.to_dict(network_settings(network.settings, role))
@@ -115,11 +118,7 @@ def _sizes(spec: VoiceSpec, whole: bool) -> dict[str, Any]:
     }
     if networks.get(ACOUSTIC, {}).get("family") != "fastpitch":
         return {}
-    sizes = {
-        key: value
-        for key, value in config.flatten(networks[ACOUSTIC], ACOUSTIC).items()
-        if whole or not (key.endswith(_FREE) or key.startswith("acoustic.identity."))
-    }
+    sizes = config.flatten(networks[ACOUSTIC], ACOUSTIC)
     if networks.get(VOCODER, {}).get("family") == "source_filter":
         sizes[VOCODER] = networks[VOCODER]
     return sizes

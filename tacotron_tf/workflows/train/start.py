@@ -22,6 +22,7 @@ from tacotron_tf.workflows.train import features, settings
 from tacotron_tf.workflows.train.encoder import KeepBest, conditioned_on
 from tacotron_tf.workflows.train.export_best import AddGraphs, ExportBest
 from tacotron_tf.workflows.train.extras import check_extras, read_extras
+from tacotron_tf.workflows.train.given_model import following_model
 from tacotron_tf.workflows.train.origin import choose_vocoder, starting_point
 from tacotron_tf.workflows.train.request import TrainRequest, following_recipe
 from tacotron_tf.workflows.train.sources import Sources, inheriting
@@ -51,7 +52,7 @@ def train(request: TrainRequest, launch: Launch) -> Ending:
         bool(request.init_from) or not (request.init_include or request.init_exclude),
         "--init_include and --init_exclude choose among the weights of --init_from. Give that too.",
     )
-    request = following_recipe(request)
+    request = following_recipe(following_model(request))
     with open_run(launch) as run:
         if run.is_chief:
             run.add(AddGraphs(run.folder))

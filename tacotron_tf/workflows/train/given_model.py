@@ -1,0 +1,63 @@
+"""A Keras model, or its `.keras` file, in place of a preset's or a voice's name."""
+
+import dataclasses
+from pathlib import Path
+from typing import Any
+
+from tacotron_tf import config
+from tacotron_tf.formats.voice_folder import read_voice
+from tacotron_tf.formats.voice_spec import ACOUSTIC, VoiceSpec
+from tacotron_tf.presets import presets
+from tacotron_tf.tensorflow_setup import load_tensorflow
+from tacotron_tf.workflows.hparams import DEFAULT_PRESET, load_hparams
+from tacotron_tf.workflows.train.request import TrainRequest
+
+
+def following_model(request: TrainRequest) -> TrainRequest:
+    """As `init_from` it brings its weights, and as `model` its settings and frozen layers too."""
+    given = next(filter(is_model, (request.model, request.init_from)), None)
+    if given is None:
+        return request
+    load_tensorflow()
+    from tacotron_tf.layers.weights import named_weights
+    from tacotron_tf.models.loading import read_keras_file, stored_voice
+
+    model = read_keras_file(given) if isinstance(given, str) else given
+    voice = stored_voice(model)
+    if given is not request.model:
+        return dataclasses.replace(request, init_from=voice)
+    config.require(not request.init_from, "A model brings its own weights. Leave --init_from out.")
+    ((role, network),) = voice.spec.networks.items()
+    preset, own = _recipe_for(voice.spec, role, model.settings)
+    own |= {role: dict(network.settings)} if preset else config.flatten(network.settings, role)
+    own |= config.flatten(config.to_dict({"mel": network.mel, "text": voice.spec.text}))
+    if not all(layer.trainable for layer in model._flatten_layers()):
+        own["freeze"] = [n for n, w in named_weights({role: model}).items() if not w.trainable]
+    overrides = {**own, **request.overrides}
+    return dataclasses.replace(request, model=preset, init_from=voice, overrides=overrides)
+
+
+def take_weights(model: Any, run_dir: Path) -> None:
+    """Gives the model what it learnt, unless the corpus had other symbols or speakers than it."""
+    from tacotron_tf.layers.weights import assign_weights
+
+    (spec, weights), context = read_voice(run_dir), model.context
+    fits = (spec.symbols, spec.speakers) == (context.symbols, context.speakers)
+    if fits or model.role != ACOUSTIC:
+        assign_weights({model.role: model}, weights)
+
+
+def is_model(value: Any) -> bool:
+    return value.endswith(".keras") if isinstance(value, str) else hasattr(value, "get_config")
+
+
+def _recipe_for(spec: VoiceSpec, role: str, settings: Any) -> tuple[str | None, dict[str, Any]]:
+    """A preset that trains such a network, and changes to it. None is for fine-tuning."""
+    if spec.credit and spec.networks[role].family == "fastpitch":  # It comes from a ready voice.
+        return None, {}
+    for name in sorted(presets(), key=lambda name: (not name.endswith("_small"), len(name))):
+        trains, network = next(iter(load_hparams(name).networks.items()))
+        if trains == role and isinstance(settings, type(network)):
+            return name, {}
+    config.require(role == ACOUSTIC, "No preset trains this model. Give a YAML file as `model`.")
+    return DEFAULT_PRESET, {"stages": {ACOUSTIC: {"task": {"name": "acoustic"}}}}
