@@ -20,7 +20,7 @@ from tacotron_tf.workflows.data.prepare import prepare as prepare_store
 from tacotron_tf.workflows.hparams import DEFAULT_PRESET, load_hparams
 from tacotron_tf.workflows.keywords import PREPARE, TRAIN, Keywords
 from tacotron_tf.workflows.train import start
-from tacotron_tf.workflows.train.given_model import is_model, take_weights
+from tacotron_tf.workflows.train.given_model import take_weights
 from tacotron_tf.workflows.train.request import TrainRequest
 from tacotron_tf.workflows.train.settings import with_features, within_streams
 
@@ -120,7 +120,7 @@ def train(
     request = dataclasses.replace(request, callbacks=list(callbacks or ()), optimizer=optimizer)
     with _as_a_command(keywords):
         ending = start.train(request, launch)
-    if is_model(model) and not isinstance(model, str):
+    if hasattr(model, "weights"):
         take_weights(model, launch.run_dir)
     if ending.signal:
         signal.raise_signal(ending.signal)  # It has waited for the save.

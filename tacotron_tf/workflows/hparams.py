@@ -7,7 +7,7 @@ from typing import Any
 from tacotron_tf import config
 from tacotron_tf.audio.settings import MelSettings, Speaker
 from tacotron_tf.corpus.settings import CorpusSettings
-from tacotron_tf.formats.voice_spec import check_numbers
+from tacotron_tf.formats.voice_spec import SpeakerNotes, check_numbers
 from tacotron_tf.models.conditioning.settings import ConditioningSettings
 from tacotron_tf.models.context import NetworkSettings
 from tacotron_tf.models.registry import AnyNetwork
@@ -41,6 +41,7 @@ class Inherited:
     credit: str = ""  # Whose recordings those learnt from, and on what terms.
     symbols: tuple[str, ...] = ()  # The voice's symbols, in place of the corpus's own.
     speakers: tuple[Speaker, ...] = ()  # Those whom `--keep_speakers` keeps.
+    speaker_notes: Mapping[str, SpeakerNotes] = field(default_factory=dict)  # Theirs, by name.
 
 
 @dataclass(frozen=True)

@@ -9,11 +9,13 @@ import pytest
 from tacotron_tf import Voice
 from tacotron_tf.audio.settings import Speaker
 from tacotron_tf.formats.voice_folder import StoredVoice, read_voice
+from tacotron_tf.models.context import ModelContext
+from tacotron_tf.models.loading import build_model
+from tacotron_tf.models.matching import matched_weights
+from tacotron_tf.models.registry import network_settings
 from tacotron_tf.text.frontend.front_end import FrontEnd
 from tacotron_tf.voice.runtimes.keras_runtime import KerasBackend
-from tacotron_tf.workflows.train.init_from import warm_start
 from tacotron_tf.workflows.train.similar_speakers import similar_speakers
-from tacotron_tf.workflows.train.sources import Sources
 from tests.voices import stored_voice, tiny_voice
 
 TEXT = "Nobody had opened the garden gate since the winter."
@@ -31,13 +33,13 @@ def corpus(spec, speakers, recordings=()):
     )
 
 
-def test_a_lone_speaker_starts_with_the_sound_of_the_nearest_in_pitch(caplog):
+def test_a_lone_speaker_starts_with_the_sound_of_the_nearest_in_pitch():
     voice, speakers = stored_voice(), (Speaker("cy", 110.0, 15.0),)
-    with caplog.at_level("INFO", "tacotron_tf"):
-        start = warm_start(voice, corpus(voice.spec, speakers), Sources())
-    assert "Speaker cy starts from bob" in caplog.text
+    assert similar_speakers(voice, corpus(voice.spec, speakers)) == {"cy": "bob"}
     spec = dataclasses.replace(voice.spec, speakers=speakers)
-    weights = {name: x for name, x in start.weights.items() if "speaker_table" not in name}
+    context = ModelContext(spec.mel, spec.symbols, speakers, spec.text)
+    model = build_model(network_settings(spec.networks["acoustic"].settings, "acoustic"), context)
+    weights = matched_weights(voice, model)
     alone = Voice(spec, KerasBackend.load(StoredVoice(spec, weights))).synthesize(TEXT)
     np.testing.assert_allclose(
         alone.mel, tiny_voice().synthesize(TEXT, speaker="bob").mel, atol=1e-3
@@ -60,4 +62,4 @@ def test_recordings_decide_where_there_are_any():
     # The stored pitch would choose "middle", and does for the speaker whose clip is silent.
     speakers = [Speaker(name, 160.0, 30.0) for name in ("ann", "bob", "cy")]
     store = corpus(spec, speakers, [*recordings, np.zeros(22050, np.float32)])
-    assert similar_speakers(voice, store, {}) == {"ann": "high", "bob": "low", "cy": "middle"}
+    assert similar_speakers(voice, store) == {"ann": "high", "bob": "low", "cy": "middle"}

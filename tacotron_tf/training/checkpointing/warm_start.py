@@ -2,81 +2,45 @@
 
 import fnmatch
 import logging
+from collections import defaultdict
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass, field
 
 import keras
 import numpy as np
 
 from tacotron_tf.errors import TrainingError
-from tacotron_tf.layers.weights import match_rows, named_weights, without_unit_axis
+from tacotron_tf.layers.weights import named_weights, without_unit_axis
 
 logger = logging.getLogger(__name__)
 
-# What the rows of a table stand for: "symbols" and "speakers", each as a list of names.
-RowNames = Mapping[str, Sequence[str]]
 
+def warm_start(
+    networks: Mapping[str, keras.Layer],
+    values: Mapping[str, np.ndarray],
+    include: Sequence[str] = (),
+    exclude: Sequence[str] = (),
+) -> set[str]:
+    """Copies the values that fit, and logs the rest. Gives the roles that got every weight.
 
-@dataclass(frozen=True)
-class WarmStart:
-    """Patterns are like `acoustic/encoder/*`. A pattern also covers all that lies under it."""
-
-    weights: Mapping[str, np.ndarray]
-    rows: RowNames
-    include: Sequence[str] = ()
-    exclude: Sequence[str] = ()
-    # By kind, for a new row: the old rows whose mean it starts as.
-    similar: Mapping[str, Mapping[str, Sequence[str]]] = field(default_factory=dict)
-
-    def apply(self, networks: Mapping[str, keras.Layer], rows: RowNames) -> set[str]:
-        """Logs what starts anew. Gives the roles whose every weight was."""
-        weights = named_weights(networks)
-        _check_patterns((*self.include, *self.exclude), weights)
-        tables = {
-            f"{role}/{name}": kind
-            for role, network in networks.items()
-            for name, kind in getattr(network, "tables", {}).items()
-        }
-        outcomes: dict[str, list[str]] = {}
-        for name, weight in weights.items():
-            outcomes.setdefault(self._copy(name, weight, tables.get(name), rows), []).append(name)
-        if "kept" not in outcomes:
-            raise TrainingError(
-                "No weight of --init_from fits this model. Use that voice's settings."
-            )
-        for outcome, names in outcomes.items() if len(outcomes) > 1 else ():
-            shown = ", ".join(_shortest_list(set(names), list(weights)))
-            logger.info("Of %d weights, %d %s: %s", len(weights), len(names), outcome, shown)
-        fresh = weights.keys() - outcomes["kept"]
-        return networks.keys() - {name.partition("/")[0] for name in fresh}
-
-    def _copy(self, name: str, weight: keras.Variable, table: str | None, rows: RowNames) -> str:
-        if (self.include and not _matches(name, self.include)) or _matches(name, self.exclude):
-            return "start anew, as asked"
-        if (value := self.weights.get(name)) is None:
-            return "start anew, being absent from that voice"
-        value = without_unit_axis(value, weight.shape)
-        if table and value.shape[1:] == tuple(weight.shape)[1:]:
-            value = self._rows_by_name(value, weight.numpy(), table, rows[table])
-        if value.shape != tuple(weight.shape):
-            return "start anew, having another shape"
-        weight.assign(value.astype(weight.dtype))
-        return "kept"
-
-    def _rows_by_name(
-        self, old: np.ndarray, new: np.ndarray, kind: str, names: Sequence[str]
-    ) -> np.ndarray:
-        known, similar = self.rows[kind], self.similar.get(kind, {})
-        added = [
-            f"{name} (from {' + '.join(map(repr, similar[name]))})" if name in similar else name
-            for name in names
-            if name not in known
-        ]
-        if added:
-            logger.info("New %s: %s", kind, ", ".join(added))
-        if kind == "speakers":  # With nothing similar, a speaker starts as the average one.
-            new[:] = old.mean(axis=0)
-        return match_rows(old, known, new, names, similar)
+    Patterns are like `acoustic/encoder/*`. A pattern also covers all that lies under it.
+    """
+    weights, fresh = named_weights(networks), defaultdict(set)
+    _check_patterns((*include, *exclude), weights)
+    for name, weight in weights.items():
+        if (include and not _matches(name, include)) or _matches(name, exclude):
+            fresh["as asked"].add(name)
+        elif name not in values:
+            fresh["being absent from that voice"].add(name)
+        elif (value := without_unit_axis(values[name], weight.shape)).shape != tuple(weight.shape):
+            fresh["having another shape"].add(name)
+        else:
+            weight.assign(value.astype(weight.dtype))
+    if sum(map(len, fresh.values())) == len(weights):
+        raise TrainingError("No weight of --init_from fits this model. Use that voice's settings.")
+    for reason, names in fresh.items():
+        shown = ", ".join(_shortest_list(names, list(weights)))
+        logger.info("Of %d weights, %d start anew, %s: %s", len(weights), len(names), reason, shown)
+    return networks.keys() - {name.partition("/")[0] for names in fresh.values() for name in names}
 
 
 def freeze(

@@ -7,15 +7,17 @@ from typing import Any
 from tacotron_tf import config
 from tacotron_tf.formats.voice_folder import read_voice
 from tacotron_tf.formats.voice_spec import ACOUSTIC, VoiceSpec
+from tacotron_tf.models.registry import MODELS
 from tacotron_tf.presets import presets
 from tacotron_tf.tensorflow_setup import load_tensorflow
+from tacotron_tf.voice.assembly import is_keras_model
 from tacotron_tf.workflows.hparams import DEFAULT_PRESET, load_hparams
 from tacotron_tf.workflows.train.request import TrainRequest
 
 
 def following_model(request: TrainRequest) -> TrainRequest:
     """As `init_from` it brings its weights, and as `model` its settings and frozen layers too."""
-    given = next(filter(is_model, (request.model, request.init_from)), None)
+    given = next(filter(is_keras_model, (request.model, request.init_from)), None)
     if given is None:
         return request
     load_tensorflow()
@@ -27,6 +29,10 @@ def following_model(request: TrainRequest) -> TrainRequest:
     if given is not request.model:
         return dataclasses.replace(request, init_from=voice)
     config.require(not request.init_from, "A model brings its own weights. Leave --init_from out.")
+    config.require(
+        type(model) is MODELS[model.settings.family],  # The run builds it again, by its family.
+        f"Give {type(model).__name__} a family of its own, with @tacotron_tf.register_model.",
+    )
     ((role, network),) = voice.spec.networks.items()
     preset, own = _recipe_for(voice.spec, role, model.settings)
     own |= {role: dict(network.settings)} if preset else config.flatten(network.settings, role)
@@ -45,10 +51,6 @@ def take_weights(model: Any, run_dir: Path) -> None:
     fits = (spec.symbols, spec.speakers) == (context.symbols, context.speakers)
     if fits or model.role != ACOUSTIC:
         assign_weights({model.role: model}, weights)
-
-
-def is_model(value: Any) -> bool:
-    return value.endswith(".keras") if isinstance(value, str) else hasattr(value, "get_config")
 
 
 def _recipe_for(spec: VoiceSpec, role: str, settings: Any) -> tuple[str | None, dict[str, Any]]:

@@ -3,6 +3,7 @@
 import contextlib
 import dataclasses
 import functools
+import logging
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 
@@ -21,7 +22,8 @@ from tacotron_tf.formats.voice_spec import ACOUSTIC, VOCODER, NetworkSpec, Voice
 from tacotron_tf.layers.weights import assign_weights, require_built, weight_values
 from tacotron_tf.models.context import ModelContext
 from tacotron_tf.models.loading import build_model, load_networks
-from tacotron_tf.training.checkpointing.warm_start import freeze
+from tacotron_tf.models.matching import SPEAKER_TABLE, matched_weights
+from tacotron_tf.training.checkpointing.warm_start import freeze, warm_start
 from tacotron_tf.training.recipe import Recipe, Stage
 from tacotron_tf.training.task import Preview
 from tacotron_tf.voice.assembly import fingerprint
@@ -32,9 +34,11 @@ from tacotron_tf.voice.runtimes.keras_runtime import KerasBackend
 from tacotron_tf.voice.voice import Voice
 from tacotron_tf.workflows.hparams import Hparams
 from tacotron_tf.workflows.train.encoder import clip_embeddings
-from tacotron_tf.workflows.train.init_from import SPEAKER_TABLE, row_names, warm_start
 from tacotron_tf.workflows.train.settings import architecture, store_settings
+from tacotron_tf.workflows.train.similar_speakers import similar_speakers
 from tacotron_tf.workflows.train.sources import Sources, with_inherited
+
+logger = logging.getLogger(__name__)
 
 
 class VoiceRecipe(Recipe):
@@ -55,7 +59,7 @@ class VoiceRecipe(Recipe):
             earlier = earlier or read_spec(run_dir / "voice").trained_on
         self._trained_on = trained_on((clip.text for clip in store.clips("train")), earlier)
         if sources.init_from:
-            self._warm_start = warm_start(sources.init_from, self._store, sources)
+            self._most_like = similar_speakers(sources.init_from, self._store)
         if sources.encoder:
             self.fingerprint |= {"encoder": fingerprint(sources.encoder)}
             self._carried = load_networks(sources.encoder)
@@ -91,7 +95,14 @@ class VoiceRecipe(Recipe):
     def initialize(self) -> Iterable[str]:
         sources, trained = self._sources, set()
         if source := sources.init_from:
-            trained = self._warm_start.apply(self.networks, row_names(self._store))
+            networks, values = dict(self.networks), source.weights
+            if sources.vocoder:
+                del networks[VOCODER]
+            if ACOUSTIC in networks and ACOUSTIC in source.spec.networks:
+                values = matched_weights(source, networks[ACOUSTIC], self._most_like)
+            for name, other in list(self._most_like.items())[:5]:
+                logger.info("Speaker %s starts from %s, the most similar one.", name, other)
+            trained = warm_start(networks, values, sources.include, sources.exclude)
             # Weights made for other features are a fair start, but would speak only noise.
             trained = {role for role in trained if _mel_of(source, role) == self._store.mel}
         if sources.vocoder:
@@ -160,9 +171,11 @@ class VoiceRecipe(Recipe):
         networks = {role: NetworkSpec(to_dict(settings[role]), store.mel) for role in roles}
         if self._sources.encoder:
             networks |= self._sources.encoder.spec.networks
-        credit = self._hparams.inherited.credit
+        inherited = self._hparams.inherited
         return VoiceSpec(
-            store.text, store.symbols, store.speakers, networks, credit, trained_on=self._trained_on
+            *(store.text, store.symbols, store.speakers, networks, inherited.credit),
+            speaker_notes=inherited.speaker_notes,
+            trained_on=self._trained_on,
         )
 
 

@@ -2,19 +2,19 @@
 
 import contextlib
 import functools
-import math
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator
 
 import numpy as np
 
 from tacotron_tf.audio.io.reading import resample
-from tacotron_tf.audio.settings import Speaker
 from tacotron_tf.corpus.store import FeatureStore
 from tacotron_tf.errors import AudioError
 from tacotron_tf.evaluation.prompts import spread
 from tacotron_tf.formats.voice_folder import StoredVoice
-from tacotron_tf.formats.voice_spec import ENCODER, VOCODER
+from tacotron_tf.formats.voice_spec import ACOUSTIC, ENCODER, VOCODER
 from tacotron_tf.models.context import NEUTRAL_CONTROLS
+from tacotron_tf.models.matching import by_pitch
+from tacotron_tf.text.g2p.similar_sounds import similar_symbols
 from tacotron_tf.voice.assembly import read_encoder
 from tacotron_tf.voice.backend import row, vocode
 from tacotron_tf.voice.options import Options
@@ -28,24 +28,24 @@ _SENTENCES = 2  # Spoken by each of the voice's speakers.
 _LONGEST_SENTENCE = 80  # Symbols.
 
 
-def similar_speakers(
-    voice: StoredVoice, store: FeatureStore, symbols: Mapping[str, Sequence[str]]
-) -> dict[str, str]:
+def similar_speakers(voice: StoredVoice, store: FeatureStore) -> dict[str, str]:
     """For each speaker of `store` that `voice` lacks, the name of the nearest that it has.
 
     The bundled speaker encoder compares their recordings with the voice's speech. Without audio on
-    both sides, mean pitch decides. `symbols` gives the voice's symbols for those that it lacks.
+    both sides, mean pitch decides.
     """
     known = voice.spec.speakers
-    names = [speaker.name for speaker in known]
+    if len(known) < 2 or ACOUSTIC not in voice.spec.networks:
+        return {}
+    names = voice.spec.speaker_names
     added = {index: each for index, each in enumerate(store.speakers) if each.name not in names}
-    candidates = {each.name: _by_pitch(each, known)[:_CANDIDATES] for each in added.values()}
+    candidates = {each.name: by_pitch(each, known)[:_CANDIDATES] for each in added.values()}
     nearest = {name: others[0] for name, others in candidates.items()}
     if not added or "waveform" not in store.streams or VOCODER not in voice.spec.networks:
         return nearest
 
     centroid = _centroid_function()
-    rate, sentences = voice.spec.mel.sample_rate, list(_sentences(voice, store, symbols))
+    rate, sentences = voice.spec.mel.sample_rate, list(_sentences(voice, store))
     backend = KerasBackend.load(voice)
     spoken = functools.cache(lambda name: centroid(_speech(voice, backend, name, sentences), rate))
     for index, speaker in added.items():
@@ -55,17 +55,10 @@ def similar_speakers(
     return nearest
 
 
-def _by_pitch(speaker: Speaker, known: Sequence[Speaker]) -> list[str]:
-    pitch = math.log1p(speaker.pitch_mean)
-    ordered = sorted(known, key=lambda other: abs(math.log1p(other.pitch_mean) - pitch))
-    return [other.name for other in ordered]
-
-
-def _sentences(
-    voice: StoredVoice, store: FeatureStore, symbols: Mapping[str, Sequence[str]]
-) -> Iterator[list[int]]:
+def _sentences(voice: StoredVoice, store: FeatureStore) -> Iterator[list[int]]:
     """Some of the corpus's transcripts, in the voice's ids. So the two languages may differ."""
     table = voice.spec.symbols
+    symbols = similar_symbols(store.symbols, store.text, table, voice.spec.text)
     for clip in spread(store.all_clips, _SENTENCES):
         names = (store.symbols.symbols[index] for index in clip.symbols[:_LONGEST_SENTENCE])
         near = (each for name in names for each in symbols.get(name, [name]))

@@ -7,7 +7,7 @@ from tacotron_tf.config import require
 from tacotron_tf.corpus.store import FeatureStore
 from tacotron_tf.errors import SettingsError
 from tacotron_tf.formats.voice_folder import StoredVoice
-from tacotron_tf.formats.voice_spec import ACOUSTIC
+from tacotron_tf.formats.voice_spec import ACOUSTIC, VoiceSpec
 from tacotron_tf.models.registry import network_settings
 from tacotron_tf.tasks.settings import Extras
 from tacotron_tf.text.symbols import SymbolTable
@@ -43,8 +43,8 @@ def inheriting(
         table = table if is_gentle else table.extended(store.symbols.symbols)
         inherited = replace(inherited, symbols=table.symbols)
     if keep_speakers and not inherited.speakers:
-        _check_keeping(hparams, store, start)
-        inherited = replace(inherited, speakers=start.spec.speakers if start else ())
+        kept = _kept_voice(hparams, store, start)
+        inherited = replace(inherited, speakers=kept.speakers, speaker_notes=kept.speaker_notes)
     return replace(hparams, inherited=inherited)
 
 
@@ -55,7 +55,7 @@ def with_inherited(store: FeatureStore, inherited: Inherited) -> FeatureStore:
     return replace(store, speakers=store.speakers + inherited.speakers)
 
 
-def _check_keeping(hparams: Hparams, store: FeatureStore, start: StoredVoice | None) -> None:
+def _kept_voice(hparams: Hparams, store: FeatureStore, start: StoredVoice | None) -> VoiceSpec:
     """Refuses whatever would change a speaker who is to be kept."""
     source, acoustic = start and start.spec.networks.get(ACOUSTIC), hparams.acoustic
     is_same = source and acoustic == network_settings(source.settings, ACOUSTIC)
@@ -74,4 +74,7 @@ def _check_keeping(hparams: Hparams, store: FeatureStore, start: StoredVoice | N
         "Weight decay would change the speakers that --keep_speakers keeps. Set it to 0.",
     )
     for name in sorted({s.name for s in store.speakers} & {s.name for s in start.spec.speakers}):
-        raise SettingsError(f"That voice has a speaker {name} already. Give yours another name.")
+        raise SettingsError(
+            f"That voice has a speaker {name} already. Give yours another --speaker."
+        )
+    return start.spec
