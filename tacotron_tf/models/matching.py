@@ -39,7 +39,7 @@ def matched_weights(
     if SPEAKER_TABLE in weights and SPEAKER_TABLE not in fresh:
         if network_settings(spec.networks[ACOUSTIC].settings, ACOUSTIC).adds_speaker_to_symbols:
             # With the speaker's row added to every symbol's, the model speaks exactly as before.
-            row = spec.speaker_index(*speakers[context.speakers[0].name])
+            row = spec.speaker_names.index(speakers[context.speakers[0].name][0])
             weights[SYMBOL_TABLE] = weights[SYMBOL_TABLE] + weights[SPEAKER_TABLE][row]
         del weights[SPEAKER_TABLE]
     for table, kind in model.tables.items():

@@ -75,6 +75,6 @@ def _kept_voice(hparams: Hparams, store: FeatureStore, start: StoredVoice | None
     )
     for name in sorted({s.name for s in store.speakers} & {s.name for s in start.spec.speakers}):
         raise SettingsError(
-            f"That voice has a speaker {name} already. Give yours another --speaker."
+            f"That voice has a speaker {name}. Name yours with --speaker."
         )
     return start.spec
