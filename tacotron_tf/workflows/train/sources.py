@@ -74,7 +74,5 @@ def _kept_voice(hparams: Hparams, store: FeatureStore, start: StoredVoice | None
         "Weight decay would change the speakers that --keep_speakers keeps. Set it to 0.",
     )
     for name in sorted({s.name for s in store.speakers} & {s.name for s in start.spec.speakers}):
-        raise SettingsError(
-            f"That voice has a speaker {name}. Name yours with --speaker."
-        )
+        raise SettingsError(f"That voice has a speaker {name}. Name yours with --speaker.")
     return start.spec
