@@ -8,4 +8,4 @@ optimizer: {learning_rate: 3.0e-2, weight_decay: 0.0, final_ratio: 0.05}
 
 stages: {vocoder: null, polish: null}
 
-training: {max_minutes: 3}
+training: {max_minutes: 3, max_steps: 600}

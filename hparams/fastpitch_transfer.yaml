@@ -18,4 +18,4 @@ stages:
     data: {batch_size: 8}
   polish: {share: 0.5, data: {batch_size: 4, balance_speakers: true}}
 
-training: {max_minutes: 20, validation_interval: 2 minutes, checkpoint_interval: 2 minutes}
+training: {max_minutes: 20, max_epochs: 100, validation_interval: 2 minutes, checkpoint_interval: 2 minutes}

@@ -3,16 +3,20 @@
 extends: fastpitch_transfer
 
 # A few sentences can teach it nothing about reading, and would make it forget the rest.
-freeze: [acoustic/symbol_table, acoustic/encoder]
+freeze:
+  - acoustic/symbol_table
+  - acoustic/encoder
+  - acoustic/duration_predictor/convs
+  - acoustic/contour_predictor/stack
 
 acoustic:
   encoder: {dropout: 0.2}
 
 optimizer: {name: adam, learning_rate: 3.0e-4, warmup_steps: 20, final_ratio: 0.25}
-data: {batch_size: 4}
+data: {batch_size: 4, gpu: null}
 
 stages:
   acoustic: {share: 0.4}
-  polish: {share: 0.6, optimizer: {name: adam, learning_rate: 2.0e-4}}
+  polish: {share: 0.6, optimizer: {name: adam, learning_rate: 2.0e-4}, data: {gpu: null}}
 
-training: {max_minutes: 10}
+training: {max_minutes: 10, max_steps: 2000} # A GPU would overfit in that time.

@@ -161,7 +161,7 @@ def test_another_corpus_is_named_and_refused_before_the_features_change(
     assert contents(run) | {"train.log": b""} == before | {"train.log": b""}
 
 
-@pytest.mark.parametrize("as_file", [False, True])
+@pytest.mark.parametrize("as_file", [False, pytest.param(True, marks=pytest.mark.slow)])
 def test_a_model_trains_from_its_own_weights_and_keeps_frozen_layers(corpus, as_file, tmp_path):
     features = tacotron_tf.prepare(corpus, tmp_path / "features")
     model = FastPitch.from_preset("fastpitch_small", features, {"acoustic.width": 32})

@@ -15,6 +15,7 @@ SENTENCES = {
     "en": ENGLISH_SENTENCES,
     "de": Path(__file__).with_name("german_sentences.txt"),
     "nl": Path(__file__).with_name("dutch_sentences.txt"),
+    "es": Path(__file__).with_name("spanish_sentences.txt"),
 }
 MOST_WORDS = 200  # In one line. Whisper hears 30 seconds at once, which is about half as many.
 

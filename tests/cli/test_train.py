@@ -163,6 +163,7 @@ def test_a_run_begun_with_the_earlier_bundled_vocoder_keeps_it(features, tmp_pat
     np.testing.assert_allclose(weights[name], earlier.weights[name])
 
 
+@pytest.mark.slow
 def test_by_default_a_ready_voice_is_tuned_and_credited_also_after_resuming(corpus, tmp_path):
     flags = ["--hparams", "stages.polish=null,data.batch_size=1", "--sample_interval", 0]
     train(corpus, tmp_path, *flags, "--freeze", "acoustic/decoder", "--max_steps", 1)
@@ -175,6 +176,7 @@ def test_by_default_a_ready_voice_is_tuned_and_credited_also_after_resuming(corp
     assert "acoustic/mel_projection/kernel" in moved
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("start", ["en-fast", "one speaker"])
 def test_kept_speakers_sound_as_they_did(start, corpus, run, tmp_path):
     start = run if start == "one speaker" else start
