@@ -50,7 +50,7 @@ class Demo:
 
     def perform(self, minutes: float) -> int | None:
         """Goes on from wherever it stopped. Gives the signal that stopped training, if one did."""
-        request = TrainRequest([str(self.corpus)], overrides={"training.max_minutes": minutes})
+        request = TrainRequest([self.corpus], overrides={"training.max_minutes": minutes})
         if not (self.corpus / _LABEL_FILE).is_file():
             self._check_empty()
             check_outputs({"--output": self.folder})

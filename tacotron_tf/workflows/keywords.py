@@ -159,7 +159,7 @@ class Keywords(dict[str, Any]):
             bool(self["run_dir"] and self["input"]),
             "Name the recordings with --input, and a folder with --run_dir.",
         )
-        derived = {
+        derived: dict[str, Any] = {
             "slack_url": self["slack_url"] or os.environ.get(SLACK_VARIABLE) or None,
             "requeue_margin": self["requeue_margin"] if self["requeue"] else None,
             "profile": _step_range(self["profile"]) if self["profile"] else None,

@@ -19,10 +19,10 @@ logger = logging.getLogger(__name__)
 
 @dataclass(frozen=True)
 class TrainRequest:
-    inputs: Sequence[str | Path]
+    inputs: Sequence[Path]
     model: str | None = None  # None: the run's own settings, or those that tune a ready voice.
     overrides: Mapping[str, Any] = field(default_factory=dict)
-    reading: ReadingOptions | None = None
+    reading: ReadingOptions = field(default_factory=ReadingOptions)
     vocoder: str | None = None
     init_from: str | StoredVoice | None = None
     init_include: Sequence[str] = ()

@@ -78,7 +78,7 @@ def resumed_settings(request: TrainRequest, own_file: Path) -> Hparams:
         vocoder = None if untrained_family(given) else read_vocoder(given).spec.vocoder.settings
         return with_given_vocoder(hparams, vocoder)
     if own.acoustic and not own.trains(VOCODER):
-        return with_given_vocoder(hparams, own.vocoder and config.to_dict(own.vocoder))
+        return with_given_vocoder(hparams, config.to_dict(own.vocoder))
     return hparams
 
 
