@@ -15,11 +15,6 @@ _ONE = {  # In the nominative, accusative and dative.
     "feminine": ("eine", "eine", "einer"),
     "neuter": ("ein", "ein", "einem"),
 }
-_PREPOSITION = "(?:{take_dative}|{take_accusative}|{other_prepositions})"
-# What may stand between an ordinal and the word that governs it: "am Montag, 4.", "am 3. und 4."
-_BETWEEN = (
-    r"(?: \w+estens| einschließlich)?(?: {weekday}\.?,?)?(?: [\d.]+(?: ?[-–/]| und| oder|,))? ?"
-)
 
 
 class _German(Locale):
@@ -51,10 +46,8 @@ class _German(Locale):
 
     def ruler(self, number: str, at: Context) -> str:
         name = r" (?:{capital}[\w-]+ )+"
-        is_queen, ordinal = (
-            at.previous in self.words("queens"),
-            self.numbers.whole(number, "ordinal"),
-        )
+        is_queen = at.previous in self.words("queens")
+        ordinal = self.numbers.whole(number, "ordinal")
         if at.follows("{take_dative}" + name):
             return f"{'der' if is_queen else 'dem'} {ordinal}n"
         if at.previous.endswith("s") and at.previous[:-1] in self.words("rulers"):
@@ -84,40 +77,27 @@ class _German(Locale):
         noun = at.precedes(r"(?: {small}{2,}(?:{small}e[nmrs]?|\.))? ({capital}\w+)")
         if not noun or noun[1].lower() in self.words("openers") - {"morgen"}:
             return None
-        kinds = ("neuter", "feminine")
-        return next(
-            (kind for kind in kinds if self.regex(f"{{{kind}}}").fullmatch(noun[1])), "masculine"
-        )
+        kinds = [k for k in ("neuter", "feminine") if self.regex(f"{{{k}}}").fullmatch(noun[1])]
+        return kinds[0] if kinds else "masculine"
 
     def _one(self, gender: str, at: Context | None) -> str:
         """What does not open its clause is taken for an object, and so is a recipe's ingredient."""
         nominative, accusative, dative = _ONE[gender]
         if at is None:
             return nominative
-        if at.follows(r"{take_dative}(?: ca\.| etwa| nur| je)? ") and not at.precedes(
-            " [cm]m {small}"
-        ):
+        if at.follows("{before_a_dative} ") and not at.precedes(" [cm]m {small}"):
             return dative
-        is_an_object = at.follows(r"(?:{letter}|\b{letter}{2,4}\.|&) ") and not at.follows(
-            r"{take_nominative}(?: \w+)? "
-        )
-        is_in_a_recipe = at.precedes(r" [ET]L\b[^.]* {small}+e[lr]?n(?:[.!,]|$)")
-        return (
-            accusative
-            if is_an_object or is_in_a_recipe or at.follows("{take_accusative} ")
-            else nominative
-        )
+        is_an_object = at.follows("{before_an_object} ") and not at.follows("{before_a_subject} ")
+        return accusative if is_an_object or at.precedes("{in_a_recipe}") else nominative
 
     def _ending(self, at: Context) -> str:
         gender = None if at.precedes(" ?{month}") else self._gender(at)
-        is_governed = at.follows(f"{_PREPOSITION} der ") or (
-            gender == "feminine" and at.follows(r"\b[Dd]er ")
-        )
-        if is_governed or at.follows("{take_en}" + _BETWEEN):
+        is_governed = at.follows(r"\b[Dd]er " if gender == "feminine" else "{preposition} der ")
+        if is_governed or at.follows("{take_en}{between}"):
             return "n"
-        if at.follows("{take_e}" + _BETWEEN + "|[Ss]ie (?:wurde|wird|ist) "):
+        if at.follows("{take_e}{between}|[Ss]ie (?:wurde|wird|ist) "):
             return ""
-        if at.follows(_PREPOSITION + _BETWEEN):
+        if at.follows("{preposition}{between}"):
             return "r" if gender == "feminine" else "n"
         return {"feminine": "", "neuter": "s"}.get(gender or "", "r")
 
@@ -134,11 +114,9 @@ def _date(at: Context, say: Locale) -> str | None:
 def _ordinal(at: Context, say: Locale) -> str | None:
     """A dot after a number makes an ordinal, or ends the sentence, or does both."""
     if at.full_stop():
-        is_ordinal = at.follows(r"\b(?:am|vom|zum|den|ist der|wurde|als)" + _BETWEEN + "|Tabellen-")
+        is_ordinal = at.follows(r"\b(?:am|vom|zum|den|ist der|wurde|als){between}|Tabellen-")
     else:
-        is_ordinal = at.precedes(r" ?(?:{month}|{ranked}|{small}|[-–/,)])") or at.follows(
-            "(?:{take_en}|{take_e}|{take_strong}) "
-        )
+        is_ordinal = at.precedes(" ?{after_an_ordinal}") or at.follows("{before_an_ordinal} ")
     return joined(say.day(at[1], at), at.full_stop()) if is_ordinal else None
 
 

@@ -2,17 +2,11 @@
 
 import re
 
-from tacotron_tf.text.language import joined
+from tacotron_tf.text.language import joined, read_data
 from tacotron_tf.text.normalization.context import Context
 from tacotron_tf.text.normalization.locale import Locale, rule, spell
 
-# Endings that are no words, so that "went home.It was" holds no address. A language may add more.
-_ENDINGS = (
-    "com|org|net|edu|gov|mil|int|info|biz|io|ai|dev|app|co|tv|uk|de|fr|eu|ca|au|jp|cn|ru|nl|ch|ly|"
-    "pdf|txt|docx?|xlsx?|pptx?|csv|json|ya?ml|toml|xml|html?|css|[jt]s|py|md|zip|exe|png|jpe?g|gif|"
-    "svg|wav|mp[34]|sh|ini|cfg|conf|log|local|cpp|java|rs|rb|php|sql|gz|mkv|mov|flac|ogg|epub|ipynb|"
-    "{web_endings}"
-)
+_ENDINGS = "|".join(read_data("languages/endings.toml")["endings"].split())
 _NAME = "[A-Za-zÀ-ÖØ-öø-ÿ0-9_-]{1,63}"
 _HOST = rf"{_NAME}(?:\.{_NAME}){{0,8}}"
 _PATH = r"(?:[/:?#][A-Za-z0-9./:_@?=&#%+~-]{0,300}[A-Za-z0-9/])?"
@@ -40,13 +34,11 @@ def sign_name(sign: str, say: Locale) -> str:
 
 
 def _address(written: str, say: Locale) -> str:
-    readings = []
+    readings, digits = [], say.numbers.digits
     for piece in re.findall(r"[A-Z]?[a-zß-ÿ]+|[A-ZÀ-Þ]+(?![a-z])|\d+|.", written):
         if piece.isdecimal():
             is_whole = re.fullmatch(r"\d\d?|(?:19|20)\d\d", piece)
-            readings.append(
-                say.numbers.whole(piece, "year") if is_whole else say.numbers.digits(piece)
-            )
+            readings.append(say.numbers.whole(piece, "year") if is_whole else digits(piece))
         elif not piece.isalpha():
             readings.append(sign_name(piece, say))
         else:
@@ -61,7 +53,7 @@ def _is_spelled(piece: str, say: Locale) -> bool:
 @rule(
     r"(?=[\w+-]{1,64}[.@:][\w/])"  # Most words fail here, at once.
     rf"(?:[A-Za-z0-9._%+-]{{1,64}}@{_HOST}|(?:[a-z]{{2,8}}://|www\.){_HOST}{_PATH}"
-    rf"|(?:{_HOST}\.(?:{_ENDINGS}|COM|ORG|NET){{end}}|localhost){_PATH}"
+    rf"|(?:{_HOST}\.(?:{_ENDINGS}|{{web_endings}}){{end}}|localhost){_PATH}"
     r"|[a-z_]{2,30}\.[a-z\d]{1,30}(?:_[a-z\d]{1,30}){1,8})",  # light.living_room
     first="[A-Za-zÀ-ÿ0-9]",
 )
@@ -119,11 +111,8 @@ def _identifier(at: Context, say: Locale) -> str | None:
         return digits if at.mentions("{has_digits}") or not (is_a_year or at.counts) else None
     if at.follows("{before_digits} ") and not is_round and not at.is_measure:
         return digits
-    if (
-        len(number) < 5
-        and not is_round
-        and ((at.follows("{before_pairs}") and not at.counts) or at.precedes("{after_pairs}"))
-    ):
+    is_in_pairs = at.precedes("{after_pairs}") or (at.follows("{before_pairs}") and not at.counts)
+    if is_in_pairs and len(number) < 5 and not is_round:
         return joined(say.numbers.whole(number[:-2]), say.numbers.whole(number[-2:], "year"))
     if len(number) == 5 and at.follows("{before_a_postcode}") and at.precedes("{after_a_postcode}"):
         return digits

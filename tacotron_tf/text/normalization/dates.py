@@ -61,9 +61,8 @@ def _day_before_its_month(at: Context, say: Locale) -> str | None:
         return None  # "All 3 may go."
     days = [say.day(day.lstrip("0"), at) for day in (at[1], at[2]) if day]
     said = say.phrase("days", say.phrase("day_range").join(days))
-    return said.removeprefix(f"{at.previous.lower()} ").removesuffix(
-        f" {at.following}"
-    )  # "the", "de"
+    written_before, written_after = at.previous.lower() + " ", " " + at.following  # "the", "de"
+    return said.removeprefix(written_before).removesuffix(written_after)
 
 
 @rule(r"((?i:{short_months}|{short_weekdays}))(?!')(\.?)", first="(?i)[adefjlmnostvwz][a-záé]")

@@ -7,8 +7,9 @@ from tacotron_tf.text.normalization.context import Context
 from tacotron_tf.text.normalization.locale import Locale, rule, spell
 from tacotron_tf.text.normalization.number_words import roman_value
 
+_WORD_SHAPE = ".{5,}|[^AEIOU][AEIOU][^AEIOU]"
 _INTERJECTION = "(?i:[hm]+|p*s+c?[ht]+|pff+t?|[bg]rr+|zz+)$"
-_NO_VOWEL = re.compile(f"(?!{_INTERJECTION})(?i:[b-df-hj-np-tv-xz])[b-df-hj-np-tv-xz]+")
+_NO_VOWEL = f"(?!{_INTERJECTION})(?i:[b-df-hj-np-tv-xz])[b-df-hj-np-tv-xz]+"
 
 
 @rule(
@@ -91,7 +92,7 @@ def _unlisted(word: str, at: Context, say: Locale) -> str | None:
     for ending, said in say.table("short_endings").items():
         if at[0].endswith(ending):
             return at[0].removesuffix(ending) + said + at.full_stop()
-    if not _NO_VOWEL.fullmatch(word) or at.precedes(r"\d"):
+    if not re.fullmatch(_NO_VOWEL, word) or at.precedes(r"\d"):
         return None
     said = spell(word) if say.regex("{spelled_without_a_vowel}").fullmatch(word) else word
     runs_on = at.precedes(" {small}") and at.before != at.before.lower()
@@ -110,9 +111,7 @@ def _capitals(at: Context, say: Locale) -> str:
         is_shouted = ending.isupper() or _in_a_shout(at, say)
         spelled = not is_shouted or (letters, at.previous) == ("US", "THE")
     else:
-        may_be_a_word = re.fullmatch(
-            ".{5,}|[^AEIOU][AEIOU][^AEIOU]", letters
-        ) and letters not in say.words("spelled")
+        may_be_a_word = re.fullmatch(_WORD_SHAPE, letters) and letters not in say.words("spelled")
         spelled = say.is_spelled(letters) and not (may_be_a_word and _in_a_shout(at, say))
     return spell(letters) + "'s" * bool(ending) if spelled else at[0].lower()
 
@@ -122,9 +121,8 @@ def _in_a_shout(at: Context, say: Locale) -> bool:
     if at[1] == "AM" and "I" in near:
         return True
     shouted = [word.partition("'")[0] for word in near if re.fullmatch("[A-Z]{2}[A-Z']*", word)]
-    return any(
-        word in say.words("spelled_unless_shouted") or not say.is_spelled(word) for word in shouted
-    )
+    also_words = say.words("spelled_unless_shouted")
+    return any(word in also_words or not say.is_spelled(word) for word in shouted)
 
 
 @rule(r"(?:[a-z]\. (?=[A-Za-z]\.)|[A-Za-z]\.)+[A-Za-z]{end}('s)?\.?", first=r"[A-Za-z]\.")

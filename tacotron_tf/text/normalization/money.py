@@ -45,9 +45,8 @@ def _price(at: Context, say: Locale, high: str = "") -> str:
         say.count(number, scale, at) if scale else say.numbers.read(number)
         for number, scale in zip(numbers, scales, strict=True)
     )
-    return joined(
-        say.of(said, currency) if scales[-1] else f"{said} {currency.several}", at.full_stop()
-    )
+    price = say.of(said, currency) if scales[-1] else f"{said} {currency.several}"
+    return price + at.full_stop()
 
 
 def _with_own_point(amount: str, say: Locale) -> str:
@@ -69,4 +68,4 @@ def _exact(number: str, currency: Noun, cent: Noun | None, at: Context, say: Loc
     return say.phrase("price", amount, say.numbers.whole(cents), say.count(cents, cent))
 
 
-RULES = (_sign_first, _sign_last)
+PRICE_RULES = (_sign_first, _sign_last)

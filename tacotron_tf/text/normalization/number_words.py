@@ -65,9 +65,8 @@ class NumberWords:
     def whole(self, written: str, kind: str = "cardinal") -> str:
         """Digit by digit if it starts with a zero, or if num2words cannot say it."""
         written = re.sub(r"\D", "", written)
-        if re.match(r"0\d", written) or len(written) > _MOST_DIGITS_IN.get(
-            self.code, self.most_digits
-        ):
+        most_digits = _MOST_DIGITS_IN.get(self.code, self.most_digits)
+        if re.match(r"0\d", written) or len(written) > most_digits:
             return self.digits(written)
         try:
             return self._say(int(written), kind)
@@ -91,9 +90,7 @@ class NumberWords:
     def say_as(self, request: SayAs) -> str | None:
         text, kind = request.text, request.kind
         if kind == "characters" and text.isalnum():
-            return " ".join(
-                self.digits(char) if char.isdecimal() else char.upper() for char in text
-            )
+            return " ".join(self.digits(c) if c.isdecimal() else c.upper() for c in text)
         if kind in ("digits", "telephone") and re.fullmatch(r"[\d ()./-]+", text):
             return self.digits(text)
         if kind in ("cardinal", "ordinal") and re.fullmatch(r"\d+\.?", text):

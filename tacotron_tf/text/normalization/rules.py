@@ -3,24 +3,14 @@
 from collections.abc import Iterable
 from functools import partial
 
-from tacotron_tf.text.language import Language, Match, Rule, is_letter
-from tacotron_tf.text.normalization import (
-    amounts,
-    codes,
-    dates,
-    letters,
-    money,
-    signs,
-    times,
-    units,
-)
+from tacotron_tf.text.language import Language, Rule, is_letter
+from tacotron_tf.text.normalization import amounts, codes, dates, letters, signs, times, units
 from tacotron_tf.text.normalization.context import Context
 from tacotron_tf.text.normalization.locale import Locale, LocaleRule, Reader
+from tacotron_tf.text.normalization.money import PRICE_RULES
 from tacotron_tf.text.normalization.say_as import say_as
 
-_SHARED = [
-    each for part in (dates, times, codes, amounts, signs, units, letters) for each in part.RULES
-]
+_PARTS = (dates, times, codes, amounts, signs, units, letters)
 
 
 def language_of(
@@ -33,12 +23,10 @@ def language_of(
         own_rules: Tried after web addresses and prices, and before the other shared rules.
         last_rules: Tried when no other gives a reading.
     """
-    ordered = (*codes.WEB_RULES, *money.RULES, *own_rules, *_SHARED, *last_rules)
+    shared = (rule for part in _PARTS for rule in part.RULES)
+    ordered = (*codes.WEB_RULES, *PRICE_RULES, *own_rules, *shared, *last_rules)
     return Language(
-        tuple(
-            Rule(first, text, partial(_read, locale, read), locale.expand)
-            for first, text, read in ordered
-        ),
+        tuple(_for_locale(locale, *rule) for rule in ordered),
         locale.table("signs"),
         partial(say_as, locale),
         clause_openers=locale.words("clause_openers"),
@@ -47,5 +35,5 @@ def language_of(
     )
 
 
-def _read(locale: Locale, read: Reader, match: Match) -> str | None:
-    return read(Context(match, locale), locale)
+def _for_locale(locale: Locale, first: str, pattern: str, read: Reader) -> Rule:
+    return Rule(first, pattern, lambda match: read(Context(match, locale), locale), locale.expand)

@@ -39,10 +39,8 @@ def _number(text: str, kind: str, say: Locale) -> str | None:
 
 def _date(text: str, layout: str, say: Locale) -> str | None:
     """`layout` gives the order of the fields, as "dmy" or "yyyy-mm-dd"."""
-    order, values = (
-        list(dict.fromkeys(re.findall("[dmy]", layout.lower()))),
-        re.findall(r"\d+", text),
-    )
+    order = list(dict.fromkeys(re.findall("[dmy]", layout.lower())))
+    values = re.findall(r"\d+", text)
     if not re.fullmatch(r"\d{1,4}(?:[-/. ]\d{1,4})*", text) or len(values) != len(order):
         return None
     fields = dict(zip(order, values, strict=True))

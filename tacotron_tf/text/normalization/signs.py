@@ -5,6 +5,7 @@ from tacotron_tf.text.normalization.context import Context
 from tacotron_tf.text.normalization.locale import Locale, rule
 from tacotron_tf.text.normalization.vocabulary import UNIT
 
+_AFTER_A_NUMBER = r"[.ºª]|s|{ordinal_suffixes}| ?(?:[%€]|[°º][CF]?|{meridiem}|{clock_words})"
 _SUPERSCRIPTS = str.maketrans("⁰¹²³⁴⁵⁶⁷⁸⁹", "0123456789")
 
 
@@ -15,9 +16,8 @@ def _menu_step(at: Context, say: Locale) -> str | None:
         return None
     is_a_chain = at.follows(r"\w\w ?> ?{letter}.*") or at.precedes(r".*\w ?> ?{letter}")
     names_an_item = at.precedes(' ?"?[a-z]?{capital}{small}')
-    return (
-        say.phrase("then") if names_an_item or is_a_chain or at.follows("{menu_verbs}.*") else None
-    )
+    is_a_menu = names_an_item or is_a_chain or at.follows("{menu_verbs}.*")
+    return say.phrase("then") if is_a_menu else None
 
 
 @rule(r"[<>!=]=|[-=]>|[<>](?= ?[-$€£]?\d)|(?<=\w )[<>](?= \w)", first="[<>]|[!=]=|[-=]>")
@@ -38,21 +38,15 @@ def _dash(at: Context, say: Locale) -> str | None:
         if at.follows(r"{letter}{2}\.? ?") and at.precedes(" ?(?:{month}|{weekday})"):
             return say.phrase("range") if at.follows(r"(?:{month}|{weekday})\.? ?") else None
         return None
-    number = at.follows(
-        r"\d(?:[.ºª]|s|{ordinal_suffixes}| ?(?:[%€]|[°º][CF]?|{meridiem}|{clock_words}))?( ?)"
-    )
-    if at[0] == "−" or (
-        (number or at.follows(r"(?<![a-z])[xy] ?")) and at.precedes(r"[ \dxy.+*/×-]+=")
-    ):
+    number = at.follows(rf"\d(?:{_AFTER_A_NUMBER})?( ?)")
+    is_an_operand = number or at.follows(r"(?<![a-z])[xy] ?")
+    if at[0] == "−" or (is_an_operand and at.precedes(r"[ \dxy.+*/×-]+=")):
         return say.phrase("minus")
     is_spaced = at.after.startswith(" ")
     number = number or at.follows(r"\d ?(?:[ckm]?[glm]|lbs?|oz|mins?|secs?|hrs?|h|k)( ?)")
     if number and bool(number[1]) == is_spaced:
-        return (
-            None
-            if at.follows(r"[A-Za-z]\d+") and not at.follows(r"\d[hu]\d+")
-            else say.phrase("range")
-        )
+        is_a_code = at.follows(r"[A-Za-z]\d+") and not at.follows(r"\d[hu]\d+")
+        return None if is_a_code else say.phrase("range")
     is_a_hyphen = is_spaced or at.after[0] in "-−" or at.follows(r"[\w)%-]|{letter}\.")
     return None if is_a_hyphen else say.phrase("minus")
 
@@ -85,9 +79,7 @@ def _times(at: Context, say: Locale) -> str | None:
     if unit and not (unit[1] in "\"'′″" or say.unit_senses(unit[1])):
         return None
     if not unit and not at.follows(r"\d ?"):
-        is_a_quantity = (
-            at[0] == "x" and at.follows(r"{letter}{3} \(?") and at.precedes(r"\d\d?{number_end}")
-        )
+        is_a_quantity = at.follows(r"{letter}{3} \(?") and at.precedes(r"(?<=x)\d\d?{number_end}")
         return say.phrase("times") if is_a_quantity and not at.mentions("=") else None
     if not at.precedes(r" ?\d"):
         return "X" if at.precedes(r" ?[-+=^²]") else say.phrase("repeats")

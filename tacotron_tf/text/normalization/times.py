@@ -44,9 +44,7 @@ def _time(at: Context, say: Locale) -> str | None:
     has_hours = second or at["hours"] or at["clock"] or at["mark"].isalpha()
     parts = {"h": hour, "min": minute, "s": second} if has_hours else {"min": hour, "s": minute}
     parts["s"] += decimals
-    said = [
-        _counted(number, unit, say, at) for unit, number in parts.items() if number.strip("0.,")
-    ]
+    said = [_counted(each, unit, say, at) for unit, each in parts.items() if each.strip("0.,")]
     return joined(*said, at.full_stop()) or say.count("0", say.unit("s"))
 
 
@@ -61,9 +59,7 @@ def _is_a_dotted_time(at: Context) -> bool:
 def _is_a_time_of_day(at: Context, is_timed: bool) -> bool:
     """With no cue, "07:30:00" is on a clock and "7:30:00" is on a stopwatch."""
     hour = at["hour"]
-    if int(hour) > 24 or at["minutes"] or (at["decimals"] and not at["second"]):
-        return False
-    if is_timed:
+    if is_timed or int(hour) > 24 or at["minutes"] or (at["decimals"] and not at["second"]):
         return False
     if at["clock"] or at.follows(r"{before_a_time}|\d[-/.]\d\d?[-/.]\d+(?:,? |T)"):
         return True
@@ -93,18 +89,15 @@ def _duration(at: Context, say: Locale) -> str | None:
     if places != sorted(set(places)) or (units[0] == "min" and int(parts[0][0]) > 99):
         return None
     numbers = (number.replace(".", say.numbers.point) for number, _ in parts)
-    return " ".join(
-        _counted(number, unit, say, at) for number, unit in zip(numbers, units, strict=True)
-    )
+    return " ".join(_counted(*each, say, at) for each in zip(numbers, units, strict=True))
 
 
 @rule(r"(?<=\d)Z{end}|([-+−])(0\d|1[0-4]|\d)(?::?([0-5]\d))?(?![:.]?\d)", first=r"Z|[-+−]\d")
 def _time_zone(at: Context, say: Locale) -> str | None:
     """The end of "07:15:00+01:00", and of "UTC-05:00". "09:00-11:00" is a range."""
     is_named = at.follows("(?:UTC|GMT) ?")
-    is_a_stamp = at.follows(r"T\d\d:\d\d|\d\d:\d\d:\d\d(?:[.,]\d+)? ?") or (
-        at[1] in ("", "+") and at.follows(r"\d\d:\d\d")
-    )
+    no_range = at[1] in ("", "+") and at.follows(r"\d\d:\d\d")
+    is_a_stamp = no_range or at.follows(r"T\d\d:\d\d|\d\d:\d\d:\d\d(?:[.,]\d+)? ?")
     if not is_named and not (is_a_stamp and (at[3] or not at[1])):
         return None
     hours, minutes = (str(int(part or 0)) for part in (at[2], at[3]))

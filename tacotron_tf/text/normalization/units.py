@@ -53,12 +53,8 @@ def _unit(at: Context, say: Locale) -> str | None:
 
 def _named(unit: Noun, power: str, is_singular: bool, say: Locale) -> str:
     """`power` is as in "m²" or "sq ft"."""
-    name, template = unit.one if is_singular else unit.several, say.noun("unit_powers", power)
-    return (
-        (template.one if is_singular else template.several).format(name.lower())
-        if template
-        else name
-    )
+    form, template = int(not is_singular), say.noun("unit_powers", power)
+    return template[form].format(unit[form].lower()) if template else unit[form]
 
 
 def _closes_a_quotation(at: Context) -> bool:
@@ -137,23 +133,15 @@ def _lone_unit(at: Context, say: Locale) -> str | None:
     """With no number just before it: "speed in km/h", "per lb", "2 heaped tbsp"."""
     if not (senses := say.senses("units").get(at[1])) or senses[-1].is_cued or senses[-1].after:
         return None
+    unit, stop = say.unit(at[1]), senses[-1].stop
     is_a_rate = at.previous == say.phrase("per") and (at[1][1:] or at[1] in "gl")
-    is_one = is_a_rate or (
-        senses[-1].stop and at.follows(r"\d(?:{ordinal_suffixes}|{ordinal_dot}) ")
-    )
+    is_one = is_a_rate or (stop and at.follows(r"\d(?:{ordinal_suffixes}|{ordinal_dot}) "))
     is_listed = at[1] in say.words("lone_units") and (at[1] != "mm" or at.follows("{letter} "))
-    is_counted = senses[-1].stop == "before openers" and at.follows(
-        r"\d {small}+(?:e[dlnrs]?|ing) "
-    )
+    is_counted = stop == "before openers" and at.follows(r"\d {small}+(?:e[dlnrs]?|ing) ")
     if not (is_one or is_listed or is_counted or at.precedes(r"(?<=\bm)/s\b|(?<=mi)/h")):
         return None
-    unit, stop = say.unit(at[1]), at.full_stop() if senses[-1].stop else at[2]
-    return joined(
-        unit.one
-        if is_one or at.follows(r"\b(?:an?|one|1 \w+) ") or at.precedes(r" \d")
-        else unit.several,
-        stop,
-    )
+    is_singular = is_one or at.follows(r"\b(?:an?|one|1 \w+) ") or at.precedes(r" \d")
+    return joined(unit.one if is_singular else unit.several, at.full_stop() if stop else at[2])
 
 
 @rule(r"(?:[NSZOEW]?[NSZ][OEW]|[NSZOEW])(?![\w']|\.\w)", first="[NSZOEW](?![a-z])")

@@ -73,11 +73,7 @@ class _English(Locale):
     def is_spelled(self, capitals: str) -> bool:
         if capitals in self.words("not_spelled") or not capitals.isascii():
             return False
-        if (
-            len(capitals) == 2
-            or capitals in self.words("spelled")
-            or not re.search("[AEIOUY]", capitals)
-        ):
+        if capitals in self.words("spelled") or re.fullmatch("..|[^AEIOUY]+", capitals):
             return True
         if phonemes := dictionary.look_up(capitals.lower()):
             names = (phoneme for letter in capitals.lower() for phoneme in letter_name(letter))

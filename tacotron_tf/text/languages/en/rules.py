@@ -11,6 +11,7 @@ from tacotron_tf.text.normalization.context import Context
 from tacotron_tf.text.normalization.locale import Locale, rule, spell
 from tacotron_tf.text.normalization.number_words import roman_value
 
+_NO_NOUN = " *[\ufffc—–\\]]| +[-(]"
 _MOST_RUNS = 4  # Of one letter, in a drawn-out word.
 
 
@@ -43,11 +44,9 @@ def _section_of_a_law(at: Context, say: Locale) -> str | None:
     """As in "401(k)", "403b" and "501(c)(3)"."""
     if at[4] and at.precedes(" (?:{people}|miles)"):
         return None
-    number = joined(
-        NUMBERS.whole(at[1]), "hundred" if at[2] == "00" else NUMBERS.whole(at[2], "year")
-    )
+    pair = "hundred" if at[2] == "00" else NUMBERS.whole(at[2], "year")
     letter = (at[3] or at[4]).upper() + "'s" * bool(at[6] and not at[5])
-    return joined(number, letter, NUMBERS.whole(at[5]))
+    return joined(NUMBERS.whole(at[1]), pair, letter, NUMBERS.whole(at[5]))
 
 
 @rule(r"(\d\d?)(?:(ers){end}|x(?= {titles_won}))")
@@ -84,12 +83,8 @@ def _compass_point(at: Context, say: Locale) -> str | None:
         is_an_initial = at.follows(r"\b(?!{openers}|Cross|Follow|Visit|Turn|Try)[A-Z][a-z]+ ")
         return None if is_an_initial else name  # "John F. Kennedy Blvd"
     has_a_number = at.follows(r"(?:^|\b(?:at|to|on|is|from) |[,:] )\d+ ")
-    return (
-        name
-        if at.precedes(r" \d+{day_suffix}")
-        or (has_a_number and at.name_follows and at.precedes(" [A-Z][a-z]"))
-        else None
-    )
+    is_a_street = has_a_number and at.name_follows and at.precedes(" [A-Z][a-z]")
+    return name if is_a_street or at.precedes(r" \d+{day_suffix}") else None
 
 
 @rule(r"([A-Za-z]{2,})\(((?i:e?s|ies|ren))\)", first="[A-Za-z]{2}")
@@ -105,9 +100,7 @@ def _optional_plural(at: Context, say: Locale) -> str:
 def _drawn_out(at: Context, say: Locale) -> str | None:
     """No English word has a letter three times in a row."""
     written = at[0]
-    is_an_acronym = written.isupper() and (
-        len(set(written)) == 1 or written in say.words("spelled")
-    )
+    is_an_acronym = written in say.words("spelled") or written == written[0].upper() * len(written)
     if is_an_acronym or (roman_value(written.upper()) and written.lower() != "mmm"):
         return None
     pieces = re.findall(r"((.)\2\2+|.)", written.lower())
@@ -147,13 +140,9 @@ def letter_a(at: Context, say: Locale) -> str | None:
         return "A" if ends_a_line and say.label(at.before) else None
     mid_sentence = at.follows(r"\w +|[\d&/-]")
     # No noun follows, as when a line break stands for a full stop.
-    stands_alone = at.precedes(" *[\ufffc—–\\]]| +[-(]") or at.following.lower() in say.words(
-        "openers"
-    )
+    stands_alone = at.following.lower() in say.words("openers") or at.precedes(_NO_NOUN)
     is_a_name = say.label(at.before) and not (at.before.isupper() or at.before.istitle())
-    names_it = at.precedes(
-        r' +(?:and|or|to|is|was|has|in|of|for|with|vs|through|[A-Z])\b(?!\')|-|"(?!\w)'
-    )
+    names_it = at.precedes(r""" +(?:{after_the_letter_a}|[A-Z]\b)(?!')|-|"(?!\w)""")
     is_named = mid_sentence and (stands_alone or is_a_name or at.following.islower())
     return "A" if ends_a_line or names_it or is_named else None
 

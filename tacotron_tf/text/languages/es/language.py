@@ -13,7 +13,7 @@ from tacotron_tf.text.normalization.vocabulary import UNIT, Noun
 _WITH_DECIMAL_POINT = words("do gt hn mx ni pa pe pr sv us")
 _WITH_PESOS = words("ar cl co cu do mx uy")
 _MILLIONS = ("llón", "llones")
-_LAST_ORDINAL_RULER = 10  # Alfonso décimo, but Alfonso trece.
+_LAST_ORDINAL = 10  # Of a ruler: Alfonso décimo, but Alfonso trece.
 
 
 class _SpanishNumbers(CldrNumbers):
@@ -42,9 +42,8 @@ class _Spanish(Locale):
         else:
             gender = at.unit.gender if at.unit else self._gender(at.following)
         said = self.numbers.read(at[0], gender or "cardinal")
-        return (
-            f"{said} de" if gender not in (None, "cardinal") and said.endswith(_MILLIONS) else said
-        )
+        is_linked = gender not in (None, "cardinal") and said.endswith(_MILLIONS)
+        return said + " de" * is_linked
 
     def count(self, number: str, noun: Noun, at: Context | None = None) -> str:
         said = self.numbers.read(number, noun.gender)
@@ -64,9 +63,7 @@ class _Spanish(Locale):
 
     def ruler(self, number: str, at: Context) -> str:
         kind = "ordinal-feminine" if at.previous in self.words("queens") else "ordinal"
-        return self.numbers.whole(
-            number, kind if int(number) <= _LAST_ORDINAL_RULER else "cardinal"
-        )
+        return self.numbers.whole(number, kind if int(number) <= _LAST_ORDINAL else "cardinal")
 
     def fraction(self, value: Fraction, at: Context | None) -> str:
         unit = at and at.unit
@@ -91,12 +88,7 @@ class _Spanish(Locale):
 
     def _gender(self, word: str) -> str | None:
         """Guessed from the ending. None if the word is no noun."""
-        if (
-            len(word) < 2
-            or not word.isalpha()
-            or word.lower() in self.words("no_nouns")
-            or word.endswith("ó")
-        ):
+        if not re.fullmatch(r"[^\W\d_]{2,}(?<!ó)", word) or word.lower() in self.words("no_nouns"):
             return None
         return "feminine" if self.regex("{feminine}").fullmatch(word) else "masculine"
 
