@@ -144,7 +144,9 @@ class Vocabulary:
 def _entries(text: str) -> dict[str, str]:
     """Reads "key|other_key value, ...", where an underscore in a key is a space."""
     rows = table(text).items()
-    return {re.sub(r"(?<=.)_", " ", key): value for keys, value in rows for key in keys.split("|")}
+    return {
+        key[0] + key[1:].replace("_", " "): value for keys, value in rows for key in keys.split("|")
+    }
 
 
 def _one_line(value: Any) -> Any:
