@@ -137,8 +137,8 @@ def test_a_voice_takes_a_credit_in_place_and_other_weights_beside_it_stay(here):
 
 
 def test_prepare_cleans_its_own_store_of_its_own_files_only(here):
-    theirs = ["cuts/mine/take.wav", "streams/mel/00/mine.npy"]
-    ours = [f"cuts/{'0' * 24}/a.wav", f"streams/mel/00/{'0' * 24}.npy", "streams/f0/00/.partial-1"]
+    theirs = ["cuts/mine/take.wav", f"cuts/{'0' * 24}/notes.txt", "streams/mel/00/mine.npy"]
+    ours = [f"streams/mel/00/{'0' * 24}.npy", "streams/f0/00/.partial-1"]
     for name in theirs + ours:
         (here / "features" / name).parent.mkdir(parents=True, exist_ok=True)
         (here / "features" / name).touch()

@@ -41,7 +41,7 @@ class Teacher:
         return len(self._clips)
 
     def outputs(self, batch_size: int) -> Iterator[TeacherOutput]:
-        run = tf.function(self._teacher_force, input_signature=self._feeder.spec, autograph=False)
+        run = tf.function(self._teacher_force, [self._feeder.spec], autograph=False)
         every, starts = tuple(range(len(self))), range(0, len(self), batch_size)
         batches = (BatchIndices(start, every[start : start + batch_size]) for start in starts)
         for indices, (batch,) in self._feeder.stream(batches):
