@@ -16,7 +16,7 @@ from tacotron_tf.errors import SettingsError, VoiceError, one_line
 from tacotron_tf.formats.voice_folder import read_extra
 from tacotron_tf.formats.voice_spec import MAX_NUMBER, VoiceSpec, decode_spec, encode_spec
 from tacotron_tf.io.archives import open_archive, read_member, write_archive
-from tacotron_tf.io.folders import GRAPHS_FILE, SPEC_FILE
+from tacotron_tf.io.folders import GRAPHS_FILE, PRETRAINED, SPEC_FILE
 
 # Arithmetic on tensors. None of these loops, branches or reads a file.
 _OPERATOR_NAMES = """
@@ -97,8 +97,9 @@ def read_graphs(source: Path) -> OnnxGraphs | None:
         facts = dict(document["graphs"])
         shapes = facts.pop("weight_shapes")
         models = {name: members[f"{name}.onnx"] for name in shapes}
-        for name, model in models.items():
-            check_model(model, dict(shapes[name]))
+        if source.parent != PRETRAINED:  # Our own were checked when they were made.
+            for name, model in models.items():
+                check_model(model, dict(shapes[name]))
         return OnnxGraphs(spec, models, shapes, from_dict(Interface, facts))
     except (ValueError, KeyError, TypeError, SettingsError) as error:
         raise VoiceError(

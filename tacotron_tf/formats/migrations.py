@@ -79,13 +79,13 @@ def with_former_defaults(settings: Mapping[str, Any]) -> dict[str, Any]:
 
 def settings_with_new_defaults(run: Mapping[str, Any]) -> dict[str, Any]:
     """By dotted key, what a run's `hparams.yaml` means for settings whose default has changed."""
-    sections = {"vocoder": (run.get("vocoder"), "family", _FORMER_DEFAULTS)}
+    sections = {"vocoder": (run.get("vocoder") or {}, "family", _FORMER_DEFAULTS)}
     for name, stage in run["stages"].items():
         sections[f"stages.{name}.task"] = stage["task"], "name", _FORMER_TASK_DEFAULTS
     return {
         f"{path}.{key}": stored.get(key, default)
         for path, (stored, kind, defaults) in sections.items()
-        for key, default in defaults.get(stored and stored[kind], {}).items()
+        for key, default in defaults.get(str(stored.get(kind)), {}).items()
     }
 
 

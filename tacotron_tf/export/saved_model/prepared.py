@@ -35,7 +35,8 @@ def prepare_text(voice: VoiceSpec | PathLike | None, text: str, strict: bool = F
     for sentence in FrontEnd(spec.text, spec.symbols).sentences(text, strict=strict):
         pauses[1] += sentence.pause_before
         shapes = itertools.chain(*contours(sentence, earlier, spec))
-        lines.append(",".join(map(written, (pauses, spec.symbols.ids(sentence.symbols), shapes))))
+        ids = spec.symbols.ids(sentence.symbols)
+        lines.append(f"{written(pauses)},{written(ids)},{written(shapes)}")
         goes_on = sentence.symbols[-1] == ","
         pauses = [sentence.pause_after, 0.0 if goes_on else SENTENCE_PAUSE]
         earlier = earlier + sentence.words if goes_on else ()
