@@ -180,7 +180,7 @@ def test_sherpa_onnx_keeps_a_word_with_a_curly_apostrophe_whole(folder):
 
 def test_sherpa_onnx_ends_no_sentence_at_a_hyphen(folder):
     engine = in_sherpa(folder, rule_fsts=str(folder / "hyphens.fst"))
-    for text in ("A well-made box - or not.", "A box (a big one) — 15% & more."):
+    for text in ("A well-made box - or not.", "A box (a big one) — 15% (& more)."):
         assert_same_sound(engine.generate(text).samples, tiny_voice().synthesize(text))
     ids = tiny_spec().symbols.ids(["W", "EH1", "L", ","])
     inputs = {"input": [ids], "input_lengths": [4], "scales": [0, 1, 0], "sid": [0]}
@@ -205,7 +205,7 @@ def test_every_stock_activation_converts():
         np.testing.assert_allclose(session.run([name], {"x": x})[0], function(x), atol=1e-5)
 
 
-@pytest.mark.parametrize("sent", ["^ HH AY1 , AY1 .", "HH _ AY1 _ ␣ , ␣ . AY1 ␣", "␣ HH AY1 , AY1"])
+@pytest.mark.parametrize("sent", ["^ HH AY1 , AY1 .", "HH _ AY1 _ ␣ , ␣ , AY1 ␣", "␣ HH AY1 , AY1"])
 def test_the_model_tidies_the_pauses_that_it_is_sent(folder, sent):
     ids = tiny_spec().symbols.ids([name.replace("␣", " ") for name in sent.split()])
     inputs = {"input": [[*ids, 9]], "input_lengths": [len(ids)], "scales": [0, 1, 0], "sid": [0]}

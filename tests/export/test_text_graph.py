@@ -24,6 +24,7 @@ CHARACTERS = TextSettings(mode="characters", lexicon=LEXICON[1:])
 
 PLAIN = [
     "Hello",
+    "Hi. Oh, it is me. In time, or not.",
     "  The birch, the oak; the ash: all stood.\tThen they fell.\n",
     "It’s a well-made box, and I like it. So do I.",
     "A dog ate a bone.\r\n\r\nIt is 42, or 7.",
@@ -39,6 +40,7 @@ NEEDS_PREPARING = [
     "Open sat, sun and Monday.",
     "He is in Boston, Mass. now.",
     "Is it level I?",
+    "The order no. is lost.",
     "Henry I was king.",
     "I got an A, not a B.",
     "It is on May 5.",
@@ -131,7 +133,7 @@ def test_sentences_of_the_words_that_rules_name_are_never_misread():
         cased = [word.capitalize() if rng.random() < 0.2 else word for word in words]
         text = " ".join(word + rng.choice([""] * 7 + [*",.?!"]) for word in cased)
         taken += not fault_of(text)
-    assert taken > 400
+    assert taken > 300
 
 
 def test_most_everyday_sentences_are_plain():

@@ -112,8 +112,10 @@ def _as_sentence(ids: Ids, table: SymbolTable) -> Ids:
         values=tf.concat([[start], ids.values, tf.where(goes_on, comma, stop)], axis=0),
         places=tf.concat([[0], ids.places, last_place], axis=0),
     )
-    # Of pauses in a row, the first mark stays.
+    # Of pauses in a row, the first mark stays, but a comma, as for ")", yields to one sent later.
     ids = ids.kept((ids.values != gap) | (tf.gather(is_pause, _following(ids.values)) == 0))
+    is_before_a_mark = _following(tf.pad(tf.gather(is_pause, ids.values)[:-1], [[0, 1]])) > 0
+    ids = ids.kept((ids.values != comma) | ~is_before_a_mark)
     pauses = tf.gather(is_pause, ids.values)
     return ids.kept(pauses * _preceding(pauses) == 0)
 

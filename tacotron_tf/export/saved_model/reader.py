@@ -131,7 +131,7 @@ class _PlainReader(tf.Module):
         prepared = tf.strings.reduce_join(pauses + fields, separator=";")
         unread = tf.boolean_mask(tokens.values, sounds == "")
         is_whole = tf.reduce_all(is_plain) & (tf.size(unread) == 0)
-        is_whole &= ~_matches(text, vocabulary.calendar_pattern())
+        is_whole &= ~_matches(text, rf"(?s).*(\.\s+[a-z]|{vocabulary.calendar_pattern()}).*")
         return _only_if(is_whole, prepared), tf.strings.reduce_join(unread, separator=" ")
 
     def _contours(self, sentences: tf.Tensor, ids: tf.Tensor) -> tf.Tensor:

@@ -30,7 +30,7 @@ def calendar_pattern() -> str:
     """A pattern for a short name of a day or a month, beside another: "Sat and Sun"."""
     names = _ENGLISH.table("short_weekdays") | _ENGLISH.table("short_months")
     short, either = any_of(names), any_of((*names, *names.values()))
-    return rf"(?is).*\b({short}\W+(\w+ )?{either}|{either}\W+(\w+ )?{short})\b.*"
+    return rf"\b(?i:{short}\W+(\w+ )?{either}|{either}\W+(\w+ )?{short})\b"
 
 
 def has_plain_words(text: TextSettings) -> bool:
@@ -62,12 +62,12 @@ def exceptions(language: str) -> frozenset[str]:
         said = "".join(t.text + "-" * t.spelled + t.mark.strip() + " " for t in tokens).lower()
         return said == text.lower().replace(NUMBER, "twelve").removesuffix(".") + ". "
 
-    # Abbreviations have cues that no trial foresees, but a number is never plain after a dot.
+    # Abbreviations have cues that no trial foresees. Only a capital is plain after a dot.
     abbreviations = frozenset(
         form.replace(".", " .")
         for written, senses in _ENGLISH.senses("abbreviations").items()
-        for form in (written, written.capitalize())
-        if not all(r"\d" in sense.after for sense in senses)
+        for form in (written, written[0].upper() + written[1:])
+        if not all(r"\d" in sense.after or (sense.after and "." in written) for sense in senses)
     )
     return abbreviations | frozenset(
         neighbours.format(form)
