@@ -1,4 +1,4 @@
-"""Makes the aligner's prior from the bundled voice's speakers, who read the recording prompts.
+"""Makes the aligner's prior from the speakers of en-fast, who read the recording prompts.
 
 python scripts/train_alignment_prior.py
 """
@@ -29,7 +29,7 @@ def utterances_of(readings: Sequence[Speech], inventory: Inventory) -> list[alig
 
 
 def main() -> None:
-    voice, prompts = Voice.load("bundled"), itertools.cycle(read_lines(ENGLISH_PROMPTS))
+    voice, prompts = Voice.load("en-fast"), itertools.cycle(read_lines(ENGLISH_PROMPTS))
     by_speaker = [
         [voice.synthesize(next(prompts), speaker=name) for _ in range(SENTENCES_EACH)]
         for name in voice.speakers

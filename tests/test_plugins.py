@@ -22,7 +22,7 @@ def test_a_subclass_with_its_own_family_takes_its_parents_presets_voices_and_tas
         settings_class = DeeperSettings
 
     request.addfinalizer(lambda: (registry.FAMILIES.pop("deeper"), registry.MODELS.pop("deeper")))
-    model = Deeper.from_voice("bundled")
+    model = Deeper.from_voice("en-fast")
     hparams = load_hparams("fastpitch_small", {"acoustic.family": "deeper"})
     assert type(build_model(hparams.acoustic, model.context)) is Deeper
     assert model.get_config()["settings"]["family"] == "deeper"

@@ -169,7 +169,7 @@ def _with_vocoder(voice: StoredVoice, name: str | None) -> tuple[StoredVoice, st
     """The voice with the vocoder named, or else ours if that fits; and which it has, in words."""
     without = voice, "Griffin-Lim, which needs no training and sounds rough"
     if name is None:
-        vocoder, which = read_vocoder(None), "the bundled voice's small vocoder"
+        vocoder, which = read_vocoder(None), "the universal vocoder"
         if vocoder.spec.mel != voice.spec.mel:
             return without
     elif untrained_family(name):

@@ -49,7 +49,7 @@ def test_it_speaks_with_timings_through_an_imported_vocoder(imported, capsys):
 @pytest.mark.parametrize(
     ("flags", "words", "roles"),
     [
-        ((), "bundled voice's small vocoder", ["acoustic", "vocoder"]),
+        ((), "universal vocoder", ["acoustic", "vocoder"]),
         (("--hparams", "mel.high_hz=7600"), "Griffin-Lim", ["acoustic"]),
     ],
 )

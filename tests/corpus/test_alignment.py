@@ -33,7 +33,7 @@ def test_boundaries_are_learnt_from_a_flat_start():
 
 
 def test_the_prior_aligns_five_english_sentences():
-    voice = Voice.load("bundled")
+    voice = Voice.load("en-fast")
     readings = [voice.synthesize(sentence(index), speaker="bdl") for index in range(5)]
     transcripts, durations = zip(
         *(zip(*each.symbols, strict=True) for each in readings), strict=True

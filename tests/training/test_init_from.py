@@ -48,7 +48,7 @@ def test_a_lone_speaker_starts_with_the_sound_of_the_nearest_in_pitch():
 
 @pytest.mark.slow
 def test_recordings_decide_where_there_are_any():
-    spec, weights = read_voice("bundled")
+    spec, weights = read_voice("en-fast")
     pitches = {"low": 100.0, "middle": 160.0, "high": 250.0}
     spec = dataclasses.replace(
         spec, speakers=tuple(Speaker(n, x, x / 6) for n, x in pitches.items())
@@ -56,7 +56,9 @@ def test_recordings_decide_where_there_are_any():
     table = np.zeros((3, spec.networks["acoustic"].settings["width"]), np.float32)
     voice = StoredVoice(spec, {**weights, "acoustic/identity/speaker_table/rows": table})
     recordings = [
-        Voice.load().synthesize("A different sentence is read here.", pitch_shift=shift).audio
+        Voice.load("en-fast")
+        .synthesize("A different sentence is read here.", pitch_shift=shift)
+        .audio
         for shift in (7, -8)
     ]
     # The stored pitch would choose "middle", and does for the speaker whose clip is silent.

@@ -81,8 +81,8 @@ class GANTask(VocoderTask):
         losses = {"mel": masked_mean(tf.stack(errors, -1), mask, settings.mel_weight)}
         if settings.pulse_shape_weight or settings.detail_weight:
             fine = waveform_errors(fake, real, mel)
-            views = (tf.reduce_mean(fine[x], -1) for x in ("long_stft", "short_stft", "envelope"))
-            detail, shape = sum(views)[..., None], fine["pulse_shape"]
+            views = [tf.reduce_mean(fine[x], -1) for x in ("long_stft", "short_stft", "envelope")]
+            detail, shape = tf.add_n(views)[..., None], fine["pulse_shape"]
             losses["detail"] = masked_mean(detail, mask * aligned, settings.detail_weight)
             losses["pulse_shape"] = masked_mean(shape, mask, settings.pulse_shape_weight)
         if settings.f0_estimate_weight and isinstance(self.vocoder, SourceFilter):
@@ -114,8 +114,8 @@ class GANTask(VocoderTask):
         if not (self.settings.aligned_share and isinstance(self.vocoder, SourceFilter)):
             return audio(), 1.0
         lags = delays(tf.stop_gradient(audio()), batch["waveform"], self.store.mel.hop_size)
-        is_aligned = batch["seed"] % 1000 < round(1000 * self.settings.aligned_share)
-        aligned = tf.cast(is_aligned, tf.float32)[:, None]
+        share = self.settings.aligned_share if step.training else 1
+        aligned = tf.cast(batch["seed"] % 1000 < round(1000 * share), tf.float32)[:, None]
         return audio(pulse_delays=lags * aligned), aligned[..., None]
 
     def _discriminator_losses(self, batch: Batch, step: Step) -> Outcome:
