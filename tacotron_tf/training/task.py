@@ -29,10 +29,6 @@ class Step(NamedTuple):
     # False in validation, where dropout is off and the seed is fixed. A Python value.
     training: bool
 
-    @property
-    def dropout_seed(self) -> tf.Tensor | None:
-        return self.seed if self.training else None
-
 
 @dataclass(frozen=True)
 class Outcome:

@@ -116,7 +116,7 @@ class Regression(Task):
 
     def fit(self, batch, step):
         self.traces += 1
-        made = self.networks["acoustic"](batch["x"], seed=step.dropout_seed)
+        made = self.networks["acoustic"](batch["x"], seed=step.seed if step.training else None)
         # This one is counted by the clip, so its denominator differs from the other's.
         real = tf.cast(batch["frames"] > 0, tf.float32)
         first = tf.reduce_mean(tf.square(made - batch["y"])[:, 0], -1)
@@ -152,7 +152,7 @@ class Adversarial(Regression):
         ]
 
     def generate(self, batch, step):
-        made = self.networks["acoustic"](batch["x"], seed=step.dropout_seed)
+        made = self.networks["acoustic"](batch["x"], seed=step.seed if step.training else None)
         made += self.networks["vocoder"](made)
         fooling = tf.square(self.networks["discriminator"](made) - 1)
         losses = {

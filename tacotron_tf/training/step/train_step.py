@@ -5,6 +5,7 @@ import logging
 import math
 from collections.abc import Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import nullcontext
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -14,6 +15,7 @@ import tensorflow as tf
 
 from tacotron_tf.errors import TrainingError
 from tacotron_tf.feeders.feeder import Feeder, Shards
+from tacotron_tf.layers.fourier import by_matrix_products
 from tacotron_tf.training.distribute.cluster import Cluster
 from tacotron_tf.training.recipe import Stage
 from tacotron_tf.training.settings import TrainingSettings
@@ -187,7 +189,9 @@ class TrainStep:
         def step(*tensors: tf.Tensor) -> _Outputs:
             return whole(*tf.nest.pack_sequence_as(like, tensors))
 
-        with repeatable_names(self.stage.name):
+        # On a CPU, XLA's FFTs wait for one another's threads, and can do so for ever.
+        no_fft = self._xla and not self._cluster.on_gpu
+        with repeatable_names(self.stage.name), by_matrix_products() if no_fft else nullcontext():
             return tf.function(step, autograph=False).get_concrete_function(*signature)
 
     def note_rate(self, state: StageState) -> None:
