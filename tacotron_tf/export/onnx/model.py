@@ -114,8 +114,9 @@ def _as_sentence(ids: Ids, table: SymbolTable) -> Ids:
     )
     # Of pauses in a row, the first mark stays, but a comma, as for ")", yields to one sent later.
     ids = ids.kept((ids.values != gap) | (tf.gather(is_pause, _following(ids.values)) == 0))
-    is_before_a_mark = _following(tf.pad(tf.gather(is_pause, ids.values)[:-1], [[0, 1]])) > 0
-    ids = ids.kept((ids.values != comma) | ~is_before_a_mark)
+    next_sent = _following(tf.pad(ids.values[:-1], [[0, 1]]))
+    yields = (ids.values == comma) & (next_sent != gap) & (tf.gather(is_pause, next_sent) > 0)
+    ids = ids.kept(~yields)
     pauses = tf.gather(is_pause, ids.values)
     return ids.kept(pauses * _preceding(pauses) == 0)
 
