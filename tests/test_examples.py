@@ -108,6 +108,6 @@ def test_a_vocoder_of_ones_own_trains_against_its_own_discriminator_and_speaks(r
     run(f"{train} --model custom_vocoder.yaml --max_steps 30 --hparams training.log_interval=10")
     first, *_, last = toy.records(Path("run"), split="train")
     assert last["mel"] < 0.9 * first["mel"]
-    assert last["real"] + last["fake"] < first["real"] + first["fake"]
+    assert last["discriminators/loss"] < first["discriminators/loss"]
     run("tacotron-tf synthesize --plugin custom_vocoder --vocoder run --text Hi. --output a.wav")
     assert soundfile.read("a.wav")[0].std() > 1e-4
