@@ -109,4 +109,4 @@ def test_the_small_install_speaks_and_serves(tmp_path, monkeypatch):
         reply = httpx.post(f"{address}/synthesize", json={"text": "Hello."}, trust_env=False)
     assert soundfile.read(io.BytesIO(reply.raise_for_status().content))[0].std() > 0.01
     # With the bytecode that all this has left.
-    assert sum(path.lstat().st_size for path in environment.rglob("*")) < 240e6
+    assert sum(path.lstat().st_size for path in environment.rglob("*")) < 220e6

@@ -27,7 +27,7 @@ from tacotron_tf.training.distribute import cluster
 from tacotron_tf.training.settings import OptimizerSettings
 from tacotron_tf.training.state import RunState, StageState
 from tacotron_tf.training.step.train_step import TrainStep
-from tacotron_tf.training.task import Loss, Outcome
+from tacotron_tf.training.task import Loss, Outcome, Step
 from tacotron_tf.voice.reference import read_reference
 from tacotron_tf.voice.runtimes.keras_runtime import load_encoder
 from tacotron_tf.workflows.data.prepare import prepare
@@ -47,7 +47,7 @@ STAGE_STEPS = 3
 WITH_VOCODER = ("fastpitch_small", "tacotron2")
 # One of each family and recipe. The rest differ from one of these in sizes alone.
 FOR_A_GPU = [
-    *("fastpitch", "fastpitch_small", "fastpitch_base"),
+    *("fastpitch", "fastpitch_small"),
     *("tacotron", "tacotron_small", "tacotron_lpc", "tacotron_print", "tacotron_style"),
     *("tacotron2", "tacotron2_small", "hifigan_v1", "hifigan_v3", "waveglow", "wavenet"),
     "universal_vocoder",
@@ -216,6 +216,25 @@ def test_on_a_gpu_a_step_is_one_program_that_agrees_with_the_plain_step(
             assert compiled.losses.means == pytest.approx(plain.losses.means, rel=1e-3, abs=1e-5)
             gaps = [compiled.gradients[name] - each for name, each in plain.gradients.items()]
             assert tf.linalg.global_norm(gaps) <= 0.01 * plain.gradient_norm
+
+
+@pytest.mark.parametrize("preset", FOR_A_GPU)
+def test_its_losses_can_be_computed_in_bfloat16(preset, corpus):
+    hparams = from_dict(Hparams, tiny(preset))
+    store = prepare([corpus], corpus.with_name("features"), hparams, workers=1)
+    with (one := cluster.Cluster("cpu")).scope("mixed_bfloat16"):
+        *_, stage = VoiceRecipe(hparams, store, Path(), Sources()).build()
+
+    def losses(batch):
+        found = []
+        for update in stage.task.updates:
+            outcome = update.compute(batch, Step(tf.constant([0, 1]), tf.constant(0.5), True))
+            batch, found = {**batch, **outcome.aux}, [*found, *outcome.losses.values()]
+        return [loss.total for loss in found]
+
+    spec = Batches(stage, hparams.training, one).feeder.spec
+    totals = tf.function(losses, autograph=False).get_concrete_function(spec).outputs
+    assert {total.dtype for total in totals} == {tf.float32}
 
 
 def without_randomness(uniform):
