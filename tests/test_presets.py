@@ -235,6 +235,10 @@ def test_its_losses_can_be_computed_in_bfloat16(preset, corpus):
     spec = Batches(stage, hparams.training, one).feeder.spec
     totals = tf.function(losses, autograph=False).get_concrete_function(spec).outputs
     assert {total.dtype for total in totals} == {tf.float32}
+    if model := stage.task.networks.get("acoustic"):  # As the run's samples are spoken.
+        speak = tf.function(model.infer, autograph=False)
+        outputs = speak.get_concrete_function(model.example_inputs()).structured_outputs
+        assert {outputs[name].dtype for name in model.streams} == {tf.float32}
 
 
 def without_randomness(uniform):

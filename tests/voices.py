@@ -149,8 +149,10 @@ def shrunk(settings):
 def _at_most(name, value):
     if isinstance(value, dict):
         return shrunk(value)
-    if name in ("periods", "fft_sizes"):
+    if name in ("periods", "dilations"):
         return value[:1]
+    if name in ("fft_sizes", "mel_scales"):
+        return value[-1:]
     if name not in _LARGEST or value is None:
         return value
     if isinstance(value, list):

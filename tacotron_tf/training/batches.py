@@ -44,9 +44,10 @@ class Batches:
             return fit_buckets(examples.lengths, sizes, rows, frames, most)
 
         accumulation = accumulation_steps(stage, cluster.replicas)
-        fixed = buckets(self.examples, data.batch_size, data.max_frames, MOST_BUCKETS)
+        sampler = stage.task.order(self.examples, data, settings.seed)
+        fixed = buckets(self.examples, sampler.batch_size, sampler.max_frames, MOST_BUCKETS)
         self.feeder = Feeder(self.examples, settings.seed, cluster.strategy, accumulation, fixed)
-        self.sampler = replace(stage.task.order(self.examples, data, settings.seed), buckets=fixed)
+        self.sampler = replace(sampler, buckets=fixed)
 
         # Validation runs on one device, in batches no larger than a micro-batch, which fits.
         held_out, parts = (

@@ -19,7 +19,7 @@ from tacotron_tf.training.callbacks.mirror import Mirror
 from tacotron_tf.training.callbacks.slack import Slack
 from tacotron_tf.training.checkpointing.records import saved_steps
 from tacotron_tf.training.distribute import slurm
-from tacotron_tf.training.distribute.gpus import explaining_a_busy_card, keep_compiled_programs
+from tacotron_tf.training.distribute.gpus import explaining_gpu_failures, keep_compiled_programs
 from tacotron_tf.training.distribute.workers import Workers
 from tacotron_tf.training.git import clean_commit
 from tacotron_tf.training.launch import Launch
@@ -99,7 +99,7 @@ def open_run(launch: Launch) -> Iterator[ActiveRun]:
         keep_compiled_programs()
     if not run.is_chief:
         logging.getLogger("tacotron_tf").setLevel(logging.ERROR)  # The chief says it all.
-        with explaining_a_busy_card(launch.devices):
+        with explaining_gpu_failures(launch.devices):
             yield run
         return
     run.seconds_left()  # Fails now if there is no job to requeue.
@@ -115,7 +115,7 @@ def open_run(launch: Launch) -> Iterator[ActiveRun]:
         log_file = run.closing.enter_context(_logged(run))
         run.add(run.metrics)
         try:
-            with explaining_a_busy_card(launch.devices):
+            with explaining_gpu_failures(launch.devices):
                 yield run
         except Exception as error:
             _report_crash(run, error, log_file)

@@ -79,8 +79,9 @@ class DataSettings:
         if self.gpu is None:
             return self
         micro_batch_size = self.micro_batch_size
-        if self.gpu.clips_per_gb and memory_gb:
-            micro_batch_size = max(1, round(self.gpu.clips_per_gb * memory_gb))
+        if self.gpu.clips_per_gb:  # A card of unknown size takes as much at a time as a CPU.
+            fitting = memory_gb and max(1, round(self.gpu.clips_per_gb * memory_gb))
+            micro_batch_size = int(fitting or micro_batch_size or self.batch_size)
         batch_size = self.gpu.batch_size or self.batch_size
         return replace(self, batch_size=batch_size, micro_batch_size=micro_batch_size)
 

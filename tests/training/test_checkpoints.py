@@ -4,13 +4,16 @@ import itertools
 import json
 import shutil
 
+import numpy as np
 import pytest
 import tensorflow as tf
 
 from tacotron_tf.errors import TrainingError
 from tacotron_tf.feeders.sampler import BatchIndices
+from tacotron_tf.layers.weights import weight_values
 from tacotron_tf.training.checkpointing.checkpoints import Checkpoints
 from tacotron_tf.training.checkpointing.records import DamagedCheckpointError, Record
+from tacotron_tf.training.checkpointing.variables import load_published_weights
 from tacotron_tf.training.settings import TrainingSettings
 from tests.damage import contents, damaged_bytes, damaged_fields, result_or_none
 from tests.training import toy
@@ -126,3 +129,16 @@ def test_the_managers_latest_is_the_checkpoint_that_the_run_went_back_to(finishe
     assert tf.train.latest_checkpoint(run / "checkpoints") == str(run / f"checkpoints/ckpt-{kept}")
     toy.train(tmp_path / "fork", kept, launch={"restore_path": str(finished), "restore_step": kept})
     toy.assert_identical(toy.tensors(tmp_path / "fork"), toy.tensors(run))
+
+
+def test_a_frozen_weight_is_read_back_from_a_run_with_an_average(tmp_path):
+    class PartlyFrozen(toy.Network):
+        def __init__(self, *sizes, **options):
+            super().__init__(*sizes, **options)
+            self.stack[0].trainable = False
+
+    recipe = toy.train(tmp_path, 3, network=PartlyFrozen, training={"ema_decay": 0.5})
+    networks, folder = {"acoustic": toy.Network(16)}, tmp_path / "checkpoints"
+    load_published_weights(folder, Record.read(folder, 3), networks)
+    for name, value in weight_values(networks).items():
+        np.testing.assert_array_equal(value, recipe.published[-1][name])

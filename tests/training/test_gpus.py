@@ -54,7 +54,7 @@ def test_the_cards_are_those_that_cuda_shows(driver, monkeypatch, shown, used):
 @pytest.mark.parametrize("symptom", ["OOM when allocating tensor", "No blas support for stream"])
 def test_a_card_that_others_hold_gets_one_line(driver, symptom):
     def fail(devices):
-        with gpus.explaining_a_busy_card(devices):
+        with gpus.explaining_gpu_failures(devices):
             raise TrainingError("Raise data.accumulation.") from RuntimeError(symptom)
 
     with pytest.raises(
@@ -66,8 +66,15 @@ def test_a_card_that_others_hold_gets_one_line(driver, symptom):
             fail(devices)
 
 
+def test_a_damaged_cache_is_named(driver):
+    cause = "Can't parse /home/a b/xla/2.22/xla_compile_cache__1__2__XLA_GPU_JIT.pb as binary proto"
+    remedy = r"Delete /home/a b/xla/2\.22, "
+    with pytest.raises(TrainingError, match=remedy), gpus.explaining_gpu_failures(None):
+        raise RuntimeError(cause)
+
+
 def test_another_error_on_a_busy_card_stays_as_it_is(driver):
-    with pytest.raises(KeyError), gpus.explaining_a_busy_card(None):
+    with pytest.raises(KeyError), gpus.explaining_gpu_failures(None):
         raise KeyError("bedroom")
 
 
@@ -90,11 +97,14 @@ def test_a_resumed_run_compiles_nothing(tmp_path):
         assert toy.finish(toy.start(tmp_path / "run", steps, **options)) == 0
         programs.append(set((tmp_path / "cache").iterdir()))
     assert len(programs[0]) == 2 and programs[1] == programs[0]
+    options["training"] = {"xla": True, "deterministic": True}  # That needs programs of its own.
+    assert toy.finish(toy.start(tmp_path / "run", 6, **options)) == 0
+    assert len(list((tmp_path / "cache").iterdir())) == 4
 
 
 @pytest.mark.parametrize(
     ("overrides", "gigabytes", "accumulation"),
-    [({}, 80, 4), ({}, 16, 20), ({"data.micro_batch_size": 32}, 80, 8)],
+    [({}, 80, 4), ({}, 16, 20), ({}, 0, 16), ({"data.micro_batch_size": 32}, 80, 8)],
 )
 def test_a_micro_batch_fits_the_card_unless_one_was_asked_for(overrides, gigabytes, accumulation):
     hparams = load_hparams("fastpitch", overrides)

@@ -58,12 +58,13 @@ class Attention(Block):
         """`values` is [B, L, C], and `mask` [B, L, 1]."""
         location_kernel = None
         if self.settings.location_filters:  # Two linear maps in a row are one.
-            location_kernel = self.location_conv.kernel @ self.location_projection.kernel
+            kernels = self.location_conv.kernel, self.location_projection.kernel
+            location_kernel = tf.matmul(*(tf.cast(each, tf.float32) for each in kernels))
         query_kernel = tf.cast(self.query_projection.kernel, self.compute_dtype)
         return Memory(
             keys=self.memory_projection(values),
             padding=-1e9 * (1 - mask[..., 0]),
-            score_kernel=sharpness * self.score_projection.kernel,
+            score_kernel=sharpness * tf.cast(self.score_projection.kernel, tf.float32),
             location_kernel=location_kernel,
             matrices={"query": query_kernel, "values": values},
         )

@@ -95,10 +95,11 @@ class Checkpointer:
             state.rollbacks, state.restored_step = rollbacks, self._run.launch.restore_step
             for stage in state.stages.values():
                 stage.bad_batches = ()
+            if keep_later:
+                self.checkpoints.set_aside(self._later_than(state.step))
             self._saved_step = None  # It is written anew, to become the manager's latest.
             self.save(state)
-            remove = self.checkpoints.set_aside if keep_later else self.checkpoints.delete
-            remove(self._later_than(state.step))
+            self.checkpoints.delete(self._later_than(state.step))
         return self._share(state)
 
     def _create(self) -> RunState:

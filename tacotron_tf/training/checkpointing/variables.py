@@ -61,26 +61,29 @@ class SavedVariables:
     def load(self, folder: Checkpoints, record: Record) -> None:
         """`folder` must have been given `by_name`."""
         step = record.state.step
+        shapes = {name: tuple(variable.shape) for name, variable in self.by_name.items()}
         if record.version == FORMAT_VERSION:
-            self._accept(folder.verify(step))
+            _require_fit(saved := folder.verify(step), shapes)
             folder.restore(step)
-            return
-        shapes = {name: tuple(variable.shape) for name, variable in self.by_name.items()}
-        tensors = migrations.checkpoint_tensors(folder.read(step)[1], shapes)
-        self._accept({name: tensor.shape for name, tensor in tensors.items()})
-        for name in self.by_name.keys() & tensors.keys():
-            self.by_name[name].assign(tensors[name])
+        else:
+            tensors = migrations.checkpoint_tensors(folder.read(step)[1], shapes)
+            _require_fit(saved := {name: each.shape for name, each in tensors.items()}, shapes)
+            for name in shapes.keys() & saved.keys():
+                self.by_name[name].assign(tensors[name])
+        for role, ema in self._emas.items():  # It may be new, or follow a weight that was frozen.
+            ema.restart(
+                {name.removeprefix(f"{_EMA}{role}/") for name in shapes.keys() - saved.keys()}
+            )
 
-    def _accept(self, saved: Mapping[str, tuple[int, ...]]) -> None:
-        shapes = {name: tuple(variable.shape) for name, variable in self.by_name.items()}
-        missing = [name for name in shapes if name not in saved and not name.startswith(_EMA)]
-        if missing and missing[0].startswith("optimizer/"):
-            raise MismatchError("another optimiser")
-        if mismatch := f"no {missing[0]}" if missing else difference(saved, shapes):
-            raise MismatchError(mismatch)
-        for ema in self._emas.values():  # It may have been switched on since, and then starts anew.
-            for variable in ema.state.values():
-                variable.assign(tf.zeros_like(variable))
+
+def _require_fit(
+    saved: Mapping[str, tuple[int, ...]], shapes: Mapping[str, tuple[int, ...]]
+) -> None:
+    missing = [name for name in shapes if name not in saved and not name.startswith(_EMA)]
+    if missing and missing[0].startswith("optimizer/"):
+        raise MismatchError("another optimiser")
+    if mismatch := f"no {missing[0]}" if missing else difference(saved, shapes):
+        raise MismatchError(mismatch)
 
 
 def prefixed(prefix: str, values: Mapping[str, Value]) -> dict[str, Value]:

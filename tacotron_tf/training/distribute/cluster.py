@@ -11,7 +11,7 @@ import tensorflow as tf
 
 from tacotron_tf.errors import TrainingError
 from tacotron_tf.training.distribute.devices import choose_devices
-from tacotron_tf.training.distribute.gpus import cards
+from tacotron_tf.training.distribute.gpus import chosen_cards
 from tacotron_tf.training.distribute.workers import Workers
 from tacotron_tf.training.settings import DataSettings, TrainingSettings
 
@@ -57,7 +57,8 @@ class Cluster:
             self.strategy = tf.distribute.get_strategy()  # The same step, with nothing to mirror.
         self._sum = tf.function(self._sum_over_workers, autograph=False)
         # All workers must divide a batch alike, so the chief's card stands for all.
-        self.gpu_memory_gb = self.from_chief(min((card.total_gb for card in cards()), default=0))
+        used = list(chosen_cards(devices).values())[: len(self.devices)]
+        self.gpu_memory_gb = self.from_chief(min((card.total_gb for card in used), default=0))
 
     @property
     def is_chief(self) -> bool:

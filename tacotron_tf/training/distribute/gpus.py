@@ -17,6 +17,7 @@ import platformdirs
 from tacotron_tf.errors import TrainingError
 
 _UNUSED_DAYS = 30  # After which a compiled program is deleted.
+_LEAST_FREE_BYTES = 2 * 10**9
 _BUSY_SHARE = 0.1  # Of a card's memory. A desktop takes less.
 # Short of memory, CUDA's libraries mostly fail to start, and do not say why.
 _SHORT_OF_MEMORY = (
@@ -46,6 +47,12 @@ def cards() -> list[Card]:
     return [Card(name, int(total) / 1024, int(used) / 1024) for *_, name, total, used in rows]
 
 
+def chosen_cards(devices: str | None) -> dict[int, Card]:
+    """By number, those that `--devices` names."""
+    numbered = enumerate(cards())
+    return {n: card for n, card in numbered if devices is None or str(n) in devices.split(",")}
+
+
 def keep_compiled_programs() -> None:
     """Has XLA keep its programs in the user's cache. It acts only before TensorFlow's first use."""
     flags = os.environ.get("TF_XLA_FLAGS", "")
@@ -57,26 +64,34 @@ def keep_compiled_programs() -> None:
     root = Path(platformdirs.user_cache_dir("tacotron_tf"), "xla")
     with contextlib.suppress(OSError):  # Without a cache, a run only starts more slowly.
         (root / own).mkdir(parents=True, exist_ok=True)
-        (root / own).touch()
         for path in root.glob("*/*"):
             if time.time() - path.stat().st_atime > _UNUSED_DAYS * 86_400:
                 path.unlink()
-        os.environ["TF_XLA_FLAGS"] = f'{flags} --tf_xla_persistent_cache_directory="{root / own}"'
+        # XLA fails the step if it cannot write there.
+        if os.access(root / own, os.W_OK) and shutil.disk_usage(root).free > _LEAST_FREE_BYTES:
+            os.environ["TF_XLA_FLAGS"] = (
+                f'{flags} --tf_xla_persistent_cache_directory="{root / own}"'
+            )
 
 
 @contextlib.contextmanager
-def explaining_a_busy_card(devices: str | None) -> Iterator[None]:
-    """If memory runs out in this block because other programs hold it, the error says only that."""
+def explaining_gpu_failures(devices: str | None) -> Iterator[None]:
+    """Gives one clear line for a failure of the cache, or of a card that others hold."""
     try:
         yield
     except Exception as error:
-        chosen = devices.split(",") if devices else [str(number) for number in range(len(cards()))]
-        if devices != "cpu" and re.search(_SHORT_OF_MEMORY, f"{error} {error.__cause__}", re.I):
-            for number, card in enumerate(cards()):
-                if str(number) in chosen and card.used_gb > _BUSY_SHARE * card.total_gb:
-                    raise TrainingError(
-                        f"Other programs hold {card.used_gb:.0f} of the {card.total_gb:.0f} GB of "
-                        f"GPU {number}, and the rest is too little. Stop them, or choose another "
-                        "with --devices."
-                    ) from None
+        text = f"{error} {error.__cause__}"
+        if entry := re.search(r"(/[^:\n]*)/xla_compile_cache_", text):
+            raise TrainingError(
+                f"XLA cannot use its cache. Delete {entry[1]}, and free some space there."
+            ) from None
+        for number, card in chosen_cards(devices).items():
+            if card.used_gb > _BUSY_SHARE * card.total_gb and re.search(
+                _SHORT_OF_MEMORY, text, re.I
+            ):
+                raise TrainingError(
+                    f"Other programs hold {card.used_gb:.0f} of the {card.total_gb:.0f} GB of GPU "
+                    f"{number}, and the rest is too little. "
+                    "Stop them, or choose another with --devices."
+                ) from None
         raise

@@ -1,7 +1,7 @@
 """Exponential moving averages of the weights, which speak better than those of any one step."""
 
 import contextlib
-from collections.abc import Iterator, Mapping
+from collections.abc import Container, Iterator, Mapping
 
 import keras
 import tensorflow as tf
@@ -32,6 +32,14 @@ class EMA:
         for name, average in self._averages.items():
             average.assign_add(share * (self.weights[name].value - average), read_value=False)
         self._steps.assign_add(1, read_value=False)
+
+    def restart(self, names: Container[str]) -> None:
+        """Makes these parts of its `state` start anew: an average, from the weight as it is."""
+        if "steps" in names:
+            self._steps.assign(0)
+        for name, average in self._averages.items():
+            if f"value/{name}" in names:
+                average.assign(self.weights[name].value)
 
     def overwrite_weights(self) -> None:
         """Gives the network its averages. One that never trained stays as it is."""

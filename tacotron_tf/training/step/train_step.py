@@ -163,8 +163,9 @@ class TrainStep:
         """Traces and compiles for these batches, and runs out of memory now if they ever will."""
         _ = self.graph  # Traced here, and not in each thread.
         try:
-            # XLA compiles the shapes side by side. Several replicas must sum in one order.
-            with ThreadPoolExecutor(len(batches) if self._cluster.replicas == 1 else 1) as pool:
+            # Whole programs are compiled side by side, and still run one at a time.
+            threads = len(batches) if self._xla and self._cluster.replicas == 1 else 1
+            with ThreadPoolExecutor(threads) as pool:
                 list(pool.map(lambda shards: self.dry_run(shards, inputs), batches))
         except (tf.errors.InvalidArgumentError, tf.errors.UnimplementedError) as error:
             if not self._xla or self._settings.xla:
@@ -191,7 +192,9 @@ class TrainStep:
 
         # On a CPU, XLA's FFTs wait for one another's threads, and can do so for ever.
         no_fft = self._xla and not self._cluster.on_gpu
-        with repeatable_names(self.stage.name), by_matrix_products() if no_fft else nullcontext():
+        # XLA's cache goes by the names, and would not tell a deterministic program from another.
+        key = f"{self.stage.name}/{self._settings.deterministic}"
+        with repeatable_names(key), by_matrix_products() if no_fft else nullcontext():
             return tf.function(step, autograph=False).get_concrete_function(*signature)
 
     def note_rate(self, state: StageState) -> None:
