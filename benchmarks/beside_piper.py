@@ -32,7 +32,7 @@ import numpy as np
 import onnxruntime
 from piper import PiperVoice
 
-from tacotron_tf.workflows.export import export
+from tacotron_tf.workflows.ship.export import export
 
 FIRST_SECONDS = 0.2
 KOKORO_RATE = 24_000

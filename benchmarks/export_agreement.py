@@ -20,7 +20,7 @@ import sherpa_onnx
 
 from tacotron_tf.export.saved_model.prepared import prepare_text
 from tacotron_tf.voice.loading import read_spec
-from tacotron_tf.workflows.export import export
+from tacotron_tf.workflows.ship.export import export
 
 NEUTRAL = {"speaker": [""], "pace": [1.0], "pitch_shift": [0.0], "seed": [0]}
 

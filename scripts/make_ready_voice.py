@@ -18,7 +18,7 @@ from tacotron_tf.formats.voice_folder import PRETRAINED, read_voice, write_voice
 from tacotron_tf.formats.voice_spec import SpeakerNotes, encode_spec
 from tacotron_tf.formats.weights_file import decode_weights
 from tacotron_tf.io.folders import SPEC_FILE
-from tacotron_tf.workflows.export import export
+from tacotron_tf.workflows.ship.export import export
 
 
 def store(source: str, folder: Path, notes: SpeakerNotes) -> None:

@@ -9,7 +9,7 @@ import pytest
 from tacotron_tf import Voice, VoiceError
 from tacotron_tf.formats.voice_folder import BUNDLED, read_voice
 from tacotron_tf.voice.assembly import assemble
-from tacotron_tf.workflows.export import export
+from tacotron_tf.workflows.ship.export import export
 from tests.voices import loudness, semitones
 
 TEXT = "A long line of yellow lanterns was moving slowly down the valley."

@@ -13,7 +13,7 @@ from tacotron_tf import Voice, tensorflow_setup
 from tacotron_tf.cli.main import main
 from tacotron_tf.formats import voice_folder as storage
 from tacotron_tf.formats.graphs import read_graphs
-from tacotron_tf.workflows.export import export
+from tacotron_tf.workflows.ship.export import export
 from tests.voices import folder_of, voice_folder
 
 NAMES = list(storage.ready_voices())

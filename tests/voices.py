@@ -189,14 +189,14 @@ def recording(speaker):
 
 @functools.cache
 def litert_file():
-    from tacotron_tf.workflows.export import export
+    from tacotron_tf.workflows.ship.export import export
 
     return export(voice_folder(), Path(_scratch.name) / "tiny.tflite", "litert")
 
 
 @functools.cache
 def onnx_folder():
-    from tacotron_tf.workflows.export import export
+    from tacotron_tf.workflows.ship.export import export
 
     return export(voice_folder(), Path(_scratch.name) / "onnx", "onnx")
 

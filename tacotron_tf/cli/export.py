@@ -9,7 +9,7 @@ savedmodel  text to sound for TensorFlow Serving, as the next numbered folder in
 from tacotron_tf.cli.flags import Flags, Values
 from tacotron_tf.cli.voice_flags import define_voice_changes
 from tacotron_tf.config import require
-from tacotron_tf.workflows.export import FORMATS, export
+from tacotron_tf.workflows.ship.export import FORMATS, export
 
 
 def define(flags: Flags) -> None:

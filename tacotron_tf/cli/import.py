@@ -35,7 +35,7 @@ def run(values: Values) -> None:
     overrides = parse_overrides(",".join(values.hparams))
     files = {name: values[name].value for name in _FILES}
 
-    from tacotron_tf.workflows.import_checkpoint import ImportRequest, import_checkpoint
+    from tacotron_tf.workflows.ship.import_checkpoint import ImportRequest, import_checkpoint
 
     checkpoint, output = values.input, values.output
     import_checkpoint(

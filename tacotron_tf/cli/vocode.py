@@ -20,7 +20,7 @@ def define(flags: Flags) -> None:
 def run(values: Values) -> None:
     from tacotron_tf.audio.io.encoding import format_of
     from tacotron_tf.voice.options import Options
-    from tacotron_tf.workflows.vocode import Vocoding
+    from tacotron_tf.workflows.speak.vocode import Vocoding
 
     require(bool(values.input), "Say what to vocode, with --input AUDIO_OR_MEL.")
     require(

@@ -9,7 +9,7 @@ from tacotron_tf.formats.graphs import Interface
 from tacotron_tf.formats.litert import write_litert
 from tacotron_tf.formats.voice_folder import read_voice
 from tacotron_tf.models import FastPitch
-from tacotron_tf.workflows.export import export
+from tacotron_tf.workflows.ship.export import export
 
 NOTICE = "cmu_arctic.LICENSE"
 CREDIT = read_voice("en-fast").spec.credit

@@ -16,7 +16,7 @@ from tacotron_tf.formats.voice_folder import read_voice
 from tacotron_tf.voice.backend import row, vocode
 from tacotron_tf.voice.reference import read_reference
 from tacotron_tf.voice.runtimes.keras_runtime import KerasVocoder, load_encoder
-from tacotron_tf.workflows.export import export
+from tacotron_tf.workflows.ship.export import export
 from tests.audio_files import read_audio
 from tests.export.test_saved_model import call, operations, options
 from tests.voices import MEL, MEL_16K, folder_of, recording, voice_of

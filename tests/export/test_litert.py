@@ -15,7 +15,7 @@ from tacotron_tf.formats.voice_folder import write_voice
 from tacotron_tf.formats.voice_spec import NetworkSpec
 from tacotron_tf.voice.loading import read_spec
 from tacotron_tf.voice.runtimes import litert_runtime
-from tacotron_tf.workflows.export import export
+from tacotron_tf.workflows.ship.export import export
 from tests.voices import (
     MEL,
     litert_file,

@@ -24,7 +24,7 @@ from tacotron_tf.text.symbols import SymbolTable
 from tacotron_tf.voice.loading import load_backend
 from tacotron_tf.voice.runtimes.graphs import Graph, signature
 from tacotron_tf.voice.runtimes.onnx_runtime import OnnxBackend
-from tacotron_tf.workflows.export import export
+from tacotron_tf.workflows.ship.export import export
 from tests.voices import (
     MEL,
     onnx_folder,

@@ -11,7 +11,7 @@ from tacotron_tf import Speech, Voice, register_model
 from tacotron_tf.formats.voice_folder import write_voice
 from tacotron_tf.formats.voice_spec import NetworkSpec
 from tacotron_tf.models import NetworkSettings, Vocoder
-from tacotron_tf.workflows.export import export
+from tacotron_tf.workflows.ship.export import export
 from tests.voices import MEL, tiny_spec, with_random_weights
 
 TEXT = "The long and winding road runs on past the mill."

@@ -10,7 +10,7 @@ import pytest
 from tacotron_tf.formats.voice_folder import write_voice
 from tacotron_tf.training.callbacks.callback import Event
 from tacotron_tf.voice.assembly import only
-from tacotron_tf.workflows.export import lacks_graphs
+from tacotron_tf.workflows.ship.export import lacks_graphs
 from tacotron_tf.workflows.train import export_best
 from tests.voices import folder_of, stored_voice, voice_folder
 

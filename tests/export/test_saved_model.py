@@ -21,7 +21,7 @@ from tacotron_tf.export.saved_model.prepared import prepare_text
 from tacotron_tf.export.saved_model.signatures import MAX_CHARACTERS, MAX_SYMBOLS
 from tacotron_tf.formats.voice_folder import read_voice, write_voice
 from tacotron_tf.text.settings import TextSettings
-from tacotron_tf.workflows.export import export
+from tacotron_tf.workflows.ship.export import export
 from tests.voices import stored_voice, tiny_voice, voice_folder
 
 TEXTS = ["Hi.", "A zorblat ate 42 fine pies.", "The long and winding road runs on " * 3]

@@ -79,7 +79,7 @@ def test_a_reader_never_meets_half_of_a_new_voice(folder):
     [
         ("voice.json", lambda data: data[:50], "Cannot read"),
         ("voice.json", lambda data: b"[]", "Cannot read"),
-        ("voice.json", lambda data: data.replace(b'"version": 1', b'"version": 99'), "Upgrade"),
+        ("voice.json", lambda data: data.replace(b'"version": ', b'"version": 9', 1), "Upgrade"),
         ("voice.json", lambda data: data.replace(b'"hop_size"', b'"hop"'), "hop"),
         ("voice.json", lambda data: data.replace(b"weights-", b"other-"), "is missing"),
         ("*.npz", lambda data: data[:500], "damaged"),

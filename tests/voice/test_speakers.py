@@ -12,7 +12,7 @@ from tacotron_tf import TextError, Voice, VoiceError
 from tacotron_tf.cli.main import main
 from tacotron_tf.formats.voice_folder import ready_voices
 from tacotron_tf.text.speaker_names import speaker_shares
-from tacotron_tf.workflows.export import export
+from tacotron_tf.workflows.ship.export import export
 from tests.voices import semitones, voice_folder
 
 TEXT = "The lanterns were moving slowly."

@@ -12,7 +12,7 @@ from pathlib import Path
 from tacotron_tf import plugins
 from tacotron_tf.io.atomic import PARTIAL_PREFIX
 from tacotron_tf.training.callbacks.callback import Callback, Event
-from tacotron_tf.workflows.export import lacks_graphs
+from tacotron_tf.workflows.ship.export import lacks_graphs
 
 logger = logging.getLogger(__name__)
 

@@ -11,8 +11,8 @@ from tacotron_tf import config
 from tacotron_tf.corpus.readers.options import ReadingOptions
 from tacotron_tf.formats.voice_folder import SPEC_FILE, StoredVoice
 from tacotron_tf.formats.voice_spec import ACOUSTIC, VOCODER, decode_spec
-from tacotron_tf.workflows.import_recipe import RECIPE_FILE
 from tacotron_tf.workflows.keywords import SOURCES, Keywords
+from tacotron_tf.workflows.ship.import_recipe import RECIPE_FILE
 
 logger = logging.getLogger(__name__)
 

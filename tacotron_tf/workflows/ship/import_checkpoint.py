@@ -24,7 +24,7 @@ from tacotron_tf.text.nvidia.options import dictionary_changes
 from tacotron_tf.text.settings import TextSettings
 from tacotron_tf.text.symbols import PAD, SymbolTable
 from tacotron_tf.voice.assembly import read_vocoder, untrained_family
-from tacotron_tf.workflows.import_recipe import write_recipe
+from tacotron_tf.workflows.ship.import_recipe import write_recipe
 
 logger = logging.getLogger(__name__)
 

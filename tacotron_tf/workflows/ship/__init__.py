@@ -1,0 +1,1 @@
+"""Voices on their way out as exports, and on their way in from other toolkits."""
