@@ -6,6 +6,7 @@
 
 With --audio, line N belongs to the folder's Nth .wav. Enjoyment is Audiobox Aesthetics' content
 enjoyment, from 1 to 10. Longer clips score higher, so compare only on the same sentences.
+--like adds the likeness to a folder of recordings, and needs resemblyzer and webrtcvad-wheels.
 """
 
 import argparse
@@ -52,6 +53,20 @@ def word_error_rate(texts: list[str], clips: list[np.ndarray], language: str) ->
     return errors / sum(len(words(text)) for text in texts)
 
 
+def likeness(clips: list[np.ndarray], recordings: list[np.ndarray]) -> float:
+    """Resemblyzer's mean cosine to the speaker of the recordings."""
+    from resemblyzer import VoiceEncoder, preprocess_wav
+
+    encoder = VoiceEncoder("cpu", verbose=False)
+    speaker = encoder.embed_speaker([*map(preprocess_wav, recordings)])
+    return float(np.mean([encoder.embed_utterance(preprocess_wav(x)) @ speaker for x in clips]))
+
+
+def read_clips(folder: Path) -> list[np.ndarray]:
+    paths = sorted(folder.glob("*.wav"))
+    return [levelled(*soundfile.read(path, dtype="float32")) for path in paths]
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("sentences", type=Path)
@@ -59,11 +74,11 @@ def main() -> None:
     parser.add_argument("--speaker")
     parser.add_argument("--audio", type=Path, help="a folder of mono speech, in place of a voice")
     parser.add_argument("--language", default="en")
+    parser.add_argument("--like", type=Path, help="a folder of the speaker's recordings")
     args = parser.parse_args()
     texts = [line for line in args.sentences.read_text("utf-8").splitlines() if line.strip()]
     if args.audio:
-        paths = sorted(args.audio.glob("*.wav"))
-        clips = [levelled(*soundfile.read(path, dtype="float32")) for path in paths]
+        clips = read_clips(args.audio)
     else:
         voice = Voice.load(args.voice)
         speeches = (voice.synthesize(text, speaker=args.speaker) for text in texts)
@@ -72,6 +87,8 @@ def main() -> None:
         print(f"WER {word_error_rate(texts, clips, args.language):.1%}")
         print(f"Distill-MOS {np.mean(distill_mos()(texts, clips)):.2f}")
         print(f"Enjoyment {enjoyment(clips):.2f}")
+        if args.like:
+            print(f"Likeness {likeness(clips, read_clips(args.like)):.3f}")
 
 
 if __name__ == "__main__":
