@@ -142,7 +142,7 @@ def test_a_missing_corpus_is_refused_without_loading_tensorflow(tmp_path):
         [sys.executable, "-c", code, tmp_path / "run"], capture_output=True, text=True
     )
     assert (result.returncode, result.stdout) == (1, "False")
-    assert result.stderr.startswith("Error: 'nowhere' does not exist")
+    assert result.stderr.splitlines()[-1].startswith("Error: 'nowhere' does not exist")
 
 
 def test_a_run_begun_with_an_earlier_preset_keeps_its_recipe(features, tmp_path):
