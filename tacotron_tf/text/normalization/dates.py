@@ -1,5 +1,7 @@
 """Dates and years, and the short names of months and weekdays."""
 
+from collections.abc import Container
+
 from tacotron_tf.text.language import joined
 from tacotron_tf.text.normalization.context import Context
 from tacotron_tf.text.normalization.locale import Locale, rule
@@ -73,9 +75,11 @@ def _short_name(at: Context, say: Locale) -> str | None:
     if not (name := month or say.table("short_weekdays").get(key)):
         return None
     is_usual = at[1].istitle() != name.islower()  # In the case that the language writes it in.
-    is_plain = key not in say.words("also_no_dates") and (is_usual or at[2] or at[1].istitle())
+    words = say.words("also_no_dates")
+    is_plain = key not in words and (is_usual or at[2] or at[1].istitle())
     is_abbreviated = is_usual and at[2] and at.precedes(",| {small}") and not at.before.islower()
-    if is_plain or is_abbreviated or (_is_a_month if month else _is_a_weekday)(at, is_usual):
+    in_a_date = _is_a_month(at, is_usual) if month else _is_a_weekday(at, is_usual, words)
+    if is_plain or is_abbreviated or in_a_date:
         return name + ("" if not month and at.precedes(" {month}") else at.full_stop())
     return None
 
@@ -90,11 +94,18 @@ def _is_a_month(at: Context, is_usual: bool) -> bool:
     return bool(at.precedes(after) or at.follows(rf"{before}|(?i:{{short_months}})\.?{link}"))
 
 
-def _is_a_weekday(at: Context, is_usual: bool) -> bool:
-    if at.precedes("[-–]{weekday}|{link}(?i:{short_weekdays})") or at.precedes(_DATE_OR_TIME):
+def _is_a_weekday(at: Context, is_usual: bool, words: Container[str]) -> bool:
+    if at.precedes("[-–]{weekday}") or at.precedes(_DATE_OR_TIME):
         return True
     is_cued = at.follows("{before_a_weekday} ") and (at[1].istitle() or at.precedes(r"(?<=\.)| \d"))
-    is_in_a_list = at.follows(r"(?i:{short_weekdays})\.?{link}")
+    day = "(?P<day>(?i:{short_weekdays}))"
+    neighbours = filter(None, (at.precedes("{link}" + day), at.follows(day + r"\.?{link}")))
+    # "In the sun, sat a cat" is no list, nor is Dutch "zo en zo".
+    is_marked = is_usual or at[1].lower() not in words or at.follows("[-–/]")
+    is_in_a_list = any(
+        each["day"] != at[1] and (is_marked or each["day"].lower() not in words)
+        for each in neighbours
+    )
     return bool(is_cued or is_in_a_list or (is_usual and at.precedes("{after_a_weekday}")))
 
 

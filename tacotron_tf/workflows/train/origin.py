@@ -1,6 +1,5 @@
 """What a new run starts from: another voice, the preset that suits it, and a vocoder."""
 
-import dataclasses
 import logging
 from typing import Any
 
@@ -97,9 +96,8 @@ def choose_vocoder(
 def reads_alike(one: TextSettings, other: TextSettings) -> bool:
     """Whether the two make the same symbols of a text, but for a lexicon or a region."""
 
-    def reading(text: TextSettings) -> TextSettings:
-        language, mode = text.base_language, text.resolved_mode
-        return dataclasses.replace(text, language=language, mode=mode, lexicon=())
+    def reading(text: TextSettings) -> tuple[object, ...]:
+        return text.base_language, text.resolved_mode, text.cleaners, text.nvidia
 
     return reading(one) == reading(other)
 
