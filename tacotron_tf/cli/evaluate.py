@@ -43,6 +43,6 @@ def run(values: Values) -> None:
 
     from tacotron_tf.workflows.evaluate import EvaluateRequest, evaluate
 
-    request = EvaluateRequest(*(values[field.name].value for field in fields(EvaluateRequest)))
+    request = EvaluateRequest(*(getattr(values, each.name) for each in fields(EvaluateRequest)))
     results = evaluate(request, values.output)
     print(json.dumps(results.to_json(), indent=2, ensure_ascii=False, allow_nan=False))

@@ -24,7 +24,7 @@ def following_model(request: TrainRequest) -> TrainRequest:
     from tacotron_tf.layers.weights import named_weights
     from tacotron_tf.models.loading import read_keras_file, stored_voice
 
-    model = read_keras_file(given) if isinstance(given, str) else given
+    model: Any = read_keras_file(given) if isinstance(given, str) else given
     voice = stored_voice(model)
     if given is not request.model:
         return dataclasses.replace(request, init_from=voice)
