@@ -20,7 +20,7 @@ from tests.voices import tiny_spec
 
 LEXICON = ("tomato T AH0 M AA1 T OW2", "SQL = sequel", "C++ = see plus plus", "New York = gotham")
 PHONEMES = TextSettings(lexicon=LEXICON)
-CHARACTERS = TextSettings(mode="characters", lexicon=LEXICON[1:])
+CHARACTERS = TextSettings(mode="characters", lexicon=("tomato = tomahto", *LEXICON[1:]))
 
 PLAIN = [
     "Hello",

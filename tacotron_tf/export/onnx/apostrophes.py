@@ -33,7 +33,7 @@ def rewrites(sounds: Sounds, table: SymbolTable) -> tuple[np.ndarray, np.ndarray
         (stem[-1], *sounds[word][len(stem) :]) for word, stem in stems.items() if stem
     )
     for ending, _ in reversed(endings.most_common()):
-        meant[ending[0], GAP, GAP, *sounds["s"], GAP] = (*ending, GAP)
+        meant[ending[0], GAP, GAP, *sounds.get("s", ()), GAP] = (*ending, GAP)
     width = max(len(each) for pair in meant.items() for each in pair)
     rows = [[*table.ids(each), *[0] * (width - len(each))] for each in (*meant, *meant.values())]
     sent, whole_words = np.split(np.array(rows, np.int32), 2)
