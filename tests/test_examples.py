@@ -57,6 +57,8 @@ def test_a_model_of_ones_own_trains_resumes_speaks_and_exports(run, site):
     assert "Resuming from step 60" in run(f"{train} --max_steps 62")
 
     speak = "tacotron-tf synthesize --text Hello. --output"
+    run(f"{speak} graphs.wav --voice run")
+    Path("run/voice/graphs.zip").unlink()
     assert "--plugin" in run(f"{speak} none.wav --voice run", succeeds=False)
     run(f"{speak} keras.wav --voice run --plugin custom_model.py")
     expected = soundfile.read("keras.wav")[0]

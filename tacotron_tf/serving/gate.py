@@ -58,3 +58,4 @@ class Gate:
         finally:
             work.cancel()
             departure.cancel()
+            await asyncio.wait([work])  # It keeps its place until it has been told to stop.
