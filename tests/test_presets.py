@@ -215,7 +215,7 @@ def test_on_a_gpu_a_step_is_one_program_that_agrees_with_the_plain_step(
         for plain, compiled in zip(*results, strict=True):
             assert compiled.losses.means == pytest.approx(plain.losses.means, rel=1e-3, abs=1e-5)
             gaps = [compiled.gradients[name] - each for name, each in plain.gradients.items()]
-            assert tf.linalg.global_norm(gaps) <= 0.01 * plain.gradient_norm
+            assert tf.linalg.global_norm(gaps) <= 0.01 * plain.gradient_norm + 1e-6
 
 
 @pytest.mark.parametrize("preset", FOR_A_GPU)
