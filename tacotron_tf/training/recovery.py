@@ -57,7 +57,9 @@ class Recovery:
             stage.bad_batches, self._last_good[name] = (), lambda: dry_run(shards)
             return
         stage.bad_batches += (batch,)
-        if len(stage.bad_batches) == 1:  # Later in a row of them, the weights are to blame.
+        applied = all(result.applied for result in results.values())
+        # A mild spike is too near the noise to blame a clip. Later in a row, blame the weights.
+        if not applied and len(stage.bad_batches) == 1:
             self._leave_out_culprit(state, name, batch, dry_run)
         # A batch that spikes the loss each epoch must not cost a rollback each epoch.
         patience, blamed = fault.patience, state.rollbacks.avoided.get(name, ())
@@ -66,7 +68,7 @@ class Recovery:
         if len(stage.bad_batches) >= patience:
             raise ExplosionError(name, fault.reason)
         event, outcome = "skipped_step", "; the update was skipped"
-        if all(result.applied for result in results.values()):
+        if applied:
             event, outcome = "spike", ""
         clips = self._clips(name, [batch])
         message = f"At step {state.step} {fault.reason}{outcome}. Clips: {', '.join(clips)}."

@@ -111,6 +111,7 @@ def test_several_steps_a_call_change_no_bit_even_through_spikes_and_a_rollback(t
         return [(row["step"], row.get("event"), row.get("loss")) for row in rows]
 
     assert {"spike", "skipped_step", "rollback"} <= {row[1] for row in history(tmp_path / "1")}
+    assert [row["clips"] for row in toy.records(tmp_path / "1", event="left_out")] == [["clip14"]]
     assert history(tmp_path / "4") == history(tmp_path / "1")
     for step in toy.saved(tmp_path / "1"):
         toy.assert_identical(toy.tensors(tmp_path / "4", step), toy.tensors(tmp_path / "1", step))
