@@ -1,5 +1,6 @@
 """Settings are frozen dataclasses. This module moves them to and from plain data."""
 
+import contextlib
 import copy
 import dataclasses
 import functools
@@ -28,7 +29,7 @@ class ChosenBy:
     remedy: str = ""  # For an unknown name.
 
 
-def require(condition: bool, message: str) -> None:
+def require(condition: object, message: str) -> None:
     """For `__post_init__`. Begin the message with the field's name: its path is added."""
     if not condition:
         raise SettingsError(message)
@@ -83,6 +84,11 @@ def flatten(data: Mapping[str, Any], path: str = "") -> dict[str, Any]:
         name = _join(path, key)
         flat |= flatten(value, name) if isinstance(value, Mapping) and value else {name: value}
     return flat
+
+
+def changes(old: Mapping[str, Any], new: Mapping[str, Any]) -> dict[str, tuple[Any, Any]]:
+    """The old and the new value of each key that both have, where they differ."""
+    return {key: (old[key], value) for key, value in new.items() if old.get(key, value) != value}
 
 
 def parse_overrides(text: str) -> dict[str, Any]:
@@ -180,10 +186,8 @@ def _decode_union(kinds: tuple[Any, ...], value: Any, path: str) -> Any:
         return None
     *others, last = (kind for kind in kinds if kind is not type(None))
     for kind in others:
-        try:
+        with contextlib.suppress(SettingsError):
             return _decode(kind, value, path)
-        except SettingsError:
-            continue
     return _decode(last, value, path)
 
 

@@ -17,14 +17,10 @@ def define(flags: Flags) -> None:
 
 
 def run(values: Values) -> None:
-    require(
-        0 < values.minutes < math.inf,
-        f"--minutes must be above 0, such as 3, not {values.minutes:g}.",
-    )
+    minutes = values.minutes
+    require(0 < minutes < math.inf, f"--minutes must be above 0, such as 3, not {minutes:g}.")
 
-    from tacotron_tf.workflows.demo import Demo
+    from tacotron_tf.workflows.demo import demo
 
-    demo = Demo(values.output)
-    if signal := demo.perform(values.minutes):
+    if signal := demo(values.output, minutes):
         sys.exit(128 + signal)
-    print(demo.next_steps())

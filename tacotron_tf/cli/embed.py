@@ -20,7 +20,7 @@ def define(flags: Flags) -> None:
 
 def run(values: Values) -> None:
     require(values.encoder != "", "--encoder is empty. Give it a value, or leave it out.")
-    require(bool(values.input), "Name the recordings with --input.")
+    require(values.input, "Name the recordings with --input.")
     require(
         bool(values.output) != bool(values.compare),
         "Give either --output FILE.npz, or --compare with a second recording.",

@@ -7,7 +7,6 @@ Prints JSON, and writes a page with a verdict and the worst sentences to listen 
 """
 
 import json
-from dataclasses import fields
 
 from tacotron_tf.cli.flags import Flags, Values
 from tacotron_tf.config import require
@@ -39,10 +38,12 @@ def define(flags: Flags) -> None:
 
 def run(values: Values) -> None:
     for name in ("voice", "baseline", "speaker", "whisper"):
-        require(values[name].value != "", f"--{name} is empty. Give it a value, or leave it out.")
+        require(
+            getattr(values, name) != "", f"--{name} is empty. Give it a value, or leave it out."
+        )
 
     from tacotron_tf.workflows.evaluate import EvaluateRequest, evaluate
 
-    request = EvaluateRequest(*(getattr(values, each.name) for each in fields(EvaluateRequest)))
-    results = evaluate(request, values.output)
+    page = vars(values).pop("output")
+    results = evaluate(EvaluateRequest(**vars(values)), page)
     print(json.dumps(results.to_json(), indent=2, ensure_ascii=False, allow_nan=False))

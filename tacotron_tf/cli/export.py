@@ -6,8 +6,7 @@ litert      one .tflite file, which speaks without TensorFlow
 savedmodel  text to sound for TensorFlow Serving, as the next numbered folder in --output
 """
 
-from tacotron_tf.cli.flags import Flags, Values
-from tacotron_tf.cli.voice_flags import define_voice_changes
+from tacotron_tf.cli.flags import Flags, Values, define_voice_changes
 from tacotron_tf.config import require
 from tacotron_tf.workflows.ship.export import FORMATS, export
 
@@ -26,18 +25,5 @@ def define(flags: Flags) -> None:
 
 
 def run(values: Values) -> None:
-    require(bool(values.output), "Say where the export goes, with --output PATH.")
-    written = export(
-        values.voice,
-        values.output,
-        values.format,
-        vocoder=values.vocoder,
-        lexicon=values.lexicon,
-        credit=values.credit,
-        speakers=values.speakers or (),
-        float16=values.float16,
-        bits=values.bits,
-        graphs=values.graphs,
-        overwrite=values.overwrite,
-    )
-    print(written)
+    require(values.output, "Say where the export goes, with --output PATH.")
+    print(export(**vars(values)))

@@ -4,8 +4,7 @@ The output is a feature store for `train --input`, and holds KIND/CLIP.npy for e
 """
 
 from tacotron_tf.cli.flags import Flags, Values
-from tacotron_tf.config import parse_overrides
-from tacotron_tf.errors import SettingsError
+from tacotron_tf.config import parse_overrides, require
 from tacotron_tf.workflows.keywords import READING, Keywords
 
 
@@ -24,14 +23,12 @@ def define(flags: Flags) -> None:
 
 
 def run(values: Values) -> None:
-    if not (values.voice and values.input and values.output):
-        raise SettingsError(
-            "Name the teacher with --voice, the recordings with --input and a folder with --output."
-        )
-    overrides, reading = (
-        parse_overrides(",".join(values.hparams)),
-        Keywords(values.flag_values_dict(), READING).reading(),
+    require(
+        values.voice and values.input and values.output,
+        "Name the teacher with --voice, the recordings with --input and a folder with --output.",
     )
+    overrides = parse_overrides(",".join(values.hparams))
+    reading = Keywords(vars(values), READING).reading()
 
     from tacotron_tf.workflows.data.extract import ExtractRequest, extract
 

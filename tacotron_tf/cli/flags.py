@@ -2,21 +2,24 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
+from types import SimpleNamespace
 from typing import Any
 
 from absl import flags
 
 from tacotron_tf.errors import SettingsError
 
-Values = flags.FlagValues
+Values = SimpleNamespace  # Each flag's value, under its name.
 STANDARD_STREAM = Path("-")
+
+VOICE_HELP = "A run, an exported voice, or the name of a ready voice; bundled if absent."
 
 
 class Flags:
     """A flag with no default is None if absent, and one that may repeat is a list."""
 
     def __init__(self) -> None:
-        self._values = Values()
+        self._values = flags.FlagValues()
 
     def text(self, name: str, help: str, default: str | None = None) -> None:
         flags.DEFINE_string(name, default, help, self._values)
@@ -27,10 +30,8 @@ class Flags:
     def comma_list(self, name: str, help: str) -> None:
         flags.DEFINE_list(name, None, help, self._values)
 
-    def choice(
-        self, name: str, help: str, among: Iterable[str], default: str | None = None
-    ) -> None:
-        flags.DEFINE_enum(name, default, list(among), help, self._values)
+    def choice(self, name: str, help: str, of: Iterable[str], default: str | None = None) -> None:
+        flags.DEFINE_enum(name, default, list(of), help, self._values)
 
     def path(self, name: str, help: str, default: str | None = None) -> None:
         flags.DEFINE(_PathParser(name), name, default, help, self._values, _WRITER)
@@ -73,7 +74,7 @@ class Flags:
             raise SettingsError(
                 f"'{stray[0]}' belongs to no flag; quote values with spaces. {hint}"
             )
-        return self._values
+        return Values(**self._values.flag_values_dict())
 
 
 _WRITER: flags.ArgumentSerializer[Path] = flags.ArgumentSerializer()
@@ -89,3 +90,12 @@ class _PathParser(flags.ArgumentParser[Path]):
         if argument == "":  # Most likely an unset variable, and not the working directory.
             raise SettingsError(f"--{self._name} is empty. Give it a value, or leave it out.")
         return Path(argument).expanduser()
+
+
+def define_voice_changes(flags: Flags) -> None:
+    """Those that `synthesize`, `export` and `serve` share."""
+    flags.text(
+        "vocoder",
+        "Replaces the voice's own: a run or voice folder's, 'bundled', griffin_lim or lpc.",
+    )
+    flags.path("lexicon", "A file of pronunciations that win over the voice's.")

@@ -75,9 +75,9 @@ def _dispatch(arguments: list[str]) -> None:
     if hasattr(command, "rewrite"):  # From the flags of other toolkits.
         rest = command.rewrite(rest)
     values = flags.parse(name, rest)
-    if values.plugin:
+    if plugins := vars(values).pop("plugin"):
         load_tensorflow(for_synthesis=name in _SPEAKING)
-    for plugin in values.plugin:
+    for plugin in plugins:
         load_plugin(plugin)
     command.run(values)
 

@@ -25,7 +25,7 @@ def run(values: Values) -> None:
         raise SettingsError("--draft takes one --input: a recording, or a folder of clips.")
     if not (values.input and (values.output or values.draft)):
         raise SettingsError("Name the recordings with --input, and a folder with --output.")
-    keywords = Keywords(values.flag_values_dict(), PREPARE)
+    keywords = Keywords(vars(values), PREPARE)
     options = keywords.reading()
 
     from tacotron_tf.workflows.data.prepare import draft, prepare

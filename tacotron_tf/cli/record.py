@@ -4,8 +4,6 @@ Each take is saved at once, as a corpus that `prepare` and `train` read. The sam
 goes on where you stopped. Record only a voice that you have the right to use.
 """
 
-import sys
-
 from tacotron_tf.cli.flags import Flags, Values
 from tacotron_tf.config import require
 
@@ -24,18 +22,8 @@ def define(flags: Flags) -> None:
 
 
 def run(values: Values) -> None:
-    require(bool(values.output), "Name a folder for the takes with --output.")
+    require(values.output, "Name a folder for the takes with --output.")
 
-    from tacotron_tf.workflows.record import RecordRequest, record
+    from tacotron_tf.workflows.record import record
 
-    request = RecordRequest(
-        output=values.output,
-        port=values.port,
-        language=values.language,
-        sentences=values.sentences,
-        keep_order=values.keep_order,
-        init_from=values.init_from,
-        max_minutes=values.max_minutes,
-        open_browser=sys.stderr.isatty() if values.browser is None else values.browser,
-    )
-    record(request)
+    record(**vars(values))

@@ -8,8 +8,7 @@ GET /voices, GET /health
 import functools
 import os
 
-from tacotron_tf.cli.flags import Flags, Values
-from tacotron_tf.cli.voice_flags import VOICE_HELP, define_voice_changes
+from tacotron_tf.cli.flags import VOICE_HELP, Flags, Values, define_voice_changes
 from tacotron_tf.serving.limits import Limits
 
 _KEY_VARIABLE = "TACOTRON_TF_API_KEY"

@@ -15,18 +15,9 @@ from pathlib import Path
 
 from tacotron_tf.audio.io.encoding import MEDIA_TYPES, format_of
 from tacotron_tf.audio.io.tags import AudioTags, Tags
-from tacotron_tf.cli.flags import STANDARD_STREAM, Flags, Values
-from tacotron_tf.cli.text_input import (
-    chapter_numbers,
-    chosen_text,
-    define_text_flags,
-    is_arriving,
-    live_pieces,
-    text_format,
-    whole_text,
-)
+from tacotron_tf.cli.flags import STANDARD_STREAM, VOICE_HELP, Flags, Values, define_voice_changes
+from tacotron_tf.cli.text_input import TextInput, define_text_flags
 from tacotron_tf.cli.text_input import rewrite as rewrite
-from tacotron_tf.cli.voice_flags import VOICE_HELP, define_voice_changes
 from tacotron_tf.config import require
 from tacotron_tf.errors import SettingsError, TextError
 from tacotron_tf.formats.migrations import former_default_voice
@@ -87,7 +78,7 @@ def define(flags: Flags) -> None:
 def run(values: Values) -> None:
     # All that can be checked comes before the voice, which takes seconds to load.
     if values.play is None:
-        values["play"].value = not (values.output or values.output_dir) and sys.stdout.isatty()
+        values.play = not (values.output or values.output_dir) and sys.stdout.isatty()
     options, tags = _options(values), _tags(values)
     output = Output(_check_output(values), values.sample_rate, _bitrate(values), values.loudness)
     require(
@@ -95,19 +86,18 @@ def run(values: Values) -> None:
     )
     if not values.output_dir:
         check_outputs({"--output": values.output, "--subtitles": values.subtitles}, _inputs(values))
-    if _is_book(values, output.kind):
-        _speak_book(values, options, output, tags)
-    else:
-        _speak(values, options, output, tags)
+    given = TextInput(values)
+    speak = _speak_book if _is_book(values, given, output.kind) else _speak
+    speak(values, given, options, output, tags)
 
 
-def _speak(values: Values, options: Options, output: Output, tags: Tags) -> None:
+def _speak(values: Values, given: TextInput, options: Options, output: Output, tags: Tags) -> None:
     from tacotron_tf.voice.voice import Voice
     from tacotron_tf.workflows.speak.reading import LiveText, Reading, Text
 
     # A writer that has not yet begun is waited for once the voice is ready.
-    is_live = _is_heard_at_once(values) and is_arriving(values)
-    text: Text = "" if is_live else _not_empty(chosen_text(values))
+    is_live = _is_heard_at_once(values) and given.is_arriving
+    text: Text = "" if is_live else _not_empty(given.chosen())
     voice = Voice.load(values.voice, values.vocoder, values.lexicon)
     with contextlib.ExitStack() as stack:
         play = None
@@ -116,11 +106,10 @@ def _speak(values: Values, options: Options, output: Output, tags: Tags) -> None
 
             play = stack.enter_context(open_player(output.rate(voice.sample_rate)))
         if is_live:
-            pieces = live_pieces(values)
-            text = LiveText(pieces) if pieces else _not_empty(chosen_text(values))
-        reading = Reading(
-            voice, options, output, AudioTags.of(tags) if tags != Tags() else None, play
-        )
+            pieces = given.live_pieces()
+            text = LiveText(pieces) if pieces else _not_empty(given.chosen())
+        audio_tags = AudioTags.of(tags) if tags != Tags() else None
+        reading = Reading(voice, options, output, audio_tags, play)
         if values.output_dir:
             lines = text if isinstance(text, str) else text.source
             subtitles_kind = values.subtitles and str(values.subtitles)
@@ -133,16 +122,18 @@ def _speak(values: Values, options: Options, output: Output, tags: Tags) -> None
             reading.to_player(text, values.subtitles)
 
 
-def _speak_book(values: Values, options: Options, output: Output, tags: Tags) -> None:
+def _speak_book(
+    values: Values, given: TextInput, options: Options, output: Output, tags: Tags
+) -> None:
     from tacotron_tf.voice.voice import Voice
     from tacotron_tf.workflows.audiobook import Audiobook
-    from tacotron_tf.workflows.speak.claim import work_folder
+    from tacotron_tf.workflows.speak.reading import work_folder
 
     def book_read_by(name: str | None) -> Audiobook:
         voice = Voice.load(name, values.vocoder, values.lexicon)
-        return Audiobook(voice, text, output, options, tags, numbers)
+        return Audiobook(voice, text, output, options, tags, given.chapters)
 
-    numbers, text = chapter_numbers(values), _not_empty(whole_text(values))
+    text = _not_empty(given.whole())
     target = values.output_dir or values.output
     began = not values.voice and former_default_voice(work_folder(target, bool(values.output_dir)))
     book = book_read_by(began or values.voice)
@@ -161,7 +152,7 @@ def _not_empty(text: str | Document) -> str | Document:
 
 
 def _inputs(values: Values) -> list[Path | str | None]:
-    return [values[name].value for name in _INPUTS]
+    return [getattr(values, name) for name in _INPUTS]
 
 
 def _is_heard_at_once(values: Values) -> bool:
@@ -169,20 +160,19 @@ def _is_heard_at_once(values: Values) -> bool:
     return bool(values.play or is_pipe)
 
 
-def _is_book(values: Values, kind: str) -> bool:
+def _is_book(values: Values, given: TextInput, kind: str) -> bool:
     """Whether it is spoken as an audiobook: by chapter, levelled, and able to carry on."""
-    numbers = chapter_numbers(values)
     if _is_heard_at_once(values):
         require(kind != "m4b", "An m4b cannot be played or go to a pipe. Write it to a file.")
         return False
     if values.output_dir:
-        is_book = numbers is not None or kind == "m4b" or text_format(values) != "plain"
+        is_book = given.chapters is not None or kind == "m4b" or given.format != "plain"
         require(
             not (is_book and kind in FEATURE_FORMATS),
             f"Chapters are written as audio, not as {kind}. For a file a line, use plain text.",
         )
         return is_book
-    return kind == "m4b" or (kind not in FEATURE_FORMATS and text_format(values) in FILE_FORMATS)
+    return kind == "m4b" or (kind not in FEATURE_FORMATS and given.format in FILE_FORMATS)
 
 
 def _bitrate(values: Values) -> int | None:

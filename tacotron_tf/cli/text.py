@@ -7,17 +7,9 @@ tacotron-tf text --language de --text "am 3. Mai"
 """
 
 import dataclasses
-from typing import Any
 
 from tacotron_tf.cli.flags import Flags, Values
-from tacotron_tf.cli.text_input import (
-    as_document,
-    chosen_text,
-    define_text_flags,
-    text_format,
-    text_lines,
-    whole_text,
-)
+from tacotron_tf.cli.text_input import TextInput, define_text_flags
 from tacotron_tf.cli.text_input import rewrite as rewrite
 from tacotron_tf.config import require
 from tacotron_tf.errors import SettingsError
@@ -43,29 +35,27 @@ def define(flags: Flags) -> None:
 
 
 def run(values: Values) -> None:
+    given = TextInput(values)
     if values.list_chapters:
-        book = as_document(whole_text(values))
+        book = given.document()
         title = book.tags.title or (values.text_file.stem if values.text_file else "Text")
         for number, (name, part) in enumerate(book.chapter_parts(title), start=1):
-            print(
-                number, name, f"{len(part.written(part.start, part.end).split())} words", sep="\t"
-            )
+            words = part.written(part.start, part.end).split()
+            print(number, name, f"{len(words)} words", sep="\t")
         return
     if values.prepared:
         from tacotron_tf.export.saved_model.prepared import prepare_text  # Brings NumPy.
         from tacotron_tf.voice.loading import read_spec, with_lexicon
 
-        require(text_format(values) == "plain" and not values.ssml, "--prepared takes plain text.")
+        require(given.format == "plain" and not values.ssml, "--prepared takes plain text.")
         spec = with_lexicon(read_spec(values.voice), values.lexicon)
-        print(prepare_text(spec, "".join(text_lines(values)), values.strict))
+        print(prepare_text(spec, "".join(given.lines()), values.strict))
         return
     front_end = _front_end(values)
-    if values.whole or values.chapters or text_format(values) != "plain":
-        lines = preview_whole(
-            front_end, chosen_text(values), values.symbols, values.ssml, values.strict
-        )
+    if values.whole or values.chapters or given.format != "plain":
+        lines = preview_whole(front_end, given.chosen(), values.symbols, values.ssml, values.strict)
     else:
-        written = ["".join(text_lines(values))] if values.ssml else text_lines(values)
+        written = ["".join(given.lines())] if values.ssml else given.lines()
         lines = preview(front_end, written, values.symbols, bool(values.ssml), values.strict)
     for line in lines:
         print(line)
@@ -73,7 +63,7 @@ def run(values: Values) -> None:
 
 def _front_end(values: Values) -> FrontEnd:
     names = ("language", "mode", "cleaners")
-    chosen: dict[str, Any] = {name: values[name].value for name in names if values[name].value}
+    chosen = {name: value for name in names if (value := getattr(values, name))}
     speakers = []
     if values.voice is None:
         settings, table = TextSettings(**chosen), None

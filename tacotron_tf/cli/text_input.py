@@ -4,7 +4,6 @@ import io
 import re
 import sys
 from collections.abc import Iterator
-from pathlib import Path
 
 from tacotron_tf.cli.flags import STANDARD_STREAM, Flags, Values
 from tacotron_tf.errors import SettingsError
@@ -45,77 +44,74 @@ def rewrite(arguments: list[str]) -> list[str]:
     ]
 
 
-def chapter_numbers(values: Values) -> set[int] | None:
+class TextInput:
+    """The text that those flags name. Nothing is read until it is asked for."""
+
+    def __init__(self, values: Values) -> None:
+        if values.text is not None and values.text_file is not None:
+            raise SettingsError("Give --text or --text_file, not both.")
+        if values.text is None and values.text_file is None and sys.stdin.isatty():
+            raise SettingsError("There is no text. Give --text or --text_file, or pipe it in.")
+        check_encoding(values.encoding)
+        self._values, self._text, self._encoding = values, values.text, values.encoding
+        self._file = None if values.text_file == STANDARD_STREAM else values.text_file
+        self.chapters = _chapter_numbers(values.chapters)
+
+    @property
+    def format(self) -> str:
+        """It waits for the start of standard input, if that must show it."""
+        if self._values.text_format or self._text is not None or self._values.ssml:
+            return str(self._values.text_format or "plain")
+        return format_of(self._file or peek_standard_input())
+
+    @property
+    def is_arriving(self) -> bool:
+        """Whether the text comes through a pipe, so that its end may be long in coming."""
+        return self._text is None and not self._file and not sys.stdin.buffer.seekable()
+
+    def live_pieces(self) -> Iterator[str] | None:
+        """The piped text as it comes, or None if its start shows that it must be read whole."""
+        if self.format not in ("plain", "markdown") or self.chapters:
+            return None
+        is_book = is_laid_out(peek_standard_input().decode(errors="ignore"))
+        return None if is_book else read_pieces(self._encoding)
+
+    def lines(self) -> Iterator[str]:
+        """The text's lines with their ends, read as they are asked for."""
+        if self._text is not None:
+            return io.StringIO(self._text, newline=None)
+        return read_lines(self._file, self._encoding)
+
+    def whole(self) -> str | Document:
+        """Ordinary plain text or SSML as a string, and anything else as a document."""
+        kind, keep = self.format, self._values.keep_boilerplate
+        if kind in FILE_FORMATS and self._text is None:
+            return parse(self._file or read_bytes(None), kind, keep_boilerplate=keep)
+        is_given = self._text is not None
+        text = "".join(self.lines()) if is_given else read_text(self._file, self._encoding)
+        is_ssml = is_ssml_document(text) if self._values.ssml is None else self._values.ssml
+        return text if is_ssml else parse(text, kind, keep_boilerplate=keep)
+
+    def document(self) -> Document:
+        if isinstance(text := self.whole(), Document):
+            return text
+        if is_ssml_document(text):
+            raise SettingsError("SSML has no chapters. Leave out the flag that asks for them.")
+        return Document.of_plain_text(text)
+
+    def chosen(self) -> str | Document:
+        """The whole text, or the chapters of it that --chapters names."""
+        return self.document().only_chapters(self.chapters) if self.chapters else self.whole()
+
+
+def _chapter_numbers(flag: str | None) -> set[int] | None:
     """Those that --chapters names: none if it means all, and None without the flag."""
-    if values.chapters in (None, "false"):
+    if flag is None or flag == "false":
         return None
     numbers: set[int] = set()
-    for each in values.chapters.split(",") if values.chapters not in ("all", "true") else ():
+    for each in flag.split(",") if flag not in ("all", "true") else ():
         found = re.fullmatch(r"\s*(\d{1,5})\s*(?:[-–]\s*(\d{1,5})\s*)?", each)
         if not found or int(found[1]) > int(found[2] or found[1]):
-            raise SettingsError(f"--chapters takes numbers such as 2-5,7, not '{values.chapters}'.")
+            raise SettingsError(f"--chapters takes numbers such as 2-5,7, not '{flag}'.")
         numbers.update(range(int(found[1]), int(found[2] or found[1]) + 1))
     return numbers
-
-
-def text_format(values: Values) -> str:
-    """It waits for the start of standard input, if that must show it."""
-    if values.text_format or values.text is not None or values.ssml:
-        return str(values.text_format or "plain")
-    return format_of(_text_file(values) or peek_standard_input())
-
-
-def is_arriving(values: Values) -> bool:
-    """Whether the text comes through a pipe, so that its end may be long in coming."""
-    return values.text is None and not _text_file(values) and not sys.stdin.buffer.seekable()
-
-
-def live_pieces(values: Values) -> Iterator[str] | None:
-    """The piped text as it comes, or None if its start shows that it must be read whole."""
-    check_encoding(values.encoding)
-    if text_format(values) not in ("plain", "markdown") or chapter_numbers(values):
-        return None
-    is_book = is_laid_out(peek_standard_input().decode(errors="ignore"))
-    return None if is_book else read_pieces(values.encoding)
-
-
-def text_lines(values: Values) -> Iterator[str]:
-    """The text's lines with their ends, read as they are asked for."""
-    check_encoding(values.encoding)
-    path = _text_file(values)
-    if values.text is not None:
-        return io.StringIO(values.text, newline=None)
-    return read_lines(path, values.encoding)
-
-
-def whole_text(values: Values) -> str | Document:
-    """Ordinary plain text or SSML as a string, and anything else as a document."""
-    check_encoding(values.encoding)
-    path, kind = _text_file(values), text_format(values)
-    if kind in FILE_FORMATS and values.text is None:
-        return parse(path or read_bytes(None), kind, keep_boilerplate=values.keep_boilerplate)
-    text = read_text(path, values.encoding) if values.text is None else "".join(text_lines(values))
-    is_ssml = is_ssml_document(text) if values.ssml is None else values.ssml
-    return text if is_ssml else parse(text, kind, keep_boilerplate=values.keep_boilerplate)
-
-
-def as_document(text: str | Document) -> Document:
-    if isinstance(text, Document):
-        return text
-    if is_ssml_document(text):
-        raise SettingsError("SSML has no chapters. Leave out the flag that asks for them.")
-    return Document.of_plain_text(text)
-
-
-def chosen_text(values: Values) -> str | Document:
-    """The whole text, or the chapters of it that --chapters names."""
-    numbers, text = chapter_numbers(values), whole_text(values)
-    return as_document(text).only_chapters(numbers) if numbers else text
-
-
-def _text_file(values: Values) -> Path | None:
-    if values.text is not None and values.text_file is not None:
-        raise SettingsError("Give --text or --text_file, not both.")
-    if values.text is None and values.text_file is None and sys.stdin.isatty():
-        raise SettingsError("There is no text. Give --text or --text_file, or pipe it in.")
-    return None if values.text_file == STANDARD_STREAM else values.text_file

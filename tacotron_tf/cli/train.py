@@ -19,7 +19,7 @@ def define(flags: Flags) -> None:
 
 
 def run(values: Values) -> None:
-    keywords = Keywords(values.flag_values_dict(), TRAIN)
+    keywords = Keywords(vars(values), TRAIN)
     launch = keywords.launch()
 
     from tacotron_tf.workflows.train.request import TrainRequest

@@ -22,7 +22,7 @@ def run(values: Values) -> None:
     from tacotron_tf.voice.options import Options
     from tacotron_tf.workflows.speak.vocode import Vocoding
 
-    require(bool(values.input), "Say what to vocode, with --input AUDIO_OR_MEL.")
+    require(values.input, "Say what to vocode, with --input AUDIO_OR_MEL.")
     require(
         bool(values.output) != bool(values.output_dir),
         "Say where the sound goes, with either --output FILE.wav or --output_dir FOLDER.",

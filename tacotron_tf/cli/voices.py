@@ -34,7 +34,7 @@ def run(values: Values) -> None:
     require(values.text is None or values.audition, "--text needs --audition.")
     specs = {values.voice: read_spec(values.voice)} if values.voice else ready_voices()
     if values.audition:
-        from tacotron_tf.workflows.speak.audition import audition
+        from tacotron_tf.workflows.speak.reading import audition
 
         for name in specs:
             audition(name, values.audition, values.text)

@@ -76,7 +76,7 @@ class Candidate:
 def _checkpoint_voice(spec: VoiceSpec, folder: Path, step: int) -> tuple[Voice, VoiceSpec]:
     """The voice that the run published at `step`: from the averaged weights, if it keeps them."""
     from tacotron_tf.models.loading import build_network
-    from tacotron_tf.training.checkpointing.variables import load_published_weights
+    from tacotron_tf.training.checkpointing.checkpoints import load_published_weights
     from tacotron_tf.voice.runtimes.graphs import Graphs
     from tacotron_tf.voice.runtimes.keras_runtime import KerasBackend
 

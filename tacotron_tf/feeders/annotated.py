@@ -14,7 +14,7 @@ from tacotron_tf.feeders.examples import (
     read_example,
     seed_for,
 )
-from tacotron_tf.feeders.stream_reader import StreamReader
+from tacotron_tf.feeders.utterances import StreamReader
 
 
 class Annotated(TensorExamples):

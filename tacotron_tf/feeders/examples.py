@@ -20,36 +20,20 @@ class Examples(Protocol):
     An example holds its own lengths, so that a row of zeros counts for nothing in any loss.
     """
 
-    @property
-    def ids(self) -> Sequence[str]:
-        """A name for each clip, for messages."""
-
-    @property
-    def lengths(self) -> Sequence[int]:
-        """The frames that each example costs, for bucketing and for frames a second."""
-
-    @property
-    def speakers(self) -> Sequence[int]:
-        """Whose each clip is, for balanced sampling. Empty if that is unknown."""
-
-    @property
-    def spec(self) -> Mapping[str, tf.TensorSpec]:
-        """One example, with no batch axis; None marks an open axis.
-
-        If it names `place`, the feeder fills in each row's index in the batch of all replicas.
-        """
+    ids: Sequence[str]  # A name for each clip, for messages.
+    lengths: Sequence[int]  # The frames that each costs, for bucketing and for frames a second.
+    speakers: Sequence[int]  # Whose each clip is, for balanced sampling. Empty if unknown.
+    # One example, with no batch axis; None marks an open axis. If it names `place`, the feeder
+    # fills in each row's index in the batch of all replicas.
+    spec: dict[str, tf.TensorSpec]
 
     def load(self, index: int, random: np.random.Generator) -> Mapping[str, np.ndarray]:
         """Draws any crop from `random`, which follows from the seed and the data position."""
 
 
-class TensorExamples(abc.ABC):
+class TensorExamples(Examples):
     """`Examples` that TensorFlow operations read, so that their dataset calls no Python."""
 
-    ids: Sequence[str]
-    lengths: Sequence[int]
-    speakers: Sequence[int]
-    spec: dict[str, tf.TensorSpec]
     # By feature: a length that holds each clip's open axis. From these a GPU's shapes are chosen.
     sizes: Mapping[str, Sequence[int]] = {}
 

@@ -50,8 +50,7 @@ class Features(FeatureStore):
         if streams is None:
             streams = [name for name in ACOUSTIC_STREAMS if name in self.streams]
         load_tensorflow()  # Only now, since preparing needs none.
-        from tacotron_tf.feeders.epoch import one_epoch
-        from tacotron_tf.feeders.feeder import no_autograph
+        from tacotron_tf.feeders.feeder import no_autograph, one_epoch
         from tacotron_tf.feeders.utterances import Utterances
 
         epoch = one_epoch(Utterances(self, clips, streams), batch_size, split == "train", seed)

@@ -9,9 +9,8 @@ from dataclasses import dataclass
 import numpy as np
 import tensorflow as tf
 
-from tacotron_tf.feeders.buckets import Bucket, bucket_of
 from tacotron_tf.feeders.examples import Example, Examples, read_example
-from tacotron_tf.feeders.sampler import BatchIndices
+from tacotron_tf.feeders.sampler import BatchIndices, Bucket, BucketSampler, bucket_of
 
 _PARALLEL_READS = min(max(os.cpu_count() or 1, 4), 16)
 _PREFETCHED_BATCHES = 4
@@ -28,6 +27,9 @@ Shards = list[Example]  # One worker's part of a batch, replica by replica.
 # replicas; the `count` of rows in its shard; and its `bucket`. Each is an int64 scalar.
 Row = dict[str, tf.Tensor]
 ROW_KEYS = ("index", "position", "place", "count", "bucket")
+
+# `one_epoch` calls no Python, so it holds some of the sampler's epochs and draws one each time.
+_MOST_EPOCHS, _FEWEST_EPOCHS, _MOST_INDICES = 64, 4, 2**19
 
 
 @dataclass(frozen=True)
@@ -97,19 +99,16 @@ class Feeder:
         strategy = self.strategy
         while chunk := list(itertools.islice(batches, count)):
             make, count = functools.partial(self.dataset, chunk), _LATER_BATCHES
-            iterator = iter(
-                strategy.distribute_datasets_from_function(make) if strategy else make()
-            )
+            dataset = strategy.distribute_datasets_from_function(make) if strategy else make()
+            iterator = iter(dataset)
             for batch in chunk:
                 try:
                     value = next(iterator)
                 except tf.errors.OpError:
                     self._raise_cause(batch)
                     raise
-                yield (
-                    batch,
-                    list(strategy.experimental_local_results(value) if strategy else [value]),
-                )
+                shards = strategy.experimental_local_results(value) if strategy else [value]
+                yield batch, list(shards)
 
     def load(self, batch: BatchIndices) -> Shards:
         """One batch alone. For several, `stream` is much quicker."""
@@ -175,3 +174,41 @@ class Feeder:
         for position, clip in enumerate(batch.clips, start=batch.position):
             seed = tf.constant([self.seed, position], tf.int64)
             read_example(self.examples, tf.constant(clip), seed)
+
+
+def one_epoch(
+    examples: Examples, batch_size: int, shuffle: bool, seed: int | None = None
+) -> tf.data.Dataset:
+    """Every example once, in padded batches of like length, for loops that need not resume exactly.
+
+    A short batch comes last, because Keras fails if its first does not split evenly over replicas.
+    """
+    count, sampler = len(examples.ids), BucketSampler(examples.lengths, batch_size, seed=seed or 0)
+    drawn = min(max(_MOST_INDICES // count, _FEWEST_EPOCHS), _MOST_EPOCHS)
+    epochs = map(sampler.epoch, range(drawn)) if shuffle else [sampler.longest_first()]
+    orders = np.array(
+        [np.concatenate(sorted((b.clips for b in each), key=len, reverse=True)) for each in epochs]
+    )
+    full = count - count % batch_size
+
+    @no_autograph
+    def mix_full_batches(order: tf.Tensor, own_seed: tf.Tensor) -> tf.Tensor:
+        batches = tf.reshape(order[:full], [-1, batch_size])
+        mixed = tf.random.experimental.stateless_shuffle(batches, tf.stack([own_seed, 0]))
+        return tf.concat([tf.reshape(mixed, [-1]), order[full:]], axis=0)
+
+    @no_autograph
+    def rows_of(indices: tf.Tensor) -> Row:
+        size, zeros = tf.size(indices, tf.int64), tf.zeros_like(indices)
+        rows = {"index": indices, "position": indices, "place": tf.range(size)}
+        return rows | {"count": zeros + size, "bucket": zeros}
+
+    order = tf.data.Dataset.from_tensor_slices(orders.astype(np.int64))
+    if shuffle:
+        seeds = tf.data.Dataset.random(seed, rerandomize_each_iteration=True)
+        order = tf.data.Dataset.zip(order.shuffle(drawn, seed).take(1), seeds).map(mix_full_batches)
+    rows = order.rebatch(batch_size).map(rows_of).unbatch()
+    dataset = Feeder(examples, seed or 0).padded_batches(rows)
+    dataset = dataset.map(no_autograph(lambda _, batch: batch))
+    batch_count = -(-count // batch_size)
+    return dataset.apply(tf.data.experimental.assert_cardinality(batch_count)).prefetch(2)

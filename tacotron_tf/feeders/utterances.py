@@ -1,13 +1,22 @@
-"""Clips of a feature store as training examples."""
+"""Clips of a feature store as training examples, which TensorFlow operations read from disk."""
 
+import functools
+import os
 from collections.abc import Sequence
 
 import numpy as np
 import tensorflow as tf
 
 from tacotron_tf.corpus.store import Clip, FeatureStore
+from tacotron_tf.corpus.streams import FULL_SCALE, Streams
+from tacotron_tf.errors import CorpusError, suggest
 from tacotron_tf.feeders.examples import Example, TensorExamples, padded_sizes, random_below
-from tacotron_tf.feeders.stream_reader import StreamReader
+from tacotron_tf.io.arrays import CHECKSUM_BYTES, CHECKSUM_MARK
+
+_STORED_TYPES = {"waveform": tf.int16, "linear": tf.float16, "durations": tf.int32}
+_ONE_AXIS = ("waveform", "f0", "energy", "durations")
+# For an array of one or two axes, NumPy writes a description and pads it to a fixed size.
+_MAGIC_BYTES, _HEADER_BYTES = 10, 128
 
 
 class Utterances(TensorExamples):
@@ -76,3 +85,80 @@ class Utterances(TensorExamples):
             samples = values[start * self._hop : (start + frames) * self._hop]
             return tf.pad(samples, [[0, frames * self._hop - tf.size(samples)]])
         return values if name == "durations" else values[start : start + frames]
+
+
+class StreamReader:
+    """One stream of some clips, by index. It gives what `FeatureStore.read` does."""
+
+    def __init__(self, store: FeatureStore, clips: Sequence[Clip], name: str) -> None:
+        for clip in clips:
+            if name not in clip.keys:
+                remedy = suggest(name, clip.keys)
+                raise CorpusError(f"{store.path} has no '{name}' stream. {remedy}")
+        files = Streams(store.path.absolute())
+        paths = [os.fsencode(files.path(name, clip.keys[name])) for clip in clips]
+        self._paths = tf.constant(paths, tf.string)
+        lengths = [len(clip.symbols) if name == "durations" else clip.frames for clip in clips]
+        self._lengths = tf.constant(lengths, tf.int32)
+        self._name = name
+        self._width = None if name in _ONE_AXIS else store.mel.width(name)
+        shape = [None, self._width] if self._width else [None]
+        self.spec = tf.TensorSpec(shape, tf.int32 if name == "durations" else tf.float32)
+
+    def __call__(self, index: tf.Tensor) -> tf.Tensor:
+        path = tf.gather(self._paths, index)
+        try:
+            values = self._read(path)
+            if self._name != "waveform":
+                fits = tf.shape(values)[0] >= tf.gather(self._lengths, index)
+                with tf.control_dependencies([_require(fits, path)]):
+                    values = tf.identity(values)
+        except tf.errors.OpError as error:  # In a dataset it comes later; see `Feeder.stream`.
+            file = os.fsdecode(path.numpy())
+            raise CorpusError(f"{file} is missing or damaged. Run `prepare` again.") from error
+        return values / FULL_SCALE if self._name == "waveform" else values
+
+    def _read(self, path: tf.Tensor) -> tf.Tensor:
+        content = _without_checksum(tf.io.read_file(path))
+        header = tf.strings.substr(content, 0, _HEADER_BYTES) + " " * _MAGIC_BYTES  # Even if empty.
+        description = tf.strings.strip(tf.strings.substr(header, _MAGIC_BYTES, -1))
+        decode = functools.partial(self._decode, path, content, description)
+        if self._name == "f0":  # What comes from another program's LPC features is in float64.
+            double = tf.strings.regex_full_match(description, ".*'<f8'.*")
+            return tf.cond(double, lambda: decode(tf.float64), lambda: decode(tf.float32))
+        return decode(_STORED_TYPES.get(self._name, tf.float32))
+
+    def _decode(
+        self, path: tf.Tensor, content: tf.Tensor, description: tf.Tensor, dtype: tf.DType
+    ) -> tf.Tensor:
+        """The description must be that of exactly the data that follows it."""
+        width = self._width or 1
+        data_bytes, row_bytes = tf.strings.length(content) - _HEADER_BYTES, width * dtype.size
+        rows = tf.strings.as_string(data_bytes // row_bytes)
+        start = f"{{'descr': '{np.dtype(dtype.name).str}', 'fortran_order': "
+        end = ", 'shape': (" + rows + (f", {width}), }}" if self._width else ",), }")
+        by_rows = tf.equal(description, start + "False" + end)
+        by_columns = tf.equal(description, start + "True" + end)
+        whole = (by_rows | by_columns) & tf.equal(data_bytes % row_bytes, 0)
+        with tf.control_dependencies([_require(whole, path)]):
+            data = tf.strings.substr(content, _HEADER_BYTES, -1)
+        values = tf.cast(tf.io.decode_raw(data, dtype), self.spec.dtype)
+        if not self._width:
+            return values
+        values = tf.reshape(values, tf.where(by_rows, [-1, width], [width, -1]))
+        values = tf.transpose(values, tf.where(by_rows, [0, 1], [1, 0]))
+        return tf.ensure_shape(values, self.spec.shape)
+
+
+def _require(condition: tf.Tensor, path: tf.Tensor) -> tf.Operation:
+    return tf.raw_ops.Assert(condition=condition, data=[path, "is damaged. Run `prepare` again."])
+
+
+def _without_checksum(content: tf.Tensor) -> tf.Tensor:
+    """A checksum that does not match stays on, so that the data is too long for its description."""
+    size = tf.maximum(tf.strings.length(content) - CHECKSUM_BYTES, 0) // 2 * 2
+    body, tail = tf.strings.substr(content, 0, size), tf.strings.substr(content, size, -1)
+    tail = tf.io.decode_raw(tail, tf.int16, fixed_length=CHECKSUM_BYTES)
+    total = tf.reduce_sum(tf.io.decode_raw(body, tf.int16), keepdims=True)  # It wraps round.
+    expected = tf.concat([np.frombuffer(CHECKSUM_MARK, "<i2"), total], axis=0)
+    return tf.where(tf.reduce_all(tf.equal(tail, expected)), body, content)

@@ -2,14 +2,20 @@
 
 import logging
 import math
-from collections.abc import Collection, Generator
+from collections.abc import Collection, Generator, Sequence
 from dataclasses import replace
 
 from tacotron_tf.errors import SettingsError, TrainingError
-from tacotron_tf.feeders.buckets import MOST_BUCKETS, Bucket, bucket_of, fit_buckets
 from tacotron_tf.feeders.examples import Examples
 from tacotron_tf.feeders.feeder import Feeder, Shards
-from tacotron_tf.feeders.sampler import BatchIndices, BucketSampler
+from tacotron_tf.feeders.sampler import (
+    MOST_BUCKETS,
+    BatchIndices,
+    Bucket,
+    BucketSampler,
+    bucket_of,
+    fit_buckets,
+)
 from tacotron_tf.training.distribute.cluster import Cluster
 from tacotron_tf.training.recipe import Stage
 from tacotron_tf.training.settings import TrainingSettings
@@ -35,13 +41,10 @@ class Batches:
                 f"Stage {stage.name} has no training clips. Give it more recordings."
             )
 
-        def buckets(
-            examples: Examples, rows: int, frames: int | None, most: int
-        ) -> tuple[Bucket, ...]:
-            if not (examples.ids and (cluster.on_gpu or settings.xla)):
+        def buckets(clips: Examples, rows: int, frames: int | None, most: int) -> Sequence[Bucket]:
+            if not (clips.ids and (cluster.on_gpu or settings.xla)):
                 return ()
-            sizes = getattr(examples, "sizes", {})
-            return fit_buckets(examples.lengths, sizes, rows, frames, most)
+            return fit_buckets(clips.lengths, getattr(clips, "sizes", {}), rows, frames, most)
 
         accumulation = accumulation_steps(stage, cluster.replicas)
         sampler = stage.task.order(self.examples, data, settings.seed)
@@ -50,10 +53,8 @@ class Batches:
         self.sampler = replace(sampler, buckets=fixed)
 
         # Validation runs on one device, in batches no larger than a micro-batch, which fits.
-        held_out, parts = (
-            stage.annotate(stage.task.examples("val")),
-            cluster.replicas * accumulation,
-        )
+        held_out = stage.annotate(stage.task.examples("val"))
+        parts = cluster.replicas * accumulation
         rows = math.ceil((fixed[-1].rows if fixed else data.batch_size) / parts)
         frames = data.max_frames and max(1, data.max_frames // parts)
         fixed = buckets(held_out, rows, frames, 1)
@@ -78,11 +79,8 @@ class Batches:
 
     def largest(self) -> list[Shards]:
         """A batch of each fixed shape, or else the one with the most padded frames."""
-        lengths, buckets, batches = (
-            self.examples.lengths,
-            self.feeder.buckets,
-            self.sampler.longest_first(),
-        )
+        lengths, buckets = self.examples.lengths, self.feeder.buckets
+        batches = self.sampler.longest_first()
         if buckets:
             batches = [*{bucket_of(buckets, lengths[b.clips[0]]): b for b in batches}.values()]
         else:

@@ -1,9 +1,14 @@
-"""Where and how a run is launched. None of this is stored with its settings."""
+"""Where and how a run is launched: its flags, workers and commit. None of this is a setting."""
 
+import json
+import os
+import subprocess
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from tacotron_tf.config import require, require_at_least
+from tacotron_tf.errors import SettingsError, TrainingError
+from tacotron_tf.training.distribute import slurm
 
 
 @dataclass(frozen=True)
@@ -29,3 +34,53 @@ class Launch:
             self.slack_url is None or self.slack_url.startswith(("https://", "http://")),
             "--slack_url must be a webhook's address, beginning with https://.",
         )
+
+
+@dataclass(frozen=True)
+class Workers:
+    """The processes that train together, and which of them this is. Rank 0 is the chief."""
+
+    count: int = 1
+    rank: int = 0
+    tf_config: str = ""
+
+    @classmethod
+    def from_environment(cls) -> "Workers":
+        text = os.environ.get("TF_CONFIG") or json.dumps(slurm.tf_config())
+        try:
+            config = json.loads(text)
+            if not config:
+                return cls()
+            tasks = [
+                (kind, index)
+                for kind in ("chief", "worker")
+                for index in range(len(config["cluster"].get(kind, ())))
+            ]
+            own = config["task"]["type"], config["task"]["index"]
+            return cls(len(tasks), tasks.index(own), text)
+        except (ValueError, KeyError, TypeError, AttributeError):
+            raise SettingsError(
+                "TF_CONFIG does not name this worker. Unset it, or write it like "
+                '{"cluster": {"worker": ["a:2222", "b:2222"]}, '
+                '"task": {"type": "worker", "index": 0}}.'
+            ) from None
+
+
+def clean_commit() -> str:
+    """The working directory's commit. Untracked files, such as runs, do not make it dirty."""
+    commit = _git("rev-parse", "HEAD")
+    if changed := _git("diff", "--name-only", "HEAD").splitlines():
+        raise TrainingError(
+            f"--git refuses uncommitted changes, such as {changed[0]}. Commit them first."
+        )
+    return commit
+
+
+def _git(*arguments: str) -> str:
+    try:
+        result = subprocess.run(["git", *arguments], capture_output=True, check=True)
+    except (OSError, subprocess.CalledProcessError):
+        raise TrainingError(
+            "--git needs git, and a working directory inside a repository that has a commit."
+        ) from None
+    return result.stdout.decode(errors="replace").strip()

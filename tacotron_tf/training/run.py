@@ -14,15 +14,12 @@ import filelock
 from tacotron_tf.errors import TacotronError, TrainingError
 from tacotron_tf.io.atomic import remove_partials
 from tacotron_tf.training.callbacks.callback import Callback, Event
-from tacotron_tf.training.callbacks.metrics import MetricsLog
+from tacotron_tf.training.callbacks.logs import MetricsLog, Slack
 from tacotron_tf.training.callbacks.mirror import Mirror
-from tacotron_tf.training.callbacks.slack import Slack
 from tacotron_tf.training.checkpointing.records import saved_steps
 from tacotron_tf.training.distribute import slurm
 from tacotron_tf.training.distribute.gpus import explaining_gpu_failures, keep_compiled_programs
-from tacotron_tf.training.distribute.workers import Workers
-from tacotron_tf.training.git import clean_commit
-from tacotron_tf.training.launch import Launch
+from tacotron_tf.training.launch import Launch, Workers, clean_commit
 
 logger = logging.getLogger(__name__)
 
@@ -40,6 +37,7 @@ class ActiveRun:
         self.folder = launch.run_dir
         self.checkpoints = self.folder / "checkpoints"
         self.workers = Workers.from_environment()
+        self.is_chief = self.workers.rank == 0
         self.provenance: dict[str, Any] = {"commit": clean_commit()} if launch.git else {}
         self.metrics = MetricsLog(self.folder / "metrics.jsonl")
         self.callbacks: list[Any] = []  # The run's own, and the user's Keras callbacks.
@@ -47,10 +45,6 @@ class ActiveRun:
         # Why the run stopped short, if it did.
         self.signal: int | None = None
         self.out_of_time = False
-
-    @property
-    def is_chief(self) -> bool:
-        return self.workers.rank == 0
 
     @property
     def new_run_advice(self) -> str:
@@ -73,6 +67,14 @@ class ActiveRun:
     ) -> None:
         logger.log(level, "%s", message)
         self.call("on_event", Event(name, step, message, details))
+
+    def stop_short(self, step: int, signal: int | None, out_of_time: bool) -> None:
+        """Notes why training ends before its budget is spent, and says so."""
+        self.signal, self.out_of_time = signal, out_of_time
+        cause = "Interrupted" if signal else "A callback stopped training"
+        cause = "The job's time is nearly up" if out_of_time else cause
+        message = f"{cause}. Step {step} is saved, and the same command resumes from it."
+        self.announce("stop", step, message)
 
     def refuse(self, difference: str | None) -> None:
         """Raises if the checkpoint to go on from differs in some way from what is asked for."""

@@ -7,9 +7,8 @@ import itertools
 import logging
 import math
 import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
-from typing import NamedTuple
 
 import keras
 import numpy as np
@@ -19,18 +18,20 @@ from tacotron_tf.feeders.feeder import Shards
 from tacotron_tf.feeders.sampler import BatchIndices
 from tacotron_tf.training import spikes
 from tacotron_tf.training.batches import Batches
-from tacotron_tf.training.budget import Budget
 from tacotron_tf.training.callbacks.callback import StepReport
 from tacotron_tf.training.callbacks.fit_protocol import FitProtocol
-from tacotron_tf.training.callbacks.standard import add_standard_callbacks, announce_end
+from tacotron_tf.training.callbacks.logs import Console, duration
+from tacotron_tf.training.callbacks.previews import Advice, Samples
+from tacotron_tf.training.callbacks.tensorboard import Profiler, TensorBoard
 from tacotron_tf.training.checkpointing.checkpointer import Checkpointer
 from tacotron_tf.training.distribute.cluster import Cluster
 from tacotron_tf.training.distribute.stopping import Stopper
 from tacotron_tf.training.recipe import Recipe, Stage
 from tacotron_tf.training.recovery import ExplosionError, Recovery
 from tacotron_tf.training.run import ActiveRun
+from tacotron_tf.training.state import Budget
 from tacotron_tf.training.step.ema import EMA, averaged
-from tacotron_tf.training.step.train_step import Results, StepInputs, TrainStep
+from tacotron_tf.training.step.train_step import StepInputs, TrainStep
 from tacotron_tf.training.task import build_networks
 from tacotron_tf.training.validation import Validation
 
@@ -40,14 +41,7 @@ logger = logging.getLogger(__name__)
 # later stages are tried too, so that a batch that is too large is found before hours are spent.
 _MINUTES_BEFORE_TRYING_ALL = 2.0
 
-
-class _Call(NamedTuple):
-    """The steps that were queued together."""
-
-    steps: int
-    seconds: float
-    waited: float  # The part of `seconds` that went on waiting for data.
-    base_rate: float  # The optimiser's own learning rate.
+Upcoming = list[tuple[BatchIndices, Shards]]  # Batches that are loaded, and await their step.
 
 
 class Trainer:
@@ -94,9 +88,8 @@ class Trainer:
         self.budget = Budget(settings, {name: stage.share for name, stage in self.stages.items()})
         self._checkpointer = Checkpointer(run, recipe, cluster, self.steps, self._emas)
         self._recovery = Recovery(run, settings, self._checkpointer, self._batches)
-        if cluster.is_chief:
-            graph = next(iter(self._validations.values())).graph
-            add_standard_callbacks(run, recipe, self.stages, self._emas, graph)
+        if run.is_chief:
+            self._add_reporters(recipe)
         self._callbacks = FitProtocol(run, callbacks)
         with cluster.reporting_lost_workers():
             self.state = self._checkpointer.begin()
@@ -128,9 +121,35 @@ class Trainer:
                 except ExplosionError as explosion:
                     self.state = self._recovery.roll_back(self.state, explosion)
         self._callbacks.end_training()
-        if not self.finished:
-            run.signal, run.out_of_time = stopper.signal, stopper.out_of_time
-        announce_end(run, self.state, self.stages, self.finished)
+        if self.finished:
+            self._announce_end()
+        else:
+            run.stop_short(self.state.step, stopper.signal, stopper.out_of_time)
+
+    def _add_reporters(self, recipe: Recipe) -> None:
+        """What the chief of every run tells: on the console, in TensorBoard and as samples."""
+        run, tasks = self._run, {name: stage.task for name, stage in self.stages.items()}
+        graph = next(iter(self._validations.values())).graph
+        tensorboard = TensorBoard(run.folder / "tensorboard", recipe, graph)
+        run.metrics.interval = recipe.settings.every("log")
+        run.add(Console(run.metrics.interval))
+        run.add(tensorboard)
+        run.add(Advice(run, tasks))
+        run.add(Samples(run.folder / "samples", recipe, tasks, self._emas, tensorboard))
+        if run.launch.profile:
+            run.add(Profiler(tensorboard.folder, *run.launch.profile))
+
+    def _announce_end(self) -> None:
+        state, message = self.state, "Stage %s: %d steps, %.1f epochs, %s%s."
+        for name, stage in state.stages.items():
+            spent, metric = stage.spent, self.stages[name].task.best_by
+            best = f", best validation {metric} {stage.best_loss:.4g}" if stage.best_loss else ""
+            logger.info(message, name, spent.steps, spent.epochs, duration(spent.minutes), best)
+        message = (
+            f"Finished: {state.step} steps in {duration(state.spent.minutes)} of training, "
+            f"with {state.rollbacks.total} rollbacks. The voice is in {self._run.folder / 'voice'}."
+        )
+        self._run.announce("end", state.step, message)
 
     def _begin_stage(self, name: str) -> None:
         state, step = self.state, self.steps[name]
@@ -153,12 +172,12 @@ class Trainer:
 
     def _train_on_stream(self, name: str) -> bool:
         """Gives True at the stage's last step, or False when its stream must leave out a clip."""
-        state, step = self.state, self.steps[name]
+        state = self.state
         # Callbacks and the profiler must see the weights of every step.
         is_watched = self._callbacks.has_users or self._run.launch.profile
         ahead = 1 if is_watched else self._settings.steps_per_execution
         left_out = state.rollbacks.left_out.get(name)
-        upcoming: list[tuple[BatchIndices, Shards]] = []
+        upcoming: Upcoming = []
         with contextlib.closing(self._batches[name].stream(state)) as stream:
             while state.rollbacks.left_out.get(name) == left_out:
                 while self._untried and state.spent.minutes > self._try_all_at:
@@ -166,57 +185,44 @@ class Trainer:
                 self._callbacks.begin_step()
                 started = time.perf_counter()
                 upcoming += itertools.islice(stream, ahead - len(upcoming))
-                waited = time.perf_counter() - started
-                plan = self._plan(name, upcoming)
-                base_rate = step.learning_rate  # Before a schedule moves on.
-                results = step(plan)
-                seconds = self._stopper.synchronize(time.perf_counter() - started)
-                call = _Call(len(results), seconds, waited, base_rate)
-                for index, result in enumerate(results):
-                    batch, _ = upcoming.pop(0)
-                    is_last = index == len(results) - 1
-                    report = self._count_step(name, batch, plan[index], result, call, is_last)
+                for report in self._take_steps(name, upcoming, started):
                     if self._finish_step(report).last:
                         return True
         return False
 
-    def _count_step(
-        self,
-        name: str,
-        batch: BatchIndices,
-        planned: tuple[Shards, StepInputs],
-        results: Results,
-        call: _Call,
-        is_last: bool,
-    ) -> StepReport:
-        """Only a call's last step has its weights at hand, so the clock moves and stops there."""
+    def _take_steps(self, name: str, upcoming: Upcoming, started: float) -> Iterator[StepReport]:
+        """Queues some steps in one call. Then takes each off `upcoming`, counts and checks it."""
+        waited = time.perf_counter() - started
         state, step, examples = self.state, self.steps[name], self._batches[name].examples
-        before, (shards, inputs) = state.spent, planned
-        state.stages[name].advance(batch, len(examples.ids), call.seconds if is_last else 0)
-        state.trained = tuple(sorted({*state.trained, *self.stages[name].roles}))
-        self._recovery.check_step(
-            state, name, batch, shards, results, functools.partial(step.dry_run, inputs=inputs)
-        )
-        return StepReport(
-            stage=name,
-            before=before,
-            after=state.spent,
-            epoch=state.stages[name].spent.epochs,
-            metrics=step.metrics(inputs, results),
-            learning_rate=call.base_rate * float(inputs.rate_factor),
-            frames=sum(examples.lengths[clip] for clip in batch.clips),
-            seconds=call.seconds / call.steps,
-            waited=call.waited / call.steps,
-            minutes_left=self.budget.minutes_left(state, name),
-            ends_stage=self.budget.progress(state, name) >= 1,
-            stopping=is_last and self._stopper.agreed,
-            tensors=functools.partial(step.tensors, results),
-            trained=state.trained,
-        )
+        plan = self._plan(name, upcoming)
+        base_rate = step.learning_rate  # Before a schedule moves on.
+        taken = step(plan)
+        seconds = self._stopper.synchronize(time.perf_counter() - started)
+        for results, (shards, inputs) in zip(taken, plan, strict=False):
+            # Only a call's last step has its weights at hand, so the clock moves and stops there.
+            is_last, before, (batch, _) = results is taken[-1], state.spent, upcoming.pop(0)
+            state.stages[name].advance(batch, len(examples.ids), seconds if is_last else 0)
+            state.trained = tuple(sorted({*state.trained, *self.stages[name].roles}))
+            dry_run = functools.partial(step.dry_run, inputs=inputs)
+            self._recovery.check_step(state, name, batch, shards, results, dry_run)
+            yield StepReport(
+                stage=name,
+                before=before,
+                after=state.spent,
+                epoch=state.stages[name].spent.epochs,
+                metrics=step.metrics(inputs, results),
+                learning_rate=base_rate * float(inputs.rate_factor),
+                frames=sum(examples.lengths[clip] for clip in batch.clips),
+                seconds=seconds / len(taken),
+                waited=waited / len(taken),
+                minutes_left=self.budget.minutes_left(state, name),
+                ends_stage=self.budget.progress(state, name) >= 1,
+                stopping=is_last and self._stopper.agreed,
+                tensors=functools.partial(step.tensors, results),
+                trained=state.trained,
+            )
 
-    def _plan(
-        self, name: str, upcoming: Sequence[tuple[BatchIndices, Shards]]
-    ) -> list[tuple[Shards, StepInputs]]:
+    def _plan(self, name: str, upcoming: Upcoming) -> list[tuple[Shards, StepInputs]]:
         """All the upcoming steps, if nothing falls due between them, and otherwise the first."""
         step, state, clips = self.steps[name], self.state, len(self._batches[name].examples.ids)
         plan = [(upcoming[0][1], step.inputs(state, self.budget.progress(state, name)))]
@@ -273,7 +279,7 @@ class Trainer:
             with averaged(emas):
                 metrics = self._validations[name](self.budget.progress(self.state, name), hook)
             if metrics:
-                self._run.call("on_validation", self.state.step, name, split, metrics)
+                self._run.call("on_metrics", self.state.step, name, split, metrics)
         return metrics
 
     def _is_best(self, name: str, metrics: Mapping[str, float]) -> bool:

@@ -6,7 +6,7 @@ import numpy as np
 import tensorflow as tf
 
 from tacotron_tf.training.batches import Batches
-from tacotron_tf.training.step.losses import Losses, prefixes, seeded, stack
+from tacotron_tf.training.step.gradients import Losses, prefixes, seeded, stack
 from tacotron_tf.training.task import Batch, Step, Task
 
 

@@ -4,7 +4,6 @@ import contextlib
 import dataclasses
 import functools
 import logging
-import os
 import signal
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
@@ -14,20 +13,18 @@ from tacotron_tf.config import require
 from tacotron_tf.corpus.store import FeatureStore
 from tacotron_tf.errors import SettingsError
 from tacotron_tf.feeders.features import Features
+from tacotron_tf.io.outputs import PathLike
 from tacotron_tf.plugins import load_plugin
 from tacotron_tf.voice.voice import Voice
 from tacotron_tf.workflows.data.prepare import prepare as prepare_store
 from tacotron_tf.workflows.hparams import DEFAULT_PRESET, load_hparams
 from tacotron_tf.workflows.keywords import PREPARE, TRAIN, Keywords
 from tacotron_tf.workflows.train import start
-from tacotron_tf.workflows.train.given_model import take_weights
-from tacotron_tf.workflows.train.request import TrainRequest
+from tacotron_tf.workflows.train.request import TrainRequest, take_weights
 from tacotron_tf.workflows.train.settings import with_features, within_streams
 
 if TYPE_CHECKING:
     import keras
-
-PathLike = str | os.PathLike[str]
 
 
 @dataclasses.dataclass(frozen=True)

@@ -12,12 +12,7 @@ from tacotron_tf.errors import CorpusError, VoiceError, count, suggest
 from tacotron_tf.evaluation.candidates import Candidate
 from tacotron_tf.evaluation.metrics import FEWEST_SENTENCES, SIMILARITY, Score
 from tacotron_tf.evaluation.page import check_target, write_page
-from tacotron_tf.evaluation.prompts import (
-    SENTENCES,
-    Prompt,
-    recorded_prompts,
-    written_prompts,
-)
+from tacotron_tf.evaluation.prompts import SENTENCES, Prompt, recorded_prompts, written_prompts
 from tacotron_tf.evaluation.results import Results
 from tacotron_tf.evaluation.scorers import Scorers
 from tacotron_tf.evaluation.scoring import BASELINE, RECORDINGS, VOICE, Evaluator
@@ -172,7 +167,7 @@ def _with_written(
     if path := request.text_file or SENTENCES.get(language):
         prompts = prompts + written_prompts(path, front_end, speaker)
     require(
-        bool(prompts),
+        prompts,
         f"There are no sentences in '{language}' to read. Give --input FEATURES or --text_file.",
     )
     if request.text_file and len(prompts) > request.max_sentences:

@@ -18,6 +18,8 @@ from tacotron_tf.text.settings import TextSettings
 from tacotron_tf.training.settings import DataSettings, OptimizerSettings, TrainingSettings
 
 DEFAULT_PRESET = "fastpitch_small"
+SETTINGS_FILE = "hparams.yaml"  # In a run's folder.
+RECIPE_FILE = "fine_tune.yaml"  # In an imported voice's folder; `train --init_from` follows it.
 
 
 @dataclass(frozen=True)
@@ -60,7 +62,7 @@ class Hparams:
     inherited: Inherited = field(default_factory=Inherited)
 
     def __post_init__(self) -> None:
-        config.require(bool(self.stages), "stages must list at least one stage.")
+        config.require(self.stages, "stages must list at least one stage.")
         name, first = next(iter(self.stages.items()))
         config.require(
             first.optimizer is None and first.data is None,
@@ -87,17 +89,18 @@ class Hparams:
     @property
     def networks(self) -> dict[str, NetworkSettings]:
         """The voice's networks, by role."""
-        roles: dict[str, NetworkSettings | None] = {
-            "acoustic": self.acoustic,
-            "vocoder": self.vocoder,
-            "encoder": self.encoder,
-        }
+        roles = {role: getattr(self, role) for role in ("acoustic", "vocoder", "encoder")}
         return {role: settings for role, settings in roles.items() if settings is not None}
 
     @property
     def batches(self) -> list[DataSettings]:
         """Each stage's."""
         return [stage.data or self.data for stage in self.stages.values()]
+
+    @property
+    def flat(self) -> dict[str, Any]:
+        """Every setting, by its dotted key."""
+        return config.flatten(config.to_dict(self))
 
     def trains(self, role: str) -> bool:
         return any(stage.task.trains == role for stage in self.stages.values())

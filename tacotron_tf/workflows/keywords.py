@@ -156,7 +156,7 @@ class Keywords(dict[str, Any]):
 
     def launch(self) -> Launch:
         require(
-            bool(self["run_dir"] and self["input"]),
+            self["run_dir"] and self["input"],
             "Name the recordings with --input, and a folder with --run_dir.",
         )
         derived: dict[str, Any] = {

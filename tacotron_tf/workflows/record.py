@@ -1,9 +1,9 @@
 """Serves the page on which a person records their voice."""
 
 import logging
+import sys
 import threading
 import webbrowser
-from dataclasses import dataclass
 from pathlib import Path
 
 from tacotron_tf import plugins
@@ -33,48 +33,42 @@ PROMPTS = {
 }
 
 
-@dataclass(frozen=True)
-class RecordRequest:
-    output: Path
-    port: int
-    language: str
-    sentences: Path | None
-    keep_order: bool
-    init_from: str | None  # None: a ready voice of the language, if there is one.
-    max_minutes: float
-    open_browser: bool
-
-
-def record(request: RecordRequest) -> None:
-    """Runs until interrupted."""
-    settings = TextSettings(language=request.language)
+def record(
+    output: Path,
+    port: int,
+    language: str,
+    sentences: Path | None,
+    keep_order: bool,
+    init_from: str | None,
+    max_minutes: float,
+    browser: bool | None,
+) -> None:
+    """Runs until interrupted. The arguments are the flags of `tacotron-tf record`."""
+    settings = TextSettings(language=language)
     require(
-        bool(request.sentences) or settings.base_language in PROMPTS,
-        f"There are built-in sentences for {', '.join(PROMPTS)}. For {request.language}, "
+        bool(sentences) or settings.base_language in PROMPTS,
+        f"There are built-in sentences for {', '.join(PROMPTS)}. For {language}, "
         "give --sentences a file with one on each line.",
     )
-    require(0 < request.max_minutes <= 1440, "--max_minutes must be above 0, and up to 1440.")
-    check_takes_folder(request.output, request.sentences)
-    if request.init_from:  # A mistake must show before the recording, not after it.
-        read_voice(request.init_from)
-    with bind("127.0.0.1", request.port) as listener:
-        files = [request.sentences] if request.sentences else PROMPTS[settings.base_language]
+    require(0 < max_minutes <= 1440, "--max_minutes must be above 0, and up to 1440.")
+    check_takes_folder(output, sentences)
+    if init_from:  # A mistake must show before the recording, not after it.
+        read_voice(init_from)
+    train_flags = ["--init_from", init_from] if init_from else []
+    if language != TextSettings.language:
+        train_flags += ["--language", language]
+    for plugin in plugins.loaded:
+        train_flags += ["--plugin", plugin]
+    with bind("127.0.0.1", port) as listener:
+        files = [sentences] if sentences else PROMPTS[settings.base_language]
         prompts = read_prompts(files, FrontEnd(settings))
-        ordered = prompts if request.keep_order else by_coverage(prompts)
-        takes = Takes(request.output.resolve(), ordered)
-        app = create_app(takes, FineTuning(takes, _train_flags(request)), request.max_minutes)
+        ordered = prompts if keep_order else by_coverage(prompts)
+        takes = Takes(output.resolve(), ordered)
+        app = create_app(takes, FineTuning(takes, train_flags), max_minutes)
         listener.listen()
         address = f"http://{address_of(listener)}"
         logger.info("Record at %s. Takes are saved in %s. Ctrl-C stops.", address, takes.folder)
-        if request.open_browser:  # In a thread, since some browsers return only when closed.
+        if sys.stderr.isatty() if browser is None else browser:
+            # In a thread, since some browsers return only when closed.
             threading.Thread(target=webbrowser.open, args=[address], daemon=True).start()
         http_server(app, Limits()).run([listener])
-
-
-def _train_flags(request: RecordRequest) -> list[str]:
-    flags = ["--init_from", request.init_from] if request.init_from else []
-    if request.language != TextSettings.language:
-        flags += ["--language", request.language]
-    for plugin in plugins.loaded:
-        flags += ["--plugin", plugin]
-    return flags

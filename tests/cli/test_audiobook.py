@@ -8,12 +8,9 @@ import numpy as np
 import pytest
 import soundfile
 
-from tacotron_tf import Voice
 from tacotron_tf.audio.io.reading import open_audio
 from tacotron_tf.audio.loudness import measure_loudness
-from tacotron_tf.cli.main import main
-from tacotron_tf.workflows.audiobook import sections
-from tacotron_tf.workflows.audiobook.spool import Spool
+from tacotron_tf.workflows.speak.spool import Spool
 from tests.books import PAGES, epub
 
 av = pytest.importorskip("av")
@@ -21,20 +18,14 @@ av = pytest.importorskip("av")
 BOOK = "--text_file=book.epub"
 
 
-@pytest.fixture(scope="module")
-def voice():
-    return Voice.load("en-fast")
-
-
 @pytest.fixture
-def synthesize(voice, tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
+def synthesize(synthesize):
+    """The same command, with a book and a cover in its folder."""
     matplotlib.image.imsave("cover.png", np.eye(8))
     cover = '<item id="c" href="c.png" properties="cover-image"/>'
     files = {"OPS/c.png": Path("cover.png").read_bytes()}
     Path("book.epub").write_bytes(epub([*PAGES, '<img src="c.png"/>'], files=files, items=cover))
-    with mock.patch.object(Voice, "load", return_value=voice):
-        yield lambda *flags: main(["synthesize", *flags])
+    return synthesize
 
 
 def loudness_and_peak(path):
@@ -114,7 +105,7 @@ def test_other_options_or_another_voice_start_afresh(synthesize, voice, capsys):
 
 @pytest.mark.parametrize("text_format", ["plain", "markdown"])
 def test_sections_sound_as_the_whole_does(synthesize, voice, monkeypatch, text_format):
-    monkeypatch.setattr(sections, "SECTION_LENGTH", 1)
+    monkeypatch.setattr("tacotron_tf.workflows.speak.spool.SECTION_LENGTH", 1)
     text = "The tide went out.\n\nIt came back."
     flags = (f"--text={text}", f"--text_format={text_format}", "--output_dir=.", "--chapters")
     synthesize(*flags, "--title=Tide: 1", "--subtitles=json")

@@ -11,23 +11,9 @@ import numpy as np
 import pytest
 import soundfile
 
-from tacotron_tf import Voice
 from tacotron_tf.audio.io import playback
 from tacotron_tf.audio.io.encoding import pcm16
 from tacotron_tf.audio.io.subtitles import Cue, format_cues
-from tacotron_tf.cli.main import main
-
-
-@pytest.fixture(scope="module")
-def voice():
-    return Voice.load("en-fast")
-
-
-@pytest.fixture
-def synthesize(voice, tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-    with mock.patch.object(Voice, "load", return_value=voice):
-        yield lambda *flags: main(["synthesize", *flags])
 
 
 class Pipe(io.RawIOBase):

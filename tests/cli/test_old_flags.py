@@ -9,7 +9,7 @@ from tacotron_tf.cli import train
 from tacotron_tf.cli.flags import Flags
 from tacotron_tf.compat.flags.names import KEITHITO_FLAGS, KEITHITO_HPARAMS, NVIDIA_FLAGS
 from tacotron_tf.errors import SettingsError
-from tacotron_tf.training.optimizers.schedules import learning_rate
+from tacotron_tf.training.optimizers import learning_rate
 from tacotron_tf.workflows.hparams import load_hparams
 from tacotron_tf.workflows.keywords import TRAIN, Keywords
 
@@ -30,7 +30,7 @@ def meaning(command):
     """Our flags and every setting, as `train` would read them."""
     train.define(flags := Flags())
     values = flags.parse("train", train.rewrite(shlex.split(command)))
-    overrides = Keywords(values.flag_values_dict(), TRAIN).overrides()
+    overrides = Keywords(vars(values), TRAIN).overrides()
     return values, load_hparams(values.model or "fastpitch_small", overrides)
 
 

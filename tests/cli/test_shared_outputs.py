@@ -14,7 +14,7 @@ import pytest
 from tacotron_tf import Voice
 from tacotron_tf.cli.main import main
 from tacotron_tf.voice.speech import Speech, WordTiming
-from tacotron_tf.workflows.audiobook.spool import Spool
+from tacotron_tf.workflows.speak.spool import Spool
 
 CHAPTERS = "# Ebb\nThe tide went out.\n# Flood\nIt came back.\n# Slack\nAll was still.\n"
 TEXTS = {

@@ -15,11 +15,8 @@ from tests.voices import recording, tiny_voice, voice_of
 
 
 @pytest.fixture
-def synthesize(tmp_path, monkeypatch):
-    """The command, in an empty folder and with a voice that is already loaded."""
-    monkeypatch.chdir(tmp_path)
-    with mock.patch.object(Voice, "load", return_value=tiny_voice()):
-        yield lambda *flags: main(["synthesize", *flags])
+def voice():
+    return tiny_voice()
 
 
 def expected(text, **options):

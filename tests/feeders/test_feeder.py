@@ -5,9 +5,8 @@ import pytest
 import tensorflow as tf
 
 from tacotron_tf.errors import CorpusError
-from tacotron_tf.feeders.buckets import fit_buckets
 from tacotron_tf.feeders.feeder import Feeder
-from tacotron_tf.feeders.sampler import BatchIndices, BucketSampler
+from tacotron_tf.feeders.sampler import BatchIndices, BucketSampler, fit_buckets
 from tests.training.toy import Clips
 
 CLIPS = Clips(20)

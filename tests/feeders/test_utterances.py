@@ -8,12 +8,10 @@ import tensorflow as tf
 from tacotron_tf.corpus.streams import Streams
 from tacotron_tf.errors import CorpusError, SettingsError
 from tacotron_tf.feeders.annotated import WithEmbeddings, WithReferences
-from tacotron_tf.feeders.buckets import fit_buckets
 from tacotron_tf.feeders.features import Features
 from tacotron_tf.feeders.feeder import Feeder
-from tacotron_tf.feeders.sampler import BatchIndices
-from tacotron_tf.feeders.stream_reader import StreamReader
-from tacotron_tf.feeders.utterances import Utterances
+from tacotron_tf.feeders.sampler import BatchIndices, fit_buckets
+from tacotron_tf.feeders.utterances import StreamReader, Utterances
 from tacotron_tf.tasks.speakers.unpaired import Labels, WithUnpaired
 from tests.corpora import prepared_store
 

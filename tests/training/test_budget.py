@@ -3,11 +3,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from tacotron_tf.errors import SettingsError
-from tacotron_tf.training.budget import Budget
 from tacotron_tf.training.checkpointing.records import Record, worth_keeping
-from tacotron_tf.training.interval import Elapsed, Interval
-from tacotron_tf.training.settings import TrainingSettings
-from tacotron_tf.training.state import RunState, StageState
+from tacotron_tf.training.settings import Elapsed, Interval, TrainingSettings
+from tacotron_tf.training.state import Budget, RunState, StageState
 
 STEP = Elapsed(1, 0.125, 0.25)
 

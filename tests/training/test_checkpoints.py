@@ -11,9 +11,8 @@ import tensorflow as tf
 from tacotron_tf.errors import TrainingError
 from tacotron_tf.feeders.sampler import BatchIndices
 from tacotron_tf.layers.weights import weight_values
-from tacotron_tf.training.checkpointing.checkpoints import Checkpoints
+from tacotron_tf.training.checkpointing.checkpoints import Checkpoints, load_published_weights
 from tacotron_tf.training.checkpointing.records import DamagedCheckpointError, Record
-from tacotron_tf.training.checkpointing.variables import load_published_weights
 from tacotron_tf.training.settings import TrainingSettings
 from tests.damage import contents, damaged_bytes, damaged_fields, result_or_none
 from tests.training import toy

@@ -10,8 +10,8 @@ import tensorflow as tf
 from tacotron_tf.errors import SettingsError
 from tacotron_tf.presets import presets
 from tacotron_tf.training.batches import accumulation_steps
-from tacotron_tf.training.distribute import cluster, devices, gpus
-from tacotron_tf.training.distribute.workers import Workers
+from tacotron_tf.training.distribute import cluster, gpus
+from tacotron_tf.training.launch import Workers
 from tacotron_tf.training.recipe import Stage
 from tacotron_tf.training.settings import DataSettings
 from tacotron_tf.training.step.train_step import TrainStep
@@ -75,11 +75,11 @@ def test_several_machines_with_gpus_use_nccl(monkeypatch, device, kind):
     ("system", "remedy"), [("Linux", "pip install '.[gpu]'"), ("Windows", "inside WSL2")]
 )
 def test_an_unseen_gpu_gets_the_remedy_for_the_system(monkeypatch, caplog, system, remedy):
-    monkeypatch.setattr(devices, "cards", lambda: [gpus.Card("T4", 15, 0)])
-    monkeypatch.setattr(devices.platform, "system", lambda: system)
+    monkeypatch.setattr(cluster, "cards", lambda: [gpus.Card("T4", 15, 0)])
+    monkeypatch.setattr(cluster.platform, "system", lambda: system)
     for name in ("list_physical_devices", "get_visible_devices"):
-        monkeypatch.setattr(devices.tf.config, name, lambda _: [])
-    assert devices.choose_devices(None, None, [], Workers()) == ["/CPU:0"]
+        monkeypatch.setattr(cluster.tf.config, name, lambda _: [])
+    assert cluster.choose_devices(None, None, [], Workers()) == ["/CPU:0"]
     assert remedy in caplog.text and ("pip" in caplog.text) == (system == "Linux")
 
 

@@ -5,7 +5,7 @@ import pytest
 from google.protobuf import text_format
 from tensorboard.plugins import projector
 
-from tacotron_tf.training.callbacks.embeddings import embedding_plot, write_projector
+from tacotron_tf.training.callbacks.plots import embedding_plot, write_projector
 
 NAMES = ["ann"] * 7 + ["$b\tob$"] * 2  # Speakers need not have the same number of clips.
 EMBEDDINGS = np.random.default_rng(0).normal(size=(9, 4))

@@ -4,7 +4,7 @@ import pytest
 import tensorflow as tf
 
 from tacotron_tf.training import optimizers
-from tacotron_tf.training.optimizers.schedules import learning_rate
+from tacotron_tf.training.optimizers import learning_rate
 from tacotron_tf.training.settings import OptimizerSettings
 from tacotron_tf.training.state import LossScale
 from tests.training import toy
@@ -104,7 +104,7 @@ def test_weight_decay_can_leave_out_biases_and_norms(tmp_path):
 
 def test_a_large_weight_is_fused_to_the_same_result(monkeypatch):
     plain = optimize("lamb", 10, weight_decay=0.01)
-    monkeypatch.setattr("tacotron_tf.training.optimizers.rules._LARGE", 3)
+    monkeypatch.setattr("tacotron_tf.training.optimizers._LARGE", 3)
     np.testing.assert_allclose(optimize("lamb", 10, weight_decay=0.01), plain, rtol=1e-5)
 
 

@@ -10,9 +10,9 @@ import pytest
 
 from tacotron_tf.errors import SettingsError, TrainingError
 from tacotron_tf.training.callbacks.callback import Event
-from tacotron_tf.training.callbacks.slack import Slack
+from tacotron_tf.training.callbacks.logs import Slack
 from tacotron_tf.training.distribute import slurm
-from tacotron_tf.training.distribute.workers import Workers
+from tacotron_tf.training.launch import Workers
 from tests.training import toy
 
 SECRET = "T0-B0-hush"

@@ -8,13 +8,14 @@ import tensorflow as tf
 from tacotron_tf.audio.mel import band_edges, log_mel
 from tacotron_tf.audio.settings import MelSettings
 from tacotron_tf.corpus.store import Clip, FeatureStore
+from tacotron_tf.feeders.examples import Examples
 from tacotron_tf.tasks.speakers.augmentation import Augmentation, stretch
 from tacotron_tf.tasks.speakers.settings import SpeakerEncoderTaskSettings
 
 _TILT_TERMS = 6
 
 
-class SpeakerCrops:
+class SpeakerCrops(Examples):
     """Each has `mel`, `frames`, `speaker` and `place`. A clip shorter than the crop repeats."""
 
     def __init__(

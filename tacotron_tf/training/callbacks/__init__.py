@@ -1,1 +1,1 @@
-"""Extras that the loop calls, one a file. None of them changes what is learned."""
+"""Extras that the loop calls. None of them changes what is learned."""

@@ -6,7 +6,9 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
-from tacotron_tf.training.interval import Elapsed, Interval
+from tacotron_tf.training.settings import Elapsed, Interval, whole
+
+Metrics = Mapping[str, float]
 
 
 @dataclass(frozen=True)
@@ -15,7 +17,7 @@ class StepReport:
     before: Elapsed  # Of the whole run.
     after: Elapsed
     epoch: float  # Of this stage.
-    metrics: Mapping[str, float]  # Losses and gradient norms.
+    metrics: Metrics  # Losses and gradient norms.
     learning_rate: float
     frames: int
     seconds: float
@@ -38,7 +40,7 @@ class StepReport:
     @property
     def ends_epoch(self) -> bool:
         previous = self.epoch - (self.after.epochs - self.before.epochs)
-        return math.floor(self.epoch + 1e-7) > math.floor(previous + 1e-7)
+        return whole(self.epoch) > whole(previous)
 
     def passed(self, interval: Interval) -> bool:
         return interval.passed(self.before, self.after)
@@ -69,10 +71,8 @@ class Callback:
     def after_step(self, report: StepReport) -> None:
         """After them, when nothing can be lost."""
 
-    def on_validation(
-        self, step: int, stage: str, split: str, metrics: Mapping[str, float]
-    ) -> None:
-        """`split` is "val", or "val_ema" for the averaged weights."""
+    def on_metrics(self, step: int, stage: str, split: str, metrics: Metrics) -> None:
+        """`split` is "val", "val_ema" for the averaged weights, or "train" from a `Periodic`."""
 
     def on_event(self, event: Event) -> None:
         """Events also go to the log, as their message."""
@@ -94,9 +94,8 @@ class Window:
     def add(self, report: StepReport) -> None:
         for name, value in report.metrics.items():
             total, count = self._sums.get(name, (0.0, 0))
-            self._sums[name] = (
-                (total + value, count + 1) if math.isfinite(value) else (total, count)
-            )
+            is_finite = math.isfinite(value)
+            self._sums[name] = (total + value, count + 1) if is_finite else (total, count)
         self.steps += 1
         self._frames += report.frames
         self.seconds += report.seconds
@@ -146,5 +145,5 @@ class Periodic(Callback):
     def is_due(self, report: StepReport) -> bool:
         return bool(self.interval.amount) and (report.last or report.passed(self.interval))
 
-    def on_interval(self, report: StepReport, metrics: Mapping[str, float]) -> None:
-        raise NotImplementedError
+    def on_interval(self, report: StepReport, metrics: Metrics) -> None:
+        self.on_metrics(report.step, report.stage, "train", metrics)

@@ -1,6 +1,5 @@
 """Calls a run's callbacks in the order of `Model.fit`."""
 
-import math
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -8,6 +7,7 @@ import keras
 
 from tacotron_tf.training.callbacks.callback import StepLogs, StepReport, Window
 from tacotron_tf.training.run import ActiveRun
+from tacotron_tf.training.settings import whole
 from tacotron_tf.training.state import RunState
 from tacotron_tf.training.step.train_step import TrainStep
 
@@ -49,7 +49,7 @@ class FitProtocol:
         self._call("set_model", self._model)
         self._call("set_params", {"verbose": 1, "epochs": 1, "steps": None, "stage": self._stage})
         if is_first:
-            self._epoch = math.floor(state.spent.epochs + 1e-7)
+            self._epoch = whole(state.spent.epochs)
         for callback in [*self._monitors, *self._others * is_first]:
             callback.on_train_begin({})
 

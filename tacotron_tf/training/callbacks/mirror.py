@@ -1,6 +1,8 @@
 """Keeps a copy of the run elsewhere, and fetches it on a machine that lacks it."""
 
+import contextlib
 import logging
+import re
 import shutil
 import tempfile
 import threading
@@ -9,32 +11,22 @@ from pathlib import Path
 
 from tacotron_tf.errors import TacotronError, TrainingError
 from tacotron_tf.io.atomic import PARTIAL_PREFIX
+from tacotron_tf.io.folders import WEIGHTS_FILE
 from tacotron_tf.io.outputs import is_same
 from tacotron_tf.io.remote import Remote
 from tacotron_tf.training.callbacks.callback import Callback, Event
-from tacotron_tf.training.callbacks.mirror_files import (
-    COPIED,
-    METRICS,
-    copy_order,
-    is_copied,
-    is_replaced,
-    is_rotated,
-)
-from tacotron_tf.training.checkpointing.records import (
-    DamagedCheckpointError,
-    Record,
-    read_records,
-    record_name,
-    saved_steps,
-    step_of,
-    steps_among,
-)
+from tacotron_tf.training.checkpointing import records
+from tacotron_tf.training.checkpointing.records import DamagedCheckpointError, Record
 
 logger = logging.getLogger(__name__)
 
 _PERIOD = 60.0  # Seconds between copies, when no checkpoint calls for one sooner.
 _RETRY_DELAY = 5.0
 _LAST_TRIES = 3
+
+_METRICS = "metrics.jsonl"
+_LOGS = ("hparams.yaml", _METRICS, "train.log")
+_COPIED = (*_LOGS, "checkpoints", "voice", "best", "samples", "tensorboard")
 
 
 class Mirror(Callback):
@@ -76,14 +68,14 @@ class Mirror(Callback):
         )
 
     def _pull(self) -> None:
-        ours = next(reversed(read_records(self._folder / "checkpoints")), None)
+        ours = next(reversed(records.read_records(self._folder / "checkpoints")), None)
         try:
             theirs = self._claim(ours)
             if theirs and (ours is None or theirs.state.step > ours.state.step):
                 if ours is None:
                     self._require_room_here()
                 logger.info("Fetching step %d from %s.", theirs.state.step, self._remote)
-                for name in sorted(filter(is_copied, self._remote.files()), key=copy_order):
+                for name in sorted(filter(_is_copied, self._remote.files()), key=_copy_order):
                     self._remote.download(name, self._folder / name)
                     self._sent[name] = _stamp(self._folder / name)
         except OSError as error:
@@ -99,12 +91,10 @@ class Mirror(Callback):
     def _claim(self, ours: Record | None) -> Record | None:
         """Makes sure that the mirror holds no other run. Gives its newest record."""
         theirs = None
-        for step in reversed(steps_among(self._remote.names("checkpoints"))):
-            try:
-                theirs = Record.parse(self._remote.read(f"checkpoints/{record_name(step)}"))
+        for step in reversed(records.steps_among(self._remote.names("checkpoints"))):
+            with contextlib.suppress(DamagedCheckpointError):
+                theirs = Record.parse(self._remote.read(f"checkpoints/{records.record_name(step)}"))
                 break
-            except DamagedCheckpointError:
-                continue
         if ours and theirs and ours.run_id != theirs.run_id:
             raise TrainingError(
                 f"{self._remote} holds another run. Give each run its own --mirror."
@@ -117,11 +107,12 @@ class Mirror(Callback):
     def _require_room_there(self) -> None:
         """Without a checkpoint, the mirror may be an archived run, or someone's own files."""
         # The first copy starts with checkpoints, so one that was cut off left only their parts.
-        ours = {0, *saved_steps(self._folder / "checkpoints")}
+        ours = {0, *records.saved_steps(self._folder / "checkpoints")}
         at_risk = [
             name
-            for name in filter(is_replaced, self._remote.files())
-            if step_of(name.removeprefix("checkpoints/")) not in ours or name.endswith(".json")
+            for name in filter(_is_replaced, self._remote.files())
+            if records.step_of(name.removeprefix("checkpoints/")) not in ours
+            or name.endswith(".json")
         ]
         if at_risk and not _continues(self._metrics_here(), self._metrics_there()):
             raise TrainingError(
@@ -139,11 +130,11 @@ class Mirror(Callback):
             )
 
     def _metrics_here(self) -> bytes:
-        path = self._folder / METRICS
+        path = self._folder / _METRICS
         return path.read_bytes() if path.is_file() else b""
 
     def _metrics_there(self) -> bytes:
-        return self._remote.read(METRICS) if METRICS in self._remote.names("") else b""
+        return self._remote.read(_METRICS) if _METRICS in self._remote.names("") else b""
 
     def _keep_pushing(self) -> None:
         delay = _PERIOD
@@ -163,28 +154,21 @@ class Mirror(Callback):
         return True
 
     def _push(self) -> None:
-        records = read_records(self._folder / "checkpoints")
-        if not records:
+        if not (saved := records.read_records(self._folder / "checkpoints")):
             return
         if not self._is_ours:
-            self._claim(records[-1])
-        paths = (
-            path
-            for part in COPIED
-            for path in (self._folder / part, *(self._folder / part).rglob("*"))
-        )
-        names = {path.relative_to(self._folder).as_posix() for path in paths if path.is_file()}
-        names = set(filter(is_copied, names))
-        whole = True
-        ordered = sorted(names, key=copy_order)
+            self._claim(saved[-1])
+        roots = [self._folder / part for part in _COPIED]
+        files = (path for root in roots for path in (root, *root.rglob("*")) if path.is_file())
+        names = {path.relative_to(self._folder).as_posix() for path in files}
+        ordered = sorted(filter(_is_copied, names), key=_copy_order)
         if not self._has_checkpoint:  # Only its record shows whose the other files are.
             ordered.sort(key=lambda name: not name.startswith("checkpoints/ckpt-"))
-        for name in ordered:
-            whole &= self._send(name)
-        if whole:  # Otherwise the old files may be all that the mirror has.
+        sent = [self._send(name) for name in ordered]
+        if all(sent):  # Otherwise the old files may be all that the mirror has.
             self._has_checkpoint = True
-            stale = set(filter(is_rotated, self._remote.files())) - names
-            for name in sorted(stale, key=copy_order, reverse=True):
+            stale = set(filter(_is_rotated, self._remote.files())).difference(ordered)
+            for name in sorted(stale, key=_copy_order, reverse=True):
                 self._remote.delete(name)
                 self._sent.pop(name, None)
 
@@ -207,7 +191,7 @@ class Mirror(Callback):
 def _check_local(mirror: Path, folder: Path) -> None:
     if is_same(mirror, folder):
         raise TrainingError("--mirror is the run folder itself. Name another place.")
-    for part in COPIED:
+    for part in _COPIED:
         if mirror.resolve().is_relative_to(folder.resolve() / part):
             raise TrainingError(f"--mirror lies in the run's own {part}. Name another place.")
     if mirror.is_file():
@@ -222,3 +206,29 @@ def _continues(metrics: bytes, earlier: bytes) -> bool:
 def _stamp(path: Path) -> tuple[int, int]:
     status = path.stat()
     return status.st_size, status.st_mtime_ns
+
+
+def _is_replaced(name: str) -> bool:
+    """Whether any run's copy would write over this file, or delete it."""
+    return name in (*_LOGS, "voice/voice.json", "best/voice.json") or _is_rotated(name)
+
+
+def _is_copied(name: str) -> bool:
+    parts = name.split("/")
+    if parts[0] == "checkpoints" and re.search(r"_temp/|\.tempstate|\.tmp", name):
+        return False  # TensorFlow is still writing it.
+    return parts[0] in _COPIED and not any(part.startswith((".", "set-aside-")) for part in parts)
+
+
+def _is_rotated(name: str) -> bool:
+    """Only old checkpoints and old voices are ever deleted from the mirror."""
+    folder, _, file = name.partition("/")
+    if folder == "checkpoints":
+        return records.step_of(file.removeprefix(f"{records.KEPT}/")) is not None
+    return folder in ("voice", "best") and bool(re.fullmatch(WEIGHTS_FILE, file))
+
+
+def _copy_order(name: str) -> tuple[int, bool, str]:
+    """Checkpoints come last, oldest first, and a .json after the files that it vouches for."""
+    step = records.step_of(name.removeprefix("checkpoints/").removeprefix(f"{records.KEPT}/"))
+    return -1 if step is None else step, name.endswith(".json"), name

@@ -14,7 +14,14 @@ import yaml
 from tensorboard.plugins.hparams import api as hp
 
 from tacotron_tf.config import flatten
-from tacotron_tf.training.callbacks.callback import Event, Periodic, StepLogs, StepReport
+from tacotron_tf.training.callbacks.callback import (
+    Callback,
+    Event,
+    Metrics,
+    Periodic,
+    StepLogs,
+    StepReport,
+)
 from tacotron_tf.training.recipe import Recipe
 
 logger = logging.getLogger(__name__)
@@ -42,9 +49,7 @@ class TensorBoard(Periodic):
         # The HParams dashboard takes the folders under a session's own as that session's metrics.
         with self._writing("", event.step):
             flat = flatten(self._settings).items()
-            hp.hparams(
-                {name: v if isinstance(v, int | float) else str(v)[:200] for name, v in flat}
-            )
+            hp.hparams({key: v if isinstance(v, int | float) else str(v)[:200] for key, v in flat})
 
     def on_train_batch_end(self, batch: int, logs: StepLogs) -> None:
         super().on_train_batch_end(batch, logs)
@@ -53,12 +58,7 @@ class TensorBoard(Periodic):
                 for name, tensor in report.tensors().items():
                     tf.summary.histogram(name, tf.boolean_mask(tensor, tf.math.is_finite(tensor)))
 
-    def on_interval(self, report: StepReport, metrics: Mapping[str, float]) -> None:
-        self.on_validation(report.step, report.stage, "train", metrics)
-
-    def on_validation(
-        self, step: int, stage: str, split: str, metrics: Mapping[str, float]
-    ) -> None:
+    def on_metrics(self, step: int, stage: str, split: str, metrics: Metrics) -> None:
         with self._writing(split, step):
             for name, value in metrics.items():
                 section = f"{stage}_machine" if name in _ABOUT_THE_MACHINE else stage
@@ -100,3 +100,32 @@ def _literal(text: str) -> str:
     text = html.escape(" ".join(text.split()), quote=False)
     text = re.sub(r"[\\`*_\[\]#|~]|^[-+]", lambda mark: f"&#{ord(mark[0])};", text)
     return re.sub(r"^(\d+)\.", r"\1&#46;", text)
+
+
+class Profiler(Callback):
+    """Traces the steps from `first` to `last`, for TensorBoard's profile plugin."""
+
+    def __init__(self, folder: Path, first: int, last: int) -> None:
+        self._folder = folder
+        self._steps = range(first, last + 1)
+        self._tracing = False
+
+    def on_event(self, event: Event) -> None:
+        if event.name == "stage":
+            self._before(event.step + 1)
+
+    def after_step(self, report: StepReport) -> None:
+        self._before(report.step + 1)
+
+    def close(self) -> None:
+        if self._tracing:
+            self._tracing = False
+            tf.profiler.experimental.stop()
+            logger.info("Wrote a profile to %s.", self._folder)
+
+    def _before(self, step: int) -> None:
+        if step not in self._steps:
+            self.close()
+        elif not self._tracing:
+            tf.profiler.experimental.start(str(self._folder))
+            self._tracing = True

@@ -1,27 +1,26 @@
 """Moves a run between memory and its folder: starts, saves, resumes and restores it."""
 
 import logging
+import posixpath
 import tempfile
 import uuid
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 
+import tensorflow as tf
+
 from tacotron_tf.errors import TrainingError
-from tacotron_tf.training.checkpointing.checkpoints import Checkpoints
-from tacotron_tf.training.checkpointing.records import (
-    DamagedCheckpointError,
-    Record,
-    difference,
-    home,
-)
-from tacotron_tf.training.checkpointing.remote import fetch_checkpoint
-from tacotron_tf.training.checkpointing.variables import (
+from tacotron_tf.io.atomic import PARTIAL_PREFIX
+from tacotron_tf.io.remote import Remote
+from tacotron_tf.training.checkpointing import records
+from tacotron_tf.training.checkpointing.checkpoints import (
+    Checkpoints,
     MismatchError,
     SavedVariables,
-    Stateful,
     prefixed,
 )
+from tacotron_tf.training.checkpointing.records import DamagedCheckpointError, Record
 from tacotron_tf.training.distribute.cluster import Cluster
 from tacotron_tf.training.recipe import Recipe
 from tacotron_tf.training.run import ActiveRun
@@ -46,22 +45,23 @@ class Checkpointer:
         self._run, self._recipe, self._cluster, self._emas = run, recipe, cluster, emas
         self._stages = list(steps)
         networks = dict(recipe.networks)
-        optimizers: dict[str, Stateful] = {}
+        optimizer_state: dict[str, tf.Variable] = {}
         for name, step in steps.items():
             own = step.stage.task.networks
             networks |= prefixed(name, {r: own[r] for r in own if r not in recipe.networks})
-            optimizers |= prefixed(name, step.updaters)
+            for update, updater in step.updaters.items():
+                optimizer_state |= prefixed(f"{name}/{update}", updater.state)
         counts = (f"{role} {net.count_params():,}" for role, net in networks.items() if net.weights)
         logger.info("Weights: %s.", ", ".join(counts))
-        self.variables = SavedVariables(networks, emas, optimizers)
-        self.checkpoints = Checkpoints(run.checkpoints, self.variables.by_name)
+        self.variables = SavedVariables(networks, emas, optimizer_state)
+        self.checkpoints = Checkpoints(run.checkpoints, self.variables)
         self._record: Record | None = None  # Of the checkpoint that was last saved or loaded.
         self._saved_step: int | None = None
 
     def begin(self) -> RunState:
         """Loads the checkpoint to go on from. A new run first makes one."""
         state = None
-        if self._cluster.is_chief:
+        if self._run.is_chief:
             is_new = not self.checkpoints.steps()
             state = self._create() if is_new else self._resume()
             state.restored_step = self._run.launch.restore_step
@@ -74,10 +74,12 @@ class Checkpointer:
 
     def save(self, state: RunState) -> None:
         """Also publishes the voice, unless the latest steps cast doubt on the weights."""
-        if not self._cluster.is_chief:
+        if not self._run.is_chief:
             return
         if self._record and state.step == self._saved_step:  # Its tensors are those in memory.
-            replace(self._record, state=state).write(home(self.checkpoints.folder, state.step))
+            replace(self._record, state=state).write(
+                records.home(self.checkpoints.folder, state.step)
+            )
         else:
             run_id = self._record.run_id if self._record else uuid.uuid4().hex
             self._record = Record(run_id, self._recipe.fingerprint, state)
@@ -90,7 +92,7 @@ class Checkpointer:
     def roll_back(self, steps: Sequence[int], rollbacks: Rollbacks, keep_later: bool) -> RunState:
         """Makes the last readable of these checkpoints the run's newest."""
         state = None
-        if self._cluster.is_chief:
+        if self._run.is_chief:
             state = self._load_last_good(steps)
             state.rollbacks, state.restored_step = rollbacks, self._run.launch.restore_step
             for stage in state.stages.values():
@@ -109,10 +111,10 @@ class Checkpointer:
                 raise TrainingError(f"{launch.run_dir} has no checkpoint for --restore_step.")
             stages = {name: StageState() for name in self._stages}
             return RunState(stages, trained=tuple(self._recipe.initialize()))
-        with tempfile.TemporaryDirectory(prefix=".partial-", dir=launch.run_dir) as folder:
-            step = fetch_checkpoint(launch.restore_path, launch.restore_step, Path(folder))
+        with tempfile.TemporaryDirectory(prefix=PARTIAL_PREFIX, dir=launch.run_dir) as folder:
+            step = _fetch(launch.restore_path, launch.restore_step, Path(folder))
             try:
-                state = self._load(Checkpoints(Path(folder), self.variables.by_name), step).state
+                state = self._load(Checkpoints(Path(folder), self.variables), step).state
             except DamagedCheckpointError:
                 raise TrainingError(
                     f"Checkpoint {step} at --restore_path is damaged. Pick another."
@@ -157,9 +159,9 @@ class Checkpointer:
 
     def _load(self, checkpoints: Checkpoints, step: int) -> Record:
         record = Record.read(checkpoints.folder, step)
-        self._run.refuse(difference(record.fingerprint, self._recipe.fingerprint))
+        self._run.refuse(records.difference(record.fingerprint, self._recipe.fingerprint))
         try:
-            self.variables.load(checkpoints, record)
+            checkpoints.load(record)
         except MismatchError as error:
             self._run.refuse(str(error))
         if set(record.state.stages) != set(self._stages):
@@ -172,3 +174,36 @@ class Checkpointer:
 
     def _later_than(self, step: int) -> list[int]:
         return [saved for saved in self.checkpoints.steps() if saved > step]
+
+
+def _fetch(location: str, step: int | None, target: Path) -> int:
+    """Copies from a run, its checkpoints folder, or any file of a checkpoint. Gives the step."""
+    parent, name = posixpath.split(location.replace("\\", "/").rstrip("/"))
+    if (named := records.step_of(name)) is not None:
+        location, step = parent or ".", named
+    remote = Remote(location)
+    try:
+        if named is None:
+            if steps := records.steps_among(remote.names("checkpoints")):
+                remote = Remote(f"{location.rstrip('/')}/checkpoints")
+            steps = steps or records.steps_among(remote.names(""))
+            if not steps:
+                raise FileNotFoundError
+            step = steps[-1] if step is None else step
+        assert step is not None
+        kept = f"{records.KEPT}/" if step in records.steps_among(remote.names(records.KEPT)) else ""
+        for file in (
+            records.record_name(step),
+            f"ckpt-{step}.index",
+            f"ckpt-{step}.data-00000-of-00001",
+        ):
+            remote.download(kept + file, target / file)
+    except FileNotFoundError:
+        which = "checkpoint" if step is None else f"whole checkpoint {step}"
+        raise TrainingError(
+            f"There is no {which} at {remote}. Give --restore_path a run folder, or a ckpt-N "
+            "that has its .index, .data and .json files."
+        ) from None
+    except OSError as error:
+        raise TrainingError(f"Cannot read --restore_path {remote}: {error}") from None
+    return step

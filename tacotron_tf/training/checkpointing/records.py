@@ -1,5 +1,6 @@
 """The JSON record beside each checkpoint. It is written last, so it marks the checkpoint whole."""
 
+import contextlib
 import hashlib
 import json
 import re
@@ -98,27 +99,22 @@ def steps_among(names: Iterable[str]) -> list[int]:
 
 
 def saved_steps(folder: Path) -> list[int]:
-    return steps_among(
-        path.name for each in (folder, folder / KEPT) for path in each.glob("ckpt-*")
-    )
+    return steps_among(path.name for at in (folder, folder / KEPT) for path in at.glob("ckpt-*"))
 
 
 def read_records(folder: Path) -> list[Record]:
     """Those that can be read, oldest first."""
     records = []
     for step in saved_steps(folder):
-        try:
+        with contextlib.suppress(DamagedCheckpointError):
             records.append(Record.read(folder, step))
-        except DamagedCheckpointError:
-            continue
     return records
 
 
 def difference(saved: Mapping[str, Any], given: Mapping[str, Any]) -> str | None:
     """How two fingerprints disagree. A key that only one has, say a newer setting, passes."""
-    for key, value in given.items():
-        if saved.get(key, value) != value:
-            return "another corpus" if key == "corpus" else f"{key}={saved[key]}, not {value}"
+    for key, (old, new) in config.changes(saved, given).items():
+        return "another corpus" if key == "corpus" else f"{key}={old}, not {new}"
     return None
 
 

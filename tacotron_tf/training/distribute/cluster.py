@@ -1,7 +1,9 @@
-"""The replicas and workers that share each step."""
+"""The replicas and workers that share each step, and the devices that they run on."""
 
 import contextlib
+import logging
 import os
+import platform
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import Any, TypeVar
@@ -9,15 +11,18 @@ from typing import Any, TypeVar
 import keras
 import tensorflow as tf
 
-from tacotron_tf.errors import TrainingError
-from tacotron_tf.training.distribute.devices import choose_devices
-from tacotron_tf.training.distribute.gpus import chosen_cards
-from tacotron_tf.training.distribute.workers import Workers
+from tacotron_tf.errors import SettingsError, TrainingError, needs_extra
+from tacotron_tf.training.distribute.gpus import cards, chosen_cards
+from tacotron_tf.training.launch import Workers
 from tacotron_tf.training.settings import DataSettings, TrainingSettings
+
+logger = logging.getLogger(__name__)
 
 Nest = TypeVar("Nest")
 
 _AMPERE = (8, 0)  # The first compute capability with bfloat16.
+
+_TOO_LATE = "TensorFlow has already run in this process, so its devices are fixed."
 
 
 class Cluster:
@@ -38,6 +43,7 @@ class Cluster:
         data: Sequence[DataSettings] = (),
     ) -> None:
         self.workers = workers or Workers()
+        self.is_chief = self.workers.rank == 0
         self.devices = choose_devices(devices, replicas, data, self.workers)
         self.replicas = len(self.devices) * self.workers.count
         self.on_gpu = "GPU" in self.devices[0]
@@ -60,15 +66,10 @@ class Cluster:
         used = list(chosen_cards(devices).values())[: len(self.devices)]
         self.gpu_memory_gb = self.from_chief(min((card.total_gb for card in used), default=0))
 
-    @property
-    def is_chief(self) -> bool:
-        return self.workers.rank == 0
-
     def __str__(self) -> str:
         names = ", ".join(device.strip("/") for device in self.devices)
-        return names + (
-            f" on each of {self.workers.count} workers" if self.workers.count > 1 else ""
-        )
+        count = self.workers.count
+        return f"{names} on each of {count} workers" if count > 1 else names
 
     def resolved(self, settings: TrainingSettings) -> TrainingSettings:
         """The settings with the `precision` that suits these devices, unless one was chosen."""
@@ -132,3 +133,68 @@ def sum_over_replicas(values: Nest) -> Nest:
     """Within a replica."""
     context = tf.distribute.get_replica_context()
     return context.all_reduce("sum", values) if context.num_replicas_in_sync > 1 else values
+
+
+def choose_devices(
+    devices: str | None, replicas: int | None, data: Sequence[DataSettings], workers: Workers
+) -> list[str]:
+    """`devices` and `replicas` are the flags. `data` has each stage's batches."""
+    gpus = _visible_gpus(devices, replicas)
+    count = gpus or replicas or 1
+    if workers.count > 1 and count > 1 and not gpus:
+        raise SettingsError("A worker without GPUs has one replica. Leave --replicas out.")
+    filled = ((each.on_gpu() if gpus else each).most_replicas for each in data)
+    most_replicas = min(filled, default=count)
+    if workers.count == 1 and most_replicas < count:
+        logger.warning(
+            "Using %d of the %d devices, as many as a batch fills. "
+            "Raise data.batch_size, in every stage, to use more.",
+            *(most_replicas, count),
+        )
+        count = most_replicas
+    if count > 1 and not gpus:
+        _split_cpu(count)
+    return [f"/{'GPU' if gpus else 'CPU'}:{number}" for number in range(count)]
+
+
+def _visible_gpus(devices: str | None, replicas: int | None) -> int:
+    """Hides the GPUs that were not asked for, and counts those to use."""
+    present = tf.config.list_physical_devices("GPU")
+    visible = gpus = tf.config.get_visible_devices("GPU")
+    if devices is not None:
+        numbers = [] if devices == "cpu" else sorted({int(n) for n in devices.split(",")})
+        if numbers and numbers[-1] >= len(present):
+            raise SettingsError(
+                f"--devices names GPU {numbers[-1]}, but TensorFlow sees {len(present)} GPUs. "
+                "Leave the flag out to use what there is."
+            )
+        gpus = [present[number] for number in numbers]
+    elif not present and cards():
+        remedy = needs_extra("Training on it", "gpu")
+        if platform.system() == "Windows":
+            remedy = "On Windows, TensorFlow can use a GPU only inside WSL2. Install there."
+        fault = "An NVIDIA driver is installed, but TensorFlow sees no GPU, so the CPU trains."
+        logger.warning("%s %s", fault, remedy)
+    if gpus and replicas and replicas > len(gpus):
+        raise SettingsError(f"--replicas is {replicas}, but there are {len(gpus)} GPUs. Lower it.")
+    gpus = gpus[:replicas]
+    if gpus != visible:
+        try:
+            tf.config.set_visible_devices(gpus, "GPU")
+        except RuntimeError:
+            remedy = "Call tf.config.set_visible_devices before anything else."
+            raise SettingsError(f"{_TOO_LATE} {remedy}") from None
+        logger.warning("Using %d of this machine's %d GPUs, as asked.", len(gpus), len(present))
+    return len(gpus)
+
+
+def _split_cpu(count: int) -> None:
+    (cpu,) = tf.config.list_physical_devices("CPU")
+    if len(tf.config.get_logical_device_configuration(cpu) or ()) >= count:
+        return
+    parts = [tf.config.LogicalDeviceConfiguration()] * count
+    try:
+        tf.config.set_logical_device_configuration(cpu, parts)
+    except RuntimeError:
+        remedy = "Leave `replicas` out, or train in a new process."
+        raise SettingsError(f"{_TOO_LATE} {remedy}") from None

@@ -61,17 +61,15 @@ def keep_compiled_programs() -> None:
     if len(names) != 1 or "tf_xla_persistent_cache_directory" in flags:
         return
     own = re.sub(r"[^\w.]+", "-", f"{importlib.metadata.version('tensorflow')} {names.pop()}")
-    root = Path(platformdirs.user_cache_dir("tacotron_tf"), "xla")
+    folder = Path(platformdirs.user_cache_dir("tacotron_tf"), "xla", own)
     with contextlib.suppress(OSError):  # Without a cache, a run only starts more slowly.
-        (root / own).mkdir(parents=True, exist_ok=True)
-        for path in root.glob("*/*"):
+        folder.mkdir(parents=True, exist_ok=True)
+        for path in folder.parent.glob("*/*"):
             if time.time() - path.stat().st_atime > _UNUSED_DAYS * 86_400:
                 path.unlink()
         # XLA fails the step if it cannot write there.
-        if os.access(root / own, os.W_OK) and shutil.disk_usage(root).free > _LEAST_FREE_BYTES:
-            os.environ["TF_XLA_FLAGS"] = (
-                f'{flags} --tf_xla_persistent_cache_directory="{root / own}"'
-            )
+        if os.access(folder, os.W_OK) and shutil.disk_usage(folder).free > _LEAST_FREE_BYTES:
+            os.environ["TF_XLA_FLAGS"] = f'{flags} --tf_xla_persistent_cache_directory="{folder}"'
 
 
 @contextlib.contextmanager
@@ -85,10 +83,9 @@ def explaining_gpu_failures(devices: str | None) -> Iterator[None]:
             raise TrainingError(
                 f"XLA cannot use its cache. Delete {entry[1]}, and free some space there."
             ) from None
+        is_short = re.search(_SHORT_OF_MEMORY, text, re.IGNORECASE)
         for number, card in chosen_cards(devices).items():
-            if card.used_gb > _BUSY_SHARE * card.total_gb and re.search(
-                _SHORT_OF_MEMORY, text, re.I
-            ):
+            if is_short and card.used_gb > _BUSY_SHARE * card.total_gb:
                 raise TrainingError(
                     f"Other programs hold {card.used_gb:.0f} of the {card.total_gb:.0f} GB of GPU "
                     f"{number}, and the rest is too little. "

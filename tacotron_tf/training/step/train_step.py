@@ -23,8 +23,7 @@ from tacotron_tf.training.spikes import loss_limit
 from tacotron_tf.training.state import LossScale, RunState, StageState
 from tacotron_tf.training.step.compiling import ConcreteFunction, compiled, repeatable_names, when
 from tacotron_tf.training.step.ema import EMA
-from tacotron_tf.training.step.gradients import GradientAccumulator
-from tacotron_tf.training.step.losses import Losses, prefixes
+from tacotron_tf.training.step.gradients import GradientAccumulator, Losses, prefixes
 from tacotron_tf.training.step.updaters import KerasUpdater, PresetUpdater, Updater
 
 logger = logging.getLogger(__name__)
@@ -255,9 +254,8 @@ class TrainStep:
             flags = tf.cast([own.accepted, own.apply], tf.float32)
             values.append(tf.concat([flags, [own.norm], tf.reshape(own.losses, [-1])], axis=0))
             kept = own.raw if self._settings.every("histogram").amount else []
-            gradients.append(
-                {n: x / scale for n, x in zip(accumulator.weights, kept, strict=False)}
-            )
+            named = zip(accumulator.weights, kept, strict=False)
+            gradients.append({name: each / scale for name, each in named})
             applied.append(own.apply)
         return _Outputs(values, gradients, tf.reduce_all(applied))
 

@@ -5,8 +5,7 @@ from collections.abc import Mapping
 import keras
 import tensorflow as tf
 
-from tacotron_tf.training.optimizers import LAMB, SGD, Adam, Muon, RAdam
-from tacotron_tf.training.optimizers.schedules import learning_rate
+from tacotron_tf.training.optimizers import LAMB, SGD, Adam, Muon, RAdam, learning_rate
 from tacotron_tf.training.settings import OptimizerSettings
 from tacotron_tf.training.step.compiling import compiled, when
 from tacotron_tf.training.step.gradients import Gradient

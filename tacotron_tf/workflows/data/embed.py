@@ -40,7 +40,7 @@ def write_embeddings(
     for path in inputs:
         require(path.exists(), f"{path} does not exist. Name a recording, or a folder of them.")
     files = [file for path in inputs for file in recordings(path)]
-    require(bool(files), f"There are no recordings in {', '.join(map(str, inputs))}.")
+    require(files, f"There are no recordings in {', '.join(map(str, inputs))}.")
 
     stored = read_encoder(encoder)
     embed, rows = embedder(stored), {}

@@ -22,7 +22,7 @@ from tacotron_tf.progress import progress
 from tacotron_tf.tensorflow_setup import load_tensorflow
 from tacotron_tf.voice.assembly import only, read_folder, require_acoustic
 from tacotron_tf.workflows.data.prepare import prepare_by_recipe
-from tacotron_tf.workflows.train.settings import SETTINGS_FILE
+from tacotron_tf.workflows.hparams import SETTINGS_FILE
 
 log = logging.getLogger(__name__)
 

@@ -10,7 +10,7 @@ from tacotron_tf.corpus.features.teacher_outputs import TeacherOutput
 from tacotron_tf.corpus.store import Clip, FeatureStore
 from tacotron_tf.errors import CorpusError, count
 from tacotron_tf.feeders.feeder import Feeder
-from tacotron_tf.feeders.sampler import BatchIndices
+from tacotron_tf.feeders.sampler import BucketSampler
 from tacotron_tf.feeders.utterances import Utterances
 from tacotron_tf.formats.voice_folder import StoredVoice
 from tacotron_tf.formats.voice_spec import ACOUSTIC, VoiceSpec
@@ -32,9 +32,7 @@ class Teacher:
     ) -> None:
         self._model = load_networks(voice)[ACOUSTIC]
         self._store, self._kinds = store, kinds
-        pairs = self._readable(voice.spec, speakers)
-        pairs.sort(key=lambda pair: -pair[0].frames)  # A batch that is too large fails at once.
-        self._clips, as_read = zip(*pairs, strict=True)
+        self._clips, as_read = zip(*self._readable(voice.spec, speakers), strict=True)
         self._feeder = Feeder(Utterances(store, as_read, self._model.settings.teacher_streams))
 
     def __len__(self) -> int:
@@ -42,18 +40,15 @@ class Teacher:
 
     def outputs(self, batch_size: int) -> Iterator[TeacherOutput]:
         run = tf.function(self._teacher_force, [self._feeder.spec], autograph=False)
-        every, starts = tuple(range(len(self))), range(0, len(self), batch_size)
-        batches = (BatchIndices(start, every[start : start + batch_size]) for start in starts)
+        # The longest first, so that a batch that is too large fails at once.
+        batches = BucketSampler(self._feeder.examples.lengths, batch_size).longest_first()
         for indices, (batch,) in self._feeder.stream(batches):
-            out = run(batch)
-            out = {name: values.numpy() for name, values in out.items()}
+            out = {name: values.numpy() for name, values in run(batch).items()}
             for row, index in enumerate(indices.clips):
                 clip = self._clips[index]
                 frames, symbols = slice(clip.frames), slice(len(clip.symbols))
                 cuts = {"durations": symbols, "teacher_mel": frames, "attention": (frames, symbols)}
-                yield TeacherOutput(
-                    clip, {name: values[row][cuts[name]] for name, values in out.items()}
-                )
+                yield TeacherOutput(clip, {name: out[name][row][cuts[name]] for name in out})
 
     def _teacher_force(self, batch: Batch) -> dict[str, tf.Tensor]:
         outputs = self._model(dict(batch), training=False)

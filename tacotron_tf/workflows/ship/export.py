@@ -34,34 +34,34 @@ FORMATS = ("voice", "savedmodel", "litert", "onnx")
 def export(
     voice: PathLike | None,
     output: Path,
-    kind: str,
+    format: str,
     *,
     vocoder: PathLike | None = None,
     lexicon: PathLike | None = None,
     credit: str | None = None,
-    speakers: Sequence[str] = (),
+    speakers: Sequence[str] | None = None,
     float16: bool = False,
     bits: int | None = None,
     graphs: bool = False,
     overwrite: bool = False,
 ) -> Path:
     """Returns the path written: for a SavedModel, a new numbered folder in `output`."""
-    require(kind in FORMATS, f"There is no export format '{kind}'. {suggest(kind, FORMATS)}")
-    require(kind == "voice" or not float16, "--float16 works only with --format voice.")
-    require(kind == "voice" or bits is None, "--bits works only with --format voice.")
+    require(format in FORMATS, f"There is no export format '{format}'. {suggest(format, FORMATS)}")
+    require(format == "voice" or not float16, "--float16 works only with --format voice.")
+    require(format == "voice" or bits is None, "--bits works only with --format voice.")
     require(bits in (None, *BITS), f"--bits must lie from {BITS[0]} to {BITS[-1]}, not {bits}.")
-    require(kind in ("voice", "onnx") or not graphs, "--graphs works only with --format voice.")
-    graphs = graphs or kind == "onnx"
-    require(kind != "onnx" or not names_zip(output), "--format onnx needs a folder, not a zip.")
+    require(format in ("voice", "onnx") or not graphs, "--graphs works only with --format voice.")
+    graphs = graphs or format == "onnx"
+    require(format != "onnx" or not names_zip(output), "--format onnx needs a folder, not a zip.")
     spec, weights = read_folder(voice)
     # A voice may take a credit or a lexicon in place, but must not lose any weights so.
-    in_place = kind == "voice" and is_same(output, find_voice(voice))
+    in_place = format == "voice" and is_same(output, find_voice(voice))
     if in_place and overwrite and not (float16 or bits or vocoder or speakers):
         if credit is None and lexicon is None and not graphs:
             return output
     else:
         check_outputs({"--output": output}, [lexicon, find_voice(voice) if in_place else None])
-    if ACOUSTIC in spec.networks or vocoder is not None or kind == "litert" or graphs:
+    if ACOUSTIC in spec.networks or vocoder is not None or format == "litert" or graphs:
         spec, weights = assemble(voice, vocoder)
     spec = dataclasses.replace(spec, credit=join_credits(credit or "", spec.credit))
     spec = with_lexicon(spec, lexicon)
@@ -72,12 +72,12 @@ def export(
         from tacotron_tf.export.speakers import with_speakers
 
         spec, weights = stored = with_speakers(stored, speakers)
-    if kind == "savedmodel":
+    if format == "savedmodel":
         return _export_saved_model(stored, output)
-    if kind == "litert":
+    if format == "litert":
         return _export_litert(stored, output, overwrite)
     _check_free(output, VOICE.is_at(output) or holds_only_voice(output), overwrite)
-    files = _onnx_files(stored, output, with_model=kind == "onnx") if graphs else {}
+    files = _onnx_files(stored, output, with_model=format == "onnx") if graphs else {}
     if names_zip(output):
         if in_place and (kept := read_extra(output, GRAPHS_FILE)):
             files.setdefault(GRAPHS_FILE, kept)

@@ -4,9 +4,11 @@ import dataclasses
 import json
 import logging
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
+
+import yaml
 
 from tacotron_tf import config
 from tacotron_tf.audio.settings import MelSettings
@@ -17,14 +19,15 @@ from tacotron_tf.config import require
 from tacotron_tf.errors import SettingsError, VoiceError
 from tacotron_tf.formats.voice_folder import StoredVoice, write_voice
 from tacotron_tf.formats.voice_spec import ACOUSTIC, VOCODER, NetworkSpec, VoiceSpec
-from tacotron_tf.io.atomic import atomic_folder
+from tacotron_tf.io.atomic import atomic_folder, write_text
 from tacotron_tf.io.outputs import check_outputs
 from tacotron_tf.models.registry import network_settings
+from tacotron_tf.presets import presets
 from tacotron_tf.text.nvidia.options import dictionary_changes
 from tacotron_tf.text.settings import TextSettings
 from tacotron_tf.text.symbols import PAD, SymbolTable
 from tacotron_tf.voice.assembly import read_vocoder, untrained_family
-from tacotron_tf.workflows.ship.import_recipe import write_recipe
+from tacotron_tf.workflows.hparams import RECIPE_FILE, Hparams
 
 logger = logging.getLogger(__name__)
 
@@ -34,29 +37,34 @@ _FREE_SETTINGS = (
     *("acoustic.decoder.max_seconds_per_symbol", "vocoder.sigma", "vocoder.denoise"),
 )
 
+FINE_TUNING_STEPS = 5000
+
+_HEADING = "# Fine-tunes this {title}. `tacotron-tf train --init_from THIS_FOLDER` follows it.\n"
+_AS_RECORDED = {"level": False, "trim": False, "denoise": False}  # As in the original recipe.
+
 
 @dataclass(frozen=True)
 class ImportRequest:
-    checkpoint: Path
+    input: Path  # The checkpoint.
     output: Path
-    overrides: Mapping[str, Any] = field(default_factory=dict)
-    averaged: bool = True
-    vocoder: str | None = None
+    overrides: Mapping[str, Any]
+    averaged: bool
+    vocoder: str | None
     # The original's own files, for what its checkpoints do not record.
-    config: Path | None = None
-    symbols: Path | None = None
-    cmudict: Path | None = None
-    heteronyms: Path | None = None
+    config: Path | None
+    symbols: Path | None
+    cmudict: Path | None
+    heteronyms: Path | None
 
 
 def import_checkpoint(request: ImportRequest) -> None:
     output = request.output
-    check_outputs({"--output": output}, [request.checkpoint])
+    check_outputs({"--output": output}, [request.input])
     require(
         not output.exists() or (output.is_dir() and not any(output.iterdir())),
         f"{output} already holds something. Choose another --output.",
     )
-    checkpoint = read_checkpoint(request.checkpoint, request.averaged)
+    checkpoint = read_checkpoint(request.input, request.averaged)
     imported = convert(checkpoint, request.config)
     imported = _with_overrides(imported, _text_files(request, checkpoint, imported))
     voice = _as_voice(imported)
@@ -66,7 +74,7 @@ def import_checkpoint(request: ImportRequest) -> None:
         require(not request.vocoder, f"{imported.title} is itself a vocoder. Leave --vocoder out.")
     with atomic_folder(output) as folder:
         write_voice(folder, *voice)
-        write_recipe(folder, imported)
+        _write_recipe(folder, imported)
 
     count = sum(array.size for array in imported.weights.values())
     kind = "averaged weights" if checkpoint.averaged else "weights"
@@ -74,11 +82,11 @@ def import_checkpoint(request: ImportRequest) -> None:
     for assumption in imported.assumed:
         if not any(name in assumption for name in request.overrides):
             logger.info("The file does not say, so this assumes %s.", assumption)
-    if imported.role == ACOUSTIC:
-        logger.info("It speaks through %s.", vocoder)
     if imported.role == VOCODER:
         logger.info("To use it, give --vocoder %s to synthesize, export or vocode.", output)
-    elif not request.vocoder:
+        return
+    logger.info("It speaks through %s.", vocoder)
+    if not request.vocoder:
         logger.info(
             "For a better sound, import a HiFi-GAN or WaveGlow of the same speaker, and give "
             "that folder as --vocoder to import, synthesize or export."
@@ -181,3 +189,23 @@ def _with_vocoder(voice: StoredVoice, name: str | None) -> tuple[StoredVoice, st
         which = f"the {vocoder.spec.vocoder.family} vocoder of {name}"
     spec = voice.spec.with_vocoder(vocoder.spec.vocoder)
     return StoredVoice(spec, {**voice.weights, **vocoder.weights}), which
+
+
+def _write_recipe(folder: Path, imported: Imported) -> None:
+    """The preset that fine-tunes the imported network."""
+    preset = config.read_yaml(presets()[imported.preset])
+    stages = config.from_dict(Hparams, preset).stages
+    own = [name for name, stage in stages.items() if stage.task.trains == imported.role]
+    parts = {imported.role: imported.settings, "mel": imported.mel}
+    if imported.role == ACOUSTIC:
+        parts["text"] = imported.text
+    recipe = {
+        **config.to_dict(parts),
+        "corpus": _AS_RECORDED,
+        **{name: preset[name] for name in ("optimizer", "data")},
+        "stages": {name: preset["stages"][name] for name in own},
+        "training": {"max_steps": FINE_TUNING_STEPS},
+    }
+    recipe = config.apply_overrides(recipe, imported.recipe)
+    body = yaml.safe_dump(recipe, sort_keys=False, allow_unicode=True, default_flow_style=None)
+    write_text(folder / RECIPE_FILE, _HEADING.format(title=imported.title) + body)

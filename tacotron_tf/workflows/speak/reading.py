@@ -1,8 +1,10 @@
 """Speaks text into a file, a folder, a pipe or a player. Memory does not grow with its length."""
 
+import contextlib
 import dataclasses
 import itertools
 import logging
+import re
 import textwrap
 import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -13,7 +15,7 @@ import numpy as np
 
 from tacotron_tf.audio.io.encoding import Chunks, encode_stream
 from tacotron_tf.audio.io.tags import AudioTags
-from tacotron_tf.errors import SettingsError, TextError
+from tacotron_tf.errors import SettingsError, TextError, count
 from tacotron_tf.io.outputs import PathLike, check_outputs
 from tacotron_tf.text.documents.document import Document
 from tacotron_tf.voice.feature_files import FEATURE_FORMATS, encode_features, write_features
@@ -22,9 +24,15 @@ from tacotron_tf.voice.output import Output
 from tacotron_tf.voice.speech import Speech, WordTiming
 from tacotron_tf.voice.subtitles import files_of, write_subtitles
 from tacotron_tf.voice.voice import Voice
-from tacotron_tf.workflows.speak.claim import claim
 
 logger = logging.getLogger(__name__)
+
+_AUDITIONS = {
+    "en": "The harbour was quiet that morning, and a small boat drifted past the lighthouse.",
+    "de": "Der Hafen war an jenem Morgen still, und ein kleines Boot trieb am Leuchtturm vorbei.",
+    "nl": "De haven was die ochtend stil, en een kleine boot dreef langs de vuurtoren.",
+    "es": "El puerto estaba tranquilo aquella mañana, y una barca pasaba junto al faro.",
+}
 
 
 class LiveText:
@@ -106,10 +114,8 @@ class Reading:
             check_outputs({"--output_dir": files_of(path)}, inputs)
         failed = 0
         with claim(folder, is_folder=True):
-            numbered = (
-                each for each in folder.glob(f"????*.{self._kind}") if each.stem.isdecimal()
-            )
-            if others := set(numbered) - set(paths):
+            found = folder.glob(f"????*.{self._kind}")
+            if others := {each for each in found if each.stem.isdecimal()} - set(paths):
                 raise SettingsError(
                     f"{min(others)} would pass for a line of this text, which has {len(lines)}. "
                     "Move the earlier files, or give --output_dir another folder."
@@ -127,7 +133,7 @@ class Reading:
                     file.unlink(missing_ok=True)
         if failed:
             raise TextError(f"{failed} of {len(lines)} lines could not be spoken; see above.")
-        self._report(f"{len(lines)} file{'s' * (len(lines) > 1)} in {folder}")
+        self._report(f"{count(len(lines), 'file')} in {folder}")
 
     def to_pipe(self, text: Text, pipe: BinaryIO, subtitles_path: Path | None = None) -> None:
         pieces = self._pieces(text, subtitles_path, line=1, by_sentence=False)
@@ -140,7 +146,9 @@ class Reading:
             pipe.flush()
 
     def _write(self, text: Text, path: Path, subtitles_path: Path | None, line: int = 1) -> None:
-        pieces = _started(self._pieces(text, subtitles_path, line, by_sentence=True))
+        pieces = self._pieces(text, subtitles_path, line, by_sentence=True)
+        # The first is made now, so that a mistake in the request leaves no folder behind.
+        pieces = itertools.chain([next(pieces)], pieces)
         if self._kind in FEATURE_FORMATS:
             write_features(path, pieces, self._kind)
         else:
@@ -171,11 +179,6 @@ class Reading:
         logger.info("Wrote %s: %.1f s of speech in %.2f s.", where, seconds, took)
 
 
-def _started(pieces: Iterator[Speech]) -> Iterable[Speech]:
-    """Makes the first piece now, so that a mistake in the request leaves no folder behind."""
-    return itertools.chain([next(pieces)], pieces)
-
-
 def _warn_of_cut(sentence: Speech, line: int) -> None:
     logger.warning(
         'Line %d: the model did not stop by itself in "%s", so it was cut off, and may babble. '
@@ -183,3 +186,47 @@ def _warn_of_cut(sentence: Speech, line: int) -> None:
         line,
         textwrap.shorten(" ".join(word.text for word in sentence.words), 40, placeholder="..."),
     )
+
+
+def work_folder(output: Path, is_folder: bool) -> Path:
+    """Where what is unfinished waits. Any spelling of one output gives the same folder."""
+    output = output.resolve()
+    beside = output.parent / f"{output.name[:200]}.unfinished"
+    return output / ".unfinished" if is_folder else beside
+
+
+@contextlib.contextmanager
+def claim(output: Path, is_folder: bool) -> Iterator[Path]:
+    """Yields the output's locked `work_folder`, and removes that afterwards if it is empty."""
+    import filelock  # Slow to import.
+
+    folder = work_folder(output, is_folder)
+    made = [folder, *itertools.takewhile(lambda parent: not parent.exists(), folder.parents)]
+    folder.mkdir(parents=True, exist_ok=True)
+    lock = filelock.FileLock(folder / ".lock")
+    try:
+        lock.acquire(timeout=0)
+    except filelock.Timeout:
+        raise SettingsError(
+            f"Another command is writing {output}. Wait for it, or choose another output."
+        ) from None
+    try:
+        yield folder
+    finally:
+        with contextlib.suppress(OSError):  # Windows removes the file as it lets go of it.
+            Path(lock.lock_file).unlink()
+        lock.release()
+        with contextlib.suppress(OSError):  # It holds work to carry on, or the output itself.
+            for each in made:
+                each.rmdir()
+
+
+def audition(name: str, folder: Path, text: str | None = None) -> None:
+    """Writes VOICE-SPEAKER.wav into `folder` for each speaker of the voice at `name`."""
+    voice = Voice.load(name)
+    if not (text := text or _AUDITIONS.get(voice.language[:2])):
+        raise SettingsError(f"Give --text a sentence in the voice's language, {voice.language}.")
+    for speaker in voice.speakers:
+        stem = re.sub(r'[\x00-\x1f/\\:*?"<>|]', "_", f"{Path(name).resolve().name}-{speaker}")
+        voice.synthesize(text, speaker=speaker).save(folder / f"{stem}.wav")
+    logger.info("Wrote %d of %s's speakers to %s.", len(voice.speakers), name, folder)

@@ -21,16 +21,7 @@ from tacotron_tf.formats.voice_spec import ACOUSTIC, VOCODER
 from tacotron_tf.io.outputs import check_outputs
 from tacotron_tf.models.registry import network_settings
 from tacotron_tf.tensorflow_setup import load_tensorflow
-from tacotron_tf.voice.assembly import (
-    NONE,
-    only,
-    read_folder,
-    read_vocoder,
-    require_acoustic,
-    untrained_family,
-    untrained_vocoder_alone,
-    vocoder_of,
-)
+from tacotron_tf.voice import assembly
 from tacotron_tf.voice.backend import row, vocode
 from tacotron_tf.voice.feature_files import FEATURE_SUFFIXES, read_features
 
@@ -105,16 +96,16 @@ class Vocoding:
 
 def _choose_vocoder(path: PathLike | None, vocoder: PathLike | None) -> StoredVoice:
     """The vocoder that `vocoder` names or holds; one without weights takes `path`'s features."""
-    family = untrained_family(vocoder) if vocoder else None
+    family = assembly.untrained_family(vocoder) if vocoder else None
     if vocoder and not family:
-        return read_vocoder(vocoder)
-    voice = read_folder(path)
+        return assembly.read_vocoder(vocoder)
+    voice = assembly.read_folder(path)
     if family is None and VOCODER in voice.spec.networks:
-        return only(voice, VOCODER)
-    if family is None or family == NONE:
-        require_acoustic(voice.spec, path)
-        family = vocoder_of(only(voice, ACOUSTIC).spec).family
-    return untrained_vocoder_alone(voice.spec, family)
+        return assembly.only(voice, VOCODER)
+    if family is None or family == assembly.NONE:
+        assembly.require_acoustic(voice.spec, path)
+        family = assembly.vocoder_of(assembly.only(voice, ACOUSTIC).spec).family
+    return assembly.untrained_vocoder_alone(voice.spec, family)
 
 
 def _inputs_in(source: Path) -> list[Path]:
@@ -125,7 +116,7 @@ def _inputs_in(source: Path) -> list[Path]:
         if file.suffix.lower() in (*SUFFIXES, *FEATURE_SUFFIXES) and not file.name.startswith("."):
             other = files.setdefault(file.stem.casefold(), file)
             require(other == file, f"{other} and {file} would share one output. Move one away.")
-    require(bool(files), f"{source} holds no audio, .npy, .pt or .f32 file. Check --input.")
+    require(files, f"{source} holds no audio, .npy, .pt or .f32 file. Check --input.")
     return list(files.values())
 
 

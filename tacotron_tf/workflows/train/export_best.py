@@ -1,4 +1,4 @@
-"""Exports of a run's voice, which another process makes while training goes on."""
+"""Copies and exports of a run's voice. Another process exports, while training goes on."""
 
 import logging
 import os
@@ -10,6 +10,7 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from pathlib import Path
 
 from tacotron_tf import plugins
+from tacotron_tf.formats.voice_folder import read_voice, write_voice
 from tacotron_tf.io.atomic import PARTIAL_PREFIX
 from tacotron_tf.training.callbacks.callback import Callback, Event
 from tacotron_tf.workflows.ship.export import lacks_graphs
@@ -17,6 +18,17 @@ from tacotron_tf.workflows.ship.export import lacks_graphs
 logger = logging.getLogger(__name__)
 
 _COMMAND = [sys.executable, "-c", "from tacotron_tf.cli.main import main; main()", "export"]
+
+
+class KeepBest(Callback):
+    """Copies the run's encoder to `best/` whenever validation finds it better than before."""
+
+    def __init__(self, run_dir: Path) -> None:
+        self._run_dir = run_dir
+
+    def on_event(self, event: Event) -> None:
+        if event.name == "checkpoint" and event.details["best"]:
+            write_voice(self._run_dir / "best", *read_voice(self._run_dir / "voice"))
 
 
 class ExportBest(Callback):

@@ -11,29 +11,36 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from tacotron_tf import config
+from tacotron_tf.config import require
 from tacotron_tf.corpus.audit.report import PAGE, REPORT, rejected_ids
-from tacotron_tf.corpus.settings import WAVEFORM_VERSION
+from tacotron_tf.corpus.readers.options import ReadingOptions
+from tacotron_tf.corpus.settings import WAVEFORM_VERSION, FeatureSettings
 from tacotron_tf.corpus.store import Clip, FeatureStore
 from tacotron_tf.errors import CorpusError
 from tacotron_tf.io.atomic import PARTIAL_PREFIX
+from tacotron_tf.tasks.settings import Extras
 from tacotron_tf.training.checkpointing.records import read_records
 from tacotron_tf.training.run import ActiveRun
 from tacotron_tf.workflows.hparams import Hparams
 from tacotron_tf.workflows.train.request import TrainRequest
-from tacotron_tf.workflows.train.settings import changes
 
 logger = logging.getLogger(__name__)
 
 _OTHER_SYMBOLS = "its transcripts are now read as other symbols"
 
+# The recordings that a run may use besides its corpus.
+_PURPOSES = {
+    "noise": "training a speaker encoder. Leave it out.",
+    "reverberation": "training a speaker encoder. Leave it out.",
+    "unpaired": "the adversarial style recipe. Use --model tacotron_style_small.",
+}
+
 
 def opened(path: Path, run: ActiveRun) -> FeatureStore | None:
     """The store at `path`, if it is one: as it was when the run began, whatever came since."""
     if known := _with_the_runs_clips(FeatureStore.pinned(path), run):
-        if (
-            not FeatureStore.exists(path)
-            or FeatureStore.open(path).fingerprint != known.fingerprint
-        ):
+        present = FeatureStore.open(path).fingerprint if FeatureStore.exists(path) else None
+        if present != known.fingerprint:
             logger.warning(
                 "%s was prepared again, and the run goes on with the clips that it began on. To "
                 "train on the new ones, start another with --init_from %s.",
@@ -119,7 +126,7 @@ def _with_the_runs_clips(stores: Iterable[FeatureStore], run: ActiveRun) -> Feat
 
 
 def _difference(known: FeatureStore, given: FeatureStore) -> str | None:
-    for name, (old, new) in changes(_settings(known), _settings(given)).items():
+    for name, (old, new) in config.changes(_settings(known), _settings(given)).items():
         return f"{name} was {old}, and is now {new}"
     before, after = (Counter(map(_content, each.all_clips)) for each in (known, given))
     lost = [clip for clip in known.all_clips if before[_content(clip)] > after[_content(clip)]]
@@ -127,9 +134,8 @@ def _difference(known: FeatureStore, given: FeatureStore) -> str | None:
     if lost or added:
         # Under another reading or release, the audit may reject other clips of the same corpus.
         rejected = rejected_ids(known.path) | rejected_ids(given.path)
-        is_judged_otherwise = known.waveform_version < WAVEFORM_VERSION or _is_read_otherwise(
-            known, given
-        )
+        is_older = known.waveform_version < WAVEFORM_VERSION
+        is_judged_otherwise = is_older or _is_read_otherwise(known, given)
         if {clip.id for clip in lost + added} <= rejected and is_judged_otherwise:
             return _OTHER_SYMBOLS
         return _describe(lost, added)
@@ -186,10 +192,8 @@ def _content(clip: Clip) -> tuple[str, str, str]:
 def _share(source: str, target: str) -> None:
     """Arrays and audio are only ever replaced whole, so a hard link is as good as a copy."""
     if source.endswith((".npy", ".wav", ".flac")):
-        try:
+        with contextlib.suppress(OSError):  # Not every file system has them.
             return os.link(source, target)
-        except OSError:  # Not every file system has them.
-            pass
     shutil.copyfile(source, target)
 
 
@@ -198,3 +202,36 @@ def _move_if_new(source: Path, target: Path) -> None:
         target.mkdir(exist_ok=True)
     elif not (target.exists() and target.samefile(source)):
         shutil.move(source, target)
+
+
+def check_extras(request: TrainRequest, hparams: Hparams) -> None:
+    """Refuses noises, rooms or references that cannot be used, before the corpus is prepared."""
+    used = {name for stage in hparams.stages.values() for name in stage.task.extras}
+    for name, purpose in _PURPOSES.items():
+        require(name in used or not getattr(request, name), f"--{name} is for {purpose}")
+    for path in filter(None, (request.noise, request.reverberation, request.unpaired)):
+        require(path.exists(), f"{path} does not exist. Name a folder of recordings.")
+
+
+def read_extras(request: TrainRequest, run: ActiveRun, hparams: Hparams) -> Extras:
+    references = _unpaired(request.unpaired, run, hparams) if request.unpaired else None
+    return Extras(request.noise, request.reverberation, references)
+
+
+def _unpaired(path: Path, run: ActiveRun, hparams: Hparams) -> FeatureStore:
+    from tacotron_tf.workflows.data.prepare import prepare_by_recipe
+
+    if not FeatureStore.exists(path):
+        recipe = FeatureSettings(hparams.mel, hparams.text, hparams.corpus, frozenset({"mel"}))
+        folder = run.folder / "unpaired"
+        if run.is_chief:
+            prepare_by_recipe([path], folder, recipe, ReadingOptions(needs_text=False))
+        return FeatureStore.open(folder)
+    store = FeatureStore.open(path)
+    require(
+        store.mel == hparams.mel,
+        f"{path} was prepared with other mel settings than the corpus. "
+        "Give its recordings as --unpaired.",
+    )
+    store.pin()
+    return store

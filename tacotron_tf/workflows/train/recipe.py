@@ -33,10 +33,9 @@ from tacotron_tf.voice.runtimes.graphs import Graphs
 from tacotron_tf.voice.runtimes.keras_runtime import KerasBackend
 from tacotron_tf.voice.voice import Voice
 from tacotron_tf.workflows.hparams import Hparams
-from tacotron_tf.workflows.train.encoder import clip_embeddings
 from tacotron_tf.workflows.train.settings import architecture, store_settings
 from tacotron_tf.workflows.train.similar_speakers import similar_speakers
-from tacotron_tf.workflows.train.sources import Sources, with_inherited
+from tacotron_tf.workflows.train.sources import Sources, clip_embeddings, with_inherited
 
 logger = logging.getLogger(__name__)
 

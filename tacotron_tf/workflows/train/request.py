@@ -1,4 +1,4 @@
-"""What `train` is asked for, apart from where and how it is launched."""
+"""What `train` is asked for, and what a given model or an imported voice adds to that."""
 
 import dataclasses
 import logging
@@ -9,10 +9,14 @@ from typing import Any
 
 from tacotron_tf import config
 from tacotron_tf.corpus.readers.options import ReadingOptions
-from tacotron_tf.formats.voice_folder import SPEC_FILE, StoredVoice
-from tacotron_tf.formats.voice_spec import ACOUSTIC, VOCODER, decode_spec
+from tacotron_tf.formats.voice_folder import SPEC_FILE, StoredVoice, read_voice
+from tacotron_tf.formats.voice_spec import ACOUSTIC, VOCODER, VoiceSpec, decode_spec
+from tacotron_tf.models.registry import MODELS
+from tacotron_tf.presets import presets
+from tacotron_tf.tensorflow_setup import load_tensorflow
+from tacotron_tf.voice.assembly import is_keras_model
+from tacotron_tf.workflows.hparams import DEFAULT_PRESET, RECIPE_FILE, load_hparams
 from tacotron_tf.workflows.keywords import SOURCES, Keywords
-from tacotron_tf.workflows.ship.import_recipe import RECIPE_FILE
 
 logger = logging.getLogger(__name__)
 
@@ -63,3 +67,53 @@ def following_recipe(request: TrainRequest) -> TrainRequest:
     spec, _ = decode_spec((folder / SPEC_FILE).read_bytes(), folder / SPEC_FILE)
     own_vocoder = str(folder) if {ACOUSTIC, VOCODER} <= spec.networks.keys() else None
     return dataclasses.replace(request, model=str(path), vocoder=request.vocoder or own_vocoder)
+
+
+def following_model(request: TrainRequest) -> TrainRequest:
+    """As `init_from` it brings its weights, and as `model` its settings and frozen layers too."""
+    given = next(filter(is_keras_model, (request.model, request.init_from)), None)
+    if given is None:
+        return request
+    load_tensorflow()
+    from tacotron_tf.layers.weights import named_weights
+    from tacotron_tf.models.loading import read_keras_file, stored_voice
+
+    model: Any = read_keras_file(given) if isinstance(given, str) else given
+    voice = stored_voice(model)
+    if given is not request.model:
+        return dataclasses.replace(request, init_from=voice)
+    config.require(not request.init_from, "A model brings its own weights. Leave --init_from out.")
+    config.require(
+        type(model) is MODELS[model.settings.family],  # The run builds it again, by its family.
+        f"Give {type(model).__name__} a family of its own, with @tacotron_tf.register_model.",
+    )
+    ((role, network),) = voice.spec.networks.items()
+    preset, own = _recipe_for(voice.spec, role, model.settings)
+    own |= {role: dict(network.settings)} if preset else config.flatten(network.settings, role)
+    own |= config.flatten(config.to_dict({"mel": network.mel, "text": voice.spec.text}))
+    if not all(layer.trainable for layer in model._flatten_layers()):
+        own["freeze"] = [n for n, w in named_weights({role: model}).items() if not w.trainable]
+    overrides = {**own, **request.overrides}
+    return dataclasses.replace(request, model=preset, init_from=voice, overrides=overrides)
+
+
+def take_weights(model: Any, run_dir: Path) -> None:
+    """Gives the model what it learnt, unless the corpus had other symbols or speakers than it."""
+    from tacotron_tf.layers.weights import assign_weights
+
+    (spec, weights), context = read_voice(run_dir), model.context
+    fits = (spec.symbols, spec.speakers) == (context.symbols, context.speakers)
+    if fits or model.role != ACOUSTIC:
+        assign_weights({model.role: model}, weights)
+
+
+def _recipe_for(spec: VoiceSpec, role: str, settings: Any) -> tuple[str | None, dict[str, Any]]:
+    """A preset that trains such a network, and changes to it. None is for fine-tuning."""
+    if spec.credit and spec.networks[role].family == "fastpitch":  # It comes from a ready voice.
+        return None, {}
+    for name in sorted(presets(), key=lambda name: (not name.endswith("_small"), len(name))):
+        trains, network = next(iter(load_hparams(name).networks.items()))
+        if trains == role and isinstance(settings, type(network)):
+            return name, {}
+    config.require(role == ACOUSTIC, "No preset trains this model. Give a YAML file as `model`.")
+    return DEFAULT_PRESET, {"stages": {ACOUSTIC: {"task": {"name": "acoustic"}}}}

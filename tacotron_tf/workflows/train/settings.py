@@ -17,14 +17,12 @@ from tacotron_tf.formats.voice_spec import VOCODER
 from tacotron_tf.io.atomic import write_text
 from tacotron_tf.models.registry import network_settings
 from tacotron_tf.presets import Overrides, presets, read_preset
-from tacotron_tf.training.interval import UNITS
+from tacotron_tf.training.settings import UNITS
 from tacotron_tf.voice.assembly import read_vocoder, untrained_family
-from tacotron_tf.workflows.hparams import Hparams, load_hparams
+from tacotron_tf.workflows.hparams import SETTINGS_FILE, Hparams, load_hparams
 from tacotron_tf.workflows.train.request import TrainRequest
 
 logger = logging.getLogger(__name__)
-
-SETTINGS_FILE = "hparams.yaml"
 
 _FIXED_SECTIONS = ("acoustic.", "vocoder.", "encoder.", "mel.", "text.")
 _BUDGETS = [f"training.max_{unit}" for unit in UNITS]
@@ -85,7 +83,7 @@ def resumed_settings(request: TrainRequest, own_file: Path) -> Hparams:
 def with_given_vocoder(hparams: Hparams, settings: Mapping[str, Any] | None) -> Hparams:
     """Drops the stages that train a vocoder. The others share their budget."""
     stages = {name: s for name, s in hparams.stages.items() if s.task.trains != VOCODER}
-    config.require(bool(stages), "This model trains only a vocoder. Leave --vocoder out.")
+    config.require(stages, "This model trains only a vocoder. Leave --vocoder out.")
     vocoder = network_settings(settings, VOCODER) if settings else None
     return dataclasses.replace(hparams, stages=stages, vocoder=vocoder)
 
@@ -93,7 +91,7 @@ def with_given_vocoder(hparams: Hparams, settings: Mapping[str, Any] | None) -> 
 def with_features(hparams: Hparams, store: FeatureStore, overrides: Mapping[str, Any]) -> Hparams:
     """Prepared features bring their own mel and text settings, which no flag can change."""
     adopted = dataclasses.replace(hparams, mel=store.mel, text=store.text)
-    for name, (asked, prepared) in changes(_flat(hparams), _flat(adopted)).items():
+    for name, (asked, prepared) in config.changes(hparams.flat, adopted.flat).items():
         if name in overrides:
             raise SettingsError(
                 f"{store.path} was prepared with {name}={prepared}, not {asked}. "
@@ -124,7 +122,7 @@ def architecture(hparams: Hparams) -> dict[str, Any]:
     """The settings that a checkpoint's weights depend on."""
     fixed = {
         name: value
-        for name, value in _flat(hparams).items()
+        for name, value in hparams.flat.items()
         if name.startswith(_FIXED_SECTIONS) and "dropout" not in name
     }
     stages = [f"{name}:{stage.task.name}" for name, stage in hparams.stages.items()]
@@ -137,19 +135,9 @@ def store_settings(hparams: Hparams, run_dir: Path) -> None:
     path = run_dir / SETTINGS_FILE
     if path.exists():
         before = config.flatten(config.read_yaml(path))
-        for name, (old, new) in changes(before, _flat(hparams)).items():
+        for name, (old, new) in config.changes(before, hparams.flat).items():
             logger.info("Changed %s from %s to %s.", name, old, new)
     else:
         networks = ", ".join(network.family for network in hparams.networks.values())
         logger.info("Networks: %s. Every setting is in %s.", networks, path)
     write_text(path, yaml.safe_dump(config.to_dict(hparams), sort_keys=False, allow_unicode=True))
-
-
-def changes(old: Mapping[str, Any], new: Mapping[str, Any]) -> dict[str, tuple[Any, Any]]:
-    return {
-        name: (old[name], value) for name, value in new.items() if old.get(name, value) != value
-    }
-
-
-def _flat(hparams: Hparams) -> dict[str, Any]:
-    return config.flatten(config.to_dict(hparams))

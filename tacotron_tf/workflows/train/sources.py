@@ -1,18 +1,28 @@
-"""The other voices that a run takes weights from, and what it inherits of them."""
+"""The other voices that a run draws on: what it inherits of them, and its speaker encoder."""
 
+import logging
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
+from pathlib import Path
 
-from tacotron_tf.config import require
+import numpy as np
+
+from tacotron_tf.audio.io.reading import resample
+from tacotron_tf.audio.mel import log_mel
+from tacotron_tf.config import apply_overrides, from_dict, require, to_dict
 from tacotron_tf.corpus.store import FeatureStore
 from tacotron_tf.errors import SettingsError
 from tacotron_tf.formats.voice_folder import StoredVoice
-from tacotron_tf.formats.voice_spec import ACOUSTIC, VoiceSpec
+from tacotron_tf.formats.voice_spec import ACOUSTIC, ENCODER, VoiceSpec
+from tacotron_tf.io.atomic import atomic_file
 from tacotron_tf.models.registry import network_settings
 from tacotron_tf.tasks.settings import Extras
 from tacotron_tf.text.symbols import SymbolTable
+from tacotron_tf.voice.assembly import fingerprint
 from tacotron_tf.workflows.hparams import Hparams, Inherited
 from tacotron_tf.workflows.train.origin import reads_alike
+
+logger = logging.getLogger(__name__)
 
 _BUILT_ON = "This voice is built on others, whose credits follow."
 
@@ -76,3 +86,33 @@ def _kept_voice(hparams: Hparams, store: FeatureStore, start: StoredVoice | None
     for name in sorted({s.name for s in store.speakers} & {s.name for s in start.spec.speakers}):
         raise SettingsError(f"That voice has a speaker {name}. Name yours with --speaker.")
     return start.spec
+
+
+def conditioned_on(hparams: Hparams, encoder: StoredVoice) -> Hparams:
+    require(
+        hparams.conditioning is not None, "This model has no acoustic network. Leave --encoder out."
+    )
+    size = encoder.spec.networks[ENCODER].settings["size"]
+    return from_dict(
+        Hparams, apply_overrides(to_dict(hparams), {"acoustic.identity.embedding": size})
+    )
+
+
+def clip_embeddings(
+    encoder: StoredVoice, store: FeatureStore, run_dir: Path
+) -> dict[str, np.ndarray]:
+    """By clip id. They are kept in the run's folder, to spare a restart the work."""
+    from tacotron_tf.voice.runtimes.keras_runtime import load_encoder
+
+    path = run_dir / "embeddings" / f"{fingerprint(encoder)}-{store.fingerprint}.npy"
+    try:
+        rows = np.load(path)
+    except (FileNotFoundError, EOFError, ValueError):
+        logger.info("Embedding %d clips.", len(store.all_clips))
+        embed, mel = load_encoder(encoder), encoder.spec.mel
+        clips = (store.read(clip, "waveform") for clip in store.all_clips)
+        clips = (resample(audio, store.mel.sample_rate, mel.sample_rate) for audio in clips)
+        rows = np.array([embed(log_mel(audio, mel)) for audio in clips])
+        with atomic_file(path) as temporary:
+            np.save(temporary, rows)
+    return {clip.id: row for clip, row in zip(store.all_clips, rows, strict=True)}

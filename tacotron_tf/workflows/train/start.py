@@ -17,23 +17,14 @@ from tacotron_tf.training.checkpointing.records import difference, read_records,
 from tacotron_tf.training.launch import Launch
 from tacotron_tf.training.run import ActiveRun, open_run
 from tacotron_tf.voice.assembly import read_encoder
-from tacotron_tf.workflows.hparams import Hparams, Inherited
+from tacotron_tf.workflows.hparams import SETTINGS_FILE, Hparams, Inherited
 from tacotron_tf.workflows.train import features, settings
-from tacotron_tf.workflows.train.encoder import KeepBest, conditioned_on
-from tacotron_tf.workflows.train.export_best import AddGraphs, ExportBest
-from tacotron_tf.workflows.train.extras import check_extras, read_extras
-from tacotron_tf.workflows.train.given_model import following_model
+from tacotron_tf.workflows.train.export_best import AddGraphs, ExportBest, KeepBest
 from tacotron_tf.workflows.train.origin import choose_vocoder, starting_point
-from tacotron_tf.workflows.train.request import TrainRequest, following_recipe
-from tacotron_tf.workflows.train.sources import Sources, inheriting
+from tacotron_tf.workflows.train.request import TrainRequest, following_model, following_recipe
+from tacotron_tf.workflows.train.sources import Sources, conditioned_on, inheriting
 
 logger = logging.getLogger(__name__)
-
-
-class _Plan(NamedTuple):
-    hparams: Hparams
-    store: FeatureStore
-    sources: Sources
 
 
 class Ending(NamedTuple):
@@ -65,7 +56,7 @@ def train(request: TrainRequest, launch: Launch) -> Ending:
         from tacotron_tf.training.trainer import Trainer
         from tacotron_tf.workflows.train.recipe import VoiceRecipe
 
-        batches = plan.hparams.batches if plan else []
+        batches = plan[0].batches if plan else []
         cluster = Cluster(launch.devices, launch.replicas, run.workers, batches)
         hparams, store, sources = plan or _plan(request, run)
         if hparams.encoder and run.is_chief:
@@ -80,9 +71,8 @@ def _optimizers(request: TrainRequest, hparams: Hparams) -> dict[str, Any]:
     """Keras optimisers by stage."""
     import keras
 
-    if request.optimizer is None:
+    if (given := request.optimizer) is None:
         return {}
-    given = request.optimizer
     by_stage = given if isinstance(given, Mapping) else dict.fromkeys(hparams.stages, given)
     for name in sorted(by_stage.keys() - hparams.stages.keys()):
         raise SettingsError(f"`optimizer` names no stage '{name}'. {suggest(name, hparams.stages)}")
@@ -92,15 +82,17 @@ def _optimizers(request: TrainRequest, hparams: Hparams) -> dict[str, Any]:
         raise SettingsError(f"`optimizer` is {given!r}. Give a Keras optimiser.") from None
 
 
-def _plan(request: TrainRequest, run: ActiveRun) -> _Plan:
+def _plan(request: TrainRequest, run: ActiveRun) -> tuple[Hparams, FeatureStore, Sources]:
     store = features.opened(request.inputs[0], run) if len(request.inputs) == 1 else None
     require(
         not (store and request.reading.speaker), "Give --speaker to `prepare`, not with features."
     )
     hparams, sources = _settle(request, run, store)
     if store or not _has_arrays_alone(run.folder / "features"):
-        _refuse_another_model(run, hparams)
-    check_extras(request, hparams)
+        # Refuses another model before the slow work. Loading the checkpoint checks again.
+        for record in read_records(run.checkpoints)[-1:]:
+            run.refuse(difference(record.fingerprint, settings.architecture(hparams)))
+    features.check_extras(request, hparams)
     if store:
         store = features.as_the_run_knows_it(store, run)
         warn_of_many_signs(store.text, store.symbols.symbols)
@@ -110,7 +102,7 @@ def _plan(request: TrainRequest, run: ActiveRun) -> _Plan:
             hparams, sources = _settle(request, run, store)
     store.pin()
     hparams = inheriting(hparams, store, sources, request.keep_speakers)
-    return _Plan(hparams, store, replace(sources, extras=read_extras(request, run, hparams)))
+    return hparams, store, replace(sources, extras=features.read_extras(request, run, hparams))
 
 
 def _settle(
@@ -144,19 +136,13 @@ def _own_settings(run: ActiveRun) -> Path | None:
     folders = [run.folder] if saved_steps(run.checkpoints) else []
     if restored := run.launch.restore_path:
         folders += [Path(restored), *Path(restored).parents[:2]]
-    files = (each / settings.SETTINGS_FILE for each in folders if saved_steps(each / "checkpoints"))
+    files = (each / SETTINGS_FILE for each in folders if saved_steps(each / "checkpoints"))
     return next(filter(Path.is_file, files), None)
 
 
 def _has_arrays_alone(folder: Path) -> bool:
     """Another program's arrays bring their own settings, which only preparing them tells."""
     return FeatureStore.exists(folder) and "waveform" not in FeatureStore.open(folder).streams
-
-
-def _refuse_another_model(run: ActiveRun, hparams: Hparams) -> None:
-    """Before the slow work. Loading the checkpoint checks again."""
-    for record in read_records(run.checkpoints)[-1:]:
-        run.refuse(difference(record.fingerprint, settings.architecture(hparams)))
 
 
 def _encoder(request: TrainRequest, run: ActiveRun, hparams: Hparams) -> StoredVoice | None:

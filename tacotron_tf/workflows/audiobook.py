@@ -1,13 +1,15 @@
-"""Speaks a book section by section, then levels, encodes and tags it."""
+"""Speaks a book section by section, into one file with chapters or a file for each chapter."""
 
 import contextlib
 import dataclasses
 import hashlib
 import logging
+import re
 from collections.abc import Collection, Iterator, Sequence
 from pathlib import Path
 
-from tacotron_tf.audio.io.tags import AudioTags, ChapterMark, Tags
+from tacotron_tf.audio.io.tags import AudioTags, ChapterMark, Tags, read_tags
+from tacotron_tf.errors import SettingsError, count
 from tacotron_tf.io.outputs import PathLike, check_outputs
 from tacotron_tf.progress import progress
 from tacotron_tf.text.documents.chapters import check_numbers
@@ -18,14 +20,14 @@ from tacotron_tf.voice.options import Options
 from tacotron_tf.voice.output import LOUDNESS_LIMITS, Output
 from tacotron_tf.voice.subtitles import files_of, write_subtitles
 from tacotron_tf.voice.voice import Voice
-from tacotron_tf.workflows.audiobook.folder import GENRE, file_name, former_chapters
-from tacotron_tf.workflows.audiobook.sections import BookChapter, Section, divide
-from tacotron_tf.workflows.audiobook.spool import Spool
-from tacotron_tf.workflows.speak.claim import claim, work_folder
+from tacotron_tf.workflows.speak.reading import claim, work_folder
+from tacotron_tf.workflows.speak.spool import BookChapter, Section, Spool, divide
 
 logger = logging.getLogger(__name__)
 
 BOOK_LOUDNESS = -18.0  # LUFS, about where published audiobooks are.
+
+_GENRE = "Audiobook"
 
 
 class Audiobook:
@@ -79,7 +81,9 @@ class Audiobook:
                     marks.append(ChapterMark(chapter.title, start, start + seconds))
             if marks:
                 logger.info("Levelling and encoding %s.", path)
-                tags = AudioTags.of(self._tags, tuple(marks), title=title, album=title, genre=GENRE)
+                tags = AudioTags.of(
+                    self._tags, tuple(marks), title=title, album=title, genre=_GENRE
+                )
                 self._write(spool, _sections(chapters), path, tags, subtitles_path)
         _report(path, len(marks), marks[-1].end if marks else 0.0)
 
@@ -93,30 +97,31 @@ class Audiobook:
 
         Files of chapters that the book no longer has under their number and name are removed.
         """
-        album, kind, count = self._tags.title or folder.resolve().name, self._output.kind, 0
+        album, kind, written = self._tags.title or folder.resolve().name, self._output.kind, 0
         book = divide(self._book, album)
-        names = [file_name(each.number, len(book), each.title, kind) for each in book]
+        names = [_file_name(each.number, len(book), each.title, kind) for each in book]
         with self._spool(folder, True, book) as (spool, chapters):
-            former = former_chapters(folder, names, album, kind)
+            former = _former_chapters(folder, names, album, kind)
             for path in (*former, *(folder / name for name in names)):
                 check_outputs({"--output_dir": files_of(path)}, inputs)
             for chapter in self._spoken(spool, chapters):
                 path = folder / names[chapter.number - 1]
                 if spool.seconds(chapter.sections):
-                    count += 1
+                    written += 1
                     track = str(chapter.number)
                     tags = AudioTags.of(
-                        self._tags, title=chapter.title, album=album, genre=GENRE, track=track
+                        self._tags, title=chapter.title, album=album, genre=_GENRE, track=track
                     )
                     self._write_chapter(spool, chapter.sections, path, tags, subtitles_kind)
             # Where case is ignored, a former name may be a present one.
             present = [folder / name for name in names if (folder / name).exists()]
-            for path in (each for each in former if count and not any(map(each.samefile, present))):
+            gone = [each for each in former if not any(map(each.samefile, present))]
+            for path in gone if written else ():
                 logger.info("Removed %s, which is no longer a chapter of the book.", path)
                 for file in files_of(path):
                     file.unlink(missing_ok=True)
             seconds = spool.seconds(_sections(chapters))
-        _report(folder, count, seconds)
+        _report(folder, written, seconds)
 
     @contextlib.contextmanager
     def _spool(
@@ -192,9 +197,8 @@ class Audiobook:
             if isinstance(text, Document) and isinstance(last, Document):
                 text = text.only_chapters(self._numbers) if self._numbers else text
                 text = text.part(sections[0].start, last.end)
-            write_subtitles(
-                subtitles_path, list(spool.words(sections)), text, isinstance(text, str)
-            )
+            words = list(spool.words(sections))
+            write_subtitles(subtitles_path, words, text, isinstance(text, str))
 
 
 def _sections(chapters: list[BookChapter]) -> list[Section]:
@@ -212,5 +216,30 @@ def _content_hash(chapter: Path) -> bytes:
 def _report(where: Path, chapters: int, seconds: float) -> None:
     if not chapters:
         raise NothingToSay()
-    plural = "s" if chapters > 1 else ""
-    logger.info("Wrote %s: %d chapter%s, %.1f minutes.", where, chapters, plural, seconds / 60)
+    logger.info("Wrote %s: %s, %.1f minutes.", where, count(chapters, "chapter"), seconds / 60)
+
+
+def _file_name(number: int, total: int, title: str, kind: str) -> str:
+    """Without what Windows forbids in a name, and short enough in any script."""
+    title = " ".join(re.sub(r'[<>:"/\\|?*\x00-\x1f]', " ", title).split())[:50].strip(" .")
+    return f"{number:0{max(2, len(str(total)))}} {title}".strip() + f".{kind}"
+
+
+def _former_chapters(folder: Path, names: Collection[str], album: str, kind: str) -> list[Path]:
+    """Files that are tagged as this book's chapters, but have none of its present `names`.
+
+    A player would mix them in. Refuses any that may belong to another book.
+    """
+    former = []
+    for path in sorted(folder.glob(f"[0-9][0-9]*.{kind}")):
+        if path.name in names or not re.fullmatch(r"\d+(?: .*)?", path.stem):
+            continue
+        tags = read_tags(path)
+        if tags == (_GENRE, album):
+            former.append(path)
+        elif tags is None or tags[0] == _GENRE:
+            raise SettingsError(
+                f"{folder} holds {path.name}, which is no chapter of this book. Move it, or give "
+                "--output_dir another folder."
+            )
+    return former

@@ -1,6 +1,5 @@
-"""Audio and plots of held-out text, in the samples folder and in TensorBoard."""
+"""What the tasks make of their training: audio and plots of held-out clips, and warnings."""
 
-import functools
 import itertools
 import logging
 from collections.abc import Callable, Iterable, Mapping
@@ -11,15 +10,24 @@ import soundfile
 import tensorflow as tf
 
 from tacotron_tf.io.atomic import atomic_file, write_bytes
-from tacotron_tf.training.callbacks.callback import Callback, StepReport
-from tacotron_tf.training.callbacks.embeddings import embedding_plot, write_projector
-from tacotron_tf.training.callbacks.plots import alignment_plot, curve_plot, spectrogram_plot
+from tacotron_tf.training.callbacks.callback import Callback, Periodic, StepReport
+from tacotron_tf.training.callbacks.plots import (
+    alignment_plot,
+    curve_plot,
+    embedding_plot,
+    spectrogram_plot,
+    write_projector,
+)
 from tacotron_tf.training.callbacks.tensorboard import TensorBoard
 from tacotron_tf.training.recipe import Recipe
+from tacotron_tf.training.run import ActiveRun
+from tacotron_tf.training.settings import Interval
 from tacotron_tf.training.step.ema import EMA, averaged
 from tacotron_tf.training.task import Preview, Task
 
 logger = logging.getLogger(__name__)
+
+_STEPS_JUDGED = 100
 
 
 class Samples(Callback):
@@ -40,35 +48,18 @@ class Samples(Callback):
     def after_step(self, report: StepReport) -> None:
         due = self._interval.amount and (report.ends_stage or report.passed(self._interval))
         if due and not report.stopping:
+            previews, count = self._tasks[report.stage].previews, self._recipe.settings.sample_count
             with averaged(self._emas):
-                self._try(
-                    "sentence",
-                    None,
-                    report,
-                    functools.partial(self._recipe.synthesize, report.trained),
-                )
-                self._try(
-                    "clip",
-                    self._recipe.settings.sample_count,
-                    report,
-                    self._tasks[report.stage].previews,
-                )
+                self._try("sentence", report, lambda: self._recipe.synthesize(report.trained))
+                self._try("clip", report, lambda: itertools.islice(previews(), count))
 
-    def _try(
-        self,
-        kind: str,
-        count: int | None,
-        report: StepReport,
-        make: Callable[[], Iterable[Preview]],
-    ) -> None:
+    def _try(self, kind: str, report: StepReport, make: Callable[[], Iterable[Preview]]) -> None:
         try:
-            for number, preview in enumerate(itertools.islice(make(), count), start=1):
+            for number, preview in enumerate(make(), start=1):
                 self._write(preview, f"{kind}{number}", report)
         except Exception as error:  # No picture is worth a run.
-            reason = f"{type(error).__name__}: {error}"
-            logger.warning(
-                "A sample of step %d failed, and training goes on. %s", report.step, reason
-            )
+            message = "A sample of step %d failed, and training goes on. %s: %s"
+            logger.warning(message, report.step, type(error).__name__, error)
 
     def _write(self, preview: Preview, label: str, report: StepReport) -> None:
         step, rate = report.step, self._recipe.sample_rate
@@ -103,3 +94,18 @@ class Samples(Callback):
         for name, pixels in pictures.items():
             write_bytes(self._folder / f"{stem}-{name}.png", tf.io.encode_png(pixels).numpy())
             self._tensorboard.image(f"{section}/{name.replace('align', 'alignment')}", step, pixels)
+
+
+class Advice(Periodic):
+    """Passes on a task's warnings. One is repeated only once the run is twice as old."""
+
+    def __init__(self, run: ActiveRun, tasks: Mapping[str, Task]) -> None:
+        super().__init__(Interval(_STEPS_JUDGED))
+        self._run, self._tasks = run, tasks
+        self._quiet_until = 0
+
+    def on_interval(self, report: StepReport, metrics: Mapping[str, float]) -> None:
+        message = self._tasks[report.stage].advice(metrics, report.step)
+        if message and report.step >= self._quiet_until:
+            self._quiet_until = 2 * report.step
+            self._run.announce("advice", report.step, message, logging.WARNING, stage=report.stage)

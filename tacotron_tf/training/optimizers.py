@@ -1,4 +1,4 @@
-"""Adam and its relatives as Keras optimisers.
+"""The presets' optimisers, which also work in a plain `fit`, and their learning-rate schedules.
 
 Keras has no RAdam, its LAMB decays outside the trust ratio, and its Muon leaves convolutions to
 Adam. All of these keep the same state, so a run can change from one to another.
@@ -12,6 +12,8 @@ from typing import Any, NamedTuple
 
 import keras
 import tensorflow as tf
+
+from tacotron_tf.training.settings import OptimizerSettings
 
 # From this many elements on, a weight's update repays the time that XLA takes to fuse it.
 _LARGE = 2**19
@@ -218,3 +220,30 @@ def _orthogonalized(kernel: tf.Tensor, epsilon: float) -> tf.Tensor:
         polynomial = linear + _CUBIC * gram + _QUINTIC * (gram @ gram)
         matrix = matrix @ polynomial if is_tall else polynomial @ matrix
     return tf.reshape(_ADAM_RMS * math.sqrt(max(inputs, outputs)) * matrix, kernel.shape)
+
+
+def learning_rate(settings: OptimizerSettings, step: int, progress: float) -> float:
+    """The rate of a stage's `step`, counted from 1, when `progress` of its budget is spent."""
+    warm_up = min(1.0, step / settings.warmup_steps) if settings.warmup_steps else 1.0
+    floor = settings.final_ratio
+    match settings.schedule:
+        case "constant":
+            decay = 1.0
+        case "linear":
+            decay = floor + (1 - floor) * (1 - progress)
+        case "cosine":
+            decay = floor + (1 - floor) * _half_cosine(progress)
+        case "cosine_restarts":
+            phase = (step - 1) % settings.decay_steps / settings.decay_steps
+            decay = floor + (1 - floor) * _half_cosine(phase)
+        case "noam":
+            decay = min(1.0, math.sqrt(settings.warmup_steps / step))
+        case "inverse_root":
+            decay = min(1.0, math.sqrt(settings.decay_steps / step))
+        case "step":
+            decay = settings.decay_rate ** ((step - 1) // settings.decay_steps)
+    return settings.learning_rate * warm_up * max(decay, floor)
+
+
+def _half_cosine(phase: float) -> float:
+    return (1 + math.cos(math.pi * phase)) / 2

@@ -1,4 +1,4 @@
-"""The sections of a book that have been spoken, kept on disk until the book is finished."""
+"""A book's sections of a few minutes, and the spool that keeps them until all are spoken."""
 
 import dataclasses
 import hashlib
@@ -6,8 +6,11 @@ import itertools
 import json
 import logging
 import re
+from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Iterator
+from itertools import pairwise
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 import soundfile
@@ -16,23 +19,65 @@ from tacotron_tf.audio.io.encoding import pcm16, write_audio
 from tacotron_tf.errors import AudioError
 from tacotron_tf.formats.migrations import SAMPLED_BOOK
 from tacotron_tf.io.atomic import PARTIAL_PREFIX, write_text
+from tacotron_tf.text.documents.document import Document
 from tacotron_tf.text.frontend.front_end import NothingToSay, report_dropped
 from tacotron_tf.voice.options import Options
 from tacotron_tf.voice.speech import Speech, WordTiming
 from tacotron_tf.voice.voice import SENTENCE_PAUSE, Voice
-from tacotron_tf.workflows.audiobook.sections import Section
 from tacotron_tf.workflows.speak.reading import speak
 
 logger = logging.getLogger(__name__)
+
+CHAPTER_PAUSE = 1.5  # Seconds.
+SECTION_LENGTH = 2000  # Characters of the source, at the least.
 
 _VERSION = 1
 _OWN_FILE = re.compile(
     rf"[0-9a-f]{{24}}\.(?:flac|json|done)|{SAMPLED_BOOK}|{re.escape(PARTIAL_PREFIX)}.*"
 )
 _BLOCK = 1 << 17
+_SAME_VOICE = 100  # The most that 16-bit samples may differ from one machine to another.
+
+
+class Section(NamedTuple):
+    """What is spoken and stored in one go, so the most that a stop can lose."""
+
+    text: Document | str  # A string is SSML, which cannot be divided.
+    start: int  # In the source.
+    pause_after: float  # Seconds, on top of the pause after any sentence.
+
+
 # Stored with the sections, to tell later whether the same voice is speaking.
 _SAMPLE = Section("1, 2, 3.", 0, 0.0)
-_SAME_VOICE = 100  # The most that 16-bit samples may differ from one machine to another.
+
+
+class BookChapter(NamedTuple):
+    number: int
+    title: str
+    sections: list[Section]
+
+
+def divide(book: Document | str, title: str) -> list[BookChapter]:
+    """What comes before the first chapter becomes one too, under the book's `title`."""
+    if isinstance(book, str):
+        return [BookChapter(1, title, [Section(book, 0, 0.0)])]
+    chapters, starts = [], [chapter.start for chapter in book.chapters]
+    for number, (name, part) in enumerate(book.chapter_parts(title), start=1):
+        # A title page that joined the first chapter keeps its own pause.
+        within = starts[bisect_right(starts, part.start) : bisect_left(starts, part.end)]
+        cuts = [part.start, *within, part.end]
+        parts = (book.part(*span) for span in pairwise(cuts) if book.written(*span).strip())
+        chapters.append(BookChapter(number, name, [s for each in parts for s in _sections(each)]))
+    return chapters
+
+
+def _sections(chapter: Document) -> Iterator[Section]:
+    start = chapter.start
+    for at, pause in chapter.breaks():
+        if at - start >= SECTION_LENGTH and at < chapter.end:
+            yield Section(chapter.part(start, at), start, pause)
+            start = at
+    yield Section(chapter.part(start, chapter.end), start, CHAPTER_PAUSE)
 
 
 class Spool:
