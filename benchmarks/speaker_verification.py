@@ -15,7 +15,7 @@ import numpy as np
 from tacotron_tf.audio.settings import MelSettings
 from tacotron_tf.corpus.readers.finder import recordings
 from tacotron_tf.evaluation.similarity import embedder
-from tacotron_tf.models.speaker_encoder.verification import equal_error_rate
+from tacotron_tf.tasks.speakers.encoder import equal_error_rate
 from tacotron_tf.voice.assembly import read_encoder
 from tacotron_tf.voice.reference import read_reference
 

@@ -24,7 +24,7 @@ from tacotron_tf.corpus.store import FeatureStore  # noqa: E402
 from tacotron_tf.formats.voice_folder import read_voice  # noqa: E402
 from tacotron_tf.layers.weights import assign_weights  # noqa: E402
 from tacotron_tf.models.loading import build_network  # noqa: E402
-from tacotron_tf.tasks.vocoders.crops import dequantise  # noqa: E402
+from tacotron_tf.tasks.vocoders.likelihood import dequantise  # noqa: E402
 
 
 def density_holds(vocoder: keras.Layer, store: FeatureStore) -> bool:

@@ -19,6 +19,8 @@ from tacotron_tf.layers.convolution import convolve
 from tacotron_tf.layers.random import dropout
 from tacotron_tf.layers.weights import add_former_attributes, name_parts, named_weights, reserve
 
+Tensors = Mapping[str, tf.Tensor]
+
 
 class _BlockType(abc.ABCMeta):
     """Does for every block what must come before and after its own `__init__`."""

@@ -1,5 +1,7 @@
 """Spectrograms as images, [B, T, bands, channels], for the networks that encode a clip."""
 
+from collections.abc import Sequence
+from itertools import pairwise
 from typing import Any, TypeVar
 
 import keras
@@ -45,6 +47,11 @@ class SymmetricConv2D(Block):
         x, kernel = (tf.cast(value, self.compute_dtype) for value in (x, kernel))
         y = tf.cast(tf.nn.conv2d(x, kernel, self.stride, padding), tf.float32)
         return y if self.bias is None else tf.nn.bias_add(y, self.bias)
+
+
+def halving_convs(widths: Sequence[int], **options: Any) -> list[SymmetricConv2D]:
+    """From one channel through these widths. Each halves both axes."""
+    return [SymmetricConv2D(*pair, stride=2, **options) for pair in pairwise((1, *widths))]
 
 
 def standardised(mel: tf.Tensor) -> tf.Tensor:

@@ -1,11 +1,11 @@
 """Losses as a sum and a count, so that replicas and micro-batches add up exactly."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from typing import NamedTuple
 
 import tensorflow as tf
 
-Batch = Mapping[str, tf.Tensor]
+from tacotron_tf.layers.basic import Tensors
 
 Distance = Callable[[tf.Tensor], tf.Tensor]
 DISTANCES: dict[str, Distance] = {"absolute": tf.abs, "squared": tf.square}
@@ -29,7 +29,7 @@ def masked_mean(errors: tf.Tensor, mask: tf.Tensor, weight: float | tf.Tensor = 
     return Loss(tf.reduce_sum(for_each_step * mask), tf.reduce_sum(mask), weight)
 
 
-def real_rows(batch: Batch) -> tf.Tensor:
+def real_rows(batch: Tensors) -> tf.Tensor:
     """[B]: 0 for a row that only fills a batch, and otherwise 1."""
     return tf.cast(batch["frames"] > 0, tf.float32)
 
@@ -40,7 +40,7 @@ def row_mean(errors: tf.Tensor, rows: tf.Tensor, weight: float | tf.Tensor = 1.0
 
 
 def contour_losses(
-    out: Batch, f0: tf.Tensor, mask: tf.Tensor, distance: Distance, weight: float
+    out: Tensors, f0: tf.Tensor, mask: tf.Tensor, distance: Distance, weight: float
 ) -> dict[str, Loss]:
     """For a model that predicts each frame's `pitch` and `voicing`. `f0` is [B, T]."""
     voiced = tf.cast(f0 > 0, tf.float32)[..., None]

@@ -10,9 +10,9 @@ import keras
 import numpy as np
 import tensorflow as tf
 
-from tacotron_tf.layers.basic import Block, all_steps, dense
+from tacotron_tf.layers.basic import Block, Tensors, all_steps, dense
 from tacotron_tf.layers.random import dropout
-from tacotron_tf.layers.scan import Multiply, Tensors, scan
+from tacotron_tf.layers.scan import Multiply, scan
 
 State = tuple[tf.Tensor, ...]  # Each [B, H]. The first is the output.
 
@@ -25,7 +25,7 @@ class Cell(Block):
     its old value.
     """
 
-    gates: int
+    gate_biases: tuple[float, ...]  # Where each starts.
     states: int
 
     def __init__(
@@ -33,12 +33,12 @@ class Cell(Block):
     ) -> None:
         super().__init__()
         self.width, self.dropout, self.zoneout = width, dropout, zoneout
-        self.input_projection = dense(inputs, self.gates * width)
-        spread = (feedback + width) ** -0.5
-        self.recurrent_kernel = self.weight(  # The feedback's rows come first.
-            (feedback + width, self.gates * width),
-            keras.initializers.RandomUniform(-spread, spread),
-        )
+        biases = np.repeat(self.gate_biases, width)
+        self.input_projection = dense(inputs, len(biases))
+        self.input_projection.bias.assign(biases)
+        rows = feedback + width  # The feedback's come first.
+        spread = keras.initializers.RandomUniform(-(rows**-0.5), rows**-0.5)
+        self.recurrent_kernel = self.weight((rows, len(biases)), spread)
 
     def call(self, x: tf.Tensor, training: bool = False) -> tf.Tensor:
         inputs = self.prepare(swap_time(x), training)
@@ -99,7 +99,7 @@ class Cell(Block):
 class LSTM(Cell):
     """Its gates lie in the order input, forget, candidate, output."""
 
-    gates, states = 4, 2
+    gate_biases, states = (0.0, 0.0, 0.0, 0.0), 2
 
     def _advance(
         self, inputs: Tensors, state: State, multiply: Multiply, feedback: Sequence[tf.Tensor]
@@ -115,13 +115,7 @@ class LSTM(Cell):
 class GRU(Cell):
     """Cho's original, which resets before it multiplies. Its order is reset, update, candidate."""
 
-    gates, states = 3, 1
-
-    def __init__(
-        self, inputs: int, width: int, feedback: int = 0, dropout: float = 0, zoneout: float = 0
-    ) -> None:
-        super().__init__(inputs, width, feedback, dropout, zoneout)
-        self.input_projection.bias.assign(np.repeat([1.0, 1.0, 0.0], width))
+    gate_biases, states = (1.0, 1.0, 0.0), 1
 
     def _by_product(self, joined: tf.Tensor) -> dict[str, tf.Tensor]:
         gates, candidate = tf.split(joined, [2 * self.width, self.width], axis=-1)
@@ -133,9 +127,8 @@ class GRU(Cell):
         (output,) = state
         gates = tf.sigmoid(_preactivation("gates", inputs, [*feedback, output], multiply))
         reset, update = tf.split(gates, 2, axis=-1)
-        candidate = tf.tanh(
-            _preactivation("candidate", inputs, [*feedback, reset * output], multiply)
-        )
+        seen = [*feedback, reset * output]
+        candidate = tf.tanh(_preactivation("candidate", inputs, seen, multiply))
         return (tf.add_n([candidate, update * tf.add_n([output, -candidate])]),)
 
 

@@ -4,12 +4,13 @@ Left to itself, TensorFlow forms a whole gradient for each matrix at every step,
 For a recurrent network that is most of the work. `scan` forms each once, after the loop.
 """
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from typing import Any, TypeAlias
 
 import tensorflow as tf
 
-Tensors: TypeAlias = Mapping[str, tf.Tensor]
+from tacotron_tf.layers.basic import Tensors
+
 # multiply(name, x) is x times that matrix. A step may use each matrix once.
 Multiply: TypeAlias = Callable[[str, tf.Tensor], tf.Tensor]
 # step(inputs, state, multiply) gives the next state, and what to collect.

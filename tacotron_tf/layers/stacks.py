@@ -1,4 +1,4 @@
-"""Stacks of blocks that keep a sequence's shape, [B, T, C].
+"""Convolution and transformer blocks over a sequence, [B, T, C], and stacks of them.
 
 `mask` is [B, T, 1]. Padding is zeroed before every convolution, so no row depends on its batch.
 """
@@ -7,8 +7,10 @@ import numpy as np
 import tensorflow as tf
 
 from tacotron_tf.layers import winograd
-from tacotron_tf.layers.basic import Block, Dropout, conv1d, dense, layer_norm
+from tacotron_tf.layers.basic import Block, Dropout, MaskedBatchNorm, conv1d, dense, layer_norm
 from tacotron_tf.layers.settings import StackSettings
+
+_WINOGRAD_CHANNELS = 256  # With fewer, its transforms cost more than it saves.
 
 
 def make_stack(width: int, settings: StackSettings) -> Block:
@@ -108,6 +110,24 @@ class SelfAttention(Block):
         return self.output_projection(
             tf.reshape(joined, [rows, steps, self.heads * self.head_size])
         )
+
+
+class BatchNormedConv(Block):
+    """A convolution and batch norm. A `relu` comes between the two."""
+
+    def __init__(self, inputs: int, outputs: int, kernel: int, relu: bool = False) -> None:
+        super().__init__()
+        self.conv, self.norm = conv1d(inputs, outputs, kernel), MaskedBatchNorm(outputs)
+        self.relu = relu
+
+    def call(self, x: tf.Tensor, mask: tf.Tensor, training: bool = False) -> tf.Tensor:
+        is_wide = min(self.conv.kernel.shape[1:]) >= _WINOGRAD_CHANNELS
+        if training and is_wide and winograd.suits(self.conv):
+            phases = winograd.convolve(winograd.to_phases(x * mask), self.conv)
+            y = winograd.from_phases(phases, tf.shape(x)[1])
+        else:
+            y = self.conv(x * mask)
+        return self.norm(tf.nn.relu(y) if self.relu else y, mask, training=training)
 
 
 def sinusoids(steps: tf.Tensor, width: int) -> tf.Tensor:

@@ -29,12 +29,10 @@ class WeightNorm(Block):
         squares = tf.reduce_sum(tf.square(self.kernel), [0, 1])
         return self.kernel * (self.gain * tf.math.rsqrt(squares + 1e-30))
 
-    def call(self, x: tf.Tensor) -> tf.Tensor:
+    def operands(self, x: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor, tf.Tensor]:
+        """The input and the kernel in the type for products, and the bias."""
         x, kernel = (tf.cast(value, self.compute_dtype) for value in (x, self.folded()))
-        return self._apply(x, kernel, tf.convert_to_tensor(self.bias))
-
-    def _apply(self, x: tf.Tensor, kernel: tf.Tensor, bias: tf.Tensor) -> tf.Tensor:
-        raise NotImplementedError
+        return x, kernel, tf.convert_to_tensor(self.bias)
 
 
 class WeightNormConv(WeightNorm):
@@ -46,8 +44,8 @@ class WeightNormConv(WeightNorm):
         super().__init__((kernel, inputs, outputs), outputs)
         self.dilation, self.causal = dilation, causal
 
-    def _apply(self, x: tf.Tensor, kernel: tf.Tensor, bias: tf.Tensor) -> tf.Tensor:
-        return convolve(x, kernel, bias, self.dilation, self.causal)
+    def call(self, x: tf.Tensor) -> tf.Tensor:
+        return convolve(*self.operands(x), self.dilation, self.causal)
 
 
 class WeightNormUpsampler(WeightNorm):
@@ -57,8 +55,8 @@ class WeightNormUpsampler(WeightNorm):
         super().__init__((kernel, outputs, inputs), outputs)
         self.rate = rate
 
-    def _apply(self, x: tf.Tensor, kernel: tf.Tensor, bias: tf.Tensor) -> tf.Tensor:
-        return upsample(x, kernel, bias, self.rate, (kernel.shape[0] - self.rate) // 2)
+    def call(self, x: tf.Tensor) -> tf.Tensor:
+        return upsample(*self.operands(x), self.rate, (self.kernel.shape[0] - self.rate) // 2)
 
 
 def gate(x: tf.Tensor) -> tf.Tensor:

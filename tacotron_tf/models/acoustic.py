@@ -11,12 +11,11 @@ from tacotron_tf.config import from_dict, to_dict
 from tacotron_tf.errors import SettingsError
 from tacotron_tf.feeders.features import table_key
 from tacotron_tf.formats.voice_spec import ACOUSTIC
+from tacotron_tf.layers.basic import Tensors
 from tacotron_tf.layers.losses import Loss
 from tacotron_tf.layers.weights import named_weights
 from tacotron_tf.models.base import SpeechModel
 from tacotron_tf.models.context import row_names
-
-Tensors = Mapping[str, tf.Tensor]
 
 
 @dataclass(frozen=True)
@@ -98,13 +97,8 @@ class AcousticModel(SpeechModel):
         return mel
 
     def example_inputs(self) -> dict[str, tf.Tensor]:
-        zero = tf.constant([0])
-        return {
-            "symbols": tf.constant([[1, 2]]),
-            "lengths": zero + 2,
-            "speaker": zero,
-            "seed": zero,
-        }
+        inputs = {"symbols": [[1, 2]], "lengths": [2], "speaker": [0], "seed": [0]}
+        return {name: tf.constant(values) for name, values in inputs.items()}
 
     @property
     def objective(self) -> Objective:

@@ -69,9 +69,8 @@ class SpeechModel(Block, keras.Model):
         data = read_preset(preset, hparams)
         require(bool(data.get(cls.role)), f"{preset} has no {cls.role} network. Choose another.")
         settings = cls._own_settings(data[cls.role], preset)
-        return cls(
-            settings, _context_of(features) if features else _default_context(data)
-        )._with_preset(data)
+        context = _context_of(features) if features else _default_context(data)
+        return cls(settings, context)._with_preset(data)
 
     @classmethod
     def from_voice(

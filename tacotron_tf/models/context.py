@@ -36,6 +36,11 @@ class NetworkSettings:
 
     family: str = ""
 
+    portable = True  # Whether it is made of operations that LiteRT and ONNX have, with no loop.
+    attends = False  # Whether its teacher-forced outputs hold an attention's `alignment`.
+    # Whether a speaker's embedding is added to each symbol's, before any other layer.
+    adds_speaker_to_symbols = False
+
     @property
     def streams(self) -> tuple[str, ...]:
         """What an acoustic model predicts for each frame, or what a vocoder needs."""
@@ -45,26 +50,6 @@ class NetworkSettings:
     def teacher_streams(self) -> tuple[str, ...]:
         """What an acoustic model reads of a recording, when it is teacher-forced."""
         return (*self.streams, "durations")
-
-    @property
-    def attends(self) -> bool:
-        """Whether its teacher-forced outputs hold an attention's `alignment`."""
-        return False
-
-    @property
-    def compiles(self) -> bool:
-        """Whether XLA can compile its training step."""
-        return True
-
-    @property
-    def portable(self) -> bool:
-        """Whether it is made of operations that LiteRT and ONNX have, with no loop."""
-        return True
-
-    @property
-    def adds_speaker_to_symbols(self) -> bool:
-        """Whether a speaker's embedding is added to each symbol's, before any other layer."""
-        return False
 
     def can_align(self, symbols: int, frames: int) -> bool:
         """Whether it can be teacher-forced on a clip of these lengths."""
@@ -83,10 +68,12 @@ class RampSettings:
         require_at_least(0, self, "ramp_start")
 
 
-def require_rates(rates: Sequence[int]) -> None:
-    require(
-        min(rates, default=0) > 0, f"upsample_rates must list numbers above 0, not {list(rates)}."
-    )
+def require_sizes(settings: object, *names: str, least: int = 1) -> None:
+    """Checks settings that list a size for each layer or stage."""
+    for name in names:
+        sizes = list(getattr(settings, name))
+        message = f"{name} must list numbers of at least {least}, not {sizes}."
+        require(min(sizes, default=0) >= least, message)
 
 
 def require_whole_hop(rates: Sequence[int], mel: MelSettings) -> None:

@@ -3,8 +3,7 @@
 import tensorflow as tf
 
 from tacotron_tf.formats.voice_spec import VOCODER
-from tacotron_tf.layers.basic import sequence_mask
-from tacotron_tf.models.acoustic import Tensors
+from tacotron_tf.layers.basic import Tensors, sequence_mask
 from tacotron_tf.models.base import SpeechModel
 
 
@@ -60,13 +59,10 @@ class MelVocoder(Vocoder):
         # One more frame, which counts for nothing, spares every layer the case of no frames.
         mel = inputs["mel"]
         rows, frames = tf.shape(mel)[0], tf.shape(mel)[1]
-        audio = self.waveform(
-            {**inputs, "mel": tf.pad(mel, [[0, 0], [0, 1 - tf.sign(frames)], [0, 0]])}
-        )
-        return {
-            "audio": audio[:, : tf.shape(audio)[1] * tf.sign(frames)],
-            "phases": tf.zeros([rows, frames], tf.int32),
-        }
+        mel = tf.pad(mel, [[0, 0], [0, 1 - tf.sign(frames)], [0, 0]])
+        audio = self.waveform({**inputs, "mel": mel})
+        audio = audio[:, : tf.shape(audio)[1] * tf.sign(frames)]
+        return {"audio": audio, "phases": tf.zeros([rows, frames], tf.int32)}
 
     def waveform(self, inputs: Tensors) -> tf.Tensor:
         """[B, T * hop], zero past each row's end. T is at least 1."""

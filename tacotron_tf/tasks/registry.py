@@ -5,11 +5,10 @@ from typing import Annotated, TypeVar
 from tacotron_tf.config import ChosenBy
 from tacotron_tf.errors import SettingsError
 from tacotron_tf.plugins import REMEDY, Registry
-from tacotron_tf.tasks.acoustic.settings import AcousticTaskSettings
+from tacotron_tf.tasks.acoustic.settings import AcousticTaskSettings, TacotronTaskSettings
 from tacotron_tf.tasks.fastpitch.settings import FastPitchTaskSettings
 from tacotron_tf.tasks.settings import TaskSettings
 from tacotron_tf.tasks.speakers.settings import SpeakerEncoderTaskSettings, StyleTaskSettings
-from tacotron_tf.tasks.tacotron.settings import TacotronTaskSettings
 from tacotron_tf.tasks.vocoders.settings import (
     GANTaskSettings,
     HiFiGANTaskSettings,

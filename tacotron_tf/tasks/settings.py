@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from tacotron_tf.corpus.store import FeatureStore
     from tacotron_tf.training.task import Task
 
-    Networks = Mapping[str, keras.Layer]
+Networks = Mapping[str, "keras.Layer"]  # A voice's, by role.
 
 
 @dataclass(frozen=True)
@@ -54,11 +54,11 @@ class TaskSettings(abc.ABC):
     def streams(self) -> tuple[str, ...]:
         """What it reads from the feature store, besides the streams of the network it trains."""
 
-    def build(self, networks: "Networks", store: "FeatureStore") -> "Task":
-        """Makes the task. `networks` are the voice's, by role. Call it in the strategy's scope."""
+    def build(self, networks: Networks, store: "FeatureStore") -> "Task":
+        """Makes the task. Call it in the strategy's scope."""
         return pkgutil.resolve_name(self.task)(self, networks, store)
 
-    def build_with(self, networks: "Networks", store: "FeatureStore", extras: Extras) -> "Task":
+    def build_with(self, networks: Networks, store: "FeatureStore", extras: Extras) -> "Task":
         """As `build`. A task that names any `extras` is given them too."""
         if self.extras:
             return pkgutil.resolve_name(self.task)(self, networks, store, extras)

@@ -8,11 +8,11 @@ from hypothesis import strategies as st
 from scipy import special, stats
 
 from tacotron_tf.layers.basic import sequence_mask
-from tacotron_tf.models.fastpitch import aligner, monotonic_alignment
+from tacotron_tf.models.fastpitch import aligner
 
 SIGNATURE = [tf.TensorSpec([None] * 3), *[tf.TensorSpec([None], tf.int32)] * 2]
 monotonic_alignment_search = tf.function(
-    monotonic_alignment.monotonic_alignment_search, SIGNATURE, autograph=False
+    aligner.monotonic_alignment_search, SIGNATURE, autograph=False
 )
 
 
@@ -49,7 +49,7 @@ def test_forward_sum_adds_up_every_path():
         if [symbol for symbol, _ in itertools.groupby(path) if symbol != 2] == [0, 1]
     )
     batch = tf.constant(np.stack([logits, logits]))
-    loss = monotonic_alignment.forward_sum(batch, tf.constant([2, 0]), tf.constant([4, 0])).numpy()
+    loss = aligner.forward_sum(batch, tf.constant([2, 0]), tf.constant([4, 0])).numpy()
     assert loss.tolist() == pytest.approx([-np.log(total) / 2, 0], abs=1e-4)
 
 
@@ -59,7 +59,7 @@ def test_forward_sum_and_its_gradient_are_those_of_tensorflows_ctc_on_long_clips
     logits = tf.constant(logits - 1e4 * (np.arange(60) >= lengths[:, None, None]))
     with tf.GradientTape(persistent=True) as tape:
         tape.watch(logits)
-        ours = monotonic_alignment.forward_sum(tf.cast(logits, tf.float32), lengths, frames)
+        ours = aligner.forward_sum(tf.cast(logits, tf.float32), lengths, frames)
         theirs = tf.compat.v1.nn.ctc_loss(
             tf.ragged.range(lengths).to_sparse(),
             tf.pad(logits, [[0, 0], [0, 0], [0, 1]], constant_values=-1),

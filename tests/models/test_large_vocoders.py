@@ -12,12 +12,12 @@ from tacotron_tf.audio.settings import MelSettings
 from tacotron_tf.errors import SettingsError
 from tacotron_tf.layers.weights import named_weights
 from tacotron_tf.models.context import ModelContext
-from tacotron_tf.models.hifigan.discriminators import Discriminators
 from tacotron_tf.models.hifigan.settings import HiFiGANSettings
 from tacotron_tf.models.loading import build_model
-from tacotron_tf.models.waveglow import denoiser
+from tacotron_tf.models.waveglow.network import first_magnitudes, subtract_hum
 from tacotron_tf.models.waveglow.settings import WaveGlowSettings
 from tacotron_tf.models.wavenet.settings import WaveNetSettings
+from tacotron_tf.tasks.vocoders.discriminators import Discriminators
 from tacotron_tf.text.symbols import PAD, SymbolTable
 from tacotron_tf.workflows.hparams import load_hparams
 
@@ -155,10 +155,10 @@ def test_waveglows_log_determinant_is_that_of_a_numerical_jacobian(settings):
 
 def test_the_denoiser_takes_out_a_hum_and_leaves_the_rest():
     hum, tone = (np.cos(np.arange(640, dtype=np.float32) * np.pi / n)[None] for n in (2, 8))
-    spectrum = denoiser.first_magnitudes(0.1 * hum, HOP)
-    cleaned = denoiser.subtract(tone + 0.1 * hum, spectrum, HOP)
+    spectrum = first_magnitudes(0.1 * hum, HOP)
+    cleaned = subtract_hum(tone + 0.1 * hum, spectrum, HOP)
     np.testing.assert_allclose(cleaned[:, 32:-32], tone[:, 32:-32], atol=1e-3)
-    np.testing.assert_allclose(denoiser.subtract(tone, 0 * spectrum, HOP), tone, atol=1e-5)
+    np.testing.assert_allclose(subtract_hum(tone, 0 * spectrum, HOP), tone, atol=1e-5)
 
 
 @pytest.mark.parametrize("settings", [MIXTURE, SOFTMAX], ids=lambda each: each.head)

@@ -12,7 +12,7 @@ from tacotron_tf.models.speaker_encoder.settings import (
     ResNetSettings,
     SpeakerEncoderSettings,
 )
-from tacotron_tf.models.speaker_encoder.verification import equal_error_rate
+from tacotron_tf.tasks.speakers.encoder import equal_error_rate
 
 BODIES = [
     ResNetSettings("resnet", (8, 8), (1, 1), 4),

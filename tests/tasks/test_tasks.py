@@ -178,7 +178,7 @@ def test_the_vocoder_learns_to_sound_closer_and_to_hear_pitch(store):
     batch = make_batch(task, [0, 1, 2])
     (first, _), *_, (last, _) = fit(task, batch, 60)
     assert last["audio_mel"] < 0.8 * first["audio_mel"]
-    f0 = task.vocoder.complete({name: batch[name] for name in ("mel", "frames")})["f0"].numpy()
+    f0 = task.model.complete({name: batch[name] for name in ("mel", "frames")})["f0"].numpy()
     assert np.isclose(f0, batch["f0"], rtol=0.03).mean() > 0.9
 
 

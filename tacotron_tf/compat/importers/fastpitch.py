@@ -4,9 +4,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from tacotron_tf.audio.settings import Speaker
-from tacotron_tf.compat.importers.checkpoint import Checkpoint
-from tacotron_tf.compat.importers.network import LJ_SPEECH_PITCH, Imported, assumed_mel, mel_recipe
-from tacotron_tf.compat.importers.transfer import Transfer
+from tacotron_tf.compat.importers.transfer import LJ_SPEECH_PITCH, Imported, Transfer
 from tacotron_tf.config import from_dict
 from tacotron_tf.formats.voice_spec import ACOUSTIC
 from tacotron_tf.layers.settings import StackSettings
@@ -27,15 +25,14 @@ _FINE_TUNING = {
 }
 
 
-def convert(checkpoint: Checkpoint) -> Imported:
-    transfer, facts = Transfer(checkpoint, TITLE), checkpoint.facts
+def convert(transfer: Transfer) -> Imported:
     rows, width = transfer.shape("encoder.word_emb.weight", 2)
     bands = transfer.shape("proj.weight", 2)[0]
     hidden, _, kernel = transfer.shape("duration_predictor.layers.0.conv.weight", 3)
     settings = FastPitchSettings(
         width=width,
-        encoder=_stack_sizes(transfer, "encoder", "in_fft", facts),
-        decoder=_stack_sizes(transfer, "decoder", "out_fft", facts),
+        encoder=_stack_sizes(transfer, "encoder", "in_fft"),
+        decoder=_stack_sizes(transfer, "decoder", "out_fft"),
         predictors=PredictorSettings(hidden, transfer.count("duration_predictor.layers"), kernel),
         energy=transfer.has("energy_"),
         learn_alignment=transfer.has("attention."),
@@ -53,29 +50,28 @@ def convert(checkpoint: Checkpoint) -> Imported:
     transfer.conv("mel_projection", "proj", bands, width)
     if settings.learn_alignment:
         _aligner(transfer, settings.aligner.width, width, bands)
-    speakers = _speakers(transfer, width, facts)
+    speakers = _speakers(transfer, width)
 
     version = 1.1 if settings.learn_alignment or settings.energy else 1.0
-    text, assumed_text = _text(version, facts)
+    text, assumed = _text(version, transfer.facts)
     return Imported(
         f"{TITLE} {version}",
         ACOUSTIC,
         settings,
         transfer.finish(),
-        mel_recipe(facts, bands=bands),
+        transfer.mel(bands=bands),
         preset="fastpitch",
         recipe=_FINE_TUNING,
         text=text,
         speakers=speakers,
-        assumed=assumed_mel(facts) + assumed_text,
+        assumed=assumed,
     )
 
 
-def _stack_sizes(
-    transfer: Transfer, part: str, flag: str, facts: Mapping[str, Any]
-) -> StackSettings:
+def _stack_sizes(transfer: Transfer, part: str, flag: str) -> StackSettings:
     hidden, _, kernel = transfer.shape(f"{part}.layers.0.pos_ff.CoreNet.0.weight", 3)
     all_heads = transfer.shape(f"{part}.layers.0.dec_attn.o_net.weight", 2)[1]
+    facts = transfer.facts
     heads = facts.get(f"{flag}_n_heads", 1)
     sizes = {
         "blocks": facts.get(f"{flag}_n_layers", transfer.count(f"{part}.layers")),
@@ -92,9 +88,8 @@ def _stack(transfer: Transfer, part: str, sizes: StackSettings, width: int) -> N
     for index in range(sizes.blocks):
         ours = f"{part}/blocks/{index}"
         attention, mixing = (f"{part}.layers.{index}.{name}" for name in ("dec_attn", "pos_ff"))
-        transfer.conv(
-            f"{ours}/attention/input_projection", f"{attention}.qkv_net", 3 * all_heads, width
-        )
+        projection = f"{ours}/attention/input_projection", f"{attention}.qkv_net"
+        transfer.conv(*projection, 3 * all_heads, width)
         output = f"{ours}/attention/output_projection", f"{attention}.o_net"
         transfer.conv(*output, width, all_heads, bias=False)
         transfer.norm(f"{ours}/attention_norm", f"{attention}.layer_norm", width)
@@ -124,16 +119,15 @@ def _aligner(transfer: Transfer, space: int, width: int, bands: int) -> None:
             transfer.conv(f"aligner/{side}_convs/{index}", theirs, *shape)
 
 
-def _speakers(transfer: Transfer, width: int, facts: Mapping[str, Any]) -> tuple[Speaker, ...]:
+def _speakers(transfer: Transfer, width: int) -> tuple[Speaker, ...]:
     """Named by their numbers. They share the one pitch range that the model was trained with."""
     mean, deviation = (round(float(transfer.take(f"pitch_{n}", 1)[0]), 5) for n in ("mean", "std"))
     count = 1
     if transfer.has("speaker_emb."):
         count = transfer.shape("speaker_emb.weight", 2)[0]
         rows = transfer.take("speaker_emb.weight", count, width)
-        transfer.weights["identity/speaker_table/rows"] = rows * facts.get(
-            "speaker_emb_weight", 1.0
-        )
+        scale = transfer.facts.get("speaker_emb_weight", 1.0)
+        transfer.weights["identity/speaker_table/rows"] = rows * scale
     pitch = (mean, deviation) if deviation > 0 else LJ_SPEECH_PITCH
     return tuple(Speaker(str(number), *pitch) for number in range(count))
 

@@ -2,9 +2,7 @@
 
 import math
 
-from tacotron_tf.compat.importers.checkpoint import Checkpoint
-from tacotron_tf.compat.importers.network import Imported, assumed_mel, mel_recipe
-from tacotron_tf.compat.importers.transfer import Transfer
+from tacotron_tf.compat.importers.transfer import Imported, Transfer
 from tacotron_tf.config import from_dict
 from tacotron_tf.formats.pytorch.files import CheckpointError
 from tacotron_tf.formats.voice_spec import VOCODER
@@ -19,15 +17,15 @@ _DILATIONS: dict[tuple[int, ...], list[list[int]]] = {
     (3, 7, 11): [[1, 3, 5]] * 3,
     (3, 5, 7): [[1, 2], [2, 6], [3, 12]],
 }
+_ASSUMED = "the published strides and dilations (or give its config.json as --config)"
 
 
-def convert(checkpoint: Checkpoint) -> Imported:
-    transfer, facts = Transfer(checkpoint, TITLE), checkpoint.facts
+def convert(transfer: Transfer) -> Imported:
     width, bands, _ = transfer.shape("conv_pre.weight", 3)
     blocks = _block_names(transfer)
     double = transfer.has(f"{blocks[0][0]}.convs1.")
     convs = {"dilated": "convs1", "plain": "convs2"} if double else {"dilated": "convs"}
-    settings = _settings(checkpoint, transfer, width, blocks, convs["dilated"])
+    settings = _settings(transfer, width, blocks, convs["dilated"])
 
     transfer.normed("input_conv", "conv_pre", width, bands, OUTER_KERNEL)
     for i, kernel in enumerate(settings.upsample_kernels):
@@ -40,11 +38,9 @@ def convert(checkpoint: Checkpoint) -> Imported:
                     transfer.normed(*names, width, width, size)
     transfer.normed("output_conv", "conv_post", 1, width, OUTER_KERNEL)
 
-    assumed = assumed_mel(facts)
-    if CONFIG_KEY not in facts:
-        assumed += ("the published strides and dilations (or give its config.json as --config)",)
+    assumed = () if CONFIG_KEY in transfer.facts else (_ASSUMED,)
     hop = math.prod(settings.upsample_rates)
-    mel = mel_recipe(facts, bands=bands, hop_size=hop, framing="hifigan")
+    mel = transfer.mel(bands=bands, hop_size=hop, framing="hifigan")
     weights, fixed = transfer.finish(), ("mel.bands", "mel.hop_size")
     return Imported(
         TITLE, VOCODER, settings, weights, mel, "hifigan_v1", assumed=assumed, fixed=fixed
@@ -55,34 +51,33 @@ def _block_names(transfer: Transfer) -> list[list[str]]:
     """By stage. The original numbers them straight through, and NVIDIA nests them."""
     stages = range(transfer.count("ups"))
     if transfer.has("resblocks.0.0."):
-        return [
-            [f"resblocks.{i}.{j}" for j in range(transfer.count("resblocks.0"))] for i in stages
-        ]
+        each = transfer.count("resblocks.0")
+        return [[f"resblocks.{i}.{j}" for j in range(each)] for i in stages]
     each = math.ceil(transfer.count("resblocks") / len(stages))
     return [[f"resblocks.{i * each + j}" for j in range(each)] for i in stages]
 
 
 def _settings(
-    checkpoint: Checkpoint, transfer: Transfer, width: int, blocks: list[list[str]], dilated: str
+    transfer: Transfer, width: int, blocks: list[list[str]], dilated: str
 ) -> HiFiGANSettings:
     upsample = [transfer.shape(f"ups.{i}.weight", 3)[2] for i in range(len(blocks))]
     kernels = [transfer.shape(f"{name}.{dilated}.0.weight", 3)[2] for name in blocks[0]]
     recorded = {"upsample_kernel_sizes": upsample, "resblock_kernel_sizes": kernels}
     for name, found in recorded.items():
-        if list(said := checkpoint.facts.get(name, found)) != found:
+        if list(said := transfer.facts.get(name, found)) != found:
             raise CheckpointError(
-                f"{checkpoint.path} has {name} {found}, but its config says {said}. "
+                f"{transfer.path} has {name} {found}, but its config says {said}. "
                 "Give the config.json that it was trained with as --config."
             )
-    dilations = checkpoint.facts.get("resblock_dilation_sizes", _DILATIONS.get(tuple(kernels)))
+    dilations = transfer.facts.get("resblock_dilation_sizes", _DILATIONS.get(tuple(kernels)))
     if dilations is None:
         raise CheckpointError(
-            f"{checkpoint.path} is a HiFi-GAN of no published size, whose dilations only its "
+            f"{transfer.path} is a HiFi-GAN of no published size, whose dilations only its "
             "config.json knows. Give that as --config."
         )
     sizes = {
         "width": width,
-        "upsample_rates": checkpoint.facts.get(CONFIG_KEY, [kernel // 2 for kernel in upsample]),
+        "upsample_rates": transfer.facts.get(CONFIG_KEY, [kernel // 2 for kernel in upsample]),
         "upsample_kernels": upsample,
         "block": "single" if dilated == "convs" else "double",
         "block_kernels": kernels,

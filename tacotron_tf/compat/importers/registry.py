@@ -1,14 +1,14 @@
 """Recognises a checkpoint by its keys, and converts it."""
 
-import dataclasses
 import json
 import logging
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from tacotron_tf.compat.importers import fastpitch, hifigan, tacotron2, waveglow
 from tacotron_tf.compat.importers.checkpoint import Checkpoint, leaves
-from tacotron_tf.compat.importers.network import Imported
+from tacotron_tf.compat.importers.transfer import Imported, Transfer
 from tacotron_tf.errors import SettingsError
 from tacotron_tf.formats.pytorch.files import CheckpointError
 
@@ -17,6 +17,7 @@ logger = logging.getLogger(__name__)
 # Each has a TITLE, `convert`, and a KEY_PREFIX by which its weights are known. One whose training
 # leaves a config.json beside the checkpoints has CONFIG_KEY, a setting by which that file is known.
 IMPORTERS = (tacotron2, fastpitch, waveglow, hifigan)
+_USUAL_MEL = "the usual 22,050 Hz mel recipe (change it with --hparams mel.sample_rate=...)"
 
 
 def convert(checkpoint: Checkpoint, config: Path | None = None) -> Imported:
@@ -40,12 +41,14 @@ def convert(checkpoint: Checkpoint, config: Path | None = None) -> Imported:
         logger.info("Reading its settings from %s.", beside)
         facts |= found
     try:
-        return importer.convert(dataclasses.replace(checkpoint, facts=facts))
+        imported = importer.convert(Transfer(replace(checkpoint, facts=facts), importer.TITLE))
     except (SettingsError, TypeError, ZeroDivisionError) as error:  # A setting of the wrong kind.
         raise CheckpointError(
             f"The settings of {checkpoint.path} cannot be used: {str(error).rstrip('.')}. "
             "Correct them in a JSON file, and give that as --config."
         ) from error
+    assumed = () if "sampling_rate" in facts else (_USUAL_MEL,)
+    return replace(imported, assumed=assumed + imported.assumed)
 
 
 def _read_config(path: Path) -> dict[str, Any]:

@@ -6,9 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from tacotron_tf.audio.settings import Speaker
-from tacotron_tf.compat.importers.checkpoint import Checkpoint
-from tacotron_tf.compat.importers.network import LJ_SPEECH_PITCH, Imported, assumed_mel, mel_recipe
-from tacotron_tf.compat.importers.transfer import Transfer
+from tacotron_tf.compat.importers.transfer import LJ_SPEECH_PITCH, Imported, Transfer
 from tacotron_tf.formats.voice_spec import ACOUSTIC
 from tacotron_tf.models.tacotron.settings import (
     AttentionSettings,
@@ -24,8 +22,7 @@ _ATTENTION = "decoder.attention_layer"
 _LOCATION = f"{_ATTENTION}.location_layer"
 
 
-def convert(checkpoint: Checkpoint) -> Imported:
-    transfer = Transfer(checkpoint, TITLE)
+def convert(transfer: Transfer) -> Imported:
     rows, embedding = transfer.shape("embedding.weight", 2)
     bands = transfer.shape("postnet.convolutions.0.0.conv.weight", 3)[1]
     encoder, postnet = _sizes(transfer, "encoder"), _sizes(transfer, "postnet")
@@ -46,15 +43,12 @@ def convert(checkpoint: Checkpoint) -> Imported:
         ACOUSTIC,
         settings,
         transfer.finish(),
-        mel_recipe(checkpoint.facts, bands=bands),
+        transfer.mel(bands=bands),
         preset="tacotron2",
         recipe={"optimizer.learning_rate": 1e-4, "data.batch_size": 16},
         text=TextSettings(cleaners="english_cleaners", nvidia=NvidiaText()),
         speakers=(Speaker("0", *LJ_SPEECH_PITCH),),
-        assumed=(
-            *assumed_mel(checkpoint.facts),
-            "english_cleaners (change it with --hparams text.cleaners=...)",
-        ),
+        assumed=("english_cleaners (change it with --hparams text.cleaners=...)",),
     )
 
 

@@ -1,12 +1,46 @@
 """Moves tensors from PyTorch's names and axes to ours, and accounts for every one of them."""
 
 import re
-from typing import NamedTuple
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
 
 import numpy as np
 
+from tacotron_tf.audio.settings import MelSettings, Speaker
 from tacotron_tf.compat.importers.checkpoint import Checkpoint
+from tacotron_tf.config import from_dict
 from tacotron_tf.formats.pytorch.files import CheckpointError
+from tacotron_tf.models.context import NetworkSettings
+from tacotron_tf.text.settings import TextSettings
+
+LJ_SPEECH_PITCH = 218.14, 67.24  # Mean and deviation in Hz: FastPitch's own fallback.
+
+_MEL_NAMES = {
+    "sample_rate": ("sampling_rate",),
+    "fft_size": ("filter_length", "n_fft"),
+    "window_size": ("win_length", "win_size"),
+    "hop_size": ("hop_length", "hop_size"),
+    "low_hz": ("mel_fmin", "fmin"),
+    "high_hz": ("mel_fmax", "fmax"),
+}
+
+
+@dataclass(frozen=True)
+class Imported:
+    """What an importer gives."""
+
+    title: str  # Such as "FastPitch 1.1".
+    role: str
+    settings: NetworkSettings
+    weights: Mapping[str, np.ndarray]  # Their names lack the role.
+    mel: MelSettings
+    preset: str  # Whose recipe fine-tunes it, with these changes:
+    recipe: Mapping[str, Any] = field(default_factory=dict)
+    text: TextSettings = field(default_factory=TextSettings)
+    speakers: tuple[Speaker, ...] = ()
+    assumed: tuple[str, ...] = ()  # What the file does not record, and how to correct it.
+    fixed: tuple[str, ...] = ("mel.bands",)  # The mel settings that the weights fix.
 
 
 class NormedWeight(NamedTuple):
@@ -21,13 +55,14 @@ class Transfer:
     """Shapes are given in PyTorch's order. Reversing a kernel's axes gives ours."""
 
     def __init__(self, checkpoint: Checkpoint, kind: str) -> None:
-        self._path, self._tensors, self._kind = checkpoint.path, checkpoint.tensors, kind
+        self.path, self.facts = checkpoint.path, checkpoint.facts
+        self._tensors, self._kind = checkpoint.tensors, kind
         self._unused = set(self._tensors)
         self.weights: dict[str, np.ndarray] = {}
 
     def refusal(self, fault: str) -> CheckpointError:
         return CheckpointError(
-            f"{self._path} looks like {self._kind}, but {fault}. "
+            f"{self.path} looks like {self._kind}, but {fault}. "
             "Only checkpoints of the original, unchanged network can be imported."
         )
 
@@ -52,7 +87,7 @@ class Transfer:
             raise self.refusal(f"'{key}' has shape {tensor.shape}, not {shape}")
         if not np.isfinite(tensor).all():
             raise CheckpointError(
-                f"'{key}' in {self._path} is not finite: that run had diverged. "
+                f"'{key}' in {self.path} is not finite: that run had diverged. "
                 "Import an earlier checkpoint."
             )
         self._unused.discard(key)
@@ -92,6 +127,14 @@ class Transfer:
 
     def normed(self, ours: str, theirs: str, *shape: int, transposed: bool = False) -> None:
         self.put_normed(ours, self.take_normed(theirs, *shape, transposed=transposed))
+
+    def mel(self, **known: Any) -> MelSettings:
+        """NVIDIA's usual recipe, with whatever the checkpoint or its config says instead."""
+        facts = self.facts
+        recipe = {ours: facts[n] for ours, names in _MEL_NAMES.items() for n in names if n in facts}
+        if recipe.get("high_hz", 0) is None:
+            recipe["high_hz"] = recipe.get("sample_rate", MelSettings.sample_rate) / 2
+        return from_dict(MelSettings, recipe | known, "mel")
 
     def finish(self) -> dict[str, np.ndarray]:
         if self._unused:

@@ -2,9 +2,7 @@
 
 import numpy as np
 
-from tacotron_tf.compat.importers.checkpoint import Checkpoint
-from tacotron_tf.compat.importers.network import Imported, assumed_mel, mel_recipe
-from tacotron_tf.compat.importers.transfer import NormedWeight, Transfer
+from tacotron_tf.compat.importers.transfer import Imported, NormedWeight, Transfer
 from tacotron_tf.formats.pytorch.plain_data import CLASS
 from tacotron_tf.formats.voice_spec import VOCODER
 from tacotron_tf.models.waveglow.settings import WaveGlowSettings
@@ -14,10 +12,9 @@ KEY_PREFIX = "convinv."
 CONFIG_KEY = "n_flows"
 
 
-def convert(checkpoint: Checkpoint) -> Imported:
-    transfer = Transfer(checkpoint, TITLE)
+def convert(transfer: Transfer) -> Imported:
     bands, _, upsample_kernel = transfer.shape("upsample.weight", 3)
-    flows = checkpoint.facts.get("n_flows", transfer.count("WN"))
+    flows = transfer.facts.get("n_flows", transfer.count("WN"))
     channels = [transfer.shape(f"convinv.{flow}.conv.weight", 3)[0] for flow in range(flows)]
     first_narrower = next((f for f, count in enumerate(channels) if count < channels[0]), None)
     _, width, kernel = transfer.shape("WN.0.in_layers.0.weight", 3)
@@ -30,7 +27,7 @@ def convert(checkpoint: Checkpoint) -> Imported:
         layers=transfer.count("WN.0.in_layers"),
         kernel=kernel,
         upsample_kernel=upsample_kernel,
-        alternate=checkpoint.facts.get(CLASS) == "glow_old.WaveGlow",
+        alternate=transfer.facts.get(CLASS) == "glow_old.WaveGlow",
     )
 
     transfer.conv("upsampler", "upsample", bands, bands, upsample_kernel)
@@ -40,9 +37,8 @@ def convert(checkpoint: Checkpoint) -> Imported:
         transfer.weights[f"flows/{flow}/mix"] = mix[:, :, 0].T
         _coupling(transfer, flow, settings, condition_width=bands * settings.group)
 
-    mel = mel_recipe(checkpoint.facts, bands=bands)
-    assumed = assumed_mel(checkpoint.facts)
-    return Imported(TITLE, VOCODER, settings, transfer.finish(), mel, "waveglow", assumed=assumed)
+    mel = transfer.mel(bands=bands)
+    return Imported(TITLE, VOCODER, settings, transfer.finish(), mel, "waveglow")
 
 
 def _coupling(
@@ -58,14 +54,12 @@ def _coupling(
         transfer.put_normed(f"{ours}/conditioning/{i}", conditioning)
         parts = ("skip",) if i == settings.layers - 1 else ("res", "skip")
         if transfer.has(f"{theirs}.skip_layers."):  # The oldest files keep the two apart.
-            apart = [
-                transfer.take_normed(f"{theirs}.{p}_layers.{i}", width, width, 1) for p in parts
-            ]
+            names = (f"{theirs}.{part}_layers.{i}" for part in parts)
+            apart = [transfer.take_normed(name, width, width, 1) for name in names]
             output = NormedWeight(*map(np.concatenate, zip(*apart, strict=True)))
         else:
-            output = transfer.take_normed(
-                f"{theirs}.res_skip_layers.{i}", len(parts) * width, width, 1
-            )
+            name = f"{theirs}.res_skip_layers.{i}"
+            output = transfer.take_normed(name, len(parts) * width, width, 1)
         transfer.put_normed(f"{ours}/outputs/{i}", output)
 
 
@@ -78,6 +72,4 @@ def _conditioning(
         names = (f"{theirs}.cond_layers.{i}" for i in range(layers))
         return [transfer.take_normed(name, outputs, condition_width, 1) for name in names]
     fused = transfer.take_normed(f"{theirs}.cond_layer", layers * outputs, condition_width, 1)
-    return [
-        NormedWeight(*parts) for parts in zip(*(np.split(x, layers) for x in fused), strict=True)
-    ]
+    return list(map(NormedWeight, *(np.split(part, layers) for part in fused)))

@@ -10,8 +10,7 @@ from typing import IO, Any
 import numpy as np
 
 from tacotron_tf.errors import TacotronError
-from tacotron_tf.formats.pytorch.plain_data import CallRefused, Resolver, storage_type
-from tacotron_tf.formats.pytorch.stand_ins import Unpickler
+from tacotron_tf.formats.pytorch.plain_data import CallRefused, Resolver, Unpickler, storage_type
 
 _LEGACY_MAGIC = 0x1950A86A20F9469CFC6C.to_bytes(10, "little")
 # A damaged pickle can fail in nearly any way.

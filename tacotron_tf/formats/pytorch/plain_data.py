@@ -1,11 +1,14 @@
-"""Turns a pickle's stand-ins into plain data, by a list of the calls whose meaning we know."""
+"""Reads a pickle as plain data, with no import and no call of anything that it names.
 
+The unpickler only notes what the file asks for, in stand-ins. The resolver then turns those into
+data, by a list of the calls whose meaning we know.
+"""
+
+import pickle
 from collections.abc import Callable, Mapping, Sequence
-from typing import Any
+from typing import IO, Any, NamedTuple
 
 import numpy as np
-
-from tacotron_tf.formats.pytorch.stand_ins import StandIn, Storage
 
 CLASS = "__class__"  # An object becomes a dict of its attributes, with its class's name here.
 
@@ -13,6 +16,60 @@ _STORAGE_TYPES = {
     **{"Double": "f8", "Float": "f4", "Half": "f2", "BFloat16": "u2", "Bool": "?"},
     **{"Long": "i8", "Int": "i4", "Short": "i2", "Char": "i1", "Byte": "u1", "Untyped": "u1"},
 }
+
+
+class StandIn:
+    """Takes the place of each class and function that a pickle names, and of what they make."""
+
+    name: str  # Such as "collections.OrderedDict".
+    arguments: tuple[Any, ...]
+    called: bool  # A pickle makes ordinary objects without calling their class.
+    state: Any
+    entries: dict[Any, Any]
+
+    def __new__(cls, *arguments: Any, **_: Any) -> "StandIn":
+        self = super().__new__(cls)
+        self.arguments, self.called, self.state, self.entries = arguments, False, None, {}
+        return self
+
+    def __init__(self, *_: Any) -> None:
+        self.called = True
+
+    def __setstate__(self, state: Any) -> None:
+        self.state = state
+
+    def __setitem__(self, key: Any, value: Any) -> None:
+        self.entries[key] = value
+
+    def append(self, member: Any) -> None:
+        """A pickle may add to a list of its own class. Nothing here needs those members."""
+
+
+class Storage(NamedTuple):
+    """Points to a block of numbers that lies outside the pickle."""
+
+    key: str
+    kind: str  # Such as "FloatStorage".
+    offset: int  # In numbers.
+
+
+class Unpickler(pickle.Unpickler):
+    def __init__(self, file: IO[bytes]) -> None:
+        super().__init__(file, encoding="latin1")
+        self.storages: dict[str, Storage] = {}
+
+    def find_class(self, module: str, name: str) -> type[StandIn]:
+        return type("StandIn", (StandIn,), {"name": f"{module}.{name}"})
+
+    def persistent_load(self, reference: Any) -> Any:
+        match reference:
+            case ("module", kind, *_):  # The class's source code follows.
+                return kind
+            case ("storage", kind, key, _, _, *view):
+                offset = view[0][1] if view and view[0] else 0
+                self.storages[key] = Storage(key, kind.name.rpartition(".")[2], offset)
+                return self.storages[key]
+        raise pickle.UnpicklingError("it points to something that is no tensor")
 
 
 class CallRefused(Exception):
@@ -100,9 +157,8 @@ class Resolver:
     def _made(self, node: StandIn) -> Any:
         if node.name in _MAPPINGS:
             listed = _first(*node.arguments)  # Python 2 gave the entries as an argument.
-            return self._mapping(
-                node, dict(listed if isinstance(listed, list) else ()) | node.entries
-            )
+            entries = dict(listed if isinstance(listed, list) else ())
+            return self._mapping(node, entries | node.entries)
         if node.name in (f"{module}._reconstruct" for module in _NUMPY):
             _, shape, code, fortran, content = self.plain(node.state)
             array = np.frombuffer(content, code).reshape(shape, order="F" if fortran else "C")

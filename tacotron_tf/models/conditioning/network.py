@@ -11,12 +11,10 @@ import tensorflow as tf
 
 from tacotron_tf.audio.settings import Speaker
 from tacotron_tf.dsp.pitch import PitchRange
-from tacotron_tf.layers.basic import Block, dense, embedding
+from tacotron_tf.layers.basic import Block, Tensors, dense, embedding
 from tacotron_tf.layers.images import unit_length
-from tacotron_tf.models.acoustic import Tensors
+from tacotron_tf.models.conditioning.references import Style, VoicePrint
 from tacotron_tf.models.conditioning.settings import ConditioningSettings
-from tacotron_tf.models.conditioning.style import Style
-from tacotron_tf.models.conditioning.voice_print import VoicePrint
 from tacotron_tf.models.context import ModelContext
 
 _MEAN_RATE = 0.05  # Of the speakers' running means.
@@ -101,10 +99,8 @@ class SpeakerConditioning(Block):
             means = unit_length(1.0 * self.mean_embedding.rows)
             similarity = tf.nn.softmax(_SHARPNESS * tf.matmul(vector, means, transpose_b=True))
         if settings.voice_print:
-            voice_print = self._encode_reference(
-                self.voice_print, self.mean_print, inputs, training
-            )
-            voice_print = unit_length(voice_print) * settings.voice_print.size**0.5
+            vector = self._encode_reference(self.voice_print, self.mean_print, inputs, training)
+            voice_print = unit_length(vector) * settings.voice_print.size**0.5
             first, second = tf.split(voice_print, 2, axis=-1)
             prenet = first if settings.prenet_width else None
             decoder = second if settings.decoder_width else None

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from tacotron_tf.config import require, require_at_least, require_positive
+from tacotron_tf.models.context import require_sizes
 
 
 @dataclass(frozen=True)
@@ -19,7 +20,7 @@ class VoicePrintSettings:
 
     def __post_init__(self) -> None:
         require_positive(self, "blocks", "size", "crop_frames")
-        require(min(self.widths, default=0) >= 4, "widths must each be at least 4.")
+        require_sizes(self, "widths", least=4)
         require(self.size % 2 == 0, f"size must be even, not {self.size}.")
         require(self.at_prenet or self.at_decoder, "at_prenet or at_decoder must be true.")
 
@@ -33,7 +34,7 @@ class ReferenceEncoderSettings:
 
     def __post_init__(self) -> None:
         require_positive(self, "size")
-        require(min(self.widths, default=0) > 0, "widths must each be above 0.")
+        require_sizes(self, "widths")
 
 
 @dataclass(frozen=True)

@@ -8,16 +8,15 @@ import tensorflow as tf
 from tacotron_tf.audio.settings import MelSettings
 from tacotron_tf.dsp.harmonics import harmonic_template
 from tacotron_tf.dsp.sharpening import sharpen, sharpen_formants
-from tacotron_tf.layers.basic import Block, dense, embedding, sequence_mask
+from tacotron_tf.layers.basic import Block, Tensors, dense, embedding, sequence_mask
 from tacotron_tf.layers.length_regulator import HardAlignment, LengthRegulator
-from tacotron_tf.layers.losses import Loss
+from tacotron_tf.layers.losses import DISTANCES, Loss, contour_losses, masked_mean
 from tacotron_tf.layers.settings import StackSettings
 from tacotron_tf.layers.stacks import make_stack
-from tacotron_tf.models.acoustic import AcousticModel, Objective, Tensors
+from tacotron_tf.models.acoustic import AcousticModel, Objective
 from tacotron_tf.models.conditioning.network import SpeakerConditioning
 from tacotron_tf.models.context import NEUTRAL_CONTROLS, ModelContext
-from tacotron_tf.models.fastpitch.aligner import Aligner
-from tacotron_tf.models.fastpitch.losses import fastpitch_losses
+from tacotron_tf.models.fastpitch.aligner import Aligner, aligner_losses
 from tacotron_tf.models.fastpitch.settings import FastPitchLossSettings, FastPitchSettings
 from tacotron_tf.models.fastpitch.variance import (
     DurationPredictor,
@@ -80,20 +79,27 @@ class FastPitch(AcousticModel):
         x = self.encoder(speaker.add_to(embedded), mask, training=training)
 
         # Duration predictor
-        out = {"log_durations": self.duration_predictor(x, mask, training=training)}
-        out |= self._durations(inputs, embedded, out["log_durations"], mask, controls["pace"])
+        log_durations = self.duration_predictor(x, mask, training=training)
+        out = {"log_durations": log_durations}
+        if self.aligner is not None and "mel" in inputs:
+            out["durations"], out["alignment_logits"] = self.aligner(embedded, inputs)
+        elif "durations" in inputs:
+            out["durations"] = inputs["durations"]
+        else:
+            symbols, pace = inputs["symbols"], controls["pace"]
+            out["durations"] = self.duration_predictor.frames(log_durations, symbols, mask, pace)
         alignment = self._alignment(inputs, out["durations"])
 
         # Pitch and energy predictors
-        prosody = Prosody(alignment, speaker.pitch_range, controls)
+        prosody = Prosody(inputs, alignment, speaker.pitch_range, controls)
         for adaptor in filter(None, (self.pitch_adaptor, self.energy_adaptor)):
-            x, predictions = adaptor(x, mask, inputs, prosody=prosody, training=training)
+            x, predictions = adaptor(x, mask, prosody=prosody, training=training)
             out |= predictions
 
         # Length regulator
         y = self.length_regulator(x, alignment=alignment)  # [B, T, C]
         if self.frame_pitch_adaptor is not None:
-            out |= self._contour(inputs, x, y, out["log_durations"], prosody, training)
+            out |= self._contour(x, y, log_durations, prosody, training)
             y = self.frame_pitch_adaptor(y, out["f0"], pitch_range=speaker.pitch_range)
 
         # Decoder
@@ -104,7 +110,26 @@ class FastPitch(AcousticModel):
     def compute_losses(
         self, batch: Tensors, outputs: Tensors, objective: Objective
     ) -> dict[str, Loss]:
-        return fastpitch_losses(batch, outputs, objective)
+        settings = objective.settings
+        distance = DISTANCES[settings.distance]
+        symbol_mask = sequence_mask(batch["lengths"], batch["symbols"])  # [B, L, 1]
+        frame_mask = sequence_mask(batch["frames"], batch["mel"])  # [B, T, 1]
+        losses = aligner_losses(batch, outputs, objective) if "alignment_logits" in outputs else {}
+        losses["mel"] = masked_mean(distance(outputs["mel"] - batch["mel"]), frame_mask)
+
+        log_durations = tf.math.log1p(tf.cast(outputs["durations"], tf.float32))[..., None]
+        error = tf.square(outputs["log_durations"] - log_durations)
+        losses["duration"] = masked_mean(error, symbol_mask, settings.duration_weight)
+        if "voicing" in outputs:
+            f0, weight = batch["f0"], settings.pitch_weight
+            losses |= contour_losses(outputs, f0, frame_mask, distance, weight)
+        else:
+            error = distance(outputs["pitch"] - outputs["true_pitch"])
+            losses["pitch"] = masked_mean(error, symbol_mask, settings.pitch_weight)
+        if "energy" in outputs:
+            error = tf.square(outputs["energy"] - outputs["true_energy"])
+            losses["energy"] = masked_mean(error, symbol_mask, settings.energy_weight)
+        return losses
 
     def infer(self, inputs: Tensors) -> dict[str, tf.Tensor]:
         outputs = super().infer(inputs)
@@ -115,23 +140,6 @@ class FastPitch(AcousticModel):
     def sharpened(self, mel: tf.Tensor) -> tf.Tensor:
         deepen = sharpen_formants if self.settings.contour else sharpen
         return deepen(mel, self.settings.sharpening)
-
-    def _durations(
-        self,
-        inputs: Tensors,
-        embedded: tf.Tensor,
-        log_durations: tf.Tensor,
-        mask: tf.Tensor,
-        pace: tf.Tensor,
-    ) -> Tensors:
-        """The aligner's, given a recording; or else those of the inputs; or else the predicted."""
-        if self.aligner is not None and "mel" in inputs:
-            durations, logits = self.aligner(embedded, inputs)
-            return {"durations": durations, "alignment_logits": logits}
-        if "durations" in inputs:
-            return {"durations": inputs["durations"]}
-        predicted = self.duration_predictor.frames(log_durations, inputs["symbols"], mask, pace)
-        return {"durations": predicted}
 
     def _alignment(self, inputs: Tensors, durations: tf.Tensor) -> HardAlignment:
         """Over the frames to decode: the recording's, up to the horizon, or all there are."""
@@ -145,18 +153,12 @@ class FastPitch(AcousticModel):
         return HardAlignment(durations, frames, inputs.get("padded_sizes"))
 
     def _contour(
-        self,
-        inputs: Tensors,
-        x: tf.Tensor,
-        y: tf.Tensor,
-        log_durations: tf.Tensor,
-        prosody: Prosody,
-        training: bool,
+        self, x: tf.Tensor, y: tf.Tensor, log_durations: tf.Tensor, prosody: Prosody, training: bool
     ) -> Tensors:
         """Each frame's `f0`, from the encoded symbols `x`, or their frames `y`."""
-        adaptor = self.frame_pitch_adaptor
+        adaptor, inputs = self.frame_pitch_adaptor, prosody.inputs
         if "f0" in inputs:
-            return adaptor.teacher_forced(y, inputs["f0"], prosody, training)
+            return adaptor.teacher_forced(y, prosody, training)
         # It is predicted at the usual pace and then stretched, so that pace keeps the melody.
         mask = sequence_mask(inputs["lengths"], x)
         durations = self.duration_predictor.frames(log_durations, inputs["symbols"], mask)

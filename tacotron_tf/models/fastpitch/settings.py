@@ -66,6 +66,9 @@ class FastPitchSettings(NetworkSettings):
     rounding: Literal["boundaries", "lengths"] = "boundaries"
     identity: ConditioningSettings = field(default_factory=ConditioningSettings)
 
+    adds_speaker_to_symbols = True
+    teacher_streams = ("mel", "f0", "energy", "durations")
+
     def __post_init__(self) -> None:
         require(self.width > 0 and self.width % 2 == 0, f"width must be even, not {self.width}.")
         require(0 <= self.sharpening <= 1, f"sharpening must lie in [0, 1], not {self.sharpening}.")
@@ -75,20 +78,8 @@ class FastPitchSettings(NetworkSettings):
     def streams(self) -> tuple[str, ...]:
         return ("mel", "f0") if self.contour else ("mel",)
 
-    @property
-    def teacher_streams(self) -> tuple[str, ...]:
-        return ("mel", "f0", "energy", "durations")
-
-    @property
-    def adds_speaker_to_symbols(self) -> bool:
-        return True
-
     def can_align(self, symbols: int, frames: int) -> bool:
         return frames >= symbols or not self.learn_alignment  # Its search gives each a frame.
-
-    @property
-    def compiles(self) -> bool:
-        return not self.learn_alignment
 
 
 @dataclass(frozen=True)

@@ -9,10 +9,9 @@ from dataclasses import dataclass
 import tensorflow as tf
 
 from tacotron_tf.dsp.pitch import PitchRange, smooth_contour
-from tacotron_tf.layers.basic import Block, Dropout, conv1d, dense, layer_norm
+from tacotron_tf.layers.basic import Block, Dropout, Tensors, conv1d, dense, layer_norm
 from tacotron_tf.layers.length_regulator import HardAlignment
 from tacotron_tf.layers.stacks import make_stack
-from tacotron_tf.models.acoustic import Tensors
 from tacotron_tf.models.fastpitch.settings import (
     ContourSettings,
     FastPitchSettings,
@@ -29,6 +28,7 @@ TYPICAL_LOG_ENERGY = 4.0
 class Prosody:
     """What the pitch and energy of one batch depend on, besides its text."""
 
+    inputs: Tensors  # The model's, which may hold a recording's `f0` and `energy`.
     alignment: HardAlignment
     pitch_range: PitchRange
     controls: Tensors  # Each [B, L, 1].
@@ -89,16 +89,11 @@ class SymbolPitchAdaptor(Block):
         self.output_shape = (None, None, width)
 
     def call(
-        self,
-        x: tf.Tensor,
-        mask: tf.Tensor,
-        inputs: Tensors,
-        prosody: Prosody,
-        training: bool = False,
+        self, x: tf.Tensor, mask: tf.Tensor, prosody: Prosody, training: bool = False
     ) -> tuple[tf.Tensor, Tensors]:
         out = {"pitch": self.predictor(x, mask, training=training)}  # [B, L, 1]
-        if "f0" in inputs:
-            f0 = prosody.alignment.average(inputs["f0"][..., None])
+        if "f0" in prosody.inputs:
+            f0 = prosody.alignment.average(prosody.inputs["f0"][..., None])
             pitch = out["true_pitch"] = prosody.pitch_range.standardise(f0)
         else:
             scale, shift = prosody.controls["pitch_scale"], prosody.controls["pitch_shift"]
@@ -116,17 +111,12 @@ class EnergyAdaptor(Block):
         self.output_shape = (None, None, width)
 
     def call(
-        self,
-        x: tf.Tensor,
-        mask: tf.Tensor,
-        inputs: Tensors,
-        prosody: Prosody,
-        training: bool = False,
+        self, x: tf.Tensor, mask: tf.Tensor, prosody: Prosody, training: bool = False
     ) -> tuple[tf.Tensor, Tensors]:
         energy = self.predictor(x, mask, training=training)  # [B, L, 1]
         out = {"energy": energy}
-        if "energy" in inputs:
-            energy = tf.math.log1p(prosody.alignment.average(inputs["energy"][..., None]))
+        if "energy" in prosody.inputs:
+            energy = tf.math.log1p(prosody.alignment.average(prosody.inputs["energy"][..., None]))
             out["true_energy"] = energy
         return x + self.embedding(energy * mask), out
 
@@ -146,10 +136,9 @@ class FramePitchAdaptor(Block):
         melody = [pitch_range.standardise(f0), tf.cast(f0 > 0, tf.float32)]
         return y + self.embedding(tf.concat(melody, axis=-1))
 
-    def teacher_forced(
-        self, y: tf.Tensor, f0: tf.Tensor, prosody: Prosody, training: bool
-    ) -> Tensors:
+    def teacher_forced(self, y: tf.Tensor, prosody: Prosody, training: bool) -> Tensors:
         """The recording's `f0`, the predictions, and the pitch that they should be."""
+        f0 = prosody.inputs["f0"]
         pitch, voicing = self.predictor(y, prosody.alignment.mask, training=training)
         true_pitch = prosody.pitch_range.standardise(f0[..., None])
         return {"f0": f0, "pitch": pitch, "voicing": voicing, "true_pitch": true_pitch}
@@ -158,9 +147,8 @@ class FramePitchAdaptor(Block):
         """F0 [B, T] on the frames of `prosody`, from `y` on those of `source`."""
         alignment, controls = prosody.alignment, prosody.controls
         pitch, voicing = self.predictor(y, source.mask, training=False)
-        pitch = smooth_contour(
-            pitch, tf.cast(voicing > 0, tf.float32) * source.mask, self.smoothing
-        )
+        voiced = tf.cast(voicing > 0, tf.float32) * source.mask
+        pitch = smooth_contour(pitch, voiced, self.smoothing)
         pitch, voicing = (alignment.stretch(x, source) for x in (pitch, voicing))
         scale, shift = (alignment.expand(controls[name]) for name in ("pitch_scale", "pitch_shift"))
         hz = prosody.pitch_range.to_hz(pitch * self.liveliness, scale, shift)

@@ -7,8 +7,7 @@ import tensorflow as tf
 from tacotron_tf.audio.mel import emphasis_gains, hann, inverse_filters
 from tacotron_tf.dsp.noise import white_noise
 from tacotron_tf.layers import fourier
-from tacotron_tf.layers.basic import sequence_mask
-from tacotron_tf.models.acoustic import Tensors
+from tacotron_tf.layers.basic import Tensors, sequence_mask
 from tacotron_tf.models.context import ModelContext
 from tacotron_tf.models.griffin_lim.settings import GriffinLimSettings
 from tacotron_tf.models.registry import register_model
@@ -59,16 +58,9 @@ class GriffinLim(Vocoder):
 
         hops = tf.range(tf.shape(overlap)[1] // hop)[None]
         start = analyse(tf.reshape(white_noise(inputs["seed"], hops, hop), [rows, -1]))
-        audio, _ = tf.while_loop(
-            lambda *_: True,
-            iterate,
-            (synthesise(start), 0 * start),
-            shape_invariants=(
-                tf.TensorShape([None, None]),
-                tf.TensorShape([2, None, None, size // 2 + 1]),
-            ),
-            maximum_iterations=self.settings.iterations,
-        )
+        shapes = tf.TensorShape([None, None]), tf.TensorShape([2, None, None, size // 2 + 1])
+        state, count = (synthesise(start), 0 * start), self.settings.iterations
+        audio, _ = tf.while_loop(lambda *_: True, iterate, state, shapes, maximum_iterations=count)
         first = size // 2 - self.mel.first_centre
         audio = tf.pad(audio, [[0, 0], [0, hop]])[:, first : first + steps * hop]
         audio = tf.reshape(tf.reshape(audio, [rows, steps, hop]) * mask, [rows, -1])

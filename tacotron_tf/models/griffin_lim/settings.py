@@ -16,7 +16,6 @@ class GriffinLimSettings(NetworkSettings):
     power: float = 1.2  # Above 1, deepens the valleys of each frame at the same loudness.
 
     context_frames = None
-
     portable = False
 
     def __post_init__(self) -> None:

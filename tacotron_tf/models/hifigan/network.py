@@ -5,9 +5,8 @@ from typing import Any
 
 import tensorflow as tf
 
-from tacotron_tf.layers.basic import Block, sequence_mask
+from tacotron_tf.layers.basic import Block, Tensors, sequence_mask
 from tacotron_tf.layers.weight_norm import WeightNormConv, WeightNormUpsampler
-from tacotron_tf.models.acoustic import Tensors
 from tacotron_tf.models.context import ModelContext, require_whole_hop
 from tacotron_tf.models.hifigan.settings import OUTER_KERNEL, HiFiGANSettings
 from tacotron_tf.models.registry import register_model
@@ -57,9 +56,8 @@ class UpsamplingBlock(Block):
     def __init__(self, settings: HiFiGANSettings, index: int) -> None:
         super().__init__()
         inputs, width = settings.width >> index, settings.width >> index + 1
-        self.upsampler = WeightNormUpsampler(
-            inputs, width, settings.upsample_kernels[index], settings.upsample_rates[index]
-        )
+        kernel, rate = settings.upsample_kernels[index], settings.upsample_rates[index]
+        self.upsampler = WeightNormUpsampler(inputs, width, kernel, rate)
         self.blocks = [
             ResidualStack(width, *shape, double=settings.block == "double")
             for shape in zip(settings.block_kernels, settings.block_dilations, strict=True)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from tacotron_tf.config import require
-from tacotron_tf.models.context import NetworkSettings, require_rates
+from tacotron_tf.models.context import NetworkSettings, require_sizes
 
 OUTER_KERNEL = 7  # Of the first and last convolutions.
 
@@ -24,7 +24,7 @@ class HiFiGANSettings(NetworkSettings):
 
     def __post_init__(self) -> None:
         rates, kernels = self.upsample_rates, self.upsample_kernels
-        require_rates(rates)
+        require_sizes(self, "upsample_rates")
         require(
             self.width >= 2 ** len(rates),
             f"width must be at least {2 ** len(rates)}, since each stage halves it.",
@@ -52,8 +52,7 @@ class HiFiGANSettings(NetworkSettings):
             for kernel, dilations in zip(self.block_kernels, self.block_dilations, strict=True)
         )
         reach = OUTER_KERNEL // 2  # In steps of each stage in turn, from the last.
-        for kernel, rate in zip(
-            self.upsample_kernels[::-1], self.upsample_rates[::-1], strict=True
-        ):
+        stages = zip(self.upsample_kernels, self.upsample_rates, strict=True)
+        for kernel, rate in reversed(list(stages)):
             reach = math.ceil((reach + block_reach + (kernel - rate) // 2) / rate)
         return reach + OUTER_KERNEL // 2

@@ -14,8 +14,7 @@ from tacotron_tf.audio.lpc.envelope import BANDS, CORRELATION, ORDER, PERIOD
 from tacotron_tf.audio.settings import LPC_HOP, LPC_RATE
 from tacotron_tf.dsp import excitation
 from tacotron_tf.layers import fourier
-from tacotron_tf.layers.basic import sequence_mask
-from tacotron_tf.models.acoustic import Tensors
+from tacotron_tf.layers.basic import Tensors, sequence_mask
 from tacotron_tf.models.context import ModelContext
 from tacotron_tf.models.lpc.settings import LPCSettings
 from tacotron_tf.models.registry import register_model

@@ -14,7 +14,6 @@ class LPCSettings(NetworkSettings):
 
     streams = ("lpc",)
     context_frames = 10
-
     portable = False
 
     def __post_init__(self) -> None:

@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 from typing import Annotated
 
 from tacotron_tf.config import ChosenBy, require, require_at_most, require_positive
-from tacotron_tf.models.context import NetworkSettings
+from tacotron_tf.models.context import NetworkSettings, require_sizes
 
 
 @dataclass(frozen=True)
@@ -23,7 +23,7 @@ class ResNetSettings(BodySettings):
 
     def __post_init__(self) -> None:
         require_positive(self, "attention_width")
-        require(min(self.widths, default=0) >= 8, "widths must each be at least 8.")
+        require_sizes(self, "widths", least=8)
         require(
             len(self.blocks) == len(self.widths) and min(self.blocks) > 0,
             f"blocks must hold a count above 0 for each of the {len(self.widths)} widths.",

@@ -1,9 +1,11 @@
-"""The attention decoder of both Tacotrons.
+"""The attention decoder of both Tacotrons: its prenet, its attention, and its cells.
 
 Shapes: B sentences, L symbols, S steps of r frames, F channels that are fed back, O channels
-predicted for a frame. Sequences have time as their first axis here.
+predicted for a frame, C of the encoded text, H of the query, A of the attention. Sequences have
+time as their first axis here.
 """
 
+import itertools
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
@@ -11,14 +13,137 @@ from typing import NamedTuple
 
 import tensorflow as tf
 
-from tacotron_tf.layers.basic import Block, all_steps, dense
+from tacotron_tf.layers.basic import (
+    Block,
+    Dropout,
+    Tensors,
+    all_steps,
+    conv1d,
+    dense,
+)
 from tacotron_tf.layers.recurrent import CELLS, State
-from tacotron_tf.layers.scan import Multiply, Tensors, multiplier, scan
+from tacotron_tf.layers.scan import Multiply, multiplier, scan
 from tacotron_tf.models.conditioning.network import SpeakerVectors
 from tacotron_tf.models.conditioning.settings import ConditioningSettings
-from tacotron_tf.models.tacotron.attention import Attention, AttentionState
-from tacotron_tf.models.tacotron.blocks import Prenet
-from tacotron_tf.models.tacotron.settings import DecoderSettings
+from tacotron_tf.models.tacotron.settings import AttentionSettings, DecoderSettings, PrenetSettings
+
+
+class Prenet(Block):
+    """A bottleneck with heavy dropout, so that the decoder cannot just copy its last frame."""
+
+    def __init__(self, inputs: int, settings: PrenetSettings) -> None:
+        super().__init__()
+        self.widths, self.dropout = settings.widths, Dropout(settings.dropout)
+        self.dense = [
+            dense(before, after, bias=0.0 if settings.bias else None, gain=2.0)
+            for before, after in itertools.pairwise([inputs, *settings.widths])
+        ]
+
+    def call(
+        self,
+        x: tf.Tensor,
+        offset: tf.Tensor | None = None,
+        masks: tf.Tensor | None = None,
+        training: bool = False,
+    ) -> tf.Tensor:
+        """`offset` is added within the first layer. `masks` are dropout masks, side by side."""
+        given = None if masks is None else tf.split(masks, self.widths, axis=-1)
+        for index, layer in enumerate(self.dense):
+            x = all_steps(layer, x)
+            x = tf.nn.relu(x if index or offset is None else x + offset)
+            x = x * given[index] if given else self.dropout(x, training=training)
+        return x
+
+
+class AttentionState(NamedTuple):
+    alignments: tf.Tensor  # [B, L]
+    cumulative: tf.Tensor  # [B, L]: the sum of all alignments so far.
+    context: tf.Tensor  # [B, C]
+
+
+@dataclass(frozen=True)
+class Memory:
+    """One batch of encoded text, with all that the attention's steps share."""
+
+    keys: tf.Tensor  # [B, L, A]
+    padding: tf.Tensor  # [B, L], to add to the scores.
+    score_kernel: tf.Tensor  # [A, 1]
+    location_kernel: tf.Tensor | None  # [taps, 2, A]
+    matrices: Tensors  # What a step multiplies by: "query" [H, A], and "values" [B, L, C].
+
+    def initial_state(self) -> AttentionState:
+        values = self.matrices["values"]
+        nowhere = tf.zeros_like(values[..., 0])
+        return AttentionState(nowhere, nowhere, tf.zeros_like(values[:, 0]))
+
+
+class Attention(Block):
+    """One step of additive attention over a `Memory` that `prepare` has made.
+
+    It may also be location-sensitive (Chorowski et al., 2015).
+
+    Args:
+        query: H.
+        memory: C.
+        settings: A, and the location filters.
+    """
+
+    def __init__(self, query: int, memory: int, settings: AttentionSettings) -> None:
+        super().__init__()
+        self.settings, width = settings, settings.width
+        self.query_projection = dense(query, width, bias=None)
+        self.memory_projection = dense(memory, width, bias=None, gain=2.0)
+        self.score_projection = dense(width, 1, bias=None, gain=2.0)
+        if filters := settings.location_filters:
+            self.location_conv = conv1d(2, filters, settings.location_kernel, bias=None, gain=2.0)
+            self.location_projection = dense(filters, width, bias=None, gain=2.0)
+
+    def prepare(self, values: tf.Tensor, mask: tf.Tensor, sharpness: float = 1.0) -> Memory:
+        """`values` is [B, L, C], and `mask` [B, L, 1]."""
+        location_kernel = None
+        if self.settings.location_filters:  # Two linear maps in a row are one.
+            kernels = self.location_conv.kernel, self.location_projection.kernel
+            location_kernel = tf.matmul(*(tf.cast(each, tf.float32) for each in kernels))
+        query_kernel = tf.cast(self.query_projection.kernel, self.compute_dtype)
+        return Memory(
+            keys=self.memory_projection(values),
+            padding=-1e9 * (1 - mask[..., 0]),
+            score_kernel=sharpness * tf.cast(self.score_projection.kernel, tf.float32),
+            location_kernel=location_kernel,
+            matrices={"query": query_kernel, "values": values},
+        )
+
+    def call(
+        self,
+        query: tf.Tensor,
+        state: AttentionState,
+        *,
+        memory: Memory,
+        multiply: Multiply | None = None,
+        window: tf.Tensor | None = None,
+        forced: tf.Tensor | None = None,
+    ) -> tuple[tf.Tensor, AttentionState]:
+        """`query` [B, H] -> the attention's own alignments [B, L], and the next state.
+
+        `window`, a boolean [B, L], narrows the choice. `forced` alignments go into the state in
+        the rows where they sum to 1. `multiply` is that of `scan`, within its loop.
+        """
+        multiply = multiply or multiplier(memory.matrices)
+        hidden = memory.keys
+        if memory.location_kernel is not None:
+            history = tf.stack([state.alignments, state.cumulative], axis=-1)  # [B, L, 2]
+            hidden = tf.add_n([hidden, tf.nn.conv1d(history, memory.location_kernel, 1, "SAME")])
+        hidden = tf.tanh(hidden + tf.expand_dims(multiply("query", query), 1))  # [B, L, A]
+        scores = tf.reshape(hidden, [-1, hidden.shape[-1]]) @ memory.score_kernel
+        scores = tf.add_n([tf.reshape(scores, tf.shape(memory.padding)), memory.padding])
+        own = tf.nn.softmax(scores if window is None else tf.where(window, scores, -1e9))
+
+        alignments = own
+        if forced is not None:
+            free = 1 - tf.reduce_sum(tf.stop_gradient(forced), axis=-1, keepdims=True)
+            alignments = tf.add_n([forced, free * own])
+        context = tf.squeeze(multiply("values", tf.expand_dims(alignments, 1)), 1)  # [B, C]
+        return own, AttentionState(alignments, tf.add_n([state.cumulative, alignments]), context)
 
 
 @dataclass(frozen=True)
@@ -148,64 +273,3 @@ class AttentionDecoder(Block):
         if self.settings.stop_token:
             return frames, all_steps(self.stop_projection, x)
         return frames, tf.zeros_like(frames[..., : self.settings.frames_per_step])
-
-
-class DecoderState(NamedTuple):
-    """All that one step hands to the next."""
-
-    previous: tf.Tensor  # [B, F]
-    attention_cell: State
-    attention: AttentionState
-    cells: tuple[State, ...]
-
-
-class DecoderStep:
-    """Runs a decoder one step at a time, on its own output."""
-
-    def __init__(
-        self, decoder: AttentionDecoder, text: EncodedText, sharpness: float = 1.0
-    ) -> None:
-        self._decoder, self._text = decoder, text
-        self._memory = decoder.attention.prepare(text.memory, text.mask, sharpness)
-        self._offset = decoder.prenet_offset(text)
-        self._lower = multiplier(decoder.attention_cell.matrices())
-        self._upper = [multiplier(cell.matrices()) for cell in decoder.cells]
-
-    def initial_state(self) -> DecoderState:
-        decoder, attention = self._decoder, self._memory.initial_state()
-        silence = tf.zeros([tf.shape(attention.context)[0], decoder.fed])
-        cells = tuple(cell.start(silence) for cell in decoder.cells)
-        return DecoderState(silence, decoder.attention_cell.start(silence), attention, cells)
-
-    def __call__(
-        self,
-        last: DecoderState,
-        dropout_masks: tf.Tensor | None,
-        window: tf.Tensor | None = None,
-        forced: tf.Tensor | None = None,
-    ) -> tuple[DecoderState, DecoderOutputs]:
-        """`dropout_masks` are the prenet's, [1, B, all its widths]. The result has S = 1."""
-        decoder, cells = self._decoder, list(last.cells)
-        x = decoder.prenet(last.previous[None], self._offset, dropout_masks, training=False)
-        inputs = _only_step(decoder.attention_cell.prepare(x))
-        lower = decoder.attention_cell.step(
-            inputs, last.attention_cell, self._lower, [last.attention.context]
-        )
-        alignments, attention = decoder.attention(
-            lower[0], last.attention, memory=self._memory, window=window, forced=forced
-        )
-
-        def run_cell(index: int, x: tf.Tensor) -> tf.Tensor:
-            cell = decoder.cells[index]
-            cells[index] = cell.step(_only_step(cell.prepare(x)), cells[index], self._upper[index])
-            return cells[index][0][None]
-
-        context = attention.context[None]
-        frames, stop = decoder.project(self._text, lower[0][None], context, run_cell)
-        previous = frames[0, :, -decoder.outputs :][:, : decoder.fed]
-        state = DecoderState(previous, lower, attention, tuple(cells))
-        return state, DecoderOutputs(frames, stop, alignments[None], context)
-
-
-def _only_step(inputs: Tensors) -> Tensors:
-    return {name: values[0] for name, values in inputs.items()}

@@ -7,18 +7,76 @@ from typing import NamedTuple
 import tensorflow as tf
 
 from tacotron_tf.dsp.noise import white_noise
+from tacotron_tf.layers.basic import Tensors
 from tacotron_tf.layers.random import dropout, next_seed
-from tacotron_tf.layers.scan import Multiply, Tensors, scan
+from tacotron_tf.layers.recurrent import State
+from tacotron_tf.layers.scan import Multiply, multiplier, scan
 from tacotron_tf.models.tacotron.decoder import (
     AttentionDecoder,
+    AttentionState,
     DecoderOutputs,
-    DecoderState,
-    DecoderStep,
     EncodedText,
 )
 
 DWELL_SECONDS = 0.2  # On the last symbol, after which a model with no stop token has finished.
 LAST_SYMBOLS = 4  # A stop token counts only once attention has come among these.
+
+
+class DecoderState(NamedTuple):
+    """All that one step hands to the next."""
+
+    previous: tf.Tensor  # [B, F]
+    attention_cell: State
+    attention: AttentionState
+    cells: tuple[State, ...]
+
+
+class DecoderStep:
+    """Runs a decoder one step at a time, on its own output."""
+
+    def __init__(
+        self, decoder: AttentionDecoder, text: EncodedText, sharpness: float = 1.0
+    ) -> None:
+        self._decoder, self._text = decoder, text
+        self._memory = decoder.attention.prepare(text.memory, text.mask, sharpness)
+        self._offset = decoder.prenet_offset(text)
+        self._lower = multiplier(decoder.attention_cell.matrices())
+        self._upper = [multiplier(cell.matrices()) for cell in decoder.cells]
+
+    def initial_state(self) -> DecoderState:
+        decoder, attention = self._decoder, self._memory.initial_state()
+        silence = tf.zeros([tf.shape(attention.context)[0], decoder.fed])
+        cells = tuple(cell.start(silence) for cell in decoder.cells)
+        return DecoderState(silence, decoder.attention_cell.start(silence), attention, cells)
+
+    def __call__(
+        self,
+        last: DecoderState,
+        dropout_masks: tf.Tensor | None,
+        window: tf.Tensor | None = None,
+        forced: tf.Tensor | None = None,
+    ) -> tuple[DecoderState, DecoderOutputs]:
+        """`dropout_masks` are the prenet's, [1, B, all its widths]. The result has S = 1."""
+        decoder, cells = self._decoder, list(last.cells)
+        x = decoder.prenet(last.previous[None], self._offset, dropout_masks, training=False)
+        inputs = _only_step(decoder.attention_cell.prepare(x))
+        lower = decoder.attention_cell.step(
+            inputs, last.attention_cell, self._lower, [last.attention.context]
+        )
+        alignments, attention = decoder.attention(
+            lower[0], last.attention, memory=self._memory, window=window, forced=forced
+        )
+
+        def run_cell(index: int, x: tf.Tensor) -> tf.Tensor:
+            cell = decoder.cells[index]
+            cells[index] = cell.step(_only_step(cell.prepare(x)), cells[index], self._upper[index])
+            return cells[index][0][None]
+
+        context = attention.context[None]
+        frames, stop = decoder.project(self._text, lower[0][None], context, run_cell)
+        previous = frames[0, :, -decoder.outputs :][:, : decoder.fed]
+        state = DecoderState(previous, lower, attention, tuple(cells))
+        return state, DecoderOutputs(frames, stop, alignments[None], context)
 
 
 class Progress(NamedTuple):
@@ -118,3 +176,7 @@ def _prenet_masks(
     noise = white_noise(seeds, index + tf.zeros_like(seeds)[:, None], sum(prenet.widths))
     kept = noise[None, :, 0] > statistics.NormalDist().inv_cdf(prenet.dropout.rate)
     return tf.cast(kept, tf.float32) / (1 - prenet.dropout.rate)
+
+
+def _only_step(inputs: Tensors) -> Tensors:
+    return {name: values[0] for name, values in inputs.items()}

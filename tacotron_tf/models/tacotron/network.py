@@ -7,23 +7,45 @@ import math
 from dataclasses import dataclass
 from typing import Any
 
-import keras
 import tensorflow as tf
 
 from tacotron_tf.dsp.harmonics import harmonic_template
 from tacotron_tf.dsp.sharpening import sharpen, sharpen_formants
-from tacotron_tf.layers.basic import all_steps, dense, embedding, round_up, sequence_mask
+from tacotron_tf.layers.basic import (
+    Block,
+    Tensors,
+    all_steps,
+    dense,
+    embedding,
+    round_up,
+    sequence_mask,
+)
 from tacotron_tf.layers.length_regulator import HardAlignment
-from tacotron_tf.layers.losses import Loss
+from tacotron_tf.layers.losses import (
+    DISTANCES,
+    Loss,
+    contour_losses,
+    masked_mean,
+    real_rows,
+    row_mean,
+)
 from tacotron_tf.layers.random import next_seed
 from tacotron_tf.layers.recurrent import swap_time
-from tacotron_tf.models.acoustic import AcousticModel, Objective, Tensors
+from tacotron_tf.models.acoustic import AcousticModel, Objective
 from tacotron_tf.models.conditioning.network import SpeakerConditioning
 from tacotron_tf.models.context import ModelContext
 from tacotron_tf.models.tacotron.decoder import AttentionDecoder, DecoderOutputs, EncodedText
 from tacotron_tf.models.tacotron.inference import decode_until_stop, scheduled_sampling
-from tacotron_tf.models.tacotron.losses import OVERRUN_FRAMES, tacotron_losses
+from tacotron_tf.models.tacotron.losses import (
+    alignment_score,
+    off_diagonal,
+    off_durations,
+    stop_targets,
+)
 from tacotron_tf.models.tacotron.settings import AttentionModelSettings, TacotronLossSettings
+
+# Training goes on for this many frames past the end, so that a late stop is still a stop.
+OVERRUN_FRAMES = 8
 
 
 @dataclass(frozen=True)
@@ -48,14 +70,10 @@ class AttentionModel(AcousticModel):
     """
 
     loss_settings_class = TacotronLossSettings
+    residual_decoder: bool  # As for `AttentionDecoder`.
 
     def __init__(
-        self,
-        settings: AttentionModelSettings,
-        context: ModelContext,
-        encoder: keras.Layer,
-        residual_decoder: bool,
-        **kwargs: Any,
+        self, settings: AttentionModelSettings, context: ModelContext, encoder: Block, **kwargs: Any
     ) -> None:
         super().__init__(settings, context, **kwargs)
         self.channels, memory = context.mel.width(settings.features), encoder.output_shape[-1]
@@ -63,9 +81,8 @@ class AttentionModel(AcousticModel):
         self.encoder = encoder
         self.conditioning = SpeakerConditioning(settings.identity, context, memory, stddev=0.1)
         outputs = self.channels + 2 * settings.pitch  # Then pitch, and the log-odds of voicing.
-        self.decoder = AttentionDecoder(
-            settings.decoder, settings.identity, memory, self.channels, outputs, residual_decoder
-        )
+        sizes = memory, self.channels, outputs, self.residual_decoder
+        self.decoder = AttentionDecoder(settings.decoder, settings.identity, *sizes)
         if settings.pitch:
             self.harmonic_depth = self.weight((self.channels,), "ones")
         if settings.postnet_context:
@@ -89,9 +106,15 @@ class AttentionModel(AcousticModel):
         out["durations"] = attention_durations(out["alignment"], out["frames"])
 
         if settings.pitch:
-            x, pitch, voicing = tf.split(x, [self.channels, 1, 1], axis=-1)
-            true_f0 = inputs.get("f0") if is_teacher_forced else None
-            out |= _pitch_outputs(pitch, voicing, mask, true_f0, text, settings.liveliness)
+            x, out["pitch"], out["voicing"] = tf.split(x, [self.channels, 1, 1], axis=-1)
+            pitch_range = text.speaker.pitch_range
+            if is_teacher_forced and "f0" in inputs:
+                out["f0"] = inputs["f0"]
+                out["true_pitch"] = pitch_range.standardise(inputs["f0"][..., None])
+            else:
+                hz = pitch_range.to_hz(out["pitch"] * settings.liveliness)
+                voiced = tf.cast(out["voicing"] > 0, tf.float32) * mask
+                out["f0"] = tf.stop_gradient(hz * voiced)[..., 0]
             x += self._harmonics(out["f0"]) / settings.feature_scale
         if not (width := settings.postnet_context):
             return Decoded(x, x, mask, out)
@@ -107,7 +130,47 @@ class AttentionModel(AcousticModel):
     def compute_losses(
         self, batch: Tensors, outputs: Tensors, objective: Objective
     ) -> dict[str, Loss]:
-        return tacotron_losses(batch, outputs, objective.settings, self.settings, self.context)
+        """Errors are measured on the network's own scale."""
+        settings, model, context = objective.settings, self.settings, self.context
+        features, distance = model.features, DISTANCES[settings.distance]
+        mask = sequence_mask(batch["frames"], batch[features])  # [B, T, 1]
+
+        def error(predicted: str, true: str) -> tf.Tensor:
+            return distance((outputs[predicted] - batch[true]) / model.feature_scale)
+
+        losses: dict[str, Loss] = {features: masked_mean(error(features, features), mask)}
+        if "linear" in outputs:
+            errors, nyquist = error("linear", "linear"), context.mel.sample_rate / 2
+            bins = max(1, int(settings.priority_hz / nyquist * errors.shape[-1]))
+            losses["linear"] = masked_mean(errors, mask, 0.5)
+            losses["linear_priority"] = masked_mean(errors[..., :bins], mask, 0.5)
+        elif getattr(model, "postnet", None):
+            losses["before_postnet"] = masked_mean(error("before_postnet", features), mask)
+        if model.pitch:
+            losses |= contour_losses(outputs, batch["f0"], mask, distance, settings.pitch_weight)
+        if model.decoder.stop_token:
+            targets = stop_targets(batch, outputs)
+            errors = tf.nn.sigmoid_cross_entropy_with_logits(targets, outputs["stop"])
+            counted = tf.where(batch["frames"] > 0, batch["frames"] + OVERRUN_FRAMES, 0)
+            losses["stop"] = masked_mean(
+                errors, sequence_mask(counted, errors), settings.stop_weight
+            )
+
+        alignment = outputs["alignment"]
+        if settings.guide == "durations":
+            strayed = off_durations(alignment, batch["durations"])
+        else:
+            strayed = off_diagonal(
+                alignment, batch["frames"], batch["lengths"], settings.guide_width
+            )
+        losses["guide"] = masked_mean(strayed, mask, settings.guide_weight)
+
+        spoken = tf.gather(context.symbols.spoken, batch["symbols"])
+        spoken *= sequence_mask(batch["lengths"], spoken)[..., 0]
+        # Attention that is told where it stands would look sure of any text.
+        unforced = real_rows(batch) * (1 - outputs["forced"])
+        scores = alignment_score(alignment, batch["frames"], spoken)
+        return losses | {"alignment": row_mean(scores, unforced, weight=0.0)}
 
     def sharpened(self, mel: tf.Tensor) -> tf.Tensor:
         deepen = sharpen if self.settings.sharpen_harmonics else sharpen_formants
@@ -173,23 +236,6 @@ def attention_durations(alignment: tf.Tensor, frames: tf.Tensor) -> tf.Tensor:
     """[B, T, L] -> int32 [B, L]: how many of each row's frames peak on each symbol."""
     peaks = tf.one_hot(tf.argmax(alignment, axis=-1), tf.shape(alignment)[2])
     return tf.cast(tf.reduce_sum(peaks * sequence_mask(frames, peaks), axis=1), tf.int32)
-
-
-def _pitch_outputs(
-    pitch: tf.Tensor,
-    voicing: tf.Tensor,
-    mask: tf.Tensor,
-    true_f0: tf.Tensor | None,
-    text: EncodedText,
-    liveliness: float,
-) -> dict[str, tf.Tensor]:
-    """`f0` [B, T] is the recording's, if there is one."""
-    pitch_range = text.speaker.pitch_range
-    out = {"pitch": pitch, "voicing": voicing}
-    if true_f0 is not None:
-        return out | {"f0": true_f0, "true_pitch": pitch_range.standardise(true_f0[..., None])}
-    voiced = tf.cast(voicing > 0, tf.float32) * mask
-    return out | {"f0": tf.stop_gradient(pitch_range.to_hz(pitch * liveliness) * voiced)[..., 0]}
 
 
 def _teacher_forcing_ratio(objective: Objective) -> tf.Tensor | None:

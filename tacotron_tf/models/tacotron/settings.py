@@ -11,7 +11,7 @@ from tacotron_tf.config import (
     require_rate,
 )
 from tacotron_tf.models.conditioning.settings import ConditioningSettings
-from tacotron_tf.models.context import NetworkSettings
+from tacotron_tf.models.context import NetworkSettings, require_sizes
 
 
 @dataclass(frozen=True)
@@ -23,10 +23,7 @@ class PrenetSettings:
     bias: bool = True  # Whether they have biases.
 
     def __post_init__(self) -> None:
-        require(
-            bool(self.widths) and min(self.widths) > 0,
-            f"widths must list numbers above 0, not {list(self.widths)}.",
-        )
+        require_sizes(self, "widths")
         require_rate(self, "dropout")
 
 
@@ -119,8 +116,7 @@ class AttentionModelSettings(NetworkSettings):
     sharpen_harmonics: bool = True  # Deepens its harmonics too, which `polish` makes needless.
     liveliness: float = 1.0  # With `pitch`, widens the melody at synthesis.
 
-    attends = True
-    compiles = portable = False
+    attends, portable = True, False
 
     def __post_init__(self) -> None:
         require_positive(self, "embedding", "feature_scale", "liveliness")

@@ -5,13 +5,13 @@ from typing import Any
 import tensorflow as tf
 
 from tacotron_tf.dsp.harmonics import harmonic_template
-from tacotron_tf.layers.basic import Block, dense, sequence_mask
+from tacotron_tf.layers.basic import Block, Tensors, dense, sequence_mask
 from tacotron_tf.layers.recurrent import Bidirectional
-from tacotron_tf.models.acoustic import Objective, Tensors
+from tacotron_tf.layers.stacks import BatchNormedConv
+from tacotron_tf.models.acoustic import Objective
 from tacotron_tf.models.context import ModelContext
 from tacotron_tf.models.registry import register_model
-from tacotron_tf.models.tacotron.blocks import BatchNormedConv, Prenet
-from tacotron_tf.models.tacotron.decoder import EncodedText
+from tacotron_tf.models.tacotron.decoder import EncodedText, Prenet
 from tacotron_tf.models.tacotron.network import AttentionModel
 from tacotron_tf.models.tacotron.settings import CBHGSettings, TacotronSettings
 
@@ -31,9 +31,10 @@ class Tacotron(AttentionModel):
     """
 
     settings_class = TacotronSettings
+    residual_decoder = True
 
     def __init__(self, settings: TacotronSettings, context: ModelContext, **kwargs: Any) -> None:
-        super().__init__(settings, context, CBHGEncoder(settings), residual_decoder=True, **kwargs)
+        super().__init__(settings, context, CBHGEncoder(settings), **kwargs)
         if postnet := settings.postnet:
             self.postnet = CBHG(self.channels + settings.postnet_context, postnet)
             outputs = context.mel.width("linear") if settings.linear else self.channels

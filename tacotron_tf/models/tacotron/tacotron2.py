@@ -5,12 +5,12 @@ from typing import Any
 
 import tensorflow as tf
 
-from tacotron_tf.layers.basic import Block, Dropout, sequence_mask
+from tacotron_tf.layers.basic import Block, Dropout, Tensors, sequence_mask
 from tacotron_tf.layers.recurrent import Bidirectional
-from tacotron_tf.models.acoustic import Objective, Tensors
+from tacotron_tf.layers.stacks import BatchNormedConv
+from tacotron_tf.models.acoustic import Objective
 from tacotron_tf.models.context import ModelContext
 from tacotron_tf.models.registry import register_model
-from tacotron_tf.models.tacotron.blocks import BatchNormedConv
 from tacotron_tf.models.tacotron.decoder import EncodedText
 from tacotron_tf.models.tacotron.network import AttentionModel
 from tacotron_tf.models.tacotron.settings import ConvolutionsSettings, Tacotron2Settings
@@ -32,10 +32,11 @@ class Tacotron2(AttentionModel):
     """
 
     settings_class = Tacotron2Settings
+    residual_decoder = False
 
     def __init__(self, settings: Tacotron2Settings, context: ModelContext, **kwargs: Any) -> None:
         encoder = ConvolutionLSTMEncoder(settings.embedding, settings.encoder)
-        super().__init__(settings, context, encoder, residual_decoder=False, **kwargs)
+        super().__init__(settings, context, encoder, **kwargs)
         inputs = self.channels + settings.postnet_context
         self.postnet = Postnet(inputs, self.channels, settings.postnet)
 

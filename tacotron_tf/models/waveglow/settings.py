@@ -30,9 +30,7 @@ class WaveGlowSettings(NetworkSettings):
         require(self.kernel % 2 == 1, f"kernel must be odd, not {self.kernel}.")
         require_at_least(0, self, "early_size", "sigma", "denoise")
         for name in ("group", "early_size"):
-            require(
-                getattr(self, name) % 2 == 0, f"{name} must be even, not {getattr(self, name)}."
-            )
+            require((size := getattr(self, name)) % 2 == 0, f"{name} must be even, not {size}.")
         require(
             self.channels(self.flows - 1) >= 2,
             f"early_size {self.early_size} leaves the last flow no channels. "

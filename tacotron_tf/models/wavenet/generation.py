@@ -23,17 +23,13 @@ class Generation:
         self._head = network.head
         self._dilations = np.array(network.settings.dilations, np.int32)
         self._ring_starts = np.cumsum(self._dilations, dtype=np.int32) - self._dilations
-        layers = network.blocks
-        past, self._present = zip(
-            *(tf.unstack(each.dilated.folded()) for each in layers), strict=True
-        )
+        dilated = [block.dilated for block in network.blocks]
+        conditioning = [block.conditioning for block in network.blocks]
+        past, self._present = zip(*(tf.unstack(conv.folded()) for conv in dilated), strict=True)
         self._past = tf.stack(past)  # [L, W, 2 * W]
-        self._conditioning = tf.concat(
-            [each.conditioning.folded() for each in layers], 0
-        )  # [L, C, 2 * W]
-        self._biases = tf.stack([each.dilated.bias + each.conditioning.bias for each in layers])[
-            :, None
-        ]
+        self._conditioning = tf.concat([conv.folded() for conv in conditioning], 0)  # [L, C, 2 * W]
+        biases = [a.bias + b.bias for a, b in zip(dilated, conditioning, strict=True)]
+        self._biases = tf.stack(biases)[:, None]
         self._outputs = [
             (conv.folded()[0], tf.convert_to_tensor(conv.bias))
             for conv in (*network.hidden, network.output_conv)
@@ -51,12 +47,8 @@ class Generation:
             return time + 1, sample, rings, samples.write(time, sample)
 
         silence = tf.zeros([rows])
-        start = (
-            0,
-            silence,
-            self._settled(silence, condition[:, 0]),
-            tf.TensorArray(tf.float32, count),
-        )
+        rings = self._settled(silence, condition[:, 0])
+        start = 0, silence, rings, tf.TensorArray(tf.float32, count)
         *_, samples = tf.while_loop(lambda time, *_: time < count, advance, start)
         return tf.transpose(samples.stack())
 
@@ -64,9 +56,8 @@ class Generation:
         """The rings, had this sample, [B], and this conditioning, [B, C], always been the input."""
         x, inputs = self._head.embed(sample), []
         kernels = tf.unstack(self._past + tf.stack(self._present))
-        for kernel, rest in zip(
-            kernels, tf.unstack(condition @ self._conditioning + self._biases), strict=True
-        ):
+        known = tf.unstack(condition @ self._conditioning + self._biases)
+        for kernel, rest in zip(kernels, known, strict=True):
             inputs.append(x)
             x = (x + gate(x @ kernel + rest)) * HALF_POWER
         return tf.gather(tf.stack(inputs), np.repeat(np.arange(len(inputs)), self._dilations))
@@ -78,9 +69,8 @@ class Generation:
         condition, uniform, normal = given
         places = time % self._dilations + self._ring_starts
         # All that does not wait for the layer below, [L, B, 2 * W].
-        known = (
-            tf.gather(rings, places) @ self._past + condition @ self._conditioning + self._biases
-        )
+        past = tf.gather(rings, places) @ self._past
+        known = past + condition @ self._conditioning + self._biases
         x, inputs, skip = self._head.embed(sample), [], None
         for present, rest in zip(self._present, tf.unstack(known), strict=True):
             inputs.append(x)

@@ -1,24 +1,26 @@
 """WaveNet: each sample's distribution, given the samples before it and the mel.
 
-Shapes: B rows, T frames, N = T * hop samples, W channels, P parameters of a distribution.
+Shapes: B rows, T frames, M bands, N = T * hop samples, W channels, P distribution parameters.
 """
 
 import math
 from typing import Any
 
+import numpy as np
 import tensorflow as tf
 
 from tacotron_tf.dsp.noise import white_noise
-from tacotron_tf.layers.basic import Block
+from tacotron_tf.layers.basic import Block, Tensors, dense, embedding
+from tacotron_tf.layers.convolution import join_pieces
 from tacotron_tf.layers.weight_norm import WeightNormConv, conditioned_gate
-from tacotron_tf.models.acoustic import Tensors
 from tacotron_tf.models.context import ModelContext, require_whole_hop
 from tacotron_tf.models.registry import register_model
 from tacotron_tf.models.vocoder import MelVocoder, frame_numbers, masked
-from tacotron_tf.models.wavenet.conditioner import Conditioner
 from tacotron_tf.models.wavenet.generation import HALF_POWER, Generation
-from tacotron_tf.models.wavenet.heads import MixtureHead, SoftmaxHead
 from tacotron_tf.models.wavenet.settings import WaveNetSettings
+
+_SLOPE = 0.4
+_LEVEL = 1 / 16  # About the deviation of speech. The network works in units of it.
 
 
 @register_model
@@ -44,9 +46,8 @@ class WaveNet(MelVocoder):
         width = settings.width
         self.conditioner = Conditioner(settings, context.mel.bands)
         self.head = MixtureHead(settings) if settings.head == "mixture" else SoftmaxHead(settings)
-        self.blocks = [
-            GatedConvolution(width, self.conditioner.channels, d) for d in settings.dilations
-        ]
+        channels = self.conditioner.channels
+        self.blocks = [GatedConvolution(width, channels, each) for each in settings.dilations]
         self.hidden = [WeightNormConv(width, width) for _ in range(2)]
         self.output_conv = WeightNormConv(width, self.head.size)
 
@@ -95,3 +96,102 @@ class GatedConvolution(Block):
         first = x[:, :1]
         convolved = self.dilated(x - first) + first @ tf.reduce_sum(self.dilated.folded(), 0)
         return conditioned_gate(convolved, self.conditioning, condition)
+
+
+class Conditioner(Block):
+    """Stretches the mel to one vector a sample: [B, T, M] -> [B, N, channels]."""
+
+    def __init__(self, settings: WaveNetSettings, bands: int) -> None:
+        super().__init__()
+        self.channels = settings.mel_channels or bands
+        self.projection = dense(bands, self.channels) if settings.mel_channels else None
+        self.stretches = [Stretch(rate) for rate in settings.upsample_rates]
+
+    def call(self, mel: tf.Tensor, frames: tf.Tensor) -> tf.Tensor:
+        x, lengths = (mel + 5) / 2, frames
+        if self.projection is not None:
+            x = self.projection(x)
+        for stretch in self.stretches:
+            x, lengths = stretch(masked(x, lengths)), lengths * stretch.rate
+        return x
+
+
+class Stretch(Block):
+    """A one-channel transposed convolution over time and bands. It starts as interpolation."""
+
+    def __init__(self, rate: int) -> None:
+        super().__init__()
+        self.rate = rate
+        self.kernel = self.weight((2 * rate, 3), "zeros")
+        self.kernel.assign(np.outer(np.bartlett(2 * rate + 1)[:-1], [0, 1, 0]))
+        self.bias = self.weight((), "zeros")
+
+    def call(self, x: tf.Tensor) -> tf.Tensor:
+        bands = x.shape[-1]
+        padded = tf.pad(x, [[0, 0], [0, 0], [1, 1]])
+        neighbours = tf.stack([padded[..., i : i + bands] for i in range(3)], 2)  # [B, T, 3, M]
+        pieces = tf.matmul(self.kernel, neighbours)  # [B, T, 2 * rate, M]
+        pieces = tf.reshape(pieces, [tf.shape(x)[0], -1, 2 * self.rate * bands])
+        stretched = join_pieces(pieces, bands, self.rate, self.rate)
+        return tf.nn.leaky_relu(stretched + self.bias, _SLOPE)
+
+
+class MixtureHead(Block):
+    """A mixture of Gaussians. The parameters are logits, means and the scales' logarithms."""
+
+    def __init__(self, settings: WaveNetSettings) -> None:
+        super().__init__()
+        self.size, self.floor = 3 * settings.components, settings.log_scale_floor
+        self.embedding = dense(1, settings.width)
+
+    def embed(self, samples: tf.Tensor) -> tf.Tensor:
+        """[B, N] -> [B, N, width]."""
+        return samples[..., None] * (self.embedding.kernel[0] / _LEVEL) + self.embedding.bias
+
+    def negative_log_likelihood(self, parameters: tf.Tensor, samples: tf.Tensor) -> tf.Tensor:
+        """[B, N, P] and [B, N] -> [B, N]: the negative logarithm of the density."""
+        logits, means, log_scales = self._components(parameters)
+        distances = (samples[..., None] - means) * tf.exp(-log_scales)
+        each = tf.nn.log_softmax(logits) - log_scales - tf.square(distances) / 2
+        return math.log(2 * math.pi) / 2 - tf.reduce_logsumexp(each, -1)
+
+    def draw(self, parameters: tf.Tensor, uniform: tf.Tensor, normal: tf.Tensor) -> tf.Tensor:
+        """[B, N, P] and two kinds of noise, each [B, N] -> samples [B, N]."""
+        logits, means, log_scales = self._components(parameters)
+        chosen = tf.one_hot(_choose(logits, uniform), logits.shape[-1])
+        samples = tf.reduce_sum(chosen * (means + tf.exp(log_scales) * normal[..., None]), -1)
+        return tf.clip_by_value(samples, -1.0, 1.0)
+
+    def _components(self, parameters: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor, tf.Tensor]:
+        logits, means, log_scales = tf.split(parameters, 3, axis=-1)
+        return logits, means * _LEVEL, tf.maximum(log_scales + math.log(_LEVEL), self.floor)
+
+
+class SoftmaxHead(Block):
+    """A probability for each of many equal bins, with the same methods as `MixtureHead`."""
+
+    def __init__(self, settings: WaveNetSettings) -> None:
+        super().__init__()
+        self.size = settings.bins
+        self.embedding = embedding(settings.bins, settings.width)
+
+    def embed(self, samples: tf.Tensor) -> tf.Tensor:
+        return self.embedding(self._bin(samples))
+
+    def negative_log_likelihood(self, parameters: tf.Tensor, samples: tf.Tensor) -> tf.Tensor:
+        """A bin's probability is spread over its width, so that the heads can be compared."""
+        of_bin = tf.nn.sparse_softmax_cross_entropy_with_logits(self._bin(samples), parameters)
+        return of_bin + math.log(2 / self.size)
+
+    def draw(self, parameters: tf.Tensor, uniform: tf.Tensor, normal: tf.Tensor) -> tf.Tensor:
+        return (tf.cast(_choose(parameters, uniform), tf.float32) + 0.5) * (2 / self.size) - 1
+
+    def _bin(self, samples: tf.Tensor) -> tf.Tensor:
+        position = tf.clip_by_value((samples + 1) * (self.size / 2), 0, self.size - 1)
+        return tf.cast(position, tf.int32)
+
+
+def _choose(logits: tf.Tensor, uniform: tf.Tensor) -> tf.Tensor:
+    """The class in whose share of [0, 1] `uniform` falls."""
+    edges = tf.cumsum(tf.nn.softmax(logits), axis=-1)[..., :-1]
+    return tf.reduce_sum(tf.cast(edges < uniform[..., None], tf.int32), -1)

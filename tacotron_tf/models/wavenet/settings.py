@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from tacotron_tf.config import require, require_at_least, require_at_most, require_positive
-from tacotron_tf.models.context import NetworkSettings, require_rates
+from tacotron_tf.models.context import NetworkSettings, require_sizes
 
 
 @dataclass(frozen=True)
@@ -24,11 +24,9 @@ class WaveNetSettings(NetworkSettings):
     portable = False
 
     def __post_init__(self) -> None:
-        require_positive(self, "width", "layers", "cycle", "components")
+        require_positive(self, "width", "layers", "cycle", "components", "mel_channels")
         require_at_most(16, self, "cycle")
-        if self.mel_channels is not None:
-            require_positive(self, "mel_channels")
-        require_rates(self.upsample_rates)
+        require_sizes(self, "upsample_rates")
         require_at_least(2, self, "bins")
         require(
             -math.inf < self.log_scale_floor <= -4,

@@ -1,1 +1,1 @@
-"""What the acoustic models' tasks share."""
+"""The tasks of the acoustic models."""

@@ -5,21 +5,19 @@ discriminator makes the model commit to one. A classifier that knows each phonem
 recordings makes it keep similar ones apart. Shapes: B sentences, T frames, W frames of a window.
 """
 
-from collections.abc import Mapping
 from typing import Any
 
-import keras
 import tensorflow as tf
 
 from tacotron_tf.corpus.store import FeatureStore
 from tacotron_tf.layers.basic import sequence_mask
 from tacotron_tf.layers.length_regulator import HardAlignment
 from tacotron_tf.layers.losses import Loss, masked_mean
-from tacotron_tf.layers.mel_discriminator import MelDiscriminator
-from tacotron_tf.layers.phoneme_classifier import PhonemeClassifier
 from tacotron_tf.layers.random import fold_in, random_scope
 from tacotron_tf.models.acoustic import ramp
+from tacotron_tf.tasks.acoustic.critics import MelDiscriminator, PhonemeClassifier
 from tacotron_tf.tasks.acoustic.task import AcousticTask
+from tacotron_tf.tasks.settings import Networks
 from tacotron_tf.training.task import Batch, Outcome, Step, Update
 
 _REAL, _FAKE = 1.0, 0.0
@@ -27,23 +25,19 @@ DISCRIMINATOR, CLASSIFIER = "critic", "listener"  # Their names in checkpoints.
 
 
 class AdversarialTask(AcousticTask):
-    """Mix it in before a model's own task. Its settings must be `AdversarialSettings` too."""
+    """Mix it in before a model's own task. Its `AdversarialSettings` turn the two on."""
 
-    def __init__(
-        self, settings: Any, networks: Mapping[str, keras.Layer], store: FeatureStore
-    ) -> None:
+    def __init__(self, settings: Any, networks: Networks, store: FeatureStore) -> None:
         super().__init__(settings, networks, store)
-        self.symbols = self.model.context.symbols
-        if settings.adversarial_weight:
+        self.symbols, has_mel = self.model.context.symbols, "mel" in self.model.streams
+        if settings.adversarial_weight and has_mel:
             self.networks[DISCRIMINATOR] = MelDiscriminator(store.mel.bands)
-            scale = settings.discriminator_learning_rate_scale
-            self.updates.append(
-                Update(DISCRIMINATOR, [DISCRIMINATOR], self._discriminator_losses, scale)
-            )
-        if settings.listener_weight:
+            losses, scale = self._discriminator_losses, settings.discriminator_learning_rate_scale
+            self.updates.append(Update(DISCRIMINATOR, [DISCRIMINATOR], losses, scale))
+        if settings.listener_weight and has_mel:
             self.networks[CLASSIFIER] = PhonemeClassifier(store.mel.bands, len(self.symbols))
-            scale = settings.classifier_learning_rate_scale
-            self.updates.append(Update(CLASSIFIER, [CLASSIFIER], self._classifier_losses, scale))
+            losses, scale = self._classifier_losses, settings.classifier_learning_rate_scale
+            self.updates.append(Update(CLASSIFIER, [CLASSIFIER], losses, scale))
 
     def true_durations(self, batch: Batch, outputs: Batch) -> tf.Tensor:
         """[B, L]: each symbol's frames in the recording."""
@@ -52,11 +46,13 @@ class AdversarialTask(AcousticTask):
     def compute(self, batch: Batch, step: Step) -> Outcome:
         """The generator's losses."""
         outputs, objective = self.forward(batch, step), self.objective(step)
-        losses = self.model.compute_losses(batch, outputs, objective)
-        mel, aux = outputs["mel"], {"predicted_mel": outputs["mel"]}
-        if weight := self.settings.adversarial_weight:
+        losses, aux = self.model.compute_losses(batch, outputs, objective), {}
+        if DISCRIMINATOR in self.networks:
+            mel, weight = outputs["mel"], self.settings.adversarial_weight
             losses["adversarial"] = self._least_squares(mel, batch, _REAL, ramp(objective) * weight)
-        if weight := self.settings.listener_weight:
+            aux["predicted_mel"] = mel
+        if CLASSIFIER in self.networks:
+            mel, weight = outputs["mel"], self.settings.listener_weight
             alignment = HardAlignment(self.true_durations(batch, outputs), tf.shape(mel)[1]).matrix
             places = tf.argmax(alignment, axis=-1, output_type=tf.int32)
             aux["phonemes"] = tf.gather(batch["symbols"], places, batch_dims=1)  # [B, T]

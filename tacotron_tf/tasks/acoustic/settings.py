@@ -1,16 +1,12 @@
-"""The settings that acoustic models' tasks share, and those of the task that trains any."""
+"""The settings of the acoustic models' tasks."""
 
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
-from tacotron_tf.config import require_positive
-from tacotron_tf.models.registry import FAMILIES
+from tacotron_tf.config import require, require_positive
+from tacotron_tf.models.context import RampSettings
+from tacotron_tf.models.registry import FAMILIES, families_like
+from tacotron_tf.models.tacotron.settings import TacotronLossSettings
 from tacotron_tf.tasks.settings import TaskSettings
-
-if TYPE_CHECKING:
-    from tacotron_tf.corpus.store import FeatureStore
-    from tacotron_tf.tasks.settings import Networks
-    from tacotron_tf.training.task import Task
 
 
 @dataclass(frozen=True)
@@ -27,10 +23,6 @@ class AdversarialSettings:
         scales = ("discriminator_learning_rate_scale", "classifier_learning_rate_scale")
         require_positive(self, "window_frames", *scales)
 
-    @property
-    def is_adversarial(self) -> bool:
-        return bool(self.adversarial_weight or self.listener_weight)
-
 
 @dataclass(frozen=True)
 class AcousticTaskSettings(TaskSettings):
@@ -40,13 +32,49 @@ class AcousticTaskSettings(TaskSettings):
     # What each batch holds, besides the streams that the model predicts.
     streams: tuple[str, ...] = ("f0", "energy", "durations")
 
+    task = "tacotron_tf.tasks.acoustic.task:GenericAcousticTask"
     trains = "acoustic"
 
     @property
     def families(self) -> tuple[str, ...]:
         return tuple(FAMILIES)
 
-    def build(self, networks: "Networks", store: "FeatureStore") -> "Task":
-        from tacotron_tf.tasks.acoustic.task import GenericAcousticTask
 
-        return GenericAcousticTask(self, networks, store)
+@dataclass(frozen=True)
+class AttentionTaskSettings(TacotronLossSettings, TaskSettings):
+    """What every task of a Tacotron has."""
+
+    alignment_goal: float = 0.3  # A run is warned if its alignment score stays under this.
+    alignment_patience: int = 10_000  # Steps before that warning.
+
+    trains = "acoustic"
+
+    def __post_init__(self) -> None:
+        TacotronLossSettings.__post_init__(self)
+        TaskSettings.__post_init__(self)
+        require_positive(self, "alignment_patience")
+
+    @property
+    def families(self) -> tuple[str, ...]:
+        return (*families_like("tacotron"), *families_like("tacotron2"))
+
+    @property
+    def streams(self) -> tuple[str, ...]:
+        return ("durations",) if self.guide == "durations" else ()
+
+
+@dataclass(frozen=True)
+class TacotronTaskSettings(AdversarialSettings, RampSettings, AttentionTaskSettings):
+    """Trains either Tacotron."""
+
+    name: str = "tacotron"
+
+    task = "tacotron_tf.tasks.acoustic.tacotron:AdversarialTacotronTask"
+
+    def __post_init__(self) -> None:
+        for part in (AttentionTaskSettings, AdversarialSettings, RampSettings):
+            part.__post_init__(self)
+        require(
+            not self.listener_weight or self.guide == "durations",
+            "listener_weight needs guide=durations.",
+        )

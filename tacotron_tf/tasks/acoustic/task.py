@@ -2,37 +2,26 @@
 
 import functools
 from collections.abc import Iterator, Mapping
-from typing import Any
 
-import keras
 import numpy as np
 import tensorflow as tf
 
-from tacotron_tf.corpus.store import Clip, FeatureStore, Split
+from tacotron_tf.corpus.store import Clip, Split
 from tacotron_tf.feeders.examples import Examples
 from tacotron_tf.feeders.utterances import Utterances
 from tacotron_tf.layers.length_regulator import HardAlignment
 from tacotron_tf.models.acoustic import AcousticModel, Objective
-from tacotron_tf.tasks.previews import batch_of_one, for_one_clip, recording
-from tacotron_tf.training.task import Batch, Outcome, Preview, Step, Task, Update
+from tacotron_tf.tasks.base import ModelTask, batch_of_one, for_one_clip
+from tacotron_tf.training.task import Batch, Outcome, Preview, Step
 
 
-class AcousticTask(Task):
+class AcousticTask(ModelTask):
     """Gives an acoustic model whole clips, and previews it teacher-forced.
 
-    Args:
-        settings: The stage's task settings, which the losses get in their `Objective`.
-        networks: The voice's networks, by role.
-        store: The prepared features.
+    The losses get the task's settings in their `Objective`.
     """
 
-    def __init__(
-        self, settings: Any, networks: Mapping[str, keras.Layer], store: FeatureStore
-    ) -> None:
-        self.settings, self.store = settings, store
-        self.model: AcousticModel = networks["acoustic"]
-        self.networks: dict[str, keras.Layer] = {"acoustic": self.model}
-        self.updates: list[Update] = [Update("acoustic", ["acoustic"], self.compute)]
+    model: AcousticModel
 
     def examples(self, split: Split) -> Examples:
         streams = dict.fromkeys((*self.model.streams, *self.settings.streams))
@@ -61,11 +50,12 @@ class AcousticTask(Task):
         self, clip: Clip, example: Mapping[str, np.ndarray], outputs: Mapping[str, np.ndarray]
     ) -> Preview:
         features = self.model.streams[0]
+        has_audio = "waveform" in clip.keys  # Features from another toolkit have none.
         return Preview(
             text=clip.text,
             alignment=outputs["alignment"],
             spectrograms={"predicted": outputs[features], "target": example[features]},
-            audio=recording(self.store, clip),
+            audio={"target": self.store.read(clip, "waveform")} if has_audio else {},
             streams={name: outputs[name] for name in self.model.streams},
         )
 

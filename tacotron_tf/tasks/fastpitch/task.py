@@ -8,9 +8,11 @@ from tacotron_tf.training.task import Batch
 
 
 class FastPitchTask(AcousticTask):
-    """The task that `fastpitch` stages name. Derive from it to add a loss."""
+    """Trains by FastPitch's own losses. Derive from it to add a loss."""
 
 
 class AdversarialFastPitchTask(AdversarialTask, FastPitchTask):
+    """The task of `fastpitch` stages, which may add a discriminator and a phoneme classifier."""
+
     def true_durations(self, batch: Batch, outputs: Batch) -> tf.Tensor:
         return outputs["durations"]  # Its own aligner may have found them.

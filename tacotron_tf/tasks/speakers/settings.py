@@ -5,8 +5,9 @@ from typing import Literal
 
 from tacotron_tf.config import require, require_at_least, require_positive
 from tacotron_tf.models.conditioning.settings import ReferenceEncoderSettings
+from tacotron_tf.models.context import require_sizes
+from tacotron_tf.tasks.acoustic.settings import AttentionTaskSettings
 from tacotron_tf.tasks.settings import TaskSettings
-from tacotron_tf.tasks.tacotron.settings import AttentionTaskSettings
 
 Decibels = tuple[float, float]  # The range of a signal-to-noise ratio.
 
@@ -87,4 +88,4 @@ class StyleTaskSettings(AttentionTaskSettings):
         super().__post_init__()
         require_positive(self, "reference_frames")
         require(0 < self.ramp <= 1, f"ramp must lie in (0, 1], not {self.ramp}.")
-        require(min(self.texture_widths, default=0) > 0, "texture_widths must each be above 0.")
+        require_sizes(self, "texture_widths")

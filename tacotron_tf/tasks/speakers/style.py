@@ -6,7 +6,7 @@ discriminator can say how well it did. Shapes: B sentences, T frames, M bands.
 """
 
 import functools
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Sequence
 
 import keras
 import tensorflow as tf
@@ -14,32 +14,31 @@ import tensorflow as tf
 from tacotron_tf.corpus.store import FeatureStore, Split
 from tacotron_tf.errors import SettingsError
 from tacotron_tf.feeders.examples import Examples
-from tacotron_tf.layers.basic import dense, sequence_mask
+from tacotron_tf.layers.basic import Block, dense, sequence_mask
+from tacotron_tf.layers.images import as_image, column_mask, halved, halving_convs
 from tacotron_tf.layers.losses import real_rows, row_mean
 from tacotron_tf.models.acoustic import Objective
+from tacotron_tf.models.conditioning.references import ReferenceEncoder
+from tacotron_tf.models.conditioning.settings import ReferenceEncoderSettings
 from tacotron_tf.models.tacotron.settings import TacotronLossSettings, TeacherForcing
-from tacotron_tf.tasks.previews import batch_of_one, for_one_clip
-from tacotron_tf.tasks.settings import Extras
-from tacotron_tf.tasks.speakers.discriminator import PAIRED, REAL, UNPAIRED, Discriminator, Texture
+from tacotron_tf.tasks.acoustic.tacotron import TacotronTask
+from tacotron_tf.tasks.base import batch_of_one, for_one_clip
+from tacotron_tf.tasks.settings import Extras, Networks
 from tacotron_tf.tasks.speakers.settings import StyleTaskSettings
 from tacotron_tf.tasks.speakers.unpaired import Labels, WithUnpaired
-from tacotron_tf.tasks.tacotron.task import TacotronTask
 from tacotron_tf.training.task import Batch, Loss, Outcome, Preview, Step, Update
 
 _SHORTEST_FRAMES = 16  # Of an unpaired output, however early it stops.
 # A teacher-forcing ratio of 0.
 _FREE_RUNNING = Objective(TacotronLossSettings(teacher_forcing=TeacherForcing(0.0)), progress=1.0)
+CLASSES = REAL, PAIRED, UNPAIRED = range(3)
 
 
 class StyleTask(TacotronTask):
     settings: StyleTaskSettings
 
     def __init__(
-        self,
-        settings: StyleTaskSettings,
-        networks: Mapping[str, keras.Layer],
-        store: FeatureStore,
-        extras: Extras,
+        self, settings: StyleTaskSettings, networks: Networks, store: FeatureStore, extras: Extras
     ) -> None:
         super().__init__(settings, networks, store)
         style = self.model.settings.identity.style
@@ -49,9 +48,8 @@ class StyleTask(TacotronTask):
                 "acoustic.identity.style. Start from --model tacotron_style_small."
             )
         self._unpaired, self._labels = extras.unpaired, Labels(store, settings.labels)
-        self.discriminator = Discriminator(
-            store.mel.bands, self.model.conditioning.width, settings.discriminator
-        )
+        text_width = self.model.conditioning.width
+        self.discriminator = Discriminator(store.mel.bands, text_width, settings.discriminator)
         self.texture = Texture(settings.texture_widths)
         learners = {"acoustic": self.model}
         if self._labels.names:
@@ -72,15 +70,12 @@ class StyleTask(TacotronTask):
         for index, paired in enumerate(super().previews()):
             yield paired
             batch = batch_of_one(examples, index)
-            out = self._speak_unpaired(batch)
+            out = {name: x[0].numpy() for name, x in self._speak_unpaired(batch).items()}
             yield Preview(
                 text=paired.text,
-                alignment=out["alignment"][0].numpy(),
-                spectrograms={
-                    "predicted": out["mel"][0].numpy(),
-                    "reference": batch["other_mel"][0],
-                },
-                streams={name: out[name][0].numpy() for name in self.model.streams},
+                alignment=out["alignment"],
+                spectrograms={"predicted": out["mel"], "reference": batch["other_mel"][0]},
+                streams={name: out[name] for name in self.model.streams},
                 free_running=True,
             )
 
@@ -117,36 +112,30 @@ class StyleTask(TacotronTask):
             logits = self.discriminator(batch["mel"], batch["frames"], batch["paired_text"])
             return Outcome({"real": row_mean(_cross_entropy(logits, REAL), rows)})
         real, paired, unpaired = self._logits(batch)
-        return Outcome(
-            {
-                "real": row_mean(_cross_entropy(real, REAL), rows),
-                "paired": row_mean(_cross_entropy(paired, PAIRED), rows, 0.5),
-                "unpaired": row_mean(_cross_entropy(unpaired, UNPAIRED), rows, 0.5),
-            }
-        )
+        losses = {
+            "real": row_mean(_cross_entropy(real, REAL), rows),
+            "paired": row_mean(_cross_entropy(paired, PAIRED), rows, 0.5),
+            "unpaired": row_mean(_cross_entropy(unpaired, UNPAIRED), rows, 0.5),
+        }
+        return Outcome(losses)
 
     def _logits(self, batch: Batch) -> list[tf.Tensor]:
         """Logits for the real, paired and unpaired mels. In one batch, batch norm betrays none."""
-        mel, frames, text = (
-            tf.concat([batch[name] for name in names], axis=0)
-            for names in (
-                ("mel", "paired_mel", "unpaired_mel"),
-                ("frames", "frames", "unpaired_frames"),
-                ("paired_text", "paired_text", "unpaired_text"),
-            )
-        )
+        mel = _joined(batch, "mel", "paired_mel", "unpaired_mel")
+        frames = _joined(batch, "frames", "frames", "unpaired_frames")
+        text = _joined(batch, "paired_text", "paired_text", "unpaired_text")
         return tf.split(self.discriminator(mel, frames, text, training=True), 3)
 
     def _label_loss(self, batch: Batch) -> Loss:
         """The reference encoder must find a reference's label in it, and in what it led to."""
         mels = [batch[name] for name in ("mel", "paired_mel", "other_mel", "unpaired_mel")]
-        frames = [batch[name] for name in ("frames", "frames", "other_frames", "unpaired_frames")]
-        labels = [batch[name] for name in ("label", "label", "other_label", "other_label")]
+        frames = _joined(batch, "frames", "frames", "other_frames", "unpaired_frames")
+        label = _joined(batch, "label", "label", "other_label", "other_label")
         longest = tf.maximum(tf.shape(batch["mel"])[1], tf.shape(batch["other_mel"])[1])
         mels = [tf.pad(mel, [[0, 0], [0, longest - tf.shape(mel)[1]], [0, 0]]) for mel in mels]
-        encoder, label = self.model.conditioning.style.reference_encoder, tf.concat(labels, 0)
+        encoder = self.model.conditioning.style.reference_encoder
         with keras.StatelessScope():  # Generated speech stays out of its running statistics.
-            encoded = encoder(tf.concat(mels, 0), tf.concat(frames, 0), training=True)
+            encoded = encoder(tf.concat(mels, 0), frames, training=True)
         errors = _cross_entropy(self.classifier(encoded), label)
         labelled = tf.tile(real_rows(batch), [4]) * tf.cast(label >= 0, tf.float32)
         return row_mean(errors, labelled, self.settings.label_weight)
@@ -175,6 +164,10 @@ def _unpaired(batch: Batch) -> Batch:
     return own | reference | {"unpaired": tf.constant(True)}
 
 
+def _joined(batch: Batch, *names: str) -> tf.Tensor:
+    return tf.concat([batch[name] for name in names], axis=0)
+
+
 def _mean_text(out: Batch, batch: Batch) -> tf.Tensor:
     """[B, C]. It passes no gradient, or the model could fool the discriminator through it."""
     mask = sequence_mask(batch["lengths"], out["memory"])
@@ -184,3 +177,45 @@ def _mean_text(out: Batch, batch: Batch) -> tf.Tensor:
 
 def _cross_entropy(logits: tf.Tensor, label: tf.Tensor | int) -> tf.Tensor:
     return -tf.reduce_sum(tf.one_hot(label, logits.shape[1]) * tf.nn.log_softmax(logits), axis=1)
+
+
+class Discriminator(Block):
+    """A mel [B, T, M] and the mean of its encoded text [B, C] -> logits of the classes."""
+
+    def __init__(self, bands: int, text_width: int, settings: ReferenceEncoderSettings) -> None:
+        super().__init__()
+        self.encoder = ReferenceEncoder(bands, settings)
+        self.joint = dense(settings.size + text_width, settings.size)
+        self.output_projection = dense(settings.size, len(CLASSES))
+
+    def call(
+        self, mel: tf.Tensor, frames: tf.Tensor, text: tf.Tensor, training: bool = False
+    ) -> tf.Tensor:
+        both = tf.concat([self.encoder(mel, frames, training=training), text], axis=-1)
+        return self.output_projection(tf.nn.relu(self.joint(both)))
+
+
+class Texture(Block):
+    """[B]: how far two mels' Gram matrices lie apart, in one random network that never learns."""
+
+    def __init__(self, widths: Sequence[int]) -> None:
+        super().__init__()
+        self.convs = halving_convs(widths, bias=False)
+
+    def call(
+        self, mel: tf.Tensor, frames: tf.Tensor, other: tf.Tensor, other_frames: tf.Tensor
+    ) -> tf.Tensor:
+        pairs = zip(self._grams(mel, frames), self._grams(other, other_frames), strict=True)
+        return tf.add_n([tf.reduce_mean(tf.square(a - b), axis=[1, 2]) for a, b in pairs])
+
+    def _grams(self, mel: tf.Tensor, frames: tf.Tensor) -> list[tf.Tensor]:
+        """For each layer, [B, C, C]: the mean product of each two channels."""
+        x, grams = as_image(mel), []
+        x *= column_mask(frames, x)
+        for conv in self.convs:
+            x, frames = tf.nn.relu(conv(x)), halved(frames)
+            x *= column_mask(frames, x)
+            places = tf.cast(tf.maximum(frames, 1) * x.shape[2], tf.float32)[:, None, None]
+            flat = tf.reshape(x, [tf.shape(x)[0], -1, x.shape[3]])
+            grams.append(tf.matmul(flat, flat, transpose_a=True) / places)
+        return grams

@@ -1,20 +1,52 @@
-"""Varies a vocoder's crops, so that it suits any microphone and any acoustic model's mels.
+"""Matches and varies a vocoder's crops, to suit any microphone and any acoustic model's mels.
 
 Shapes: B rows, T frames, M mel bands, N samples, F bins.
 """
 
+from collections import defaultdict
+from collections.abc import Sequence
+
 import numpy as np
 import tensorflow as tf
 
+from tacotron_tf.audio.channel import bandwidth, polarity
 from tacotron_tf.audio.mel import band_edges
 from tacotron_tf.audio.settings import MelSettings
+from tacotron_tf.corpus.store import FeatureStore, Split
 from tacotron_tf.dsp.harmonics import harmonic_template
+from tacotron_tf.feeders.examples import Example
 from tacotron_tf.layers import fourier
 from tacotron_tf.layers.random import next_seed
 from tacotron_tf.tasks.vocoders.settings import GANTaskSettings
+from tacotron_tf.tasks.vocoders.task import Crops
 from tacotron_tf.training.task import Batch
 
+_MEASURED_CLIPS = 6  # Of each speaker.
 _ROLLED_OFF_SHARE = 0.25
+
+
+class MatchedCrops(Crops):
+    """Evens out how speakers were recorded: in one polarity, and with the band's end, `top_hz`."""
+
+    def __init__(
+        self, store: FeatureStore, split: Split, settings: GANTaskSettings, streams: Sequence[str]
+    ) -> None:
+        super().__init__(store, split, settings, streams)
+        by_speaker, rate = defaultdict(list), store.mel.sample_rate
+        for clip in store.all_clips if settings.same_polarity or settings.band_limits else ():
+            by_speaker[clip.speaker].append(clip)
+        signs, tops = np.ones(len(store.speakers)), np.full(len(store.speakers), rate / 2)
+        for speaker, clips in by_speaker.items():
+            audio = np.concatenate([store.read(x, "waveform") for x in clips[:_MEASURED_CLIPS]])
+            signs[speaker] = polarity(audio) if settings.same_polarity else 1
+            tops[speaker] = bandwidth(audio, rate)
+        self._signs, self._tops = (tf.constant(x[self.speakers], tf.float32) for x in (signs, tops))
+        self.spec["top_hz"] = tf.TensorSpec([])
+
+    def read(self, index: tf.Tensor, seed: tf.Tensor) -> Example:
+        example = super().read(index, seed)
+        waveform = example["waveform"] * tf.gather(self._signs, index)
+        return example | {"waveform": waveform, "top_hz": tf.gather(self._tops, index)}
 
 
 def augment(batch: Batch, settings: GANTaskSettings, mel: MelSettings) -> Batch:

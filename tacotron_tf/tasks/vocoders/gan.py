@@ -3,20 +3,19 @@ feature matching. Shapes: B rows, T frames, N samples.
 """
 
 import dataclasses
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 
 import keras
 import tensorflow as tf
 
 from tacotron_tf.config import require
-from tacotron_tf.corpus.store import FeatureStore, Split
+from tacotron_tf.corpus.store import FeatureStore
 from tacotron_tf.layers.basic import sequence_mask
 from tacotron_tf.layers.losses import masked_mean, real_rows, row_mean
-from tacotron_tf.models.hifigan.discriminators import Discriminators
 from tacotron_tf.models.source_filter.network import SourceFilter
+from tacotron_tf.tasks.settings import Networks
 from tacotron_tf.tasks.vocoders import augmentation
-from tacotron_tf.tasks.vocoders.crops import MatchedCrops
-from tacotron_tf.tasks.vocoders.discriminators import UniversalDiscriminators
+from tacotron_tf.tasks.vocoders.discriminators import Discriminators, UniversalDiscriminators
 from tacotron_tf.tasks.vocoders.settings import GANTaskSettings
 from tacotron_tf.tasks.vocoders.task import VocoderTask
 from tacotron_tf.tasks.vocoders.waveform_losses import delays, mel_error, waveform_errors
@@ -27,11 +26,10 @@ class GANTask(VocoderTask):
     """The vocoder takes a step, and then the discriminators, on the audio that it made."""
 
     settings: GANTaskSettings
+    crops = augmentation.MatchedCrops
     best_by = "mel"  # The other losses move with the discriminators.
 
-    def __init__(
-        self, settings: GANTaskSettings, networks: Mapping[str, keras.Layer], store: FeatureStore
-    ) -> None:
+    def __init__(self, settings: GANTaskSettings, networks: Networks, store: FeatureStore) -> None:
         super().__init__(settings, networks, store)
         self._mels = [
             dataclasses.replace(store.mel, fft_size=size, window_size=size, bands=bands)
@@ -45,12 +43,9 @@ class GANTask(VocoderTask):
             "mel_scales, periods and fft_sizes. Raise its crop_frames.",
         )
         if settings.is_adversarial:
-            self.discriminators = self.build_discriminators()
-            self.networks = {**self.networks, "discriminators": self.discriminators}
-            self.updates = [
-                *self.updates,
-                Update("discriminators", ["discriminators"], self._discriminator_losses),
-            ]
+            role = "discriminators"
+            self.discriminators = self.networks[role] = self.build_discriminators()
+            self.updates.append(Update(role, [role], self._discriminator_losses))
 
     def build_discriminators(self) -> keras.Layer:
         """Override this for your own.
@@ -64,9 +59,6 @@ class GANTask(VocoderTask):
         if settings.discriminators == "hifigan":
             return Discriminators(periods, width, settings.scales, settings.scale_width)
         return UniversalDiscriminators(periods, width, settings.fft_sizes)
-
-    def examples(self, split: Split) -> MatchedCrops:
-        return MatchedCrops(self.store, split, self.settings, self.vocoder.streams)
 
     def compute(self, batch: Batch, step: Step) -> Outcome:
         settings, mel = self.settings, self.store.mel
@@ -85,8 +77,8 @@ class GANTask(VocoderTask):
             detail, shape = tf.add_n(views)[..., None], fine["pulse_shape"]
             losses["detail"] = masked_mean(detail, mask * aligned, settings.detail_weight)
             losses["pulse_shape"] = masked_mean(shape, mask, settings.pulse_shape_weight)
-        if settings.f0_estimate_weight and isinstance(self.vocoder, SourceFilter):
-            error = self.vocoder.pitch_estimator.error(batch["mel"], batch["f0"], mask)
+        if settings.f0_estimate_weight and isinstance(self.model, SourceFilter):
+            error = self.model.pitch_estimator.error(batch["mel"], batch["f0"], mask)
             losses["f0_estimate"] = masked_mean(error[..., None], mask, settings.f0_estimate_weight)
         if not settings.is_adversarial:
             return Outcome(losses)
@@ -107,11 +99,11 @@ class GANTask(VocoderTask):
         """Audio [B, N], and [B, 1, 1]: 1 for the rows whose fine detail can be compared."""
 
         def audio(**more: tf.Tensor) -> tf.Tensor:
-            inputs = {name: batch[name] for name in (*self.vocoder.streams, "frames", "seed")}
-            made = self.vocoder(inputs | more, training=step.training)["audio"]
+            inputs = {name: batch[name] for name in (*self.model.streams, "frames", "seed")}
+            made = self.model(inputs | more, training=step.training)["audio"]
             return tf.ensure_shape(tf.cast(made, tf.float32), batch["waveform"].shape)
 
-        if not (self.settings.aligned_share and isinstance(self.vocoder, SourceFilter)):
+        if not (self.settings.aligned_share and isinstance(self.model, SourceFilter)):
             return audio(), 1.0
         lags = delays(tf.stop_gradient(audio()), batch["waveform"], self.store.mel.hop_size)
         share = self.settings.aligned_share if step.training else 1
@@ -121,12 +113,9 @@ class GANTask(VocoderTask):
     def _discriminator_losses(self, batch: Batch, step: Step) -> Outcome:
         features = self._judge(tf.concat([batch["real"], batch["fake"]], axis=0), step)
         real, fake = zip(*(tf.split(layers[-1], 2) for layers in features), strict=True)
-        return Outcome(
-            {
-                "real": _sum_of_means([tf.square(1 - scores) for scores in real], batch),
-                "fake": _sum_of_means([tf.square(scores) for scores in fake], batch),
-            }
-        )
+        on_real = _sum_of_means([tf.square(1 - scores) for scores in real], batch)
+        on_fake = _sum_of_means([tf.square(scores) for scores in fake], batch)
+        return Outcome({"real": on_real, "fake": on_fake})
 
     def _judge(self, audio: tf.Tensor, step: Step) -> list[list[tf.Tensor]]:
         """Each discriminator's feature maps and scores, as float32 [B, values]."""

@@ -14,10 +14,16 @@ class VocoderTaskSettings(TaskSettings):
     crop_frames: int = 32  # The length of each example. Shorter clips are padded.
 
     trains = "vocoder"
+    source = "mel"
 
     def __post_init__(self) -> None:
         super().__post_init__()
         require_at_least(8, self, "crop_frames")
+
+    def sources(self, vocoder_streams: Sequence[str]) -> dict[str, str]:
+        """For each stream of an example, the stored one that fills it."""
+        names = (name for name in (*self.streams, *vocoder_streams) if name != self.source)
+        return {name: name for name in names} | {"mel": self.source}
 
 
 @dataclass(frozen=True)
@@ -47,11 +53,6 @@ class CropSettings(VocoderTaskSettings):
     @property
     def streams(self) -> tuple[str, ...]:
         return ("waveform", self.source)
-
-    def sources(self, vocoder_streams: Sequence[str]) -> dict[str, str]:
-        """For each stream of an example, the stored one that fills it."""
-        names = (name for name in (*self.streams, *vocoder_streams) if name != self.source)
-        return {name: name for name in names} | {"mel": self.source}
 
 
 @dataclass(frozen=True)
@@ -91,9 +92,8 @@ class GANTaskSettings(CropSettings):
         super().__post_init__()
         require_at_least(0, self, "scales")
         require_at_least(32, self, "period_width", "scale_width")
-        require(
-            self.mel_weight > 0 or self.is_adversarial, "mel_weight is 0, like every other weight."
-        )
+        has_loss = self.mel_weight > 0 or self.is_adversarial
+        require(has_loss, "mel_weight is 0, like every other weight.")
         for name in ("ramp", "aligned_share", "blurred_share"):
             require(0 <= (x := getattr(self, name)) <= 1, f"{name} must lie in [0, 1], not {x}.")
         others = self.scales if self.discriminators == "hifigan" else len(self.fft_sizes)
@@ -148,7 +148,7 @@ class WaveGlowTaskSettings(CropSettings):
     name: str = "waveglow"
     crop_frames: int = 63
 
-    task = "tacotron_tf.tasks.vocoders.waveglow:WaveGlowTask"
+    task = "tacotron_tf.tasks.vocoders.likelihood:WaveGlowTask"
 
 
 @dataclass(frozen=True)
@@ -158,4 +158,4 @@ class WaveNetTaskSettings(CropSettings):
     name: str = "wavenet"
     crop_frames: int = 54  # Its start only fills the network's memory, and is not in the loss.
 
-    task = "tacotron_tf.tasks.vocoders.wavenet:WaveNetTask"
+    task = "tacotron_tf.tasks.vocoders.likelihood:WaveNetTask"

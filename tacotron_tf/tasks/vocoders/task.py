@@ -1,53 +1,77 @@
-"""What the vocoders' tasks share."""
+"""What the vocoders' tasks share: random crops to learn from, and previews."""
 
-import abc
 import functools
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Sequence
 
-import keras
+import numpy as np
 import tensorflow as tf
 
+from tacotron_tf.audio.mel import log_mel
 from tacotron_tf.corpus.store import FeatureStore, Split
+from tacotron_tf.feeders.examples import Example
 from tacotron_tf.feeders.utterances import Utterances
-from tacotron_tf.tasks.previews import batch_of_one, for_one_clip, sounds
-from tacotron_tf.tasks.vocoders.crops import Crops
+from tacotron_tf.tasks.base import ModelTask, batch_of_one, for_one_clip
 from tacotron_tf.tasks.vocoders.settings import CropSettings
-from tacotron_tf.training.task import Batch, Outcome, Preview, Step, Task, Update
+from tacotron_tf.training.task import Batch, Preview
 
 
-class VocoderTask(Task):
-    crops: type[Crops] = Crops
+class Crops(Utterances):
+    """Examples of one size: `waveform`, `mel` from either source, `frames` and `seed`.
+
+    They also hold any further `streams` that the vocoder reads.
+    """
 
     def __init__(
-        self, settings: CropSettings, networks: Mapping[str, keras.Layer], store: FeatureStore
+        self, store: FeatureStore, split: Split, settings: CropSettings, streams: Sequence[str]
     ) -> None:
-        self.settings, self.store, self.vocoder = settings, store, networks["vocoder"]
-        self.networks = {"vocoder": self.vocoder}
-        self.updates = [Update("vocoder", ["vocoder"], self.compute)]
+        frames = settings.crop_frames
+        self._sources = settings.sources(streams)
+        super().__init__(store, store.clips(split), list(self._sources.values()), frames)
+        steps = {**dict.fromkeys(self._sources, frames), "waveform": frames * store.mel.hop_size}
+        self.spec = {
+            name: tf.TensorSpec([steps[name], *self.spec[source].shape[1:]])
+            for name, source in self._sources.items()
+        } | dict.fromkeys(("frames", "seed"), tf.TensorSpec([], tf.int32))
+        self.sizes = {}  # No axis is open.
 
-    @abc.abstractmethod
-    def compute(self, batch: Batch, step: Step) -> Outcome:
-        """The vocoder's own losses."""
+    def read(self, index: tf.Tensor, seed: tf.Tensor) -> Example:
+        example = super().read(index, seed)
+        streams = {n: _padded(example[x], self.spec[n].shape) for n, x in self._sources.items()}
+        return streams | {"frames": example["frames"], "seed": example["seed"]}
+
+
+class VocoderTask(ModelTask):
+    """Gives a vocoder crops, and previews it on whole clips. A subclass defines `compute`."""
+
+    crops: type[Crops] = Crops
 
     def renditions(self, clip: Batch) -> dict[str, tf.Tensor]:
         """What there is to hear of a whole clip, each [1, samples]."""
-        return {"rebuilt": self.vocoder.generate(clip)["audio"]}
+        return {"rebuilt": self.model.generate(clip)["audio"]}
 
-    def examples(self, split: Split) -> Crops:
-        return self.crops(self.store, split, self.settings)
+    def examples(self, split: Split) -> Utterances:
+        return self.crops(self.store, split, self.settings, self.model.streams)
 
     def previews(self) -> Iterator[Preview]:
         clips = self.store.clips(self.store.shown_split)
         for index, clip in enumerate(clips):
             batch = batch_of_one(self._whole_clips, index)
-            yield sounds(clip, self._render(batch) | {"target": batch["waveform"]}, self.store.mel)
+            audio = self._render(batch) | {"target": batch["waveform"]}
+            audio = {name: np.asarray(samples)[0] for name, samples in audio.items()}
+            mels = {name: log_mel(samples, self.store.mel) for name, samples in audio.items()}
+            yield Preview(text=clip.text, spectrograms=mels, audio=audio)
 
     @functools.cached_property
     def _whole_clips(self) -> Utterances:
-        streams = list(self.settings.sources(self.vocoder.streams).values())
+        streams = list(self.settings.sources(self.model.streams).values())
         return Utterances(self.store, self.store.clips(self.store.shown_split), streams)
 
     @functools.cached_property
     def _render(self) -> Callable[[Batch], dict[str, tf.Tensor]]:
         source = self.settings.source
         return for_one_clip(lambda x: self.renditions({**x, "mel": x[source]}), self._whole_clips)
+
+
+def _padded(values: tf.Tensor, shape: tf.TensorShape) -> tf.Tensor:
+    padding = [[0, size - tf.shape(values)[axis]] for axis, size in enumerate(shape)]
+    return tf.ensure_shape(tf.pad(values, padding), shape)

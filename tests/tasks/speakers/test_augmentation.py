@@ -5,8 +5,7 @@ import soundfile
 from tacotron_tf.audio.mel import band_edges
 from tacotron_tf.errors import CorpusError
 from tacotron_tf.tasks.settings import Extras
-from tacotron_tf.tasks.speakers.augmentation import Augmentation
-from tacotron_tf.tasks.speakers.crops import SpeakerCrops
+from tacotron_tf.tasks.speakers.crops import Augmentation, SpeakerCrops
 from tacotron_tf.tasks.speakers.settings import (
     AugmentationSettings,
     SpeakerEncoderTaskSettings,

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 import tensorflow as tf
 
-from tacotron_tf.tasks.speakers.criterion import Criterion
+from tacotron_tf.tasks.speakers.encoder import Criterion
 
 EMBEDDINGS = np.random.default_rng(0).normal(size=(4, 3, 5)).astype(np.float32)
 

@@ -13,7 +13,7 @@ from tacotron_tf.layers.weights import named_weights
 from tacotron_tf.models.context import ModelContext
 from tacotron_tf.models.loading import build_model
 from tacotron_tf.tasks.settings import Extras
-from tacotron_tf.tasks.speakers.discriminator import Texture
+from tacotron_tf.tasks.speakers.style import Texture
 from tacotron_tf.tasks.speakers.unpaired import Labels, WithUnpaired
 from tacotron_tf.training.task import Step
 from tacotron_tf.workflows.hparams import load_hparams

@@ -56,4 +56,4 @@ class TacotronTask(AcousticTask):
 
 
 class AdversarialTacotronTask(AdversarialTask, TacotronTask):
-    """A Tacotron with a discriminator and a phoneme classifier."""
+    """The task of `tacotron` stages, which may add a discriminator and a phoneme classifier."""

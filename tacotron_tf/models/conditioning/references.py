@@ -1,4 +1,9 @@
-"""Global style tokens (Wang et al., 2018). Shapes: B rows, R frames, M bands, K tokens, H heads."""
+"""Encoders of a reference clip: global style tokens (Wang et al., 2018), and a ResCNN voice print.
+
+Shapes: B rows, R frames, M bands, K tokens, H heads.
+"""
+
+from typing import Any
 
 import keras
 import tensorflow as tf
@@ -10,10 +15,15 @@ from tacotron_tf.layers.images import (
     as_sequence,
     column_mask,
     halved,
+    halving_convs,
     unit_length,
 )
 from tacotron_tf.layers.recurrent import GRU
-from tacotron_tf.models.conditioning.settings import ReferenceEncoderSettings, StyleSettings
+from tacotron_tf.models.conditioning.settings import (
+    ReferenceEncoderSettings,
+    StyleSettings,
+    VoicePrintSettings,
+)
 
 
 class Style(Block):
@@ -21,16 +31,13 @@ class Style(Block):
 
     def __init__(self, bands: int, settings: StyleSettings) -> None:
         super().__init__()
-        self.has_tokens = bool(settings.tokens)
-        self.reference_encoder = ReferenceEncoder(
-            bands, ReferenceEncoderSettings(settings.widths, settings.size)
-        )
-        if self.has_tokens:
-            self.tokens = StyleTokens(settings)
+        sizes = ReferenceEncoderSettings(settings.widths, settings.size)
+        self.reference_encoder = ReferenceEncoder(bands, sizes)
+        self.tokens: Any = StyleTokens(settings) if settings.tokens else None
 
     def call(self, mel: tf.Tensor, frames: tf.Tensor, training: bool = False) -> tf.Tensor:
         encoded = self.reference_encoder(mel, frames, training=training)
-        return self.tokens(encoded) if self.has_tokens else encoded
+        return encoded if self.tokens is None else self.tokens(encoded)
 
 
 class ReferenceEncoder(Block):
@@ -39,10 +46,7 @@ class ReferenceEncoder(Block):
     def __init__(self, bands: int, settings: ReferenceEncoderSettings) -> None:
         super().__init__()
         widths = settings.widths
-        pairs = zip((1, *widths), widths, strict=False)
-        self.convs = [
-            SymmetricConv2D(inputs, outputs, stride=2, bias=False) for inputs, outputs in pairs
-        ]
+        self.convs = halving_convs(widths, bias=False)
         self.norms = [MaskedBatchNorm(width) for width in widths]
         self.gru = GRU(halved(bands, len(widths)) * widths[-1], settings.size)
         self.projection = dense(settings.size, settings.size)
@@ -91,3 +95,51 @@ class StyleTokens(Block):
     def mix(self, weights: tf.Tensor) -> tf.Tensor:
         """The style in which every head gives the tokens these weights, [B, K]."""
         return tf.tile(weights @ tf.tanh(self.values), [1, self.settings.heads])
+
+
+class VoicePrint(Block):
+    """Encodes a reference's speaker: [B, R, M] -> [B, size], of unit length."""
+
+    def __init__(self, bands: int, settings: VoicePrintSettings) -> None:
+        super().__init__()
+        widths = settings.widths
+        self.convs = halving_convs(widths, kernel=5, weight_norm=True)
+        self.stages = [[Bottleneck(width) for _ in range(settings.blocks)] for width in widths]
+        self.activation = PReLU(widths[-1])
+        self.projection = dense(halved(bands, len(widths)) * widths[-1], settings.size)
+
+    def call(self, mel: tf.Tensor, frames: tf.Tensor) -> tf.Tensor:
+        x = as_image(mel)
+        mask = column_mask(frames, x)
+        for conv, blocks in zip(self.convs, self.stages, strict=True):
+            x, frames = conv(x * mask), halved(frames)
+            mask = column_mask(frames, x)
+            for block in blocks:
+                x = block(x, mask)
+        total = tf.reduce_sum(self.activation(x) * mask, axis=1, keepdims=True)
+        mean = total / tf.maximum(tf.reduce_sum(mask, axis=1, keepdims=True), 1)
+        return unit_length(self.projection(as_sequence(mean))[:, 0])
+
+
+class Bottleneck(Block):
+    def __init__(self, width: int) -> None:
+        super().__init__()
+        narrow = width // 4
+        shapes = [(width, narrow, 1), (narrow, narrow, 3), (narrow, width, 1)]
+        self.activations = [PReLU(inputs) for inputs, _, _ in shapes]
+        self.convs = [SymmetricConv2D(*shape, weight_norm=True) for shape in shapes]
+
+    def call(self, x: tf.Tensor, mask: tf.Tensor) -> tf.Tensor:
+        narrowed = self.convs[0](self.activations[0](x))
+        mixed = self.convs[1](self.activations[1](narrowed) * mask)
+        return x + self.convs[2](self.activations[2](mixed))
+
+
+class PReLU(Block):
+    def __init__(self, width: int) -> None:
+        super().__init__()
+        self.slopes = self.weight((width,), "zeros")
+
+    def call(self, x: tf.Tensor) -> tf.Tensor:
+        positive = tf.nn.relu(x)
+        return positive + (x - positive) * self.slopes
