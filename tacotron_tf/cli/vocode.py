@@ -35,9 +35,7 @@ def run(values: Values) -> None:
         vocoding.to_folder(source, output)
     else:
         require(not source.is_dir(), f"{source} is a folder, so it needs --output_dir.")
-        require(
-            output.is_file() or not output.exists(),
-            f"{output} is not a file. Name one in --output.",
-        )
+        is_other = output.exists() and not output.is_file()
+        require(not is_other, f"{output} is not a file. Name one in --output.")
         format_of(output)
         vocoding.to_file(source, output)

@@ -89,14 +89,14 @@ class Batches:
 
 
 def without(batch: BatchIndices, unwanted: Collection[int]) -> BatchIndices | None:
-    """Another of its clips stands in for each of these, so that all keep their positions."""
+    """The batch without these clips. Another stands in for each, so all keep their positions."""
     if not (kept := [clip for clip in batch.clips if clip not in unwanted]):
         return None
     return replace(batch, clips=tuple(kept[0] if c in unwanted else c for c in batch.clips))
 
 
 def accumulation_steps(stage: Stage, replicas: int) -> int:
-    """Those of the settings, or else the fewest that keep a micro-batch within its limit."""
+    """A replica's micro-batches a step: as set, or the fewest that keep each within its limit."""
     data, name = stage.data, f"{stage.settings_path}data"
     if data.accumulation and data.accumulation > data.batch_size:
         raise SettingsError(

@@ -67,9 +67,7 @@ class Recovery:
             patience = max(patience, self._settings.spike_steps)
         if len(stage.bad_batches) >= patience:
             raise ExplosionError(name, fault.reason)
-        event, outcome = "skipped_step", "; the update was skipped"
-        if applied:
-            event, outcome = "spike", ""
+        event, outcome = ("spike", "") if applied else ("skipped_step", "; the update was skipped")
         clips = self._clips(name, [batch])
         message = f"At step {state.step} {fault.reason}{outcome}. Clips: {', '.join(clips)}."
         self._run.announce(event, state.step, message, logging.WARNING, stage=name, clips=clips)
@@ -113,18 +111,13 @@ class Recovery:
                 f"{cause}, and {settings.max_rollbacks} rollbacks have not helped. The run and its "
                 f"voice stand at step {restored.step}. Check the clips, or lower the learning rate."
             )
-        self._run.announce(
-            "rollback",
-            step,
+        message = (
             f"{cause}. Rolled back to step {restored.step}: try {rollbacks.tries} of "
-            f"{settings.max_rollbacks}, at {factor:g} times the learning rate.",
-            logging.WARNING,
-            stage=name,
-            restored_step=restored.step,
-            reason=str(explosion),
-            clips=clips,
-            learning_rate_factor=factor,
+            f"{settings.max_rollbacks}, at {factor:g} times the learning rate."
         )
+        details = {"stage": name, "restored_step": restored.step, "reason": str(explosion)}
+        details |= {"clips": clips, "learning_rate_factor": factor}
+        self._run.announce("rollback", step, message, logging.WARNING, **details)
         return restored
 
     def _leave_out_culprit(

@@ -30,7 +30,7 @@ _WRITTEN_CHECKPOINTS = ("checkpoint", "ckpt-*", "features.jsonl")
 
 
 class ActiveRun:
-    """Made by `open_run`. Only the chief writes."""
+    """A run's folder and callbacks, as `open_run` gives them. Only the chief writes."""
 
     def __init__(self, launch: Launch) -> None:
         self.launch = launch
@@ -88,14 +88,14 @@ class ActiveRun:
         raise TrainingError(f"{self.folder} was trained with {difference}.\n{self.new_run_advice}")
 
     def seconds_left(self) -> float:
-        """Until the run must stop, to be saved and requeued in time."""
+        """How long the run may go on, and still be saved and requeued in time."""
         margin = self.launch.requeue_margin
         return slurm.seconds_left() - margin if margin is not None and self.is_chief else math.inf
 
 
 @contextlib.contextmanager
 def open_run(launch: Launch) -> Iterator[ActiveRun]:
-    """Does not load TensorFlow, so that what can be refused is refused at once."""
+    """Locks and opens a run. It loads no TensorFlow, so that a refusal comes at once."""
     run = ActiveRun(launch)
     if launch.devices != "cpu":
         keep_compiled_programs()

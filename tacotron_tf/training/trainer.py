@@ -24,8 +24,7 @@ from tacotron_tf.training.callbacks.logs import Console, duration
 from tacotron_tf.training.callbacks.previews import Advice, Samples
 from tacotron_tf.training.callbacks.tensorboard import Profiler, TensorBoard
 from tacotron_tf.training.checkpointing.checkpointer import Checkpointer
-from tacotron_tf.training.distribute.cluster import Cluster
-from tacotron_tf.training.distribute.stopping import Stopper
+from tacotron_tf.training.distribute.cluster import Cluster, Stopper
 from tacotron_tf.training.recipe import Recipe, Stage
 from tacotron_tf.training.recovery import ExplosionError, Recovery
 from tacotron_tf.training.run import ActiveRun

@@ -108,11 +108,7 @@ class Audiobook:
                 path = folder / names[chapter.number - 1]
                 if spool.seconds(chapter.sections):
                     written += 1
-                    track = str(chapter.number)
-                    tags = AudioTags.of(
-                        self._tags, title=chapter.title, album=album, genre=_GENRE, track=track
-                    )
-                    self._write_chapter(spool, chapter.sections, path, tags, subtitles_kind)
+                    self._write_chapter(spool, chapter, path, album, subtitles_kind)
             # Where case is ignored, a former name may be a present one.
             present = [folder / name for name in names if (folder / name).exists()]
             gone = [each for each in former if not any(map(each.samefile, present))]
@@ -164,14 +160,11 @@ class Audiobook:
         return filter(None, progress(speak(), total, "Speaking sections", unit="section"))
 
     def _write_chapter(
-        self,
-        spool: Spool,
-        sections: list[Section],
-        path: Path,
-        tags: AudioTags,
-        subtitles_kind: str | None,
+        self, spool: Spool, chapter: BookChapter, path: Path, album: str, subtitles_kind: str | None
     ) -> None:
-        """Unless its files still hold just what an earlier, stopped call wrote into them."""
+        """Writes its files, unless they still hold just what an earlier, stopped call wrote."""
+        number, title, sections = chapter
+        tags = AudioTags.of(self._tags, title=title, album=album, genre=_GENRE, track=str(number))
         receipt = spool.receipt(sections, self._output, vars(tags), subtitles_kind)
         if receipt.exists() and receipt.read_bytes() == _content_hash(path):
             return
@@ -220,7 +213,7 @@ def _report(where: Path, chapters: int, seconds: float) -> None:
 
 
 def _file_name(number: int, total: int, title: str, kind: str) -> str:
-    """Without what Windows forbids in a name, and short enough in any script."""
+    """A chapter's file name: without what Windows forbids, and short enough in any script."""
     title = " ".join(re.sub(r'[<>:"/\\|?*\x00-\x1f]', " ", title).split())[:50].strip(" .")
     return f"{number:0{max(2, len(str(total)))}} {title}".strip() + f".{kind}"
 

@@ -94,7 +94,7 @@ class Hparams:
 
     @property
     def batches(self) -> list[DataSettings]:
-        """Each stage's."""
+        """Each stage's batch settings."""
         return [stage.data or self.data for stage in self.stages.values()]
 
     @property

@@ -66,19 +66,19 @@ class Callback:
     """As `keras.callbacks.Callback`, but it can be made before TensorFlow is loaded."""
 
     def on_train_batch_end(self, batch: int, logs: StepLogs) -> None:
-        """Before the step's validation and checkpoint."""
+        """Called before the step's validation and checkpoint."""
 
     def after_step(self, report: StepReport) -> None:
-        """After them, when nothing can be lost."""
+        """Called after them, so that slow work here puts no step at risk."""
 
     def on_metrics(self, step: int, stage: str, split: str, metrics: Metrics) -> None:
         """`split` is "val", "val_ema" for the averaged weights, or "train" from a `Periodic`."""
 
     def on_event(self, event: Event) -> None:
-        """Events also go to the log, as their message."""
+        """Called at each event. Its message is in the log already."""
 
     def close(self) -> None:
-        """However the run ends."""
+        """Called last, however the run ends."""
 
 
 class Window:

@@ -103,7 +103,7 @@ def saved_steps(folder: Path) -> list[int]:
 
 
 def read_records(folder: Path) -> list[Record]:
-    """Those that can be read, oldest first."""
+    """The folder's readable records, oldest first."""
     records = []
     for step in saved_steps(folder):
         with contextlib.suppress(DamagedCheckpointError):

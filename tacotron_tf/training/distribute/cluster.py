@@ -1,11 +1,16 @@
-"""The replicas and workers that share each step, and the devices that they run on."""
+"""The replicas and workers that share each step: their devices, and how they agree to stop."""
 
 import contextlib
 import logging
+import math
 import os
 import platform
+import signal
+import threading
+import time
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from types import FrameType
 from typing import Any, TypeVar
 
 import keras
@@ -129,8 +134,53 @@ class Cluster:
         return self.first(sums)
 
 
+class Stopper:
+    """Stops all workers after the same step, on any one's signal, callback or deadline."""
+
+    def __init__(self, cluster: Cluster, seconds_left: float = math.inf) -> None:
+        self._cluster, self._deadline = cluster, time.monotonic() + seconds_left
+        self.signal: int | None = None
+        self.out_of_time = False
+        self.agreed = False
+
+    def synchronize(self, seconds: float) -> float:
+        """Pools signals and deadlines. Gives the chief's `seconds`, so that all keep one clock."""
+        own_signal = self.signal
+        seconds, signalled, late = self._cluster.total(
+            seconds if self._cluster.is_chief else 0.0,
+            own_signal is not None,
+            time.monotonic() > self._deadline,
+        )
+        if signalled:
+            self.signal = own_signal or signal.SIGTERM
+        self.out_of_time = bool(late and not signalled)
+        self.agreed = bool(signalled or late)
+        return seconds
+
+    def ask(self, stop: bool) -> bool:
+        """Pools the callbacks' wishes. Gives whether training stops, for whatever reason."""
+        self.agreed |= bool(self._cluster.total(stop)[0])
+        return self.agreed
+
+    @contextlib.contextmanager
+    def catching_signals(self) -> Iterator[None]:
+        on_main_thread = threading.current_thread() is threading.main_thread()
+        numbers = (signal.SIGINT, signal.SIGTERM) if on_main_thread else ()
+        previous = {number: signal.signal(number, self._note) for number in numbers}
+        try:
+            yield
+        finally:
+            for number, handler in previous.items():
+                signal.signal(number, handler or signal.SIG_DFL)
+
+    def _note(self, number: int, _: FrameType | None) -> None:
+        if number == self.signal == signal.SIGINT:  # A second Ctrl-C does not wait for the save.
+            raise KeyboardInterrupt
+        self.signal = number
+
+
 def sum_over_replicas(values: Nest) -> Nest:
-    """Within a replica."""
+    """Adds up what each replica gives. Call it within a replica."""
     context = tf.distribute.get_replica_context()
     return context.all_reduce("sum", values) if context.num_replicas_in_sync > 1 else values
 
@@ -138,7 +188,7 @@ def sum_over_replicas(values: Nest) -> Nest:
 def choose_devices(
     devices: str | None, replicas: int | None, data: Sequence[DataSettings], workers: Workers
 ) -> list[str]:
-    """`devices` and `replicas` are the flags. `data` has each stage's batches."""
+    """This worker's GPUs or parts of the CPU, by the flags and by each stage's `data`."""
     gpus = _visible_gpus(devices, replicas)
     count = gpus or replicas or 1
     if workers.count > 1 and count > 1 and not gpus:

@@ -48,18 +48,12 @@ def extract(request: ExtractRequest) -> FeatureStore:
     known, stand_in = voice.spec.speaker_names, request.reading.speaker
     if stand_in and stand_in not in known:
         raise SettingsError(f"The teacher has no speaker '{stand_in}'. {suggest(stand_in, known)}")
-    needed = frozenset({*settings.teacher_streams, "f0"})
-    recipe = FeatureSettings(
-        voice.spec.mel, voice.spec.text, _corpus_settings(request, voice.spec), needed
-    )
+    corpus, needed = _corpus_settings(request, voice.spec), {*settings.teacher_streams, "f0"}
+    recipe = FeatureSettings(voice.spec.mel, voice.spec.text, corpus, frozenset(needed))
     prepared = _given_features(request)
     with Workspace(request.output):
-        source = prepared or prepare_by_recipe(
-            request.inputs,
-            request.output / PREPARED,
-            recipe,
-            replace(request.reading, speaker=None),
-        )
+        folder, reading = request.output / PREPARED, replace(request.reading, speaker=None)
+        source = prepared or prepare_by_recipe(request.inputs, folder, recipe, reading)
         _require_fit(source, recipe)
         speakers = _speaker_numbers(source, known, stand_in)
         load_tensorflow()

@@ -75,9 +75,5 @@ def draft(recordings: Path, output: Path, whisper: str, language: str) -> None:
     """Has Whisper write a transcript to `output`, and says what to do with it."""
     check_outputs({"--draft": output}, [recordings])
     write_draft(recordings, output, lambda: load_whisper(whisper, language))
-    flags = (
-        f"--input {output}"
-        if recordings.is_dir()
-        else f"--input {recordings} --transcript {output}"
-    )
-    log.info("Correct the draft while you listen, then run `prepare` with %s", flags)
+    flags = output if recordings.is_dir() else f"{recordings} --transcript {output}"
+    log.info("Correct the draft while you listen, then run `prepare` with --input %s", flags)

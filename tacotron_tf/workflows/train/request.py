@@ -70,7 +70,7 @@ def following_recipe(request: TrainRequest) -> TrainRequest:
 
 
 def following_model(request: TrainRequest) -> TrainRequest:
-    """As `init_from` it brings its weights, and as `model` its settings and frozen layers too."""
+    """Takes a Keras model's weights, and if it is `model`, its settings and frozen layers too."""
     given = next(filter(is_keras_model, (request.model, request.init_from)), None)
     if given is None:
         return request

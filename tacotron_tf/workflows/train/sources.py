@@ -89,19 +89,16 @@ def _kept_voice(hparams: Hparams, store: FeatureStore, start: StoredVoice | None
 
 
 def conditioned_on(hparams: Hparams, encoder: StoredVoice) -> Hparams:
-    require(
-        hparams.conditioning is not None, "This model has no acoustic network. Leave --encoder out."
-    )
-    size = encoder.spec.networks[ENCODER].settings["size"]
-    return from_dict(
-        Hparams, apply_overrides(to_dict(hparams), {"acoustic.identity.embedding": size})
-    )
+    """The settings, with the acoustic model sized for this encoder's embeddings."""
+    require(hparams.conditioning, "This model has no acoustic network. Leave --encoder out.")
+    size = {"acoustic.identity.embedding": encoder.spec.networks[ENCODER].settings["size"]}
+    return from_dict(Hparams, apply_overrides(to_dict(hparams), size))
 
 
 def clip_embeddings(
     encoder: StoredVoice, store: FeatureStore, run_dir: Path
 ) -> dict[str, np.ndarray]:
-    """By clip id. They are kept in the run's folder, to spare a restart the work."""
+    """Each clip's embedding, by its id. The run's folder keeps them, to spare a restart."""
     from tacotron_tf.voice.runtimes.keras_runtime import load_encoder
 
     path = run_dir / "embeddings" / f"{fingerprint(encoder)}-{store.fingerprint}.npy"

@@ -47,8 +47,8 @@ def train(request: TrainRequest, launch: Launch) -> Ending:
     with open_run(launch) as run:
         if run.is_chief:
             run.add(AddGraphs(run.folder))
-        if request.export_best and run.is_chief:
-            run.add(ExportBest(run.folder, request.export_best))
+            if request.export_best:
+                run.add(ExportBest(run.folder, request.export_best))
         # The chief prepares before it joins the others, who then find everything in place.
         plan = _plan(request, run) if run.is_chief else None
         load_tensorflow()
@@ -68,7 +68,7 @@ def train(request: TrainRequest, launch: Launch) -> Ending:
 
 
 def _optimizers(request: TrainRequest, hparams: Hparams) -> dict[str, Any]:
-    """Keras optimisers by stage."""
+    """The user's Keras optimisers, by stage."""
     import keras
 
     if (given := request.optimizer) is None:
