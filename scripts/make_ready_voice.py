@@ -2,7 +2,7 @@
 
     python scripts/make_ready_voice.py runs/german de-kerstin --sex female
 
-If its vocoder is the universal one, it names the package's copy in place of holding another.
+If its vocoder is the universal one, it names the package's weights and uses `bundled`'s graphs.
 Without a source, `make_ready_voice.py NAME` only converts that ready voice's graphs again.
 `benchmarks/speaker_scores.py NAME --write` then rates its speakers.
 """
@@ -14,7 +14,8 @@ from pathlib import Path
 
 import numpy as np
 
-from tacotron_tf.formats.voice_folder import PRETRAINED, read_voice, write_voice
+from tacotron_tf.formats.graphs import GRAPHS_FILE, encode_graphs, read_graphs
+from tacotron_tf.formats.voice_folder import BUNDLED, PRETRAINED, read_voice, write_voice
 from tacotron_tf.formats.voice_spec import SpeakerNotes, encode_spec
 from tacotron_tf.formats.weights_file import decode_weights
 from tacotron_tf.io.folders import SPEC_FILE
@@ -38,6 +39,18 @@ def store(source: str, folder: Path, notes: SpeakerNotes) -> None:
     print("It shares the universal vocoder." if is_universal else "It holds its own vocoder.")
 
 
+def convert(folder: Path) -> None:
+    export(folder, folder, "voice", graphs=True, overwrite=True)
+    graphs = read_graphs(folder)
+    if graphs and folder != BUNDLED and graphs.spec.vocoder == read_voice(BUNDLED).spec.vocoder:
+        own = [name for name in graphs.models if name not in ("generate", "phases")]
+        graphs = graphs._replace(
+            models={name: graphs.models[name] for name in own},
+            weight_shapes={name: graphs.weight_shapes[name] for name in own},
+        )
+        (folder / GRAPHS_FILE).write_bytes(encode_graphs(graphs))
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("source", nargs="?", help="a run or a voice folder")
@@ -48,7 +61,7 @@ def main() -> None:
     folder = PRETRAINED / args.name
     if args.source:
         store(args.source, folder, SpeakerNotes(args.sex, args.synthetic))
-    export(folder, folder, "voice", graphs=True, overwrite=True)
+    convert(folder)
 
 
 if __name__ == "__main__":

@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 
 from tacotron_tf import Voice, VoiceError
+from tacotron_tf.formats.graphs import encode_graphs, read_graphs
 from tacotron_tf.formats.voice_folder import BUNDLED, read_voice
 from tacotron_tf.voice.assembly import assemble
 from tacotron_tf.workflows.ship.export import export
@@ -66,6 +67,17 @@ def test_an_export_holds_the_vocoder_that_ready_voices_share(tmp_path):
     np.testing.assert_array_equal(
         read_voice(tmp_path / "whole").weights[name], read_voice().weights[name]
     )
+
+
+def test_graphs_without_the_universal_vocoders_models_take_bundleds(voice, tmp_path):
+    copy, graphs = shutil.copytree(BUNDLED, tmp_path / "copy"), read_graphs(BUNDLED)
+    alone = graphs._replace(
+        models={"predict": graphs.models["predict"]},
+        weight_shapes={"predict": graphs.weight_shapes["predict"]},
+    )
+    (copy / "graphs.zip").write_bytes(encode_graphs(alone))
+    assert read_graphs(copy) == graphs
+    np.testing.assert_equal(Voice.load(copy).synthesize("Hi.").audio, voice.synthesize("Hi.").audio)
 
 
 @pytest.mark.parametrize("name", ["vocoder-0.npz", "../pretrained/bundled/voice.json", 3])

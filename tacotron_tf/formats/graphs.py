@@ -2,6 +2,7 @@
 
 The archive has a model for each method of `Backend`, one for `generate`'s `phases` alone, and the
 `voice.json` that they were made for. It may come from a stranger, so the models are checked.
+A ready voice with the universal vocoder leaves that vocoder's models to `bundled`'s archive.
 """
 
 import io
@@ -13,7 +14,7 @@ from typing import Any, NamedTuple
 
 from tacotron_tf.config import from_dict, require, to_dict
 from tacotron_tf.errors import SettingsError, VoiceError, one_line
-from tacotron_tf.formats.voice_folder import read_extra
+from tacotron_tf.formats.voice_folder import BUNDLED, read_extra
 from tacotron_tf.formats.voice_spec import MAX_NUMBER, VoiceSpec, decode_spec, encode_spec
 from tacotron_tf.io.archives import open_archive, read_member, write_archive
 from tacotron_tf.io.folders import GRAPHS_FILE, PRETRAINED, SPEC_FILE
@@ -100,11 +101,20 @@ def read_graphs(source: Path) -> OnnxGraphs | None:
         if source.parent != PRETRAINED:  # Our own were checked when they were made.
             for name, model in models.items():
                 check_model(model, dict(shapes[name]))
+        if "generate" not in models and source != BUNDLED and (bundled := read_graphs(BUNDLED)):
+            if bundled.spec.vocoder != spec.vocoder:
+                raise ValueError("it lacks its vocoder's model")
+            models, shapes = bundled.models | models, bundled.weight_shapes | shapes
         return OnnxGraphs(spec, models, shapes, from_dict(Interface, facts))
     except (ValueError, KeyError, TypeError, SettingsError) as error:
         raise VoiceError(
             f"{path} is damaged ({one_line(error)}). Copy or export it again."
         ) from error
+
+
+def has_convolutions(model: bytes) -> bool:
+    """Without parsing it: whether a node's field of the operator may read "Conv"."""
+    return bytes([_OPERATOR << 3 | 2, 4]) + b"Conv" in model
 
 
 def check_model(model: bytes, weights: Collection[str]) -> None:

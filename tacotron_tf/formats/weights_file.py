@@ -20,11 +20,13 @@ def encode_weights(weights: Weights, float16: bool = False, bits: int | None = N
         weights = {name: _halved(array) for name, array in weights.items()}
     if bits:
         weights = quantise(weights, bits)
+    # At 8 bits, deflating would save a twelfth, and double the time that loading takes.
+    method = zipfile.ZIP_DEFLATED if bits and bits < 8 else zipfile.ZIP_STORED
     buffer = io.BytesIO()
     with zipfile.ZipFile(buffer, "w") as archive:
         for name in sorted(weights):
             member = zipfile.ZipInfo(f"{name}.npy")
-            member.compress_type = zipfile.ZIP_DEFLATED if bits else zipfile.ZIP_STORED
+            member.compress_type = method
             with archive.open(member, "w", force_zip64=True) as file:
                 np.lib.format.write_array(file, np.asarray(weights[name]), allow_pickle=False)
     return buffer.getvalue()

@@ -14,7 +14,6 @@ import keras
 import tensorflow as tf
 
 from tacotron_tf.config import from_dict, to_dict
-from tacotron_tf.layers import fourier
 from tacotron_tf.layers.convolution import convolve
 from tacotron_tf.layers.random import dropout
 from tacotron_tf.layers.weights import add_former_attributes, name_parts, named_weights, reserve
@@ -124,15 +123,9 @@ class DilatedConv1D(keras.layers.Conv1D):
     """Keras's own rearranges the steps on a CPU, which exports as sixty operations."""
 
     def call(self, inputs: tf.Tensor) -> tf.Tensor:
-        (gap,), none = self.dilation_rate, [0, 0]
         kernel = tf.convert_to_tensor(self.kernel)
         bias = self.bias if self.use_bias else tf.zeros([self.filters], kernel.dtype)
-        if not fourier.is_for_onnx():  # The plain operation below has no gradient on a CPU.
-            return self.activation(convolve(inputs, kernel, bias, gap))
-        padding = [none, none, [gap * (self.kernel_size[0] // 2)] * 2, none]
-        line, kernel = tf.expand_dims(inputs, 1), tf.expand_dims(kernel, 0)
-        y = tf.squeeze(tf.nn.conv2d(line, kernel, 1, padding, dilations=[1, gap]), 1)
-        return self.activation(y + tf.reshape(bias, [1, 1, -1]))
+        return self.activation(convolve(inputs, kernel, bias, self.dilation_rate[0]))
 
 
 def layer_norm(width: int) -> keras.layers.LayerNormalization:

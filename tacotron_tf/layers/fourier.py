@@ -28,11 +28,6 @@ def by_matrix_products() -> Iterator[None]:
         _by_matrices.reset(token)
 
 
-def is_for_onnx() -> bool:
-    """Whether this is traced within `by_matrix_products`."""
-    return _by_matrices.get()
-
-
 def split_frames(audio: tf.Tensor, size: int, hop: int) -> tf.Tensor:
     """[B, N * hop] -> [B, T, size]: every whole frame, the first starting at sample 0."""
     parts = -(-size // hop)

@@ -16,8 +16,13 @@ from piper import PiperVoice, SynthesisConfig
 from tacotron_tf import SettingsError, Speech, Voice, VoiceError
 from tacotron_tf.export.onnx.conversion import convert
 from tacotron_tf.export.onnx.export import model_files
+from tacotron_tf.export.onnx.layers import use_stand_ins
+from tacotron_tf.formats.graphs import has_convolutions
 from tacotron_tf.formats.voice_folder import read_voice, write_voice
 from tacotron_tf.formats.voice_spec import NetworkSpec
+from tacotron_tf.layers.settings import StackSettings
+from tacotron_tf.layers.stacks import make_stack
+from tacotron_tf.layers.weights import named_weights
 from tacotron_tf.text.frontend.front_end import FrontEnd
 from tacotron_tf.text.settings import TextSettings
 from tacotron_tf.text.symbols import SymbolTable
@@ -160,6 +165,43 @@ def test_keras_layers_become_single_operations(folder):
     operations = {node.op_type for node in onnx.load(folder / "model.onnx").graph.node}
     assert "LayerNormalization" in operations
     assert "GlobalAveragePool" not in operations
+
+
+@pytest.mark.parametrize(
+    ("width", "settings"),
+    [
+        (8, StackSettings("convolution", 3, 3, 12, dilations=(1, 3, 8))),
+        (128, StackSettings("convolution", 2, 3, 128, dilations=(2, 1))),  # Packed kernels.
+        (8, StackSettings("convolution", 2, 5, 12, dilations=(1, 2))),
+        (8, StackSettings("transformer", 1, 3, 12, head_size=4)),
+    ],
+)
+def test_stand_ins_compute_what_their_layers_do_at_any_length(width, settings):
+    stack, random = make_stack(width, settings), np.random.default_rng(0)
+    for weight in stack.weights:
+        weight.assign(weight + random.normal(0, 0.05, weight.shape))  # Biases start at 0.
+    cases = [
+        {
+            "x": random.standard_normal((1, steps, width), np.float32),
+            "mask": np.float32(np.arange(steps) < used)[None, :, None],
+        }
+        for steps, used in [(1, 1), (3, 3), (4, 4), (13, 9), (32, 32), (37, 37)]
+    ]
+    expected = [stack(case["x"], case["mask"]) for case in cases]
+    use_stand_ins({"acoustic": stack})
+    inputs = signature(1, x=(tf.float32, (None, width)), mask=(tf.float32, (None, 1)))
+    graph = Graph(lambda x, mask: {"y": stack(x, mask)}, inputs)
+    model = convert(graph, named_weights({"acoustic": stack})).SerializeToString()
+    assert not has_convolutions(model)
+    session = onnxruntime.InferenceSession(model)
+    for case, y in zip(cases, expected, strict=True):
+        np.testing.assert_allclose(session.run(None, case)[0], y, atol=3e-5)
+
+
+def test_a_model_that_keeps_a_convolution_is_told_apart():
+    kernel, inputs = np.ones((3, 2, 2), np.float32), signature(1, x=(tf.float32, (None, 2)))
+    graph = Graph(lambda x: {"y": tf.nn.conv1d(x, kernel, 1, "SAME")}, inputs)
+    assert has_convolutions(convert(graph, {}).SerializeToString())
 
 
 def test_sherpa_onnx_speaks_as_the_library_does(folder):

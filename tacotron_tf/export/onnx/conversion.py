@@ -1,26 +1,31 @@
 """From a traced TensorFlow function to an ONNX model."""
 
-import copy
+import itertools
 import os
+import tempfile
+from collections import Counter
 from collections.abc import Mapping
 from typing import Any
 
 import keras
 import numpy as np
 import onnx
+import onnxruntime
 import tensorflow as tf
 import tf2onnx
 
 from tacotron_tf.errors import VoiceError
-from tacotron_tf.export.onnx.fusions import fuse, inputs_of, prune
+from tacotron_tf.export.onnx.layers import LAYER_NORM
 from tacotron_tf.formats.graphs import OPERATORS, WEIGHTS_LOCATION
 from tacotron_tf.layers.fourier import by_matrix_products
 from tacotron_tf.tensorflow_setup import native_messages_hidden
 from tacotron_tf.voice.runtimes.graphs import Graph
+from tacotron_tf.voice.runtimes.onnx_runtime import FATAL_ONLY
 
 OPSET = 17
 IR_VERSION = 8  # The lowest for this opset, so that old phones' runtimes open the file.
 _WRITTEN_OUT = ("Erfc", "Expm1", "Log1p", "FloorDiv", "FloorMod")
+_OPEN_END = 10**9  # Of a slice, as tf2onnx writes it.
 
 # Otherwise tf2onnx copies the graph before each of its passes, which takes most of its time.
 os.environ.setdefault("TF2ONNX_CATCH_ERRORS", "false")
@@ -44,31 +49,32 @@ def convert(
         with keras.StatelessScope(stand_ins), by_matrix_products():
             return graph.function(**dict(zip(graph.inputs, inputs, strict=True)))
 
+    handlers = dict.fromkeys(_WRITTEN_OUT, _in_onnx_terms) | {"PyFuncStateless": _layer_norm}
     with native_messages_hidden():
         model, _ = tf2onnx.convert.from_function(
             tf.function(function, autograph=False),
             input_signature=[*graph.inputs.values(), *weight_specs],
             opset=OPSET,
-            custom_op_handlers=dict.fromkeys(_WRITTEN_OUT, (_in_onnx_terms, [])),
+            custom_op_handlers={name: (handler, []) for name, handler in handlers.items()},
         )
-    fuse(model.graph)
     if unknown := {node.op_type for node in model.graph.node} - OPERATORS:
         raise VoiceError(
             f"This voice uses {', '.join(sorted(unknown))}, which an ONNX voice cannot hold. "
             "Export it with --format savedmodel."
         )
-    _add_weights(model.graph, weights, external)
     model.ir_version = IR_VERSION
+    _simplify(model)
+    _shorten_names(model.graph)
+    _add_weights(model.graph, weights, external)
     return model
 
 
-def only_output(model: onnx.ModelProto, name: str) -> onnx.ModelProto:
-    """A copy that computes nothing but this output."""
-    part = copy.deepcopy(model)
-    del part.graph.output[:]
-    part.graph.output.extend(value for value in model.graph.output if value.name == name)
-    prune(part.graph)
-    return part
+def _layer_norm(graph: Any, node: Any, *_: Any, **__: Any) -> None:
+    if LAYER_NORM in node.name:
+        node.attr.clear()
+        node.set_attr("epsilon", node.inputs[3].get_tensor_value())
+        graph.replace_inputs(node, node.input[:3])
+        node.type = "LayerNormalization"
 
 
 def _in_onnx_terms(graph: Any, node: Any, *_: Any, **__: Any) -> None:
@@ -100,16 +106,60 @@ def _in_onnx_terms(graph: Any, node: Any, *_: Any, **__: Any) -> None:
     node.type = "Identity"
 
 
+def _simplify(model: onnx.ModelProto) -> None:
+    """Does once what ONNX Runtime would do at each load, as far as any runtime can run it."""
+    constants = _constants(model.graph)
+    for node in model.graph.node:  # Each `x[:, None]` leaves a slice that takes everything.
+        if (
+            node.op_type == "Slice"
+            and len(node.input) == 5
+            and constants.keys() >= {*node.input[1:]}
+        ):
+            starts, ends, _, steps = (constants[name] for name in node.input[1:])
+            if (starts == 0).all() and (ends >= _OPEN_END).all() and (steps == 1).all():
+                node.CopyFrom(onnx.helper.make_node("Identity", node.input[:1], node.output))
+    options = onnxruntime.SessionOptions()
+    options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_ENABLE_BASIC
+    options.log_severity_level = FATAL_ONLY
+    with tempfile.TemporaryDirectory() as folder:
+        options.optimized_model_filepath = path = f"{folder}/model.onnx"
+        onnxruntime.InferenceSession(model.SerializeToString(), options, ["CPUExecutionProvider"])
+        model.graph.CopyFrom(onnx.load(path).graph)
+
+
+def _shorten_names(graph: onnx.GraphProto) -> None:
+    """TensorFlow's, which spell out each layer's place, would be half of a small model."""
+    names = {value.name: value.name for value in (*graph.input, *graph.output)} | {"": ""}
+    for tensor in graph.initializer:
+        tensor.name = names.setdefault(tensor.name, str(len(names)))
+    for node in graph.node:
+        for tensors in (node.input, node.output):
+            tensors[:] = [names.setdefault(name, str(len(names))) for name in tensors]
+        node.name = node.output[0]
+    del graph.value_info[:]
+
+
 def _add_weights(
     graph: onnx.GraphProto, weights: Mapping[str, keras.Variable], external: bool
 ) -> None:
     """Turns these inputs into initializers, which a runtime can fold and pack when it loads."""
-    used = {name for node in graph.node for name in inputs_of(node)}
+    uses = Counter(itertools.chain(*(node.input for node in graph.node)))
+    values = {name: weight.numpy() for name, weight in weights.items() if name in uses}
+    constants = _constants(graph)
+    for node in (node for node in graph.node if node.op_type == "Reshape"):
+        name, shape = node.input
+        if name in values and uses[name] == 1 and shape in constants:  # That spares a copy.
+            values[name] = values[name].reshape(constants[shape])
+            node.CopyFrom(onnx.helper.make_node("Identity", [name], node.output))
     for value in [value for value in graph.input if value.name in weights]:
         graph.input.remove(value)
-        if value.name in used:
-            tensor = onnx.numpy_helper.from_array(weights[value.name].numpy(), value.name)
-            if external:
-                onnx.external_data_helper.set_external_data(tensor, location=WEIGHTS_LOCATION)
-                tensor.ClearField("raw_data")
-            graph.initializer.append(tensor)
+    for name, array in values.items():
+        tensor = onnx.numpy_helper.from_array(array, name)
+        if external:
+            onnx.external_data_helper.set_external_data(tensor, location=WEIGHTS_LOCATION)
+            tensor.ClearField("raw_data")
+        graph.initializer.append(tensor)
+
+
+def _constants(graph: onnx.GraphProto) -> dict[str, np.ndarray]:
+    return {tensor.name: onnx.numpy_helper.to_array(tensor) for tensor in graph.initializer}

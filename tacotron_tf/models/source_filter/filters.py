@@ -40,7 +40,12 @@ class FilterBank:
         return tf.math.log(_transform(tf.exp(mel), self._from_mel) + 1e-9)
 
     def zero_phase(self, log_gains: tf.Tensor) -> tf.Tensor:
-        return tf.exp(_transform(log_gains, self._to_bins))
+        """[B, T, K] -> [B, T, F]. A run of bins needs only the few bands that lie about it."""
+        runs = []
+        for matrix in np.array_split(self._to_bins, 4, axis=1):
+            first, last = np.flatnonzero(matrix.any(axis=1))[[0, -1]]
+            runs.append(_transform(log_gains[:, :, first : last + 1], matrix[first : last + 1]))
+        return tf.exp(tf.concat(runs, axis=-1))
 
     def minimum_phase(self, log_gains: tf.Tensor, offsets: tf.Tensor | None = None) -> Spectrum:
         """A vocal tract's response, perhaps with the glottis's phase `offsets`, [B, T, P]."""

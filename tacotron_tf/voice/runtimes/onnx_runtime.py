@@ -17,7 +17,7 @@ import numpy as np
 import onnxruntime
 
 from tacotron_tf.errors import VoiceError, one_line
-from tacotron_tf.formats.graphs import GRAPHS_FILE, OnnxGraphs
+from tacotron_tf.formats.graphs import GRAPHS_FILE, OnnxGraphs, has_convolutions
 from tacotron_tf.formats.weights_file import Weights
 from tacotron_tf.models.context import NEUTRAL_CONTROLS
 from tacotron_tf.voice.backend import PLACE, Arrays, optional_inputs, row
@@ -27,7 +27,7 @@ _LARGE_NETWORK = 10_000_000  # Weights. From here on, threads within an operatio
 _LONGEST_PART = 160
 _CORES = os.cpu_count() or 1
 _THREADS = {"predict": min(_CORES, 2)}  # Within an operation of a small network; else one.
-_FATAL_ONLY = 4  # Errors are raised anyway.
+FATAL_ONLY = 4  # Errors are raised anyway.
 _CONDITIONING = {"speaker_embedding", "reference", "style_weights"}
 
 Result = TypeVar("Result")
@@ -127,9 +127,11 @@ class _Session:
     ) -> None:
         values = [weights[name].reshape(shape) for name, shape in shapes.items()]
         options = onnxruntime.SessionOptions()
-        options.log_severity_level = _FATAL_ONLY
+        options.log_severity_level = FATAL_ONLY
         if sum(value.size for value in values) < _LARGE_NETWORK:
             options.intra_op_num_threads = threads
+        if not has_convolutions(model):  # The further passes would only slow the start.
+            options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_ENABLE_BASIC
         # Only that format was checked, and one file can pass for two.
         options.add_session_config_entry("session.load_model_format", "ONNX")
         # Otherwise one session's idle threads spin on the cores that the next one needs.
