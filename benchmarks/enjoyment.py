@@ -22,7 +22,7 @@ from rapidfuzz.distance import Levenshtein
 from voice_scores import distill_mos
 
 from tacotron_tf import Voice
-from tacotron_tf.evaluation.scorers import RATE, levelled
+from tacotron_tf.evaluation.scoring import RATE, levelled
 
 
 def enjoyment(clips: list[np.ndarray]) -> float:

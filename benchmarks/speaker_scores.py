@@ -14,7 +14,7 @@ import numpy as np
 from voice_scores import distill_mos
 
 from tacotron_tf import Voice
-from tacotron_tf.evaluation.scorers import levelled
+from tacotron_tf.evaluation.scoring import levelled
 from tacotron_tf.formats.voice_folder import find_voice
 
 

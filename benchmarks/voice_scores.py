@@ -18,7 +18,7 @@ from pathlib import Path
 import numpy as np
 
 from tacotron_tf import Voice
-from tacotron_tf.evaluation.scorers import RATE, levelled, load_mos_predictor
+from tacotron_tf.evaluation.scoring import RATE, levelled, load_mos_predictor
 
 # Short words that cannot be guessed from the rest, so that a slurred sound shows.
 SENTENCES = Path(__file__).with_name("hard_sentences.txt")

@@ -9,8 +9,8 @@ from collections.abc import Sequence
 import numpy as np
 
 from tacotron_tf import Speech, Voice
-from tacotron_tf.corpus.alignment import aligner, features, prior
-from tacotron_tf.corpus.alignment.hmm import Inventory
+from tacotron_tf.corpus.alignment import aligner
+from tacotron_tf.corpus.alignment.hmm import PRIOR_FILE, PRIOR_SILENCE, PRIOR_STATES, Inventory
 from tacotron_tf.io.text import read_lines
 from tacotron_tf.recording.prompts import ENGLISH_PROMPTS
 
@@ -19,7 +19,7 @@ SENTENCES_EACH = 12
 
 def utterances_of(readings: Sequence[Speech], inventory: Inventory) -> list[aligner.Utterance]:
     """One speaker's, as `prepare` would give them to the aligner."""
-    timbre = features.timbre(speech.mel for speech in readings)
+    timbre = aligner.timbre(speech.mel for speech in readings)
     return [
         aligner.Utterance.of(
             speech.mel, timbre, inventory.chain([symbol for symbol, _ in speech.symbols])
@@ -35,17 +35,17 @@ def main() -> None:
         for name in voice.speakers
     ]
     symbols = {symbol for own in by_speaker for speech in own for symbol, _ in speech.symbols}
-    inventory = Inventory(symbols, prior.STATES)
+    inventory = Inventory(symbols, PRIOR_STATES)
     utterances = [each for own in by_speaker for each in utterances_of(own, inventory)]
 
     model = aligner.train(utterances, inventory)
     frames = np.concatenate([each.frames for each in utterances])
     labels = np.concatenate([u.chain.classes[aligner.align(model, u).states] for u in utterances])
     means = np.stack([frames[labels == label].mean(axis=0) for label in range(inventory.size)])
-    names = (prior.SILENCE_NAME, *inventory.sounds)
-    parts = np.split(means, range(1, inventory.size, prior.STATES))
-    np.savez_compressed(prior.ARRAYS, **dict(zip(names, parts, strict=True)))
-    print(f"Wrote {len(inventory.sounds)} sounds from {len(frames)} frames to {prior.ARRAYS}.")
+    names = (PRIOR_SILENCE, *inventory.sounds)
+    parts = np.split(means, range(1, inventory.size, PRIOR_STATES))
+    np.savez_compressed(PRIOR_FILE, **dict(zip(names, parts, strict=True)))
+    print(f"Wrote {len(inventory.sounds)} sounds from {len(frames)} frames to {PRIOR_FILE}.")
 
 
 if __name__ == "__main__":

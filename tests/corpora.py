@@ -17,7 +17,7 @@ from tacotron_tf.corpus.entries import Findings
 from tacotron_tf.corpus.readers.options import ReadingOptions
 from tacotron_tf.corpus.readers.registry import read_corpora
 from tacotron_tf.corpus.settings import CorpusSettings, FeatureSettings
-from tacotron_tf.corpus.workspace import Workspace
+from tacotron_tf.corpus.workspace import Preparation, Workspace
 from tacotron_tf.text.frontend.front_end import FrontEnd
 from tacotron_tf.text.settings import TextSettings
 from tacotron_tf.text.symbols import GAP, SymbolTable
@@ -98,7 +98,7 @@ def prepared_store(folder, clips=12, speakers=1, mel=None, text=None, streams=()
     )
     with Workspace(Path(folder, "features"), workers=1) as space:
         entries = read_corpora([corpus], ReadingOptions(), findings)
-        return build_store(entries, recipe, space, findings)[0]
+        return build_store(entries, Preparation(recipe, space, findings))[0]
 
 
 @functools.cache

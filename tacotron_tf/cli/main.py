@@ -14,7 +14,7 @@ from types import ModuleType
 from tacotron_tf import __version__
 from tacotron_tf.cli.flags import Flags
 from tacotron_tf.errors import SettingsError, TacotronError, needs_full_install, suggest
-from tacotron_tf.io.termination import unwinding_on_termination
+from tacotron_tf.io.atomic import unwinding_on_termination
 from tacotron_tf.plugins import load_plugin
 from tacotron_tf.tensorflow_setup import load_tensorflow
 

@@ -36,7 +36,7 @@ def define(flags: Flags) -> None:
 
 def run(values: Values) -> None:
     from tacotron_tf.serving.access import Access
-    from tacotron_tf.serving.server import Addresses, serve
+    from tacotron_tf.serving.server import serve
     from tacotron_tf.voice.voice import Voice
 
     limits = Limits(values.max_characters, values.max_seconds, values.max_requests, values.workers)
@@ -44,7 +44,9 @@ def run(values: Values) -> None:
     serve(
         values.voice,
         load=functools.partial(Voice.load, vocoder=values.vocoder, lexicon=values.lexicon),
-        addresses=Addresses(values.host, values.port, values.wyoming_port),
+        host=values.host,
+        port=values.port,
+        wyoming_port=values.wyoming_port,
         limits=limits,
         access=Access(api_key, values.cors_origin, values.wyoming_allow),
         text_format=values.text_format,

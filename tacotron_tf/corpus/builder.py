@@ -8,51 +8,43 @@ from collections.abc import Mapping, Sequence
 from tacotron_tf.audio import pitch
 from tacotron_tf.config import to_dict
 from tacotron_tf.corpus.alignment import durations
-from tacotron_tf.corpus.audit import checks, mismatches, slips
+from tacotron_tf.corpus.audit import checks, slips
 from tacotron_tf.corpus.audit.page import write_page
 from tacotron_tf.corpus.audit.report import REPORT, Report
-from tacotron_tf.corpus.entries import Entry, Findings, PendingClip
-from tacotron_tf.corpus.features import extraction, spectra
+from tacotron_tf.corpus.entries import Clips, Entry, Findings
+from tacotron_tf.corpus.features import extraction
 from tacotron_tf.corpus.features.imported import recipe_for, store_arrays
 from tacotron_tf.corpus.features.intonation import describe_speakers, track_intonation
-from tacotron_tf.corpus.settings import WAVEFORM_VERSION, FeatureSettings
+from tacotron_tf.corpus.settings import WAVEFORM_VERSION
 from tacotron_tf.corpus.split import hold_out
 from tacotron_tf.corpus.store import MANIFEST, PINNED, Clip, FeatureStore
 from tacotron_tf.corpus.transcription import transcribe
-from tacotron_tf.corpus.workspace import Workspace
+from tacotron_tf.corpus.workspace import Preparation, Workspace
 from tacotron_tf.errors import CorpusError
 from tacotron_tf.text.symbols import SymbolTable
 
 log = logging.getLogger(__name__)
 
 
-def build_store(
-    entries: Sequence[Entry], recipe: FeatureSettings, space: Workspace, findings: Findings
-) -> tuple[FeatureStore, Report]:
-    """Computes what `space` lacks, then writes its manifest and reports."""
+def build_store(entries: Sequence[Entry], prep: Preparation) -> tuple[FeatureStore, Report]:
+    """Computes what the workspace lacks, then writes its manifest and reports."""
+    space, findings = prep.space, prep.findings
     if converting := any(entry.arrays for entry in entries):
-        recipe = recipe_for(entries, recipe)
-    mel, corpus = recipe.mel, recipe.corpus
+        prep = Preparation(recipe_for(entries, prep.recipe), space, findings)
     with contextlib.suppress(CorpusError):
         # Earlier releases pinned nothing, so any run of theirs may need what is here.
         if (before := FeatureStore.open(space.root)).waveform_version < WAVEFORM_VERSION:
             before.pin()
-    rows = transcribe(entries, recipe.text, findings)
-    clips = (store_arrays if converting else extraction.extract_audio)(
-        rows, recipe, space, findings
-    )
-    extracted = clips
-    clips = checks.check_lengths(clips, mel, corpus, findings)
-    checks.warn_of_quality(clips, findings)
+    rows = transcribe(entries, prep.recipe.text, findings)
+    extracted = store_arrays(rows, prep) if converting else extraction.extract_audio(rows, prep)
+    clips = checks.check_lengths(extracted, prep)
     checks.warn_of_sound(clips, findings)
-    clips = _align(clips, rows, recipe, space, findings)
-    clips = checks.check_duplicates(clips, findings)
-    if "f0" in recipe.streams or any(clip.symbols for clip in clips):
-        track_intonation(clips, mel, space)
-    spectra.analyse(clips, recipe.streams, mel, space)
+    clips = checks.check_duplicates(_align(clips, rows, prep), findings)
+    if "f0" in prep.recipe.streams or any(clip.symbols for clip in clips):
+        track_intonation(clips, prep)
+    extraction.analyse(clips, prep)
 
-    held = hold_out(clips, corpus, findings) if clips else set()
-    store = _describe(clips, held, recipe, space)
+    store = _describe(clips, prep)
     report = Report(store, clips, extracted, findings)
     report.save()
     write_page(report)
@@ -65,31 +57,25 @@ def build_store(
     return store, report
 
 
-def _align(
-    clips: list[PendingClip],
-    rows: list[PendingClip],
-    recipe: FeatureSettings,
-    space: Workspace,
-    findings: Findings,
-) -> list[PendingClip]:
+def _align(clips: Clips, rows: Clips, prep: Preparation) -> Clips:
     """`rows` are all that have text, of which `clips` have usable sound too."""
     if not (clips and clips[0].symbols) or "durations" in clips[0].keys:
         return clips
-    mel, states = recipe.mel, durations.states_per_sound(clips, recipe.mel)
-    if not (clips := checks.check_room_for_text(clips, states, mel, findings)):
+    states = durations.states_per_sound(clips)
+    if not (clips := checks.check_room_for_text(clips, states, prep.findings)):
         return clips
-    contrast = durations.align_corpus(clips, states, mel, space)
-    if found := slips.find_slips(rows, clips, states, mel, space):
-        if not (clips := slips.report_slips(found, clips, recipe, findings)):
+    contrast = durations.align_corpus(clips, states, prep)
+    if found := slips.find_slips(rows, clips, states, prep):
+        if not (clips := slips.report_slips(found, clips, prep)):
             return clips
-        contrast = durations.align_corpus(clips, states, mel, space)  # Without the wrong text.
+        contrast = durations.align_corpus(clips, states, prep)  # Without the wrong text.
     else:
-        mismatches.warn_of_whole_corpus(clips, contrast, findings)
-    checks.warn_of_rates(clips, mel, findings)
-    return mismatches.check_transcripts(clips, contrast, recipe, space.streams, findings)
+        checks.warn_of_whole_corpus(clips, contrast, prep.findings)
+    checks.warn_of_rates(clips, prep.findings)
+    return checks.check_transcripts(clips, contrast, prep)
 
 
-def _prune(store: FeatureStore, extracted: list[PendingClip], space: Workspace) -> None:
+def _prune(store: FeatureStore, extracted: Clips, space: Workspace) -> None:
     """Deletes the files that neither this corpus nor any run on an earlier state of it needs."""
     keys: list[Mapping[str, str]] = [clip.keys for clip in extracted]
     for pinned in FeatureStore.pinned(store.path):
@@ -104,11 +90,10 @@ def _prune(store: FeatureStore, extracted: list[PendingClip], space: Workspace) 
         space.streams.prune(name, {each[name] for each in keys if name in each})
 
 
-def _describe(
-    clips: list[PendingClip], held: set[PendingClip], recipe: FeatureSettings, space: Workspace
-) -> FeatureStore:
-    seen = {symbol for clip in clips for symbol in clip.symbols}
-    table = SymbolTable.build(recipe.text, seen)
+def _describe(clips: Clips, prep: Preparation) -> FeatureStore:
+    recipe, space = prep.recipe, prep.space
+    held = hold_out(clips, prep.corpus, prep.findings)
+    table = SymbolTable.build(recipe.text, {symbol for clip in clips for symbol in clip.symbols})
     speakers = describe_speakers(clips, space)
     index = {speaker.name: position for position, speaker in enumerate(speakers)}
     stored = tuple(
@@ -117,7 +102,7 @@ def _describe(
             text=clip.entry.text or "",
             speaker=index[clip.entry.speaker],
             symbols=tuple(table.ids(clip.symbols)),
-            frames=recipe.mel.frames(clip.sound.samples),
+            frames=clip.frames,
             split="val" if clip in held else "train",
             keys=clip.keys,
             label=clip.entry.label,
@@ -130,7 +115,7 @@ def _describe(
         "energy": {},
         "f0": {"version": pitch.VERSION},
         "durations": {"version": durations.VERSION},
-        **{name: {"version": spectra.VERSION} for name in spectra.ANALYSES},
+        **{name: {"version": extraction.ANALYSES_VERSION} for name in extraction.ANALYSES},
     }
     streams = {name: each for name, each in definitions.items() if clips and name in clips[0].keys}
     return FeatureStore(space.root, recipe.mel, recipe.text, table, speakers, streams, stored)

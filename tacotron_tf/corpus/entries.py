@@ -102,6 +102,8 @@ class PendingClip:
     symbols: tuple[str, ...] = ()
     sentence: str = ""  # Equal for clips that say the same words.
     sound: Sound = Sound()
+    seconds: float = 0.0  # Of the stored waveform,
+    frames: int = 0  # and of its mel.
     quality: Quality | None = None  # Of the original. A clip that came as arrays has none.
     faults: tuple[Fault, ...] = ()
     fit: Fit = Fit()
@@ -112,6 +114,9 @@ class PendingClip:
     def sounds(self) -> int:
         """How many of the symbols are spoken."""
         return sum(not SymbolTable.is_pause(symbol) for symbol in self.symbols)
+
+
+Clips = list[PendingClip]
 
 
 def by_speaker(clips: Iterable[PendingClip]) -> dict[str, list[PendingClip]]:

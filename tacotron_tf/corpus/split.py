@@ -2,22 +2,26 @@
 
 import zlib
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 
-from tacotron_tf.corpus.entries import Findings, PendingClip
+from tacotron_tf.corpus.entries import Clips, Findings, PendingClip
 from tacotron_tf.corpus.settings import CorpusSettings
 from tacotron_tf.errors import CorpusError
 
 
-def hold_out(
-    clips: Sequence[PendingClip], settings: CorpusSettings, findings: Findings
-) -> set[PendingClip]:
+def hold_out(clips: Clips, settings: CorpusSettings, findings: Findings) -> set[PendingClip]:
     """The user's own list, or else whole sentences, so that none is on both sides.
 
     Sentences go in the order of their hashes, so the choice barely moves as a corpus grows.
     """
     if listed := {clip for clip in clips if clip.entry.held_out}:
-        _check_own_list(clips, listed, findings)
+        if len(listed) == len(clips):
+            raise CorpusError("Every clip is on the validation list. Leave some for training.")
+        trained = {clip.sentence for clip in clips if clip not in listed} - {""}
+        for clip in clips:
+            if clip in listed and clip.sentence in trained:
+                reason = "Held out as listed, but a training clip has the same sentence."
+                findings.warn(clip.entry, "sentence_in_training", reason)
         return listed
 
     sentences = defaultdict(list)
@@ -34,18 +38,6 @@ def hold_out(
             in_training.subtract(speakers)
             held.update(group)
     return held
-
-
-def _check_own_list(
-    clips: Sequence[PendingClip], listed: set[PendingClip], findings: Findings
-) -> None:
-    if len(listed) == len(clips):
-        raise CorpusError("Every clip is on the validation list. Leave some for training.")
-    trained = {clip.sentence for clip in clips if clip not in listed}
-    for clip in clips:
-        if clip in listed and clip.sentence and clip.sentence in trained:
-            reason = "Held out as listed, but a training clip has the same sentence."
-            findings.warn(clip.entry, "sentence_in_training", reason)
 
 
 def sentence_hash(text: str) -> str:

@@ -91,7 +91,8 @@ class FeatureStore:
             store._check_clips()
         except _DAMAGE as error:
             raise CorpusError(f"{manifest} is damaged. Run `prepare` again.") from error
-        if not _is_as_written(content):
+        checksum = _CHECKSUM.search(content)
+        if checksum and int(checksum[1]) != zlib.crc32(_CHECKSUM.sub(b"}\n", content, 1)):
             logger.warning("%s has changed. Unless you edited it, run `prepare` again.", manifest)
         return store
 
@@ -138,10 +139,7 @@ class FeatureStore:
     @cached_property
     def fingerprint(self) -> str:
         """Changes with any clip, transcript or setting, but not with where the store lies."""
-        digest = hashlib.sha256()
-        for line in self._lines():
-            digest.update(line)
-        return digest.hexdigest()[:24]
+        return hashlib.sha256(b"".join(self._lines())).hexdigest()[:24]
 
     def save(self) -> None:
         """Writes the manifest. The streams that it names must be in place."""
@@ -234,9 +232,3 @@ class FeatureStore:
             dict(header["streams"]),
             clips,
         )
-
-
-def _is_as_written(manifest: bytes) -> bool:
-    if not (found := _CHECKSUM.search(manifest)):
-        return True
-    return zlib.crc32(_CHECKSUM.sub(b"}\n", manifest, 1)) == int(found[1])

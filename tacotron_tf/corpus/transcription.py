@@ -3,7 +3,7 @@
 import sys
 from collections.abc import Sequence
 
-from tacotron_tf.corpus.entries import Entry, Findings, PendingClip
+from tacotron_tf.corpus.entries import Clips, Entry, Findings, PendingClip
 from tacotron_tf.corpus.streams import content_key
 from tacotron_tf.errors import CorpusError, TextError
 from tacotron_tf.text.frontend.front_end import FrontEnd
@@ -17,9 +17,7 @@ _FOREIGN_SHARE = 0.3
 _FEWEST_WORDS_TO_JUDGE = 20
 
 
-def transcribe(
-    entries: Sequence[Entry], settings: TextSettings, findings: Findings
-) -> list[PendingClip]:
+def transcribe(entries: Sequence[Entry], settings: TextSettings, findings: Findings) -> Clips:
     """Returns a clip for each entry with something to say, or for all if none has any text."""
     if all(entry.text is None for entry in entries):
         return [PendingClip(entry) for entry in entries]

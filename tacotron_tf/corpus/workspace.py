@@ -8,7 +8,7 @@ import threading
 import time
 import zlib
 from collections import deque
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from concurrent.futures import Executor, Future, ThreadPoolExecutor
 from pathlib import Path
 from typing import Any, TypeVar
@@ -17,9 +17,11 @@ import filelock
 import loky
 from threadpoolctl import threadpool_limits
 
+from tacotron_tf.corpus.entries import Findings
+from tacotron_tf.corpus.settings import FeatureSettings
 from tacotron_tf.corpus.streams import Streams
 from tacotron_tf.errors import CorpusError, SettingsError
-from tacotron_tf.io.atomic import atomic_file, remove_partials
+from tacotron_tf.io.atomic import remove_partials, write_text
 from tacotron_tf.io.folders import FEATURE_STORE
 from tacotron_tf.io.outputs import check_folder
 from tacotron_tf.progress import progress
@@ -59,14 +61,12 @@ class Journal:
         self._records[key] = record
         self._file.write(_line(key, record))
 
-    def close(self) -> None:
+    def close(self, failure: type | None, *_: object) -> None:
+        """After a run that succeeded, it forgets whatever that had no use for."""
         self._file.close()
-
-    def compact(self) -> None:
-        """After closing, forgets whatever this run had no use for."""
-        with atomic_file(self._path) as temporary, temporary.open("w", encoding="utf-8") as file:
-            for key in sorted(self._used & self._records.keys()):
-                file.write(_line(key, self._records[key]))
+        if failure is None:
+            used = sorted(self._used & self._records.keys())
+            write_text(self._path, "".join(_line(key, self._records[key]) for key in used))
 
 
 def _line(key: str, record: Any) -> str:
@@ -101,20 +101,18 @@ class Workspace:
                 raise CorpusError(
                     f"Another command is writing to {self.root}. Wait for it to end."
                 ) from None
-            self._exits.callback(self._remove_partials)  # Once the workers have ended.
+            for below in ("", "cuts/*", "streams/*/*"):  # A worker that is killed leaves some.
+                self._exits.callback(remove_partials, self.root, below)
             self.journal = Journal(self.root / JOURNAL)
-            self._exits.callback(self.journal.close)
+            self._exits.push(self.journal.close)
             # The work is spread clip by clip, so a library's own threads would only contend.
             self._exits.enter_context(threadpool_limits(1))
             self._threads = self._exits.enter_context(ThreadPoolExecutor(self._workers))
             self._exits = self._exits.pop_all()
         return self
 
-    def __exit__(self, failure: type | None, *_: object) -> None:
-        with self._exits:
-            if failure is None:
-                self.journal.close()
-                self.journal.compact()
+    def __exit__(self, *failure: Any) -> None:
+        self._exits.__exit__(*failure)
 
     def in_threads(
         self, work: Callable[[Job], Result], jobs: Sequence[Job], label: str = ""
@@ -135,10 +133,11 @@ class Workspace:
             self._processes = self._exits.enter_context(pool)
         return progress(self._run(self._processes or self._threads, work, jobs), len(jobs), label)
 
-    def _remove_partials(self) -> None:
-        """A worker that was killed, in this run or an earlier one, could not remove its own."""
-        for below in ("", "cuts/*", "streams/*/*"):
-            remove_partials(self.root, below)
+    def record(self, work: Callable[[Job], Any], jobs: Mapping[str, Job], label: str = "") -> None:
+        """Does the jobs in processes, and puts each result in the journal under its job's key."""
+        results = self.in_processes(work, list(jobs.values()), label)
+        for key, result in zip(jobs, results, strict=True):
+            self.journal.put(key, result)
 
     def _run(
         self, pool: Executor, work: Callable[[Job], Result], jobs: Sequence[Job]
@@ -158,6 +157,15 @@ class Workspace:
                 "A worker process died, perhaps for lack of memory. "
                 "Run `prepare` again with fewer --workers; it resumes."
             ) from error
+
+
+class Preparation:
+    """What every step of one `prepare` works with: what to make, where, and what it finds wrong."""
+
+    def __init__(self, recipe: FeatureSettings, space: Workspace, findings: Findings) -> None:
+        self.recipe, self.mel, self.corpus = recipe, recipe.mel, recipe.corpus
+        self.space, self.streams, self.journal = space, space.streams, space.journal
+        self.findings = findings
 
 
 def _run_batch(work: Callable[[Job], Result], jobs: Sequence[Job]) -> list[Result]:

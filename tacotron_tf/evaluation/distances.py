@@ -32,15 +32,12 @@ class Rendition:
 
     def mel(self) -> np.ndarray:
         """[frames, bands], with its peak at 0, so that loudness does not count."""
-        audio = self._resampled()
+        audio = resample(self.audio, self.rate, ANALYSIS.sample_rate)
         mel = log_mel(audio / max(float(np.abs(audio).max()), 1e-9), ANALYSIS)
         return np.maximum(mel - mel.max(), -_FLOOR_DB / _DB)
 
     def f0(self) -> np.ndarray:
-        return track_pitch(self._resampled(), ANALYSIS)
-
-    def _resampled(self) -> np.ndarray:
-        return resample(self.audio, self.rate, ANALYSIS.sample_rate)
+        return track_pitch(resample(self.audio, self.rate, ANALYSIS.sample_rate), ANALYSIS)
 
 
 def word_seconds(symbols: Iterable[tuple[str, int]], frame_rate: float) -> tuple[float, ...]:

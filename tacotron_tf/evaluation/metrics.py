@@ -101,21 +101,23 @@ def summarise(sentences: Sequence[Scores]) -> dict[str, Estimate]:
 def compare(ours: Sequence[Scores], theirs: Sequence[Scores]) -> dict[str, Difference]:
     """Ours less theirs, sentence by sentence, which cancels how hard each sentence is."""
     pairs = list(zip(ours, theirs, strict=True))
-    shared = {
-        name: both
-        for name in METRICS
-        if (both := [(a[name], b[name]) for a, b in pairs if name in a and name in b])
-    }
+    shared = [name for name in METRICS if any(name in a and name in b for a, b in pairs)]
     differences = {}
-    for name, both in shared.items():
+    for name in shared:
+        both = [(a[name], b[name]) for a, b in pairs if name in a and name in b]
         # Each metric is another chance of a fluke, so they share the risk (Bonferroni).
         confidence = 1 - (1 - CONFIDENCE) / len(shared)
         gap = _estimate([Score(a.value - b.value, a.weight) for a, b in both], confidence)
         voice = _estimate([a for a, _ in both], confidence).value
         other = _estimate([Score(b.value, a.weight) for a, b in both], confidence).value
-        differences[name] = Difference(
-            **vars(gap), verdict=_verdict(gap, METRICS[name]), voice=voice, other=other
-        )
+        verdict: Verdict
+        if gap.margin is None:
+            verdict = "too few sentences"
+        elif abs(gap.value) <= gap.margin:
+            verdict = "within noise"
+        else:
+            verdict = "better" if (gap.value > 0) == METRICS[name].higher_is_better else "worse"
+        differences[name] = Difference(gap.value, gap.margin, gap.sentences, verdict, voice, other)
     return differences
 
 
@@ -135,11 +137,3 @@ def _estimate(scores: Sequence[Score], confidence: float) -> Estimate:
         return Estimate(mean, None, count)
     error = scipy.stats.sem((values - mean) * weights / weights.mean())
     return Estimate(mean, float(error * scipy.stats.t.ppf((1 + confidence) / 2, count - 1)), count)
-
-
-def _verdict(gap: Estimate, metric: Metric) -> Verdict:
-    if gap.margin is None:
-        return "too few sentences"
-    if abs(gap.value) <= gap.margin:
-        return "within noise"
-    return "better" if (gap.value > 0) == metric.higher_is_better else "worse"

@@ -9,12 +9,11 @@ import matplotlib.image
 
 from tacotron_tf import pages
 from tacotron_tf.errors import SettingsError, count
-from tacotron_tf.evaluation.judgement import reference_values
 from tacotron_tf.evaluation.metrics import CONFIDENCE, METRICS, SIMILARITY, Difference, describe
 from tacotron_tf.evaluation.prompts import Prompt
-from tacotron_tf.evaluation.results import Results
+from tacotron_tf.evaluation.results import Results, reference_values
 from tacotron_tf.evaluation.scoring import BASELINE, RECORDINGS, VOICE, ScoredSpeech
-from tacotron_tf.io.atomic import write_bytes
+from tacotron_tf.io.atomic import write_text
 from tacotron_tf.training.callbacks.plots import spectrogram_plot
 
 _TITLE = "Voice evaluation"
@@ -50,17 +49,14 @@ def write_page(results: Results, path: Path) -> None:
     parts = [
         pages.head(_TITLE, _STYLE),
         pages.verdict(judgement.level, escape(judgement.headline), *remarks),
-        *(
-            f"<p>{system.title()}: <b>{escape(name)}</b></p>"
-            for system, name in results.names.items()
-        ),
+        *(f"<p>{who.title()}: <b>{escape(name)}</b></p>" for who, name in results.names.items()),
         _similarity(results),
         _metrics(results),
         *(_comparison(system, gaps) for system, gaps in results.differences.items()),
         notes and f"<h2>Notes</h2><ul>{notes}</ul>",
         _sentences(results),
     ]
-    write_bytes(path, "\n".join(parts).encode("utf-8", "backslashreplace"))
+    write_text(path, "\n".join(parts))
 
 
 def _similarity(results: Results) -> str:
@@ -82,12 +78,10 @@ def _similarity(results: Results) -> str:
         for label, value in sorted(values.items(), key=lambda item: -item[1])
     )
     pairs = zip(results.prompts, results.scored, strict=True)
-    example = next(
-        (_speech(prompt, scored) for prompt, scored in pairs if RECORDINGS in scored), ""
-    )
+    examples = (_speech(prompt, scored) for prompt, scored in pairs if RECORDINGS in scored)
     return (
         f"<h2>Does it sound like the speaker?</h2><p>By {METRICS[SIMILARITY].label}.</p>"
-        f'<div class="card bars">{bars}</div>{example}'
+        f'<div class="card bars">{bars}</div>{next(examples, "")}'
     )
 
 

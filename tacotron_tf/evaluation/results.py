@@ -1,15 +1,14 @@
-"""A finished evaluation: as JSON for programs, and in a few lines for people."""
+"""A finished evaluation: as JSON for programs, and judged in a few lines for people."""
 
 import dataclasses
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import Any, Literal, get_args
 
 from tacotron_tf.errors import count
 from tacotron_tf.evaluation import metrics
-from tacotron_tf.evaluation.judgement import Judgement, judge_voice
-from tacotron_tf.evaluation.metrics import METRICS, Difference, Estimate, Scores, describe
+from tacotron_tf.evaluation.metrics import METRICS, MOS, SIMILARITY, WER, Difference, Estimate
 from tacotron_tf.evaluation.prompts import Prompt
 from tacotron_tf.evaluation.scoring import BASELINE, RECORDINGS, VOICE, ScoredSpeech
 from tacotron_tf.evaluation.similarity import SimilarityScale
@@ -18,10 +17,31 @@ from tacotron_tf.evaluation.trends import ValidationTrend
 FORMAT = "tacotron_tf evaluation"
 VERSION = 1
 
+Level = Literal["good", "warn", "bad"]
 
-class Ranking(NamedTuple):
-    by: list[str]  # Metrics, of which each breaks the ties of the one before. Empty: no ranking.
-    order: list[int]  # Prompts' indices, the worst first.
+GOOD_WER, FAIR_WER = 10.0, 25.0
+GOOD_MOS, FAIR_MOS = 3.5, 3.0
+_GOOD_SIMILARITY = 0.6  # Of the way from the most alike of other people to the speaker.
+_PHRASES = {  # For each level. They follow "it".
+    WER: ("is easy to understand", "is unclear in places", "is hard to understand"),
+    MOS: ("sounds clean", "sounds a little rough", "sounds noisy or distorted"),
+    SIMILARITY: (
+        "sounds like the speaker",
+        "only resembles the speaker",
+        "does not sound like the speaker",
+    ),
+}
+# Without these, a voice is never called good.
+_ESSENTIAL = {WER: "its words are understood", MOS: "it sounds clean"}
+# Between two recordings of a sentence by one speaker, and by two: benchmarks/distance_references.py
+_GAPS = {metrics.MCD: (4.8, 7.7), metrics.F0_ERROR: (2.5, 3.6), metrics.DURATION_ERROR: (30, 46)}
+
+
+@dataclass(frozen=True)
+class Judgement:
+    level: Level
+    headline: str
+    caveats: tuple[str, ...]
 
 
 @dataclass(frozen=True)
@@ -42,20 +62,20 @@ class Results:
     def differences(self) -> dict[str, dict[str, Difference]]:
         """The voice less each of the others, on the sentences that both have."""
         ours, others = self._scores(VOICE), [system for system in self.names if system != VOICE]
-        return {
-            system: gaps
-            for system in others
-            if (gaps := metrics.compare(ours, self._scores(system)))
-        }
+        compared = {system: metrics.compare(ours, self._scores(system)) for system in others}
+        return {system: gaps for system, gaps in compared.items() if gaps}
 
     @cached_property
     def judgement(self) -> Judgement:
-        paired = self.differences.get(RECORDINGS, {})
-        return judge_voice(self.estimates[VOICE], paired, self.similarity_scale)
+        wer_gap = self.differences.get(RECORDINGS, {}).get(WER)
+        return _judge_voice(self.estimates[VOICE], wer_gap, self.similarity_scale)
 
     @cached_property
-    def ranking(self) -> Ranking:
-        """Of the sentences that have the first metric which tells any apart."""
+    def ranking(self) -> tuple[list[str], list[int]]:
+        """Metrics, of which each breaks the ties of the one before, and prompts, the worst first.
+
+        Only the prompts that have the first metric which tells any apart are ranked.
+        """
         scores = self._scores(VOICE)
         order = list(range(len(scores)))
         by: list[str] = []
@@ -68,18 +88,17 @@ class Results:
         def badness(index: int) -> list[float]:
             return [scores[index][n].value * (-1 if METRICS[n].higher_is_better else 1) for n in by]
 
-        return Ranking(by, sorted(order, key=badness, reverse=True))
+        return by, sorted(order, key=badness, reverse=True)
 
     def summary(self) -> Iterator[str]:
         for name, estimate in self.estimates[VOICE].items():
-            value, sentences = describe(name, estimate), count(estimate.sentences, "sentence")
-            yield f"The voice's {METRICS[name].label} is {value}, on {sentences}."
+            value, basis = metrics.describe(name, estimate), count(estimate.sentences, "sentence")
+            yield f"The voice's {METRICS[name].label} is {value}, on {basis}."
 
     def conclusions(self) -> list[str]:
         others = {BASELINE: self.names.get(BASELINE), RECORDINGS: "the recordings"}
-        lines = [
-            f"Against {others[system]}: {_verdicts(g)}." for system, g in self.differences.items()
-        ]
+        compared = self.differences.items()
+        lines = [f"Against {others[system]}: {_verdicts(gaps)}." for system, gaps in compared]
         return [*lines, *map(str, self.trends)]
 
     def to_json(self) -> dict[str, Any]:
@@ -89,7 +108,7 @@ class Results:
             "version": VERSION,
             "judgement": dataclasses.asdict(self.judgement),
             "whisper": self.whisper,
-            "models": {metrics.MOS: "DNSMOS P.808", metrics.SIMILARITY: "bundled speaker encoder"},
+            "models": {MOS: "DNSMOS P.808", SIMILARITY: "bundled speaker encoder"},
             **{
                 system: {"name": name, **_plain(self.estimates[system])}
                 for system, name in self.names.items()
@@ -105,7 +124,7 @@ class Results:
             ],
         }
 
-    def _scores(self, system: str) -> list[Scores]:
+    def _scores(self, system: str) -> list[metrics.Scores]:
         return [scored[system].scores if system in scored else {} for scored in self.scored]
 
 
@@ -133,3 +152,78 @@ def _plain(records: Mapping[str, Estimate | SimilarityScale]) -> dict[str, Any]:
 def _speech_json(speech: ScoredSpeech) -> dict[str, Any]:
     heard = {"heard": speech.transcription.hypothesis} if speech.transcription else {}
     return heard | {name: round(score.value, 3) for name, score in speech.scores.items()}
+
+
+def _judge_voice(
+    estimates: Mapping[str, Estimate], wer_gap: Difference | None, scale: SimilarityScale | None
+) -> Judgement:
+    """Says in one sentence whether it is good. `wer_gap` is against the recordings."""
+    if not (grades := _grades(estimates, wer_gap, scale)):
+        headline = "Nothing was measured that can say whether this voice is good."
+        return Judgement("warn", headline, ("Listen to it, or add what the notes name.",))
+
+    unknown = [question for name, question in _ESSENTIAL.items() if name not in estimates]
+    level: Level
+    if "bad" in grades.values():
+        level, opening = "bad", "This voice is not good yet"
+    elif "warn" in grades.values():
+        level, opening = "warn", f"This voice is {'at best ' if unknown else ''}fair"
+    elif unknown:
+        level, opening = "warn", "Too little was measured to say whether this voice is good"
+    else:
+        level, opening = "good", "This voice is good"
+    phrases = {name: _PHRASES[name][get_args(Level).index(grades[name])] for name in grades}
+    strengths = _listed([phrases[name] for name in grades if grades[name] == "good"])
+    faults = _listed([phrases[name] for name in grades if grades[name] != "good"])
+    reasons = ", though it ".join(filter(None, (faults, strengths)))
+
+    caveats = [f"Whether {question} was not measured, so listen to it." for question in unknown]
+    if (fewest := min(estimates[name].sentences for name in grades)) < metrics.FEWEST_SENTENCES:
+        sentences = count(fewest, "sentence")
+        caveats.append(f"This rests on as few as {sentences}, so it is only a hint.")
+    link = ", though" if unknown and not faults else ":"
+    return Judgement(level, f"{opening}{link} it {reasons}.", tuple(caveats))
+
+
+def _grades(
+    estimates: Mapping[str, Estimate], wer_gap: Difference | None, scale: SimilarityScale | None
+) -> dict[str, Level]:
+    def grade(value: float, good: float, fair: float) -> Level:
+        return "good" if value >= good else "warn" if value >= fair else "bad"
+
+    grades = {}
+    if WER in estimates:
+        wer = estimates[WER].value
+        if wer_gap and wer_gap.sentences >= metrics.FEWEST_SENTENCES:
+            # Whisper also errs on the speaker's accent or language, which is no fault of the voice.
+            wer -= max(wer_gap.other - GOOD_WER / 2, 0)
+        grades[WER] = grade(-wer, -GOOD_WER, -FAIR_WER)
+    if MOS in estimates:
+        grades[MOS] = grade(estimates[MOS].value, GOOD_MOS, FAIR_MOS)
+    if SIMILARITY in estimates and scale:
+        own, similar = scale.own_recordings, scale.similar_people
+        good = min(similar + _GOOD_SIMILARITY * (own - similar), own)
+        grades[SIMILARITY] = grade(estimates[SIMILARITY].value, good, similar)
+    return grades
+
+
+def reference_values(name: str, scale: SimilarityScale | None) -> str:
+    """What to hold a metric's value against."""
+    if name == WER:
+        return f"Clear English gets about 5%. Up to {GOOD_WER:g}% is good, over {FAIR_WER:g}% poor."
+    if name == MOS:
+        return f"Clean speech gets about 3.9. From {GOOD_MOS} is good, under {FAIR_MOS} poor."
+    if name == SIMILARITY and scale:
+        return (
+            f"The speaker's own recordings get {scale.own_recordings:.2f}, and other people "
+            f"{scale.other_people:.2f} on average."
+        )
+    (same, other), unit = _GAPS[name], METRICS[name].unit
+    return (
+        f"One person saying a sentence twice gets about {same}{unit}, and two "
+        f"different women {other}{unit}."
+    )
+
+
+def _listed(phrases: list[str]) -> str:
+    return " and ".join(filter(None, (", ".join(phrases[:-1]), *phrases[-1:])))

@@ -1,11 +1,10 @@
 """Whether a run's validation loss was still falling when it stopped."""
 
-import contextlib
 import json
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, Literal
+from typing import Literal
 
 _LEVEL_PERCENT = 1.0  # A smaller change counts as none.
 _LEAST_SPAN = 0.25  # Of a stage. Over fewer of its steps, any loss looks level.
@@ -37,7 +36,11 @@ def read_trends(metrics: Path) -> list[ValidationTrend]:
     """One for each stage without a discriminator whose validations lie far enough apart."""
     starts: dict[str, int] = {}
     curves: dict[tuple[str, str], Curve] = {}
-    for row in _read_rows(metrics):
+    for line in metrics.read_bytes().splitlines() if metrics.is_file() else ():
+        try:
+            row = json.loads(line)
+        except ValueError:  # A live run may be writing this line.
+            continue
         if "stage" in row:
             starts.setdefault(row["stage"], row["step"])
         # An adversarial loss moves as the discriminator learns, and so shows no trend.
@@ -54,12 +57,6 @@ def read_trends(metrics: Path) -> list[ValidationTrend]:
         if curve and curve[-1][0] - curve[0][0] > _LEAST_SPAN * (curve[-1][0] - start):
             trends.append(_trend(stage, curve))
     return trends
-
-
-def _read_rows(metrics: Path) -> Iterator[dict[str, Any]]:
-    for line in metrics.read_bytes().splitlines() if metrics.is_file() else ():
-        with contextlib.suppress(ValueError):  # A live run may be writing this line.
-            yield json.loads(line)
 
 
 def _trend(stage: str, curve: Curve) -> ValidationTrend:

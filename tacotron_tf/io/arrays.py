@@ -6,7 +6,6 @@ the 16-bit words before it, because TensorFlow's input pipeline has to compute i
 
 import io
 import math
-import tokenize
 from pathlib import Path
 
 import numpy as np
@@ -37,7 +36,10 @@ def decode_array(content: bytes) -> np.ndarray:
         ValueError: It is damaged, or holds something other than real numbers.
     """
     file = io.BytesIO(content)
-    shape, fortran_order, dtype = _read_header(file)
+    try:
+        shape, fortran_order, dtype = _HEADER_READERS[np.lib.format.read_magic(file)](file)
+    except Exception as error:  # NumPy's parser of headers fails in many ways.
+        raise ValueError("its header cannot be read") from error
     if dtype.kind not in "fiub":
         raise ValueError(f"it holds values of the type {dtype}, which are not real numbers")
     start, count = file.tell(), math.prod(shape)
@@ -48,16 +50,6 @@ def decode_array(content: bytes) -> np.ndarray:
         raise ValueError("its checksum does not match")
     values = np.frombuffer(content, dtype, count, start)
     return values.reshape(shape, order="F" if fortran_order else "C").copy(order="K")
-
-
-def _read_header(file: io.BytesIO) -> tuple[tuple[int, ...], bool, np.dtype]:
-    try:
-        return _HEADER_READERS[np.lib.format.read_magic(file)](file)
-    except (
-        *(ValueError, LookupError, TypeError, SyntaxError),
-        *(RecursionError, MemoryError, tokenize.TokenError),
-    ) as error:
-        raise ValueError("its header cannot be read") from error
 
 
 def _checksum(content: bytes | memoryview) -> bytes:

@@ -4,13 +4,18 @@ import contextlib
 import errno
 import os
 import shutil
+import signal
+import threading
 import uuid
 from collections.abc import Iterator
 from pathlib import Path
+from types import FrameType
 
 from tacotron_tf.errors import TacotronError
 
 PARTIAL_PREFIX = ".partial-"
+
+_SIGNALS = [each for each in signal.Signals if each.name in ("SIGTERM", "SIGHUP")]
 
 
 @contextlib.contextmanager
@@ -44,7 +49,8 @@ def write_bytes(path: Path, content: bytes, durable: bool = True) -> None:
 
 
 def write_text(path: Path, text: str) -> None:
-    write_bytes(path, text.encode("utf-8"))
+    """A file's name within `text` need not be valid Unicode. It is escaped, as JSON would."""
+    write_bytes(path, text.encode("utf-8", "backslashreplace"))
 
 
 def remove_partials(folder: Path, below: str = "") -> None:
@@ -92,3 +98,35 @@ def _remove(path: Path) -> None:
         shutil.rmtree(path, ignore_errors=True)
     else:
         path.unlink(missing_ok=True)
+
+
+class _Terminated(BaseException):
+    """Unwinds the stack as Ctrl-C does."""
+
+
+@contextlib.contextmanager
+def unwinding_on_termination() -> Iterator[None]:
+    """Lets a command that is told to end remove its half-written files first.
+
+    SIGTERM and SIGHUP run every `finally` in the block, and then end the process as usual.
+    A signal that is ignored, as under `nohup`, or that already has a handler, is left alone.
+    """
+    on_main_thread = threading.current_thread() is threading.main_thread()
+    caught = [n for n in _SIGNALS if on_main_thread and signal.getsignal(n) == signal.SIG_DFL]
+    received: list[int] = []
+
+    def unwind(number: int, _: FrameType | None) -> None:
+        # `timeout` and systemd send a second signal, which must not interrupt the cleaning.
+        if not received:
+            received.append(number)
+            raise _Terminated
+
+    for number in caught:
+        signal.signal(number, unwind)
+    try:
+        yield
+    finally:
+        for number in caught:
+            signal.signal(number, signal.SIG_DFL)
+        if received:
+            signal.raise_signal(received[0])

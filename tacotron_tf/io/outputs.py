@@ -1,6 +1,5 @@
 """What every command checks before it writes: that its outputs would destroy nothing."""
 
-import itertools
 import os
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
@@ -27,7 +26,9 @@ def check_outputs(
     written: dict[object, str] = {}
     for flag, named in outputs.items():
         paths = [named] if isinstance(named, Path) else named or []
-        for path in itertools.filterfalse(_is_device, paths):
+        for path in paths:
+            if path.exists() and not (path.is_file() or path.is_dir()):
+                continue
             file_id = _file_id(path)
             if file_id in read:
                 raise SettingsError(f"{path} is the input itself. Choose another {flag}.")
@@ -73,10 +74,6 @@ def _file_id(path: Path) -> object:
         return os.path.normcase(target)
     status = target.stat()
     return status.st_dev, status.st_ino
-
-
-def _is_device(path: Path) -> bool:
-    return path.exists() and not (path.is_file() or path.is_dir())
 
 
 def _check_parents(path: Path, flag: str) -> None:

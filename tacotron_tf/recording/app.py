@@ -20,8 +20,7 @@ from tacotron_tf.recording.checks import SHORTEST_SECONDS, review_room
 from tacotron_tf.recording.fine_tuning import FineTuning
 from tacotron_tf.recording.takes import Take, Takes
 from tacotron_tf.serving.limits import Limits
-from tacotron_tf.serving.refusal import Refusal
-from tacotron_tf.serving.requests import read_body
+from tacotron_tf.serving.requests import Refusal, read_body
 from tacotron_tf.serving.site import app_with_page
 
 FEWEST_TAKES = 5  # To train on.
@@ -29,9 +28,7 @@ LONGEST_SECONDS = CorpusSettings.max_seconds  # `prepare` would skip a longer ta
 
 _PAGE = Path(__file__).with_name("page")
 _POLICY = "default-src 'self'; media-src 'self' data:; img-src data:; frame-ancestors 'none'"
-_LOOPBACK_HOST = re.compile(
-    r"(127\.0\.0\.1|localhost|\[::1\])(:\d+)?"
-)  # A tunnel changes the port.
+_LOOPBACK_HOST = re.compile(r"(127\.0\.0\.1|localhost|\[::1\])(:\d+)?")  # A tunnel moves the port.
 _SAMPLE = np.dtype("<f4")
 
 Rate = Annotated[int, Query(ge=8000, le=192_000)]
@@ -163,11 +160,7 @@ def _progress(takes: Takes) -> dict[str, Any]:
         {"name": take.name, "id": take.id, "in_use": take.in_use, "faults": take.review.faults}
         for take in takes.all()
     ]
-    return {"takes": listed, "totals": _totals(takes)}
-
-
-def _totals(takes: Takes) -> dict[str, Any]:
-    saved = takes.in_use()
+    saved, prompts = takes.in_use(), takes.prompts.values()
     minutes = sum(take.review.speech_seconds for take in saved.values()) / 60
     goal: float
     if minutes < FINE_TUNING_MINUTES:
@@ -179,15 +172,13 @@ def _totals(takes: Takes) -> dict[str, Any]:
         advice = f"That is enough to fine-tune. Training from scratch needs {goal} minutes."
     else:
         goal, advice = minutes, "That is enough to fine-tune, or to train from scratch."
-    prompts = takes.prompts.values()
-    return {
+    totals = {
         "takes": len(saved),
         "minutes": minutes,
         "goal_minutes": goal,
         "advice": advice,
-        "sounds": len({sound for prompt in prompts for sound in prompt.sounds}),
-        "sounds_heard": len(
-            {s for prompt in prompts if prompt.name in saved for s in prompt.sounds}
-        ),
+        "sounds": len({sound for each in prompts for sound in each.sounds}),
+        "sounds_heard": len({s for each in prompts if each.name in saved for s in each.sounds}),
         "can_train": len(saved) >= FEWEST_TAKES,
     }
+    return {"takes": listed, "totals": totals}

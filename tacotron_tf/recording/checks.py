@@ -11,9 +11,8 @@ from tacotron_tf.audio import conditioning
 from tacotron_tf.audio.mel import log_mel
 from tacotron_tf.audio.quality import REMEDIES, find_faults, measure_quality
 from tacotron_tf.audio.settings import MelSettings
-from tacotron_tf.corpus.alignment import features, prior
-from tacotron_tf.corpus.alignment.aligner import Utterance, align
-from tacotron_tf.corpus.alignment.hmm import Gaussians, Inventory
+from tacotron_tf.corpus.alignment.aligner import Utterance, align, timbre
+from tacotron_tf.corpus.alignment.hmm import PRIOR_STATES, Gaussians, Inventory, prior_means
 from tacotron_tf.errors import AudioError
 from tacotron_tf.recording.prompts import RecordingPrompt
 from tacotron_tf.text.symbols import ARPABET, SymbolTable
@@ -43,6 +42,13 @@ class Review(NamedTuple):
     speech_seconds: float  # Without the silence at both ends.
     faults: dict[str, str]  # By kind: what is wrong, and what to do about it.
     contrast: float | None = None  # See `sentence_contrast`.
+
+    def held_to(self, least_contrast: float) -> "Review":
+        """With the fault of not matching its sentence, if it falls short."""
+        if self.contrast is None or self.contrast >= least_contrast:
+            return self
+        mismatched = {"mismatched": "It does not sound like this sentence."}
+        return self._replace(faults=mismatched | self.faults)
 
 
 def review_room(audio: np.ndarray, rate: int) -> Remark:
@@ -93,13 +99,13 @@ def sentence_contrast(speech: np.ndarray, rate: int, phonemes: Sequence[str]) ->
     places = [place for place, name in enumerate(phonemes) if not SymbolTable.is_pause(name)]
     if len(places) < _FEWEST_PHONEMES:
         return None
-    settings, inventory = MelSettings(), Inventory(ARPABET, prior.STATES)
+    settings, inventory = MelSettings(), Inventory(ARPABET, PRIOR_STATES)
     levelled = conditioning.set_level(speech, rate, _SPEECH_DB)
     mel = log_mel(soxr.resample(levelled, rate, settings.sample_rate), settings)
-    if len(mel) < prior.STATES * len(places):  # No path crosses the chain.
+    if len(mel) < PRIOR_STATES * len(places):  # No path crosses the chain.
         return 0.0
-    utterance = Utterance.of(mel, features.timbre([mel]), inventory.chain(phonemes))
-    means = prior.prior_means(inventory, settings, len(mel))
+    utterance = Utterance.of(mel, timbre([mel]), inventory.chain(phonemes))
+    means = prior_means(inventory, settings, len(mel))
     assert means is not None
     model = Gaussians.of(means, np.diag(utterance.frames.var(axis=0) + 1e-3))
 

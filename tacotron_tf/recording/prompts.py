@@ -84,36 +84,28 @@ def _sentences(path: Path, front_end: FrontEnd) -> Iterator[str]:
 
 def by_coverage(prompts: Sequence[RecordingPrompt]) -> list[RecordingPrompt]:
     """Greedy: next is the prompt whose sounds are rarest so far. Every fifth is a question."""
-    coverage = _Coverage()
-    statements, questions = (
-        [(-coverage.gain(p), index) for index, p in enumerate(prompts) if p.is_question == asks]
+    heard: Counter[str] = Counter()
+    diphones: set[tuple[str, str]] = set()
+
+    def rank(index: int) -> tuple[float, int]:
+        sounds = prompts[index].sounds
+        # A sound's worth halves with each prompt that has it, which also lets gains settle at 0.
+        gain = sum(0.5 ** heard[sound] for sound in dict.fromkeys(sounds))
+        gain += _DIPHONE_WEIGHT * len(set(itertools.pairwise(sounds)) - diphones)
+        return -round(gain, 3), index
+
+    statements, questions = (  # A sorted list is a heap.
+        sorted(rank(index) for index, prompt in enumerate(prompts) if prompt.is_question == asks)
         for asks in (False, True)
     )
-    heapq.heapify(statements)
-    heapq.heapify(questions)
     ordered = []
     for place in range(1, len(prompts) + 1):
         question_is_due = place % _QUESTION_EVERY == 0
         heap = (questions or statements) if question_is_due else (statements or questions)
         # A gain only ever shrinks, so the top is the best as soon as its stored gain is current.
-        while heap[0] != (current := (-coverage.gain(prompts[heap[0][1]]), heap[0][1])):
+        while heap[0] != (current := rank(heap[0][1])):
             heapq.heapreplace(heap, current)
-        ordered.append(prompts[heapq.heappop(heap)[1]])
-        coverage.add(ordered[-1])
+        ordered.append(prompt := prompts[heapq.heappop(heap)[1]])
+        heard.update(set(prompt.sounds))
+        diphones.update(itertools.pairwise(prompt.sounds))
     return ordered
-
-
-class _Coverage:
-    def __init__(self) -> None:
-        self._sounds: Counter[str] = Counter()
-        self._diphones: set[tuple[str, str]] = set()
-
-    def gain(self, prompt: RecordingPrompt) -> float:
-        # A sound's worth halves with each prompt that has it, which also lets gains settle at 0.
-        sounds = sum(0.5 ** self._sounds[sound] for sound in dict.fromkeys(prompt.sounds))
-        new_diphones = set(itertools.pairwise(prompt.sounds)) - self._diphones
-        return round(sounds + _DIPHONE_WEIGHT * len(new_diphones), 3)
-
-    def add(self, prompt: RecordingPrompt) -> None:
-        self._sounds.update(set(prompt.sounds))
-        self._diphones.update(itertools.pairwise(prompt.sounds))

@@ -20,7 +20,6 @@ from tacotron_tf.recording.checks import Review, least_contrast, review_take
 from tacotron_tf.recording.prompts import RecordingPrompt
 
 _CLIPS, _SPARE = "wavs", ".spare"
-_MISMATCHED = "It does not sound like this sentence."
 _GRAVE_FAULTS = ("unreadable", "mismatched", "cut_off")  # The worst first.
 
 
@@ -73,14 +72,12 @@ class Takes:
 
     def all(self) -> list[Take]:
         """As they are on disk now, the oldest first."""
-        paths = [
-            path for part in (_CLIPS, _SPARE) for path in self.folder.glob(f"{part}/take-*.wav")
-        ]
+        paths = [p for part in (_CLIPS, _SPARE) for p in self.folder.glob(f"{part}/take-*.wav")]
         keys = [(path, _version(path)) for path in sorted(paths, key=lambda p: p.stat().st_mtime)]
         self._reviewed = {key: self._reviewed.get(key) or self._read(key[0]) for key in keys}
         takes = self._reviewed.values()
         least = least_contrast([take.review for take in takes if take.in_use])
-        return [_held_to(least, take) for take in takes]
+        return [replace(take, review=take.review.held_to(least)) for take in takes]
 
     def in_use(self) -> dict[str, Take]:
         """What training reads, by name."""
@@ -148,14 +145,6 @@ class Takes:
         except (AudioError, soundfile.LibsndfileError):  # Something else has changed the file.
             review = Review(0.0, {"unreadable": f"{path.name} is damaged, or holds no speech."})
         return Take(path, _content_id(content), review)
-
-
-def _held_to(least_contrast: float, take: Take) -> Take:
-    """With the fault of not matching its sentence, if it falls short."""
-    review = take.review
-    if review.contrast is None or review.contrast >= least_contrast:
-        return take
-    return replace(take, review=review._replace(faults={"mismatched": _MISMATCHED} | review.faults))
 
 
 def _content_id(content: bytes) -> str:

@@ -1,5 +1,6 @@
 """Who may use the server: clients with the API key, and pages from the listed origins."""
 
+import functools
 import ipaddress
 import re
 import secrets
@@ -12,8 +13,8 @@ from starlette.types import ASGIApp, Receive, Scope, Send
 
 from tacotron_tf.config import require
 from tacotron_tf.errors import SettingsError
-from tacotron_tf.serving.refusal import Refusal
 from tacotron_tf.serving.replies import REPLY_HEADERS
+from tacotron_tf.serving.requests import Refusal
 
 # The page has to load before it can ask for the key, and health probes carry none.
 # Nor does Open WebUI, when it lists the voices.
@@ -63,7 +64,7 @@ class Access:
 
     def guard(self, app: ASGIApp) -> ASGIApp:
         if self.api_key is not None:
-            app = _KeyCheck(app, self.api_key)
+            app = functools.partial(_check_key, app, self.api_key)
         if self.cors_origins:  # Outermost, since a browser's preflight request has no key.
             app = CORSMiddleware(
                 app,
@@ -75,16 +76,10 @@ class Access:
         return app
 
 
-class _KeyCheck:
-    def __init__(self, app: ASGIApp, key: str) -> None:
-        self._app, self._key = app, key.encode()
-
-    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        if scope["type"] != "http" or _OPEN_PATHS.fullmatch(scope["path"]) or self._has_key(scope):
-            return await self._app(scope, receive, send)
-        refusal = Refusal(401, "The API key is missing or wrong. Send 'Authorization: Bearer KEY'.")
-        await refusal.response()(scope, receive, send)
-
-    def _has_key(self, scope: Scope) -> bool:
+async def _check_key(app: ASGIApp, key: str, scope: Scope, receive: Receive, send: Send) -> None:
+    if scope["type"] == "http" and not _OPEN_PATHS.fullmatch(scope["path"]):
         scheme, _, token = Headers(scope=scope).get("authorization", "").partition(" ")
-        return scheme.lower() == "bearer" and secrets.compare_digest(token.encode(), self._key)
+        if scheme.lower() != "bearer" or not secrets.compare_digest(token.encode(), key.encode()):
+            message = "The API key is missing or wrong. Send 'Authorization: Bearer KEY'."
+            app = Refusal(401, message).response()
+    await app(scope, receive, send)

@@ -49,6 +49,7 @@ def http_server(app: ASGIApp, limits: Limits) -> uvicorn.Server:
         app,
         http=Connection,
         ws="none",
+        interface="asgi3",
         log_level="warning",  # An access log would keep what people had spoken.
         timeout_graceful_shutdown=2 * _SHUTDOWN_SECONDS,
         h11_max_incomplete_event_size=limits.max_body_bytes + 65536,  # Room for text in a URL.

@@ -9,11 +9,9 @@ from typing import Any, Literal
 from pydantic import BaseModel, Field
 
 from tacotron_tf.errors import suggest
-from tacotron_tf.serving.catalogue import Catalogue
-from tacotron_tf.serving.refusal import Refusal
+from tacotron_tf.serving.catalogue import STOCK_VOICES, Catalogue
 from tacotron_tf.serving.replies import Reply
-from tacotron_tf.serving.requests import SpeechRequest
-from tacotron_tf.serving.stock_voices import STOCK_VOICES
+from tacotron_tf.serving.requests import Refusal, SpeechRequest
 
 SAMPLE_RATE = 24_000  # Clients assume it for pcm, which has no header.
 _STREAMED = ("mp3", "opus", "pcm")  # A streamed WAV file would not say how long it is.
@@ -70,13 +68,13 @@ def model(name: str) -> dict[str, Any]:
 
 def listed_voices(catalogue: Catalogue) -> list[dict[str, str]]:
     """Each speaker, described, with the shortest id that picks them whatever the `model`."""
-    owners = Counter(choice.speaker for choice, _ in catalogue.speakers())
+    owners = Counter(speaker for voice in catalogue.voices.values() for speaker in voice.speakers)
     listed = []
-    for (name, speaker), description in catalogue.speakers():
-        voice = catalogue.voices[name]
-        own_id = str(speaker) if owners[speaker] == 1 else f"{name}/{speaker}"
-        own_id = own_id if len(voice.speakers) > 1 else name
-        listed.append({"id": own_id, "name": f"{own_id} ({voice.language}, {description})"})
+    for name, voice in catalogue.voices.items():
+        for speaker, about in voice.speaker_details.items():
+            own_id = speaker if owners[speaker] == 1 else f"{name}/{speaker}"
+            own_id = own_id if len(voice.speakers) > 1 else name
+            listed.append({"id": own_id, "name": f"{own_id} ({voice.language}, {about.summary})"})
     return listed
 
 

@@ -1,31 +1,22 @@
 """Turns a request into the parts of its reply. Each part is a short step of work."""
 
 import base64
-import contextlib
 import dataclasses
+import functools
 import io
 import json
 import tempfile
 import threading
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from typing import Any, BinaryIO, cast
 from urllib.parse import quote
 
 import numpy as np
 
-from tacotron_tf.audio.io.encoding import (
-    MEDIA_TYPES,
-    STREAMING,
-    encode,
-    encode_into,
-    encode_stream,
-    resample,
-)
-from tacotron_tf.serving.refusal import Refusal
-from tacotron_tf.serving.remarks import Remarks
-from tacotron_tf.serving.requests import SpeechRequest
-from tacotron_tf.serving.service import Service
-from tacotron_tf.serving.stock_voices import STOCK_VOICES, stock_speakers
+from tacotron_tf.audio.io import encoding
+from tacotron_tf.serving.catalogue import STOCK_VOICES, stock_speakers
+from tacotron_tf.serving.requests import Refusal, SpeechRequest
+from tacotron_tf.serving.service import Remarks, Service
 from tacotron_tf.text.documents.document import Document
 from tacotron_tf.text.documents.formats import FILE_FORMATS
 from tacotron_tf.text.frontend.front_end import NothingToSay
@@ -34,7 +25,7 @@ from tacotron_tf.voice.speech import Speech, WordTiming
 from tacotron_tf.voice.subtitles import subtitles
 from tacotron_tf.voice.voice import Voice
 
-STREAMING_FORMATS = (*STREAMING, "json")
+STREAMING_FORMATS = (*encoding.STREAMING, "json")
 REPLY_HEADERS = ("X-Voice", "X-Sample-Rate", "X-Dropped-Characters", "X-Warnings", "X-Stopped")
 WORDLESS_SECONDS = 0.2  # Of silence, for a client that cannot take a refusal.
 
@@ -44,6 +35,7 @@ _MEL_RANGE = (-10.0, 2.0)  # The log-mel values that a spectrogram's bytes 0 and
 _MAX_DROPPED, _MAX_WARNINGS = 50, 300  # Characters, since headers must stay short.
 _BLOCK_BYTES = 3 << 18  # Whole samples, and whole groups of base64.
 _SPOOL_BYTES = 4 << 20  # Longer audio waits in a temporary file, which has no name.
+_spool: Callable[[], Any] = functools.partial(tempfile.SpooledTemporaryFile, _SPOOL_BYTES)
 
 
 @dataclasses.dataclass
@@ -102,7 +94,7 @@ class Reply:
     def media_type(self) -> str:
         if self._request.stream and self._request.format == "json":
             return "application/x-ndjson"
-        return (MEDIA_TYPES | _TEXT_TYPES)[self._request.format]
+        return (encoding.MEDIA_TYPES | _TEXT_TYPES)[self._request.format]
 
     @property
     def headers(self) -> dict[str, str]:
@@ -117,16 +109,24 @@ class Reply:
         return headers if self._facts.stopped else headers | {"X-Stopped": "false"}
 
     def parts(self) -> Iterator[bytes]:
-        request = self._request
-        self._text = self._read_text()
-        self._choose_voice()
+        request, catalogue = self._request, self._service.catalogue
+        text = self._text = self._read_text()
+        words = text if isinstance(text, str) else text.written(0, text.end)
+        name, speaker = catalogue.choose(request.voice, request.speaker, request.language, words)
+        self._voice_name, self._voice = name, catalogue.load(name)
+        if self._openai_voice in STOCK_VOICES and not speaker:
+            speaker = stock_speakers(self._voice)[self._openai_voice]
+        self._options["speaker"] = speaker
+        self._rate = request.sample_rate or self._voice.sample_rate
+
         if not request.stream:
             yield from self._whole()
         elif request.format == "json":
             yield from self._json_lines()
         else:
-            audio = self._resampled(piece.audio for piece in self._pieces())
-            yield from encode_stream(audio, self._rate, request.format)
+            chunks = (piece.audio for piece in self._pieces())
+            audio = encoding.resample(chunks, self._voice.sample_rate, self._rate)
+            yield from encoding.encode_stream(audio, self._rate, request.format)
 
     def _read_text(self) -> str | Document:
         def watch(characters: int) -> None:
@@ -145,16 +145,6 @@ class Reply:
         book = cast(Document, options.parsed(file, watch=watch))
         watch(len(book.written(0, book.end)))
         return book
-
-    def _choose_voice(self) -> None:
-        request, text, catalogue = self._request, self._text, self._service.catalogue
-        words = text if isinstance(text, str) else text.written(0, text.end)
-        choice = catalogue.choose(request.voice, request.speaker, request.language, words)
-        self._voice_name, self._options["speaker"] = choice
-        self._voice = catalogue.load(choice.voice)
-        if self._openai_voice in STOCK_VOICES and not choice.speaker:
-            self._options["speaker"] = stock_speakers(self._voice)[self._openai_voice]
-        self._rate = request.sample_rate or self._voice.sample_rate
 
     def _pieces(self) -> Iterator[Speech]:
         for piece in self._speech():
@@ -179,21 +169,19 @@ class Reply:
             silence = np.zeros(round(WORDLESS_SECONDS * rate), np.float32)
             yield Speech(silence, rate, (), np.zeros((0, 0)), (), dropped=tuple(error.dropped))
 
-    def _resampled(self, chunks: Iterable[np.ndarray]) -> Iterator[np.ndarray]:
-        return resample(chunks, self._voice.sample_rate, self._rate)
-
     def _whole(self) -> Iterator[bytes]:
         request = self._request
         with _spool() as samples, _spool() as body:
             for piece in self._pieces():
                 samples.write(piece.audio.astype(np.float32, copy=False).tobytes())
                 yield b""
-            audio = self._resampled(np.frombuffer(block, np.float32) for block in _blocks(samples))
-            if request.format in MEDIA_TYPES:
-                encode_into(body, audio, self._rate, request.format)
+            chunks = (np.frombuffer(block, np.float32) for block in _blocks(samples))
+            audio = encoding.resample(chunks, self._voice.sample_rate, self._rate)
+            if request.format in encoding.MEDIA_TYPES:
+                encoding.encode_into(body, audio, self._rate, request.format)
             elif request.format == "json":
                 with _spool() as wav:
-                    encode_into(wav, audio, self._rate, "wav")
+                    encoding.encode_into(wav, audio, self._rate, "wav")
                     self._facts.dropped = self.remarks.dropped  # Also what follows the last word.
                     for part in self._json(self._facts, _blocks(wav)):
                         body.write(part)
@@ -210,7 +198,8 @@ class Reply:
         for piece in self._pieces():
             facts = _Facts()
             facts.add(piece, self._request.spectrogram)
-            yield b"".join(self._json(facts, [encode([piece.audio], self._rate, "pcm")])) + b"\n"
+            pcm = encoding.encode([piece.audio], self._rate, "pcm")
+            yield b"".join(self._json(facts, [pcm])) + b"\n"
 
     def _json(self, facts: _Facts, audio: Iterable[bytes]) -> Iterator[bytes]:
         """One object, whose audio is never all in memory."""
@@ -233,12 +222,6 @@ class Reply:
         yield json.dumps(document).encode().removesuffix(b"}") + b', "audio": "'
         yield from map(base64.b64encode, audio)
         yield b'"}'
-
-
-@contextlib.contextmanager
-def _spool() -> Iterator[BinaryIO]:
-    with tempfile.SpooledTemporaryFile(_SPOOL_BYTES) as file:
-        yield cast(BinaryIO, file)
 
 
 def _blocks(file: BinaryIO) -> Iterator[bytes]:

@@ -1,4 +1,4 @@
-"""What a request for speech may hold, in a query, a form, JSON or a plain body."""
+"""What a request may hold, in a query, a form, JSON or a plain body, and how one is refused."""
 
 import asyncio
 import base64
@@ -8,15 +8,16 @@ from collections.abc import Mapping
 from typing import Annotated, Any, Literal, TypeVar
 from urllib.parse import parse_qsl
 
+from fastapi.responses import JSONResponse
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
 from starlette.requests import Request
 
-from tacotron_tf.errors import suggest
-from tacotron_tf.serving.refusal import Refusal
+from tacotron_tf.errors import TextError, suggest
 from tacotron_tf.text.documents.formats import FILE_FORMATS
 
 Model = TypeVar("Model", bound=BaseModel)
 
+_REFUSAL_HEADERS = {401: {"WWW-Authenticate": "Bearer"}, 503: {"Retry-After": "1"}}
 # Content types whose body is the text itself, with the fields that they imply.
 _TEXT_BODIES: dict[str, dict[str, Any]] = {
     "text/plain": {},
@@ -29,6 +30,23 @@ _TEXT_BODIES: dict[str, dict[str, Any]] = {
 _FILE_BODIES = {media_type: name for name, media_type in FILE_FORMATS.items()}
 # JSON can hold half of a surrogate pair, as when a program cuts its text inside an emoji.
 _LONE_SURROGATE = re.compile("[\ud800-\udfff]")
+
+
+class Refusal(Exception):
+    def __init__(self, status: int, message: str) -> None:
+        super().__init__(message.encode(errors="backslashreplace").decode())  # It may quote input.
+        self.status = status
+
+    def response(self) -> JSONResponse:
+        """In the shape that OpenAI's clients read."""
+        kind = "server_error" if self.status >= 500 else "invalid_request_error"
+        error = {"message": str(self), "type": kind}
+        return JSONResponse({"error": error}, self.status, _REFUSAL_HEADERS.get(self.status))
+
+
+def loggable(error: Exception) -> str:
+    """The cause, without the words to be spoken, which an error in a text may quote."""
+    return "The text or its markup cannot be read." if isinstance(error, TextError) else str(error)
 
 
 def _at_commas(value: object) -> object:
@@ -110,10 +128,8 @@ def _form(encoded: str) -> dict[str, Any]:
 
 def _body_fields(content: bytes, content_type: str) -> dict[str, Any]:
     if content_type in _FILE_BODIES:
-        return {
-            "text": base64.b64encode(content).decode(),
-            "text_format": _FILE_BODIES[content_type],
-        }
+        text = base64.b64encode(content).decode()
+        return {"text": text, "text_format": _FILE_BODIES[content_type]}
     if not (body := content.decode("utf-8-sig")):
         return {}
     if content_type in _TEXT_BODIES:

@@ -5,7 +5,6 @@ import functools
 import logging
 import socket
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
 from pathlib import Path
 
 import uvicorn
@@ -24,27 +23,19 @@ from tacotron_tf.voice.voice import Voice
 logger = logging.getLogger(__name__)
 
 
-@dataclass(frozen=True)
-class Addresses:
-    """Where to listen. A port of 0 is any free one."""
-
-    host: str
-    port: int
-    wyoming_port: int | None = None
-
-
 def serve(
     paths: Sequence[str],
     load: Callable[[str | None], Voice],
-    addresses: Addresses,
+    host: str,
+    port: int,
+    wyoming_port: int | None,
     limits: Limits,
     access: Access,
     text_format: str | None = None,
 ) -> None:
-    """Runs until interrupted. With no `paths`, serves all the ready voices."""
+    """Serves `paths`, or else all the ready voices, until interrupted. Port 0 is any free one."""
     named = {_name(path): path for path in paths}
     require(len(named) == len(paths), "Two voices have the same name. Rename a folder or file.")
-    host, port, wyoming_port = addresses.host, addresses.port, addresses.wyoming_port
     require(not port or port != wyoming_port, f"--port and --wyoming_port are both {port}.")
     with contextlib.ExitStack() as sockets:  # Bound first, since voices can take seconds to load.
         http, wyoming = sockets.enter_context(bind(host, port)), None

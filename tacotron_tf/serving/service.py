@@ -2,18 +2,49 @@
 
 import asyncio
 import contextlib
+import contextvars
 import ctypes
+import functools
+import logging
 import sys
 import time
 from collections.abc import AsyncIterator, Iterator
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, field
 
 from tacotron_tf.serving.catalogue import Catalogue
 from tacotron_tf.serving.limits import Limits
-from tacotron_tf.serving.refusal import Refusal
-from tacotron_tf.serving.remarks import Remarks, keep_requests_out_of_the_log
+from tacotron_tf.serving.requests import Refusal
 
 _SECONDS_BETWEEN_TRIMS = 1.0
+
+
+@dataclass
+class Remarks:
+    """What a request's text gives rise to: told to its client, and kept out of the server's log."""
+
+    warnings: list[str] = field(default_factory=list)  # Such as one for a misspelt SSML tag.
+    dropped: list[str] = field(default_factory=list)  # Characters that cannot be spoken.
+
+
+_current: contextvars.ContextVar[Remarks | None] = contextvars.ContextVar("remarks", default=None)
+
+
+class _Collector(logging.Handler):
+    def emit(self, record: logging.LogRecord) -> None:
+        if (remarks := _current.get()) is None:
+            return
+        if dropped := getattr(record, "dropped", None):
+            remarks.dropped += dropped
+        elif record.getMessage() not in remarks.warnings:
+            remarks.warnings.append(record.getMessage())
+
+
+_COLLECTOR = _Collector(logging.WARNING)
+
+
+def _is_outside_a_request(_: logging.LogRecord) -> bool:
+    return _current.get() is None
 
 
 class Service:
@@ -30,7 +61,10 @@ class Service:
         self.requests = 0  # Speaking or waiting now.
         self._trimmed_at = time.monotonic()
         self._workers = ThreadPoolExecutor(limits.workers, thread_name_prefix="speak")
-        keep_requests_out_of_the_log()
+        for name in ("tacotron_tf.text", "tacotron_tf.voice"):
+            logging.getLogger(name).addHandler(_COLLECTOR)
+        for handler in logging.getLogger("tacotron_tf").handlers + logging.getLogger().handlers:
+            handler.addFilter(_is_outside_a_request)
 
     @property
     def is_full(self) -> bool:
@@ -68,12 +102,9 @@ class Service:
 
     async def in_turns(self, parts: Iterator[bytes], remarks: Remarks) -> AsyncIterator[bytes]:
         """Each step queues anew, so a short request never waits for the whole of a long one."""
-
-        def step() -> bytes | None:
-            with remarks.collecting():
-                return next(parts, None)
-
-        loop = asyncio.get_running_loop()
+        loop, context = asyncio.get_running_loop(), contextvars.Context()
+        context.run(_current.set, remarks)  # They take in whatever the steps log.
+        step = functools.partial(context.run, next, parts, None)
         while (part := await loop.run_in_executor(self._workers, step)) is not None:
             if part:
                 yield part

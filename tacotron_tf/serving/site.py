@@ -4,12 +4,15 @@ import mimetypes
 from pathlib import Path
 from typing import Any
 
-from fastapi import FastAPI
+from fastapi import FastAPI, Request
+from fastapi.exceptions import RequestValidationError
 from fastapi.responses import FileResponse, Response
 from fastapi.staticfiles import StaticFiles
+from starlette.exceptions import HTTPException
 
+from tacotron_tf.errors import TacotronError
 from tacotron_tf.pages import STYLESHEET
-from tacotron_tf.serving.refusal import answer_errors
+from tacotron_tf.serving.requests import Refusal
 
 TRY_IT_PAGE = Path(__file__).with_name("page")
 
@@ -27,7 +30,8 @@ def app_with_page(folder: Path, policy: str | None = None, **options: Any) -> Fa
         options: For `FastAPI`.
     """
     app = FastAPI(openapi_url=None, **options)
-    answer_errors(app)
+    for kind in (Refusal, TacotronError, RequestValidationError, HTTPException, Exception):
+        app.add_exception_handler(kind, _answer_error)
 
     @app.get("/")
     async def page() -> Response:
@@ -44,3 +48,21 @@ def app_with_page(folder: Path, policy: str | None = None, **options: Any) -> Fa
 
     app.mount("/page", StaticFiles(directory=folder))
     return app
+
+
+async def _answer_error(request: Request, error: Exception) -> Response:
+    """Gives every error the one shape."""
+    match error:
+        case Refusal():
+            return error.response()
+        case TacotronError():
+            return Refusal(400, str(error)).response()
+        case RequestValidationError():
+            first = error.errors()[0]
+            return Refusal(400, f"{first['loc'][-1]}: {first['msg']}.").response()
+        case HTTPException():
+            message = f"{error.detail}: {request.method} {request.url.path}."
+            response = Refusal(error.status_code, message).response()
+            response.headers.update(error.headers or {})
+            return response
+    return Refusal(500, "The server failed. Its terminal says why.").response()

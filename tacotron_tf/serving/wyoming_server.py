@@ -4,33 +4,32 @@ import asyncio
 import contextlib
 import logging
 import socket
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Iterator
 from dataclasses import replace
-from typing import cast
+from typing import Any, Literal, cast
 
+from pydantic import BaseModel
+from wyoming import tts
 from wyoming.audio import AudioChunk, AudioStart, AudioStop
 from wyoming.error import Error
 from wyoming.event import Event, Eventable, async_read_event, async_write_event
 from wyoming.info import Attribution, Describe, Info, TtsProgram, TtsVoice, TtsVoiceSpeaker
 from wyoming.ping import Ping, Pong
-from wyoming.tts import (
-    Synthesize,
-    SynthesizeChunk,
-    SynthesizeStart,
-    SynthesizeStop,
-    SynthesizeStopped,
-)
 
+from tacotron_tf.audio.io.encoding import pcm16
 from tacotron_tf.errors import TacotronError
 from tacotron_tf.serving.access import Access
-from tacotron_tf.serving.refusal import Refusal, loggable
-from tacotron_tf.serving.remarks import Remarks
-from tacotron_tf.serving.requests import validate
-from tacotron_tf.serving.service import Service
-from tacotron_tf.serving.wyoming_speech import SAMPLE_BYTES, WyomingRequest, WyomingSpeech
+from tacotron_tf.serving.replies import WORDLESS_SECONDS
+from tacotron_tf.serving.requests import Refusal, loggable, validate
+from tacotron_tf.serving.service import Remarks, Service
+from tacotron_tf.text.frontend.front_end import NothingToSay
+from tacotron_tf.voice.options import Options
+from tacotron_tf.voice.sentence_buffer import Segment
+from tacotron_tf.voice.voice import Voice
 
 logger = logging.getLogger(__name__)
 
+_SAMPLE_BYTES = 2
 _POLL_SECONDS = 0.05
 _CHUNK_BYTES = 4096
 _PATIENCE = 5  # Within a stream the idle limit is this much longer, for a language model to think.
@@ -58,19 +57,75 @@ async def listening(
             task.cancel()
 
 
-def describe(service: Service) -> Info:
+class _VoiceChoice(BaseModel):
+    name: str | None = None
+    language: str | None = None
+    speaker: str | None = None
+
+
+class _Request(BaseModel):
+    """The data of a synthesize event, or of a stream's start or chunk."""
+
+    text: str = ""
+    voice: _VoiceChoice | None = None
+    text_format: Literal["text", "ssml"] | None = None
+
+
+class _Speech:
+    """One synthesis: text in, whole or in pieces, and 16-bit samples out as they are taken."""
+
+    def __init__(self, service: Service, request: _Request) -> None:
+        self._service, self._wanted = service, request.voice or _VoiceChoice()
+        self._options: dict[str, Any] = {"text_format": service.text_format}
+        if request.text_format:
+            self._options["ssml"] = request.text_format == "ssml"
+        self._text, self._seconds = "", 0.0
+        self._voice: Voice | None = None
+        self.sample_rate = 0  # The voice's, once that is chosen.
+        self._is_settled = False  # Until the first sentence, the text may yet change the voice.
+
+    def add(self, text: str, is_last: bool = False) -> Iterator[bytes]:
+        """The sentences that this piece of text completes, or after the last all that is left."""
+        self._text += text
+        self._service.check_characters(len(self._text))
+        if not self._voice:
+            self._choose_voice()
+        segments = self._cut(text, is_last)
+        if segments and not self._is_settled:
+            self._is_settled = True
+            segments = self._cut(self._text, is_last) if self._choose_voice() else segments
+        assert self._voice
+        for segment in segments:
+            with contextlib.suppress(NothingToSay):
+                for piece in self._voice.stream(segment, **self._options):
+                    self._seconds += piece.duration
+                    self._service.check_seconds(self._seconds)
+                    yield pcm16(piece.audio).tobytes()
+        if is_last and not self._seconds:  # A player needs something to play, even for an emoji.
+            yield bytes(_SAMPLE_BYTES * round(WORDLESS_SECONDS * self.sample_rate))
+
+    def _cut(self, text: str, is_last: bool) -> list[Segment]:
+        return [self._buffer.finish(text)] if is_last else list(self._buffer.add(text))
+
+    def _choose_voice(self) -> bool:
+        """Returns whether it is another than before, which has had none of the text."""
+        wanted, catalogue = self._wanted, self._service.catalogue
+        language = None if wanted.name else wanted.language
+        name, speaker = catalogue.choose(wanted.name, wanted.speaker, language, self._text)
+        if (voice := catalogue.load(name)) is self._voice:
+            return False
+        self._voice, self.sample_rate, self._options["speaker"] = voice, voice.sample_rate, speaker
+        self._buffer = voice.sentence_buffer(Options(**self._options))
+        return True
+
+
+def _describe(service: Service) -> Info:
     """Home Assistant reads no `speakers`, so each is also a voice. It sorts by description."""
+    installed: dict[str, Any] = {"installed": True, "version": None}
     voices = []
     for name, voice in service.catalogue.voices.items():
-        details = voice.speaker_details
-        whole = TtsVoice(
-            name=name,
-            description=name,
-            attribution=Attribution(name=voice.credit, url=""),
-            installed=True,
-            version=None,
-            languages=[voice.language],
-        )
+        details, credit = voice.speaker_details, Attribution(name=voice.credit, url="")
+        whole = TtsVoice(name, credit, description=name, languages=[voice.language], **installed)
         if len(details) == 1:
             voices.append(whole)
             continue
@@ -82,10 +137,9 @@ def describe(service: Service) -> Info:
         name="tacotron_tf",
         description="Text to speech",
         attribution=Attribution(name="tacotron_tf", url=""),
-        installed=True,
-        version=None,
         voices=voices,
         supports_synthesize_streaming=True,
+        **installed,
     )
     return Info(tts=[program])
 
@@ -115,36 +169,38 @@ class _Conversation:
 
     async def _answer(self, event: Event) -> None:
         if Describe.is_type(event.type):
-            await self._send(describe(self._service))
+            await self._send(_describe(self._service))
         elif Ping.is_type(event.type):
             await self._send(Pong(Ping.from_event(event).text))
-        elif Synthesize.is_type(event.type):
+        elif tts.Synthesize.is_type(event.type):
             async with self._synthesis():
-                request = validate(event.data, WyomingRequest)
-                await self._play(WyomingSpeech(self._service, request), request.text, is_last=True)
-        elif SynthesizeStart.is_type(event.type):
+                request = validate(event.data, _Request)
+                await self._play(_Speech(self._service, request), request.text, is_last=True)
+        elif tts.SynthesizeStart.is_type(event.type):
             await self._answer_stream(event)
 
     async def _answer_stream(self, start: Event) -> None:
         chunks = self._chunks()
         async with self._synthesis():
-            speech = WyomingSpeech(self._service, validate(start.data, WyomingRequest))
+            speech = _Speech(self._service, validate(start.data, _Request))
             async for chunk in chunks:
-                await self._play(speech, validate(chunk.data, WyomingRequest).text)
+                await self._play(speech, validate(chunk.data, _Request).text)
             await self._play(speech, "", is_last=True)
         async for _ in chunks:  # After an error, the rest of the text goes unspoken.
             pass
-        await self._send(SynthesizeStopped())
+        await self._send(tts.SynthesizeStopped())
 
     async def _chunks(self) -> AsyncIterator[Event]:
         """Passes over the synthesize event that repeats the whole text for older servers."""
         while True:
             event = await self._receive(_PATIENCE * self._service.limits.idle_seconds)
-            if SynthesizeStop.is_type(event.type):
+            if tts.SynthesizeStop.is_type(event.type):
                 return
-            if SynthesizeChunk.is_type(event.type):
+            if tts.SynthesizeChunk.is_type(event.type):
                 yield event
-            elif not (Synthesize.is_type(event.type) or SynthesizeStart.is_type(event.type)):
+            elif not (
+                tts.Synthesize.is_type(event.type) or tts.SynthesizeStart.is_type(event.type)
+            ):
                 await self._answer(event)
 
     @contextlib.asynccontextmanager
@@ -158,7 +214,7 @@ class _Conversation:
         if self._audio_started:
             await self._send(AudioStop())
 
-    async def _play(self, speech: WyomingSpeech, text: str, is_last: bool = False) -> None:
+    async def _play(self, speech: _Speech, text: str, is_last: bool = False) -> None:
         """A stream holds a place only while it is spoken, and once begun it waits for one."""
         while self._audio_started and self._service.is_full:
             await asyncio.sleep(_POLL_SECONDS)
@@ -167,10 +223,10 @@ class _Conversation:
                 rate = speech.sample_rate
                 if not self._audio_started:
                     self._audio_started = True
-                    await self._send(AudioStart(rate, SAMPLE_BYTES, channels=1))
+                    await self._send(AudioStart(rate, _SAMPLE_BYTES, channels=1))
                 for start in range(0, len(part), _CHUNK_BYTES):
                     audio = part[start : start + _CHUNK_BYTES]
-                    await self._send(AudioChunk(rate, SAMPLE_BYTES, channels=1, audio=audio))
+                    await self._send(AudioChunk(rate, _SAMPLE_BYTES, channels=1, audio=audio))
 
     async def _refuse(self, error: Exception) -> None:
         """Home Assistant ignores an error event, so the log must give the cause too."""

@@ -14,8 +14,7 @@ from tacotron_tf.evaluation.metrics import FEWEST_SENTENCES, SIMILARITY, Score
 from tacotron_tf.evaluation.page import check_target, write_page
 from tacotron_tf.evaluation.prompts import SENTENCES, Prompt, recorded_prompts, written_prompts
 from tacotron_tf.evaluation.results import Results
-from tacotron_tf.evaluation.scorers import Scorers
-from tacotron_tf.evaluation.scoring import BASELINE, RECORDINGS, VOICE, Evaluator
+from tacotron_tf.evaluation.scoring import BASELINE, RECORDINGS, VOICE, Scorers, score_prompt
 from tacotron_tf.evaluation.similarity import SpeakerSimilarity
 from tacotron_tf.evaluation.trends import read_trends
 from tacotron_tf.formats.voice_spec import VOCODER
@@ -75,8 +74,7 @@ def evaluate(request: EvaluateRequest, page: Path) -> Results:
             stand_in = stand_in_name(spec)
             notes.append(f"{candidate.name} has no trained vocoder, so {stand_in} spoke for it.")
 
-    evaluator = Evaluator(scorers, front_end)
-    rounds = (evaluator.score(voices, prompt) for prompt in prompts)
+    rounds = (score_prompt(prompt, voices, scorers, front_end) for prompt in prompts)
     scored = list(progress(rounds, len(prompts), "Evaluating"))
     for system in voices:
         utterances = [each[system].utterance for each in scored]

@@ -14,7 +14,7 @@ import soundfile
 from tacotron_tf import Voice
 from tacotron_tf.cli.main import main
 from tacotron_tf.corpus.store import FeatureStore
-from tacotron_tf.evaluation import scorers
+from tacotron_tf.evaluation import scoring
 from tacotron_tf.evaluation.candidates import Candidate
 from tacotron_tf.evaluation.prompts import ENGLISH_SENTENCES
 from tacotron_tf.formats.voice_folder import write_voice
@@ -27,7 +27,7 @@ DISTANCES = {"mel_cepstral_distortion", "f0_error", "duration_error"}
 
 @pytest.fixture(autouse=True)
 def without_extras(monkeypatch, tmp_path):
-    monkeypatch.setattr(scorers, "_installed", lambda *packages: False)
+    monkeypatch.setattr(scoring, "_installed", lambda *packages: False)
     monkeypatch.chdir(tmp_path)
 
 
@@ -134,8 +134,8 @@ def test_each_clip_is_read_by_its_own_speaker(features, evaluate, tmp_path):
 
 def test_the_page_plays_the_worst_sentence_first(evaluate, monkeypatch, tmp_path):
     heard = iter(["One two.", "<b>Tree</b> for five."])
-    models = scorers.Scorers("stand-in", lambda audio: next(heard), lambda audio: 3.0)
-    monkeypatch.setattr(scorers.Scorers, "load", lambda *arguments: models)
+    models = scoring.Scorers("stand-in", lambda audio: next(heard), lambda audio: 3.0)
+    monkeypatch.setattr(scoring.Scorers, "load", lambda *arguments: models)
     (tmp_path / "lines.txt").write_text("One, two.\n\nOne, two.\nThree <i> five.\n")
     report = evaluate("--voice", voice_folder(), "--text_file", "lines.txt")
     assert [row["voice"]["word_errors"] for row in report["sentences"]] == [0, 100]

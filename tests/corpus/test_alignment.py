@@ -6,9 +6,8 @@ from hypothesis import strategies as st
 from tacotron_tf import Voice
 from tacotron_tf.audio.mel import log_mel
 from tacotron_tf.audio.settings import MelSettings
-from tacotron_tf.corpus.alignment import aligner, features
-from tacotron_tf.corpus.alignment.hmm import Inventory, best_path, sound_of
-from tacotron_tf.corpus.alignment.prior import prior_means
+from tacotron_tf.corpus.alignment import aligner
+from tacotron_tf.corpus.alignment.hmm import Inventory, best_path, prior_means, sound_of
 from tests.corpora import sentence, speak
 
 
@@ -18,9 +17,9 @@ def test_boundaries_are_learnt_from_a_flat_start():
     utterances = []
     for clip in clips:
         mel = log_mel(clip.audio, MelSettings())
-        frames = features.with_slopes(features.cepstra(mel))
+        frames = aligner.with_slopes(aligner.cepstra(mel))
         utterances.append(
-            aligner.Utterance(frames, features.is_speech(mel), inventory.chain(clip.symbols))
+            aligner.Utterance(frames, aligner.is_speech(mel), inventory.chain(clip.symbols))
         )
     model = aligner.train(utterances, inventory)
     errors = []
@@ -39,7 +38,7 @@ def test_the_prior_aligns_five_english_sentences():
         *(zip(*each.symbols, strict=True) for each in readings), strict=True
     )
     inventory = Inventory({symbol for each in transcripts for symbol in each}, states=2)
-    timbre = features.timbre(each.mel for each in readings)
+    timbre = aligner.timbre(each.mel for each in readings)
     utterances = [
         aligner.Utterance.of(each.mel, timbre, inventory.chain(symbols))
         for each, symbols in zip(readings, transcripts, strict=True)

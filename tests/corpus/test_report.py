@@ -8,12 +8,12 @@ import numpy as np
 import pytest
 
 from tacotron_tf.audio.settings import MelSettings
-from tacotron_tf.corpus.audit import mismatches
+from tacotron_tf.corpus.audit import checks
 from tacotron_tf.corpus.audit import page as report_page
-from tacotron_tf.corpus.audit.coverage import ENGLISH_EXAMPLES
-from tacotron_tf.corpus.audit.verdict import judge_corpus
+from tacotron_tf.corpus.audit.verdict import ENGLISH_EXAMPLES, judge_corpus
 from tacotron_tf.corpus.entries import Entry, Findings, Fit, PendingClip
 from tacotron_tf.corpus.settings import CorpusSettings, FeatureSettings
+from tacotron_tf.corpus.workspace import Preparation, Workspace
 from tacotron_tf.text.frontend.front_end import FrontEnd
 from tacotron_tf.text.settings import TextSettings
 from tacotron_tf.text.symbols import ARPABET
@@ -75,7 +75,7 @@ def test_a_long_list_plays_its_later_clips_from_their_files(corpus, monkeypatch)
 
 
 def test_hiss_in_every_clip_is_the_verdict(tmp_path, monkeypatch):
-    monkeypatch.setattr(mismatches, "_DEVIATIONS_LIMIT", 2)  # So that some clips align badly.
+    monkeypatch.setattr(checks, "_DEVIATIONS_LIMIT", 2)  # So that some clips align badly.
     corpus = write_corpus(tmp_path / "corpus", clips=0)
     for index in range(30):
         add(
@@ -126,12 +126,14 @@ def test_rows_that_slip_partway_are_named_and_none_is_kept(sixty, order, lines, 
     assert words in found["verdict"]["steps"][0] and found["verdict"]["level"] != "good"
 
 
-def test_a_clip_that_is_unusual_all_through_but_nowhere_wrong_is_kept(monkeypatch):
+def test_a_clip_that_is_unusual_all_through_but_nowhere_wrong_is_kept(monkeypatch, tmp_path):
     fits = [Fit(1.3 + n / 400, 3 + n / 40) for n in range(36)] + [Fit(2.3, 5.2), Fit(2.3, 10)]
     clips = [PendingClip(Entry(f"{n}", "", "A cat.", "", n), fit=fit) for n, fit in enumerate(fits)]
-    monkeypatch.setattr(mismatches, "_describe_mismatch", lambda *_: "")
+    monkeypatch.setattr(checks, "_describe_mismatch", lambda *_: "")
     recipe = FeatureSettings(MelSettings(), TextSettings(), CorpusSettings())
-    assert mismatches.check_transcripts(clips, 5, recipe, None, Findings()) == clips[:-1]
+    with Workspace(tmp_path) as space:
+        prep = Preparation(recipe, space, Findings())
+        assert checks.check_transcripts(clips, 5, prep) == clips[:-1]
 
 
 @pytest.mark.parametrize(("shift", "place"), [(1, "one row above"), (-2, "two rows below")])

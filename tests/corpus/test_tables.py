@@ -7,7 +7,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from tacotron_tf.corpus.readers.cells import Dialect
+from tacotron_tf.corpus.readers.tables import Dialect
 from tacotron_tf.errors import CorpusError
 
 CLIPS = [("a", '"Wait, she said'), ("take.1", "It’s a café; come in."), ("my clip", r"Yes \ no.")]

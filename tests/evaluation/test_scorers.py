@@ -2,16 +2,15 @@ import numpy as np
 import pytest
 
 from tacotron_tf import SettingsError, Voice
-from tacotron_tf.evaluation import scorers
-from tacotron_tf.evaluation.scorers import RATE, Scorers
-from tacotron_tf.evaluation.scoring import check_words
+from tacotron_tf.evaluation import scoring
+from tacotron_tf.evaluation.scoring import RATE, Scorers, check_words
 from tacotron_tf.text.frontend.front_end import FrontEnd
 from tacotron_tf.text.settings import TextSettings
 from tests.corpora import sentence, speak
 
 
 def test_what_is_not_installed_is_left_out_with_its_remedy(monkeypatch):
-    monkeypatch.setattr(scorers, "_installed", lambda *packages: False)
+    monkeypatch.setattr(scoring, "_installed", lambda *packages: False)
     deaf, audio = Scorers.load(None, "en"), np.ones(RATE, np.float32)
     assert (deaf.whisper, deaf.transcribe(audio, RATE), deaf.predict_mos(audio, RATE)) == (
         None,

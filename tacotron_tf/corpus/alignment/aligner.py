@@ -5,8 +5,8 @@ from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
+import scipy.fft
 
-from tacotron_tf.corpus.alignment import features
 from tacotron_tf.corpus.alignment.hmm import SILENCE, Chain, Gaussians, Inventory, best_path
 
 # Whether each round's covariance is full. A diagonal one is slower to learn the flat start's
@@ -19,17 +19,22 @@ _CLIPS_FOR_CONTRAST = 100
 LEAST_CONTRAST = 2.0
 _LEAST_PRIOR_CONTRAST = 1.5
 
+_CEPSTRA = 13
+_DEPTH = 9.0  # Nats below a clip's loudest bands; deeper detail tells only of the room or codec.
+_SPEECH_DEPTH = 3.5  # Nats, or 30 dB.
+
 
 @dataclass(frozen=True)
 class Utterance:
+    """The aligner's input: cepstra with their slopes and curvatures, and a transcript."""
+
     frames: np.ndarray  # [T, dimensions]
     is_speech: np.ndarray  # [T]
     chain: Chain
 
     @classmethod
     def of(cls, mel: np.ndarray, timbre: np.ndarray, chain: Chain) -> Self:
-        frames = features.with_slopes(features.cepstra(mel) - timbre)
-        return cls(frames, features.is_speech(mel), chain)
+        return cls(with_slopes(cepstra(mel) - timbre), is_speech(mel), chain)
 
 
 @dataclass(frozen=True)
@@ -101,3 +106,28 @@ def _flat_start(utterance: Utterance) -> np.ndarray:
     labels = np.full(len(utterance.frames), SILENCE)
     labels[loud] = sounds[np.arange(len(loud)) * len(sounds) // len(loud)]
     return labels
+
+
+def cepstra(mel: np.ndarray) -> np.ndarray:
+    """[frames, bands] -> [frames, _CEPSTRA], whatever the recording's gain."""
+    relative = np.logaddexp(mel - np.percentile(mel.max(axis=1), 95), -_DEPTH)
+    return scipy.fft.dct(relative, norm="ortho")[:, :_CEPSTRA].astype(np.float32)
+
+
+def is_speech(mel: np.ndarray) -> np.ndarray:
+    """[frames, bands] -> [frames]: a first guess, from loudness alone."""
+    level = np.log(np.exp(mel).sum(axis=1))
+    quiet, loud = np.percentile(level, [2, 95])
+    return level >= min(max(loud - _SPEECH_DEPTH, quiet + 0.5), loud - 1)
+
+
+def timbre(mels: Iterable[np.ndarray]) -> np.ndarray:
+    """A speaker's mean cepstrum: taking it away lets voices and rooms share one model."""
+    return np.concatenate([cepstra(mel)[is_speech(mel)] for mel in mels]).mean(axis=0)
+
+
+def with_slopes(values: np.ndarray) -> np.ndarray:
+    """[frames, n] -> [frames, 3 n]. The differences are short, which keeps boundaries sharp."""
+    padded = np.pad(values, ((2, 2), (0, 0)), mode="edge")
+    slope = padded[3:-1] - padded[1:-3]
+    return np.hstack([values, slope, padded[4:] - 2 * values + padded[:-4]])

@@ -3,18 +3,15 @@
 import logging
 from collections.abc import Iterable, Sequence
 from dataclasses import astuple, replace
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 
-from tacotron_tf.audio.settings import MelSettings
-from tacotron_tf.corpus.alignment import features
-from tacotron_tf.corpus.alignment.aligner import Utterance, align, contrast, train
-from tacotron_tf.corpus.alignment.hmm import Gaussians, Inventory
-from tacotron_tf.corpus.alignment.prior import prior_means
-from tacotron_tf.corpus.entries import Fit, PendingClip, by_speaker, shuffled
+from tacotron_tf.corpus.alignment.aligner import Utterance, align, contrast, timbre, train
+from tacotron_tf.corpus.alignment.hmm import Gaussians, Inventory, prior_means
+from tacotron_tf.corpus.entries import Clips, Fit, PendingClip, by_speaker, shuffled
 from tacotron_tf.corpus.streams import array_key, content_key
-from tacotron_tf.corpus.workspace import Workspace
+from tacotron_tf.corpus.workspace import Preparation
 
 log = logging.getLogger(__name__)
 
@@ -26,37 +23,35 @@ _STRETCH_SECONDS = 0.5
 _FRAMES_FOR_TWO_STATES = 4
 
 
-def states_per_sound(clips: Sequence[PendingClip], mel: MelSettings) -> int:
+def states_per_sound(clips: Clips) -> int:
     """Two, unless frames are so long or symbols so many that quick sounds would not fit."""
-    typical = np.median([mel.frames(clip.sound.samples) / clip.sounds for clip in clips])
+    typical = np.median([clip.frames / clip.sounds for clip in clips])
     return 2 if typical >= _FRAMES_FOR_TWO_STATES else 1
 
 
-def align_corpus(
-    clips: Sequence[PendingClip], states: int, mel: MelSettings, space: Workspace
-) -> float:
+def align_corpus(clips: Clips, states: int, prep: Preparation) -> float:
     """Stores each clip's "durations" and sets its `fit`. Each needs `states` frames a sound.
 
     Returns how many times better the transcripts fit than wrong ones would.
     """
-    aligner = CorpusAligner(clips, states, mel, space)
+    aligner = CorpusAligner(clips, states, prep)
     todo = {}
     for clip in clips:
         key = content_key(aligner.key, _inputs(clip))
-        record = space.journal.get(key)
-        if record and space.streams.holds("durations", record[0]):
+        record = prep.journal.get(key)
+        if record and prep.streams.holds("durations", record[0]):
             clip.keys["durations"], clip.fit = record[0], Fit(*record[1])
         else:
             todo[clip] = key
-    if (known := space.journal.get(aligner.key)) and not todo:
+    if (known := prep.journal.get(aligner.key)) and not todo:
         return known
     log.info("Learning to align from %d clips", len(aligner.sample))
     model, ratio = aligner.train(aligner.sample)
-    space.journal.put(aligner.key, ratio)
-    results = space.in_threads(lambda clip: aligner.store(model, clip), list(todo), "Aligning")
+    prep.journal.put(aligner.key, ratio)
+    results = prep.space.in_threads(partial(aligner.store, model), list(todo), "Aligning")
     for (clip, key), (durations, fit) in zip(todo.items(), results, strict=True):
         clip.keys["durations"], clip.fit = durations, fit
-        space.journal.put(key, [durations, astuple(fit)])
+        prep.journal.put(key, [durations, astuple(fit)])
     return ratio
 
 
@@ -68,18 +63,13 @@ class CorpusAligner:
     """Learns from a sample of `clips`, and can align their transcripts and those of `others`."""
 
     def __init__(
-        self,
-        clips: Sequence[PendingClip],
-        states: int,
-        mel: MelSettings,
-        space: Workspace,
-        others: Iterable[PendingClip] = (),
+        self, clips: Clips, states: int, prep: Preparation, others: Iterable[PendingClip] = ()
     ) -> None:
-        self._mel, self._space = mel, space
+        self._prep, self._mel = prep, prep.mel
         symbols = sorted({symbol for clip in (*clips, *others) for symbol in clip.symbols})
         self._inventory = Inventory(symbols, states)
         order = shuffled(clips)
-        frames = np.cumsum([mel.frames(clip.sound.samples) for clip in order])
+        frames = np.cumsum([clip.frames for clip in order])
         self.sample = order[: 1 + np.searchsorted(frames, _TRAINING_FRAMES)]
         self._timbre_clips = {
             speaker: [clip.keys["mel"] for clip in own[:_CLIPS_FOR_TIMBRE]]
@@ -88,10 +78,10 @@ class CorpusAligner:
         inputs = [_inputs(clip) for clip in self.sample]
         self.key = content_key(VERSION, symbols, states, inputs, self._timbre_clips)
 
-    def train(self, sample: Sequence[PendingClip]) -> tuple[Gaussians, float]:
+    def train(self, sample: Clips) -> tuple[Gaussians, float]:
         utterances = [self._utterance(clip) for clip in sample]
         prior = prior_means(self._inventory, self._mel, sum(len(u.frames) for u in utterances))
-        model = train(utterances, self._inventory, self._space.in_threads, prior)
+        model = train(utterances, self._inventory, self._prep.space.in_threads, prior)
         own, wrong = contrast(model, utterances)
         return model, round(wrong / own, 2)
 
@@ -102,8 +92,8 @@ class CorpusAligner:
         positions = utterance.chain.symbol[alignment.states]
         durations = np.bincount(positions, minlength=len(clip.symbols)).astype(np.int32)
         key = array_key(durations)
-        if not self._space.streams.holds("durations", key):
-            self._space.streams.write("durations", key, durations)
+        if not self._prep.streams.holds("durations", key):
+            self._prep.streams.write("durations", key, durations)
 
         width = max(1, round(_STRETCH_SECONDS * self._mel.frame_rate))
         stretches = np.convolve(alignment.shortfall, np.full(width, 1 / width))
@@ -122,13 +112,13 @@ class CorpusAligner:
         return values
 
     def _utterance(self, clip: PendingClip) -> Utterance:
-        mel = self._space.streams.read("mel", clip.keys["mel"])
-        timbre = self._timbres[clip.entry.speaker]
-        return Utterance.of(mel, timbre, self._inventory.chain(clip.symbols))
+        mel = self._prep.streams.read("mel", clip.keys["mel"])
+        chain = self._inventory.chain(clip.symbols)
+        return Utterance.of(mel, self._timbres[clip.entry.speaker], chain)
 
     @cached_property
     def _timbres(self) -> dict[str, np.ndarray]:
         return {
-            speaker: features.timbre(self._space.streams.read("mel", key) for key in keys)
+            speaker: timbre(self._prep.streams.read("mel", key) for key in keys)
             for speaker, keys in self._timbre_clips.items()
         }

@@ -4,11 +4,13 @@ import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from itertools import groupby
+from pathlib import Path
 
 import numba
 import numpy as np
 import scipy.sparse
 
+from tacotron_tf.audio.settings import MelSettings
 from tacotron_tf.text.symbols import GAP, START, SymbolTable
 
 SILENCE = 0  # The class of every pause's states.
@@ -16,7 +18,12 @@ _PAUSE_STATES = 3
 # In nats. Without it, the closure of a P, T or K at a word's edge would pass for a pause.
 _COST_OF_UNMARKED_PAUSE = 20.0
 
+# `scripts/train_alignment_prior.py` makes it.
+PRIOR_FILE = Path(__file__).with_name("english_prior.npz")  # By sound, [PRIOR_STATES, dimensions].
+PRIOR_STATES = 2
+PRIOR_SILENCE = "silence"  # Its array has one row.
 _PRIOR_FRAMES = 30  # What a prior mean counts for. From 10 to 100 do nearly as well.
+_ENOUGH_SECONDS = 600  # A corpus of this length aligns as well without.
 
 
 def sound_of(symbol: str) -> str:
@@ -158,3 +165,18 @@ def best_path(
         state -= moves[frame, state]
         path[frame - 1] = state
     return path
+
+
+def prior_means(inventory: Inventory, mel: MelSettings, frames: int) -> np.ndarray | None:
+    """The mean frames of English phonemes, [classes, dimensions], for what a small corpus lacks.
+
+    From a flat start, a minute of speech is learnt by heart, with up to a quarter of its frames
+    under the wrong phoneme. A long corpus, other symbols or other features get None.
+    """
+    is_short = frames < _ENOUGH_SECONDS * mel.frame_rate
+    if not (is_short and mel == MelSettings() and inventory.states == PRIOR_STATES):
+        return None
+    with np.load(PRIOR_FILE) as means:
+        if not set(inventory.sounds) <= set(means):
+            return None
+        return np.concatenate([means[name] for name in (PRIOR_SILENCE, *inventory.sounds)])

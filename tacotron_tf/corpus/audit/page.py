@@ -10,14 +10,13 @@ import numpy as np
 from tacotron_tf import pages
 from tacotron_tf.audio import quality
 from tacotron_tf.audio.io.reading import open_audio
-from tacotron_tf.corpus.audit.coverage import RARE, example_words
 from tacotron_tf.corpus.audit.report import PAGE, REPORT, Report
-from tacotron_tf.corpus.audit.verdict import KEEP_FLAG, Verdict, problem_of
+from tacotron_tf.corpus.audit.verdict import KEEP_FLAG, RARE, Verdict, example_words, problem_of
 from tacotron_tf.corpus.entries import Finding, Fit, PendingClip
 from tacotron_tf.corpus.readers.finder import is_audio
 from tacotron_tf.corpus.split import sentence_hash
 from tacotron_tf.errors import AudioError
-from tacotron_tf.io.atomic import write_bytes
+from tacotron_tf.io.atomic import write_text
 from tacotron_tf.pages import escaped, table
 from tacotron_tf.text.frontend.front_end import FrontEnd
 
@@ -61,9 +60,7 @@ class Players:
         except AudioError:
             return ""
         self._seconds_left -= len(audio) / rate
-        return (
-            pages.player(name, pages.audio_url(np.clip(audio, -1, 1), rate)) if len(audio) else ""
-        )
+        return pages.player(name, pages.audio_url(audio.clip(-1, 1), rate)) if len(audio) else ""
 
 
 def write_page(report: Report) -> None:
@@ -79,7 +76,7 @@ def write_page(report: Report) -> None:
         _coverage(report),
         _speakers(report.data["speakers"]),
     ]
-    write_bytes(report.store.path / PAGE, "\n".join(parts).encode("utf-8", "backslashreplace"))
+    write_text(report.store.path / PAGE, "\n".join(parts))
 
 
 def _verdict(verdict: Verdict) -> str:
@@ -160,7 +157,7 @@ def _sound(usual: quality.Quality | None) -> str:
 
 def _histograms(report: Report) -> str:
     clips = report.clips
-    seconds = np.array([clip.sound.samples for clip in clips]) / report.store.mel.sample_rate
+    seconds = np.array([clip.seconds for clip in clips])
     qualities = [clip.quality for clip in clips if clip.quality]
     charts = {
         "Seconds": seconds,

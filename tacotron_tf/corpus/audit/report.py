@@ -2,9 +2,7 @@
 
 import json
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
-from functools import cached_property
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
 
@@ -12,12 +10,11 @@ import numpy as np
 
 from tacotron_tf.audio.quality import Quality, median_quality
 from tacotron_tf.config import to_dict
-from tacotron_tf.corpus.audit.coverage import count_phonemes
-from tacotron_tf.corpus.audit.verdict import Verdict, judge_corpus
-from tacotron_tf.corpus.entries import Finding, Findings, PendingClip
+from tacotron_tf.corpus.audit.verdict import count_phonemes, judge_corpus
+from tacotron_tf.corpus.entries import Clips, Finding, Findings
 from tacotron_tf.corpus.store import FeatureStore
 from tacotron_tf.errors import count
-from tacotron_tf.io.atomic import write_bytes
+from tacotron_tf.io.atomic import write_text
 
 VERSION = 1
 REPORT = "report.json"
@@ -34,66 +31,44 @@ _SOUNDNESS: dict[str, Callable[[Quality], float]] = {
 }
 
 
-@dataclass(frozen=True)
 class Report:
-    store: FeatureStore
-    clips: Sequence[PendingClip]  # Those that were kept.
-    extracted: Sequence[PendingClip]  # All that had sound, the skipped ones too.
-    findings: Findings
+    """`clips` are those that were kept, and `extracted` all that had sound."""
 
-    @cached_property
-    def seconds(self) -> float:
-        return sum(clip.sound.samples for clip in self.clips) / self.store.mel.sample_rate
-
-    @cached_property
-    def by_id(self) -> dict[str, PendingClip]:
-        return {clip.entry.id: clip for clip in self.extracted}
-
-    @cached_property
-    def coverage(self) -> dict[str, int]:
-        return count_phonemes(self.store)
-
-    @cached_property
-    def verdict(self) -> Verdict:
-        return judge_corpus(self.findings, len(self.clips), self.seconds, self.coverage)
-
-    @cached_property
-    def usual_quality(self) -> Quality | None:
-        qualities = [clip.quality for clip in self.extracted if clip.quality]
-        return median_quality(qualities) if qualities else None
-
-    @cached_property
-    def data(self) -> dict[str, Any]:
-        clips = self.store.all_clips
-        speakers = Counter(clip.speaker for clip in clips)
-        return {
+    def __init__(
+        self, store: FeatureStore, clips: Clips, extracted: Clips, findings: Findings
+    ) -> None:
+        self.store, self.clips, self.findings = store, clips, findings
+        self.by_id = {clip.entry.id: clip for clip in extracted}
+        self.coverage = count_phonemes(store)
+        seconds = sum(clip.sound.samples for clip in clips) / store.mel.sample_rate
+        self.verdict = judge_corpus(findings, len(clips), seconds, self.coverage)
+        qualities = [clip.quality for clip in extracted if clip.quality]
+        self.usual_quality = median_quality(qualities) if qualities else None
+        speakers = Counter(clip.speaker for clip in store.all_clips)
+        self.data: dict[str, Any] = {
             "version": VERSION,
             "verdict": to_dict(self.verdict),
             "kept": len(clips),
-            "hours": round(self.seconds / 3600, 6),
-            "train": len(self.store.clips("train")),
-            "val": len(self.store.clips("val")),
-            "characters": _spread([len(clip.text) for clip in clips]),
-            "symbols": _spread([len(clip.symbols) for clip in clips]),
+            "hours": round(seconds / 3600, 6),
+            "train": len(store.clips("train")),
+            "val": len(store.clips("val")),
+            "characters": _spread([len(clip.text) for clip in store.all_clips]),
+            "symbols": _spread([len(clip.symbols) for clip in store.all_clips]),
             "frames": _spread([clip.frames for clip in clips]),
-            "sample_rates": dict(Counter(clip.sound.rate for clip in self.clips).most_common()),
-            "mixed_down": sum(clip.sound.channels > 1 for clip in self.clips),
+            "sample_rates": dict(Counter(clip.sound.rate for clip in clips).most_common()),
+            "mixed_down": sum(clip.sound.channels > 1 for clip in clips),
             "speakers": [
                 to_dict(speaker) | {"clips": speakers[index]}
-                for index, speaker in enumerate(self.store.speakers)
+                for index, speaker in enumerate(store.speakers)
             ],
             "coverage": self.coverage,
-            "skipped": to_dict(_in_order(self.findings.skipped)),
-            "warnings": to_dict(_in_order(self.findings.warnings)),
-            "quality": {
-                clip.entry.id: to_dict(clip.quality) for clip in self.extracted if clip.quality
-            },
+            "skipped": to_dict(_in_order(findings.skipped)),
+            "warnings": to_dict(_in_order(findings.warnings)),
+            "quality": {clip.entry.id: to_dict(clip.quality) for clip in extracted if clip.quality},
         }
 
     def save(self) -> None:
-        text = json.dumps(self.data, indent=1, ensure_ascii=False)
-        # A file's name need not be valid Unicode. Escaped, it is still valid JSON.
-        write_bytes(self.store.path / REPORT, text.encode("utf-8", "backslashreplace"))
+        write_text(self.store.path / REPORT, json.dumps(self.data, indent=1, ensure_ascii=False))
 
     def statistics(self) -> Iterator[str]:
         data = self.data
@@ -104,10 +79,8 @@ class Report:
         )
         lengths = {"characters": "Text length", "symbols": "Text length", "frames": "Mel length"}
         for unit, name in lengths.items():
-            if data[unit]["max"]:
-                yield "{name}: {min} to {max} {unit}, mean {mean}.".format(
-                    name=name, unit=unit, **data[unit]
-                )
+            if (spread := data[unit])["max"]:
+                yield f"{name}: {spread['min']} to {spread['max']} {unit}, mean {spread['mean']}."
         if data["kept"]:
             rates = ", ".join(f"{n} at {rate} Hz" for rate, n in data["sample_rates"].items())
             mixed = f"; {data['mixed_down']} mixed down to mono" if data["mixed_down"] else ""

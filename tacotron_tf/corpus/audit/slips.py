@@ -13,14 +13,12 @@ from typing import NamedTuple
 import numpy as np
 
 from tacotron_tf.audio.pitch import viterbi
-from tacotron_tf.audio.settings import MelSettings
 from tacotron_tf.corpus.alignment.aligner import deviations
 from tacotron_tf.corpus.alignment.durations import CorpusAligner
-from tacotron_tf.corpus.audit.mismatches import FEWEST_CLIPS_TO_SKIP
-from tacotron_tf.corpus.entries import Entry, Findings, PendingClip
-from tacotron_tf.corpus.settings import FeatureSettings
+from tacotron_tf.corpus.audit.checks import FEWEST_CLIPS_TO_SKIP
+from tacotron_tf.corpus.entries import Clips, Entry
 from tacotron_tf.corpus.streams import content_key
-from tacotron_tf.corpus.workspace import Workspace
+from tacotron_tf.corpus.workspace import Preparation
 
 VERSION = 1  # Raise it when a result changes, so that slips are looked for again.
 
@@ -39,13 +37,7 @@ class Slip(NamedTuple):
     offset: int | None  # None where no row nearby has their words.
 
 
-def find_slips(
-    rows: Sequence[PendingClip],
-    clips: Sequence[PendingClip],
-    states: int,
-    mel: MelSettings,
-    space: Workspace,
-) -> list[Slip]:
+def find_slips(rows: Clips, clips: Clips, states: int, prep: Preparation) -> list[Slip]:
     """`rows` are the list's, in order, and `clips` those of them that have been aligned."""
     if len(clips) < _FEWEST_CLIPS:
         return []
@@ -59,35 +51,28 @@ def find_slips(
 
     inputs = [(row.keys.get("mel") if row.fit.overall else "", row.sentence) for row in rows]
     key = content_key("slips", VERSION, inputs, [clip.fit for clip in clips])
-    if (found := space.journal.get(key)) is None:
-        by_sound = _sound_costs(clips, nearby, guess, states, mel, space)
-        space.journal.put(key, found := _decode(clips, by_length, by_sound))
+    if (found := prep.journal.get(key)) is None:
+        by_sound = _sound_costs(clips, nearby, guess, states, prep)
+        prep.journal.put(key, found := _decode(clips, by_length, by_sound))
     return [Slip(*each) for each in found]
 
 
-def report_slips(
-    slips: Sequence[Slip], clips: list[PendingClip], recipe: FeatureSettings, findings: Findings
-) -> list[PendingClip]:
+def report_slips(slips: Sequence[Slip], clips: Clips, prep: Preparation) -> Clips:
     """Says where each slip starts, and returns the clips to go on with."""
     slipped = {clip for slip in slips for clip in clips[slip.first : slip.stop]}
-    skipping = recipe.corpus.skip_mismatched and (
-        len(slipped) < len(clips) or len(clips) >= FEWEST_CLIPS_TO_SKIP
-    )
+    is_sure = len(slipped) < len(clips) or len(clips) >= FEWEST_CLIPS_TO_SKIP
+    skipping = prep.corpus.skip_mismatched and is_sure
     for slip in slips:
         covered = clips[slip.first : slip.stop]
         first, last = covered[0].entry, covered[-1].entry
-        end = (
-            "the end"
-            if slip.stop == len(clips)
-            else _place(last, named=last.source != first.source)
-        )
+        spans_lists = last.source != first.source
+        end = "the end" if slip.stop == len(clips) else _place(last, named=spans_lists)
         where = f"The rows are shifted from {_place(first, named=True)} to {end}"
         reason = f"{where}: {_cause(slip.offset)}. Look there for a line that was dropped or added."
         kind = "rows_slip" if skipping else "all_mismatched"
-        findings.warn(replace(first, id="the list", audio=""), kind, reason)
+        prep.findings.warn(replace(first, id="the list", audio=""), kind, reason)
         for clip in covered if skipping else ():
-            seconds = clip.sound.samples / recipe.mel.sample_rate
-            findings.skip(clip.entry, "slipped", f"{where}.", seconds)
+            prep.findings.skip(clip.entry, "slipped", f"{where}.", clip.seconds)
     return [clip for clip in clips if clip not in slipped or not skipping]
 
 
@@ -103,7 +88,7 @@ def _cause(offset: int | None) -> str:
     return f"each clip goes with the transcript {distance} {side} its own"
 
 
-def _length_costs(clips: Sequence[PendingClip], nearby: list[list[PendingClip]]) -> np.ndarray:
+def _length_costs(clips: Clips, nearby: list[Clips]) -> np.ndarray:
     """[clips, offsets]: how odd a rate of speech each transcript would mean."""
     sounds = np.array([[row.sounds for row in rows] for rows in nearby])
     rates = np.log(sounds / np.array([[clip.sound.samples] for clip in clips]))
@@ -114,12 +99,7 @@ def _length_costs(clips: Sequence[PendingClip], nearby: list[list[PendingClip]])
 
 
 def _sound_costs(
-    clips: Sequence[PendingClip],
-    nearby: list[list[PendingClip]],
-    guess: np.ndarray,
-    states: int,
-    mel: MelSettings,
-    space: Workspace,
+    clips: Clips, nearby: list[Clips], guess: np.ndarray, states: int, prep: Preparation
 ) -> np.ndarray:
     """[clips, offsets]: 0 where the transcript fits the sound, and up to 1 where it does not.
 
@@ -128,9 +108,9 @@ def _sound_costs(
     """
     paired = []
     for clip, rows, choice in zip(clips, nearby, guess, strict=True):
-        has_room = mel.frames(clip.sound.samples) >= states * rows[choice].sounds
+        has_room = clip.frames >= states * rows[choice].sounds
         paired.append(replace(clip, symbols=rows[choice].symbols) if has_room else clip)
-    aligner = CorpusAligner(paired, states, mel, space, {row for rows in nearby for row in rows})
+    aligner = CorpusAligner(paired, states, prep, {row for rows in nearby for row in rows})
     halves = aligner.sample[::2], aligner.sample[1::2]
     models = [aligner.train(half)[0] for half in halves]
     in_first = {clip.entry for clip in halves[0]}
@@ -142,13 +122,11 @@ def _sound_costs(
         wrong = np.percentile(values[np.isfinite(values)], 50, method="higher")
         return values[[others.index(text) for text in texts]] / max(wrong, 1e-3)
 
-    found = np.array(list(space.in_threads(shares, range(len(clips)), "Looking for slipped rows")))
-    return np.interp(found, [_RIGHT_SHORTFALL, _WRONG_SHORTFALL], [0, 1])
+    found = prep.space.in_threads(shares, range(len(clips)), "Looking for slipped rows")
+    return np.interp(np.array(list(found)), [_RIGHT_SHORTFALL, _WRONG_SHORTFALL], [0, 1])
 
 
-def _decode(
-    clips: Sequence[PendingClip], by_length: np.ndarray, by_sound: np.ndarray
-) -> list[Slip]:
+def _decode(clips: Clips, by_length: np.ndarray, by_sound: np.ndarray) -> list[Slip]:
     costs = by_length / 2 + _WRONG_SOUND_COST * by_sound
     # One more state is for words that are nowhere near. Bad sound or a bad aligner looks the same.
     can_tell = np.array([not c.faults for c in clips]) & (np.mean(by_sound.min(axis=1) < 0.2) > 0.2)

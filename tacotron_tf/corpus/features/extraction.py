@@ -1,8 +1,8 @@
-"""From each recording to its stored waveform, mel and energy."""
+"""From each recording to its stored waveform, and the spectra that are computed from that."""
 
 import hashlib
-from collections.abc import Sequence
 from dataclasses import astuple, dataclass, replace
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
@@ -11,19 +11,23 @@ import numpy as np
 from tacotron_tf.audio import conditioning, quality
 from tacotron_tf.audio.denoise import denoise, remove_hum
 from tacotron_tf.audio.io.reading import mix_down, open_audio, resample
-from tacotron_tf.audio.mel import frame_energy, log_mel
+from tacotron_tf.audio.lpc.features import lpc_features
+from tacotron_tf.audio.mel import frame_energy, log_linear, log_mel
 from tacotron_tf.audio.quality import Quality
 from tacotron_tf.audio.settings import MelSettings
-from tacotron_tf.corpus.entries import Entry, Findings, PendingClip, Sound
+from tacotron_tf.corpus.entries import Clips, Entry, PendingClip, Sound
 from tacotron_tf.corpus.settings import CorpusSettings, FeatureSettings
 from tacotron_tf.corpus.streams import Streams, content_key, file_key
-from tacotron_tf.corpus.workspace import Workspace
+from tacotron_tf.corpus.workspace import Preparation
 from tacotron_tf.errors import AudioError
 
-STREAMS = ("waveform", "mel", "energy")
-
+_STREAMS = ("waveform", "mel", "energy")
 _SHORTEST_SECONDS = 0.05
 _MOST_TRIMMED_SECONDS = 60  # A file this far over the length limit is not even decoded.
+
+# The streams that few models read, and that are computed only for those.
+ANALYSES = {"linear": log_linear, "lpc": lpc_features}
+ANALYSES_VERSION = 1  # Raise it when a result changes, so that they are computed again.
 
 
 class _Refusal(NamedTuple):
@@ -44,11 +48,9 @@ def waveform_settings(recipe: FeatureSettings) -> dict[str, object]:
     }
 
 
-def extract_audio(
-    clips: Sequence[PendingClip], recipe: FeatureSettings, space: Workspace, findings: Findings
-) -> list[PendingClip]:
-    """Returns the clips that hold sound, measured and with their `STREAMS` stored."""
-    waveform_key, mel_key = content_key(waveform_settings(recipe)), content_key(recipe.mel)
+def extract_audio(clips: Clips, prep: Preparation) -> Clips:
+    """Returns the clips that hold sound, measured and with their `_STREAMS` stored."""
+    waveform_key, mel_key = content_key(waveform_settings(prep.recipe)), content_key(prep.mel)
 
     def is_stored(clip: PendingClip) -> bool:
         try:
@@ -57,27 +59,27 @@ def extract_audio(
             return False  # Reading it for its audio will say why.
         clip.keys["waveform"] = key
         clip.keys["mel"] = clip.keys["energy"] = content_key(key, mel_key)
-        if (record := space.journal.get(key)) is None:
+        if (record := prep.journal.get(key)) is None:
             return False
         clip.sound = Sound(*record)
-        if (record := space.journal.get(_quality_key(clip))) is None:
+        if (record := prep.journal.get(_quality_key(clip))) is None:
             return False
         clip.quality = Quality(*record)
-        return all(space.streams.holds(name, clip.keys[name]) for name in STREAMS)
+        return all(prep.streams.holds(name, clip.keys[name]) for name in _STREAMS)
 
-    stored = space.in_threads(is_stored, clips, "Checking files")
+    stored = prep.space.in_threads(is_stored, clips, "Checking files")
     todo = [clip for clip, done in zip(clips, stored, strict=True) if not done]
-    extractor = _Extractor(recipe.mel, recipe.corpus, space.streams)
-    results = space.in_processes(extractor, todo, "Extracting audio")
+    extractor = _Extractor(prep.mel, prep.corpus, prep.streams)
+    results = prep.space.in_processes(extractor, todo, "Extracting audio")
     refused = set()
     for clip, result in zip(todo, results, strict=True):
         if isinstance(result, _Refusal):
-            findings.skip(clip.entry, *result)
+            prep.findings.skip(clip.entry, *result)
             refused.add(clip)
         else:
             clip.sound, clip.quality = result
-            space.journal.put(clip.keys["waveform"], astuple(clip.sound))
-            space.journal.put(_quality_key(clip), astuple(clip.quality))
+            prep.journal.put(clip.keys["waveform"], astuple(clip.sound))
+            prep.journal.put(_quality_key(clip), astuple(clip.quality))
     return [clip for clip in clips if clip not in refused]
 
 
@@ -169,3 +171,18 @@ def wrong_length(seconds: float, corpus: CorpusSettings) -> _Refusal:
         return _Refusal("too_long", f"The clip is too long: {seconds:.1f} s, and {limit}.", seconds)
     limit = f"corpus.min_seconds is {corpus.min_seconds:g}"
     return _Refusal("too_short", f"The clip is too short: {seconds:.2f} s, and {limit}.", seconds)
+
+
+def analyse(clips: Clips, prep: Preparation) -> None:
+    """Stores those of `ANALYSES` that are wanted, from each clip's stored waveform."""
+    clips = [clip for clip in clips if "waveform" in clip.keys]
+    for name in sorted(ANALYSES.keys() & prep.recipe.streams):
+        for clip in clips:
+            clip.keys[name] = content_key(name, ANALYSES_VERSION, clip.keys["mel"])
+        todo = [clip.keys for clip in clips if not prep.streams.holds(name, clip.keys[name])]
+        work = partial(_analyse, prep.streams, name, prep.mel)
+        list(prep.space.in_processes(work, todo, f"Computing {name} features"))
+
+
+def _analyse(streams: Streams, name: str, mel: MelSettings, keys: dict[str, str]) -> None:
+    streams.write(name, keys[name], ANALYSES[name](streams.read("waveform", keys["waveform"]), mel))

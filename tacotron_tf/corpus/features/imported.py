@@ -14,27 +14,25 @@ import numpy as np
 from tacotron_tf.audio.lpc import envelope
 from tacotron_tf.audio.mel import frame_energy, mel_filters
 from tacotron_tf.audio.settings import LPC_HOP, LPC_RATE, LPC_WIDTH, MelSettings
-from tacotron_tf.corpus.entries import Arrays, Entry, Findings, PendingClip, Sound
+from tacotron_tf.corpus.entries import Arrays, Clips, Entry, PendingClip, Sound
 from tacotron_tf.corpus.features.intonation import voiced_sums
 from tacotron_tf.corpus.settings import CorpusSettings, FeatureSettings
 from tacotron_tf.corpus.streams import content_key, file_key
-from tacotron_tf.corpus.workspace import Workspace
+from tacotron_tf.corpus.workspace import Preparation
 from tacotron_tf.errors import CorpusError
 from tacotron_tf.formats.pytorch.files import CheckpointError, load_array
 from tacotron_tf.text.settings import NvidiaText, TextSettings
 
 log = logging.getLogger(__name__)
 
+VERSION = 1  # Raise it when a result changes, so that stored features are converted again.
 KEITHITO = MelSettings(20000, 2048, 1000, 250, high_hz=10000.0, preemphasis=0.97)
 _LPC = MelSettings(LPC_RATE, window_size=4 * LPC_HOP, hop_size=LPC_HOP)
 _CLIPS_CONSULTED = 9
-
-VERSION = 1  # Raise it when a result changes, so that stored features are converted again.
-
-Converted = dict[str, np.ndarray]
-
 _VOICED_CORRELATION = 0.35
 _PITCH_HZ = (20, 4000)
+
+Converted = dict[str, np.ndarray]
 
 
 def recipe_for(entries: Sequence[Entry], recipe: FeatureSettings) -> FeatureSettings:
@@ -49,7 +47,7 @@ def recipe_for(entries: Sequence[Entry], recipe: FeatureSettings) -> FeatureSett
     seen: Counter[tuple[tuple[str, int], ...]] = Counter()
     for arrays in listed[:: 1 + len(listed) // _CLIPS_CONSULTED]:
         with contextlib.suppress(CorpusError):  # It will be reported with the other bad clips.
-            found = read_arrays(arrays).items()
+            found = _read_arrays(arrays).items()
             seen[tuple((name, x.shape[-1] if x.ndim > 1 else 1) for name, x in found)] += 1
     if not seen:
         return recipe
@@ -89,29 +87,23 @@ def _mel_for(widths: dict[str, int], asked: MelSettings) -> MelSettings:
     )
 
 
-def store_arrays(
-    clips: Sequence[PendingClip], recipe: FeatureSettings, space: Workspace, findings: Findings
-) -> list[PendingClip]:
+def store_arrays(clips: Clips, prep: Preparation) -> Clips:
     """Returns the clips whose arrays can be used, with `sound` set and their streams stored."""
-    kept = []
-    results = space.in_threads(partial(_store, recipe, space), clips, "Converting arrays")
-    for clip, fault in zip(clips, results, strict=True):
+    faults = prep.space.in_threads(partial(_store, prep), clips, "Converting arrays")
+    for clip, fault in zip(clips, faults, strict=True):
         if fault:
-            findings.skip(clip.entry, "bad_array", fault)
-            continue
-        if "f0" in clip.keys:
-            f0 = space.streams.read("f0", clip.keys["f0"])
-            space.journal.put(clip.keys["f0"], voiced_sums(f0))
-        kept.append(clip)
-    return kept
+            prep.findings.skip(clip.entry, "bad_array", fault)
+        elif key := clip.keys.get("f0"):
+            prep.journal.put(key, voiced_sums(prep.streams.read("f0", key)))
+    return [clip for clip in clips if clip.keys]
 
 
-def _store(recipe: FeatureSettings, space: Workspace, clip: PendingClip) -> str | None:
+def _store(prep: Preparation, clip: PendingClip) -> str | None:
     """Gives what is wrong with the clip, if anything is."""
-    mel, corpus, arrays = recipe.mel, recipe.corpus, clip.entry.arrays
+    mel, corpus, arrays = prep.mel, prep.corpus, clip.entry.arrays
     assert arrays
     try:
-        streams = convert(arrays, mel, corpus)
+        streams = _convert(arrays, mel, corpus)
     except CorpusError as error:
         return str(error)
     if "durations" in streams and len(streams["durations"]) != len(clip.symbols):
@@ -123,14 +115,14 @@ def _store(recipe: FeatureSettings, space: Workspace, clip: PendingClip) -> str 
     key = content_key(VERSION, digest, mel, arrays.pitch, corpus.min_level_db, corpus.ref_level_db)
     for name, values in (streams | {"energy": frame_energy(streams["mel"])}).items():
         clip.keys[name] = key
-        if not space.streams.holds(name, key):
-            space.streams.write(name, key, values)
+        if not prep.streams.holds(name, key):
+            prep.streams.write(name, key, values)
     samples = (len(streams["mel"]) - mel.frames(0)) * mel.hop_size
     clip.sound = Sound(mel.sample_rate, channels=1, digest=digest, samples=samples)
     return None
 
 
-def read_arrays(arrays: Arrays) -> Converted:
+def _read_arrays(arrays: Arrays) -> Converted:
     """Each file by what it holds, with time first and its values as they were saved."""
     loaded = [_load(Path(path)) for path in arrays.paths]
     shapes = " and ".join(str(each.shape) for each in loaded)
@@ -146,8 +138,8 @@ def read_arrays(arrays: Arrays) -> Converted:
     return found
 
 
-def convert(arrays: Arrays, mel: MelSettings, corpus: CorpusSettings) -> Converted:
-    streams = read_arrays(arrays)
+def _convert(arrays: Arrays, mel: MelSettings, corpus: CorpusSettings) -> Converted:
+    streams = _read_arrays(arrays)
     frames = len(next(iter(streams.values())))
     if "durations" in streams:
         streams["f0"] = _spread_pitch(streams["durations"], streams.pop("symbol_pitch"), arrays)

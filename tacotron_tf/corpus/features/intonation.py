@@ -1,6 +1,5 @@
 """The F0 stream, tracked within each speaker's own range, and each speaker's statistics."""
 
-from collections.abc import Sequence
 from functools import partial
 
 import numpy as np
@@ -8,9 +7,9 @@ import numpy as np
 from tacotron_tf.audio import pitch
 from tacotron_tf.audio.mel import inverse_filters
 from tacotron_tf.audio.settings import MelSettings, Speaker
-from tacotron_tf.corpus.entries import PendingClip, by_speaker, shuffled
+from tacotron_tf.corpus.entries import Clips, PendingClip, by_speaker, shuffled
 from tacotron_tf.corpus.streams import Streams, content_key
-from tacotron_tf.corpus.workspace import Workspace
+from tacotron_tf.corpus.workspace import Preparation, Workspace
 
 _CLIPS_FOR_RANGE = 40
 _RANGE_STEPS_PER_OCTAVE = 6  # Coarse, so that a few new clips seldom move it and redo every F0.
@@ -20,22 +19,26 @@ Limits = tuple[float, float]
 Origin = tuple[str, str]  # The stream, and the key in it, that pitch is tracked from.
 
 
-def track_intonation(clips: Sequence[PendingClip], mel: MelSettings, space: Workspace) -> None:
+def track_intonation(clips: Clips, prep: Preparation) -> None:
     """Stores each clip's "f0", unless it came with one."""
+    mel, streams, journal = prep.mel, prep.streams, prep.journal
     clips = [clip for clip in clips if "f0" not in clip.keys]
-    groups = by_speaker(clips)
-    limits = dict(zip(groups, _ranges(list(groups.values()), mel, space), strict=True))
+    range_keys, samples = {}, {}
+    for speaker, own in by_speaker(clips).items():
+        sample = [_origin(clip) for clip in shuffled(own)[:_CLIPS_FOR_RANGE]]
+        key = range_keys[speaker] = content_key("range", pitch.VERSION, mel.hop_size, sample)
+        if not journal.get(key):
+            samples[key] = sample
+    prep.space.record(partial(_measure, streams, mel), samples)
+
+    todo = {}
     for clip in clips:
-        inputs = _origin(clip), mel.hop_size, mel.framing, limits[clip.entry.speaker]
-        clip.keys["f0"] = content_key("f0", pitch.VERSION, inputs)
-    todo = [
-        (clip.keys["f0"], _origin(clip), limits[clip.entry.speaker])
-        for clip in clips
-        if not (space.journal.get(clip.keys["f0"]) and space.streams.holds("f0", clip.keys["f0"]))
-    ]
-    results = space.in_processes(partial(_track, space.streams, mel), todo, "Tracking pitch")
-    for (key, *_), sums in zip(todo, results, strict=True):
-        space.journal.put(key, sums)
+        origin, limits = _origin(clip), tuple(journal.get(range_keys[clip.entry.speaker]))
+        key = content_key("f0", pitch.VERSION, (origin, mel.hop_size, mel.framing, limits))
+        clip.keys["f0"] = key
+        if not (journal.get(key) and streams.holds("f0", key)):
+            todo[key] = key, origin, limits
+    prep.space.record(partial(_track, streams, mel), todo, "Tracking pitch")
 
 
 def voiced_sums(f0: np.ndarray) -> list[float]:
@@ -44,7 +47,7 @@ def voiced_sums(f0: np.ndarray) -> list[float]:
     return [len(voiced), float(voiced.sum()), float(np.square(voiced).sum())]
 
 
-def describe_speakers(clips: Sequence[PendingClip], space: Workspace) -> tuple[Speaker, ...]:
+def describe_speakers(clips: Clips, space: Workspace) -> tuple[Speaker, ...]:
     """The speakers in order of name, with the statistics of their voiced frames."""
     speakers = []
     for name, own in by_speaker(clips).items():
@@ -58,16 +61,6 @@ def describe_speakers(clips: Sequence[PendingClip], space: Workspace) -> tuple[S
             deviation = np.sqrt(max(squares / count - mean**2, 1.0))
         speakers.append(Speaker(name, round(float(mean), 2), round(float(deviation), 2)))
     return tuple(speakers)
-
-
-def _ranges(groups: list[list[PendingClip]], mel: MelSettings, space: Workspace) -> list[Limits]:
-    samples = [[_origin(clip) for clip in shuffled(own)[:_CLIPS_FOR_RANGE]] for own in groups]
-    keys = [content_key("range", pitch.VERSION, mel.hop_size, sample) for sample in samples]
-    todo = {k: sample for k, sample in zip(keys, samples, strict=True) if not space.journal.get(k)}
-    results = space.in_processes(partial(_measure, space.streams, mel), list(todo.values()))
-    for key, limits in zip(todo, results, strict=True):
-        space.journal.put(key, limits)
-    return [tuple(space.journal.get(key)) for key in keys]
 
 
 def _measure(streams: Streams, mel: MelSettings, origins: list[Origin]) -> Limits:

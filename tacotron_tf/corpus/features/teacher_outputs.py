@@ -46,39 +46,38 @@ def write_teacher_outputs(
     source: FeatureStore, outputs: Iterable[TeacherOutput], kinds: Collection[str], folder: Path
 ) -> FeatureStore:
     """`folder` gets `source` with the teacher's streams, and a file for each clip and kind."""
-    _clear(folder)
+    # No file of an earlier teacher may pass for this one's, even if the run is cut short.
+    _write_summary(folder)
+    earlier = [path for name in KINDS for path in folder.glob(f"{name}/*.npy")]
+    for path in (folder / MANIFEST, *earlier):
+        path.unlink(missing_ok=True)
+
     streams, taught = Streams(folder), {}
     sums = {name: np.zeros(3) for name in PITCHES}
     for output in outputs:
         clip = taught[output.clip] = _store(output, source, streams)
-        arrays = output.arrays | _measurements(source, output)
+        f0, durations = source.read(output.clip, "f0"), output.arrays["durations"]
+        arrays = output.arrays | {
+            "mel": source.read(output.clip, "mel"),
+            "frame_pitch": f0,
+            "symbol_pitch": average_pitch(f0, durations),
+            "third_pitch": average_pitch(f0, thirds(durations)),
+        }
+        file_name = re.sub(r"[\\/:]", "~", clip.id) + ".npy"
         for name in kinds:
-            write_array(folder / name / _file_name(clip), arrays[name])
+            write_array(folder / name / file_name, arrays[name])
         for name in PITCHES if clip.split == "train" else ():
             sums[name] += voiced_sums(arrays[name])
 
     clips = tuple(taught[clip] for clip in source.all_clips if clip in taught)
-    names = {name: {"teacher": VERSION} for name in _TEACHERS_STREAMS}
-    store = replace(
-        source,
-        path=folder,
-        streams={name: {**source.streams, **names}[name] for name in clips[0].keys},
-        all_clips=clips,
-    )
+    known = {**source.streams, **{name: {"teacher": VERSION} for name in _TEACHERS_STREAMS}}
+    definitions = {name: known[name] for name in clips[0].keys}
+    store = replace(source, path=folder, streams=definitions, all_clips=clips)
     _write_summary(folder, clips=len(clips), **{n: _statistics(sums[n]) for n in PITCHES})
     store.save()
     for stream in (folder / "streams").iterdir():
         streams.prune(stream.name, {clip.keys.get(stream.name, "") for clip in clips})
     return store
-
-
-def _clear(folder: Path) -> None:
-    """No file of an earlier teacher may pass for this one's, even if the run is cut short."""
-    _write_summary(folder)
-    (folder / MANIFEST).unlink(missing_ok=True)
-    for name in KINDS:
-        for path in (folder / name).glob("*.npy"):
-            path.unlink()
 
 
 def _write_summary(folder: Path, **facts: object) -> None:
@@ -105,20 +104,6 @@ def _link(source: Path, target: Path) -> None:
             os.link(source, temporary)
         except OSError:  # Another disk, or one without hard links.
             shutil.copyfile(source, temporary)
-
-
-def _measurements(source: FeatureStore, output: TeacherOutput) -> dict[str, np.ndarray]:
-    f0, durations = source.read(output.clip, "f0"), output.arrays["durations"]
-    return {
-        "mel": source.read(output.clip, "mel"),
-        "frame_pitch": f0,
-        "symbol_pitch": average_pitch(f0, durations),
-        "third_pitch": average_pitch(f0, thirds(durations)),
-    }
-
-
-def _file_name(clip: Clip) -> str:
-    return re.sub(r"[\\/:]", "~", clip.id) + ".npy"
 
 
 def _statistics(sums: np.ndarray) -> dict[str, float]:

@@ -103,9 +103,7 @@ class AudioFinder:
     @cached_property
     def _unread(self) -> dict[str, Path]:
         """Files that may hold sound in another format, by name with and without the suffix."""
-        paths = (
-            Path(path) for path in self._all_files if not path.lower().endswith(_KNOWN_SUFFIXES)
-        )
+        paths = (Path(p) for p in self._all_files if not p.lower().endswith(_KNOWN_SUFFIXES))
         return {name.casefold(): path for path in paths for name in (path.stem, path.name)}
 
     @staticmethod

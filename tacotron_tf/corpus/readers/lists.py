@@ -1,16 +1,17 @@
-"""Choosing which of a folder's lists to read, and joining a validation list to them."""
+"""Choosing which of a folder's lists to read, and reading each by its kind."""
 
 import json
 import math
 import re
+from collections import Counter
 from dataclasses import replace
+from itertools import takewhile
 from pathlib import Path
 
-from tacotron_tf.corpus.entries import Entry
-from tacotron_tf.corpus.readers.array_lists import lists_arrays, read_array_list
-from tacotron_tf.corpus.readers.finder import stem
-from tacotron_tf.corpus.readers.source import Listing, Source, first_lines
-from tacotron_tf.corpus.readers.tables import HELD_OUT_NAMES, read_table
+from tacotron_tf.corpus.entries import Arrays, Entry
+from tacotron_tf.corpus.readers.finder import FEATURE_SUFFIXES, stem
+from tacotron_tf.corpus.readers.source import Listing, Source, first_lines, tidy
+from tacotron_tf.corpus.readers.tables import HELD_OUT_NAMES, Dialect, read_table
 from tacotron_tf.errors import CorpusError
 
 _JSON_SUFFIXES = (".json", ".jsonl", ".ndjson")
@@ -18,21 +19,17 @@ _SUFFIXES = (".csv", ".tsv", ".txt", ".psv", ".list", *_JSON_SUFFIXES)
 _NORMALIZED_KEYS = ("normalized_text", "text_normalized")
 _LIKELY_NAME = re.compile(r"(?i)(?:metadata|transcript).*|.*\.[ctp]sv")
 
+# These are for lists of arrays.
+_FIRST_CELL = re.compile(r'\s*("?)[^|]*?\.(?:npy|pt)\1 *([|\t;,])', re.IGNORECASE)
+_NUMBER = re.compile(r"\d+(\.\d*)?(e\+?\d+)?", re.IGNORECASE)
+_STATISTICS = "pitch_char_stats__*.json"
+
 
 def find_lists(source: Source) -> list[Path]:
     """The files at the top of a corpus that name its audio."""
     if source.path.is_file():
         return [source.path]
-    return [
-        path
-        for path in _text_files(source)
-        if not source.finder.find(path.stem, path.parent)  # That is one recording's text.
-        and (
-            path.name.lower() == "metadata.csv"
-            or _mentions_audio(source, path)
-            or lists_arrays(source, path)
-        )
-    ]
+    return [path for path in _text_files(source) if _is_list(source, path)]
 
 
 def find_likely_lists(source: Source) -> list[Path]:
@@ -68,8 +65,8 @@ def read_lists(source: Source) -> Listing:
 def read_list(source: Source, path: Path) -> Listing:
     if path.suffix.lower() in _JSON_SUFFIXES or source.options.layout == "nemo":
         return _read_json_lines(source, path)
-    if lists_arrays(source, path):
-        return read_array_list(source, path)
+    if _lists_arrays(source, path):
+        return _read_array_list(source, path)
     return read_table(source, path, quoted=True if source.options.layout == "csv" else None)
 
 
@@ -100,12 +97,16 @@ def _words(path: Path) -> list[str]:
     return re.findall("[a-z]+", path.stem.lower())
 
 
-def _mentions_audio(source: Source, path: Path) -> bool:
-    """Whether most of the first lines name an audio file, which tells a list from a README."""
+def _is_list(source: Source, path: Path) -> bool:
+    """Many of a list's first lines name a file, which tells it from a README."""
+    if source.finder.find(path.stem, path.parent):  # That is one recording's text.
+        return False
+    if path.name.lower() == "metadata.csv":
+        return True
     lines = first_lines(path)
     cells = ([line.split(" ")[0], *re.split(r'[|\t;,"]', line)] for line in lines)
     naming = sum(any(source.finder.find(c.strip(), path.parent) for c in row) for row in cells)
-    return naming > len(lines) / 4
+    return naming > len(lines) / 4 or _lists_arrays(source, path)
 
 
 def _read_json_lines(source: Source, path: Path) -> Listing:
@@ -137,3 +138,105 @@ def _read_json_lines(source: Source, path: Path) -> Listing:
             part = f"{stem(entry.audio)}@{span[0]:g}" if span and span[0] else entry.id
             entries.append(replace(entry, id=part, span=span, label=label))
     return Listing(entries, f"NeMo JSON lines ({path.name})")
+
+
+def _lists_arrays(source: Source, path: Path) -> bool:
+    """Where the arrays are gone but their recordings are there, it lists the recordings."""
+    if source.options.layout != "auto":
+        return False
+    lines = first_lines(path)
+    names = [cells[0] for cells in map(_cells, lines) if len(cells) > 1 and _files(cells)]
+    return len(names) > len(lines) / 4 and (
+        any(_find(source, path, name) for name in names)
+        or not any(source.finder.find(name, path.parent) for name in names)
+    )
+
+
+def _read_array_list(source: Source, path: Path) -> Listing:
+    """keithito's `train.txt`, its forks' and NVIDIA's name arrays, not recordings."""
+    rows = [(n, _cells(line)) for n, line in source.rows(path) if line.lstrip()[0] != "#"]
+    shapes = Counter(_shape(cells) for _, cells in rows if _files(cells))
+    if not shapes:
+        raise CorpusError(f"No row of {path} names an array. Check its --encoding.")
+    (files, counted, width), _ = shapes.most_common(1)[0]
+    # The one fork whose last column is an emotion names its lists train-pos and train-neg.
+    last = "label" if re.search(r"[-_](pos|neg)$", path.stem) else "speaker"
+    roles = source.options.columns or (*["skip"] * (files + counted), "text", last)[:width]
+    pitch = _pitch_statistics(source, required=files == 3 and not counted)
+
+    entries = []
+    for number, cells in rows:
+        names, value = _files(cells), dict(zip(roles, cells, strict=False))
+        if len(names) != files or len(cells) != len(roles):
+            reason = f"Expected {len(roles)} columns, of which {files} name arrays."
+            source.bad_row(path, number, "".join(cells[:1]), reason)
+            continue
+        paths = [_find(source, path, name) for name in names]
+        if not all(paths):
+            reason = (
+                f"{names[paths.index('')][:200]} is missing: it is not under {source.root}. "
+                "If the list's paths start elsewhere, name that folder with --corpus_root."
+            )
+            source.findings.skip_line(path, number, stem(names[0])[:200], "missing", reason)
+            continue
+        text, speaker, label = (tidy(value.get(role, "")) for role in ("text", "speaker", "label"))
+        if speaker and counted:  # These forks number each corpus's speakers from the start.
+            speaker = f"{path.parent.name}-{speaker}"
+        arrays = Arrays("keithito" if counted else "nvidia", tuple(paths), pitch)
+        entry = Entry(stem(paths[0]), paths[0], text, str(path), number, speaker, label)
+        entries.append(replace(entry, arrays=arrays))
+    toolkit = "keithito" if counted else "NVIDIA"
+    return Listing(entries, f"a list ({path.name}) of {toolkit}'s arrays")
+
+
+def _cells(line: str) -> list[str]:
+    """The scripts write pipes. A list that has been through a spreadsheet may have anything."""
+    quote, separator = match.groups() if (match := _FIRST_CELL.match(line)) else ("", "|")
+    return Dialect(separator, quoted=bool(quote) or separator != "|").split(line)
+
+
+def _files(cells: list[str]) -> list[str]:
+    return list(takewhile(lambda cell: cell.lower().endswith(FEATURE_SUFFIXES), cells))
+
+
+def _shape(cells: list[str]) -> tuple[int, bool, int]:
+    """How many arrays a row names, whether a count of frames follows them, and all its cells."""
+    files = len(_files(cells))
+    return files, len(cells) > files and bool(_NUMBER.fullmatch(cells[files])), len(cells)
+
+
+def _find(source: Source, listed_in: Path, name: str) -> str:
+    """The file's path, or "" if there is none."""
+    name = name.replace("\\", "/")
+    for folder in (source.finder.root, listed_in.parent, listed_in.parent.parent):
+        try:
+            if (folder / name).is_file():
+                return str(folder / name)
+        except OSError:  # Such as a name that is too long.
+            break
+    return ""
+
+
+def _pitch_statistics(source: Source, required: bool) -> tuple[float, float] | None:
+    path = source.options.pitch_statistics
+    if path is None and required:
+        found = sorted(source.finder.root.glob(_STATISTICS))
+        found = [each for each in found if "train" in each.name] or found
+        if len(found) != 1:
+            raise CorpusError(
+                "The list's pitch is standardised. Name the JSON file of its mean and deviation "
+                f"({_STATISTICS}) with --pitch_statistics."
+            )
+        (path,) = found
+    if path is None:
+        return None
+    try:
+        record = json.loads(path.read_bytes())
+        mean, deviation = float(record["mean"]), float(record["std"])
+        if 0 < mean < math.inf and 0 < deviation < math.inf:
+            return mean, deviation
+    except OSError as error:
+        raise CorpusError(f"Cannot read {path}: {error.strerror}.") from error
+    except (ValueError, KeyError, TypeError, OverflowError, RecursionError):
+        pass
+    raise CorpusError(f'{path} holds no pitch statistics. Write {{"mean": 218.1, "std": 67.2}}.')

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from tacotron_tf.corpus.entries import Entry, Findings
-from tacotron_tf.corpus.readers import lists, loose, published
+from tacotron_tf.corpus.readers import layouts, lists
 from tacotron_tf.corpus.readers.finder import AudioFinder, is_audio, shared_start, stem
 from tacotron_tf.corpus.readers.options import ReadingOptions
 from tacotron_tf.corpus.readers.source import Listing, Source
@@ -38,27 +38,21 @@ def _read_corpora(source: Source) -> Listing:
     return Listing(entries, "folders that each have a list, and name its speaker")
 
 
-def _find_list(source: Source) -> list[Path]:
-    return [] if source.path.is_file() and is_audio(source.path.name) else lists.find_lists(source)
-
-
 # In the order in which they are tried.
 LAYOUTS = {
-    "mailabs": Layout(published.read_mailabs, published.find_mailabs),
-    "common_voice": Layout(published.read_common_voice, published.find_common_voice),
-    "bznsyp": Layout(published.read_bznsyp, published.find_bznsyp),
-    "blizzard": Layout(published.read_blizzard, lambda s: s.named(published.BLIZZARD_LISTS)),
-    "librispeech": Layout(
-        published.read_librispeech, lambda s: s.named(published.LIBRISPEECH_LISTS)
-    ),
-    "libritts": Layout(published.read_libritts, published.find_libritts),
-    "vctk": Layout(loose.read_vctk, loose.find_vctk),
-    "list": Layout(lists.read_lists, _find_list),
+    "mailabs": Layout(layouts.read_mailabs, layouts.find_mailabs),
+    "common_voice": Layout(layouts.read_common_voice, layouts.find_common_voice),
+    "bznsyp": Layout(layouts.read_bznsyp, layouts.find_bznsyp),
+    "blizzard": Layout(layouts.read_blizzard, lambda s: s.named(layouts.BLIZZARD_LISTS)),
+    "librispeech": Layout(layouts.read_librispeech, lambda s: s.named(layouts.LIBRISPEECH_LISTS)),
+    "libritts": Layout(layouts.read_libritts, layouts.find_libritts),
+    "vctk": Layout(layouts.read_vctk, layouts.find_vctk),
+    "list": Layout(lists.read_lists, lambda s: [] if s.is_recording else lists.find_lists(s)),
     "csv": Layout(lists.read_lists),
     "nemo": Layout(lists.read_lists),
     "folders": Layout(_read_corpora, _find_corpora),
-    "sidecar": Layout(loose.read_sidecars, loose.find_sidecars),
-    "audio": Layout(loose.read_audio_alone),
+    "sidecar": Layout(layouts.read_sidecars, layouts.find_sidecars),
+    "audio": Layout(layouts.read_audio_alone),
 }
 
 
@@ -67,9 +61,8 @@ def read_corpora(
 ) -> list[Entry]:
     """Every entry has a speaker, and an id that no other recording has."""
     if options.layout not in ("auto", *LAYOUTS):
-        raise SettingsError(
-            f"Unknown --layout '{options.layout}'. {suggest(options.layout, LAYOUTS)}"
-        )
+        remedy = suggest(options.layout, LAYOUTS)
+        raise SettingsError(f"Unknown --layout '{options.layout}'. {remedy}")
     if options.transcript and (len(inputs) > 1 or not is_audio(str(inputs[0]))):
         raise SettingsError("--transcript is the text of one recording. Give that as --input.")
     if options.root:
@@ -79,11 +72,10 @@ def read_corpora(
     held: list[Entry] = []
     for source in sources:
         listing = _choose_layout(source).read(source)
-        log.info(
-            "Read %s from %s as %s.", count(len(listing.entries), "clip"), source.path, listing.how
-        )
+        clips = count(len(listing.entries), "clip")
+        log.info("Read %s from %s as %s.", clips, source.path, listing.how)
         named = _with_speaker(listing.entries, source, is_alone=len(sources) == 1)
-        is_list = len(sources) > 1 and source.path.is_file() and not is_audio(source.path.name)
+        is_list = len(sources) > 1 and source.path.is_file() and not source.is_recording
         (held if is_list and lists.is_validation(source.path) else entries).extend(named)
     if held:
         entries = lists.with_validation(entries, held) if entries else held
@@ -115,8 +107,8 @@ def _with_speaker(entries: list[Entry], source: Source, is_alone: bool) -> list[
             f"{source.path} names its speakers, such as {named[0]} and {named[1]}. "
             "--speaker is for a corpus of one, so leave it out."
         )
-    is_recording = is_alone and source.path.is_file() and is_audio(source.path.name)
-    default = (stem(source.path.name) if is_recording else source.root.name) or "speaker"
+    is_lone = is_alone and source.is_recording
+    default = (stem(source.path.name) if is_lone else source.root.name) or "speaker"
     return [replace(entry, speaker=given or entry.speaker or default) for entry in entries]
 
 
@@ -146,10 +138,8 @@ def _read_validation(listed: Source, sources: list[Source]) -> list[Entry]:
     if not listed.path.is_file():
         raise CorpusError(f"--validation takes a file that lists clips, and {listed.path} is not.")
     files = dict.fromkeys(path for source in sources for path in source.finder.files)
-    entries = lists.read_list(
-        listed.with_finder(AudioFinder(sources[0].root, files)), listed.path
-    ).entries
-    if not entries:
+    listed = listed.with_finder(AudioFinder(sources[0].root, files))
+    if not (entries := lists.read_list(listed, listed.path).entries):
         raise CorpusError(f"{listed.path} names no clip of the corpus. List one id a line.")
     return _with_speaker(entries, sources[0], is_alone=False)
 
@@ -165,25 +155,19 @@ def _with_unique_ids(entries: list[Entry]) -> list[Entry]:
         if len(paths) > 1:
             folders = Counter(Path(path).parent.parts for path in paths)
             shared = shared_start(list(folders))
-            for path in map(Path, paths):
+            for audio in paths:
+                path = Path(audio)
                 last = name + path.suffix * (folders[path.parent.parts] > 1)
-                renamed[name, path] = "/".join((*path.parent.parts[shared:], last))
-    return [
-        replace(entry, id=renamed[entry.id, Path(entry.audio)])
-        if len(files[entry.id]) > 1
-        else entry
-        for entry in entries
-    ]
+                renamed[name, audio] = "/".join((*path.parent.parts[shared:], last))
+    return [replace(each, id=renamed.get((each.id, each.audio), each.id)) for each in entries]
 
 
 def _warn_of_spellings(entries: list[Entry], findings: Findings) -> None:
     """A slip in a spreadsheet would otherwise split one voice in two."""
     first: dict[str, str] = {}
-    for entry in {entry.speaker: entry for entry in entries}.values():
-        plain = unicodedata.normalize("NFKC", entry.speaker).casefold().strip(".")
-        name = first.setdefault(plain, entry.speaker)
-        if name != entry.speaker:
-            reason = (
-                f"'{entry.speaker}' and '{name}' count as two speakers. Spell them alike if not."
-            )
+    for speaker, entry in {entry.speaker: entry for entry in entries}.items():
+        plain = unicodedata.normalize("NFKC", speaker).casefold().strip(".")
+        name = first.setdefault(plain, speaker)
+        if name != speaker:
+            reason = f"'{speaker}' and '{name}' count as two speakers. Spell them alike if not."
             findings.warn(entry, "speaker_spelling", reason)

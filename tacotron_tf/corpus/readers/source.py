@@ -9,7 +9,7 @@ from pathlib import Path
 
 from tacotron_tf.audio.io.subtitles import SOUND_DESCRIPTION, Cue, read_cues
 from tacotron_tf.corpus.entries import Entry, Finding, Findings
-from tacotron_tf.corpus.readers.finder import AudioFinder, stem, walk
+from tacotron_tf.corpus.readers.finder import AudioFinder, is_audio, stem, walk
 from tacotron_tf.corpus.readers.options import ReadingOptions
 from tacotron_tf.errors import CorpusError, TextError
 from tacotron_tf.io.text import decode, read_bytes
@@ -42,6 +42,10 @@ class Source:
         apart = folder.name.lower() in ("filelists", "manifests", "prosodylabeling")
         return folder.parent if apart else folder
 
+    @property
+    def is_recording(self) -> bool:
+        return self.path.is_file() and is_audio(self.path.name)
+
     @cached_property
     def files(self) -> list[str]:
         return list(walk(self.root))
@@ -56,10 +60,33 @@ class Source:
         names = (path.replace("\\", "/").rpartition("/")[2].lower() for path in paths)
         return [Path(p) for p, name in zip(paths, names, strict=True) if fnmatch(name, pattern)]
 
+    def lines(self, path: Path) -> list[str]:
+        is_western = self.options.language in _WINDOWS_1252_LANGUAGES.split()
+        try:
+            text, line = decode(read_bytes(path), path, self.options.encoding, is_western)
+        except TextError as error:
+            raise CorpusError(str(error)) from None
+        if line:
+            reason = "Not UTF-8, so read as Windows-1252. If letters look wrong, use --encoding."
+            self.findings.warnings.append(Finding(path.name, str(path), line, "encoding", reason))
+        # Joining files leaves byte-order marks inside, and DOS ends a file with Ctrl-Z.
+        return _LINE_END.split(text.replace("\ufeff", "").rstrip("\x1a\x00"))
+
     def rows(self, path: Path) -> list[tuple[int, str]]:
         """The lines that are not blank, with their numbers."""
-        lines = transcript_lines(path, self.options, self.findings)
-        return [(number, line) for number, line in enumerate(lines, 1) if line.strip()]
+        return [(number, line) for number, line in enumerate(self.lines(path), 1) if line.strip()]
+
+    def cues(self, path: Path) -> list[Cue]:
+        """One recording's lines, or its subtitles' spoken words. Only subtitles have times."""
+        lines, kind = self.lines(path), path.suffix.lower()[1:]
+        if kind not in ("srt", "vtt"):
+            return [Cue(0, 0, line, number) for number, line in enumerate(lines, 1)]
+        try:
+            cues = read_cues("\n".join(lines), kind)
+        except TextError as error:
+            raise CorpusError(f"{path}: {error}") from None
+        spoken = (cue._replace(text=tidy(_UNSPOKEN.sub(" ", cue.text))) for cue in cues)
+        return [cue for cue in spoken if cue.text]
 
     def entry(
         self, listed_in: Path, line: int, name: str, text: str | None, speaker: str = ""
@@ -81,32 +108,6 @@ class Source:
         twin = replace(self)
         vars(twin)["finder"] = finder
         return twin
-
-
-def transcript_lines(path: Path, options: ReadingOptions, findings: Findings) -> list[str]:
-    is_western = options.language in _WINDOWS_1252_LANGUAGES.split()
-    try:
-        text, western_line = decode(read_bytes(path), path, options.encoding, is_western)
-    except TextError as error:
-        raise CorpusError(str(error)) from None
-    if western_line:
-        reason = "Not UTF-8, so read as Windows-1252. If letters look wrong, use --encoding."
-        findings.warnings.append(Finding(path.name, str(path), western_line, "encoding", reason))
-    # Joining files leaves byte-order marks inside, and DOS ends a file with Ctrl-Z.
-    return _LINE_END.split(text.replace("\ufeff", "").rstrip("\x1a\x00"))
-
-
-def recording_text(path: Path, options: ReadingOptions, findings: Findings) -> list[Cue]:
-    """One recording's lines, or its subtitles' spoken words. Only subtitles have times."""
-    lines, kind = transcript_lines(path, options, findings), path.suffix.lower()[1:]
-    if kind not in ("srt", "vtt"):
-        return [Cue(0, 0, line, number) for number, line in enumerate(lines, 1)]
-    try:
-        cues = read_cues("\n".join(lines), kind)
-    except TextError as error:
-        raise CorpusError(f"{path}: {error}") from None
-    spoken = (cue._replace(text=tidy(_UNSPOKEN.sub(" ", cue.text))) for cue in cues)
-    return [cue for cue in spoken if cue.text]
 
 
 def first_lines(path: Path) -> list[str]:

@@ -2,42 +2,50 @@
 
 import re
 from collections import Counter
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
+from functools import cached_property
 from itertools import takewhile, zip_longest
 from pathlib import Path
 
 from tacotron_tf.corpus.entries import Entry
 from tacotron_tf.corpus.readers import columns
-from tacotron_tf.corpus.readers.cells import IN_PROSE, Dialect, Row, join_cells, unwrap_rows
-from tacotron_tf.corpus.readers.columns import without_false_speakers
 from tacotron_tf.corpus.readers.finder import NumberFinder
 from tacotron_tf.corpus.readers.source import Listing, Source, tidy
 from tacotron_tf.errors import CorpusError
 
-MAX_LINE = 20_000
+_MAX_LINE = 20_000
 HELD_OUT_NAMES = {"val", "valid", "validation", "dev", "eval"}
 
 _SEPARATORS = {"|": "pipes", "\t": "tabs", ";": "semicolons", ",": "commas", " ": "a space"}
+# Separators that prose has too, so that a spare one belongs to the transcript.
+_IN_PROSE = (",", ";", " ")
 _SAMPLE = 400  # Rows that decide how the file is read.
+_LINES_IN_A_CELL = 10
+_ANY_SEPARATOR = re.compile(r"[|\t;,]")
+_WHOLE_ROW = re.compile(r'"((?:[^"]|"")*+)"[,;\t ]*')
+# Only a CSV writer doubles the quotation marks within a cell.
+_DOUBLED_QUOTES = re.compile(r'(?<=\|)"([^"|]*(?:""[^"|]*)+)"(?=\||$)')
+
+Row = tuple[int, str]  # A line's number, and its text.
+IsAudio = Callable[[str], bool]
 
 
 def read_table(source: Source, path: Path, quoted: bool | None = None) -> Listing:
     """Unless `quoted` says, quotation marks are text between pipes and wrap cells elsewhere."""
     rows = []
     for number, line in source.rows(path):
-        if len(line) > MAX_LINE:
-            reason = f"The line is too long: {len(line)} characters, over {MAX_LINE}."
+        if len(line) > _MAX_LINE:
+            reason = f"The line is too long: {len(line)} characters, over {_MAX_LINE}."
             source.bad_row(path, number, re.split(r"[|\t;, ]", line, maxsplit=1)[0], reason)
         else:
             rows.append((number, line))
-    table, unwrapped = _open_table(source, path, rows, quoted)
-    if not any(table.names_audio(line) for _, line in unwrapped):
+    table = _Table(source, path, rows, quoted)
+    if not any(table.names_audio(line) for _, line in table.rows):
         by_number = source.with_finder(NumberFinder(source.root, source.finder.files))
-        numbered, numbered_rows = _open_table(by_number, path, rows, quoted)
-        if numbered.numbers_the_files(numbered_rows):
-            table, unwrapped = numbered, numbered_rows
-    rows = list(join_cells(unwrapped, table.dialect, table.is_audio))
-    header, rows = table.take_header(rows)
+        if (numbered := _Table(by_number, path, rows, quoted)).numbers_the_files():
+            table = numbered
+    header, rows = table.header_and_rows()
     if not rows:
         return Listing([], f"a list ({path.name}) without rows")
     roles = source.options.columns or table.decide_roles(header, rows)
@@ -49,14 +57,6 @@ def read_table(source: Source, path: Path, quoted: bool | None = None) -> Listin
     return Listing(entries, f"a list ({path.name}) parted by {parted}; line {rows[0][0]}: {shown}")
 
 
-def _open_table(
-    source: Source, path: Path, rows: list[Row], quoted: bool | None
-) -> tuple["_Table", list[Row]]:
-    """The table, and its rows without the quotation marks that a spreadsheet put round them."""
-    rows = list(unwrap_rows(rows, lambda cell: bool(source.finder.find(cell, path.parent))))
-    return _Table(source, path, _choose_dialect(source, path, rows, quoted)), rows
-
-
 def _brief(cell: str) -> str:
     return cell if len(cell) <= 40 else cell[:37] + "..."
 
@@ -65,44 +65,80 @@ def _sample(rows: list[Row]) -> list[Row]:
     return rows[:: 1 + len(rows) // _SAMPLE]
 
 
-def _choose_dialect(source: Source, path: Path, rows: list[Row], quoted: bool | None) -> Dialect:
-    """The separator that parts the most audio files' names from the rest of their rows."""
-    lines = [line for _, line in _sample(rows)]
-    ids_quoted = sum(bool(re.match(r'"[^"|]*"\|', line)) for line in lines) > len(lines) / 2
-
-    def dialect(separator: str) -> Dialect:
-        return Dialect(separator, (separator != "|" or ids_quoted) if quoted is None else quoted)
-
-    def merit(candidate: Dialect) -> tuple[int, bool]:
-        table = _Table(source, path, candidate)
-        named = sum(map(table.names_audio, lines))
-        common = sum(candidate.separator in line for line in lines) > len(lines) / 2
-        # A space also parts the name from "| text", so it must do far better to be chosen.
-        return named // 2 if candidate.separator == " " and named > 1 else named, common
-
-    return max(map(dialect, source.options.separator or _SEPARATORS), key=merit)
-
-
 @dataclass(frozen=True)
+class Dialect:
+    """Splits rows into cells. Unlike in `csv`, an unclosed quotation mark is only text."""
+
+    separator: str
+    quoted: bool  # Whether a cell may be wrapped in quotation marks, as spreadsheets do.
+
+    def split(self, line: str, most: int | None = None) -> list[str]:
+        """Trimmed cells, less any empty ones at the end. With `most`, the last takes the rest."""
+        if self.separator == " ":
+            return line.strip().split(maxsplit=1)
+        line = line.rstrip(self.separator + " \t")
+        cells: list[str] = []
+        start = 0
+        while start <= len(line):
+            last = len(cells) + 1 == most
+            match = self._quoted_cell.match(line, start) if self.quoted else None
+            if match and (not last or match.end() == len(line)):
+                cell = (
+                    match[1].replace('""', '"')
+                    if match[1]
+                    else (match[2] or "").replace('\\"', '"')
+                )
+                stop = match.end()
+            else:
+                stop = -1 if last else line.find(self.separator, start)
+                stop = len(line) if stop < 0 else stop
+                cell = line[start:stop]
+            cells.append(cell.strip())
+            start = stop + 1
+        while cells and not cells[-1]:
+            cells.pop()
+        return cells
+
+    def open_cell(self, line: str) -> int | None:
+        """Where a quoted cell begins that the line leaves open, if there is one."""
+        if not self.quoted or line.count('"') % 2 == 0:
+            return None
+        match = re.search(rf'(?:^|{re.escape(self.separator)})( *"(?:[^"]|"")*+)$', line)
+        return match.start(1) if match else None
+
+    def is_quoted_cell(self, line: str, start: int) -> bool:
+        return bool(self._quoted_cell.match(line, start))
+
+    @cached_property
+    def _quoted_cell(self) -> re.Pattern[str]:
+        doubled, escaped = r'"((?:[^"]|"")*+)"', r'"((?:[^"\\]|\\.)*+)"'
+        return re.compile(rf" *(?:{doubled}|{escaped}) *(?={re.escape(self.separator)}|$)")
+
+
 class _Table:
-    source: Source
-    path: Path
-    dialect: Dialect
+    def __init__(self, source: Source, path: Path, rows: list[Row], quoted: bool | None) -> None:
+        self.source, self.path = source, path
+        self.rows = list(_unwrap_rows(rows, self.is_audio))
+        self.dialect = self._choose_dialect(quoted)
+
+    def is_audio(self, cell: str) -> bool:
+        return bool(self.source.finder.find(cell, self.path.parent))
 
     def names_audio(self, line: str) -> bool:
         return any(map(self.is_audio, self.dialect.split(line)))
 
-    def numbers_the_files(self, rows: list[Row]) -> bool:
+    def numbers_the_files(self) -> bool:
         """Whether the first column, or the one named by --columns, counts the recordings off."""
         column = (self.source.options.columns or ("audio",)).index("audio")
-        ids = ["".join(self.dialect.split(line)[column : column + 1]) for _, line in rows]
+        ids = ["".join(self.dialect.split(line)[column : column + 1]) for _, line in self.rows]
         found = list(filter(self.is_audio, ids))
         is_shifted = "0" in ids and "0" not in found  # Each text would meet the wrong recording.
         return len(set(found)) > len(found) / 2 and not is_shifted
 
-    def take_header(self, rows: list[Row]) -> tuple[list[str], list[Row]]:
+    def header_and_rows(self) -> tuple[list[str], list[Row]]:
         """The header's cells, and the rows without it, its repeats, titles and comments."""
-        rows = [row for row in rows if row[1].lstrip()[0] != "#" or self.names_audio(row[1])]
+        joined = _join_cells(self.rows, self.dialect, self.is_audio)
+        rows = [row for row in joined if row[1].lstrip()[0] != "#" or self.names_audio(row[1])]
         lead = next((i for i, (_, line) in enumerate(rows[:20]) if self.names_audio(line)), None)
         top = [self.dialect.split(line) for _, line in rows[: 20 if lead is None else lead]]
         # Where the columns are known otherwise, a header may be in the user's own words.
@@ -126,13 +162,13 @@ class _Table:
             return roles
 
         widths = sorted(max(len(cells), audio + 1) for cells in split if len(cells) > 1) or [1]
-        prose = self.dialect.separator in IN_PROSE
+        prose = self.dialect.separator in _IN_PROSE
         width = widths[len(widths) // 20] if prose else Counter(widths).most_common(1)[0][0]
         cells = [self.dialect.split(line, width if prose else None) for _, line in sample]
         values = list(zip(*(row for row in cells if len(row) == width), strict=True))
         roles = columns.from_values(values, audio) if values else None
         if roles and not columns.contradicts(header, roles):
-            return without_false_speakers(roles, values, self.source, self.path)
+            return columns.without_false_speakers(roles, values, self.source, self.path)
         if prose and audio == 0 and not header and self._commas_are_prose(sample):
             return "audio", "text"
         number, line = sample[0]
@@ -142,17 +178,14 @@ class _Table:
         )
 
     def cells(self, line: str, roles: tuple[str, ...]) -> list[str]:
-        rest_is_text = self.dialect.separator in IN_PROSE and roles[-1] == "text"
+        rest_is_text = self.dialect.separator in _IN_PROSE and roles[-1] == "text"
         return self.dialect.split(line, len(roles) if rest_is_text else None)
 
     def read_row(self, row: Row, roles: tuple[str, ...]) -> list[Entry]:
         number, line = row
         cells = self.cells(line, roles)
-        if (
-            roles == ("audio", "text")
-            and len(cells) == 3
-            and columns.text_similarity(*cells[1:]) > 0.7
-        ):
+        has_spare_cell = roles == ("audio", "text") and len(cells) == 3
+        if has_spare_cell and columns.text_similarity(*cells[1:]) > 0.7:
             roles += ("normalized",)  # Only some rows needed spelling out.
         value = dict(zip_longest(roles, cells[: len(roles)], fillvalue=""))
         if fault := self._fault(cells, roles, value):
@@ -161,16 +194,29 @@ class _Table:
         raw, normalized = value.get("text"), value.get("normalized")
         text = normalized or (normalized if raw is None else raw)
         found = self.source.entry(self.path, number, value["audio"], text, value.get("speaker", ""))
-        if (
-            found
-            and raw
-            and normalized not in (None, raw)
-            and columns.text_similarity(raw, text or "") < 0.5
-        ):
+        has_two_texts = normalized not in (None, raw)
+        if found and raw and has_two_texts and columns.text_similarity(raw, text or "") < 0.5:
             reason = f"The two texts differ greatly, and only the second is used: {_brief(raw)!r}."
             self.source.findings.warn(found[0], "texts_differ", reason)
         held_out = value.get("split", "").lower() in HELD_OUT_NAMES
         return [replace(e, held_out=held_out, label=tidy(value.get("label", ""))) for e in found]
+
+    def _choose_dialect(self, quoted: bool | None) -> Dialect:
+        """The separator that parts the most audio files' names from the rest of their rows."""
+        lines = [line for _, line in _sample(self.rows)]
+        ids_quoted = sum(bool(re.match(r'"[^"|]*"\|', line)) for line in lines) > len(lines) / 2
+
+        def merit(dialect: Dialect) -> tuple[int, bool]:
+            named = sum(any(map(self.is_audio, dialect.split(line))) for line in lines)
+            common = sum(dialect.separator in line for line in lines) > len(lines) / 2
+            # A space also parts the name from "| text", so it must do far better to be chosen.
+            return named // 2 if dialect.separator == " " and named > 1 else named, common
+
+        candidates = (
+            Dialect(separator, (separator != "|" or ids_quoted) if quoted is None else quoted)
+            for separator in self.source.options.separator or _SEPARATORS
+        )
+        return max(candidates, key=merit)
 
     def _fault(self, cells: list[str], roles: tuple[str, ...], value: dict[str, str]) -> str:
         separator = self.dialect.separator
@@ -192,5 +238,56 @@ class _Table:
         mark = re.escape(self.dialect.separator)
         return all(re.fullmatch(rf"[^{mark}]+{mark}(?! )([^{mark}]|{mark} )+", r[1]) for r in rows)
 
-    def is_audio(self, cell: str) -> bool:
-        return bool(self.source.finder.find(cell, self.path.parent))
+
+def _unwrap_rows(rows: list[Row], is_audio: IsAudio) -> Iterator[Row]:
+    """A list that was saved from one column has each row that holds a comma in quotation marks."""
+
+    def names_audio(line: str) -> bool:
+        return any(is_audio(cell.strip(' "')) for cell in _ANY_SEPARATOR.split(line))
+
+    index = 0
+    while index < len(rows):
+        number, line = rows[index]
+        if re.match(r'"[^"|\t;,]*[|\t;,]', line) and names_audio(line):
+            for last, joined in _continuations(rows, index, names_audio):
+                if found := _WHOLE_ROW.fullmatch(joined):
+                    line, index = found[1].replace('""', '"'), last
+                    break
+        index += 1
+        yield number, line
+
+
+def _join_cells(rows: list[Row], dialect: Dialect, is_audio: IsAudio) -> Iterator[Row]:
+    """Joins the lines of a quoted cell, but never swallows a line that is a clip's own."""
+    # Between pipes a quotation mark is text, unless it holds a cell together over several lines.
+    quoting = Dialect("|", quoted=True) if dialect.separator == "|" else dialect
+
+    def starts_a_clip(line: str) -> bool:
+        return is_audio(line.split(dialect.separator)[0].strip(' "'))
+
+    index = 0
+    while index < len(rows):
+        number, line = rows[index]
+        if (start := quoting.open_cell(line)) is not None:
+            for last, joined in _continuations(rows, index, starts_a_clip):
+                if quoting.is_quoted_cell(joined, start):
+                    line, index = joined, last
+                    if not dialect.quoted:
+                        line = line[:start] + "|".join(quoting.split(line[start:]))
+                    break
+        index += 1
+        if quoting is not dialect and not dialect.quoted:
+            line = _DOUBLED_QUOTES.sub(lambda cell: cell[1].replace('""', '"'), line)
+        if dialect.split(line):
+            yield number, line
+
+
+def _continuations(rows: list[Row], index: int, is_own: Callable[[str], bool]) -> Iterator[Row]:
+    """The row at `index` with ever more of the next ones, each with the index of its last."""
+    joined = rows[index][1]
+    yield index, joined
+    for last, (_, line) in enumerate(rows[index + 1 : index + 1 + _LINES_IN_A_CELL], index + 1):
+        if is_own(line):
+            return
+        joined += " " + line
+        yield last, joined

@@ -9,12 +9,7 @@ import numpy as np
 
 from tacotron_tf.audio.conditioning import SILENT_DB, loud_level, step_levels
 from tacotron_tf.corpus.readers.finder import recordings as audio_files
-from tacotron_tf.corpus.segmentation.analysis import (
-    RecordingFeatures,
-    analyse_recording,
-    excerpts,
-    to_frames,
-)
+from tacotron_tf.corpus.segmentation.analysis import Analysis, analyse_recording, to_frames
 from tacotron_tf.errors import AudioError, CorpusError, needs_extra
 from tacotron_tf.io.atomic import atomic_file
 from tacotron_tf.progress import progress
@@ -70,9 +65,8 @@ def load_whisper(model: str, language: str) -> Recogniser:
         network = transformers.WhisperForConditionalGeneration.from_pretrained(model)
     except (OSError, ValueError) as error:
         cause = str(error).splitlines()[0]
-        raise CorpusError(
-            f"Cannot load '{model}'; choose another with --whisper.\n{cause}"
-        ) from error
+        message = f"Cannot load '{model}'; choose another with --whisper.\n{cause}"
+        raise CorpusError(message) from error
     network = network.float().to(device)
     multilingual = getattr(network.generation_config, "is_multilingual", False)
     languages = network.generation_config.lang_to_id if multilingual else ["<|en|>"]
@@ -92,13 +86,13 @@ def load_whisper(model: str, language: str) -> Recogniser:
 def _lines(path: Path, recognise: Recogniser, label: str = "") -> Iterator[str]:
     analysis = analyse_recording(path)
     spans = list(pairwise(_bounds(analysis)))
-    for audio in progress(excerpts(path, _RATE, analysis.channels, spans), len(spans), label):
+    for audio in progress(analysis.excerpts(spans, _RATE), len(spans), label):
         levels = step_levels(audio, _RATE)
         if len(levels) and loud_level(levels) > SILENT_DB:  # Whisper makes words of silence.
             yield " ".join(recognise(audio / np.abs(audio).max()).split())
 
 
-def _bounds(analysis: RecordingFeatures) -> list[int]:
+def _bounds(analysis: Analysis) -> list[int]:
     """Frames at which to cut: each in the longest pause of its stretch's second half."""
     pauses = analysis.pauses(shortest=1)
     middles, lengths = pauses.sum(axis=1) // 2, pauses[:, 1] - pauses[:, 0]

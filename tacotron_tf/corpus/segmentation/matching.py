@@ -11,8 +11,8 @@ from scipy.ndimage import binary_closing, maximum_filter1d, uniform_filter1d
 
 from tacotron_tf.corpus.alignment import aligner
 from tacotron_tf.corpus.alignment.hmm import Gaussians, Inventory
-from tacotron_tf.corpus.segmentation.analysis import MEL, RecordingFeatures, to_frames
-from tacotron_tf.corpus.segmentation.script import Script
+from tacotron_tf.corpus.segmentation.analysis import MEL, Analysis, to_frames
+from tacotron_tf.corpus.segmentation.script import Script, TimedWord
 from tacotron_tf.corpus.segmentation.search import find_passages
 
 # A first aligner is learnt from the opening minutes at each of these rates, which count no pauses.
@@ -31,9 +31,6 @@ _STATES = 2
 _CUE_SLACK, _CUES_AT_PAUSES = to_frames(0.2), 0.75
 # Sound is left unexplained if it fits this far on the way from the right text to a wrong one.
 _TOLERANCE = 0.4
-
-Pair = tuple[range, range]  # Words, and their frames.
-
 _SHORTEST_PAUSE = to_frames(0.1)
 _MOST_STRETCHES = 24  # In one passage.
 _MOST_PASSAGES = 3  # Between two pauses.
@@ -41,11 +38,7 @@ _MOST_PASSAGES = 3  # Between two pauses.
 _SKIP_COST = 1.5  # Free at the ends: prefaces and credits are often in only one of the two.
 _JOIN_COST = 1.5
 
-
-class TimedWord(NamedTuple):
-    number: int  # In the script.
-    start: int  # Frames.
-    stop: int
+Pair = tuple[range, range]  # Words, and their frames.
 
 
 class _Learnt(NamedTuple):
@@ -64,7 +57,7 @@ class _Learnt(NamedTuple):
         return self.contrast >= max(aligner.LEAST_CONTRAST, 1.5 + 100 / self.seconds)
 
 
-def time_words(script: Script, analysis: RecordingFeatures) -> list[TimedWord]:
+def time_words(script: Script, analysis: Analysis) -> list[TimedWord]:
     """The words that are heard, in order: none, if the text seems to be another recording's."""
     matcher = _Matcher(script, analysis)
     cues = [(words, range(to_frames(c.start), to_frames(c.end))) for words, c in script.timed()]
@@ -74,17 +67,15 @@ def time_words(script: Script, analysis: RecordingFeatures) -> list[TimedWord]:
         unaided = matcher.refined(matcher.learn_unaided())
         usable = [each for each in (learnt, unaided) if each and each.is_convincing]
         # Times that agree with the pauses vouch for a recording too short to prove its text itself.
-        vouched = (
-            learnt if learnt and in_step and learnt.contrast >= aligner.LEAST_CONTRAST else None
-        )
-        learnt = max(usable, key=lambda each: each.contrast, default=vouched)
+        is_vouched = learnt and in_step and learnt.contrast >= aligner.LEAST_CONTRAST
+        learnt = max(usable, key=lambda each: each.contrast, default=learnt if is_vouched else None)
     if not learnt:
         return []
     pairs = matcher.find(learnt, len(analysis.cepstra))
     return [word for pair in pairs for word in matcher.words(learnt, *pair)]
 
 
-def _start_at_pauses(cues: Sequence[Pair], analysis: RecordingFeatures) -> bool:
+def _start_at_pauses(cues: Sequence[Pair], analysis: Analysis) -> bool:
     """Whether most cues begin in a pause or close to one, and then hold speech."""
     pauses = analysis.pauses(_CUE_SLACK) + np.array([-_CUE_SLACK, _CUE_SLACK])
     near = [
@@ -102,11 +93,10 @@ def _distance(quiet: np.ndarray) -> int:
 
 
 class _Matcher:
-    def __init__(self, script: Script, analysis: RecordingFeatures) -> None:
+    def __init__(self, script: Script, analysis: Analysis) -> None:
         self._script, self._analysis = script, analysis
-        self._speech_or_closure = analysis.is_speech | binary_closing(
-            analysis.is_speech, np.ones(_CLOSURE)
-        )
+        speech = analysis.is_speech
+        self._quiet = ~(speech | binary_closing(speech, np.ones(_CLOSURE)))
         self._inventory = Inventory({s for word in script.words for s in word.symbols}, _STATES)
         self._chains = [self._inventory.chain(script.sentence(p).symbols) for p in script.passages]
 
@@ -161,7 +151,7 @@ class _Matcher:
         unexplained = learnt.own + _TOLERANCE * max(learnt.wrong - learnt.own, 0)
         found = find_passages(self._chains, scores, unexplained)
         # The search tends to leave a drawn-out first or last sound unexplained.
-        pairs, quiet, free = [], ~self._speech_or_closure, 0
+        pairs, quiet, free = [], self._quiet, 0
         for index, (passage, heard) in enumerate(found):
             taken = found[index + 1][1].start if index + 1 < len(found) else frames
             start = heard.start - _distance(quiet[free : heard.start][::-1])
@@ -175,9 +165,8 @@ class _Matcher:
         alignment = aligner.align(learnt.model, utterance)
         symbols = utterance.chain.symbol[alignment.states]
         bounds = np.searchsorted(symbols, self._script.sentence(words).word_ranges).tolist()
-        poor = maximum_filter1d(
-            uniform_filter1d(alignment.shortfall, _STRETCH) > learnt.wrong, _STRETCH
-        )
+        shortfall = uniform_filter1d(alignment.shortfall, _STRETCH)
+        poor = maximum_filter1d(shortfall > learnt.wrong, _STRETCH)
         return [
             TimedWord(number, frames.start + start, frames.start + stop)
             for number, (start, stop) in zip(words, bounds, strict=True)
@@ -206,7 +195,7 @@ class _Matcher:
         return sum(len(self._script.words[index].symbols) for index in words)
 
 
-def _guess_pairs(analysis: RecordingFeatures, lengths: np.ndarray) -> list[Pair]:
+def _guess_pairs(analysis: Analysis, lengths: np.ndarray) -> list[Pair]:
     """Pairs passages with stretches between pauses by their `lengths` in frames alone.
 
     The guess need only be right more often than chance: the aligner trained on it does the rest.

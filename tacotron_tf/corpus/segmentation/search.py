@@ -74,9 +74,8 @@ def _network(chains: Sequence[Chain]) -> _Network:
     parts = []
     for chain in chains:
         first, last = np.flatnonzero(chain.classes != SILENCE)[[0, -1]]
-        back = np.where(
-            chain.skip_from >= first, np.arange(len(chain.classes)) - chain.skip_from, 0
-        )
+        states = np.arange(len(chain.classes))
+        back = np.where(chain.skip_from >= first, states - chain.skip_from, 0)
         parts.append([part[first : last + 1] for part in (chain.classes, back, chain.entry_cost)])
     firsts = np.cumsum([0, *(len(part[0]) for part in parts)])
     return _Network(firsts, *map(np.concatenate, zip(*parts, strict=True)))

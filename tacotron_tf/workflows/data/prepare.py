@@ -15,7 +15,7 @@ from tacotron_tf.corpus.segmentation.cutting import cut_long_recordings
 from tacotron_tf.corpus.segmentation.drafting import load_whisper, write_draft
 from tacotron_tf.corpus.settings import WAVEFORM_VERSION, FeatureSettings
 from tacotron_tf.corpus.store import FeatureStore
-from tacotron_tf.corpus.workspace import Workspace
+from tacotron_tf.corpus.workspace import Preparation, Workspace
 from tacotron_tf.errors import CorpusError
 from tacotron_tf.io.outputs import check_outputs
 from tacotron_tf.workflows.hparams import Hparams
@@ -60,10 +60,11 @@ def prepare_by_recipe(
     findings = Findings()
     entries = read_corpora(inputs, options, findings)
     with Workspace(Path(output), workers) as space:
-        entries = cut_long_recordings(entries, recipe.text, recipe.corpus, options, space, findings)
+        prep = Preparation(recipe, space, findings)
+        entries = cut_long_recordings(entries, options, prep)
         if not options.needs_text:
             entries = [replace(entry, text=None) for entry in entries]
-        store, report = build_store(entries, recipe, space, findings)
+        store, report = build_store(entries, prep)
     if not quiet:
         for line in (*report.problems(), *report.statistics(), *report.verdict.lines()):
             log.info("%s", line)

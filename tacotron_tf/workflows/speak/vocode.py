@@ -13,7 +13,7 @@ from tacotron_tf.audio.io.encoding import write_audio
 from tacotron_tf.audio.io.reading import SUFFIXES, open_audio
 from tacotron_tf.audio.mel import log_mel
 from tacotron_tf.config import require
-from tacotron_tf.corpus.features.spectra import ANALYSES
+from tacotron_tf.corpus.features.extraction import ANALYSES
 from tacotron_tf.errors import AudioError
 from tacotron_tf.formats.pytorch.files import CheckpointError
 from tacotron_tf.formats.voice_folder import PathLike, StoredVoice
