@@ -16,9 +16,7 @@ import numpy as np
 import soundfile
 import tensorflow as tf
 
-from tacotron_tf.audio.lpc.envelope import BANDS, CORRELATION, FULL_SCALE, PERIOD
-from tacotron_tf.audio.lpc.features import lpc_features
-from tacotron_tf.audio.lpc.files import read_f32
+from tacotron_tf.audio.lpc import BANDS, CORRELATION, FULL_SCALE, PERIOD, lpc_features, read_f32
 from tacotron_tf.audio.settings import LPC_HOP, LPC_RATE, MelSettings
 from tacotron_tf.corpus.entries import Findings
 from tacotron_tf.corpus.readers.options import ReadingOptions

@@ -10,6 +10,7 @@ from collections import defaultdict
 from collections.abc import Callable, Sequence
 
 import numpy as np
+from rapidfuzz.distance import Levenshtein
 
 from tacotron_tf.text.g2p.english import dictionary, letter_to_sound
 from tacotron_tf.text.symbols import CONSONANTS, LETTERS, VOWELS
@@ -157,11 +158,14 @@ def split_dictionary() -> tuple[list[Entry], list[Entry]]:
 def error_rates(guess: Callable[[str], Sequence[str]], entries: list[Entry]) -> dict[str, float]:
     """Edits a phoneme of the dictionary's first pronunciation, and the share of wrong words."""
     pairs = [(guess(word), truth) for word, truth in entries]
-    edits = [_distance(_unstressed(guessed), _unstressed(truth)) for guessed, truth in pairs]
+    edits = [
+        Levenshtein.distance(_unstressed(guessed), _unstressed(truth)) for guessed, truth in pairs
+    ]
     phonemes = sum(len(truth) for _, truth in pairs)
     return {
         "phoneme errors, stress aside": sum(edits) / phonemes,
-        "phoneme errors, with stress": sum(_distance(*pair) for pair in pairs) / phonemes,
+        "phoneme errors, with stress": sum(Levenshtein.distance(*pair) for pair in pairs)
+        / phonemes,
         "word errors, stress aside": sum(map(bool, edits)) / len(pairs),
     }
 
@@ -170,19 +174,10 @@ def _unstressed(phonemes: Sequence[str]) -> list[str]:
     return [phoneme.rstrip("012") for phoneme in phonemes]
 
 
-def _distance(first: Sequence[str], second: Sequence[str]) -> int:
-    row = list(range(len(second) + 1))
-    for count, item in enumerate(first, 1):
-        above, row = row, [count]
-        for index, other in enumerate(second):
-            row.append(min(above[index] + (item != other), above[index + 1] + 1, row[-1] + 1))
-    return row[-1]
-
-
 if __name__ == "__main__":
     training, held_out = split_dictionary()
     if "--measure" not in sys.argv:
         train(training)
     print(f"{len(training)} words to train on, {len(held_out)} held out")
-    for name, rate in error_rates(letter_to_sound.LetterToSound.load(), held_out).items():
+    for name, rate in error_rates(letter_to_sound.guess, held_out).items():
         print(f"{name}: {rate:.1%}")

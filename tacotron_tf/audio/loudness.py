@@ -6,11 +6,13 @@ Both work on a stream, so that a book takes no more memory than a sentence.
 import itertools
 import logging
 import math
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
 
 import numpy as np
 import soxr
 from numpy.lib.stride_tricks import sliding_window_view
+
+from tacotron_tf.audio.io.encoding import Chunks
 
 logger = logging.getLogger(__name__)
 
@@ -28,8 +30,6 @@ _MOST_PASSES = 6
 _MOST_LIMITED_DB = 12.0  # More gain than this would raise little but the breaths.
 _OVERSAMPLING = 4
 _REACH = 4  # Hops of 2 ms, over which the limiter's gain falls before a peak and rises after it.
-
-Chunks = Iterable[np.ndarray]
 
 
 def measure_loudness(chunks: Chunks, rate: int) -> float:
@@ -66,9 +66,8 @@ def at_loudness(read: Callable[[], Chunks], rate: int, target: float) -> Iterato
         if attempt:
             slope = min(max((loudness - before) / change, 0.15), 1.0)
     if abs(target - loudness) > 0.5:
-        logger.warning(
-            "The speech reaches %.1f LUFS, and no nearer %g unclipped.", loudness, target
-        )
+        message = "The speech reaches %.1f LUFS, and no nearer %g unclipped."
+        logger.warning(message, loudness, target)
     return limited(read(), rate, gain_db)
 
 
@@ -106,10 +105,8 @@ def _k_weights(size: int, rate: int) -> np.ndarray:
     """Turns the squared spectrum of `size` samples into their filtered mean square (Parseval)."""
     hertz = np.minimum(np.fft.rfftfreq(size, 1 / rate), 24000)
     z = np.exp(2j * np.pi * hertz / 48000)
-    response = np.prod(
-        [np.polyval(b, z) / np.polyval(a, z) for b, a in (_SHELF, _HIGH_PASS)], axis=0
-    )
-    return 2 * np.abs(response) ** 2 / size**2
+    shelf, high_pass = (np.polyval(b, z) / np.polyval(a, z) for b, a in (_SHELF, _HIGH_PASS))
+    return 2 * np.abs(shelf * high_pass) ** 2 / size**2
 
 
 def _blocks(chunks: Chunks, size: int) -> Iterator[np.ndarray]:

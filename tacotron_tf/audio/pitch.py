@@ -50,12 +50,16 @@ def track_spectra(
 
 
 def _decide(lags: np.ndarray, peaks: np.ndarray, limits: tuple[float, float]) -> np.ndarray:
+    """[frames] in Hz: the cheapest path through the candidates, of which the first is unvoiced."""
     hz, strength = _candidates(lags, limits)
     loudness = peaks / max(peaks.max(), 1e-9) * (1 + _VOICING_THRESHOLD) / _SILENCE_THRESHOLD
     unvoiced = _VOICING_THRESHOLD + np.maximum(0, 2 - loudness)
 
     hz = np.column_stack([np.zeros(len(hz)), hz])  # [frames, 1 + candidates]
-    path = _cheapest_path(hz, np.column_stack([unvoiced, strength]))
+    strength, octaves = np.column_stack([unvoiced, strength]), np.log2(np.maximum(hz, 1))
+    moves = _JUMP_COST * np.abs(octaves[1:, :, None] - octaves[:-1, None, :])  # [T - 1, to, from]
+    moves[:, 0, 1:] = moves[:, 1:, 0] = _SWITCH_COST
+    path = viterbi(-strength[0], moves - strength[1:, :, None])
     return hz[np.arange(len(hz)), path].astype(np.float32)
 
 
@@ -108,14 +112,6 @@ def _candidates(lags: np.ndarray, limits: tuple[float, float]) -> tuple[np.ndarr
     vertex = 0.5 * (after - before) / np.maximum(2 * here - before - after, 1e-9)
     overshoot = 2 * np.maximum(here - 1, 0)  # Only an onset correlates above 1.
     return _LAG_RATE / (lag[best] + np.clip(vertex, -0.5, 0.5)), score - overshoot
-
-
-def _cheapest_path(hz: np.ndarray, strength: np.ndarray) -> np.ndarray:
-    """[frames] choices among candidates, of which the first is the unvoiced one."""
-    octaves = np.log2(np.maximum(hz, 1))
-    moves = _JUMP_COST * np.abs(octaves[1:, :, None] - octaves[:-1, None, :])  # [T - 1, to, from]
-    moves[:, 0, 1:] = moves[:, 1:, 0] = _SWITCH_COST
-    return viterbi(-strength[0], moves - strength[1:, :, None])
 
 
 def viterbi(first: np.ndarray, moves: np.ndarray) -> np.ndarray:

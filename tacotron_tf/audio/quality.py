@@ -9,6 +9,8 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 import scipy.fft
+import scipy.linalg
+import scipy.signal
 from numpy.lib.stride_tricks import sliding_window_view
 from scipy.ndimage import uniform_filter1d
 
@@ -52,6 +54,9 @@ REMEDIES: dict[FaultKind, str] = {
     "echo": "Record in a room with curtains and soft furniture, closer to the microphone.",
     "low_bandwidth": "Record at 22 kHz or more, and not through a call or a Bluetooth headset.",
 }
+
+_FRAME, _ORDER = 512, 20  # For `polarity` and `bandwidth`.
+_EMPTY_BELOW_DB = 50  # Of the level from 1 to 3 kHz. Real treble lies 20 to 40 below it.
 
 
 class Fault(NamedTuple):
@@ -125,31 +130,24 @@ def median_quality(qualities: Sequence[Quality]) -> Quality:
 def find_faults(quality: Quality, usual: Quality | None = None) -> Iterator[Fault]:
     """What a listener would object to. `usual` is the median of the speaker's recordings."""
     usual = usual or quality
-    if quality.clipped_share > CLIPPED_SHARE:
-        share = quality.clipped_share
+    if (share := quality.clipped_share) > CLIPPED_SHARE:
         yield Fault("clipped", f"The audio is clipped in {share:.1%} of its samples.")
-    if quality.level_db < max(QUIET_DB, usual.level_db - _QUIETER_DB):
-        level = quality.level_db
+    if (level := quality.level_db) < max(QUIET_DB, usual.level_db - _QUIETER_DB):
         yield Fault("quiet", f"The level is low: the speech is too quiet, at {level:.0f} dBFS.")
 
     echo = _echo_fault(quality, usual)
-    if quality.snr_db is not None:
+    if (snr := quality.snr_db) is not None:
         limit = np.clip((usual.snr_db or 0) - _NOISIER_DB, NOISY_SNR_DB, _MILD_SNR_DB)
         # An echo fills the pauses, and so passes for a little noise.
-        if quality.snr_db < (VERY_NOISY_SNR_DB if echo else limit):
-            reason = (
-                f"The audio is noisy: the noise is only {quality.snr_db:.0f} dB under the speech."
-            )
+        if snr < (VERY_NOISY_SNR_DB if echo else limit):
+            reason = f"The audio is noisy: the noise is only {snr:.0f} dB under the speech."
             yield Fault("noisy", reason)
     if echo:
         yield echo
 
     if quality.bandwidth_hz < NARROW_HZ:
-        yield Fault(
-            "low_bandwidth",
-            f"The bandwidth is narrow, as from a low sample rate: there is no sound above "
-            f"{quality.bandwidth_hz / 1000:.1f} kHz.",
-        )
+        lack = f"there is no sound above {quality.bandwidth_hz / 1000:.1f} kHz"
+        yield Fault("low_bandwidth", f"The bandwidth is narrow, as from a low sample rate: {lack}.")
 
 
 def _echo_fault(quality: Quality, usual: Quality) -> Fault | None:
@@ -198,3 +196,25 @@ def _echo_gain(audio: np.ndarray, rate: int) -> float:
 
 def _db(power: np.ndarray) -> np.ndarray:
     return 10 * np.log10(np.maximum(power, 1e-14))
+
+
+def polarity(audio: np.ndarray) -> float:
+    """The sign that makes the glottal pulses point upward, by the skew of the LPC residual."""
+    frames = audio[: len(audio) // _FRAME * _FRAME].reshape(-1, _FRAME).astype(float)
+    loudest = frames[np.argsort(-frames.std(axis=1))[: len(frames) // 3]]
+    skew = 0.0
+    for frame in loudest[loudest.std(axis=1) > 0]:
+        power = np.abs(np.fft.rfft(frame * np.hanning(_FRAME), 2 * _FRAME)) ** 2
+        lags = np.fft.irfft(power)[: _ORDER + 1] * [1.0001, *[1] * _ORDER]
+        predictor = scipy.linalg.solve_toeplitz(lags[:-1], lags[1:])
+        residual = np.convolve(frame, [1, *-predictor], "valid")
+        skew += np.mean((residual / (residual.std() + 1e-12)) ** 3)
+    return 1.0 if skew >= 0 else -1.0
+
+
+def bandwidth(audio: np.ndarray, rate: int) -> float:
+    """The highest frequency that the recording holds, or half the rate if it lacks little."""
+    hz, power = scipy.signal.welch(audio, rate, "blackmanharris", min(_FRAME, len(audio)))
+    least = power[(hz >= 1000) & (hz <= 3000)].mean() * 10 ** (-_EMPTY_BELOW_DB / 10)
+    top = float(hz[power >= least].max())
+    return top if top < 0.9 * rate / 2 else rate / 2

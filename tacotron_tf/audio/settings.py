@@ -3,7 +3,13 @@
 from dataclasses import dataclass
 from typing import Literal
 
-from tacotron_tf.config import require, require_positive, require_rate
+from tacotron_tf.config import (
+    require,
+    require_at_least,
+    require_at_most,
+    require_positive,
+    require_rate,
+)
 
 LPC_RATE, LPC_HOP, LPC_WIDTH = 16000, 160, 20  # Fixed by LPCNet.
 
@@ -31,12 +37,9 @@ class MelSettings:
     framing: Literal["centred", "hifigan"] = "centred"
 
     def __post_init__(self) -> None:
-        require_positive(
-            self, "sample_rate", "fft_size", "window_size", "hop_size", "bands", "floor"
-        )
+        require_positive(self, *_LIMITS, "window_size", "hop_size", "floor")
         for name, limit in _LIMITS.items():
-            value = getattr(self, name)
-            require(value <= limit, f"{name} is {value}, and the limit is {limit:,}.")
+            require_at_most(limit, self, name)
         least_hop = max(self.sample_rate / _MAX_FRAME_RATE, self.fft_size / _MAX_HOPS_IN_FFT)
         require(
             self.hop_size >= least_hop,
@@ -71,14 +74,8 @@ class MelSettings:
 
     def width(self, stream: str) -> int:
         """The values in one frame of a stream. Those of width 1 are stored without that axis."""
-        return {
-            "mel": self.bands,
-            "teacher_mel": self.bands,
-            "linear": self.fft_size // 2 + 1,
-            "lpc": LPC_WIDTH,
-            "f0": 1,
-            "energy": 1,
-        }[stream]
+        others = {"linear": self.fft_size // 2 + 1, "lpc": LPC_WIDTH, "f0": 1, "energy": 1}
+        return self.bands if stream in ("mel", "teacher_mel") else others[stream]
 
     def require_lpc_grid(self) -> None:
         require(
@@ -97,9 +94,5 @@ class Speaker:
     pitch_std: float  # In Hz.
 
     def __post_init__(self) -> None:
-        for name in ("pitch_mean", "pitch_std"):
-            value = getattr(self, name)
-            require(
-                0 <= value <= _MAX_PITCH_HZ,
-                f"{name} must lie from 0 to {_MAX_PITCH_HZ:,} Hz, not {value:g}.",
-            )
+        require_at_least(0, self, "pitch_mean", "pitch_std")
+        require_at_most(_MAX_PITCH_HZ, self, "pitch_mean", "pitch_std")

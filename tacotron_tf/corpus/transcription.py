@@ -7,7 +7,7 @@ from tacotron_tf.corpus.entries import Clips, Entry, Findings, PendingClip
 from tacotron_tf.corpus.streams import content_key
 from tacotron_tf.errors import CorpusError, TextError
 from tacotron_tf.text.frontend.front_end import FrontEnd
-from tacotron_tf.text.g2p.scripts import warn_of_many_signs
+from tacotron_tf.text.g2p.characters import warn_of_many_signs
 from tacotron_tf.text.settings import TextSettings
 
 MAX_CHARACTERS = 5000  # Twice what a fast reader says in the longest clip allowed.

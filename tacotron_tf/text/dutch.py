@@ -2,8 +2,7 @@
 
 from tacotron_tf.text.language import joined
 from tacotron_tf.text.languages.identify import common_words
-from tacotron_tf.text.normalization.context import Context
-from tacotron_tf.text.normalization.locale import Fraction, Locale
+from tacotron_tf.text.normalization.locale import Context, Fraction, Locale
 from tacotron_tf.text.normalization.number_words import CldrNumbers
 from tacotron_tf.text.normalization.rules import language_of
 
@@ -33,11 +32,9 @@ class _Dutch(Locale):
             noun = (at.unit.one if at.unit else at.following) if at else ""
             is_bare = noun in common_words("nl") or self.regex("{neuter}|").fullmatch(noun)
             half = "half" if is_bare else "halve"
-            return (
-                f"ander{half}"
-                if value.whole == "1"
-                else joined(whole and f"{whole} en", "een", half)
-            )
+            if value.whole == "1":
+                return f"ander{half}"
+            return joined(whole and f"{whole} en", "een", half)
         if value[1:] in (("1", "4"), ("3", "4")):
             return joined(whole, "een kwart" if value.numerator == "1" else "drie kwart")
         return super().fraction(value, at)

@@ -2,10 +2,9 @@
 
 import re
 
-from tacotron_tf.text.language import joined
-from tacotron_tf.text.normalization.context import Context
+from tacotron_tf.text.language import joined, rule
 from tacotron_tf.text.normalization.dates import date
-from tacotron_tf.text.normalization.locale import Fraction, Locale, rule
+from tacotron_tf.text.normalization.locale import Context, Fraction, Locale
 from tacotron_tf.text.normalization.number_words import CldrNumbers
 from tacotron_tf.text.normalization.rules import language_of
 from tacotron_tf.text.normalization.vocabulary import Noun
@@ -133,6 +132,5 @@ def _both_genders(at: Context, say: Locale) -> str:
 
 
 GERMAN = language_of(
-    _German("de", CldrNumbers("de", ",")),
-    (_date, _ordinal, _with_an_ending, _both_genders),
+    _German("de", CldrNumbers("de", ",")), (_date, _ordinal, _with_an_ending, _both_genders)
 )

@@ -17,7 +17,7 @@ from typing import Any
 from tacotron_tf.text.frontend.passage import SayAs
 
 Match = re.Match[str]
-Reader = Callable[[Match], str | None]
+Reader = Callable[..., str | None]  # Of a match; for `language_of`, of a context and a locale.
 
 WORD_END = r"(?![^\W_])"
 BROKEN_OFF = "…"
@@ -91,9 +91,9 @@ def words(text: str) -> frozenset[str]:
 
 
 def table(text: str) -> dict[str, str]:
-    """Reads "key value, key a longer value, ..."."""
-    entries = (entry.split() for entry in text.split(","))
-    return {key: " ".join(value) for key, *value in filter(None, entries)}
+    """Reads "key value, key|another_key a longer value, ..."."""
+    entries = filter(None, (entry.split() for entry in text.split(",")))
+    return {key: " ".join(value) for keys, *value in entries for key in keys.split("|")}
 
 
 def joined(*parts: str | None) -> str:

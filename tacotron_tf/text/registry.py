@@ -1,29 +1,27 @@
 """Picks the language rules and the pronouncer for a voice, importing only what it needs."""
 
-from typing import TYPE_CHECKING
+import dataclasses
 
 from tacotron_tf.text.frontend.lexicon import Lexicon
+from tacotron_tf.text.frontend.passage import Pronouncer
 from tacotron_tf.text.frontend.scanner import Scanner
-from tacotron_tf.text.frontend.tokens import Pronouncer
-from tacotron_tf.text.language import Language
+from tacotron_tf.text.language import Language, is_letter
 from tacotron_tf.text.settings import TextSettings
 from tacotron_tf.text.symbols import SymbolTable
-
-if TYPE_CHECKING:
-    from tacotron_tf.text.nvidia.scanner import NvidiaScanner
 
 _MONTH_FIRST_REGIONS = ("", "us", "ca", "ph")
 
 
 def choose_language(settings: TextSettings) -> Language:
-    if settings.cleaners and not settings.nvidia:
-        from tacotron_tf.text.languages.cleaners import cleaner_language
-
-        return cleaner_language(settings.cleaners)
+    if settings.cleaners in ("basic_cleaners", "transliteration_cleaners") and not settings.nvidia:
+        return Language(respell=str if settings.cleaners == "basic_cleaners" else _to_ascii)
+    region = settings.language.lower()[3:]
     if settings.base_language == "en":
         from tacotron_tf.text.languages.en.language import english
 
-        return english(day_first=settings.language.lower()[3:] not in _MONTH_FIRST_REGIONS)
+        if settings.cleaners and not settings.nvidia:  # They transliterate any script.
+            return dataclasses.replace(english(), in_word=is_letter)
+        return english(day_first=region not in _MONTH_FIRST_REGIONS)
     if settings.base_language == "de":
         from tacotron_tf.text.german import GERMAN
 
@@ -35,7 +33,7 @@ def choose_language(settings: TextSettings) -> Language:
     if settings.base_language == "es":
         from tacotron_tf.text.languages.es.language import spanish
 
-        return spanish(region=settings.language.lower()[3:])
+        return spanish(region)
     if settings.base_language == "zh":
         from tacotron_tf.text.languages.zh.language import MANDARIN
 
@@ -48,7 +46,7 @@ def choose_language(settings: TextSettings) -> Language:
 
 def choose_pronouncer(settings: TextSettings, table: SymbolTable | None = None) -> Pronouncer:
     if settings.nvidia:
-        from tacotron_tf.text.nvidia.pronouncer import NvidiaPronouncer
+        from tacotron_tf.text.nvidia.scanner import NvidiaPronouncer
 
         return NvidiaPronouncer(settings.nvidia)
     if settings.resolved_mode == "phonemes":
@@ -70,9 +68,16 @@ def choose_pronouncer(settings: TextSettings, table: SymbolTable | None = None) 
 
 def choose_scanner(
     settings: TextSettings, language: Language, lexicon: Lexicon, pronouncer: Pronouncer
-) -> "Scanner | NvidiaScanner":
+) -> Scanner:
     if settings.nvidia:
         from tacotron_tf.text.nvidia.scanner import NvidiaScanner
 
-        return NvidiaScanner(settings.nvidia, settings.cleaners or "english_cleaners", lexicon)
+        cleaners = settings.cleaners or "english_cleaners"
+        return NvidiaScanner(settings.nvidia, cleaners, lexicon, pronouncer)
     return Scanner(language, lexicon, pronouncer)
+
+
+def _to_ascii(word: str) -> str:
+    from anyascii import anyascii
+
+    return "".join(char for char in anyascii(word) if char.isalnum() or char == "'")

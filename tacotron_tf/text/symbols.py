@@ -60,9 +60,7 @@ class SymbolTable:
             known += ARPABET
         elif settings.resolved_mode == "characters" and settings.base_language == "en":
             known += LETTERS
-        kept = [
-            name for name in known if name in heard or heard.isdisjoint(STAND_INS.get(name, ()))
-        ]
+        kept = (name for name in known if name in heard or not heard & {*STAND_INS.get(name, ())})
         return cls((PAD, *kept)).extended(heard)
 
     def extended(self, seen: Iterable[str]) -> "SymbolTable":
@@ -85,11 +83,8 @@ class SymbolTable:
         if symbol in self.index:
             return (symbol,)
         bare = symbol.lstrip("ˈˌ").rstrip("12345") or symbol
-        parts = [
-            part
-            for part in unicodedata.normalize("NFD", bare)
-            if unicodedata.category(part) not in ("Mn", "Lm")
-        ]
+        decomposed = unicodedata.normalize("NFD", bare)
+        parts = [part for part in decomposed if unicodedata.category(part) not in ("Mn", "Lm")]
         for core in filter(None, (bare, "".join(parts))):
             for form in (core, f"ˈ{core}", f"ˌ{core}", *(core + tone for tone in "51234")):
                 if form in self.index:

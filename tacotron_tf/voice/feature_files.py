@@ -35,7 +35,7 @@ def encode_features(pieces: Iterable[Frames], kind: str) -> Iterator[bytes]:
         np.save(file, np.concatenate([p.mel if p.lpc is None else p.lpc for p in pieces]))
         yield file.getvalue()
         return
-    from tacotron_tf.audio.lpc.files import f32_bytes  # Slow to import.
+    from tacotron_tf.audio.lpc import f32_bytes  # Slow to import.
 
     for piece in pieces:
         if piece.lpc is None:
@@ -82,7 +82,7 @@ def _read_array(path: Path) -> np.ndarray:
 
         return load_array(path)
     if path.suffix.lower() == ".f32":
-        from tacotron_tf.audio.lpc.files import read_f32
+        from tacotron_tf.audio.lpc import read_f32
 
         return read_f32(path)
     try:

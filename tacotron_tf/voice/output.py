@@ -55,9 +55,7 @@ class Output:
                 f"--bitrate is for {', '.join(encoding.WITH_BITRATE)}, not {kind}. Leave it out.",
             )
         if kind in ("aac", "m4b"):
-            from tacotron_tf.audio.io.aac import import_av
-
-            import_av(kind)  # Now, and not after hours of speaking.
+            encoding.import_av(kind.upper())  # Now, and not after hours of speaking.
 
     def rate(self, voice_rate: int) -> int:
         """The file's sample rate. Raises if the codec cannot have the bitrate there."""

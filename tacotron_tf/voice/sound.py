@@ -55,7 +55,7 @@ def silence(frames: int, mel: MelSettings, streams: Collection[str]) -> Iterator
     """In pieces, since a few SSML breaks in a row can add up to hours."""
     lpc = None  # [1, features]
     if "lpc" in streams:
-        from tacotron_tf.audio.lpc.features import lpc_features  # Slow to import.
+        from tacotron_tf.audio.lpc import lpc_features  # Slow to import.
 
         lpc = lpc_features(np.zeros(mel.hop_size, np.float32), mel)[:1]
     longest = math.ceil(LONGEST_PIECE_SECONDS * mel.frame_rate)

@@ -12,7 +12,7 @@ from tacotron_tf.audio.io.subtitles import Cue, format_cues
 from tacotron_tf.errors import SettingsError
 from tacotron_tf.io.atomic import write_bytes
 from tacotron_tf.text.documents.document import Document
-from tacotron_tf.text.frontend.hyphenation import mended
+from tacotron_tf.text.frontend.paragraphs import mended
 from tacotron_tf.voice.speech import WordTiming
 from tacotron_tf.voice.timings import written_text
 

@@ -11,8 +11,7 @@ import numpy as np
 
 from tacotron_tf.formats.voice_folder import PathLike
 from tacotron_tf.formats.voice_spec import SpeakerDetails, VoiceSpec
-from tacotron_tf.text.documents.dialogue import ends_within_quotes
-from tacotron_tf.text.documents.document import Document
+from tacotron_tf.text.documents.document import Document, ends_within_quotes
 from tacotron_tf.text.documents.formats import Readable, is_unfinished_markdown
 from tacotron_tf.text.frontend.front_end import FrontEnd, NothingToSay, report_dropped
 from tacotron_tf.text.sentence import Sentence, Word

@@ -2,7 +2,7 @@ import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
 
-from tacotron_tf.audio.denoise import denoise
+from tacotron_tf.audio.conditioning import denoise
 from tests.corpora import RATE, speak
 
 

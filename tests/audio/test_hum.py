@@ -3,7 +3,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from tacotron_tf.audio.denoise import remove_hum
+from tacotron_tf.audio.conditioning import remove_hum
 from tests.corpora import RATE, speak
 
 TEXT = "The old cat saw rain. A dog ran home, and slept."

@@ -4,9 +4,7 @@ import scipy.signal
 from hypothesis import given
 from hypothesis import strategies as st
 
-from tacotron_tf.audio.lpc.envelope import predictor
-from tacotron_tf.audio.lpc.features import lpc_features
-from tacotron_tf.audio.lpc.files import f32_bytes, read_f32
+from tacotron_tf.audio.lpc import f32_bytes, lpc_features, predictor, read_f32
 from tacotron_tf.audio.settings import MelSettings
 from tacotron_tf.errors import AudioError, SettingsError
 

@@ -5,8 +5,7 @@ import numpy as np
 import pytest
 import soundfile
 
-from tacotron_tf.audio.lpc.features import lpc_features
-from tacotron_tf.audio.lpc.files import f32_bytes
+from tacotron_tf.audio.lpc import f32_bytes, lpc_features
 from tacotron_tf.audio.mel import log_mel
 from tacotron_tf.cli.main import main
 from tacotron_tf.voice.feature_files import read_features

@@ -6,7 +6,7 @@ import math
 import numpy as np
 import pytest
 
-from tacotron_tf.audio.lpc.features import lpc_features
+from tacotron_tf.audio.lpc import lpc_features
 from tacotron_tf.audio.mel import log_linear, log_mel
 from tacotron_tf.audio.pitch import track_pitch
 from tacotron_tf.audio.settings import MelSettings

@@ -91,12 +91,12 @@ def test_a_changed_description_gives_one_line_or_a_voice_that_can_be_written_aga
         ("networks.acoustic.settings.contour.liveliness", float("inf"), "liveliness is inf"),
         ("networks.acoustic.settings.width", "wide", "must be a whole number"),
         ("networks.vocoder.settings", {"family": "griffin_lim", "iterations": 9999}, "iterations"),
-        ("networks.acoustic.mel.fft_size", 4_194_304, "fft_size is 4194304"),
+        ("networks.acoustic.mel.fft_size", 4_194_304, "fft_size must be at most"),
         ("networks.acoustic.mel.hop_size", 1, "hop_size must be at least"),
         ("networks.vocoder.mel.hop_size", 128, "256 in the voice and 128 in the vocoder"),
         ("speakers", [], "speakers is empty"),
         ("speakers", [{"name": "a", "pitch_mean": 200, "pitch_std": 0}], "pitch_std is 0"),
-        ("speakers", [{"name": "a", "pitch_mean": -1, "pitch_std": 9}], "pitch_mean must lie"),
+        ("speakers", [{"name": "a", "pitch_mean": -1, "pitch_std": 9}], "pitch_mean must be"),
     ],
 )
 def test_settings_past_a_limit_are_named(folder, field, value, message):

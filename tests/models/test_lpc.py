@@ -4,8 +4,7 @@ import numpy as np
 import pytest
 import tensorflow as tf
 
-from tacotron_tf.audio.lpc.envelope import DCT
-from tacotron_tf.audio.lpc.features import lpc_features
+from tacotron_tf.audio.lpc import DCT, lpc_features
 from tacotron_tf.audio.pitch import track_pitch
 from tacotron_tf.audio.settings import MelSettings
 from tacotron_tf.errors import SettingsError

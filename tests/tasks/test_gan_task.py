@@ -8,9 +8,9 @@ import pytest
 import soxr
 import tensorflow as tf
 
-from tacotron_tf.audio.channel import bandwidth, polarity
 from tacotron_tf.audio.mel import log_mel
 from tacotron_tf.audio.pitch import track_pitch
+from tacotron_tf.audio.quality import bandwidth, polarity
 from tacotron_tf.audio.settings import MelSettings
 from tacotron_tf.formats.voice_folder import read_voice
 from tacotron_tf.layers.random import random_scope

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from num2words import num2words
 
 from tacotron_tf.text.frontend.front_end import FrontEnd
-from tacotron_tf.text.languages.en.numbers import NUMBERS
+from tacotron_tf.text.languages.en.language import NUMBERS
 from tacotron_tf.text.settings import TextSettings
 
 LINES = Path(__file__).with_name("english_readings.txt").read_text("utf-8").splitlines()

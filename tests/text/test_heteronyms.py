@@ -3,7 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from tacotron_tf.text.frontend.front_end import FrontEnd
-from tacotron_tf.text.frontend.tokens import Token
+from tacotron_tf.text.frontend.passage import Token
 from tacotron_tf.text.g2p.english import heteronyms
 from tacotron_tf.text.sentence import Prosody
 from tacotron_tf.text.settings import TextSettings
@@ -101,5 +101,5 @@ def test_each_word_has_two_sounds_in_arpabet():
 
 @given(st.sampled_from(sorted(heteronyms.table())), st.text(max_size=12), st.text(max_size=12))
 def test_any_context_gives_one_of_the_two_sounds(word, before, after):
-    tokens = [Token(0, 0, text, Prosody()) for text in (before, word, after)]
+    tokens = [Token(text, 0, 0, Prosody()) for text in (before, word, after)]
     assert heteronyms.choose(tokens, 1) in heteronyms.table()[word].sounds

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 from tacotron_tf.errors import SettingsError, TextError
 from tacotron_tf.text.frontend.front_end import FrontEnd
-from tacotron_tf.text.g2p.scripts import warn_of_many_signs
+from tacotron_tf.text.g2p.characters import warn_of_many_signs
 from tacotron_tf.text.settings import TextSettings
 from tacotron_tf.text.symbols import SymbolTable
 

@@ -8,7 +8,7 @@ from tacotron_tf.text.symbols import ARPABET
 
 def test_held_out_words_have_under_ten_percent_errors():
     _, held_out = split_dictionary()
-    rates = error_rates(letter_to_sound.bundled(), held_out[::4])
+    rates = error_rates(letter_to_sound.guess, held_out[::4])
     assert rates["phoneme errors, stress aside"] < 0.10
 
 
@@ -19,7 +19,7 @@ def test_errors_are_counted_as_edits():
 
 @given(st.text("abcdefghijklmnopqrstuvwxyz'", min_size=1, max_size=48))
 def test_a_guess_is_arpabet_with_one_strong_vowel(word):
-    phonemes = letter_to_sound.bundled()(word)
+    phonemes = letter_to_sound.guess(word)
     stresses = [phoneme[-1] for phoneme in phonemes if phoneme[-1].isdigit()]
     assert set(phonemes) <= set(ARPABET)
     assert not stresses or stresses.count("1") == 1

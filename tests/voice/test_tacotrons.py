@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from tacotron_tf import Speech, Voice, VoiceError
-from tacotron_tf.audio.lpc.features import lpc_features
+from tacotron_tf.audio.lpc import lpc_features
 from tacotron_tf.formats.voice_folder import read_voice, write_voice
 from tests.voices import MEL_16K, folder_of, loudness, tiny_voice, voice_of
 

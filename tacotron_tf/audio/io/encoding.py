@@ -1,17 +1,21 @@
-"""Samples to bytes: audio files, and streams whose length is not yet known."""
+"""Samples to bytes: audio files, and streams whose length is not yet known.
 
+AAC, alone or in an M4B with chapters, goes through FFmpeg, and all the rest through libsndfile.
+"""
+
+import contextlib
 import io
 import shutil
 import struct
 import tempfile
 from collections.abc import Iterable, Iterator
 from pathlib import Path
-from typing import Any, BinaryIO
+from typing import Any
 
 import numpy as np
 
 from tacotron_tf.audio.io.tags import AudioTags
-from tacotron_tf.errors import AudioError
+from tacotron_tf.errors import AudioError, needs_extra
 from tacotron_tf.io.atomic import atomic_file
 
 MEDIA_TYPES = {
@@ -33,16 +37,14 @@ _LIBSNDFILE = {
     "ogg": ("OGG", "VORBIS"),
     "opus": ("OGG", "OPUS"),
 }
+_FFMPEG = {"aac": "adts", "m4b": "mp4"}
 _MPEG_RATES = (8000, 11025, 12000, 16000, 22050, 24000, 32000, 44100, 48000)
-_ONLY_RATES = {
-    "opus": (8000, 12000, 16000, 24000, 48000),
-    "mp3": _MPEG_RATES,
-    "aac": _MPEG_RATES,
-    "m4b": _MPEG_RATES,
-}
+_OPUS_RATES = (8000, 12000, 16000, 24000, 48000)
+_ONLY_RATES = {"opus": _OPUS_RATES, "mp3": _MPEG_RATES, "aac": _MPEG_RATES, "m4b": _MPEG_RATES}
 # In kbit/s. From here up, Opus leaves out its speech coder, which is two thirds of its work.
 _OPUS_BITRATE = 56
 _STREAMED_MP3_BITRATE = 64  # Constant, since players can tell a stream's length only from that.
+_BOOK_BITRATE = 64
 _UNKNOWN_SIZE = 0xFFFFFFFF
 _BLOCK = 1 << 16  # libsndfile's Vorbis encoder overflows its stack on very long writes.
 
@@ -102,19 +104,19 @@ def write_audio(
     with atomic_file(path.resolve(), durable) as temporary:  # A link keeps its target.
         if kind == "pcm":
             with temporary.open("wb") as file:
-                file.writelines(encode_stream(chunks, sample_rate, kind))
+                encode_into(file, chunks, sample_rate, kind)
         elif kind == "mp3" and tags:
             # The encoder goes back to the start of its file, so it cannot write after a tag.
             with (
                 tempfile.TemporaryFile(dir=temporary.parent) as frames,
                 temporary.open("wb") as file,
             ):
-                _write(frames.fileno(), chunks, sample_rate, kind, bitrate)
+                encode_into(frames.fileno(), chunks, sample_rate, kind, bitrate)
                 frames.seek(0)
                 file.write(tags.as_id3())
                 shutil.copyfileobj(frames, file)
         else:
-            _write(str(temporary), chunks, sample_rate, kind, bitrate, tags)
+            encode_into(str(temporary), chunks, sample_rate, kind, bitrate, tags)
 
 
 def encode(chunks: Chunks, sample_rate: int, kind: str, bitrate: int | None = None) -> bytes:
@@ -124,13 +126,33 @@ def encode(chunks: Chunks, sample_rate: int, kind: str, bitrate: int | None = No
 
 
 def encode_into(
-    file: BinaryIO, chunks: Chunks, sample_rate: int, kind: str, bitrate: int | None = None
+    file: Any,
+    chunks: Chunks,
+    sample_rate: int,
+    kind: str,
+    bitrate: int | None = None,
+    tags: AudioTags | None = None,
 ) -> None:
+    """`file` is open for writing. But for PCM, it may also be a name or a descriptor."""
+    rate, tags = rate_for(kind, sample_rate), tags or AudioTags()
+    blocks = _blocks(chunks, sample_rate, rate)
     if kind == "pcm":
-        for part in encode_stream(chunks, sample_rate, kind):
-            file.write(part)
-    else:
-        _write(file, chunks, sample_rate, kind, bitrate)
+        for block in blocks:
+            file.write(block.tobytes())
+        return
+    if kind in _FFMPEG:
+        return _write_aac(file, blocks, rate, kind, bitrate, tags)
+    import soundfile
+
+    try:
+        with _open_encoder(file, rate, kind, bitrate) as sound:
+            for name, value in tags.text.items():
+                setattr(sound, "tracknumber" if name == "track" else name, value)
+            for block in blocks:
+                sound.write(block)
+    except (soundfile.LibsndfileError, AssertionError) as error:  # It asserts on a short write.
+        remedy = "Check the folder's permissions and free space."
+        raise AudioError(f"Cannot write the {kind} file. {remedy}") from error
 
 
 def encode_stream(
@@ -191,35 +213,6 @@ def resample(chunks: Chunks, rate: int, new_rate: int) -> Iterator[np.ndarray]:
     yield resampler.resample_chunk(np.zeros(0, np.float32), last=True)
 
 
-def _write(
-    file: Any,
-    chunks: Chunks,
-    rate: int,
-    kind: str,
-    bitrate: int | None,
-    tags: AudioTags | None = None,
-) -> None:
-    """`file` is a name, a file or a descriptor."""
-    new_rate, tags = rate_for(kind, rate), tags or AudioTags()
-    blocks = _blocks(chunks, rate, new_rate)
-    if kind in ("aac", "m4b"):
-        from tacotron_tf.audio.io.aac import write_aac
-
-        return write_aac(file, blocks, new_rate, kind, bitrate, tags)
-    import soundfile
-
-    try:
-        with _open_encoder(file, new_rate, kind, bitrate) as sound:
-            for name, value in tags.text.items():
-                setattr(sound, "tracknumber" if name == "track" else name, value)
-            for block in blocks:
-                sound.write(block)
-    except (soundfile.LibsndfileError, AssertionError) as error:  # It asserts on a short write.
-        raise AudioError(
-            f"Cannot write the {kind} file. Check the folder's permissions and free space."
-        ) from error
-
-
 def _blocks(chunks: Chunks, rate: int, new_rate: int) -> Iterator[np.ndarray]:
     for chunk in resample(chunks, rate, new_rate):
         for start in range(0, len(chunk), _BLOCK):
@@ -237,3 +230,53 @@ def _open_encoder(file: Any, rate: int, kind: str, bitrate: int | None) -> Any:
         settings["compression_level"] = min((high - bitrate) / (high - low), 0.999)
         settings["bitrate_mode"] = "CONSTANT" if kind == "mp3" else None
     return soundfile.SoundFile(file, "w", rate, 1, subtype, **settings)
+
+
+def import_av(subject: str) -> Any:
+    """PyAV, which holds FFmpeg. Without it, the error says that `subject` needs the extra."""
+    try:
+        import av
+    except ImportError:
+        raise AudioError(needs_extra(subject, "aac")) from None
+    return av
+
+
+def _write_aac(
+    file: Any, blocks: Chunks, rate: int, kind: str, bitrate: int | None, tags: AudioTags
+) -> None:
+    av, brand = import_av(kind.upper()), {"brand": "M4B "} if kind == "m4b" else {}
+    with av.open(file, "w", format=_FFMPEG[kind], container_options=brand) as container:
+        stream = container.add_stream("aac", rate=rate, layout="mono")
+        if bitrate or kind == "m4b":
+            stream.bit_rate = 1000 * (bitrate or _BOOK_BITRATE)
+        if kind == "m4b":
+            _describe_book(av, container, tags)
+        for block in blocks:
+            frame = av.AudioFrame.from_ndarray(block[None], format="s16", layout="mono")
+            frame.sample_rate = rate
+            container.mux(stream.encode(frame))
+        container.mux(stream.encode(None))  # What the encoder still holds.
+
+
+def _describe_book(av: Any, container: Any, tags: AudioTags) -> None:
+    from fractions import Fraction  # It would slow every start.
+
+    container.metadata.update(tags.text, media_type="2")  # Apple's number for an audiobook.
+    chapters, millisecond = [], Fraction(1, 1000)
+    for number, (title, start, end) in enumerate(tags.chapters):
+        span = {"start": round(1000 * start), "end": round(1000 * end), "time_base": millisecond}
+        chapters.append({"id": number, **span, "metadata": {"title": title}})
+    container.set_chapters(chapters)
+    if not tags.cover_type:
+        return
+    reader = f"{tags.cover_type}_pipe"
+    # A damaged picture is no reason to lose the book.
+    with (
+        contextlib.suppress(av.InvalidDataError),
+        av.open(io.BytesIO(tags.cover), format=reader) as picture,
+    ):
+        if picture.streams[0].width:
+            packet = next(picture.demux())
+            packet.stream = container.add_stream_from_template(picture.streams[0])
+            packet.stream.disposition = av.stream.Disposition.attached_pic
+            container.mux(packet)

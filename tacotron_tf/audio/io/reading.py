@@ -14,7 +14,8 @@ import numpy as np
 import soundfile
 import soxr
 
-from tacotron_tf.errors import AudioError, needs_extra
+from tacotron_tf.audio.io.encoding import import_av
+from tacotron_tf.errors import AudioError
 
 # In order of preference, when one name is there in several formats.
 SUFFIXES = (
@@ -178,12 +179,7 @@ def _refuse_truncated(file: soundfile.SoundFile, path: Path) -> None:
 
 @contextlib.contextmanager
 def _open_with_av(path: Path, start: float) -> Iterator[AudioSource]:
-    try:
-        import av
-    except ImportError:
-        raise AudioError(
-            needs_extra(f"{path} is a video, M4A, AAC or WMA file, and", "aac")
-        ) from None
+    av = import_av(f"{path} is a video, M4A, AAC or WMA file, and")
 
     def blocks(container: Any, stream: Any) -> Iterator[np.ndarray]:
         to_float = av.AudioResampler("fltp", stream.layout, stream.rate)

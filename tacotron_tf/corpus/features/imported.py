@@ -11,7 +11,7 @@ from pathlib import Path
 
 import numpy as np
 
-from tacotron_tf.audio.lpc import envelope
+from tacotron_tf.audio import lpc
 from tacotron_tf.audio.mel import frame_energy, mel_filters
 from tacotron_tf.audio.settings import LPC_HOP, LPC_RATE, LPC_WIDTH, MelSettings
 from tacotron_tf.corpus.entries import Arrays, Clips, Entry, PendingClip, Sound
@@ -199,10 +199,10 @@ def _spread_pitch(durations: np.ndarray, pitch: np.ndarray, arrays: Arrays) -> n
 
 def _from_lpc(features: np.ndarray, mel: MelSettings) -> Converted:
     """The pitch, and a mel with no harmonics, which is enough to align and to look at."""
-    levels = np.minimum((features[:, : envelope.BANDS] + envelope.OFFSET) @ envelope.DCT.T, 20)
-    magnitudes = 10 ** (levels @ envelope.TRIANGLES.T / 2) * (envelope.WINDOW / envelope.FULL_SCALE)
+    levels = np.minimum((features[:, : lpc.BANDS] + lpc.OFFSET) @ lpc.DCT.T, 20)
+    magnitudes = 10 ** (levels @ lpc.TRIANGLES.T / 2) * (lpc.WINDOW / lpc.FULL_SCALE)
     bins = np.linspace(0, magnitudes.shape[1] - 1, mel.width("linear")).round().astype(int)
-    period = np.maximum(100 + 50 * features[:, envelope.PERIOD], envelope.SHORTEST_PERIOD)
-    voiced = features[:, envelope.CORRELATION] + 0.5 > _VOICED_CORRELATION
+    period = np.maximum(100 + 50 * features[:, lpc.PERIOD], lpc.SHORTEST_PERIOD)
+    voiced = features[:, lpc.CORRELATION] + 0.5 > _VOICED_CORRELATION
     bands = np.maximum(magnitudes[:, bins] @ mel_filters(mel), mel.floor)
     return {"mel": np.log(bands, dtype=np.float32), "f0": voiced * mel.sample_rate / period}

@@ -9,8 +9,8 @@ from typing import Any
 import numpy as np
 import tensorflow as tf
 
-from tacotron_tf.audio.lpc import envelope
-from tacotron_tf.audio.lpc.envelope import BANDS, CORRELATION, ORDER, PERIOD
+from tacotron_tf.audio import lpc
+from tacotron_tf.audio.lpc import BANDS, CORRELATION, ORDER, PERIOD
 from tacotron_tf.audio.settings import LPC_HOP, LPC_RATE
 from tacotron_tf.dsp import excitation
 from tacotron_tf.layers import fourier
@@ -74,14 +74,13 @@ class LPCVocoder(Vocoder):
 
 def _f0(features: tf.Tensor) -> tf.Tensor:
     period = 100 + 50 * features[..., PERIOD]
-    return LPC_RATE / tf.clip_by_value(period, envelope.SHORTEST_PERIOD, envelope.LONGEST_PERIOD)
+    return LPC_RATE / tf.clip_by_value(period, lpc.SHORTEST_PERIOD, lpc.LONGEST_PERIOD)
 
 
 def _all_pole_filter(cepstra: tf.Tensor) -> fourier.Spectrum:
     """What turns a source of unit power into speech, the de-emphasis included."""
     offset, dct, to_lags, floor = (
-        values.astype(np.float32)
-        for values in (envelope.OFFSET, envelope.DCT, envelope.TO_LAGS, envelope.NOISE_FLOOR)
+        values.astype(np.float32) for values in (lpc.OFFSET, lpc.DCT, lpc.TO_LAGS, lpc.NOISE_FLOOR)
     )
     levels = tf.minimum((cepstra + offset) @ dct.T[None], _LOUDEST_BAND)
     lags = tf.exp(math.log(10) * levels) @ to_lags[None] + floor  # [B, T, ORDER + 1]
@@ -94,7 +93,7 @@ def _all_pole_filter(cepstra: tf.Tensor) -> fourier.Spectrum:
 
     taps = tf.pad(taps, [[0, 0], [0, 0], [0, _SIZE - ORDER - 1]])
     delayed = tf.pad(taps[..., :-1], [[0, 0], [0, 0], [1, 0]])
-    real, imaginary = fourier.rfft(taps - envelope.PREEMPHASIS * delayed)
+    real, imaginary = fourier.rfft(taps - lpc.PREEMPHASIS * delayed)
     # The bands' energies add up to twice the signal's power.
-    scale = tf.sqrt(error / 2) / envelope.FULL_SCALE / (tf.square(real) + tf.square(imaginary))
+    scale = tf.sqrt(error / 2) / lpc.FULL_SCALE / (tf.square(real) + tf.square(imaginary))
     return real * scale, -imaginary * scale

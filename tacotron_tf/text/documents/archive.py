@@ -68,9 +68,10 @@ class Package:
         self._builder.report_progress(steps=text.count("<") + text.count("&"))
         if "<!ENTITY" in text:
             raise DamagedMember(f"{self.name}: {path[:100]} declares entities, which are refused.")
+        # Books often use HTML's entities, or a bare &, in files that are meant to be XML.
+        text = re.sub(r"&(?:#?\w+;)?", lambda entity: html.escape(html.unescape(entity[0])), text)
         try:
-            # Books often use HTML's entities, or a bare &, in files that are meant to be XML.
-            return ElementTree.fromstring(re.sub(r"&(?:#?\w+;)?", _as_xml, text.lstrip()))
+            return ElementTree.fromstring(text.lstrip())
         except ElementTree.ParseError as error:
             raise DamagedMember(f"{self.name} is damaged: {path[:100]}, {error}.") from None
 
@@ -88,7 +89,3 @@ def _name_of(file: zipfile.ZipInfo) -> str:
 
 def _folded(path: str) -> str:
     return unicodedata.normalize("NFC", path).casefold()
-
-
-def _as_xml(entity: re.Match[str]) -> str:
-    return html.escape(html.unescape(entity[0]))

@@ -8,8 +8,8 @@ from itertools import pairwise
 
 from tacotron_tf.audio.io.tags import Tags
 from tacotron_tf.errors import TextError
-from tacotron_tf.text.documents import elements, inline, mathml
-from tacotron_tf.text.documents.blocks import Blocks
+from tacotron_tf.text.documents import elements, formulas
+from tacotron_tf.text.documents.blocks import RAISE, Blocks, after_initial, tidied
 from tacotron_tf.text.documents.boilerplate import without_boilerplate
 from tacotron_tf.text.documents.chapters import LONGEST_TITLE, Chapter
 from tacotron_tf.text.documents.markup import Markup, Run
@@ -21,6 +21,7 @@ from tacotron_tf.text.sentence import Prosody
 DEEPEST_NESTING = 256
 
 _STEPS_A_CHARACTER = 10  # Markup is reported as text at this rate, so that it too has a limit.
+_READ_WHOLE = {"a", "pre", "title", *formulas.MATHML}  # Their text decides what is said.
 _SCENE_BREAK = re.compile(r"\s*(?:(?:[*#~•·◆◇✦❖=_—–-]\s*){3,}+|[⁂❦§#*]\s*)")
 _NOTE_MARK = re.compile(r"\W?(?:[\d⁰¹²³⁴⁵⁶⁷⁸⁹]{1,3}|[*†‡↩]\ufe0e?)\W?")
 # A mark clings to the text, or follows a sentence. "See p. 12" and "Fig. 3" are references.
@@ -87,7 +88,8 @@ class Builder:
         if len(self._open) > DEEPEST_NESTING:
             raise TextError(f"The document is nested over {DEEPEST_NESTING} deep. Flatten it.")
         parent, names = self._open[-1], names_of(tag, attributes)
-        style = self._styles.style_of(names, self._open, attributes.get("style", ""))
+        ancestors = [each.names for each in self._open]
+        style = self._styles.style_of(names, ancestors, attributes.get("style", ""))
         left_out = elements.left_out_as(tag, attributes, style)
         if not (left_out or self._keep_boilerplate):
             left_out = elements.boilerplate_as(attributes)
@@ -130,7 +132,7 @@ class Builder:
             self._add_style(text)
         elif element.is_read and text and (self._block or not text.isspace()):
             run = Run(text, start, end, element.prosody, element.kind)
-            self._block += inline.after_initial(self._initial, run) if self._initial else [run]
+            self._block += after_initial(self._initial, run) if self._initial else [run]
             self._initial = None
 
     def add_lines(self, tag: str, lines: Sequence[tuple[str, int]]) -> None:
@@ -183,9 +185,8 @@ class Builder:
         elif tag == "ol":
             element.number = _integer(attributes.get("start", ""), 1)
         elif tag == "li" and parent.tag == "ol":
-            self._number_item(
-                parent, _integer(attributes.get("value", ""), parent.number), start, end
-            )
+            number = _integer(attributes.get("value", ""), parent.number)
+            self._number_item(parent, number, start, end)
         elif tag == "meta" and attributes.get("name", "").lower() in ("author", "dc.creator"):
             self.author = attributes.get("content", "")
         elif tag == "link" and self._read_style and attributes.get("rel") == "stylesheet":
@@ -206,7 +207,7 @@ class Builder:
 
     def _close(self, end: int) -> None:
         element = self._open[-1]
-        if element.is_read and (element.role or element.tag in ("a", "pre", "title", *mathml.TAGS)):
+        if element.is_read and (element.role or element.tag in _READ_WHOLE):
             self._closing(element, end)
         self._open.pop()
         if element.is_read and element.tag in elements.PAUSES:
@@ -228,21 +229,16 @@ class Builder:
             power = Run(f"^{{{text}}}", element.start, end, element.prosody, "formula")
             self._block[element.first_run :] = [power]
         elif element.role == "raised" and re.fullmatch(r"[\d,]+", text):
-            raised = (run._replace(text=run.text.translate(inline.RAISE)) for run in runs)
+            raised = (run._replace(text=run.text.translate(RAISE)) for run in runs)
             self._block[element.first_run :] = raised
-        elif tag in mathml.TAGS:
-            tex = mathml.as_tex(tag, element.attributes, [run.text for run in runs])
+        elif tag in formulas.MATHML:
+            tex = formulas.as_tex(tag, element.attributes, [run.text for run in runs])
             formula = Run(tex, element.start, end, element.prosody, "formula")
             self._block[element.first_run :] = [formula] if tex else []
 
     def _link(self, link: _Element, text: str) -> None:
         address = link.attributes.get("href", "")
-        is_external = re.match(r"(?i)[a-z][a-z+]*:|//", address)
-        if (
-            address
-            and _NOTE_MARK.fullmatch(text)
-            and self._is_placed_as_mark(link, text, bool(is_external))
-        ):
+        if address and _NOTE_MARK.fullmatch(text) and self._is_placed_as_mark(link, text, address):
             self._leave_out(link, "footnote mark")
         elif re.fullmatch(r"(?:https?://|www\.)\S+", text):
             self._leave_out(link, "link address")
@@ -251,15 +247,14 @@ class Builder:
         elif address and not address.startswith("mailto:"):
             self.left_out["link address"] += 1
 
-    def _is_placed_as_mark(self, link: _Element, text: str, is_external: bool) -> bool:
-        address = link.attributes["href"]
+    def _is_placed_as_mark(self, link: _Element, text: str, address: str) -> bool:
         is_raised = any(each.role == "raised" for each in self._open) or not text.isascii()
         if "#" in address and (is_raised or re.search("fn|note|cite", address)):
             return True
-        before = "".join(
-            run.text[-20:] for run in self._block[max(link.first_run - 3, 0) : link.first_run]
-        )
-        return not is_external and bool(is_raised or _BEFORE_NOTE_MARK.search(before))
+        earlier = self._block[max(link.first_run - 3, 0) : link.first_run]
+        follows_text = _BEFORE_NOTE_MARK.search("".join(run.text[-20:] for run in earlier))
+        is_external = re.match(r"(?i)[a-z][a-z+]*:|//", address)
+        return not is_external and bool(is_raised or follows_text)
 
     def _image(self, description: str, start: int, end: int) -> None:
         if not self._block and (initial := _INITIAL.fullmatch(description)):
@@ -298,12 +293,11 @@ class Builder:
                 each.first_run = 0
         if _SCENE_BREAK.fullmatch("".join(run.text for run in block)):
             pause = elements.SCENE_PAUSE
-        elif runs := list(inline.tidied(block, self.left_out)):
+        elif runs := list(tidied(block, self.left_out)):
             tag, start = element.holder
-            self._blocks.add(
-                runs, "verse" if element.is_verse and tag in ("p", "div") else tag, start
-            )
-        self._blocks.pause(pause)
+            is_verse = element.is_verse and tag in ("p", "div")
+            self._blocks.add(runs, "verse" if is_verse else tag, start)
+        self._blocks.pause = max(self._blocks.pause, pause)
 
     def _end_implied(self, tag: str, at: int) -> None:
         if tag in elements.ENDED_BY_NEXT:

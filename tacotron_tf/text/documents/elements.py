@@ -4,7 +4,7 @@ import re
 from collections.abc import Mapping
 
 from tacotron_tf.text.frontend.grouping import PARAGRAPH_PAUSE
-from tacotron_tf.text.language import words
+from tacotron_tf.text.language import table, words
 from tacotron_tf.text.sentence import Prosody
 
 # Seconds, on top of the pause between any two sentences.
@@ -14,14 +14,12 @@ AFTER_HEADING = 0.8
 SCENE_PAUSE = 1.8
 
 HEADINGS = {f"h{level}": level for level in range(1, 7)}
+_PARAGRAPHS = words("""
+    p ul ol dl table blockquote pre figure figcaption section article main header footer aside nav
+    address details form fieldset hgroup body""")
 PAUSES = {
-    **dict.fromkeys(words("li dt dd tr caption option summary legend"), ITEM_PAUSE),
-    **dict.fromkeys(words("div center"), ITEM_PAUSE),
-    **dict.fromkeys(
-        words("""p ul ol dl table blockquote pre figure figcaption section article main header
-        footer aside nav address details form fieldset hgroup body"""),
-        PARAGRAPH_PAUSE,
-    ),
+    **dict.fromkeys(words("li dt dd tr caption option summary legend div center"), ITEM_PAUSE),
+    **dict.fromkeys(_PARAGRAPHS, PARAGRAPH_PAUSE),
     **dict.fromkeys(HEADINGS, AFTER_HEADING),
     "hr": SCENE_PAUSE,
 }
@@ -41,32 +39,18 @@ ENDED_BY_NEXT = {
     "option": (words("option"), words("select")),
 }
 
-_LEFT_OUT_TAGS = {
-    "script": "script",
-    "style": "style sheet",
-    "nav": "navigation list",
-    **dict.fromkeys(words("del s strike"), "deletion"),
-    **dict.fromkeys(words("svg canvas video audio iframe object"), "embedded object"),
-    **dict.fromkeys(words("button select textarea"), "form control"),
-    **dict.fromkeys(words("template noscript"), "hidden element"),
-    **dict.fromkeys(words("rt rp"), "ruby annotation"),
-}
+_LEFT_OUT_TAGS = table("""
+    script script, style style sheet, nav navigation list, del|s|strike deletion,
+    svg|canvas|video|audio|iframe|object embedded object, button|select|textarea form control,
+    template|noscript hidden element, rt|rp ruby annotation""")
 # By `epub:type`, `role` or `class`, as EPUB, Pandoc, Wikipedia and Project Gutenberg write them.
-_LEFT_OUT_ROLES = {
-    **dict.fromkeys(
-        words("noteref fnanchor footnote-ref footnote-reference footnote-anchor backlink"),
-        "footnote mark",
-    ),
-    **dict.fromkeys(
-        words("footnote footnotes endnote endnotes rearnote rearnotes reflist"), "footnote"
-    ),
-    **dict.fromkeys(words("pagebreak pagenum pageno"), "page number"),
-    **dict.fromkeys(words("navigation toc headerlink mw-editsection"), "navigation list"),
-}
-_BOILERPLATE_TYPES = {
-    **dict.fromkeys(words("imprint colophon copyright-page"), "imprint"),
-    **dict.fromkeys(words("loi lot landmarks page-list"), "page of links"),
-}
+_LEFT_OUT_ROLES = table("""
+    noteref|fnanchor|footnote-ref|footnote-reference|footnote-anchor|backlink footnote mark,
+    footnote|footnotes|endnote|endnotes|rearnote|rearnotes|reflist footnote,
+    pagebreak|pagenum|pageno page number,
+    navigation|toc|headerlink|mw-editsection navigation list""")
+_BOILERPLATE_TYPES = table("""
+    imprint|colophon|copyright-page imprint, loi|lot|landmarks|page-list page of links""")
 _RAISED = re.compile(r"\bsuper(?:script)?\b|\bsup\b")
 _LINE_NUMBER = re.compile(r"(?i)\b(?:l|line|v|verse)[-_]?(?:num(?:ber)?|no|nr)\b")
 _VERSE = re.compile(

@@ -4,7 +4,8 @@ import importlib.util
 import logging
 import os
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
+from itertools import starmap
 from pathlib import Path
 from typing import cast
 
@@ -12,7 +13,8 @@ from tacotron_tf.errors import SettingsError, TextError, needs_extra, suggest
 from tacotron_tf.io.text import decode, read_text
 from tacotron_tf.text.documents.chapters import NUMERAL, plain_chapters
 from tacotron_tf.text.documents.document import LONGEST_DOCUMENT, Document
-from tacotron_tf.text.ssml import parser as ssml_parser
+from tacotron_tf.text.language import table
+from tacotron_tf.text.ssml.parser import is_document
 
 logger = logging.getLogger(__name__)
 
@@ -26,17 +28,12 @@ TEXT_FORMATS = ("plain", "markdown", "html", *FILE_FORMATS, "srt", "vtt")
 
 # Each format has a module of its name with `read(source, builder)`, but for these.
 _READERS = {"plain": "pages", "srt": "subtitles", "vtt": "subtitles"}
-_ENDINGS = {
-    **dict.fromkeys((".md", ".markdown", ".mdown", ".mkd"), "markdown"),
-    **dict.fromkeys((".html", ".htm", ".xhtml"), "html"),
-    **{f".{name}": name for name in (*FILE_FORMATS, "srt", "vtt")},
-    # What is not read, by the name that its refusal uses.
-    **dict.fromkeys((".mobi", ".azw", ".azw3", ".kfx"), "Kindle's format"),
-    **dict.fromkeys((".odt", ".fodt", ".odp", ".ods"), "OpenDocument"),
-    **dict.fromkeys((".ass", ".ssa"), "SubStation Alpha"),
-    **{".fb2": "FB2 (FictionBook)", ".doc": "Word's older DOC", ".tex": "LaTeX", ".djvu": "DjVu"},
-    **{f".{name}": name.upper() for name in ("rtf", "pptx", "xlsx", "ttml", "mhtml", "chm", "ps")},
-}
+# A format that is not read goes by the name that its refusal uses.
+_ENDINGS = table("""
+    .md|.markdown|.mdown|.mkd markdown, .html|.htm|.xhtml html, .epub epub, .pdf pdf, .docx docx,
+    .srt srt, .vtt vtt, .mobi|.azw|.azw3|.kfx Kindle's format, .odt|.fodt|.odp|.ods OpenDocument,
+    .ass|.ssa SubStation Alpha, .fb2 FB2 (FictionBook), .doc Word's older DOC, .tex LaTeX, .ps PS,
+    .djvu DjVu, .rtf RTF, .pptx PPTX, .xlsx XLSX, .ttml TTML, .mhtml MHTML, .chm CHM""")
 _XML = r"(?:\s|<\?.*?\?>|<!--.*?-->)*+"
 # How each format starts, for a file whose ending says nothing.
 _SIGNATURES = {
@@ -107,10 +104,10 @@ def parse(
     source = text if isinstance(text, str | bytes) else Path(text).expanduser()
     kind = text_format or ("plain" if isinstance(source, str) else format_of(source))
     if kind not in FILE_FORMATS:
-        if not isinstance(source, str):
-            source = (
-                read_text(source) if isinstance(source, Path) else decode(source, "The text").text
-            )
+        if isinstance(source, Path):
+            source = read_text(source)
+        elif isinstance(source, bytes):
+            source = decode(source, "The text").text
         if kind == "plain" and not is_laid_out(source):
             return source
         if len(source) > LONGEST_DOCUMENT:
@@ -129,19 +126,18 @@ def parse(
         for warning in document.warnings[:_MOST_WARNINGS]:
             logger.warning("%s", warning)
         if document.left_out:
-            logger.warning("Left out %s.", _counted(document.left_out))
+            logger.warning("Left out %s.", ", ".join(starmap(_counted, document.left_out.items())))
     return cast(Document, document)
 
 
 def is_laid_out(text: str) -> bool:
     """Whether plain text has something of a printed book that must not be read as it stands."""
-    if len(text) > LONGEST_DOCUMENT or ssml_parser.is_document(text):
+    if len(text) > LONGEST_DOCUMENT or is_document(text):
         return False
     chapters = plain_chapters(text)
     has_imprint = chapters and "All rights reserved" in text
-    return bool(
-        _BOOK_SIGNS.search(text) or has_imprint or any(re.match(NUMERAL, c.title) for c in chapters)
-    )
+    has_numerals = any(re.match(NUMERAL, chapter.title) for chapter in chapters)
+    return bool(_BOOK_SIGNS.search(text) or has_imprint or has_numerals)
 
 
 def is_unfinished_markdown(text: str) -> bool:
@@ -152,10 +148,6 @@ def is_unfinished_markdown(text: str) -> bool:
     return bool(len(fences) % 2 or is_open or paragraph.count("**") % 2)
 
 
-def _counted(counts: Mapping[str, int]) -> str:
-    def plural(kind: str) -> str:
-        return re.sub(
-            r"(s?)(?= of | or | outside |$)", lambda s: "ses" if s[1] else "s", kind, count=1
-        )
-
-    return ", ".join(f"{n} {kind if n == 1 else plural(kind)}" for kind, n in counts.items())
+def _counted(kind: str, count: int) -> str:
+    plural = re.sub(r"(s?)(?= o[fr] | outside |$)", lambda s: "ses" if s[1] else "s", kind, count=1)
+    return f"{count} {kind if count == 1 else plural}"

@@ -1,7 +1,8 @@
-"""Finds formulas in TeX, and reads the simple ones in English."""
+"""Finds formulas in TeX, turns MathML into TeX, and reads the simple ones in English."""
 
 import re
 import unicodedata
+from collections.abc import Mapping
 
 from tacotron_tf.text.frontend.passage import SayAs
 from tacotron_tf.text.language import table, words
@@ -41,9 +42,17 @@ _TOKEN = re.compile(
 
 Reading = list[str | SayAs]
 
-
-class _NotSimple(Exception):
-    pass
+# MathML's elements.
+_PATTERNS = {
+    "msup": "{}^{{{}}}",
+    "msub": "{}_{{{}}}",
+    "msubsup": "{}_{{{}}}^{{{}}}",
+    "mfrac": r"\frac{{{}}}{{{}}}",
+}
+_UNREADABLE = words("mroot mover munder munderover mtable mmultiscripts")
+_UNSPOKEN_TAGS = words("annotation annotation-xml mphantom")
+_PLAIN_TAGS = words("math mi mn mo mtext mrow mstyle semantics msqrt mfenced")
+MATHML = _PLAIN_TAGS | {*_PATTERNS} | _UNREADABLE | _UNSPOKEN_TAGS
 
 
 def reading(formula: str) -> Reading | None:
@@ -54,7 +63,7 @@ def reading(formula: str) -> Reading | None:
     tokens = _TOKEN.findall(body.replace(r"\circ", "°").replace("\\\\", " & "))
     try:
         return _sequence([token for token in reversed(tokens) if token not in _UNSPOKEN], until="")
-    except _NotSimple:
+    except LookupError:  # It ends too soon, or has an unknown sign.
         return None
 
 
@@ -64,15 +73,11 @@ def _sequence(stack: list[str], until: str) -> Reading:
     while stack and stack[-1] != until:
         said += _term(stack)
     if until:
-        if not stack:
-            raise _NotSimple
         stack.pop()
     return said
 
 
 def _term(stack: list[str]) -> Reading:
-    if not stack:
-        raise _NotSimple
     token = stack.pop()
     if token == "{":
         return _sequence(stack, until="}")
@@ -118,5 +123,29 @@ def _word(token: str) -> str:
         return token[token.index("{") + 1 : -1]
     name = token[1:] if token[0] == "\\" else unicodedata.name(token, "").rpartition(" ")[2]
     if name.lower() not in _GREEK:
-        raise _NotSimple
+        raise KeyError(token)
     return name.lower()
+
+
+def as_tex(tag: str, attributes: Mapping[str, str], children: list[str]) -> str:
+    """One element of MathML. `children` are its text, or what its own elements came to."""
+    parts = [child.strip() for child in children if child.strip(" \t\r\n\u2061\u2062")]
+    joined = " ".join(parts)
+    if tag in _UNSPOKEN_TAGS:
+        return ""
+    if tag in _PATTERNS and len(parts) == _PATTERNS[tag].count("{}"):
+        return _PATTERNS[tag].format(*parts)
+    if tag in _PATTERNS or tag in _UNREADABLE:
+        return rf"\{tag}{{{joined}}}"
+    if tag == "msqrt":
+        return rf"\sqrt{{{joined}}}"
+    if tag == "mfenced":
+        separator = attributes.get("separators", ",").strip()[:1]
+        brackets = (attributes.get("open", "("), attributes.get("close", ")"))
+        inside = f" {separator} ".join(parts)
+        return f"({inside})" if brackets in (("(", ")"), ("[", "]")) else inside.join(brackets)
+    if tag == "mtext":
+        return rf"\text{{{joined}}}"
+    if tag == "mi" and len(joined) > 1:  # A function, such as sin.
+        return "\\" + joined
+    return joined or attributes.get("alttext", "")

@@ -21,7 +21,13 @@ def read(source: str, builder: Builder) -> Markup:
 
 def feed_html(builder: Builder, page: str, offset: int) -> None:
     """`offset` is where the page, or the fragment, starts in the source."""
-    _Tokenizer(builder, page, offset).read()
+    tokenizer = _Tokenizer(builder, page, offset)
+    for written, stand_in in _STAND_INS.items():
+        page = page.replace(written, stand_in)
+    tokenizer.feed(page)
+    # What is left is a tag that never ends, on which `close` would take quadratic time.
+    if not tokenizer.rawdata.startswith("<!"):
+        tokenizer.handle_data(tokenizer.rawdata)
 
 
 class _Tokenizer(HTMLParser):
@@ -29,20 +35,10 @@ class _Tokenizer(HTMLParser):
         super().__init__()
         self._builder, self._page, self._page_start = builder, page, offset
 
-    def read(self) -> None:
-        line = self._page
-        for written, stand_in in _STAND_INS.items():
-            line = line.replace(written, stand_in)
-        self.feed(line)
-        # What is left is a tag that never ends, on which `close` would take quadratic time.
-        if not self.rawdata.startswith("<!"):
-            self.handle_data(self.rawdata)
-
     def handle_starttag(self, tag: str, attrs: list[tuple[str, str | None]]) -> None:
         values = {name: html.unescape((v or "").replace(_AMPERSAND, "&")) for name, v in attrs}
-        start = self._at
-        end = start + len(self.get_starttag_text() or "")
-        self._builder.start(_local_name(tag), values, start, end)
+        end = self._at + len(self.get_starttag_text() or "")
+        self._builder.start(_local_name(tag), values, self._at, end)
 
     def handle_startendtag(self, tag: str, attrs: list[tuple[str, str | None]]) -> None:
         self.handle_starttag(tag, attrs)
@@ -52,12 +48,10 @@ class _Tokenizer(HTMLParser):
         self._builder.end(_local_name(tag), self._at + len(f"</{tag}>"))
 
     def handle_data(self, data: str) -> None:
-        first = self._at - self._page_start
+        first, stop = self.getpos()[1], self.getpos()[1] + len(data)
         if self.cdata_elem:  # A script or a style sheet, which has no entities.
-            return self._builder.text(
-                self._page[first : first + len(data)], self._at, self._at + len(data)
-            )
-        for found in _ENTITY_OR_TEXT.finditer(self._page, first, first + len(data)):
+            return self._builder.text(self._page[first:stop], self._at, self._at + len(data))
+        for found in _ENTITY_OR_TEXT.finditer(self._page, first, stop):
             start, end = (self._page_start + at for at in found.span())
             self._builder.text(html.unescape(found[0]), start, end)
 

@@ -11,6 +11,7 @@ from tacotron_tf.text.documents.builder import Builder
 from tacotron_tf.text.documents.formulas import FORMULA
 from tacotron_tf.text.documents.html import feed_html
 from tacotron_tf.text.documents.markup import Markup
+from tacotron_tf.text.language import table
 
 _OPTIONS = (
     pyromark.Options.ENABLE_TABLES
@@ -18,26 +19,15 @@ _OPTIONS = (
     | pyromark.Options.ENABLE_STRIKETHROUGH
     | pyromark.Options.ENABLE_TASKLISTS
 )
-_TAGS = {
-    "Paragraph": "p",
-    "BlockQuote": "blockquote",
-    "CodeBlock": "pre",
-    "List": "ul",
-    "Item": "li",
-    "Table": "table",
-    "TableHead": "tr",
-    "TableRow": "tr",
-    "TableCell": "td",
-    "Emphasis": "em",
-    "Strong": "strong",
-    "Strikethrough": "del",
-    "Link": "a",
-    "FootnoteDefinition": "aside",
-}
+_TAGS = table("""
+    Paragraph p, BlockQuote blockquote, CodeBlock pre, List ul, Item li, Table table,
+    TableHead|TableRow tr, TableCell td, Emphasis em, Strong strong, Strikethrough del, Link a,
+    FootnoteDefinition aside""")
 # Stricter than the parser's own rule, which would take the text between two rules for settings.
 _FRONT_MATTER = re.compile(
     r"\ufeff?---\s*?\n(?=[\w-]+:)((?:.*\n){1,100}?)(?:---|\.\.\.)\s*?(?:\n|\Z)"
 )
+_ITEM_NUMBER = re.compile(r"\s*(\d+[.)])")
 _HEADING_ID = re.compile(r"(?<= )\{#[\w-]+\}(?=[ \t\r]*$)", re.MULTILINE)
 # The signs of notes apps: [[page|label]], ![[picture]], ==highlight== and > [!WARNING].
 _NOTE_SIGNS = re.compile(
@@ -79,8 +69,10 @@ class _MarkdownReader:
     def read(self) -> Markup:
         for event, span in pyromark.events_with_range(self._masked, options=_OPTIONS):
             name, value = _name_and_value(event)
-            if name == "End":
-                self._end(_name_and_value(value)[0], self._position(span["end"]))
+            if name == "End" and self._in_html_block:
+                self._in_html_block = False
+            elif name == "End":
+                self._builder.end(self._open.pop(), self._position(span["end"]))
             elif name == "Start":
                 self._start(*_name_and_value(value), self._position(span["start"]), span["end"])
             elif not self._in_html_block:
@@ -97,10 +89,8 @@ class _MarkdownReader:
             tag = value["level"].lower()
         elif name == "List" and value is not None:
             tag, attributes = "ol", {"start": str(value)}
-        elif name == "Item" and (
-            number := re.match(r"(\s*)\d+[.)]", self._source[start : start + 16])
-        ):
-            start, end = start + number.end(1), start + number.end()
+        elif name == "Item" and (number := _ITEM_NUMBER.match(self._source, start, start + 16)):
+            start, end = number.span(1)
         elif name == "Link" and value["link_type"] != "Email":
             attributes = {"href": value["dest_url"]}
         elif name == "FootnoteDefinition":
@@ -109,12 +99,6 @@ class _MarkdownReader:
         self._open.append(tag)
         if name == "CodeBlock":
             self._builder.start("code", {}, start, start)
-
-    def _end(self, name: str, end: int) -> None:
-        if name == "HtmlBlock":
-            self._in_html_block = False
-        else:
-            self._builder.end(self._open.pop(), end)
 
     def _leaf(self, name: str, value: Any, start: int, end: int) -> None:
         builder, written = self._builder, self._source[start:end]
@@ -174,11 +158,8 @@ def _with_tags_as_words(source: str) -> str:
         takes_text = name == "title" or elements.left_out_as(name, {}, {})
         is_markup = name in (*elements.EMPTY, *elements.ENDED_BY_NEXT, "p")
         for tag in tags:
-            is_word = (
-                not (is_markup or tag["attributes"])
-                and source[tag.start() - 1 : tag.start()] not in "\n>"
-            )
-            if takes_text or is_word:
+            is_in_text = source[tag.start() - 1 : tag.start()] not in "\n>"
+            if takes_text or (is_in_text and not is_markup and not tag["attributes"]):
                 blanked.add(tag.start())
     return _TAG.sub(
         lambda t: f"{_BLANK}{t[0][1:-1]}{_BLANK}" if t.start() in blanked else t[0], source

@@ -12,10 +12,16 @@ from typing import NamedTuple, Self
 from tacotron_tf.text.documents import formulas
 from tacotron_tf.text.documents.chapters import Chapter
 from tacotron_tf.text.documents.document import Document
-from tacotron_tf.text.frontend import paragraphs
-from tacotron_tf.text.frontend.hyphenation import mended
-from tacotron_tf.text.frontend.passage import ORDINARY, Passage, SayAs
-from tacotron_tf.text.frontend.tokens import COMMA, FULL_STOP, Dropped, Silence
+from tacotron_tf.text.frontend.paragraphs import WINDOW, mended, safe_cut
+from tacotron_tf.text.frontend.passage import (
+    COMMA,
+    FULL_STOP,
+    ORDINARY,
+    Dropped,
+    Passage,
+    SayAs,
+    Silence,
+)
 from tacotron_tf.text.sentence import Prosody
 
 _SAID_AS = {"letter": "characters", "numbered": "cardinal"}
@@ -86,20 +92,17 @@ class Markup(Document):
                 continue
             for piece in _slices(run):
                 _append(passage, piece, english)
-                if len(passage.text) > paragraphs.WINDOW:
-                    yield passage.take(paragraphs.safe_cut(passage.text))
+                if len(passage.text) > WINDOW:
+                    yield passage.take(safe_cut(passage.text))
         yield passage
 
     def written(self, start: int, end: int) -> str:
         """A run of no width, such as a break, shows in the span that ends at it."""
         start, end = max(start, self.start), min(end, self.end)
-        pieces = []
-        for run in self._between(start, end):
-            if run.is_verbatim:
-                pieces.append(run.text[max(start - run.start, 0) : end - run.start])
-            else:
-                pieces.append(run.text)
-        return "".join(pieces)
+        return "".join(
+            run.text[max(start - run.start, 0) : end - run.start] if run.is_verbatim else run.text
+            for run in self._between(start, end)
+        )
 
     def breaks(self) -> Iterator[tuple[int, float]]:
         return ((run.end, run.pause) for run in self._own_runs() if run.kind == "break")

@@ -7,12 +7,11 @@ from collections.abc import Iterator, Sequence
 from itertools import groupby, pairwise
 from typing import NamedTuple
 
+from tacotron_tf.text.documents.blocks import RAISE, RAISED
 from tacotron_tf.text.documents.builder import Builder
 from tacotron_tf.text.documents.chapters import is_title
-from tacotron_tf.text.documents.inline import RAISE
 from tacotron_tf.text.documents.markup import Markup
 
-_RAISED = "⁰¹²³⁴⁵⁶⁷⁸⁹"
 _PAGE_NUMBER = re.compile(
     r"\W{0,3}(?:(?i:page|p\.|seite|pagina|página|blz\.?) )?(?:\d{1,4}|[ivx]{1,6})"
     r"(?: ?(?:of|von|van|de|/) ?\d{1,4})?\W{0,3}"
@@ -67,7 +66,7 @@ def feed_lines(builder: Builder, lines: list[Line], is_typeset: bool) -> None:
         columns = _columns([line for line in page if line not in unread])
         notes = [line for column in columns for line in layout.notes(column)]
         unread |= dict.fromkeys(notes, "line of notes")
-        marks = {re.sub(f"[^{_RAISED}].*", "", line.text.translate(RAISE)) for line in notes}
+        marks = {re.sub(f"[^{RAISED}].*", "", line.text.translate(RAISE)) for line in notes}
         page[:] = [line if line in unread else _without_marks(line, marks) for line in page]
     builder.left_out.update(unread.values())
     paragraphs: list[list[Line]] = []
@@ -96,7 +95,7 @@ def _columns(page: list[Line]) -> list[list[Line]]:
 def _without_marks(line: Line, marks: set[str]) -> Line:
     """A raised number that has a note is no power, even after another number."""
     text = re.sub(
-        f"(?<=.)[{_RAISED}]+", lambda n: " " * len(n[0]) if n[0] in marks else n[0], line.text
+        f"(?<=.)[{RAISED}]+", lambda n: " " * len(n[0]) if n[0] in marks else n[0], line.text
     )
     return line._replace(text=text.rstrip())
 
@@ -145,14 +144,12 @@ class _Layout:
         last = paragraph[-1]
         has_ended = _SENTENCE_END.search(last.text[-9:])
         goes_on = not has_ended and line.text[0].islower()
-        if _ITEM.match(line.text) and (
-            has_ended or not line.text[0].isdigit() or _ITEM.match(paragraph[0].text)
-        ):
+        may_be_an_item = has_ended or not line.text[0].isdigit() or _ITEM.match(paragraph[0].text)
+        if may_be_an_item and _ITEM.match(line.text):
             return False
         if max(last.size, line.size) >= _LARGER * min(last.size, line.size):
-            return (goes_on and not self.is_heading(paragraph)) or len(last.text) == 1 == len(
-                paragraph
-            )
+            is_drop_capital = len(last.text) == len(paragraph) == 1
+            return is_drop_capital or (goes_on and not self.is_heading(paragraph))
         is_short = last.right - last.left < 0.75 * self._width
         if line.page != last.page or line.y < last.y - last.size:  # Or another column.
             return goes_on or not (has_ended or is_short or is_title(line.text))

@@ -13,10 +13,10 @@ import pypdfium2 as pdfium
 
 from tacotron_tf.errors import TextError, one_line
 from tacotron_tf.io.text import read_bytes
+from tacotron_tf.text.documents.blocks import RAISE
 from tacotron_tf.text.documents.builder import Builder
 from tacotron_tf.text.documents.chapters import LONGEST_TITLE, Heading, chapters_at
 from tacotron_tf.text.documents.document import LONGEST_DOCUMENT
-from tacotron_tf.text.documents.inline import RAISE
 from tacotron_tf.text.documents.markup import Markup
 from tacotron_tf.text.documents.pages import Line, feed_lines
 
@@ -77,10 +77,9 @@ class _Glyphs:
 
     def __init__(self, page: pdfium.PdfPage) -> None:
         self._page = page.get_textpage()
-        count, code = self._page.count_chars(), pdfium.raw.FPDFText_GetUnicode
-        self.text = "".join(
-            chr(min(code(self._page.raw, at), 0x10FFFF) or 32) for at in range(count)
-        )
+        raw, count = self._page.raw, self._page.count_chars()
+        codes = (pdfium.raw.FPDFText_GetUnicode(raw, at) for at in range(count))
+        self.text = "".join(chr(min(each, 0x10FFFF) or 32) for each in codes)
 
     def line(self, found: re.Match[str], start: int, page: int) -> Line:
         first, last = found.start(), found.end() - 1
@@ -114,17 +113,12 @@ def _bookmarks(document: pdfium.PdfDocument, lines: list[Line]) -> Iterator[Head
         target, title = bookmark.get_dest(), " ".join(bookmark.get_title().split())[:LONGEST_TITLE]
         if not (title and target) or (page := target.get_index()) is None:
             continue
-        first, stop = (
-            bisect_left(lines, at, key=lambda line: line.page) for at in (page, page + 1)
-        )
+        first, stop = (bisect_left(lines, n, key=lambda line: line.page) for n in (page, page + 1))
         mode, view = target.get_view()
-        top = (
-            -view[1] if mode == pdfium.raw.PDFDEST_VIEW_XYZ and view[1:] and view[1] else -math.inf
-        )
-        below = [line for line in lines[first:stop] if line.y >= top - 2]
-        named = (
-            x for x in below if len(x.text) > 3 and title.casefold().startswith(x.text.casefold())
-        )
+        has_top = mode == pdfium.raw.PDFDEST_VIEW_XYZ and view[1:] and view[1]
+        below = [line for line in lines[first:stop] if not has_top or line.y >= -view[1] - 2]
+        folded = title.casefold()
+        named = (x for x in below if len(x.text) > 3 and folded.startswith(x.text.casefold()))
         if line := next(named, None) or next(iter(below + lines[stop : stop + 1]), None):
             yield Heading(title, line.start, bookmark.level + 1)
 

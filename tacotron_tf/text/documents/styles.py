@@ -4,7 +4,7 @@ import functools
 import re
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
-from typing import Any, NamedTuple, Protocol
+from typing import Any, NamedTuple
 
 import tinycss2
 
@@ -16,20 +16,17 @@ _COMPOUND = re.compile(r"\*|[\w-]*(?:[.#][\w-]+)*")
 _MOST_RULES = 64  # For one name. Each is tried on every element that has it.
 
 
-class Styled(Protocol):
-    @property
-    def names(self) -> frozenset[str]:
-        """Its tag, ".class" for each class, and "#id"."""
+Names = frozenset[str]  # An element's tag, ".class" for each class, and "#id".
 
 
 class _Rule(NamedTuple):
     precedence: tuple[int, ...]
-    selector: list[tuple[frozenset[str], bool]]  # Names, and whether a child must follow.
+    selector: list[tuple[Names, bool]]  # Names, and whether a child must follow.
     name: str
     value: str
 
 
-def names_of(tag: str, attributes: Mapping[str, str]) -> frozenset[str]:
+def names_of(tag: str, attributes: Mapping[str, str]) -> Names:
     classes = (f".{name}" for name in attributes.get("class", "").split())
     return frozenset((tag, *classes, f"#{attributes.get('id', '')}"))
 
@@ -52,9 +49,7 @@ class StyleSheet:
             rules.append(rule._replace(precedence=(*rule.precedence, self._sheets, len(rules))))
             del rules[_MOST_RULES:]
 
-    def style_of(
-        self, names: frozenset[str], ancestors: Sequence[Styled], own: str
-    ) -> dict[str, str]:
+    def style_of(self, names: Names, ancestors: Sequence[Names], own: str) -> dict[str, str]:
         """The properties that apply to an element. `own` is its style attribute."""
         rules = sorted(rule for name in names for rule in self._rules.get(name, ()))
         style = {r.name: r.value for r in rules if _matches(r, names, ancestors)}
@@ -79,9 +74,8 @@ def _qualified_rules(css: str) -> Iterator[Any]:
     for rule in tinycss2.parse_stylesheet(css, skip_comments=True, skip_whitespace=True):
         if rule.type == "qualified-rule":
             yield rule
-        elif getattr(rule, "lower_at_keyword", "") == "media" and _MEDIA.search(
-            tinycss2.serialize(rule.prelude)
-        ):
+        is_media = getattr(rule, "lower_at_keyword", "") == "media"
+        if is_media and _MEDIA.search(tinycss2.serialize(rule.prelude)):
             inner = tinycss2.parse_rule_list(rule.content or [])
             yield from (each for each in inner if each.type == "qualified-rule")
 
@@ -93,7 +87,7 @@ def _declarations(content: Any) -> Iterator[tuple[str, str, bool]]:
             yield each.lower_name, value, each.important
 
 
-def _selector(written: str) -> list[tuple[frozenset[str], bool]]:
+def _selector(written: str) -> list[tuple[Names, bool]]:
     selector = []
     for compound, child in re.findall(r"([^\s>]+)\s*(>?)", written[:200]):
         if not _COMPOUND.fullmatch(compound):
@@ -102,12 +96,12 @@ def _selector(written: str) -> list[tuple[frozenset[str], bool]]:
     return selector if selector and selector[-1][0] else []
 
 
-def _matches(rule: _Rule, names: frozenset[str], ancestors: Sequence[Styled]) -> bool:
+def _matches(rule: _Rule, names: Names, ancestors: Sequence[Names]) -> bool:
     if not rule.selector[-1][0] <= names:
         return False
     upwards = reversed(ancestors)
     for wanted, is_parent in reversed(rule.selector[:-1]):
-        fits = (wanted <= ancestor.names for ancestor in upwards)
+        fits = (wanted <= ancestor for ancestor in upwards)
         if not (next(fits, False) if is_parent else any(fits)):
             return False
     return True

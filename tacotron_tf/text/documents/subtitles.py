@@ -22,10 +22,8 @@ class Subtitles(Markup):
     cues: Sequence[Cue] = dataclasses.field(default=(), repr=False)
 
     def timed_parts(self) -> Sequence[tuple[Cue, Document]]:
-        lines = self.runs[::2]  # A break follows each.
-        return [
-            (cue, self.part(run.start, run.end)) for cue, run in zip(self.cues, lines, strict=True)
-        ]
+        lines = (self.part(run.start, run.end) for run in self.runs[::2])  # A break follows each.
+        return list(zip(self.cues, lines, strict=True))
 
     def breaks(self) -> Iterator[tuple[int, float]]:
         """None, since a part would lose its place in time."""

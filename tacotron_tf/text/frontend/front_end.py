@@ -6,18 +6,22 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain
 
 from tacotron_tf.errors import TextError
-from tacotron_tf.text.frontend import grouping, paragraphs
+from tacotron_tf.text.documents.document import Document
+from tacotron_tf.text.frontend import paragraphs
+from tacotron_tf.text.frontend.grouping import Draft, as_one, as_sentences, stronger
 from tacotron_tf.text.frontend.lexicon import Lexicon
 from tacotron_tf.text.frontend.other_voices import LanguageCheck, advice_on
-from tacotron_tf.text.frontend.passage import Document, Passage
-from tacotron_tf.text.frontend.tokens import LONGEST_NOTATION, Item, Token
+from tacotron_tf.text.frontend.passage import LONGEST_NOTATION, Item, Passage, Token
 from tacotron_tf.text.nvidia import punctuation
 from tacotron_tf.text.registry import choose_language, choose_pronouncer, choose_scanner
 from tacotron_tf.text.sentence import Sentence, Word
 from tacotron_tf.text.settings import TextSettings
+from tacotron_tf.text.ssml.parser import ssml_passages
 from tacotron_tf.text.symbols import SymbolTable
 
 logger = logging.getLogger(__name__)
+
+Text = str | Iterable[str] | Document
 
 _LONG_BRACES = re.compile(rf"\{{([^{{}}]{{{LONGEST_NOTATION}}})[^{{}}]")
 
@@ -30,11 +34,10 @@ class NothingToSay(TextError):
         self.dropped = dropped
 
     def __str__(self) -> str:
-        if self.dropped:
-            cause = f"this voice cannot read {_listed(self.dropped)}"
-            remedy = advice_on(self.dropped) or " Use words in its language."
-            return f"There is nothing to say: {cause}.{remedy}"
-        return "There is nothing to say: the text is empty or has no words."
+        if not self.dropped:
+            return "There is nothing to say: the text is empty or has no words."
+        remedy = advice_on(self.dropped) or " Use words in its language."
+        return f"There is nothing to say: this voice cannot read {_listed(self.dropped)}.{remedy}"
 
 
 class FrontEnd:
@@ -55,9 +58,7 @@ class FrontEnd:
         self.lexicon = Lexicon(settings.lexicon, self._pronouncer, self._language.in_word)
         self._scanner = choose_scanner(settings, self._language, self.lexicon, self._pronouncer)
 
-    def sentences(
-        self, text: str | Iterable[str] | Document, ssml: bool = False, strict: bool = False
-    ) -> Iterator[Sentence]:
+    def sentences(self, text: Text, ssml: bool = False, strict: bool = False) -> Iterator[Sentence]:
         """The text's sentences, made as they are asked for. It may come in chunks, like a file.
 
         What cannot be spoken is logged and listed in `Sentence.dropped`, or with `strict` refused.
@@ -80,27 +81,21 @@ class FrontEnd:
             raise NothingToSay(unreported)
         report_dropped(unreported, strict)
 
-    def drafts(
-        self, text: str | Iterable[str] | Document, ssml: bool = False, strict: bool = False
-    ) -> Iterator[grouping.Draft]:
+    def drafts(self, text: Text, ssml: bool = False, strict: bool = False) -> Iterator[Draft]:
         """The text's sentences before they are pronounced."""
-        return grouping.as_sentences(self._scan(text, ssml, strict), self._language.clause_openers)
+        return as_sentences(self._scan(text, ssml, strict), self._language.clause_openers)
 
     def transcript(self, text: str) -> Sentence:
         """A whole clip's text as one sentence, which may have no words. Nothing is logged."""
-        return self._finish(grouping.as_one(self._scan(text, ssml=False, strict=False)))
+        return self._finish(as_one(self._scan(text, ssml=False, strict=False)))
 
-    def _scan(
-        self, text: str | Iterable[str] | Document, ssml: bool, strict: bool
-    ) -> Iterator[Item]:
+    def _scan(self, text: Text, ssml: bool, strict: bool) -> Iterator[Item]:
         english = self.settings.base_language == "en"
         passages: Iterable[Passage]
         if isinstance(text, Document):
             passages = text.passages(english)
         elif ssml:
-            from tacotron_tf.text.ssml import parser as ssml_parser  # Plain text starts sooner.
-
-            passages = ssml_parser.passages(text, self._speakers)
+            passages = ssml_passages(text, self._speakers)
         else:
             passages = paragraphs.passages(text, english)
         for passage in passages:
@@ -119,7 +114,7 @@ class FrontEnd:
                     "Give each word its own braces."
                 )
 
-    def _finish(self, draft: grouping.Draft) -> Sentence:
+    def _finish(self, draft: Draft) -> Sentence:
         for token in draft.tokens:
             token.symbols = token.symbols or self.lexicon.sounds.get(token.text.lower())
         self._pronouncer.pronounce(draft.tokens, self.lexicon.sounds)
@@ -129,7 +124,7 @@ class FrontEnd:
             if token.symbols:
                 kept.append(token)
             elif kept:
-                kept[-1].mark = grouping.stronger(kept[-1].mark, token.mark)
+                kept[-1].mark = stronger(kept[-1].mark, token.mark)
         words = tuple(map(_as_word, kept))
         sentence = Sentence(words, draft.pause_before, draft.pause_after, tuple(draft.dropped))
         if self.settings.nvidia:

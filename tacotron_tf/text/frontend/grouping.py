@@ -3,12 +3,11 @@
 from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass, field
 
-from tacotron_tf.text.frontend.tokens import Dropped, Ends, Item, Mark, Silence, Token
+from tacotron_tf.text.frontend.passage import Dropped, Ends, Item, Mark, Silence, Token
 from tacotron_tf.text.symbols import GAP
 
 LONGEST_SENTENCE = 300  # in letters, about 20 seconds
 PARAGRAPH_PAUSE = 0.6  # seconds
-NO_PAUSE = Silence(0.0)
 
 _MOST_DROPPED = 10_000  # listed for one sentence, since a whole book may be in the wrong script
 _STRENGTH = (GAP, ",", ".", "!", "?")
@@ -33,7 +32,7 @@ class Draft:
             self.dropped += [item.text] * (len(self.dropped) < _MOST_DROPPED)
         elif not self.tokens:
             self.pause_before += item.seconds if isinstance(item, Silence) else 0
-        elif item == NO_PAUSE:
+        elif item == Silence(0.0):
             self.runs_on = True
         elif isinstance(item, Silence):
             self.pause_after += item.seconds

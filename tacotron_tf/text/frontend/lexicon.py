@@ -12,8 +12,7 @@ from pathlib import Path
 
 from tacotron_tf.errors import TextError
 from tacotron_tf.io.text import read_lines
-from tacotron_tf.text.frontend.passage import normalise
-from tacotron_tf.text.frontend.tokens import Pronouncer
+from tacotron_tf.text.frontend.passage import Pronouncer, normalise
 
 logger = logging.getLogger(__name__)
 
@@ -25,14 +24,14 @@ def read_lexicon(path: str | Path) -> tuple[str, ...]:
     """A file's entries, as `TextSettings.lexicon` holds them."""
     entries = []
     for number, line in enumerate(read_lines(path), 1):
-        line = re.sub(r"^\s*(#|;;;).*|\s#\s.*", "", line).strip()
-        if line and (len(line) > _LONGEST_LINE or not all(_split(line)[::2])):
+        if not (line := re.sub(r"^\s*(#|;;;).*|\s#\s.*", "", line).strip()):
+            continue
+        if len(line) > _LONGEST_LINE or not all(_split(line)[::2]):
             raise TextError(
                 f"{path}, line {number}: cannot read {line[:40]!r}. "
                 "Write `word SYMBOL SYMBOL ...` or `word = other words`."
             )
-        if line:
-            entries.append(line)
+        entries.append(line)
     return tuple(entries)
 
 
@@ -40,10 +39,7 @@ class Lexicon:
     """Entries by their lower-case spelling. Of two for one word, the later wins."""
 
     def __init__(
-        self,
-        lines: Iterable[str],
-        pronouncer: Pronouncer,
-        in_word: Callable[[str], bool] = str.isalpha,
+        self, lines: Iterable[str], pronouncer: Pronouncer, in_word: Callable[[str], bool]
     ) -> None:
         """`in_word` tells the letters of the voice's own script."""
         self.sounds: dict[str, tuple[str, ...]] = {}

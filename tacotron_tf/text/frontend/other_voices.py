@@ -7,7 +7,7 @@ from collections.abc import Iterable
 
 from tacotron_tf.config import from_dict
 from tacotron_tf.io.folders import PRETRAINED, SPEC_FILE
-from tacotron_tf.text.g2p.scripts import script_of
+from tacotron_tf.text.g2p.characters import script_of
 from tacotron_tf.text.language import table
 from tacotron_tf.text.languages.identify import LONGEST_SAMPLE, common_words, likely_language
 from tacotron_tf.text.settings import TextSettings
@@ -37,13 +37,9 @@ class LanguageCheck:
         language = likely_language(self._sample, (self._own, *_READY_LANGUAGES))
         is_other = language not in (None, self._own)
         self._is_done = is_other or len(self._sample) > LONGEST_SAMPLE
-        if not is_other:
-            return
-        if names := [name for name, text, _ in _ready() if text.base_language == language]:
-            logger.warning(
-                "This text seems to be in '%s', and the voice speaks '%s'. Try --voice %s.",
-                *(language, self._own, " or ".join(names)),
-            )
+        if is_other and (names := [n for n, text, _ in _ready() if text.base_language == language]):
+            message = "This text seems to be in '%s', and the voice speaks '%s'. Try --voice %s."
+            logger.warning(message, language, self._own, " or ".join(names))
 
 
 def advice_on(dropped: Iterable[str]) -> str:
@@ -55,18 +51,14 @@ def advice_on(dropped: Iterable[str]) -> str:
     if script == "LATIN" and sum(map(str.isascii, letters)) < _FEWEST_LATIN_LETTERS:
         return ""
     letters = {char for char in letters if script_of(char) == script}
-    names = [
-        f"{name} ({text.language})"
-        for name, text, symbols in _ready()
-        if _reads(text, symbols, letters, script)
-    ]
+
+    def reads(text: TextSettings, symbols: SymbolTable) -> bool:
+        if text.resolved_mode == "characters":
+            return all(map(symbols.nearest, letters))
+        return _SCRIPTS.get(text.base_language, "LATIN") == script
+
+    names = [f"{name} ({text.language})" for name, text, known in _ready() if reads(text, known)]
     return f" Try --voice {' or '.join(names)}." if names else ""
-
-
-def _reads(text: TextSettings, symbols: SymbolTable, letters: set[str], script: str) -> bool:
-    if text.resolved_mode == "characters":
-        return all(map(symbols.nearest, letters))
-    return _SCRIPTS.get(text.base_language, "LATIN") == script
 
 
 def _ready() -> list[tuple[str, TextSettings, SymbolTable]]:

@@ -1,12 +1,14 @@
-"""Cuts plain text of any length into passages, holding only a few thousand characters at once."""
+"""Cuts plain text of any length into passages, and mends words that a line's end broke in two.
+
+It holds only a few thousand characters at once.
+"""
 
 import re
 from collections.abc import Iterable, Iterator
 from itertools import chain
 
-from tacotron_tf.text.frontend.hyphenation import mended_pieces
-from tacotron_tf.text.frontend.passage import Passage
-from tacotron_tf.text.frontend.tokens import COMMA, FULL_STOP, LONGEST_NOTATION, PARAGRAPH
+from tacotron_tf.text.frontend.passage import COMMA, FULL_STOP, LONGEST_NOTATION, PARAGRAPH, Passage
+from tacotron_tf.text.language import words
 
 WINDOW = 4000
 _LINE_END = r"(?>\r\n|[\n\r\x85\u2028])[^\S\r\n]*+"
@@ -20,6 +22,15 @@ _OPEN_LINE = rf"[ \t]*{_VERSE}(?<=[\w,;—])[ \t]*(?={_LINE_END}{_LINE_END})"
 # Where a cut parts nothing that a rule reads as one, best first.
 _SAFE_CUTS = (r"(?s).*\s[a-z]{4,}\s(?=[a-z]{4,}\s)", r"(?s).*[。！？]", r"(?s).*[^\s-]\s")
 
+_BROKEN = re.compile(
+    r"(?<![^\W_])(?P<head>[^\W_]++)(?P<hyphen>[-‐\xad])[ \t]*+(?>\r\n|\n|\r)[ \t]*+"
+    r"(?=(?P<tail>[^\W_]+))"
+)
+# After these the hyphen stands for a word to come, as in "pre- and post-war".
+_CONJUNCTIONS = words("and or to und oder bis sowie en of og och et ou y o e")
+_SHORT_WORDS = words("""
+    and or to up in on off out of the old day way one two six ten law war new all""")
+
 
 def passages(text: str | Iterable[str], english: bool, offset: int = 0) -> Iterator[Passage]:
     """How the text is divided into chunks has no effect on the result."""
@@ -29,8 +40,15 @@ def passages(text: str | Iterable[str], english: bool, offset: int = 0) -> Itera
     for piece in chain(pieces, [""]):
         held += piece
         while len(held) > (WINDOW if piece else 0):
-            in_verse = _runs_on(held[:WINDOW], in_verse)
-            passage, used = _take(held[:WINDOW], offset, english, not piece, in_verse)
+            window = held[:WINDOW]
+            in_verse = _runs_on(window, in_verse)
+            if found := _BREAK.search(window):
+                passage, used = _passage(window[: found.start()], offset, english), found.end()
+                mark = PARAGRAPH if found["paragraph"] else FULL_STOP
+                passage.insert(COMMA if in_verse else mark, offset + found.start(), offset + used)
+            else:
+                used = safe_cut(window) if piece else len(window)
+                passage = _passage(window[:used], offset, english)
             held, offset = held[used:], offset + used
             yield passage
 
@@ -54,21 +72,43 @@ def _runs_on(window: str, in_verse: bool) -> bool:
     return in_verse or any(each and each[0].rstrip()[-1] in ",;—" for each in lines)
 
 
-def _take(
-    window: str, offset: int, english: bool, last: bool, runs_on: bool
-) -> tuple[Passage, int]:
-    """The first passage in the window, and the number of characters that it used up."""
-    if found := _BREAK.search(window):
-        passage = _passage(window[: found.start()], offset, english)
-        mark = PARAGRAPH if found["paragraph"] else FULL_STOP
-        passage.insert(COMMA if runs_on else mark, offset + found.start(), offset + found.end())
-        return passage, found.end()
-    used = len(window) if last else safe_cut(window)
-    return _passage(window[:used], offset, english), used
-
-
 def _passage(text: str, offset: int, english: bool) -> Passage:
     passage = Passage()
-    for first, stop in mended_pieces(text, english):
+    for first, stop in _mended_pieces(text, english):
         passage.add(text[first:stop], offset + first)
     return passage
+
+
+def _mended_pieces(text: str, english: bool) -> Iterator[tuple[int, int]]:
+    """Spans that make up the text without those breaks. A compound keeps its hyphen."""
+    first = 0
+    for found in _BROKEN.finditer(text):
+        if found["hyphen"] == "\xad" or _is_one_word(found["head"], found["tail"], english):
+            yield first, found.start("hyphen")
+        elif found["tail"] not in _CONJUNCTIONS:
+            yield first, found.end("hyphen")
+        else:
+            continue
+        first = found.end()
+    yield first, len(text)
+
+
+def mended(text: str, english: bool) -> str:
+    return "".join(text[first:stop] for first, stop in _mended_pieces(text, english))
+
+
+def ends_in_half_a_word(line: str) -> bool:
+    return bool(re.search(r"[^\W\d_][-‐\xad][ \t]*\n\Z", line[-80:]))
+
+
+def _is_one_word(head: str, tail: str, english: bool) -> bool:
+    if not (head + tail).isalpha() or (tail[0].isupper() and not (head + tail).isupper()):
+        return False
+    if not english:
+        return tail not in _CONJUNCTIONS
+    from tacotron_tf.text.g2p.english.dictionary import look_up
+
+    head, tail = head.lower(), tail.lower()
+    # The dictionary has many names and syllables, so a short tail in it says little.
+    is_compound = look_up(head) and look_up(tail) and (len(tail) > 3 or tail in _SHORT_WORDS)
+    return bool(look_up(head + tail)) or not is_compound

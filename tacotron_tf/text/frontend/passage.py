@@ -1,13 +1,20 @@
-"""Text in one Unicode form, each character of which remembers where it was written."""
+"""Text on its way to a model: passages go into a scanner, and tokens and marks come out.
+
+A passage is in one Unicode form, and each of its characters remembers where it was written.
+"""
 
 import unicodedata
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from enum import IntEnum
 from functools import lru_cache
-from typing import Protocol, runtime_checkable
+from itertools import pairwise
+from typing import NamedTuple, Protocol
 
-from tacotron_tf.text.frontend.tokens import Dropped, Mark, Silence
 from tacotron_tf.text.sentence import Prosody
+from tacotron_tf.text.symbols import GAP
+
+LONGEST_NOTATION = 400  # characters of written-out sounds
 
 ORDINARY = Prosody()
 _PLACEHOLDER = "\ufffc"
@@ -28,8 +35,66 @@ _PLAIN_FORMS = {
 _KEPT = frozenset("⁰¹²³⁴⁵⁶⁷⁸⁹ºª™№′″")
 
 
-@dataclass(frozen=True)
-class SayAs:
+@dataclass
+class Token:
+    """A word to say. Grouping fills in its mark, and a pronouncer its symbols."""
+
+    text: str
+    start: int
+    end: int
+    prosody: Prosody
+    spelled: bool = False  # the name of a letter: "A" as in "plan A"
+    symbols: tuple[str, ...] | None = None
+    mark: str = GAP
+    guessed: bool = False
+    broken_off: bool = False  # a false start of the next word: "w" in "w-what"
+    # The punctuation and spaces on either side, for a voice that reads them as they are written.
+    before: str = ""
+    after: str = ""
+
+
+class Ends(IntEnum):
+    NOTHING = 0
+    SENTENCE = 1
+    PARAGRAPH = 2
+
+
+class Mark(NamedTuple):
+    """Punctuation, as one of the pause symbols."""
+
+    symbol: str
+    ends: Ends = Ends.NOTHING
+
+
+class Silence(NamedTuple):
+    seconds: float  # Zero also takes away the pause of any punctuation there.
+
+
+class Dropped(NamedTuple):
+    """Something written that has no reading."""
+
+    text: str
+
+
+Item = Token | Mark | Silence | Dropped
+Sounds = Mapping[str, tuple[str, ...]]  # symbols by lower-case word
+
+COMMA = Mark(",")
+FULL_STOP = Mark(".", Ends.SENTENCE)
+PARAGRAPH = Mark(".", Ends.PARAGRAPH)
+
+
+class Pronouncer(Protocol):
+    """Turns words into one kind of symbol."""
+
+    def pronounce(self, tokens: Sequence[Token], lexicon: Sounds) -> None:
+        """Gives symbols to each word of a sentence that has none yet."""
+
+    def parse(self, notation: str) -> tuple[str, ...] | None:
+        """The symbols that a user wrote out, or None if they are not this kind."""
+
+
+class SayAs(NamedTuple):
     """Text to be read as a given kind of thing, such as "date"."""
 
     text: str
@@ -37,8 +102,7 @@ class SayAs:
     format: str = ""
 
 
-@dataclass(frozen=True)
-class Phonemes:
+class Phonemes(NamedTuple):
     """A word with its sounds written out."""
 
     text: str
@@ -88,13 +152,6 @@ class Passage:
         return start, self.origins[stop - 1][1], prosody
 
 
-@runtime_checkable
-class Document(Protocol):
-    """A text that knows its own passages, as those of `documents/` do."""
-
-    def passages(self, english: bool) -> Iterator[Passage]: ...
-
-
 def normalise(text: str) -> str:
     """The form in which rules see the text."""
     return Passage().add(text, 0).text
@@ -102,16 +159,12 @@ def normalise(text: str) -> str:
 
 def _clusters(text: str) -> Iterator[tuple[int, int]]:
     """The span of each character, with the accents or Hangul parts that may compose with it."""
-    first = 0
-    for index in range(1, len(text)):
-        char = text[index]
-        if char < "\u0300" or not (
-            unicodedata.category(char).startswith("M") or "\u1160" <= char <= "\u11ff"
-        ):
-            yield first, index
-            first = index
-    if text:
-        yield first, len(text)
+    starts = [at for at, char in enumerate(text) if char < "\u0300" or not (at and _composes(char))]
+    return pairwise([*starts, len(text)])
+
+
+def _composes(char: str) -> bool:
+    return unicodedata.category(char).startswith("M") or "\u1160" <= char <= "\u11ff"
 
 
 @lru_cache(maxsize=4096)

@@ -5,9 +5,9 @@ from collections.abc import Iterable, Iterator
 
 from tacotron_tf.text.documents.document import Document
 from tacotron_tf.text.frontend.front_end import FrontEnd, NothingToSay
-from tacotron_tf.text.frontend.hyphenation import ends_in_half_a_word
+from tacotron_tf.text.frontend.paragraphs import ends_in_half_a_word
 from tacotron_tf.text.sentence import Sentence
-from tacotron_tf.text.ssml import parser as ssml_parser
+from tacotron_tf.text.ssml.parser import is_document
 from tacotron_tf.text.symbols import GAP, START
 
 logger = logging.getLogger(__name__)
@@ -40,7 +40,7 @@ def preview_whole(
     front_end: FrontEnd, text: str | Document, symbols: bool, ssml: bool | None, strict: bool
 ) -> Iterator[str]:
     """The text as it is spoken, with a new line after each added pause."""
-    is_ssml = ssml_parser.is_document(text) if ssml is None else ssml
+    is_ssml = is_document(text) if ssml is None else ssml
     line = []
     for sentence in front_end.sentences(text, is_ssml, strict):
         line.append(_symbols(sentence) if symbols else sentence.spoken)

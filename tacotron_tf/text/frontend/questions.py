@@ -1,8 +1,7 @@
 """Tells kinds of question apart by their words, and finds where the pitch should rise."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from tacotron_tf.text.language import read_data, words
 from tacotron_tf.text.sentence import Word
@@ -11,8 +10,7 @@ from tacotron_tf.text.symbols import GAP
 _LONGEST_TAG = 4  # Words, as in "don't you think so".
 
 
-@dataclass(frozen=True)
-class QuestionWords:
+class QuestionWords(NamedTuple):
     """What a language's questions are known by. All are in lower case."""
 
     wh: frozenset[str]
@@ -29,15 +27,12 @@ class QuestionWords:
 
 
 QUESTION_WORDS = {
-    language: QuestionWords(
-        **row["grammar"] | {key: words(row["words"][key]) for key in row["words"]}
-    )
+    language: QuestionWords(**row["grammar"] | {k: words(v) for k, v in row["words"].items()})
     for language, row in read_data("languages/questions.toml").items()
 }
 
 
-@dataclass(frozen=True)
-class Question:
+class Question(NamedTuple):
     kind: Literal["yes_no", "wh", "alternative"]
     # The words over which the pitch rises. An alternative question falls again after them.
     rising: range = range(0)
@@ -69,9 +64,8 @@ def _asks_wh(clauses: Sequence[Sequence[str]], known: QuestionWords) -> bool:
     for number, clause in enumerate(clauses, 1):
         start = next((i for i, word in enumerate(clause) if word not in known.lead_ins), 0)
         first, second, third, *_ = *clause[start:], "", ""
-        has_verb = not known.auxiliaries.isdisjoint((second, third)) or (
-            known.any_verb_inverts and third in known.subjects
-        )
+        has_verb = not known.auxiliaries.isdisjoint((second, third))
+        has_verb |= known.any_verb_inverts and third in known.subjects
         is_inverted = has_verb and second not in known.subjects
         if first in known.subordinators and number < len(clauses) and not is_inverted:
             continue

@@ -7,8 +7,7 @@ from functools import lru_cache
 
 from tacotron_tf.errors import TextError
 from tacotron_tf.text.frontend.lexicon import Lexicon
-from tacotron_tf.text.frontend.passage import Insert, Origin, Passage, Phonemes, SayAs
-from tacotron_tf.text.frontend.tokens import (
+from tacotron_tf.text.frontend.passage import (
     COMMA,
     FULL_STOP,
     LONGEST_NOTATION,
@@ -16,7 +15,11 @@ from tacotron_tf.text.frontend.tokens import (
     Ends,
     Item,
     Mark,
+    Origin,
+    Passage,
+    Phonemes,
     Pronouncer,
+    SayAs,
     Token,
 )
 from tacotron_tf.text.language import BROKEN_OFF, Language
@@ -25,7 +28,7 @@ LONGEST_WORD = 48  # Longer runs of letters are spoken in pieces.
 
 Step = tuple[int, list[Item]]  # where to go on, and what was read
 
-BRACES = re.compile(rf"\{{([^{{}}]{{1,{LONGEST_NOTATION}}})\}}")
+_BRACES = re.compile(rf"\{{([^{{}}]{{1,{LONGEST_NOTATION}}})\}}")
 _STOP = re.compile(r"(?P<stop>[.?!](?: ?[.?!])*)(?P<closing>[\"')\]]*)(?= *(?P<next>.?))")
 _DASH = re.compile(r"-{2,}|(?<= )-|-(?= )")
 _APOSTROPHE_S = re.compile(r"(?<=\w)'[sS]\b")
@@ -45,47 +48,46 @@ class Scanner:
         while at < len(passage.text):
             if passage.text[at] == " ":
                 at += 1
-            elif at in passage.inserts:
-                yield from self._insert(passage.inserts[at], passage.origins[at])
-                at += 1
-            else:
-                at, items = (
-                    self._braces(passage, at)
-                    or self._lexicon_entry(passage, at)
-                    or self._rule(passage, at)
-                    or self._word(passage, at)
-                    or self._punctuation(passage, at)
+                continue
+            at, items = (
+                self._sounds(passage, at)
+                or self._insert(passage, at)
+                or self._lexicon_entry(passage, at)
+                or self._rule(passage, at)
+                or self._word(passage, at)
+                or self._punctuation(passage, at)
+            )
+            yield from items
+
+    def _sounds(self, passage: Passage, at: int) -> Step | None:
+        """A word whose sounds are written out, in a tag or in braces."""
+        if isinstance(tag := passage.inserts.get(at), Phonemes):
+            if not (symbols := self._pronouncer.parse(tag.notation)):
+                raise TextError(
+                    f"This voice cannot read the phonemes {tag.notation!r}. "
+                    "`tacotron-tf text --symbols` shows the kind that it uses."
                 )
-                yield from items
-
-    def _insert(self, insert: Insert, origin: Origin) -> Iterator[Item]:
-        start, end, prosody = origin
-        if isinstance(insert, Phonemes):
-            symbols = written_sounds(insert, self._pronouncer)
-            yield Token(start, end, insert.text or insert.notation, prosody, symbols=symbols)
-        elif isinstance(insert, SayAs):
-            if reading := self._language.say_as(insert):
-                yield from self._reading(reading, origin)
-            else:
-                yield from self.scan(Passage().add(insert.text, start, end, prosody))
-        else:
-            yield insert
-
-    def _braces(self, passage: Passage, at: int) -> Step | None:
-        found = BRACES.match(passage.text, at)
+            return at + 1, [Token(tag.text or tag.notation, *passage.origins[at], symbols=symbols)]
+        found = _BRACES.match(passage.text, at)
         if not found or not (symbols := self._pronouncer.parse(found[1])):
             return None
-        start, end, prosody = passage.origin(at, found.end())
-        return found.end(), [Token(start, end, found[0], prosody, symbols=symbols)]
+        return found.end(), [Token(found[0], *passage.origin(at, found.end()), symbols=symbols)]
+
+    def _insert(self, passage: Passage, at: int) -> Step | None:
+        insert, origin = passage.inserts.get(at), passage.origins[at]
+        if not isinstance(insert, SayAs):
+            return (at + 1, [insert]) if isinstance(insert, Item) else None
+        if reading := self._language.say_as(insert):
+            return at + 1, self._reading(reading, origin)
+        return at + 1, list(self.scan(Passage().add(insert.text, *origin)))
 
     def _lexicon_entry(self, passage: Passage, at: int) -> Step | None:
         if not (found := self._lexicon.match(passage.text, at)):
             return None
         stop, entry = found
-        start, end, prosody = origin = passage.origin(at, stop)
         if isinstance(entry, str):
-            return stop, self._reading(entry, origin)
-        return stop, [Token(start, end, passage.text[at:stop], prosody, symbols=entry)]
+            return stop, self._reading(entry, passage.origin(at, stop))
+        return stop, [Token(passage.text[at:stop], *passage.origin(at, stop), symbols=entry)]
 
     def _rule(self, passage: Passage, at: int) -> Step | None:
         for rule in self._rules_for(passage.text[at : at + 2]):
@@ -105,8 +107,7 @@ class Scanner:
             stop += 1
         if not stop or not (word := self._language.respell(text[:stop])):
             return None
-        start, end, prosody = passage.origin(at, at + stop)
-        return at + stop, [Token(start, end, word, prosody)]
+        return at + stop, [Token(word, *passage.origin(at, at + stop))]
 
     def _punctuation(self, passage: Passage, at: int) -> Step:
         char = passage.text[at]
@@ -135,7 +136,6 @@ class Scanner:
         return Mark(symbol, Ends.SENTENCE)
 
     def _reading(self, reading: str, origin: Origin) -> list[Item]:
-        start, end, prosody = origin
         items: list[Item] = []
         for piece in _PIECE.findall(reading):
             if piece in ",.":
@@ -143,15 +143,5 @@ class Scanner:
             else:
                 spelled = piece[0].isupper() and piece[1:] in ("", "'s")
                 word = self._language.respell(piece.removesuffix(BROKEN_OFF))
-                broken_off = piece.endswith(BROKEN_OFF)
-                items.append(Token(start, end, word, prosody, spelled, broken_off=broken_off))
+                items.append(Token(word, *origin, spelled, broken_off=piece.endswith(BROKEN_OFF)))
         return items
-
-
-def written_sounds(phonemes: Phonemes, pronouncer: Pronouncer) -> tuple[str, ...]:
-    if not (symbols := pronouncer.parse(phonemes.notation)):
-        raise TextError(
-            f"This voice cannot read the phonemes {phonemes.notation!r}. "
-            "`tacotron-tf text --symbols` shows the kind that it uses."
-        )
-    return symbols

@@ -5,15 +5,16 @@ import re
 import threading
 from collections.abc import Sequence
 from difflib import SequenceMatcher
-from functools import cache
+from functools import cache, lru_cache
 
 from tacotron_tf.errors import TextError, needs_extra
-from tacotron_tf.text.frontend.tokens import Sounds, Token
+from tacotron_tf.text.frontend.passage import Sounds, Token
 from tacotron_tf.text.g2p.notation import as_ipa, is_ipa, parse_arpabet
 
 # From speak_lib.h.
 _NO_AUDIO, _DO_NOT_EXIT, _UTF_8, _IPA = 2, 0x8000, 1, 2
 _SEPARATOR = "|"
+_OUTPUT = _IPA | ord(_SEPARATOR) << 8
 _WORDS_AT_ONCE = 100  # Sharing out their phonemes takes quadratic time.
 
 _lock = threading.Lock()  # The library has one current voice and one output buffer.
@@ -35,12 +36,10 @@ class _Voice(ctypes.Structure):
 class EspeakPronouncer:
     """A symbol is one phoneme in the IPA, with its stress mark if it is a stressed vowel."""
 
-    _selected = ""  # the library's current language
-
     def __init__(self, language: str) -> None:
         self._language = espeak_name(language)
         with _lock:
-            self._select()
+            _select(self._language)
 
     def pronounce(self, tokens: Sequence[Token], lexicon: Sounds) -> None:
         for first in range(0, len(tokens), _WORDS_AT_ONCE):
@@ -70,31 +69,26 @@ class EspeakPronouncer:
         position = ctypes.c_char_p(text.encode(errors="ignore"))  # keeps the bytes alive
         held, clauses = ctypes.c_char_p(ctypes.cast(position, ctypes.c_void_p).value), []
         with _lock:
-            self._select()
+            _select(self._language)
             while held.value:  # Each call reads one clause, and moves the pointer past it.
-                clause = _library().espeak_TextToPhonemes(
-                    ctypes.byref(held), _UTF_8, _IPA | ord(_SEPARATOR) << 8
-                )
+                clause = _library().espeak_TextToPhonemes(ctypes.byref(held), _UTF_8, _OUTPUT)
                 clauses.append((clause or b"").decode(errors="ignore"))
         # A switch of language is shown as "(en)".
         sounds = re.sub(r"\([a-z-]+\)|[-_^,.?!]", "", " ".join(clauses))
         return [list(filter(None, word.split(_SEPARATOR))) for word in sounds.split()]
-
-    def _select(self) -> None:
-        if EspeakPronouncer._selected != self._language:
-            wanted = _Voice(languages=self._language.encode())
-            if _library().espeak_SetVoiceByProperties(ctypes.byref(wanted)):
-                raise TextError(
-                    f"eSpeak NG has no language {self._language!r}. "
-                    "Check --language, or use text.mode=characters."
-                )
-            EspeakPronouncer._selected = self._language
 
 
 def espeak_name(language: str) -> str:
     """eSpeak's name for a language code."""
     language = language.lower().replace("_", "-")
     return {"en": "en-us", "zh": "cmn"}.get(language, language)
+
+
+@lru_cache(maxsize=1)  # The library keeps its language until it is given another.
+def _select(language: str) -> None:
+    if _library().espeak_SetVoiceByProperties(ctypes.byref(_Voice(languages=language.encode()))):
+        remedy = "Check --language, or use text.mode=characters."
+        raise TextError(f"eSpeak NG has no language {language!r}. {remedy}")
 
 
 @cache

@@ -2,10 +2,9 @@
 
 import re
 from collections.abc import Sequence
-from itertools import groupby
-from typing import Any
+from itertools import compress, groupby
 
-from tacotron_tf.text.frontend.tokens import Sounds, Token
+from tacotron_tf.text.frontend.passage import Sounds, Token
 from tacotron_tf.text.language import read_data, table
 from tacotron_tf.text.symbols import GAP
 
@@ -26,9 +25,8 @@ class PinyinPronouncer:
     def pronounce(self, tokens: Sequence[Token], lexicon: Sounds) -> None:
         for is_hanzi, group in groupby(tokens, _is_open_hanzi):
             run = list(group)
-            for token, pinyin in zip(
-                run, _read(run) if is_hanzi else map(_as_pinyin, run), strict=True
-            ):
+            readings = _read(run) if is_hanzi else map(_as_pinyin, run)
+            for token, pinyin in zip(run, readings, strict=True):
                 token.symbols = token.symbols or self.parse(pinyin)
 
     def parse(self, notation: str) -> tuple[str, ...] | None:
@@ -63,20 +61,10 @@ def _read(run: list[Token]) -> list[str]:
     from pypinyin import Style, lazy_pinyin  # Its dictionaries are slow to load.
 
     text = "".join(token.text + "," * (token.mark != GAP) for token in run)
-    syllables = lazy_pinyin(text, Style.TONE3, errors=_one_each, neutral_tone_with_five=True)
-    changed = iter(
-        [
-            syllable
-            for syllable, char in zip(_sandhi(text, syllables), text, strict=True)
-            if char != ","
-        ]
-    )
+    # `list` gives an unknown character a place of its own, which keeps the two in step.
+    syllables = lazy_pinyin(text, Style.TONE3, errors=list, neutral_tone_with_five=True)  # type: ignore[arg-type]
+    changed = compress(_sandhi(text, syllables), (char != "," for char in text))
     return [" ".join(next(changed) for _ in token.text) for token in run]
-
-
-def _one_each(unknown: str) -> Any:
-    """Keeps the syllables in step with the text."""
-    return list(unknown)
 
 
 def _sandhi(text: str, syllables: list[str]) -> list[str]:
@@ -85,10 +73,8 @@ def _sandhi(text: str, syllables: list[str]) -> list[str]:
         if text[index + 1] == ",":
             continue
         tone, next_tone = syllables[index][-1], syllables[index + 1][-1]
-        counts = (
-            text[index - 1 : index] in (*_NUMERALS, *"第初统唯之万")
-            or text[index + 1] in _NUMERALS + "月日号"
-        )
+        ends_a_word = text[index - 1 : index] in (*_NUMERALS, *"第初统唯之万")
+        counts = ends_a_word or text[index + 1] in _NUMERALS + "月日号"
         if char == "不" and tone == next_tone == "4":
             changed[index] = "bu2"
         elif char == "一" and counts and text[index + 1] not in "百千":

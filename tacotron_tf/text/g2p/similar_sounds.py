@@ -74,11 +74,8 @@ def _from_letters(letters: str, sounds: Mapping[str, str]) -> tuple[str, ...]:
 
 
 def _from_ipa(symbol: str) -> tuple[str, ...]:
-    bare = "".join(
-        char
-        for char in unicodedata.normalize("NFD", symbol.translate(str.maketrans(_FOREIGN_IPA)))
-        if unicodedata.category(char) in ("Ll", "Lo")
-    )
+    parts = unicodedata.normalize("NFD", symbol.translate(str.maketrans(_FOREIGN_IPA)))
+    bare = "".join(char for char in parts if unicodedata.category(char) in ("Ll", "Lo"))
     stress = {"ˈ": "1", "ˌ": "2"}.get(symbol[0], "0")
     phonemes = parse_ipa(bare) or _from_letters(bare, _LETTERS)
     return tuple(re.sub(r"\d", stress, phoneme) for phoneme in phonemes)

@@ -2,13 +2,12 @@
 
 import re
 
-from tacotron_tf.text.g2p.scripts import script_of
+from tacotron_tf.text.g2p.characters import script_of
 from tacotron_tf.text.language import (
     WORD_END,
     Language,
     Match,
     Rule,
-    after,
     any_of,
     is_letter,
     joined,
@@ -21,6 +20,8 @@ _SIGNS_THAT_ESPEAK_READS = "&%+−=€$£¥°@§/"
 _ESPEAK_MISREADS_NUMBERS = ("he", "ja", "th")
 # A time, or a number with any ending such as the Swedish "1:a".
 _FOR_ESPEAK = r"\d\d?:\d\d(?!\d)|\d+(?:[.,]\d+)*(?::?[^\W\d_]{1,4}(?![^\W_]))?"
+# The dot in "J. Verne" ends no sentence.
+_INITIAL = Rule(r"[^\W\d]\.", r"(.)\.(?= ?\w)", lambda m: m[1] if m[1].isupper() else None)
 
 
 def other_language(language: str, base: str, for_espeak: bool) -> Language:
@@ -61,30 +62,18 @@ def other_language(language: str, base: str, for_espeak: bool) -> Language:
 
 
 def _ordinals(base: str, genders: dict[str, str]) -> Rule:
-    numbers = CldrNumbers(base, ",")
-    return Rule(
-        r"\d",
-        rf"([1-9]\d{{0,2}})({any_of(genders)}){WORD_END}",
-        lambda match: numbers.whole(match[1], f"ordinal-{genders[match[2]]}"),
-    )
-
-
-def _is_no_kanji(char: str) -> bool:
-    """eSpeak would say "Chinese letter" for each, so they are reported instead."""
-    return is_letter(char) and script_of(char) != "CJK"
+    numbers, pattern = CldrNumbers(base, ","), rf"([1-9]\d{{0,2}})({any_of(genders)}){WORD_END}"
+    return Rule(r"\d", pattern, lambda m: numbers.whole(m[1], f"ordinal-{genders[m[2]]}"))
 
 
 def _titles(titles: dict[str, str]) -> Rule:
     return Rule(r"[A-Za-z]", rf"{any_of(titles)}(?:(?<=\.)|{WORD_END})", lambda m: titles[m[0]])
 
 
-def _initial(match: Match) -> str | None:
-    """The dot in "J. Verne" ends no sentence."""
-    return match[1] if match[1].isupper() and re.match(r" ?\w", after(match)) else None
-
-
 def _lower_turkish(word: str) -> str:
     return word.replace("I", "ı").replace("İ", "i")
 
 
-_INITIAL = Rule(r"[^\W\d]\.", r"(.)\.", _initial)
+def _is_no_kanji(char: str) -> bool:
+    """eSpeak would say "Chinese letter" for each, so they are reported instead."""
+    return is_letter(char) and script_of(char) != "CJK"

@@ -2,9 +2,8 @@
 
 import re
 
-from tacotron_tf.text.language import joined, read_data
-from tacotron_tf.text.normalization.context import Context
-from tacotron_tf.text.normalization.locale import Locale, rule, spell
+from tacotron_tf.text.language import joined, read_data, rule
+from tacotron_tf.text.normalization.locale import Context, Locale, spell
 
 _ENDINGS = "|".join(read_data("languages/endings.toml")["endings"].split())
 _NAME = "[A-Za-zÀ-ÖØ-öø-ÿ0-9_-]{1,63}"

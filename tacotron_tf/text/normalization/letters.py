@@ -3,8 +3,8 @@
 import re
 import unicodedata
 
-from tacotron_tf.text.normalization.context import Context
-from tacotron_tf.text.normalization.locale import Locale, rule, spell
+from tacotron_tf.text.language import rule
+from tacotron_tf.text.normalization.locale import Context, Locale, spell
 from tacotron_tf.text.normalization.number_words import roman_value
 
 _WORD_SHAPE = ".{5,}|[^AEIOU][AEIOU][^AEIOU]"

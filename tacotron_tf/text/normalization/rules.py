@@ -1,20 +1,21 @@
-"""Puts the rules in the order in which they are tried, and gives them a language's words."""
+"""Makes a language of a locale: the rules in the order that they are tried, and SSML's say-as."""
 
+import re
 from collections.abc import Iterable
+from dataclasses import replace
 from functools import partial
 
-from tacotron_tf.text.language import Language, Rule, is_letter
-from tacotron_tf.text.normalization import amounts, codes, dates, letters, signs, times, units
-from tacotron_tf.text.normalization.context import Context
-from tacotron_tf.text.normalization.locale import Locale, LocaleRule, Reader
-from tacotron_tf.text.normalization.money import PRICE_RULES
-from tacotron_tf.text.normalization.say_as import say_as
+from tacotron_tf.text.frontend.passage import SayAs
+from tacotron_tf.text.language import Language, Rule, is_letter, joined
+from tacotron_tf.text.normalization import amounts, codes, dates, letters, signs, units
+from tacotron_tf.text.normalization.locale import Context, Fraction, Locale
+from tacotron_tf.text.normalization.number_words import roman_value
 
-_PARTS = (dates, times, codes, amounts, signs, units, letters)
+_PARTS = (dates, codes, amounts, signs, units, letters)
 
 
 def language_of(
-    locale: Locale, own_rules: Iterable[LocaleRule] = (), last_rules: Iterable[LocaleRule] = ()
+    locale: Locale, own_rules: Iterable[Rule] = (), last_rules: Iterable[Rule] = ()
 ) -> Language:
     """Makes a language of the shared rules and its own.
 
@@ -24,16 +25,63 @@ def language_of(
         last_rules: Tried when no other gives a reading.
     """
     shared = (rule for part in _PARTS for rule in part.RULES)
-    ordered = (*codes.WEB_RULES, *PRICE_RULES, *own_rules, *shared, *last_rules)
+    ordered = (*codes.WEB_RULES, *amounts.PRICE_RULES, *own_rules, *shared, *last_rules)
     return Language(
-        tuple(_for_locale(locale, *rule) for rule in ordered),
+        tuple(_for_locale(locale, rule) for rule in ordered),
         locale.table("signs"),
-        partial(say_as, locale),
+        partial(_say_as, locale),
         clause_openers=locale.words("clause_openers"),
         in_word=is_letter,
         runs_on=lambda match: bool(Context(match, locale).precedes("{speech_tag}")),
     )
 
 
-def _for_locale(locale: Locale, first: str, pattern: str, read: Reader) -> Rule:
-    return Rule(first, pattern, lambda match: read(Context(match, locale), locale), locale.expand)
+def _for_locale(locale: Locale, rule: Rule) -> Rule:
+    return replace(rule, read=lambda m: rule.read(Context(m, locale), locale), expand=locale.expand)
+
+
+def _say_as(say: Locale, request: SayAs) -> str | None:
+    """None if the text does not fit the kind, or if the ordinary rules read that kind anyway."""
+    text, kind = request.text, request.kind
+    if kind == "characters":
+        names = [_character(char, say) for char in text]
+        return " ".join(names) if all(names) else None
+    if kind in ("digits", "telephone") and re.fullmatch(r"\+?[\d ()./-]+", text):
+        return codes.in_groups(text, say) if kind == "telephone" else say.numbers.digits(text)
+    if kind in ("cardinal", "ordinal"):
+        return _number(str(roman_value(text.upper()) or text), kind, say)
+    if kind == "fraction" and (found := re.fullmatch(r"(?:(\d+)[+ ])?(\d+)/(\d{1,9})", text)):
+        return say.fraction(Fraction(*found.groups("")), None)
+    return _date(text, request.format, say) if kind == "date" else None
+
+
+def _character(char: str, say: Locale) -> str:
+    if char.isalnum() and char <= "ÿ":
+        return say.numbers.digits(char) if char.isdecimal() else char.upper()
+    return {" ": ",", ",": say.phrase("comma")}.get(char) or codes.sign_name(char, say)
+
+
+def _number(text: str, kind: str, say: Locale) -> str | None:
+    if not (found := say.regex(r"([-−])?({number})(?:{ordinal_suffixes}|\.)?").fullmatch(text)):
+        return None
+    said = say.numbers.read(re.sub(r"^0+(?=\d)", "", found[2]), kind)
+    return joined(found[1] and say.phrase("minus"), said)
+
+
+def _date(text: str, layout: str, say: Locale) -> str | None:
+    """`layout` gives the order of the fields, as "dmy" or "yyyy-mm-dd"."""
+    order = list(dict.fromkeys(re.findall("[dmy]", layout.lower())))
+    values = re.findall(r"\d+", text)
+    if not re.fullmatch(r"\d{1,4}(?:[-/. ]\d{1,4})*", text) or len(values) != len(order):
+        return None
+    fields = dict(zip(order, values, strict=True))
+    day, month, year = (fields.get(name, "") for name in "dmy")
+    if day and month:
+        return dates.date(say, day, month, year, None, order.index("d") < order.index("m"))
+    if month and not 1 <= int(month) <= 12:
+        return None
+    return joined(
+        day and say.phrase("lone_day", say.day(day.lstrip("0") or "0", None)),
+        month and say.listed("months")[int(month) - 1],
+        year and say.numbers.whole(year, "year"),
+    )

@@ -1,8 +1,7 @@
 """Signs whose reading depends on what they stand between: ranges, sums, sizes and menus."""
 
-from tacotron_tf.text.language import joined
-from tacotron_tf.text.normalization.context import Context
-from tacotron_tf.text.normalization.locale import Locale, rule
+from tacotron_tf.text.language import joined, rule
+from tacotron_tf.text.normalization.locale import Context, Locale
 from tacotron_tf.text.normalization.vocabulary import UNIT
 
 _AFTER_A_NUMBER = r"[.ºª]|s|{ordinal_suffixes}| ?(?:[%€]|[°º][CF]?|{meridiem}|{clock_words})"

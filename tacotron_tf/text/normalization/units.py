@@ -1,8 +1,7 @@
 """Units after a number: "12 km", "20°C", "5 mg/dL", "30 m²", "$9/month", "48°51′N"."""
 
-from tacotron_tf.text.language import joined
-from tacotron_tf.text.normalization.context import Context
-from tacotron_tf.text.normalization.locale import Locale, rule
+from tacotron_tf.text.language import joined, rule
+from tacotron_tf.text.normalization.locale import Context, Locale
 from tacotron_tf.text.normalization.vocabulary import UNIT, Noun
 
 _QUOTATION_REACH = 1000  # Characters.

@@ -142,11 +142,8 @@ class Vocabulary:
 
 
 def _entries(text: str) -> dict[str, str]:
-    """Reads "key|other_key value, ...", where an underscore in a key is a space."""
-    rows = table(text).items()
-    return {
-        key[0] + key[1:].replace("_", " "): value for keys, value in rows for key in keys.split("|")
-    }
+    """A `table` in whose keys an underscore is a space."""
+    return {key[0] + key[1:].replace("_", " "): value for key, value in table(text).items()}
 
 
 def _one_line(value: Any) -> Any:

@@ -1,13 +1,25 @@
-"""NVIDIA's cleaners, as lists of substitutions that keep track of where each letter was written."""
+"""NVIDIA's cleaners, as lists of substitutions that keep track of where each letter was written.
+
+The hyphens and commas in their number words matter, because the voice reads those too.
+"""
 
 import re
 from collections.abc import Callable
 
 from anyascii import anyascii
+from num2words import num2words
 
 from tacotron_tf.text.frontend.passage import Passage
-from tacotron_tf.text.language import Match, any_of, table
-from tacotron_tf.text.nvidia import numbers
+from tacotron_tf.text.language import Match, any_of, joined, table
+from tacotron_tf.text.languages.en.language import NUMBERS
+from tacotron_tf.text.languages.en.rules import plural
+from tacotron_tf.text.normalization.number_words import roman_value
+
+Reading = Callable[[str], str]
+
+_CURRENCIES = {"$": "dollar", "£": "pound", "€": "euro", "₩": "won"}
+_MAGNITUDES = {"m": "million", "b": "billion", "t": "trillion"}
+_MOST_DIGITS = 33
 
 Substitution = tuple[str, str | Callable[[Match], str]]
 
@@ -34,7 +46,7 @@ def _substitutions(cleaners: str, version: float) -> list[Substitution]:
     steps: list[Substitution] = []
     if version > 1.0:
         magnitude = "(?i: ?((?:tr|b|m)illion|thousand|hundred|[mbt])(?![a-z]))?"
-        steps.append((f"([$€£₩]){_AMOUNT}{magnitude}", numbers.money_in_words))
+        steps.append((f"([$€£₩]){_AMOUNT}{magnitude}", _money_in_words))
     if cleaners != "basic_cleaners":
         if version > 1.0:
             steps.append(("[äöüÄÖÜ]", lambda found: anyascii(found[0]) + "e"))
@@ -55,6 +67,79 @@ def _substitute(passage: Passage, pattern: str, new: str | Callable[[Match], str
         origins += passage.origins[at : found.start()] + [passage.origin(*found.span())] * len(text)
         at = found.end()
     return Passage("".join(pieces) + passage.text[at:], origins + passage.origins[at:])
+
+
+def _in_words(written: str | int, form: str = "cardinal") -> str:
+    """As in "one thousand, two hundred and thirty-four"."""
+    if len(str(written)) > _MOST_DIGITS:
+        return NUMBERS.digits(str(written))
+    return str(num2words(int(written), to=form))
+
+
+def _plain_number(found: Match) -> str:
+    """Version 1.1: with "and", and without hyphens or commas."""
+    written, suffix = found.groups()
+    said = _year(written) or _in_words(written)
+    words = _hundreds(written) or said.replace("-", " ").replace(",", "")
+    return plural(words) if suffix and words.endswith("y") else words + (suffix or "")
+
+
+def _money_in_words(found: Match) -> str:
+    sign, written, magnitude = found.groups()
+    if not magnitude:
+        return _amount(found, _whole_amount, _in_words)
+    whole, point, fraction = written.replace(",", "").partition(".")
+    amount = joined(whole and _whole_amount(whole), point and "point", NUMBERS.digits(fraction))
+    return f"{amount} {_MAGNITUDES.get(magnitude.lower(), magnitude)} {_CURRENCIES[sign]}s"
+
+
+def _code(found: Match) -> str:
+    """Letters and digits together, as in "B1234": the digits are read in pairs."""
+    parts = re.findall(r"\d+(?:'?s|th|nd|st|rd)$|\d+|\D+", found[0])
+    return " ".join(_in_pairs(part) if part.isdigit() and len(part) < 5 else part for part in parts)
+
+
+def _in_pairs(written: str) -> str:
+    head, tail = written[:-2], written[-2:]
+    if not head or tail == "00":
+        return written
+    return f"{head} {' '.join(tail) if tail[0] == '0' else tail}"
+
+
+def _amount(found: Match, read_whole: Reading, read_cents: Reading) -> str:
+    unit = _CURRENCIES[found[1]]
+    whole, _, cents = found[2].replace(",", "").partition(".")
+    if "." in cents:
+        return f"{whole}.{cents} {unit}s"
+    # The original took the 5 of "$1.5" for five cents.
+    whole, cents = whole.lstrip("0"), cents.ljust(2, "0").lstrip("0")
+    parts = [
+        f"{read(count)} {name}{'s' * (count != '1')}"
+        for count, read, name in ((whole, read_whole, unit), (cents, read_cents, "cent"))
+        if count
+    ]
+    return ", ".join(parts) or f"zero {unit}s"
+
+
+def _whole_amount(written: str) -> str:
+    return _hundreds(written) or _in_words(written)
+
+
+def _hundreds(written: str) -> str | None:
+    found = re.fullmatch("0*([1-9][1-9])00", written)
+    return found and f"{_in_words(found[1])} hundred"
+
+
+def _year(written: str) -> str | None:
+    """Every number from 1001 to 2999 is taken for one."""
+    found = re.fullmatch(r"0*(?!1000)([12]\d)(\d\d)", written)
+    if not found:
+        return None
+    century, rest = found.groups()
+    if century == "20" and rest < "10":
+        return joined("two thousand", None if rest == "00" else _in_words(rest))
+    ending = "hundred" if rest == "00" else "oh " * (rest < "10") + _in_words(rest)
+    return f"{_in_words(century)} {ending}"
 
 
 def _to_ascii(found: Match) -> str:
@@ -92,21 +177,21 @@ def _acronym(found: Match) -> str:
 
 _NO_COMMAS: Substitution = (r"\d[\d,]+\d", lambda found: found[0].replace(",", ""))
 _POINT: Substitution = (r"(?<!\d)(\d+)\.(\d+)", r"\1 point \2")
-_ORDINAL: Substitution = (r"(?<!\d)(\d+)(?:st|nd|rd|th)", numbers.ordinal)
+_ORDINAL: Substitution = (r"(?<!\d)(\d+)(?:st|nd|rd|th)", lambda n: _in_words(n[1], "ordinal"))
 
 _ENGLISH_1_0: list[Substitution] = [
     _NO_COMMAS,
     (r"£([\d,]*\d)", r"\1 pounds"),
-    (rf"(\$){_AMOUNT}", numbers.money),
+    (rf"(\$){_AMOUNT}", lambda found: _amount(found, str, str)),  # Later steps say the digits.
     *(_POINT, _ORDINAL),
-    (r"\d+", numbers.number),
+    (r"\d+", lambda found: _year(found[0]) or _in_words(found[0]).replace(" and ", " ")),
     _titles(_TITLES),
 ]
 _ENGLISH_1_1: list[Substitution] = [
     *(_NO_COMMAS, _POINT, _ORDINAL),
-    (r"\b[MDCLXVI]*(?:I[IXV]|VI{2,3})\b", numbers.roman),
+    (r"\b[MDCLXVI]*(?:I[IXV]|VI{2,3})\b", lambda found: str(roman_value(found[0]) or found[0])),
     (r"\b(\d+)x(\d+)", r"\1 by \2"),
-    (r"(\d+)('?s)?", numbers.plain_number),
+    (r"(\d+)('?s)?", _plain_number),
     *(("%", " percent"), ("&", " and "), ("@", " at ")),
     (r"(?<=[A-Za-z])\.(?=com|gov|org)", " dot "),
     _titles(_TITLES | _MORE_TITLES),
@@ -115,7 +200,7 @@ _CODES: list[Substitution] = [
     (r"(\d|[01]\d|2[0-3]):?([0-5]\d)?([AaPp])[Mm]\b", _time),
     (rf"(?ai)({_DECIMAL})({any_of(_UNITS)})", _quantity),
     (rf"\b({_DECIMAL}(?:[xX]{_DECIMAL}){{1,2}})(in|inch|m)?\b", _size),
-    (r"(?:(?<![A-Za-z])[A-Za-z]+\d|(?<!\d)\d+[A-Za-z])[A-Za-z\d']*", numbers.code),
+    (r"(?:(?<![A-Za-z])[A-Za-z]+\d|(?<!\d)\d+[A-Za-z])[A-Za-z\d']*", _code),
 ]
 _ACRONYMS: list[Substitution] = [
     (r"(?i)\bemail\b", "e-mail"),

@@ -3,10 +3,10 @@
 import dataclasses
 import itertools
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 
 from tacotron_tf.text.frontend.grouping import Draft
-from tacotron_tf.text.frontend.tokens import Token
+from tacotron_tf.text.frontend.passage import Token
 from tacotron_tf.text.sentence import Sentence
 from tacotron_tf.text.settings import NvidiaText
 from tacotron_tf.text.symbols import GAP, NVIDIA_SYMBOLS
@@ -15,32 +15,30 @@ LONGEST_PASS = 200  # Characters. LJ Speech's clips are all shorter.
 _MOST_MARKS = 16  # Between two words.
 
 
-def joined(drafts: Iterable[Draft]) -> Iterator[Draft]:
+def known_symbols(settings: NvidiaText) -> frozenset[str]:
+    return frozenset((settings.symbols or NVIDIA_SYMBOLS)[1:])  # The first is padding.
+
+
+def joined(drafts: Iterator[Draft]) -> Iterator[Draft]:
     """The original spoke a whole line in one pass, and so do we if it is of a length it knew."""
-    held: Draft | None = None
+    held = next(drafts)
     for draft in drafts:
-        if held is None:
-            held = draft
-        elif (
-            held.pause_after
-            or _size(held) + _size(draft) > LONGEST_PASS
-            or len(_speakers(held, draft)) > 1
-        ):
+        tokens = held.tokens + draft.tokens
+        size = sum(len(token.text) + len(token.after) for token in tokens)
+        if held.pause_after or size > LONGEST_PASS or len({t.prosody.speaker for t in tokens}) > 1:
             yield held
             held = draft
         else:
-            held.tokens += draft.tokens
+            held.tokens, held.pause_after = tokens, draft.pause_after
             held.dropped += draft.dropped
-            held.pause_after = draft.pause_after
-    if held:
-        yield held
+    yield held
 
 
 def as_written(sentence: Sentence, tokens: Sequence[Token], settings: NvidiaText) -> Sentence:
     """The sentence of these tokens, with their own punctuation in place of our pauses."""
     if not tokens:
         return sentence
-    known = (settings.symbols or NVIDIA_SYMBOLS)[1:]
+    known = known_symbols(settings)
 
     def symbols(written: str) -> tuple[str, ...]:
         return tuple(char for char in re.sub(" +", GAP, written) if char in known)[:_MOST_MARKS]
@@ -53,11 +51,3 @@ def as_written(sentence: Sentence, tokens: Sequence[Token], settings: NvidiaText
     )
     opening = symbols(GAP * settings.leading_space + tokens[0].before.lstrip())
     return dataclasses.replace(sentence, words=words, opening=opening)
-
-
-def _size(draft: Draft) -> int:
-    return sum(len(token.text) + len(token.after) for token in draft.tokens)
-
-
-def _speakers(*drafts: Draft) -> set[str | None]:
-    return {token.prosody.speaker for draft in drafts for token in draft.tokens}

@@ -1,27 +1,45 @@
-"""Finds the words in cleaned text, and keeps the punctuation between them as it was written."""
+"""Finds the words in cleaned text, with the punctuation between them as it was written.
+
+A word's symbols are its letters, or ARPAbet with NVIDIA's "@" before each phoneme.
+"""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from tacotron_tf.text.frontend.lexicon import Lexicon
-from tacotron_tf.text.frontend.passage import Passage, Phonemes, SayAs
-from tacotron_tf.text.frontend.scanner import BRACES, LONGEST_WORD, written_sounds
-from tacotron_tf.text.frontend.tokens import COMMA, Dropped, Ends, Item, Mark, Silence, Token
+from tacotron_tf.text.frontend.passage import (
+    COMMA,
+    Dropped,
+    Ends,
+    Item,
+    Mark,
+    Passage,
+    Pronouncer,
+    SayAs,
+    Sounds,
+    Token,
+)
+from tacotron_tf.text.frontend.scanner import LONGEST_WORD, Scanner
+from tacotron_tf.text.g2p.english import dictionary
+from tacotron_tf.text.g2p.notation import is_ipa, parse_arpabet, parse_ipa
 from tacotron_tf.text.languages.en.language import english
 from tacotron_tf.text.nvidia.cleaners import clean
-from tacotron_tf.text.nvidia.pronouncer import NvidiaPronouncer
+from tacotron_tf.text.nvidia.punctuation import known_symbols
 from tacotron_tf.text.settings import NvidiaText
 
 _WORD = re.compile(rf"[^\W_](?:'?[^\W_]){{0,{LONGEST_WORD - 1}}}")
 _UNSPOKEN = frozenset(' "[]{}_*')  # No table needs these, so their loss is no news.
 
-Piece = Token | Mark | Silence | Dropped | str  # Text is whatever stands between words.
+Piece = Item | str  # Text is whatever stands between words.
 
 
-class NvidiaScanner:
-    def __init__(self, settings: NvidiaText, cleaners: str, lexicon: Lexicon) -> None:
+class NvidiaScanner(Scanner):
+    def __init__(
+        self, settings: NvidiaText, cleaners: str, lexicon: Lexicon, pronouncer: Pronouncer
+    ) -> None:
+        super().__init__(english(), lexicon, pronouncer)
         self._version, self._cleaners = settings.version, cleaners
-        self._lexicon, self._pronouncer = lexicon, NvidiaPronouncer(settings)
+        self._known = known_symbols(settings)
 
     def scan(self, passage: Passage) -> Iterator[Item]:
         last: Token | None = None
@@ -55,8 +73,7 @@ class NvidiaScanner:
             yield COMMA
 
     def _dropped(self, text: str) -> Iterator[Dropped]:
-        known = self._pronouncer.known
-        return (Dropped(char) for char in text if char not in known and char not in _UNSPOKEN)
+        return (Dropped(char) for char in text if char not in self._known and char not in _UNSPOKEN)
 
     def _pieces(self, passage: Passage) -> Iterator[Piece]:
         """Markup, braces and the lexicon come first. The cleaners get the rest."""
@@ -77,33 +94,65 @@ class NvidiaScanner:
 
     def _special(self, passage: Passage, at: int) -> tuple[int, Piece]:
         """Where to go on, and what stands at `at`: at the least, its one character."""
-
-        def token(stop: int, text: str, symbols: tuple[str, ...]) -> tuple[int, Token]:
-            start, end, prosody = passage.origin(at, stop)
-            return stop, Token(start, end, text, prosody, symbols=symbols)
-
         text, insert = passage.text, passage.inserts.get(at)
-        if isinstance(insert, Phonemes):
-            sounds = written_sounds(insert, self._pronouncer)
-            return token(at + 1, insert.text or insert.notation, sounds)
+        if sounds := self._sounds(passage, at):
+            return sounds[0], sounds[1][0]
         if isinstance(insert, SayAs):
-            return at + 1, english().say_as(insert) or insert.text
-        if insert:
+            return at + 1, self._language.say_as(insert) or insert.text
+        if isinstance(insert, Item):
             return at + 1, insert
-        if (found := BRACES.match(text, at)) and (symbols := self._pronouncer.parse(found[1])):
-            return token(found.end(), found[0], symbols)
         if not text[at - 1 : at].isalnum() and (listed := self._lexicon.match(text, at)):
             stop, entry = listed
-            return (stop, entry) if isinstance(entry, str) else token(stop, text[at:stop], entry)
+            if isinstance(entry, str):
+                return stop, entry
+            return stop, Token(text[at:stop], *passage.origin(at, stop), symbols=entry)
         return at + 1, text[at]
 
     def _words(self, plain: Passage) -> Iterator[Piece]:
         cleaned, at = clean(plain, self._cleaners, self._version), 0
         for found in _WORD.finditer(cleaned.text):
-            if self._pronouncer.known.intersection(found[0].replace("'", "")):
+            if self._known.intersection(found[0].replace("'", "")):
                 yield cleaned.text[at : found.start()]
-                start, end, prosody = cleaned.origin(*found.span())
-                yield Token(start, end, found[0], prosody)
+                yield Token(found[0], *cleaned.origin(*found.span()))
                 yield "".join(each.text for each in self._dropped(found[0]))
                 at = found.end()
         yield cleaned.text[at:]
+
+
+class NvidiaPronouncer:
+    def __init__(self, settings: NvidiaText) -> None:
+        self._arpabet = settings.arpabet
+        entries = (line.split() for line in settings.words)
+        self._exceptions = {entry[0]: tuple(entry[1:]) for entry in entries if entry}
+        self._known = known_symbols(settings)
+
+    def pronounce(self, tokens: Sequence[Token], lexicon: Sounds) -> None:
+        for token in tokens:
+            token.symbols = token.symbols or self._symbols(token.text)
+
+    def parse(self, notation: str) -> tuple[str, ...] | None:
+        names = notation.replace("@", "").split()
+        if names and all(f"@{name}" in self._known for name in names):
+            return _marked(names)
+        parse = parse_ipa if is_ipa(notation) else parse_arpabet
+        return _marked(parse(" ".join(names)) or ()) or None
+
+    def _symbols(self, word: str) -> tuple[str, ...]:
+        symbols: list[str] = []
+        for part in re.findall(r"[a-z]+(?:'[a-z]{1,2})?|.", word):
+            symbols += (self._arpabet and _marked(self._phonemes(part))) or part
+        return tuple(symbol for symbol in symbols if symbol in self._known)
+
+    def _phonemes(self, word: str) -> tuple[str, ...]:
+        """Empty where the word is to stay in letters."""
+        if word in self._exceptions:
+            return self._exceptions[word]
+        if found := dictionary.variants(word):
+            return found[0] if len(found) == 1 else ()
+        stem = re.fullmatch("(.+?)'?s", word)
+        phonemes = self._phonemes(stem[1]) if stem else ()
+        return (*phonemes, "Z") if phonemes else ()
+
+
+def _marked(phonemes: Sequence[str]) -> tuple[str, ...]:
+    return tuple(f"@{name}" for name in phonemes)

@@ -8,9 +8,17 @@ from dataclasses import dataclass
 from xml.parsers import expat
 
 from tacotron_tf.errors import TextError, suggest
-from tacotron_tf.text.frontend.grouping import NO_PAUSE
-from tacotron_tf.text.frontend.passage import ORDINARY, Passage, Phonemes, SayAs, normalise
-from tacotron_tf.text.frontend.tokens import FULL_STOP, PARAGRAPH, Silence
+from tacotron_tf.text.frontend.passage import (
+    FULL_STOP,
+    ORDINARY,
+    PARAGRAPH,
+    Passage,
+    Phonemes,
+    SayAs,
+    Silence,
+    normalise,
+)
+from tacotron_tf.text.language import table, words
 from tacotron_tf.text.sentence import Prosody
 from tacotron_tf.text.speaker_names import is_speaker
 from tacotron_tf.text.ssml import values
@@ -21,20 +29,9 @@ LONGEST_DOCUMENT = 200_000  # characters
 DEEPEST_NESTING = 32
 MOST_SILENCE = 600.0  # seconds, over all of a document's breaks
 
-_ATTRIBUTES = {
-    "speak": {"version"},
-    "p": set(),
-    "s": set(),
-    "break": {"time", "strength"},
-    "prosody": {"rate", "pitch", "volume"},
-    "emphasis": {"level"},
-    "say-as": {"interpret-as", "format", "detail"},
-    "sub": {"alias"},
-    "phoneme": {"ph", "alphabet"},
-    "voice": {"name"},
-    "token": set(),
-    "w": set(),
-}
+_ATTRIBUTES = table("""
+    speak version, p|s|token|w, break time strength, prosody rate pitch volume, emphasis level,
+    say-as interpret-as format detail, sub alias, phoneme ph alphabet, voice name""")
 _UNSPOKEN = {"metadata", "desc"}  # With all that is in them.
 # XML lets a declaration, comments and instructions stand before the root.
 _PROLOGUE = r"(?s)(?>\ufeff|\s+|<\?.*?\?>|<!--.*?-->)*+"
@@ -52,7 +49,7 @@ def is_document(text: object) -> bool:
     return isinstance(text, str) and bool(_DOCUMENT.match(text))
 
 
-def passages(text: str | Iterable[str], speakers: Sequence[str] = ()) -> list[Passage]:
+def ssml_passages(text: str | Iterable[str], speakers: Sequence[str] = ()) -> list[Passage]:
     """Checks the whole document first. The <speak> round it may be left out."""
     source = ""
     for chunk in [text] if isinstance(text, str) else text:
@@ -115,19 +112,17 @@ class _Reader:
             raise TextError(f"tags are nested over {DEEPEST_NESTING} deep. Flatten them.")
         prosody = self._open[-1].prosody if self._open else ORDINARY
         self._note_tag()
-        if name in _UNSPOKEN or self._within(_UNSPOKEN):
-            self._open.append(_SsmlElement(name, attributes, prosody, "", at, at))
-            return
-        self._check(name, attributes)
-        if name == "voice" and "name" in attributes:
-            prosody = self._with_speaker(prosody, attributes["name"])
-        elif name == "prosody":
-            prosody = values.with_prosody(prosody, attributes)
-        elif name == "emphasis":
-            prosody = values.with_emphasis(prosody, attributes)
-        elif name == "break":
-            self._pause(attributes, at)
-        self._boundary(name, at)
+        if name not in _UNSPOKEN and not self._within(_UNSPOKEN):
+            self._check(name, attributes)
+            if name == "voice" and "name" in attributes:
+                prosody = self._with_speaker(prosody, attributes["name"])
+            elif name == "prosody":
+                prosody = values.with_prosody(prosody, attributes)
+            elif name == "emphasis":
+                prosody = values.with_emphasis(prosody, attributes)
+            elif name == "break":
+                self._pause(attributes, at)
+            self._boundary(name, at)
         self._open.append(_SsmlElement(name, attributes, prosody, "", at, at))
 
     def _end(self, name: str) -> None:
@@ -197,7 +192,7 @@ class _Reader:
             return
         if name in _REPLACING and _REPLACING[name] not in attributes:
             raise TextError(f'<{name}> needs {_REPLACING[name]}="...".')
-        for other in attributes.keys() - _ATTRIBUTES[name]:
+        for other in attributes.keys() - words(_ATTRIBUTES[name]):
             if not other.startswith(("xml", "xsi:")):
                 self._warnings[f"SSML's <{name}> has no use for {other[:40]!r}."] = None
 
@@ -211,10 +206,8 @@ class _Reader:
         self._silence += seconds
         if self._silence > MOST_SILENCE:
             raise TextError(f"the breaks come to over {MOST_SILENCE:g} seconds. Shorten them.")
-        if seconds:
+        if seconds or attributes.get("strength") == "none":  # That removes punctuation's pause.
             self._passages[-1].insert(Silence(seconds), at, at)
-        elif attributes.get("strength") == "none":
-            self._passages[-1].insert(NO_PAUSE, at, at)
         else:
             self._passages[-1].add(" ", at, at)
 

@@ -6,17 +6,15 @@ from collections.abc import Mapping
 from dataclasses import replace
 
 from tacotron_tf.errors import TextError
-from tacotron_tf.text.frontend.tokens import LONGEST_NOTATION
+from tacotron_tf.text.frontend.passage import LONGEST_NOTATION
 from tacotron_tf.text.sentence import Prosody
 
 LONGEST_BREAK = 60.0  # seconds
 
 _RATES = {"x-slow": 0.5, "slow": 0.75, "medium": 1.0, "fast": 1.3, "x-fast": 1.75, "default": 1.0}
 _PITCHES = {"x-low": -6.0, "low": -3.0, "medium": 0.0, "high": 3.0, "x-high": 6.0, "default": 0.0}
-_VOLUMES = {"silent": 0.0, "x-soft": 0.25, "soft": 0.5, "medium": 1.0, "default": 1.0} | {
-    "loud": 1.4,
-    "x-loud": 2.0,
-}
+_VOLUMES = {"silent": 0.0, "x-soft": 0.25, "soft": 0.5, "medium": 1.0, "loud": 1.4, "x-loud": 2.0}
+_VOLUMES["default"] = 1.0
 _BREAKS = {"none": 0.0, "x-weak": 0.1, "weak": 0.2, "medium": 0.4, "strong": 0.7, "x-strong": 1.2}
 _EMPHASES = {
     "strong": Prosody(pace=0.75, pitch=2.5, volume=1.4),

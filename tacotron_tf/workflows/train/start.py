@@ -12,7 +12,7 @@ from tacotron_tf.errors import SettingsError, suggest
 from tacotron_tf.formats.voice_folder import StoredVoice
 from tacotron_tf.formats.voice_spec import check_features
 from tacotron_tf.tensorflow_setup import load_tensorflow
-from tacotron_tf.text.g2p.scripts import warn_of_many_signs
+from tacotron_tf.text.g2p.characters import warn_of_many_signs
 from tacotron_tf.training.checkpointing.records import difference, read_records, saved_steps
 from tacotron_tf.training.launch import Launch
 from tacotron_tf.training.run import ActiveRun, open_run

@@ -1,4 +1,7 @@
-"""CMU's pronouncing dictionary, searched in place so that it loads in milliseconds."""
+"""CMU's pronouncing dictionary, and the rough part of speech that its forms of a word show.
+
+It is searched in place, so that it loads in milliseconds.
+"""
 
 import gzip
 import zlib
@@ -14,12 +17,17 @@ PACKED = DATA / "cmudict.dict.gz"  # By scripts/pack_dictionary.py.
 _MEMBER_HEADER = b"\x1f\x8b\x08\x08\0\0\0\0\x02\xff"  # Of one with a name and no date.
 _GZIP = 16 + zlib.MAX_WBITS
 
-PREFERRED = table(read_data("g2p/english/data/words.toml")["preferred"])
+_LISTED = read_data("g2p/english/data/words.toml")
+PREFERRED = table(_LISTED["preferred"])
 # The sound of a final 's, by the phoneme before it. After any other it is Z.
 POSSESSIVE = {
     **dict.fromkeys(("S", "Z", "SH", "ZH", "CH", "JH"), ("IH0", "Z")),
     **dict.fromkeys(("P", "T", "K", "F", "TH"), ("S",)),
 }
+
+_CLASSES = {word: name for name, listed in _LISTED["classes"].items() for word in listed.split()}
+_ADJECTIVE_ENDINGS = ("al", "ic", "ous", "ive", "ful", "less", "able", "ible", "ary", "ish", "ian")
+_NOUN_ENDINGS = ("ion", "ment", "ness", "ity", "ance", "ence", "ship", "ism", "ist", "er", "or")
 
 
 def look_up(word: str) -> tuple[str, ...] | None:
@@ -75,3 +83,32 @@ def _section(name: str) -> list[str]:
 @cache
 def _packed() -> bytes:
     return PACKED.read_bytes()
+
+
+@lru_cache(maxsize=8192)
+def word_class(word: str) -> str:
+    """Of a lower-case word. The forms that the dictionary has of it show what it can be."""
+    if word in _CLASSES:
+        return _CLASSES[word]
+    if word.endswith("'s"):
+        return "possessive"
+    if word in ("people", "children", "men", "women", "police"):
+        return "plural"
+    for ending in ("ly", "ed", "ing"):
+        if word.endswith(ending) and len(word) > len(ending) + 2 and word != "family":
+            return "adverb" if ending == "ly" else f"-{ending}"
+    if word.endswith("s") and not word.endswith(("ss", "us", "is")):
+        return "plural or verb" if _is_a_verb(word[:-1]) else "plural"
+    if word.endswith(_ADJECTIVE_ENDINGS) or _has(word + "ly", word + "ness", word[:-1] + "ily"):
+        return "adjective or verb" if _is_a_verb(word) else "adjective"
+    if _is_a_verb(word):
+        return "noun or verb"
+    return "noun" if word.endswith(_NOUN_ENDINGS) or _has(word + "s", word[:-1] + "ies") else "rare"
+
+
+def _is_a_verb(word: str) -> bool:
+    return _has(word.removesuffix("e") + "ing", word + word[-1:] + "ing")
+
+
+def _has(*forms: str) -> bool:
+    return any(map(look_up, forms))

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from functools import lru_cache
 from itertools import pairwise, takewhile
 
-from tacotron_tf.text.frontend.tokens import Sounds, Token
+from tacotron_tf.text.frontend.passage import Sounds, Token
 from tacotron_tf.text.g2p.english import dictionary, heteronyms
 from tacotron_tf.text.g2p.notation import is_ipa, parse_arpabet, parse_ipa
 
@@ -15,9 +15,8 @@ class EnglishPronouncer:
             word = token.text.lower()
             if token.symbols is None and token.spelled and word[0] == "a":
                 token.symbols = letter_name("a") + ("Z",) * word.endswith("'s")
-            token.symbols = (
-                token.symbols or heteronyms.choose(tokens, index) or _known(word, lexicon)
-            )
+            if not token.symbols:
+                token.symbols = heteronyms.choose(tokens, index) or _known(word, lexicon)
             if token.symbols is None:
                 token.symbols, token.guessed = _guess(word), True
         for token, following in reversed(list(pairwise(tokens))):
@@ -58,7 +57,7 @@ def _guess(word: str) -> tuple[str, ...]:
     """By letter-to-sound; if that finds no vowel, as in "xkcd", by the names of the letters."""
     from tacotron_tf.text.g2p.english import letter_to_sound  # NumPy is slow to import.
 
-    phonemes = letter_to_sound.bundled()(word)
+    phonemes = letter_to_sound.guess(word)
     if any(phoneme.endswith("1") for phoneme in phonemes):
         return phonemes
     return tuple(phoneme for letter in word for phoneme in letter_name(letter))

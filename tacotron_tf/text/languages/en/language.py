@@ -1,4 +1,4 @@
-"""English: its grammar for the shared rules, and the letters that it reads."""
+"""English: its number words, its grammar for the shared rules, and the letters that it reads."""
 
 import dataclasses
 import re
@@ -6,20 +6,70 @@ import unicodedata
 from functools import cache
 
 from tacotron_tf.text.g2p.english import dictionary
+from tacotron_tf.text.g2p.english.dictionary import word_class
 from tacotron_tf.text.g2p.english.pronouncer import letter_name
-from tacotron_tf.text.g2p.english.word_class import word_class
-from tacotron_tf.text.language import Language, joined
+from tacotron_tf.text.language import Language, joined, table
 from tacotron_tf.text.languages.en import rules
-from tacotron_tf.text.languages.en.numbers import NUMBERS
-from tacotron_tf.text.normalization.context import Context
-from tacotron_tf.text.normalization.locale import Fraction, Locale
+from tacotron_tf.text.normalization.locale import Context, Fraction, Locale
+from tacotron_tf.text.normalization.number_words import NumberWords
 from tacotron_tf.text.normalization.rules import language_of
+
+_ONES = (
+    *("zero", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten"),
+    *("eleven", "twelve", "thirteen", "fourteen", "fifteen", "sixteen", "seventeen", "eighteen"),
+    "nineteen",
+)
+_TENS = ("", "", "twenty", "thirty", "forty", "fifty", "sixty", "seventy", "eighty", "ninety")
+_SCALES = ("", "thousand", "million", "billion", "trillion", "quadrillion")
+
+_ORDINALS = table("""
+    one first, two second, three third, five fifth, eight eighth, nine ninth, twelve twelfth""")
 
 _ONSET = "(?:[BCFGP][LR]|[DT]R|S[CKLMNPTW]|[CSTPW]H|S[CPT]R|TW|QU|[^AEIOU])"
 _CODA = "(?:[LNRS][CDKPT]|[CST]H|CK|NG|MP|[CFP]T|R[MN]|LL|FF|[^AEIOUHJQ])?S?"
 _SAYABLE = rf"{_ONSET}?[AEIOUY]{{1,2}}(?:[LMNRS]?{_ONSET}[AEIOUY]{{1,2}})*{_CODA}"
 _SIZE = r"[\d.,/]+(?: ?[\w\"']{0,2} ?[x×-] ?[\d.,]+){0,2} ?"  # "5 ", "20 cm x 30 "
 _NOUN = r"(?<!\.){noun_after_a_unit}"
+
+
+class _EnglishNumbers(NumberWords):
+    """In American style. They are written here because num2words is slow to import."""
+
+    most_digits = 3 * len(_SCALES)
+
+    @property
+    def pattern(self) -> str:
+        """Thousands may be grouped as in India too: 1,00,000."""
+        whole = r"[1-9]\d{0,2}(?:,\d{3})+(?!\d)|[1-9]\d?(?:,\d\d)+,\d{3}(?!\d)|\d+"
+        return rf"(?:(?:{whole})(?:\.\d+)?|(?<![\w.])\.\d+)"
+
+    def whole(self, written: str, kind: str = "cardinal") -> str:
+        if kind == "year" and re.fullmatch(r"0\d", written):
+            return self.digits(written).replace("zero", "oh")
+        return super().whole(written, kind)
+
+    def _say(self, value: int, kind: str) -> str:
+        if kind == "ordinal":
+            *rest, last = self._say(value, "cardinal").split()
+            return " ".join([*rest, _ORDINALS.get(last) or re.sub("y$", "ie", last) + "th"])
+        if kind == "year" and 1000 < value < 10_000 and value % 1000 >= 10:
+            pair = self.whole(f"{value % 100:02}", "year") if value % 100 else "hundred"
+            return f"{_below_1000(value // 100)} {pair}"
+        groups = reversed(list(enumerate(reversed(f"{value:,}".split(",")))))
+        named = (f"{_below_1000(int(group))} {_SCALES[at]}" for at, group in groups if int(group))
+        return " ".join(named).strip() or "zero"
+
+
+NUMBERS = _EnglishNumbers("en", ".")
+
+
+def _below_1000(value: int) -> str:
+    hundreds, rest = divmod(value, 100)
+    words = [_ONES[hundreds], "hundred"] if hundreds else []
+    if rest >= 20:
+        words.append(_TENS[rest // 10])
+        rest %= 10
+    return " ".join([*words, _ONES[rest]] if rest else words)
 
 
 class _English(Locale):

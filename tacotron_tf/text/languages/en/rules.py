@@ -4,15 +4,17 @@ import re
 from itertools import product
 
 from tacotron_tf.text.g2p.english import dictionary
-from tacotron_tf.text.language import BROKEN_OFF, joined
-from tacotron_tf.text.languages.en.numbers import NUMBERS, plural
+from tacotron_tf.text.language import BROKEN_OFF, joined, rule
 from tacotron_tf.text.normalization.codes import in_groups
-from tacotron_tf.text.normalization.context import Context
-from tacotron_tf.text.normalization.locale import Locale, rule, spell
+from tacotron_tf.text.normalization.locale import Context, Locale, spell
 from tacotron_tf.text.normalization.number_words import roman_value
 
 _NO_NOUN = " *[\ufffc—–\\]]| +[-(]"
 _MOST_RUNS = 4  # Of one letter, in a drawn-out word.
+
+
+def plural(words: str) -> str:
+    return re.sub("y$", "ie", words) + ("es" if words.endswith("x") else "s")
 
 
 @rule(r"({day}){day_suffix}?(?: ?[-–] ?({day}){day_suffix}?)?{number_end}")
@@ -33,7 +35,7 @@ def _plural_number(at: Context, say: Locale) -> str | None:
         return None
     if not is_a_decade and (at[2] or not at.follows("{before_a_plural_number}")):
         return None
-    said = NUMBERS.whole(at[1], "year")
+    said = say.numbers.whole(at[1], "year")
     return plural(said.removeprefix("one ") if at[1] in ("100", "1000") else said)
 
 
@@ -44,15 +46,15 @@ def _section_of_a_law(at: Context, say: Locale) -> str | None:
     """As in "401(k)", "403b" and "501(c)(3)"."""
     if at[4] and at.precedes(" (?:{people}|miles)"):
         return None
-    pair = "hundred" if at[2] == "00" else NUMBERS.whole(at[2], "year")
+    pair = "hundred" if at[2] == "00" else say.numbers.whole(at[2], "year")
     letter = (at[3] or at[4]).upper() + "'s" * bool(at[6] and not at[5])
-    return joined(NUMBERS.whole(at[1]), pair, letter, NUMBERS.whole(at[5]))
+    return joined(say.numbers.whole(at[1]), pair, letter, say.numbers.whole(at[5]))
 
 
 @rule(r"(\d\d?)(?:(ers){end}|x(?= {titles_won}))")
 def _in_sport(at: Context, say: Locale) -> str:
     """As in "the 49ers" and "a 3x champion"."""
-    said = NUMBERS.whole(at[1])
+    said = say.numbers.whole(at[1])
     return said.removesuffix("e") + "ers" if at[2] else f"{said} time"
 
 
@@ -63,10 +65,10 @@ def _toll_free(at: Context, say: Locale) -> str:
 
 @rule(r"(\d)['′] ?(\d\d?)(?:\"|″|''|(?![\w']))", first=r"\d['′]")
 def _height(at: Context, say: Locale) -> str:
-    units = [
-        say.unit(sign).as_adjective() if say.describes(at) else say.unit(sign) for sign in "′″"
-    ]
-    return joined(say.count(at[1], units[0]), say.count(at[2], units[1]))
+    feet, inches = say.unit("′"), say.unit("″")
+    if say.describes(at):
+        feet, inches = feet.as_adjective(), inches.as_adjective()
+    return joined(say.count(at[1], feet), say.count(at[2], inches))
 
 
 @rule(r"([NS]\.?[EW]|[NSEW])(?![\w'&/-]|\.\w)\.?", first=r"[NSEW](?![a-z])")

@@ -3,9 +3,8 @@
 import re
 from functools import cache
 
-from tacotron_tf.text.language import Language, joined, words
-from tacotron_tf.text.normalization.context import Context
-from tacotron_tf.text.normalization.locale import Fraction, Locale, rule
+from tacotron_tf.text.language import Language, joined, rule, words
+from tacotron_tf.text.normalization.locale import Context, Fraction, Locale
 from tacotron_tf.text.normalization.number_words import CldrNumbers
 from tacotron_tf.text.normalization.rules import language_of
 from tacotron_tf.text.normalization.vocabulary import UNIT, Noun

@@ -25,9 +25,8 @@ def number(written: str) -> str:
     if whole.startswith("0") or len(whole) > 16:
         spoken = digits(whole)
     else:
-        spoken = re.sub(
-            "^一十", "十", re.sub("(?<![十零])二(?=[千万亿])", "两", _whole(int(whole)))
-        )
+        spoken = re.sub("(?<![十零])二(?=[千万亿])", "两", _whole(int(whole)))
+        spoken = re.sub("^一十", "十", spoken)
     return spoken + "点" * bool(point) + digits(fraction)
 
 
