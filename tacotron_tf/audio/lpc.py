@@ -42,6 +42,7 @@ _VORBIS_WINDOW = np.sin(np.pi / 2 * np.sin(np.pi * (np.arange(WINDOW) + 0.5) / W
 # In powers of ten: how far a band may lie below the loudest before it, and below its neighbour.
 _DEPTH, _FALL = 8.0, 2.5
 
+# For the pitch search.
 _HALF = LPC_HOP // 2
 _REACH = 256
 _FFT_SIZE = 360  # The first quick size that holds the reach and a half-frame.

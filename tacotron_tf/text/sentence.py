@@ -63,19 +63,10 @@ class Sentence:
         return tuple(ranges)
 
     @property
-    def pace(self) -> tuple[float, ...]:
-        """A factor on speed for each symbol."""
-        return tuple(prosody.pace for prosody in self._prosodies)
-
-    @property
-    def pitch(self) -> tuple[float, ...]:
-        """A shift in semitones for each symbol."""
-        return tuple(prosody.pitch for prosody in self._prosodies)
-
-    @property
-    def volume(self) -> tuple[float, ...]:
-        """A factor on amplitude for each symbol."""
-        return tuple(prosody.volume for prosody in self._prosodies)
+    def prosodies(self) -> list[Prosody]:
+        """One for each symbol. The opening has that of the first word."""
+        each = [word.prosody for word in self.words for _ in word.symbols + word.after]
+        return [each[0] if each else Prosody()] * len(self.opening) + each
 
     @property
     def speaker(self) -> str | None:
@@ -94,8 +85,3 @@ class Sentence:
             return " ".join(word.spoken + word.mark.strip() for word in self.words)
         written = (word.spoken + "".join(word.after) for word in self.words)
         return "".join((*self.opening, *written)).strip()
-
-    @cached_property
-    def _prosodies(self) -> list[Prosody]:
-        each = [word.prosody for word in self.words for _ in word.symbols + word.after]
-        return [each[0] if each else Prosody()] * len(self.opening) + each

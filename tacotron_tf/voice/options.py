@@ -102,12 +102,11 @@ class Options:
     def controls(self, sentence: Sentence, obeyed: Collection[str]) -> dict[str, np.ndarray]:
         """[1, L] values for volume and each of `obeyed`: these options joined with SSML's."""
         scale = 0.0 if self.pitch_flatten else self.pitch_amplify * (-1 if self.pitch_invert else 1)
-        gain_db = 20 * np.log10(np.maximum(sentence.volume, 10 ** (_SILENT_DB / 20)))
+        pace, pitch, volume = np.array([(p.pace, p.pitch, p.volume) for p in sentence.prosodies]).T
+        gain_db = 20 * np.log10(np.maximum(volume, 10 ** (_SILENT_DB / 20)))
         values = {
-            "pace": np.clip(np.multiply(sentence.pace, self.pace), *LIMITS["pace"]),
-            "pitch_shift": np.clip(
-                np.add(sentence.pitch, self.pitch_shift), *LIMITS["pitch_shift"]
-            ),
+            "pace": np.clip(pace * self.pace, *LIMITS["pace"]),
+            "pitch_shift": np.clip(pitch + self.pitch_shift, *LIMITS["pitch_shift"]),
             "pitch_scale": np.full(len(sentence.symbols), scale),
             "volume": np.clip(gain_db + self.volume, _SILENT_DB, LIMITS["volume"][1]),
         }

@@ -126,7 +126,7 @@ def test_markup_and_lexicon_work():
     ssml = f"<speak>a {fast} {digits}</speak>"
     (sentence,) = reader().sentences(ssml, ssml=True)
     assert "".join(sentence.symbols) == "a fast one two"
-    assert sentence.pace == (1, 1, *[2] * 5, *[1] * 7)
+    assert [each.pace for each in sentence.prosodies] == [1, 1, *[2] * 5, *[1] * 7]
     lexicon = ("SQL = sequel", "tomato T AH0 M AA1 T OW2")
     assert read("SQL, mysql tomato!", lexicon=lexicon) == "sequel, mysql @T@AH0@M@AA1@T@OW2!"
 
@@ -146,7 +146,7 @@ def test_any_text_gives_symbols_of_the_table(text, version):
         return
     for sentence in sentences:
         assert min(front_end.table.ids(sentence.symbols)) > 0
-        assert len(sentence.pace) == len(sentence.symbols)
+        assert len(sentence.prosodies) == len(sentence.symbols)
         for word, (first, stop) in zip(sentence.words, sentence.word_ranges, strict=True):
             assert sentence.symbols[first:stop] == word.symbols
             assert 0 <= word.start < word.end <= len(text)

@@ -51,7 +51,7 @@ def test_breaks_at_the_edges_and_of_no_length():
 )
 def test_prosody_reaches_only_its_own_symbols(attributes, expected):
     (sentence,) = read(f"one <prosody {attributes}>two</prosody> three")
-    values = list(zip(sentence.pace, sentence.pitch, sentence.volume, strict=True))
+    values = [(each.pace, each.pitch, each.volume) for each in sentence.prosodies]
     first, stop = sentence.word_ranges[1]
     assert len(values) == len(sentence.symbols)
     assert all(value == pytest.approx(expected) for value in values[first:stop])

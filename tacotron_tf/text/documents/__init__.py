@@ -1,1 +1,1 @@
-"""Markdown, HTML and EPUB, read as a person would read them aloud."""
+"""Markdown, HTML, EPUB, PDF, DOCX and subtitles, read as a person would read them aloud."""

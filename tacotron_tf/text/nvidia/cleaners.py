@@ -16,13 +16,11 @@ from tacotron_tf.text.languages.en.rules import plural
 from tacotron_tf.text.normalization.number_words import roman_value
 
 Reading = Callable[[str], str]
+Substitution = tuple[str, str | Callable[[Match], str]]
 
 _CURRENCIES = {"$": "dollar", "£": "pound", "€": "euro", "₩": "won"}
 _MAGNITUDES = {"m": "million", "b": "billion", "t": "trillion"}
 _MOST_DIGITS = 33
-
-Substitution = tuple[str, str | Callable[[Match], str]]
-
 _TITLES = table("""
     capt captain, co company, col colonel, dr doctor, drs doctors, esq esquire, ft fort,
     gen general, hon honorable, jr junior, lt lieutenant, ltd limited, maj major, mr mister,
