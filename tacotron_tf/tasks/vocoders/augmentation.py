@@ -9,8 +9,8 @@ from collections.abc import Sequence
 import numpy as np
 import tensorflow as tf
 
-from tacotron_tf.audio.channel import bandwidth, polarity
 from tacotron_tf.audio.mel import band_edges
+from tacotron_tf.audio.quality import bandwidth, polarity
 from tacotron_tf.audio.settings import MelSettings
 from tacotron_tf.corpus.store import FeatureStore, Split
 from tacotron_tf.dsp.harmonics import harmonic_template
