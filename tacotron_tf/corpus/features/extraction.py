@@ -11,7 +11,7 @@ import numpy as np
 from tacotron_tf.audio import conditioning, quality
 from tacotron_tf.audio.conditioning import denoise, remove_hum
 from tacotron_tf.audio.io.reading import mix_down, open_audio, resample
-from tacotron_tf.audio.lpc.features import lpc_features
+from tacotron_tf.audio.lpc import lpc_features
 from tacotron_tf.audio.mel import frame_energy, log_linear, log_mel
 from tacotron_tf.audio.quality import Quality
 from tacotron_tf.audio.settings import MelSettings
