@@ -31,7 +31,7 @@ def multiply_adds(folder: Path, ids: list[int]) -> int:
     """From the shapes that ONNX Runtime's profiler records."""
     with tempfile.TemporaryDirectory() as scratch:
         options = onnxruntime.SessionOptions()
-        options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL
+        options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_ENABLE_BASIC
         options.enable_profiling, options.profile_file_prefix = True, f"{scratch}/profile"
         session = onnxruntime.InferenceSession(folder / "model.onnx", options)
         inputs = {"input": [ids], "input_lengths": [len(ids)], "scales": [0, 1, 0], "sid": [0]}
@@ -39,9 +39,9 @@ def multiply_adds(folder: Path, ids: list[int]) -> int:
         events = json.loads(Path(session.end_profiling()).read_bytes())
     total = 0
     for node in (event["args"] for event in events if event["name"].endswith("kernel_time")):
-        if node["op_name"] in ("MatMul", "Conv"):
+        if node["op_name"] in ("MatMul", "Gemm", "Conv"):
             shapes = [each["float"] for each in node["input_type_shape"]]
-            terms = shapes[0][-1] if node["op_name"] == "MatMul" else math.prod(shapes[1][1:])
+            terms = math.prod(shapes[1][1:]) if node["op_name"] == "Conv" else shapes[0][-1]
             total += terms * math.prod(node["output_type_shape"][0]["float"])
     return total
 

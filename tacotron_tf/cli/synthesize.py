@@ -24,9 +24,9 @@ from tacotron_tf.formats.migrations import former_default_voice
 from tacotron_tf.io.outputs import check_outputs, holds_text
 from tacotron_tf.text.documents.document import Document
 from tacotron_tf.text.documents.formats import FILE_FORMATS
-from tacotron_tf.voice.feature_files import FEATURE_FORMATS
 from tacotron_tf.voice.options import Options
 from tacotron_tf.voice.output import Output
+from tacotron_tf.voice.speech import FEATURE_FORMATS
 from tacotron_tf.voice.subtitles import FORMATS, subtitle_format
 
 _OTHER_FORMATS = ("m4b", *FEATURE_FORMATS)

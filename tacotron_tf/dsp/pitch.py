@@ -1,11 +1,17 @@
-"""Pitch in Hz, and in a speaker's own terms."""
+"""Pitch in Hz, in a speaker's own terms, and as the peaks that it leaves on a spectrum."""
 
+import functools
 import math
 
 import numpy as np
 import tensorflow as tf
 
-from tacotron_tf.dsp.harmonics import HIGHEST_HZ, LOWEST_HZ
+from tacotron_tf.audio.mel import hann, mel_filters
+from tacotron_tf.audio.settings import MelSettings
+
+LOWEST_HZ, HIGHEST_HZ = 40.0, 1280.0
+_ROWS = 600  # A tenth of a semitone apart.
+_VALLEY_FLOOR = 0.15  # Relative to the mean; breath and jitter fill real valleys.
 
 
 class PitchRange:
@@ -41,3 +47,36 @@ def smooth_contour(pitch: tf.Tensor, voiced: tf.Tensor, deviation: float) -> tf.
     kernel = tf.constant(gaussian[:, None, None], tf.float32)
     total, weight = (tf.nn.conv1d(x, kernel, 1, "SAME") for x in (pitch * voiced, voiced))
     return voiced * total / tf.maximum(weight, 1.0) + (1 - voiced) * pitch
+
+
+def harmonic_template(f0: tf.Tensor, settings: MelSettings, linear: bool = False) -> tf.Tensor:
+    """[B, T] in Hz -> [B, T, mel bands or `linear` bins] of logarithms; zero where unvoiced."""
+    position = pitch_position(f0) * (_ROWS - 1)
+    table = tf.constant(_template_table(settings, linear))
+    row = tf.minimum(tf.floor(position), _ROWS - 2)
+    below, above = (tf.gather(table, tf.cast(row, tf.int32) + step) for step in (0, 1))
+    template = below + (above - below) * (position - row)[..., None]
+    return template * tf.cast(f0 > 0, tf.float32)[..., None]
+
+
+def pitch_position(f0: tf.Tensor) -> tf.Tensor:
+    """Hz -> a logarithmic scale from 0 to 1."""
+    ratio = tf.clip_by_value(f0, LOWEST_HZ, HIGHEST_HZ) / LOWEST_HZ
+    return tf.math.log(ratio) / float(np.log(HIGHEST_HZ / LOWEST_HZ))
+
+
+@functools.cache
+def _template_table(settings: MelSettings, linear: bool) -> np.ndarray:
+    """[rows, bands or bins]: the log spectrum of equally loud harmonics, less a flat one."""
+    finer = 16
+    lobe = np.abs(np.fft.rfft(hann(settings.window_size), finer * settings.fft_size))
+    lobe_hz = np.fft.rfftfreq(finer * settings.fft_size, 1 / settings.sample_rate)
+    f0 = np.geomspace(LOWEST_HZ, HIGHEST_HZ, _ROWS)[:, None]
+    hz = lobe_hz[::finer]
+    below = np.maximum(hz // f0, 1) * f0  # [rows, bins]
+    spectrum = np.hypot(*(np.interp(np.abs(hz - h), lobe_hz, lobe) for h in (below, below + f0)))
+    template = spectrum / spectrum.mean(axis=1, keepdims=True)
+    if not linear:
+        filters = mel_filters(settings)
+        template = template @ filters / np.maximum(filters.sum(axis=0), 1e-9)
+    return np.log((template + _VALLEY_FLOOR) / (1 + _VALLEY_FLOOR)).astype(np.float32)

@@ -13,8 +13,8 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from tacotron_tf.config import from_dict, require, to_dict
-from tacotron_tf.errors import SettingsError, VoiceError, one_line
-from tacotron_tf.formats.voice_folder import BUNDLED, read_extra
+from tacotron_tf.errors import SettingsError
+from tacotron_tf.formats.voice_folder import BUNDLED, read_extra, reporting_damage
 from tacotron_tf.formats.voice_spec import MAX_NUMBER, VoiceSpec, decode_spec, encode_spec
 from tacotron_tf.io.archives import open_archive, read_member, write_archive
 from tacotron_tf.io.folders import GRAPHS_FILE, PRETRAINED, SPEC_FILE
@@ -52,12 +52,13 @@ _TENSOR_NAME, _EXTERNAL_DATA, _DATA_LOCATION = 8, 13, 14
 
 @dataclass(frozen=True)
 class Interface:
-    """What a runtime must know of converted networks: the attributes of `Backend`."""
+    """What a runtime must know of a voice's networks."""
 
-    controls: tuple[str, ...] = ()
-    streams: tuple[str, ...] = ()
-    context_frames: int | None = None
-    identity: Mapping[str, int] = field(default_factory=dict)  # `conditioning_widths`
+    controls: tuple[str, ...] = ()  # What the acoustic model obeys.
+    streams: tuple[str, ...] = ()  # What the vocoder needs for each frame.
+    context_frames: int | None = None  # How far the vocoder looks to each side, if that is bounded.
+    # Which of `speaker_embedding`, `reference` and `style_weights` it takes, each with its width.
+    identity: Mapping[str, int] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
         for name, size in {"context_frames": self.context_frames or 0, **self.identity}.items():
@@ -91,7 +92,7 @@ def read_graphs(source: Path) -> OnnxGraphs | None:
     if (content := read_extra(source, GRAPHS_FILE)) is None:
         return None
     stored_bytes = source.stat().st_size if source.is_file() else None
-    try:
+    with reporting_damage(path, KeyError, TypeError, SettingsError):
         with open_archive(io.BytesIO(content), stored_bytes) as archive:
             members = {each.filename: read_member(archive, each) for each in archive.infolist()}
         spec, document = decode_spec(members[SPEC_FILE], path)
@@ -106,10 +107,6 @@ def read_graphs(source: Path) -> OnnxGraphs | None:
                 raise ValueError("it lacks its vocoder's model")
             models, shapes = bundled.models | models, bundled.weight_shapes | shapes
         return OnnxGraphs(spec, models, shapes, from_dict(Interface, facts))
-    except (ValueError, KeyError, TypeError, SettingsError) as error:
-        raise VoiceError(
-            f"{path} is damaged ({one_line(error)}). Copy or export it again."
-        ) from error
 
 
 def has_convolutions(model: bytes) -> bool:

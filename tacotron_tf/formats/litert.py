@@ -7,10 +7,10 @@ import hashlib
 from pathlib import Path
 
 from tacotron_tf.config import from_dict
-from tacotron_tf.errors import SettingsError, VoiceError, one_line
+from tacotron_tf.errors import SettingsError, VoiceError
 from tacotron_tf.formats.graphs import Interface
 from tacotron_tf.formats.migrations import checksum_holds
-from tacotron_tf.formats.voice_folder import SPEC_FILE, PathLike, notices
+from tacotron_tf.formats.voice_folder import SPEC_FILE, PathLike, notices, reporting_damage
 from tacotron_tf.formats.voice_spec import VoiceSpec, decode_spec, encode_spec
 from tacotron_tf.io.archives import open_archive, read_member, write_archive
 from tacotron_tf.io.atomic import atomic_file
@@ -60,7 +60,5 @@ def read_litert_spec(path: Path) -> tuple[VoiceSpec, Interface]:
             f"{path} is damaged: its checksum does not match. Copy or export it again."
         )
     facts = {name: document[name] for name in document.keys() & {"context_frames", "identity"}}
-    try:
+    with reporting_damage(path, SettingsError):
         return spec, from_dict(Interface, facts)
-    except SettingsError as error:
-        raise VoiceError(f"{path} is damaged ({one_line(error)}). Export it again.") from None

@@ -132,7 +132,7 @@ def is_word(path: PathLike, word: str) -> bool:
 def read_extra(source: Path, name: str) -> bytes | None:
     """A further file of the folder or zip file that `find_voice` gave, if it has one."""
     if source.is_file():
-        with _reporting(source):
+        with reporting_damage(source):
             return voice_zip.read(source, name)
     return (source / name).read_bytes() if (source / name).is_file() else None
 
@@ -169,15 +169,15 @@ def _read_folder(folder: Path) -> StoredVoice:
         path = folder / _weights_name(document, folder / SPEC_FILE)
         # Only a plain file: a link to a device or a pipe would never end.
         if path.is_file():
-            with contextlib.suppress(FileNotFoundError), _reporting(path), path.open("rb") as file:
-                return StoredVoice(spec, _shared_weights(document, folder) | decode_weights(file))
+            with contextlib.suppress(FileNotFoundError):
+                return StoredVoice(spec, _shared_weights(document, folder) | _read_weights(path))
         if path == tried:
             raise VoiceError(f"{path} is missing. Copy the whole voice folder, or export it again.")
         tried = path  # A run may have published since its spec was read.
 
 
 def _read_zip(path: Path) -> StoredVoice:
-    with _reporting(path):
+    with reporting_damage(path):
         spec, document = decode_spec(voice_zip.read(path, SPEC_FILE) or b"", path)
         name = _weights_name(document, path)
         if (content := voice_zip.read(path, name)) is None:
@@ -196,7 +196,11 @@ def _shared_weights(document: dict[str, Any], source: Path) -> dict[str, np.ndar
             f"{source} was copied from a release whose vocoder this one lacks. "
             "With that release, make a whole copy by `tacotron-tf export`."
         )
-    with _reporting(path), path.open("rb") as file:
+    return _read_weights(path)
+
+
+def _read_weights(path: Path) -> dict[str, np.ndarray]:
+    with reporting_damage(path), path.open("rb") as file:
         return decode_weights(file)
 
 
@@ -208,10 +212,12 @@ def _weights_name(document: dict[str, Any], source: Path) -> str:
 
 
 @contextlib.contextmanager
-def _reporting(path: Path) -> Iterator[None]:
+def reporting_damage(path: Path, *faults: type[Exception]) -> Iterator[None]:
+    """Blames the file for any ValueError in the block, and for these other `faults`."""
+    faults += (ValueError,)
     try:
         yield
-    except ValueError as error:
+    except faults as error:
         raise VoiceError(
             f"{path} is damaged ({one_line(error)}). Copy or export it again."
         ) from error

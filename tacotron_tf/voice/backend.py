@@ -1,10 +1,12 @@
 """What `Voice` needs from whatever runs its networks, and how it cuts a sentence into chunks."""
 
+import abc
 import itertools
-from collections.abc import Callable, Iterable, Iterator, Mapping
-from typing import Protocol
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 
 import numpy as np
+
+from tacotron_tf.formats.graphs import Interface
 
 Arrays = Mapping[str, np.ndarray]
 
@@ -12,31 +14,41 @@ Arrays = Mapping[str, np.ndarray]
 PLACE = ("frames", "seed", "offset", "anchor", "phase")
 
 
-class VocoderBackend(Protocol):
-    """Works on one sentence at a time, so B is 1. Safe to call from several threads at once.
+class Backend(abc.ABC):
+    """Runs a voice's networks on one sentence, so B is 1. Several threads may call it at once.
 
     `models/acoustic.py` describes the arrays.
+
+    Args:
+        interface: What the networks take.
+        predict_inputs: The names of all that `predict`'s graph takes.
+        speakers: How many the voice has.
     """
 
-    streams: tuple[str, ...]  # What the vocoder needs for each frame.
-    context_frames: int | None  # How far the vocoder looks to each side, if there is a bound.
-
-    def generate(self, inputs: Arrays) -> Arrays:
-        """Streams and `PLACE` to `audio` and `phases`."""
-
-
-class Backend(VocoderBackend, Protocol):
-    controls: tuple[str, ...]  # What the acoustic model obeys.
-    # Which of `speaker_embedding`, `reference` and `style_weights` it takes, each with its width.
-    conditioning_widths: Mapping[str, int]
-    has_horizon: bool  # Whether `predict` can be asked for only a sentence's first frames.
-    blends: bool  # Whether `predict` may be given `speaker_shares`, a weight for each speaker.
+    def __init__(
+        self, interface: Interface, predict_inputs: Collection[str] = (), speakers: int = 0
+    ) -> None:
+        self.controls, self.streams = interface.controls, interface.streams
+        self.context_frames, self.conditioning_widths = interface.context_frames, interface.identity
+        self.has_horizon = "horizon" in predict_inputs  # It can predict only the first frames.
+        self.blends = "speaker_shares" in predict_inputs  # It takes a weight for each speaker.
+        unasked = {"horizon": row(2**30), "speaker_shares": np.zeros((1, speakers), np.float32)}
+        self._defaults = {name: unasked[name] for name in unasked if name in predict_inputs}
 
     def predict(self, inputs: Arrays) -> Arrays:
         """Symbols, controls and speaker to streams, `durations`, `frames`, perhaps `stopped`."""
+        return self._run("predict", {**self._defaults, **inputs})
+
+    def generate(self, inputs: Arrays) -> Arrays:
+        """Streams and `PLACE` to `audio` and `phases`."""
+        return self._run("generate", inputs)
 
     def embed(self, inputs: Arrays) -> Arrays:
         """`mel` and `frames` to `embedding`, in a voice that has an encoder."""
+        return self._run("embed", inputs)
+
+    @abc.abstractmethod
+    def _run(self, method: str, inputs: Arrays) -> Arrays: ...
 
 
 def row(value: int) -> np.ndarray:
@@ -44,51 +56,55 @@ def row(value: int) -> np.ndarray:
     return np.array([value], np.int32)
 
 
-def optional_inputs(speakers: int) -> Arrays:
-    """What asks a `predict` that takes them for the whole sentence, and for no blend."""
-    return {"horizon": row(2**30), "speaker_shares": np.zeros((1, speakers), np.float32)}
-
-
-def stretches(arrays: Arrays) -> Callable[[slice], Arrays]:
-    """A function that cuts the streams among `arrays` to some of their frames."""
-    names = arrays.keys() - {"frames", "durations", "stopped"}
-    return lambda frames: {name: arrays[name][:, frames] for name in names}
+def cut_streams(arrays: Arrays, frames: slice) -> dict[str, np.ndarray]:
+    """Those of `arrays` that have values for each frame, cut to some of their frames."""
+    return {name: x[:, frames] for name, x in arrays.items() if x.ndim > 1 and name != "durations"}
 
 
 def vocode(
-    backend: VocoderBackend, predicted: Arrays, seed: int, chunk_frames: Iterable[int] = ()
-) -> Iterator[tuple[slice, np.ndarray]]:
-    """`vocode_stretches`, for streams that are all at hand."""
-    streams = stretches({name: predicted[name] for name in backend.streams})
-    return vocode_stretches(backend, streams, int(predicted["frames"][0]), seed, chunk_frames)
-
-
-def vocode_stretches(
-    backend: VocoderBackend,
-    streams: Callable[[slice], Arrays],
-    total: int,
+    backend: Backend,
+    predicted: Arrays | Callable[[int], Arrays],
     seed: int,
     chunk_frames: Iterable[int] = (),
 ) -> Iterator[tuple[slice, np.ndarray]]:
     """Yields (frames, their samples) for each of `chunk_frames` in turn, and then for the rest.
 
-    `streams` gives any stretch of the `total` frames. A vocoder without a bounded context always
-    gives them all at once.
+    `predicted` has the streams and `frames`, or is a function that gives them up to any frame. A
+    vocoder without a bounded context always gives all its samples at once.
     """
-    context = backend.context_frames
+    up_to = predicted if callable(predicted) else lambda _: predicted
+    total, context = int(up_to(0)["frames"][0]), backend.context_frames
     sizes = itertools.chain(() if context is None else chunk_frames, [total])
-    start = phase = 0
+    start, phase = 0, row(0)
     while start < total:
-        stop = min(start + next(sizes), total)
-        first, last = max(start - (context or 0), 0), min(stop + (context or 0), total)
-        place = {"frames": last - first, "offset": first, "anchor": start - first, "phase": phase}
-        stretch = streams(slice(first, last))
-        result = backend.generate(
-            {name: stretch[name] for name in backend.streams}
-            | {name: row(value) for name, value in (place | {"seed": seed}).items()}
-        )
-        by_frame = result["audio"].reshape(last - first, -1)  # [frames, hop]
-        yield slice(start, stop), by_frame[start - first : stop - first].ravel()
-        if stop < last:
-            phase = int(result["phases"][0, stop - first])
-        start = stop
+        chunk = slice(start, min(start + next(sizes), total))
+        known = up_to(min(chunk.stop + (context or 0), total))
+        inputs = {name: known[name] for name in backend.streams} | {"frames": row(total)}
+        inputs |= {"seed": row(seed), "offset": row(0), "anchor": row(start), "phase": phase}
+        audio, phases = generate_part(backend.generate, inputs, chunk, context or 0)
+        yield chunk, audio
+        if phases.shape[1] > chunk.stop - start:
+            phase = phases[:, chunk.stop - start]
+        start = chunk.stop
+
+
+def generate_part(
+    generate: Callable[[Arrays], Arrays], inputs: Arrays, part: slice, context: int
+) -> tuple[np.ndarray, np.ndarray]:
+    """The samples of some frames, just as the whole would have them.
+
+    Args:
+        generate: As `Backend.generate`.
+        inputs: Those for the whole, with an `anchor` that lies in the part or its context.
+        part: Which frames.
+        context: How many more the vocoder needs on each side.
+
+    Returns:
+        The samples, and `phases` [1, frames] from the part's start to the end of its context.
+    """
+    first, last = max(part.start - context, 0), min(part.stop + context, int(inputs["frames"][0]))
+    place = {"offset": inputs["offset"] + first, "anchor": inputs["anchor"] - first}
+    streams = cut_streams(inputs, slice(first, last))
+    made = generate({**inputs, **streams, **place, "frames": row(last - first)})
+    by_frame = made["audio"].reshape(last - first, -1)[part.start - first : part.stop - first]
+    return by_frame.ravel(), made["phases"][:, part.start - first :]

@@ -1,54 +1,16 @@
-"""Frames as files: what `synthesize` writes for other vocoders, and what `vocode` reads."""
+"""Reads the files of frames that `vocode` takes."""
 
-import io
 import tokenize
-from collections.abc import Iterable, Iterator
 from pathlib import Path
-from typing import Protocol
 
 import numpy as np
 
-from tacotron_tf.errors import AudioError, VoiceError
-from tacotron_tf.io.atomic import atomic_file
+from tacotron_tf.errors import AudioError
 
-FEATURE_FORMATS = ("npy", "f32")
 FEATURE_SUFFIXES = (".npy", ".f32", ".pt")
 
 # No natural logarithm of a spectrum's magnitude lies outside this, and decibels do.
 _LOG_RANGE = (-30.0, 15.0)
-
-
-class Frames(Protocol):
-    """What these files hold of a `Speech`."""
-
-    @property
-    def mel(self) -> np.ndarray: ...
-
-    @property
-    def lpc(self) -> np.ndarray | None: ...
-
-
-def encode_features(pieces: Iterable[Frames], kind: str) -> Iterator[bytes]:
-    """npy is [frames, width] of what the model predicted. f32 is LPCNet's rows, piece by piece."""
-    if kind == "npy":
-        file = io.BytesIO()
-        np.save(file, np.concatenate([p.mel if p.lpc is None else p.lpc for p in pieces]))
-        yield file.getvalue()
-        return
-    from tacotron_tf.audio.lpc import f32_bytes  # Slow to import.
-
-    for piece in pieces:
-        if piece.lpc is None:
-            raise VoiceError(
-                "This voice predicts a mel spectrogram, and .f32 holds LPCNet's features. "
-                "Write .npy, or use a tacotron_lpc voice."
-            )
-        yield f32_bytes(piece.lpc)
-
-
-def write_features(path: Path, pieces: Iterable[Frames], kind: str) -> None:
-    with atomic_file(path.resolve(), durable=False) as temporary, temporary.open("wb") as file:
-        file.writelines(encode_features(pieces, kind))
 
 
 def read_features(path: Path, stream: str, width: int) -> np.ndarray:

@@ -11,7 +11,7 @@ from tacotron_tf.audio.io import encoding
 from tacotron_tf.audio.io.encoding import Chunks
 from tacotron_tf.audio.io.tags import AudioTags
 from tacotron_tf.config import require
-from tacotron_tf.voice.feature_files import FEATURE_FORMATS
+from tacotron_tf.voice.speech import FEATURE_FORMATS
 
 LOUDNESS_LIMITS = (-50.0, -12.0)
 RATE_LIMITS = (8000, 96000)

@@ -1,5 +1,6 @@
-"""From a sentence's predicted frames to pieces of speech."""
+"""One sentence: what the acoustic model predicts for it, and that as pieces of speech."""
 
+import functools
 import math
 from collections.abc import Collection, Iterable, Iterator
 
@@ -9,8 +10,8 @@ from tacotron_tf.audio.mel import log_mel
 from tacotron_tf.audio.settings import MelSettings
 from tacotron_tf.errors import VoiceError
 from tacotron_tf.text.symbols import GAP
-from tacotron_tf.voice.backend import Backend, vocode_stretches
-from tacotron_tf.voice.prediction import Prediction
+from tacotron_tf.voice.backend import Arrays, Backend, row, vocode
+from tacotron_tf.voice.prosody.melody import SMOOTHING_REACH, Melody
 from tacotron_tf.voice.speech import Speech
 
 LONGEST_PIECE_SECONDS = 3.0  # Of a stream.
@@ -18,6 +19,36 @@ LONGEST_PIECE_SECONDS = 3.0  # Of a stream.
 _NEPERS_PER_DB = math.log(10) / 20
 # LPCNet's first feature is the sum of 18 bands' log10 energies, over the root of 18.
 _LPC_LEVEL_PER_DB = math.sqrt(18) / 10
+# A shorter sentence is predicted so soon that doing its start twice would gain nothing.
+_LONG_SYMBOLS = 60
+
+
+class Prediction:
+    """If a stream's `first_chunk` of frames waits on it, the rest is predicted when asked for."""
+
+    def __init__(
+        self,
+        backend: Backend,
+        inputs: Arrays,
+        first_chunk: int | None,
+        melody: Melody | None = None,
+    ) -> None:
+        self._predict = functools.partial(melody.predict, backend) if melody else backend.predict
+        self._inputs, self._horizon = inputs, None
+        gains = backend.has_horizon and inputs["lengths"][0] >= _LONG_SYMBOLS
+        if first_chunk and gains and backend.context_frames is not None:
+            self._horizon = first_chunk + backend.context_frames
+            inputs = {**inputs, "horizon": row(self._horizon + (SMOOTHING_REACH if melody else 0))}
+        self._arrays = self._predict(inputs)
+        self.frames = int(self._arrays["frames"][0])
+        self.durations: np.ndarray = self._arrays["durations"][0]
+        self.stopped = bool(np.all(self._arrays.get("stopped", True)))
+
+    def up_to(self, frame: int) -> Arrays:
+        """The model's outputs, with streams that reach at least this far."""
+        if self._horizon is not None and frame > self._horizon:
+            self._arrays, self._horizon = self._predict(self._inputs), None
+        return self._arrays
 
 
 def sound_of(
@@ -32,12 +63,11 @@ def sound_of(
     gains = None  # [T] in decibels.
     if "volume" not in backend.controls and volume.any():
         gains = np.repeat(volume, predicted.durations)
-    for frames, audio in vocode_stretches(
-        backend, predicted.streams, predicted.frames, seed, chunk_frames
-    ):
+    for frames, audio in vocode(backend, predicted.up_to, seed, chunk_frames):
         if not np.isfinite(audio).all():
             raise VoiceError("The voice gave samples that are not numbers. Train it again.")
-        streams = {n: x[0] for n, x in predicted.streams(frames).items() if n in ("mel", "lpc")}
+        known = predicted.up_to(frames.stop)
+        streams = {name: known[name][0, frames] for name in known.keys() & {"mel", "lpc"}}
         if gains is not None:
             audio = audio * _envelope(gains, frames, mel.hop_size)
             streams = {name: _louder(name, each, gains[frames]) for name, each in streams.items()}

@@ -1,15 +1,19 @@
-"""What synthesis returns."""
+"""What synthesis returns, and its frames as files."""
 
 import base64
+import io
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 
 import numpy as np
 
 from tacotron_tf.audio.io.encoding import encode, format_of, write_audio
-from tacotron_tf.voice.feature_files import FEATURE_FORMATS, write_features
+from tacotron_tf.errors import VoiceError
+from tacotron_tf.io.atomic import atomic_file
+
+FEATURE_FORMATS = ("npy", "f32")  # Of frames, for other vocoders.
 
 
 @dataclass(frozen=True)
@@ -74,3 +78,26 @@ class Speech:
             stopped=all(piece.stopped for piece in pieces),
             lpc=np.concatenate(lpc) if lpc else None,
         )
+
+
+def encode_features(pieces: Iterable[Speech], kind: str) -> Iterator[bytes]:
+    """npy is [frames, width] of what the model predicted. f32 is LPCNet's rows, piece by piece."""
+    if kind == "npy":
+        file = io.BytesIO()
+        np.save(file, np.concatenate([p.mel if p.lpc is None else p.lpc for p in pieces]))
+        yield file.getvalue()
+        return
+    from tacotron_tf.audio.lpc import f32_bytes  # Slow to import.
+
+    for piece in pieces:
+        if piece.lpc is None:
+            raise VoiceError(
+                "This voice predicts a mel spectrogram, and .f32 holds LPCNet's features. "
+                "Write .npy, or use a tacotron_lpc voice."
+            )
+        yield f32_bytes(piece.lpc)
+
+
+def write_features(path: Path, pieces: Iterable[Speech], kind: str) -> None:
+    with atomic_file(path.resolve(), durable=False) as temporary, temporary.open("wb") as file:
+        file.writelines(encode_features(pieces, kind))

@@ -1,6 +1,8 @@
-"""Word timings as SubRip, WebVTT or JSON."""
+"""When each written word is heard, and those timings as SubRip, WebVTT or JSON."""
 
 import dataclasses
+import html
+import itertools
 import json
 import re
 import sys
@@ -8,13 +10,15 @@ import textwrap
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 
+import numpy as np
+
 from tacotron_tf.audio.io.subtitles import Cue, format_cues
 from tacotron_tf.errors import SettingsError
 from tacotron_tf.io.atomic import write_bytes
 from tacotron_tf.text.documents.document import Document
 from tacotron_tf.text.frontend.paragraphs import mended
+from tacotron_tf.text.sentence import Sentence
 from tacotron_tf.voice.speech import WordTiming
-from tacotron_tf.voice.timings import written_text
 
 FORMATS = ("srt", "vtt", "json")
 
@@ -27,6 +31,46 @@ _LONG_PAUSE = 0.8  # Seconds.
 _SHORT_PAUSE = 0.05  # Tells a sentence's full stop from an abbreviation's.
 
 Words = list[WordTiming]  # Of one cue.
+_UNSPOKEN_SSML = r"<(metadata|desc)\b[^>]*(?<!/)>.*?</\1\s*>|<!--.*?-->|<!\[CDATA\[|\]\]>"
+# Tags part words, but not a word from its punctuation.
+_PARTING_TAGS = r"(?=<(?:/?[ps]|break)\b)|(?<![^.,;:?!])(?=(?:<[^>]*>)++\Z)"
+
+
+def written_text(source: str | Document, ssml: bool) -> Callable[[int, int], str]:
+    """A function from a span of the source to its text, as a reader would see it."""
+    if isinstance(source, Document):
+        return source.written
+    if ssml:
+        return lambda start, end: _without_markup(source[start:end])
+    return lambda start, end: source[start:end]
+
+
+def _without_markup(ssml: str) -> str:
+    ssml = re.sub(_PARTING_TAGS, " ", re.sub(_UNSPOKEN_SSML, "", ssml, flags=re.S))
+    return html.unescape(re.sub(r"<[^>]*>", "", ssml))
+
+
+def word_timings(
+    sentence: Sentence, times: np.ndarray, source: str | Document, ssml: bool, offset: int = 0
+) -> tuple[WordTiming, ...]:
+    """`times` [L + 1] holds the second at which each symbol starts, and then the end.
+
+    `offset` is where `source` starts, if it is part of a longer text.
+    """
+    timings, written = [], written_text(source, ssml)
+    placed = zip(sentence.words, sentence.word_ranges, strict=True)
+    for (left, right), group in itertools.groupby(placed, lambda p: (p[0].start, p[0].end)):
+        words, ranges = zip(*group, strict=True)
+        timings.append(
+            WordTiming(
+                text=written(left, right),
+                spoken=" ".join(word.spoken for word in words),
+                start=float(times[ranges[0][0]]),
+                end=float(times[ranges[-1][1]]),
+                span=(offset + left, offset + right),
+            )
+        )
+    return tuple(timings)
 
 
 def subtitle_format(path: Path) -> str:

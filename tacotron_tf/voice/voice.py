@@ -20,14 +20,13 @@ from tacotron_tf.voice.backend import Arrays, Backend, row
 from tacotron_tf.voice.dubbing import dub
 from tacotron_tf.voice.loading import load_backend, with_lexicon
 from tacotron_tf.voice.options import CONTROL_OPTIONS, Options
-from tacotron_tf.voice.prediction import Prediction
 from tacotron_tf.voice.prosody.intonation import Intonation
 from tacotron_tf.voice.prosody.melody import Melody
 from tacotron_tf.voice.sentence_buffer import Segment, SentenceBuffer
-from tacotron_tf.voice.sound import LONGEST_PIECE_SECONDS, silence, sound_of
+from tacotron_tf.voice.sound import LONGEST_PIECE_SECONDS, Prediction, silence, sound_of
 from tacotron_tf.voice.speaker_inputs import SpeakerInputs
 from tacotron_tf.voice.speech import Speech
-from tacotron_tf.voice.timings import word_timings
+from tacotron_tf.voice.subtitles import word_timings
 
 if TYPE_CHECKING:
     import keras
@@ -140,17 +139,14 @@ class Voice:
         `text` may itself come in pieces, such as a language model's tokens. Each sentence is
         then spoken as soon as it is complete. SSML, HTML and subtitles wait until all has come.
         """
-        *first, last = (math.ceil(s * self._spec.mel.frame_rate) for s in _CHUNK_SECONDS)
-        sizes = iter(()) if by_sentence else itertools.chain(first, itertools.repeat(last))
         chosen = Options(**options)
-        first_chunk = None if by_sentence else first[0]
         if isinstance(text, Segment):
-            return self._speak([text], chosen, sizes, first_chunk)
+            return self._speak([text], chosen, by_sentence)
         if isinstance(text, str | bytes | os.PathLike | Document):
-            return self._speak_whole(text, chosen, sizes, first_chunk)
+            return self._speak_whole(text, chosen, by_sentence)
         if chosen.text_format in ("srt", "vtt"):
-            return self._speak_whole("".join(text), chosen, sizes, first_chunk)
-        return self._speak(self.sentence_buffer(chosen).segments(text), chosen, sizes, first_chunk)
+            return self._speak_whole("".join(text), chosen, by_sentence)
+        return self._speak(self.sentence_buffer(chosen).segments(text), chosen, by_sentence)
 
     def proofread(self, text: Readable, **options: Any) -> None:
         """Reads `text` without speaking, so that all its warnings and errors come at once."""
@@ -168,26 +164,23 @@ class Voice:
             ),
         )
 
-    def _speak_whole(
-        self, text: Readable, options: Options, chunk_frames: Iterator[int], first_chunk: int | None
-    ) -> Iterator[Speech]:
+    def _speak_whole(self, text: Readable, options: Options, by_sentence: bool) -> Iterator[Speech]:
         def speak_cue(cue: Document, options: Options) -> Iterator[Speech]:
-            return self._speak([(cue, 0, 0.0)], options, iter(()), None)
+            return self._speak([(cue, 0, 0.0)], options, by_sentence=True)
 
         parsed = options.parsed(text)
         if isinstance(parsed, Document) and parsed.timed_parts():
             yield from dub(parsed, speak_cue, options, self._spec.mel, "pace" in self.controls)
         else:
-            yield from self._speak([(parsed, 0, 0.0)], options, chunk_frames, first_chunk)
+            yield from self._speak([(parsed, 0, 0.0)], options, by_sentence)
 
     def _speak(
-        self,
-        segments: Iterable[_Text],
-        options: Options,
-        chunk_frames: Iterator[int],
-        first_chunk: int | None,
+        self, segments: Iterable[_Text], options: Options, by_sentence: bool
     ) -> Iterator[Speech]:
         conditioning, mel = self._speaker_inputs.inputs(options), self._spec.mel
+        *first, last = (math.ceil(seconds * mel.frame_rate) for seconds in _CHUNK_SECONDS)
+        chunk_frames = () if by_sentence else itertools.chain(first, itertools.repeat(last))
+        first_chunk = None if by_sentence else first[0]
         if options.dialogue_speaker:  # Refuses a wrong name now, and not at the first quotation.
             self._speaker_inputs.inputs(Options(speaker=options.dialogue_speaker))
         frame = 0

@@ -3,8 +3,7 @@ import io
 import numpy as np
 import pytest
 
-from tacotron_tf.formats.quantisation import BITS
-from tacotron_tf.formats.weights_file import decode_weights, encode_weights
+from tacotron_tf.formats.weights_file import BITS, decode_weights, encode_weights
 
 
 def stored(weights, **options):

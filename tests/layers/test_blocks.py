@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 from tacotron_tf.audio.mel import log_mel
 from tacotron_tf.audio.settings import MelSettings
-from tacotron_tf.dsp.harmonics import harmonic_template
+from tacotron_tf.dsp.pitch import harmonic_template
 from tacotron_tf.errors import VoiceError
 from tacotron_tf.layers.basic import Block, dense
 from tacotron_tf.layers.length_regulator import HardAlignment

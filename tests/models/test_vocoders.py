@@ -8,7 +8,7 @@ import tensorflow as tf
 from tacotron_tf.audio.mel import log_mel
 from tacotron_tf.audio.pitch import track_pitch
 from tacotron_tf.audio.settings import MelSettings
-from tacotron_tf.dsp.noise import low_fluctuation_noise, white_noise
+from tacotron_tf.dsp.excitation import low_fluctuation_noise, white_noise
 from tacotron_tf.formats.migrations import with_former_defaults
 from tacotron_tf.models.griffin_lim.settings import GriffinLimSettings
 from tacotron_tf.models.loading import build_model

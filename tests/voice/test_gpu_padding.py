@@ -6,12 +6,12 @@ import numpy as np
 import pytest
 
 from tacotron_tf import Speech, Voice
-from tacotron_tf.voice.runtimes import padding
+from tacotron_tf.voice.runtimes import keras_runtime
 from tests.voices import folder_of, recording, tiny_voice, voice_folder, voice_of
 
 
 def as_on_gpu(folder, **options):
-    with mock.patch.object(padding, "on_gpu", return_value=True):
+    with mock.patch.object(keras_runtime, "on_gpu", return_value=True):
         return Voice.load(folder, **options)
 
 
@@ -24,7 +24,7 @@ def assert_same(speech, expected):
 @pytest.fixture
 def sizes():
     """Gives the sizes of the symbols, and of the frames that the networks have worked on."""
-    with mock.patch.object(padding, "trim_outputs", wraps=padding.trim_outputs) as trim:
+    with mock.patch.object(keras_runtime, "trim_outputs", wraps=keras_runtime.trim_outputs) as trim:
         yield lambda: {
             values.shape[1]
             for call in trim.call_args_list
@@ -39,7 +39,7 @@ def test_fastpitch_says_the_same_with_few_shapes(sizes):
         text = "the cat " * words
         expected = tiny_voice().synthesize(text, pace=1.3)
         assert_same(voice.synthesize(text, pace=1.3), expected)
-    assert {16, 128} < sizes() < set(padding.SIZES)
+    assert {16, 128} < sizes() < set(keras_runtime.SIZES)
     assert_same(Speech.join(voice.stream(text, pace=1.3)), expected)
 
 
@@ -49,7 +49,7 @@ def test_other_voices_do_too(kind, sizes):
     options = {"reference": recording("ann")}
     speech = as_on_gpu(folder_of(kind)).synthesize("The old cat.", **options)
     assert_same(speech, voice_of(kind).synthesize("The old cat.", **options))
-    assert set() < sizes() < set(padding.SIZES)
+    assert set() < sizes() < set(keras_runtime.SIZES)
 
 
 @pytest.mark.slow

@@ -3,8 +3,14 @@
 import json
 import struct
 
-from tacotron_tf.export.onnx.apostrophes import Sounds, halves
-from tacotron_tf.export.onnx.spelling import Spelling, code_points, is_spelled, mark_ids
+from tacotron_tf.export.onnx.spelling import (
+    Sounds,
+    Spelling,
+    code_points,
+    halves,
+    is_spelled,
+    mark_ids,
+)
 from tacotron_tf.export.words import word_sounds
 from tacotron_tf.formats.voice_spec import VoiceSpec
 from tacotron_tf.text.g2p.espeak import espeak_name

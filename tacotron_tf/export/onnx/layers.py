@@ -38,7 +38,9 @@ def _stand_in(layer: keras.Layer, role: str) -> Callable[..., tf.Tensor] | None:
         return _convolution if form == ("same", "channels_last", (1,), 1, True) else None
     if type(layer) is keras.layers.LayerNormalization and len(layer.weights) == 2:
         return _layer_norm
-    return {keras.layers.Dense: _dense, ConvolutionStack: _stack}.get(type(layer))
+    if type(layer) is keras.layers.Dense:
+        return _dense
+    return _stack if type(layer) is ConvolutionStack else None
 
 
 def _layer_norm(layer: keras.layers.LayerNormalization, x: tf.Tensor) -> tf.Tensor:

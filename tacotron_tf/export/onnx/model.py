@@ -8,8 +8,7 @@ from typing import NamedTuple
 import numpy as np
 import tensorflow as tf
 
-from tacotron_tf.export.onnx.apostrophes import Sounds, rewrites
-from tacotron_tf.export.onnx.spelling import Spelling, is_spelled
+from tacotron_tf.export.onnx.spelling import Sounds, Spelling, is_spelled, rewrites
 from tacotron_tf.models.acoustic import Tensors
 from tacotron_tf.models.context import NEUTRAL_CONTROLS
 from tacotron_tf.text.symbols import GAP, MARKS, START, SymbolTable

@@ -7,8 +7,11 @@ import tensorflow as tf
 from tacotron_tf.export.archive import save_archive
 from tacotron_tf.export.saved_model.prepared import PREFIX
 from tacotron_tf.export.saved_model.reader import TextReader
-from tacotron_tf.export.saved_model.signatures import Signatures
-from tacotron_tf.export.saved_model.standalone import encoder_endpoints, vocoder_endpoints
+from tacotron_tf.export.saved_model.signatures import (
+    Signatures,
+    encoder_endpoints,
+    vocoder_endpoints,
+)
 from tacotron_tf.export.words import dictionary_notice
 from tacotron_tf.formats.voice_folder import SPEC_FILE, StoredVoice, notices
 from tacotron_tf.formats.voice_spec import ACOUSTIC, ENCODER, VOCODER, encode_spec

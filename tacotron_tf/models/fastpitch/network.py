@@ -6,7 +6,7 @@ from typing import Any
 import tensorflow as tf
 
 from tacotron_tf.audio.settings import MelSettings
-from tacotron_tf.dsp.harmonics import harmonic_template
+from tacotron_tf.dsp.pitch import harmonic_template
 from tacotron_tf.dsp.sharpening import sharpen, sharpen_formants
 from tacotron_tf.layers.basic import Block, Tensors, dense, embedding, sequence_mask
 from tacotron_tf.layers.length_regulator import HardAlignment, LengthRegulator

@@ -5,7 +5,7 @@ from typing import Any
 import tensorflow as tf
 
 from tacotron_tf.audio.mel import emphasis_gains, hann, inverse_filters
-from tacotron_tf.dsp.noise import white_noise
+from tacotron_tf.dsp.excitation import white_noise
 from tacotron_tf.layers import fourier
 from tacotron_tf.layers.basic import Tensors, sequence_mask
 from tacotron_tf.models.context import ModelContext

@@ -3,6 +3,7 @@
 A small network turns each frame into two filters. One shapes pulses at the frame's pitch, the
 other shapes noise, and their sum is the speech. Nothing runs once a sample but arithmetic.
 A source network may first reshape the pulses and the noise, a few samples at a time.
+Those steps are its subframes, S in all.
 """
 
 from typing import Any, NamedTuple
@@ -11,9 +12,8 @@ import tensorflow as tf
 
 from tacotron_tf.config import require
 from tacotron_tf.dsp import excitation
-from tacotron_tf.dsp.harmonics import harmonic_template, pitch_position
-from tacotron_tf.dsp.noise import low_fluctuation_noise, white_noise
-from tacotron_tf.layers.basic import dense, sequence_mask
+from tacotron_tf.dsp.pitch import harmonic_template, pitch_position
+from tacotron_tf.layers.basic import Block, dense, sequence_mask
 from tacotron_tf.layers.fourier import Spectrum, multiply
 from tacotron_tf.layers.stacks import ConvolutionStack
 from tacotron_tf.models.acoustic import Tensors
@@ -21,12 +21,11 @@ from tacotron_tf.models.context import ModelContext
 from tacotron_tf.models.registry import register_model
 from tacotron_tf.models.source_filter.filters import FilterBank
 from tacotron_tf.models.source_filter.pitch_estimator import PitchEstimator
-from tacotron_tf.models.source_filter.settings import SourceFilterSettings
-from tacotron_tf.models.source_filter.source_network import SourceNetwork
+from tacotron_tf.models.source_filter.settings import SourceFilterSettings, SourceNetworkSettings
 from tacotron_tf.models.vocoder import Vocoder
 
 _LOUDEST_LOG_GAIN = 4.0
-_NOISES = {"gaussian": white_noise, "low_fluctuation": low_fluctuation_noise}
+_NOISES = {"gaussian": excitation.white_noise, "low_fluctuation": excitation.low_fluctuation_noise}
 
 
 class Filters(NamedTuple):
@@ -139,3 +138,38 @@ class SourceFilter(Vocoder):
             noise_subframe_gains=3 * tf.tanh(subframes),
             pulse_subframe_gains=pulse_subframes,
         )
+
+
+class SourceNetwork(Block):
+    """Gives each sample of both sources a gain and a shift, as no filter of a frame could."""
+
+    def __init__(self, settings: SourceNetworkSettings, frame_width: int, hop: int) -> None:
+        super().__init__()
+        require(
+            hop % settings.subframes == 0,
+            f"source_network.subframes ({settings.subframes}) must divide mel.hop_size ({hop}).",
+        )
+        self.settings, self.hop, self.size = settings, hop, hop // settings.subframes
+        self.frame_projection = dense(frame_width, settings.subframes * settings.conditioning)
+        self.input_projection = dense(2 * self.size + settings.conditioning, settings.width)
+        self.stack = ConvolutionStack(settings.width, settings.stack)
+        self.output_projection = dense(settings.width, 4 * self.size, gain=0.1)
+
+    def call(
+        self, pulses: tf.Tensor, noise: tf.Tensor, hidden: tf.Tensor, mask: tf.Tensor
+    ) -> tuple[tf.Tensor, tf.Tensor]:
+        """Takes and gives both sources as [B, T, hop]. `hidden` is the frames' network's."""
+        pulses, noise = _regroup(pulses, self.size), _regroup(noise, self.size)  # [B, S, size]
+        conditioning = _regroup(self.frame_projection(hidden), self.settings.conditioning)
+        x = self.input_projection(tf.concat([pulses, noise, conditioning], axis=-1))
+        x = self.stack(x, _regroup(tf.tile(mask, [1, 1, self.settings.subframes]), 1))
+        pulse_gain, pulse_shift, noise_gain, noise_shift = tf.split(self.output_projection(x), 4, 2)
+        pulses = pulses * (1 + pulse_gain) + pulse_shift
+        noise = noise * (1 + noise_gain) + noise_shift
+        return _regroup(pulses, self.hop) * mask, _regroup(noise, self.hop) * mask
+
+
+def _regroup(x: tf.Tensor, channels: int) -> tf.Tensor:
+    """The same values in steps of another length. No -1, which is ambiguous for no frames."""
+    rows, steps = tf.shape(x)[0], tf.shape(x)[1]
+    return tf.reshape(x, [rows, steps * x.shape[-1] // channels, channels])

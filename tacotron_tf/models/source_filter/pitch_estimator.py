@@ -2,7 +2,7 @@
 
 import tensorflow as tf
 
-from tacotron_tf.dsp.harmonics import HIGHEST_HZ, LOWEST_HZ, pitch_position
+from tacotron_tf.dsp.pitch import HIGHEST_HZ, LOWEST_HZ, pitch_position
 from tacotron_tf.layers.basic import Block, conv1d, dense
 
 _CLASSES = 121  # Half a semitone apart. One more stands for unvoiced.

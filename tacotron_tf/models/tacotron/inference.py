@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import tensorflow as tf
 
-from tacotron_tf.dsp.noise import white_noise
+from tacotron_tf.dsp.excitation import white_noise
 from tacotron_tf.layers.basic import Tensors
 from tacotron_tf.layers.random import dropout, next_seed
 from tacotron_tf.layers.recurrent import State

@@ -9,7 +9,7 @@ from typing import Any
 
 import tensorflow as tf
 
-from tacotron_tf.dsp.harmonics import harmonic_template
+from tacotron_tf.dsp.pitch import harmonic_template
 from tacotron_tf.dsp.sharpening import sharpen, sharpen_formants
 from tacotron_tf.layers.basic import (
     Block,

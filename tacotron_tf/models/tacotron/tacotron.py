@@ -4,7 +4,7 @@ from typing import Any
 
 import tensorflow as tf
 
-from tacotron_tf.dsp.harmonics import harmonic_template
+from tacotron_tf.dsp.pitch import harmonic_template
 from tacotron_tf.layers.basic import Block, Tensors, dense, sequence_mask
 from tacotron_tf.layers.recurrent import Bidirectional
 from tacotron_tf.layers.stacks import BatchNormedConv

@@ -13,7 +13,7 @@ import tensorflow as tf
 
 from tacotron_tf.audio.mel import hann
 from tacotron_tf.config import require
-from tacotron_tf.dsp.noise import white_noise
+from tacotron_tf.dsp.excitation import white_noise
 from tacotron_tf.layers import fourier
 from tacotron_tf.layers.basic import Block, Tensors, dense, sequence_mask
 from tacotron_tf.layers.convolution import upsample

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 import tensorflow as tf
 
-from tacotron_tf.dsp.noise import white_noise
+from tacotron_tf.dsp.excitation import white_noise
 from tacotron_tf.layers.basic import Block, Tensors, dense, embedding
 from tacotron_tf.layers.convolution import join_pieces
 from tacotron_tf.layers.weight_norm import WeightNormConv, conditioned_gate

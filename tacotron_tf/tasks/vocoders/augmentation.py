@@ -13,7 +13,7 @@ from tacotron_tf.audio.mel import band_edges
 from tacotron_tf.audio.quality import bandwidth, polarity
 from tacotron_tf.audio.settings import MelSettings
 from tacotron_tf.corpus.store import FeatureStore, Split
-from tacotron_tf.dsp.harmonics import harmonic_template
+from tacotron_tf.dsp.pitch import harmonic_template
 from tacotron_tf.feeders.examples import Example
 from tacotron_tf.layers import fourier
 from tacotron_tf.layers.random import next_seed

@@ -13,7 +13,7 @@ import numpy as np
 
 from tacotron_tf.text.language import words
 from tacotron_tf.text.symbols import SymbolTable
-from tacotron_tf.voice.backend import Arrays, Backend, row, stretches
+from tacotron_tf.voice.backend import Arrays, Backend, cut_streams, row
 from tacotron_tf.voice.options import LIMITS
 
 # Semitones from the speaker's mean pitch. A rise starts low in the accented syllable, ...
@@ -137,7 +137,7 @@ def _running_on(backend: Backend, inputs: Arrays) -> Arrays:
     predicted = backend.predict({**inputs, **longer, "lengths": row(longer["symbols"].shape[1])})
     durations = predicted["durations"][:, :count]
     frames = int(durations.sum())
-    kept = stretches(predicted)(slice(frames))
+    kept = cut_streams(predicted, slice(frames))
     fade = (np.arange(kept["mel"].shape[1]) + 1 + FADE_FRAMES - frames).clip(0) * FADE_STEP
     mel = kept["mel"] - fade[:, None].astype(np.float32)
     return {**kept, "mel": mel, "durations": durations, "frames": row(frames)}

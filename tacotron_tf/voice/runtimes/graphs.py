@@ -104,23 +104,14 @@ class Graphs:
         controls, streams = tuple(self.acoustic.controls), tuple(self.vocoder.streams)
         return Interface(controls, streams, self.vocoder.context_frames, self.conditioning_widths)
 
-    @property
-    def has_horizon(self) -> bool:
-        """Streams that a vocoder has to estimate need the whole sentence."""
-        is_whole = set(self.vocoder.streams) <= set(self.acoustic.streams)
-        return self.acoustic.has_horizon and is_whole
-
-    @property
-    def blends(self) -> bool:
-        """Whether each speaker is a row of a table, so that rows can be mixed."""
-        return "identity/speaker_table/rows" in getattr(self.acoustic, "tables", {})
-
     def by_name(self, batch: int | None, optional: bool = False) -> dict[str, Graph]:
-        """The methods of `Backend`. With `optional`, `predict` takes such inputs as it can."""
+        """The methods of `Backend`. With `optional`, `predict` may take a horizon and a blend."""
         inputs = self._predict_signature(batch)
-        if optional and self.has_horizon:
+        # Streams that a vocoder has to estimate need the whole sentence.
+        is_whole = set(self.vocoder.streams) <= set(self.acoustic.streams)
+        if optional and self.acoustic.has_horizon and is_whole:
             inputs |= signature(batch, horizon=NUMBER)
-        if optional and self.blends:
+        if optional and "identity/speaker_table/rows" in getattr(self.acoustic, "tables", {}):
             inputs |= signature(batch, speaker_shares=(tf.float32, (len(self.spec.speakers),)))
         graphs = {
             "predict": Graph(self._predict, inputs),

@@ -1,7 +1,9 @@
 """Runs a LiteRT voice. It never imports TensorFlow."""
 
+import dataclasses
 import queue
 import struct
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -12,16 +14,14 @@ from tacotron_tf.errors import VoiceError, one_line
 from tacotron_tf.formats.graphs import Interface
 from tacotron_tf.models.context import NEUTRAL_CONTROLS
 from tacotron_tf.tensorflow_setup import native_messages_hidden
-from tacotron_tf.voice.backend import PLACE, Arrays, row
+from tacotron_tf.voice.backend import PLACE, Arrays, Backend, generate_part, row
 
 _LONGEST_PART = 160  # Frames.
 _REFUSED = {"WHILE", "STABLEHLO_WHILE", "CUSTOM"}  # A stranger's file might never end.
 
 
-class LiteRTBackend:
+class LiteRTBackend(Backend):
     """An interpreter serves one call at a time, so this keeps as many as were ever busy at once."""
-
-    has_horizon = blends = False
 
     def __init__(self, path: Path, interface: Interface) -> None:
         self._path, self._model = path, path.read_bytes()
@@ -37,45 +37,33 @@ class LiteRTBackend:
             predict, generate = (signatures[name]["inputs"] for name in ("predict", "generate"))
         except (ValueError, RuntimeError, KeyError, TypeError, struct.error) as error:
             raise VoiceError(f"LiteRT cannot load {path}. Export it again.") from error
-        self.controls = tuple(name for name in predict if name in NEUTRAL_CONTROLS)
-        self.streams = tuple(name for name in generate if name not in PLACE)
-        self.context_frames = interface.context_frames
-        self.conditioning_widths = interface.identity
+        controls = tuple(name for name in predict if name in NEUTRAL_CONTROLS)
+        streams = tuple(name for name in generate if name not in PLACE)
+        super().__init__(dataclasses.replace(interface, controls=controls, streams=streams))
         self._idle: queue.SimpleQueue[Interpreter] = queue.SimpleQueue()
         self._idle.put(interpreter)
-
-    def predict(self, inputs: Arrays) -> Arrays:
-        return self._run("predict", inputs)
 
     def generate(self, inputs: Arrays) -> Arrays:
         """In parts, because an interpreter keeps the memory of its longest input."""
         total, context = int(inputs["frames"][0]), self.context_frames
         if context is None:
             return self._run("generate", inputs)
-        size, phase = max(_LONGEST_PART, 8 * context), inputs["phase"]
-        audio, phases = [], []
+        size, audio, phases = max(_LONGEST_PART, 8 * context), [], []
         for start in range(0, total, size):
-            first, last = max(start - context, 0), min(start + size + context, total)
-            given = {name: inputs[name][:, first:last] for name in self.streams}
-            given |= {"frames": row(last - first), "offset": inputs["offset"] + first}
-            given |= {"anchor": row(context) if start else inputs["anchor"], "phase": phase}
-            part = self._run("generate", {**inputs, **given})
-            kept = slice(start - first, start - first + size)
-            audio.append(part["audio"].reshape(last - first, -1)[kept])
-            phases.append(part["phases"][:, kept])
-            phase = part["phases"][0, kept.stop : kept.stop + 1]
-        return {"audio": np.concatenate(audio).reshape(1, -1), "phases": np.hstack(phases)}
+            part = slice(start, start + size)
+            samples, onward = generate_part(partial(self._run, "generate"), inputs, part, context)
+            audio.append(samples)
+            phases.append(onward[:, :size])
+            inputs = {**inputs, "anchor": row(part.stop), "phase": onward[0, size : size + 1]}
+        return {"audio": np.concatenate(audio)[None], "phases": np.hstack(phases)}
 
-    def embed(self, inputs: Arrays) -> Arrays:
-        return self._run("embed", inputs)
-
-    def _run(self, signature: str, inputs: Arrays) -> Arrays:
+    def _run(self, method: str, inputs: Arrays) -> Arrays:
         try:
             interpreter = self._idle.get_nowait()
         except queue.Empty:
             interpreter = Interpreter(model_content=self._model)
         try:
-            outputs: Arrays = interpreter.get_signature_runner(signature)(**inputs)
+            outputs: Arrays = interpreter.get_signature_runner(method)(**inputs)
         except (ValueError, RuntimeError) as error:  # An old file has no checksum to tell sooner.
             raise VoiceError(
                 f"LiteRT cannot run {self._path} ({one_line(error)}). Export it again."

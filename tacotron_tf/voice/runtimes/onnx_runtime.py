@@ -20,7 +20,7 @@ from tacotron_tf.errors import VoiceError, one_line
 from tacotron_tf.formats.graphs import GRAPHS_FILE, OnnxGraphs, has_convolutions
 from tacotron_tf.formats.weights_file import Weights
 from tacotron_tf.models.context import NEUTRAL_CONTROLS
-from tacotron_tf.voice.backend import PLACE, Arrays, optional_inputs, row
+from tacotron_tf.voice.backend import PLACE, Arrays, Backend, generate_part, row
 
 _LARGE_NETWORK = 10_000_000  # Weights. From here on, threads within an operation pay.
 # Frames, or more where the margins would cost over a twelfth. It bounds a sentence's memory too.
@@ -34,35 +34,26 @@ Result = TypeVar("Result")
 _helpers = ThreadPoolExecutor(max(_CORES - 1, 1), "onnx")
 
 
-class OnnxBackend:
+class OnnxBackend(Backend):
     def __init__(self, graphs: OnnxGraphs, weights: Weights) -> None:
-        interface, self._hop = graphs.interface, graphs.spec.mel.hop_size
-        self.controls, self.streams = interface.controls, interface.streams
-        self.context_frames, self.conditioning_widths = interface.context_frames, interface.identity
-        self._optional = optional_inputs(len(graphs.spec.speakers))
+        self._hop = graphs.spec.mel.hop_size
         with _blaming_the_graphs("load"):
             loads = [
                 partial(_Session, model, graphs.weight_shapes[name], weights, _THREADS.get(name, 1))
                 for name, model in graphs.models.items()
             ]
             self._sessions = dict(zip(graphs.models, _all_at_once(loads), strict=True))
-            self.has_horizon = "horizon" in self._sessions["predict"].inputs
-            self.blends = "speaker_shares" in self._sessions["predict"].inputs
+            predict_inputs = self._sessions["predict"].inputs
+            super().__init__(graphs.interface, predict_inputs, len(graphs.spec.speakers))
             self._check_interface()
 
-    def predict(self, inputs: Arrays) -> Arrays:
+    def _run(self, method: str, inputs: Arrays) -> Arrays:
         with _blaming_the_graphs("run"):
-            return self._sessions["predict"]({**self._optional, **inputs})
-
-    def generate(self, inputs: Arrays) -> Arrays:
-        with _blaming_the_graphs("run"):
+            if method != "generate":
+                return self._sessions[method](inputs)
             outputs = self._generate(inputs)
             audio = outputs["audio"].reshape(1, int(inputs["frames"][0]) * self._hop)
             return {"audio": audio, "phases": outputs["phases"]}
-
-    def embed(self, inputs: Arrays) -> Arrays:
-        with _blaming_the_graphs("run"):
-            return self._sessions["embed"](inputs)
 
     def _check_interface(self) -> None:
         """What the archive's `voice.json` says of the graphs must be true of them."""
@@ -79,23 +70,21 @@ class OnnxBackend:
 
     def _generate(self, inputs: Arrays) -> Arrays:
         total, context = int(inputs["frames"][0]), self.context_frames
+        generate = self._sessions["generate"]
         if context is None or total < 8 * context or total < 32:
-            return self._sessions["generate"](inputs)
+            return generate(inputs)
         phases = self._sessions["phases"](inputs)["phases"]
 
         def part(start: int, stop: int) -> np.ndarray:
-            first, last = max(start - context, 0), min(stop + context, total)
-            given = {name: inputs[name][:, first:last] for name in self.streams}
-            given |= {"frames": row(last - first), "offset": inputs["offset"] + first}
-            given |= {"anchor": row(start - first), "phase": phases[:, start]}
-            audio = self._sessions["generate"]({**inputs, **given})["audio"]
-            return audio.reshape(last - first, -1)[start - first : stop - first]
+            anchored = {**inputs, "anchor": row(start), "phase": phases[:, start]}
+            audio, _ = generate_part(generate, anchored, slice(start, stop), context)
+            return audio
 
         # The cuts depend on the length alone, so the samples do not depend on the cores.
         count = 2 * math.ceil(total / (2 * max(_LONGEST_PART, 24 * context)))
         cuts = [total * index // count for index in range(count + 1)]
         parts = _all_at_once([partial(part, *ends) for ends in itertools.pairwise(cuts)])
-        return {"audio": np.concatenate(parts).reshape(1, -1), "phases": phases}
+        return {"audio": np.concatenate(parts), "phases": phases}
 
 
 @contextlib.contextmanager

@@ -18,10 +18,15 @@ from tacotron_tf.audio.io.tags import AudioTags
 from tacotron_tf.errors import SettingsError, TextError, count
 from tacotron_tf.io.outputs import PathLike, check_outputs
 from tacotron_tf.text.documents.document import Document
-from tacotron_tf.voice.feature_files import FEATURE_FORMATS, encode_features, write_features
 from tacotron_tf.voice.options import Options
 from tacotron_tf.voice.output import Output
-from tacotron_tf.voice.speech import Speech, WordTiming
+from tacotron_tf.voice.speech import (
+    FEATURE_FORMATS,
+    Speech,
+    WordTiming,
+    encode_features,
+    write_features,
+)
 from tacotron_tf.voice.subtitles import files_of, write_subtitles
 from tacotron_tf.voice.voice import Voice
 
