@@ -62,6 +62,14 @@ def test_each_speaks_quietly_without_heavy_imports(name, tmp_path):
     assert "onnxruntime" not in done.stderr.lower()
 
 
+def test_a_process_that_is_held_to_one_core_runs_one_thread_in_an_operation():
+    script = (
+        "import os; os.cpu_count = lambda: 64; os.sched_getaffinity = lambda _: {5};"
+        "from tacotron_tf.voice.runtimes import onnx_runtime; print(onnx_runtime._THREADS)"
+    )
+    assert subprocess.check_output([sys.executable, "-c", script], text=True) == "{'predict': 1}\n"
+
+
 def test_onnx_runtimes_telemetry_is_off_before_it_loads(monkeypatch):
     monkeypatch.delenv("ORT_DISABLE_TELEMETRY")
     script = (

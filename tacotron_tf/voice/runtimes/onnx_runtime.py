@@ -25,7 +25,8 @@ from tacotron_tf.voice.backend import PLACE, Arrays, Backend, generate_part, row
 _LARGE_NETWORK = 10_000_000  # Weights. From here on, threads within an operation pay.
 # Frames, or more where the margins would cost over a twelfth. It bounds a sentence's memory too.
 _LONGEST_PART = 160
-_CORES = os.cpu_count() or 1
+# Those that this process may use. On a core that they share, threads spin in each other's time.
+_CORES = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 _THREADS = {"predict": min(_CORES, 2)}  # Within an operation of a small network; else one.
 FATAL_ONLY = 4  # Errors are raised anyway.
 _CONDITIONING = {"speaker_embedding", "reference", "style_weights"}
