@@ -193,16 +193,17 @@ def test_it_trains_rolls_back_resumes_is_used_and_exports(preset, corpus, tmp_pa
 def test_on_a_gpu_a_step_is_one_program_that_agrees_with_the_plain_step(
     preset, corpus, monkeypatch
 ):
-    # XLA has random generators of its own.
-    monkeypatch.setattr(tf.nn.experimental, "stateless_dropout", lambda x, *_: x)
-    monkeypatch.setattr(
-        tf.random, "stateless_uniform", without_randomness(tf.random.stateless_uniform)
-    )
     hparams = from_dict(Hparams, tiny(preset, **{"training.histogram_interval": 1}))
     store = prepare([corpus], corpus.with_name("features"), hparams, workers=1)
     keras.utils.set_random_seed(0)
     one = cluster.Cluster("cpu")
-    for stage in VoiceRecipe(hparams, store, Path(), Sources()).build():
+    stages = VoiceRecipe(hparams, store, Path(), Sources()).build()
+    # XLA has random generators of its own. Any sooner, this would make all weights equal too.
+    monkeypatch.setattr(tf.nn.experimental, "stateless_dropout", lambda x, *_: x)
+    monkeypatch.setattr(tf.random, "stateless_normal", lambda shape, *_, **__: tf.zeros(shape))
+    uniform = without_randomness(tf.random.stateless_uniform)
+    monkeypatch.setattr(tf.random, "stateless_uniform", uniform)
+    for stage in stages:
         state, results = RunState({stage.name: StageState()}), []
         batches = Batches(stage, replace(hparams.training, xla=True), one)
         shards, *others = batches.largest()
@@ -215,7 +216,8 @@ def test_on_a_gpu_a_step_is_one_program_that_agrees_with_the_plain_step(
         for plain, compiled in zip(*results, strict=True):
             assert compiled.losses.means == pytest.approx(plain.losses.means, rel=1e-3, abs=1e-5)
             gaps = [compiled.gradients[name] - each for name, each in plain.gradients.items()]
-            assert tf.linalg.global_norm(gaps) <= 0.01 * plain.gradient_norm + 1e-6
+            assert tf.linalg.global_norm(gaps) <= 0.01 * plain.gradient_norm
+            assert plain.gradient_norm > 1e-3
 
 
 @pytest.mark.parametrize("preset", FOR_A_GPU)
