@@ -36,7 +36,7 @@ class Framewise(Vocoder):
         }
 
 
-@pytest.mark.parametrize("kind", ["voice", pytest.param("litert", marks=pytest.mark.slow)])
+@pytest.mark.parametrize("kind", ["voice", "onnx", pytest.param("litert", marks=pytest.mark.slow)])
 def test_it_exports_speaks_and_streams(tmp_path, kind):
     register_model(Framewise)
     spec = tiny_spec().with_vocoder(NetworkSpec({"family": "framewise"}, MEL))
