@@ -32,14 +32,18 @@ def row_names(owner: Any) -> dict[str, list[str]]:
 
 @dataclass(frozen=True)
 class NetworkSettings:
-    """The base of a model's sizes and options. A subclass gives `family` a default of its own."""
+    """The base of a model's sizes and options. A subclass gives `family` a default of its own.
+
+    Attributes:
+        portable: Whether it is made of operations that LiteRT and ONNX have, with no loop.
+        attends: Whether its teacher-forced outputs hold an attention's `alignment`.
+        adds_speaker_to_symbols: Whether a speaker's embedding is added to each symbol's, before
+            any other layer.
+    """
 
     family: str = ""
 
-    portable = True  # Whether it is made of operations that LiteRT and ONNX have, with no loop.
-    attends = False  # Whether its teacher-forced outputs hold an attention's `alignment`.
-    # Whether a speaker's embedding is added to each symbol's, before any other layer.
-    adds_speaker_to_symbols = False
+    portable, attends, adds_speaker_to_symbols = True, False, False
 
     @property
     def streams(self) -> tuple[str, ...]:

@@ -19,7 +19,7 @@ from tacotron_tf.models.vocoder import MelVocoder, frame_numbers, masked
 from tacotron_tf.models.wavenet.generation import HALF_POWER, Generation
 from tacotron_tf.models.wavenet.settings import WaveNetSettings
 
-_SLOPE = 0.4
+_SLOPE = 0.4  # Of the conditioner's leaky ReLUs.
 _LEVEL = 1 / 16  # About the deviation of speech. The network works in units of it.
 
 

@@ -31,7 +31,7 @@ from tacotron_tf.training.task import Batch, Loss, Outcome, Preview, Step, Updat
 _SHORTEST_FRAMES = 16  # Of an unpaired output, however early it stops.
 # A teacher-forcing ratio of 0.
 _FREE_RUNNING = Objective(TacotronLossSettings(teacher_forcing=TeacherForcing(0.0)), progress=1.0)
-CLASSES = REAL, PAIRED, UNPAIRED = range(3)
+CLASSES = REAL, PAIRED, UNPAIRED = range(3)  # That the discriminator tells apart.
 
 
 class StyleTask(TacotronTask):

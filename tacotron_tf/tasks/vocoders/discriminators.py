@@ -71,22 +71,24 @@ class SpectrumDiscriminator(Block):
         return _features(self.convs, tf.concat([x, positions], -1))
 
 
-class _Shape(NamedTuple):
+class _Conv(NamedTuple):
+    """One layer of HiFi-GAN's discriminators."""
+
     narrowing: int  # How many times fewer channels than the widest layer.
     kernel: int
     stride: int = 1
     groups: int = 1
 
 
-_PERIOD = (_Shape(32, 5, 3), _Shape(8, 5, 3), _Shape(2, 5, 3), _Shape(1, 5, 3), _Shape(1, 5))
+_PERIOD = (_Conv(32, 5, 3), _Conv(8, 5, 3), _Conv(2, 5, 3), _Conv(1, 5, 3), _Conv(1, 5))
 _SCALE = (
-    _Shape(8, 15),
-    _Shape(8, 41, 2, 4),
-    _Shape(4, 41, 2, 16),
-    _Shape(2, 41, 4, 16),
-    _Shape(1, 41, 4, 16),
-    _Shape(1, 41, 1, 16),
-    _Shape(1, 5),
+    _Conv(8, 15),
+    _Conv(8, 41, 2, 4),
+    _Conv(4, 41, 2, 16),
+    _Conv(2, 41, 4, 16),
+    _Conv(1, 41, 4, 16),
+    _Conv(1, 41, 1, 16),
+    _Conv(1, 5),
 )
 
 
@@ -118,7 +120,7 @@ class Discriminators(Block):
 
 
 class SubDiscriminator(Block):
-    def __init__(self, shapes: Sequence[_Shape], width: int, spectral: bool = False) -> None:
+    def __init__(self, shapes: Sequence[_Conv], width: int, spectral: bool = False) -> None:
         super().__init__()
         kind = SpectralLayer if spectral else WeightNormLayer
         layers, inputs = [], 1
