@@ -176,7 +176,7 @@ def test_keras_layers_become_single_operations(folder):
         (8, StackSettings("transformer", 1, 3, 12, head_size=4)),
     ],
 )
-def test_stand_ins_compute_what_their_layers_do_at_any_length(width, settings):
+def test_stand_ins_compute_what_their_layers_do_at_any_length(width, settings, capfd):
     stack, random = make_stack(width, settings), np.random.default_rng(0)
     for weight in stack.weights:
         weight.assign(weight + random.normal(0, 0.05, weight.shape))  # Biases start at 0.
@@ -194,6 +194,7 @@ def test_stand_ins_compute_what_their_layers_do_at_any_length(width, settings):
     model = convert(graph, named_weights({"acoustic": stack})).SerializeToString()
     assert not has_convolutions(model)
     session = onnxruntime.InferenceSession(model)
+    assert "onnxruntime" not in capfd.readouterr().err  # It warns of constants that nothing uses.
     for case, y in zip(cases, expected, strict=True):
         np.testing.assert_allclose(session.run(None, case)[0], y, atol=3e-5)
 

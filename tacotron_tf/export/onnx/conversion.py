@@ -151,6 +151,9 @@ def _add_weights(
         if name in values and uses[name] == 1 and shape in constants:  # That spares a copy.
             values[name] = values[name].reshape(constants[shape])
             node.CopyFrom(onnx.helper.make_node("Identity", [name], node.output))
+            uses[shape] -= 1
+    for tensor in [tensor for tensor in graph.initializer if not uses[tensor.name]]:
+        graph.initializer.remove(tensor)  # A runtime would warn of it.
     for value in [value for value in graph.input if value.name in weights]:
         graph.input.remove(value)
     for name, array in values.items():
