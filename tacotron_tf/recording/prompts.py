@@ -18,8 +18,6 @@ from tacotron_tf.text.symbols import SymbolTable
 from tacotron_tf.voice.sentence_buffer import SentenceBuffer
 
 ENGLISH_PROMPTS = Path(__file__).with_name("english_prompts.txt")
-GERMAN_PROMPTS = Path(__file__).with_name("german_prompts.txt")
-DUTCH_PROMPTS = Path(__file__).with_name("dutch_prompts.txt")
 MAX_PROMPTS = 5000  # Some six hours of speech.
 
 _SHORT_LINE = 160  # Characters. A longer line is cut into its sentences.

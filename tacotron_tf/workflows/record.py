@@ -11,13 +11,7 @@ from tacotron_tf.config import require
 from tacotron_tf.formats.voice_folder import read_voice
 from tacotron_tf.recording.app import create_app
 from tacotron_tf.recording.fine_tuning import FineTuning
-from tacotron_tf.recording.prompts import (
-    DUTCH_PROMPTS,
-    ENGLISH_PROMPTS,
-    GERMAN_PROMPTS,
-    by_coverage,
-    read_prompts,
-)
+from tacotron_tf.recording.prompts import ENGLISH_PROMPTS, by_coverage, read_prompts
 from tacotron_tf.recording.takes import Takes, check_takes_folder
 from tacotron_tf.serving.connections import address_of, bind, http_server
 from tacotron_tf.serving.limits import Limits
@@ -28,8 +22,9 @@ logger = logging.getLogger(__name__)
 
 PROMPTS = {
     "en": [ENGLISH_PROMPTS, Path(__file__).with_name("practice_sentences.txt")],
-    "de": [GERMAN_PROMPTS],
-    "nl": [DUTCH_PROMPTS],
+    "de": [ENGLISH_PROMPTS.with_name("german_prompts.txt")],
+    "nl": [ENGLISH_PROMPTS.with_name("dutch_prompts.txt")],
+    "es": [ENGLISH_PROMPTS.with_name("spanish_prompts.txt")],
 }
 
 

@@ -29,14 +29,19 @@ def test_five_sentences_have_every_phoneme_and_every_fifth_is_a_question(english
     assert [prompt.text.endswith("?") for prompt in ordered[:50]] == 10 * [*[False] * 4, True]
 
 
-@pytest.mark.parametrize(("language", "accented"), [("de", "äöüß"), ("nl", "éëï")])
-def test_other_languages_have_every_letter_and_are_scored_on_other_sentences(language, accented):
+@pytest.mark.parametrize(
+    ("language", "accented", "questions"),
+    [("de", "äöüß", 10), ("nl", "éëï", 10), ("es", "áéíóúüñ", 5)],
+)
+def test_other_languages_have_every_letter_and_are_scored_on_other_sentences(
+    language, accented, questions
+):
     front_end = FrontEnd(TextSettings(language))
     ordered = by_coverage(read_prompts(PROMPTS[language], front_end))
     assert phonemes(ordered[:15]) >= set(string.ascii_lowercase + accented)
     assert all(prompt.is_question for prompt in ordered[4::5])
     scored = read_prompts([SENTENCES[language]], front_end)
-    assert (len(scored), sum(prompt.is_question for prompt in scored)) == (50, 10)
+    assert (len(scored), sum(prompt.is_question for prompt in scored)) == (50, questions)
     assert set(scored).isdisjoint(ordered)
 
 
