@@ -4,19 +4,21 @@ extends: fastpitch_transfer
 
 # A few sentences can teach it nothing about reading, and would make it forget the rest.
 freeze:
-  - acoustic/symbol_table
+  - acoustic/symbol_*
   - acoustic/encoder
-  - acoustic/duration_predictor/convs
-  - acoustic/contour_predictor/stack
+  - acoustic/*_predictor/[cs]* # Their `convs`, or the contour's `stack`.
 
 acoustic:
   encoder: {dropout: 0.2}
 
 optimizer: {name: adam, learning_rate: 3.0e-4, warmup_steps: 20, final_ratio: 0.25}
-data: {batch_size: 4, gpu: null}
+data: {batch_size: 4, max_frames: 1600, gpu: null}
 
 stages:
-  acoustic: {share: 0.4}
-  polish: {share: 0.6, optimizer: {name: adam, learning_rate: 2.0e-4}, data: {gpu: null}}
+  acoustic: {share: 0.65} # Brings the likeness.
+  polish: # Keeps the sound clear.
+    share: 0.35
+    optimizer: {name: adam, learning_rate: 1.0e-4}
+    data: {max_frames: 1600, gpu: null}
 
 training: {max_minutes: 10, max_steps: 2000} # A GPU would overfit in that time.

@@ -31,7 +31,7 @@ def test_a_run_becomes_a_small_folder_that_speaks_without_it(tmp_path, capsys):
 @pytest.mark.parametrize("name", ["small", "small.zip"])
 def test_a_quantised_voice_is_smaller_and_sounds_nearly_the_same(tmp_path, name):
     exact = tmp_path / "exact.zip"
-    export(f"--output={exact}", voice="de-kerstin")
+    export(f"--output={exact}", voice="en-fast")
     export(f"--output={tmp_path / name}", "--bits=7", "--float16", voice=exact)
     files = [path for path in tmp_path.rglob("*") if path.is_file() and path != exact]
     assert sum(path.stat().st_size for path in files) < 1.4e6  # A byte for each weight.

@@ -3,8 +3,12 @@ import pytest
 
 from tacotron_tf.errors import TrainingError
 from tacotron_tf.layers.weights import match_rows, named_weights, weight_values
+from tacotron_tf.models.context import ModelContext
 from tacotron_tf.training.checkpointing.warm_start import freeze, warm_start
+from tacotron_tf.workflows.hparams import load_hparams
+from tests.networks import PRESETS, shrunk
 from tests.training.toy import Network
+from tests.voices import tiny_spec
 
 
 def test_rows_are_copied_by_name_or_from_similar_ones():
@@ -45,3 +49,15 @@ def test_only_the_weights_that_match_are_frozen():
         assert weight.trainable != name.endswith("/bias")
     with pytest.raises(TrainingError, match="'encodr' matches no weight"):
         freeze(networks, ["encodr"])
+
+
+@pytest.mark.parametrize("preset", PRESETS)
+def test_tuning_keeps_how_any_fastpitch_reads_and_lets_its_sound_change(preset):
+    spec = tiny_spec()
+    _, networks = shrunk(preset, ModelContext(spec.mel, spec.symbols, spec.speakers))
+    freeze(networks, load_hparams("fastpitch_tune").freeze)
+    moving = [name for name, weight in named_weights(networks).items() if weight.trainable]
+    parts = {name.split("/")[1] for name in moving}
+    assert parts >= {"decoder", "mel_projection", "duration_predictor"}
+    assert parts.isdisjoint({"symbol_table", "symbol_positions", "encoder"})
+    assert not [name for name in moving if "predictor" in name and "conv" in name]
