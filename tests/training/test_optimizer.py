@@ -22,7 +22,9 @@ def gradient(step, weights):
     return np.float32(weights - np.cos(step * np.arange(1, 6)) - 0.3)
 
 
-OPTIMIZERS = {name.lower(): getattr(optimizers, name) for name in optimizers.__all__}
+OPTIMIZERS = {
+    name.lower(): getattr(optimizers, name) for name in ("LAMB", "SGD", "Adam", "Muon", "RAdam")
+}
 
 
 def optimize(name, steps=100, **options):
