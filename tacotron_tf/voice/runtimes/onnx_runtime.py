@@ -127,8 +127,6 @@ class _Session:
         # Otherwise one session's idle threads spin on the cores that the next one needs.
         options.add_session_config_entry("session.force_spinning_stop", "1")
         options.enable_mem_pattern = False  # It would keep a plan for every length.
-        # The arena hands one core the buffers that are still in the other's cache.
-        options.enable_cpu_mem_arena = False
         tensors = list(map(onnxruntime.OrtValue.ortvalue_from_numpy, values))
         if tensors:
             options.add_external_initializers(list(shapes), tensors)
