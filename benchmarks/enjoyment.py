@@ -24,6 +24,8 @@ from voice_scores import distill_mos
 from tacotron_tf import Voice
 from tacotron_tf.evaluation.scoring import RATE, levelled
 
+JOINED_SECONDS = 27
+
 
 def enjoyment(clips: list[np.ndarray]) -> float:
     """Of each clip's first ten seconds."""
@@ -47,10 +49,27 @@ def word_error_rate(texts: list[str], clips: list[np.ndarray], language: str) ->
     for text, clip in zip(texts, clips, strict=True):
         padded = np.pad(clip, RATE // 4)  # Whisper loses a word that starts abruptly.
         features = processor(padded, sampling_rate=RATE, return_tensors="pt").input_features
-        tokens = whisper.generate(features, language=language, max_new_tokens=len(text))
+        limit = min(len(text), 400)
+        tokens = whisper.generate(features, language=language, max_new_tokens=limit)
         heard = processor.decode(tokens[0], skip_special_tokens=True)
         errors += Levenshtein.distance(words(text), words(heard))
     return errors / sum(len(words(text)) for text in texts)
+
+
+def joined(texts: list[str], clips: list[np.ndarray]) -> tuple[list[str], list[np.ndarray]]:
+    """Fills each of Whisper's windows with several clips, which is many times quicker."""
+    groups: list[list[int]] = [[]]
+    samples = 0
+    for index, clip in enumerate(clips):
+        samples += len(clip) + RATE // 2
+        if groups[-1] and samples >= JOINED_SECONDS * RATE:
+            groups.append([])
+            samples = len(clip) + RATE // 2
+        groups[-1].append(index)
+    return (
+        [" ".join(texts[index] for index in group) for group in groups],
+        [np.concatenate([np.pad(clips[index], RATE // 4) for index in group]) for group in groups],
+    )
 
 
 def likeness(clips: list[np.ndarray], recordings: list[np.ndarray]) -> float:
@@ -75,6 +94,7 @@ def main() -> None:
     parser.add_argument("--audio", type=Path, help="a folder of mono speech, in place of a voice")
     parser.add_argument("--language", default="en")
     parser.add_argument("--like", type=Path, help="a folder of the speaker's recordings")
+    parser.add_argument("--join", action="store_true", help="Whisper hears several clips at once")
     args = parser.parse_args()
     texts = [line for line in args.sentences.read_text("utf-8").splitlines() if line.strip()]
     if args.audio:
@@ -84,7 +104,8 @@ def main() -> None:
         speeches = (voice.synthesize(text, speaker=args.speaker) for text in texts)
         clips = [levelled(speech.audio, speech.sample_rate) for speech in speeches]
     with torch.no_grad():
-        print(f"WER {word_error_rate(texts, clips, args.language):.1%}")
+        heard = joined(texts, clips) if args.join else (texts, clips)
+        print(f"WER {word_error_rate(*heard, args.language):.1%}")
         print(f"Distill-MOS {np.mean(distill_mos()(texts, clips)):.2f}")
         print(f"Enjoyment {enjoyment(clips):.2f}")
         if args.like:
