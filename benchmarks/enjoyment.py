@@ -104,8 +104,8 @@ def main() -> None:
         speeches = (voice.synthesize(text, speaker=args.speaker) for text in texts)
         clips = [levelled(speech.audio, speech.sample_rate) for speech in speeches]
     with torch.no_grad():
-        heard = joined(texts, clips) if args.join else (texts, clips)
-        print(f"WER {word_error_rate(*heard, args.language):.1%}")
+        said, heard = joined(texts, clips) if args.join else (texts, clips)
+        print(f"WER {word_error_rate(said, heard, args.language):.1%}")
         print(f"Distill-MOS {np.mean(distill_mos()(texts, clips)):.2f}")
         print(f"Enjoyment {enjoyment(clips):.2f}")
         if args.like:
