@@ -35,6 +35,64 @@ def require(condition: object, message: str) -> None:
         raise SettingsError(message)
 
 
+@dataclasses.dataclass(frozen=True)
+class Bound:
+    """Annotates a field of `Bounded` settings with what its value must do, unless it is None."""
+
+    demand: str  # Such as "be odd".
+    holds: Callable[[Any], bool]
+
+
+def at_least(low: float) -> Bound:
+    return Bound(f"be at least {low}", lambda value: low <= value < math.inf)
+
+
+def at_most(high: float) -> Bound:
+    """For what costs time or memory, and has no weights that would bound it in a voice."""
+    return Bound(f"be at most {high:,}", lambda value: value <= high)
+
+
+def between(low: float, high: float) -> Bound:
+    return Bound(f"lie in [{low}, {high}]", lambda value: low <= value <= high)
+
+
+def each_at_least(low: int) -> Bound:
+    return Bound(f"list numbers of at least {low}", lambda sizes: min(sizes, default=0) >= low)
+
+
+POSITIVE = Bound("be above 0", lambda value: 0 < value < math.inf)
+EVEN = Bound("be even", lambda value: value % 2 == 0)
+Size = Annotated[int, POSITIVE]
+OddSize = Annotated[Size, Bound("be odd", lambda value: value % 2 == 1)]
+Sizes = Annotated[tuple[int, ...], each_at_least(1)]  # One for each layer or stage.
+Count = Annotated[int, at_least(0)]
+Positive = Annotated[float, POSITIVE]
+NonNegative = Annotated[float, at_least(0)]
+Rate = Annotated[float, Bound("lie in [0, 1)", lambda value: 0 <= value < 1)]
+Share = Annotated[float, between(0, 1)]
+
+
+class Bounded:
+    """Settings that check each field's `Bound`s, also where a subclass gives it a new default."""
+
+    def __post_init__(self) -> None:
+        for name, bound in self._bounds():
+            if (value := getattr(self, name)) is not None and not bound.holds(value):
+                raise SettingsError(f"{name} must {bound.demand}, not {to_dict(value)}.")
+
+    @classmethod
+    @functools.cache
+    def _bounds(cls) -> list[tuple[str, Bound]]:
+        hints = [_type_hints(base, include_extras=True) for base in cls.__mro__]
+        return [(name, x) for each in hints for name in each for x in _bounds_in(each[name])]
+
+
+def _bounds_in(hint: Any) -> list[Bound]:
+    if typing.get_origin(hint) in (Annotated, typing.Union):  # As in `Size | None`.
+        return [bound for part in typing.get_args(hint) for bound in _bounds_in(part)]
+    return [hint] if isinstance(hint, Bound) else []
+
+
 def require_positive(settings: object, *names: str) -> None:
     """Like the other `require_` functions, it passes a setting that is None."""
     _require_each(settings, names, lambda value: 0 < value < math.inf, "be above 0")
@@ -148,7 +206,9 @@ def _decode(kind: Any, value: Any, path: str) -> Any:
     if kind is Any:
         return value
     if origin is Annotated:
-        return _decode(_chosen_class(arguments[1], value, path), value, path)
+        base, note = arguments[:2]
+        chosen = _chosen_class(note, value, path) if isinstance(note, ChosenBy) else base
+        return _decode(chosen, value, path)
     if origin in (typing.Union, types.UnionType):
         return _decode_union(arguments, value, path)
     if origin is Literal:

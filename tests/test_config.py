@@ -32,6 +32,11 @@ def test_overrides_reach_nested_settings():
         ("data.batch_size=true", "data.batch_size must be a whole number"),
         ("data.batch_size.x=1", "'batch_size' is a single value"),
         ("acoustic.encoder.kernel=4", "acoustic.encoder.kernel must be odd"),
+        ("acoustic.encoder.kernel=-1", "acoustic.encoder.kernel must be above 0, not -1"),
+        ("stages.vocoder.task.crop_frames=7", "crop_frames must be at least 8"),  # Its base's.
+        ("stages.polish.task.ramp=0", "stages.polish.task.ramp must lie in (0, 1]"),
+        ("stages.polish.task.pitch_weight=-1", "pitch_weight must be at least 0"),
+        ("vocoder={family: wavenet, mel_channels: 0}", "vocoder.mel_channels must be above 0"),
         ("acoustic.family=fastpich", "Did you mean 'fastpitch'?"),
         ("optimizer.betas=[1]", "must have 2 values"),
         ("optimizer.learning_rate=.nan", "must be a number"),

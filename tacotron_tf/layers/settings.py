@@ -3,27 +3,25 @@
 from dataclasses import dataclass
 from typing import Literal
 
-from tacotron_tf.config import require, require_positive, require_rate
+from tacotron_tf.config import Bounded, OddSize, Rate, Size, require
 
 
 @dataclass(frozen=True)
-class StackSettings:
+class StackSettings(Bounded):
     """A stack of transformer or convolution blocks. The defaults are FastPitch's published ones."""
 
     # Convolutions also get position features.
     kind: Literal["transformer", "convolution"] = "transformer"
-    blocks: int = 6  # How many blocks there are.
-    kernel: int = 3  # The width of each convolution, in steps.
-    hidden: int = 1536  # Channels inside a block.
-    heads: int = 1  # Attention heads. Transformers only.
-    head_size: int = 64  # Channels of each head.
-    dropout: float = 0.1  # The dropout rate inside each block.
+    blocks: Size = 6  # How many blocks there are.
+    kernel: OddSize = 3  # The width of each convolution, in steps.
+    hidden: Size = 1536  # Channels inside a block.
+    heads: Size = 1  # Attention heads. Transformers only.
+    head_size: Size = 64  # Channels of each head.
+    dropout: Rate = 0.1  # The dropout rate inside each block.
     dilations: tuple[int, ...] = ()  # Convolutions only. The blocks take them in turn.
 
     def __post_init__(self) -> None:
-        require_positive(self, "blocks", "kernel", "hidden", "heads", "head_size")
-        require(self.kernel % 2 == 1, f"kernel must be odd, not {self.kernel}.")
-        require_rate(self, "dropout")
+        super().__post_init__()
         require(all(each >= 1 for each in self.dilations), "dilations must be at least 1.")
         require(
             self.kind == "convolution" or not self.dilations,

@@ -3,15 +3,16 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Annotated, Any
 
 from tacotron_tf.audio.settings import MelSettings, Speaker
-from tacotron_tf.config import require, require_at_least
+from tacotron_tf.config import Bound, Bounded, NonNegative, require
 from tacotron_tf.text.settings import TextSettings
 from tacotron_tf.text.symbols import SymbolTable
 
 # Each control is one float32 a symbol. These values leave the speech as it is.
 NEUTRAL_CONTROLS = {"pace": 1.0, "pitch_shift": 0.0, "pitch_scale": 1.0, "volume": 0.0}
+Ramp = Annotated[float, Bound("lie in (0, 1]", lambda share: 0 < share <= 1)]
 
 
 @dataclass(frozen=True)
@@ -31,7 +32,7 @@ def row_names(owner: Any) -> dict[str, list[str]]:
 
 
 @dataclass(frozen=True)
-class NetworkSettings:
+class NetworkSettings(Bounded):
     """The base of a model's sizes and options. A subclass gives `family` a default of its own.
 
     Attributes:
@@ -61,23 +62,11 @@ class NetworkSettings:
 
 
 @dataclass(frozen=True, kw_only=True)
-class RampSettings:
+class RampSettings(Bounded):
     """When the losses that an untrained model cannot use come in."""
 
-    ramp: float = 0.1  # The share of the stage over which ramped losses rise from 0.
-    ramp_start: float = 0.0  # The share of the stage that passes before they begin to.
-
-    def __post_init__(self) -> None:
-        require(0 < self.ramp <= 1, f"ramp must lie in (0, 1], not {self.ramp}.")
-        require_at_least(0, self, "ramp_start")
-
-
-def require_sizes(settings: object, *names: str, least: int = 1) -> None:
-    """Checks settings that list a size for each layer or stage."""
-    for name in names:
-        sizes = list(getattr(settings, name))
-        message = f"{name} must list numbers of at least {least}, not {sizes}."
-        require(min(sizes, default=0) >= least, message)
+    ramp: Ramp = 0.1  # The share of the stage over which ramped losses rise from 0.
+    ramp_start: NonNegative = 0.0  # The share of the stage that passes before they begin to.
 
 
 def require_whole_hop(rates: Sequence[int], mel: MelSettings) -> None:

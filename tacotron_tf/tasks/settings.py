@@ -1,13 +1,14 @@
 """The base of every task's settings. They load without TensorFlow, to catch mistakes at once."""
 
 import abc
+import math
 import pkgutil
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, ClassVar
 
-from tacotron_tf.config import require_at_least
+from tacotron_tf.config import Bounded, require
 from tacotron_tf.models.registry import families_like
 
 if TYPE_CHECKING:
@@ -29,7 +30,7 @@ class Extras:
 
 
 @dataclass(frozen=True)
-class TaskSettings(abc.ABC):
+class TaskSettings(Bounded, abc.ABC):
     """What a stage trains, and by which losses."""
 
     name: str = ""  # The kind of task.
@@ -42,7 +43,10 @@ class TaskSettings(abc.ABC):
     extras: ClassVar[tuple[str, ...]] = ()
 
     def __post_init__(self) -> None:
-        require_at_least(0, self, *(name for name in vars(self) if name.endswith("_weight")))
+        super().__post_init__()
+        for name, value in vars(self).items():
+            if name.endswith("_weight") and value is not None:
+                require(0 <= value < math.inf, f"{name} must be at least 0, not {value}.")
 
     @property
     def families(self) -> tuple[str, ...]:

@@ -1,77 +1,66 @@
 """FastPitch's sizes and options. The defaults are the published version 1.1, less its aligner."""
 
-from dataclasses import dataclass, field
-from typing import Literal
+from dataclasses import dataclass
+from typing import Annotated, Literal
 
-from tacotron_tf.config import require, require_positive, require_rate
+from tacotron_tf.config import EVEN, Bounded, Positive, Rate, Share, Size, between, require
 from tacotron_tf.layers.settings import StackSettings
 from tacotron_tf.models.conditioning.settings import ConditioningSettings
 from tacotron_tf.models.context import NetworkSettings, RampSettings
 
 
 @dataclass(frozen=True)
-class PredictorSettings:
+class PredictorSettings(Bounded):
     """The small networks that predict a duration, a pitch and an energy for each symbol."""
 
-    width: int = 256  # Channels of each convolution.
-    layers: int = 2  # How many convolutions there are.
-    kernel: int = 3  # Their width, in symbols.
-    dropout: float = 0.1  # The dropout rate after each.
-
-    def __post_init__(self) -> None:
-        require_positive(self, "width", "layers", "kernel")
-        require_rate(self, "dropout")
+    width: Size = 256  # Channels of each convolution.
+    layers: Size = 2  # How many convolutions there are.
+    kernel: Size = 3  # Their width, in symbols.
+    dropout: Rate = 0.1  # The dropout rate after each.
 
 
 @dataclass(frozen=True)
-class ContourSettings:
+class ContourSettings(Bounded):
     """Pitch for each frame, in place of one for each symbol."""
 
-    width: int = 64  # Channels of the predictor.
-    stack: StackSettings = field(default_factory=lambda: StackSettings("convolution", 2, 7, 64))
-    liveliness: float = 1.0  # Widens the melody at synthesis; a prediction is flatter than life.
-    smoothing: float = 0.0  # The deviation, in frames, of a Gaussian over the predicted pitch.
-
-    def __post_init__(self) -> None:
-        require_positive(self, "width", "liveliness")
-        require(0 <= self.smoothing <= 20, f"smoothing must lie in [0, 20], not {self.smoothing}.")
+    width: Size = 64  # Channels of the predictor.
+    stack: StackSettings = StackSettings("convolution", 2, 7, 64)
+    liveliness: Positive = 1.0  # Widens the melody at synthesis; a prediction is flatter than life.
+    # The deviation, in frames, of a Gaussian over the predicted pitch.
+    smoothing: Annotated[float, between(0, 20)] = 0.0
 
 
 @dataclass(frozen=True)
-class AlignerSettings:
+class AlignerSettings(Bounded):
     """The learned aligner, which `learn_alignment` turns on."""
 
-    width: int = 80  # Of the space in which frames and symbols are compared.
-    temperature: float = 0.0005  # Multiplies their squared distance.
+    width: Size = 80  # Of the space in which frames and symbols are compared.
+    temperature: Positive = 0.0005  # Multiplies their squared distance.
     mel_offset: float = 5.5  # Centres the input log-mel. NVIDIA's takes it as it is.
-
-    def __post_init__(self) -> None:
-        require_positive(self, "width", "temperature")
 
 
 @dataclass(frozen=True)
 class FastPitchSettings(NetworkSettings):
     family: str = "fastpitch"
-    width: int = 384  # Channels of the encoder and the decoder.
-    encoder: StackSettings = field(default_factory=StackSettings)
-    decoder: StackSettings = field(default_factory=StackSettings)
-    predictors: PredictorSettings = field(default_factory=PredictorSettings)
+    width: Annotated[Size, EVEN] = 384  # Channels of the encoder and the decoder.
+    encoder: StackSettings = StackSettings()
+    decoder: StackSettings = StackSettings()
+    predictors: PredictorSettings = PredictorSettings()
     energy: bool = True  # Predicts each symbol's energy, and gives it to the decoder.
     contour: ContourSettings | None = None
-    sharpening: float = 0.0  # Deepens formants at synthesis, which a prediction blurs.
+    sharpening: Share = 0.0  # Deepens formants at synthesis, which a prediction blurs.
     learn_alignment: bool = False  # Aligns in training. Otherwise durations are `prepare`'s.
-    aligner: AlignerSettings = field(default_factory=AlignerSettings)
+    aligner: AlignerSettings = AlignerSettings()
     # Rounding boundaries keeps errors from adding up, and gives every sound a frame. NVIDIA's
     # models round each length by itself.
     rounding: Literal["boundaries", "lengths"] = "boundaries"
-    identity: ConditioningSettings = field(default_factory=ConditioningSettings)
+    identity: ConditioningSettings = ConditioningSettings()
 
     adds_speaker_to_symbols = True
     teacher_streams = ("mel", "f0", "energy", "durations")
 
     def __post_init__(self) -> None:
-        require(self.width > 0 and self.width % 2 == 0, f"width must be even, not {self.width}.")
-        require(0 <= self.sharpening <= 1, f"sharpening must lie in [0, 1], not {self.sharpening}.")
+        super().__post_init__()
         require(not self.identity.voice_print, "identity.voice_print needs a Tacotron.")
 
     @property

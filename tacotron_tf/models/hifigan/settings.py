@@ -4,8 +4,8 @@ import math
 from dataclasses import dataclass
 from typing import Literal
 
-from tacotron_tf.config import require
-from tacotron_tf.models.context import NetworkSettings, require_sizes
+from tacotron_tf.config import Sizes, require
+from tacotron_tf.models.context import NetworkSettings
 
 OUTER_KERNEL = 7  # Of the first and last convolutions.
 
@@ -14,7 +14,7 @@ OUTER_KERNEL = 7  # Of the first and last convolutions.
 class HiFiGANSettings(NetworkSettings):
     family: str = "hifigan"
     width: int = 512  # Channels before the first stage. Each stage halves them.
-    upsample_rates: tuple[int, ...] = (8, 8, 2, 2)  # Of each stage. Their product is the hop.
+    upsample_rates: Sizes = (8, 8, 2, 2)  # Of each stage. Their product is the hop.
     upsample_kernels: tuple[int, ...] = (16, 16, 4, 4)  # Of each transposed convolution.
     # How many convolutions each residual step has. The original calls these "1" and "2".
     block: Literal["double", "single"] = "double"
@@ -23,8 +23,8 @@ class HiFiGANSettings(NetworkSettings):
     block_dilations: tuple[tuple[int, ...], ...] = ((1, 3, 5), (1, 3, 5), (1, 3, 5))
 
     def __post_init__(self) -> None:
+        super().__post_init__()
         rates, kernels = self.upsample_rates, self.upsample_kernels
-        require_sizes(self, "upsample_rates")
         require(
             self.width >= 2 ** len(rates),
             f"width must be at least {2 ** len(rates)}, since each stage halves it.",

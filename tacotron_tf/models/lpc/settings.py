@@ -17,6 +17,7 @@ class LPCSettings(NetworkSettings):
     portable = False
 
     def __post_init__(self) -> None:
+        super().__post_init__()
         require(
             0 <= self.unvoiced < self.voiced,
             f"unvoiced must lie from 0 to below voiced ({self.voiced}), not {self.unvoiced}.",

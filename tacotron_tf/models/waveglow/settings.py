@@ -1,36 +1,32 @@
 """WaveGlow's sizes. The defaults are the published ones."""
 
 from dataclasses import dataclass
+from typing import Annotated
 
-from tacotron_tf.config import require, require_at_least, require_positive
+from tacotron_tf.config import EVEN, Count, NonNegative, OddSize, Size, require
 from tacotron_tf.models.context import NetworkSettings
 
 
 @dataclass(frozen=True)
 class WaveGlowSettings(NetworkSettings):
     family: str = "waveglow"
-    flows: int = 12  # How many invertible steps there are.
-    group: int = 8  # Samples that are folded into the channels of one step.
-    early_every: int = 4  # Flows between two early outputs.
-    early_size: int = 2  # Channels that leave at each early output.
+    flows: Size = 12  # How many invertible steps there are.
+    group: Annotated[Size, EVEN] = 8  # Samples that are folded into one step's channels.
+    early_every: Size = 4  # Flows between two early outputs.
+    early_size: Annotated[Count, EVEN] = 2  # Channels that leave at each early output.
     alternate: bool = False  # Odd flows change their first half, as in NVIDIA's first release.
-    width: int = 256  # Channels of each coupling network.
-    layers: int = 8  # Its dilated convolutions.
-    kernel: int = 3  # Their width, in steps.
+    width: Size = 256  # Channels of each coupling network.
+    layers: Size = 8  # Its dilated convolutions.
+    kernel: OddSize = 3  # Their width, in steps.
     upsample_kernel: int = 1024  # Of the transposed convolution that stretches the mel.
-    mel_channels: int | None = None  # Projects the mel to so many channels first, to save work.
-    sigma: float = 0.666  # The noise's deviation in synthesis. Training uses 1.
-    denoise: float = 0.01  # How much of the network's own hum is subtracted.
+    mel_channels: Size | None = None  # Projects the mel to so many channels first, to save work.
+    sigma: NonNegative = 0.666  # The noise's deviation in synthesis. Training uses 1.
+    denoise: NonNegative = 0.01  # How much of the network's own hum is subtracted.
 
     portable = False
 
     def __post_init__(self) -> None:
-        require_positive(self, "flows", "group", "early_every", "width", "layers", "kernel")
-        require_positive(self, "mel_channels")
-        require(self.kernel % 2 == 1, f"kernel must be odd, not {self.kernel}.")
-        require_at_least(0, self, "early_size", "sigma", "denoise")
-        for name in ("group", "early_size"):
-            require((size := getattr(self, name)) % 2 == 0, f"{name} must be even, not {size}.")
+        super().__post_init__()
         require(
             self.channels(self.flows - 1) >= 2,
             f"early_size {self.early_size} leaves the last flow no channels. "

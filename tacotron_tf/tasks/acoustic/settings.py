@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from tacotron_tf.config import require, require_positive
+from tacotron_tf.config import Bounded, Positive, Size, require
 from tacotron_tf.models.context import RampSettings
 from tacotron_tf.models.registry import FAMILIES, families_like
 from tacotron_tf.models.tacotron.settings import TacotronLossSettings
@@ -10,18 +10,14 @@ from tacotron_tf.tasks.settings import TaskSettings
 
 
 @dataclass(frozen=True)
-class AdversarialSettings:
+class AdversarialSettings(Bounded):
     """Two more losses for a predicted mel. They rise with the task's `ramp`."""
 
     adversarial_weight: float = 0.0  # Above 0, a discriminator learns beside the model.
     listener_weight: float = 0.0  # Likewise a phoneme classifier.
-    window_frames: int = 112  # Of each clip, for those two. All would cost more than the model.
-    discriminator_learning_rate_scale: float = 1.5  # Relative to the model's rate.
-    classifier_learning_rate_scale: float = 4.0  # Relative to the model's rate.
-
-    def __post_init__(self) -> None:
-        scales = ("discriminator_learning_rate_scale", "classifier_learning_rate_scale")
-        require_positive(self, "window_frames", *scales)
+    window_frames: Size = 112  # Of each clip, for those two. All would cost more than the model.
+    discriminator_learning_rate_scale: Positive = 1.5  # Relative to the model's rate.
+    classifier_learning_rate_scale: Positive = 4.0  # Relative to the model's rate.
 
 
 @dataclass(frozen=True)
@@ -45,14 +41,9 @@ class AttentionTaskSettings(TacotronLossSettings, TaskSettings):
     """What every task of a Tacotron has."""
 
     alignment_goal: float = 0.3  # A run is warned if its alignment score stays under this.
-    alignment_patience: int = 10_000  # Steps before that warning.
+    alignment_patience: Size = 10_000  # Steps before that warning.
 
     trains = "acoustic"
-
-    def __post_init__(self) -> None:
-        TacotronLossSettings.__post_init__(self)
-        TaskSettings.__post_init__(self)
-        require_positive(self, "alignment_patience")
 
     @property
     def families(self) -> tuple[str, ...]:
@@ -72,8 +63,7 @@ class TacotronTaskSettings(AdversarialSettings, RampSettings, AttentionTaskSetti
     task = "tacotron_tf.tasks.acoustic.tacotron:AdversarialTacotronTask"
 
     def __post_init__(self) -> None:
-        for part in (AttentionTaskSettings, AdversarialSettings, RampSettings):
-            part.__post_init__(self)
+        super().__post_init__()
         require(
             not self.listener_weight or self.guide == "durations",
             "listener_weight needs guide=durations.",

@@ -14,7 +14,3 @@ class FastPitchTaskSettings(AdversarialSettings, FastPitchLossSettings, TaskSett
     task = "tacotron_tf.tasks.fastpitch.task:AdversarialFastPitchTask"
     trains = "acoustic"
     streams = ("mel", "f0", "energy", "durations")
-
-    def __post_init__(self) -> None:
-        for part in (FastPitchLossSettings, TaskSettings, AdversarialSettings):
-            part.__post_init__(self)

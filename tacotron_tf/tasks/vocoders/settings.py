@@ -2,23 +2,21 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Literal
+from typing import Annotated, Literal
 
-from tacotron_tf.config import require, require_at_least
+from tacotron_tf.config import Count, Share, at_least, require
 from tacotron_tf.models.registry import FAMILIES, families_like
 from tacotron_tf.tasks.settings import TaskSettings
+
+Width = Annotated[int, at_least(32)]  # Of a discriminator, whose first layer is far narrower.
 
 
 @dataclass(frozen=True)
 class VocoderTaskSettings(TaskSettings):
-    crop_frames: int = 32  # The length of each example. Shorter clips are padded.
+    crop_frames: Annotated[int, at_least(8)] = 32  # Of each example. Shorter clips are padded.
 
     trains = "vocoder"
     source = "mel"
-
-    def __post_init__(self) -> None:
-        super().__post_init__()
-        require_at_least(8, self, "crop_frames")
 
     def sources(self, vocoder_streams: Sequence[str]) -> dict[str, str]:
         """For each stream of an example, the stored one that fills it."""
@@ -67,21 +65,21 @@ class GANTaskSettings(CropSettings):
     detail_weight: float = 3.0  # Of single bins, and of the envelope within a pitch period.
     pulse_shape_weight: float = 10.0  # Of the phases, once each frame is shifted to fit.
     f0_estimate_weight: float = 1.0  # Of a source_filter's pitch estimator.
-    aligned_share: float = 0.5  # Of a source_filter's crops, whose pulses move onto the true ones.
+    aligned_share: Share = 0.5  # Of a source_filter's crops, whose pulses move onto the true ones.
 
     adversarial_weight: float = 1.0  # If this and the next are 0, there are no discriminators.
     feature_weight: float = 1.0  # Of the distance between the discriminators' feature maps.
-    ramp: float = 0.0  # The share of the stage over which the last two weights rise from 0.
+    ramp: Share = 0.0  # The share of the stage over which the last two weights rise from 0.
     # universal: over `periods` and spectrograms of `fft_sizes`. hifigan: `periods` and `scales`.
     discriminators: Literal["universal", "hifigan"] = "universal"
     periods: tuple[int, ...] = (2, 3, 5, 7, 11)  # In samples, one for each discriminator.
-    period_width: int = 512  # Of the widest layer. Spectrograms' discriminators scale with it.
+    period_width: Width = 512  # Of the widest layer. Spectrograms' discriminators scale with it.
     fft_sizes: tuple[int, ...] = (2048, 768, 256, 64)  # In samples, one for each discriminator.
-    scales: int = 3  # How many discriminators hear the sound, each at half the last one's rate.
-    scale_width: int = 1024  # Of their widest layer.
+    scales: Count = 3  # How many discriminators hear the sound, each at half the last one's rate.
+    scale_width: Width = 1024  # Of their widest layer.
     level_for_discriminators: bool = True  # They hear every crop equally loud.
 
-    blurred_share: float = 0.4  # Of the crops, whose mel is smoothed as a predicted one is.
+    blurred_share: Share = 0.4  # Of the crops, whose mel is smoothed as a predicted one is.
     vary_tone: bool = True  # Each crop gets a random level and equaliser.
     same_polarity: bool = True  # Every speaker's glottal pulses are turned upward.
     band_limits: bool = True  # Speech recorded at a lower rate is compared only below its limit.
@@ -90,12 +88,8 @@ class GANTaskSettings(CropSettings):
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        require_at_least(0, self, "scales")
-        require_at_least(32, self, "period_width", "scale_width")
         has_loss = self.mel_weight > 0 or self.is_adversarial
         require(has_loss, "mel_weight is 0, like every other weight.")
-        for name in ("ramp", "aligned_share", "blurred_share"):
-            require(0 <= (x := getattr(self, name)) <= 1, f"{name} must lie in [0, 1], not {x}.")
         others = self.scales if self.discriminators == "hifigan" else len(self.fft_sizes)
         require(
             min(self.periods, default=others) > 0,
