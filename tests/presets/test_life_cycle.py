@@ -1,12 +1,6 @@
-"""Every preset, at a tiny size and through the commands, from recordings to a SavedModel.
+"""Every preset, at a tiny size and through the commands, from recordings to a SavedModel."""
 
-Nearly all the time would go into making graphs, so each is made once, and is not optimised.
-"""
-
-import gc
 import shutil
-from dataclasses import replace
-from pathlib import Path
 from unittest import mock
 
 import keras
@@ -18,64 +12,26 @@ import yaml
 
 from tacotron_tf import Voice
 from tacotron_tf.cli.main import main
-from tacotron_tf.config import apply_overrides, from_dict, to_dict
 from tacotron_tf.formats.voice_folder import read_voice
 from tacotron_tf.presets import presets
 from tacotron_tf.training import trainer as engine
-from tacotron_tf.training.batches import Batches
 from tacotron_tf.training.distribute import cluster
 from tacotron_tf.training.settings import OptimizerSettings
-from tacotron_tf.training.state import RunState, StageState
 from tacotron_tf.training.step.train_step import TrainStep
-from tacotron_tf.training.task import Loss, Outcome, Step
+from tacotron_tf.training.task import Loss, Outcome
 from tacotron_tf.voice.reference import read_reference
 from tacotron_tf.voice.runtimes.keras_runtime import load_encoder
 from tacotron_tf.workflows.data.prepare import prepare
-from tacotron_tf.workflows.hparams import Hparams, load_hparams
+from tacotron_tf.workflows.hparams import load_hparams
 from tacotron_tf.workflows.train.recipe import VoiceRecipe
-from tacotron_tf.workflows.train.sources import Sources
 from tests.audio_files import read_audio
-from tests.corpora import RATE, sentence, speak
-from tests.gpu import launches, without_gpu_kernel
+from tests.gpu import without_gpu_kernel
+from tests.presets.conftest import STAGE_STEPS, tiny
 from tests.training import toy
-from tests.voices import shrunk
 
 pytestmark = pytest.mark.slow
 
-STAGE_STEPS = 3
-# The others' stage for the default vocoder repeats one of these, and is left out.
-WITH_VOCODER = ("fastpitch_small", "tacotron2")
-# One of each family and recipe. The rest differ from one of these in sizes alone.
-FOR_A_GPU = [
-    *("fastpitch", "fastpitch_small"),
-    *("tacotron", "tacotron_small", "tacotron_lpc", "tacotron_print", "tacotron_style"),
-    *("tacotron2", "tacotron2_small", "hifigan_v1", "hifigan_v3", "waveglow", "wavenet"),
-    "universal_vocoder",
-    *("speaker_encoder", "speaker_encoder_lstm"),
-]
 TEXT = "The cat."
-PITCHES = {"ann": 210.0, "bob": 115.0, "cyd": 160.0, "dee": 250.0}
-QUICK = {
-    "corpus.skip_mismatched": False,
-    "corpus.validation_share": 0.1,
-    "training.max_epochs": None,
-    "training.max_minutes": None,
-    "training.checkpoint_interval": 1,
-    "training.keep_checkpoints": 20,
-    "training.log_interval": 1,
-    "training.sample_interval": 0,
-    "training.summary_interval": 0,
-    "training.recovery.healthy_after_steps": 0,
-}
-
-
-@pytest.fixture(autouse=True)
-def cheap_graphs():
-    tf.config.optimizer.set_experimental_options({"disable_meta_optimizer": True})
-    gc.disable()  # Tracing makes millions of objects, which it would sweep again and again.
-    yield
-    gc.enable()
-    tf.config.optimizer.set_experimental_options({"disable_meta_optimizer": False})
 
 
 @pytest.fixture
@@ -109,29 +65,6 @@ def built_once(monkeypatch):
     for name in ("Batches", "TrainStep"):
         monkeypatch.setattr(engine, name, once(getattr(engine, name), lambda stage, *_: stage.name))
     return made
-
-
-@pytest.fixture(scope="module")
-def corpus(tmp_path_factory):
-    folder, rows = tmp_path_factory.mktemp("presets"), []
-    for index, (name, pitch) in enumerate([*PITCHES.items()] * 4):
-        text = " ".join(sentence(index).split()[1:3]) + "."
-        audio = speak(text, pitch, seed=index, silence=0.12).audio
-        soundfile.write(folder / f"{index}.wav", audio, RATE)
-        rows.append(f"{index}.wav|{name}|{text}\n")
-    (folder / "list.txt").write_text("".join(rows))
-    return folder / "list.txt"
-
-
-def tiny(preset, **changes):
-    """The preset as plain data, with its recipe whole and only its sizes and budget cut."""
-    settings = shrunk(to_dict(load_hparams(preset)))
-    if settings["acoustic"] and preset not in WITH_VOCODER:
-        settings["stages"].pop("vocoder", None)
-    for stage in settings["stages"].values():
-        stage["share"] = 1
-    budget = {"training.max_steps": STAGE_STEPS * len(settings["stages"])}
-    return apply_overrides(settings, QUICK | budget | changes)
 
 
 def trainer(settings, corpus, folder):
@@ -189,69 +122,6 @@ def test_it_trains_rolls_back_resumes_is_used_and_exports(preset, corpus, tmp_pa
         assert_embeds(run, model, corpus.with_name("0.wav"))
 
 
-@pytest.mark.parametrize("preset", FOR_A_GPU)
-def test_on_a_gpu_a_step_is_one_program_that_agrees_with_the_plain_step(
-    preset, corpus, monkeypatch
-):
-    hparams = from_dict(Hparams, tiny(preset, **{"training.histogram_interval": 1}))
-    store = prepare([corpus], corpus.with_name("features"), hparams, workers=1)
-    keras.utils.set_random_seed(0)
-    one = cluster.Cluster("cpu")
-    stages = VoiceRecipe(hparams, store, Path(), Sources()).build()
-    # XLA has random generators of its own. Any sooner, this would make all weights equal too.
-    monkeypatch.setattr(tf.nn.experimental, "stateless_dropout", lambda x, *_: x)
-    monkeypatch.setattr(tf.random, "stateless_normal", lambda shape, *_, **__: tf.zeros(shape))
-    uniform = without_randomness(tf.random.stateless_uniform)
-    monkeypatch.setattr(tf.random, "stateless_uniform", uniform)
-    for stage in stages:
-        state, results = RunState({stage.name: StageState()}), []
-        batches = Batches(stage, replace(hparams.training, xla=True), one)
-        shards, *others = batches.largest()
-        assert len(others) < 4
-        for xla in (False, True):
-            step = TrainStep(stage, replace(hparams.training, xla=xla), {}, one, batches.feeder)
-            results.append(step.dry_run(shards, step.inputs(state, 0.5)).values())
-        programs, around = launches(step.graph.graph)
-        assert programs == 1 and around <= 50
-        for plain, compiled in zip(*results, strict=True):
-            assert compiled.losses.means == pytest.approx(plain.losses.means, rel=1e-3, abs=1e-5)
-            gaps = [compiled.gradients[name] - each for name, each in plain.gradients.items()]
-            assert tf.linalg.global_norm(gaps) <= 0.01 * plain.gradient_norm
-            assert plain.gradient_norm > 1e-3
-
-
-@pytest.mark.parametrize("preset", FOR_A_GPU)
-def test_its_losses_can_be_computed_in_bfloat16(preset, corpus):
-    hparams = from_dict(Hparams, tiny(preset))
-    store = prepare([corpus], corpus.with_name("features"), hparams, workers=1)
-    with (one := cluster.Cluster("cpu")).scope("mixed_bfloat16"):
-        *_, stage = VoiceRecipe(hparams, store, Path(), Sources()).build()
-
-    def losses(batch):
-        found = []
-        for update in stage.task.updates:
-            outcome = update.compute(batch, Step(tf.constant([0, 1]), tf.constant(0.5), True))
-            batch, found = {**batch, **outcome.aux}, [*found, *outcome.losses.values()]
-        return [loss.total for loss in found]
-
-    spec = Batches(stage, hparams.training, one).feeder.spec
-    totals = tf.function(losses, autograph=False).get_concrete_function(spec).outputs
-    assert {total.dtype for total in totals} == {tf.float32}
-    if model := stage.task.networks.get("acoustic"):  # As the run's samples are spoken.
-        speak = tf.function(model.infer, autograph=False)
-        outputs = speak.get_concrete_function(model.example_inputs()).structured_outputs
-        assert {outputs[name].dtype for name in model.streams} == {tf.float32}
-
-
-def without_randomness(uniform):
-    def middle(shape, seed, minval=0, maxval=None, dtype=tf.float32, **options):
-        if dtype != tf.float32:
-            return uniform(shape, seed, minval, maxval, dtype, **options)
-        return tf.fill(shape, minval + 0.4 * ((1.0 if maxval is None else maxval) - minval))
-
-    return middle
-
-
 @pytest.mark.parametrize("precision", ["mixed_float16", "mixed_bfloat16"])
 def test_tacotron_2_trains_in_mixed_precision(precision, corpus, tmp_path):
     settings = tiny("tacotron2", **{"training.precision": precision, "training.max_steps": 10})
@@ -294,15 +164,6 @@ def test_weight_decay_alone_does_not_count_as_learning(tmp_path):
     assert (before != after).all() and not moved_beyond_decay(before, after, STAGE_STEPS)
     with pytest.raises(AssertionError, match="deaf"):
         assert_every_stage_learnt(tmp_path, {"stages": ["deaf"]})
-
-
-def test_an_operation_without_a_gpu_kernel_is_found_within_a_loop():
-    def body(x):
-        return x + tf.numpy_function(np.abs, [x], tf.int8) + tf.math.cumprod(x)
-
-    loop = tf.function(lambda x: tf.map_fn(body, x), autograph=False)
-    graph = loop.get_concrete_function(tf.TensorSpec([None, 2], tf.int8)).graph
-    assert {"PyFunc()", "Cumprod(int32, int8)"} <= without_gpu_kernel(graph)
 
 
 def assert_speaks(run, model):
