@@ -4,24 +4,17 @@ import numpy as np
 import tensorflow as tf
 
 
-def sharpen(mel: tf.Tensor, amount: float) -> tf.Tensor:
-    """[B, T, M]: deepens all that is narrower than a formant, the harmonics too."""
-    if not amount:
-        return mel
-    bands = mel.shape[-1]
-    detail = np.eye(bands) - _blur(bands, 5.0)  # Five bands are about half a formant's width.
-    return mel + mel @ tf.constant(amount * detail, tf.float32)
+def sharpen(mel: tf.Tensor, amount: float, harmonics: bool) -> tf.Tensor:
+    """[B, T, M]: deepens the formants, and with `harmonics` all that is narrower too.
 
-
-def sharpen_formants(mel: tf.Tensor, amount: float) -> tf.Tensor:
-    """[B, T, M]: for a mel whose harmonics are already as deep as they should be.
-
-    Each frame keeps its energy. Otherwise vowels, which have the deepest formants, would grow
-    louder than the consonants between them.
+    With the formants alone, each frame keeps its energy. Otherwise vowels, which have the deepest,
+    would grow louder than the consonants between them.
     """
     if not amount:
         return mel
     bands = mel.shape[-1]
+    if harmonics:  # Five bands are about half a formant's width.
+        return mel + mel @ tf.constant(amount * (np.eye(bands) - _blur(bands, 5.0)), tf.float32)
     formants = _blur(bands, 1.5) - _blur(bands, 6.0)  # The first blur smooths harmonics away.
     deepened = mel + mel @ tf.constant(amount * formants, tf.float32)
     return deepened + _level(mel) - _level(deepened)

@@ -70,6 +70,12 @@ def join_pieces(pieces: tf.Tensor, channels: int, rate: int, skip: int) -> tf.Te
     return _crop(joined, skip, steps * rate)
 
 
+def after(earlier: tf.Tensor, value: tf.Tensor) -> tf.Tensor:
+    """`value`, once `earlier` exists. Else every layer's work on it is done first, and held."""
+    with tf.control_dependencies([earlier]):
+        return tf.identity(value)
+
+
 def _biased(x: tf.Tensor, bias: tf.Tensor) -> tf.Tensor:
     return tf.nn.bias_add(tf.cast(x, bias.dtype), bias)
 

@@ -1,17 +1,18 @@
-"""Short-time Fourier operations on pairs of real tensors.
+"""Short-time Fourier operations on pairs of real tensors. Shapes: B rows, T frames.
 
-TensorFlow's own are slow to differentiate, and its inverse is no LiteRT built-in.
+TensorFlow's own are slow to differentiate, and its inverse is no LiteRT built-in. For runtimes that
+lack a quick FFT, they can be made of matrix products.
 """
 
 import contextlib
 import contextvars
+import functools
 from collections.abc import Callable, Iterator
 
 import numpy as np
 import tensorflow as tf
 
 from tacotron_tf.audio.mel import hann
-from tacotron_tf.layers import matrix_fourier
 
 Spectrum = tuple[tf.Tensor, tf.Tensor]  # Real and imaginary parts, each [B, T, bins].
 
@@ -48,13 +49,13 @@ def overlap_add(frames: tf.Tensor, hop: int) -> tf.Tensor:
 def rfft(frames: tf.Tensor, padding: tuple[int, int] = (0, 0)) -> Spectrum:
     """[B, T, size] -> spectrum. `padding` counts the zeros to put before and after each frame."""
     if _by_matrices.get():
-        return matrix_fourier.rfft(frames, padding)
+        return _rfft_by_matrices(frames, padding)
     return _forward(tf.pad(frames, [[0, 0], [0, 0], padding]) if any(padding) else frames)
 
 
 def irfft(real: tf.Tensor, imaginary: tf.Tensor) -> tf.Tensor:
     """Spectrum -> [B, T, size]."""
-    inverse = matrix_fourier.irfft if _by_matrices.get() else _inverse
+    inverse = _irfft_by_matrices if _by_matrices.get() else _inverse
     return inverse(real, imaginary)
 
 
@@ -106,3 +107,78 @@ def _rfft(frames: tf.Tensor) -> Spectrum:
 def _mirror_counts(size: int) -> np.ndarray:
     """[bins]: how often each bin occurs in the two-sided spectrum."""
     return np.array([1, *[2] * (size // 2 - 1), 1], np.float32)
+
+
+def _rfft_by_matrices(frames: tf.Tensor, padding: tuple[int, int]) -> Spectrum:
+    """Two matrix products, which make one Cooley-Tukey step.
+
+    A frame of N = R x C samples is laid out as R rows of C columns. A DFT down the columns gives
+    K = R // 2 + 1 distinct frequencies, and then each of those has a DFT along its row, with the
+    twiddle factors folded in. Frames lie along the last axis, so nothing is transposed in between.
+    """
+    columns, rows, places = _factors(frames.shape[-1] + sum(padding))
+    # Whole rows of zeros add nothing, so they are left out of the first product.
+    (before, after), spare = np.divmod(padding, rows.shape[1] // 2)
+    columns = columns[:, before : columns.shape[1] - after]
+    if spare.any():
+        frames = tf.pad(frames, [[0, 0], [0, 0], spare])
+    x = tf.reshape(_frames_last(frames), [columns.shape[1], -1])  # [R, C * B * T]
+    x = tf.reshape(tf.matmul(columns, x), [*rows.shape[:2], -1])  # [K, 2 * C, B * T]
+    x = tf.reshape(tf.matmul(rows, x), [rows.shape[0] * rows.shape[1], -1])
+    real, imaginary = (_frames_first(tf.gather(x, part), like=frames) for part in places)
+    return real, imaginary
+
+
+def _irfft_by_matrices(real: tf.Tensor, imaginary: tf.Tensor) -> tf.Tensor:
+    """`_rfft_by_matrices` transposed, with a weight on each bin."""
+    bins = real.shape[-1]
+    size = 2 * (bins - 1)
+    columns, rows, places = _factors(size)
+    slots = rows.shape[0] * rows.shape[1]
+    sources, weights = np.zeros(slots, np.int32), np.zeros(slots, np.float32)
+    sources[places.ravel()] = np.arange(2 * bins)
+    weights[places[:, 1:-1]] = 2 / size  # These bins stand for their mirror images too.
+    weights[places[0, [0, -1]]] = 1 / size
+    weighted_rows = rows.transpose(0, 2, 1) * weights.reshape(len(rows), 1, -1)
+
+    x = tf.gather(tf.concat([_frames_last(real), _frames_last(imaginary)], axis=0), sources)
+    x = tf.matmul(weighted_rows, tf.reshape(x, [*rows.shape[:2], -1]))  # [K, 2 * C, B * T]
+    x = tf.matmul(columns.T, tf.reshape(x, [len(columns), -1]))  # [R, C * B * T]
+    return _frames_first(tf.reshape(x, [size, -1]), like=real)
+
+
+def _frames_last(x: tf.Tensor) -> tf.Tensor:
+    """[B, T, width] -> [width, B * T]."""
+    return tf.transpose(tf.reshape(x, [-1, x.shape[-1]]))
+
+
+def _frames_first(x: tf.Tensor, like: tf.Tensor) -> tf.Tensor:
+    """[width, B * T] -> [B, T, width]."""
+    return tf.reshape(tf.transpose(x), [like.shape[0] or tf.shape(like)[0], -1, x.shape[0]])
+
+
+@functools.cache
+def _factors(size: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """The two matrices, and where each bin's parts lie among their results.
+
+    `columns` [K * 2, R] take real samples to (real, imaginary) pairs. `rows` is [K, 2 * C, 2 * C],
+    and `places` [2, bins].
+    """
+    divisors = [count for count in range(size, 0, -1) if size % count == 0]
+    height = min(divisors, key=lambda count: count + 2 * size // count)  # The fewest products.
+    width = size // height
+    low = np.arange(height // 2 + 1)  # [K]
+    first = np.exp(-2j * np.pi * low[:, None] * np.arange(height) / height)  # [K, R]
+    columns = np.stack([first.real, first.imag], axis=1).reshape(-1, height)
+
+    frequency = low[:, None] + height * np.arange(width)  # [K, C]
+    second = np.exp(-2j * np.pi * frequency[..., None] * np.arange(width) / size)  # [K, C, C]
+    # A frequency past Nyquist gives its mirror image, whose imaginary part has the other sign.
+    sign = np.where(frequency > size // 2, -1, 1)[..., None]
+    rows = np.block([[second.real, -second.imag], [sign * second.imag, sign * second.real]])
+
+    real_places = np.zeros(size // 2 + 1, np.int32)
+    slots = 2 * width * low[:, None] + np.arange(width)  # [K, C]
+    real_places[np.minimum(frequency, size - frequency)] = slots
+    places = np.stack([real_places, real_places + width])
+    return columns.astype(np.float32), rows.astype(np.float32), places

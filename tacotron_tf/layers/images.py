@@ -59,9 +59,9 @@ def standardised(mel: tf.Tensor) -> tf.Tensor:
     return (mel - _TYPICAL_LOG_MEL) / _TYPICAL_SPREAD
 
 
-def as_image(mel: tf.Tensor) -> tf.Tensor:
-    """[B, T, bands] -> [B, T, bands, 1]."""
-    return standardised(mel)[..., None]
+def as_image(mel: tf.Tensor, frames: tf.Tensor) -> tf.Tensor:
+    """[B, T, bands] -> [B, T, bands, 1], standardised, and zero past each row's `frames`."""
+    return standardised(mel)[..., None] * column_mask(frames, mel)
 
 
 def as_sequence(image: tf.Tensor) -> tf.Tensor:

@@ -8,7 +8,7 @@ import numpy as np
 import tensorflow as tf
 
 from tacotron_tf.layers.basic import Block
-from tacotron_tf.layers.convolution import convolve, upsample
+from tacotron_tf.layers.convolution import after, convolve, upsample
 
 
 class WeightNorm(Block):
@@ -67,7 +67,4 @@ def gate(x: tf.Tensor) -> tf.Tensor:
 
 def conditioned_gate(x: tf.Tensor, conditioning: WeightNormConv, condition: tf.Tensor) -> tf.Tensor:
     """The gate of `x + conditioning(condition)`."""
-    # Left free, TensorFlow computes every layer's conditioning first, and holds gigabytes of it.
-    with tf.control_dependencies([x]):
-        condition = tf.identity(condition)
-    return gate(x + conditioning(condition))
+    return gate(x + conditioning(after(x, condition)))  # Held for every layer, it takes gigabytes.

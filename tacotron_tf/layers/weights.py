@@ -63,24 +63,6 @@ def assign_weights(networks: Mapping[str, keras.Layer], values: Mapping[str, np.
         weight.assign(value.astype(weight.dtype))
 
 
-def match_rows(
-    old: np.ndarray,
-    old_names: Sequence[str],
-    fresh: np.ndarray,
-    names: Sequence[str],
-    similar: Mapping[str, Sequence[str]],
-) -> np.ndarray:
-    """Lays a table of symbols or speakers out for other names.
-
-    A name keeps its old row, or else gets the mean of its `similar` ones, or else its `fresh` row.
-    """
-    known, rows = dict(zip(old_names, old, strict=False)), np.array(fresh)
-    for index, name in enumerate(names):
-        if sources := [name] if name in known else similar.get(name):
-            rows[index] = np.mean([known[source] for source in sources], axis=0)
-    return rows
-
-
 def unbuilt_layers(network: keras.Layer) -> list[keras.Layer]:
     """The layers that would make their weights only when they are first called."""
     no_weights_to_make = (keras.Layer.build, keras.Model.build)

@@ -5,11 +5,13 @@ Sequences are held as phases, [4, B, J, C]: step 4j + p lies at [p, :, j].
 
 import functools
 from collections.abc import Callable
-from typing import Any, NamedTuple
+from typing import Any
 
 import keras
 import numpy as np
 import tensorflow as tf
+
+from tacotron_tf.layers.convolution import after
 
 PHASES = 4
 _POINTS = (0, 1, -1, 2, -2, 0.5, -0.5)  # At which polynomials are evaluated, besides infinity.
@@ -42,10 +44,10 @@ def convolve(x: tf.Tensor, layer: keras.layers.Conv1D) -> tf.Tensor:
 def _convolve(x: tf.Tensor, kernel: tf.Tensor) -> tuple[tf.Tensor, Callable[[tf.Tensor], Any]]:
     """The gradient transforms both again: kept for it, they would be most of a step's memory."""
     taps, _, outputs = kernel.shape
-    back = _transforms(taps).output
+    back = _transforms(taps)[-1]
 
     def gradient(upstream: tf.Tensor) -> Any:
-        sources = _after(upstream, x), _after(upstream, kernel)
+        sources = after(upstream, x), after(upstream, kernel)
         with tf.GradientTape() as tape:
             tape.watch(sources)
             tiles, kernels = _transformed(*sources)
@@ -55,7 +57,7 @@ def _convolve(x: tf.Tensor, kernel: tf.Tensor) -> tuple[tf.Tensor, Callable[[tf.
         return tape.gradient(tiles + kernels, sources, of_tiles + of_kernels)
 
     # One by one, these products are a third faster on a CPU than as a batch.
-    products = tf.stack(list(map(tf.matmul, *_transformed(x, _after(x, kernel)))))
+    products = tf.stack(list(map(tf.matmul, *_transformed(x, after(x, kernel)))))
     shape = [PHASES, tf.shape(x)[1], tf.shape(x)[2], outputs]
     return tf.reshape(_mix(back, products), shape), gradient
 
@@ -63,44 +65,28 @@ def _convolve(x: tf.Tensor, kernel: tf.Tensor) -> tuple[tf.Tensor, Callable[[tf.
 def _transformed(x: tf.Tensor, kernel: tf.Tensor) -> tuple[list[tf.Tensor], list[tf.Tensor]]:
     """For each point, the input's tiles, [B * J, inputs], and the kernel, [inputs, outputs]."""
     taps, inputs, outputs = kernel.shape
-    reach, rows, transforms = taps // 2, tf.shape(x)[1], _transforms(taps)
+    reach, rows, (of_input, of_kernel, _) = taps // 2, tf.shape(x)[1], _transforms(taps)
     # A row's steps and channels share an axis, so that a shift and its gradient are plain copies.
     flat = tf.reshape(x, [PHASES, rows, -1])
     first, middle, last = tf.split(flat, [reach, PHASES - 2 * reach, reach])
     silence = tf.zeros([reach, rows, inputs])
     before = tf.concat([silence, tf.split(last, [-1, inputs], axis=2)[0]], axis=2)
-    after = tf.concat([tf.split(first, [inputs, -1], axis=2)[1], silence], axis=2)
-    tiles = _mix(transforms.input, tf.concat([before, first, middle, last, after], axis=0))
-    kernels = _mix(transforms.kernel, kernel)
-    points = len(transforms.input)
-    return (
-        tf.unstack(tf.reshape(tiles, [points, -1, inputs])),
-        tf.unstack(tf.reshape(kernels, [points, inputs, outputs])),
-    )
-
-
-def _after(earlier: tf.Tensor, value: tf.Tensor) -> tf.Tensor:
-    """Left free, TensorFlow transforms every layer's kernel at the start, and holds them all."""
-    with tf.control_dependencies([earlier]):
-        return tf.identity(value)
-
-
-class _Transforms(NamedTuple):
-    input: np.ndarray
-    kernel: np.ndarray
-    output: np.ndarray
+    behind = tf.concat([tf.split(first, [inputs, -1], axis=2)[1], silence], axis=2)
+    tiles = _mix(of_input, tf.concat([before, first, middle, last, behind], axis=0))
+    kernels = tf.reshape(_mix(of_kernel, kernel), [len(of_kernel), inputs, outputs])
+    return tf.unstack(tf.reshape(tiles, [len(of_input), -1, inputs])), tf.unstack(kernels)
 
 
 @functools.cache
-def _transforms(taps: int) -> _Transforms:
-    """By the Toom-Cook construction."""
+def _transforms(taps: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Those of the input, the kernel and the output, by the Toom-Cook construction."""
     tile = PHASES + taps - 1
 
     def evaluation(terms: int) -> np.ndarray:
         powers = np.vander(_POINTS[: tile - 1], terms, increasing=True)
         return np.vstack([powers, np.eye(terms)[-1]])
 
-    return _Transforms(np.linalg.inv(evaluation(tile)).T, evaluation(taps), evaluation(PHASES).T)
+    return np.linalg.inv(evaluation(tile)).T, evaluation(taps), evaluation(PHASES).T
 
 
 def _mix(matrix: np.ndarray, x: tf.Tensor) -> tf.Tensor:

@@ -25,16 +25,17 @@ class Objective:
     settings: Any  # Such as their weights. The engine gives those of the stage's task.
     progress: tf.Tensor | float  # The share of the training that is done, from 0 to 1.
 
+    @property
+    def ramp(self) -> tf.Tensor:
+        """A factor that rises from 0 to 1, for the losses that an untrained model cannot use."""
+        return tf.clip_by_value(
+            (self.progress - self.settings.ramp_start) / self.settings.ramp, 0, 1
+        )
+
 
 @dataclass(frozen=True)
 class NoLossSettings:
     """For a model whose losses have no settings."""
-
-
-def ramp(objective: Objective) -> tf.Tensor:
-    """A factor that rises from 0 to 1, for the losses that an untrained model cannot use."""
-    settings = objective.settings
-    return tf.clip_by_value((objective.progress - settings.ramp_start) / settings.ramp, 0, 1)
 
 
 class AcousticModel(SpeechModel):

@@ -1,11 +1,13 @@
 """What every model can do: be made from a preset or a voice, and be saved."""
 
-from collections.abc import Mapping
+import math
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any, ClassVar, Self
 
 import keras
+import numpy as np
 import tensorflow as tf
 
 from tacotron_tf.audio.settings import MelSettings, Speaker
@@ -13,17 +15,19 @@ from tacotron_tf.config import from_dict, require, to_dict
 from tacotron_tf.corpus.store import FeatureStore
 from tacotron_tf.errors import VoiceError
 from tacotron_tf.formats.voice_folder import PathLike, StoredVoice, read_voice, write_voice
-from tacotron_tf.formats.voice_spec import NetworkSpec, VoiceSpec
+from tacotron_tf.formats.voice_spec import ACOUSTIC, NetworkSpec, VoiceSpec
 from tacotron_tf.layers.basic import Block
 from tacotron_tf.layers.weights import assign_weights, no_larger_than, unbuilt_layers, weight_values
-from tacotron_tf.models.context import ModelContext, NetworkSettings
-from tacotron_tf.models.matching import matched_weights
+from tacotron_tf.models.context import ModelContext, NetworkSettings, row_names
 from tacotron_tf.models.registry import network_settings
 from tacotron_tf.presets import read_preset
+from tacotron_tf.text.g2p.similar_sounds import similar_symbols
 from tacotron_tf.text.settings import TextSettings
 from tacotron_tf.text.symbols import SymbolTable
 
 CONFIG_VERSION = 2  # Of what `get_config` puts into a `.keras` file.
+SYMBOL_TABLE = f"{ACOUSTIC}/symbol_table/rows"
+SPEAKER_TABLE = f"{ACOUSTIC}/identity/speaker_table/rows"
 
 _TYPICAL_SPEAKER = Speaker("default", pitch_mean=170.0, pitch_std=35.0)
 
@@ -97,7 +101,7 @@ class SpeechModel(Block, keras.Model):
         with no_larger_than(weights):
             model = cls(cls._own_settings(network.settings, voice), context)
         assign_weights({cls.role: model}, matched_weights(stored, model) if features else weights)
-        run_settings = Path(voice, "hparams.yaml")
+        run_settings = Path(voice, "hparams.yaml").expanduser()
         return model._with_preset(read_preset(run_settings)) if run_settings.is_file() else model
 
     def to_voice(self) -> StoredVoice:
@@ -158,11 +162,74 @@ class SpeechModel(Block, keras.Model):
 
 
 def _context_of(features: FeatureStore | PathLike) -> ModelContext:
-    store = features if isinstance(features, FeatureStore) else FeatureStore.open(Path(features))
-    return ModelContext(store.mel, store.symbols, store.speakers, store.text)
+    if not isinstance(features, FeatureStore):
+        features = FeatureStore.open(Path(features).expanduser())
+    return ModelContext(features.mel, features.symbols, features.speakers, features.text)
 
 
 def _default_context(preset: Mapping[str, Any]) -> ModelContext:
     text = from_dict(TextSettings, preset.get("text", {}), "text")
     mel = from_dict(MelSettings, preset.get("mel", {}), "mel")
     return ModelContext(mel, SymbolTable.build(text), (_TYPICAL_SPEAKER,), text)
+
+
+def matched_weights(
+    voice: StoredVoice, model: SpeechModel, most_like: Mapping[str, str] | None = None
+) -> dict[str, np.ndarray]:
+    """The voice's weights, with the rows of each table laid out by name for this model.
+
+    A new speaker starts as the one that `most_like` names, or else as the nearest in pitch.
+    """
+    spec, context, weights = voice.spec, model.context, dict(voice.weights)
+    if model.role != ACOUSTIC:
+        return weights
+    if context.symbols != spec.symbols and "symbols" not in model.tables.values():
+        raise VoiceError(f"{type(model).__name__} names no weight of symbols in its `tables`.")
+    nearest = {each.name: by_pitch(each, spec.speakers)[0] for each in context.speakers}
+    speakers = {name: [other] for name, other in {**nearest, **(most_like or {})}.items()}
+    symbols = similar_symbols(context.symbols, context.text, spec.symbols, spec.text)
+    similar: dict[str, Mapping[str, Sequence[str]]] = {"symbols": symbols, "speakers": speakers}
+    fresh = weight_values({model.role: model})
+    if SPEAKER_TABLE in weights and SPEAKER_TABLE not in fresh:
+        if network_settings(spec.networks[ACOUSTIC].settings, ACOUSTIC).adds_speaker_to_symbols:
+            # With the speaker's row added to every symbol's, the model speaks exactly as before.
+            row = spec.speaker_names.index(speakers[context.speakers[0].name][0])
+            weights[SYMBOL_TABLE] = weights[SYMBOL_TABLE] + weights[SPEAKER_TABLE][row]
+        del weights[SPEAKER_TABLE]
+    for table, kind in model.tables.items():
+        name = f"{model.role}/{table}"
+        old_names, names = row_names(spec)[kind], row_names(context)[kind]
+        # A voice of one speaker has no speaker table, which is the same as a row of zeros.
+        is_alone = name == SPEAKER_TABLE and len(spec.speakers) == 1
+        old = weights.get(name, np.zeros_like(fresh[name][:1]) if is_alone else None)
+        if old is not None and old.shape[1:] == fresh[name].shape[1:]:
+            weights[name] = match_rows(old, old_names, fresh[name], names, similar[kind])
+    return weights
+
+
+def match_rows(
+    old: np.ndarray,
+    old_names: Sequence[str],
+    fresh: np.ndarray,
+    names: Sequence[str],
+    similar: Mapping[str, Sequence[str]],
+) -> np.ndarray:
+    """Lays a table of symbols or speakers out for other names.
+
+    A name keeps its old row, or else gets the mean of its `similar` ones, or else its `fresh` row.
+    """
+    known, rows = dict(zip(old_names, old, strict=False)), np.array(fresh)
+    for index, name in enumerate(names):
+        if sources := [name] if name in known else similar.get(name):
+            rows[index] = np.mean([known[source] for source in sources], axis=0)
+    return rows
+
+
+def by_pitch(speaker: Speaker, known: Sequence[Speaker]) -> list[str]:
+    """The known speakers' names: any of the same name first, and then the nearest in pitch."""
+
+    def distance(other: Speaker) -> tuple[bool, float]:
+        apart = abs(math.log1p(other.pitch_mean) - math.log1p(speaker.pitch_mean))
+        return other.name != speaker.name, apart
+
+    return [other.name for other in sorted(known, key=distance)]

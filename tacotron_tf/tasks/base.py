@@ -1,7 +1,7 @@
 """What the tasks share: one model to train, and the means to preview it on one clip."""
 
 import abc
-from collections.abc import Callable
+from collections.abc import Callable, Iterator, Mapping
 from typing import Any
 
 import keras
@@ -12,6 +12,8 @@ from tacotron_tf.corpus.store import FeatureStore
 from tacotron_tf.feeders.examples import Examples
 from tacotron_tf.tasks.settings import Networks
 from tacotron_tf.training.task import Batch, Outcome, Step, Task, Update
+
+Arrays = Mapping[str, np.ndarray]
 
 
 class ModelTask(Task):
@@ -34,14 +36,17 @@ class ModelTask(Task):
         """The model's own losses."""
 
 
-def batch_of_one(examples: Examples, index: int) -> dict[str, np.ndarray]:
-    example = examples.load(index, np.random.default_rng(index))
-    return {name: value[None] for name, value in example.items()}
+class ClipByClip:
+    """Runs a function of a batch on each example alone. It is traced once."""
 
+    def __init__(self, function: Callable[[Batch], Batch], examples: Examples) -> None:
+        spec = {name: tf.TensorSpec([1, *x.shape], x.dtype) for name, x in examples.spec.items()}
+        self._function = tf.function(function, input_signature=[spec], autograph=False)
+        self._examples = examples
 
-def for_one_clip(
-    function: Callable[[Batch], Any], examples: Examples
-) -> tf.types.experimental.PolymorphicFunction:
-    """Traced once, for a batch of any one of these examples."""
-    spec = {name: tf.TensorSpec([1, *one.shape], one.dtype) for name, one in examples.spec.items()}
-    return tf.function(function, input_signature=[spec], autograph=False)
+    def __iter__(self) -> Iterator[tuple[Arrays, Arrays]]:
+        """Each example and its outputs, with no batch axis."""
+        for index in range(len(self._examples.ids)):
+            example = self._examples.load(index, np.random.default_rng(index))
+            outputs = self._function({name: x[None] for name, x in example.items()})
+            yield example, {name: x[0].numpy() for name, x in outputs.items()}

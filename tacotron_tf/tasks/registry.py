@@ -9,27 +9,21 @@ from tacotron_tf.tasks.acoustic.settings import AcousticTaskSettings, TacotronTa
 from tacotron_tf.tasks.fastpitch.settings import FastPitchTaskSettings
 from tacotron_tf.tasks.settings import TaskSettings
 from tacotron_tf.tasks.speakers.settings import SpeakerEncoderTaskSettings, StyleTaskSettings
-from tacotron_tf.tasks.vocoders.settings import (
-    GANTaskSettings,
-    HiFiGANTaskSettings,
-    SourceFilterTaskSettings,
-    WaveGlowTaskSettings,
-    WaveNetTaskSettings,
-)
+from tacotron_tf.tasks.vocoders import settings as vocoders
 
 SettingsClass = TypeVar("SettingsClass", bound=type[TaskSettings])
 TASKS: Registry[TaskSettings] = Registry(
     {
         "acoustic": AcousticTaskSettings,
         "fastpitch": FastPitchTaskSettings,
-        "gan": GANTaskSettings,
-        "hifigan": HiFiGANTaskSettings,
-        "source_filter": SourceFilterTaskSettings,
+        "gan": vocoders.GANTaskSettings,
+        "hifigan": vocoders.HiFiGANTaskSettings,
+        "source_filter": vocoders.SourceFilterTaskSettings,
         "speaker_encoder": SpeakerEncoderTaskSettings,
         "style": StyleTaskSettings,
         "tacotron": TacotronTaskSettings,
-        "waveglow": WaveGlowTaskSettings,
-        "wavenet": WaveNetTaskSettings,
+        "waveglow": vocoders.WaveGlowTaskSettings,
+        "wavenet": vocoders.WaveNetTaskSettings,
     }
 )
 

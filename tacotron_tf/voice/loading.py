@@ -8,12 +8,7 @@ from pathlib import Path
 from tacotron_tf.errors import VoiceError, needs_full_install
 from tacotron_tf.formats.graphs import OnnxGraphs, read_graphs
 from tacotron_tf.formats.litert import find_litert, read_litert_spec
-from tacotron_tf.formats.voice_folder import (
-    PathLike,
-    StoredVoice,
-    find_voice,
-    read_voice,
-)
+from tacotron_tf.formats.voice_folder import PathLike, StoredVoice, find_voice, read_voice
 from tacotron_tf.formats.voice_spec import VoiceSpec
 from tacotron_tf.tensorflow_setup import load_tensorflow
 from tacotron_tf.text.frontend.front_end import FrontEnd

@@ -12,7 +12,7 @@ from tacotron_tf.feeders.features import Features
 from tacotron_tf.feeders.feeder import Feeder
 from tacotron_tf.feeders.sampler import BatchIndices, fit_buckets
 from tacotron_tf.feeders.utterances import StreamReader, Utterances
-from tacotron_tf.tasks.speakers.unpaired import Labels, WithUnpaired
+from tacotron_tf.tasks.speakers.style import Labels, WithUnpaired
 from tests.corpora import prepared_store
 
 FIRST = BatchIndices(0, (0,))

@@ -260,6 +260,15 @@ def test_a_voice_loads_from_a_model_or_its_keras_file(tmp_path):
         Voice.load(tmp_path / "cut.keras")
 
 
+def test_a_run_and_features_in_the_home_folder_are_found(features, tmp_path, monkeypatch):
+    tiny("fastpitch_small", FastPitch, features).save_voice(tmp_path / "run" / "voice")
+    (tmp_path / "run" / "hparams.yaml").write_text("extends: fastpitch_small\n")
+    (tmp_path / "features").symlink_to(features.path)
+    monkeypatch.setenv("HOME", str(tmp_path))
+    model = FastPitch.from_voice("~/run", "~/features")
+    assert model.loss_settings.distance == "absolute" != FastPitch.loss_settings_class().distance
+
+
 def test_features_of_another_mel_recipe_are_refused(features):
     other = dataclasses.replace(features, mel=dataclasses.replace(features.mel, high_hz=7000))
     with pytest.raises(VoiceError, match=r"mel\.high_hz=8000"):

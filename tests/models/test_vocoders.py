@@ -14,7 +14,7 @@ from tacotron_tf.models.griffin_lim.settings import GriffinLimSettings
 from tacotron_tf.models.loading import build_model
 from tacotron_tf.models.registry import network_settings
 from tacotron_tf.models.source_filter.settings import SourceFilterSettings, SourceNetworkSettings
-from tacotron_tf.tasks.vocoders.waveform_losses import delays, waveform_errors
+from tacotron_tf.tasks.vocoders.spectral import delays, waveform_errors
 from tests.corpora import speak
 
 SOURCE_FILTERS = [

@@ -5,7 +5,7 @@ import tensorflow as tf
 
 from tacotron_tf.layers.weights import named_weights
 from tacotron_tf.models.context import ModelContext
-from tacotron_tf.tasks.vocoders.waveform_losses import waveform_errors
+from tacotron_tf.tasks.vocoders.spectral import waveform_errors
 from tacotron_tf.training.task import Step
 from tests.corpora import prepared_store, speak
 from tests.networks import shrunk
@@ -33,6 +33,15 @@ def make_task(store, preset, stage, **overrides):
     context = ModelContext(store.mel, store.symbols, store.speakers)
     hparams, networks = shrunk(preset, context, **overrides)
     return hparams.stages[stage].task.build(networks, store)
+
+
+_previews = {}
+
+
+def first_preview(store, *stage):
+    if stage not in _previews:
+        _previews[stage] = next(iter(make_task(store, *stage).previews()))
+    return _previews[stage]
 
 
 def make_batch(task, indices):
@@ -63,6 +72,7 @@ def fit(task, batch, steps, update=None):
     update = update or task.updates[0]
     weights = task.networks[update.networks[0]].trainable_variables
     optimizer = keras.optimizers.Adam(1e-2, global_clipnorm=1.0)
+    optimizer.build(weights)  # Within the step, that would cause a second trace.
 
     @tf.function(autograph=False)
     def step():
@@ -100,7 +110,7 @@ def test_every_weight_has_a_name_and_a_finite_gradient(store, preset, stage):
 
 @pytest.mark.parametrize(("preset", "stage"), [each for each in STAGES if each[1] != "polish"])
 def test_a_preview_puts_the_model_beside_the_recording(store, preset, stage):
-    preview = next(iter(make_task(store, preset, stage).previews()))
+    preview = first_preview(store, preset, stage)
     ours, target = preview.spectrograms.values()
     assert ours.shape == target.shape
     assert preview.text == store.clips("val")[0].text
@@ -153,7 +163,7 @@ def test_a_tacotron_learns_to_align_and_is_warned_until_it_has(store):
 
 
 def test_a_tacotrons_preview_has_no_padding_and_shows_the_stop_token(store):
-    preview = next(iter(make_task(store, "tacotron2_small", "acoustic").previews()))
+    preview = first_preview(store, "tacotron2_small", "acoustic")
     clip = store.clips("val")[0]
     assert preview.alignment.shape == (clip.frames, len(clip.symbols))
     assert preview.curves["target"].argmax() == clip.frames - 1

@@ -13,7 +13,7 @@ from tacotron_tf.errors import SettingsError
 from tacotron_tf.formats.voice_folder import read_voice
 from tacotron_tf.models.context import ModelContext
 from tacotron_tf.models.loading import build_model
-from tacotron_tf.tasks.vocoders.waveform_losses import mel_error
+from tacotron_tf.tasks.vocoders.spectral import mel_error
 from tacotron_tf.training.task import Step
 from tacotron_tf.workflows.hparams import load_hparams
 from tests.corpora import prepared_store

@@ -9,9 +9,9 @@ import pytest
 from tacotron_tf import Voice
 from tacotron_tf.audio.settings import Speaker
 from tacotron_tf.formats.voice_folder import StoredVoice, read_voice
+from tacotron_tf.models.base import matched_weights
 from tacotron_tf.models.context import ModelContext
 from tacotron_tf.models.loading import build_model
-from tacotron_tf.models.matching import matched_weights
 from tacotron_tf.models.registry import network_settings
 from tacotron_tf.text.frontend.front_end import FrontEnd
 from tacotron_tf.voice.runtimes.keras_runtime import KerasBackend

@@ -2,7 +2,8 @@ import numpy as np
 import pytest
 
 from tacotron_tf.errors import TrainingError
-from tacotron_tf.layers.weights import match_rows, named_weights, weight_values
+from tacotron_tf.layers.weights import named_weights, weight_values
+from tacotron_tf.models.base import match_rows
 from tacotron_tf.models.context import ModelContext
 from tacotron_tf.training.checkpointing.warm_start import freeze, warm_start
 from tacotron_tf.workflows.hparams import load_hparams

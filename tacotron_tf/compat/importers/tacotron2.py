@@ -103,16 +103,9 @@ def _decoder(transfer: Transfer, sizes: DecoderSettings, memory: int, bands: int
     linear("stop_projection", "decoder.gate_layer", 1, sizes.width + memory, bias=True)
 
 
-def _lstm(
-    transfer: Transfer,
-    ours: str,
-    theirs: str,
-    inputs: int,
-    feedback: int,
-    width: int,
-    suffix: str = "",
-) -> None:
+def _lstm(transfer: Transfer, ours: str, theirs: str, *sizes: int, suffix: str = "") -> None:
     """PyTorch counts the `feedback` among the inputs, where we keep it with the state."""
+    inputs, feedback, width = sizes
     incoming = transfer.take(f"{theirs}.weight_ih{suffix}", 4 * width, inputs + feedback).T
     recurrent = transfer.take(f"{theirs}.weight_hh{suffix}", 4 * width, width).T
     biases = [transfer.take(f"{theirs}.bias_{name}{suffix}", 4 * width) for name in ("ih", "hh")]

@@ -3,14 +3,15 @@
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from tacotron_tf.audio.settings import MelSettings, Speaker
-from tacotron_tf.compat.importers.checkpoint import Checkpoint
 from tacotron_tf.config import from_dict
 from tacotron_tf.formats.pytorch.files import CheckpointError
+from tacotron_tf.formats.weights_file import Weights
 from tacotron_tf.models.context import NetworkSettings
 from tacotron_tf.text.settings import TextSettings
 
@@ -33,7 +34,7 @@ class Imported:
     title: str  # Such as "FastPitch 1.1".
     role: str
     settings: NetworkSettings
-    weights: Mapping[str, np.ndarray]  # Their names lack the role.
+    weights: Weights  # Their names lack the role.
     mel: MelSettings
     preset: str  # Whose recipe fine-tunes it, with these changes:
     recipe: Mapping[str, Any] = field(default_factory=dict)
@@ -54,13 +55,12 @@ class NormedWeight(NamedTuple):
 class Transfer:
     """Shapes are given in PyTorch's order. Reversing a kernel's axes gives ours."""
 
-    def __init__(self, checkpoint: Checkpoint, kind: str) -> None:
-        self.path, self.facts = checkpoint.path, checkpoint.facts
-        self._tensors, self._kind = checkpoint.tensors, kind
+    def __init__(self, path: Path, tensors: Weights, facts: Mapping[str, Any], kind: str) -> None:
+        self.path, self.facts, self._tensors, self._kind = path, facts, tensors, kind
         self._unused = set(self._tensors)
         self.weights: dict[str, np.ndarray] = {}
 
-    def refusal(self, fault: str) -> CheckpointError:
+    def _refusal(self, fault: str) -> CheckpointError:
         return CheckpointError(
             f"{self.path} looks like {self._kind}, but {fault}. "
             "Only checkpoints of the original, unchanged network can be imported."
@@ -78,13 +78,13 @@ class Transfer:
         """A weight-normalised layer's `weight` is looked up as its direction."""
         tensor = self._find(f"{key}_v" if f"{key}_v" in self._tensors else key)
         if tensor.ndim < rank or not tensor.size:
-            raise self.refusal(f"'{key}' has shape {tensor.shape}, and needs {rank} axes")
+            raise self._refusal(f"'{key}' has shape {tensor.shape}, and needs {rank} axes")
         return tensor.shape[:rank]
 
     def take(self, key: str, *shape: int) -> np.ndarray:
         tensor = self._find(key)
         if tensor.shape not in (shape, (*shape, 1)):  # Some files hold 1-D kernels as 2-D ones.
-            raise self.refusal(f"'{key}' has shape {tensor.shape}, not {shape}")
+            raise self._refusal(f"'{key}' has shape {tensor.shape}, not {shape}")
         if not np.isfinite(tensor).all():
             raise CheckpointError(
                 f"'{key}' in {self.path} is not finite: that run had diverged. "
@@ -139,10 +139,10 @@ class Transfer:
     def finish(self) -> dict[str, np.ndarray]:
         if self._unused:
             more = f" (and {len(self._unused) - 1} more)" if len(self._unused) > 1 else ""
-            raise self.refusal(f"it has the extra key '{min(self._unused)}'{more}")
+            raise self._refusal(f"it has the extra key '{min(self._unused)}'{more}")
         return self.weights
 
     def _find(self, key: str) -> np.ndarray:
         if key not in self._tensors:
-            raise self.refusal(f"the key '{key}' is missing")
+            raise self._refusal(f"the key '{key}' is missing")
         return self._tensors[key]

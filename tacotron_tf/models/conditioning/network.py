@@ -13,6 +13,7 @@ from tacotron_tf.audio.settings import Speaker
 from tacotron_tf.dsp.pitch import PitchRange
 from tacotron_tf.layers.basic import Block, Tensors, dense, embedding
 from tacotron_tf.layers.images import unit_length
+from tacotron_tf.layers.weights import named_weights
 from tacotron_tf.models.conditioning.references import Style, VoicePrint
 from tacotron_tf.models.conditioning.settings import ConditioningSettings
 from tacotron_tf.models.context import ModelContext
@@ -60,24 +61,20 @@ class SpeakerConditioning(Block):
         self.named = settings.table and not (settings.embedding or settings.voice_print)
         self.has_table = self.named and count > 1
         self._speakers = tuple(context.speakers)
-        tables = []
         if self.has_table:
             self.speaker_table = embedding(count, width, stddev)
-            tables.append("speaker_table")
         if size := settings.embedding:
             self.mean_embedding = SpeakerMeans(count, size)
             self.embedding_projection = dense(size, width, bias=None, gain=stddev * size**0.5)
-            tables.append("usual_embedding")
         if settings.voice_print:
             self.voice_print = VoicePrint(bands, settings.voice_print)
             self.mean_print = SpeakerMeans(count, settings.voice_print.size)
-            tables.append("usual_print")
         if settings.style:
             self.style = Style(bands, settings.style)
             self.mean_style = SpeakerMeans(count, settings.style.width)
             self.style_projection = dense(settings.style.width, width, bias=None)
-            tables.append("usual_style")
-        self.tables = {f"identity/{name}/rows": "speakers" for name in tables}
+        names = named_weights({"identity": self})
+        self.tables = {name: "speakers" for name in names if name.endswith("/rows")}
         self.output_shape = (None, 1, width)
 
     def call(self, inputs: Tensors, training: bool = False) -> SpeakerVectors:

@@ -8,16 +8,8 @@ from typing import Any
 import keras
 import tensorflow as tf
 
+from tacotron_tf.layers import images
 from tacotron_tf.layers.basic import Block, MaskedBatchNorm, dense
-from tacotron_tf.layers.images import (
-    SymmetricConv2D,
-    as_image,
-    as_sequence,
-    column_mask,
-    halved,
-    halving_convs,
-    unit_length,
-)
 from tacotron_tf.layers.recurrent import GRU
 from tacotron_tf.models.conditioning.settings import (
     ReferenceEncoderSettings,
@@ -46,19 +38,18 @@ class ReferenceEncoder(Block):
     def __init__(self, bands: int, settings: ReferenceEncoderSettings) -> None:
         super().__init__()
         widths = settings.widths
-        self.convs = halving_convs(widths, bias=False)
+        self.convs = images.halving_convs(widths, bias=False)
         self.norms = [MaskedBatchNorm(width) for width in widths]
-        self.gru = GRU(halved(bands, len(widths)) * widths[-1], settings.size)
+        self.gru = GRU(images.halved(bands, len(widths)) * widths[-1], settings.size)
         self.projection = dense(settings.size, settings.size)
 
     def call(self, mel: tf.Tensor, frames: tf.Tensor, training: bool = False) -> tf.Tensor:
-        x = as_image(mel)
-        x *= column_mask(frames, x)
+        x = images.as_image(mel, frames)
         for conv, norm in zip(self.convs, self.norms, strict=True):
-            x, frames = conv(x), halved(frames)
-            mask = column_mask(frames, x)
+            x, frames = conv(x), images.halved(frames)
+            mask = images.column_mask(frames, x)
             x = tf.nn.relu(norm(x, tf.tile(mask, [1, 1, x.shape[2], 1]), training=training)) * mask
-        states = self.gru(as_sequence(x), training=training)
+        states = self.gru(images.as_sequence(x), training=training)
         last = tf.one_hot(frames - 1, tf.shape(states)[1])[:, None] @ states  # [B, 1, size]
         return tf.tanh(self.projection(last))[:, 0]
 
@@ -85,7 +76,7 @@ class StyleTokens(Block):
         keys = tf.reshape(self.key_projection(values), [1, -1, heads, depth])
         keys = tf.transpose(keys, [0, 2, 1, 3])  # [1, H, K, depth]
         if self.settings.attention == "additive":
-            terms = tf.tanh(query + keys) * (self.gain * unit_length(1.0 * self.direction))
+            terms = tf.tanh(query + keys) * (self.gain * images.unit_length(1.0 * self.direction))
         else:
             terms = query * keys * depth**-0.5
         weights = tf.nn.softmax(tf.reduce_sum(terms, axis=-1))  # [B, H, K]
@@ -103,22 +94,22 @@ class VoicePrint(Block):
     def __init__(self, bands: int, settings: VoicePrintSettings) -> None:
         super().__init__()
         widths = settings.widths
-        self.convs = halving_convs(widths, kernel=5, weight_norm=True)
+        self.convs = images.halving_convs(widths, kernel=5, weight_norm=True)
         self.stages = [[Bottleneck(width) for _ in range(settings.blocks)] for width in widths]
         self.activation = PReLU(widths[-1])
-        self.projection = dense(halved(bands, len(widths)) * widths[-1], settings.size)
+        self.projection = dense(images.halved(bands, len(widths)) * widths[-1], settings.size)
 
     def call(self, mel: tf.Tensor, frames: tf.Tensor) -> tf.Tensor:
-        x = as_image(mel)
-        mask = column_mask(frames, x)
+        x = images.as_image(mel, frames)
         for conv, blocks in zip(self.convs, self.stages, strict=True):
-            x, frames = conv(x * mask), halved(frames)
-            mask = column_mask(frames, x)
+            x, frames = conv(x), images.halved(frames)
+            mask = images.column_mask(frames, x)
             for block in blocks:
                 x = block(x, mask)
-        total = tf.reduce_sum(self.activation(x) * mask, axis=1, keepdims=True)
+            x *= mask
+        total = tf.reduce_sum(self.activation(x), axis=1, keepdims=True)
         mean = total / tf.maximum(tf.reduce_sum(mask, axis=1, keepdims=True), 1)
-        return unit_length(self.projection(as_sequence(mean))[:, 0])
+        return images.unit_length(self.projection(images.as_sequence(mean))[:, 0])
 
 
 class Bottleneck(Block):
@@ -127,7 +118,7 @@ class Bottleneck(Block):
         narrow = width // 4
         shapes = [(width, narrow, 1), (narrow, narrow, 3), (narrow, width, 1)]
         self.activations = [PReLU(inputs) for inputs, _, _ in shapes]
-        self.convs = [SymmetricConv2D(*shape, weight_norm=True) for shape in shapes]
+        self.convs = [images.SymmetricConv2D(*shape, weight_norm=True) for shape in shapes]
 
     def call(self, x: tf.Tensor, mask: tf.Tensor) -> tf.Tensor:
         narrowed = self.convs[0](self.activations[0](x))

@@ -69,13 +69,14 @@ class ConditioningSettings(Bounded):
             "voice_print cannot be joined with style or with a speaker encoder. Choose one.",
         )
 
-    @property
-    def inputs(self) -> tuple[str, ...]:
-        """What `infer` takes besides its usual inputs. Each may be absent, or zero in any row."""
-        names: tuple[str, ...] = ("speaker_embedding",) if self.embedding else ()
-        if self.voice_print or self.style:
-            names += ("reference", "reference_frames")
-        return (*names, "style_weights") if self.style and self.style.tokens else names
+    def input_widths(self, bands: int) -> dict[str, int]:
+        """Of what `infer` takes besides its usual inputs. Each may be absent, or zero in a row."""
+        widths = {
+            "speaker_embedding": self.embedding,
+            "reference": bands if self.voice_print or self.style else 0,
+            "style_weights": self.style.tokens if self.style else 0,
+        }
+        return {name: width for name, width in widths.items() if width}
 
     @property
     def prenet_width(self) -> int:

@@ -14,7 +14,7 @@ import tensorflow as tf
 from tacotron_tf.layers.basic import Block, Tensors, conv1d, dense, sequence_mask
 from tacotron_tf.layers.length_regulator import HardAlignment
 from tacotron_tf.layers.losses import Loss, masked_mean, real_rows, row_mean
-from tacotron_tf.models.acoustic import Objective, ramp
+from tacotron_tf.models.acoustic import Objective
 from tacotron_tf.models.fastpitch.settings import AlignerSettings
 
 Pair = tuple[tf.Tensor, tf.Tensor]
@@ -59,7 +59,7 @@ def aligner_losses(batch: Tensors, out: Tensors, objective: Objective) -> dict[s
     paths = forward_sum(logits, batch["lengths"], batch["frames"])
     hard = HardAlignment(out["durations"], tf.shape(logits)[1]).matrix
     disagreement = -tf.reduce_sum(hard * tf.nn.log_softmax(logits), axis=-1, keepdims=True)
-    weight = ramp(objective) * settings.binarisation_weight
+    weight = objective.ramp * settings.binarisation_weight
     return {
         "forward_sum": row_mean(paths, real_rows(batch), settings.forward_sum_weight),
         "binarisation": masked_mean(disagreement, sequence_mask(batch["frames"], logits), weight),

@@ -7,7 +7,7 @@ import tensorflow as tf
 
 from tacotron_tf.audio.settings import MelSettings
 from tacotron_tf.dsp.pitch import harmonic_template
-from tacotron_tf.dsp.sharpening import sharpen, sharpen_formants
+from tacotron_tf.dsp.sharpening import sharpen
 from tacotron_tf.layers.basic import Block, Tensors, dense, embedding, sequence_mask
 from tacotron_tf.layers.length_regulator import HardAlignment, LengthRegulator
 from tacotron_tf.layers.losses import DISTANCES, Loss, contour_losses, masked_mean
@@ -138,8 +138,7 @@ class FastPitch(AcousticModel):
         return outputs
 
     def sharpened(self, mel: tf.Tensor) -> tf.Tensor:
-        deepen = sharpen_formants if self.settings.contour else sharpen
-        return deepen(mel, self.settings.sharpening)
+        return sharpen(mel, self.settings.sharpening, harmonics=not self.settings.contour)
 
     def _alignment(self, inputs: Tensors, durations: tf.Tensor) -> HardAlignment:
         """Over the frames to decode: the recording's, up to the horizon, or all there are."""

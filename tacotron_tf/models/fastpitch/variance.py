@@ -4,6 +4,7 @@ Shapes: B rows, L symbols, T frames, C channels. Pitch is in each speaker's stan
 and F0 in Hz.
 """
 
+import abc
 from dataclasses import dataclass
 
 import tensorflow as tf
@@ -79,46 +80,48 @@ class DurationPredictor(VariancePredictor):
         return ends - tf.pad(ends[:, :-1], [[0, 0], [1, 0]])
 
 
-class SymbolPitchAdaptor(Block):
-    """Adds one pitch for each symbol to [B, L, C], as published."""
+class SymbolAdaptor(Block):
+    """Predicts one value for each symbol, and adds that value's embedding to [B, L, C]."""
+
+    typical = 0.0  # Where the prediction starts.
 
     def __init__(self, width: int, settings: PredictorSettings) -> None:
         super().__init__()
-        self.predictor = VariancePredictor(width, settings)
+        self.predictor = VariancePredictor(width, settings, bias=self.typical)
         self.embedding = conv1d(1, width, 3)
         self.output_shape = (None, None, width)
 
     def call(
         self, x: tf.Tensor, mask: tf.Tensor, prosody: Prosody, training: bool = False
     ) -> tuple[tf.Tensor, Tensors]:
-        out = {"pitch": self.predictor(x, mask, training=training)}  # [B, L, 1]
-        if "f0" in prosody.inputs:
-            f0 = prosody.alignment.average(prosody.inputs["f0"][..., None])
-            pitch = out["true_pitch"] = prosody.pitch_range.standardise(f0)
-        else:
+        value, outputs = self.choose(self.predictor(x, mask, training=training), prosody)
+        return x + self.embedding(value * mask), outputs
+
+    @abc.abstractmethod
+    def choose(self, predicted: tf.Tensor, prosody: Prosody) -> tuple[tf.Tensor, Tensors]:
+        """The value to embed, [B, L, 1], which is the recording's if there is one, and outputs."""
+
+
+class SymbolPitchAdaptor(SymbolAdaptor):
+    """One pitch for each symbol, as published."""
+
+    def choose(self, predicted: tf.Tensor, prosody: Prosody) -> tuple[tf.Tensor, Tensors]:
+        if "f0" not in prosody.inputs:
             scale, shift = prosody.controls["pitch_scale"], prosody.controls["pitch_shift"]
-            pitch = prosody.pitch_range.bend(out["pitch"], scale, shift)
-        return x + self.embedding(pitch * mask), out
+            return prosody.pitch_range.bend(predicted, scale, shift), {"pitch": predicted}
+        f0 = prosody.alignment.average(prosody.inputs["f0"][..., None])
+        pitch = prosody.pitch_range.standardise(f0)
+        return pitch, {"pitch": predicted, "true_pitch": pitch}
 
 
-class EnergyAdaptor(Block):
-    """Adds one energy for each symbol to [B, L, C]."""
+class EnergyAdaptor(SymbolAdaptor):
+    typical = TYPICAL_LOG_ENERGY
 
-    def __init__(self, width: int, settings: PredictorSettings) -> None:
-        super().__init__()
-        self.predictor = VariancePredictor(width, settings, bias=TYPICAL_LOG_ENERGY)
-        self.embedding = conv1d(1, width, 3)
-        self.output_shape = (None, None, width)
-
-    def call(
-        self, x: tf.Tensor, mask: tf.Tensor, prosody: Prosody, training: bool = False
-    ) -> tuple[tf.Tensor, Tensors]:
-        energy = self.predictor(x, mask, training=training)  # [B, L, 1]
-        out = {"energy": energy}
-        if "energy" in prosody.inputs:
-            energy = tf.math.log1p(prosody.alignment.average(prosody.inputs["energy"][..., None]))
-            out["true_energy"] = energy
-        return x + self.embedding(energy * mask), out
+    def choose(self, predicted: tf.Tensor, prosody: Prosody) -> tuple[tf.Tensor, Tensors]:
+        if "energy" not in prosody.inputs:
+            return predicted, {"energy": predicted}
+        energy = tf.math.log1p(prosody.alignment.average(prosody.inputs["energy"][..., None]))
+        return energy, {"energy": predicted, "true_energy": energy}
 
 
 class FramePitchAdaptor(Block):

@@ -1,37 +1,40 @@
-"""A source-filter vocoder. Shapes: B rows, T frames, M mel bands, K filter bands, F bins.
+"""A source-filter vocoder.
 
 A small network turns each frame into two filters. One shapes pulses at the frame's pitch, the
 other shapes noise, and their sum is the speech. Nothing runs once a sample but arithmetic.
-A source network may first reshape the pulses and the noise, a few samples at a time.
-Those steps are its subframes, S in all.
+A source network may first reshape the pulses and the noise, in subframes of a few samples.
+
+Shapes: B rows, T frames, S subframes, M mel bands, K filter bands, P phase bands, F bins.
 """
 
 from typing import Any, NamedTuple
 
+import numpy as np
 import tensorflow as tf
 
+from tacotron_tf.audio.mel import band_edges, hann, mel_filters
+from tacotron_tf.audio.settings import MelSettings
 from tacotron_tf.config import require
 from tacotron_tf.dsp import excitation
-from tacotron_tf.dsp.pitch import harmonic_template, pitch_position
-from tacotron_tf.layers.basic import Block, dense, sequence_mask
+from tacotron_tf.dsp.pitch import HIGHEST_HZ, LOWEST_HZ, harmonic_template, pitch_position
+from tacotron_tf.layers.basic import Block, Tensors, conv1d, dense, sequence_mask
 from tacotron_tf.layers.fourier import Spectrum, multiply
 from tacotron_tf.layers.stacks import ConvolutionStack
-from tacotron_tf.models.acoustic import Tensors
 from tacotron_tf.models.context import ModelContext
 from tacotron_tf.models.registry import register_model
-from tacotron_tf.models.source_filter.filters import FilterBank
-from tacotron_tf.models.source_filter.pitch_estimator import PitchEstimator
 from tacotron_tf.models.source_filter.settings import SourceFilterSettings, SourceNetworkSettings
 from tacotron_tf.models.vocoder import Vocoder
 
 _LOUDEST_LOG_GAIN = 4.0
 _NOISES = {"gaussian": excitation.white_noise, "low_fluctuation": excitation.low_fluctuation_noise}
+_CLASSES = 121  # Of pitch, half a semitone apart. One more stands for unvoiced.
+_ESTIMATOR_WIDTH = 96
 
 
 class Filters(NamedTuple):
     pulse_gains: tf.Tensor  # [B, T, K], logarithms like the other gains
     noise_gains: tf.Tensor  # [B, T, K]
-    phase_offsets: tf.Tensor  # [B, T, phase bands], radians
+    phase_offsets: tf.Tensor  # [B, T, P], radians
     noise_subframe_gains: tf.Tensor  # [B, T, settings.bursts]
     pulse_subframe_gains: tf.Tensor | None  # [B, T, settings.bursts]
 
@@ -107,10 +110,8 @@ class SourceFilter(Vocoder):
         return multiply(excitation.spectrum(pulses, gate, hop, 4 * hop), response)
 
     def _filter_noise(self, noise: tf.Tensor, mask: tf.Tensor, filters: Filters) -> Spectrum:
-        hop, gate = (
-            self.mel.hop_size,
-            mask * self._bank.loudness_curve(filters.noise_subframe_gains),
-        )
+        hop = self.mel.hop_size
+        gate = mask * self._bank.loudness_curve(filters.noise_subframe_gains)
         real, imaginary = excitation.spectrum(noise, gate, hop, 4 * hop)
         if self.settings.noise_phase == "minimum":
             return multiply((real, imaginary), self._bank.minimum_phase(filters.noise_gains))
@@ -173,3 +174,96 @@ def _regroup(x: tf.Tensor, channels: int) -> tf.Tensor:
     """The same values in steps of another length. No -1, which is ambiguous for no frames."""
     rows, steps = tf.shape(x)[0], tf.shape(x)[1]
     return tf.reshape(x, [rows, steps * x.shape[-1] // channels, channels])
+
+
+class FilterBank:
+    """Turns a few predicted values for each frame into whole frequency responses."""
+
+    def __init__(self, settings: SourceFilterSettings, mel: MelSettings) -> None:
+        hop, top = mel.hop_size, mel.sample_rate / 2
+        hz = np.linspace(0, top, 2 * hop + 1)
+        centres = band_edges(settings.bands - 2, 0, top)  # [K]
+        self._to_bins = _interpolation(centres, hz)  # [K, F]
+        self._offsets_to_bins = _interpolation(band_edges(settings.phase_bands - 2, 0, top), hz)
+        self._offsets_to_bins[:, 0] = 0  # A real signal has no phase at 0 Hz.
+
+        # A minimum-phase filter's phase is linear in its log gain: fold the cepstrum over.
+        cepstrum = np.fft.irfft(self._to_bins)
+        cepstrum[:, 2 * hop :] = 0
+        self._to_phase = 2 * np.fft.rfft(cepstrum).imag  # [K, F]
+
+        mel_centres = band_edges(mel.bands, mel.low_hz, mel.high_hz)[1:-1]
+        white_mel = mel_filters(mel).sum(axis=0).mean() * np.linalg.norm(hann(mel.window_size))
+        self._from_mel = _interpolation(mel_centres, centres) / white_mel  # [M, K]
+
+        moments = hop * (0.5 + (np.arange(settings.bursts) + 0.5) / settings.bursts)
+        self._to_samples = _interpolation(moments, np.arange(2 * hop)) - 1 / settings.bursts
+
+    def envelope(self, mel: tf.Tensor) -> tf.Tensor:
+        """[B, T, M] -> [B, T, K]: the log gains that would give white noise this mel."""
+        return tf.math.log(_transform(tf.exp(mel), self._from_mel) + 1e-9)
+
+    def zero_phase(self, log_gains: tf.Tensor) -> tf.Tensor:
+        """[B, T, K] -> [B, T, F]. A run of bins needs only the few bands that lie about it."""
+        runs = []
+        for matrix in np.array_split(self._to_bins, 4, axis=1):
+            first, last = np.flatnonzero(matrix.any(axis=1))[[0, -1]]
+            runs.append(_transform(log_gains[:, :, first : last + 1], matrix[first : last + 1]))
+        return tf.exp(tf.concat(runs, axis=-1))
+
+    def minimum_phase(self, log_gains: tf.Tensor, offsets: tf.Tensor | None = None) -> Spectrum:
+        """A vocal tract's response, perhaps with the glottis's phase `offsets`, [B, T, P]."""
+        gain, phase = self.zero_phase(log_gains), _transform(log_gains, self._to_phase)
+        if offsets is not None:
+            phase += _transform(offsets, self._offsets_to_bins)
+        return gain * tf.cos(phase), gain * tf.sin(phase)
+
+    def loudness_curve(self, log_gains: tf.Tensor) -> tf.Tensor:
+        """Subframe gains -> [B, T, 2 * hop], which move sound about within a frame's window."""
+        return tf.exp(_transform(log_gains, self._to_samples))
+
+
+def _interpolation(known: np.ndarray, wanted: np.ndarray) -> np.ndarray:
+    """[known, wanted]: linear interpolation as a matrix."""
+    return np.stack([np.interp(wanted, known, row) for row in np.eye(len(known))])
+
+
+def _transform(x: tf.Tensor, matrix: np.ndarray) -> tf.Tensor:
+    return x @ tf.constant(matrix, tf.float32)
+
+
+class PitchEstimator(Block):
+    """F0 from a mel spectrogram, for acoustic models that predict none.
+
+    It is a classifier, because a regression would answer halfway between two octaves.
+    """
+
+    def __init__(self, bands: int) -> None:
+        super().__init__()
+        self.output_shape = (None, None, _CLASSES + 1)
+        self.conv = conv1d(bands, _ESTIMATOR_WIDTH, 3)
+        self.output_projection = dense(_ESTIMATOR_WIDTH, _CLASSES + 1)
+
+    def call(self, mel: tf.Tensor, mask: tf.Tensor) -> tf.Tensor:
+        """[B, T, M] -> logits [B, T, classes + 1]."""
+        slopes = mel[..., 1:] - mel[..., :-1]  # Harmonics show here, whatever the loudness.
+        features = tf.concat([slopes, (tf.reduce_max(mel, -1, keepdims=True) + 3) / 2], axis=-1)
+        return self.output_projection(tf.nn.relu(self.conv(features * mask)))
+
+    def estimate(self, mel: tf.Tensor, mask: tf.Tensor) -> tf.Tensor:
+        """[B, T] in Hz, 0 where unvoiced: the mean over the classes near the likeliest."""
+        odds = tf.nn.softmax(self(mel, mask))[..., :_CLASSES]
+        voiced = tf.cast(tf.reduce_sum(odds, -1) > 0.5, tf.float32) * mask[..., 0]
+        classes = tf.range(_CLASSES, dtype=tf.float32)
+        likeliest = tf.cast(tf.argmax(odds, -1, tf.int32), tf.float32)[..., None]
+        odds *= tf.cast(tf.abs(classes - likeliest) < 3.5, tf.float32)
+        position = tf.reduce_sum(odds * classes, -1) / (tf.reduce_sum(odds, -1) + 1e-20)
+        return LOWEST_HZ * (HIGHEST_HZ / LOWEST_HZ) ** (position / (_CLASSES - 1)) * voiced
+
+    def error(self, mel: tf.Tensor, f0: tf.Tensor, mask: tf.Tensor) -> tf.Tensor:
+        """[B, T] cross-entropy; a pitch between two classes counts towards both."""
+        position = pitch_position(f0)[..., None] * (_CLASSES - 1)
+        nearness = tf.nn.relu(1 - tf.abs(tf.range(_CLASSES, dtype=tf.float32) - position))
+        voiced = tf.cast(f0 > 0, tf.float32)[..., None]
+        target = tf.concat([nearness * voiced, 1 - voiced], axis=-1)
+        return -tf.reduce_sum(target * tf.nn.log_softmax(self(mel, mask)), axis=-1)

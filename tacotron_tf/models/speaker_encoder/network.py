@@ -10,14 +10,8 @@ import numpy as np
 import tensorflow as tf
 
 from tacotron_tf.formats.voice_spec import ENCODER
+from tacotron_tf.layers import images
 from tacotron_tf.layers.basic import Block, MaskedBatchNorm, Tensors, conv1d, dense
-from tacotron_tf.layers.images import (
-    SymmetricConv2D,
-    as_sequence,
-    halved,
-    standardised,
-    unit_length,
-)
 from tacotron_tf.layers.recurrent import LSTM
 from tacotron_tf.models.base import SpeechModel
 from tacotron_tf.models.context import ModelContext
@@ -68,9 +62,9 @@ class SpeakerEncoder(SpeechModel):
         all_frames = tf.reshape(inputs["mel"], [-1, self.bands])
         crops = tf.gather(all_frames, tf.reshape(steps, [-1, length]))
         real = tf.ones_like(crops[:, 0, 0])
-        each = unit_length(self.embed_crops(crops, real, training))
+        each = images.unit_length(self.embed_crops(crops, real, training))
         total = tf.reduce_sum(tf.reshape(each, [-1, windows, self.settings.size]), axis=1)
-        return {"embedding": unit_length(total)}
+        return {"embedding": images.unit_length(total)}
 
     def embed(self, inputs: Tensors) -> dict[str, tf.Tensor]:
         """What a voice runs."""
@@ -82,7 +76,7 @@ class SpeakerEncoder(SpeechModel):
             lowest, highest = self.settings.floor
             floor = np.linspace(lowest, highest, self.bands, dtype=np.float32)
             crops = tf.math.log(tf.exp(2 * crops) + np.exp(2 * floor)) / 2  # Powers add up.
-        return self.body(standardised(crops), real, training=training)
+        return self.body(images.standardised(crops), real, training=training)
 
     def for_one_clip(self) -> tf.types.experimental.PolymorphicFunction:
         """`embed` as a graph from [T, M] to [E]."""
@@ -115,14 +109,14 @@ class ResNet(Block):
     def __init__(self, bands: int, size: int, settings: ResNetSettings) -> None:
         super().__init__()
         inputs = settings.widths[0]
-        self.conv, self.norm = SymmetricConv2D(1, inputs), CropNorm(inputs)
+        self.conv, self.norm = images.SymmetricConv2D(1, inputs), CropNorm(inputs)
         blocks = []
         for stage, (width, count) in enumerate(zip(settings.widths, settings.blocks, strict=True)):
             for index in range(count):
                 blocks.append(ResidualBlock(inputs, width, 2 if stage and not index else 1))
                 inputs = width
         self.blocks = blocks
-        channels = inputs * halved(bands, len(settings.widths) - 1)
+        channels = inputs * images.halved(bands, len(settings.widths) - 1)
         self.pooling = AttentivePooling(channels, settings.attention_width)
         self.projection = dense(2 * channels, size)
 
@@ -132,21 +126,21 @@ class ResNet(Block):
         x = self.norm(tf.nn.relu(x), real, training=training)
         for block in self.blocks:
             x = block(x, real, training=training)
-        return self.projection(self.pooling(as_sequence(x), real, training=training))[:, 0]
+        return self.projection(self.pooling(images.as_sequence(x), real, training=training))[:, 0]
 
 
 class ResidualBlock(Block):
     def __init__(self, inputs: int, width: int, stride: int) -> None:
         super().__init__()
         self.convs = [
-            SymmetricConv2D(inputs, width, 3, stride, False),
-            SymmetricConv2D(width, width, bias=False),
+            images.SymmetricConv2D(inputs, width, 3, stride, False),
+            images.SymmetricConv2D(width, width, bias=False),
         ]
         self.norms = [CropNorm(width), CropNorm(width)]
         self.squeeze, self.excite = dense(width, width // 8), dense(width // 8, width)
         self.shortcut: Any = None
         if stride > 1:
-            self.shortcut = SymmetricConv2D(inputs, width, 1, stride, bias=False)
+            self.shortcut = images.SymmetricConv2D(inputs, width, 1, stride, bias=False)
             self.shortcut_norm = CropNorm(width)
 
     def call(self, x: tf.Tensor, real: tf.Tensor, training: bool = False) -> tf.Tensor:

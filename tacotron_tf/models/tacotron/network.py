@@ -10,25 +10,11 @@ from typing import Any
 import tensorflow as tf
 
 from tacotron_tf.dsp.pitch import harmonic_template
-from tacotron_tf.dsp.sharpening import sharpen, sharpen_formants
-from tacotron_tf.layers.basic import (
-    Block,
-    Tensors,
-    all_steps,
-    dense,
-    embedding,
-    round_up,
-    sequence_mask,
-)
+from tacotron_tf.dsp.sharpening import sharpen
+from tacotron_tf.layers import basic
+from tacotron_tf.layers.basic import Block, Tensors, dense, embedding, sequence_mask
 from tacotron_tf.layers.length_regulator import HardAlignment
-from tacotron_tf.layers.losses import (
-    DISTANCES,
-    Loss,
-    contour_losses,
-    masked_mean,
-    real_rows,
-    row_mean,
-)
+from tacotron_tf.layers.losses import Loss
 from tacotron_tf.layers.random import next_seed
 from tacotron_tf.layers.recurrent import swap_time
 from tacotron_tf.models.acoustic import AcousticModel, Objective
@@ -36,16 +22,8 @@ from tacotron_tf.models.conditioning.network import SpeakerConditioning
 from tacotron_tf.models.context import ModelContext
 from tacotron_tf.models.tacotron.decoder import AttentionDecoder, DecoderOutputs, EncodedText
 from tacotron_tf.models.tacotron.inference import decode_until_stop, scheduled_sampling
-from tacotron_tf.models.tacotron.losses import (
-    alignment_score,
-    off_diagonal,
-    off_durations,
-    stop_targets,
-)
+from tacotron_tf.models.tacotron.losses import OVERRUN_FRAMES, tacotron_losses
 from tacotron_tf.models.tacotron.settings import AttentionModelSettings, TacotronLossSettings
-
-# Training goes on for this many frames past the end, so that a late stop is still a stop.
-OVERRUN_FRAMES = 8
 
 
 @dataclass(frozen=True)
@@ -118,7 +96,7 @@ class AttentionModel(AcousticModel):
             x += self._harmonics(out["f0"]) / settings.feature_scale
         if not (width := settings.postnet_context):
             return Decoded(x, x, mask, out)
-        context = _by_frame(all_steps(self.context_projection, steps.context), width)
+        context = _by_frame(basic.all_steps(self.context_projection, steps.context), width)
         return Decoded(x, tf.concat([x, context[:, :length]], axis=-1), mask, out)
 
     def rescaled(self, decoded: Decoded, streams: Tensors) -> dict[str, tf.Tensor]:
@@ -130,51 +108,10 @@ class AttentionModel(AcousticModel):
     def compute_losses(
         self, batch: Tensors, outputs: Tensors, objective: Objective
     ) -> dict[str, Loss]:
-        """Errors are measured on the network's own scale."""
-        settings, model, context = objective.settings, self.settings, self.context
-        features, distance = model.features, DISTANCES[settings.distance]
-        mask = sequence_mask(batch["frames"], batch[features])  # [B, T, 1]
-
-        def error(predicted: str, true: str) -> tf.Tensor:
-            return distance((outputs[predicted] - batch[true]) / model.feature_scale)
-
-        losses: dict[str, Loss] = {features: masked_mean(error(features, features), mask)}
-        if "linear" in outputs:
-            errors, nyquist = error("linear", "linear"), context.mel.sample_rate / 2
-            bins = max(1, int(settings.priority_hz / nyquist * errors.shape[-1]))
-            losses["linear"] = masked_mean(errors, mask, 0.5)
-            losses["linear_priority"] = masked_mean(errors[..., :bins], mask, 0.5)
-        elif getattr(model, "postnet", None):
-            losses["before_postnet"] = masked_mean(error("before_postnet", features), mask)
-        if model.pitch:
-            losses |= contour_losses(outputs, batch["f0"], mask, distance, settings.pitch_weight)
-        if model.decoder.stop_token:
-            targets = stop_targets(batch, outputs)
-            errors = tf.nn.sigmoid_cross_entropy_with_logits(targets, outputs["stop"])
-            counted = tf.where(batch["frames"] > 0, batch["frames"] + OVERRUN_FRAMES, 0)
-            losses["stop"] = masked_mean(
-                errors, sequence_mask(counted, errors), settings.stop_weight
-            )
-
-        alignment = outputs["alignment"]
-        if settings.guide == "durations":
-            strayed = off_durations(alignment, batch["durations"])
-        else:
-            strayed = off_diagonal(
-                alignment, batch["frames"], batch["lengths"], settings.guide_width
-            )
-        losses["guide"] = masked_mean(strayed, mask, settings.guide_weight)
-
-        spoken = tf.gather(context.symbols.spoken, batch["symbols"])
-        spoken *= sequence_mask(batch["lengths"], spoken)[..., 0]
-        # Attention that is told where it stands would look sure of any text.
-        unforced = real_rows(batch) * (1 - outputs["forced"])
-        scores = alignment_score(alignment, batch["frames"], spoken)
-        return losses | {"alignment": row_mean(scores, unforced, weight=0.0)}
+        return tacotron_losses(self, batch, outputs, objective.settings)
 
     def sharpened(self, mel: tf.Tensor) -> tf.Tensor:
-        deepen = sharpen if self.settings.sharpen_harmonics else sharpen_formants
-        return deepen(mel, self.settings.sharpening)
+        return sharpen(mel, self.settings.sharpening, self.settings.sharpen_harmonics)
 
     def _run_free(
         self, inputs: Tensors, text: EncodedText
@@ -185,7 +122,7 @@ class AttentionModel(AcousticModel):
         )
         length = tf.maximum(tf.reduce_max(progress.frames), 1)
         if "padded_sizes" in inputs:  # A GPU is quicker with few shapes.
-            length = round_up(length, inputs["padded_sizes"])
+            length = basic.round_up(length, inputs["padded_sizes"])
             spare = tf.maximum(length - tf.shape(steps.frames)[0], 0)
             steps = DecoderOutputs(*(tf.pad(x, [[0, spare], [0, 0], [0, 0]]) for x in steps))
         return steps, length, {"frames": progress.frames, "stopped": progress.stopped}

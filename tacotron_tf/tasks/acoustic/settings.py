@@ -28,7 +28,7 @@ class AcousticTaskSettings(TaskSettings):
     # What each batch holds, besides the streams that the model predicts.
     streams: tuple[str, ...] = ("f0", "energy", "durations")
 
-    task = "tacotron_tf.tasks.acoustic.task:GenericAcousticTask"
+    task = "tacotron_tf.tasks.acoustic.task:AcousticTask"
     trains = "acoustic"
 
     @property
@@ -60,7 +60,7 @@ class TacotronTaskSettings(AdversarialSettings, RampSettings, AttentionTaskSetti
 
     name: str = "tacotron"
 
-    task = "tacotron_tf.tasks.acoustic.tacotron:AdversarialTacotronTask"
+    task = "tacotron_tf.tasks.acoustic.adversarial:AdversarialTacotronTask"
 
     def __post_init__(self) -> None:
         super().__post_init__()

@@ -11,6 +11,6 @@ from tacotron_tf.tasks.settings import TaskSettings
 class FastPitchTaskSettings(AdversarialSettings, FastPitchLossSettings, TaskSettings):
     name: str = "fastpitch"
 
-    task = "tacotron_tf.tasks.fastpitch.task:AdversarialFastPitchTask"
+    task = "tacotron_tf.tasks.acoustic.adversarial:AdversarialTask"
     trains = "acoustic"
     streams = ("mel", "f0", "energy", "durations")

@@ -7,13 +7,15 @@ discriminator can say how well it did. Shapes: B sentences, T frames, M bands.
 
 import functools
 from collections.abc import Iterator, Sequence
+from typing import Literal
 
 import keras
 import tensorflow as tf
 
-from tacotron_tf.corpus.store import FeatureStore, Split
+from tacotron_tf.corpus.store import Clip, FeatureStore, Split
 from tacotron_tf.errors import SettingsError
-from tacotron_tf.feeders.examples import Examples
+from tacotron_tf.feeders.annotated import Annotated, ClipPool
+from tacotron_tf.feeders.examples import Example, Examples, random_below, seed_for
 from tacotron_tf.layers.basic import Block, dense, sequence_mask
 from tacotron_tf.layers.images import as_image, column_mask, halved, halving_convs
 from tacotron_tf.layers.losses import real_rows, row_mean
@@ -21,11 +23,10 @@ from tacotron_tf.models.acoustic import Objective
 from tacotron_tf.models.conditioning.references import ReferenceEncoder
 from tacotron_tf.models.conditioning.settings import ReferenceEncoderSettings
 from tacotron_tf.models.tacotron.settings import TacotronLossSettings, TeacherForcing
-from tacotron_tf.tasks.acoustic.tacotron import TacotronTask
-from tacotron_tf.tasks.base import batch_of_one, for_one_clip
+from tacotron_tf.tasks.acoustic.task import TacotronTask
+from tacotron_tf.tasks.base import ClipByClip
 from tacotron_tf.tasks.settings import Extras, Networks
 from tacotron_tf.tasks.speakers.settings import StyleTaskSettings
-from tacotron_tf.tasks.speakers.unpaired import Labels, WithUnpaired
 from tacotron_tf.training.task import Batch, Loss, Outcome, Preview, Step, Update
 
 _SHORTEST_FRAMES = 16  # Of an unpaired output, however early it stops.
@@ -66,15 +67,12 @@ class StyleTask(TacotronTask):
 
     def previews(self) -> Iterator[Preview]:
         """The two branches take turns."""
-        examples = self.examples(self.store.shown_split)
-        for index, paired in enumerate(super().previews()):
+        for paired, (example, out) in zip(super().previews(), self._spoken_unpaired, strict=True):
             yield paired
-            batch = batch_of_one(examples, index)
-            out = {name: x[0].numpy() for name, x in self._speak_unpaired(batch).items()}
             yield Preview(
                 text=paired.text,
                 alignment=out["alignment"],
-                spectrograms={"predicted": out["mel"], "reference": batch["other_mel"][0]},
+                spectrograms={"predicted": out["mel"], "reference": example["other_mel"]},
                 streams={name: out[name] for name in self.model.streams},
                 free_running=True,
             )
@@ -149,12 +147,12 @@ class StyleTask(TacotronTask):
         return tf.minimum(tf.maximum(spoken, _SHORTEST_FRAMES), batch["frames"])
 
     @functools.cached_property
-    def _speak_unpaired(self) -> tf.types.experimental.PolymorphicFunction:
+    def _spoken_unpaired(self) -> ClipByClip:
         def speak(batch: Batch) -> Batch:
             outputs = self.model({n: x for n, x in _unpaired(batch).items() if n != "mel"})
             return outputs | {"mel": self.model.sharpened(outputs["mel"])}
 
-        return for_one_clip(speak, self.examples("train"))
+        return ClipByClip(speak, self.examples(self.shown_split))
 
 
 def _unpaired(batch: Batch) -> Batch:
@@ -210,8 +208,7 @@ class Texture(Block):
 
     def _grams(self, mel: tf.Tensor, frames: tf.Tensor) -> list[tf.Tensor]:
         """For each layer, [B, C, C]: the mean product of each two channels."""
-        x, grams = as_image(mel), []
-        x *= column_mask(frames, x)
+        x, grams = as_image(mel, frames), []
         for conv in self.convs:
             x, frames = tf.nn.relu(conv(x)), halved(frames)
             x *= column_mask(frames, x)
@@ -219,3 +216,55 @@ class Texture(Block):
             flat = tf.reshape(x, [tf.shape(x)[0], -1, x.shape[3]])
             grams.append(tf.matmul(flat, flat, transpose_a=True) / places)
         return grams
+
+
+class Labels:
+    """The styles that the corpus names, in its label column or as its speakers."""
+
+    def __init__(self, store: FeatureStore, source: Literal["column", "speakers"]) -> None:
+        self._source = source
+        names = store.labels if source == "column" else [each.name for each in store.speakers]
+        self.names = list(names) if len(names) > 1 else []
+
+    def of(self, clip: Clip, store: FeatureStore) -> int:
+        """An index into `names`, or -1. The clip may be from another store."""
+        name = clip.label if self._source == "column" else store.speakers[clip.speaker].name
+        return self.names.index(name) if name in self.names else -1
+
+
+class WithUnpaired(Annotated):
+    """Adds `label`, and `other_mel`, `other_frames` and `other_label` of a clip drawn at random.
+
+    That comes from `unpaired`, or else from the training clips, with each speaker as likely.
+    """
+
+    def __init__(
+        self,
+        examples: Examples,
+        store: FeatureStore,
+        unpaired: FeatureStore | None,
+        labels: Labels,
+        crop: int,
+    ) -> None:
+        super().__init__(examples)
+        others = unpaired.all_clips if unpaired else store.clips("train")
+        self._pool = pool = ClipPool(unpaired or store, others, crop)
+        by_id = {clip.id: labels.of(clip, store) for clip in store.all_clips}
+        self._labels = tf.constant([by_id[name] for name in self.ids], tf.int32)
+        self._other_labels = tf.constant([labels.of(c, unpaired or store) for c in pool.clips])
+        number = tf.TensorSpec([], tf.int32)
+        self.spec |= {"label": number, "other_label": number, "other_frames": number}
+        self.spec["other_mel"] = pool.spec
+        self.sizes["other_mel"] = [pool.longest] * len(self.ids)
+
+    def read(self, index: tf.Tensor, seed: tf.Tensor) -> Example:
+        own_seed = seed_for("unpaired", seed)
+        group = random_below(len(self._pool.speakers), own_seed, "speaker")
+        other = self._pool.draw(group, own_seed)
+        mel = self._pool.mel(other, own_seed)
+        return super().read(index, seed) | {
+            "label": tf.gather(self._labels, index),
+            "other_mel": mel,
+            "other_frames": tf.shape(mel)[0],
+            "other_label": tf.gather(self._other_labels, other),
+        }

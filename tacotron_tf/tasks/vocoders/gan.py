@@ -17,8 +17,8 @@ from tacotron_tf.tasks.settings import Networks
 from tacotron_tf.tasks.vocoders import augmentation
 from tacotron_tf.tasks.vocoders.discriminators import Discriminators, UniversalDiscriminators
 from tacotron_tf.tasks.vocoders.settings import GANTaskSettings
+from tacotron_tf.tasks.vocoders.spectral import delays, mel_error, waveform_errors
 from tacotron_tf.tasks.vocoders.task import VocoderTask
-from tacotron_tf.tasks.vocoders.waveform_losses import delays, mel_error, waveform_errors
 from tacotron_tf.training.task import Batch, Loss, Outcome, Step, Update
 
 

@@ -40,7 +40,7 @@ class SourceFilterTaskSettings(VocoderTaskSettings):
     align_pulses: bool = True
 
     streams = ("waveform", "mel", "f0")
-    task = "tacotron_tf.tasks.vocoders.source_filter:SourceFilterTask"
+    task = "tacotron_tf.tasks.vocoders.spectral:SourceFilterTask"
 
 
 @dataclass(frozen=True)

@@ -1,16 +1,15 @@
 """What the vocoders' tasks share: random crops to learn from, and previews."""
 
 import functools
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 
-import numpy as np
 import tensorflow as tf
 
 from tacotron_tf.audio.mel import log_mel
 from tacotron_tf.corpus.store import FeatureStore, Split
 from tacotron_tf.feeders.examples import Example
 from tacotron_tf.feeders.utterances import Utterances
-from tacotron_tf.tasks.base import ModelTask, batch_of_one, for_one_clip
+from tacotron_tf.tasks.base import ClipByClip, ModelTask
 from tacotron_tf.tasks.vocoders.settings import CropSettings
 from tacotron_tf.training.task import Batch, Preview
 
@@ -54,22 +53,16 @@ class VocoderTask(ModelTask):
 
     def previews(self) -> Iterator[Preview]:
         clips = self.store.clips(self.store.shown_split)
-        for index, clip in enumerate(clips):
-            batch = batch_of_one(self._whole_clips, index)
-            audio = self._render(batch) | {"target": batch["waveform"]}
-            audio = {name: np.asarray(samples)[0] for name, samples in audio.items()}
+        for clip, (example, renditions) in zip(clips, self._rendered, strict=True):
+            audio = {**renditions, "target": example["waveform"]}
             mels = {name: log_mel(samples, self.store.mel) for name, samples in audio.items()}
             yield Preview(text=clip.text, spectrograms=mels, audio=audio)
 
     @functools.cached_property
-    def _whole_clips(self) -> Utterances:
+    def _rendered(self) -> ClipByClip:
         streams = list(self.settings.sources(self.model.streams).values())
-        return Utterances(self.store, self.store.clips(self.store.shown_split), streams)
-
-    @functools.cached_property
-    def _render(self) -> Callable[[Batch], dict[str, tf.Tensor]]:
-        source = self.settings.source
-        return for_one_clip(lambda x: self.renditions({**x, "mel": x[source]}), self._whole_clips)
+        clips = Utterances(self.store, self.store.clips(self.store.shown_split), streams)
+        return ClipByClip(lambda x: self.renditions({**x, "mel": x[self.settings.source]}), clips)
 
 
 def _padded(values: tf.Tensor, shape: tf.TensorShape) -> tf.Tensor:

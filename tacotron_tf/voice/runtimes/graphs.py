@@ -92,12 +92,7 @@ class Graphs:
         """The width of each input that says who speaks, or how, beside `speaker`."""
         acoustic = self.spec.networks[ACOUSTIC]
         conditioning = from_dict(ConditioningSettings, acoustic.settings.get("identity", {}))
-        widths = {
-            "speaker_embedding": conditioning.embedding,
-            "reference": acoustic.mel.bands,
-            "style_weights": conditioning.style.tokens if conditioning.style else 0,
-        }
-        return {name: widths[name] for name in widths if name in conditioning.inputs}
+        return conditioning.input_widths(acoustic.mel.bands)
 
     @property
     def interface(self) -> Interface:

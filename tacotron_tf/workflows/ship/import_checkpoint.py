@@ -12,8 +12,7 @@ import yaml
 
 from tacotron_tf import config
 from tacotron_tf.audio.settings import MelSettings
-from tacotron_tf.compat.importers.checkpoint import Checkpoint, read_checkpoint
-from tacotron_tf.compat.importers.registry import convert
+from tacotron_tf.compat.importers.checkpoint import Checkpoint, convert, read_checkpoint
 from tacotron_tf.compat.importers.transfer import Imported
 from tacotron_tf.config import require
 from tacotron_tf.errors import SettingsError, VoiceError

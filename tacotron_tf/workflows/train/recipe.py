@@ -20,9 +20,9 @@ from tacotron_tf.feeders.examples import Examples
 from tacotron_tf.formats.voice_folder import StoredVoice, write_voice
 from tacotron_tf.formats.voice_spec import ACOUSTIC, VOCODER, NetworkSpec, VoiceSpec
 from tacotron_tf.layers.weights import assign_weights, require_built, weight_values
+from tacotron_tf.models.base import SPEAKER_TABLE, matched_weights
 from tacotron_tf.models.context import ModelContext
 from tacotron_tf.models.loading import build_model, load_networks
-from tacotron_tf.models.matching import SPEAKER_TABLE, matched_weights
 from tacotron_tf.training.checkpointing.warm_start import freeze, warm_start
 from tacotron_tf.training.recipe import Recipe, Stage
 from tacotron_tf.training.task import Preview

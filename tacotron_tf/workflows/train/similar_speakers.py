@@ -12,15 +12,14 @@ from tacotron_tf.errors import AudioError
 from tacotron_tf.evaluation.prompts import spread
 from tacotron_tf.formats.voice_folder import StoredVoice
 from tacotron_tf.formats.voice_spec import ACOUSTIC, ENCODER, VOCODER
+from tacotron_tf.models.base import by_pitch
 from tacotron_tf.models.context import NEUTRAL_CONTROLS
-from tacotron_tf.models.matching import by_pitch
 from tacotron_tf.text.g2p.similar_sounds import similar_symbols
 from tacotron_tf.voice.assembly import read_encoder
 from tacotron_tf.voice.backend import row, vocode
-from tacotron_tf.voice.options import Options
+from tacotron_tf.voice.options import Options, SpeakerInputs
 from tacotron_tf.voice.reference import reference_mel
 from tacotron_tf.voice.runtimes.keras_runtime import KerasBackend, load_encoder
-from tacotron_tf.voice.speaker_inputs import SpeakerInputs
 
 _CANDIDATES = 16  # For each new speaker, those of the voice who are nearest in pitch.
 _RECORDINGS = 8  # Of each new speaker.

@@ -5,8 +5,7 @@ import json
 import numpy as np
 import pytest
 
-from tacotron_tf.compat.importers.checkpoint import read_checkpoint
-from tacotron_tf.compat.importers.registry import convert
+from tacotron_tf.compat.importers.checkpoint import convert, read_checkpoint
 from tacotron_tf.formats.pytorch.files import CheckpointError
 from tests import checkpoints
 from tests.pytorch_files import module, save

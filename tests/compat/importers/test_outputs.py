@@ -4,8 +4,7 @@ import numpy as np
 import pytest
 import tensorflow as tf
 
-from tacotron_tf.compat.importers.checkpoint import read_checkpoint
-from tacotron_tf.compat.importers.registry import convert
+from tacotron_tf.compat.importers.checkpoint import convert, read_checkpoint
 from tacotron_tf.config import to_dict
 from tacotron_tf.layers.weights import assign_weights
 from tacotron_tf.models.context import ModelContext

@@ -122,10 +122,11 @@ def test_replicas_and_micro_batches_compare_the_whole_batch(store, tmp_path):
 
 @pytest.mark.slow
 def test_a_conditioned_voice_carries_its_encoder_and_resumes_without_it(run, folders, tmp_path):
-    features, encoder = prepared_store(tmp_path, speakers=2).path, tmp_path / "encoder"
+    features, encoder = prepared_store(tmp_path, clips=8, speakers=2).path, tmp_path / "encoder"
     shutil.copytree(run / "voice", encoder)
-    small = {"model": "fastpitch_small", "hparams": "acoustic.width=16,vocoder.width=16"}
-    train(features, tmp_path / "run", "--encoder", encoder, "--max_steps", 5, **small)
+    small = {"model": "fastpitch_small", "hparams": "acoustic.width=16,stages.polish=null"}
+    flags = ["--encoder", encoder, "--vocoder", "none", "--max_steps", 5]
+    train(features, tmp_path / "run", *flags, **small)
     shutil.rmtree(encoder)
     main(
         ["train", "--input", str(features), "--run_dir", str(tmp_path / "run"), "--max_steps", "6"]

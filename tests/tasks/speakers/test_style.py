@@ -5,6 +5,7 @@ import pytest
 import tensorflow as tf
 
 from tacotron_tf.cli.main import main
+from tacotron_tf.config import from_dict, to_dict
 from tacotron_tf.feeders.annotated import WithReferences
 from tacotron_tf.feeders.feeder import Feeder
 from tacotron_tf.feeders.sampler import BatchIndices
@@ -13,12 +14,12 @@ from tacotron_tf.layers.weights import named_weights
 from tacotron_tf.models.context import ModelContext
 from tacotron_tf.models.loading import build_model
 from tacotron_tf.tasks.settings import Extras
-from tacotron_tf.tasks.speakers.style import Texture
-from tacotron_tf.tasks.speakers.unpaired import Labels, WithUnpaired
+from tacotron_tf.tasks.speakers.style import Labels, Texture, WithUnpaired
 from tacotron_tf.training.task import Step
-from tacotron_tf.workflows.hparams import load_hparams
+from tacotron_tf.workflows.hparams import Hparams, load_hparams
 from tests.corpora import prepared_store
 from tests.training import toy
+from tests.voices import shrunk
 
 
 @pytest.fixture(scope="module")
@@ -63,6 +64,7 @@ def test_texture_ignores_padding_and_hears_a_difference():
 @pytest.mark.slow
 def test_each_loss_moves_the_model(paired):
     hparams = load_hparams("tacotron_style_small", {"stages.style.task.labels": "speakers"})
+    hparams = from_dict(Hparams, shrunk(to_dict(hparams)))
     model = build_model(hparams.acoustic, ModelContext(paired.mel, paired.symbols, paired.speakers))
     task = hparams.stages["style"].task.build_with({"acoustic": model}, paired, Extras())
     (batch,) = Feeder(task.examples("train")).load(BatchIndices(0, (0, 1)))

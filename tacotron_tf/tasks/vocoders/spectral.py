@@ -1,4 +1,7 @@
-"""Compares two waveforms whose pulses need not line up. Shapes: B rows, T frames, F bins."""
+"""Spectral losses, and the task that trains the source-filter vocoder by them alone.
+
+They compare two waveforms whose pulses need not line up. Shapes: B rows, T frames, F bins.
+"""
 
 import dataclasses
 
@@ -7,10 +10,37 @@ import tensorflow as tf
 
 from tacotron_tf.audio.mel import hann, mel_filters
 from tacotron_tf.audio.settings import MelSettings
+from tacotron_tf.corpus.store import Split
+from tacotron_tf.feeders.utterances import Utterances
 from tacotron_tf.layers import fourier
+from tacotron_tf.layers.basic import sequence_mask
+from tacotron_tf.layers.losses import masked_mean
+from tacotron_tf.models.source_filter.network import SourceFilter
+from tacotron_tf.tasks.vocoders.task import VocoderTask
+from tacotron_tf.training.task import Batch, Outcome, Step
 
 _POWER_FLOOR = 1e-6
 _WHITENING = 0.7  # 1 would give every bin the same say, even one that holds only noise.
+
+
+class SourceFilterTask(VocoderTask):
+    model: SourceFilter
+
+    def examples(self, split: Split) -> Utterances:
+        clips = self.store.clips(split)
+        return Utterances(self.store, clips, self.settings.streams, self.settings.crop_frames)
+
+    def compute(self, batch: Batch, step: Step) -> Outcome:
+        mask = sequence_mask(batch["frames"], batch["mel"])
+        audio = self.model(batch, training=step.training)["audio"]
+        if self.settings.align_pulses:
+            lags = delays(tf.stop_gradient(audio), batch["waveform"], self.store.mel.hop_size)
+            audio = self.model({**batch, "pulse_delays": lags}, training=step.training)["audio"]
+        errors = waveform_errors(audio, batch["waveform"], self.store.mel)
+        f0_error = self.model.pitch_estimator.error(batch["mel"], batch["f0"], mask)
+        errors["f0_estimate"] = f0_error[..., None]
+        weights = {name: getattr(self.settings, f"{name}_weight") for name in errors}
+        return Outcome({name: masked_mean(errors[name], mask, weights[name]) for name in errors})
 
 
 def waveform_errors(made: tf.Tensor, real: tf.Tensor, mel: MelSettings) -> dict[str, tf.Tensor]:
