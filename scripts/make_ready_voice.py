@@ -32,8 +32,6 @@ def store(source: str, folder: Path, notes: SpeakerNotes) -> None:
     is_universal = all(np.array_equal(weights.get(name), each) for name, each in universal.items())
     own = {name: weights[name] for name in weights if not (is_universal and name in universal)}
     write_voice(folder, spec, own, float16=True, bits=8)
-    for notice in folder.glob("*.LICENSE"):
-        notice.unlink()  # The package holds it once, beside the ready voices.
     if is_universal:
         name = json.loads((folder / SPEC_FILE).read_bytes())["weights"]
         document = encode_spec(spec, weights=name, shared_weights=shared.name)

@@ -61,7 +61,7 @@ def write_voice(
     weights_file = f"weights-{hashlib.sha256(content).hexdigest()[:12]}.npz"
     files = {
         **(extras or {}),
-        **notices(spec.credit),
+        **({} if target.parent == PRETRAINED else notices(spec.credit)),  # They lie there already.
         weights_file: content,
         SPEC_FILE: encode_spec(spec, weights=weights_file),
     }

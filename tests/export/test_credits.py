@@ -1,15 +1,18 @@
 """Credits, and the notices that they point to, travel with what is made from a voice."""
 
+import dataclasses
 import zipfile
 
 import keras
 import pytest
 
+from tacotron_tf.formats import voice_folder
 from tacotron_tf.formats.graphs import Interface
 from tacotron_tf.formats.litert import write_litert
 from tacotron_tf.formats.voice_folder import read_voice
 from tacotron_tf.models import FastPitch
 from tacotron_tf.workflows.ship.export import export
+from tests.voices import tiny_spec
 
 NOTICE = "cmu_arctic.LICENSE"
 CREDIT = read_voice("en-fast").spec.credit
@@ -35,3 +38,12 @@ def test_a_model_keeps_its_voices_credit_through_a_keras_file(tmp_path):
     keras.saving.load_model(tmp_path / "model.keras").save_voice(tmp_path / "mine")
     assert read_voice(tmp_path / "mine").spec.credit == CREDIT
     assert (tmp_path / "mine" / NOTICE).is_file()
+
+
+def test_a_ready_voice_does_not_repeat_the_notice_that_lies_beside_it(tmp_path, monkeypatch):
+    spec = dataclasses.replace(tiny_spec(), credit=CREDIT)
+    (tmp_path / NOTICE).write_text("The notice.")
+    monkeypatch.setattr(voice_folder, "PRETRAINED", tmp_path)
+    for folder in ("ready", "other/copy"):
+        voice_folder.write_voice(tmp_path / folder, spec, {})
+    assert set(tmp_path.rglob(NOTICE)) == {tmp_path / NOTICE, tmp_path / "other/copy" / NOTICE}
