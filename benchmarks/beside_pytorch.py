@@ -95,16 +95,17 @@ class Ours:
         from tacotron_tf.training.batches import Batches as StageBatches
         from tacotron_tf.training.distribute.cluster import Cluster
         from tacotron_tf.training.step.train_step import TrainStep
+        from tacotron_tf.workflows.train.origin import Sources
         from tacotron_tf.workflows.train.recipe import VoiceRecipe
-        from tacotron_tf.workflows.train.sources import Sources
 
         data = {"data.batch_size": batch_size, "data.accumulation": 1}
         recipe = VoiceRecipe(load_hparams(model, OVERRIDES[model] | data), store, Path(), Sources())
         cluster = Cluster(replicas=1)
         self.stage = recipe.build()[0]
         self.network = recipe.networks["acoustic"]
-        self.feeder = StageBatches(self.stage, recipe.settings, cluster).feeder
-        self.step = TrainStep(self.stage, recipe.settings, {}, cluster, self.feeder)
+        batches = StageBatches(self.stage, recipe.settings, cluster)
+        self.feeder = batches.feeder
+        self.step = TrainStep(self.stage, recipe.settings, {}, cluster, batches)
 
     def batches(self, steps: int) -> Batches:
         picks = self.stage.task.order(self.feeder.examples, self.stage.data, 0).shuffled()

@@ -13,7 +13,7 @@ from tacotron_tf.evaluation.metrics import SIMILARITY
 from tacotron_tf.evaluation.scoring import BASELINE, VOICE
 from tacotron_tf.training.launch import Launch
 from tacotron_tf.workflows.evaluate import EvaluateRequest, evaluate
-from tacotron_tf.workflows.train.request import TrainRequest
+from tacotron_tf.workflows.train.settings import TrainRequest
 from tacotron_tf.workflows.train.start import train
 
 SENTENCES = 8

@@ -11,7 +11,7 @@ import json
 from pathlib import Path
 
 from tacotron_tf.training.launch import Launch
-from tacotron_tf.workflows.train.request import TrainRequest
+from tacotron_tf.workflows.train.settings import TrainRequest
 from tacotron_tf.workflows.train.start import train
 
 RESNET = {"kind": "resnet", "widths": [8, 8, 16], "blocks": [1, 1, 1], "attention_width": 16}

@@ -22,15 +22,15 @@ def seconds(store: FeatureStore, clips: int, accumulation: int, steps: int) -> t
     from tacotron_tf.training.distribute.cluster import Cluster
     from tacotron_tf.training.state import RunState, StageState
     from tacotron_tf.training.step.train_step import TrainStep
+    from tacotron_tf.workflows.train.origin import Sources
     from tacotron_tf.workflows.train.recipe import VoiceRecipe
-    from tacotron_tf.workflows.train.sources import Sources
 
     hparams = load_hparams(
         "fastpitch", {"data.batch_size": clips, "data.accumulation": accumulation}
     )
     stage, cluster = VoiceRecipe(hparams, store, Path(), Sources()).build()[0], Cluster("cpu")
     batches = Batches(stage, hparams.training, cluster)
-    step = TrainStep(stage, hparams.training, {}, cluster, batches.feeder)
+    step = TrainStep(stage, hparams.training, {}, cluster, batches)
     (shards,), inputs = batches.largest(), step.inputs(RunState({stage.name: StageState()}), 0.5)
     marks = [time.process_time()]
     _ = step.graph

@@ -6,6 +6,7 @@ embed --input a.wav --compare b.wav      prints their cosine, from -1 to 1
 
 from tacotron_tf.cli.flags import Flags, Values
 from tacotron_tf.config import require
+from tacotron_tf.errors import SettingsError
 
 
 def define(flags: Flags) -> None:
@@ -19,12 +20,9 @@ def define(flags: Flags) -> None:
 
 
 def run(values: Values) -> None:
-    require(values.encoder != "", "--encoder is empty. Give it a value, or leave it out.")
     require(values.input, "Name the recordings with --input.")
-    require(
-        bool(values.output) != bool(values.compare),
-        "Give either --output FILE.npz, or --compare with a second recording.",
-    )
+    if bool(values.output) == bool(values.compare):
+        raise SettingsError("Give either --output FILE.npz, or --compare with a second recording.")
     from tacotron_tf.workflows.data.embed import compare, write_embeddings
 
     if values.compare:

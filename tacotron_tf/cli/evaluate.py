@@ -9,7 +9,6 @@ Prints JSON, and writes a page with a verdict and the worst sentences to listen 
 import json
 
 from tacotron_tf.cli.flags import Flags, Values
-from tacotron_tf.config import require
 
 
 def define(flags: Flags) -> None:
@@ -27,7 +26,7 @@ def define(flags: Flags) -> None:
     flags.switch("all_clips", "Use any clip of --input that the voice did not train on.")
     flags.path("text_file", "Sentences to read, one a line, in place of the built-in ones.")
     flags.text("speaker", "Judge only this speaker of the voice.")
-    flags.integer("max_sentences", "More take longer, and show smaller differences.", 50, least=1)
+    flags.integer("max_sentences", "More take longer, and show smaller differences.", 50)
     flags.text(
         "whisper",
         "The model for the WER: a name on the Hugging Face hub, a folder, or 'none'. "
@@ -37,11 +36,6 @@ def define(flags: Flags) -> None:
 
 
 def run(values: Values) -> None:
-    for name in ("voice", "baseline", "speaker", "whisper"):
-        require(
-            getattr(values, name) != "", f"--{name} is empty. Give it a value, or leave it out."
-        )
-
     from tacotron_tf.workflows.evaluate import EvaluateRequest, evaluate
 
     page = vars(values).pop("output")

@@ -17,7 +17,7 @@ def define(flags: Flags) -> None:
         "Any of mel, teacher_mel, attention, durations, frame_pitch, symbol_pitch and third_pitch; "
         "if absent, all that the teacher can give.",
     )
-    flags.integer("batch_size", "Clips at a time.", 16, least=1)
+    flags.integer("batch_size", "Clips at a time.", 16)
     flags.texts("hparams", "How a corpus is prepared, such as corpus.trim=false.")
     flags.add(READING)
 

@@ -13,13 +13,14 @@ Values = SimpleNamespace  # Each flag's value, under its name.
 STANDARD_STREAM = Path("-")
 
 VOICE_HELP = "A run, an exported voice, or the name of a ready voice; bundled if absent."
+_MAY_BE_EMPTY = {"text", "title", "author", "credit", "api_key", "slack_url"}
 
 
 class Flags:
     """A flag with no default is None if absent, and one that may repeat is a list."""
 
     def __init__(self) -> None:
-        self._values = flags.FlagValues()
+        self._values, self._paths = flags.FlagValues(), set[str]()
 
     def text(self, name: str, help: str, default: str | None = None) -> None:
         flags.DEFINE_string(name, default, help, self._values)
@@ -34,28 +35,26 @@ class Flags:
         flags.DEFINE_enum(name, default, list(of), help, self._values)
 
     def path(self, name: str, help: str, default: str | None = None) -> None:
-        flags.DEFINE(_PathParser(name), name, default, help, self._values, _WRITER)
+        self._paths.add(name)
+        self.text(name, help, default)
 
     def paths(self, name: str, help: str) -> None:
-        flags.DEFINE_multi(_PathParser(name), _WRITER, name, [], help, self._values)
+        self._paths.add(name)
+        self.texts(name, help)
 
-    def integer(
-        self, name: str, help: str, default: int | None = None, least: int | None = None
-    ) -> None:
-        flags.DEFINE_integer(name, default, help, least, flag_values=self._values)
+    def integer(self, name: str, help: str, default: int | None = None) -> None:
+        flags.DEFINE_integer(name, default, help, flag_values=self._values)
 
-    def number(
-        self, name: str, help: str, default: float | None = None, least: float | None = None
-    ) -> None:
-        flags.DEFINE_float(name, default, help, least, flag_values=self._values)
+    def number(self, name: str, help: str, default: float | None = None) -> None:
+        flags.DEFINE_float(name, default, help, flag_values=self._values)
 
     def switch(self, name: str, help: str, default: bool | None = False) -> None:
         flags.DEFINE_bool(name, default, help, self._values)
 
-    def add(self, table: Mapping[str, tuple[str, str, Mapping[str, Any]]]) -> None:
-        """Defines flags from their names, and their kinds, help and options."""
-        for name, (kind, help, options) in table.items():
-            getattr(self, kind)(name, help, **options)
+    def add(self, table: Mapping[str, tuple[str, str]]) -> None:
+        """Defines flags from their names, and their kinds and help."""
+        for name, (kind, help) in table.items():
+            getattr(self, kind)(name, help)
 
     def describe(self) -> str:
         lines = []
@@ -71,25 +70,18 @@ class Flags:
         except flags.Error as error:
             raise SettingsError(f"{str(error).splitlines()[0].rstrip('.')}. {hint}") from None
         if stray:
-            raise SettingsError(
-                f"'{stray[0]}' belongs to no flag; quote values with spaces. {hint}"
-            )
-        return Values(**self._values.flag_values_dict())
+            raise SettingsError(f"'{stray[0]}' belongs to no flag; quote any spaces. {hint}")
+        given = self._values.flag_values_dict()
+        return Values(**{name: self._converted(name, value) for name, value in given.items()})
 
-
-_WRITER: flags.ArgumentSerializer[Path] = flags.ArgumentSerializer()
-
-
-class _PathParser(flags.ArgumentParser[Path]):
-    """Expands `~`, which a shell leaves alone in `--flag=~/x`."""
-
-    def __init__(self, name: str) -> None:
-        self._name = name
-
-    def parse(self, argument: str) -> Path:
-        if argument == "":  # Most likely an unset variable, and not the working directory.
-            raise SettingsError(f"--{self._name} is empty. Give it a value, or leave it out.")
-        return Path(argument).expanduser()
+    def _converted(self, name: str, value: Any) -> Any:
+        is_path = name in self._paths
+        if is_path and isinstance(value, list):
+            return [self._converted(name, each) for each in value]
+        if value == "" and name not in _MAY_BE_EMPTY:  # Most likely a variable that is not set.
+            raise SettingsError(f"--{name} is empty. Give it a value, or leave it out.")
+        # A shell leaves the `~` of `--flag=~/x` alone.
+        return Path(value).expanduser() if is_path and value else value
 
 
 def define_voice_changes(flags: Flags) -> None:

@@ -24,6 +24,6 @@ def define(flags: Flags) -> None:
 def run(values: Values) -> None:
     require(values.output, "Name a folder for the takes with --output.")
 
-    from tacotron_tf.workflows.record import record
+    from tacotron_tf.workflows.record import RecordRequest, record
 
-    record(**vars(values))
+    record(RecordRequest(**vars(values)))

@@ -28,6 +28,8 @@ from tacotron_tf.voice.options import Options
 from tacotron_tf.voice.output import Output
 from tacotron_tf.voice.speech import FEATURE_FORMATS
 from tacotron_tf.voice.subtitles import FORMATS, subtitle_format
+from tacotron_tf.voice.voice import Voice
+from tacotron_tf.workflows.speak.reading import LiveText, Reading, Text, work_folder
 
 _OTHER_FORMATS = ("m4b", *FEATURE_FORMATS)
 _INPUTS = ("text_file", "lexicon", "reference", "voice", "vocoder", "cover")
@@ -81,9 +83,8 @@ def run(values: Values) -> None:
         values.play = not (values.output or values.output_dir) and sys.stdout.isatty()
     options, tags = _options(values), _tags(values)
     output = Output(_check_output(values), values.sample_rate, _bitrate(values), values.loudness)
-    require(
-        not (values.play and output.kind in FEATURE_FORMATS), "--play is for audio, not frames."
-    )
+    if values.play and output.kind in FEATURE_FORMATS:
+        raise SettingsError("--play is for audio, not frames.")
     if not values.output_dir:
         check_outputs({"--output": values.output, "--subtitles": values.subtitles}, _inputs(values))
     given = TextInput(values)
@@ -92,9 +93,6 @@ def run(values: Values) -> None:
 
 
 def _speak(values: Values, given: TextInput, options: Options, output: Output, tags: Tags) -> None:
-    from tacotron_tf.voice.voice import Voice
-    from tacotron_tf.workflows.speak.reading import LiveText, Reading, Text
-
     # A writer that has not yet begun is waited for once the voice is ready.
     is_live = _is_heard_at_once(values) and given.is_arriving
     text: Text = "" if is_live else _not_empty(given.chosen())
@@ -125,9 +123,7 @@ def _speak(values: Values, given: TextInput, options: Options, output: Output, t
 def _speak_book(
     values: Values, given: TextInput, options: Options, output: Output, tags: Tags
 ) -> None:
-    from tacotron_tf.voice.voice import Voice
     from tacotron_tf.workflows.audiobook import Audiobook
-    from tacotron_tf.workflows.speak.reading import work_folder
 
     def book_read_by(name: str | None) -> Audiobook:
         voice = Voice.load(name, values.vocoder, values.lexicon)
@@ -217,10 +213,8 @@ def _check_output(values: Values) -> str:
     )
     if folder := values.output_dir:
         require(not folder.is_file(), f"{folder} is a file. Give --output_dir a folder.")
-        require(
-            values.subtitles is None or str(values.subtitles) in FORMATS,
-            "With --output_dir, --subtitles takes a format: srt, vtt or json.",
-        )
+        if values.subtitles is not None and str(values.subtitles) not in FORMATS:
+            raise SettingsError("With --output_dir, --subtitles takes a format: srt, vtt or json.")
         return str(values.format or "wav")
     if values.subtitles:
         subtitle_format(values.subtitles)
@@ -235,9 +229,8 @@ def _check_output(values: Values) -> str:
         not values.format or path.suffix.lower() == f".{values.format}" or not holds_text(path),
         f"{path} holds text, which the audio would replace. Choose another --output.",
     )
-    return values.format or (
-        "wav" if _is_device(path) and not path.suffix else format_of(path, _OTHER_FORMATS)
-    )
+    is_bare_device = _is_device(path) and not path.suffix
+    return values.format or ("wav" if is_bare_device else format_of(path, _OTHER_FORMATS))
 
 
 def _is_device(path: Path) -> bool:

@@ -7,29 +7,16 @@ from collections.abc import Iterator
 
 from tacotron_tf.cli.flags import STANDARD_STREAM, Flags, Values
 from tacotron_tf.errors import SettingsError
-from tacotron_tf.io.text import (
-    check_encoding,
-    peek_standard_input,
-    read_bytes,
-    read_lines,
-    read_pieces,
-    read_text,
-)
+from tacotron_tf.io import text as sources
+from tacotron_tf.text.documents import formats
 from tacotron_tf.text.documents.document import Document
-from tacotron_tf.text.documents.formats import (
-    FILE_FORMATS,
-    TEXT_FORMATS,
-    format_of,
-    is_laid_out,
-    parse,
-)
 from tacotron_tf.text.ssml.parser import is_document as is_ssml_document
 
 
 def define_text_flags(flags: Flags) -> None:
     flags.text("text", "The text to read.")
     flags.path("text_file", "A text, a document or subtitles; standard input if absent.")
-    flags.choice("text_format", "If absent, the file's ending or content decides.", TEXT_FORMATS)
+    flags.choice("text_format", "If absent, its ending or content tells.", formats.TEXT_FORMATS)
     flags.text("encoding", "That of the text, if it is neither Unicode nor Windows-1252.")
     flags.text("chapters", "Only these chapters, such as 2-5,7. Alone, it means all.")
     flags.switch("keep_boilerplate", "Also read a book's imprint, licence and pages of links.")
@@ -52,7 +39,7 @@ class TextInput:
             raise SettingsError("Give --text or --text_file, not both.")
         if values.text is None and values.text_file is None and sys.stdin.isatty():
             raise SettingsError("There is no text. Give --text or --text_file, or pipe it in.")
-        check_encoding(values.encoding)
+        sources.check_encoding(values.encoding)
         self._values, self._text, self._encoding = values, values.text, values.encoding
         self._file = None if values.text_file == STANDARD_STREAM else values.text_file
         self.chapters = _chapter_numbers(values.chapters)
@@ -62,7 +49,7 @@ class TextInput:
         """It waits for the start of standard input, if that must show it."""
         if self._values.text_format or self._text is not None or self._values.ssml:
             return str(self._values.text_format or "plain")
-        return format_of(self._file or peek_standard_input())
+        return formats.format_of(self._file or sources.peek_standard_input())
 
     @property
     def is_arriving(self) -> bool:
@@ -73,24 +60,25 @@ class TextInput:
         """The piped text as it comes, or None if its start shows that it must be read whole."""
         if self.format not in ("plain", "markdown") or self.chapters:
             return None
-        is_book = is_laid_out(peek_standard_input().decode(errors="ignore"))
-        return None if is_book else read_pieces(self._encoding)
+        is_book = formats.is_laid_out(sources.peek_standard_input().decode(errors="ignore"))
+        return None if is_book else sources.read_pieces(self._encoding)
 
     def lines(self) -> Iterator[str]:
         """The text's lines with their ends, read as they are asked for."""
         if self._text is not None:
             return io.StringIO(self._text, newline=None)
-        return read_lines(self._file, self._encoding)
+        return sources.read_lines(self._file, self._encoding)
 
     def whole(self) -> str | Document:
         """Ordinary plain text or SSML as a string, and anything else as a document."""
         kind, keep = self.format, self._values.keep_boilerplate
-        if kind in FILE_FORMATS and self._text is None:
-            return parse(self._file or read_bytes(None), kind, keep_boilerplate=keep)
+        if kind in formats.FILE_FORMATS and self._text is None:
+            source = self._file or sources.read_bytes(None)
+            return formats.parse(source, kind, keep_boilerplate=keep)
         is_given = self._text is not None
-        text = "".join(self.lines()) if is_given else read_text(self._file, self._encoding)
+        text = "".join(self.lines()) if is_given else sources.read_text(self._file, self._encoding)
         is_ssml = is_ssml_document(text) if self._values.ssml is None else self._values.ssml
-        return text if is_ssml else parse(text, kind, keep_boilerplate=keep)
+        return text if is_ssml else formats.parse(text, kind, keep_boilerplate=keep)
 
     def document(self) -> Document:
         if isinstance(text := self.whole(), Document):

@@ -22,7 +22,7 @@ def run(values: Values) -> None:
     keywords = Keywords(vars(values), TRAIN)
     launch = keywords.launch()
 
-    from tacotron_tf.workflows.train.request import TrainRequest
+    from tacotron_tf.workflows.train.settings import TrainRequest
     from tacotron_tf.workflows.train.start import train
 
     if signal := train(TrainRequest.from_keywords(keywords), launch).signal:

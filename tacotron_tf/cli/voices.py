@@ -8,13 +8,13 @@ speakers' names, and blends of them such as heart+kathleen.
 import json
 import sys
 import textwrap
-from typing import TYPE_CHECKING
 
 from tacotron_tf.cli.flags import Flags, Values
 from tacotron_tf.config import require
-
-if TYPE_CHECKING:
-    from tacotron_tf.formats.voice_spec import VoiceSpec
+from tacotron_tf.formats.voice_folder import ready_voices
+from tacotron_tf.formats.voice_spec import VoiceSpec
+from tacotron_tf.voice.loading import read_spec
+from tacotron_tf.workflows.speak.reading import audition
 
 _LEGEND = """\
 Choose with --voice and --speaker, and listen with --audition DIR. Each voice's first speaker is
@@ -28,14 +28,9 @@ def define(flags: Flags) -> None:
 
 
 def run(values: Values) -> None:
-    from tacotron_tf.formats.voice_folder import ready_voices
-    from tacotron_tf.voice.loading import read_spec
-
     require(values.text is None or values.audition, "--text needs --audition.")
     specs = {values.voice: read_spec(values.voice)} if values.voice else ready_voices()
     if values.audition:
-        from tacotron_tf.workflows.speak.reading import audition
-
         for name in specs:
             audition(name, values.audition, values.text)
     if sys.stdout.isatty():
@@ -44,15 +39,14 @@ def run(values: Values) -> None:
         print(*(_json_line(*each) for each in specs.items()), sep="\n")
 
 
-def _json_line(name: str, spec: "VoiceSpec") -> str:
+def _json_line(name: str, spec: VoiceSpec) -> str:
     details = {speaker: each._asdict() for speaker, each in spec.speaker_details.items()}
-    line = {"name": name, "language": spec.text.language, "speakers": spec.speaker_names}
-    return json.dumps(
-        line | {"speaker_details": details, "credit": spec.credit}, ensure_ascii=False
-    )
+    line: dict = {"name": name, "language": spec.text.language, "speakers": spec.speaker_names}
+    line |= {"speaker_details": details, "credit": spec.credit}
+    return json.dumps(line, ensure_ascii=False)
 
 
-def _table(name: str, spec: "VoiceSpec") -> str:
+def _table(name: str, spec: VoiceSpec) -> str:
     rows = [("speaker", "sex", "pitch", "Distill-MOS", "")]
     for speaker, (sex, pitch, synthetic, mos) in spec.speaker_details.items():
         score, kind = f"{mos:.2f}" if mos else "-", "synthetic" if synthetic else ""

@@ -6,8 +6,8 @@ On a GPU, batches come in a few fixed shapes, since XLA compiles and cuDNN tunes
 import functools
 import itertools
 import math
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -92,6 +92,12 @@ class BatchIndices:
     def end(self) -> int:
         return self.position + len(self.clips)
 
+    def without(self, unwanted: Collection[int]) -> "BatchIndices | None":
+        """Another clip stands in for each of these, so that all keep their positions."""
+        if not (kept := [clip for clip in self.clips if clip not in unwanted]):
+            return None
+        return replace(self, clips=tuple(kept[0] if c in unwanted else c for c in self.clips))
+
 
 @dataclass(frozen=True)
 class BucketSampler:
@@ -123,12 +129,19 @@ class BucketSampler:
         pools = (clips[start : start + size] for start in range(0, count, size))
         batches = [batch for pool in pools for batch in self._cut(pool)]
         random.shuffle(batches)
-        return list(_number(batches, number * count))
+        return _numbered(batches, number * count)
 
     def longest_first(self) -> list[BatchIndices]:
         """One epoch without shuffling. No batch of any epoch costs much more than its first."""
         clips = sorted(range(len(self.lengths)), key=lambda clip: -self.lengths[clip])
-        return list(_number(self._cut(clips), 0))
+        return _numbered(self._cut(clips), 0)
+
+    def largest(self) -> list[BatchIndices]:
+        """A batch of each bucket, or else the one with the most padded frames."""
+        batches, lengths = self.longest_first(), self.lengths
+        if self.buckets:
+            return [*{bucket_of(self.buckets, lengths[b.clips[0]]): b for b in batches}.values()]
+        return [max(batches, key=lambda batch: len(batch.clips) * lengths[batch.clips[0]])]
 
     def _clips_of(self, epoch: int) -> list[int]:
         """Each speaker goes round their own clips, from one epoch to the next."""
@@ -193,7 +206,6 @@ class SpeakerSampler(BucketSampler):
         return [next(self.shuffled())]
 
 
-def _number(batches: Sequence[tuple[int, ...]], position: int) -> Iterator[BatchIndices]:
-    for clips in batches:
-        yield BatchIndices(position, clips)
-        position += len(clips)
+def _numbered(batches: Sequence[tuple[int, ...]], position: int) -> list[BatchIndices]:
+    starts = itertools.accumulate(map(len, batches), initial=position)
+    return list(map(BatchIndices, starts, batches))

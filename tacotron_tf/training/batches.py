@@ -2,24 +2,17 @@
 
 import logging
 import math
-from collections.abc import Collection, Generator, Sequence
+from collections.abc import Generator
 from dataclasses import replace
 
 from tacotron_tf.errors import SettingsError, TrainingError
 from tacotron_tf.feeders.examples import Examples
 from tacotron_tf.feeders.feeder import Feeder, Shards
-from tacotron_tf.feeders.sampler import (
-    MOST_BUCKETS,
-    BatchIndices,
-    Bucket,
-    BucketSampler,
-    bucket_of,
-    fit_buckets,
-)
+from tacotron_tf.feeders.sampler import MOST_BUCKETS, BatchIndices, BucketSampler, fit_buckets
 from tacotron_tf.training.distribute.cluster import Cluster
-from tacotron_tf.training.recipe import Stage
 from tacotron_tf.training.settings import TrainingSettings
 from tacotron_tf.training.state import RunState
+from tacotron_tf.training.task import Stage
 
 logger = logging.getLogger(__name__)
 
@@ -37,29 +30,28 @@ class Batches:
         self._name, data = stage.name, stage.data
         self.examples = stage.annotate(stage.task.examples("train"))
         if not self.examples.ids:
-            raise TrainingError(
-                f"Stage {stage.name} has no training clips. Give it more recordings."
-            )
+            raise TrainingError(f"Stage {stage.name} has no training clips. Add more recordings.")
 
-        def buckets(clips: Examples, rows: int, frames: int | None, most: int) -> Sequence[Bucket]:
+        def shaped(sampler: BucketSampler, clips: Examples, most: int) -> BucketSampler:
+            """Where the step is compiled, batches come in at most so many shapes."""
             if not (clips.ids and (cluster.on_gpu or settings.xla)):
-                return ()
-            return fit_buckets(clips.lengths, getattr(clips, "sizes", {}), rows, frames, most)
+                return sampler
+            sizes, limits = getattr(clips, "sizes", {}), (sampler.batch_size, sampler.max_frames)
+            return replace(sampler, buckets=fit_buckets(clips.lengths, sizes, *limits, most))
 
         accumulation = accumulation_steps(stage, cluster.replicas)
-        sampler = stage.task.order(self.examples, data, settings.seed)
-        fixed = buckets(self.examples, sampler.batch_size, sampler.max_frames, MOST_BUCKETS)
-        self.feeder = Feeder(self.examples, settings.seed, cluster.strategy, accumulation, fixed)
-        self.sampler = replace(sampler, buckets=fixed)
+        order = stage.task.order(self.examples, data, settings.seed)
+        self.sampler = shaped(order, self.examples, MOST_BUCKETS)
+        buckets = self.sampler.buckets
+        self.feeder = Feeder(self.examples, settings.seed, cluster.strategy, accumulation, buckets)
 
         # Validation runs on one device, in batches no larger than a micro-batch, which fits.
         held_out = stage.annotate(stage.task.examples("val"))
         parts = cluster.replicas * accumulation
-        rows = math.ceil((fixed[-1].rows if fixed else data.batch_size) / parts)
+        rows = math.ceil((buckets[-1].rows if buckets else data.batch_size) / parts)
         frames = data.max_frames and max(1, data.max_frames // parts)
-        fixed = buckets(held_out, rows, frames, 1)
-        self.validation_feeder = Feeder(held_out, buckets=fixed)
-        order = BucketSampler(held_out.lengths, rows, frames, buckets=fixed)
+        order = shaped(BucketSampler(held_out.lengths, rows, frames), held_out, 1)
+        self.validation_feeder = Feeder(held_out, buckets=order.buckets)
         self.validation_batches = order.longest_first()
 
     def __str__(self) -> str:
@@ -74,25 +66,12 @@ class Batches:
         avoided = set(state.rollbacks.avoided.get(self._name, ()))
         left_out = set(state.rollbacks.left_out.get(self._name, ()))
         batches = self.sampler.shuffled(state.stages[self._name].position)
-        kept = (without(batch, left_out) for batch in batches if batch not in avoided)
+        kept = (batch.without(left_out) for batch in batches if batch not in avoided)
         return self.feeder.stream(each for each in kept if each and each not in avoided)
 
     def largest(self) -> list[Shards]:
-        """A batch of each fixed shape, or else the one with the most padded frames."""
-        lengths, buckets = self.examples.lengths, self.feeder.buckets
-        batches = self.sampler.longest_first()
-        if buckets:
-            batches = [*{bucket_of(buckets, lengths[b.clips[0]]): b for b in batches}.values()]
-        else:
-            batches = [max(batches, key=lambda batch: len(batch.clips) * lengths[batch.clips[0]])]
-        return [shards for _, shards in self.feeder.stream(batches)]
-
-
-def without(batch: BatchIndices, unwanted: Collection[int]) -> BatchIndices | None:
-    """The batch without these clips. Another stands in for each, so all keep their positions."""
-    if not (kept := [clip for clip in batch.clips if clip not in unwanted]):
-        return None
-    return replace(batch, clips=tuple(kept[0] if c in unwanted else c for c in batch.clips))
+        """The batches that take the most memory, one of each shape."""
+        return [shards for _, shards in self.feeder.stream(self.sampler.largest())]
 
 
 def accumulation_steps(stage: Stage, replicas: int) -> int:

@@ -1,35 +1,36 @@
 """Where and how a run is launched: its flags, workers and commit. None of this is a setting."""
 
+import functools
 import json
 import os
 import subprocess
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from tacotron_tf.config import require, require_at_least
+from tacotron_tf.config import Bounded, Count, NonNegative, Size, require
 from tacotron_tf.errors import SettingsError, TrainingError
 from tacotron_tf.training.distribute import slurm
 
 
 @dataclass(frozen=True)
-class Launch:
+class Launch(Bounded):
     run_dir: Path
     devices: str | None = None  # "cpu", or GPU numbers such as "0,2"; None takes every GPU.
-    replicas: int | None = None  # In this process.
-    restore_step: int | None = None
+    replicas: Size | None = None  # In this process.
+    restore_step: Count | None = None
     restore_path: str | None = None
     mirror: str | None = field(default=None, repr=False)
     slack_url: str | None = field(default=None, repr=False)
     git: bool = False
-    requeue_margin: float | None = None  # Seconds before Slurm's time limit; None never requeues.
+    requeue_margin: NonNegative | None = None  # Seconds before Slurm's limit; None never requeues.
     profile: tuple[int, int] | None = None  # The first and last step to trace.
 
     def __post_init__(self) -> None:
+        super().__post_init__()
         require(
             self.devices in (None, "cpu") or all(map(str.isdecimal, str(self.devices).split(","))),
             f"--devices is '{self.devices}'. Give 'cpu', or GPU numbers such as 0,2.",
         )
-        require_at_least(1, self, "replicas")
         require(
             self.slack_url is None or self.slack_url.startswith(("https://", "http://")),
             "--slack_url must be a webhook's address, beginning with https://.",
@@ -68,19 +69,16 @@ class Workers:
 
 def clean_commit() -> str:
     """The working directory's commit. Untracked files, such as runs, do not make it dirty."""
-    commit = _git("rev-parse", "HEAD")
-    if changed := _git("diff", "--name-only", "HEAD").splitlines():
-        raise TrainingError(
-            f"--git refuses uncommitted changes, such as {changed[0]}. Commit them first."
-        )
-    return commit
-
-
-def _git(*arguments: str) -> str:
+    git = functools.partial(subprocess.check_output, stderr=subprocess.DEVNULL, errors="replace")
     try:
-        result = subprocess.run(["git", *arguments], capture_output=True, check=True)
+        commit = git(["git", "rev-parse", "HEAD"]).strip()
+        changed = git(["git", "diff", "--name-only", "HEAD"]).splitlines()
     except (OSError, subprocess.CalledProcessError):
         raise TrainingError(
             "--git needs git, and a working directory inside a repository that has a commit."
         ) from None
-    return result.stdout.decode(errors="replace").strip()
+    if changed:
+        raise TrainingError(
+            f"--git refuses uncommitted changes, such as {changed[0]}. Commit them first."
+        )
+    return commit

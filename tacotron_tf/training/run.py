@@ -7,6 +7,7 @@ import re
 import shlex
 import shutil
 from collections.abc import Iterator
+from pathlib import Path
 from typing import Any
 
 import filelock
@@ -114,7 +115,8 @@ def open_run(launch: Launch) -> Iterator[ActiveRun]:
         _refuse_lost_checkpoints(run)
         for below in ("", "checkpoints", "voice", "samples"):
             remove_partials(run.folder, below)
-        log_file = run.closing.enter_context(_logged(run))
+        log_file = _LogFile(run.folder / "train.log")
+        run.closing.callback(log_file.close)
         run.add(run.metrics)
         try:
             with explaining_gpu_failures(launch.devices):
@@ -143,9 +145,8 @@ def _locked(run: ActiveRun) -> Iterator[None]:
     try:
         lock.acquire(timeout=0)
     except filelock.Timeout:
-        raise TrainingError(
-            f"Another process is training in {folder}. Stop it, or use another --run_dir."
-        ) from None
+        remedy = "Stop it, or use another --run_dir."
+        raise TrainingError(f"Another process is training in {folder}. {remedy}") from None
     try:
         yield
     finally:
@@ -194,22 +195,20 @@ def _refuse_lost_checkpoints(run: ActiveRun) -> None:
 
 
 class _LogFile(logging.FileHandler):
+    """Takes the package's messages until it is closed."""
+
+    def __init__(self, path: Path) -> None:
+        super().__init__(path, encoding="utf-8", errors="backslashreplace")
+        self.setFormatter(logging.Formatter("%(asctime)s %(levelname)s %(message)s"))
+        logging.getLogger("tacotron_tf").addHandler(self)
+
+    def close(self) -> None:
+        logging.getLogger("tacotron_tf").removeHandler(self)
+        with contextlib.suppress(OSError):
+            super().close()
+
     def handleError(self, record: logging.LogRecord) -> None:
         """A full disk is reported once, by the save that it fails, not by each line."""
-
-
-@contextlib.contextmanager
-def _logged(run: ActiveRun) -> Iterator[logging.Handler]:
-    handler = _LogFile(run.folder / "train.log", encoding="utf-8", errors="backslashreplace")
-    handler.setFormatter(logging.Formatter("%(asctime)s %(levelname)s %(message)s"))
-    package = logging.getLogger("tacotron_tf")
-    package.addHandler(handler)
-    try:
-        yield handler
-    finally:
-        package.removeHandler(handler)
-        with contextlib.suppress(OSError):
-            handler.close()
 
 
 def _report_crash(run: ActiveRun, error: Exception, log_file: logging.Handler) -> None:

@@ -2,11 +2,10 @@
 
 import math
 import re
-from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from typing import Literal
 
-from tacotron_tf.config import require, require_at_least, require_positive, require_rate
+from tacotron_tf.config import Bounded, Count, NonNegative, Positive, Rate, Share, Size, require
 from tacotron_tf.errors import SettingsError
 
 UNITS = ("steps", "epochs", "minutes")
@@ -57,65 +56,51 @@ def whole(count: float) -> int:
 
 
 @dataclass(frozen=True)
-class OptimizerSettings:
+class OptimizerSettings(Bounded):
     """An update rule and its learning-rate schedule."""
 
     name: Literal["adam", "lamb", "muon", "radam", "sgd"] = "adam"  # the update rule
-    learning_rate: float = 1e-3  # the peak, reached at the end of the warm-up
+    learning_rate: Positive = 1e-3  # the peak, reached at the end of the warm-up
     betas: tuple[float, float] = (0.9, 0.999)  # decay rates of the two moments
-    epsilon: float = 1e-8  # added to the second moment's root
-    weight_decay: float = 0.0  # decoupled from the gradient, as in AdamW
+    epsilon: Positive = 1e-8  # added to the second moment's root
+    weight_decay: NonNegative = 0.0  # decoupled from the gradient, as in AdamW
     decay_biases_and_norms: bool = True  # false: weights with a single axis do not decay
-    clip_norm: float | None = 1.0  # limit on the norm of the whole combined gradient
+    clip_norm: Positive | None = 1.0  # limit on the norm of the whole combined gradient
     schedule: Literal[  # how the rate falls after the warm-up
         "constant", "linear", "cosine", "cosine_restarts", "noam", "inverse_root", "step"
     ] = "constant"
-    warmup_steps: int = 0  # the rate rises linearly over these
-    decay_steps: int = 10_000  # period of `step` and `cosine_restarts`; onset of `inverse_root`
-    decay_rate: float = 0.5  # factor of `step` for each period
-    final_ratio: float = 0.0  # no schedule decays below this share of the peak
+    warmup_steps: Count = 0  # the rate rises linearly over these
+    decay_steps: Size = 10_000  # period of `step` and `cosine_restarts`; onset of `inverse_root`
+    decay_rate: Positive = 0.5  # factor of `step` for each period
+    final_ratio: Share = 0.0  # no schedule decays below this share of the peak
 
     def __post_init__(self) -> None:
-        require_positive(self, "learning_rate", "epsilon", "clip_norm", "decay_steps", "decay_rate")
-        require_at_least(0, self, "weight_decay", "warmup_steps")
-        betas, ratio = self.betas, self.final_ratio
-        require(all(0 <= beta < 1 for beta in betas), f"betas must lie in [0, 1), not {betas}.")
-        require(0 <= ratio <= 1, f"final_ratio must lie in [0, 1], not {ratio}.")
+        super().__post_init__()
+        require(all(0 <= x < 1 for x in self.betas), f"betas must lie in [0, 1), not {self.betas}.")
         if self.schedule == "noam":
-            require_positive(self, "warmup_steps")
-
-    def decays(self, shape: Sequence[int]) -> bool:
-        """Whether weight decay applies to a weight of this shape."""
-        return self.decay_biases_and_norms or len(shape) > 1
+            require(self.warmup_steps, "warmup_steps must be above 0 for noam, not 0.")
 
 
 @dataclass(frozen=True)
-class GPUSizes:
+class GPUSizes(Bounded):
     """What replaces a stage's sizes on a GPU. Setting one of those sizes yourself turns it off."""
 
-    batch_size: int | None = None  # clips in an average step; none: as on a CPU
-    clips_per_gb: float | None = None  # a micro-batch, for each gigabyte of the card's memory
-    learning_rate_scale: float = 1.0  # what the larger batch does to the learning rate
-
-    def __post_init__(self) -> None:
-        require_positive(self, "batch_size", "clips_per_gb", "learning_rate_scale")
+    batch_size: Size | None = None  # clips in an average step; none: as on a CPU
+    clips_per_gb: Positive | None = None  # a micro-batch, for each gigabyte of the card's memory
+    learning_rate_scale: Positive = 1.0  # what the larger batch does to the learning rate
 
 
 @dataclass(frozen=True)
-class DataSettings:
+class DataSettings(Bounded):
     """How examples become batches."""
 
-    batch_size: int = 16  # clips a step, over all replicas and micro-batches
-    micro_batch_size: int | None = None  # the most clips that a device takes at a time
-    accumulation: int | None = None  # a replica's micro-batches a step; none: as few as will do
-    max_frames: int | None = None  # a batch takes fewer clips rather than exceed this, padded
-    bucket_batches: int = 32  # this many batches' worth of clips are sorted by length together
+    batch_size: Size = 16  # clips a step, over all replicas and micro-batches
+    micro_batch_size: Size | None = None  # the most clips that a device takes at a time
+    accumulation: Size | None = None  # a replica's micro-batches a step; none: as few as will do
+    max_frames: Size | None = None  # a batch takes fewer clips rather than exceed this, padded
+    bucket_batches: Size = 32  # this many batches' worth of clips are sorted by length together
     balance_speakers: bool = True  # speakers get equal shares, repeating a clip at most ten times
     gpu: GPUSizes | None = None
-
-    def __post_init__(self) -> None:
-        require_at_least(1, self, "batch_size", "accumulation", "max_frames", "bucket_batches")
-        require_at_least(1, self, "micro_batch_size")
 
     @property
     def most_replicas(self) -> int:
@@ -135,43 +120,37 @@ class DataSettings:
 
 
 @dataclass(frozen=True)
-class RecoverySettings:
+class RecoverySettings(Bounded):
     """When a run counts as having exploded, and how often it may be rolled back."""
 
-    max_skipped_steps: int = 5  # non-finite steps in a row
+    max_skipped_steps: Size = 5  # non-finite steps in a row
     loss_ceiling: float | None = None  # a loss above this counts as an explosion
-    spike_spreads: float | None = 12.0  # a spike lies this many running spreads above the mean
-    spike_steps: int = 3  # ... for this many steps in a row
-    healthy_after_steps: int = 20  # quiet steps after which a checkpoint counts as healthy
-    max_rollbacks: int = 5  # tries at one trouble spot
-    learning_rate_factor: float = 0.5  # applied from the second try on
-
-    def __post_init__(self) -> None:
-        require_positive(
-            self, "max_skipped_steps", "spike_spreads", "spike_steps", "learning_rate_factor"
-        )
-        require_at_least(0, self, "healthy_after_steps", "max_rollbacks")
+    spike_spreads: Positive | None = 12.0  # a spike lies this many running spreads above the mean
+    spike_steps: Size = 3  # ... for this many steps in a row
+    healthy_after_steps: Count = 20  # quiet steps after which a checkpoint counts as healthy
+    max_rollbacks: Count = 5  # tries at one trouble spot
+    learning_rate_factor: Positive = 0.5  # applied from the second try on
 
 
 @dataclass(frozen=True)
-class TrainingSettings:
+class TrainingSettings(Bounded):
     """Settings that hold for all the stages of a run.
 
     A run ends at the first of its budgets. An interval is a number of steps, or text such as
     "2 epochs" or "5 minutes"; 0 turns it off.
     """
 
-    max_steps: int | None = None  # a budget in steps, over all stages
-    max_epochs: float | None = None  # a budget in passes over the clips
-    max_minutes: float | None = None  # a budget in minutes of training
-    seed: int = 0  # of the first weights, the clips' order and dropout
+    max_steps: Size | None = None  # a budget in steps, over all stages
+    max_epochs: Positive | None = None  # a budget in passes over the clips
+    max_minutes: Positive | None = None  # a budget in minutes of training
+    seed: Count = 0  # of the first weights, the clips' order and dropout
 
-    ema_decay: float = 0.0  # above 0, a moving average of the weights is kept, and is what speaks
+    ema_decay: Rate = 0.0  # above 0, a moving average of the weights is kept, and is what speaks
     # auto: bfloat16 on a GPU that has it, and otherwise float32
     precision: Literal["auto", "float32", "mixed_float16", "mixed_bfloat16"] = "auto"
     xla: bool | None = None  # compiles the step as one program; none: on a GPU
     deterministic: bool = False  # a GPU repeats a run bit for bit, as a CPU always does
-    steps_per_execution: int = 1  # steps queued on the device at once, where nothing falls due
+    steps_per_execution: Size = 1  # steps queued on the device at once, where nothing falls due
 
     log_interval: int | str = 100  # the console and metrics.jsonl
     summary_interval: int | str = 100  # TensorBoard's scalars
@@ -180,19 +159,14 @@ class TrainingSettings:
     checkpoint_interval: int | str = "2 minutes"  # checkpoints, and the run's voice
     histogram_interval: int | str = 0  # TensorBoard's histograms of the weights
 
-    keep_checkpoints: int = 3  # how many of the newest are kept
-    keep_checkpoint_every_hours: float | None = None  # older ones this far apart are kept too
+    keep_checkpoints: Size = 3  # how many of the newest are kept
+    keep_checkpoint_every_hours: Positive | None = None  # older ones this far apart are kept too
     sample_sentences: tuple[str, ...] = ()  # none: the text of the first validation clips
-    sample_count: int = 2  # how many validation clips are shown as samples
+    sample_count: Count = 2  # how many validation clips are shown as samples
     recovery: RecoverySettings = field(default_factory=RecoverySettings)
 
     def __post_init__(self) -> None:
-        require_positive(
-            self, "max_steps", "max_epochs", "max_minutes", "keep_checkpoint_every_hours"
-        )
-        require_at_least(0, self, "seed", "sample_count")
-        require_at_least(1, self, "keep_checkpoints", "steps_per_execution")
-        require_rate(self, "ema_decay")
+        super().__post_init__()
         for name, value in vars(self).items():
             if name.endswith("_interval"):
                 Interval.parse(value, name)

@@ -20,18 +20,16 @@ from tacotron_tf.training import spikes
 from tacotron_tf.training.batches import Batches
 from tacotron_tf.training.callbacks.callback import StepReport
 from tacotron_tf.training.callbacks.fit_protocol import FitProtocol
-from tacotron_tf.training.callbacks.logs import Console, duration
-from tacotron_tf.training.callbacks.previews import Advice, Samples
-from tacotron_tf.training.callbacks.tensorboard import Profiler, TensorBoard
+from tacotron_tf.training.callbacks.logs import Advice, Console, EpochSummary, duration
+from tacotron_tf.training.callbacks.tensorboard import Profiler, Samples, TensorBoard
 from tacotron_tf.training.checkpointing.checkpointer import Checkpointer
 from tacotron_tf.training.distribute.cluster import Cluster, Stopper
-from tacotron_tf.training.recipe import Recipe, Stage
 from tacotron_tf.training.recovery import ExplosionError, Recovery
 from tacotron_tf.training.run import ActiveRun
 from tacotron_tf.training.state import Budget
 from tacotron_tf.training.step.ema import EMA, averaged
 from tacotron_tf.training.step.train_step import StepInputs, TrainStep
-from tacotron_tf.training.task import build_networks
+from tacotron_tf.training.task import Recipe, Stage, build_networks
 from tacotron_tf.training.validation import Validation
 
 logger = logging.getLogger(__name__)
@@ -69,24 +67,22 @@ class Trainer:
         if settings.deterministic:
             tf.config.experimental.enable_op_determinism()
         with cluster.scope(settings.precision):
-            self.stages = {
+            stages = {
                 stage.name: stage.on_gpu(cluster.gpu_memory_gb) if cluster.on_gpu else stage
                 for stage in recipe.build()
             }
-            self._batches = {n: Batches(each, settings, cluster) for n, each in self.stages.items()}
-            for name, stage in self.stages.items():
-                build_networks(stage.task, self._batches[name].feeder.spec)
-            self._emas = _emas(recipe, self.stages, optimizers)
-            self.steps, self._validations = {}, {}
-            for name, stage in self.stages.items():
-                batches, optimizer = self._batches[name], optimizers.get(name)
-                self.steps[name] = TrainStep(
-                    stage, settings, self._emas, cluster, batches.feeder, optimizer
-                )
-                self._validations[name] = Validation(stage.task, batches)
-        self.budget = Budget(settings, {name: stage.share for name, stage in self.stages.items()})
-        self._checkpointer = Checkpointer(run, recipe, cluster, self.steps, self._emas)
-        self._recovery = Recovery(run, settings, self._checkpointer, self._batches)
+            batches = {name: Batches(stage, settings, cluster) for name, stage in stages.items()}
+            for name, stage in stages.items():
+                build_networks(stage.task, batches[name].feeder.spec)
+            self._emas = emas = _emas(recipe, stages, optimizers)
+            self.steps = {
+                name: TrainStep(stage, settings, emas, cluster, batches[name], optimizers.get(name))
+                for name, stage in stages.items()
+            }
+        self._tasks = {name: stage.task for name, stage in stages.items()}
+        self._validations = {name: Validation(self._tasks[name], batches[name]) for name in stages}
+        self.budget = Budget(settings, {name: stage.share for name, stage in stages.items()})
+        self._checkpointer = Checkpointer(run, recipe, cluster, self.steps, emas)
         if run.is_chief:
             self._add_reporters(recipe)
         self._callbacks = FitProtocol(run, callbacks)
@@ -94,7 +90,7 @@ class Trainer:
             self.state = self._checkpointer.begin()
         for name, step in self.steps.items():
             step.restore_rate(self.state.stages[name])
-        self._untried = [name for name in self.stages if self.budget.progress(self.state, name) < 1]
+        self._untried = [name for name in stages if self.budget.progress(self.state, name) < 1]
         self._try_all_at = self.state.spent.minutes + _MINUTES_BEFORE_TRYING_ALL
 
     @property
@@ -113,12 +109,12 @@ class Trainer:
             message = f"Training {run.folder} on {devices} in {precision} for {self.budget}."
             run.announce("start", self.state.step, message, devices=devices, **run.provenance)
             while not stopper.agreed and (stage := self.budget.next_stage(self.state)) is not None:
+                self._begin_stage(stage)
                 try:
-                    self._begin_stage(stage)
                     while not self._train_on_stream(stage):
                         continue
                 except ExplosionError as explosion:
-                    self.state = self._recovery.roll_back(self.state, explosion)
+                    self.state = self._recovery.roll_back(self._checkpointer, str(explosion))
         self._callbacks.end_training()
         if self.finished:
             self._announce_end()
@@ -127,13 +123,14 @@ class Trainer:
 
     def _add_reporters(self, recipe: Recipe) -> None:
         """What the chief of every run tells: on the console, in TensorBoard and as samples."""
-        run, tasks = self._run, {name: stage.task for name, stage in self.stages.items()}
+        run, tasks = self._run, self._tasks
         graph = next(iter(self._validations.values())).graph
         tensorboard = TensorBoard(run.folder / "tensorboard", recipe, graph)
         run.metrics.interval = recipe.settings.every("log")
         run.add(Console(run.metrics.interval))
+        run.add(EpochSummary())
         run.add(tensorboard)
-        run.add(Advice(run, tasks))
+        run.add(Advice({name: task.advice for name, task in tasks.items()}, run.announce))
         run.add(Samples(run.folder / "samples", recipe, tasks, self._emas, tensorboard))
         if run.launch.profile:
             run.add(Profiler(tensorboard.folder, *run.launch.profile))
@@ -141,8 +138,8 @@ class Trainer:
     def _announce_end(self) -> None:
         state, message = self.state, "Stage %s: %d steps, %.1f epochs, %s%s."
         for name, stage in state.stages.items():
-            spent, metric = stage.spent, self.stages[name].task.best_by
-            best = f", best validation {metric} {stage.best_loss:.4g}" if stage.best_loss else ""
+            spent, metric = stage.spent, self._tasks[name].best_by
+            best = f", best validation {metric} {stage.best_loss:.4g}" if stage.best_step else ""
             logger.info(message, name, spent.steps, spent.epochs, duration(spent.minutes), best)
         message = (
             f"Finished: {state.step} steps in {duration(state.spent.minutes)} of training, "
@@ -155,19 +152,15 @@ class Trainer:
         peak = step.learning_rate
         rate = peak * float(step.inputs(state, self.budget.progress(state, name)).rate_factor)
         message = (
-            f"Stage {name}: {self._batches[name]}; learning rate {rate:.3g} now "
+            f"Stage {name}: {step.batches}; learning rate {rate:.3g} now "
             f"and {peak:.3g} at its peak."
         )
         self._run.announce("stage", state.step, message, stage=name, learning_rate=rate)
-        self._try(name)
-        self._callbacks.begin_stage(step, state)
-
-    def _try(self, name: str) -> None:
-        """Traces and compiles a stage, and runs out of memory now if it ever will."""
         if name in self._untried:
             self._untried.remove(name)
-            step = self.steps[name]
-            step.warm_up(self._batches[name].largest(), step.inputs(self.state, 1.0))
+            step.warm_up(state)
+        self._recovery = Recovery(self._run, state, step)
+        self._callbacks.begin_stage(step, state)
 
     def _train_on_stream(self, name: str) -> bool:
         """Gives True at the stage's last step, or False when its stream must leave out a clip."""
@@ -177,10 +170,10 @@ class Trainer:
         ahead = 1 if is_watched else self._settings.steps_per_execution
         left_out = state.rollbacks.left_out.get(name)
         upcoming: Upcoming = []
-        with contextlib.closing(self._batches[name].stream(state)) as stream:
+        with contextlib.closing(self.steps[name].batches.stream(state)) as stream:
             while state.rollbacks.left_out.get(name) == left_out:
                 while self._untried and state.spent.minutes > self._try_all_at:
-                    self._try(self._untried[0])
+                    self.steps[self._untried.pop(0)].warm_up(state)
                 self._callbacks.begin_step()
                 started = time.perf_counter()
                 upcoming += itertools.islice(stream, ahead - len(upcoming))
@@ -192,7 +185,7 @@ class Trainer:
     def _take_steps(self, name: str, upcoming: Upcoming, started: float) -> Iterator[StepReport]:
         """Queues some steps in one call. Then takes each off `upcoming`, counts and checks it."""
         waited = time.perf_counter() - started
-        state, step, examples = self.state, self.steps[name], self._batches[name].examples
+        state, step, examples = self.state, self.steps[name], self.steps[name].batches.examples
         plan = self._plan(name, upcoming)
         base_rate = step.learning_rate  # Before a schedule moves on.
         taken = step(plan)
@@ -201,9 +194,8 @@ class Trainer:
             # Only a call's last step has its weights at hand, so the clock moves and stops there.
             is_last, before, (batch, _) = results is taken[-1], state.spent, upcoming.pop(0)
             state.stages[name].advance(batch, len(examples.ids), seconds if is_last else 0)
-            state.trained = tuple(sorted({*state.trained, *self.stages[name].roles}))
-            dry_run = functools.partial(step.dry_run, inputs=inputs)
-            self._recovery.check_step(state, name, batch, shards, results, dry_run)
+            state.trained = tuple(sorted({*state.trained, *step.stage.roles}))
+            self._recovery.check_step(batch, shards, inputs, results)
             yield StepReport(
                 stage=name,
                 before=before,
@@ -223,7 +215,7 @@ class Trainer:
 
     def _plan(self, name: str, upcoming: Upcoming) -> list[tuple[Shards, StepInputs]]:
         """All the upcoming steps, if nothing falls due between them, and otherwise the first."""
-        step, state, clips = self.steps[name], self.state, len(self._batches[name].examples.ids)
+        step, state = self.steps[name], self.state
         plan = [(upcoming[0][1], step.inputs(state, self.budget.progress(state, name)))]
         if len(upcoming) == 1 or not spikes.is_calm(state.stages[name], len(upcoming)):
             return plan
@@ -231,7 +223,7 @@ class Trainer:
         trends, future = state.stages[name].trends, copy.deepcopy(state)
         limit = np.float32(spikes.loss_limit(trends, self._settings.recovery, gross=False))
         for (previous, _), (_, shards) in itertools.pairwise(upcoming):
-            future.stages[name].advance(previous, clips, seconds=0)
+            future.stages[name].advance(previous, len(step.batches.examples.ids), seconds=0)
             progress = self.budget.progress(future, name)
             if progress >= 1 or self._settings.needs_weights(state.spent, future.spent):
                 return plan[:1]
@@ -247,7 +239,7 @@ class Trainer:
         validate = report.ends_stage or ends_epoch or report.passed(settings.every("validation"))
         save = report.passed(settings.every("checkpoint"))
         if validate or save or report.last:
-            self._recovery.check_weights(state, name, report.ends_stage)
+            self._recovery.check_weights(self._checkpointer, report.ends_stage)
         metrics = self._validate(name) if validate else {}
         is_best = validate and self._is_best(name, metrics)
         if ends_epoch:
@@ -283,7 +275,7 @@ class Trainer:
 
     def _is_best(self, name: str, metrics: Mapping[str, float]) -> bool:
         """Whether the stage has validated better than ever. If so, notes it in the state."""
-        loss = self._cluster.from_chief(metrics.get(self.stages[name].task.best_by, math.nan))
+        loss = self._cluster.from_chief(metrics.get(self._tasks[name].best_by, math.nan))
         stage = self.state.stages[name]
         best = math.inf if stage.best_loss is None else stage.best_loss
         if stage.bad_batches or not loss < best:

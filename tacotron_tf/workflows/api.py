@@ -19,9 +19,7 @@ from tacotron_tf.voice.voice import Voice
 from tacotron_tf.workflows.data.prepare import prepare as prepare_store
 from tacotron_tf.workflows.hparams import DEFAULT_PRESET, load_hparams
 from tacotron_tf.workflows.keywords import PREPARE, TRAIN, Keywords
-from tacotron_tf.workflows.train import start
-from tacotron_tf.workflows.train.request import TrainRequest, take_weights
-from tacotron_tf.workflows.train.settings import with_features, within_streams
+from tacotron_tf.workflows.train import settings, start
 
 if TYPE_CHECKING:
     import keras
@@ -75,7 +73,8 @@ def prepare(
         if is_prepared and (folder is None or folder.resolve() == inputs[0].resolve()):
             features = Features.open(inputs[0])
             if model or overrides:  # Refuses features that do not fit.
-                within_streams(with_features(hparams, features, overrides), features)
+                hparams = settings.with_features(hparams, features, overrides)
+                settings.within_streams(hparams, features)
             return features
         for path in inputs:
             require(path.exists(), f"'{path}' does not exist. Name recordings or features.")
@@ -113,12 +112,12 @@ def train(
     """
     given = {"input": input, "run_dir": run_dir, "model": model, **flags}
     keywords = Keywords.from_python(given, TRAIN)
-    launch, request = keywords.launch(), TrainRequest.from_keywords(keywords)
+    launch, request = keywords.launch(), settings.TrainRequest.from_keywords(keywords)
     request = dataclasses.replace(request, callbacks=list(callbacks or ()), optimizer=optimizer)
     with _as_a_command(keywords):
         ending = start.train(request, launch)
     if hasattr(model, "weights"):
-        take_weights(model, launch.run_dir)
+        settings.take_weights(model, launch.run_dir)
     if ending.signal:
         signal.raise_signal(ending.signal)  # It has waited for the save.
     return TrainedRun(launch.run_dir, ending.step, ending.finished)

@@ -11,7 +11,7 @@ from tacotron_tf.io.outputs import check_outputs
 from tacotron_tf.progress import progress
 from tacotron_tf.training.launch import Launch
 from tacotron_tf.voice.voice import Voice
-from tacotron_tf.workflows.train.request import TrainRequest
+from tacotron_tf.workflows.train.settings import TrainRequest
 from tacotron_tf.workflows.train.start import train
 
 logger = logging.getLogger(__name__)

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from tacotron_tf.config import require
+from tacotron_tf.config import Bounded, Size, require
 from tacotron_tf.corpus.split import sentence_hash
 from tacotron_tf.corpus.store import Clip, FeatureStore
 from tacotron_tf.errors import CorpusError, VoiceError, count, suggest
@@ -26,16 +26,18 @@ from tacotron_tf.voice.assembly import stand_in_name
 
 logger = logging.getLogger(__name__)
 
+Voices = Sequence[Candidate]  # The one that is judged, and then any baseline.
+
 
 @dataclass(frozen=True)
-class EvaluateRequest:
+class EvaluateRequest(Bounded):
     voice: str
     baseline: str | None = None
     input: Path | None = None  # Features. None: those in the voice's run folder, if it has any.
     all_clips: bool = False
     text_file: Path | None = None
     speaker: str | None = None
-    max_sentences: int = 50
+    max_sentences: Size = 50
     whisper: str | None = None  # None: the default model, if it can be had. Or "none".
 
 
@@ -48,7 +50,7 @@ def evaluate(request: EvaluateRequest, page: Path) -> Results:
     store = _open_store(request, both)
     _check_match(request, both, store)
     front_end = FrontEnd(ours.spec.text)
-    clips, doubts = _unseen_clips(request, both, store)
+    clips, doubts = _unseen_clips(request, both, store) if store else ([], [])
     recorded = recorded_prompts(store, clips, request.max_sentences) if store else []
     # A voice of many speakers reads the other sentences as one whom the recordings have.
     recorded_speakers = {speaker.name for speaker in store.speakers} if store else ()
@@ -60,7 +62,9 @@ def evaluate(request: EvaluateRequest, page: Path) -> Results:
 
     scorers = Scorers.load(request.whisper, ours.spec.text.base_language)
     notes = [*scorers.notes, *_doubts(request, both, recorded), *doubts]
-    similarity = _similarity(request, ours, store)
+    # It needs no recording of the same words, so a run's features serve for --text_file too.
+    heard, who = store or _own_features([ours]), request.speaker or ours.spec.speakers[0].name
+    similarity = SpeakerSimilarity(heard, who) if heard and "waveform" in heard.streams else None
     scale = similarity.scale(prompts) if similarity else None
     if scale is None:
         notes.append(
@@ -93,30 +97,21 @@ def evaluate(request: EvaluateRequest, page: Path) -> Results:
     return results
 
 
-def _open_store(request: EvaluateRequest, candidates: Sequence[Candidate]) -> FeatureStore | None:
+def _open_store(request: EvaluateRequest, voices: Voices) -> FeatureStore | None:
     if request.input:
         return FeatureStore.open(request.input)
     require(not request.all_clips, "--all_clips is for features that --input names. Give that too.")
-    own = [] if request.text_file else [each.run / "features" for each in candidates if each.run]
+    return None if request.text_file else _own_features(voices)
+
+
+def _own_features(voices: Voices) -> FeatureStore | None:
+    own = (each.run / "features" for each in voices if each.run)
     return next((FeatureStore.open(path) for path in own if FeatureStore.exists(path)), None)
 
 
-def _similarity(
-    request: EvaluateRequest, ours: Candidate, store: FeatureStore | None
-) -> SpeakerSimilarity | None:
-    """It needs no recording of the same words, so a run's features serve for --text_file too."""
-    if store is None and ours.run and FeatureStore.exists(ours.run / "features"):
-        store = FeatureStore.open(ours.run / "features")
-    if store is None or "waveform" not in store.streams:
-        return None
-    return SpeakerSimilarity(store, default_speaker=request.speaker or ours.spec.speakers[0].name)
-
-
-def _check_match(
-    request: EvaluateRequest, candidates: Sequence[Candidate], store: FeatureStore | None
-) -> None:
-    ours = candidates[0]
-    texts = {each.name: each.spec.text for each in candidates}
+def _check_match(request: EvaluateRequest, voices: Voices, store: FeatureStore | None) -> None:
+    ours = voices[0]
+    texts = {each.name: each.spec.text for each in voices}
     for name, text in (texts | ({str(store.path): store.text} if store else {})).items():
         if text.base_language != ours.spec.text.base_language:
             raise VoiceError(
@@ -130,11 +125,9 @@ def _check_match(
 
 
 def _unseen_clips(
-    request: EvaluateRequest, candidates: Sequence[Candidate], store: FeatureStore | None
+    request: EvaluateRequest, voices: Voices, store: FeatureStore
 ) -> tuple[list[Clip], list[str]]:
     """The clips to measure against, less any sentence that a voice has learnt; and notes."""
-    if store is None:
-        return [], []
     clips = [
         clip
         for clip in (store.all_clips if request.all_clips else store.clips("val"))
@@ -146,7 +139,7 @@ def _unseen_clips(
             f"{store.path} holds out no transcribed clips{whose}. To use any clip, add --all_clips."
         )
     notes, speakers = [], {store.speakers[clip.speaker].name for clip in clips}
-    for each in candidates:
+    for each in voices:
         learnt = each.learnt_sentences()
         if not learnt and speakers.intersection(each.spec.speaker_names):
             notes.append(f"{each.name} has no record of what it trained on. It may be these clips.")
@@ -173,9 +166,7 @@ def _with_written(
     return prompts[: request.max_sentences]
 
 
-def _doubts(
-    request: EvaluateRequest, candidates: Sequence[Candidate], recorded: Sequence[Prompt]
-) -> Iterator[str]:
+def _doubts(request: EvaluateRequest, voices: Voices, recorded: Sequence[Prompt]) -> Iterator[str]:
     """What a reader must know before trusting the metrics that rest on recordings."""
     if not recorded:
         yield (
@@ -188,7 +179,7 @@ def _doubts(
             f"Too few recordings ({len(recorded)}) for firm metrics against them. To hold out "
             "more, train with a larger corpus.validation_share."
         )
-    for each in candidates:
+    for each in voices:
         speakers = each.spec.speaker_names
         if strangers := sorted({str(prompt.speaker) for prompt in recorded} - set(speakers)):
             yield (

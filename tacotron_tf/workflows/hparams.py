@@ -7,6 +7,7 @@ from typing import Any
 from tacotron_tf import config
 from tacotron_tf.audio.settings import MelSettings, Speaker
 from tacotron_tf.corpus.settings import CorpusSettings
+from tacotron_tf.errors import SettingsError
 from tacotron_tf.formats.voice_spec import SpeakerNotes, check_numbers
 from tacotron_tf.models.conditioning.settings import ConditioningSettings
 from tacotron_tf.models.context import NetworkSettings
@@ -23,17 +24,14 @@ RECIPE_FILE = "fine_tune.yaml"  # In an imported voice's folder; `train --init_f
 
 
 @dataclass(frozen=True)
-class StageSettings:
+class StageSettings(config.Bounded):
     """One stage of a run. Stages run in the order in which they are listed."""
 
     task: AnyTask  # What the stage trains, and by which losses.
-    share: float = 1.0  # Of the budget, relative to the other stages.
+    share: config.Positive = 1.0  # Of the budget, relative to the other stages.
     # Absent, these are the top-level ones, which always belong to the first stage.
     optimizer: OptimizerSettings | None = None
     data: DataSettings | None = None
-
-    def __post_init__(self) -> None:
-        config.require_positive(self, "share")
 
 
 @dataclass(frozen=True)
@@ -76,10 +74,8 @@ class Hparams:
             check_numbers(config.to_dict(network), role)
         for name, stage in self.stages.items():
             role, families = stage.task.trains, stage.task.families
-            config.require(
-                role in self.networks,
-                f"stages.{name} trains the {role} network, but there is none.",
-            )
+            if role not in self.networks:
+                raise SettingsError(f"stages.{name} trains the {role} network, but there is none.")
             config.require(
                 self.networks[role].family in families,
                 f"stages.{name} trains only {' or '.join(families)}, but {role}.family is "

@@ -12,12 +12,12 @@ from tacotron_tf.text.frontend.lexicon import read_lexicon
 from tacotron_tf.training.launch import Launch
 
 SLACK_VARIABLE = "TACOTRON_TF_SLACK_URL"
+_MARGIN = 120
 
 
 class Flag(NamedTuple):
     kind: Literal["text", "texts", "comma_list", "path", "paths", "integer", "number", "switch"]
     help: str
-    options: Mapping[str, Any] = {}  # Its `default`, or its `least` value.
 
 
 SETTINGS = {
@@ -77,25 +77,21 @@ SOURCES = {
 LAUNCH = {
     "run_dir": Flag("path", "The folder for the checkpoints, logs and voice."),
     "devices": Flag("comma_list", "The GPUs to use, such as 0,2, or 'cpu'. Every GPU if absent."),
-    "replicas": Flag(
-        "integer", "At most this many GPUs, or parts of the CPU, share each step.", {"least": 1}
-    ),
-    "restore_step": Flag("integer", "Go back to this checkpoint, once.", {"least": 0}),
+    "replicas": Flag("integer", "At most this many GPUs, or parts of the CPU, share each step."),
+    "restore_step": Flag("integer", "Go back to this checkpoint, once."),
     "restore_path": Flag("text", "Continue this checkpoint or run, at a path or URL, elsewhere."),
     "mirror": Flag("text", "A folder or URL (s3://, gs://, gdrive://) that keeps a copy."),
     "slack_url": Flag("text", f"A Slack webhook to tell of progress. Or set {SLACK_VARIABLE}."),
     "profile": Flag("comma_list", "Trace the steps FIRST,LAST for TensorBoard's profiler."),
     "git": Flag("switch", "Record the commit, and refuse uncommitted changes."),
-    "requeue_margin": Flag(
-        "number", "With --requeue, the seconds to spare.", {"default": 120, "least": 0}
-    ),
+    "requeue_margin": Flag("number", f"With --requeue, the seconds to spare; {_MARGIN} if absent."),
 }
 PREPARE = {
     "input": Flag("paths", "A corpus's folder, its list, or one long recording. It may repeat."),
     "output": Flag("path", "The folder for the features."),
     **SETTINGS,
     **READING,
-    "workers": Flag("integer", "How many cores to use; all if absent.", {"least": 1}),
+    "workers": Flag("integer", "How many cores to use; all if absent."),
 }
 TRAIN = {
     "input": Flag("paths", "A corpus, or prepared features. Repeat it to join corpora."),
@@ -136,12 +132,9 @@ class Keywords(dict[str, Any]):
         for name, value in self.of(SCHEDULE).items():
             is_count = isinstance(value, str) and value.isdecimal()
             overrides[f"training.{name}"] = int(value) if is_count else value
-        keys = {
-            "language": "text.language",
-            "sample_sentence": "training.sample_sentences",
-            "freeze": "freeze",
-        }
+        keys = {"language": "text.language", "sample_sentence": "training.sample_sentences"}
         overrides |= {keys[name]: value for name, value in self.of(keys).items()}
+        overrides |= self.of(["freeze"])
         if self["lexicon"]:
             overrides["text.lexicon"] = list(read_lexicon(self["lexicon"]))
         return overrides
@@ -159,17 +152,17 @@ class Keywords(dict[str, Any]):
             self["run_dir"] and self["input"],
             "Name the recordings with --input, and a folder with --run_dir.",
         )
-        derived: dict[str, Any] = {
-            "slack_url": self["slack_url"] or os.environ.get(SLACK_VARIABLE) or None,
-            "requeue_margin": self["requeue_margin"] if self["requeue"] else None,
-            "profile": _step_range(self["profile"]) if self["profile"] else None,
-        }
-        return Launch(**self.of(LAUNCH) | derived)
+        given: dict[str, Any] = {"requeue_margin": _MARGIN, **self.of(LAUNCH)}
+        given["slack_url"] = self["slack_url"] or os.environ.get(SLACK_VARIABLE) or None
+        given["profile"] = self["profile"] and _step_range(self["profile"])
+        if not self["requeue"]:
+            del given["requeue_margin"]
+        return Launch(**given)
 
 
 def _value(name: str, flag: Flag, given: Any) -> Any:
     if given is None:
-        return [] if flag.kind in ("texts", "paths") else flag.options.get("default")
+        return [] if flag.kind in ("texts", "paths") else None
     is_one = isinstance(given, str | Mapping) or not isinstance(given, Iterable)
     several = [given] if is_one else list(given)
     if flag.kind == "texts":

@@ -4,6 +4,7 @@ import logging
 import sys
 import threading
 import webbrowser
+from dataclasses import dataclass
 from pathlib import Path
 
 from tacotron_tf import plugins
@@ -28,42 +29,53 @@ PROMPTS = {
 }
 
 
-def record(
-    output: Path,
-    port: int,
-    language: str,
-    sentences: Path | None,
-    keep_order: bool,
-    init_from: str | None,
-    max_minutes: float,
-    browser: bool | None,
-) -> None:
-    """Runs until interrupted. The arguments are the flags of `tacotron-tf record`."""
-    settings = TextSettings(language=language)
-    require(
-        bool(sentences) or settings.base_language in PROMPTS,
-        f"There are built-in sentences for {', '.join(PROMPTS)}. For {language}, "
-        "give --sentences a file with one on each line.",
-    )
-    require(0 < max_minutes <= 1440, "--max_minutes must be above 0, and up to 1440.")
-    check_takes_folder(output, sentences)
-    if init_from:  # A mistake must show before the recording, not after it.
-        read_voice(init_from)
-    train_flags = ["--init_from", init_from] if init_from else []
-    if language != TextSettings.language:
-        train_flags += ["--language", language]
-    for plugin in plugins.loaded:
-        train_flags += ["--plugin", plugin]
-    with bind("127.0.0.1", port) as listener:
-        files = [sentences] if sentences else PROMPTS[settings.base_language]
-        prompts = read_prompts(files, FrontEnd(settings))
-        ordered = prompts if keep_order else by_coverage(prompts)
-        takes = Takes(output.resolve(), ordered)
-        app = create_app(takes, FineTuning(takes, train_flags), max_minutes)
+@dataclass(frozen=True)
+class RecordRequest:
+    output: Path  # The folder for the takes.
+    port: int
+    browser: bool | None  # Whether to open the page. None: on a terminal.
+    language: str
+    sentences: Path | None  # In place of the built-in ones.
+    keep_order: bool
+    init_from: str | None
+    max_minutes: float
+
+
+def record(request: RecordRequest) -> None:
+    """Serves the page until it is interrupted."""
+    require(0 < request.max_minutes <= 1440, "--max_minutes must be above 0, and up to 1440.")
+    train_flags = _train_flags(request)
+    with bind("127.0.0.1", request.port) as listener:
+        takes = _takes(request)
+        app = create_app(takes, FineTuning(takes, train_flags), request.max_minutes)
         listener.listen()
         address = f"http://{address_of(listener)}"
         logger.info("Record at %s. Takes are saved in %s. Ctrl-C stops.", address, takes.folder)
-        if sys.stderr.isatty() if browser is None else browser:
+        if sys.stderr.isatty() if request.browser is None else request.browser:
             # In a thread, since some browsers return only when closed.
             threading.Thread(target=webbrowser.open, args=[address], daemon=True).start()
         http_server(app, Limits()).run([listener])
+
+
+def _takes(request: RecordRequest) -> Takes:
+    """The folder of takes, with the sentences to read."""
+    check_takes_folder(request.output, request.sentences)
+    settings = TextSettings(language=request.language)
+    files = [request.sentences] if request.sentences else PROMPTS.get(settings.base_language, [])
+    require(
+        files,
+        f"There are built-in sentences for {', '.join(PROMPTS)}. For {request.language}, "
+        "give --sentences a file with one on each line.",
+    )
+    prompts = read_prompts(files, FrontEnd(settings))
+    return Takes(request.output.resolve(), prompts if request.keep_order else by_coverage(prompts))
+
+
+def _train_flags(request: RecordRequest) -> list[str]:
+    flags = []
+    if request.init_from:
+        read_voice(request.init_from)  # A mistake must show before the recording, not after it.
+        flags += ["--init_from", request.init_from]
+    if request.language != TextSettings.language:
+        flags += ["--language", request.language]
+    return flags + [word for name in plugins.loaded for word in ("--plugin", name)]

@@ -7,11 +7,10 @@ import tensorflow as tf
 
 from tacotron_tf.corpus.streams import Streams
 from tacotron_tf.errors import CorpusError, SettingsError
-from tacotron_tf.feeders.annotated import WithEmbeddings, WithReferences
 from tacotron_tf.feeders.features import Features
 from tacotron_tf.feeders.feeder import Feeder
 from tacotron_tf.feeders.sampler import BatchIndices, fit_buckets
-from tacotron_tf.feeders.utterances import StreamReader, Utterances
+from tacotron_tf.feeders.utterances import StreamReader, Utterances, WithEmbeddings, WithReferences
 from tacotron_tf.tasks.speakers.style import Labels, WithUnpaired
 from tests.corpora import prepared_store
 

@@ -16,8 +16,8 @@ from tacotron_tf.training.step.train_step import TrainStep
 from tacotron_tf.training.task import Step
 from tacotron_tf.workflows.data.prepare import prepare
 from tacotron_tf.workflows.hparams import Hparams
+from tacotron_tf.workflows.train.origin import Sources
 from tacotron_tf.workflows.train.recipe import VoiceRecipe
-from tacotron_tf.workflows.train.sources import Sources
 from tests.gpu import launches, without_gpu_kernel
 from tests.presets.conftest import tiny
 
@@ -62,7 +62,7 @@ def test_on_a_gpu_a_step_is_one_program_that_agrees_with_the_plain_step(
         if stage.name not in COMPILED_STAGES.get(preset, [stages[-1].name]):
             continue
         for xla in (False, True):
-            step = TrainStep(stage, replace(hparams.training, xla=xla), {}, one, batches.feeder)
+            step = TrainStep(stage, replace(hparams.training, xla=xla), {}, one, batches)
             results.append(step.dry_run(shards, step.inputs(state, 0.5)).values())
         programs, around = launches(step.graph.graph)
         assert programs == 1 and around <= 50

@@ -5,8 +5,7 @@ import yaml
 
 from tacotron_tf.config import to_dict
 from tacotron_tf.workflows.hparams import load_hparams
-from tacotron_tf.workflows.train.request import TrainRequest
-from tacotron_tf.workflows.train.settings import resumed_settings
+from tacotron_tf.workflows.train.settings import TrainRequest, resumed_settings
 
 MINE = """
 acoustic: {family: fastpitch}

@@ -6,8 +6,7 @@ from tacotron_tf.config import read_yaml
 from tacotron_tf.errors import SettingsError
 from tacotron_tf.formats.migrations import settings_with_new_defaults
 from tacotron_tf.workflows.hparams import load_hparams
-from tacotron_tf.workflows.train.request import TrainRequest
-from tacotron_tf.workflows.train.settings import architecture, resumed_settings
+from tacotron_tf.workflows.train.settings import TrainRequest, architecture, resumed_settings
 from tests.release.conftest import THEN_PRESETS
 
 

@@ -12,9 +12,9 @@ from tacotron_tf.presets import presets
 from tacotron_tf.training.batches import accumulation_steps
 from tacotron_tf.training.distribute import cluster, gpus
 from tacotron_tf.training.launch import Workers
-from tacotron_tf.training.recipe import Stage
 from tacotron_tf.training.settings import DataSettings
 from tacotron_tf.training.step.train_step import TrainStep
+from tacotron_tf.training.task import Stage
 from tacotron_tf.workflows.hparams import load_hparams
 from tests.training import toy
 

@@ -9,8 +9,8 @@ import tensorflow as tf
 from tacotron_tf.errors import TrainingError
 from tacotron_tf.training.batches import accumulation_steps
 from tacotron_tf.training.distribute import cluster, gpus
-from tacotron_tf.training.recipe import Stage
 from tacotron_tf.training.settings import DataSettings, GPUSizes, TrainingSettings
+from tacotron_tf.training.task import Stage
 from tacotron_tf.workflows.hparams import load_hparams
 from tests.training import toy
 

@@ -15,7 +15,7 @@ from tacotron_tf.models.loading import build_model
 from tacotron_tf.models.registry import network_settings
 from tacotron_tf.text.frontend.front_end import FrontEnd
 from tacotron_tf.voice.runtimes.keras_runtime import KerasBackend
-from tacotron_tf.workflows.train.similar_speakers import similar_speakers
+from tacotron_tf.workflows.train.speakers import similar_speakers
 from tests.voices import stored_voice, tiny_voice
 
 TEXT = "Nobody had opened the garden gate since the winter."

@@ -6,7 +6,7 @@ from tacotron_tf.errors import SettingsError
 from tacotron_tf.formats.voice_folder import read_voice
 from tacotron_tf.workflows.hparams import load_hparams
 from tacotron_tf.workflows.train.origin import choose_vocoder, starting_point
-from tacotron_tf.workflows.train.request import TrainRequest
+from tacotron_tf.workflows.train.settings import TrainRequest
 
 
 @pytest.mark.parametrize(

@@ -20,10 +20,9 @@ from tacotron_tf.training.callbacks.callback import Callback
 from tacotron_tf.training.checkpointing.checkpoints import Checkpoints
 from tacotron_tf.training.distribute.cluster import Cluster
 from tacotron_tf.training.launch import Launch
-from tacotron_tf.training.recipe import Recipe, Stage
 from tacotron_tf.training.run import open_run
 from tacotron_tf.training.settings import DataSettings, OptimizerSettings, TrainingSettings
-from tacotron_tf.training.task import Loss, Outcome, Preview, Task, Update
+from tacotron_tf.training.task import Loss, Outcome, Preview, Recipe, Stage, Task, Update
 from tacotron_tf.training.trainer import Trainer
 
 BANDS = 4

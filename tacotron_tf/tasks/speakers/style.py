@@ -14,8 +14,8 @@ import tensorflow as tf
 
 from tacotron_tf.corpus.store import Clip, FeatureStore, Split
 from tacotron_tf.errors import SettingsError
-from tacotron_tf.feeders.annotated import Annotated, ClipPool
 from tacotron_tf.feeders.examples import Example, Examples, random_below, seed_for
+from tacotron_tf.feeders.utterances import Annotated, ClipPool
 from tacotron_tf.layers.basic import Block, dense, sequence_mask
 from tacotron_tf.layers.images import as_image, column_mask, halved, halving_convs
 from tacotron_tf.layers.losses import real_rows, row_mean

@@ -8,7 +8,7 @@ from typing import Any
 
 from tacotron_tf.training.settings import Elapsed, Interval, whole
 
-Metrics = Mapping[str, float]
+NEVER = Interval(0)
 
 
 @dataclass(frozen=True)
@@ -17,7 +17,7 @@ class StepReport:
     before: Elapsed  # Of the whole run.
     after: Elapsed
     epoch: float  # Of this stage.
-    metrics: Metrics  # Losses and gradient norms.
+    metrics: Mapping[str, float]  # Losses and gradient norms.
     learning_rate: float
     frames: int
     seconds: float
@@ -71,7 +71,7 @@ class Callback:
     def after_step(self, report: StepReport) -> None:
         """Called after them, so that slow work here puts no step at risk."""
 
-    def on_metrics(self, step: int, stage: str, split: str, metrics: Metrics) -> None:
+    def on_metrics(self, step: int, stage: str, split: str, metrics: Mapping[str, float]) -> None:
         """`split` is "val", "val_ema" for the averaged weights, or "train" from a `Periodic`."""
 
     def on_event(self, event: Event) -> None:
@@ -82,12 +82,9 @@ class Callback:
 
 
 class Window:
-    """Averages the steps since it was last emptied. Values that are not finite are left out."""
+    """Averages a row of steps. Values that are not finite are left out."""
 
     def __init__(self) -> None:
-        self.clear()
-
-    def clear(self) -> None:
         self._sums: dict[str, tuple[float, int]] = {}
         self.steps, self._frames, self.seconds, self._waited = 0, 0, 0.0, 0.0
 
@@ -102,14 +99,13 @@ class Window:
         self._waited += report.waited
         self._latest = {"learning_rate": report.learning_rate, "epoch": report.epoch}
 
-    def take(self) -> dict[str, float]:
+    def means(self) -> dict[str, float]:
         means = {name: total / n if n else math.nan for name, (total, n) in self._sums.items()}
         speeds = {
             "seconds_per_step": self.seconds / self.steps,
             "frames_per_second": self._frames / self.seconds,
             "data_wait_share": self._waited / self.seconds,
         }
-        self.clear()
         return means | self._latest | speeds | _peak_memory()
 
 
@@ -125,25 +121,26 @@ def _peak_memory() -> dict[str, float]:
 class Periodic(Callback):
     """A callback that acts on the mean metrics of each interval, and of a stage's last steps."""
 
-    def __init__(self, interval: Interval) -> None:
+    def __init__(self, interval: Interval = NEVER) -> None:
         self.interval = interval
         self._window = Window()
 
     def on_train_batch_end(self, batch: int, logs: StepLogs) -> None:
         self._window.add(logs.report)
-        if self.is_due(logs.report):
-            self.on_interval(logs.report, self._window.take())
+        self.after_step(logs.report)
 
     def after_step(self, report: StepReport) -> None:
-        if self._window.steps and self.is_due(report):  # A Keras callback has stopped the run.
-            self.on_interval(report, self._window.take())
+        """Asked twice, since a Keras callback may have made this step the last in between."""
+        if self._window.steps and self.is_due(report):
+            self.on_interval(report, self._window.means())
+            self._window = Window()
 
     def on_event(self, event: Event) -> None:
         if event.name == "stage":  # It also follows a rollback, whose steps no longer count.
-            self._window.clear()
+            self._window = Window()
 
     def is_due(self, report: StepReport) -> bool:
         return bool(self.interval.amount) and (report.last or report.passed(self.interval))
 
-    def on_interval(self, report: StepReport, metrics: Metrics) -> None:
+    def on_interval(self, report: StepReport, metrics: Mapping[str, float]) -> None:
         self.on_metrics(report.step, report.stage, "train", metrics)

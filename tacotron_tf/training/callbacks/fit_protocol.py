@@ -67,7 +67,7 @@ class FitProtocol:
         return self.has_users and (report.ends_epoch or report.ends_stage or self.stop_training)
 
     def end_epoch(self, report: StepReport, validation: Mapping[str, float]) -> None:
-        means = self._steps.take()
+        means, self._steps = self._steps.means(), Window()
         self._logs = {name: means[name] for name in (*report.metrics, "learning_rate")}
         self._logs |= {f"val_{name}": value for name, value in validation.items()}
         self._call("on_epoch_end", self._epoch, self._logs)

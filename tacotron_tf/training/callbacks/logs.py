@@ -6,26 +6,19 @@ import logging
 import math
 import queue
 import threading
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any
 from urllib.request import Request, urlopen
 
-from tacotron_tf.training.callbacks.callback import (
-    Callback,
-    Event,
-    Metrics,
-    Periodic,
-    StepLogs,
-    StepReport,
-    Window,
-)
+from tacotron_tf.training.callbacks.callback import Callback, Event, Periodic, StepLogs, StepReport
 from tacotron_tf.training.settings import Interval, whole
 
 logger = logging.getLogger(__name__)
 
 _LONGEST_SILENCE = 30.0  # Seconds. Slow steps are shown sooner than the interval asks.
 _SHORTEST_SUMMARY = 5.0  # Seconds. Quicker epochs are summed up together.
+_STEPS_JUDGED = 100
 
 _POSTED = {"start", "checkpoint", "rollback", "stop", "crash", "end"}
 _TIMEOUT = 10.0  # Seconds, for a post, and for all that are still waiting when the run ends.
@@ -34,42 +27,48 @@ _TIMEOUT = 10.0  # Seconds, for a post, and for all that are still waiting when 
 class Console(Periodic):
     """Plain lines, which read the same in a terminal, a job's output and train.log."""
 
-    def __init__(self, interval: Interval) -> None:
-        super().__init__(interval)
-        self._epochs = Window()
-
     def is_due(self, report: StepReport) -> bool:
         silent = bool(self.interval.amount) and self._window.seconds > _LONGEST_SILENCE
         return silent or super().is_due(report)
 
-    def on_interval(self, report: StepReport, metrics: Metrics) -> None:
+    def on_interval(self, report: StepReport, metrics: Mapping[str, float]) -> None:
         logger.info(
             "Step %d [%s]  loss %.4f  rate %.2e  %.3f s/step  %s left",
             *(report.step, report.stage, metrics["loss"], metrics["learning_rate"]),
             *(metrics["seconds_per_step"], duration(report.minutes_left)),
         )
 
-    def after_step(self, report: StepReport) -> None:
-        super().after_step(report)
-        self._epochs.add(report)
-        if not report.ends_epoch or self._epochs.seconds < _SHORTEST_SUMMARY:
-            return
-        steps, seconds, metrics = self._epochs.steps, self._epochs.seconds, self._epochs.take()
-        logger.info(
-            "Epoch %d [%s] done: %d steps in %s, loss %.4f, %.0f frames/s, %.1f%% data wait.",
-            *(whole(report.epoch), report.stage, steps, duration(seconds / 60), metrics["loss"]),
-            *(metrics["frames_per_second"], 100 * metrics["data_wait_share"]),
-        )
-
-    def on_metrics(self, step: int, stage: str, split: str, metrics: Metrics) -> None:
+    def on_metrics(self, step: int, stage: str, split: str, metrics: Mapping[str, float]) -> None:
         weights = "averaged weights" if split == "val_ema" else "weights"
         shown = "  ".join(f"{name} {value:.4f}" for name, value in metrics.items())
         logger.info("Validation of step %d's %s [%s]  %s", step, weights, stage, shown)
 
-    def on_event(self, event: Event) -> None:
-        super().on_event(event)
-        if event.name == "stage":
-            self._epochs.clear()
+
+class EpochSummary(Periodic):
+    def is_due(self, report: StepReport) -> bool:
+        return report.ends_epoch and self._window.seconds >= _SHORTEST_SUMMARY
+
+    def on_interval(self, report: StepReport, metrics: Mapping[str, float]) -> None:
+        steps, took = self._window.steps, duration(self._window.seconds / 60)
+        logger.info(
+            "Epoch %d [%s] done: %d steps in %s, loss %.4f, %.0f frames/s, %.1f%% data wait.",
+            *(whole(report.epoch), report.stage, steps, took, metrics["loss"]),
+            *(metrics["frames_per_second"], 100 * metrics["data_wait_share"]),
+        )
+
+
+class Advice(Periodic):
+    """Announces a warning of the stage's `advice`, but no other until the run is twice as old."""
+
+    def __init__(self, advice: Mapping[str, Callable], announce: Callable[..., None]) -> None:
+        super().__init__(Interval(_STEPS_JUDGED))
+        self._advice, self._announce, self._quiet_until = advice, announce, 0
+
+    def on_interval(self, report: StepReport, metrics: Mapping[str, float]) -> None:
+        message = self._advice[report.stage](metrics, report.step)
+        if message and report.step >= self._quiet_until:
+            self._quiet_until = 2 * report.step
+            self._announce("advice", report.step, message, logging.WARNING, stage=report.stage)
 
 
 def duration(minutes: float) -> str:
@@ -83,7 +82,7 @@ class MetricsLog(Periodic):
     """Writes a line of strict JSON for each logged step, validation and event."""
 
     def __init__(self, path: Path) -> None:
-        super().__init__(Interval(0))
+        super().__init__()
         self._path = path
         self.step: int | None = None  # The latest heard of; None until the run has begun.
 
@@ -91,7 +90,7 @@ class MetricsLog(Periodic):
         super().on_train_batch_end(batch, logs)
         self.step = logs.report.step
 
-    def on_metrics(self, step: int, stage: str, split: str, metrics: Metrics) -> None:
+    def on_metrics(self, step: int, stage: str, split: str, metrics: Mapping[str, float]) -> None:
         numbers = {name: value if math.isfinite(value) else None for name, value in metrics.items()}
         self._append({"step": step, "stage": stage, "split": split} | numbers)
 

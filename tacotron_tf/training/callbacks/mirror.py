@@ -45,27 +45,23 @@ class Mirror(Callback):
         self._is_ours = False  # Until this is known, nothing there is touched.
         self._has_checkpoint = False
         self._pull()
-        self._wake, self._closed = threading.Event(), threading.Event()
+        self._wake, self._is_closed = threading.Event(), False
         self._thread = threading.Thread(target=self._keep_pushing, name="mirror", daemon=True)
+        self._thread.start()
 
     def on_event(self, event: Event) -> None:
         if event.name in ("start", "checkpoint", "rollback"):
-            if self._thread.ident is None:
-                self._thread.start()
             self._wake.set()
 
     def close(self) -> None:
-        self._closed.set()
+        self._is_closed = True
         self._wake.set()
-        if self._thread.ident is not None:
-            self._thread.join()
+        self._thread.join()
         for attempt in range(_LAST_TRIES):
             time.sleep(attempt * _RETRY_DELAY)
             if self._try_push():
                 return
-        logger.warning(
-            "%s is behind. Run the same command again to bring it up to date.", self._remote
-        )
+        logger.warning("%s is behind. Run the same command again to update it.", self._remote)
 
     def _pull(self) -> None:
         ours = next(reversed(records.read_records(self._folder / "checkpoints")), None)
@@ -84,9 +80,7 @@ class Mirror(Callback):
                     f"Cannot tell whether {self._remote} holds this run: {error}. "
                     "Try again when it answers, or leave --mirror out."
                 ) from None
-            logger.warning(
-                "Cannot read %s: %s. Going on from this machine's copy.", self._remote, error
-            )
+            logger.warning("Cannot read %s: %s. Going on from the local copy.", self._remote, error)
 
     def _claim(self, ours: Record | None) -> Record | None:
         """Makes sure that the mirror holds no other run. Gives its newest record."""
@@ -111,10 +105,9 @@ class Mirror(Callback):
         at_risk = [
             name
             for name in filter(_is_replaced, self._remote.files())
-            if records.step_of(name.removeprefix("checkpoints/")) not in ours
-            or name.endswith(".json")
+            if _step_of(name) not in ours or name.endswith(".json")
         ]
-        if at_risk and not _continues(self._metrics_here(), self._metrics_there()):
+        if at_risk and not _continues(*self._metrics()):
             raise TrainingError(
                 f"{self._remote} holds files that are not this run's, such as {max(at_risk)}, and "
                 "no checkpoint to go on from. Give --mirror a new or empty place."
@@ -123,25 +116,24 @@ class Mirror(Callback):
     def _require_room_here(self) -> None:
         """Without a checkpoint, the run folder may be an archived run."""
         has_voice = (self._folder / "voice" / "voice.json").exists()
-        if has_voice and not _continues(self._metrics_there(), self._metrics_here()):
+        if has_voice and not _continues(*reversed(self._metrics())):
             raise TrainingError(
                 f"{self._folder} holds a voice that the run at {self._remote} would replace. "
                 "Use another --run_dir."
             )
 
-    def _metrics_here(self) -> bytes:
+    def _metrics(self) -> tuple[bytes, bytes]:
+        """The log of metrics here, and the mirror's."""
         path = self._folder / _METRICS
-        return path.read_bytes() if path.is_file() else b""
-
-    def _metrics_there(self) -> bytes:
-        return self._remote.read(_METRICS) if _METRICS in self._remote.names("") else b""
+        there = self._remote.read(_METRICS) if _METRICS in self._remote.names("") else b""
+        return path.read_bytes() if path.is_file() else b"", there
 
     def _keep_pushing(self) -> None:
-        delay = _PERIOD
+        delay = None  # Nothing is copied until the run has started.
         while True:
             self._wake.wait(delay)
             self._wake.clear()
-            if self._closed.is_set():
+            if self._is_closed:
                 return
             delay = _PERIOD if self._try_push() else _RETRY_DELAY
 
@@ -222,13 +214,15 @@ def _is_copied(name: str) -> bool:
 
 def _is_rotated(name: str) -> bool:
     """Only old checkpoints and old voices are ever deleted from the mirror."""
-    folder, _, file = name.partition("/")
-    if folder == "checkpoints":
-        return records.step_of(file.removeprefix(f"{records.KEPT}/")) is not None
-    return folder in ("voice", "best") and bool(re.fullmatch(WEIGHTS_FILE, file))
+    return _step_of(name) >= 0 or bool(re.fullmatch(f"(?:voice|best)/{WEIGHTS_FILE}", name))
 
 
 def _copy_order(name: str) -> tuple[int, bool, str]:
     """Checkpoints come last, oldest first, and a .json after the files that it vouches for."""
-    step = records.step_of(name.removeprefix("checkpoints/").removeprefix(f"{records.KEPT}/"))
-    return -1 if step is None else step, name.endswith(".json"), name
+    return _step_of(name), name.endswith(".json"), name
+
+
+def _step_of(name: str) -> int:
+    """That of a checkpoint's file, and -1 for any other."""
+    found = re.fullmatch(rf"checkpoints/(?:{records.KEPT}/)?ckpt-(\d+)(?:\..*)?", name)
+    return int(found[1]) if found else -1

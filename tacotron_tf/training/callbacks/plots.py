@@ -22,18 +22,8 @@ _PROJECTOR_CONFIG = """embeddings {
 """
 
 
-def alignment_plot(alignment: np.ndarray, text: str, caption: str) -> np.ndarray:
-    """`alignment` is [frames, symbols]."""
-    figure = Figure(figsize=(8, 4.5), layout="constrained")
-    axes = figure.subplots()
-    image = axes.imshow(alignment.T, aspect="auto", origin="lower", interpolation="none")
-    axes.set(xlabel="Frame", ylabel="Symbol")
-    figure.colorbar(image)
-    return _render(figure, text, caption)
-
-
 def spectrogram_plot(spectrograms: Mapping[str, np.ndarray], text: str, caption: str) -> np.ndarray:
-    """Each is [frames, bands]. They share their time axis and colours."""
+    """Each is [frames, bands], or an alignment's [frames, symbols]. All share their scales."""
     figure = Figure(figsize=(8, 1 + 2 * len(spectrograms)), layout="constrained")
     rows = figure.subplots(len(spectrograms), sharex=True, squeeze=False)[:, 0]
     low, high = np.percentile(np.concatenate([*spectrograms.values()], axis=None), [1, 100])

@@ -1,28 +1,26 @@
-"""TensorBoard's event files: a run each for "train", "val" and "val_ema", a section each stage."""
+"""What a run shows in TensorBoard: its metrics, a profile, and samples, which are files too."""
 
 import contextlib
 import html
+import itertools
 import logging
 import re
 import textwrap
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from pathlib import Path
 
 import numpy as np
+import soundfile
 import tensorflow as tf
 import yaml
 from tensorboard.plugins.hparams import api as hp
 
 from tacotron_tf.config import flatten
-from tacotron_tf.training.callbacks.callback import (
-    Callback,
-    Event,
-    Metrics,
-    Periodic,
-    StepLogs,
-    StepReport,
-)
-from tacotron_tf.training.recipe import Recipe
+from tacotron_tf.io.atomic import atomic_file, write_bytes
+from tacotron_tf.training.callbacks import plots
+from tacotron_tf.training.callbacks.callback import Callback, Event, Periodic, StepLogs, StepReport
+from tacotron_tf.training.step.ema import EMA, averaged
+from tacotron_tf.training.task import Preview, Recipe, Task
 
 logger = logging.getLogger(__name__)
 
@@ -30,6 +28,8 @@ _ABOUT_THE_MACHINE = {"seconds_per_step", "frames_per_second", "data_wait_share"
 
 
 class TensorBoard(Periodic):
+    """Event files: a run each for "train", "val" and "val_ema", and a section each stage."""
+
     def __init__(self, folder: Path, recipe: Recipe, graph: Callable[[], tf.Graph]) -> None:
         """`graph` is called once, after the first validation has traced it."""
         super().__init__(recipe.settings.every("summary"))
@@ -58,7 +58,7 @@ class TensorBoard(Periodic):
                 for name, tensor in report.tensors().items():
                     tf.summary.histogram(name, tf.boolean_mask(tensor, tf.math.is_finite(tensor)))
 
-    def on_metrics(self, step: int, stage: str, split: str, metrics: Metrics) -> None:
+    def on_metrics(self, step: int, stage: str, split: str, metrics: Mapping[str, float]) -> None:
         with self._writing(split, step):
             for name, value in metrics.items():
                 section = f"{stage}_machine" if name in _ABOUT_THE_MACHINE else stage
@@ -129,3 +129,69 @@ class Profiler(Callback):
         elif not self._tracing:
             tf.profiler.experimental.start(str(self._folder))
             self._tracing = True
+
+
+class Samples(Callback):
+    """Sentences are spoken freely. Clips are the task's previews, which see the recording."""
+
+    def __init__(
+        self,
+        folder: Path,
+        recipe: Recipe,
+        tasks: Mapping[str, Task],
+        emas: Mapping[str, EMA],
+        tensorboard: TensorBoard,
+    ) -> None:
+        self._folder, self._recipe, self._tasks = folder, recipe, tasks
+        self._emas, self._tensorboard = emas, tensorboard
+        self._interval = recipe.settings.every("sample")
+
+    def after_step(self, report: StepReport) -> None:
+        due = self._interval.amount and (report.ends_stage or report.passed(self._interval))
+        if due and not report.stopping:
+            previews, count = self._tasks[report.stage].previews, self._recipe.settings.sample_count
+            with averaged(self._emas):
+                self._try("sentence", report, lambda: self._recipe.synthesize(report.trained))
+                self._try("clip", report, lambda: itertools.islice(previews(), count))
+
+    def _try(self, kind: str, report: StepReport, make: Callable[[], Iterable[Preview]]) -> None:
+        try:
+            for number, preview in enumerate(make(), start=1):
+                self._write(preview, f"{kind}{number}", report)
+        except Exception as error:  # No picture is worth a run.
+            message = "A sample of step %d failed, and training goes on. %s: %s"
+            logger.warning(message, report.step, type(error).__name__, error)
+
+    def _write(self, preview: Preview, label: str, report: StepReport) -> None:
+        step, text, rate = report.step, preview.text, self._recipe.sample_rate
+        stem = f"step-{step}" if label == "sentence1" else f"step-{step}-{label}"
+        spoken = label.startswith("sentence")
+        section = label if spoken else f"stage_{report.stage}_{label}"
+        manner = "free-running" if spoken or preview.free_running else "teacher-forced"
+        sounds = dict(preview.audio)
+        if preview.streams:
+            sounds[manner.replace("-", "_")] = self._recipe.vocode(preview.streams, report.trained)
+        for name, audio in sounds.items():
+            audio = np.clip(np.asarray(audio, np.float32), -1, 1)
+            with atomic_file(self._folder / f"{stem}-{name}.wav", durable=False) as path:
+                soundfile.write(path, audio, rate, "PCM_16")
+            self._tensorboard.audio(f"{section}/{name}", step, audio, rate, text)
+
+        stamp = f"step {step}, loss {report.metrics['loss']:.4f}"
+        caption = f"{stamp}, {manner}" if spoken or preview.alignment is not None else stamp
+        pictures = {}
+        if preview.alignment is not None:
+            pictures["align"] = plots.spectrogram_plot({"Symbol": preview.alignment}, text, caption)
+        if preview.spectrograms:
+            pictures["mel"] = plots.spectrogram_plot(preview.spectrograms, text, caption)
+        if preview.curves:
+            pictures["stop"] = plots.curve_plot(preview.curves, text, caption)
+        if preview.embeddings is not None:
+            pictures["speakers"] = plots.embedding_plot(preview.embeddings, preview.labels, stamp)
+            plots.write_projector(self._tensorboard.folder, preview.embeddings, preview.labels)
+        if preview.card:
+            facts = {"text": text, **preview.card, "manner": manner}
+            self._tensorboard.card(f"{section}/card", step, facts)
+        for name, pixels in pictures.items():
+            write_bytes(self._folder / f"{stem}-{name}.png", tf.io.encode_png(pixels).numpy())
+            self._tensorboard.image(f"{section}/{name.replace('align', 'alignment')}", step, pixels)

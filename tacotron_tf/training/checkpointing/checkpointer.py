@@ -14,19 +14,14 @@ from tacotron_tf.errors import TrainingError
 from tacotron_tf.io.atomic import PARTIAL_PREFIX
 from tacotron_tf.io.remote import Remote
 from tacotron_tf.training.checkpointing import records
-from tacotron_tf.training.checkpointing.checkpoints import (
-    Checkpoints,
-    MismatchError,
-    SavedVariables,
-    prefixed,
-)
+from tacotron_tf.training.checkpointing.checkpoints import Checkpoints, MismatchError, prefixed
 from tacotron_tf.training.checkpointing.records import DamagedCheckpointError, Record
 from tacotron_tf.training.distribute.cluster import Cluster
-from tacotron_tf.training.recipe import Recipe
 from tacotron_tf.training.run import ActiveRun
 from tacotron_tf.training.state import Rollbacks, RunState, StageState
 from tacotron_tf.training.step.ema import EMA, averaged
 from tacotron_tf.training.step.train_step import TrainStep
+from tacotron_tf.training.task import Recipe
 
 logger = logging.getLogger(__name__)
 
@@ -53,8 +48,8 @@ class Checkpointer:
                 optimizer_state |= prefixed(f"{name}/{update}", updater.state)
         counts = (f"{role} {net.count_params():,}" for role, net in networks.items() if net.weights)
         logger.info("Weights: %s.", ", ".join(counts))
-        self.variables = SavedVariables(networks, emas, optimizer_state)
-        self.checkpoints = Checkpoints(run.checkpoints, self.variables)
+        self._saved = networks, emas, optimizer_state
+        self.checkpoints = Checkpoints(run.checkpoints, *self._saved)
         self._record: Record | None = None  # Of the checkpoint that was last saved or loaded.
         self._saved_step: int | None = None
 
@@ -77,9 +72,8 @@ class Checkpointer:
         if not self._run.is_chief:
             return
         if self._record and state.step == self._saved_step:  # Its tensors are those in memory.
-            replace(self._record, state=state).write(
-                records.home(self.checkpoints.folder, state.step)
-            )
+            home = records.home(self.checkpoints.folder, state.step)
+            replace(self._record, state=state).write(home)
         else:
             run_id = self._record.run_id if self._record else uuid.uuid4().hex
             self._record = Record(run_id, self._recipe.fingerprint, state)
@@ -114,11 +108,10 @@ class Checkpointer:
         with tempfile.TemporaryDirectory(prefix=PARTIAL_PREFIX, dir=launch.run_dir) as folder:
             step = _fetch(launch.restore_path, launch.restore_step, Path(folder))
             try:
-                state = self._load(Checkpoints(Path(folder), self.variables), step).state
+                state = self._load(Checkpoints(Path(folder), *self._saved), step).state
             except DamagedCheckpointError:
-                raise TrainingError(
-                    f"Checkpoint {step} at --restore_path is damaged. Pick another."
-                ) from None
+                message = f"Checkpoint {step} at --restore_path is damaged. Pick another."
+                raise TrainingError(message) from None
         for stage in state.stages.values():
             stage.best_loss = stage.best_step = None  # That checkpoint stays with the other run.
         return state
@@ -127,9 +120,7 @@ class Checkpointer:
         steps, wanted = self.checkpoints.steps(), self._run.launch.restore_step
         state = self._load_last_good(steps)
         if wanted is not None and wanted == state.restored_step:
-            logger.info(
-                "--restore_step %d has already acted. Run once without it to reuse it.", wanted
-            )
+            logger.info("--restore_step %d has already acted. To reuse it, omit it once.", wanted)
         elif wanted is not None:
             if wanted not in steps:
                 raise TrainingError(
@@ -182,22 +173,14 @@ def _fetch(location: str, step: int | None, target: Path) -> int:
     if (named := records.step_of(name)) is not None:
         location, step = parent or ".", named
     remote = Remote(location)
+    folders = ("", f"{records.KEPT}/", "checkpoints/", f"checkpoints/{records.KEPT}/")
     try:
-        if named is None:
-            if steps := records.steps_among(remote.names("checkpoints")):
-                remote = Remote(f"{location.rstrip('/')}/checkpoints")
-            steps = steps or records.steps_among(remote.names(""))
-            if not steps:
-                raise FileNotFoundError
-            step = steps[-1] if step is None else step
-        assert step is not None
-        kept = f"{records.KEPT}/" if step in records.steps_among(remote.names(records.KEPT)) else ""
-        for file in (
-            records.record_name(step),
-            f"ckpt-{step}.index",
-            f"ckpt-{step}.data-00000-of-00001",
-        ):
-            remote.download(kept + file, target / file)
+        homes = {s: at for at in folders for s in records.steps_among(remote.names(at.strip("/")))}
+        step = max(homes, default=None) if step is None else step
+        if step is None:
+            raise FileNotFoundError
+        for file in (f"ckpt-{step}.{end}" for end in ("json", "index", "data-00000-of-00001")):
+            remote.download(homes.get(step, "") + file, target / file)
     except FileNotFoundError:
         which = "checkpoint" if step is None else f"whole checkpoint {step}"
         raise TrainingError(

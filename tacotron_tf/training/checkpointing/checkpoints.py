@@ -39,14 +39,18 @@ class MismatchError(TrainingError):
     """A checkpoint was made for other networks. Its text says how they differ."""
 
 
-class SavedVariables:
-    """The networks' weights and averages, each under its role, and the optimisers' state."""
+class Checkpoints:
+    """Saves variables under their own names, which outlast any change to the classes.
+
+    Those are the weights of `networks` and their `emas`, both by role, and the optimisers' state.
+    """
 
     def __init__(
         self,
-        networks: Mapping[str, keras.Layer],
-        emas: Mapping[str, EMA],
-        optimizer_state: Mapping[str, tf.Variable],
+        folder: Path,
+        networks: Mapping[str, keras.Layer] = {},
+        emas: Mapping[str, EMA] = {},
+        optimizer_state: Mapping[str, tf.Variable] = {},
     ) -> None:
         weights = named_weights(networks)
         named = set(map(id, weights.values()))
@@ -56,23 +60,15 @@ class SavedVariables:
                     f"The weight {weight.path} has no stable name, so it would be neither trained "
                     "nor saved. Hold it in a public attribute, or in a list of layers."
                 )
-        self.emas = emas
-        self.by_name = {name: weight.value for name, weight in weights.items()}
+        self.folder, self._emas, self._step = folder, emas, tf.Variable(0, dtype=tf.int64)
+        self._variables = {name: weight.value for name, weight in weights.items()}
         for role, ema in emas.items():
-            self.by_name |= prefixed(_EMA + role, ema.state)
-        self.by_name |= prefixed("optimizer", optimizer_state)
+            self._variables |= prefixed(_EMA + role, ema.state)
+        self._variables |= prefixed("optimizer", optimizer_state)
+        self._checkpoint = tf.train.Checkpoint(step=self._step, **self._variables)
 
-    def all_finite(self) -> bool:
-        return all(np.isfinite(variable.numpy()).all() for variable in self.by_name.values())
-
-
-class Checkpoints:
-    """Saves `variables` under their own names, which outlast any change to the classes."""
-
-    def __init__(self, folder: Path, variables: SavedVariables | None = None) -> None:
-        self.folder, self.variables = folder, variables or SavedVariables({}, {}, {})
-        self._step = tf.Variable(0, dtype=tf.int64)
-        self._checkpoint = tf.train.Checkpoint(step=self._step, **self.variables.by_name)
+    def variables_are_finite(self) -> bool:
+        return all(np.isfinite(variable.numpy()).all() for variable in self._variables.values())
 
     def steps(self) -> list[int]:
         return records.saved_steps(self.folder)
@@ -111,7 +107,7 @@ class Checkpoints:
 
     def load(self, record: Record) -> None:
         """Gives the variables a checkpoint's values, unless it is damaged or does not fit them."""
-        step, by_name = record.state.step, self.variables.by_name
+        step, by_name = record.state.step, self._variables
         shapes = {name: tuple(variable.shape) for name, variable in by_name.items()}
         if record.version == records.FORMAT_VERSION:
             place = records.home(self.folder, step)
@@ -124,7 +120,7 @@ class Checkpoints:
             for name in shapes.keys() & saved.keys():
                 by_name[name].assign(tensors[name])
         # An average may be new, or follow a weight that was frozen.
-        for role, ema in self.variables.emas.items():
+        for role, ema in self._emas.items():
             ema.restart({name.removeprefix(f"{_EMA}{role}/") for name in shapes.keys() - saved})
 
     def read(self, step: int) -> tuple[Record, dict[str, np.ndarray]]:
@@ -196,7 +192,7 @@ def load_published_weights(
 ) -> None:
     """Gives networks the weights that the run's voice had then: the EMA, if the run keeps one."""
     emas = {role: EMA(network, decay=0) for role, network in networks.items()}
-    Checkpoints(folder, SavedVariables(networks, emas, {})).load(record)
+    Checkpoints(folder, networks, emas).load(record)
     for ema in emas.values():
         ema.overwrite_weights()
 

@@ -1,9 +1,9 @@
 """Starts networks from another voice's weights, matched by name and shape, and freezes some."""
 
-import fnmatch
 import logging
 from collections import defaultdict
 from collections.abc import Collection, Mapping, Sequence
+from fnmatch import fnmatchcase
 
 import keras
 import numpy as np
@@ -38,8 +38,9 @@ def warm_start(
     if sum(map(len, fresh.values())) == len(weights):
         raise TrainingError("No weight of --init_from fits this model. Use that voice's settings.")
     for reason, names in fresh.items():
-        shown = ", ".join(_shortest_list(names, list(weights)))
-        logger.info("Of %d weights, %d start anew, %s: %s", len(weights), len(names), reason, shown)
+        counts = len(names), len(weights)
+        layers = ", ".join(sorted({"/".join(name.split("/")[:2]) for name in names}))
+        logger.info("%d of %d weights start anew, %s: in %s.", *counts, reason, layers)
     return networks.keys() - {name.partition("/")[0] for names in fresh.values() for name in names}
 
 
@@ -63,19 +64,4 @@ def _check_patterns(patterns: Sequence[str], names: Collection[str]) -> None:
 
 
 def _matches(name: str, patterns: Sequence[str]) -> bool:
-    return any(
-        fnmatch.fnmatchcase(name, p) or fnmatch.fnmatchcase(name, f"{p}/*") for p in patterns
-    )
-
-
-def _shortest_list(chosen: set[str], names: Sequence[str]) -> list[str]:
-    """The chosen names, with `layer/*` in place of a layer that is chosen whole."""
-
-    def shortest(name: str) -> str:
-        parts = name.split("/")
-        for prefix in ("/".join(parts[:depth]) + "/" for depth in range(1, len(parts))):
-            if all(other in chosen for other in names if other.startswith(prefix)):
-                return prefix + "*"
-        return name
-
-    return sorted(set(map(shortest, chosen)))
+    return any(fnmatchcase(name, each) or fnmatchcase(name, f"{each}/*") for each in patterns)

@@ -14,10 +14,10 @@ import numpy as np
 import tensorflow as tf
 
 from tacotron_tf.errors import TrainingError
-from tacotron_tf.feeders.feeder import Feeder, Shards
+from tacotron_tf.feeders.feeder import Shards
 from tacotron_tf.layers.fourier import by_matrix_products
+from tacotron_tf.training.batches import Batches
 from tacotron_tf.training.distribute.cluster import Cluster
-from tacotron_tf.training.recipe import Stage
 from tacotron_tf.training.settings import TrainingSettings
 from tacotron_tf.training.spikes import loss_limit
 from tacotron_tf.training.state import LossScale, RunState, StageState
@@ -25,6 +25,7 @@ from tacotron_tf.training.step.compiling import ConcreteFunction, compiled, repe
 from tacotron_tf.training.step.ema import EMA
 from tacotron_tf.training.step.gradients import GradientAccumulator, Losses, prefixes
 from tacotron_tf.training.step.updaters import KerasUpdater, PresetUpdater, Updater
+from tacotron_tf.training.task import Stage
 
 logger = logging.getLogger(__name__)
 
@@ -72,7 +73,7 @@ class TrainStep:
         settings: The run's.
         emas: By role. Each follows the updates that train its network.
         cluster: The replicas that share the step.
-        feeder: Gives the batches.
+        batches: The stage's.
         keras_optimizer: Takes the place of the optimiser in the stage's settings.
     """
 
@@ -82,11 +83,11 @@ class TrainStep:
         settings: TrainingSettings,
         emas: Mapping[str, EMA],
         cluster: Cluster,
-        feeder: Feeder,
+        batches: Batches,
         keras_optimizer: keras.Optimizer | None = None,
     ) -> None:
-        self.stage, self._settings, self._emas = stage, settings, emas
-        self._cluster, self._feeder = cluster, feeder
+        self.stage, self.settings, self.batches = stage, settings, batches
+        self._emas, self._cluster, self._feeder = emas, cluster, batches.feeder
         self._xla = cluster.on_gpu if settings.xla is None else settings.xla
         self._accumulators = [
             GradientAccumulator(update, stage.task.networks, stage.optimizer.clip_norm)
@@ -117,11 +118,11 @@ class TrainStep:
         """For the next step. Its randomness follows from the seed, the step and the micro-batch."""
         stage, cluster = state.stages[self.stage.name], self._cluster
         shape = cluster.workers.count, len(cluster.devices), self._feeder.accumulation, 2
-        entropy = np.random.SeedSequence([self._settings.seed, state.step])
+        entropy = np.random.SeedSequence([self.settings.seed, state.step])
         # Two bits are dropped, so that a task can add to a seed without overflow.
         seeds = entropy.generate_state(math.prod(shape)) >> 2
         scales = [1.0] * len(self.updaters)
-        if self._settings.scales_loss:
+        if self.settings.scales_loss:
             scales = [stage.loss_scales.setdefault(n, LossScale()).value for n in self.updaters]
         schedule = self._updater.schedule(stage.spent.steps + 1, progress)
         return StepInputs(
@@ -129,7 +130,7 @@ class TrainStep:
             progress=np.float32(progress),
             rate_factor=np.float32(schedule * state.rollbacks.learning_rate_factor),
             loss_scales=np.array(scales, np.float32),
-            loss_limit=np.float32(loss_limit(stage.trends, self._settings.recovery)),
+            loss_limit=np.float32(loss_limit(stage.trends, self.settings.recovery)),
             apply=np.True_,
         )
 
@@ -158,8 +159,9 @@ class TrainStep:
         """What a step would find. Nothing changes."""
         return self([(shards, inputs._replace(apply=np.False_))])[0]
 
-    def warm_up(self, batches: Sequence[Shards], inputs: StepInputs) -> None:
-        """Traces and compiles for these batches, and runs out of memory now if they ever will."""
+    def warm_up(self, state: RunState) -> None:
+        """Traces and compiles the step, and runs out of memory now if it ever will."""
+        batches, inputs = self.batches.largest(), self.inputs(state, 1.0)
         _ = self.graph  # Traced here, and not in each thread.
         try:
             # Whole programs are compiled side by side, and still run one at a time.
@@ -167,15 +169,13 @@ class TrainStep:
             with ThreadPoolExecutor(threads) as pool:
                 list(pool.map(lambda shards: self.dry_run(shards, inputs), batches))
         except (tf.errors.InvalidArgumentError, tf.errors.UnimplementedError) as error:
-            if not self._xla or self._settings.xla:
+            if not self._xla or self.settings.xla:
                 raise
-            reason = error.message.strip().splitlines()[0]
-            logger.warning(
-                "XLA cannot compile stage %s, so it is slower: %s", self.stage.name, reason
-            )
+            name, reason = self.stage.name, error.message.strip().splitlines()[0]
+            logger.warning("XLA cannot compile stage %s, so it is slower: %s", name, reason)
             self._xla = False
             del self.graph
-            self.warm_up(batches, inputs)
+            self.warm_up(state)
 
     @functools.cached_property
     def graph(self) -> ConcreteFunction:
@@ -192,7 +192,7 @@ class TrainStep:
         # On a CPU, XLA's FFTs wait for one another's threads, and can do so for ever.
         no_fft = self._xla and not self._cluster.on_gpu
         # XLA's cache goes by the names, and would not tell a deterministic program from another.
-        key = f"{self.stage.name}/{self._settings.deterministic}"
+        key = f"{self.stage.name}/{self.settings.deterministic}"
         with repeatable_names(key), by_matrix_products() if no_fft else nullcontext():
             return tf.function(step, autograph=False).get_concrete_function(*signature)
 
@@ -214,7 +214,7 @@ class TrainStep:
         for prefix, result, scale in zip(names, results.values(), inputs.loss_scales, strict=True):
             metrics |= result.losses.metrics(prefix)
             metrics[f"{prefix}gradient_norm"] = result.gradient_norm
-            if self._settings.scales_loss:
+            if self.settings.scales_loss:
                 metrics[f"{prefix}loss_scale"] = float(scale)
         return metrics
 
@@ -253,7 +253,7 @@ class TrainStep:
             own = cluster.first(gradient)
             flags = tf.cast([own.accepted, own.apply], tf.float32)
             values.append(tf.concat([flags, [own.norm], tf.reshape(own.losses, [-1])], axis=0))
-            kept = own.raw if self._settings.every("histogram").amount else []
+            kept = own.raw if self.settings.every("histogram").amount else []
             named = zip(accumulator.weights, kept, strict=False)
             gradients.append({name: each / scale for name, each in named})
             applied.append(own.apply)
@@ -266,9 +266,8 @@ class TrainStep:
             accepted, applied, norm, *terms = values.numpy().tolist()
             names = accumulator.loss_names
             losses = Losses(names, means=terms[: len(names)], weights=terms[len(names) :])
-            results[accumulator.update.name] = UpdateResult(
-                losses, norm, bool(accepted), bool(applied), gradients
-            )
+            result = UpdateResult(losses, norm, bool(accepted), bool(applied), gradients)
+            results[accumulator.update.name] = result
         return results
 
 

@@ -125,6 +125,6 @@ def _build(
     weights: Mapping[str, keras.Variable],
     undecayed_names: str | None = None,
 ) -> None:
-    undecayed = [weight for weight in weights.values() if not settings.decays(weight.shape)]
+    undecayed = [w for w in weights.values() if w.ndim < 2 and not settings.decay_biases_and_norms]
     optimizer.exclude_from_weight_decay(undecayed, [undecayed_names] if undecayed_names else None)
     optimizer.build(list(weights.values()))

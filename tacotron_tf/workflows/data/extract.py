@@ -1,19 +1,21 @@
 """Runs a trained model over recordings, for other models to learn from."""
 
 import logging
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
 from tacotron_tf import config
-from tacotron_tf.corpus.features.teacher_outputs import KINDS, SUMMARY, write_teacher_outputs
+from tacotron_tf.corpus.features import teacher_outputs
+from tacotron_tf.corpus.features.teacher_outputs import KINDS, SUMMARY, TeacherOutput
 from tacotron_tf.corpus.readers.options import ReadingOptions
 from tacotron_tf.corpus.settings import CorpusSettings, FeatureSettings
-from tacotron_tf.corpus.store import FeatureStore
+from tacotron_tf.corpus.store import Clip, FeatureStore
 from tacotron_tf.corpus.workspace import Workspace
 from tacotron_tf.errors import CorpusError, SettingsError, count, suggest
-from tacotron_tf.formats.voice_folder import find_voice
+from tacotron_tf.feeders.sampler import BucketSampler
+from tacotron_tf.formats.voice_folder import StoredVoice, find_voice
 from tacotron_tf.formats.voice_spec import ACOUSTIC, VoiceSpec
 from tacotron_tf.io.outputs import check_outputs
 from tacotron_tf.models.context import NetworkSettings
@@ -26,16 +28,16 @@ from tacotron_tf.workflows.hparams import SETTINGS_FILE
 
 log = logging.getLogger(__name__)
 
-PREPARED = "prepared"
+Readings = list[tuple[Clip, Clip]]  # Each clip, and the same by the teacher's own numbering.
 
 
 @dataclass(frozen=True)
-class ExtractRequest:
+class ExtractRequest(config.Bounded):
     voice: str | Path
     inputs: Sequence[str | Path]
     output: Path
     kinds: Sequence[str] = ()  # If empty, all that the teacher can give.
-    batch_size: int = 16
+    batch_size: config.Size = 16
     overrides: Mapping[str, Any] = field(default_factory=dict)  # Of `corpus.*`, for recordings.
     reading: ReadingOptions = field(default_factory=ReadingOptions)
 
@@ -52,18 +54,69 @@ def extract(request: ExtractRequest) -> FeatureStore:
     recipe = FeatureSettings(voice.spec.mel, voice.spec.text, corpus, frozenset(needed))
     prepared = _given_features(request)
     with Workspace(request.output):
-        folder, reading = request.output / PREPARED, replace(request.reading, speaker=None)
+        folder, reading = request.output / "prepared", replace(request.reading, speaker=None)
         source = prepared or prepare_by_recipe(request.inputs, folder, recipe, reading)
         _require_fit(source, recipe)
-        speakers = _speaker_numbers(source, known, stand_in)
-        load_tensorflow()
-        from tacotron_tf.workflows.data.teacher import Teacher
-
-        teacher = Teacher(only(voice, ACOUSTIC), source, speakers, kinds)
-        outputs = progress(teacher.outputs(request.batch_size), len(teacher), "Following")
-        store = write_teacher_outputs(source, outputs, kinds, request.output)
+        clips = _readable(source, voice.spec, settings, _speaker_numbers(source, known, stand_in))
+        outputs = _teacher_forced(voice, source, clips, kinds, request.batch_size)
+        outputs = progress(outputs, len(clips), "Following")
+        store = teacher_outputs.write_teacher_outputs(source, outputs, kinds, request.output)
     log.info("Wrote %s for %s.", ", ".join(kinds), count(len(store.all_clips), "clip"))
     return store
+
+
+def _teacher_forced(
+    voice: StoredVoice, store: FeatureStore, clips: Readings, kinds: Sequence[str], batch_size: int
+) -> Iterator[TeacherOutput]:
+    """What the acoustic model makes of each recording, with all dropout off."""
+    load_tensorflow()
+    import tensorflow as tf
+
+    from tacotron_tf.feeders.feeder import Feeder
+    from tacotron_tf.feeders.utterances import Utterances
+    from tacotron_tf.models.loading import load_networks
+
+    model = load_networks(only(voice, ACOUSTIC))[ACOUSTIC]
+    feeder = Feeder(Utterances(store, [read for _, read in clips], model.settings.teacher_streams))
+
+    @tf.function(input_signature=[feeder.spec], autograph=False)
+    def follow(batch: dict[str, tf.Tensor]) -> dict[str, tf.Tensor]:
+        outputs = model(batch, training=False)
+        arrays = {"durations": outputs["durations"]}
+        if "attention" in kinds:
+            arrays["attention"] = outputs["alignment"]
+        if "teacher_mel" in kinds:  # As a vocoder will meet it at synthesis.
+            arrays["teacher_mel"] = model.sharpened(outputs["mel"])
+        return arrays
+
+    # The longest first, so that a batch that is too large fails at once.
+    batches = BucketSampler(feeder.examples.lengths, batch_size).longest_first()
+    for indices, (batch,) in feeder.stream(batches):
+        out = {name: values.numpy() for name, values in follow(batch).items()}
+        for row, clip in enumerate(clips[index][0] for index in indices.clips):
+            frames, symbols = slice(clip.frames), slice(len(clip.symbols))
+            cuts = {"durations": symbols, "teacher_mel": frames, "attention": (frames, symbols)}
+            yield TeacherOutput(clip, {name: out[name][row][cuts[name]] for name in out})
+
+
+def _readable(
+    store: FeatureStore, spec: VoiceSpec, settings: NetworkSettings, speakers: Sequence[int]
+) -> Readings:
+    """The clips that the teacher can follow. `speakers` has its number for each of the store's."""
+    renumbered = store.with_symbols(spec.symbols)
+    pairs = [
+        (clip, replace(twin, speaker=speakers[clip.speaker]))
+        for clip, twin in zip(store.all_clips, renumbered.all_clips, strict=True)
+        if max(twin.symbols) < len(spec.symbols)
+        and settings.can_align(len(clip.symbols), clip.frames)
+    ]
+    unknown = " ".join(renumbered.symbols.symbols[len(spec.symbols) :])
+    cause = f"does not know the symbols {unknown}" if unknown else "needs a frame a symbol"
+    if not pairs:
+        raise CorpusError(f"No clip is usable: the teacher {cause}. Give its own corpus.")
+    if lost := len(store.all_clips) - len(pairs):
+        log.warning("Left out %s: the teacher %s.", count(lost, "clip"), cause)
+    return pairs
 
 
 def _kinds(asked: Sequence[str], settings: NetworkSettings) -> tuple[str, ...]:
@@ -83,10 +136,8 @@ def _kinds(asked: Sequence[str], settings: NetworkSettings) -> tuple[str, ...]:
 def _corpus_settings(request: ExtractRequest, spec: VoiceSpec) -> CorpusSettings:
     """Recordings are conditioned as the teacher's were, so far as that is known."""
     for name in request.overrides:
-        config.require(
-            name.startswith("corpus."),
-            f"{name} comes from the teacher. Only corpus.* can be set with --hparams.",
-        )
+        if not name.startswith("corpus."):
+            raise SettingsError(f"{name} comes from the teacher. Only corpus.* can be set.")
     run_settings = find_voice(request.voice).parent / SETTINGS_FILE
     corpus = {"level": False, "trim": False} if spec.text.nvidia else {}
     if find_voice(request.voice).name == "voice" and run_settings.is_file():

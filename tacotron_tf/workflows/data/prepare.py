@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
+from tacotron_tf.config import require
 from tacotron_tf.corpus.audit.report import PAGE
 from tacotron_tf.corpus.builder import build_store
 from tacotron_tf.corpus.entries import Findings
@@ -50,6 +51,7 @@ def prepare_by_recipe(
     workers: int | None = None,
     quiet: bool = False,
 ) -> FeatureStore:
+    require(workers is None or workers > 0, f"--workers must be above 0, not {workers}.")
     for path in inputs:
         if FeatureStore.exists(path):
             raise CorpusError(f"{path} is prepared already. Give the recordings as --input.")

@@ -18,15 +18,10 @@ from tacotron_tf.audio.io.tags import AudioTags
 from tacotron_tf.errors import SettingsError, TextError, count
 from tacotron_tf.io.outputs import PathLike, check_outputs
 from tacotron_tf.text.documents.document import Document
+from tacotron_tf.voice import speech
 from tacotron_tf.voice.options import Options
 from tacotron_tf.voice.output import Output
-from tacotron_tf.voice.speech import (
-    FEATURE_FORMATS,
-    Speech,
-    WordTiming,
-    encode_features,
-    write_features,
-)
+from tacotron_tf.voice.speech import FEATURE_FORMATS, Speech, WordTiming
 from tacotron_tf.voice.subtitles import files_of, write_subtitles
 from tacotron_tf.voice.voice import Voice
 
@@ -66,7 +61,12 @@ def speak(
     for piece in voice.stream(text, by_sentence=by_sentence, **dataclasses.asdict(options)):
         if not piece.stopped:
             source = text if isinstance(text, str) else text.source
-            _warn_of_cut(piece, line + source.count("\n", 0, piece.words[0].span[0]))
+            logger.warning(
+                'Line %d: the model did not stop by itself in "%s", so it was cut off, and may '
+                "babble. Try another --seed or a shorter sentence, or train it for longer.",
+                line + source.count("\n", 0, piece.words[0].span[0]),
+                textwrap.shorten(" ".join(w.text for w in piece.words), 40, placeholder="..."),
+            )
         yield piece
 
 
@@ -143,7 +143,7 @@ class Reading:
     def to_pipe(self, text: Text, pipe: BinaryIO, subtitles_path: Path | None = None) -> None:
         pieces = self._pieces(text, subtitles_path, line=1, by_sentence=False)
         if self._kind in FEATURE_FORMATS:
-            parts = encode_features(pieces, self._kind)
+            parts = speech.encode_features(pieces, self._kind)
         else:
             parts = encode_stream(self._audio(pieces), self._rate, self._kind, self._output.bitrate)
         for data in parts:
@@ -155,7 +155,7 @@ class Reading:
         # The first is made now, so that a mistake in the request leaves no folder behind.
         pieces = itertools.chain([next(pieces)], pieces)
         if self._kind in FEATURE_FORMATS:
-            write_features(path, pieces, self._kind)
+            speech.write_features(path, pieces, self._kind)
         else:
             self._output.write(path, self._audio(pieces), self._voice.sample_rate, self._tags)
 
@@ -182,15 +182,6 @@ class Reading:
     def _report(self, where: object) -> None:
         seconds, took = self._samples / self._voice.sample_rate, time.perf_counter() - self._started
         logger.info("Wrote %s: %.1f s of speech in %.2f s.", where, seconds, took)
-
-
-def _warn_of_cut(sentence: Speech, line: int) -> None:
-    logger.warning(
-        'Line %d: the model did not stop by itself in "%s", so it was cut off, and may babble. '
-        "Try another --seed or a shorter sentence, or train it for longer.",
-        line,
-        textwrap.shorten(" ".join(word.text for word in sentence.words), 40, placeholder="..."),
-    )
 
 
 def work_folder(output: Path, is_folder: bool) -> Path:

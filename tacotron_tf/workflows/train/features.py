@@ -22,7 +22,7 @@ from tacotron_tf.tasks.settings import Extras
 from tacotron_tf.training.checkpointing.records import read_records
 from tacotron_tf.training.run import ActiveRun
 from tacotron_tf.workflows.hparams import Hparams
-from tacotron_tf.workflows.train.request import TrainRequest
+from tacotron_tf.workflows.train.settings import TrainRequest
 
 logger = logging.getLogger(__name__)
 

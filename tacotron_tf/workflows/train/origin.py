@@ -1,18 +1,23 @@
-"""What a new run starts from: another voice, the preset that suits it, and a vocoder."""
+"""What a new run starts from and inherits: another voice, a preset to suit it, and a vocoder."""
 
 import logging
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
 from typing import Any
 
-from tacotron_tf import config
+from tacotron_tf.config import apply_overrides, flatten, from_dict, require, to_dict
 from tacotron_tf.corpus.store import FeatureStore
+from tacotron_tf.errors import SettingsError
 from tacotron_tf.formats.voice_folder import BUNDLED, StoredVoice, is_word, read_voice, ready_voices
-from tacotron_tf.formats.voice_spec import ACOUSTIC, VOCODER, VoiceSpec
+from tacotron_tf.formats.voice_spec import ACOUSTIC, ENCODER, VOCODER, VoiceSpec
 from tacotron_tf.models.registry import network_settings
+from tacotron_tf.tasks.settings import Extras
 from tacotron_tf.text.settings import TextSettings
+from tacotron_tf.text.symbols import SymbolTable
 from tacotron_tf.voice.assembly import only, read_vocoder, untrained_family
-from tacotron_tf.workflows.hparams import DEFAULT_PRESET, Hparams, load_hparams
-from tacotron_tf.workflows.train.request import TrainRequest
-from tacotron_tf.workflows.train.settings import chosen_settings, split_model, with_given_vocoder
+from tacotron_tf.workflows.hparams import DEFAULT_PRESET, Hparams, Inherited, load_hparams
+from tacotron_tf.workflows.train import settings
+from tacotron_tf.workflows.train.settings import TrainRequest, chosen_settings, with_given_vocoder
 
 logger = logging.getLogger(__name__)
 
@@ -23,6 +28,8 @@ TUNING_PRESETS = (TUNE, TRANSFER, ADD_SPEAKER, "fastpitch_small_tune")
 # The settings of FastPitch that no weight depends on, and that a tuning preset therefore chooses.
 _FREE = ("dropout", "sharpening", "liveliness", "smoothing")
 
+_BUILT_ON = "This voice is built on others, whose credits follow."
+
 
 def starting_point(
     request: TrainRequest, store: FeatureStore | None
@@ -30,7 +37,7 @@ def starting_point(
     """The voice whose weights a new run takes, if any, and the run's settings."""
     given, overrides = request.init_from, request.overrides
     start = read_voice(given) if isinstance(given, str) else given
-    named, in_file = split_model(request.model)
+    named, in_file = settings.split_model(request.model)
     takes_sizes = named in TUNING_PRESETS or (start and request.model == DEFAULT_PRESET)
     if request.model and not takes_sizes:
         return start, chosen_settings(request.model, overrides)
@@ -48,7 +55,7 @@ def starting_point(
     ]
     if not sizes or changed or base.spec.mel != corpus.mel:
         reason = f"the setting {changed[0]}" if changed else "this corpus's features"
-        config.require(
+        require(
             named not in TUNING_PRESETS, f"{named} needs a FastPitch to tune that fits {reason}."
         )
         if not start:
@@ -70,7 +77,7 @@ def choose_vocoder(
 ) -> tuple[Hparams, StoredVoice | None]:
     """The vocoder that the run takes as it is, if any, and the settings with that one in place."""
     if request.vocoder and is_word(request.vocoder, "train"):
-        config.require(hparams.trains(VOCODER), "--vocoder train needs a model with that stage.")
+        require(hparams.trains(VOCODER), "--vocoder train needs a model with that stage.")
         return hparams, None
     if request.vocoder and untrained_family(request.vocoder):
         return with_given_vocoder(hparams, None), None
@@ -111,12 +118,12 @@ def _ready_for(text: TextSettings) -> str:
 def _sizes(spec: VoiceSpec) -> dict[str, Any]:
     """The overrides that give a tuning preset this voice's networks. Empty for no FastPitch."""
     networks = {
-        role: config.to_dict(network_settings(network.settings, role))
+        role: to_dict(network_settings(network.settings, role))
         for role, network in spec.networks.items()
     }
     if networks.get(ACOUSTIC, {}).get("family") != "fastpitch":
         return {}
-    sizes = config.flatten(networks[ACOUSTIC], ACOUSTIC)
+    sizes = flatten(networks[ACOUSTIC], ACOUSTIC)
     if networks.get(VOCODER, {}).get("family") == "source_filter":
         sizes[VOCODER] = networks[VOCODER]
     return sizes
@@ -124,7 +131,75 @@ def _sizes(spec: VoiceSpec) -> dict[str, Any]:
 
 def _describes_a_vocoder(request: TrainRequest) -> bool:
     """Whether the user's own settings or patterns say anything of a vocoder to train."""
-    own = {**split_model(request.model)[1], **request.overrides}
+    own = {**settings.split_model(request.model)[1], **request.overrides}
     names = [key for key, value in own.items() if value is not None]
     names += [*request.init_include, *request.init_exclude]
     return any(name.startswith((VOCODER, f"stages.{VOCODER}")) for name in names)
+
+
+@dataclass(frozen=True)
+class Sources:
+    init_from: StoredVoice | None = None
+    include: Sequence[str] = ()
+    exclude: Sequence[str] = ()
+    vocoder: StoredVoice | None = None  # Taken as it is, in place of training one.
+    encoder: StoredVoice | None = None  # Never trained further; the voice carries it.
+    extras: Extras = field(default_factory=Extras)
+
+
+def inheriting(
+    hparams: Hparams, store: FeatureStore, sources: Sources, keep_speakers: bool
+) -> Hparams:
+    """The settings of a new run, with the credits, symbols and speakers that it inherits."""
+    start, inherited = sources.init_from, hparams.inherited
+    if voices := [voice for voice in (start, sources.vocoder) if voice]:
+        lines = [line for voice in voices for line in voice.spec.credit.splitlines()]
+        lines = [_BUILT_ON, *lines] if lines else []
+        inherited = replace(inherited, credit="\n".join(dict.fromkeys(lines)))
+    if start and hparams.acoustic and reads_alike(start.spec.text, store.text):
+        # A few minutes of speech lack sounds that the voice knows, and teach no new mark.
+        table = start.spec.symbols
+        is_gentle = keep_speakers or hparams.freeze
+        table = table if is_gentle else table.extended(store.symbols.symbols)
+        inherited = replace(inherited, symbols=table.symbols)
+    if keep_speakers and not inherited.speakers:
+        kept = _kept_voice(hparams, store, start)
+        inherited = replace(inherited, speakers=kept.speakers, speaker_notes=kept.speaker_notes)
+    return replace(hparams, inherited=inherited)
+
+
+def with_inherited(store: FeatureStore, inherited: Inherited) -> FeatureStore:
+    """The same clips, in the voice's symbols. Kept speakers come after the corpus's own."""
+    if inherited.symbols:
+        store = store.with_symbols(SymbolTable(inherited.symbols))
+    return replace(store, speakers=store.speakers + inherited.speakers)
+
+
+def _kept_voice(hparams: Hparams, store: FeatureStore, start: StoredVoice | None) -> VoiceSpec:
+    """Refuses whatever would change a speaker who is to be kept."""
+    source, acoustic = start and start.spec.networks.get(ACOUSTIC), hparams.acoustic
+    is_same = source and acoustic == network_settings(source.settings, ACOUSTIC)
+    if not (start and acoustic and is_same and acoustic.adds_speaker_to_symbols):
+        raise SettingsError(
+            "--keep_speakers adds a speaker to the FastPitch that a new run starts from, and "
+            "changes none of its settings. Leave out --model, and --hparams of acoustic or mel."
+        )
+    require(
+        reads_alike(start.spec.text, store.text),
+        "--keep_speakers needs a voice that reads the corpus's language with the same symbols.",
+    )
+    optimizers = (stage.optimizer or hparams.optimizer for stage in hparams.stages.values())
+    require(
+        not any(optimizer.weight_decay for optimizer in optimizers),
+        "Weight decay would change the speakers that --keep_speakers keeps. Set it to 0.",
+    )
+    for name in sorted({s.name for s in store.speakers} & {s.name for s in start.spec.speakers}):
+        raise SettingsError(f"That voice has a speaker {name}. Name yours with --speaker.")
+    return start.spec
+
+
+def conditioned_on(hparams: Hparams, encoder: StoredVoice) -> Hparams:
+    """The settings, with the acoustic model sized for this encoder's embeddings."""
+    require(hparams.conditioning, "This model has no acoustic network. Leave --encoder out.")
+    size = {"acoustic.identity.embedding": encoder.spec.networks[ENCODER].settings["size"]}
+    return from_dict(Hparams, apply_overrides(to_dict(hparams), size))

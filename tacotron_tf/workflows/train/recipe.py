@@ -15,17 +15,16 @@ from tacotron_tf.config import require, to_dict
 from tacotron_tf.corpus.split import trained_on
 from tacotron_tf.corpus.store import FeatureStore
 from tacotron_tf.errors import VoiceError
-from tacotron_tf.feeders.annotated import WithEmbeddings, WithReferences
 from tacotron_tf.feeders.examples import Examples
-from tacotron_tf.formats.voice_folder import StoredVoice, write_voice
+from tacotron_tf.feeders.utterances import WithEmbeddings, WithReferences
+from tacotron_tf.formats.voice_folder import write_voice
 from tacotron_tf.formats.voice_spec import ACOUSTIC, VOCODER, NetworkSpec, VoiceSpec
 from tacotron_tf.layers.weights import assign_weights, require_built, weight_values
 from tacotron_tf.models.base import SPEAKER_TABLE, matched_weights
 from tacotron_tf.models.context import ModelContext
 from tacotron_tf.models.loading import build_model, load_networks
 from tacotron_tf.training.checkpointing.warm_start import freeze, warm_start
-from tacotron_tf.training.recipe import Recipe, Stage
-from tacotron_tf.training.task import Preview
+from tacotron_tf.training.task import Preview, Recipe, Stage
 from tacotron_tf.voice.assembly import fingerprint
 from tacotron_tf.voice.backend import row, vocode
 from tacotron_tf.voice.loading import read_spec
@@ -33,9 +32,9 @@ from tacotron_tf.voice.runtimes.graphs import Graphs
 from tacotron_tf.voice.runtimes.keras_runtime import KerasBackend
 from tacotron_tf.voice.voice import Voice
 from tacotron_tf.workflows.hparams import Hparams
+from tacotron_tf.workflows.train.origin import Sources, with_inherited
 from tacotron_tf.workflows.train.settings import architecture, store_settings
-from tacotron_tf.workflows.train.similar_speakers import similar_speakers
-from tacotron_tf.workflows.train.sources import Sources, clip_embeddings, with_inherited
+from tacotron_tf.workflows.train.speakers import clip_embeddings, similar_speakers
 
 logger = logging.getLogger(__name__)
 
@@ -103,7 +102,7 @@ class VoiceRecipe(Recipe):
                 logger.info("Speaker %s starts from %s, the most similar one.", name, other)
             trained = warm_start(networks, values, sources.include, sources.exclude)
             # Weights made for other features are a fair start, but would speak only noise.
-            trained = {role for role in trained if _mel_of(source, role) == self._store.mel}
+            trained &= {r for r, net in source.spec.networks.items() if net.mel == self._store.mel}
         if sources.vocoder:
             assign_weights({VOCODER: self.networks[VOCODER]}, sources.vocoder.weights)
             trained.add(VOCODER)
@@ -176,7 +175,3 @@ class VoiceRecipe(Recipe):
             speaker_notes=inherited.speaker_notes,
             trained_on=self._trained_on,
         )
-
-
-def _mel_of(voice: StoredVoice, role: str) -> object:
-    return voice.spec.networks[role].mel if role in voice.spec.networks else None

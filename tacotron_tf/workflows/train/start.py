@@ -18,11 +18,10 @@ from tacotron_tf.training.launch import Launch
 from tacotron_tf.training.run import ActiveRun, open_run
 from tacotron_tf.voice.assembly import read_encoder
 from tacotron_tf.workflows.hparams import SETTINGS_FILE, Hparams, Inherited
-from tacotron_tf.workflows.train import features, settings
+from tacotron_tf.workflows.train import features, origin, settings
 from tacotron_tf.workflows.train.export_best import AddGraphs, ExportBest, KeepBest
-from tacotron_tf.workflows.train.origin import choose_vocoder, starting_point
-from tacotron_tf.workflows.train.request import TrainRequest, following_model, following_recipe
-from tacotron_tf.workflows.train.sources import Sources, conditioned_on, inheriting
+from tacotron_tf.workflows.train.origin import Sources
+from tacotron_tf.workflows.train.settings import TrainRequest
 
 logger = logging.getLogger(__name__)
 
@@ -43,7 +42,7 @@ def train(request: TrainRequest, launch: Launch) -> Ending:
         bool(request.init_from) or not (request.init_include or request.init_exclude),
         "--init_include and --init_exclude choose among the weights of --init_from. Give that too.",
     )
-    request = following_recipe(following_model(request))
+    request = settings.following_recipe(settings.following_model(request))
     with open_run(launch) as run:
         if run.is_chief:
             run.add(AddGraphs(run.folder))
@@ -84,9 +83,8 @@ def _optimizers(request: TrainRequest, hparams: Hparams) -> dict[str, Any]:
 
 def _plan(request: TrainRequest, run: ActiveRun) -> tuple[Hparams, FeatureStore, Sources]:
     store = features.opened(request.inputs[0], run) if len(request.inputs) == 1 else None
-    require(
-        not (store and request.reading.speaker), "Give --speaker to `prepare`, not with features."
-    )
+    if store and request.reading.speaker:
+        raise SettingsError("Give --speaker to `prepare`, not with features.")
     hparams, sources = _settle(request, run, store)
     if store or not _has_arrays_alone(run.folder / "features"):
         # Refuses another model before the slow work. Loading the checkpoint checks again.
@@ -101,7 +99,7 @@ def _plan(request: TrainRequest, run: ActiveRun) -> tuple[Hparams, FeatureStore,
         if "waveform" not in store.streams:  # Another program's arrays bring their own settings.
             hparams, sources = _settle(request, run, store)
     store.pin()
-    hparams = inheriting(hparams, store, sources, request.keep_speakers)
+    hparams = origin.inheriting(hparams, store, sources, request.keep_speakers)
     return hparams, store, replace(sources, extras=features.read_extras(request, run, hparams))
 
 
@@ -115,27 +113,28 @@ def _settle(
         if own.parent == run.folder and (request.model or request.init_from):
             logger.info("%s has begun already, so it goes on from its own checkpoints.", run.folder)
     else:
-        start, hparams = starting_point(request, store)
+        start, hparams = origin.starting_point(request, store)
         if not run.launch.restore_path:  # A copy of another run's settings brings none of its past.
             hparams = replace(hparams, inherited=Inherited())
     if store:
         hparams = settings.with_features(hparams, store, request.overrides)
     if not own:
-        hparams, vocoder = choose_vocoder(request, hparams, start)
+        hparams, vocoder = origin.choose_vocoder(request, hparams, start)
     if vocoder:
         check_features(hparams.mel, vocoder.spec.vocoder.mel)
     if store:
         hparams = settings.within_streams(hparams, store)
     if encoder := _encoder(request, run, hparams):
-        hparams = conditioned_on(hparams, encoder)
+        hparams = origin.conditioned_on(hparams, encoder)
     return hparams, Sources(start, request.init_include, request.init_exclude, vocoder, encoder)
 
 
 def _own_settings(run: ActiveRun) -> Path | None:
     """The file of the run that is resumed, or of the one that `--restore_path` lies in."""
     folders = [run.folder] if saved_steps(run.checkpoints) else []
-    if restored := run.launch.restore_path:
-        folders += [Path(restored), *Path(restored).parents[:2]]
+    if run.launch.restore_path:  # At the deepest, it is RUN/checkpoints/kept/ckpt-N.
+        restored = Path(run.launch.restore_path).expanduser()
+        folders += [restored, *restored.parents[:3]]
     files = (each / SETTINGS_FILE for each in folders if saved_steps(each / "checkpoints"))
     return next(filter(Path.is_file, files), None)
 

@@ -6,10 +6,9 @@ import tensorflow as tf
 
 from tacotron_tf.cli.main import main
 from tacotron_tf.config import from_dict, to_dict
-from tacotron_tf.feeders.annotated import WithReferences
 from tacotron_tf.feeders.feeder import Feeder
 from tacotron_tf.feeders.sampler import BatchIndices
-from tacotron_tf.feeders.utterances import Utterances
+from tacotron_tf.feeders.utterances import Utterances, WithReferences
 from tacotron_tf.layers.weights import named_weights
 from tacotron_tf.models.context import ModelContext
 from tacotron_tf.models.loading import build_model

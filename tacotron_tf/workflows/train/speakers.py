@@ -1,30 +1,54 @@
-"""Which speaker of a voice sounds most like each speaker of a corpus."""
+"""What a speaker encoder tells a run: its clips' embeddings, and whom its speakers sound like."""
 
 import contextlib
 import functools
+import logging
 from collections.abc import Callable, Iterable, Iterator
+from pathlib import Path
 
 import numpy as np
 
 from tacotron_tf.audio.io.reading import resample
+from tacotron_tf.audio.mel import log_mel
 from tacotron_tf.corpus.store import FeatureStore
 from tacotron_tf.errors import AudioError
 from tacotron_tf.evaluation.prompts import spread
 from tacotron_tf.formats.voice_folder import StoredVoice
 from tacotron_tf.formats.voice_spec import ACOUSTIC, ENCODER, VOCODER
+from tacotron_tf.io.atomic import atomic_file
 from tacotron_tf.models.base import by_pitch
 from tacotron_tf.models.context import NEUTRAL_CONTROLS
 from tacotron_tf.text.g2p.similar_sounds import similar_symbols
-from tacotron_tf.voice.assembly import read_encoder
+from tacotron_tf.voice.assembly import fingerprint, read_encoder
 from tacotron_tf.voice.backend import row, vocode
 from tacotron_tf.voice.options import Options, SpeakerInputs
 from tacotron_tf.voice.reference import reference_mel
 from tacotron_tf.voice.runtimes.keras_runtime import KerasBackend, load_encoder
 
+logger = logging.getLogger(__name__)
+
 _CANDIDATES = 16  # For each new speaker, those of the voice who are nearest in pitch.
 _RECORDINGS = 8  # Of each new speaker.
 _SENTENCES = 2  # Spoken by each of the voice's speakers.
 _LONGEST_SENTENCE = 80  # Symbols.
+
+
+def clip_embeddings(
+    encoder: StoredVoice, store: FeatureStore, run_dir: Path
+) -> dict[str, np.ndarray]:
+    """Each clip's embedding, by its id. The run's folder keeps them, to spare a restart."""
+    path = run_dir / "embeddings" / f"{fingerprint(encoder)}-{store.fingerprint}.npy"
+    try:
+        rows = np.load(path)
+    except (FileNotFoundError, EOFError, ValueError):
+        logger.info("Embedding %d clips.", len(store.all_clips))
+        embed, mel = load_encoder(encoder), encoder.spec.mel
+        clips = (store.read(clip, "waveform") for clip in store.all_clips)
+        clips = (resample(audio, store.mel.sample_rate, mel.sample_rate) for audio in clips)
+        rows = np.array([embed(log_mel(audio, mel)) for audio in clips])
+        with atomic_file(path) as temporary:
+            np.save(temporary, rows)
+    return {clip.id: row for clip, row in zip(store.all_clips, rows, strict=True)}
 
 
 def similar_speakers(voice: StoredVoice, store: FeatureStore) -> dict[str, str]:
