@@ -1,4 +1,6 @@
+import gc
 import logging
+import os
 from unittest import mock
 
 import pytest
@@ -8,6 +10,11 @@ from tacotron_tf.tensorflow_setup import load_tensorflow
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=60)
 settings.load_profile("seeded")
+
+# Tests run a compiled step a few times, so compiling it quickly is what counts.
+os.environ.setdefault("XLA_FLAGS", "--xla_backend_optimization_level=0")
+# Importing and tracing make millions of objects, which Python would sweep again and again.
+gc.set_threshold(50_000)
 
 
 def pytest_pycollect_makemodule(module_path):
@@ -35,6 +42,16 @@ def runs_without_graphs():
     """Converting a run's voice takes longer than training a tiny one. test_run_graphs.py does."""
     with mock.patch("tacotron_tf.workflows.train.export_best.lacks_graphs", return_value=False):
         yield
+
+
+@pytest.fixture(scope="module")
+def unoptimised_graphs():
+    """For tests of a few steps, in which TensorFlow would take longer to optimise than to run."""
+    import tensorflow as tf
+
+    tf.config.optimizer.set_experimental_options({"disable_meta_optimizer": True})
+    yield
+    tf.config.optimizer.set_experimental_options({"disable_meta_optimizer": False})
 
 
 def pytest_addoption(parser):

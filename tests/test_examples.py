@@ -19,6 +19,14 @@ ROOT = Path(__file__).parents[1]
 
 pytestmark = pytest.mark.slow
 
+# One step ends a run in its first stage. Other examples polish, show samples and make ONNX graphs.
+BRIEFLY = """
+import functools
+from tacotron_tf.workflows.train import export_best
+STEPS, export_best.lacks_graphs = 1, lambda _: False
+tacotron_tf.train = functools.partial(tacotron_tf.train, sample_interval=0)
+"""
+
 
 @pytest.fixture(scope="module")
 def site(tmp_path_factory):
@@ -99,7 +107,7 @@ def test_a_loop_of_ones_own_resumes_as_if_it_had_never_stopped(run):
 @pytest.mark.usefixtures("run")
 def test_the_notebook_ends_with_speech_to_play():
     notebook = nbformat.read(ROOT / "examples" / "from_recordings_to_speech.ipynb", as_version=4)
-    notebook.cells[1].source += "\nSTEPS = 6"
+    notebook.cells[1].source += BRIEFLY
     NotebookClient(notebook).execute()
     outputs = [out for cell in notebook.cells for out in cell.get("outputs", ())]
     assert sum("<audio" in out.get("data", {}).get("text/html", "") for out in outputs) == 2

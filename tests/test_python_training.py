@@ -17,6 +17,8 @@ from tests.corpora import write_corpus
 from tests.damage import contents
 from tests.training import toy
 
+pytestmark = pytest.mark.usefixtures("unoptimised_graphs")
+
 SMALL = [
     {"acoustic": {"width": 8, "encoder.blocks": 1, "decoder.blocks": 1}},
     "stages={acoustic: {task: {name: fastpitch}}},vocoder=null",

@@ -14,6 +14,8 @@ from tacotron_tf.text.settings import TextSettings
 from tacotron_tf.text.symbols import CONSONANTS, MARKS, VOWELS
 from tacotron_tf.workflows import demo
 
+pytestmark = pytest.mark.usefixtures("unoptimised_graphs")
+
 SENTENCES = demo.SENTENCES.read_text("utf-8").splitlines()
 
 

@@ -18,6 +18,8 @@ from tests import checkpoints
 from tests.corpora import write_corpus
 from tests.pytorch_files import save
 
+pytestmark = pytest.mark.usefixtures("unoptimised_graphs")
+
 QUICK = ["--max_steps", 2, "--sample_interval", 0, "--validation_interval", 0]
 
 

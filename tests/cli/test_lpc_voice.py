@@ -8,6 +8,8 @@ from tacotron_tf.cli.main import main
 from tacotron_tf.formats.voice_folder import read_voice
 from tests.corpora import write_corpus
 
+pytestmark = pytest.mark.usefixtures("unoptimised_graphs")
+
 PINYIN = "ni2 hao3, shi4 jie4 hen3 da4."
 ONE_SMALL_STEP = "optimizer.learning_rate=1e-5,data.batch_size=2,corpus.skip_mismatched=false"
 DECODER = ["--init_include", "acoustic/decoder", "--init_exclude", "acoustic/decoder/attention*"]

@@ -19,8 +19,15 @@ from tests.release.conftest import THEN_BUNDLED, THEN_PRESETS
 from tests.training import toy
 from tests.training.test_tensorboard import read_back
 
+pytestmark = pytest.mark.usefixtures("unoptimised_graphs")
+
 SENTENCE = "The cat saw rain."
-SMALL = ["--hparams", "acoustic.width=32,vocoder.width=32,data.batch_size=2,training.ema_decay=0.5"]
+SHALLOW = ",".join(
+    f"{stack}.blocks=1"
+    for stack in ("acoustic.encoder", "acoustic.decoder", "acoustic.contour.stack")
+)
+NARROW = "acoustic.width=32,vocoder.width=32,data.batch_size=2"
+SMALL = ["--hparams", f"{SHALLOW},{NARROW},training.ema_decay=0.5"]
 QUICK = [*SMALL, "--sample_interval", "0"]
 
 
@@ -82,6 +89,16 @@ def test_another_architecture_is_refused_and_nothing_changes(corpus, run):
     assert (run / "hparams.yaml").read_bytes() == settings
 
 
+def test_a_fork_from_a_kept_checkpoint_takes_the_runs_settings(run, tmp_path):
+    checkpoints = shutil.copytree(run, tmp_path / "old") / "checkpoints"
+    (kept := checkpoints / "kept").mkdir(exist_ok=True)
+    for path in checkpoints.glob("ckpt-10.*"):
+        path.rename(kept / path.name)
+    train(run / "features", tmp_path / "fork", "--restore_path", kept / "ckpt-10")
+    assert toy.saved(tmp_path / "fork") == [10]
+    assert load_hparams(str(tmp_path / "fork" / "hparams.yaml")).acoustic.width == 32
+
+
 def test_a_new_run_takes_weights_and_a_vocoder_from_another(features, run, tmp_path):
     train(features, tmp_path, *QUICK, "--max_steps", 2, "--init_from", run, "--vocoder", run)
     old, new, first = read_voice(run).weights, read_voice(tmp_path), toy.tensors(tmp_path, 0)
@@ -119,6 +136,9 @@ def test_the_best_voice_is_exported_as_training_goes(features, tmp_path):
         (["--devices", "gpu"], "Give 'cpu', or GPU numbers"),
         (["--devices", "99"], "names GPU 99"),
         (["--init_from", "nowhere"], "nowhere does not exist"),
+        (["--init_from", ""], "--init_from is empty"),
+        (["--mirror", ""], "--mirror is empty"),
+        (["--requeue", "--requeue_margin=-1"], "requeue_margin must be at least 0"),
         (["--init_exclude", "acoustic"], "weights of --init_from"),
         (["--restore_step", 5], "no checkpoint for --restore_step"),
         (["--restore_path", "nowhere"], "no checkpoint at nowhere"),
@@ -128,7 +148,7 @@ def test_the_best_voice_is_exported_as_training_goes(features, tmp_path):
 )
 def test_a_mistake_gets_a_short_error_and_leaves_no_folder(features, tmp_path, flags, message):
     with pytest.raises(SystemExit, match=message):
-        train(features, tmp_path / "run", "--max_steps", 1, *flags)
+        train(features, tmp_path / "run", *QUICK, "--max_steps", 1, *flags)
     assert not (tmp_path / "run").exists()
 
 

@@ -4,7 +4,6 @@ import gc
 
 import pytest
 import soundfile
-import tensorflow as tf
 
 from tacotron_tf.config import apply_overrides, to_dict
 from tacotron_tf.workflows.hparams import load_hparams
@@ -30,12 +29,10 @@ QUICK = {
 
 
 @pytest.fixture(autouse=True)
-def cheap_graphs():
-    tf.config.optimizer.set_experimental_options({"disable_meta_optimizer": True})
-    gc.disable()  # Tracing makes millions of objects, which it would sweep again and again.
+def cheap_graphs(unoptimised_graphs):
+    gc.disable()
     yield
     gc.enable()
-    tf.config.optimizer.set_experimental_options({"disable_meta_optimizer": False})
 
 
 @pytest.fixture(scope="session")

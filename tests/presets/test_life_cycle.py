@@ -32,6 +32,12 @@ from tests.training import toy
 pytestmark = pytest.mark.slow
 
 TEXT = "The cat."
+# Once shrunk, these have the networks and losses of another preset, with other numbers. That one
+# is polished and exported for them: fastpitch_small, fastpitch_tune, hifigan_v1 or tacotron_lpc.
+VARIANTS = (
+    *("fastpitch_base", "fastpitch_transfer", "fastpitch_small_tune"),
+    *("hifigan_v2", "tacotron_lpc_small"),
+)
 
 
 @pytest.fixture
@@ -96,6 +102,8 @@ def spoiling_the_second_step():
 @pytest.mark.parametrize("preset", presets())
 def test_it_trains_rolls_back_resumes_is_used_and_exports(preset, corpus, tmp_path, built_once):
     settings, run, resumed = tiny(preset), tmp_path / "run", tmp_path / "resumed"
+    if preset in VARIANTS and settings["stages"].pop("polish", None):
+        settings["training"]["max_steps"] -= STAGE_STEPS
     train = trainer(settings, corpus, tmp_path)
     with spoiling_the_second_step():
         train(run)
@@ -110,6 +118,8 @@ def test_it_trains_rolls_back_resumes_is_used_and_exports(preset, corpus, tmp_pa
 
     for stage in settings["stages"]:  # As it would run with training.xla=false.
         assert without_gpu_kernel(built_once[TrainStep, stage].graph.graph) == set()
+    if preset in VARIANTS:
+        return
 
     command("export", voice=run, format="savedmodel", output=tmp_path / "model")
     model = tf.saved_model.load(tmp_path / "model" / "1")
