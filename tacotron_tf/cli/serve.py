@@ -35,7 +35,7 @@ def define(flags: Flags) -> None:
 
 
 def run(values: Values) -> None:
-    from tacotron_tf.serving.access import Access
+    from tacotron_tf.serving.limits import Access
     from tacotron_tf.serving.server import serve
     from tacotron_tf.voice.voice import Voice
 

@@ -10,10 +10,11 @@ from tacotron_tf.config import from_dict
 from tacotron_tf.errors import SettingsError, VoiceError
 from tacotron_tf.formats.graphs import Interface
 from tacotron_tf.formats.migrations import checksum_holds
-from tacotron_tf.formats.voice_folder import SPEC_FILE, PathLike, notices, reporting_damage
+from tacotron_tf.formats.voice_folder import PathLike, notices, reporting_damage
 from tacotron_tf.formats.voice_spec import VoiceSpec, decode_spec, encode_spec
 from tacotron_tf.io.archives import open_archive, read_member, write_archive
 from tacotron_tf.io.atomic import atomic_file
+from tacotron_tf.io.folders import SPEC_FILE
 
 DEFAULT_NAME = "voice.tflite"
 

@@ -11,7 +11,6 @@ from typing import Annotated, Any
 import numpy as np
 from fastapi import Depends, FastAPI, Query, Request
 from fastapi.responses import FileResponse, Response
-from starlette.requests import ClientDisconnect
 
 from tacotron_tf.audio.io.encoding import encode
 from tacotron_tf.corpus.audit.verdict import FINE_TUNING_MINUTES, FROM_SCRATCH_MINUTES
@@ -61,7 +60,8 @@ def create_app(takes: Takes, tuning: FineTuning, default_minutes: float) -> Fast
         audio = await _read_audio(request, rate)
         if len(audio) < SHORTEST_SECONDS * rate:
             raise Refusal(400, "That is too short to measure the room by.")
-        return review_room(audio, rate)._asdict()
+        level, message = review_room(audio, rate)
+        return {"level": level, "message": message}
 
     _add_take_routes(app, takes)
     _add_training_routes(app, takes, tuning)
@@ -143,15 +143,10 @@ async def _read_audio(request: Request, rate: int) -> np.ndarray:
     """The body is bare mono float32 samples, as the browser has them."""
     max_bytes = round(LONGEST_SECONDS * rate) * _SAMPLE.itemsize
     remedy = f"A take may last up to {LONGEST_SECONDS:g} s."
-    try:
-        body = await read_body(request, max_bytes, Limits.idle_seconds, remedy)
-    except ClientDisconnect:
-        raise Refusal(400, "The upload broke off.") from None
-    if len(body) % _SAMPLE.itemsize == 0:
-        audio = np.frombuffer(body, _SAMPLE)
-        if np.isfinite(audio).all():
-            return audio.clip(-1, 1)
-    raise Refusal(400, "The body is not float32 samples.")
+    body = await read_body(request, max_bytes, Limits.idle_seconds, remedy)
+    if len(body) % _SAMPLE.itemsize or not np.isfinite(audio := np.frombuffer(body, _SAMPLE)).all():
+        raise Refusal(400, "The body is not float32 samples.")
+    return audio.clip(-1, 1)
 
 
 def _progress(takes: Takes) -> dict[str, Any]:

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 import soxr
@@ -33,11 +33,6 @@ _LEAST_CONTRAST, _CHANCE_CONTRAST = 1.3, 1.1
 _SHARE_OF_USUAL_CONTRAST, _FEWEST_FOR_USUAL = 0.85, 3
 
 
-class Remark(NamedTuple):
-    level: Literal["good", "warn", "bad"]
-    message: str
-
-
 class Review(NamedTuple):
     speech_seconds: float  # Without the silence at both ends.
     faults: dict[str, str]  # By kind: what is wrong, and what to do about it.
@@ -51,17 +46,16 @@ class Review(NamedTuple):
         return self._replace(faults=mismatched | self.faults)
 
 
-def review_room(audio: np.ndarray, rate: int) -> Remark:
+def review_room(audio: np.ndarray, rate: int) -> tuple[str, str]:
+    """A level ("good", "warn" or "bad"), and what to say."""
     level = measure_quality(audio, rate).level_db
     if level < conditioning.DIGITAL_SILENCE_DB:
-        return Remark("warn", "The microphone sends no sound at all. Check that it is not muted.")
+        return "warn", "The microphone sends no sound at all. Check that it is not muted."
     if level < _QUIET_ROOM_DB:
-        return Remark("good", f"The room is quiet, at {level:.0f} dBFS.")
+        return "good", f"The room is quiet, at {level:.0f} dBFS."
     if level < _NOISY_ROOM_DB:
-        return Remark(
-            "warn", f"The room has some noise, at {level:.0f} dBFS. Stay close to the microphone."
-        )
-    return Remark("bad", f"The room is noisy, at {level:.0f} dBFS. {REMEDIES['noisy']}")
+        return "warn", f"The room has some noise, at {level:.0f} dBFS. Stay near the microphone."
+    return "bad", f"The room is noisy, at {level:.0f} dBFS. {REMEDIES['noisy']}"
 
 
 def review_take(audio: np.ndarray, rate: int, prompt: RecordingPrompt | None) -> Review:

@@ -1,6 +1,7 @@
 """Runs `tacotron-tf train` on the takes, in a child process, and follows its progress."""
 
 import collections
+import functools
 import hashlib
 import re
 import shlex
@@ -35,14 +36,10 @@ class FineTuning:
         self._takes, self._flags = takes, flags
         self._runs = takes.folder.with_name(f"{takes.folder.name}-runs")
         self._job: _Job | None = None
-        self._voice: tuple[str, Voice] | None = None  # With the version that was loaded.
-
-    @property
-    def is_running(self) -> bool:
-        return self._job is not None and self._job.state == "running"
+        self._load = functools.lru_cache(1)(lambda path, version: Voice.load(path))
 
     def start(self, minutes: float) -> None:
-        if self.is_running:
+        if self._job and self._job.state == "running":
             raise TrainingError("Training is running already.")
         self._runs.mkdir(exist_ok=True)
         self._job = _Job(self._arguments(minutes), self._run(), minutes)
@@ -54,25 +51,22 @@ class FineTuning:
 
     def status(self, minutes: float) -> dict[str, Any]:
         """Its `command` is the one that runs now, or else the one that `start(minutes)` would."""
-        job, run, newest = self._job, self._run(), self._newest_run()
-        arguments = job.arguments if job and self.is_running else self._arguments(minutes)
+        job, run, voice = self._job, self._run(), self._newest_voice()
         status: dict[str, Any] = {"state": "idle"}
         if job:
             status = {"state": job.state, "progress": job.progress, "log": list(job.log)}
+        is_running = status["state"] == "running"
+        arguments = job.arguments if job and is_running else self._arguments(minutes)
+        last_run = job.run if job else voice and Path(voice["path"])
         status["command"] = shlex.join(["tacotron-tf", *arguments])
         status["resumes"] = (run / _VOICE_FILE).exists()
-        last_run = job.run if job else newest
         status["takes_changed"] = last_run not in (None, run)
-        if newest and not self.is_running:
-            status["voice"] = {"path": str(newest), "version": _version(newest)}
-        return status
+        return status | ({"voice": voice} if voice and not is_running else {})
 
     def speak(self, text: str) -> Speech:
-        if not (run := self._newest_run()):
+        if not (voice := self._newest_voice()):
             raise VoiceError("There is no voice yet. Train one first.")
-        if self._voice is None or self._voice[0] != _version(run):
-            self._voice = _version(run), Voice.load(run)
-        return self._voice[1].synthesize(text)
+        return self._load(**voice).synthesize(text)
 
     def _run(self) -> Path:
         """A run cannot resume on other takes or from another voice, so each has its own folder."""
@@ -87,17 +81,12 @@ class FineTuning:
             *("--max_minutes", f"{minutes:g}", *self._flags),
         ]
 
-    def _newest_run(self) -> Path | None:
-        runs = [path.parent.parent for path in self._runs.glob(f"*/{_VOICE_FILE}")]
-        return max(runs, key=_saved_at, default=None)
-
-
-def _saved_at(run: Path) -> int:
-    return (run / _VOICE_FILE).stat().st_mtime_ns
-
-
-def _version(run: Path) -> str:
-    return f"{run.name}-{_saved_at(run)}"
+    def _newest_voice(self) -> dict[str, str] | None:
+        """Its `path`, and a `version` that changes whenever it is saved."""
+        files = self._runs.glob(f"*/{_VOICE_FILE}")
+        if not (runs := {file.stat().st_mtime_ns: file.parent.parent for file in files}):
+            return None
+        return {"path": str(run := runs[max(runs)]), "version": f"{run.name}-{max(runs)}"}
 
 
 class _Job:

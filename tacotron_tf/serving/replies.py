@@ -1,35 +1,40 @@
-"""Turns a request into the parts of its reply. Each part is a short step of work."""
+"""Answers a request for speech, in parts. Each part is a short step of work."""
 
+import asyncio
 import base64
 import dataclasses
 import functools
 import io
 import json
+import logging
 import tempfile
-import threading
 from collections.abc import Callable, Iterable, Iterator
 from typing import Any, BinaryIO, cast
 from urllib.parse import quote
 
 import numpy as np
+from starlette.responses import Response
+from starlette.types import Receive, Scope, Send
 
 from tacotron_tf.audio.io import encoding
-from tacotron_tf.serving.catalogue import STOCK_VOICES, stock_speakers
-from tacotron_tf.serving.requests import Refusal, SpeechRequest
+from tacotron_tf.errors import TacotronError
+from tacotron_tf.serving.requests import Refusal, SpeechRequest, loggable
 from tacotron_tf.serving.service import Remarks, Service
 from tacotron_tf.text.documents.document import Document
 from tacotron_tf.text.documents.formats import FILE_FORMATS
-from tacotron_tf.text.frontend.front_end import NothingToSay
 from tacotron_tf.voice.options import Options
 from tacotron_tf.voice.speech import Speech, WordTiming
 from tacotron_tf.voice.subtitles import subtitles
 from tacotron_tf.voice.voice import Voice
 
+logger = logging.getLogger(__name__)
+
 STREAMING_FORMATS = (*encoding.STREAMING, "json")
 REPLY_HEADERS = ("X-Voice", "X-Sample-Rate", "X-Dropped-Characters", "X-Warnings", "X-Stopped")
 WORDLESS_SECONDS = 0.2  # Of silence, for a client that cannot take a refusal.
 
-_TEXT_TYPES = {"json": "application/json", "srt": "application/x-subrip", "vtt": "text/vtt"}
+_JSON_TYPES = {"json": "application/json", "ndjson": "application/x-ndjson"}
+_TEXT_TYPES = _JSON_TYPES | {"srt": "application/x-subrip", "vtt": "text/vtt"}
 _OPTIONS = {field.name for field in dataclasses.fields(Options)}
 _MEL_RANGE = (-10.0, 2.0)  # The log-mel values that a spectrogram's bytes 0 and 255 stand for.
 _MAX_DROPPED, _MAX_WARNINGS = 50, 300  # Characters, since headers must stay short.
@@ -46,10 +51,14 @@ class _Facts:
     words: list[WordTiming] = dataclasses.field(default_factory=list)
     dropped: list[str] = dataclasses.field(default_factory=list)
     stopped: bool = True
+    symbols: int = 0  # What the model has read and made.
+    frames: int = 0
     levels: list[np.ndarray] = dataclasses.field(default_factory=list)  # Each [frames, bands].
 
     def add(self, piece: Speech, with_spectrogram: bool) -> None:
         self.samples += len(piece.audio)
+        self.symbols += len(piece.symbols)
+        self.frames += len(piece.mel)
         self.words += piece.words
         self.dropped += piece.dropped
         self.stopped &= piece.stopped
@@ -57,26 +66,17 @@ class _Facts:
             self.levels.append(np.interp(piece.mel, _MEL_RANGE, (0, 255)).astype(np.uint8))
 
 
-class Reply:
-    """`parts()` yields the body. A whole reply yields b"" until all its speech is made.
-
-    Args:
-        service: Has the voices and the limits.
-        request: What to say, and how.
-        openai_voice: The `voice` of a request to OpenAI's route. Its chat programs send an answer
-            piece by piece and give up at an error, so text such as "---" gives a short silence.
-    """
+class Reply(Response):
+    """Speech, made as it is sent. A whole reply's `_parts` are b"" until all of it is made."""
 
     # The first step of work finds these.
     _text: str | Document
-    _voice_name: str
+    _name: str  # Of the voice.
     _voice: Voice
     _rate: int
 
-    def __init__(
-        self, service: Service, request: SpeechRequest, openai_voice: str | None = None
-    ) -> None:
-        self._service, self._request, self._openai_voice = service, request, openai_voice
+    def __init__(self, service: Service, request: SpeechRequest) -> None:
+        self._service, self._request = service, request
         self._options = request.model_dump(include=_OPTIONS)
         self._options["text_format"] = request.text_format or service.text_format
         if request.text_format not in FILE_FORMATS:
@@ -84,39 +84,58 @@ class Reply:
         if request.stream and request.format not in STREAMING_FORMATS:
             formats = ", ".join(STREAMING_FORMATS)
             raise Refusal(400, f"{request.format} cannot stream. Use one of {formats}.")
-        self._facts = _Facts()
-        self.remarks = Remarks()
-        self.abandoned = threading.Event()  # Set it to stop the reading of a file.
-        self.size: int | None = None  # Of a whole reply, in bytes, once its first part is out.
-        self.symbols = self.frames = 0  # What the model has read and made so far.
+        kind = "ndjson" if request.stream and request.format == "json" else request.format
+        self.media_type, self.background = (encoding.MEDIA_TYPES | _TEXT_TYPES)[kind], None
+        self._facts, self._remarks = _Facts(), Remarks()
+        self._is_abandoned = False  # That stops the reading of a file.
+        self._size: int | None = None  # Of a whole reply, in bytes, once its first part is out.
 
-    @property
-    def media_type(self) -> str:
-        if self._request.stream and self._request.format == "json":
-            return "application/x-ndjson"
-        return (encoding.MEDIA_TYPES | _TEXT_TYPES)[self._request.format]
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        """Holds one of the service's places until it has answered, or its client has gone."""
+        with self._service.admit():
+            # With the body read, the only message left to come is that the client has gone.
+            work, departure = map(asyncio.ensure_future, (self._answer(send), receive()))
+            try:
+                await asyncio.wait([work, departure], return_when=asyncio.FIRST_COMPLETED)
+                if work.done():
+                    work.result()
+            finally:
+                self._is_abandoned = True
+                work.cancel()
+                departure.cancel()
+                await asyncio.wait([work])  # It keeps its place until it has been told to stop.
 
-    @property
-    def headers(self) -> dict[str, str]:
-        """Known once the first part is out."""
-        headers = {"X-Voice": quote(self._voice_name, errors="replace")}
-        if self._request.format == "pcm":
-            headers["X-Sample-Rate"] = str(self._rate)
-        if dropped := " ".join(dict.fromkeys(self.remarks.dropped))[:_MAX_DROPPED]:
-            headers["X-Dropped-Characters"] = quote(dropped, errors="replace")
-        if warnings := " ".join(self.remarks.warnings)[:_MAX_WARNINGS]:
-            headers["X-Warnings"] = quote(warnings, errors="replace")
-        return headers if self._facts.stopped else headers | {"X-Stopped": "false"}
+    async def _answer(self, send: Send) -> None:
+        parts = self._service.in_turns(self._parts(), self._remarks)
+        part = await anext(parts, b"")  # Mistakes show here, while a status can still be sent.
+        self.init_headers(self._known_headers())
+        await send({"type": "http.response.start", "status": 200, "headers": self.raw_headers})
+        try:
+            while part and len(part) != self._size:
+                await send({"type": "http.response.body", "body": part, "more_body": True})
+                part = await anext(parts, b"")
+            await send({"type": "http.response.body", "body": part})
+        except (Refusal, TacotronError) as error:
+            # Too late for a status. The connection closes unfinished, which clients report.
+            logger.warning("Cut a stream short. %s", loggable(error))
 
-    def parts(self) -> Iterator[bytes]:
-        request, catalogue = self._request, self._service.catalogue
-        text = self._text = self._read_text()
-        words = text if isinstance(text, str) else text.written(0, text.end)
-        name, speaker = catalogue.choose(request.voice, request.speaker, request.language, words)
-        self._voice_name, self._voice = name, catalogue.load(name)
-        if self._openai_voice in STOCK_VOICES and not speaker:
-            speaker = stock_speakers(self._voice)[self._openai_voice]
-        self._options["speaker"] = speaker
+    def _known_headers(self) -> dict[str, str]:
+        """Whole once the first part is out."""
+        headers = {
+            "X-Voice": self._name,
+            "X-Sample-Rate": str(self._rate) if self._request.format == "pcm" else "",
+            "X-Dropped-Characters": " ".join(dict.fromkeys(self._remarks.dropped))[:_MAX_DROPPED],
+            "X-Warnings": " ".join(self._remarks.warnings)[:_MAX_WARNINGS],
+            "X-Stopped": "" if self._facts.stopped else "false",
+            "Content-Length": "" if self._size is None else str(self._size),
+        }
+        return {name: quote(value, errors="replace") for name, value in headers.items() if value}
+
+    def _parts(self) -> Iterator[bytes]:
+        request, text = self._request, self._read_text()
+        self._text, words = text, text if isinstance(text, str) else text.written(0, text.end)
+        chosen = self._service.choose(request.voice, request.speaker, request.language, words)
+        self._name, self._voice, self._options["speaker"] = chosen
         self._rate = request.sample_rate or self._voice.sample_rate
 
         if not request.stream:
@@ -131,7 +150,7 @@ class Reply:
     def _read_text(self) -> str | Document:
         def watch(characters: int) -> None:
             self._service.check_characters(characters)
-            if self.abandoned.is_set():
+            if self._is_abandoned:
                 raise Refusal(400, "The client has gone.")
 
         options, text = Options(**self._options), self._request.text
@@ -150,24 +169,12 @@ class Reply:
         for piece in self._speech():
             self._facts.add(piece, self._request.spectrogram and not self._request.stream)
             self._service.check_seconds(self._facts.samples / self._voice.sample_rate)
-            self.symbols += len(piece.symbols)
-            self.frames += len(piece.mel)
             yield piece
 
     def _speech(self) -> Iterator[Speech]:
-        request, rate = self._request, self._voice.sample_rate
-        try:
-            if request.stream:  # Its status and headers go first, and must cover all of the text.
-                self._voice.proofread(self._text, **self._options)
-            yield from self._voice.stream(
-                self._text, by_sentence=not request.stream, **self._options
-            )
-        except NothingToSay as error:
-            if self._openai_voice is None or not request.text.strip():
-                raise
-            self.remarks.dropped += error.dropped
-            silence = np.zeros(round(WORDLESS_SECONDS * rate), np.float32)
-            yield Speech(silence, rate, (), np.zeros((0, 0)), (), dropped=tuple(error.dropped))
+        if self._request.stream:  # Its status and headers go first, and must cover all of the text.
+            self._voice.proofread(self._text, **self._options)
+        return self._voice.stream(self._text, by_sentence=not self._request.stream, **self._options)
 
     def _whole(self) -> Iterator[bytes]:
         request = self._request
@@ -182,14 +189,14 @@ class Reply:
             elif request.format == "json":
                 with _spool() as wav:
                     encoding.encode_into(wav, audio, self._rate, "wav")
-                    self._facts.dropped = self.remarks.dropped  # Also what follows the last word.
+                    self._facts.dropped = self._remarks.dropped  # Also what follows the last word.
                     for part in self._json(self._facts, _blocks(wav)):
                         body.write(part)
             else:
                 is_ssml = Options(ssml=request.ssml).is_ssml(self._text)
                 words = self._facts.words
                 body.write(subtitles(words, self._text, request.format, is_ssml).encode())
-            self.size = body.seek(0, io.SEEK_END)
+            self._size = body.seek(0, io.SEEK_END)
             yield from _blocks(body)
 
     def _json_lines(self) -> Iterator[bytes]:
@@ -204,12 +211,12 @@ class Reply:
     def _json(self, facts: _Facts, audio: Iterable[bytes]) -> Iterator[bytes]:
         """One object, whose audio is never all in memory."""
         document: dict[str, Any] = {
-            "voice": self._voice_name,
+            "voice": self._name,
             "sample_rate": self._rate,
             "duration": facts.samples / self._voice.sample_rate,
             "words": [dataclasses.asdict(word) for word in facts.words],
             "dropped": facts.dropped,
-            "warnings": self.remarks.warnings,
+            "warnings": self._remarks.warnings,
             "stopped": facts.stopped,
         }
         if facts.levels:
@@ -226,5 +233,4 @@ class Reply:
 
 def _blocks(file: BinaryIO) -> Iterator[bytes]:
     file.seek(0)
-    while block := file.read(_BLOCK_BYTES):
-        yield block
+    return iter(lambda: file.read(_BLOCK_BYTES), b"")

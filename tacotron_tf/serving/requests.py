@@ -10,9 +10,10 @@ from urllib.parse import parse_qsl
 
 from fastapi.responses import JSONResponse
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
-from starlette.requests import Request
+from starlette.requests import ClientDisconnect, Request
 
 from tacotron_tf.errors import TextError, suggest
+from tacotron_tf.serving.limits import Limits
 from tacotron_tf.text.documents.formats import FILE_FORMATS
 
 Model = TypeVar("Model", bound=BaseModel)
@@ -97,15 +98,18 @@ async def read_body(request: Request, max_bytes: int, seconds: float, remedy: st
                     raise too_large
     except TimeoutError:
         raise Refusal(408, "The request's body did not arrive in time.") from None
+    except ClientDisconnect:
+        raise Refusal(400, "The upload broke off.") from None
     return bytes(body)
 
 
-async def read_request(request: Request, model: type[Model]) -> Model:
+async def read_request(request: Request, model: type[Model], limits: Limits) -> Model:
     """Fields in the body win over those in the query."""
+    remedy = f"Send up to {limits.max_characters} characters."
+    body = await read_body(request, limits.max_body_bytes, limits.idle_seconds, remedy)
     content_type = request.headers.get("content-type", "").partition(";")[0].strip().lower()
     try:
-        fields = _form(request.scope["query_string"].decode())
-        fields |= _body_fields(await request.body(), content_type)
+        fields = _form(request.scope["query_string"].decode()) | _body_fields(body, content_type)
     except UnicodeDecodeError:
         raise Refusal(400, "The request is not valid UTF-8.") from None
     return validate(fields, model)

@@ -9,16 +9,16 @@ from dataclasses import replace
 from typing import Any, Literal, cast
 
 from pydantic import BaseModel
-from wyoming import tts
 from wyoming.audio import AudioChunk, AudioStart, AudioStop
 from wyoming.error import Error
 from wyoming.event import Event, Eventable, async_read_event, async_write_event
-from wyoming.info import Attribution, Describe, Info, TtsProgram, TtsVoice, TtsVoiceSpeaker
+from wyoming.info import Attribution, Info, TtsProgram, TtsVoice, TtsVoiceSpeaker
 from wyoming.ping import Ping, Pong
+from wyoming.tts import SynthesizeStopped
 
 from tacotron_tf.audio.io.encoding import pcm16
 from tacotron_tf.errors import TacotronError
-from tacotron_tf.serving.access import Access
+from tacotron_tf.serving.limits import Access
 from tacotron_tf.serving.replies import WORDLESS_SECONDS
 from tacotron_tf.serving.requests import Refusal, loggable, validate
 from tacotron_tf.serving.service import Remarks, Service
@@ -109,10 +109,10 @@ class _Speech:
 
     def _choose_voice(self) -> bool:
         """Returns whether it is another than before, which has had none of the text."""
-        wanted, catalogue = self._wanted, self._service.catalogue
+        wanted = self._wanted
         language = None if wanted.name else wanted.language
-        name, speaker = catalogue.choose(wanted.name, wanted.speaker, language, self._text)
-        if (voice := catalogue.load(name)) is self._voice:
+        _, voice, speaker = self._service.choose(wanted.name, wanted.speaker, language, self._text)
+        if voice is self._voice:
             return False
         self._voice, self.sample_rate, self._options["speaker"] = voice, voice.sample_rate, speaker
         self._buffer = voice.sentence_buffer(Options(**self._options))
@@ -123,7 +123,7 @@ def _describe(service: Service) -> Info:
     """Home Assistant reads no `speakers`, so each is also a voice. It sorts by description."""
     installed: dict[str, Any] = {"installed": True, "version": None}
     voices = []
-    for name, voice in service.catalogue.voices.items():
+    for name, voice in service.voices.items():
         details, credit = voice.speaker_details, Attribution(name=voice.credit, url="")
         whole = TtsVoice(name, credit, description=name, languages=[voice.language], **installed)
         if len(details) == 1:
@@ -157,26 +157,26 @@ class _Conversation:
     async def run(self, access: Access) -> None:
         try:
             if not access.allows_wyoming(host := self._writer.get_extra_info("peername")[0]):
-                await self._receive(self._service.limits.idle_seconds)  # Or it may miss the reply.
+                await self._receive()  # Or it may miss the reply.
                 remedy = f"To let it in, start the server with --wyoming_allow {host}"
                 return await self._refuse(Refusal(403, f"{host} may not use Wyoming. {remedy}"))
             while True:
-                await self._answer(await self._receive(self._service.limits.idle_seconds))
+                await self._answer(await self._receive())
         except (OSError, EOFError):  # It left, fell silent or stopped reading.
             self._writer.transport.abort()
         finally:
             self._writer.close()
 
     async def _answer(self, event: Event) -> None:
-        if Describe.is_type(event.type):
+        if event.type == "describe":
             await self._send(_describe(self._service))
-        elif Ping.is_type(event.type):
+        elif event.type == "ping":
             await self._send(Pong(Ping.from_event(event).text))
-        elif tts.Synthesize.is_type(event.type):
+        elif event.type == "synthesize":
             async with self._synthesis():
                 request = validate(event.data, _Request)
                 await self._play(_Speech(self._service, request), request.text, is_last=True)
-        elif tts.SynthesizeStart.is_type(event.type):
+        elif event.type == "synthesize-start":
             await self._answer_stream(event)
 
     async def _answer_stream(self, start: Event) -> None:
@@ -188,19 +188,14 @@ class _Conversation:
             await self._play(speech, "", is_last=True)
         async for _ in chunks:  # After an error, the rest of the text goes unspoken.
             pass
-        await self._send(tts.SynthesizeStopped())
+        await self._send(SynthesizeStopped())
 
     async def _chunks(self) -> AsyncIterator[Event]:
         """Passes over the synthesize event that repeats the whole text for older servers."""
-        while True:
-            event = await self._receive(_PATIENCE * self._service.limits.idle_seconds)
-            if tts.SynthesizeStop.is_type(event.type):
-                return
-            if tts.SynthesizeChunk.is_type(event.type):
+        while (event := await self._receive(_PATIENCE)).type != "synthesize-stop":
+            if event.type == "synthesize-chunk":
                 yield event
-            elif not (
-                tts.Synthesize.is_type(event.type) or tts.SynthesizeStart.is_type(event.type)
-            ):
+            elif event.type in ("describe", "ping"):
                 await self._answer(event)
 
     @contextlib.asynccontextmanager
@@ -233,9 +228,9 @@ class _Conversation:
         logger.warning("Refused a Wyoming client. %.300s", " ".join(loggable(error).split()))
         await self._send(Error(str(error).encode(errors="backslashreplace").decode()))
 
-    async def _receive(self, seconds: float) -> Event:
+    async def _receive(self, patience: float = 1) -> Event:
         try:
-            async with asyncio.timeout(seconds):
+            async with asyncio.timeout(patience * self._service.limits.idle_seconds):
                 event = await async_read_event(cast(asyncio.StreamReader, self._reader))
         except (AttributeError, KeyError, TypeError, RecursionError):  # JSON, but no event.
             event = None

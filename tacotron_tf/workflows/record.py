@@ -14,8 +14,8 @@ from tacotron_tf.recording.app import create_app
 from tacotron_tf.recording.fine_tuning import FineTuning
 from tacotron_tf.recording.prompts import ENGLISH_PROMPTS, by_coverage, read_prompts
 from tacotron_tf.recording.takes import Takes, check_takes_folder
-from tacotron_tf.serving.connections import address_of, bind, http_server
 from tacotron_tf.serving.limits import Limits
+from tacotron_tf.serving.site import address_of, bind, http_server
 from tacotron_tf.text.frontend.front_end import FrontEnd
 from tacotron_tf.text.settings import TextSettings
 
@@ -48,7 +48,6 @@ def record(request: RecordRequest) -> None:
     with bind("127.0.0.1", request.port) as listener:
         takes = _takes(request)
         app = create_app(takes, FineTuning(takes, train_flags), request.max_minutes)
-        listener.listen()
         address = f"http://{address_of(listener)}"
         logger.info("Record at %s. Takes are saved in %s. Ctrl-C stops.", address, takes.folder)
         if sys.stderr.isatty() if request.browser is None else request.browser:

@@ -13,8 +13,8 @@ from tacotron_tf.recording import fine_tuning
 from tacotron_tf.recording.app import create_app
 from tacotron_tf.recording.prompts import ENGLISH_PROMPTS, read_prompts
 from tacotron_tf.recording.takes import Takes
-from tacotron_tf.serving.connections import http_server
 from tacotron_tf.serving.limits import Limits
+from tacotron_tf.serving.site import http_server
 from tacotron_tf.text.frontend.front_end import FrontEnd
 from tacotron_tf.text.settings import TextSettings
 from tests.servers import client_of

@@ -9,7 +9,7 @@ import httpx
 import pytest
 
 from tacotron_tf.cli.main import main
-from tacotron_tf.serving.access import Access
+from tacotron_tf.serving.limits import Access
 from tests.servers import command
 from tests.voices import tiny_voice
 

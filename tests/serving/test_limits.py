@@ -12,6 +12,8 @@ import httpx
 import pytest
 
 from tacotron_tf.cli.main import main
+from tacotron_tf.errors import SettingsError
+from tacotron_tf.serving.site import bind
 from tacotron_tf.text.documents import formats
 from tests.books import epub
 from tests.serving.held_voice import HeldVoice
@@ -143,6 +145,14 @@ def test_too_much_audio_is_refused_and_a_stream_ends_in_an_error(start):
     assert client.post("/synthesize", json=HI).status_code == 413
     with pytest.raises(httpx.RemoteProtocolError):
         client.post("/synthesize", json=HI | {"stream": True})
+
+
+def test_a_port_is_taken_while_the_voices_load_and_its_connections_are_not_delayed():
+    with bind("127.0.0.1", 0) as listener:
+        with pytest.raises(SettingsError, match=r"in use\. Choose another --port"):
+            bind(*listener.getsockname())
+        with socket.create_connection(listener.getsockname()), listener.accept()[0] as accepted:
+            assert accepted.getsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY)
 
 
 def test_a_port_in_use_is_named(client):

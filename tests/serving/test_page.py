@@ -1,6 +1,6 @@
 import pytest
 
-from tacotron_tf.serving.access import Access
+from tacotron_tf.serving.limits import Access
 from tests.browser import PHONE, assert_readable_on_a_phone, chromium, expect
 from tests.voices import tiny_voice, voice_of
 
@@ -65,7 +65,7 @@ def test_moving_a_control_speaks_again(page):
 
 
 def test_controls_that_a_voice_lacks_are_switched_off(browser, start):
-    client = start({"tiny": tiny_voice(), "tacotron": voice_of("lpc")})
+    client = start({"tiny": tiny_voice(), "tacotron": voice_of("linear_with_style")})
     with browser.new_page() as page:
         page.goto(str(client.base_url))
         page.get_by_label("Pace").fill("2")

@@ -8,7 +8,7 @@ import soundfile
 
 from tacotron_tf import Voice
 from tacotron_tf.audio.io.encoding import pcm16
-from tacotron_tf.serving.catalogue import STOCK_VOICES, stock_speakers
+from tacotron_tf.serving.openai_speech import STOCK_VOICES, stock_speakers
 
 GERMAN, ENGLISH = "Die Tür ist nicht zu.", "The die is cast."
 

@@ -20,8 +20,7 @@ from wyoming.tts import (
 
 from tacotron_tf import Voice
 from tacotron_tf.audio.io.encoding import pcm16
-from tacotron_tf.serving.access import Access
-from tacotron_tf.serving.limits import Limits
+from tacotron_tf.serving.limits import Access, Limits
 from tacotron_tf.serving.server import make_server
 from tests.servers import client_of
 from tests.voices import tiny_voice
