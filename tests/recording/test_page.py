@@ -4,6 +4,8 @@ import base64
 import contextlib
 import io
 import shlex
+import sys
+from types import SimpleNamespace
 from urllib.parse import urlsplit
 
 import pytest
@@ -42,10 +44,29 @@ window.say = async (wav) => {
 }"""
 
 
+# A recorder whose `train` only copies a run that is finished.
+REPLAYING = """
+import sys
+from tacotron_tf.cli.main import main
+from tacotron_tf.recording import fine_tuning
+copy = "import shutil, sys; shutil.copytree(sys.argv[1], sys.argv[sys.argv.index('--run_dir') + 1])"
+fine_tuning._PROGRAM = sys.executable, "-c", copy, sys.argv[1]
+main(sys.argv[2:])
+"""
+
+
 @contextlib.contextmanager
-def recorder(folder, *flags, port=0):
-    with command("record", f"--output={folder}", f"--port={port}", *flags) as (process, address, _):
+def recorder(folder, *flags, port=0, finished_run=None):
+    program = finished_run and [sys.executable, "-c", REPLAYING, finished_run]
+    flags = f"--output={folder}", f"--port={port}", *flags
+    with command("record", *flags, program=program) as (process, address, _):
         yield process, address
+
+
+@pytest.fixture(scope="module")
+def training():
+    """The server trains alike for any browser, so only the first does, and leaves its run here."""
+    return SimpleNamespace(run=None)
 
 
 def tab_of(page):
@@ -81,7 +102,7 @@ def record_sentences(tab, say, count):
 
 @pytest.mark.parametrize("open_tab", [chromium_tab, firefox_tab])
 def test_six_sentences_a_repeat_and_a_restart_give_a_voice_to_hear(
-    open_tab, real_recordings, tmp_path
+    open_tab, real_recordings, training, tmp_path
 ):
     folder, say = tmp_path / "my voice", real_recordings.get
     (tmp_path / "sentences.txt").write_text("\n".join(real_recordings))
@@ -97,7 +118,7 @@ def test_six_sentences_a_repeat_and_a_restart_give_a_voice_to_hear(
         read_aloud(tab, say)
         tab.wait_for("status", "Keep this tab open")
 
-        with recorder(folder, *flags, port=urlsplit(address).port):
+        with recorder(folder, *flags, port=urlsplit(address).port, finished_run=training.run):
             tab.wait_for("status", "Saved")
             open_booth(tab, address)
             tab.wait_for("place", "Sentence 5 ")
@@ -113,7 +134,8 @@ def test_six_sentences_a_repeat_and_a_restart_give_a_voice_to_hear(
             heard, own = (tab.read(player, "duration") for player in ("synthetic", "original"))
             text = tab.read("text", "value")
 
-    voice = Voice.load(shown[shown.index("--run_dir") + 1])
+    training.run = shown[shown.index("--run_dir") + 1]
+    voice = Voice.load(training.run)
     assert voice.speakers == ("my voice",)
     assert Voice.load().credit in voice.credit
     assert heard == pytest.approx(voice.synthesize(text).duration, abs=0.01)
@@ -149,11 +171,11 @@ def test_the_browsers_microphone_is_unprocessed_and_its_take_plays_back(say, tmp
     assert audio.max() == pytest.approx(say("The kettle is on.").max(), rel=0.1)
 
 
-def test_a_refused_microphone_is_explained(tmp_path):
+def test_a_refused_microphone_is_explained(client):
     flags = ("--deny-permission-prompts", "--use-fake-device-for-media-stream")
-    with chromium(*flags) as browser, recorder(tmp_path / "me") as (_, address):
+    with chromium(*flags) as browser:
         page = browser.new_page()
-        page.goto(address)
+        page.goto(str(client.base_url))
         page.get_by_role("button", name="Start the microphone").click()
         expect(page.locator("#welcome-status")).to_contain_text("refused. Allow it")
         expect(page.get_by_role("button", name="Start the microphone")).to_be_enabled()
