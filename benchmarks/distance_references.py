@@ -10,8 +10,7 @@ import argparse
 from collections import defaultdict
 
 from tacotron_tf.corpus.store import Clip, FeatureStore
-from tacotron_tf.evaluation.distances import distances
-from tacotron_tf.evaluation.metrics import METRICS, describe, summarise
+from tacotron_tf.evaluation.metrics import METRICS, describe, distances, summarise
 from tacotron_tf.evaluation.prompts import recorded_prompt
 
 PAIRS = 40

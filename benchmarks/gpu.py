@@ -22,8 +22,7 @@ from typing import Any
 import numpy as np
 
 from tacotron_tf.audio.settings import Speaker
-from tacotron_tf.corpus.store import Clip, FeatureStore
-from tacotron_tf.corpus.streams import Streams, content_key
+from tacotron_tf.corpus.store import Clip, FeatureStore, Streams, content_key
 from tacotron_tf.text.symbols import SymbolTable
 from tacotron_tf.workflows.hparams import Hparams, load_hparams
 

@@ -13,7 +13,7 @@ from pathlib import Path
 import numpy as np
 
 from tacotron_tf.audio.settings import MelSettings
-from tacotron_tf.corpus.readers.finder import recordings
+from tacotron_tf.corpus.readers.source import recordings
 from tacotron_tf.evaluation.similarity import embedder
 from tacotron_tf.tasks.speakers.encoder import equal_error_rate
 from tacotron_tf.voice.assembly import read_encoder

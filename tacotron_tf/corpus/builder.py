@@ -2,23 +2,21 @@
 
 import contextlib
 import logging
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 
 from tacotron_tf.audio import pitch
 from tacotron_tf.config import to_dict
 from tacotron_tf.corpus.alignment import durations
 from tacotron_tf.corpus.audit import checks, slips
+from tacotron_tf.corpus.audit.checks import transcribe
 from tacotron_tf.corpus.audit.page import write_page
 from tacotron_tf.corpus.audit.report import REPORT, Report
-from tacotron_tf.corpus.entries import Clips, Entry, Findings
+from tacotron_tf.corpus.entries import Clips, Entry, Findings, PendingClip
 from tacotron_tf.corpus.features import extraction
 from tacotron_tf.corpus.features.imported import recipe_for, store_arrays
-from tacotron_tf.corpus.features.intonation import describe_speakers, track_intonation
-from tacotron_tf.corpus.settings import WAVEFORM_VERSION
-from tacotron_tf.corpus.split import hold_out
+from tacotron_tf.corpus.settings import WAVEFORM_VERSION, CorpusSettings
 from tacotron_tf.corpus.store import MANIFEST, PINNED, Clip, FeatureStore
-from tacotron_tf.corpus.transcription import transcribe
 from tacotron_tf.corpus.workspace import Preparation, Workspace
 from tacotron_tf.errors import CorpusError
 from tacotron_tf.text.symbols import SymbolTable
@@ -41,7 +39,7 @@ def build_store(entries: Sequence[Entry], prep: Preparation) -> tuple[FeatureSto
     checks.warn_of_sound(clips, findings)
     clips = checks.check_duplicates(_align(clips, rows, prep), findings)
     if "f0" in prep.recipe.streams or any(clip.symbols for clip in clips):
-        track_intonation(clips, prep)
+        extraction.track_intonation(clips, prep)
     extraction.analyse(clips, prep)
 
     store = _describe(clips, prep)
@@ -92,9 +90,9 @@ def _prune(store: FeatureStore, extracted: Clips, space: Workspace) -> None:
 
 def _describe(clips: Clips, prep: Preparation) -> FeatureStore:
     recipe, space = prep.recipe, prep.space
-    held = hold_out(clips, prep.corpus, prep.findings)
+    held = _hold_out(clips, prep.corpus, prep.findings)
     table = SymbolTable.build(recipe.text, {symbol for clip in clips for symbol in clip.symbols})
-    speakers = describe_speakers(clips, space)
+    speakers = extraction.describe_speakers(clips, space)
     index = {speaker.name: position for position, speaker in enumerate(speakers)}
     stored = tuple(
         Clip(
@@ -130,3 +128,34 @@ def _nothing_usable(findings: Findings, space: Workspace) -> str:
         f"No clip is usable: {', '.join(f'{n} {kind}' for kind, n in counts.most_common())}. "
         f"All are listed in {space.root / REPORT}.\n{first}"
     )
+
+
+def _hold_out(clips: Clips, settings: CorpusSettings, findings: Findings) -> set[PendingClip]:
+    """The user's own list, or else whole sentences, so that none is on both sides.
+
+    Sentences go in the order of their hashes, so the choice barely moves as a corpus grows.
+    """
+    if listed := {clip for clip in clips if clip.entry.held_out}:
+        if len(listed) == len(clips):
+            raise CorpusError("Every clip is on the validation list. Leave some for training.")
+        trained = {clip.sentence for clip in clips if clip not in listed} - {""}
+        for clip in clips:
+            if clip in listed and clip.sentence in trained:
+                reason = "Held out as listed, but a training clip has the same sentence."
+                findings.warn(clip.entry, "sentence_in_training", reason)
+        return listed
+
+    sentences = defaultdict(list)
+    for clip in clips:
+        sentences[clip.sentence or clip.sound.digest].append(clip)
+    share = max(1, round(settings.validation_share * len(clips)))
+    wanted = min(share, settings.max_validation_clips) if settings.validation_share else 0
+    in_training = Counter(clip.entry.speaker for clip in clips)
+    held: set[PendingClip] = set()
+    for _, group in sorted(sentences.items()):
+        speakers = Counter(clip.entry.speaker for clip in group)
+        fits = len(held) + len(group) <= (wanted if held else len(clips) // 2)
+        if wanted and fits and all(in_training[name] > n for name, n in speakers.items()):
+            in_training.subtract(speakers)
+            held.update(group)
+    return held

@@ -1,4 +1,7 @@
-"""The feature store: a manifest of clips, and named streams of arrays for each."""
+"""The feature store: a manifest of clips, and named streams of arrays for each.
+
+Each array is one NumPy file, named by a hash of everything that shaped it.
+"""
 
 import contextlib
 import hashlib
@@ -6,7 +9,7 @@ import json
 import logging
 import re
 import zlib
-from collections.abc import Iterator, Mapping
+from collections.abc import Container, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
@@ -17,14 +20,16 @@ import numpy as np
 from tacotron_tf.audio.settings import MelSettings, Speaker
 from tacotron_tf.config import from_dict, to_dict
 from tacotron_tf.corpus.settings import WAVEFORM_VERSION
-from tacotron_tf.corpus.streams import Streams
 from tacotron_tf.errors import CorpusError, SettingsError, TextError, suggest
+from tacotron_tf.io.arrays import decode_array, write_array
 from tacotron_tf.io.atomic import write_bytes
+from tacotron_tf.io.folders import CONTENT_KEY
 from tacotron_tf.text.settings import TextSettings
 from tacotron_tf.text.symbols import SymbolTable
 
 logger = logging.getLogger(__name__)
 
+FULL_SCALE = 32768  # Of a stored waveform.
 FORMAT = "tacotron_tf features"
 VERSION = 1
 MANIFEST = "features.jsonl"  # A header line, then a line for each clip.
@@ -39,6 +44,64 @@ _DAMAGE = (
     *(ValueError, KeyError, TypeError, OverflowError, RecursionError, StopIteration),
     *(SettingsError, TextError),
 )
+
+
+def content_key(*parts: object) -> str:
+    """A name for whatever is computed from `parts`: settings, plain data and other keys."""
+    return hashlib.sha256(json.dumps(to_dict(parts), sort_keys=True).encode()).hexdigest()[:24]
+
+
+def array_key(values: np.ndarray) -> str:
+    """A name for an array's values, so that equal results stay in one file."""
+    return hashlib.sha256(values.tobytes()).hexdigest()[:24]
+
+
+def file_key(path: Path) -> str:
+    """A name for a file's bytes. Sizes and dates can stay the same when a recording changes."""
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()[:24]
+
+
+@dataclass(frozen=True)
+class Streams:
+    """The arrays of the feature store at `root`. The two largest are kept in 16 bits."""
+
+    root: Path
+
+    def path(self, name: str, key: str) -> Path:
+        return self.root.joinpath("streams", name, key[:2], f"{key}.npy")
+
+    def read(self, name: str, key: str) -> np.ndarray:
+        path = self.path(name, key)
+        try:
+            values = decode_array(path.read_bytes())
+        except (FileNotFoundError, ValueError) as error:
+            raise CorpusError(f"{path} is missing or damaged. Run `prepare` again.") from error
+        if name == "waveform":
+            return values / np.float32(FULL_SCALE)
+        return values.astype(np.float32) if name == "linear" else values
+
+    def write(self, name: str, key: str, values: np.ndarray) -> None:
+        if name == "waveform":
+            values = np.clip(np.round(values * FULL_SCALE), -FULL_SCALE, FULL_SCALE - 1)
+            values = values.astype(np.int16)
+        elif name == "linear":
+            values = values.astype(np.float16)
+        write_array(self.path(name, key), values, checksum=True)
+
+    def holds(self, name: str, key: str) -> bool:
+        """Whether the file is there and undamaged."""
+        try:
+            decode_array(self.path(name, key).read_bytes())
+        except (FileNotFoundError, ValueError):
+            return False
+        return True
+
+    def prune(self, name: str, keep: Container[str]) -> None:
+        """Deletes a stream's files but for the keys in `keep`."""
+        for path in self.root.joinpath("streams", name).glob("*/*.npy"):
+            if re.fullmatch(CONTENT_KEY, path.stem) and path.stem not in keep:
+                path.unlink()
 
 
 @dataclass(frozen=True, slots=True)

@@ -11,7 +11,7 @@ from collections import deque
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from concurrent.futures import Executor, Future, ThreadPoolExecutor
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, Self, TypeVar
 
 import filelock
 import loky
@@ -19,7 +19,7 @@ from threadpoolctl import threadpool_limits
 
 from tacotron_tf.corpus.entries import Findings
 from tacotron_tf.corpus.settings import FeatureSettings
-from tacotron_tf.corpus.streams import Streams
+from tacotron_tf.corpus.store import Streams
 from tacotron_tf.errors import CorpusError, SettingsError
 from tacotron_tf.io.atomic import remove_partials, write_text
 from tacotron_tf.io.folders import FEATURE_STORE
@@ -52,9 +52,9 @@ class Journal:
                     self._records[key] = record
         self._file.write("\n")
 
-    def get(self, key: str) -> Any:
+    def get(self, key: str, default: Any = None) -> Any:
         self._used.add(key)
-        return self._records.get(key)
+        return self._records.get(key, default)
 
     def put(self, key: str, record: Any) -> None:
         self._used.add(key)
@@ -74,7 +74,7 @@ def _line(key: str, record: Any) -> str:
     return json.dumps([key, record, checksum]) + "\n"
 
 
-class Workspace:
+class Workspace(contextlib.ExitStack):
     """Open it with `with`. It takes only a new or empty folder, or a feature store.
 
     Args:
@@ -83,36 +83,33 @@ class Workspace:
     """
 
     def __init__(self, root: Path, workers: int | None = None) -> None:
-        self.root = root
-        self.streams = Streams(root)
+        super().__init__()
+        self.root, self.streams = root, Streams(root)
         self._workers = workers or loky.cpu_count()
         self._processes: Executor | None = None
 
-    def __enter__(self) -> "Workspace":
+    def __enter__(self) -> Self:
         try:
             check_folder(self.root, "--output", FEATURE_STORE)
         except SettingsError as error:
             raise CorpusError(str(error)) from None
         self.root.mkdir(parents=True, exist_ok=True)
-        with contextlib.ExitStack() as self._exits:
+        with contextlib.ExitStack() as exits:
             try:
-                self._exits.enter_context(filelock.FileLock(self.root / _LOCK, timeout=0))
+                exits.enter_context(filelock.FileLock(self.root / _LOCK, timeout=0))
             except filelock.Timeout:
                 raise CorpusError(
                     f"Another command is writing to {self.root}. Wait for it to end."
                 ) from None
             for below in ("", "cuts/*", "streams/*/*"):  # A worker that is killed leaves some.
-                self._exits.callback(remove_partials, self.root, below)
+                exits.callback(remove_partials, self.root, below)
             self.journal = Journal(self.root / JOURNAL)
-            self._exits.push(self.journal.close)
+            exits.push(self.journal.close)
             # The work is spread clip by clip, so a library's own threads would only contend.
-            self._exits.enter_context(threadpool_limits(1))
-            self._threads = self._exits.enter_context(ThreadPoolExecutor(self._workers))
-            self._exits = self._exits.pop_all()
+            exits.enter_context(threadpool_limits(1))
+            self._threads = exits.enter_context(ThreadPoolExecutor(self._workers))
+            self.enter_context(exits.pop_all())
         return self
-
-    def __exit__(self, *failure: Any) -> None:
-        self._exits.__exit__(*failure)
 
     def in_threads(
         self, work: Callable[[Job], Result], jobs: Sequence[Job], label: str = ""
@@ -130,7 +127,7 @@ class Workspace:
             pool = loky.ProcessPoolExecutor(
                 workers, initializer=_follow_parent, initargs=(os.getpid(),), env=_ONE_THREAD
             )
-            self._processes = self._exits.enter_context(pool)
+            self._processes = self.enter_context(pool)
         return progress(self._run(self._processes or self._threads, work, jobs), len(jobs), label)
 
     def record(self, work: Callable[[Job], Any], jobs: Mapping[str, Job], label: str = "") -> None:

@@ -1,7 +1,7 @@
 """The page of an evaluation: a judgement, the metrics, and sentences to listen to."""
 
 import io
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from html import escape
 from pathlib import Path
 
@@ -78,10 +78,10 @@ def _similarity(results: Results) -> str:
         for label, value in sorted(values.items(), key=lambda item: -item[1])
     )
     pairs = zip(results.prompts, results.scored, strict=True)
-    examples = (_speech(prompt, scored) for prompt, scored in pairs if RECORDINGS in scored)
+    examples = (_players(prompt, scored) for prompt, scored in pairs if RECORDINGS in scored)
     return (
         f"<h2>Does it sound like the speaker?</h2><p>By {METRICS[SIMILARITY].label}.</p>"
-        f'<div class="card bars">{bars}</div>{next(examples, "")}'
+        f'<div class="card bars">{bars}</div>{"".join(next(examples, ()))}'
     )
 
 
@@ -143,31 +143,26 @@ def _sentence(prompt: Prompt, scored: Mapping[str, ScoredSpeech]) -> str:
     matplotlib.image.imsave(picture, spectrogram_plot(mels, prompt.text, ""), format="jpeg")
     return (
         f"<h3>{escape(prompt.text)} <small>{source}</small></h3>"
-        + _speech(prompt, scored)
+        + "".join(_players(prompt, scored))
         + '<details><summary>Spectrograms</summary><img alt="Mel spectrograms" '
         + f'src="{pages.data_url("image/jpeg", picture.getvalue())}"></details>'
     )
 
 
-def _speech(prompt: Prompt, scored: Mapping[str, ScoredSpeech]) -> str:
-    return "".join(_player(system, prompt.text, speech) for system, speech in scored.items())
-
-
-def _player(system: str, text: str, speech: ScoredSpeech) -> str:
-    heard = ""
-    if transcription := speech.transcription:
-        missed = " ".join(transcription.words[index] for index in sorted(transcription.missed))
-        heard = f"Heard: “{escape(transcription.hypothesis)}”"
-        heard += f" Missed: <mark>{escape(missed)}</mark><br>" if missed else "<br>"
-    scores = ", ".join(
-        f"{metric.label} {metric.format(speech.scores[name].value)}"
-        for name, metric in METRICS.items()
-        if name in speech.scores
-    )
-    label = "Recording" if system == RECORDINGS else system.title()
-    address = pages.audio_url(speech.utterance.audio, speech.utterance.rate)
-    player = pages.player(f"{label}: {text}", address)
-    return (
-        f'<div class="row speech"><span>{label}</span>{player}'
-        f"<div>{heard}<small>{scores}</small></div></div>"
-    )
+def _players(prompt: Prompt, scored: Mapping[str, ScoredSpeech]) -> Iterator[str]:
+    for system, speech in scored.items():
+        heard = ""
+        if transcription := speech.transcription:
+            heard = f"Heard: “{escape(transcription.hypothesis)}”"
+            missed = " ".join(transcription.words[index] for index in sorted(transcription.missed))
+            heard += f" Missed: <mark>{escape(missed)}</mark><br>" if missed else "<br>"
+        scores = ", ".join(
+            f"{metric.label} {metric.format(speech.scores[name].value)}"
+            for name, metric in METRICS.items()
+            if name in speech.scores
+        )
+        label = "Recording" if system == RECORDINGS else system.title()
+        address = pages.audio_url(speech.utterance.audio, speech.utterance.rate)
+        player = pages.player(f"{label}: {prompt.text}", address)
+        yield f'<div class="row speech"><span>{label}</span>{player}'
+        yield f"<div>{heard}<small>{scores}</small></div></div>"

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from tacotron_tf.corpus.store import Clip, FeatureStore
 from tacotron_tf.errors import TextError
-from tacotron_tf.evaluation.distances import Rendition, word_seconds
+from tacotron_tf.evaluation.metrics import Rendition, word_seconds
 from tacotron_tf.io.text import read_lines
 from tacotron_tf.text.frontend.front_end import FrontEnd
 

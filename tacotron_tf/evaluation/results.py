@@ -8,11 +8,11 @@ from typing import Any, Literal, get_args
 
 from tacotron_tf.errors import count
 from tacotron_tf.evaluation import metrics
+from tacotron_tf.evaluation.candidates import ValidationTrend
 from tacotron_tf.evaluation.metrics import METRICS, MOS, SIMILARITY, WER, Difference, Estimate
 from tacotron_tf.evaluation.prompts import Prompt
 from tacotron_tf.evaluation.scoring import BASELINE, RECORDINGS, VOICE, ScoredSpeech
 from tacotron_tf.evaluation.similarity import SimilarityScale
-from tacotron_tf.evaluation.trends import ValidationTrend
 
 FORMAT = "tacotron_tf evaluation"
 VERSION = 1
@@ -67,8 +67,33 @@ class Results:
 
     @cached_property
     def judgement(self) -> Judgement:
-        wer_gap = self.differences.get(RECORDINGS, {}).get(WER)
-        return _judge_voice(self.estimates[VOICE], wer_gap, self.similarity_scale)
+        """Says in one sentence whether the voice is good."""
+        estimates, grades = self.estimates[VOICE], self._grades()
+        if not grades:
+            headline = "Nothing was measured that can say whether this voice is good."
+            return Judgement("warn", headline, ("Listen to it, or add what the notes name.",))
+
+        unknown = [question for name, question in _ESSENTIAL.items() if name not in estimates]
+        level: Level
+        if "bad" in grades.values():
+            level, opening = "bad", "This voice is not good yet"
+        elif "warn" in grades.values():
+            level, opening = "warn", f"This voice is {'at best ' if unknown else ''}fair"
+        elif unknown:
+            level, opening = "warn", "Too little was measured to say whether this voice is good"
+        else:
+            level, opening = "good", "This voice is good"
+        phrases = {name: _PHRASES[name][get_args(Level).index(grades[name])] for name in grades}
+        strengths = _listed([phrases[name] for name in grades if grades[name] == "good"])
+        faults = _listed([phrases[name] for name in grades if grades[name] != "good"])
+        reasons = ", though it ".join(filter(None, (faults, strengths)))
+
+        caveats = [f"Whether {question} was not measured, so listen to it." for question in unknown]
+        if (fewest := min(estimates[name].sentences for name in grades)) < metrics.FEWEST_SENTENCES:
+            sentences = count(fewest, "sentence")
+            caveats.append(f"This rests on as few as {sentences}, so it is only a hint.")
+        link = ", though" if unknown and not faults else ":"
+        return Judgement(level, f"{opening}{link} it {reasons}.", tuple(caveats))
 
     @cached_property
     def ranking(self) -> tuple[list[str], list[int]]:
@@ -109,10 +134,7 @@ class Results:
             "judgement": dataclasses.asdict(self.judgement),
             "whisper": self.whisper,
             "models": {MOS: "DNSMOS P.808", SIMILARITY: "bundled speaker encoder"},
-            **{
-                system: {"name": name, **_plain(self.estimates[system])}
-                for system, name in self.names.items()
-            },
+            **{who: {"name": self.names[who], **_plain(x)} for who, x in self.estimates.items()},
             **{f"against_{system}": _plain(gaps) for system, gaps in self.differences.items()},
             **(_plain({"likeness_scale": scale}) if scale else {}),
             "training": [dataclasses.asdict(trend) for trend in self.trends],
@@ -123,6 +145,26 @@ class Results:
                 for prompt, scored in zip(self.prompts, self.scored, strict=True)
             ],
         }
+
+    def _grades(self) -> dict[str, Level]:
+        def grade(value: float, good: float, fair: float) -> Level:
+            return "good" if value >= good else "warn" if value >= fair else "bad"
+
+        estimates, grades = self.estimates[VOICE], {}
+        if WER in estimates:
+            wer = estimates[WER].value
+            gap = self.differences.get(RECORDINGS, {}).get(WER)
+            if gap and gap.sentences >= metrics.FEWEST_SENTENCES:
+                # Whisper also errs on an accent or a language, which is no fault of the voice.
+                wer -= max(gap.other - GOOD_WER / 2, 0)
+            grades[WER] = grade(-wer, -GOOD_WER, -FAIR_WER)
+        if MOS in estimates:
+            grades[MOS] = grade(estimates[MOS].value, GOOD_MOS, FAIR_MOS)
+        if SIMILARITY in estimates and (scale := self.similarity_scale):
+            own, similar = scale.own_recordings, scale.similar_people
+            good = min(similar + _GOOD_SIMILARITY * (own - similar), own)
+            grades[SIMILARITY] = grade(estimates[SIMILARITY].value, good, similar)
+        return grades
 
     def _scores(self, system: str) -> list[metrics.Scores]:
         return [scored[system].scores if system in scored else {} for scored in self.scored]
@@ -152,59 +194,6 @@ def _plain(records: Mapping[str, Estimate | SimilarityScale]) -> dict[str, Any]:
 def _speech_json(speech: ScoredSpeech) -> dict[str, Any]:
     heard = {"heard": speech.transcription.hypothesis} if speech.transcription else {}
     return heard | {name: round(score.value, 3) for name, score in speech.scores.items()}
-
-
-def _judge_voice(
-    estimates: Mapping[str, Estimate], wer_gap: Difference | None, scale: SimilarityScale | None
-) -> Judgement:
-    """Says in one sentence whether it is good. `wer_gap` is against the recordings."""
-    if not (grades := _grades(estimates, wer_gap, scale)):
-        headline = "Nothing was measured that can say whether this voice is good."
-        return Judgement("warn", headline, ("Listen to it, or add what the notes name.",))
-
-    unknown = [question for name, question in _ESSENTIAL.items() if name not in estimates]
-    level: Level
-    if "bad" in grades.values():
-        level, opening = "bad", "This voice is not good yet"
-    elif "warn" in grades.values():
-        level, opening = "warn", f"This voice is {'at best ' if unknown else ''}fair"
-    elif unknown:
-        level, opening = "warn", "Too little was measured to say whether this voice is good"
-    else:
-        level, opening = "good", "This voice is good"
-    phrases = {name: _PHRASES[name][get_args(Level).index(grades[name])] for name in grades}
-    strengths = _listed([phrases[name] for name in grades if grades[name] == "good"])
-    faults = _listed([phrases[name] for name in grades if grades[name] != "good"])
-    reasons = ", though it ".join(filter(None, (faults, strengths)))
-
-    caveats = [f"Whether {question} was not measured, so listen to it." for question in unknown]
-    if (fewest := min(estimates[name].sentences for name in grades)) < metrics.FEWEST_SENTENCES:
-        sentences = count(fewest, "sentence")
-        caveats.append(f"This rests on as few as {sentences}, so it is only a hint.")
-    link = ", though" if unknown and not faults else ":"
-    return Judgement(level, f"{opening}{link} it {reasons}.", tuple(caveats))
-
-
-def _grades(
-    estimates: Mapping[str, Estimate], wer_gap: Difference | None, scale: SimilarityScale | None
-) -> dict[str, Level]:
-    def grade(value: float, good: float, fair: float) -> Level:
-        return "good" if value >= good else "warn" if value >= fair else "bad"
-
-    grades = {}
-    if WER in estimates:
-        wer = estimates[WER].value
-        if wer_gap and wer_gap.sentences >= metrics.FEWEST_SENTENCES:
-            # Whisper also errs on the speaker's accent or language, which is no fault of the voice.
-            wer -= max(wer_gap.other - GOOD_WER / 2, 0)
-        grades[WER] = grade(-wer, -GOOD_WER, -FAIR_WER)
-    if MOS in estimates:
-        grades[MOS] = grade(estimates[MOS].value, GOOD_MOS, FAIR_MOS)
-    if SIMILARITY in estimates and scale:
-        own, similar = scale.own_recordings, scale.similar_people
-        good = min(similar + _GOOD_SIMILARITY * (own - similar), own)
-        grades[SIMILARITY] = grade(estimates[SIMILARITY].value, good, similar)
-    return grades
 
 
 def reference_values(name: str, scale: SimilarityScale | None) -> str:

@@ -14,8 +14,7 @@ from tacotron_tf.audio.io.reading import resample
 from tacotron_tf.config import require
 from tacotron_tf.corpus.segmentation.drafting import Recogniser, load_whisper
 from tacotron_tf.errors import CorpusError, SettingsError, needs_extra
-from tacotron_tf.evaluation.distances import Rendition, distances, word_seconds
-from tacotron_tf.evaluation.metrics import MOS, WER, Score
+from tacotron_tf.evaluation.metrics import MOS, WER, Rendition, Score, distances, word_seconds
 from tacotron_tf.evaluation.prompts import Prompt
 from tacotron_tf.text.frontend.front_end import FrontEnd
 from tacotron_tf.text.sentence import Word
@@ -49,7 +48,9 @@ class Scorers:
         notes, recogniser, mos_predictor = [], None, None
         if (model := whisper or DEFAULT_WHISPER) != "none":
             try:
-                recogniser = _load_recogniser(model, language)
+                require(_installed("torch", "transformers"), needs_extra("Whisper", "whisper"))
+                logger.info("Loading %s. --whisper none leaves the WER out, and is quicker.", model)
+                recogniser = load_whisper(model, language)
             except (CorpusError, SettingsError) as error:
                 if whisper:
                     raise
@@ -92,12 +93,6 @@ def load_mos_predictor() -> MosPredictor:
         return float(np.mean([*map(rate_window, np.resize(audio, (windows, _DNSMOS_SAMPLES)))]))
 
     return rate
-
-
-def _load_recogniser(model: str, language: str) -> Recogniser:
-    require(_installed("torch", "transformers"), needs_extra("Whisper", "whisper"))
-    logger.info("Loading %s. --whisper none goes without the WER, and is quicker.", model)
-    return load_whisper(model, language)
 
 
 def _installed(*packages: str) -> bool:

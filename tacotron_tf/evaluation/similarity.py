@@ -1,5 +1,6 @@
 """How much speech sounds like a corpus's speaker, by the bundled speaker encoder."""
 
+import functools
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -9,7 +10,7 @@ import numpy as np
 from tacotron_tf.audio.io.reading import resample
 from tacotron_tf.corpus.store import FeatureStore
 from tacotron_tf.errors import AudioError
-from tacotron_tf.evaluation.distances import Rendition
+from tacotron_tf.evaluation.metrics import Rendition
 from tacotron_tf.evaluation.prompts import Prompt, spread
 from tacotron_tf.formats.voice_folder import StoredVoice
 from tacotron_tf.tensorflow_setup import load_tensorflow
@@ -48,7 +49,7 @@ class SpeakerSimilarity:
         self._default = self._speakers.get(default_speaker, 0)
         encoder = read_encoder()
         self._mel, self._encode = encoder.spec.mel, embedder(encoder)
-        self._enrolled: dict[int, list[np.ndarray]] = {}
+        self._enrolment = functools.cache(self._enrol)
 
     def scores(self, prompts: Sequence[Prompt], speech: Sequence[Rendition]) -> dict[int, float]:
         """By the prompt's index, scaled so that their mean is the cosine of the centroids.
@@ -82,16 +83,13 @@ class SpeakerSimilarity:
     def _speaker_of(self, prompt: Prompt) -> int:
         return self._speakers.get(prompt.speaker or "", self._default)
 
-    def _enrolment(self, speaker: int) -> list[np.ndarray]:
+    def _enrol(self, speaker: int) -> list[np.ndarray]:
         """Embeddings of some of the speaker's recordings: at least two, or else none."""
-        if speaker not in self._enrolled:
-            store = self._store
-            own = [clip for clip in store.all_clips if clip.speaker == speaker]
-            waveforms = (store.read(clip, "waveform") for clip in spread(own, _ENROLMENT_CLIPS))
-            embeddings = (self._embed(waveform, store.mel.sample_rate) for waveform in waveforms)
-            usable = [embedding for embedding in embeddings if embedding is not None]
-            self._enrolled[speaker] = usable if len(usable) >= 2 else []
-        return self._enrolled[speaker]
+        own = spread([c for c in self._store.all_clips if c.speaker == speaker], _ENROLMENT_CLIPS)
+        waveforms = (self._store.read(clip, "waveform") for clip in own)
+        embeddings = (self._embed(waveform, self._store.mel.sample_rate) for waveform in waveforms)
+        usable = [embedding for embedding in embeddings if embedding is not None]
+        return usable if len(usable) >= 2 else []
 
     def _embed(self, audio: np.ndarray, rate: int) -> np.ndarray | None:
         try:

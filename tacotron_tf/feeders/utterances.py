@@ -7,8 +7,7 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 import tensorflow as tf
 
-from tacotron_tf.corpus.store import Clip, FeatureStore
-from tacotron_tf.corpus.streams import FULL_SCALE, Streams
+from tacotron_tf.corpus.store import FULL_SCALE, Clip, FeatureStore, Streams
 from tacotron_tf.errors import CorpusError, suggest
 from tacotron_tf.feeders.examples import (
     Example,

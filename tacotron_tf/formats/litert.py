@@ -56,10 +56,8 @@ def read_litert_spec(path: Path) -> tuple[VoiceSpec, Interface]:
             ) from error
         file.seek(0)
         checksum = hashlib.sha256(file.read(model_bytes)).hexdigest()
-    if not checksum_holds(document.get("model_sha256"), checksum):
-        raise VoiceError(
-            f"{path} is damaged: its checksum does not match. Copy or export it again."
-        )
     facts = {name: document[name] for name in document.keys() & {"context_frames", "identity"}}
     with reporting_damage(path, SettingsError):
+        if not checksum_holds(document.get("model_sha256"), checksum):
+            raise ValueError("its checksum does not match")
         return spec, from_dict(Interface, facts)

@@ -2,21 +2,22 @@
 
 The weights file is named after its content and written first. Renaming `voice.json` into place
 then switches both at once, so a run can publish while another process loads.
+A zip file is never unpacked to disk, so no name in it can reach outside.
 """
 
 import contextlib
+import errno
 import hashlib
 import io
 import os
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path, PurePosixPath
-from typing import Any, NamedTuple
+from typing import Any, BinaryIO, NamedTuple
 
 import numpy as np
 
 from tacotron_tf.errors import VoiceError, one_line
-from tacotron_tf.formats import voice_zip
 from tacotron_tf.formats.voice_spec import (
     ACOUSTIC,
     MAX_JSON_BYTES,
@@ -25,8 +26,9 @@ from tacotron_tf.formats.voice_spec import (
     encode_spec,
 )
 from tacotron_tf.formats.weights_file import Weights, decode_weights, encode_weights
-from tacotron_tf.io.atomic import write_bytes
-from tacotron_tf.io.folders import PRETRAINED, SPEC_FILE, WEIGHTS_FILE
+from tacotron_tf.io.archives import open_archive, read_member, write_archive
+from tacotron_tf.io.atomic import atomic_file, write_bytes
+from tacotron_tf.io.folders import GRAPHS_FILE, NOTICE_FILE, PRETRAINED, SPEC_FILE, WEIGHTS_FILE
 from tacotron_tf.text.speaker_names import is_speaker
 
 BUNDLED = PRETRAINED / "bundled"
@@ -65,10 +67,16 @@ def write_voice(
         weights_file: content,
         SPEC_FILE: encode_spec(spec, weights=weights_file),
     }
-    if voice_zip.names_zip(target):
-        voice_zip.write(target, files)
-    else:
-        _write_folder(target, files)
+    if names_zip(target):
+        with atomic_file(target) as temporary, temporary.open("wb") as file:
+            return write_archive(file, files)
+    for name, content in files.items():
+        write_bytes(target / name, content)
+    for old in target.iterdir():
+        if re.fullmatch(WEIGHTS_FILE, old.name) and old.name not in files:
+            # Windows refuses while a reader has it open. The next write tidies.
+            with contextlib.suppress(PermissionError):
+                old.unlink()
 
 
 def read_voice(path: PathLike | None = None) -> StoredVoice:
@@ -76,15 +84,28 @@ def read_voice(path: PathLike | None = None) -> StoredVoice:
 
     Whatever can be told from the files is checked here, before anything is built.
     """
-    source = find_voice(path)
-    return _read_zip(source) if source.is_file() else _read_folder(source)
+    source, tried = find_voice(path), None
+    while True:
+        with _opened(source, SPEC_FILE) as file:
+            spec, document = decode_spec(file.read(MAX_JSON_BYTES + 1), source / SPEC_FILE)
+        name = PurePosixPath(str(document.get("weights"))).name
+        if not re.fullmatch(r"\w[\w .()-]{0,99}", name) or "weights" not in document:
+            raise VoiceError(f"{source / SPEC_FILE} names no weights. Copy or export it again.")
+        with contextlib.suppress(FileNotFoundError):
+            weights = _shared_weights(document, source) | _read_weights(source, name)
+            return StoredVoice(spec, weights)
+        if name == tried:
+            raise VoiceError(f"{source / name} is missing. Copy or export the whole voice again.")
+        tried = name  # A run may have published since its spec was read.
 
 
 def find_voice(path: PathLike | None) -> Path:
     """The folder that holds `voice.json`, or the zip file."""
     folder = BUNDLED if path is None else find_pretrained(path) or Path(path).expanduser()
-    if voice_zip.is_zip(folder):
-        return folder
+    if folder.is_file() and folder.suffix != ".npz":
+        with folder.open("rb") as file:  # A download may have lost its ending.
+            if names_zip(folder) or file.read(4) == b"PK\x03\x04":
+                return folder
     if folder.name == SPEC_FILE:
         folder = folder.parent
     for candidate in (folder, folder / "voice"):
@@ -100,28 +121,38 @@ def find_voice(path: PathLike | None) -> Path:
     )
 
 
+def names_zip(path: Path) -> bool:
+    return path.suffix.lower() == ".zip" and not path.is_dir()
+
+
+def holds_only_voice(path: Path) -> bool:
+    """Whether `path` is a zip file with a voice's files and no others, so none can be lost."""
+    if not (names_zip(path) and path.is_file()):
+        return False
+    with contextlib.suppress(ValueError), path.open("rb") as file, open_archive(file) as archive:
+        named_freely = re.compile(f"{WEIGHTS_FILE}|{NOTICE_FILE}")
+        others = {name for name in archive.namelist() if not named_freely.fullmatch(name)}
+        return others - {GRAPHS_FILE} == {SPEC_FILE}
+    return False
+
+
 def notices(credit: str) -> dict[str, bytes]:
     """By name, the package's licence notices that a credit points to. They travel with it."""
     named = (path for path in PRETRAINED.glob("*.LICENSE") if path.name in credit)
     return {path.name: path.read_bytes() for path in sorted(named)}
 
 
-def pretrained_folders() -> list[Path]:
-    """What ships with the package: the ready voices, and any standalone network."""
-    return sorted(path.parent for path in PRETRAINED.glob(f"*/{SPEC_FILE}"))
-
-
 def ready_voices() -> dict[str, VoiceSpec]:
     """By name, and without reading any weights. A lone vocoder or speaker encoder is no voice."""
-    files = {folder.name: folder / SPEC_FILE for folder in pretrained_folders()}
-    specs = {name: decode_spec(path.read_bytes(), path)[0] for name, path in files.items()}
+    paths = sorted(PRETRAINED.glob(f"*/{SPEC_FILE}"))
+    specs = {path.parent.name: decode_spec(path.read_bytes(), path)[0] for path in paths}
     return {name: spec for name, spec in specs.items() if ACOUSTIC in spec.networks}
 
 
 def find_pretrained(name: PathLike) -> Path | None:
     """The shipped folder of this name, unless the name is also a path that exists."""
-    named = (each for each in pretrained_folders() if is_word(name, each.name.replace("-", "_")))
-    return next(named, None)
+    folders = (path.parent for path in PRETRAINED.glob(f"*/{SPEC_FILE}"))
+    return next((each for each in folders if is_word(name, each.name.replace("-", "_"))), None)
 
 
 def is_word(path: PathLike, word: str) -> bool:
@@ -131,10 +162,37 @@ def is_word(path: PathLike, word: str) -> bool:
 
 def read_extra(source: Path, name: str) -> bytes | None:
     """A further file of the folder or zip file that `find_voice` gave, if it has one."""
+    with contextlib.suppress(FileNotFoundError), _opened(source, name) as file:
+        return file.read()
+    return None
+
+
+def _opened(source: Path, name: str) -> BinaryIO:
+    """One of a voice's files. Raises FileNotFoundError if it is absent."""
+    if (source / name).is_file():  # Only a plain file: a device or a pipe would never end.
+        return (source / name).open("rb")
     if source.is_file():
-        with reporting_damage(source):
-            return voice_zip.read(source, name)
-    return (source / name).read_bytes() if (source / name).is_file() else None
+        with reporting_damage(source), source.open("rb") as file, open_archive(file) as archive:
+            members = {PurePosixPath(each.filename): each for each in archive.infolist()}
+            if member := members.get(_folder_in_zip(members, source) / name):
+                return io.BytesIO(read_member(archive, member))
+    raise FileNotFoundError(errno.ENOENT, os.strerror(errno.ENOENT), str(source / name))
+
+
+def _folder_in_zip(names: Iterable[PurePosixPath], path: Path) -> PurePosixPath:
+    """People also zip a voice's folder, or a whole run. The outermost wins, and then `voice`."""
+    folders = (name.parent for name in names if name.name == SPEC_FILE)
+    if not (ranks := {folder: (len(folder.parts), folder.name != "voice") for folder in folders}):
+        raise VoiceError(f"{path} holds no voice: it has no {SPEC_FILE}.")
+    best = min(ranks.values())
+    if len(found := [folder for folder in ranks if ranks[folder] == best]) > 1:
+        raise VoiceError(f"{path} holds {len(found)} voices. Unpack it, and name one of them.")
+    return found[0]
+
+
+def _read_weights(source: Path, name: str) -> dict[str, np.ndarray]:
+    with _opened(source, name) as file, reporting_damage(source / name):
+        return decode_weights(file, source.stat().st_size if source.is_file() else None)
 
 
 def _explain_missing(name: str) -> str:
@@ -151,64 +209,16 @@ def _explain_missing(name: str) -> str:
     )
 
 
-def _write_folder(folder: Path, files: dict[str, bytes]) -> None:
-    for name, content in files.items():
-        write_bytes(folder / name, content)
-    for old in folder.iterdir():
-        if re.fullmatch(WEIGHTS_FILE, old.name) and old.name not in files:
-            # Windows refuses while a reader has it open. The next write tidies.
-            with contextlib.suppress(PermissionError):
-                old.unlink()
-
-
-def _read_folder(folder: Path) -> StoredVoice:
-    tried = None
-    while True:
-        with (folder / SPEC_FILE).open("rb") as file:
-            spec, document = decode_spec(file.read(MAX_JSON_BYTES + 1), folder / SPEC_FILE)
-        path = folder / _weights_name(document, folder / SPEC_FILE)
-        # Only a plain file: a link to a device or a pipe would never end.
-        if path.is_file():
-            with contextlib.suppress(FileNotFoundError):
-                return StoredVoice(spec, _shared_weights(document, folder) | _read_weights(path))
-        if path == tried:
-            raise VoiceError(f"{path} is missing. Copy the whole voice folder, or export it again.")
-        tried = path  # A run may have published since its spec was read.
-
-
-def _read_zip(path: Path) -> StoredVoice:
-    with reporting_damage(path):
-        spec, document = decode_spec(voice_zip.read(path, SPEC_FILE) or b"", path)
-        name = _weights_name(document, path)
-        if (content := voice_zip.read(path, name)) is None:
-            raise ValueError(f"it lacks {name}")
-        own = decode_weights(io.BytesIO(content), path.stat().st_size)
-        return StoredVoice(spec, _shared_weights(document, path) | own)
-
-
 def _shared_weights(document: dict[str, Any], source: Path) -> dict[str, np.ndarray]:
     """Those that the package holds once for all its ready voices, if this voice names them."""
     if (name := document.get("shared_weights")) is None:
         return {}
-    path = next((each for each in PRETRAINED.glob("*.npz") if each.name == name), None)
-    if path is None:
+    if name not in [path.name for path in PRETRAINED.glob("*.npz")]:
         raise VoiceError(
             f"{source} was copied from a release whose vocoder this one lacks. "
             "With that release, make a whole copy by `tacotron-tf export`."
         )
-    return _read_weights(path)
-
-
-def _read_weights(path: Path) -> dict[str, np.ndarray]:
-    with reporting_damage(path), path.open("rb") as file:
-        return decode_weights(file)
-
-
-def _weights_name(document: dict[str, Any], source: Path) -> str:
-    name = PurePosixPath(str(document.get("weights"))).name
-    if not re.fullmatch(r"\w[\w .()-]{0,99}", name) or "weights" not in document:
-        raise VoiceError(f"{source} names no weights file. Copy or export it again.")
-    return name
+    return _read_weights(PRETRAINED, name)
 
 
 @contextlib.contextmanager

@@ -3,12 +3,13 @@
 import dataclasses
 import json
 import logging
-from collections.abc import Mapping
+import zlib
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import Any, Literal, NamedTuple
 
 from tacotron_tf.audio.settings import MelSettings, Speaker
-from tacotron_tf.config import from_dict, require, to_dict
+from tacotron_tf.config import changes, from_dict, require, to_dict
 from tacotron_tf.errors import TacotronError, VoiceError, one_line
 from tacotron_tf.formats.migrations import upgrade_voice
 from tacotron_tf.text.settings import TextSettings
@@ -116,27 +117,28 @@ def join_credits(*credits: str) -> str:
     return "\n".join(dict.fromkeys(line for each in credits for line in each.splitlines() if line))
 
 
-def check_features(acoustic: MelSettings, vocoder: MelSettings) -> None:
+def sentence_hash(text: str) -> str:
+    """Names a sentence without giving it away, whatever its case and punctuation."""
+    letters = "".join(filter(str.isalnum, text.casefold()))
+    return f"{zlib.crc32(letters.encode()):08x}"
+
+
+def trained_on(texts: Iterable[str], earlier: str = "") -> str:
+    """What a voice records of the sentences that it has learnt: their hashes, parted by spaces."""
+    return " ".join(sorted({*map(sentence_hash, filter(None, texts)), *earlier.split()}))
+
+
+def check_features(acoustic: MelSettings, vocoder: MelSettings, quiet: bool = False) -> None:
     """Refuses a pair whose spectrograms differ in meaning: it would run, and make noise."""
-    for name, difference in _tolerated_differences(acoustic, vocoder).items():
-        level, effect = _TOLERATED_FIELDS[name]
-        logger.log(level, "%s, %s.", difference, effect)
-
-
-def _tolerated_differences(acoustic: MelSettings, vocoder: MelSettings) -> dict[str, str]:
-    """Raises if there is any other."""
-    differences = {
-        name: f"mel.{name} is {_shown(made)} in the voice and {_shown(expected)} in the vocoder"
-        for name, made in to_dict(acoustic).items()
-        if made != (expected := getattr(vocoder, name))
-    }
+    differences = {}
+    for name, values in changes(to_dict(acoustic), to_dict(vocoder)).items():
+        made, expected = (f"{each:g}" if isinstance(each, float) else each for each in values)
+        differences[name] = f"mel.{name} is {made} in the voice and {expected} in the vocoder"
     if refused := [text for name, text in differences.items() if name not in _TOLERATED_FIELDS]:
         raise VoiceError(f"{'; '.join(refused)}. Use a vocoder trained on the same features.")
-    return differences
-
-
-def _shown(value: object) -> str:
-    return f"{value:g}" if isinstance(value, float) else str(value)
+    for name in () if quiet else differences:
+        level, effect = _TOLERATED_FIELDS[name]
+        logger.log(level, "%s, %s.", differences[name], effect)
 
 
 def encode_spec(spec: VoiceSpec, **extras: Any) -> bytes:
@@ -180,9 +182,8 @@ def check_numbers(settings: Any, path: str) -> None:
         for value in settings:
             check_numbers(value, path)
     elif isinstance(settings, int | float):
-        require(
-            abs(settings) <= MAX_NUMBER, f"{path} is {settings}, and the limit is {MAX_NUMBER:,}."
-        )
+        message = f"{path} is {settings}, and the limit is {MAX_NUMBER:,}."
+        require(abs(settings) <= MAX_NUMBER, message)
 
 
 def _parse(content: bytes) -> dict[str, Any]:
@@ -209,4 +210,4 @@ def _check_spec(spec: VoiceSpec) -> None:
         if not all(each.pitch_mean and each.pitch_std for each in spec.speakers):
             raise ValueError("a speaker's pitch_mean or pitch_std is 0")
         if VOCODER in spec.networks:
-            _tolerated_differences(spec.mel, spec.vocoder.mel)
+            check_features(spec.mel, spec.vocoder.mel, quiet=True)

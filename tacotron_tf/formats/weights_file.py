@@ -24,7 +24,7 @@ def encode_weights(weights: Weights, float16: bool = False, bits: int | None = N
     if float16:
         weights = {name: _halved(array) for name, array in weights.items()}
     if bits:
-        weights = quantise(weights, bits)
+        weights = _quantised(weights, bits)
     # At 8 bits, deflating would save a twelfth, and double the time that loading takes.
     method = zipfile.ZIP_DEFLATED if bits and bits < 8 else zipfile.ZIP_STORED
     buffer = io.BytesIO()
@@ -37,6 +37,7 @@ def encode_weights(weights: Weights, float16: bool = False, bits: int | None = N
     return buffer.getvalue()
 
 
+@np.errstate(over="ignore", invalid="ignore")  # What does not fit a float32 is refused at the end.
 def decode_weights(file: BinaryIO, stored_bytes: int | None = None) -> dict[str, np.ndarray]:
     """Raises ValueError unless every array is whole and finite. See `open_archive`."""
     weights = {}
@@ -46,11 +47,16 @@ def decode_weights(file: BinaryIO, stored_bytes: int | None = None) -> dict[str,
             if member.comment:  # Its length is damaged, and it has swallowed the next entries.
                 raise ValueError(f"its list of weights breaks off at {name!r}")
             try:
-                weights[name] = _as_float32(decode_array(read_member(archive, member)))
+                array = decode_array(read_member(archive, member))
             except ValueError as error:
                 raise ValueError(f"in the weight {name!r}, {error}") from error
-    with np.errstate(over="ignore", invalid="ignore"):
-        weights = dequantise(weights)
+            weights[name] = np.asarray(array, np.float32) if array.dtype.kind == "f" else array
+    for key in [name for name in weights if name.endswith(_SCALE)]:
+        name, scales = key.removesuffix(_SCALE), weights.pop(key)
+        values = weights.get(name)
+        if values is None or values.dtype != np.int8 or values.shape[-1:] != scales.shape:
+            raise ValueError(f"the scales of the weight {name!r} do not fit it")
+        weights[name] = values * scales.astype(np.float32)
     for name, array in weights.items():
         if not np.isfinite(array).all():
             raise ValueError(f"the weight {name!r} is not finite")
@@ -62,12 +68,7 @@ def _halved(array: np.ndarray) -> np.ndarray:
     return array.astype(np.float16) if fits else array
 
 
-def _as_float32(array: np.ndarray) -> np.ndarray:
-    with np.errstate(over="ignore", invalid="ignore"):  # What does not fit is refused afterwards.
-        return array.astype(np.float32, copy=False) if array.dtype.kind == "f" else array
-
-
-def quantise(weights: Mapping[str, np.ndarray], bits: int) -> dict[str, np.ndarray]:
+def _quantised(weights: Mapping[str, np.ndarray], bits: int) -> dict[str, np.ndarray]:
     """Each large float matrix becomes int8 values of `bits` bits, and an array of scales."""
     arrays = dict(weights)
     for name, array in weights.items():
@@ -77,15 +78,3 @@ def quantise(weights: Mapping[str, np.ndarray], bits: int) -> dict[str, np.ndarr
             arrays[name] = np.round(array / np.where(scales > 0, scales, 1)).astype(np.int8)
             arrays[name + _SCALE] = scales
     return arrays
-
-
-def dequantise(arrays: Mapping[str, np.ndarray]) -> dict[str, np.ndarray]:
-    """Undoes `quantise`. Raises ValueError for scales that fit no array."""
-    weights = {name: array for name, array in arrays.items() if not name.endswith(_SCALE)}
-    for key in arrays.keys() - weights.keys():
-        name, scales = key.removesuffix(_SCALE), arrays[key]
-        values = weights.get(name)
-        if values is None or values.dtype != np.int8 or values.shape[-1:] != scales.shape:
-            raise ValueError(f"the scales of the weight {name!r} do not fit it")
-        weights[name] = values * scales.astype(np.float32)
-    return weights

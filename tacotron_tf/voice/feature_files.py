@@ -40,7 +40,7 @@ def read_features(path: Path, stream: str, width: int) -> np.ndarray:
 
 def _read_array(path: Path) -> np.ndarray:
     if path.suffix.lower() == ".pt":
-        from tacotron_tf.formats.pytorch.files import load_array
+        from tacotron_tf.formats.pytorch import load_array
 
         return load_array(path)
     if path.suffix.lower() == ".f32":

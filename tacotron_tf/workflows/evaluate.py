@@ -6,18 +6,16 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from tacotron_tf.config import Bounded, Size, require
-from tacotron_tf.corpus.split import sentence_hash
 from tacotron_tf.corpus.store import Clip, FeatureStore
 from tacotron_tf.errors import CorpusError, VoiceError, count, suggest
-from tacotron_tf.evaluation.candidates import Candidate
+from tacotron_tf.evaluation.candidates import Candidate, read_trends
 from tacotron_tf.evaluation.metrics import FEWEST_SENTENCES, SIMILARITY, Score
 from tacotron_tf.evaluation.page import check_target, write_page
 from tacotron_tf.evaluation.prompts import SENTENCES, Prompt, recorded_prompts, written_prompts
 from tacotron_tf.evaluation.results import Results
 from tacotron_tf.evaluation.scoring import BASELINE, RECORDINGS, VOICE, Scorers, score_prompt
 from tacotron_tf.evaluation.similarity import SpeakerSimilarity
-from tacotron_tf.evaluation.trends import read_trends
-from tacotron_tf.formats.voice_spec import VOCODER
+from tacotron_tf.formats.voice_spec import VOCODER, sentence_hash
 from tacotron_tf.io.outputs import check_outputs
 from tacotron_tf.progress import progress
 from tacotron_tf.text.frontend.front_end import FrontEnd

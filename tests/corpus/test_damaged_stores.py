@@ -6,8 +6,7 @@ import shutil
 import numpy as np
 import pytest
 
-from tacotron_tf.corpus.store import MANIFEST, FeatureStore
-from tacotron_tf.corpus.streams import Streams
+from tacotron_tf.corpus.store import MANIFEST, FeatureStore, Streams
 from tacotron_tf.errors import CorpusError
 from tests.corpora import write_corpus
 from tests.corpus.preparing import run

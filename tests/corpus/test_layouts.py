@@ -173,6 +173,12 @@ def test_nemo_offsets_are_spans_and_bad_lines_are_named(lay_out, read):
     assert [finding.line for finding in findings.skipped] == [3, 4, 5]
 
 
+def test_a_null_in_a_manifest_is_no_label_or_speaker(lay_out, read):
+    row = '{"audio_filepath": "a.wav", "text": "Hi.", "speaker": null, "emotion": null}'
+    (entry,), _ = read(lay_out({"a.wav": "", "m.jsonl": row}))
+    assert (entry.speaker, entry.label) == ("voice", "")
+
+
 def test_sidecars_without_a_partner_are_reported(lay_out, read):
     entries, findings = read(
         lay_out({"a.wav": "", "a.txt": "Two\nlines.", "b.wav": "", "c.txt": "Hi."})

@@ -107,6 +107,10 @@ def test_corrections_in_the_cuts_are_used_and_notes_stay(tmp_path):
     ]
     assert [clip.text for clip in run(talk).all_clips] == expected
 
+    (tmp_path / "held.txt").write_text("talk\n")  # A corrected clip is held out with the others.
+    with pytest.raises(CorpusError, match="Every clip is on the validation list"):
+        run(talk, validation=tmp_path / "held.txt")
+
     (tmp_path / "features" / "journal.jsonl").unlink()
     assert [clip.text for clip in run(talk).all_clips] == expected
 

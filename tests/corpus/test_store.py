@@ -10,8 +10,7 @@ import pytest
 import soundfile
 
 from tacotron_tf.audio.mel import log_linear
-from tacotron_tf.corpus.store import MANIFEST, FeatureStore
-from tacotron_tf.corpus.streams import Streams
+from tacotron_tf.corpus.store import MANIFEST, FeatureStore, Streams
 from tacotron_tf.corpus.workspace import Workspace
 from tacotron_tf.errors import CorpusError
 from tacotron_tf.text.symbols import SymbolTable
@@ -77,7 +76,7 @@ def test_it_resumes_after_an_interruption_and_mends_torn_files(tmp_path, monkeyp
         raise KeyboardInterrupt
 
     with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
-        patch.setattr("tacotron_tf.corpus.builder.track_intonation", interrupt)
+        patch.setattr("tacotron_tf.corpus.features.extraction.track_intonation", interrupt)
         run(corpus)
     output = tmp_path / "features"
     assert not FeatureStore.exists(output)

@@ -3,7 +3,7 @@ import pytest
 
 from tacotron_tf.audio.io.reading import resample
 from tacotron_tf.audio.mel import band_edges
-from tacotron_tf.evaluation.distances import ANALYSIS, Rendition, distances, word_seconds
+from tacotron_tf.evaluation.metrics import ANALYSIS, Rendition, distances, word_seconds
 from tests.corpora import RATE, sentence, speak
 
 

@@ -4,8 +4,7 @@ import dataclasses
 
 import pytest
 
-from tacotron_tf.evaluation.distances import Rendition
-from tacotron_tf.evaluation.metrics import MCD, METRICS, MOS, SIMILARITY, WER, Score
+from tacotron_tf.evaluation.metrics import MCD, METRICS, MOS, SIMILARITY, WER, Rendition, Score
 from tacotron_tf.evaluation.page import write_page
 from tacotron_tf.evaluation.prompts import Prompt
 from tacotron_tf.evaluation.results import Results

@@ -5,7 +5,7 @@ import pytest
 import soundfile
 
 from tacotron_tf.cli.main import main
-from tacotron_tf.evaluation.distances import Rendition
+from tacotron_tf.evaluation.metrics import Rendition
 from tacotron_tf.evaluation.prompts import Prompt
 from tacotron_tf.evaluation.similarity import OTHER_SPEAKERS, SpeakerSimilarity
 from tacotron_tf.voice.assembly import BUNDLED_ENCODER, fingerprint, read_encoder

@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from tacotron_tf.evaluation.trends import read_trends
+from tacotron_tf.evaluation.candidates import read_trends
 
 
 def rows(losses, split="val", stage="acoustic", first=1):

@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 import tensorflow as tf
 
-from tacotron_tf.corpus.streams import Streams
+from tacotron_tf.corpus.store import Streams
 from tacotron_tf.errors import CorpusError, SettingsError
 from tacotron_tf.feeders.features import Features
 from tacotron_tf.feeders.feeder import Feeder

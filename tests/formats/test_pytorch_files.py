@@ -6,7 +6,7 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 from hypothesis.extra import numpy as arrays
 
-from tacotron_tf.formats.pytorch.files import CheckpointError, load, load_array
+from tacotron_tf.formats.pytorch import CheckpointError, load, load_array
 from tests.pytorch_files import Call, Global, Instance, Storage, save, tensor
 
 both_formats = pytest.mark.parametrize("legacy", [False, True])

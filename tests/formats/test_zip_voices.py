@@ -74,5 +74,5 @@ def test_a_zip_without_a_whole_voice_says_what_it_lacks(tmp_path):
         read_voice(path)
     with zipfile.ZipFile(path, "a") as archive:
         archive.write(voice_folder() / "voice.json", "voice.json")
-    with pytest.raises(VoiceError, match="lacks weights-"):
+    with pytest.raises(VoiceError, match=r"weights-\w+\.npz is missing"):
         read_voice(path)

@@ -11,7 +11,7 @@ import numpy as np
 import pytest
 
 from tacotron_tf.cli.main import main
-from tacotron_tf.corpus.streams import Streams
+from tacotron_tf.corpus.store import Streams
 from tacotron_tf.io.atomic import write_bytes
 from tests.damage import contents
 from tests.voices import folder_of

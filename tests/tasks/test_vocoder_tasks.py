@@ -8,7 +8,7 @@ import tensorflow as tf
 from tacotron_tf.audio.mel import log_mel
 from tacotron_tf.audio.settings import MelSettings
 from tacotron_tf.cli.main import main
-from tacotron_tf.corpus.streams import Streams
+from tacotron_tf.corpus.store import Streams
 from tacotron_tf.errors import SettingsError
 from tacotron_tf.formats.voice_folder import read_voice
 from tacotron_tf.models.context import ModelContext

@@ -13,8 +13,7 @@ import numpy as np
 from tacotron_tf.compat.importers import fastpitch, hifigan, tacotron2, waveglow
 from tacotron_tf.compat.importers.transfer import Imported, Transfer
 from tacotron_tf.errors import SettingsError
-from tacotron_tf.formats.pytorch.files import CheckpointError, load
-from tacotron_tf.formats.pytorch.plain_data import CLASS
+from tacotron_tf.formats.pytorch import CLASS, CheckpointError, load
 
 logger = logging.getLogger(__name__)
 

@@ -10,7 +10,7 @@ import numpy as np
 
 from tacotron_tf.audio.settings import MelSettings, Speaker
 from tacotron_tf.config import from_dict
-from tacotron_tf.formats.pytorch.files import CheckpointError
+from tacotron_tf.formats.pytorch import CheckpointError
 from tacotron_tf.formats.weights_file import Weights
 from tacotron_tf.models.context import NetworkSettings
 from tacotron_tf.text.settings import TextSettings

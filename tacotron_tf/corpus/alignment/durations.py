@@ -10,7 +10,7 @@ import numpy as np
 from tacotron_tf.corpus.alignment.aligner import Utterance, align, contrast, timbre, train
 from tacotron_tf.corpus.alignment.hmm import Gaussians, Inventory, prior_means
 from tacotron_tf.corpus.entries import Clips, Fit, PendingClip, by_speaker, shuffled
-from tacotron_tf.corpus.streams import array_key, content_key
+from tacotron_tf.corpus.store import array_key, content_key
 from tacotron_tf.corpus.workspace import Preparation
 
 log = logging.getLogger(__name__)

@@ -1,5 +1,7 @@
-"""Judging clips by what was measured of them. Each `check_` returns the clips that pass it."""
+"""Judging clips by their text and their sound. Each check returns the clips that pass it."""
 
+import sys
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -7,10 +9,20 @@ import numpy as np
 from tacotron_tf.audio.io.reading import CHANNELS_LEFT_OUT
 from tacotron_tf.audio.quality import VERY_NOISY_SNR_DB, Fault, find_faults, median_quality
 from tacotron_tf.corpus.alignment.aligner import LEAST_CONTRAST, deviations
-from tacotron_tf.corpus.entries import Clips, Findings, PendingClip, by_speaker
+from tacotron_tf.corpus.entries import Clips, Entry, Findings, PendingClip, by_speaker
 from tacotron_tf.corpus.features.extraction import wrong_length
+from tacotron_tf.corpus.store import content_key
 from tacotron_tf.corpus.workspace import Preparation
+from tacotron_tf.errors import CorpusError, TextError
 from tacotron_tf.text.frontend.front_end import FrontEnd
+from tacotron_tf.text.g2p.characters import warn_of_many_signs
+from tacotron_tf.text.settings import TextSettings
+
+MAX_CHARACTERS = 5000  # Twice what a fast reader says in the longest clip allowed.
+
+# English has under a tenth of its words outside the dictionary. German has about half.
+_FOREIGN_SHARE = 0.3
+_FEWEST_WORDS_TO_JUDGE = 20
 
 _LONG_PAUSE_SECONDS = 1.5
 _RATE_FACTOR = 2.0  # Nobody reads this many times faster or slower than they usually do.
@@ -25,6 +37,55 @@ _SCORE_THAT_NOISE_EXPLAINS = 2.0
 _WORDS_AROUND = 1
 
 
+def transcribe(entries: Sequence[Entry], settings: TextSettings, findings: Findings) -> Clips:
+    """Returns a clip for each entry with something to say, or for all if none has any text."""
+    if all(entry.text is None for entry in entries):
+        return [PendingClip(entry) for entry in entries]
+    front_end = FrontEnd(settings)
+    clips, words, foreign = [], 0, 0
+    for entry in entries:
+        if not entry.text:
+            findings.skip(entry, "no_text", "The transcript is missing or empty.")
+            continue
+        if len(entry.text) > MAX_CHARACTERS:
+            reason = f"The text is too long: {len(entry.text)} characters, over {MAX_CHARACTERS}."
+            findings.skip(entry, "text_too_long", reason)
+            continue
+        try:
+            sentence = front_end.transcript(entry.text)
+        except TextError as error:
+            findings.skip(entry, "unknown_symbols", f"The text cannot be spoken. {error}")
+            continue
+        if sentence.dropped:
+            unknown = " ".join(map(repr, dict.fromkeys(sentence.dropped)))
+            findings.warn(entry, "unknown_symbols", f"Unknown symbols were left out: {unknown}.")
+        unread = sum(any(map(str.isalpha, piece)) for piece in sentence.dropped)
+        words += len(sentence.words) + unread
+        foreign += len(sentence.guessed) + unread
+        if not sentence.words:
+            findings.skip(entry, "no_text", "The transcript holds nothing to say.")
+            continue
+        said = content_key([word.spoken.casefold() for word in sentence.words])
+        clips.append(PendingClip(entry, tuple(map(sys.intern, sentence.symbols)), said))
+    refuse_foreign(settings, words, foreign, nothing_read=not clips)
+    warn_of_many_signs(settings, (symbol for clip in clips for symbol in clip.symbols))
+    return clips
+
+
+def refuse_foreign(
+    settings: TextSettings, words: int, foreign: int, nothing_read: bool = False
+) -> None:
+    """Stops a corpus in another language from being read as English, which is the default."""
+    assumed_english = settings.mode == "auto" and settings.resolved_mode == "phonemes"
+    enough = words >= _FEWEST_WORDS_TO_JUDGE or nothing_read
+    if assumed_english and enough and foreign > _FOREIGN_SHARE * words:
+        raise CorpusError(
+            f"{foreign / words:.0%} of the words are outside the English dictionary. Name the "
+            "language with --language (such as de or zh); if it is English, add "
+            "--hparams text.mode=phonemes."
+        )
+
+
 def check_lengths(clips: Clips, prep: Preparation) -> Clips:
     """Sets each clip's `seconds` and `frames`."""
     kept = []
@@ -34,7 +95,7 @@ def check_lengths(clips: Clips, prep: Preparation) -> Clips:
         if prep.corpus.min_seconds <= clip.seconds <= prep.corpus.max_seconds:
             kept.append(clip)
         else:
-            prep.findings.skip(clip.entry, *wrong_length(clip.seconds, prep.corpus))
+            prep.findings.skip(clip.entry, *wrong_length(clip.seconds, prep.corpus).args)
     return kept
 
 
@@ -115,16 +176,15 @@ def check_transcripts(clips: Clips, contrast: float, prep: Preparation) -> Clips
     front_end = FrontEnd(prep.recipe.text)
     usual = {speaker: _usual_faults(own) for speaker, own in by_speaker(clips).items()}
     for clip in (clip for clip in clips if clip.mismatch_score >= 1):
+        kind: str
         if fault := _fault_to_blame(clip, usual[clip.entry.speaker]):
-            if skipping:  # Otherwise the warning that it has already says enough.
-                reason = f"{fault.reason} That is likely why it could not be aligned."
-                prep.findings.skip(clip.entry, fault.kind, reason, clip.seconds)
-            continue
-        reason = _describe_mismatch(clip, front_end, prep)
-        if skipping:
-            prep.findings.skip(clip.entry, "mismatched", reason, clip.seconds)
+            kind, reason = fault.kind, f"{fault.reason} That is likely why it could not be aligned."
         else:
-            prep.findings.warn(clip.entry, "mismatched", reason)
+            kind, reason = "mismatched", _describe_mismatch(clip, front_end, prep)
+        if skipping:
+            prep.findings.skip(clip.entry, kind, reason, clip.seconds)
+        elif not fault:  # It has had a warning of that already.
+            prep.findings.warn(clip.entry, kind, reason)
     return [clip for clip in clips if clip.mismatch_score < 1 or not skipping]
 
 

@@ -13,9 +13,9 @@ from tacotron_tf.audio.io.reading import open_audio
 from tacotron_tf.corpus.audit.report import PAGE, REPORT, Report
 from tacotron_tf.corpus.audit.verdict import KEEP_FLAG, RARE, Verdict, example_words, problem_of
 from tacotron_tf.corpus.entries import Finding, Fit, PendingClip
-from tacotron_tf.corpus.readers.finder import is_audio
-from tacotron_tf.corpus.split import sentence_hash
+from tacotron_tf.corpus.readers.source import is_audio
 from tacotron_tf.errors import AudioError
+from tacotron_tf.formats.voice_spec import sentence_hash
 from tacotron_tf.io.atomic import write_text
 from tacotron_tf.pages import escaped, table
 from tacotron_tf.text.frontend.front_end import FrontEnd

@@ -17,7 +17,7 @@ from tacotron_tf.corpus.alignment.aligner import deviations
 from tacotron_tf.corpus.alignment.durations import CorpusAligner
 from tacotron_tf.corpus.audit.checks import FEWEST_CLIPS_TO_SKIP
 from tacotron_tf.corpus.entries import Clips, Entry
-from tacotron_tf.corpus.streams import content_key
+from tacotron_tf.corpus.store import content_key
 from tacotron_tf.corpus.workspace import Preparation
 
 VERSION = 1  # Raise it when a result changes, so that slips are looked for again.

@@ -15,12 +15,13 @@ from tacotron_tf.audio import lpc
 from tacotron_tf.audio.mel import frame_energy, mel_filters
 from tacotron_tf.audio.settings import LPC_HOP, LPC_RATE, LPC_WIDTH, MelSettings
 from tacotron_tf.corpus.entries import Arrays, Clips, Entry, PendingClip, Sound
-from tacotron_tf.corpus.features.intonation import voiced_sums
+from tacotron_tf.corpus.features.extraction import voiced_sums
 from tacotron_tf.corpus.settings import CorpusSettings, FeatureSettings
-from tacotron_tf.corpus.streams import content_key, file_key
+from tacotron_tf.corpus.store import content_key, file_key
 from tacotron_tf.corpus.workspace import Preparation
-from tacotron_tf.errors import CorpusError
-from tacotron_tf.formats.pytorch.files import CheckpointError, load_array
+from tacotron_tf.errors import CorpusError, TacotronError
+from tacotron_tf.formats.pytorch import load_array
+from tacotron_tf.io.arrays import decode_array
 from tacotron_tf.text.settings import NvidiaText, TextSettings
 
 log = logging.getLogger(__name__)
@@ -46,7 +47,7 @@ def recipe_for(entries: Sequence[Entry], recipe: FeatureSettings) -> FeatureSett
         )
     seen: Counter[tuple[tuple[str, int], ...]] = Counter()
     for arrays in listed[:: 1 + len(listed) // _CLIPS_CONSULTED]:
-        with contextlib.suppress(CorpusError):  # It will be reported with the other bad clips.
+        with contextlib.suppress(TacotronError):  # It will be reported with the other bad clips.
             found = _read_arrays(arrays).items()
             seen[tuple((name, x.shape[-1] if x.ndim > 1 else 1) for name, x in found)] += 1
     if not seen:
@@ -104,7 +105,7 @@ def _store(prep: Preparation, clip: PendingClip) -> str | None:
     assert arrays
     try:
         streams = _convert(arrays, mel, corpus)
-    except CorpusError as error:
+    except TacotronError as error:
         return str(error)
     if "durations" in streams and len(streams["durations"]) != len(clip.symbols):
         return (
@@ -159,16 +160,11 @@ def _convert(arrays: Arrays, mel: MelSettings, corpus: CorpusSettings) -> Conver
 
 def _load(path: Path) -> np.ndarray:
     try:
-        if path.suffix.lower() == ".pt":
-            values = load_array(path)
-        else:
-            # Mapping checks the length before any memory is taken, and refuses pickles.
-            values = np.lib.format.open_memmap(path, "r")
-    except CheckpointError as error:
-        raise CorpusError(str(error)) from error
+        is_pytorch = path.suffix.lower() == ".pt"
+        values = load_array(path) if is_pytorch else decode_array(path.read_bytes())
     except OSError as error:
         raise CorpusError(f"Cannot read {path}: {error.strerror}.") from error
-    except Exception as error:  # NumPy's parser of headers fails in many ways.
+    except ValueError as error:
         raise CorpusError(f"{path} is damaged, or is not a NumPy array of numbers.") from error
     if values.dtype.kind not in "fiu" or not (values.ndim and values.size):
         raise CorpusError(f"{path} holds no array of numbers.")

@@ -10,9 +10,8 @@ from pathlib import Path
 
 import numpy as np
 
-from tacotron_tf.corpus.features.intonation import voiced_sums
-from tacotron_tf.corpus.store import MANIFEST, Clip, FeatureStore
-from tacotron_tf.corpus.streams import Streams, array_key
+from tacotron_tf.corpus.features.extraction import voiced_sums
+from tacotron_tf.corpus.store import MANIFEST, Clip, FeatureStore, Streams, array_key
 from tacotron_tf.io.arrays import write_array
 from tacotron_tf.io.atomic import atomic_file, write_text
 

@@ -4,15 +4,13 @@ import contextlib
 import itertools
 import logging
 import re
-import statistics
 from collections.abc import Callable, Iterable, Sequence
 from difflib import SequenceMatcher
 from pathlib import Path
-from statistics import mean
+from statistics import correlation, mean, median
 
 from tacotron_tf.audio.io.reading import open_audio
-from tacotron_tf.corpus.readers.finder import FEATURE_SUFFIXES
-from tacotron_tf.corpus.readers.source import Source
+from tacotron_tf.corpus.readers.source import FEATURE_SUFFIXES, Source
 from tacotron_tf.errors import AudioError, CorpusError
 from tacotron_tf.text.language import words
 
@@ -78,21 +76,20 @@ def contradicts(header: Sequence[str], roles: Sequence[str]) -> bool:
 
 def from_values(columns: Sequence[Column], audio: int) -> tuple[str, ...] | None:
     """None where the values allow more than one reading."""
-    roles = ["audio" if index == audio else "skip" for index in range(len(columns))]
     rest = [i for i, column in enumerate(columns) if i != audio and not _is_bookkeeping(column)]
-    if len(rest) == 2 and mean(map(text_similarity, *(columns[index] for index in rest))) > 0.5:
-        labels, texts = [], rest
-    else:
-        labels = [index for index in rest if len(rest) > 1 and _is_speakers(columns[index])]
-        texts = [index for index in rest if index not in labels]
-    if len(labels) > 1 or len(texts) > 2 or (rest and not texts):
+
+    def is_one_text(indices: list[int]) -> bool:
+        """Perhaps both as it is written and as it is said."""
+        some = [columns[index] for index in indices]
+        return len(some) == 1 or (len(some) == 2 and mean(map(text_similarity, *some)) > 0.5)
+
+    speakers = [] if is_one_text(rest) else [i for i in rest if _is_speakers(columns[i])]
+    texts = [index for index in rest if index not in speakers]
+    if len(speakers) > 1 or (rest and not is_one_text(texts)):
         return None
-    if len(texts) == 2 and mean(map(text_similarity, *(columns[index] for index in texts))) <= 0.5:
-        return None
-    for indices, names in ((labels, ["speaker"]), (texts, ["text", "normalized"])):
-        for index, name in zip(indices, names, strict=False):
-            roles[index] = name
-    return tuple(roles)
+    roles = dict(zip(texts, ("text", "normalized"), strict=False))
+    roles |= {audio: "audio"} | dict.fromkeys(speakers, "speaker")
+    return tuple(roles.get(index, "skip") for index in range(len(columns)))
 
 
 def text_similarity(raw: str, normalized: str) -> float:
@@ -179,9 +176,9 @@ def _follows(column: Column, lengths: Iterable[float]) -> bool:
     if len(set(measured)) < 2 or not all(measured):
         return False
     ratios = [number / length for number, length in zip(numbers, measured, strict=True)]
-    usual = statistics.median(ratios)
+    usual = median(ratios)
     near = sum(abs(ratio - usual) <= 0.35 * usual for ratio in ratios)
-    return near >= 0.8 * len(ratios) and statistics.correlation(numbers, measured) > 0.7
+    return near >= 0.8 * len(ratios) and correlation(numbers, measured) > 0.7
 
 
 def _seconds(source: Source, name: str, base: Path) -> float:

@@ -2,15 +2,16 @@
 
 import json
 import math
+import os
 import re
 from collections import Counter
+from collections.abc import Iterator
 from dataclasses import replace
 from itertools import takewhile
 from pathlib import Path
 
 from tacotron_tf.corpus.entries import Arrays, Entry
-from tacotron_tf.corpus.readers.finder import FEATURE_SUFFIXES, stem
-from tacotron_tf.corpus.readers.source import Listing, Source, first_lines, tidy
+from tacotron_tf.corpus.readers.source import FEATURE_SUFFIXES, Source, first_lines, stem, tidy
 from tacotron_tf.corpus.readers.tables import HELD_OUT_NAMES, Dialect, read_table
 from tacotron_tf.errors import CorpusError
 
@@ -37,7 +38,7 @@ def find_likely_lists(source: Source) -> list[Path]:
     return [path for path in _text_files(source) if _LIKELY_NAME.fullmatch(path.name)]
 
 
-def read_lists(source: Source) -> Listing:
+def read_lists(source: Source) -> list[Entry]:
     """The corpus's main list, with its validation list if it has one."""
     paths = find_lists(source) or find_likely_lists(source)
     held = [path for path in paths if is_validation(path) and len(paths) > 1]
@@ -55,18 +56,18 @@ def read_lists(source: Source) -> Listing:
             f"{source.path} has several lists: {', '.join(path.name for path in paths[:6])}. "
             "Give the one you mean as --input, and any held-out one as --validation."
         )
-    listing = read_list(source, main[0])
+    entries = read_list(source, main[0])
     if not held:
-        return listing
-    entries = with_validation(listing.entries, read_list(source, held[0]).entries)
-    return Listing(entries, f"{listing.how}; {held[0].name} is held out")
+        return entries
+    source.forms[-1] += f"; {held[0].name} is held out"
+    return with_validation(entries, read_list(source, held[0]))
 
 
-def read_list(source: Source, path: Path) -> Listing:
+def read_list(source: Source, path: Path) -> list[Entry]:
     if path.suffix.lower() in _JSON_SUFFIXES or source.options.layout == "nemo":
-        return _read_json_lines(source, path)
+        return list(_read_json_lines(source, path))
     if _lists_arrays(source, path):
-        return _read_array_list(source, path)
+        return list(_read_array_list(source, path))
     return read_table(source, path, quoted=True if source.options.layout == "csv" else None)
 
 
@@ -109,9 +110,9 @@ def _is_list(source: Source, path: Path) -> bool:
     return naming > len(lines) / 4 or _lists_arrays(source, path)
 
 
-def _read_json_lines(source: Source, path: Path) -> Listing:
+def _read_json_lines(source: Source, path: Path) -> Iterator[Entry]:
     """NeMo's manifest. `duration` describes the file, and cuts it only beside an `offset`."""
-    entries = []
+    source.forms.append(f"NeMo JSON lines ({path.name})")
     for number, line in source.rows(path):
         try:
             record = json.loads(line)
@@ -124,8 +125,8 @@ def _read_json_lines(source: Source, path: Path) -> Listing:
                 raise TypeError
             if span and not (0 <= span[0] < math.inf and 0 < span[1] < math.inf):
                 raise ValueError
-            speaker = "" if record.get("speaker") is None else str(record["speaker"])
-            label = str(record.get("emotion", ""))
+            given = {key: str(value) for key, value in record.items() if value is not None}
+            speaker, label = given.get("speaker", ""), given.get("emotion", "")
             f"{name}{text}{speaker}{label}".encode()  # JSON can spell half a character.
         except (ValueError, KeyError, TypeError, RecursionError):
             reason = (
@@ -136,8 +137,7 @@ def _read_json_lines(source: Source, path: Path) -> Listing:
             continue
         for entry in source.entry(path, number, name, text, speaker):
             part = f"{stem(entry.audio)}@{span[0]:g}" if span and span[0] else entry.id
-            entries.append(replace(entry, id=part, span=span, label=label))
-    return Listing(entries, f"NeMo JSON lines ({path.name})")
+            yield replace(entry, id=part, span=span, label=label)
 
 
 def _lists_arrays(source: Source, path: Path) -> bool:
@@ -152,7 +152,7 @@ def _lists_arrays(source: Source, path: Path) -> bool:
     )
 
 
-def _read_array_list(source: Source, path: Path) -> Listing:
+def _read_array_list(source: Source, path: Path) -> Iterator[Entry]:
     """keithito's `train.txt`, its forks' and NVIDIA's name arrays, not recordings."""
     rows = [(n, _cells(line)) for n, line in source.rows(path) if line.lstrip()[0] != "#"]
     shapes = Counter(_shape(cells) for _, cells in rows if _files(cells))
@@ -163,8 +163,8 @@ def _read_array_list(source: Source, path: Path) -> Listing:
     last = "label" if re.search(r"[-_](pos|neg)$", path.stem) else "speaker"
     roles = source.options.columns or (*["skip"] * (files + counted), "text", last)[:width]
     pitch = _pitch_statistics(source, required=files == 3 and not counted)
+    source.forms.append(f"a list ({path.name}) of {'keithito' if counted else 'NVIDIA'}'s arrays")
 
-    entries = []
     for number, cells in rows:
         names, value = _files(cells), dict(zip(roles, cells, strict=False))
         if len(names) != files or len(cells) != len(roles):
@@ -183,10 +183,8 @@ def _read_array_list(source: Source, path: Path) -> Listing:
         if speaker and counted:  # These forks number each corpus's speakers from the start.
             speaker = f"{path.parent.name}-{speaker}"
         arrays = Arrays("keithito" if counted else "nvidia", tuple(paths), pitch)
-        entry = Entry(stem(paths[0]), paths[0], text, str(path), number, speaker, label)
-        entries.append(replace(entry, arrays=arrays))
-    toolkit = "keithito" if counted else "NVIDIA"
-    return Listing(entries, f"a list ({path.name}) of {toolkit}'s arrays")
+        audio = paths[0]
+        yield Entry(stem(audio), audio, text, str(path), number, speaker, label, arrays=arrays)
 
 
 def _cells(line: str) -> list[str]:
@@ -207,19 +205,16 @@ def _shape(cells: list[str]) -> tuple[int, bool, int]:
 
 def _find(source: Source, listed_in: Path, name: str) -> str:
     """The file's path, or "" if there is none."""
-    name = name.replace("\\", "/")
-    for folder in (source.finder.root, listed_in.parent, listed_in.parent.parent):
-        try:
-            if (folder / name).is_file():
-                return str(folder / name)
-        except OSError:  # Such as a name that is too long.
-            break
-    return ""
+    folders = source.finder.root, listed_in.parent, listed_in.parent.parent
+    paths = (str(folder / name.replace("\\", "/")) for folder in folders)
+    return next(filter(os.path.isfile, paths), "")  # Unlike `Path`'s, it takes any name.
 
 
 def _pitch_statistics(source: Source, required: bool) -> tuple[float, float] | None:
     path = source.options.pitch_statistics
-    if path is None and required:
+    if path is None:
+        if not required:
+            return None
         found = sorted(source.finder.root.glob(_STATISTICS))
         found = [each for each in found if "train" in each.name] or found
         if len(found) != 1:
@@ -228,8 +223,6 @@ def _pitch_statistics(source: Source, required: bool) -> tuple[float, float] | N
                 f"({_STATISTICS}) with --pitch_statistics."
             )
         (path,) = found
-    if path is None:
-        return None
     try:
         record = json.loads(path.read_bytes())
         mean, deviation = float(record["mean"]), float(record["std"])

@@ -4,56 +4,18 @@ import logging
 import os
 import unicodedata
 from collections import Counter, defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import NamedTuple
 
 from tacotron_tf.corpus.entries import Entry, Findings
-from tacotron_tf.corpus.readers import layouts, lists
-from tacotron_tf.corpus.readers.finder import AudioFinder, is_audio, shared_start, stem
+from tacotron_tf.corpus.readers import lists
+from tacotron_tf.corpus.readers.layouts import LAYOUTS, Layout
 from tacotron_tf.corpus.readers.options import ReadingOptions
-from tacotron_tf.corpus.readers.source import Listing, Source
+from tacotron_tf.corpus.readers.source import AudioFinder, Source, is_audio, shared_start, stem
 from tacotron_tf.errors import CorpusError, SettingsError, count, suggest
 
 log = logging.getLogger(__name__)
-
-
-class Layout(NamedTuple):
-    read: Callable[[Source], Listing]
-    # The files that give the layout away. Without it, the layout is used only when asked for.
-    find: Callable[[Source], list[Path]] | None = None
-
-
-def _find_corpora(source: Source) -> list[Path]:
-    """Folders below the input that each have a list, such as one for each speaker."""
-    return sorted({path.parent for path in source.named("metadata.*")} - {source.root})
-
-
-def _read_corpora(source: Source) -> Listing:
-    entries: list[Entry] = []
-    for folder in _find_corpora(source):
-        listing = lists.read_lists(replace(source, path=folder))
-        entries += (replace(e, speaker=e.speaker or folder.name) for e in listing.entries)
-    return Listing(entries, "folders that each have a list, and name its speaker")
-
-
-# In the order in which they are tried.
-LAYOUTS = {
-    "mailabs": Layout(layouts.read_mailabs, layouts.find_mailabs),
-    "common_voice": Layout(layouts.read_common_voice, layouts.find_common_voice),
-    "bznsyp": Layout(layouts.read_bznsyp, layouts.find_bznsyp),
-    "blizzard": Layout(layouts.read_blizzard, lambda s: s.named(layouts.BLIZZARD_LISTS)),
-    "librispeech": Layout(layouts.read_librispeech, lambda s: s.named(layouts.LIBRISPEECH_LISTS)),
-    "libritts": Layout(layouts.read_libritts, layouts.find_libritts),
-    "vctk": Layout(layouts.read_vctk, layouts.find_vctk),
-    "list": Layout(lists.read_lists, lambda s: [] if s.is_recording else lists.find_lists(s)),
-    "csv": Layout(lists.read_lists),
-    "nemo": Layout(lists.read_lists),
-    "folders": Layout(_read_corpora, _find_corpora),
-    "sidecar": Layout(layouts.read_sidecars, layouts.find_sidecars),
-    "audio": Layout(layouts.read_audio_alone),
-}
 
 
 def read_corpora(
@@ -71,10 +33,10 @@ def read_corpora(
     entries: list[Entry] = []
     held: list[Entry] = []
     for source in sources:
-        listing = _choose_layout(source).read(source)
-        clips = count(len(listing.entries), "clip")
-        log.info("Read %s from %s as %s.", clips, source.path, listing.how)
-        named = _with_speaker(listing.entries, source, is_alone=len(sources) == 1)
+        layout = _choose_layout(source)
+        named = _with_speaker(list(layout.read(source)), source, is_alone=len(sources) == 1)
+        how = ", ".join(filter(None, (layout.title, *source.forms[:1])))
+        log.info("Read %s from %s as %s.", count(len(named), "clip"), source.path, how)
         is_list = len(sources) > 1 and source.path.is_file() and not source.is_recording
         (held if is_list and lists.is_validation(source.path) else entries).extend(named)
     if held:
@@ -138,8 +100,8 @@ def _read_validation(listed: Source, sources: list[Source]) -> list[Entry]:
     if not listed.path.is_file():
         raise CorpusError(f"--validation takes a file that lists clips, and {listed.path} is not.")
     files = dict.fromkeys(path for source in sources for path in source.finder.files)
-    listed = listed.with_finder(AudioFinder(sources[0].root, files))
-    if not (entries := lists.read_list(listed, listed.path).entries):
+    listed = replace(listed, given_finder=AudioFinder(sources[0].root, files))
+    if not (entries := lists.read_list(listed, listed.path)):
         raise CorpusError(f"{listed.path} names no clip of the corpus. List one id a line.")
     return _with_speaker(entries, sources[0], is_alone=False)
 

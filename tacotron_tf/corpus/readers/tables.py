@@ -1,7 +1,7 @@
 """Lists with a row for each clip: LJ Speech, NVIDIA, Piper, Common Voice and spreadsheets."""
 
 import re
-from collections import Counter
+from collections import Counter, deque
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -10,8 +10,7 @@ from pathlib import Path
 
 from tacotron_tf.corpus.entries import Entry
 from tacotron_tf.corpus.readers import columns
-from tacotron_tf.corpus.readers.finder import NumberFinder
-from tacotron_tf.corpus.readers.source import Listing, Source, tidy
+from tacotron_tf.corpus.readers.source import NumberFinder, Source, tidy
 from tacotron_tf.errors import CorpusError
 
 _MAX_LINE = 20_000
@@ -31,7 +30,7 @@ Row = tuple[int, str]  # A line's number, and its text.
 IsAudio = Callable[[str], bool]
 
 
-def read_table(source: Source, path: Path, quoted: bool | None = None) -> Listing:
+def read_table(source: Source, path: Path, quoted: bool | None = None) -> list[Entry]:
     """Unless `quoted` says, quotation marks are text between pipes and wrap cells elsewhere."""
     rows = []
     for number, line in source.rows(path):
@@ -42,19 +41,19 @@ def read_table(source: Source, path: Path, quoted: bool | None = None) -> Listin
             rows.append((number, line))
     table = _Table(source, path, rows, quoted)
     if not any(table.names_audio(line) for _, line in table.rows):
-        by_number = source.with_finder(NumberFinder(source.root, source.finder.files))
+        by_number = replace(source, given_finder=NumberFinder(source.root, source.finder.files))
         if (numbered := _Table(by_number, path, rows, quoted)).numbers_the_files():
             table = numbered
     header, rows = table.header_and_rows()
     if not rows:
-        return Listing([], f"a list ({path.name}) without rows")
+        source.forms.append(f"a list ({path.name}) without rows")
+        return []
     roles = source.options.columns or table.decide_roles(header, rows)
-    entries = [entry for row in rows for entry in table.read_row(row, roles)]
-
     first = zip(roles, table.cells(rows[0][1], roles), strict=False)
     shown = ", ".join(f"{role}={_brief(cell)!r}" for role, cell in first if role != "skip")
     parted = _SEPARATORS.get(table.dialect.separator, repr(table.dialect.separator))
-    return Listing(entries, f"a list ({path.name}) parted by {parted}; line {rows[0][0]}: {shown}")
+    source.forms.append(f"a list ({path.name}) parted by {parted}; line {rows[0][0]}: {shown}")
+    return [entry for row in rows for entry in table.read_row(row, roles)]
 
 
 def _brief(cell: str) -> str:
@@ -81,14 +80,10 @@ class Dialect:
         start = 0
         while start <= len(line):
             last = len(cells) + 1 == most
-            match = self._quoted_cell.match(line, start) if self.quoted else None
+            match = self.quoted_cell.match(line, start) if self.quoted else None
             if match and (not last or match.end() == len(line)):
-                cell = (
-                    match[1].replace('""', '"')
-                    if match[1]
-                    else (match[2] or "").replace('\\"', '"')
-                )
-                stop = match.end()
+                doubled, escaped = match.groups("")
+                cell, stop = doubled.replace('""', '"') or escaped.replace('\\"', '"'), match.end()
             else:
                 stop = -1 if last else line.find(self.separator, start)
                 stop = len(line) if stop < 0 else stop
@@ -99,18 +94,15 @@ class Dialect:
             cells.pop()
         return cells
 
-    def open_cell(self, line: str) -> int | None:
-        """Where a quoted cell begins that the line leaves open, if there is one."""
+    def open_cell(self, line: str) -> str | None:
+        """The end of the line, if that is a quoted cell which it leaves open."""
         if not self.quoted or line.count('"') % 2 == 0:
             return None
         match = re.search(rf'(?:^|{re.escape(self.separator)})( *"(?:[^"]|"")*+)$', line)
-        return match.start(1) if match else None
-
-    def is_quoted_cell(self, line: str, start: int) -> bool:
-        return bool(self._quoted_cell.match(line, start))
+        return match[1] if match else None
 
     @cached_property
-    def _quoted_cell(self) -> re.Pattern[str]:
+    def quoted_cell(self) -> re.Pattern[str]:
         doubled, escaped = r'"((?:[^"]|"")*+)"', r'"((?:[^"\\]|\\.)*+)"'
         return re.compile(rf" *(?:{doubled}|{escaped}) *(?={re.escape(self.separator)}|$)")
 
@@ -181,25 +173,25 @@ class _Table:
         rest_is_text = self.dialect.separator in _IN_PROSE and roles[-1] == "text"
         return self.dialect.split(line, len(roles) if rest_is_text else None)
 
-    def read_row(self, row: Row, roles: tuple[str, ...]) -> list[Entry]:
+    def read_row(self, row: Row, roles: tuple[str, ...]) -> Iterator[Entry]:
         number, line = row
-        cells = self.cells(line, roles)
+        cells, source = self.cells(line, roles), self.source
         has_spare_cell = roles == ("audio", "text") and len(cells) == 3
         if has_spare_cell and columns.text_similarity(*cells[1:]) > 0.7:
             roles += ("normalized",)  # Only some rows needed spelling out.
         value = dict(zip_longest(roles, cells[: len(roles)], fillvalue=""))
         if fault := self._fault(cells, roles, value):
-            self.source.bad_row(self.path, number, value["audio"] or line, fault)
-            return []
+            source.bad_row(self.path, number, value["audio"] or line, fault)
+            return
         raw, normalized = value.get("text"), value.get("normalized")
         text = normalized or (normalized if raw is None else raw)
-        found = self.source.entry(self.path, number, value["audio"], text, value.get("speaker", ""))
-        has_two_texts = normalized not in (None, raw)
-        if found and raw and has_two_texts and columns.text_similarity(raw, text or "") < 0.5:
-            reason = f"The two texts differ greatly, and only the second is used: {_brief(raw)!r}."
-            self.source.findings.warn(found[0], "texts_differ", reason)
         held_out = value.get("split", "").lower() in HELD_OUT_NAMES
-        return [replace(e, held_out=held_out, label=tidy(value.get("label", ""))) for e in found]
+        speaker = value.get("speaker", "")
+        for entry in source.entry(self.path, number, value["audio"], text, speaker):
+            if raw and text and text != raw and columns.text_similarity(raw, text) < 0.5:
+                reason = "The two texts differ greatly, and only the second is used"
+                source.findings.warn(entry, "texts_differ", f"{reason}: {_brief(raw)!r}.")
+            yield replace(entry, held_out=held_out, label=tidy(value.get("label", "")))
 
     def _choose_dialect(self, quoted: bool | None) -> Dialect:
         """The separator that parts the most audio files' names from the rest of their rows."""
@@ -245,49 +237,44 @@ def _unwrap_rows(rows: list[Row], is_audio: IsAudio) -> Iterator[Row]:
     def names_audio(line: str) -> bool:
         return any(is_audio(cell.strip(' "')) for cell in _ANY_SEPARATOR.split(line))
 
-    index = 0
-    while index < len(rows):
-        number, line = rows[index]
-        if re.match(r'"[^"|\t;,]*[|\t;,]', line) and names_audio(line):
-            for last, joined in _continuations(rows, index, names_audio):
-                if found := _WHOLE_ROW.fullmatch(joined):
-                    line, index = found[1].replace('""', '"'), last
-                    break
-        index += 1
-        yield number, line
+    rest = deque(rows)
+    while rest:
+        number, line = rest.popleft()
+        is_wrapped = re.match(r'"[^"|\t;,]*[|\t;,]', line) and names_audio(line)
+        whole = is_wrapped and _continued(line, rest, names_audio, _WHOLE_ROW.fullmatch)
+        yield number, whole[1].replace('""', '"') if whole else line
 
 
 def _join_cells(rows: list[Row], dialect: Dialect, is_audio: IsAudio) -> Iterator[Row]:
     """Joins the lines of a quoted cell, but never swallows a line that is a clip's own."""
     # Between pipes a quotation mark is text, unless it holds a cell together over several lines.
-    quoting = Dialect("|", quoted=True) if dialect.separator == "|" else dialect
+    has_bare_pipes = dialect == Dialect("|", quoted=False)
+    quoting = Dialect("|", quoted=True) if has_bare_pipes else dialect
 
     def starts_a_clip(line: str) -> bool:
         return is_audio(line.split(dialect.separator)[0].strip(' "'))
 
-    index = 0
-    while index < len(rows):
-        number, line = rows[index]
-        if (start := quoting.open_cell(line)) is not None:
-            for last, joined in _continuations(rows, index, starts_a_clip):
-                if quoting.is_quoted_cell(joined, start):
-                    line, index = joined, last
-                    if not dialect.quoted:
-                        line = line[:start] + "|".join(quoting.split(line[start:]))
-                    break
-        index += 1
-        if quoting is not dialect and not dialect.quoted:
-            line = _DOUBLED_QUOTES.sub(lambda cell: cell[1].replace('""', '"'), line)
+    rest = deque(rows)
+    while rest:
+        number, line = rest.popleft()
+        opened = quoting.open_cell(line)
+        if cell := opened and _continued(opened, rest, starts_a_clip, quoting.quoted_cell.match):
+            joined = "|".join(quoting.split(cell.string)) if has_bare_pipes else cell.string
+            line = line.removesuffix(opened) + joined
+        if has_bare_pipes:
+            line = _DOUBLED_QUOTES.sub(lambda each: each[1].replace('""', '"'), line)
         if dialect.split(line):
             yield number, line
 
 
-def _continuations(rows: list[Row], index: int, is_own: Callable[[str], bool]) -> Iterator[Row]:
-    """The row at `index` with ever more of the next ones, each with the index of its last."""
-    joined = rows[index][1]
-    yield index, joined
-    for last, (_, line) in enumerate(rows[index + 1 : index + 1 + _LINES_IN_A_CELL], index + 1):
-        if is_own(line):
-            return
-        joined += " " + line
-        yield last, joined
+def _continued(
+    text: str, rest: deque[Row], is_own: IsAudio, match: Callable[[str], re.Match[str] | None]
+) -> re.Match[str] | None:
+    """The first match of `text` with ever more of the next lines, which it takes from `rest`."""
+    taken: list[Row] = []
+    while not (found := match(" ".join([text, *(line for _, line in taken)]))):
+        if len(taken) == _LINES_IN_A_CELL or not rest or is_own(rest[0][1]):
+            rest.extendleft(reversed(taken))
+            break
+        taken.append(rest.popleft())
+    return found

@@ -4,13 +4,15 @@ import logging
 import shutil
 from collections import Counter
 from collections.abc import Collection, Iterator, Mapping, Sequence
-from dataclasses import astuple, dataclass, replace
+from dataclasses import astuple, replace
 from itertools import pairwise
 from pathlib import Path
 
 import soundfile
 
 from tacotron_tf.audio.io.reading import CHANNELS_LEFT_OUT, open_audio
+from tacotron_tf.audio.io.subtitles import Cue
+from tacotron_tf.corpus.audit.checks import refuse_foreign
 from tacotron_tf.corpus.entries import Entry, Finding, Findings
 from tacotron_tf.corpus.readers.options import ReadingOptions
 from tacotron_tf.corpus.readers.source import Source, tidy
@@ -18,8 +20,7 @@ from tacotron_tf.corpus.readers.tables import read_table
 from tacotron_tf.corpus.segmentation.analysis import MEL, Analysis, analyse_recording, to_frames
 from tacotron_tf.corpus.segmentation.matching import time_words
 from tacotron_tf.corpus.segmentation.script import Piece, Script, divide
-from tacotron_tf.corpus.streams import content_key, file_key
-from tacotron_tf.corpus.transcription import refuse_foreign
+from tacotron_tf.corpus.store import content_key, file_key
 from tacotron_tf.corpus.workspace import Preparation, Workspace
 from tacotron_tf.errors import AudioError, TextError
 from tacotron_tf.io.atomic import atomic_folder, write_bytes
@@ -54,9 +55,9 @@ def cut_long_recordings(
             )
             prep.findings.skip(entry, "too_long", reason, seconds)
         else:
-            cutter = _Cutter(entry, options, prep)
-            used.add(cutter.cuts)
-            result += cutter.entries()
+            key, clips = _clips_of(entry, options, prep)
+            used.add(key)
+            result += clips
     _remove_unused(prep.space, used, entries)
     return result
 
@@ -71,64 +72,111 @@ def _seconds(entry: Entry) -> float:
         return 0  # It will be reported with the other unreadable clips.
 
 
-class _Cutter:
-    def __init__(self, entry: Entry, options: ReadingOptions, prep: Preparation) -> None:
-        self._entry, self._journal, self._findings = entry, prep.journal, prep.findings
-        self._audio, self._text = Path(entry.audio), prep.recipe.text
-        self._lines = Source(Path(entry.source), options, Findings()).cues(Path(entry.source))
-        self._longest = min(_LONGEST_CLIP_SECONDS, prep.corpus.max_seconds)
-        self._recording = file_key(self._audio)
-        given = [line if line.end else line.text for line in self._lines]
-        key = content_key(VERSION, self._recording, entry.id, given, self._text, self._longest)
-        self.cuts = _Cuts(prep.space, key)
+class _Cuts:
+    """A folder of `features/cuts/`: a recording's clips, in LJ Speech's layout.
 
-    def entries(self) -> list[Entry]:
-        """As the folder of cuts now lists them, with whatever the user has corrected there."""
-        cuts, findings, is_new = self.cuts, self._findings, not self.cuts.folder.exists()
-        if not (self._journal.get(cuts.key) and cuts.has_audio):
-            try:
-                self._journal.put(cuts.key, self._cut())
-            except (AudioError, TextError) as error:
-                findings.skip(self._entry, "unreadable", str(error))
-                return []
-        if not cuts.listing.is_file():
-            cuts.write_listing(self._recording, is_new)
-        clips, left_out = self._journal.get(cuts.key)
-        findings.skipped += (replace(Finding(*row), source=self._entry.source) for row in left_out)
-        recording = self._audio.name
-        log.info("Cut %d clips from %s. Correct them in %s", len(clips), recording, cuts.listing)
+    The user may correct them, so once written its files are only ever read. Its `key` is of the
+    recording, its text and the settings.
+    """
 
-        as_cut = {
-            name.rpartition("/")[2]: replace(self._entry, id=name, line=line, text=text)
-            for name, line, text in clips
-        }
-        entries = []
-        for row in cuts.read(findings):
-            clip = as_cut.get(row.id, row)
-            if tidy((clip.text or "").replace("|", " ")) != row.text:
-                clip = replace(row, id=clip.id)
-            entries.append(replace(clip, audio=row.audio, speaker=self._entry.speaker))
-        return entries
+    def __init__(self, space: Workspace, key: str) -> None:
+        self.space, self.key, self.folder = space, key, space.root / _FOLDER / key
+        self.listing, self.wavs = self.folder / "metadata.csv", self.folder / "wavs"
+        # The journal keeps what is asked for: the rows that `_cut` gave,
+        self.clips, self.left_out = space.journal.get(key, ([], []))
+        # and the recording's key with the digest of this folder when it was new.
+        self.recording, self.first_digest = space.journal.get(content_key(_FOLDER, key), ("", ""))
 
-    def _cut(self) -> list[list]:
-        script = Script(self._lines, FrontEnd(self._text))
-        refuse_foreign(self._text, len(script.words), sum(word.guessed for word in script.words))
-        log.info("Matching %s to its text", self._audio.name)
-        analysis = analyse_recording(self._audio)
-        if kind := analysis.channels.left_out:
-            self._findings.warn(self._entry, kind, CHANNELS_LEFT_OUT[kind])
-        pieces = divide(time_words(script, analysis), script, analysis, to_frames(self._longest))
-        clips = [
-            (f"{self._entry.id}_{number:04}", script.line(words.start), script.text(words))
-            for number, (words, _, _) in enumerate(pieces, 1)
+    def write_listing(self, recording: str, is_new: bool) -> None:
+        """Takes over what was corrected in earlier cuts of the recording, whose key is given."""
+        texts = self.texts()
+        earlier = [
+            other
+            for other in _all_cuts(self.space)
+            if other.listing.is_file()
+            and other.texts().keys() & texts.keys()
+            and other.recording in (recording, "")
         ]
-        if not self.cuts.has_audio:
-            rate, spans = analysis.rate, [(piece.start, piece.stop) for piece in pieces]
-            with atomic_folder(self.cuts.folder / "wavs") as folder:
-                for (name, _, _), audio in zip(clips, analysis.excerpts(spans, rate), strict=True):
-                    with (folder / f"{name.rpartition('/')[2]}.flac").open("wb") as file:
-                        soundfile.write(file, audio.clip(-1, 1), rate, "PCM_24", format="FLAC")
-        return [clips, list(map(astuple, _left_out(self._entry.id, pieces, script, analysis)))]
+        self._write(texts)
+        if is_new:
+            self.space.journal.put(content_key(_FOLDER, self.key), [recording, self.digest()])
+        if earlier:
+            latest = max(earlier, key=lambda other: other.listing.stat().st_mtime)
+            corrected = {entry.id: entry.text or "" for entry in latest.read(Findings())}
+            now = {said: corrected.get(name) for said, name in _by_text(latest.texts()).items()}
+            self._write({name: now.get(said, said[0]) for said, name in _by_text(texts).items()})
+
+    def read(self, findings: Findings) -> list[Entry]:
+        source = Source(self.listing, ReadingOptions(columns=("audio", "text")), findings)
+        return read_table(source, self.listing)
+
+    def texts(self) -> dict[str, str]:
+        """By clip, as they were cut."""
+        return {name.rpartition("/")[2]: text.replace("|", " ") for name, _, text in self.clips}
+
+    def digest(self) -> str:
+        files = sorted(path for path in self.folder.rglob("*") if path.is_file())
+        return content_key([(path.name, file_key(path)) for path in files])
+
+    def _write(self, texts: Mapping[str, str | None]) -> None:
+        rows = (f"{name}|{text}\n" for name, text in texts.items() if text is not None)
+        write_bytes(self.listing, "".join(rows).encode("utf-8", "replace"))
+
+
+def _clips_of(entry: Entry, options: ReadingOptions, prep: Preparation) -> tuple[str, list[Entry]]:
+    """The key of its cuts, and the clips that they now list, with the user's corrections."""
+    lines = Source(Path(entry.source), options, Findings()).cues(Path(entry.source))
+    longest = min(_LONGEST_CLIP_SECONDS, prep.corpus.max_seconds)
+    recording = file_key(audio := Path(entry.audio))
+    given = [line if line.end else line.text for line in lines]
+    key = content_key(VERSION, recording, entry.id, given, prep.recipe.text, longest)
+    cuts = _Cuts(prep.space, key)
+    is_new = not cuts.folder.exists()
+    if not (prep.journal.get(key) and cuts.wavs.is_dir()):
+        try:
+            cuts.clips, cuts.left_out = _cut(entry, lines, to_frames(longest), cuts.wavs, prep)
+        except (AudioError, TextError) as error:
+            prep.findings.skip(entry, "unreadable", str(error))
+            return key, []
+        prep.journal.put(key, [cuts.clips, cuts.left_out])
+    if not cuts.listing.is_file():
+        cuts.write_listing(recording, is_new)
+    prep.findings.skipped += (replace(Finding(*row), source=entry.source) for row in cuts.left_out)
+    log.info("Cut %d clips from %s. Correct them in %s", len(cuts.clips), audio.name, cuts.listing)
+
+    as_cut = {
+        name.rpartition("/")[2]: replace(entry, id=name, line=line, text=text)
+        for name, line, text in cuts.clips
+    }
+    clips = []
+    for row in cuts.read(prep.findings):
+        clip = as_cut.get(row.id, row)
+        if tidy((clip.text or "").replace("|", " ")) != row.text:
+            clip = replace(row, id=clip.id)
+        clips.append(replace(clip, audio=row.audio, speaker=entry.speaker, held_out=entry.held_out))
+    return key, clips
+
+
+def _cut(entry: Entry, lines: list[Cue], longest: int, wavs: Path, prep: Preparation) -> list[list]:
+    """Fills `wavs` if it is absent. Gives the clips' names, lines and texts, and the findings."""
+    script = Script(lines, FrontEnd(prep.recipe.text))
+    refuse_foreign(prep.recipe.text, len(script.words), sum(word.guessed for word in script.words))
+    log.info("Matching %s to its text", Path(entry.audio).name)
+    analysis = analyse_recording(Path(entry.audio))
+    if kind := analysis.channels.left_out:
+        prep.findings.warn(entry, kind, CHANNELS_LEFT_OUT[kind])
+    pieces = divide(time_words(script, analysis), script, analysis, longest)
+    clips = [
+        (f"{entry.id}_{number:04}", script.line(words.start), script.text(words))
+        for number, (words, _, _) in enumerate(pieces, 1)
+    ]
+    if not wavs.is_dir():
+        rate, spans = analysis.rate, [(piece.start, piece.stop) for piece in pieces]
+        with atomic_folder(wavs) as folder:
+            for (name, _, _), audio in zip(clips, analysis.excerpts(spans, rate), strict=True):
+                with (folder / f"{name.rpartition('/')[2]}.flac").open("wb") as file:
+                    soundfile.write(file, audio.clip(-1, 1), rate, "PCM_24", format="FLAC")
+    return [clips, list(map(astuple, _left_out(entry.id, pieces, script, analysis)))]
 
 
 def _left_out(
@@ -162,76 +210,12 @@ def _clock(frame: int) -> str:
     return f"{minutes:.0f}:{seconds:04.1f}"
 
 
-@dataclass(frozen=True)
-class _Cuts:
-    """A folder of `features/cuts/`: a recording's clips, in LJ Speech's layout.
-
-    The user may correct them, so once written its files are only ever read.
-    """
-
-    space: Workspace
-    key: str  # Of the recording, its text and the settings. The journal has the clips under it.
-
-    @property
-    def folder(self) -> Path:
-        return self.space.root / _FOLDER / self.key
-
-    @property
-    def listing(self) -> Path:
-        return self.folder / "metadata.csv"
-
-    @property
-    def has_audio(self) -> bool:
-        return (self.folder / "wavs").is_dir()
-
-    def write_listing(self, recording: str, is_new: bool) -> None:
-        """Takes over what was corrected in earlier cuts of the recording, whose key is given."""
-        texts = self.texts()
-        earlier = [
-            other
-            for other in _all_cuts(self.space)
-            if other.listing.is_file()
-            and other.texts().keys() & texts.keys()
-            and (other.origin() or [recording])[0] == recording
-        ]
-        self._write(texts)
-        if is_new:
-            self.space.journal.put(content_key(_FOLDER, self.key), [recording, self.digest()])
-        if earlier:
-            latest = max(earlier, key=lambda other: other.listing.stat().st_mtime)
-            corrected = {entry.id: entry.text or "" for entry in latest.read(Findings())}
-            now = {said: corrected.get(name) for said, name in _by_text(latest.texts()).items()}
-            self._write({name: now.get(said, said[0]) for said, name in _by_text(texts).items()})
-
-    def read(self, findings: Findings) -> list[Entry]:
-        source = Source(self.listing, ReadingOptions(columns=("audio", "text")), findings)
-        return read_table(source, self.listing).entries
-
-    def texts(self) -> dict[str, str]:
-        """By clip, as they were cut."""
-        clips = (self.space.journal.get(self.key) or [[]])[0]
-        return {name.rpartition("/")[2]: text.replace("|", " ") for name, _, text in clips}
-
-    def origin(self) -> list[str] | None:
-        """The recording's key, and the digest of this folder when it was new."""
-        return self.space.journal.get(content_key(_FOLDER, self.key))
-
-    def digest(self) -> str:
-        files = sorted(path for path in self.folder.rglob("*") if path.is_file())
-        return content_key([(path.name, file_key(path)) for path in files])
-
-    def _write(self, texts: Mapping[str, str | None]) -> None:
-        rows = (f"{name}|{text}\n" for name, text in texts.items() if text is not None)
-        write_bytes(self.listing, "".join(rows).encode("utf-8", "replace"))
-
-
-def _remove_unused(space: Workspace, used: Collection[_Cuts], entries: Collection[Entry]) -> None:
+def _remove_unused(space: Workspace, used: Collection[str], entries: Collection[Entry]) -> None:
     """Deletes earlier cuts, but none that is an input, or in which anything was changed."""
     for cuts in _all_cuts(space):
-        _, origin = cuts.texts(), cuts.origin()  # The journal forgets what nobody asks for.
-        if cuts in used or any(cuts.key in entry.audio for entry in entries):
+        if cuts.key in used or any(cuts.key in entry.audio for entry in entries):
             continue
-        if origin and origin[1] == cuts.digest():
+        if cuts.first_digest == cuts.digest():
             shutil.rmtree(cuts.folder, ignore_errors=True)
         else:
             log.info(

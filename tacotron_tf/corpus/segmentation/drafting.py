@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from tacotron_tf.audio.conditioning import SILENT_DB, loud_level, step_levels
-from tacotron_tf.corpus.readers.finder import recordings as audio_files
+from tacotron_tf.corpus.readers.source import recordings as audio_files
 from tacotron_tf.corpus.segmentation.analysis import Analysis, analyse_recording, to_frames
 from tacotron_tf.errors import AudioError, CorpusError, needs_extra
 from tacotron_tf.io.atomic import atomic_file

@@ -12,7 +12,7 @@ from scipy import signal
 from tacotron_tf.audio.io.reading import open_audio
 from tacotron_tf.audio.mel import band_edges, log_mel
 from tacotron_tf.audio.settings import MelSettings
-from tacotron_tf.corpus.readers.finder import is_audio, walk
+from tacotron_tf.corpus.readers.source import is_audio, walk
 from tacotron_tf.corpus.store import Clip, FeatureStore
 from tacotron_tf.errors import AudioError, CorpusError
 from tacotron_tf.feeders.examples import Examples

@@ -3,8 +3,7 @@
 import tensorflow as tf
 
 from tacotron_tf.config import require
-from tacotron_tf.corpus.store import FeatureStore
-from tacotron_tf.corpus.streams import FULL_SCALE
+from tacotron_tf.corpus.store import FULL_SCALE, FeatureStore
 from tacotron_tf.feeders.examples import Example, seed_for
 from tacotron_tf.layers.basic import sequence_mask
 from tacotron_tf.layers.losses import masked_mean

@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from tacotron_tf.config import require
-from tacotron_tf.corpus.readers.finder import recordings
+from tacotron_tf.corpus.readers.source import recordings
 from tacotron_tf.errors import AudioError
 from tacotron_tf.evaluation.similarity import embedder
 from tacotron_tf.formats.voice_folder import PathLike

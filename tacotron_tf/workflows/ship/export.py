@@ -9,9 +9,15 @@ from tacotron_tf.config import require
 from tacotron_tf.errors import VoiceError, suggest
 from tacotron_tf.formats.graphs import GRAPHS_FILE, read_graphs
 from tacotron_tf.formats.litert import DEFAULT_NAME, find_litert
-from tacotron_tf.formats.voice_folder import StoredVoice, find_voice, read_extra, write_voice
+from tacotron_tf.formats.voice_folder import (
+    StoredVoice,
+    find_voice,
+    holds_only_voice,
+    names_zip,
+    read_extra,
+    write_voice,
+)
 from tacotron_tf.formats.voice_spec import ACOUSTIC, VOCODER, VoiceSpec, join_credits
-from tacotron_tf.formats.voice_zip import holds_only_voice, names_zip
 from tacotron_tf.formats.weights_file import BITS
 from tacotron_tf.io.atomic import write_bytes
 from tacotron_tf.io.folders import ONNX_EXPORT, VOICE

@@ -15,7 +15,7 @@ from tacotron_tf.audio.mel import log_mel
 from tacotron_tf.config import require
 from tacotron_tf.corpus.features.extraction import ANALYSES
 from tacotron_tf.errors import AudioError
-from tacotron_tf.formats.pytorch.files import CheckpointError
+from tacotron_tf.formats.pytorch import CheckpointError
 from tacotron_tf.formats.voice_folder import PathLike, StoredVoice
 from tacotron_tf.formats.voice_spec import ACOUSTIC, VOCODER
 from tacotron_tf.io.outputs import check_outputs

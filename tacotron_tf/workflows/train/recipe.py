@@ -12,13 +12,12 @@ import numpy as np
 import tensorflow as tf
 
 from tacotron_tf.config import require, to_dict
-from tacotron_tf.corpus.split import trained_on
 from tacotron_tf.corpus.store import FeatureStore
 from tacotron_tf.errors import VoiceError
 from tacotron_tf.feeders.examples import Examples
 from tacotron_tf.feeders.utterances import WithEmbeddings, WithReferences
 from tacotron_tf.formats.voice_folder import write_voice
-from tacotron_tf.formats.voice_spec import ACOUSTIC, VOCODER, NetworkSpec, VoiceSpec
+from tacotron_tf.formats.voice_spec import ACOUSTIC, VOCODER, NetworkSpec, VoiceSpec, trained_on
 from tacotron_tf.layers.weights import assign_weights, require_built, weight_values
 from tacotron_tf.models.base import SPEAKER_TABLE, matched_weights
 from tacotron_tf.models.context import ModelContext

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from tacotron_tf.compat.importers.checkpoint import convert, read_checkpoint
-from tacotron_tf.formats.pytorch.files import CheckpointError
+from tacotron_tf.formats.pytorch import CheckpointError
 from tests import checkpoints
 from tests.pytorch_files import module, save
 

@@ -1,14 +1,29 @@
-"""Reads a pickle as plain data, with no import and no call of anything that it names.
+"""Reads what `torch.save` writes, with NumPy alone: a zip since PyTorch 1.6, and the form before.
 
-The unpickler only notes what the file asks for, in stand-ins. The resolver then turns those into
-data, by a list of the calls whose meaning we know.
+Nothing that a file names is imported or called. The unpickler only notes what it asks for, in
+stand-ins. The resolver then turns those into data, by a list of the calls whose meaning we know.
 """
 
+import os
 import pickle
+import zipfile
+import zlib
 from collections.abc import Callable, Mapping, Sequence
+from pathlib import Path
 from typing import IO, Any, NamedTuple
 
 import numpy as np
+
+from tacotron_tf.errors import TacotronError
+
+_LEGACY_MAGIC = 0x1950A86A20F9469CFC6C.to_bytes(10, "little")
+# A damaged pickle can fail in nearly any way.
+_DAMAGE = (
+    *(pickle.UnpicklingError, zipfile.BadZipFile, zlib.error, EOFError, ValueError, TypeError),
+    *(LookupError, AttributeError, OverflowError, MemoryError, RuntimeError),
+)
+
+Blocks = dict[str, np.ndarray]
 
 CLASS = "__class__"  # An object becomes a dict of its attributes, with its class's name here.
 
@@ -16,6 +31,95 @@ _STORAGE_TYPES = {
     **{"Double": "f8", "Float": "f4", "Half": "f2", "BFloat16": "u2", "Bool": "?"},
     **{"Long": "i8", "Int": "i4", "Short": "i2", "Char": "i1", "Byte": "u1", "Untyped": "u1"},
 }
+
+
+class CheckpointError(TacotronError):
+    """A PyTorch file cannot be read, or is not what it is needed to be."""
+
+
+def load(path: str | os.PathLike[str]) -> Any:
+    """What `torch.load` would give, with arrays for tensors and dicts for objects."""
+    try:
+        with Path(path).open("rb") as file:
+            start = file.read(64)
+            file.seek(0)
+            if start.startswith(b"PK"):
+                root, blocks = _read_zip(file, path)
+            elif start.startswith(b"\x80") and _LEGACY_MAGIC in start:
+                root, blocks = _read_legacy(file)
+            else:
+                raise CheckpointError(f"{path} {_what_it_is(start)}")
+        return Resolver(blocks).plain(root)
+    except OSError as error:
+        raise CheckpointError(f"Cannot read {path}: {error.strerror}.") from error
+    except CallRefused as call:
+        raise CheckpointError(
+            f"{path} asks to run {call}, and nothing in a file is ever run. "
+            "If you trust it, load it in PyTorch and save its state_dict alone."
+        ) from None
+    except _DAMAGE as error:
+        cause = str(error) or type(error).__name__
+        raise CheckpointError(
+            f"{path} is damaged or cut short ({cause}). Copy or download it again."
+        ) from error
+
+
+def load_array(path: str | os.PathLike[str]) -> np.ndarray:
+    """A file of one tensor, such as a clip's mel spectrogram."""
+    if not isinstance(content := load(path), np.ndarray):
+        raise CheckpointError(f"{path} should hold one tensor, not a {type(content).__name__}.")
+    return content
+
+
+def _read_zip(file: IO[bytes], path: object) -> tuple[Any, Blocks]:
+    with zipfile.ZipFile(file) as archive:
+        names = archive.namelist()
+        main = next((name for name in names if name.split("/")[1:] == ["data.pkl"]), None)
+        if main is None:
+            raise CheckpointError(
+                f"{path} is a zip archive, but no PyTorch file. If it holds one, unpack it first."
+            )
+        folder = main.removesuffix("data.pkl")
+        if f"{folder}constants.pkl" in names:
+            raise CheckpointError(f"{path} is TorchScript. Give the checkpoint that it came from.")
+        big = f"{folder}byteorder" in names and archive.read(f"{folder}byteorder") == b"big"
+        with archive.open(main) as content:
+            unpickler = Unpickler(content)
+            root = unpickler.load()
+        return root, {
+            key: np.frombuffer(
+                bytearray(archive.read(f"{folder}data/{key}")),
+                storage_type(storage, ">" if big else "<"),
+            )
+            for key, storage in unpickler.storages.items()
+        }
+
+
+def _read_legacy(file: IO[bytes]) -> tuple[Any, Blocks]:
+    """Five pickles, and then each block of numbers after its length."""
+    for _ in ("magic number", "version", "system"):
+        Unpickler(file).load()
+    unpickler = Unpickler(file)
+    root, blocks = unpickler.load(), {}
+    size = os.fstat(file.fileno()).st_size
+    for key in Unpickler(file).load():
+        kind = storage_type(unpickler.storages[key])
+        start = file.tell() + 8
+        length = int.from_bytes(file.read(8), "little") * kind.itemsize
+        if start + length > size:
+            raise EOFError("it ends within a tensor")
+        blocks[key] = np.frombuffer(bytearray(file.read(length)), kind)
+    return root, blocks
+
+
+def _what_it_is(start: bytes) -> str:
+    if not start:
+        return "is empty. Copy or download it again."
+    if start.startswith(b"version https://git-lfs"):
+        return "is a Git LFS pointer, not the file itself. Run `git lfs pull`."
+    if start.lstrip().lower().startswith((b"<!doctype", b"<html")):
+        return "is a web page, as a failed download leaves. Download the file again."
+    return "is no PyTorch file. Give one that torch.save wrote."
 
 
 class StandIn:
@@ -91,16 +195,8 @@ def _tensor(numbers: np.ndarray, offset: int, shape: Any, strides: Any, *_: Any)
     return np.ndarray(shape, numbers.dtype, numbers, offset * size, [s * size for s in strides])
 
 
-def _numpy_scalar(code: str, content: bytes) -> Any:
-    return np.frombuffer(content, code)[0].item()
-
-
 def _first(value: Any = None, *_: Any) -> Any:
     return value
-
-
-def _nothing(*_: Any) -> None:
-    return None
 
 
 def _under(modules: Sequence[str], **calls: Callable[..., Any]) -> dict[str, Callable[..., Any]]:
@@ -115,11 +211,11 @@ _CALLS: dict[str, Callable[..., Any]] = {
     **_under(["torch"], Size=_first, device=_first),
     **_under(["torch.nn.parameter"], Parameter=_first),
     **_under(["torch.torch_version"], TorchVersion=_first),
-    **_under(["torch.nn.backends.thnn"], _get_thnn_function_backend=_nothing),
+    **_under(["torch.nn.backends.thnn"], _get_thnn_function_backend=lambda: None),
     **_under(["builtins", "__builtin__"], set=_first, frozenset=_first, bytes=lambda: b""),
     **_under(["_codecs"], encode=lambda text, _: text.encode("latin1")),
     **_under(["numpy"], dtype=_first),
-    **_under(_NUMPY, scalar=_numpy_scalar),
+    **_under(_NUMPY, scalar=lambda code, content: np.frombuffer(content, code)[0].item()),
     **{
         f"{module}.{system}Path": lambda *parts: "/".join(parts).replace("//", "/")
         for module in ("pathlib", "pathlib._local")
