@@ -18,9 +18,9 @@ import numpy as np
 from scipy import optimize, sparse, special
 
 from tacotron_tf.text.frontend.front_end import FrontEnd
-from tacotron_tf.text.frontend.passage import Token
 from tacotron_tf.text.g2p.english import heteronyms
 from tacotron_tf.text.g2p.english.heteronyms import features
+from tacotron_tf.text.sentence import Token
 from tacotron_tf.text.settings import TextSettings
 
 EVERYDAY = Path(__file__).with_name("heteronym_sentences.txt")

@@ -66,7 +66,7 @@ def runs(mask: np.ndarray) -> np.ndarray:
 def loud_level(levels: np.ndarray) -> float:
     """Returns the level of the loud vowels: the highest that is held for longer than a click."""
     width = min(SHORTEST_VOWEL, len(levels))
-    return float(np.lib.stride_tricks.sliding_window_view(levels, width).min(axis=1).max())
+    return float(sliding_window_view(levels, width).min(axis=1).max())
 
 
 def speech_level(levels: np.ndarray) -> float:

@@ -177,7 +177,7 @@ def read_f32(path: Path) -> np.ndarray:
         if content and len(content) % (4 * width) == 0:
             rows = np.frombuffer(content, "<f4").reshape(-1, width)
             features = np.hstack([rows[:, :BANDS], rows[:, period : period + 2]])
-            if _is_plausible(features) and _is_implied(rows[:, period + 2 :], features):
+            if _makes_sense(features, rows[:, period + 2 :][:, -ORDER:]):
                 return features
     raise AudioError(
         f"{path} holds no LPCNet features, or is cut short. "
@@ -185,18 +185,12 @@ def read_f32(path: Path) -> np.ndarray:
     )
 
 
-def _is_implied(rest: np.ndarray, features: np.ndarray) -> bool:
-    """Whether each row ends in its own predictor, or in the zeros that some programs leave."""
-    taps = rest[:, -ORDER:]
-    if not taps.any():
-        return True
-    return bool(np.median(np.abs(taps - predictor(features[:, :BANDS])[:, 1:])) < 0.05)
-
-
-def _is_plausible(features: np.ndarray) -> bool:
+def _makes_sense(features: np.ndarray, taps: np.ndarray) -> bool:
+    """Each row must end in its own predictor, or in the zeros that some programs leave."""
     low, high = _PERIOD_RANGE
     return bool(
         (np.abs(features) < _LARGEST_CEPSTRUM).all()
         and (np.abs(features[:, PERIOD] - (low + high) / 2) < 0.55 * (high - low)).all()
         and (np.abs(features[:, CORRELATION]) <= 1.5).all()
+        and (not taps.any() or np.median(abs(taps - predictor(features[:, :BANDS])[:, 1:])) < 0.05)
     )

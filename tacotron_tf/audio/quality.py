@@ -63,10 +63,6 @@ class Fault(NamedTuple):
     kind: FaultKind
     reason: str  # A sentence with the measurement.
 
-    @property
-    def remedy(self) -> str:
-        return REMEDIES[self.kind]
-
 
 @dataclass(frozen=True, slots=True)
 class Quality:

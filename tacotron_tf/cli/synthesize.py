@@ -14,7 +14,7 @@ import sys
 from pathlib import Path
 
 from tacotron_tf.audio.io.encoding import MEDIA_TYPES, format_of
-from tacotron_tf.audio.io.tags import AudioTags, Tags
+from tacotron_tf.audio.io.tags import Tags
 from tacotron_tf.cli.flags import STANDARD_STREAM, VOICE_HELP, Flags, Values, define_voice_changes
 from tacotron_tf.cli.text_input import TextInput, define_text_flags
 from tacotron_tf.cli.text_input import rewrite as rewrite
@@ -106,8 +106,7 @@ def _speak(values: Values, given: TextInput, options: Options, output: Output, t
         if is_live:
             pieces = given.live_pieces()
             text = LiveText(pieces) if pieces else _not_empty(given.chosen())
-        audio_tags = AudioTags.of(tags) if tags != Tags() else None
-        reading = Reading(voice, options, output, audio_tags, play)
+        reading = Reading(voice, options, output, tags, play)
         if values.output_dir:
             lines = text if isinstance(text, str) else text.source
             subtitles_kind = values.subtitles and str(values.subtitles)
@@ -187,7 +186,7 @@ def _tags(values: Values) -> Tags:
         with values.cover.open("rb") as file:
             cover = file.read(_LARGEST_COVER + 1)
         require(
-            len(cover) <= _LARGEST_COVER and bool(AudioTags(cover=cover).cover_type),
+            len(cover) <= _LARGEST_COVER and bool(Tags(cover=cover).cover_type),
             f"--cover must be a JPEG or PNG picture of up to 10 MB, and {values.cover} is not.",
         )
     return Tags(values.title or "", values.author or "", cover)

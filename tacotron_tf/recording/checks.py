@@ -73,7 +73,7 @@ def review_take(audio: np.ndarray, rate: int, prompt: RecordingPrompt | None) ->
     seconds = (stop - start) / rate
 
     found = find_faults(measure_quality(audio, rate))
-    faults: dict[str, str] = {fault.kind: f"{fault.reason} {fault.remedy}" for fault in found}
+    faults: dict[str, str] = {kind: f"{reason} {REMEDIES[kind]}" for kind, reason in found}
     edge_limit = max(loud - _EDGE_RANGE_DB, noise + _EDGE_ABOVE_NOISE_DB)
     if np.median(levels[:_EDGE_STEPS]) > edge_limit:
         faults["cut_off"] = "The start is cut off. Wait a moment before you speak."

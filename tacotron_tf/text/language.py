@@ -10,40 +10,47 @@ import tomllib
 import unicodedata
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
-from functools import cache, cached_property
+from functools import cache
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from tacotron_tf.text.frontend.passage import SayAs
 
 Match = re.Match[str]
-Reader = Callable[..., str | None]  # Of a match; for `language_of`, of a context and a locale.
+Reader = Callable[..., str | None]  # Of a `Found`; in `language_of`, of a context and a locale.
 
-WORD_END = r"(?![^\W_])"
 BROKEN_OFF = "…"
 _REACH = 40  # characters of context
 
 
-@dataclass(frozen=True)
-class Rule:
+class Found:
+    """A rule's match, with the text on either side. A group that took no part is empty."""
+
+    def __init__(self, match: Match) -> None:
+        self.match = match
+        self.before = match.string[max(match.start() - _REACH, 0) : match.start()]
+        self.after = match.string[match.end() : match.end() + _REACH]
+
+    def __getitem__(self, group: int | str) -> str:
+        return self.match[group] or ""
+
+
+class Rule(NamedTuple):
     """Reads what `pattern` matches, or returns None to leave it to later rules."""
 
     first: str  # tried on the first two characters, so that most patterns are never compiled
     pattern: str
     read: Reader
-    expand: Callable[[str], str] = str  # makes regular expressions of the two patterns
-
-    @cached_property
-    def opening(self) -> re.Pattern[str]:
-        return re.compile(self.expand(self.first))
-
-    @cached_property
-    def compiled(self) -> re.Pattern[str]:
-        return re.compile(self.expand(self.pattern))
+    priority: int = 0  # `language_of` tries the higher first
 
 
-def rule(pattern: str, first: str = r"\d") -> Callable[[Reader], Rule]:
-    return lambda read: Rule(first, pattern, read)
+def rule(pattern: str, first: str = r"\d", priority: int = 0) -> Callable[[Reader], Rule]:
+    return lambda read: Rule(first, pattern, read, priority)
+
+
+def rules_in(namespace: Mapping[str, object]) -> tuple[Rule, ...]:
+    """The rules of a module, in the order in which it defines them."""
+    return tuple(each for each in namespace.values() if isinstance(each, Rule))
 
 
 def is_letter(char: str) -> bool:
@@ -62,17 +69,11 @@ class Language:
     clause_openers: frozenset[str] = frozenset()  # a long sentence may be cut before these
     # Whether the sentence goes on after this ? or !, as it does in: "Is it far?" Anna asked.
     runs_on: Callable[[Match], bool] = lambda stop: False
+    regex: Callable[[str], re.Pattern[str]] = re.compile  # compiles a rule's patterns
+    apply: Callable[[Rule, Match], str | None] = lambda rule, match: rule.read(Found(match))
 
     def rules_for(self, first_two: str) -> list[Rule]:
-        return [rule for rule in self.rules if rule.opening.match(first_two)]
-
-
-def before(match: Match) -> str:
-    return match.string[max(match.start() - _REACH, 0) : match.start()]
-
-
-def after(match: Match) -> str:
-    return match.string[match.end() : match.end() + _REACH]
+        return [rule for rule in self.rules if self.regex(rule.first).match(first_two)]
 
 
 def any_of(names: Mapping[str, object] | tuple[str, ...] | frozenset[str]) -> str:

@@ -1,54 +1,48 @@
 """Picks the language rules and the pronouncer for a voice, importing only what it needs."""
 
 import dataclasses
+import pkgutil
 
-from tacotron_tf.text.frontend.lexicon import Lexicon
-from tacotron_tf.text.frontend.passage import Pronouncer
 from tacotron_tf.text.frontend.scanner import Scanner
+from tacotron_tf.text.g2p.characters import CharacterPronouncer
 from tacotron_tf.text.language import Language, is_letter
+from tacotron_tf.text.sentence import Pronouncer
 from tacotron_tf.text.settings import TextSettings
 from tacotron_tf.text.symbols import SymbolTable
 
-_MONTH_FIRST_REGIONS = ("", "us", "ca", "ph")
+# Each is a `Language`, or a function that gives one for a region such as "gb".
+_LANGUAGES = {
+    "en": "tacotron_tf.text.languages.en.language:english",
+    "de": "tacotron_tf.text.german:GERMAN",
+    "nl": "tacotron_tf.text.dutch:DUTCH",
+    "es": "tacotron_tf.text.languages.es.language:spanish",
+    "zh": "tacotron_tf.text.languages.zh.language:MANDARIN",
+}
 
 
-def choose_language(settings: TextSettings) -> Language:
-    if settings.cleaners in ("basic_cleaners", "transliteration_cleaners") and not settings.nvidia:
-        return Language(respell=str if settings.cleaners == "basic_cleaners" else _to_ascii)
-    region = settings.language.lower()[3:]
-    if settings.base_language == "en":
-        from tacotron_tf.text.languages.en.language import english
-
-        if settings.cleaners and not settings.nvidia:  # They transliterate any script.
-            return dataclasses.replace(english(), in_word=is_letter)
-        return english(day_first=region not in _MONTH_FIRST_REGIONS)
-    if settings.base_language == "de":
-        from tacotron_tf.text.german import GERMAN
-
-        return GERMAN
-    if settings.base_language == "nl":
-        from tacotron_tf.text.dutch import DUTCH
-
-        return DUTCH
-    if settings.base_language == "es":
-        from tacotron_tf.text.languages.es.language import spanish
-
-        return spanish(region)
-    if settings.base_language == "zh":
-        from tacotron_tf.text.languages.zh.language import MANDARIN
-
-        return MANDARIN
-    from tacotron_tf.text.languages.others import other_language
-
-    for_espeak = settings.resolved_mode == "espeak"
-    return other_language(settings.language, settings.base_language, for_espeak)
-
-
-def choose_pronouncer(settings: TextSettings, table: SymbolTable | None = None) -> Pronouncer:
+def choose_scanner(settings: TextSettings, table: SymbolTable | None) -> Scanner:
     if settings.nvidia:
-        from tacotron_tf.text.nvidia.scanner import NvidiaPronouncer
+        from tacotron_tf.text.nvidia.scanner import NvidiaScanner
 
-        return NvidiaPronouncer(settings.nvidia)
+        return NvidiaScanner(_language(settings), settings.nvidia, settings)
+    return Scanner(_language(settings), _pronouncer(settings, table), settings.lexicon)
+
+
+def _language(settings: TextSettings) -> Language:
+    cleaners = "" if settings.nvidia else settings.cleaners
+    if cleaners in ("basic_cleaners", "transliteration_cleaners"):
+        return Language(respell=str if cleaners == "basic_cleaners" else _to_ascii)
+    if settings.base_language not in _LANGUAGES:
+        from tacotron_tf.text.languages.others import other_language
+
+        return other_language(settings)
+    found = pkgutil.resolve_name(_LANGUAGES[settings.base_language])
+    if cleaners:  # The English ones, which transliterate any script.
+        return dataclasses.replace(found(""), in_word=is_letter)
+    return found if isinstance(found, Language) else found(settings.language.lower()[3:])
+
+
+def _pronouncer(settings: TextSettings, table: SymbolTable | None) -> Pronouncer:
     if settings.resolved_mode == "phonemes":
         from tacotron_tf.text.g2p.english.pronouncer import EnglishPronouncer
 
@@ -61,20 +55,7 @@ def choose_pronouncer(settings: TextSettings, table: SymbolTable | None = None) 
         from tacotron_tf.text.g2p.espeak import EspeakPronouncer
 
         return EspeakPronouncer(settings.language)
-    from tacotron_tf.text.g2p.characters import CharacterPronouncer
-
     return CharacterPronouncer(settings.base_language, table.symbols if table else ())
-
-
-def choose_scanner(
-    settings: TextSettings, language: Language, lexicon: Lexicon, pronouncer: Pronouncer
-) -> Scanner:
-    if settings.nvidia:
-        from tacotron_tf.text.nvidia.scanner import NvidiaScanner
-
-        cleaners = settings.cleaners or "english_cleaners"
-        return NvidiaScanner(settings.nvidia, cleaners, lexicon, pronouncer)
-    return Scanner(language, lexicon, pronouncer)
 
 
 def _to_ascii(word: str) -> str:

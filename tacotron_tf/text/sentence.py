@@ -1,7 +1,10 @@
-"""What the front end returns: sentences of words."""
+"""The tokens and marks that a scanner finds, and the sentences of words that are made of them."""
 
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from enum import IntEnum
 from functools import cached_property
+from typing import NamedTuple, Protocol
 
 from tacotron_tf.text.symbols import GAP, START
 
@@ -17,6 +20,68 @@ class Prosody:
     speaker: str | None = None  # Named by SSML's <voice>.
 
 
+ORDINARY = Prosody()
+
+
+@dataclass
+class Token:
+    """A word to say. Grouping fills in its mark, and a pronouncer its symbols."""
+
+    text: str
+    start: int
+    end: int
+    prosody: Prosody
+    spelled: bool = False  # the name of a letter: "A" as in "plan A"
+    symbols: tuple[str, ...] | None = None
+    mark: str = GAP
+    guessed: bool = False
+    broken_off: bool = False  # a false start of the next word: "w" in "w-what"
+    # The punctuation and spaces on either side, for a voice that reads them as they are written.
+    before: str = ""
+    after: str = ""
+
+
+class Ends(IntEnum):
+    NOTHING = 0
+    SENTENCE = 1
+    PARAGRAPH = 2
+
+
+class Mark(NamedTuple):
+    """Punctuation, as one of the pause symbols."""
+
+    symbol: str
+    ends: Ends = Ends.NOTHING
+
+
+class Silence(NamedTuple):
+    seconds: float  # Zero also takes away the pause of any punctuation there.
+
+
+class Dropped(NamedTuple):
+    """Something written that has no reading."""
+
+    text: str
+
+
+Item = Token | Mark | Silence | Dropped
+Sounds = Mapping[str, tuple[str, ...]]  # symbols by lower-case word
+
+COMMA = Mark(",")
+FULL_STOP = Mark(".", Ends.SENTENCE)
+PARAGRAPH = Mark(".", Ends.PARAGRAPH)
+
+
+class Pronouncer(Protocol):
+    """Turns words into one kind of symbol."""
+
+    def pronounce(self, tokens: Sequence[Token], lexicon: Sounds) -> None:
+        """Gives symbols to each word of a sentence that has none yet."""
+
+    def parse(self, notation: str) -> tuple[str, ...] | None:
+        """The symbols that a user wrote out, or None if they are not this kind."""
+
+
 @dataclass(frozen=True)
 class Word:
     """One spoken word. "$5" gives two, "five" and "dollars", with the same span."""
@@ -26,7 +91,7 @@ class Word:
     spoken: str
     symbols: tuple[str, ...]
     mark: str = GAP  # the pause symbol that follows
-    prosody: Prosody = Prosody()
+    prosody: Prosody = ORDINARY
     guessed: bool = False  # outside the dictionary: the sounds come from the spelling
     written_after: tuple[str, ...] | None = None  # what an imported voice reads in the mark's place
 
@@ -66,7 +131,7 @@ class Sentence:
     def prosodies(self) -> list[Prosody]:
         """One for each symbol. The opening has that of the first word."""
         each = [word.prosody for word in self.words for _ in word.symbols + word.after]
-        return [each[0] if each else Prosody()] * len(self.opening) + each
+        return [each[0] if each else ORDINARY] * len(self.opening) + each
 
     @property
     def speaker(self) -> str | None:

@@ -9,7 +9,7 @@ import numpy as np
 
 from tacotron_tf.audio.io import encoding
 from tacotron_tf.audio.io.encoding import Chunks
-from tacotron_tf.audio.io.tags import AudioTags
+from tacotron_tf.audio.io.tags import Tags
 from tacotron_tf.config import require
 from tacotron_tf.voice.speech import FEATURE_FORMATS
 
@@ -69,7 +69,7 @@ class Output:
             )
         return rate
 
-    def write(self, path: Path, audio: Chunks, rate: int, tags: AudioTags | None = None) -> None:
+    def write(self, path: Path, audio: Chunks, rate: int, tags: Tags | None = None) -> None:
         """`audio` is what `shape` or `shape_stored` gave, from a voice of this `rate`."""
         encoding.write_audio(path, audio, self.rate(rate), self.kind, self.bitrate, tags)
 

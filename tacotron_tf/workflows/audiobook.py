@@ -8,7 +8,7 @@ import re
 from collections.abc import Collection, Iterator, Sequence
 from pathlib import Path
 
-from tacotron_tf.audio.io.tags import AudioTags, ChapterMark, Tags, read_tags
+from tacotron_tf.audio.io.tags import ChapterMark, Tags, read_tags
 from tacotron_tf.errors import SettingsError, count
 from tacotron_tf.io.outputs import PathLike, check_outputs
 from tacotron_tf.progress import progress
@@ -63,7 +63,7 @@ class Audiobook:
             self._book = Document.of_plain_text(self._book)
         own = self._book.tags if isinstance(self._book, Document) else Tags()
         given = {name: value for name, value in vars(tags or Tags()).items() if value}
-        self._tags = dataclasses.replace(own, **given)
+        self._tags = dataclasses.replace(own, **given | {"genre": _GENRE})
 
     def can_carry_on(self, output: Path) -> bool:
         """Whether this voice began the file or the folder, with this text and these options."""
@@ -81,9 +81,7 @@ class Audiobook:
                     marks.append(ChapterMark(chapter.title, start, start + seconds))
             if marks:
                 logger.info("Levelling and encoding %s.", path)
-                tags = AudioTags.of(
-                    self._tags, tuple(marks), title=title, album=title, genre=_GENRE
-                )
+                tags = dataclasses.replace(self._tags, title=title, album=title, chapters=(*marks,))
                 self._write(spool, _sections(chapters), path, tags, subtitles_path)
         _report(path, len(marks), marks[-1].end if marks else 0.0)
 
@@ -164,7 +162,7 @@ class Audiobook:
     ) -> None:
         """Writes its files, unless they still hold just what an earlier, stopped call wrote."""
         number, title, sections = chapter
-        tags = AudioTags.of(self._tags, title=title, album=album, genre=_GENRE, track=str(number))
+        tags = dataclasses.replace(self._tags, title=title, album=album, track=str(number))
         receipt = spool.receipt(sections, self._output, vars(tags), subtitles_kind)
         if receipt.exists() and receipt.read_bytes() == _content_hash(path):
             return
@@ -179,7 +177,7 @@ class Audiobook:
         spool: Spool,
         sections: list[Section],
         path: Path,
-        tags: AudioTags,
+        tags: Tags,
         subtitles_path: Path | None,
     ) -> None:
         rate = self._voice.sample_rate

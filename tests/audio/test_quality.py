@@ -4,7 +4,13 @@ import numpy as np
 import pytest
 
 from tacotron_tf.audio.io.reading import resample
-from tacotron_tf.audio.quality import Quality, find_faults, measure_quality, median_quality
+from tacotron_tf.audio.quality import (
+    REMEDIES,
+    Quality,
+    find_faults,
+    measure_quality,
+    median_quality,
+)
 from tests.audio.faults import PLANTED, add_echo, add_hiss, add_reverb
 from tests.corpora import RATE, sentence, speak
 
@@ -63,4 +69,4 @@ def test_any_audio_gives_finite_measurements():
                 quality = measure_quality(audio, rate)
                 assert np.isfinite([quality.level_db, quality.bandwidth_hz]).all()
                 assert (quality.snr_db is None) or (seconds > 1 and np.isfinite(quality.snr_db))
-                assert all(fault.remedy for fault in find_faults(quality))
+                assert all(REMEDIES[fault.kind] for fault in find_faults(quality))

@@ -142,12 +142,13 @@ def test_all_pages_together_have_a_limit(monkeypatch):
         parse(epub(), "epub")
 
 
-def test_a_damaged_archive_is_refused_or_reported_or_read_alike():
+def test_a_damaged_archive_is_refused_or_reported_or_read_alike(caplog):
     whole, chance = epub(), random.Random(0)
     source = parse(whole, "epub").source
     for _ in range(200):
         damaged = bytearray(whole)
         damaged[chance.randrange(len(whole))] ^= 1 << chance.randrange(8)
         with contextlib.suppress(TextError):
-            book = parse(bytes(damaged), "epub", quiet=True)
-            assert book.source == source or book.warnings
+            caplog.clear()
+            book = parse(bytes(damaged), "epub")
+            assert book.source == source or any("Left out" not in x for x in caplog.messages)

@@ -3,9 +3,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from tacotron_tf.text.frontend.front_end import FrontEnd
-from tacotron_tf.text.frontend.passage import Token
 from tacotron_tf.text.g2p.english import heteronyms
-from tacotron_tf.text.sentence import Prosody
+from tacotron_tf.text.sentence import Prosody, Token
 from tacotron_tf.text.settings import TextSettings
 from tacotron_tf.text.symbols import ARPABET
 

@@ -14,7 +14,7 @@ from typing import Any
 
 import numpy as np
 
-from tacotron_tf.audio.io.tags import AudioTags
+from tacotron_tf.audio.io.tags import Tags
 from tacotron_tf.errors import AudioError, needs_extra
 from tacotron_tf.io.atomic import atomic_file
 
@@ -32,6 +32,7 @@ WITH_BITRATE = ("mp3", "opus", "aac", "m4b")
 
 _LIBSNDFILE = {
     "wav": ("WAV", "PCM_16"),
+    "pcm": ("RAW", "PCM_16"),
     "flac": ("FLAC", "PCM_16"),
     "mp3": ("MP3", "MPEG_LAYER_III"),
     "ogg": ("OGG", "VORBIS"),
@@ -96,16 +97,13 @@ def write_audio(
     sample_rate: int,
     kind: str | None = None,
     bitrate: int | None = None,
-    tags: AudioTags | None = None,
+    tags: Tags | None = None,
     durable: bool = False,
 ) -> None:
     """Writes a file whole or not at all, holding only one chunk at a time."""
     kind = kind or format_of(path)
     with atomic_file(path.resolve(), durable) as temporary:  # A link keeps its target.
-        if kind == "pcm":
-            with temporary.open("wb") as file:
-                encode_into(file, chunks, sample_rate, kind)
-        elif kind == "mp3" and tags:
+        if kind == "mp3" and tags and tags != Tags():
             # The encoder goes back to the start of its file, so it cannot write after a tag.
             with (
                 tempfile.TemporaryFile(dir=temporary.parent) as frames,
@@ -131,22 +129,18 @@ def encode_into(
     sample_rate: int,
     kind: str,
     bitrate: int | None = None,
-    tags: AudioTags | None = None,
+    tags: Tags | None = None,
 ) -> None:
-    """`file` is open for writing. But for PCM, it may also be a name or a descriptor."""
-    rate, tags = rate_for(kind, sample_rate), tags or AudioTags()
+    """`file` is a name, a descriptor, or open for writing."""
+    rate, tags = rate_for(kind, sample_rate), tags or Tags()
     blocks = _blocks(chunks, sample_rate, rate)
-    if kind == "pcm":
-        for block in blocks:
-            file.write(block.tobytes())
-        return
     if kind in _FFMPEG:
         return _write_aac(file, blocks, rate, kind, bitrate, tags)
     import soundfile
 
     try:
         with _open_encoder(file, rate, kind, bitrate) as sound:
-            for name, value in tags.text.items():
+            for name, value in tags.text.items() if kind != "pcm" else ():
                 setattr(sound, "tracknumber" if name == "track" else name, value)
             for block in blocks:
                 sound.write(block)
@@ -242,7 +236,7 @@ def import_av(subject: str) -> Any:
 
 
 def _write_aac(
-    file: Any, blocks: Chunks, rate: int, kind: str, bitrate: int | None, tags: AudioTags
+    file: Any, blocks: Chunks, rate: int, kind: str, bitrate: int | None, tags: Tags
 ) -> None:
     av, brand = import_av(kind.upper()), {"brand": "M4B "} if kind == "m4b" else {}
     with av.open(file, "w", format=_FFMPEG[kind], container_options=brand) as container:
@@ -258,7 +252,7 @@ def _write_aac(
         container.mux(stream.encode(None))  # What the encoder still holds.
 
 
-def _describe_book(av: Any, container: Any, tags: AudioTags) -> None:
+def _describe_book(av: Any, container: Any, tags: Tags) -> None:
     from fractions import Fraction  # It would slow every start.
 
     container.metadata.update(tags.text, media_type="2")  # Apple's number for an audiobook.

@@ -6,22 +6,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
 
-_ID3_FRAMES = {
-    "title": b"TIT2",
-    "artist": b"TPE1",
-    "album": b"TALB",
-    "track": b"TRCK",
-    "genre": b"TCON",
-}
-
-
-@dataclass(frozen=True)
-class Tags:
-    """What a document says about itself."""
-
-    title: str = ""
-    author: str = ""
-    cover: bytes = field(default=b"", repr=False)  # An image file's content.
+_ID3_FRAMES = {"title": "TIT2", "artist": "TPE1", "album": "TALB", "genre": "TCON", "track": "TRCK"}
 
 
 class ChapterMark(NamedTuple):
@@ -31,20 +16,23 @@ class ChapterMark(NamedTuple):
 
 
 @dataclass(frozen=True)
-class AudioTags:
-    """`text` has some of title, artist, album, track and genre. Only M4B holds chapters."""
+class Tags:
+    """What a document says about itself, and an audio file made of it. Only M4B holds chapters."""
 
-    text: dict[str, str] = field(default_factory=dict)
-    cover: bytes = field(default=b"", repr=False)
+    title: str = ""
+    author: str = ""
+    cover: bytes = field(default=b"", repr=False)  # An image file's content.
+    album: str = ""
+    genre: str = ""
+    track: str = ""
     chapters: tuple[ChapterMark, ...] = ()
 
-    @classmethod
-    def of(cls, tags: Tags, chapters: tuple[ChapterMark, ...] = (), **more: str) -> "AudioTags":
-        """From a document's own. `more` adds to the text, or replaces some of it."""
-        text = {"title": tags.title, "artist": tags.author, **more}
-        # A command line can hold bytes that are no characters.
-        valid = {name: value.encode(errors="replace").decode() for name, value in text.items()}
-        return cls({name: value for name, value in valid.items() if value}, tags.cover, chapters)
+    @property
+    def text(self) -> dict[str, str]:
+        """Those that are set, by FFmpeg's names. A command line may give what is no character."""
+        values = (self.title, self.author, self.album, self.genre, self.track)
+        named = zip(_ID3_FRAMES, values, strict=True)
+        return {name: value.encode(errors="replace").decode() for name, value in named if value}
 
     @property
     def cover_type(self) -> str | None:
@@ -55,14 +43,10 @@ class AudioTags:
 
     def as_id3(self) -> bytes:
         """An ID3v2.3 tag, to stand before MP3 frames. libsndfile's own holds only Latin-1."""
-        frames = {
-            _ID3_FRAMES[key]: b"\1" + value.encode("utf-16") for key, value in self.text.items()
-        }
+        frames = {_ID3_FRAMES[name]: b"\1" + x.encode("utf-16") for name, x in self.text.items()}
         if self.cover_type:
-            frames[b"APIC"] = f"\0image/{self.cover_type}\0\3\0".encode() + self.cover
-        body = b"".join(
-            struct.pack(">4sIH", name, len(data), 0) + data for name, data in frames.items()
-        )
+            frames["APIC"] = f"\0image/{self.cover_type}\0\3\0".encode() + self.cover
+        body = b"".join(struct.pack(">4sIH", k.encode(), len(x), 0) + x for k, x in frames.items())
         size = bytes(len(body) >> shift & 0x7F for shift in (21, 14, 7, 0))
         return b"ID3\3\0\0" + size + body
 

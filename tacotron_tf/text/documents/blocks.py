@@ -13,7 +13,7 @@ from tacotron_tf.text.documents import chapters, elements
 from tacotron_tf.text.documents.chapters import LONGEST_TITLE, Chapter, Heading
 from tacotron_tf.text.documents.formulas import FORMULA
 from tacotron_tf.text.documents.markup import Run
-from tacotron_tf.text.frontend.passage import ORDINARY
+from tacotron_tf.text.sentence import ORDINARY
 
 _LONGEST_EMPHASIS = 300  # Characters. Beyond that, italics mark a letter or a quotation.
 _LONGEST_LINE = 120  # Of verse.

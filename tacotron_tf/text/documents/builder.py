@@ -15,8 +15,7 @@ from tacotron_tf.text.documents.chapters import LONGEST_TITLE, Chapter
 from tacotron_tf.text.documents.markup import Markup, Run
 from tacotron_tf.text.documents.styles import StyleSheet, names_of
 from tacotron_tf.text.frontend.grouping import PARAGRAPH_PAUSE
-from tacotron_tf.text.frontend.passage import ORDINARY
-from tacotron_tf.text.sentence import Prosody
+from tacotron_tf.text.sentence import ORDINARY, Prosody
 
 DEEPEST_NESTING = 256
 
@@ -163,10 +162,8 @@ class Builder:
         self._blocks.mark_numerals()
         titles = [heading.title for heading in self._blocks.headings if heading.level == 1]
         tags = tags or Tags(self.title or (titles[0] if len(titles) == 1 else ""), self.author)
-        book = Markup(
-            *(source, 0, len(source), tuple(self._blocks.chapters(chapters)), tags),
-            *(self._blocks.runs, self.left_out, self.warnings),
-        )
+        chapters = tuple(self._blocks.chapters(chapters))
+        book = Markup(source, 0, len(source), chapters, tags, runs=self._blocks.runs)
         if not self._keep_boilerplate:
             book, kinds = without_boilerplate(book, self.pages, self._links)
             self.left_out.update(kinds)

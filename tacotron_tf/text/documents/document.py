@@ -3,10 +3,9 @@
 Its quoted speech is found too, so that a second speaker can say it.
 """
 
-import dataclasses
 import re
 from collections.abc import Callable, Collection, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from typing import Self
 
 from tacotron_tf.audio.io.subtitles import Cue
@@ -14,7 +13,8 @@ from tacotron_tf.audio.io.tags import Tags
 from tacotron_tf.text.documents.chapters import Chapter, check_numbers, is_title, plain_chapters
 from tacotron_tf.text.frontend import paragraphs
 from tacotron_tf.text.frontend.grouping import PARAGRAPH_PAUSE
-from tacotron_tf.text.frontend.passage import Ends, Mark, Passage
+from tacotron_tf.text.frontend.passage import Passage
+from tacotron_tf.text.sentence import Ends, Mark
 
 LONGEST_DOCUMENT = 10_000_000  # Characters.
 
@@ -39,12 +39,13 @@ class Document:
     The spans of words point into `source`, also in a part.
     """
 
-    source: str = dataclasses.field(repr=False)
+    source: str = field(repr=False)
     start: int
     end: int
     chapters: tuple[Chapter, ...] = ()
-    tags: Tags = dataclasses.field(default_factory=Tags)
-    dialogue_speaker: str | None = dataclasses.field(default=None, kw_only=True)
+    tags: Tags = field(default_factory=Tags)
+    cues: Sequence[Cue] = field(default=(), repr=False)  # Of subtitles: one for each line.
+    dialogue_speaker: str | None = None
 
     @classmethod
     def of_plain_text(cls, text: str) -> "Document":
@@ -52,7 +53,7 @@ class Document:
         return Document(text, 0, len(text), plain_chapters(text))
 
     def part(self, start: int, end: int) -> Self:
-        return dataclasses.replace(self, start=start, end=end)
+        return replace(self, start=start, end=end)
 
     def chapter_parts(self, title: str) -> list[tuple[str, Self]]:
         """Each chapter that has words, with its title. They are numbered from 1, in this order.
@@ -87,11 +88,12 @@ class Document:
         for start, end in spans:
             pieces += [self.source[done:start], " " * (end - start)]
             done = end
-        return dataclasses.replace(self, source="".join(pieces) + self.source[done:])
+        return replace(self, source="".join(pieces) + self.source[done:])
 
-    def timed_parts(self) -> Sequence[tuple[Cue, "Document"]]:
+    def timed_parts(self) -> Sequence[tuple[Cue, Self]]:
         """Each cue with its text, if these are subtitles."""
-        return ()
+        lines = (self.part(*line.span()) for line in re.finditer(".+", self.source))
+        return list(zip(self.cues, lines, strict=False))
 
     def passages(self, english: bool) -> Iterator[Passage]:
         """What the front end reads. `english` decides on formulas and hyphenated words."""
@@ -101,7 +103,7 @@ class Document:
                 spans, closing = _quotations(passage, self.written, closing)
                 for first, stop in spans:
                     passage.origins[first:stop] = [
-                        (start, end, dataclasses.replace(prosody, speaker=self.dialogue_speaker))
+                        (start, end, replace(prosody, speaker=self.dialogue_speaker))
                         for start, end, prosody in passage.origins[first:stop]
                     ]
             yield passage

@@ -68,16 +68,14 @@ class _Book:
         return builder.finish("".join(pages), chapters, self._tags())
 
     def _find_package(self) -> str:
-        named = ""
+        named, files = "", self._files
         with contextlib.suppress(DamagedMember):
-            root = self._files.xml(self._root + _CONTAINER).find(".//{*}rootfile")
+            root = files.xml(self._root + _CONTAINER).find(".//{*}rootfile")
             named = "" if root is None else self._resolve(self._root, root.get("full-path", ""))[0]
-        others = (path for path in self._files.files if path.lower().endswith(".opf"))
-        if path := named if named in self._files.files else min(others, key=len, default=""):
+        others = (path for path in files.files if path.lower().endswith(".opf"))
+        if path := named if named in files.files else min(others, key=len, default=""):
             return path
-        raise TextError(
-            f"{self._files.name} is no EPUB: it lacks the .opf file that lists the pages."
-        )
+        raise TextError(f"{files.name} is no EPUB: it lacks the .opf file that lists the pages.")
 
     def _reading_order(self) -> list[str]:
         """Checks the pages' sizes, before any is unpacked."""

@@ -5,9 +5,7 @@ import logging
 import os
 import re
 from collections.abc import Callable
-from itertools import starmap
 from pathlib import Path
-from typing import cast
 
 from tacotron_tf.errors import SettingsError, TextError, needs_extra, suggest
 from tacotron_tf.io.text import decode, read_text
@@ -121,13 +119,13 @@ def parse(
     from tacotron_tf.text.documents.builder import Builder
 
     reader = importlib.import_module(f"{__package__}.{_READERS.get(kind, kind)}")
-    document = reader.read(source, Builder(watch, keep_boilerplate))
+    document: Document = reader.read(source, builder := Builder(watch, keep_boilerplate))
     if not quiet:
-        for warning in document.warnings[:_MOST_WARNINGS]:
+        for warning in builder.warnings[:_MOST_WARNINGS]:
             logger.warning("%s", warning)
-        if document.left_out:
-            logger.warning("Left out %s.", ", ".join(starmap(_counted, document.left_out.items())))
-    return cast(Document, document)
+        if counts := [_counted(name, count) for name, count in builder.left_out.items() if count]:
+            logger.warning("Left out %s.", ", ".join(counts))
+    return document
 
 
 def is_laid_out(text: str) -> bool:

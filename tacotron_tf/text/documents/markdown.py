@@ -64,25 +64,22 @@ class _MarkdownReader:
         self._bytes = self._masked.encode()
         self._byte = self._character = 0
         self._open: list[str] = []
-        self._in_html_block = False
 
     def read(self) -> Markup:
         for event, span in pyromark.events_with_range(self._masked, options=_OPTIONS):
             name, value = _name_and_value(event)
-            if name == "End" and self._in_html_block:
-                self._in_html_block = False
-            elif name == "End":
+            if name == "End":
                 self._builder.end(self._open.pop(), self._position(span["end"]))
             elif name == "Start":
                 self._start(*_name_and_value(value), self._position(span["start"]), span["end"])
-            elif not self._in_html_block:
+            elif self._open[-1:] != ["HtmlBlock"]:  # That is read whole, at its start.
                 self._leaf(name, value, self._position(span["start"]), self._position(span["end"]))
         return self._builder.finish(self._source)
 
     def _start(self, name: str, value: Any, start: int, last_byte: int) -> None:
         tag, attributes, end = _TAGS.get(name, "span"), {}, start
         if name == "HtmlBlock":
-            self._in_html_block = True
+            self._open.append(name)
             feed_html(self._builder, self._text(start, self._position(last_byte)), start)
             return
         if name == "Heading":

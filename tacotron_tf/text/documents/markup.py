@@ -1,11 +1,10 @@
 """A document with its markup taken out: runs of text, each of which knows where it was written."""
 
-import dataclasses
 import re
 import textwrap
 from bisect import bisect_left, bisect_right
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field, replace
 from itertools import zip_longest
 from typing import NamedTuple, Self
 
@@ -13,16 +12,8 @@ from tacotron_tf.text.documents import formulas
 from tacotron_tf.text.documents.chapters import Chapter
 from tacotron_tf.text.documents.document import Document
 from tacotron_tf.text.frontend.paragraphs import WINDOW, mended, safe_cut
-from tacotron_tf.text.frontend.passage import (
-    COMMA,
-    FULL_STOP,
-    ORDINARY,
-    Dropped,
-    Passage,
-    SayAs,
-    Silence,
-)
-from tacotron_tf.text.sentence import Prosody
+from tacotron_tf.text.frontend.passage import Passage, SayAs
+from tacotron_tf.text.sentence import COMMA, FULL_STOP, ORDINARY, Dropped, Prosody, Silence
 
 _SAID_AS = {"letter": "characters", "numbered": "cardinal"}
 _SLICES = re.compile(r"(?s).{1,1000}(?:\s|\Z)|.{1,1000}")
@@ -57,9 +48,7 @@ class Run(NamedTuple):
 class Markup(Document):
     """A document of any format, or plain text that is laid out as a book."""
 
-    runs: Sequence[Run] = dataclasses.field(default=(), repr=False)  # In the source's order.
-    left_out: Mapping[str, int] = dataclasses.field(default_factory=dict)  # Counts by kind.
-    warnings: Sequence[str] = ()  # Of flaws in the file.
+    runs: Sequence[Run] = field(default=(), repr=False)  # In the source's order.
 
     def without(self, spans: Sequence[tuple[int, int]]) -> Self:
         """Less the text and the chapters in these spans of the source, which are in order."""
@@ -74,7 +63,7 @@ class Markup(Document):
 
         runs = [run for run in self.runs if is_kept(run.start)] if spans else self.runs
         chapters = tuple(chapter for chapter in self.chapters if is_kept(first_text(chapter)))
-        return dataclasses.replace(self, runs=runs, chapters=chapters)
+        return replace(self, runs=runs, chapters=chapters)
 
     def _passages(self, english: bool) -> Iterator[Passage]:
         passage, runs = Passage(), self._own_runs()
@@ -105,7 +94,8 @@ class Markup(Document):
         )
 
     def breaks(self) -> Iterator[tuple[int, float]]:
-        return ((run.end, run.pause) for run in self._own_runs() if run.kind == "break")
+        runs = () if self.cues else self._own_runs()  # A part of subtitles would lose its time.
+        return ((run.end, run.pause) for run in runs if run.kind == "break")
 
     def _between(self, start: int, end: int) -> Sequence[Run]:
         first = bisect_right(self.runs, start, key=lambda run: run.end)

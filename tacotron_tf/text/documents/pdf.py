@@ -26,7 +26,6 @@ _PDFIUM = threading.Lock()  # The library must never run in two threads at once.
 # Where a word is hyphenated, PDFium writes one of these marks and no line end.
 _LINE = re.compile(r"[^\s\x02\ufffe](?:[^\r\n\x02\ufffe]*[^\s\x02\ufffe])?[\x02\ufffe]?")
 _HYPHENS = str.maketrans("\x02\ufffe", "--")
-_LAST_DIGIT = re.compile(r"\d(?!\d)")
 _PLACEHOLDER_TAG = re.compile(
     r"(?i)\(?(?:untitled|unknown|anonymous|unspecified)\)?|.*\.(?:docx?|indd|tex|dvi|pdf|qx[dp])"
 )
@@ -61,9 +60,9 @@ def _lines(document: pdfium.PdfDocument, builder: Builder) -> Iterator[Line]:
     start = 0
     for number in range(len(document)):
         with contextlib.closing(document[number]) as page:
-            glyphs, first = _Glyphs(page), start
-            for found in _LINE.finditer(glyphs.text):
-                yield glyphs.line(found, start, number)
+            glyphs, first = page.get_textpage(), start
+            for found in _LINE.finditer(_characters(glyphs)):
+                yield _line(glyphs, found, start, number)
                 start += len(found[0]) + 1
             if start == first and any(page.get_objects([pdfium.raw.FPDF_PAGEOBJ_IMAGE])):
                 builder.left_out["scanned page or picture"] += 1
@@ -72,40 +71,35 @@ def _lines(document: pdfium.PdfDocument, builder: Builder) -> Iterator[Line]:
             raise TextError(f"The PDF has over {LONGEST_DOCUMENT:,} characters. Split it.")
 
 
-class _Glyphs:
-    """One page's characters, by their index in `text`."""
+def _characters(page: pdfium.PdfTextPage) -> str:
+    """One for each of PDFium's indices."""
+    codes = (pdfium.raw.FPDFText_GetUnicode(page.raw, at) for at in range(page.count_chars()))
+    return "".join(chr(min(each, 0x10FFFF) or 32) for each in codes)
 
-    def __init__(self, page: pdfium.PdfPage) -> None:
-        self._page = page.get_textpage()
-        raw, count = self._page.raw, self._page.count_chars()
-        codes = (pdfium.raw.FPDFText_GetUnicode(raw, at) for at in range(count))
-        self.text = "".join(chr(min(each, 0x10FFFF) or 32) for each in codes)
 
-    def line(self, found: re.Match[str], start: int, page: int) -> Line:
-        first, last = found.start(), found.end() - 1
-        # A drop capital or a note's mark says nothing of a line's type.
-        letters = [at for at in range(first, last + 1) if self.text[at].isalpha()] or [first]
-        samples = (letters[len(letters) * share // 4] for share in (1, 2, 3))
-        size, _, y = sorted(map(self._place, samples))[1]
-        text = list(found[0].translate(_HYPHENS))
-        for digit in _LAST_DIGIT.finditer(found[0]):
-            at = digit.start()
-            while at >= 0 and text[at].isdecimal() and self._is_raised(first + at, size, y):
-                text[at], at = text[at].translate(RAISE), at - 1
-        left, right = self._place(first)[1], self._place(last)[1]
-        return Line("".join(text), start, page, left, right, y, size)
+def _line(page: pdfium.PdfTextPage, found: re.Match[str], start: int, number: int) -> Line:
+    first, last = found.start(), found.end() - 1
+    # A drop capital or a note's mark says nothing of a line's type.
+    letters = [at for at, char in enumerate(found[0], first) if char.isalpha()] or [first]
+    size, _, y = sorted(_place(page, letters[len(letters) * share // 4]) for share in (1, 2, 3))[1]
+    text = list(found[0].translate(_HYPHENS))
+    for digits in re.finditer(r"\d+", found[0]):
+        for at in reversed(range(*digits.span())):
+            own_size, _, own_y = _place(page, first + at)
+            if own_size >= 0.9 * size or own_y >= y - 0.15 * size:
+                break
+            text[at] = text[at].translate(RAISE)
+    left, right = _place(page, first)[1], _place(page, last)[1]
+    return Line("".join(text), start, number, left, right, y, size)
 
-    def _is_raised(self, at: int, size: float, y: float) -> bool:
-        own_size, _, own_y = self._place(at)
-        return own_size < 0.9 * size and own_y < y - 0.15 * size
 
-    def _place(self, at: int) -> tuple[float, float, float]:
-        """A character's size, and the x and the downward y of its origin, in points."""
-        matrix, x, y = pdfium.raw.FS_MATRIX(), ctypes.c_double(), ctypes.c_double()
-        pdfium.raw.FPDFText_GetMatrix(self._page.raw, at, matrix)
-        pdfium.raw.FPDFText_GetCharOrigin(self._page.raw, at, x, y)
-        size = pdfium.raw.FPDFText_GetFontSize(self._page.raw, at) * math.hypot(matrix.c, matrix.d)
-        return max(round(abs(size), 1), 0.1), x.value, -y.value
+def _place(page: pdfium.PdfTextPage, at: int) -> tuple[float, float, float]:
+    """A character's size, and the x and the downward y of its origin, in points."""
+    matrix, x, y = pdfium.raw.FS_MATRIX(), ctypes.c_double(), ctypes.c_double()
+    pdfium.raw.FPDFText_GetMatrix(page.raw, at, matrix)
+    pdfium.raw.FPDFText_GetCharOrigin(page.raw, at, x, y)
+    size = pdfium.raw.FPDFText_GetFontSize(page.raw, at) * math.hypot(matrix.c, matrix.d)
+    return max(round(abs(size), 1), 0.1), x.value, -y.value
 
 
 def _bookmarks(document: pdfium.PdfDocument, lines: list[Line]) -> Iterator[Heading]:

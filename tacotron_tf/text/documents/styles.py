@@ -15,7 +15,6 @@ _MEDIA = re.compile(r"(?i)(?:^|,)\s*(?:only )?(?:all|screen|speech)\s*(?:,|$)")
 _COMPOUND = re.compile(r"\*|[\w-]*(?:[.#][\w-]+)*")
 _MOST_RULES = 64  # For one name. Each is tried on every element that has it.
 
-
 Names = frozenset[str]  # An element's tag, ".class" for each class, and "#id".
 
 

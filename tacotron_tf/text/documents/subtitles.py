@@ -1,13 +1,10 @@
 """Reads SubRip and WebVTT as a script, each of whose lines has its time."""
 
-import dataclasses
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+import re
 
 from tacotron_tf.audio.io.subtitles import SOUND_DESCRIPTION, Cue, read_cues
 from tacotron_tf.errors import TextError
 from tacotron_tf.text.documents.builder import Builder
-from tacotron_tf.text.documents.document import Document
 from tacotron_tf.text.documents.markup import Markup, Run
 
 LATEST_CUE = 12 * 3600  # Seconds.
@@ -15,22 +12,8 @@ LATEST_CUE = 12 * 3600  # Seconds.
 _SAME_TIME = 0.03  # Seconds.
 
 
-@dataclass(frozen=True)
-class Subtitles(Markup):
-    """Its source is the cues' text, a line for each."""
-
-    cues: Sequence[Cue] = dataclasses.field(default=(), repr=False)
-
-    def timed_parts(self) -> Sequence[tuple[Cue, Document]]:
-        lines = (self.part(run.start, run.end) for run in self.runs[::2])  # A break follows each.
-        return list(zip(self.cues, lines, strict=True))
-
-    def breaks(self) -> Iterator[tuple[int, float]]:
-        """None, since a part would lose its place in time."""
-        return iter(())
-
-
-def read(text: str, builder: Builder) -> Subtitles:
+def read(text: str, builder: Builder) -> Markup:
+    """The source that spans point into is the cues' text, a line for each."""
     cues: list[Cue] = []
     for cue in read_cues(text, "vtt" if "WEBVTT" in text[:20] else "srt"):
         if max(cue.start, cue.end) > LATEST_CUE:
@@ -43,11 +26,8 @@ def read(text: str, builder: Builder) -> Subtitles:
             first = cues.pop()
             cue, words = first._replace(end=max(first.end, cue.end)), f"{first.text} {words}"
         cues.append(cue._replace(text=words))
-    runs, start = [], 0
-    for cue in cues:
-        end = start + len(cue.text)
-        runs += [Run(cue.text, start, end), Run("\n", end, end + 1, kind="break")]
-        start = end + 1
-    source = "".join(f"{cue.text}\n" for cue in cues)
+    source, runs = "".join(f"{cue.text}\n" for cue in cues), []
+    for line in re.finditer(".+", source):
+        runs += [Run(line[0], *line.span()), Run("\n", line.end(), line.end() + 1, kind="break")]
     builder.report_progress(ahead=len(source))
-    return Subtitles(source, 0, len(source), runs=runs, left_out=+builder.left_out, cues=cues)
+    return Markup(source, 0, len(source), runs=runs, cues=cues)

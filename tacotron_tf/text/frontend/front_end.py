@@ -9,12 +9,11 @@ from tacotron_tf.errors import TextError
 from tacotron_tf.text.documents.document import Document
 from tacotron_tf.text.frontend import paragraphs
 from tacotron_tf.text.frontend.grouping import Draft, as_one, as_sentences, stronger
-from tacotron_tf.text.frontend.lexicon import Lexicon
 from tacotron_tf.text.frontend.other_voices import LanguageCheck, advice_on
-from tacotron_tf.text.frontend.passage import LONGEST_NOTATION, Item, Passage, Token
+from tacotron_tf.text.frontend.passage import LONGEST_NOTATION, Passage
 from tacotron_tf.text.nvidia import punctuation
-from tacotron_tf.text.registry import choose_language, choose_pronouncer, choose_scanner
-from tacotron_tf.text.sentence import Sentence, Word
+from tacotron_tf.text.registry import choose_scanner
+from tacotron_tf.text.sentence import Item, Sentence, Token, Word
 from tacotron_tf.text.settings import TextSettings
 from tacotron_tf.text.ssml.parser import ssml_passages
 from tacotron_tf.text.symbols import SymbolTable
@@ -53,10 +52,8 @@ class FrontEnd:
         self, settings: TextSettings, table: SymbolTable | None = None, speakers: Sequence[str] = ()
     ) -> None:
         self.settings, self.table, self._speakers = settings, table, speakers
-        self._language = choose_language(settings)
-        self._pronouncer = choose_pronouncer(settings, table)
-        self.lexicon = Lexicon(settings.lexicon, self._pronouncer, self._language.in_word)
-        self._scanner = choose_scanner(settings, self._language, self.lexicon, self._pronouncer)
+        self._scanner = choose_scanner(settings, table)
+        self._pronouncer, self.lexicon = self._scanner.pronouncer, self._scanner.lexicon
 
     def sentences(self, text: Text, ssml: bool = False, strict: bool = False) -> Iterator[Sentence]:
         """The text's sentences, made as they are asked for. It may come in chunks, like a file.
@@ -83,7 +80,7 @@ class FrontEnd:
 
     def drafts(self, text: Text, ssml: bool = False, strict: bool = False) -> Iterator[Draft]:
         """The text's sentences before they are pronounced."""
-        return as_sentences(self._scan(text, ssml, strict), self._language.clause_openers)
+        return as_sentences(self._scan(text, ssml, strict), self._scanner.language.clause_openers)
 
     def transcript(self, text: str) -> Sentence:
         """A whole clip's text as one sentence, which may have no words. Nothing is logged."""

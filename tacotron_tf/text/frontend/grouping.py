@@ -3,7 +3,7 @@
 from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass, field
 
-from tacotron_tf.text.frontend.passage import Dropped, Ends, Item, Mark, Silence, Token
+from tacotron_tf.text.sentence import Dropped, Ends, Item, Mark, Silence, Token
 from tacotron_tf.text.symbols import GAP
 
 LONGEST_SENTENCE = 300  # in letters, about 20 seconds

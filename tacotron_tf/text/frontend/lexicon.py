@@ -12,12 +12,15 @@ from pathlib import Path
 
 from tacotron_tf.errors import TextError
 from tacotron_tf.io.text import read_lines
-from tacotron_tf.text.frontend.passage import Pronouncer, normalise
+from tacotron_tf.text.frontend.passage import normalise
+from tacotron_tf.text.sentence import Pronouncer
 
 logger = logging.getLogger(__name__)
 
 _LONGEST_LINE = 400
 _REMEDY = "Respell it in the voice's own letters, or give its symbols."
+
+_warn_once = functools.lru_cache(64)(logger.warning)  # A command reads one lexicon several times.
 
 
 def read_lexicon(path: str | Path) -> tuple[str, ...]:
@@ -89,12 +92,6 @@ class Lexicon:
             if unspaced_script or not re.match(r"'?[^\W_]", text[stop : stop + 2]):
                 return stop, entry
         return None
-
-
-@functools.lru_cache(maxsize=64)
-def _warn_once(message: str) -> None:
-    """A command builds several front ends from one lexicon."""
-    logger.warning("%s", message)
 
 
 def _split(line: str) -> tuple[str, str, str]:

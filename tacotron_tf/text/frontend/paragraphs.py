@@ -7,8 +7,9 @@ import re
 from collections.abc import Iterable, Iterator
 from itertools import chain
 
-from tacotron_tf.text.frontend.passage import COMMA, FULL_STOP, LONGEST_NOTATION, PARAGRAPH, Passage
+from tacotron_tf.text.frontend.passage import LONGEST_NOTATION, Passage
 from tacotron_tf.text.language import words
+from tacotron_tf.text.sentence import COMMA, FULL_STOP, PARAGRAPH
 
 WINDOW = 4000
 _LINE_END = r"(?>\r\n|[\n\r\x85\u2028])[^\S\r\n]*+"
@@ -95,10 +96,6 @@ def _mended_pieces(text: str, english: bool) -> Iterator[tuple[int, int]]:
 
 def mended(text: str, english: bool) -> str:
     return "".join(text[first:stop] for first, stop in _mended_pieces(text, english))
-
-
-def ends_in_half_a_word(line: str) -> bool:
-    return bool(re.search(r"[^\W\d_][-‐\xad][ \t]*\n\Z", line[-80:]))
 
 
 def _is_one_word(head: str, tail: str, english: bool) -> bool:

@@ -1,22 +1,19 @@
-"""Text on its way to a model: passages go into a scanner, and tokens and marks come out.
+"""What a scanner reads: passages of text, with their markup held as inserts.
 
 A passage is in one Unicode form, and each of its characters remembers where it was written.
 """
 
 import unicodedata
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass, field
-from enum import IntEnum
 from functools import lru_cache
 from itertools import pairwise
-from typing import NamedTuple, Protocol
+from typing import NamedTuple
 
-from tacotron_tf.text.sentence import Prosody
-from tacotron_tf.text.symbols import GAP
+from tacotron_tf.text.sentence import ORDINARY, Dropped, Mark, Prosody, Silence
 
 LONGEST_NOTATION = 400  # characters of written-out sounds
 
-ORDINARY = Prosody()
 _PLACEHOLDER = "\ufffc"
 _PLAIN_FORMS = {
     **dict.fromkeys("‘’‛ʼ´`", "'"),
@@ -33,65 +30,6 @@ _PLAIN_FORMS = {
 }
 # Compatibility forms whose look-alikes mean something else: 5² is not 52.
 _KEPT = frozenset("⁰¹²³⁴⁵⁶⁷⁸⁹ºª™№′″")
-
-
-@dataclass
-class Token:
-    """A word to say. Grouping fills in its mark, and a pronouncer its symbols."""
-
-    text: str
-    start: int
-    end: int
-    prosody: Prosody
-    spelled: bool = False  # the name of a letter: "A" as in "plan A"
-    symbols: tuple[str, ...] | None = None
-    mark: str = GAP
-    guessed: bool = False
-    broken_off: bool = False  # a false start of the next word: "w" in "w-what"
-    # The punctuation and spaces on either side, for a voice that reads them as they are written.
-    before: str = ""
-    after: str = ""
-
-
-class Ends(IntEnum):
-    NOTHING = 0
-    SENTENCE = 1
-    PARAGRAPH = 2
-
-
-class Mark(NamedTuple):
-    """Punctuation, as one of the pause symbols."""
-
-    symbol: str
-    ends: Ends = Ends.NOTHING
-
-
-class Silence(NamedTuple):
-    seconds: float  # Zero also takes away the pause of any punctuation there.
-
-
-class Dropped(NamedTuple):
-    """Something written that has no reading."""
-
-    text: str
-
-
-Item = Token | Mark | Silence | Dropped
-Sounds = Mapping[str, tuple[str, ...]]  # symbols by lower-case word
-
-COMMA = Mark(",")
-FULL_STOP = Mark(".", Ends.SENTENCE)
-PARAGRAPH = Mark(".", Ends.PARAGRAPH)
-
-
-class Pronouncer(Protocol):
-    """Turns words into one kind of symbol."""
-
-    def pronounce(self, tokens: Sequence[Token], lexicon: Sounds) -> None:
-        """Gives symbols to each word of a sentence that has none yet."""
-
-    def parse(self, notation: str) -> tuple[str, ...] | None:
-        """The symbols that a user wrote out, or None if they are not this kind."""
 
 
 class SayAs(NamedTuple):

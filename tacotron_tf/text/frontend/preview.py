@@ -1,16 +1,18 @@
 """What would be spoken, in writing."""
 
 import logging
+import re
 from collections.abc import Iterable, Iterator
 
 from tacotron_tf.text.documents.document import Document
 from tacotron_tf.text.frontend.front_end import FrontEnd, NothingToSay
-from tacotron_tf.text.frontend.paragraphs import ends_in_half_a_word
 from tacotron_tf.text.sentence import Sentence
 from tacotron_tf.text.ssml.parser import is_document
 from tacotron_tf.text.symbols import GAP, START
 
 logger = logging.getLogger(__name__)
+
+_HALF_A_WORD = re.compile(r"[^\W\d_][-‐\xad][ \t]*\n\Z")
 
 
 def preview(
@@ -56,7 +58,7 @@ def _with_whole_words(lines: Iterable[str]) -> Iterator[str]:
     remaining = iter(lines)
     for line in remaining:
         taken = 0
-        while ends_in_half_a_word(line) and (following := next(remaining, None)) is not None:
+        while _HALF_A_WORD.search(line[-80:]) and (following := next(remaining, None)) is not None:
             line += following
             taken += 1
         yield line

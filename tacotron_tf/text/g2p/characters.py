@@ -6,9 +6,9 @@ import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Sequence
 
-from tacotron_tf.text.frontend.passage import Sounds, Token
 from tacotron_tf.text.g2p.notation import parse_arpabet
 from tacotron_tf.text.language import read_data, table
+from tacotron_tf.text.sentence import Sounds, Token
 from tacotron_tf.text.settings import TextSettings
 
 _SYLLABLE = re.compile("[\uac00-\ud7a3]")  # Of Hangul.

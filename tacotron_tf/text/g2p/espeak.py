@@ -8,8 +8,8 @@ from difflib import SequenceMatcher
 from functools import cache, lru_cache
 
 from tacotron_tf.errors import TextError, needs_extra
-from tacotron_tf.text.frontend.passage import Sounds, Token
 from tacotron_tf.text.g2p.notation import as_ipa, is_ipa, parse_arpabet
+from tacotron_tf.text.sentence import Sounds, Token
 
 # From speak_lib.h.
 _NO_AUDIO, _DO_NOT_EXIT, _UTF_8, _IPA = 2, 0x8000, 1, 2
@@ -18,19 +18,6 @@ _OUTPUT = _IPA | ord(_SEPARATOR) << 8
 _WORDS_AT_ONCE = 100  # Sharing out their phonemes takes quadratic time.
 
 _lock = threading.Lock()  # The library has one current voice and one output buffer.
-
-
-class _Voice(ctypes.Structure):
-    """espeak_VOICE, which serves here only to ask for a language."""
-
-    _fields_ = (
-        ("name", ctypes.c_char_p),
-        ("languages", ctypes.c_char_p),
-        ("identifier", ctypes.c_char_p),
-        ("gender_age_variant", ctypes.c_ubyte * 4),
-        ("score", ctypes.c_int),
-        ("spare", ctypes.c_void_p),
-    )
 
 
 class EspeakPronouncer:
@@ -86,7 +73,8 @@ def espeak_name(language: str) -> str:
 
 @lru_cache(maxsize=1)  # The library keeps its language until it is given another.
 def _select(language: str) -> None:
-    if _library().espeak_SetVoiceByProperties(ctypes.byref(_Voice(languages=language.encode()))):
+    voice = (ctypes.c_char_p * 8)(None, language.encode())  # An espeak_VOICE with only a language.
+    if _library().espeak_SetVoiceByProperties(voice):
         remedy = "Check --language, or use text.mode=characters."
         raise TextError(f"eSpeak NG has no language {language!r}. {remedy}")
 

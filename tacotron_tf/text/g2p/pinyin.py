@@ -4,8 +4,8 @@ import re
 from collections.abc import Sequence
 from itertools import compress, groupby
 
-from tacotron_tf.text.frontend.passage import Sounds, Token
 from tacotron_tf.text.language import read_data, table
+from tacotron_tf.text.sentence import Sounds, Token
 from tacotron_tf.text.symbols import GAP
 
 HANZI = "[〇\u3400-\u9fff\U00020000-\U0003134f]"

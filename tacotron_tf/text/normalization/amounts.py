@@ -1,9 +1,8 @@
-"""Numbers on their own, in pairs and with a currency: ordinals, fractions, scores and prices."""
+"""Numbers on their own, in pairs and with a currency: fractions, scores, years and prices."""
 
 import re
 
 from tacotron_tf.text.language import joined, rule
-from tacotron_tf.text.normalization.dates import bare_year
 from tacotron_tf.text.normalization.locale import Context, Fraction, Locale
 from tacotron_tf.text.normalization.vocabulary import Noun
 
@@ -13,6 +12,7 @@ _TOP_MARKS = ("5", "10", "100")
 
 _EITHER_MARK = r"(?:\d+[.,]\d\d|\d+\.\d|0\.\d+)(?![.,]?\d)"  # No language groups thousands so.
 _NO_SCALE = r"(?! {letter}(?:[&'/]|[-.]{letter}| shirt))"  # "a $5 T-shirt"
+_NO_AMOUNT_FOLLOWS = r"(?:(?<=\w\w\w\w)|(?! ?\d)|(?= \d+ \w))(?!\d)"  # That a sign could belong to.
 
 
 @rule(r"([1-9]\d{0,2}(?:,\d{3})+|\d+)({ordinal_suffixes})((?<=[dh])s)?{end}")
@@ -125,15 +125,23 @@ def _padded(at: Context, say: Locale) -> str | None:
     return say.numbers.whole(at[1]) if label or heads_an_item or counts else None
 
 
+@rule(r"(?:1\d{3}|20\d\d){number_end}")
+def _year(at: Context, say: Locale) -> str | None:
+    """Four digits are a year unless they count something. An early one needs a cue."""
+    is_recent = at[0] >= say.phrase("first_bare_year")
+    if at.follows(r"{month}\.?(?: \d\d?\w{0,2})?,? "):
+        is_a_year = True
+    elif at.counts:  # "In 1905 workers left"
+        is_a_year = is_recent and bool(at.follows("{only_before_a_year} "))
+    else:
+        cue = r"\b1\d{3}{link}|{before_a_year}\.? "
+        is_a_year = is_recent or bool(at.follows(cue) or at.precedes(r" ?{era}|[-–]1\d{3}\b"))
+    return say.numbers.whole(at[0], "year") if is_a_year else None
+
+
 @rule("{number}", first=r"\.?\d")
 def _number(at: Context, say: Locale) -> str:
     return say.number(at)
-
-
-RULES = (
-    *(_ordinal, _slashed, _scientific, _foreign_decimal, _spaced_thousands, _no_range),
-    *(_short_year, _padded, bare_year, _number),
-)
 
 
 def _amount(name: str) -> str:
@@ -145,13 +153,14 @@ def _amount(name: str) -> str:
     rf"(?P<sign>{{currencies}}) ?(?P<minus>[-−])?{_amount('low')}"
     rf"(?:(?:[-–](?P=sign)?| [-–] (?P=sign) ?){_amount('high')})?",
     first=r"[$£¥₠-₿]|[A-Z][A-Z$]|Rs",
+    priority=1,
 )
 def _sign_first(at: Context, say: Locale) -> str:
     """As in "$1,234.50", "£3bn", "€5-10" and "€ 5,-"."""
     return joined(at["minus"] and say.phrase("minus"), _price(at, say, at["high"]))
 
 
-@rule(rf"{_amount('low')} ?(?P<sign>{{currencies}})(?:(?<=\w\w\w\w)|(?! ?\d)|(?= \d+ \w))(?!\d)")
+@rule(rf"{_amount('low')} ?(?P<sign>{{currencies}}){_NO_AMOUNT_FOLLOWS}", priority=1)
 def _sign_last(at: Context, say: Locale) -> str:
     return _price(at, say)
 
@@ -192,6 +201,3 @@ def _exact(number: str, currency: Noun, cent: Noun | None, at: Context, say: Loc
         return say.count(cents, cent, at)
     amount = say.count(whole, currency)
     return say.phrase("price", amount, say.numbers.whole(cents), say.count(cents, cent))
-
-
-PRICE_RULES = (_sign_first, _sign_last)

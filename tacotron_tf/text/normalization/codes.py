@@ -55,6 +55,7 @@ def _is_spelled(piece: str, say: Locale) -> bool:
     rf"|(?:{_HOST}\.(?:{_ENDINGS}|{{web_endings}}){{end}}|localhost){_PATH}"
     r"|[a-z_]{2,30}\.[a-z\d]{1,30}(?:_[a-z\d]{1,30}){1,8})",  # light.living_room
     first="[A-Za-zÀ-ÿ0-9]",
+    priority=1,
 )
 def _web_address(at: Context, say: Locale) -> str:
     return _address(say.regex("^{unspoken_scheme}").sub("", at[0]), say)
@@ -63,6 +64,7 @@ def _web_address(at: Context, say: Locale) -> str:
 @rule(
     r"(?<!\w)(?:([@#])([A-Za-z][A-Za-z0-9_]{0,63})|(?<![.)\"'])\.(?:[a-z]{2,12}|NET){end})",
     first=r"[@#.][A-Za-z]",
+    priority=1,
 )
 def _handle_or_ending(at: Context, say: Locale) -> str:
     """As in "@maria", "#GoodNews" and "the .env file"."""
@@ -145,7 +147,3 @@ def _dotted(at: Context, say: Locale) -> str | None:
     point = sign_name(".", say) if is_an_address else say.phrase("version_point")
     port = at[2] and joined(say.phrase("port"), say.numbers.digits(at[2]))
     return joined(f" {point} ".join(map(read, parts)), port)
-
-
-WEB_RULES = (_web_address, _handle_or_ending)
-RULES = (_bank_account, _telephone, _formation, _identifier, _hyphenated_identifier, _dotted)

@@ -1,4 +1,4 @@
-"""Dates and times: years, short names of months and weekdays, clocks, durations and time zones."""
+"""Dates and times: short names of months and weekdays, clocks, durations and time zones."""
 
 import re
 from collections.abc import Container
@@ -113,25 +113,25 @@ def _is_a_weekday(at: Context, is_usual: bool, words: Container[str]) -> bool:
     return bool(is_cued or is_in_a_list or (is_usual and at.precedes("{after_a_weekday}")))
 
 
-@rule(r"(?:1\d{3}|20\d\d){number_end}")
-def bare_year(at: Context, say: Locale) -> str | None:
-    """Four digits are a year unless they count something. An early one needs a cue."""
-    is_recent = at[0] >= say.phrase("first_bare_year")
-    if at.follows(r"{month}\.?(?: \d\d?\w{0,2})?,? "):
-        is_a_year = True
-    elif at.counts:  # "In 1905 workers left"
-        is_a_year = is_recent and bool(at.follows("{only_before_a_year} "))
-    else:
-        cue = r"\b1\d{3}{link}|{before_a_year}\.? "
-        is_a_year = is_recent or bool(at.follows(cue) or at.precedes(r" ?{era}|[-–]1\d{3}\b"))
-    return say.numbers.whole(at[0], "year") if is_a_year else None
-
-
 @rule(r"(1[0-2]|0?[1-9])(?:[:.]([0-5]\d)(?::([0-5]\d))?)? ?({meridiem})")
 def _twelve_hour_time(at: Context, say: Locale) -> str:
     hour = say.numbers.whole(at[1].lstrip("0"), say.phrase("hour_gender"))
     said = say.clock(at[1], at[2], at) if int(at[2] or 0) else hour
     return joined(said, _seconds(at[3], say), spell(at[4]), at.full_stop(before_names=True))
+
+
+@rule(
+    r"(?:\d{1,3} ?(?:mins?|hrs?|[dhum]),? ?){1,3}\d\d?(?:\.\d+)? ?(?:mins?|secs?|[hums]){end}(?!/)"
+)
+def _duration(at: Context, say: Locale) -> str | None:
+    """As in "7h 45m", where an m is no metre."""
+    parts = re.findall(r"([\d.]+) ?([a-z])", at[0])
+    units = [_DURATION_UNITS[letter] for _, letter in parts]
+    places = [_LONGEST_FIRST.index(unit[0]) for unit in units]
+    if places != sorted(set(places)) or (units[0] == "min" and int(parts[0][0]) > 99):
+        return None
+    numbers = (number.replace(".", say.numbers.point) for number, _ in parts)
+    return " ".join(_counted(*each, say, at) for each in zip(numbers, units, strict=True))
 
 
 @rule(
@@ -194,20 +194,6 @@ def _counted(number: str, unit: str, say: Locale, at: Context | None = None) -> 
     return say.count(re.sub(r"^0+(?=\d)", "", number), noun, at)
 
 
-@rule(
-    r"(?:\d{1,3} ?(?:mins?|hrs?|[dhum]),? ?){1,3}\d\d?(?:\.\d+)? ?(?:mins?|secs?|[hums]){end}(?!/)"
-)
-def _duration(at: Context, say: Locale) -> str | None:
-    """As in "7h 45m", where an m is no metre."""
-    parts = re.findall(r"([\d.]+) ?([a-z])", at[0])
-    units = [_DURATION_UNITS[letter] for _, letter in parts]
-    places = [_LONGEST_FIRST.index(unit[0]) for unit in units]
-    if places != sorted(set(places)) or (units[0] == "min" and int(parts[0][0]) > 99):
-        return None
-    numbers = (number.replace(".", say.numbers.point) for number, _ in parts)
-    return " ".join(_counted(*each, say, at) for each in zip(numbers, units, strict=True))
-
-
 @rule(r"(?<=\d)Z{end}|([-+−])(0\d|1[0-4]|\d)(?::?([0-5]\d))?(?![:.]?\d)", first=r"Z|[-+−]\d")
 def _time_zone(at: Context, say: Locale) -> str | None:
     """The end of "07:15:00+01:00", and of "UTC-05:00". "09:00-11:00" is a range."""
@@ -222,9 +208,3 @@ def _time_zone(at: Context, say: Locale) -> str | None:
     sign = say.table("signs")["+" if at[1] == "+" else "−"]
     offset = joined(sign, say.numbers.whole(hours), say.numbers.whole(minutes.lstrip("0")))
     return offset if is_named else f"U T C {offset}"
-
-
-RULES = (
-    *(_year_first, _numeric_date, _day_before_its_month, _short_name),
-    *(_twelve_hour_time, _duration, _time, _time_zone),
-)

@@ -10,6 +10,8 @@ from tacotron_tf.text.normalization.number_words import roman_value
 _WORD_SHAPE = ".{5,}|[^AEIOU][AEIOU][^AEIOU]"
 _INTERJECTION = "(?i:[hm]+|p*s+c?[ht]+|pff+t?|[bg]rr+|zz+)$"
 _NO_VOWEL = f"(?!{_INTERJECTION})(?i:[b-df-hj-np-tv-xz])[b-df-hj-np-tv-xz]+"
+_PARTS = "{letter}{1,5}(?:[./] ?{letter}{1,4}){%d}(?!{letter})\\.?"  # Of an abbreviation.
+_ONE_PART = r"{letter}{1,30}(?!{letter}|')(?:/(?= )|\.(?!\.))?"
 
 
 @rule(
@@ -87,6 +89,13 @@ def _abbreviation(at: Context, say: Locale) -> str | None:
     return sense.reading + at.full_stop(before_names=sense.stop != "before capitals")
 
 
+# The one of most parts first, since "usw. Dr." is two abbreviations and "z. B." is one.
+_four_parts, _three_parts, _two_parts, _one_part = (
+    rule(each, "{letter}")(_abbreviation)
+    for each in (_PARTS % 3, _PARTS % 2, _PARTS % 1, _ONE_PART)
+)
+
+
 def _unlisted(word: str, at: Context, say: Locale) -> str | None:
     """One with a known ending, as "Hauptstr.", or with no vowel, whose dot may end no sentence."""
     for ending, said in say.table("short_endings").items():
@@ -97,6 +106,25 @@ def _unlisted(word: str, at: Context, say: Locale) -> str | None:
     said = spell(word) if say.regex("{spelled_without_a_vowel}").fullmatch(word) else word
     runs_on = at.precedes(" {small}") and at.before != at.before.lower()
     return said + "." * (at[0] != word and not runs_on)
+
+
+@rule(r"(?:[a-z]\. (?=[A-Za-z]\.)|[A-Za-z]\.)+[A-Za-z]{end}('s)?\.?", first=r"[A-Za-z]\.")
+def _dotted_letters(at: Context, say: Locale) -> str:
+    return spell(at[0].partition("'")[0]) + at[1] + at.full_stop(before_names=True)
+
+
+@rule(r"({capital})\.", first=r"{capital}\.")
+def _initial(at: Context, say: Locale) -> str | None:
+    """As in "J. Smith" and "E. coli", but not "so did I. Mary left" or "plan B. Mary left"."""
+    if (at[1] == "I" and at.previous.islower()) or (say.label(at.before) and at.name_follows):
+        return None
+    return at[1] if at.name_follows or at.following.islower() or at.precedes(r"\d") else None
+
+
+@rule(r"[B-DF-HJ-NP-TV-XZ](?!{letter}|')", first="[A-Z](?!{letter})")
+def _lone_consonant(at: Context, say: Locale) -> str:
+    """A voice that reads characters would sound it, and not name it."""
+    return at[0]
 
 
 @rule(r"({capital}{2,})('?s|'[A-Z]{1,2})?(?!{letter})", first="{capital}{2}")
@@ -125,25 +153,6 @@ def _in_a_shout(at: Context, say: Locale) -> bool:
     return any(word in also_words or not say.is_spelled(word) for word in shouted)
 
 
-@rule(r"(?:[a-z]\. (?=[A-Za-z]\.)|[A-Za-z]\.)+[A-Za-z]{end}('s)?\.?", first=r"[A-Za-z]\.")
-def _dotted_letters(at: Context, say: Locale) -> str:
-    return spell(at[0].partition("'")[0]) + at[1] + at.full_stop(before_names=True)
-
-
-@rule(r"({capital})\.", first=r"{capital}\.")
-def _initial(at: Context, say: Locale) -> str | None:
-    """As in "J. Smith" and "E. coli", but not "so did I. Mary left" or "plan B. Mary left"."""
-    if (at[1] == "I" and at.previous.islower()) or (say.label(at.before) and at.name_follows):
-        return None
-    return at[1] if at.name_follows or at.following.islower() or at.precedes(r"\d") else None
-
-
-@rule(r"[B-DF-HJ-NP-TV-XZ](?!{letter}|')", first="[A-Z](?!{letter})")
-def _lone_consonant(at: Context, say: Locale) -> str:
-    """A voice that reads characters would sound it, and not name it."""
-    return at[0]
-
-
 @rule(r"([A-Za-z][a-z]*[A-Z][A-Za-z]*)(?!{letter})('s\b)?", first="[A-Za-z]{2}")
 def _mixed_case(at: Context, say: Locale) -> str | None:
     """As in "PowerShell", "iOS" and "GmbH"."""
@@ -168,16 +177,3 @@ def _letters_in_a_code(at: Context, say: Locale) -> str | None:
 def _greek_letter(at: Context, say: Locale) -> str:
     """Alone, as in a formula. A Greek word is reported as unreadable."""
     return unicodedata.name(at[0], "").rpartition(" ")[2].lower().replace("lamda", "lambda")
-
-
-# The one of most parts first, since "usw. Dr." is two abbreviations and "z. B." is one.
-_PARTS = "{letter}{1,5}(?:[./] ?{letter}{1,4}){%d}(?!{letter})\\.?"
-_ONE_PART = r"{letter}{1,30}(?!{letter}|')(?:/(?= )|\.(?!\.))?"
-_ABBREVIATIONS = [
-    rule(each, "{letter}")(_abbreviation)
-    for each in (_PARTS % 3, _PARTS % 2, _PARTS % 1, _ONE_PART)
-]
-RULES = (
-    *(_roman_numeral, *_ABBREVIATIONS, _dotted_letters, _initial, _lone_consonant, _capitals),
-    *(_mixed_case, _letters_in_a_code, _greek_letter),
-)

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from functools import cached_property
 from typing import NamedTuple
 
-from tacotron_tf.text.language import Match, after, before, joined
+from tacotron_tf.text.language import Found, Match, joined
 from tacotron_tf.text.languages.identify import common_words
 from tacotron_tf.text.normalization.number_words import NumberWords
 from tacotron_tf.text.normalization.vocabulary import LETTER, UNIT, Noun, Sense, Vocabulary
@@ -20,22 +20,12 @@ _CODA = r"(?:[LMNR]?(?:S?CH|CK|TZ|[CDFGKLMNPRSTXZ])|[BHJVW]|FF|PP)?(?:S?T|S)?"
 _SAYABLE = rf"{_ONSET}?[AEIOUY]{{1,3}}(?:[^AEIOU]{{1,3}}[AEIOUY]{{1,3}})*{_CODA}"
 
 
-class Context:
+class Context(Found):
     """A match, and questions about the text round it. Patterns may name the language's words."""
 
     def __init__(self, match: Match, vocabulary: Vocabulary) -> None:
-        self.match, self._vocabulary = match, vocabulary
-
-    def __getitem__(self, group: int | str) -> str:
-        return self.match[group] or ""
-
-    @cached_property
-    def before(self) -> str:
-        return before(self.match)
-
-    @cached_property
-    def after(self) -> str:
-        return after(self.match)
+        super().__init__(match)
+        self._vocabulary = vocabulary
 
     @cached_property
     def previous(self) -> str:

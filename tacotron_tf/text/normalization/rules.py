@@ -2,11 +2,10 @@
 
 import re
 from collections.abc import Iterable
-from dataclasses import replace
 from functools import partial
 
 from tacotron_tf.text.frontend.passage import SayAs
-from tacotron_tf.text.language import Language, Rule, is_letter, joined
+from tacotron_tf.text.language import Language, Rule, is_letter, joined, rules_in
 from tacotron_tf.text.normalization import amounts, codes, dates, letters, signs, units
 from tacotron_tf.text.normalization.locale import Context, Fraction, Locale
 from tacotron_tf.text.normalization.number_words import roman_value
@@ -14,30 +13,24 @@ from tacotron_tf.text.normalization.number_words import roman_value
 _PARTS = (dates, codes, amounts, signs, units, letters)
 
 
-def language_of(
-    locale: Locale, own_rules: Iterable[Rule] = (), last_rules: Iterable[Rule] = ()
-) -> Language:
+def language_of(locale: Locale, own_rules: Iterable[Rule] = ()) -> Language:
     """Makes a language of the shared rules and its own.
 
     Args:
         locale: Its words and grammar.
-        own_rules: Tried after web addresses and prices, and before the other shared rules.
-        last_rules: Tried when no other gives a reading.
+        own_rules: Tried before the shared rules of their priority. Web addresses and prices have 1.
     """
-    shared = (rule for part in _PARTS for rule in part.RULES)
-    ordered = (*codes.WEB_RULES, *amounts.PRICE_RULES, *own_rules, *shared, *last_rules)
+    shared = (rule for part in _PARTS for rule in rules_in(vars(part)))
     return Language(
-        tuple(_for_locale(locale, rule) for rule in ordered),
+        tuple(sorted((*own_rules, *shared), key=lambda rule: -rule.priority)),
         locale.table("signs"),
         partial(_say_as, locale),
         clause_openers=locale.words("clause_openers"),
         in_word=is_letter,
         runs_on=lambda match: bool(Context(match, locale).precedes("{speech_tag}")),
+        regex=locale.regex,
+        apply=lambda rule, match: rule.read(Context(match, locale), locale),
     )
-
-
-def _for_locale(locale: Locale, rule: Rule) -> Rule:
-    return replace(rule, read=lambda m: rule.read(Context(m, locale), locale), expand=locale.expand)
 
 
 def _say_as(say: Locale, request: SayAs) -> str | None:

@@ -112,9 +112,3 @@ def _sections_or_model(at: Context, say: Locale) -> str:
 @rule(r"[Nn]\.?[º°](?= ?\d)", first="[Nn][.º°]")
 def _numero(at: Context, say: Locale) -> str:
     return say.phrase("number")
-
-
-RULES = (
-    *(_menu_step, _comparison, _hanging_hyphen, _dash, _ratio_or_power, _times),
-    *(_hash_or_tilde, _sections_or_model, _numero),
-)

@@ -149,6 +149,3 @@ def _wind_direction(at: Context, say: Locale) -> str | None:
     if not all(points) or not at.mentions("{wind_words}") or at.follows(r"\d ?|-"):
         return None
     return say.table("compass").get(at[0]) or joined(*points[:-2], "".join(points[-2:]))
-
-
-RULES = (_coordinates, _scale, _unit, _lone_unit, _per, _other_slash, _wind_direction)

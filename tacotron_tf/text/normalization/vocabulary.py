@@ -5,8 +5,9 @@ from collections import defaultdict
 from functools import cache
 from typing import Any, NamedTuple
 
-from tacotron_tf.text.language import WORD_END, any_of, read_data, table
+from tacotron_tf.text.language import any_of, read_data, table
 
+WORD_END = r"(?![^\W_])"
 LETTER = r"[^\W\d_ºª²³]"
 # º is the mark of an ordinal, but many keyboards have no °.
 UNIT = rf"[°º](?: ?[CF]|[cf])(?![A-Za-z])|[o⁰][CF]|[°º%‰]|[A-Za-zÄÖÜäöüμΩ]{{1,6}}(?!\.?{LETTER})"
@@ -80,7 +81,7 @@ class Vocabulary:
         entry = self.table(name).get(written)
         return Noun.parse(entry) if entry else None
 
-    def expand(self, template: str) -> str:
+    def _expand(self, template: str) -> str:
         """A regular expression, with each {name} replaced by that pattern, word list or table."""
         return re.sub(r"\{([a-z_]+)\}", lambda found: self._pattern(found[1]), template)
 
@@ -113,9 +114,9 @@ class Vocabulary:
 
     def _pattern(self, name: str) -> str:
         if name in self.built_in:
-            return f"(?:{self.expand(self.built_in[name])})"
+            return f"(?:{self._expand(self.built_in[name])})"
         if name in self._data["patterns"]:
-            pattern = f"(?i:{self.expand(_one_line(self._data['patterns'][name]))})"
+            pattern = f"(?i:{self._expand(_one_line(self._data['patterns'][name]))})"
         elif name in self._data["words"]:
             pattern = f"(?i:{any_of(self.words(name))})"
         else:
@@ -123,7 +124,7 @@ class Vocabulary:
         return f"(?:{_NOT_IN_A_WORD}{pattern}{_NOT_IN_A_WORD})"
 
     def _regex(self, template: str) -> re.Pattern[str]:
-        return re.compile(self.expand(template))
+        return re.compile(self._expand(template))
 
     def _words(self, name: str) -> frozenset[str]:
         return frozenset(self.listed(name))

@@ -11,8 +11,7 @@ from num2words import num2words
 
 from tacotron_tf.text.frontend.passage import Passage
 from tacotron_tf.text.language import Match, any_of, joined, table
-from tacotron_tf.text.languages.en.language import NUMBERS
-from tacotron_tf.text.languages.en.rules import plural
+from tacotron_tf.text.languages.en.language import NUMBERS, plural
 from tacotron_tf.text.normalization.number_words import roman_value
 
 Reading = Callable[[str], str]

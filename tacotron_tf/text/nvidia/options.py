@@ -2,6 +2,7 @@
 
 import re
 import string
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
@@ -41,10 +42,13 @@ def dictionary_changes(cmudict: Path | None, heteronyms: Path | None) -> list[st
     """`NvidiaText.words`: how NVIDIA's two files differ from the dictionary that we ship."""
     changes: dict[str, tuple[str, ...]] = {} if cmudict else dict.fromkeys(_ONCE_AMBIGUOUS, ())
     if cmudict:
-        theirs, ours = _entries(_read_cmudict(cmudict)), _entries(dictionary.lines())
-        for word in sorted(theirs.keys() | ours.keys()):
-            if (sounds := _sole(theirs.get(word))) != _sole(ours.get(word)):
-                changes[word] = sounds
+        lines = cmudict.read_text("latin-1").splitlines()
+        if not any(re.match(r"[A-Z]+  [A-Z]", line) for line in lines):
+            example = "HELLO  HH AH0 L OW1"
+            raise TextError(f"{cmudict} has no lines like '{example}'. Give cmudict-0.7b.")
+        theirs, ours = _sole_sounds(lines), _sole_sounds(dictionary.lines())
+        words = sorted(theirs.keys() | ours.keys())
+        changes = {word: theirs[word] for word in words if theirs[word] != ours[word]}
     if heteronyms:
         # The original lowers each word before it looks, so capitals and phrases never match.
         listed = map(str.strip, read_lines(heteronyms))
@@ -52,21 +56,11 @@ def dictionary_changes(cmudict: Path | None, heteronyms: Path | None) -> list[st
     return [" ".join((word, *sounds)) for word, sounds in changes.items()]
 
 
-def _read_cmudict(path: Path) -> list[str]:
-    lines = path.read_text("latin-1").splitlines()
-    if not any(re.match(r"[A-Z]+  [A-Z]", line) for line in lines):
-        raise TextError(f"{path} has no lines like 'HELLO  HH AH0 L OW1'. Give cmudict-0.7b.")
-    return lines
-
-
-def _entries(lines: Sequence[str]) -> dict[str, list[tuple[str, ...]]]:
-    """Only the words that the original would ever look up."""
-    entries: dict[str, list[tuple[str, ...]]] = {}
+def _sole_sounds(lines: Sequence[str]) -> dict[str, tuple[str, ...]]:
+    """For the words that the original would look up. One with several, or with none, has ()."""
+    sounds: dict[str, tuple[str, ...]] = defaultdict(tuple)
     for line in lines:
         if found := re.match(r"([A-Za-z]+(?:'[A-Za-z]{1,2})?)(?:\(\d+\))? +([A-Z\d ]+)", line):
-            entries.setdefault(found[1].lower(), []).append(tuple(found[2].split()))
-    return entries
-
-
-def _sole(variants: Sequence[tuple[str, ...]] | None) -> tuple[str, ...]:
-    return variants[0] if variants and len(variants) == 1 else ()
+            word = found[1].lower()
+            sounds[word] = () if word in sounds else tuple(found[2].split())
+    return sounds

@@ -6,8 +6,7 @@ import re
 from collections.abc import Iterator, Sequence
 
 from tacotron_tf.text.frontend.grouping import Draft
-from tacotron_tf.text.frontend.passage import Token
-from tacotron_tf.text.sentence import Sentence
+from tacotron_tf.text.sentence import Sentence, Token
 from tacotron_tf.text.settings import NvidiaText
 from tacotron_tf.text.symbols import GAP, NVIDIA_SYMBOLS
 

@@ -5,27 +5,18 @@ A word's symbols are its letters, or ARPAbet with NVIDIA's "@" before each phone
 
 import re
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
-from tacotron_tf.text.frontend.lexicon import Lexicon
-from tacotron_tf.text.frontend.passage import (
-    COMMA,
-    Dropped,
-    Ends,
-    Item,
-    Mark,
-    Passage,
-    Pronouncer,
-    SayAs,
-    Sounds,
-    Token,
-)
+from tacotron_tf.text.frontend.passage import Passage, SayAs
 from tacotron_tf.text.frontend.scanner import LONGEST_WORD, Scanner
 from tacotron_tf.text.g2p.english import dictionary
 from tacotron_tf.text.g2p.notation import is_ipa, parse_arpabet, parse_ipa
+from tacotron_tf.text.language import Language
 from tacotron_tf.text.languages.en.language import english
 from tacotron_tf.text.nvidia.cleaners import clean
 from tacotron_tf.text.nvidia.punctuation import known_symbols
-from tacotron_tf.text.settings import NvidiaText
+from tacotron_tf.text.sentence import COMMA, Dropped, Ends, Item, Mark, Sounds, Token
+from tacotron_tf.text.settings import NvidiaText, TextSettings
 
 _WORD = re.compile(rf"[^\W_](?:'?[^\W_]){{0,{LONGEST_WORD - 1}}}")
 _UNSPOKEN = frozenset(' "[]{}_*')  # No table needs these, so their loss is no news.
@@ -34,11 +25,10 @@ Piece = Item | str  # Text is whatever stands between words.
 
 
 class NvidiaScanner(Scanner):
-    def __init__(
-        self, settings: NvidiaText, cleaners: str, lexicon: Lexicon, pronouncer: Pronouncer
-    ) -> None:
-        super().__init__(english(), lexicon, pronouncer)
-        self._version, self._cleaners = settings.version, cleaners
+    def __init__(self, language: Language, settings: NvidiaText, text: TextSettings) -> None:
+        language = replace(language, say_as=english().say_as)
+        super().__init__(language, _NvidiaPronouncer(settings), text.lexicon)
+        self._version, self._cleaners = settings.version, text.cleaners or "english_cleaners"
         self._known = known_symbols(settings)
 
     def scan(self, passage: Passage) -> Iterator[Item]:
@@ -79,7 +69,11 @@ class NvidiaScanner(Scanner):
         """Markup, braces and the lexicon come first. The cleaners get the rest."""
         plain, at = Passage(), 0
         while at < len(passage.text):
-            stop, special = self._special(passage, at)
+            step = self._marked_up(passage, at)
+            if not step and not passage.text[at - 1 : at].isalnum():
+                step = self._lexicon_entry(passage, at)
+            stop, found = step or (at + 1, passage.text[at])
+            special = found.text if isinstance(found, SayAs) else found
             if isinstance(special, str):
                 plain.text += special
                 plain.origins += [passage.origin(at, stop)] * len(special)
@@ -92,22 +86,6 @@ class NvidiaScanner(Scanner):
             at = stop
         yield from self._words(plain)
 
-    def _special(self, passage: Passage, at: int) -> tuple[int, Piece]:
-        """Where to go on, and what stands at `at`: at the least, its one character."""
-        text, insert = passage.text, passage.inserts.get(at)
-        if sounds := self._sounds(passage, at):
-            return sounds[0], sounds[1][0]
-        if isinstance(insert, SayAs):
-            return at + 1, self._language.say_as(insert) or insert.text
-        if isinstance(insert, Item):
-            return at + 1, insert
-        if not text[at - 1 : at].isalnum() and (listed := self._lexicon.match(text, at)):
-            stop, entry = listed
-            if isinstance(entry, str):
-                return stop, entry
-            return stop, Token(text[at:stop], *passage.origin(at, stop), symbols=entry)
-        return at + 1, text[at]
-
     def _words(self, plain: Passage) -> Iterator[Piece]:
         cleaned, at = clean(plain, self._cleaners, self._version), 0
         for found in _WORD.finditer(cleaned.text):
@@ -119,7 +97,7 @@ class NvidiaScanner(Scanner):
         yield cleaned.text[at:]
 
 
-class NvidiaPronouncer:
+class _NvidiaPronouncer:
     def __init__(self, settings: NvidiaText) -> None:
         self._arpabet = settings.arpabet
         entries = (line.split() for line in settings.words)

@@ -8,18 +8,9 @@ from dataclasses import dataclass
 from xml.parsers import expat
 
 from tacotron_tf.errors import TextError, suggest
-from tacotron_tf.text.frontend.passage import (
-    FULL_STOP,
-    ORDINARY,
-    PARAGRAPH,
-    Passage,
-    Phonemes,
-    SayAs,
-    Silence,
-    normalise,
-)
+from tacotron_tf.text.frontend.passage import Passage, Phonemes, SayAs, normalise
 from tacotron_tf.text.language import table, words
-from tacotron_tf.text.sentence import Prosody
+from tacotron_tf.text.sentence import FULL_STOP, ORDINARY, PARAGRAPH, Prosody, Silence
 from tacotron_tf.text.speaker_names import is_speaker
 from tacotron_tf.text.ssml import values
 

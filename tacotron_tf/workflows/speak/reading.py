@@ -14,7 +14,7 @@ from typing import BinaryIO
 import numpy as np
 
 from tacotron_tf.audio.io.encoding import Chunks, encode_stream
-from tacotron_tf.audio.io.tags import AudioTags
+from tacotron_tf.audio.io.tags import Tags
 from tacotron_tf.errors import SettingsError, TextError, count
 from tacotron_tf.io.outputs import PathLike, check_outputs
 from tacotron_tf.text.documents.document import Document
@@ -81,7 +81,7 @@ class Reading:
         voice: Voice,
         options: Options,
         output: Output,
-        tags: AudioTags | None = None,
+        tags: Tags | None = None,
         play: Callable[[np.ndarray], None] | None = None,
     ) -> None:
         self._voice, self._options, self._output, self._tags = voice, options, output, tags

@@ -9,10 +9,10 @@ from collections.abc import Iterable, Iterator, Sequence
 from functools import cache
 from typing import TYPE_CHECKING, NamedTuple
 
-from tacotron_tf.text.frontend.passage import Token
 from tacotron_tf.text.g2p.english import dictionary
 from tacotron_tf.text.g2p.english.dictionary import word_class
 from tacotron_tf.text.language import words
+from tacotron_tf.text.sentence import Token
 from tacotron_tf.text.symbols import GAP
 
 if TYPE_CHECKING:

@@ -4,9 +4,9 @@ from collections.abc import Iterator, Sequence
 from functools import lru_cache
 from itertools import pairwise, takewhile
 
-from tacotron_tf.text.frontend.passage import Sounds, Token
 from tacotron_tf.text.g2p.english import dictionary, heteronyms
 from tacotron_tf.text.g2p.notation import is_ipa, parse_arpabet, parse_ipa
+from tacotron_tf.text.sentence import Sounds, Token
 
 
 class EnglishPronouncer:

@@ -3,7 +3,7 @@
 import re
 from functools import cache
 
-from tacotron_tf.text.language import Language, joined, rule, words
+from tacotron_tf.text.language import Language, joined, rule, rules_in, words
 from tacotron_tf.text.normalization.locale import Context, Fraction, Locale
 from tacotron_tf.text.normalization.number_words import CldrNumbers
 from tacotron_tf.text.normalization.rules import language_of
@@ -112,4 +112,4 @@ def spanish(region: str) -> Language:
     locale = _Spanish("es", _SpanishNumbers("es", "." if region in _WITH_DECIMAL_POINT else ","))
     if region in _WITH_PESOS:
         locale.table("currencies")["$"] = "peso(s)"
-    return language_of(locale, (_ordinal_with_a_degree_sign, _unit_before_its_fraction))
+    return language_of(locale, rules_in(globals()))

@@ -5,15 +5,17 @@ import unicodedata
 
 from tacotron_tf.text.frontend.passage import SayAs
 from tacotron_tf.text.g2p.pinyin import HANZI, SYLLABLE
-from tacotron_tf.text.language import Language, Match, after, before, is_letter, rule, table
+from tacotron_tf.text.language import Found, Language, is_letter, rule, rules_in, table
 
 _DIGITS = "零一二三四五六七八九"
 _NUMBER = r"(?:[1-9]\d{0,2}(?:,\d{3})+(?!\d)|\d+)(?:\.\d+)?"
 _MEASURE_WORDS = "个只本张条件位次天岁点种台辆杯块元名家双份周斤米倍万亿千百人"
 _CURRENCIES = table("¥ 元, $ 美元, € 欧元, £ 英镑")
 _UNITS = table("km 公里, kg 公斤, cm 厘米, mm 毫米, ml 毫升, m 米, g 克, °C 摄氏度, ° 度")
-_SIGNS = table("+ 加, − 减, × 乘, ÷ 除以, = 等于, & 和, ° 度")
+_SIGNS = table("+ 加, − 减, × 乘, ÷ 除 以, = 等 于, & 和, ° 度")
 _TONES = {"\u0304": "1", "\u0301": "2", "\u030c": "3", "\u0300": "4"}
+
+_apart = " ".join  # In a reading, each Hanzi is a word.
 
 
 def digits(written: str) -> str:
@@ -39,32 +41,28 @@ def _whole(value: int) -> str:
     return _DIGITS[value]
 
 
-def _apart(hanzi: str) -> str:
-    return " ".join(hanzi)
-
-
 @rule(HANZI, first=HANZI)
-def _character(match: Match) -> str:
-    return match[0]
+def _character(at: Found) -> str:
+    return at[0]
 
 
 @rule(r"#[1-4]", first="#")
-def _prosody_label(match: Match) -> str:
+def _prosody_label(at: Found) -> str:
     """BZNSYP's marks of phrasing."""
     return ""
 
 
 @rule(r"(?i)(?:[a-zü]|u:){1,7}[0-5](?!\d)", first="[A-Za-z]")
-def _numbered_pinyin(match: Match) -> str | None:
-    syllable = re.sub("ü|u:", "v", match[0].lower()).replace("0", "5")
+def _numbered_pinyin(at: Found) -> str | None:
+    syllable = re.sub("ü|u:", "v", at[0].lower()).replace("0", "5")
     return syllable if re.fullmatch(SYLLABLE, syllable[:-1]) else None
 
 
 @rule(r"[A-Za-zÀ-ǜ]{1,24}", first="[A-Za-zÀ-ǜ]")
-def _accented_pinyin(match: Match) -> str | None:
+def _accented_pinyin(at: Found) -> str | None:
     """ "nǐhǎo" is "ni3 hao3"."""
     letters, tones = "", {}
-    for char in unicodedata.normalize("NFD", match[0].lower()).replace("u\u0308", "v"):
+    for char in unicodedata.normalize("NFD", at[0].lower()).replace("u\u0308", "v"):
         if char in _TONES:
             tones[len(letters) - 1] = _TONES[char]
         else:
@@ -79,40 +77,40 @@ def _accented_pinyin(match: Match) -> str | None:
 
 
 @rule(r"[A-Z]+(?![a-z])", first="[A-Z]")
-def _capitals(match: Match) -> str:
-    return _apart(match[0])
+def _capitals(at: Found) -> str:
+    return _apart(at[0])
 
 
 @rule(r"(\d{4})([-/.])(1[0-2]|0?[1-9])\2([0-3]?\d)(?!\d)")
-def _date(match: Match) -> str:
-    month, day = (number(str(int(part))) for part in (match[3], match[4]))
-    return _apart(f"{digits(match[1])}年{month}月{day}日")
+def _date(at: Found) -> str:
+    month, day = (number(str(int(part))) for part in (at[3], at[4]))
+    return _apart(f"{digits(at[1])}年{month}月{day}日")
 
 
 @rule(r"([01]?\d|2[0-4]):([0-5]\d)(?![\d:])")
-def _time(match: Match) -> str:
-    hour = "两" if int(match[1]) == 2 else number(str(int(match[1])))
-    return _apart(f"{hour}点" + (f"{number(match[2])}分" if int(match[2]) else ""))
+def _time(at: Found) -> str:
+    hour = "两" if int(at[1]) == 2 else number(str(int(at[1])))
+    return _apart(f"{hour}点" + (f"{number(at[2])}分" if int(at[2]) else ""))
 
 
 @rule(r"(\d{1,4})/(\d{1,4})(?![\d/])")
-def _fraction(match: Match) -> str:
-    return _apart(f"{number(match[2])}分之{number(match[1])}")
+def _fraction(at: Found) -> str:
+    return _apart(f"{number(at[2])}分之{number(at[1])}")
 
 
 @rule(r"1[3-9]\d{9}(?!\d)|0\d{2,3}-\d{7,8}")
-def _telephone(match: Match) -> str:
-    return _apart(digits(match[0]).replace("一", "幺"))
+def _telephone(at: Found) -> str:
+    return _apart(digits(at[0]).replace("一", "幺"))
 
 
 @rule(rf"([¥$€£])?({_NUMBER})([万亿]*) ?(%|°C?|[a-z]{{1,2}}(?![a-z]))?", first=r"[\d¥$€£]")
-def _amount(match: Match) -> str:
-    currency, written, scale, unit = match.groups()
-    following = scale or _UNITS.get(unit) or after(match)[:1]
-    if len(written) == 4 and written.isdigit() and re.match(r"年|[-~–至到]\d{4}年", after(match)):
+def _amount(at: Found) -> str:
+    currency, written, scale, unit = at.match.groups()
+    following = scale or _UNITS.get(unit) or at.after[:1]
+    if len(written) == 4 and written.isdigit() and re.match(r"年|[-~–至到]\d{4}年", at.after):
         spoken = digits(written)
     elif written == "2" and (unit in _UNITS or (following and following in _MEASURE_WORDS)):
-        spoken = "二" if before(match).endswith("第") else "两"
+        spoken = "二" if at.before.endswith("第") else "两"
     else:
         spoken = number(written.lstrip("0") or "0" if following in ("月", "日", "号") else written)
     if unit == "%":
@@ -122,10 +120,10 @@ def _amount(match: Match) -> str:
 
 
 @rule(r"[-–~−](?=\d)", first="[-–~−]")
-def _dash(match: Match) -> str | None:
-    if re.search(r"[\d%]$", before(match)):
-        return "减" if "=" in after(match) else "到"
-    return "负" if match[0] in "-−" and not re.search("[A-Za-z]$", before(match)) else None
+def _dash(at: Found) -> str | None:
+    if re.search(r"[\d%]$", at.before):
+        return "减" if "=" in at.after else "到"
+    return "负" if at[0] in "-−" and not re.search("[A-Za-z]$", at.before) else None
 
 
 def _say_as(request: SayAs) -> str | None:
@@ -142,10 +140,4 @@ def _in_word(char: str) -> bool:
     return is_letter(char) and not re.match(HANZI, char)
 
 
-_RULES = (
-    *(_character, _prosody_label, _numbered_pinyin, _accented_pinyin, _capitals),
-    *(_date, _time, _fraction, _telephone, _amount, _dash),
-)
-MANDARIN = Language(
-    _RULES, {sign: _apart(name) for sign, name in _SIGNS.items()}, _say_as, _in_word
-)
+MANDARIN = Language(rules_in(globals()), _SIGNS, _say_as, _in_word)
