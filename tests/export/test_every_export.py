@@ -11,7 +11,7 @@ import soundfile
 import tensorflow as tf
 
 from tacotron_tf import Voice
-from tacotron_tf.export.saved_model.reference import reference_mels
+from tacotron_tf.export.saved_model.rows import reference_mels
 from tacotron_tf.formats.voice_folder import read_voice
 from tacotron_tf.voice.backend import row, vocode
 from tacotron_tf.voice.reference import read_reference

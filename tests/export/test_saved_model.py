@@ -16,9 +16,9 @@ from tensorflow.core.protobuf import saved_model_pb2
 
 from tacotron_tf import Voice
 from tacotron_tf.cli.main import main
-from tacotron_tf.export.saved_model.padding import zero_padded_audio
 from tacotron_tf.export.saved_model.prepared import prepare_text
-from tacotron_tf.export.saved_model.signatures import MAX_CHARACTERS, MAX_SYMBOLS
+from tacotron_tf.export.saved_model.reader import MAX_CHARACTERS, MAX_SYMBOLS
+from tacotron_tf.export.saved_model.rows import zero_padded_audio
 from tacotron_tf.formats.voice_folder import read_voice, write_voice
 from tacotron_tf.text.settings import TextSettings
 from tacotron_tf.workflows.ship.export import export

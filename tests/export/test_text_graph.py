@@ -11,9 +11,9 @@ import tensorflow as tf
 from hypothesis import given
 from hypothesis import strategies as st
 
-from tacotron_tf.export.saved_model import vocabulary
 from tacotron_tf.export.saved_model.prepared import prepare_text
 from tacotron_tf.export.saved_model.reader import TextReader
+from tacotron_tf.export.words import _suspects
 from tacotron_tf.text.settings import TextSettings
 from tacotron_tf.text.symbols import SymbolTable
 from tests.voices import tiny_spec
@@ -61,34 +61,33 @@ NEEDS_PREPARING = [
 def reader_of(settings):
     table = SymbolTable.build(settings, seen=["."])  # It has learnt neither "?" nor "!".
     spec = dataclasses.replace(tiny_spec(), text=settings, symbols=table)
-    reader = TextReader(spec)
-    return spec, tf.function(reader.__call__, [tf.TensorSpec([], tf.string)], autograph=False)
+    return spec, TextReader(spec)
 
 
-def fault_of(text, settings=PHONEMES):
+def status_of(text, settings=PHONEMES):
     """Fails the test if the graph takes the text, and reads it otherwise than Python."""
     spec, read = reader_of(settings)
     script = read(tf.constant(text))
-    if not script.fault.numpy() and script.symbols.nrows():
+    if script.status == "ok":
         expected = read(tf.constant(prepare_text(spec, text)))
         assert script.symbols.to_list() == expected.symbols.to_list(), text
         assert script.contours.to_list() == expected.contours.to_list(), text
         np.testing.assert_equal(script.pauses.numpy(), expected.pauses.numpy())
-    return script.fault.numpy().decode()
+    return script.status.numpy().decode()
 
 
 @pytest.mark.parametrize("settings", [PHONEMES, pytest.param(CHARACTERS, marks=pytest.mark.slow)])
 @pytest.mark.parametrize("text", PLAIN)
 def test_plain_sentences_are_read_as_python_reads_them(text, settings):
-    assert fault_of(text, settings) == ""
+    assert status_of(text, settings) == "ok"
 
 
 @pytest.mark.parametrize("text", NEEDS_PREPARING)
 def test_other_texts_are_refused_until_they_are_prepared(text):
-    assert fault_of(text) == "needs_preparing"
+    assert status_of(text) == "needs_preparing"
     spec, read = reader_of(PHONEMES)
     script = read(tf.constant(prepare_text(spec, text)))
-    assert script.fault == "" and script.symbols.nrows() > 0
+    assert script.status == "ok" and script.symbols.nrows() > 0
 
 
 def test_the_words_that_need_preparing_are_named():
@@ -99,11 +98,11 @@ def test_the_words_that_need_preparing_are_named():
     "text", ["", "0 0,1 2", "0 0,1 9999,", "0 0,1 2,3", "99 0,1 2,", "0 0,1,;"]
 )
 def test_prepared_text_that_is_damaged_gets_a_status(text):
-    assert fault_of(f"prepared:{text}") == "bad_prepared"
+    assert status_of(f"prepared:{text}") == "bad_prepared"
 
 
 def test_sentences_of_the_words_that_rules_name_are_never_misread():
-    rng, suspects = random.Random(0), sorted(vocabulary._suspects())
+    rng, suspects = random.Random(0), sorted(_suspects())
     common = [
         "I",
         "I",
@@ -132,15 +131,15 @@ def test_sentences_of_the_words_that_rules_name_are_never_misread():
         words = [rng.choice(rng.choice([suspects, common])) for _ in range(rng.randint(1, 5))]
         cased = [word.capitalize() if rng.random() < 0.2 else word for word in words]
         text = " ".join(word + rng.choice([""] * 7 + [*",.?!"]) for word in cased)
-        taken += not fault_of(text)
+        taken += status_of(text) == "ok"
     assert taken > 300
 
 
 def test_most_everyday_sentences_are_plain():
     lines = files("tacotron_tf.evaluation").joinpath("sentences.txt").read_text().splitlines()
-    assert [fault_of(line) for line in lines].count("") > 0.7 * len(lines)
+    assert [status_of(line) for line in lines].count("ok") > 0.7 * len(lines)
 
 
 @given(st.text(max_size=30) | st.text("ab I.,?'- \n1", max_size=12))
 def test_any_text_is_read_rightly_or_refused(text):
-    assert fault_of(text) in ("", "needs_preparing")
+    assert status_of(text) in ("ok", "empty", "needs_preparing")

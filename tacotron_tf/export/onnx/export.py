@@ -1,37 +1,54 @@
-"""Converts a voice into ONNX files. Each function gives their contents by name."""
+"""Converts a voice into ONNX files. Each public function gives their contents by name."""
+
+import json
+import struct
 
 import onnx
 
-from tacotron_tf.export.onnx import companions
+from tacotron_tf.export.onnx import spelling
 from tacotron_tf.export.onnx.conversion import convert
 from tacotron_tf.export.onnx.layers import use_stand_ins
 from tacotron_tf.export.onnx.model import model_graph
-from tacotron_tf.export.words import dictionary_notice
+from tacotron_tf.export.words import dictionary_notice, word_sounds
 from tacotron_tf.formats.graphs import GRAPHS_FILE, OnnxGraphs, encode_graphs
 from tacotron_tf.formats.voice_folder import StoredVoice
+from tacotron_tf.formats.voice_spec import VoiceSpec
 from tacotron_tf.layers.weights import named_weights
 from tacotron_tf.models.loading import load_networks
+from tacotron_tf.text.g2p.espeak import espeak_name
+from tacotron_tf.text.symbols import GAP, PAD, START
 from tacotron_tf.voice.runtimes.graphs import Graphs
+
+_NUMBERS = tuple(map(str, range(2101)))  # sherpa-onnx reads no digits, so these are words.
+_SIGNS = "%&+=@°"  # These are read where they stand, unlike "$".
+_PAUSES = "()—–…"  # sherpa-onnx takes these for words.
 
 
 def model_files(voice: StoredVoice) -> dict[str, bytes]:
-    """What sherpa-onnx and Piper read."""
+    """The model that sherpa-onnx and Piper run, and what they need in order to read text."""
     spec, networks = voice.spec, load_networks(voice)
     use_stand_ins(networks)
-    sounds = companions.lexicon_sounds(spec)
-    model = convert(model_graph(Graphs.of(spec, networks), sounds), named_weights(networks))
-    onnx.helper.set_model_props(model, companions.sherpa_metadata(spec))
-    files = {
-        "model.onnx": model.SerializeToString(),
-        "tokens.txt": companions.tokens_text(spec).encode(),
-        "lexicon.txt": companions.lexicon_text(spec, sounds).encode(),
-        "hyphens.fst": companions.hyphen_rules(),
-    }
+    files, known = {"hyphens.fst": _hyphen_rules()}, word_sounds(spec, (*_NUMBERS, *_SIGNS))
+    # An entry of the lexicon cannot hold a space.
+    sounds: spelling.Sounds = {word: [x for x in each if x != GAP] for word, each in known.items()}
     if spec.text.base_language == "en":
-        files |= dictionary_notice()
-    if config := companions.piper_config(spec):
-        files["model.onnx.json"] = config.encode()
-    return files
+        sounds, files = spelling.halves(sounds) | sounds, files | dictionary_notice()
+    model = convert(model_graph(Graphs.of(spec, networks), sounds), named_weights(networks))
+    onnx.helper.set_model_props(model, _sherpa_metadata(spec))
+    if spelling.is_spelled(spec):
+        pieces = spelling.Spelling(spec.symbols)
+        tokens, files["model.onnx.json"] = pieces.code_points, _piper_config(spec, pieces).encode()
+        sounds = {word: spelling.code_points("".join(each)) for word, each in sounds.items()}
+    else:
+        own = {name: index for index, name in enumerate(spec.symbols.symbols)}
+        tokens = own | spec.symbols.index | spelling.mark_ids(spec.symbols)
+    sounds |= {"’": [PAD]} | {mark: [mark] for mark in _PAUSES if mark in tokens}
+    lexicon = sorted(f"{word} {' '.join(each)}\n" for word, each in sounds.items())
+    return files | {
+        "model.onnx": model.SerializeToString(),
+        "tokens.txt": "".join(f"{token} {index}\n" for token, index in tokens.items()).encode(),
+        "lexicon.txt": "".join(lexicon).encode(),
+    }
 
 
 def graph_files(voice: StoredVoice) -> dict[str, bytes]:
@@ -55,3 +72,58 @@ def graph_files(voice: StoredVoice) -> dict[str, bytes]:
         interface=graphs.interface,
     )
     return {GRAPHS_FILE: encode_graphs(converted)}
+
+
+def _sherpa_metadata(spec: VoiceSpec) -> dict[str, str]:
+    marks = spelling.mark_ids(spec.symbols).keys() - {START, GAP}
+    return {
+        "model_type": "vits",
+        "comment": "piper",  # It chooses the model's inputs.
+        "language": "English" if spec.text.base_language == "en" else spec.text.language,
+        "voice": espeak_name(spec.text.language),
+        "sample_rate": str(spec.mel.sample_rate),
+        "n_speakers": str(len(spec.speakers)),
+        "punctuation": " ".join(sorted(marks)),
+        "credit": spec.credit,
+    }
+
+
+def _hyphen_rules() -> bytes:
+    """sherpa-onnx cuts a text at each hyphen, unless these rules have made that a space first.
+
+    They are a transducer of bytes, in OpenFst's vector format. Its second state follows a space,
+    where a hyphen is a dash, and becomes a comma.
+    """
+    header = struct.pack(
+        "<ii6si8siiQqqq", 2125659606, 6, b"vector", 8, b"standard", 2, 0, 3, 0, 2, 0
+    )
+    states = (
+        struct.pack("<fq", 0, 255)  # Its final weight, and its count of arcs.
+        + b"".join(
+            struct.pack("<iifi", byte, hyphen if byte == ord("-") else byte, 0, byte == ord(" "))
+            for byte in range(1, 256)
+        )
+        for hyphen in b" ,"
+    )
+    return header + b"".join(states)
+
+
+def _piper_config(spec: VoiceSpec, pieces: spelling.Spelling) -> str:
+    ids, by_letters = pieces.code_points, spec.text.resolved_mode == "characters"
+    if by_letters:  # Piper sends them as they are written.
+        capitals = {name.upper(): ids[name] for name in ids if len(name.upper()) == 1}
+        apostrophe = {"’": ids["'"]} if "'" in ids else {}
+        ids = capitals | apostrophe | dict.fromkeys("\t\n", ids[GAP]) | ids
+    config = {
+        "audio": {"sample_rate": spec.mel.sample_rate},
+        "espeak": {"voice": espeak_name(spec.text.language)},
+        "language": {"code": spec.text.language},
+        "inference": {"noise_scale": 0.0, "length_scale": 1.0, "noise_w": 0.0},
+        "hop_length": spec.mel.hop_size,
+        "phoneme_type": "text" if by_letters else "espeak",
+        "phoneme_id_map": {name: [index] for name, index in ids.items()},
+        "num_symbols": len(pieces.symbols),
+        "num_speakers": len(spec.speakers),
+        "speaker_id_map": {speaker.name: index for index, speaker in enumerate(spec.speakers)},
+    }
+    return json.dumps(config, indent=2, ensure_ascii=False) + "\n"

@@ -9,6 +9,7 @@ import numpy as np
 import tensorflow as tf
 
 from tacotron_tf.export.onnx.spelling import Sounds, Spelling, is_spelled, rewrites
+from tacotron_tf.export.saved_model.rows import zeros
 from tacotron_tf.models.acoustic import Tensors
 from tacotron_tf.models.context import NEUTRAL_CONTROLS
 from tacotron_tf.text.symbols import GAP, MARKS, START, SymbolTable
@@ -28,6 +29,7 @@ class Ids(NamedTuple):
 def model_graph(graphs: Graphs, sounds: Sounds) -> Graph:
     """Gives `audio` [1, 1, samples], and `durations` [1, N] in frames."""
     spec, methods = graphs.spec, graphs.by_name(batch=1)
+    predict, generate = methods["predict"], methods["generate"]
     # sherpa-onnx binds these by position.
     inputs = signature(1, input=(tf.int64, (None,)), input_lengths=(tf.int64, ()))
     inputs["scales"] = tf.TensorSpec([3], tf.float32, "scales")  # Noise, length, duration noise.
@@ -47,18 +49,14 @@ def model_graph(graphs: Graphs, sounds: Sounds) -> Graph:
             ids = _as_sentence(ids, spec.symbols)
 
         # Zeros mean no reference, the first seed, and a start from the first frame.
-        named = {
-            name: tf.zeros([size or 1 for size in each.shape], each.dtype)
-            for method in methods.values()
-            for name, each in method.inputs.items()
-        }
+        named = zeros(predict.inputs | generate.inputs)
         named |= {"symbols": ids.values[None], "lengths": tf.shape(ids.values)}
         if "sid" in given:
             named["speaker"] = tf.cast(given["sid"], tf.int32)
         pace = tf.clip_by_value(1 / given["scales"][1], *LIMITS["pace"])
         for name, value in (NEUTRAL_CONTROLS | {"pace": pace}).items():
             named[name] = value * tf.ones_like(named["symbols"], tf.float32)
-        for method in (methods["predict"], methods["generate"]):
+        for method in (predict, generate):
             named |= method.function(**{name: named[name] for name in method.inputs})
 
         stood_at = tf.cast(ids.places[:, None] == places, tf.float32)  # [L, N]

@@ -7,7 +7,7 @@ arrives as two spaces in a row.
 
 import unicodedata
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 
@@ -17,7 +17,7 @@ from tacotron_tf.text.symbols import GAP, PAD, START, SymbolTable
 _STRESSES = ("", "ˈ", "ˌ")
 # What the front end makes of the marks that a table lacks.
 _MARKS = {**dict.fromkeys(";:()—–…", ","), **dict.fromkeys('"“”¿¡', PAD), "-": GAP}
-Sounds = Mapping[str, Sequence[str]]  # By word.
+Sounds = dict[str, Sequence[str]]  # By word.
 
 _ENDINGS = ("t", "d", "m", "ll", "re", "ve", "clock", "am", "all")
 
@@ -74,7 +74,7 @@ def _nearest_id(table: SymbolTable, piece: str) -> int:
     return table.index[nearest[0]] if nearest else 0
 
 
-def halves(sounds: Sounds) -> dict[str, Sequence[str]]:
+def halves(sounds: Sounds) -> Sounds:
     """The halves of contractions, with rough sounds. sherpa-onnx would drop "didn" and "ll"."""
     stems = {stem: sounds[word][:-1] or sounds[word] for word, stem, _ in _contractions(sounds)}
     return stems | {ending: sounds[word][-1:] for word, _, ending in _contractions(sounds)}

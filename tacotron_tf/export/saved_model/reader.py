@@ -9,8 +9,9 @@ from typing import NamedTuple
 
 import tensorflow as tf
 
-from tacotron_tf.export.saved_model import vocabulary
+from tacotron_tf.export import words
 from tacotron_tf.export.saved_model.prepared import PREFIX, written
+from tacotron_tf.export.saved_model.rows import OK, status_of
 from tacotron_tf.formats.voice_spec import VoiceSpec
 from tacotron_tf.text.frontend.front_end import FrontEnd
 from tacotron_tf.text.frontend.grouping import LONGEST_SENTENCE, PARAGRAPH_PAUSE
@@ -20,6 +21,12 @@ from tacotron_tf.text.symbols import GAP, START
 from tacotron_tf.voice.prosody.intonation import contours
 from tacotron_tf.voice.prosody.melody import Contour, stressed_vowel
 from tacotron_tf.voice.voice import SENTENCE_PAUSE
+
+MAX_CHARACTERS = 2000
+MAX_SYMBOLS = 1000  # In one sentence.
+_MAX_PREPARED = 10 * MAX_CHARACTERS
+
+_matches = tf.strings.regex_full_match
 
 _CONTOUR = " ".join([r"\d{1,4}(\.\d+)?"] * len(Contour._fields))
 _SENTENCE = rf"\d(\.\d+)? \d(\.\d+)?,\d{{1,5}}( \d{{1,5}})*,({_CONTOUR}( {_CONTOUR})*)?"
@@ -34,15 +41,15 @@ _LAYOUT = (  # It leaves a sentence a line. One that opens a paragraph starts wi
     (r"([.?!]) ", "\\1\n"),
     (r"([A-Za-z][aeiouy][a-z]*|[aeiou][a-z]+)-([a-z])", r"\1 \2"),  # Unlike "w-what".
 )
-_NEEDS_CONTEXT = (  # More of it than `vocabulary.exceptions` holds.
+_NEEDS_CONTEXT = (  # More of it than `words.exceptions` holds.
     r"\w [A-Z]\w* I\b|(^|[A-Z]\w* |[,;:] )I\.|\bi\b",  # Roman numerals and initials.
     r" A\b|\b[aA]([^ \w]| \d| I\b)",  # The letter A.
     r"(^|\b[A-Z\d]\w* |[,;:] )\d",  # Dates, labels and lists.
 )
 _KNOWN = QUESTION_WORDS["en"]
 _WH, _AUXILIARY = (  # How a clause opens.
-    rf"(?i:({any_of(_KNOWN.lead_ins)} )*{any_of(words)}\b)"
-    for words in (_KNOWN.wh, _KNOWN.auxiliaries)
+    rf"(?i:({any_of(_KNOWN.lead_ins)} )*{any_of(openers)}\b)"
+    for openers in (_KNOWN.wh, _KNOWN.auxiliaries)
 )
 _ASKS_WH = rf"(.*[,;:] )?{_WH}[^,;:]*\?"
 # Each kind of sentence has the melody of an example. The later kind wins.
@@ -55,19 +62,26 @@ class Script(NamedTuple):
     symbols: tf.RaggedTensor  # [sentences, (L)] ids.
     pauses: tf.Tensor  # [sentences, 2] seconds before each.
     contours: tf.RaggedTensor  # [sentences, (numbers)]
-    fault: tf.Tensor  # The status if it cannot be spoken, or else "".
+    status: tf.Tensor  # Whether it can be spoken, or why not.
     unread: tf.Tensor  # One string: the words that need preparing.
 
 
 class TextReader(tf.Module):
     def __init__(self, spec: VoiceSpec) -> None:
         super().__init__()
-        self._symbol_count = len(spec.symbols)
-        self.plain = _PlainReader(spec) if vocabulary.has_plain_words(spec.text) else None
+        self._symbol_count, text = len(spec.symbols), spec.text
+        is_english = text.base_language == "en" and text.cleaners in ("", "english_cleaners")
+        has_words = is_english and text.resolved_mode in ("phonemes", "characters")
+        self.plain = _PlainReader(spec) if has_words else None
 
+    @tf.function(input_signature=[tf.TensorSpec([], tf.string)], autograph=False)
     def __call__(self, text: tf.Tensor) -> Script:
-        """Reads one string."""
+        """Reads one string. If it has a fault, there are no sentences."""
+        text = tf.strings.unicode_transcode(text, "UTF-8", "UTF-8")  # Marks bytes that are not.
         is_prepared, unread = _matches(text, f"(?s){PREFIX}.*"), tf.constant("")
+        limit = tf.where(is_prepared, _MAX_PREPARED, MAX_CHARACTERS)
+        is_long = tf.strings.length(text, unit="UTF8_CHAR") > limit
+        text = _only_if(~is_long, text)
         prepared = _only_if(is_prepared, _rewrite(text, (f"^{PREFIX}|\\s+$", "")))
         is_empty = _matches(text, r"[\s.,;:?!]*")
         if self.plain:
@@ -81,27 +95,33 @@ class TextReader(tf.Module):
             tf.strings.to_number(tf.strings.split(fields[:, index]), dtype)
             for index, dtype in enumerate((tf.float32, tf.int32, tf.float32))
         )
-        is_known = tf.reduce_all(symbols.values < self._symbol_count)
-        fault = tf.where(is_prepared, "bad_prepared", _only_if(~is_empty, "needs_preparing"))
-        fault = _only_if(~(is_sound & is_known), fault)
-        return Script(symbols, tf.reshape(pauses.values, [-1, 2]), contours, fault, unread)
+        is_read = is_sound & tf.reduce_all(symbols.values < self._symbol_count)
+        faults = {
+            "too_long": is_long | tf.reduce_any(symbols.row_lengths() > MAX_SYMBOLS),
+            "empty": is_empty,
+            "bad_prepared": is_prepared & ~is_read,
+            "needs_preparing": ~is_read,
+        }
+        status = status_of(faults)
+        symbols = symbols[: tf.where(status == OK, symbols.nrows(), 0)]
+        return Script(symbols, tf.reshape(pauses.values, [-1, 2]), contours, status, unread)
 
 
 class _PlainReader(tf.Module):
     def __init__(self, spec: VoiceSpec) -> None:
         super().__init__()
         ids = {symbol: str(index) for symbol, index in spec.symbols.index.items()}
-        words = {}
-        for word, symbols in vocabulary.plain_words(spec).items():
+        sounds = {}
+        for word, symbols in words.plain_words(spec).items():
             spelled = [ids[each] for each in (*symbols, GAP)]
             # "*" marks the vowel on which a question's rise may start, and "~" a last resort.
             accent = stressed_vowel(symbols)
             spelled[accent] = "*~"[word in _KNOWN.unaccented] + spelled[accent]
-            words[word] = " ".join(spelled)
+            sounds[word] = " ".join(spelled)
         # "<" shows that a mark takes the place of the space before it.
         marks = {mark: "<" + ids.get(mark, ids[","]) for mark in ",;:.?!"}
-        self.sounds = _table(words | marks)
-        self.exceptions = _table(dict.fromkeys(vocabulary.exceptions(spec.text.language), "yes"))
+        self.sounds = _table(sounds | marks)
+        self.exceptions = _table(dict.fromkeys(words.exceptions(spec.text.language), "yes"))
         self._start, front_end = ids[START], FrontEnd(spec.text, spec.symbols)
         self._examples = {  # A contour, or None.
             kind: next(contours(front_end.transcript(text), (), spec), None)
@@ -131,7 +151,7 @@ class _PlainReader(tf.Module):
         prepared = tf.strings.reduce_join(pauses + fields, separator=";")
         unread = tf.boolean_mask(tokens.values, sounds == "")
         is_whole = tf.reduce_all(is_plain) & (tf.size(unread) == 0)
-        is_whole &= ~_matches(text, rf"(?s).*(\.\s+[a-z]|{vocabulary.calendar_pattern()}).*")
+        is_whole &= ~_matches(text, rf"(?s).*(\.\s+[a-z]|{words.calendar_pattern()}).*")
         return _only_if(is_whole, prepared), tf.strings.reduce_join(unread, separator=" ")
 
     def _contours(self, sentences: tf.Tensor, ids: tf.Tensor) -> tf.Tensor:
@@ -153,7 +173,7 @@ class _PlainReader(tf.Module):
         """[N] -> [N]: each token's ids, or "" if the front end might read it otherwise."""
         is_capitalised = _matches(tokens, "[A-Z][a-z']*")
         sounds = self.sounds[tf.where(is_capitalised, tf.strings.lower(tokens), tokens)]
-        run = _rewrite(tf.pad(tokens, [[0, 1]]), (r"^\d+$", vocabulary.NUMBER))
+        run = _rewrite(tf.pad(tokens, [[0, 1]]), (r"^\d+$", words.NUMBER))
         doubts = self.exceptions[tf.stack([tokens, run[:-1] + " " + run[1:]])]
         return _only_if(tf.reduce_all(doubts == "", axis=0), sounds)
 
@@ -162,10 +182,6 @@ def _table(entries: Mapping[str, str]) -> tf.lookup.StaticHashTable:
     """It gives "" for any other key."""
     contents = tf.lookup.KeyValueTensorInitializer(list(entries), list(entries.values()))
     return tf.lookup.StaticHashTable(contents, "")
-
-
-def _matches(strings: tf.Tensor, pattern: str) -> tf.Tensor:
-    return tf.strings.regex_full_match(strings, pattern)
 
 
 def _rewrite(strings: tf.Tensor, *rules: tuple[str, str]) -> tf.Tensor:

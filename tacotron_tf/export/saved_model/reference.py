@@ -1,4 +1,4 @@
-"""`voice/reference.py` as a graph: from recordings to the spectrograms that say who speaks."""
+"""`voice/reference.py` as a graph: from a recording to the spectrogram that says who speaks."""
 
 import math
 
@@ -8,32 +8,16 @@ from tacotron_tf.audio import conditioning
 from tacotron_tf.audio.mel import hann, mel_filters
 from tacotron_tf.audio.settings import MelSettings
 from tacotron_tf.corpus.settings import CorpusSettings
-from tacotron_tf.export.saved_model.padding import used_lengths
-from tacotron_tf.models.acoustic import Tensors
-from tacotron_tf.voice.reference import LONGEST_SECONDS, SHORTEST_SECONDS
+from tacotron_tf.voice.reference import SHORTEST_SECONDS
 
 _PASS_BAND = 0.95  # Of the lower rate's range, where the resampler is 6 dB down.
 
 
-def reference_mels(audio: tf.Tensor, rate: int, mel: MelSettings) -> Tensors:
-    """[B, N] samples, padded with zeros, to `mel` [B, T, M] and `frames` [B].
-
-    A row that is silent, too short or not finite gets 0 frames.
-    """
-    audio = audio[:, : round(LONGEST_SECONDS * rate)]
-    audio = tf.where(tf.reduce_all(tf.abs(audio) < 1e6, axis=1, keepdims=True), audio, 0.0)
-
-    def row(samples: tf.Tensor) -> tf.Tensor:
-        samples = samples[: used_lengths(samples[None])[0]]
-        speech = _speech(_filtered(samples, rate, mel.sample_rate), mel.sample_rate)
-        return tf.cond(
-            tf.size(speech) > 0, lambda: _log_mel(speech, mel), lambda: tf.zeros([0, mel.bands])
-        )
-
-    spec = tf.RaggedTensorSpec([None, mel.bands], tf.float32, 0, tf.int32)
-    mels = tf.map_fn(row, audio, fn_output_signature=spec)
-    padded = tf.pad(mels.to_tensor(), [[0, 0], [0, 1], [0, 0]])  # Networks need a frame at least.
-    return {"mel": tf.ensure_shape(padded, [None, None, mel.bands]), "frames": mels.row_lengths()}
+def reference_mel(audio: tf.Tensor, rate: int, mel: MelSettings) -> tf.Tensor:
+    """[samples] -> [T, M]. There are no frames if it is silent or too short."""
+    speech = _speech(_filtered(audio, rate, mel.sample_rate), mel.sample_rate)
+    is_heard = tf.size(speech) > 0
+    return tf.cond(is_heard, lambda: _log_mel(speech, mel), lambda: tf.zeros([0, mel.bands]))
 
 
 def _filtered(audio: tf.Tensor, rate: int, new_rate: int) -> tf.Tensor:
@@ -79,9 +63,8 @@ def _levels(audio: tf.Tensor, step: int) -> tf.Tensor:
 
 def _held(levels: tf.Tensor) -> tf.Tensor:
     """The level that is kept up from each step on, for longer than a click."""
-    return -tf.nn.max_pool1d(-levels[None, :, None], conditioning.SHORTEST_VOWEL, 1, "VALID")[
-        0, :, 0
-    ]
+    lowest = -tf.nn.max_pool1d(-levels[None, :, None], conditioning.SHORTEST_VOWEL, 1, "VALID")
+    return lowest[0, :, 0]
 
 
 def _loud(levels: tf.Tensor) -> tf.Tensor:

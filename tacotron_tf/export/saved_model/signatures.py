@@ -10,64 +10,45 @@ import keras
 import tensorflow as tf
 
 from tacotron_tf.audio.settings import MelSettings
-from tacotron_tf.export.archive import Endpoints
+from tacotron_tf.export.saved_model import rows
 from tacotron_tf.export.saved_model.melody import predict_with_contours, wanted_contours
-from tacotron_tf.export.saved_model.padding import (
-    used_lengths,
-    zero_padded_audio,
-    zero_padded_symbols,
-)
-from tacotron_tf.export.saved_model.prepared import PREFIX
-from tacotron_tf.export.saved_model.reader import Script, TextReader
-from tacotron_tf.export.saved_model.reference import reference_mels
-from tacotron_tf.export.saved_model.rows import (
-    CONTROLS,
-    OK,
-    Faults,
-    RowOptions,
-    at_rate,
-    embeddings,
-    sound,
-    status_of,
-)
+from tacotron_tf.export.saved_model.reader import MAX_SYMBOLS, Script, TextReader
+from tacotron_tf.export.saved_model.rows import CONTROLS, OK, status_of
 from tacotron_tf.models.acoustic import Tensors
-from tacotron_tf.models.context import NEUTRAL_CONTROLS
 from tacotron_tf.models.vocoder import Vocoder
-from tacotron_tf.voice.options import CONTROL_OPTIONS
+from tacotron_tf.voice.options import CONTROL_OPTIONS, NEUTRAL_CONTROLS
 from tacotron_tf.voice.prosody.melody import Contour
-from tacotron_tf.voice.runtimes.graphs import Graph, Graphs, complete_graph, embed_graph, signature
+from tacotron_tf.voice.runtimes import graphs as methods
+from tacotron_tf.voice.runtimes.graphs import NUMBER, Graph, Graphs, signature
 
-MAX_CHARACTERS = 2000
-MAX_SYMBOLS = 1000  # In one sentence.
-_MAX_PREPARED = 10 * MAX_CHARACTERS
-
-Made = tuple[tf.Tensor, Tensors]  # One row's vector, and single values that describe it.
 MAX_FRAMES = 10_000
+
+_TEXT = signature(None, text=(tf.string, ()))
 
 
 class Signatures:
-    def __init__(self, graphs: Graphs, reader: TextReader) -> None:
-        self._graphs, self._mel = graphs, graphs.spec.mel
-        # Traced once, and shared by the signatures.
-        traced = {name: graph.trace() for name, graph in graphs.by_name(batch=None).items()}
-        self._predict, self._generate = traced["predict"], traced["generate"]
-        self._options = RowOptions(graphs, traced.get("embed"))
-        self._read = tf.function(reader.__call__, [tf.TensorSpec([], tf.string)], autograph=False)
+    """Those of a whole voice. What they share is traced once, which keeps the file small."""
 
-    def endpoints(self) -> Endpoints:
+    def __init__(self, graphs: Graphs, reader: TextReader) -> None:
+        self._graphs, self._mel, self._read = graphs, graphs.spec.mel, reader
+        traced = {name: Graph(x.trace(), x.inputs) for name, x in graphs.by_name(None).items()}
+        self._predict, self._generate = traced["predict"].function, traced["generate"]
+        self._options = rows.RowOptions(graphs, traced)
+        self._speak = Graph(self._speak_rows, _TEXT | self._options.inputs).trace()
+
+    def endpoints(self) -> dict[str, Graph]:
         by_symbols = signature(None, symbols=(tf.int32, (None,))) | self._options.signature
-        by_text = signature(None, text=(tf.string, ()))
         return {
-            "serving_default": Graph(self.text_to_audio, by_text),
-            "text_to_wav": Graph(self.text_to_wav, by_text | self._options.signature),
-            "text_to_symbols": Graph(self.text_to_symbols, by_text),
+            "serving_default": Graph(self.text_to_audio, _TEXT),
+            "text_to_wav": Graph(self.text_to_wav, _TEXT | self._options.signature),
+            "text_to_symbols": Graph(self.text_to_symbols, _TEXT),
             "symbols_to_mel": Graph(self.symbols_to_mel, by_symbols),
             "symbols_to_audio": Graph(self.symbols_to_audio, by_symbols),
         }
 
     def text_to_audio(self, text: tf.Tensor) -> Tensors:
-        audio, report = self._speak(text, self._options.neutral(tf.shape(text)[0]), {})
-        return {"audio": audio.to_tensor(), **report}
+        spoken = self._speak(text=text, **self._options.neutral(tf.shape(text)[0]))
+        return {**spoken, "audio": spoken["audio"].to_tensor()}
 
     def text_to_wav(self, text: tf.Tensor, **options: tf.Tensor) -> Tensors:
         def encode(audio: tf.Tensor) -> tf.Tensor:
@@ -77,134 +58,93 @@ class Signatures:
                 lambda: tf.constant(""),
             )
 
-        audio, report = self._speak(text, *self._options.check(options))
+        inputs, faults = self._options.check(options)
+        status = status_of(faults)
+        spoken = self._speak(text=tf.where(status == OK, text, ""), **inputs)
         # TensorFlow Serving's REST replies are base64 only for names that end in _bytes.
-        return {"wav_bytes": tf.map_fn(encode, audio, fn_output_signature=tf.string), **report}
+        spoken["wav_bytes"] = tf.map_fn(encode, spoken.pop("audio"), fn_output_signature=tf.string)
+        return {**spoken, "status": tf.where(status == OK, spoken["status"], status)}
 
     def text_to_symbols(self, text: tf.Tensor) -> Tensors:
-        def ids(script: Script, _: Tensors) -> Made:
-            return script.symbols.values, {}
-
-        symbols, report = self._each_row(text, {}, {}, ids, tf.int32)
-        return {"symbols": symbols.to_tensor(), **report}
+        types = {"symbols": tf.RaggedTensorSpec([None], tf.int32, 0, tf.int32)}
+        read = self._each_row(text, {}, lambda script, _: {"symbols": script.symbols.values}, types)
+        symbols = read["symbols"]
+        return {**read, "symbols": symbols.to_tensor(), "lengths": symbols.row_lengths()}
 
     def symbols_to_mel(self, symbols: tf.Tensor, **options: tf.Tensor) -> Tensors:
-        symbols = zero_padded_symbols(symbols, self._graphs.spec)
+        symbols = rows.zero_padded_symbols(symbols, self._graphs.spec)
         inputs, faults = self._options.check(options)
-        lengths = used_lengths(symbols)
+        lengths = rows.used_lengths(symbols)
         is_unknown = (symbols < 0) | (symbols >= len(self._graphs.spec.symbols))
-        faults |= {
-            "too_long": lengths > MAX_SYMBOLS,
-            "unknown_symbol": tf.reduce_any(is_unknown, 1),
-        }
+        faults["too_long"] = lengths > MAX_SYMBOLS
+        faults["unknown_symbol"] = tf.reduce_any(is_unknown, 1)
         status = status_of(faults | {"empty": lengths == 0})
 
         lengths = tf.where(status == OK, lengths, 0)
         width = tf.maximum(tf.reduce_max(lengths), 1)
         ids = tf.pad(tf.where((status == OK)[:, None], symbols, 0), [[0, 0], [0, 1]])[:, :width]
         predicted = self._infer(ids, lengths, inputs)
-        durations = tf.RaggedTensor.from_tensor(predicted["durations"])
-        return {
-            **predicted,
-            "durations": durations.to_tensor(shape=tf.shape(symbols)),
-            "status": status,
-        }
+        durations = tf.pad(predicted["durations"], [[0, 0], [0, tf.shape(symbols)[1]]])
+        return {**predicted, "durations": durations[:, : tf.shape(symbols)[1]], "status": status}
 
     def symbols_to_audio(self, symbols: tf.Tensor, **options: tf.Tensor) -> Tensors:
         predicted = self.symbols_to_mel(symbols, **options)
-        lengths = predicted["frames"] * self._mel.hop_size
-        return {
-            "audio": self._vocode(predicted, tf.maximum(options["seed"], 0)),
-            "lengths": lengths,
-            **at_rate(lengths, self._mel),
-            **{name: predicted[name] for name in ("durations", "stopped", "status")},
-        }
-
-    def _speak(
-        self, text: tf.Tensor, inputs: Tensors, faults: Faults
-    ) -> tuple[tf.RaggedTensor, Tensors]:
-        audio, report = self._each_row(
-            text, inputs, faults, self._speak_script, tf.float32, stopped=tf.bool
-        )
-        return audio, {**report, **at_rate(text, self._mel)}
+        report = {name: predicted[name] for name in ("durations", "stopped", "status")}
+        return _vocoded(self._generate, predicted, options["seed"], self._mel) | report
 
     def _each_row(
-        self,
-        text: tf.Tensor,
-        inputs: Tensors,
-        faults: Faults,
-        make: Callable[[Script, Tensors], Made],
-        dtype: tf.DType,
-        **fact_types: tf.DType,
-    ) -> tuple[tf.RaggedTensor, Tensors]:
-        """Reads each row that is in order, and makes a vector of its script."""
-        text = tf.strings.unicode_transcode(text, "UTF-8", "UTF-8")  # Marks bytes that are not.
-        limit = tf.where(
-            tf.strings.substr(text, 0, len(PREFIX)) == PREFIX, _MAX_PREPARED, MAX_CHARACTERS
-        )
-        faults = faults | {"too_long": tf.strings.length(text, unit="UTF8_CHAR") > limit}
+        self, text: tf.Tensor, inputs: Tensors, make: Callable[..., Tensors], types: dict
+    ) -> Tensors:
+        """Reads each row. From its script and its inputs, `make` gives tensors of these `types`."""
 
-        def row(given: tuple[tf.Tensor, Tensors]) -> Made:
+        def row(given: tuple[tf.Tensor, Tensors]) -> Tensors:
             script = self._read(given[0])
-            is_long = tf.reduce_any(script.symbols.row_lengths() > MAX_SYMBOLS)
-            fault = tf.where(is_long, "too_long", script.fault)
-            sentences = script.symbols[: tf.where(fault == "", script.symbols.nrows(), 0)]
-            vector, facts = make(script._replace(symbols=sentences), given[1])
-            return vector, {**facts, "dropped": script.unread, "fault": fault}
+            return {**make(script, given[1]), "status": script.status, "dropped": script.unread}
 
-        results, facts = tf.map_fn(
-            row,
-            (tf.where(status_of(faults) == OK, text, ""), inputs),
-            fn_output_signature=(
-                tf.RaggedTensorSpec([None], dtype, 0, tf.int32),
-                {**fact_types, "dropped": tf.string, "fault": tf.string},
-            ),
-        )
-        fault = facts.pop("fault")
-        lengths = results.row_lengths()
-        status = tf.where(fault == "", status_of(faults | {"empty": lengths == 0}), fault)
-        return results, {"lengths": lengths, "status": status, **facts}
+        types = types | {"status": tf.string, "dropped": tf.string}
+        return tf.map_fn(row, (text, inputs), fn_output_signature=types)
 
-    def _speak_script(self, script: Script, inputs: Tensors) -> Made:
+    def _speak_rows(self, text: tf.Tensor, **inputs: tf.Tensor) -> Tensors:
+        types = {"audio": tf.RaggedTensorSpec([None], tf.float32, 0, tf.int32), "stopped": tf.bool}
+        spoken = self._each_row(text, inputs, self._speak_script, types)
+        return {**spoken, "lengths": spoken["audio"].row_lengths(), **_rates(text, self._mel)}
+
+    def _speak_script(self, script: Script, inputs: Tensors) -> Tensors:
         """A sentence at a time, as the library does, which also bounds the memory."""
         inputs = {name: value[None] for name, value in inputs.items()}
         pauses = tf.round(script.pauses / inputs["pace"] * self._mel.frame_rate)
         silences = tf.cast(tf.reduce_sum(pauses, axis=1), tf.int32) * self._mel.hop_size
 
-        def add_sentence(
-            index: tf.Tensor, audio: tf.Tensor, stopped: tf.Tensor
-        ) -> tuple[tf.Tensor, ...]:
+        def add(index: tf.Tensor, audio: tf.Tensor, stopped: tf.Tensor) -> tuple[tf.Tensor, ...]:
             predicted = self._infer_sentence(script.symbols[index], script.contours[index], inputs)
-            samples = self._vocode(predicted, inputs["seed"])[0]
-            samples = samples[: predicted["frames"][0] * self._mel.hop_size]
+            sound = _vocoded(self._generate, predicted, inputs["seed"], self._mel)
+            samples = sound["audio"][0, : sound["lengths"][0]]
             audio = tf.concat([audio, tf.zeros([silences[index]]), samples], axis=0)
             return index + 1, audio, stopped & predicted["stopped"][0]
 
         _, audio, stopped = tf.while_loop(
             lambda index, *_: index < script.symbols.nrows(tf.int32),
-            add_sentence,
+            add,
             (0, tf.zeros([0]), True),
             shape_invariants=(tf.TensorShape([]), tf.TensorShape([None]), tf.TensorShape([])),
         )
-        return audio, {"stopped": stopped}
+        return {"audio": audio, "stopped": stopped}
 
     def _infer_sentence(self, ids: tf.Tensor, numbers: tf.Tensor, inputs: Tensors) -> Tensors:
         """With the melody of its questions and exclamations, if the model has controls for that."""
         if not CONTROL_OPTIONS.keys() <= set(self._graphs.acoustic.controls):
             return self._infer(ids[None], tf.shape(ids), inputs)
 
-        def predict(rows: tf.Tensor, controls: Tensors) -> Tensors:
-            count, length = tf.unstack(tf.shape(rows))
+        def predict(passes: tf.Tensor, controls: Tensors) -> Tensors:
+            count, length = tf.unstack(tf.shape(passes))
             each = {name: tf.repeat(value, count, axis=0) for name, value in inputs.items()}
-            return self._infer(rows, tf.fill([count], length), each, controls)
+            return self._infer(passes, tf.fill([count], length), each, controls)
 
         contours = tf.reshape(numbers, [-1, len(Contour._fields)])
         if "f0" in self._graphs.vocoder.streams:
             contours = wanted_contours(predict, ids, contours)
         else:  # A model that gives no F0 is trusted to rise.
-            contours = tf.boolean_mask(
-                contours, Contour(*tf.unstack(contours, axis=1)).only_if_flat == 0
-            )
+            contours = contours[Contour(*tf.unstack(contours, axis=1)).only_if_flat == 0]
         return predict_with_contours(predict, ids, contours, inputs, self._graphs.spec.symbols)
 
     def _infer(
@@ -218,47 +158,51 @@ class Signatures:
         predicted = self._predict(symbols=ids, lengths=lengths, **others, **obeyed)
         return {**predicted, "stopped": predicted.get("stopped", True) | (lengths == 0)}
 
-    def _vocode(self, predicted: Tensors, seed: tf.Tensor) -> tf.Tensor:
-        return sound(self._generate, self._graphs.vocoder.streams, predicted, seed)
 
-
-def vocoder_endpoints(vocoder: Vocoder, mel: MelSettings) -> Endpoints:
-    complete, name = complete_graph(vocoder, mel, batch=None), vocoder.streams[0]
+def vocoder_endpoint(vocoder: Vocoder, mel: MelSettings) -> Graph:
+    complete, name = methods.complete_graph(vocoder, mel, None), vocoder.streams[0]
+    generate = methods.generate_graph(vocoder, mel, None)
 
     def vocode(frames: tf.Tensor, seed: tf.Tensor, **streams: tf.Tensor) -> Tensors:
         values = streams[name]  # [B, T, width]
         is_finite = tf.reduce_all(tf.math.is_finite(values), axis=2)
         is_used = tf.sequence_mask(frames, tf.shape(values)[1])
-        status = status_of(
-            {
-                "bad_frames": (frames < 0) | (frames > tf.shape(values)[1]),
-                "empty": frames == 0,
-                "too_long": frames > MAX_FRAMES,
-                "not_finite": tf.reduce_any(is_used & ~is_finite, axis=1),
-                "bad_seed": seed < 0,
-            }
-        )
+        faults = {
+            "bad_frames": (frames < 0) | (frames > tf.shape(values)[1]),
+            "empty": frames == 0,
+            "too_long": frames > MAX_FRAMES,
+            "not_finite": tf.reduce_any(is_used & ~is_finite, axis=1),
+            "bad_seed": seed < 0,
+        }
+        status = status_of(faults)
         frames = tf.where(status == OK, frames, 0)
         values = tf.where((is_used & (status == OK)[:, None])[..., None], values, 0.0)
-        steps = tf.maximum(tf.reduce_max(frames), 1)
-        values = tf.pad(values, [[0, 0], [0, 1], [0, 0]])[:, :steps]
+        values = tf.pad(values, [[0, 0], [0, 1], [0, 0]])[:, : tf.maximum(tf.reduce_max(frames), 1)]
         completed = complete.function(frames=frames, **{name: values})
-        audio = sound(
-            lambda **x: vocoder.generate(x), vocoder.streams, completed, tf.maximum(seed, 0)
-        )
-        lengths = frames * mel.hop_size
-        return {"audio": audio, "lengths": lengths, "status": status, **at_rate(lengths, mel)}
+        return _vocoded(generate, completed, seed, mel) | {"status": status}
 
-    return {
-        "serving_default": Graph(vocode, complete.inputs | signature(None, seed=(tf.int32, ())))
-    }
+    return Graph(vocode, complete.inputs | signature(None, seed=NUMBER))
 
 
-def encoder_endpoints(encoder: keras.Layer, mel: MelSettings) -> Endpoints:
+def encoder_endpoint(encoder: keras.Layer, mel: MelSettings) -> Graph:
     def embed(audio: tf.Tensor) -> Tensors:
-        reference = reference_mels(zero_padded_audio(audio), mel.sample_rate, mel)
-        embedding = embeddings(embed_graph(encoder, mel, batch=None).function, reference)
+        reference = rows.reference_mels(rows.zero_padded_audio(audio), mel.sample_rate, mel)
+        embedding = rows.embeddings(methods.embed_graph(encoder, mel, None), reference)
         status = status_of({"bad_reference": reference["frames"] == 0})
-        return {"embedding": embedding, "status": status, **at_rate(status, mel)}
+        return {"embedding": embedding, "status": status, **_rates(status, mel)}
 
-    return {"serving_default": Graph(embed, signature(None, audio=(tf.float32, (None,))))}
+    return Graph(embed, signature(None, audio=(tf.float32, (None,))))
+
+
+def _vocoded(
+    generate: Graph, streams: Tensors, seed: tf.Tensor, mel: MelSettings
+) -> dict[str, tf.Tensor]:
+    """Whole rows as `audio` [B, T * hop], with their `lengths` and `sample_rate`."""
+    inputs = {name: streams.get(name, 0 * seed) for name in generate.inputs}  # From the start.
+    audio = generate.function(**inputs | {"seed": tf.maximum(seed, 0)})["audio"]
+    lengths = streams["frames"] * mel.hop_size
+    return {"audio": tf.clip_by_value(audio, -1, 1), "lengths": lengths, **_rates(lengths, mel)}
+
+
+def _rates(batch: tf.Tensor, mel: MelSettings) -> Tensors:
+    return {"sample_rate": tf.fill(tf.shape(batch), mel.sample_rate)}

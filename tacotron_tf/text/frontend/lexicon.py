@@ -45,29 +45,27 @@ class Lexicon:
         self, lines: Iterable[str], pronouncer: Pronouncer, in_word: Callable[[str], bool]
     ) -> None:
         """`in_word` tells the letters of the voice's own script."""
-        self.sounds: dict[str, tuple[str, ...]] = {}
-        self.respellings: dict[str, str] = {}
+        self.entries: dict[str, str | tuple[str, ...]] = {}  # A respelling, or symbols.
         for line in lines:
             word, separator, value = _split(line)
             if re.search(r".\(\d\)$", word):  # CMUdict's way to list a rarer variant
                 continue
-            self.sounds.pop(word, None)
-            self.respellings.pop(word, None)
             if word and separator == "=" and re.fullmatch(r"(?:[^\W\d_]|[ ,'-])+", value):
-                self.respellings[word] = value
+                self.entries[word] = value
             elif word and (symbols := pronouncer.parse(value.strip("{}"))):
-                self.sounds[word] = symbols
+                self.entries[word] = symbols
             else:
                 raise TextError(
                     f"The lexicon entry {line!r} is not in this voice's symbols. Write them as "
                     "`tacotron-tf text --symbols` does, or use letters: `word = other words`."
                 )
-        self._lengths = sorted({*map(len, self.sounds | self.respellings)}, reverse=True)
+        self.sounds = {word: x for word, x in self.entries.items() if isinstance(x, tuple)}
+        self._lengths = sorted({*map(len, self.entries)}, reverse=True)
         # Stored voices may hold such entries, so they cannot be refused here.
         self._foreign = {
             word: f"The lexicon entry '{word} = {value}' is in a script that this voice cannot read"
-            for word, value in self.respellings.items()
-            if not all(map(in_word, filter(str.isalpha, value)))
+            for word, value in self.entries.items()
+            if isinstance(value, str) and not all(map(in_word, filter(str.isalpha, value)))
         }
         for fault in self._foreign.values():
             _warn_once(f"{fault}, so it is transliterated or left out. {_REMEDY}")
@@ -83,8 +81,7 @@ class Lexicon:
         for length in self._lengths:
             stop = at + length
             word = text[at:stop].lower()
-            entry = self.respellings.get(word) or self.sounds.get(word)
-            if entry is None or stop > len(text):
+            if (entry := self.entries.get(word)) is None or stop > len(text):
                 continue
             if isinstance(entry, str) and re.match(r"'s\b", text[stop : stop + 3]):
                 return stop + 2, entry + "'s"

@@ -14,6 +14,11 @@ _IPA = table("""
     f F, ɡ G, g G, h HH, dʒ JH, ʤ JH, k K, x K, l L, ɫ L, m M, n N, ŋ NG, p P, ɹ R, r R, s S, ʃ SH,
     t T, ɾ T, ʔ T, θ TH, v V, w W, ʍ W, j Y, z Z, ʒ ZH, l̩ AH L, m̩ AH M, n̩ AH N""")
 _STRESS_MARKS = {"ˈ": "1", "'": "1", "ˌ": "2"}
+_ESPEAK = {
+    name + stress: mark + ipa
+    for ipa, name in reversed(_IPA.items())
+    for stress, mark in (("", ""), ("0", ""), ("1", "ˈ"), ("2", "ˌ"))
+} | {"AH0": "ə", "ER0": "ɚ", "IY0": "i"}
 
 
 def parse_arpabet(notation: str) -> tuple[str, ...] | None:
@@ -52,12 +57,7 @@ def parse_ipa(notation: str) -> tuple[str, ...] | None:
 
 def as_ipa(phonemes: tuple[str, ...]) -> tuple[str, ...]:
     """ARPAbet in eSpeak's symbols."""
-    spellings = {name: ipa for ipa, name in reversed(_IPA.items())}
-    weak = {"AH0": "ə", "ER0": "ɚ", "IY0": "i"}
-    return tuple(
-        weak.get(name) or {"1": "ˈ", "2": "ˌ"}.get(name[-1], "") + spellings[name.rstrip("012")]
-        for name in phonemes
-    )
+    return tuple(_ESPEAK[name] for name in phonemes)
 
 
 def _stressed(names: list[str]) -> tuple[str, ...]:

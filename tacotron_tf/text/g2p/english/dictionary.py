@@ -18,7 +18,7 @@ _MEMBER_HEADER = b"\x1f\x8b\x08\x08\0\0\0\0\x02\xff"  # Of one with a name and n
 _GZIP = 16 + zlib.MAX_WBITS
 
 _LISTED = read_data("g2p/english/data/words.toml")
-PREFERRED = table(_LISTED["preferred"])
+PREFERRED = {word: tuple(sounds.split()) for word, sounds in table(_LISTED["preferred"]).items()}
 # The sound of a final 's, by the phoneme before it. After any other it is Z.
 POSSESSIVE = {
     **dict.fromkeys(("S", "Z", "SH", "ZH", "CH", "JH"), ("IH0", "Z")),
@@ -33,7 +33,7 @@ _NOUN_ENDINGS = ("ion", "ment", "ness", "ity", "ance", "ence", "ship", "ism", "i
 def look_up(word: str) -> tuple[str, ...] | None:
     """The usual pronunciation of a lower-case word."""
     if word in PREFERRED:
-        return tuple(PREFERRED[word].split())
+        return PREFERRED[word]
     rows, key = _section(section_of(word)), word + " "
     index = bisect_left(rows, key)
     if index < len(rows) and rows[index].startswith(key):
@@ -55,6 +55,11 @@ def with_s(phonemes: tuple[str, ...]) -> tuple[str, ...]:
 def entries() -> Iterator[tuple[str, tuple[str, ...]]]:
     """Every word with its first pronunciation in CMU's own file."""
     return (entry for entry in map(_parse, lines()) if "(" not in entry[0])
+
+
+def usual_entries() -> dict[str, tuple[str, ...]]:
+    """What `look_up` gives for every word that it knows."""
+    return PREFERRED | {word: sounds for word, sounds in entries() if word not in PREFERRED}
 
 
 def _parse(line: str) -> tuple[str, tuple[str, ...]]:

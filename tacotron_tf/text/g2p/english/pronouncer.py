@@ -1,6 +1,6 @@
 """English words as ARPAbet phonemes with stress."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from functools import lru_cache
 from itertools import pairwise, takewhile
 
@@ -25,12 +25,6 @@ class EnglishPronouncer:
 
     def parse(self, notation: str) -> tuple[str, ...] | None:
         return parse_arpabet(notation) or (parse_ipa(notation) if is_ipa(notation) else None)
-
-
-def known_words() -> Iterator[tuple[str, tuple[str, ...]]]:
-    """Each word that needs no guess, with the phonemes that it has out of context."""
-    for word in dict.fromkeys([*dictionary.PREFERRED, *(word for word, _ in dictionary.entries())]):
-        yield word, _known(word, {}) or ()
 
 
 def letter_name(letter: str) -> tuple[str, ...]:
