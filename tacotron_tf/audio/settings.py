@@ -1,52 +1,41 @@
 """What features mean: the mel recipe, and each speaker's pitch."""
 
 from dataclasses import dataclass
-from typing import Literal
+from typing import Annotated, Literal
 
-from tacotron_tf.config import (
-    require,
-    require_at_least,
-    require_at_most,
-    require_positive,
-    require_rate,
-)
+from tacotron_tf.config import EVEN, Bounded, NonNegative, Positive, Rate, Size, at_most, require
 
 LPC_RATE, LPC_HOP, LPC_WIDTH = 16000, 160, 20  # Fixed by LPCNet.
 
-# No weights vouch for these, so a stranger's voice could ask for any amount of memory by them.
-_LIMITS = {"sample_rate": 384_000, "fft_size": 16_384, "bands": 1024}
+# No weights vouch for a mel's sizes, so a stranger's voice could ask for any memory by them.
 _MAX_FRAME_RATE = 2000
 _MAX_HOPS_IN_FFT = 128
-_MAX_PITCH_HZ = 20_000
 
 
 @dataclass(frozen=True)
-class MelSettings:
+class MelSettings(Bounded):
     """The defaults are NVIDIA's recipe: centred frames, Slaney bands, natural logarithm."""
 
-    sample_rate: int = 22050  # In Hz. Recordings are resampled to it.
-    fft_size: int = 1024  # Samples in each Fourier transform.
-    window_size: int = 1024  # Samples under each Hann window.
-    hop_size: int = 256  # Samples from one frame to the next.
-    bands: int = 80  # How many mel bands there are.
+    sample_rate: Annotated[Size, at_most(384_000)] = 22050  # In Hz. Recordings are resampled to it.
+    fft_size: Annotated[Size, at_most(16_384), EVEN] = 1024  # Samples in each Fourier transform.
+    window_size: Size = 1024  # Samples under each Hann window.
+    hop_size: Size = 256  # Samples from one frame to the next.
+    bands: Annotated[Size, at_most(1024)] = 80  # How many mel bands there are.
     low_hz: float = 0.0  # The lower edge of the lowest band.
     high_hz: float = 8000.0  # The upper edge of the highest.
-    floor: float = 1e-5  # The smallest magnitude, before the logarithm.
-    preemphasis: float = 0.0  # Spectra are those of x[n] - preemphasis * x[n - 1].
+    floor: Positive = 1e-5  # The smallest magnitude, before the logarithm.
+    preemphasis: Rate = 0.0  # Spectra are those of x[n] - preemphasis * x[n - 1].
     # A frame is centred on the first sample of its hop, or as in HiFi-GAN on the middle one.
     framing: Literal["centred", "hifigan"] = "centred"
 
     def __post_init__(self) -> None:
-        require_positive(self, *_LIMITS, "window_size", "hop_size", "floor")
-        for name, limit in _LIMITS.items():
-            require_at_most(limit, self, name)
+        super().__post_init__()
         least_hop = max(self.sample_rate / _MAX_FRAME_RATE, self.fft_size / _MAX_HOPS_IN_FFT)
         require(
             self.hop_size >= least_hop,
             f"hop_size must be at least {least_hop:g} at this sample_rate and fft_size, "
             f"not {self.hop_size}.",
         )
-        require(self.fft_size % 2 == 0, f"fft_size must be even, not {self.fft_size}.")
         require(
             2 * self.hop_size <= self.window_size <= self.fft_size,
             f"window_size must lie between two hops ({2 * self.hop_size}) and fft_size "
@@ -57,7 +46,6 @@ class MelSettings:
             f"high_hz must lie between low_hz ({self.low_hz:g}) and half the sample rate "
             f"({self.sample_rate / 2:g}), not {self.high_hz:g}.",
         )
-        require_rate(self, "preemphasis")
 
     @property
     def frame_rate(self) -> float:
@@ -86,13 +74,9 @@ class MelSettings:
 
 
 @dataclass(frozen=True)
-class Speaker:
+class Speaker(Bounded):
     """A name, with the mean and deviation of that person's voiced frames in Hz."""
 
     name: str
-    pitch_mean: float  # In Hz.
-    pitch_std: float  # In Hz.
-
-    def __post_init__(self) -> None:
-        require_at_least(0, self, "pitch_mean", "pitch_std")
-        require_at_most(_MAX_PITCH_HZ, self, "pitch_mean", "pitch_std")
+    pitch_mean: Annotated[NonNegative, at_most(20_000)]  # In Hz.
+    pitch_std: Annotated[NonNegative, at_most(20_000)]  # In Hz.

@@ -3,10 +3,10 @@
 import dataclasses
 import pkgutil
 
+from tacotron_tf.text.frontend.lexicon import Pronouncer
 from tacotron_tf.text.frontend.scanner import Scanner
 from tacotron_tf.text.g2p.characters import CharacterPronouncer
 from tacotron_tf.text.language import Language, is_letter
-from tacotron_tf.text.sentence import Pronouncer
 from tacotron_tf.text.settings import TextSettings
 from tacotron_tf.text.symbols import SymbolTable
 

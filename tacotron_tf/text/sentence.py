@@ -1,10 +1,10 @@
 """The tokens and marks that a scanner finds, and the sentences of words that are made of them."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass
 from enum import IntEnum
 from functools import cached_property
-from typing import NamedTuple, Protocol
+from typing import NamedTuple
 
 from tacotron_tf.text.symbols import GAP, START
 
@@ -70,16 +70,6 @@ Sounds = Mapping[str, tuple[str, ...]]  # symbols by lower-case word
 COMMA = Mark(",")
 FULL_STOP = Mark(".", Ends.SENTENCE)
 PARAGRAPH = Mark(".", Ends.PARAGRAPH)
-
-
-class Pronouncer(Protocol):
-    """Turns words into one kind of symbol."""
-
-    def pronounce(self, tokens: Sequence[Token], lexicon: Sounds) -> None:
-        """Gives symbols to each word of a sentence that has none yet."""
-
-    def parse(self, notation: str) -> tuple[str, ...] | None:
-        """The symbols that a user wrote out, or None if they are not this kind."""
 
 
 @dataclass(frozen=True)

@@ -104,6 +104,7 @@ def test_markdown(text, reading):
             '<div>One <b>x</b><u class="a">x</u><i>two <b>three</b></i></div><p class="a">Four',
             "one two three. four.",
         ),
+        ('<style>.a{display:none} .b{display:block}</style><p class="a b">One<p class=a>x', "one."),
         ('<div><img alt="T"></div><p>he ferry left.', "the ferry left."),
         ('<img alt="T"><p>The ferry left.', "the ferry left."),
         ('<p><img alt="A"> ferry left.', "a ferry left."),

@@ -80,3 +80,8 @@ def test_an_entry_in_another_script_is_reported(caplog):
     assert next(front_end.sentences("Nice price", strict=True)).spoken == "nice price."
     with pytest.raises(TextError, match="'rice = 米'"):
         list(front_end.sentences("Rice", strict=True))
+
+
+def test_a_respelling_that_has_no_letters_to_sound_out_is_reported():
+    sentence = read("In area", "area = square ²")
+    assert (sentence.spoken, sentence.dropped) == ("in square.", ("²",))

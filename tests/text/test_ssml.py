@@ -78,6 +78,7 @@ def test_emphasis_is_slower_higher_and_louder_by_level():
     ("attributes", "text", "reading"),
     [
         ('"characters"', "cab4", "c a b four."),
+        ('"characters"', "x²", "x squared."),
         ('"cardinal"', "1984", "one thousand nine hundred eighty four."),
         ('"cardinal"', "XIV", "fourteen."),
         ('"ordinal"', "22", "twenty second."),

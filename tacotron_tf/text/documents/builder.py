@@ -13,7 +13,6 @@ from tacotron_tf.text.documents.blocks import RAISE, Blocks, after_initial, tidi
 from tacotron_tf.text.documents.boilerplate import without_boilerplate
 from tacotron_tf.text.documents.chapters import LONGEST_TITLE, Chapter
 from tacotron_tf.text.documents.markup import Markup, Run
-from tacotron_tf.text.documents.styles import StyleSheet, names_of
 from tacotron_tf.text.frontend.grouping import PARAGRAPH_PAUSE
 from tacotron_tf.text.sentence import ORDINARY, Prosody
 
@@ -65,7 +64,7 @@ class Builder:
         self._blocks, self._block = Blocks(), list[Run]()
         self._initial: Run | None = None  # A drop capital's picture, which waits for its word.
         self._links: list[tuple[int, int]] = []  # Those within the document: start and length.
-        self._styles = StyleSheet()
+        self._styles = elements.StyleSheet()
         self._read_style: Callable[[str], str] | None = None
         self._open = [_Element("", {}, frozenset(), 0)]
 
@@ -78,7 +77,7 @@ class Builder:
     def start_page(self, at: int, read_style: Callable[[str], str]) -> None:
         """`read_style` gives the style sheet at an address."""
         self.pages.append(at)
-        self._styles, self._read_style = StyleSheet(), read_style
+        self._styles, self._read_style = elements.StyleSheet(), read_style
 
     def start(self, tag: str, attributes: Mapping[str, str], start: int, end: int) -> None:
         """`start` and `end` are those of the opening tag."""
@@ -86,7 +85,7 @@ class Builder:
         self._end_implied(tag, start)
         if len(self._open) > DEEPEST_NESTING:
             raise TextError(f"The document is nested over {DEEPEST_NESTING} deep. Flatten it.")
-        parent, names = self._open[-1], names_of(tag, attributes)
+        parent, names = self._open[-1], elements.names_of(tag, attributes)
         ancestors = [each.names for each in self._open]
         style = self._styles.style_of(names, ancestors, attributes.get("style", ""))
         left_out = elements.left_out_as(tag, attributes, style)

@@ -11,7 +11,6 @@ from tacotron_tf.text.frontend import paragraphs
 from tacotron_tf.text.frontend.grouping import Draft, as_one, as_sentences, stronger
 from tacotron_tf.text.frontend.other_voices import LanguageCheck, advice_on
 from tacotron_tf.text.frontend.passage import LONGEST_NOTATION, Passage
-from tacotron_tf.text.nvidia import punctuation
 from tacotron_tf.text.registry import choose_scanner
 from tacotron_tf.text.sentence import Item, Sentence, Token, Word
 from tacotron_tf.text.settings import TextSettings
@@ -63,9 +62,8 @@ class FrontEnd:
         """
         spoke = False
         unreported: list[str] = []
-        drafts = self.drafts(text, ssml, strict)
         language_check = LanguageCheck(self.settings.base_language)
-        for draft in punctuation.joined(drafts) if self.settings.nvidia else drafts:
+        for draft in self._scanner.passes(self.drafts(text, ssml, strict)):
             draft.dropped[:0] = unreported
             sentence = self._finish(draft)
             language_check.add(word.spoken for word in sentence.words)
@@ -124,9 +122,7 @@ class FrontEnd:
                 kept[-1].mark = stronger(kept[-1].mark, token.mark)
         words = tuple(map(_as_word, kept))
         sentence = Sentence(words, draft.pause_before, draft.pause_after, tuple(draft.dropped))
-        if self.settings.nvidia:
-            return punctuation.as_written(sentence, kept, self.settings.nvidia)
-        return sentence
+        return self._scanner.punctuated(sentence, kept) if kept else sentence
 
     def _in_table(self, token: Token, dropped: list[str]) -> tuple[str, ...]:
         """The symbols that the voice can say. The rest are added to `dropped`."""

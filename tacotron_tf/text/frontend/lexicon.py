@@ -7,13 +7,14 @@ SQL = sequel                 other words to say, for any kind of voice
 import functools
 import logging
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
+from typing import Protocol
 
 from tacotron_tf.errors import TextError
 from tacotron_tf.io.text import read_lines
 from tacotron_tf.text.frontend.passage import normalise
-from tacotron_tf.text.sentence import Pronouncer
+from tacotron_tf.text.sentence import Sounds, Token
 
 logger = logging.getLogger(__name__)
 
@@ -21,6 +22,16 @@ _LONGEST_LINE = 400
 _REMEDY = "Respell it in the voice's own letters, or give its symbols."
 
 _warn_once = functools.lru_cache(64)(logger.warning)  # A command reads one lexicon several times.
+
+
+class Pronouncer(Protocol):
+    """Turns words into one kind of symbol."""
+
+    def pronounce(self, tokens: Sequence[Token], lexicon: Sounds) -> None:
+        """Gives symbols to each word of a sentence that has none yet."""
+
+    def parse(self, notation: str) -> tuple[str, ...] | None:
+        """The symbols that a user wrote out, or None if they are not this kind."""
 
 
 def read_lexicon(path: str | Path) -> tuple[str, ...]:

@@ -43,13 +43,14 @@ def passages(text: str | Iterable[str], english: bool, offset: int = 0) -> Itera
         while len(held) > (WINDOW if piece else 0):
             window = held[:WINDOW]
             in_verse = _runs_on(window, in_verse)
-            if found := _BREAK.search(window):
-                passage, used = _passage(window[: found.start()], offset, english), found.end()
+            found, passage = _BREAK.search(window), Passage()
+            end = found.start() if found else safe_cut(window) if piece else len(window)
+            used = found.end() if found else end
+            for first, stop in _mended_pieces(window[:end], english):
+                passage.add(window[first:stop], offset + first)
+            if found:
                 mark = PARAGRAPH if found["paragraph"] else FULL_STOP
-                passage.insert(COMMA if in_verse else mark, offset + found.start(), offset + used)
-            else:
-                used = safe_cut(window) if piece else len(window)
-                passage = _passage(window[:used], offset, english)
+                passage.insert(COMMA if in_verse else mark, offset + end, offset + used)
             held, offset = held[used:], offset + used
             yield passage
 
@@ -71,13 +72,6 @@ def _runs_on(window: str, in_verse: bool) -> bool:
         return False
     lines = (line, re.match(_OPEN_LINE, window[line.end() :].lstrip()))
     return in_verse or any(each and each[0].rstrip()[-1] in ",;—" for each in lines)
-
-
-def _passage(text: str, offset: int, english: bool) -> Passage:
-    passage = Passage()
-    for first, stop in _mended_pieces(text, english):
-        passage.add(text[first:stop], offset + first)
-    return passage
 
 
 def _mended_pieces(text: str, english: bool) -> Iterator[tuple[int, int]]:

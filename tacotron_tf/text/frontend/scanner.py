@@ -2,14 +2,15 @@
 
 import re
 import unicodedata
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from functools import lru_cache
 
 from tacotron_tf.errors import TextError
-from tacotron_tf.text.frontend.lexicon import Lexicon
+from tacotron_tf.text.frontend.grouping import Draft
+from tacotron_tf.text.frontend.lexicon import Lexicon, Pronouncer
 from tacotron_tf.text.frontend.passage import LONGEST_NOTATION, Origin, Passage, Phonemes, SayAs
 from tacotron_tf.text.language import BROKEN_OFF, Language
-from tacotron_tf.text.sentence import COMMA, FULL_STOP, Dropped, Ends, Item, Mark, Pronouncer, Token
+from tacotron_tf.text.sentence import COMMA, FULL_STOP, Dropped, Ends, Item, Mark, Sentence, Token
 
 LONGEST_WORD = 48  # Longer runs of letters are spoken in pieces.
 
@@ -54,6 +55,14 @@ class Scanner:
                 yield from self.scan(Passage().add(found.text, *passage.origins[at]))
             else:
                 yield found
+
+    def passes(self, drafts: Iterator[Draft]) -> Iterator[Draft]:
+        """What the voice speaks in one pass: here, each sentence."""
+        return drafts
+
+    def punctuated(self, sentence: Sentence, tokens: Sequence[Token]) -> Sentence:
+        """The sentence of these tokens, as the voice takes it: here, with our pauses."""
+        return sentence
 
     def _marked_up(self, passage: Passage, at: int) -> Step | None:
         """An insert, or sounds in braces."""
@@ -128,7 +137,8 @@ class Scanner:
         for piece in _PIECE.findall(reading):
             if piece in ",.":
                 yield COMMA if piece == "," else FULL_STOP
-            else:
+            elif word := self.language.respell(piece.removesuffix(BROKEN_OFF)):
                 spelled = piece[0].isupper() and piece[1:] in ("", "'s")
-                word = self.language.respell(piece.removesuffix(BROKEN_OFF))
                 yield Token(word, *origin, spelled, broken_off=piece.endswith(BROKEN_OFF))
+            else:
+                yield Dropped(piece)

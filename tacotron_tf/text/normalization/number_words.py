@@ -3,13 +3,10 @@
 import re
 from dataclasses import dataclass
 from functools import cache
-from typing import TYPE_CHECKING, ClassVar
+from typing import Any, ClassVar
 
 from tacotron_tf.text.frontend.passage import SayAs
 from tacotron_tf.text.language import joined, table
-
-if TYPE_CHECKING:  # Both libraries are slow to import, and English needs neither.
-    from unicode_rbnf import RbnfEngine
 
 _MOST_DIGITS_IN = {"am": 6}  # num2words never returns from some longer Amharic numbers.
 _ENGLISH_MARKS = r"[1-9]\d{0,2}(?:,\d{3})+\.\d+"
@@ -127,7 +124,7 @@ def roman_value(numeral: str) -> int | None:
 
 
 @cache
-def _engine(language: str) -> "RbnfEngine":
-    from unicode_rbnf import RbnfEngine
+def _engine(language: str) -> Any:
+    from unicode_rbnf import RbnfEngine  # Slow to import, as num2words is. English needs neither.
 
     return RbnfEngine.for_language(language)

@@ -49,7 +49,7 @@ def _say_as(say: Locale, request: SayAs) -> str | None:
 
 
 def _character(char: str, say: Locale) -> str:
-    if char.isalnum() and char <= "ÿ":
+    if (char.isalpha() or char.isdecimal()) and char <= "ÿ":
         return say.numbers.digits(char) if char.isdecimal() else char.upper()
     return {" ": ",", ",": say.phrase("comma")}.get(char) or codes.sign_name(char, say)
 

@@ -6,7 +6,9 @@ A word's symbols are its letters, or ARPAbet with NVIDIA's "@" before each phone
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from itertools import pairwise
 
+from tacotron_tf.text.frontend.grouping import Draft
 from tacotron_tf.text.frontend.passage import Passage, SayAs
 from tacotron_tf.text.frontend.scanner import LONGEST_WORD, Scanner
 from tacotron_tf.text.g2p.english import dictionary
@@ -14,10 +16,13 @@ from tacotron_tf.text.g2p.notation import is_ipa, parse_arpabet, parse_ipa
 from tacotron_tf.text.language import Language
 from tacotron_tf.text.languages.en.language import english
 from tacotron_tf.text.nvidia.cleaners import clean
-from tacotron_tf.text.nvidia.punctuation import known_symbols
-from tacotron_tf.text.sentence import COMMA, Dropped, Ends, Item, Mark, Sounds, Token
+from tacotron_tf.text.sentence import COMMA, Dropped, Ends, Item, Mark, Sentence, Sounds, Token
 from tacotron_tf.text.settings import NvidiaText, TextSettings
+from tacotron_tf.text.symbols import GAP, NVIDIA_SYMBOLS
 
+LONGEST_PASS = 200  # Characters. LJ Speech's clips are all shorter.
+
+_MOST_MARKS = 16  # Between two words.
 _WORD = re.compile(rf"[^\W_](?:'?[^\W_]){{0,{LONGEST_WORD - 1}}}")
 _UNSPOKEN = frozenset(' "[]{}_*')  # No table needs these, so their loss is no news.
 
@@ -26,10 +31,10 @@ Piece = Item | str  # Text is whatever stands between words.
 
 class NvidiaScanner(Scanner):
     def __init__(self, language: Language, settings: NvidiaText, text: TextSettings) -> None:
-        language = replace(language, say_as=english().say_as)
-        super().__init__(language, _NvidiaPronouncer(settings), text.lexicon)
-        self._version, self._cleaners = settings.version, text.cleaners or "english_cleaners"
-        self._known = known_symbols(settings)
+        self._settings, self._cleaners = settings, text.cleaners or "english_cleaners"
+        self._known = frozenset((settings.symbols or NVIDIA_SYMBOLS)[1:])  # The first is padding.
+        pronouncer = _NvidiaPronouncer(settings, self._known)
+        super().__init__(replace(language, say_as=english().say_as), pronouncer, text.lexicon)
 
     def scan(self, passage: Passage) -> Iterator[Item]:
         last: Token | None = None
@@ -51,6 +56,33 @@ class NvidiaScanner(Scanner):
                 last, between = None, ""
                 yield piece
         yield from self._close(last, between)
+
+    def passes(self, drafts: Iterator[Draft]) -> Iterator[Draft]:
+        """The original spoke a whole line in one pass, as we do if it is of a length it knew."""
+        held = next(drafts)
+        for draft in drafts:
+            tokens = held.tokens + draft.tokens
+            size = sum(len(token.text) + len(token.after) for token in tokens)
+            speakers = {token.prosody.speaker for token in tokens}
+            if held.pause_after or size > LONGEST_PASS or len(speakers) > 1:
+                yield held
+                held = draft
+            else:
+                held.tokens, held.pause_after = tokens, draft.pause_after
+                held.dropped += draft.dropped
+        yield held
+
+    def punctuated(self, sentence: Sentence, tokens: Sequence[Token]) -> Sentence:
+        """With the tokens' own punctuation in place of our pauses, and nothing added."""
+        between = [word.after + following.before for word, following in pairwise(tokens)]
+        between.append(tokens[-1].after.rstrip() + GAP * self._settings.trailing_space)
+        marked = zip(sentence.words, map(self._marks, between), strict=True)
+        words = tuple(replace(word, written_after=marks) for word, marks in marked)
+        opening = self._marks(GAP * self._settings.leading_space + tokens[0].before.lstrip())
+        return replace(sentence, words=words, opening=opening)
+
+    def _marks(self, text: str) -> tuple[str, ...]:
+        return tuple(char for char in re.sub(" +", GAP, text) if char in self._known)[:_MOST_MARKS]
 
     def _close(self, word: Token | None, after: str) -> Iterator[Item]:
         yield from self._dropped(after)
@@ -81,13 +113,13 @@ class NvidiaScanner(Scanner):
                 yield from self._words(plain)
                 yield special
                 plain = Passage()
-                if self._version > 1.0 and passage.text[at] == "{":
+                if self._settings.version > 1.0 and passage.text[at] == "{":
                     yield " "
             at = stop
         yield from self._words(plain)
 
     def _words(self, plain: Passage) -> Iterator[Piece]:
-        cleaned, at = clean(plain, self._cleaners, self._version), 0
+        cleaned, at = clean(plain, self._cleaners, self._settings.version), 0
         for found in _WORD.finditer(cleaned.text):
             if self._known.intersection(found[0].replace("'", "")):
                 yield cleaned.text[at : found.start()]
@@ -98,11 +130,10 @@ class NvidiaScanner(Scanner):
 
 
 class _NvidiaPronouncer:
-    def __init__(self, settings: NvidiaText) -> None:
-        self._arpabet = settings.arpabet
+    def __init__(self, settings: NvidiaText, known: frozenset[str]) -> None:
+        self._arpabet, self._known = settings.arpabet, known
         entries = (line.split() for line in settings.words)
         self._exceptions = {entry[0]: tuple(entry[1:]) for entry in entries if entry}
-        self._known = known_symbols(settings)
 
     def pronounce(self, tokens: Sequence[Token], lexicon: Sounds) -> None:
         for token in tokens:
