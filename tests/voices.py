@@ -1,9 +1,12 @@
 """Tiny voices with random weights, for tests that need speech but not sense."""
 
+import contextlib
 import dataclasses
 import functools
+import re
 import tempfile
 from pathlib import Path
+from unittest import mock
 
 import numpy as np
 import soundfile
@@ -199,6 +202,20 @@ def onnx_folder():
     from tacotron_tf.workflows.ship.export import export
 
     return export(voice_folder(), Path(_scratch.name) / "onnx", "onnx")
+
+
+@contextlib.contextmanager
+def few_words(*texts):
+    """Exports then list just these words and two contractions. All of CMUdict takes seconds."""
+    from tacotron_tf.export import words
+
+    written = re.findall(r"[a-z']+", " ".join((*texts, "dr it it's do don't")).lower())
+    entries = {word: sounds for word in written if (sounds := words.dictionary.look_up(word))}
+    with (
+        mock.patch.object(words.dictionary, "usual_entries", return_value=entries),
+        mock.patch.object(words, "exceptions", words.exceptions.__wrapped__),
+    ):
+        yield
 
 
 def loudness(audio):

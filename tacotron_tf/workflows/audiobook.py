@@ -63,7 +63,8 @@ class Audiobook:
             self._book = Document.of_plain_text(self._book)
         own = self._book.tags if isinstance(self._book, Document) else Tags()
         given = {name: value for name, value in vars(tags or Tags()).items() if value}
-        self._tags = dataclasses.replace(own, **given | {"genre": _GENRE})
+        given["genre"] = _GENRE
+        self._tags = dataclasses.replace(own, **given)
 
     def can_carry_on(self, output: Path) -> bool:
         """Whether this voice began the file or the folder, with this text and these options."""

@@ -19,7 +19,7 @@ from tacotron_tf.voice.runtimes.keras_runtime import KerasVocoder, load_encoder
 from tacotron_tf.workflows.ship.export import export
 from tests.audio_files import read_audio
 from tests.export.test_saved_model import call, operations, options
-from tests.voices import MEL, MEL_16K, folder_of, recording, voice_of
+from tests.voices import MEL, MEL_16K, few_words, folder_of, recording, voice_of
 
 TEXTS = [
     "Hello there.",
@@ -31,7 +31,7 @@ slow = pytest.mark.slow
 
 @functools.cache
 def exported(kind):
-    with tempfile.TemporaryDirectory() as base:
+    with tempfile.TemporaryDirectory() as base, few_words(*TEXTS, "Hi. Oh."):
         folder = export(folder_of(kind), Path(base), "savedmodel")
         assert not [name for name in operations(folder) if "PyFunc" in name or "Cudnn" in name]
         return tf.saved_model.load(folder)
@@ -51,8 +51,20 @@ def unspecified(kind, rows):
 
 
 @slow
-@pytest.mark.parametrize("kind", ["linear_with_style", "tacotron2_with_print", "lpc"])
-def test_a_tacotron_gives_the_librarys_frames_in_a_padded_batch(kind):
+@pytest.mark.parametrize(
+    "kind", ["linear_with_style", "tacotron2_with_print", "lpc", "with_encoder"]
+)
+def test_each_kind_of_voice_says_the_same(kind):
+    """One test for each, so that no two workers export it."""
+    if kind != "with_encoder":
+        assert_a_tacotron_gives_the_librarys_frames_in_a_padded_batch(kind)
+    if kind != "lpc":
+        assert_each_row_follows_its_own_reference(kind)
+    if kind == "linear_with_style":
+        assert_each_row_has_its_own_style_weights()
+
+
+def assert_a_tacotron_gives_the_librarys_frames_in_a_padded_batch(kind):
     model, seeds, stream = exported(kind), [3, 1, 2, 0], "lpc" if kind == "lpc" else "mel"
     symbols = call(model, "text_to_symbols", text=[*TEXTS, ""])["symbols"]
     made = call(model, "symbols_to_mel", symbols=symbols, **unspecified(kind, 4) | {"seed": seeds})
@@ -71,9 +83,7 @@ def test_a_tacotron_gives_the_librarys_frames_in_a_padded_batch(kind):
     assert refused["status"].tolist() == [b"bad_pace"]
 
 
-@slow
-@pytest.mark.parametrize("kind", ["linear_with_style", "tacotron2_with_print", "with_encoder"])
-def test_each_row_follows_its_own_reference(kind):
+def assert_each_row_follows_its_own_reference(kind):
     references = padded(clip("ann"), clip("bob"), [], clip("ann")[6000:9000], [np.nan] * 30000)
     inputs = unspecified(kind, 5) | {"reference": references}
     symbols = call(exported(kind), "text_to_symbols", text=["Hi."] * 5)["symbols"]
@@ -85,8 +95,7 @@ def test_each_row_follows_its_own_reference(kind):
     assert distances.argmin(axis=1).tolist() == [0, 1, 2]
 
 
-@slow
-def test_each_row_has_its_own_style_weights():
+def assert_each_row_has_its_own_style_weights():
     weights = np.float32([[0, 1, 0, 0], [0, 0, 0, 0], [np.nan, 0, 0, 0]])
     inputs = unspecified("linear_with_style", 3) | {"style_weights": weights}
     made = call(exported("linear_with_style"), "text_to_wav", text=["Hi."] * 3, **inputs)

@@ -32,6 +32,7 @@ from tacotron_tf.voice.runtimes.onnx_runtime import OnnxBackend
 from tacotron_tf.workflows.ship.export import export
 from tests.voices import (
     MEL,
+    few_words,
     onnx_folder,
     recording,
     spec_of,
@@ -271,8 +272,9 @@ def test_piper_speaks_as_the_library_does(tmp_path, settings, text):
     spec = dataclasses.replace(tiny_spec(), text=settings, symbols=symbols)
     write_voice(tmp_path / "voice", *with_random_weights(spec))
     folder = tmp_path / "voice"
-    for name, content in model_files(read_voice(folder)).items():
-        (folder / name).write_bytes(content)
+    with few_words(text):
+        for name, content in model_files(read_voice(folder)).items():
+            (folder / name).write_bytes(content)
     expected = Voice.load(folder).synthesize(text, speaker="bob", pace=0.8)
 
     options = SynthesisConfig(speaker_id=1, length_scale=1.25)
@@ -296,7 +298,8 @@ def test_transformers_hifigan_and_a_speaker_encoder_convert_too(tmp_path):
     networks = {**spec.networks, "acoustic": acoustic, "vocoder": hifigan}
     spec = dataclasses.replace(spec, networks=networks)
     write_voice(tmp_path / "voice", *with_random_weights(spec))
-    folder = export(tmp_path / "voice", tmp_path / "onnx", "onnx")
+    with few_words(LONG):
+        folder = export(tmp_path / "voice", tmp_path / "onnx", "onnx")
     converted, library = Voice.load(folder), Voice.load(tmp_path / "voice")
     for reference in (recording("ann"), None):
         ours, expected = (v.synthesize(LONG, reference=reference) for v in (converted, library))

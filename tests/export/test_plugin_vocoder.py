@@ -12,7 +12,7 @@ from tacotron_tf.formats.voice_folder import write_voice
 from tacotron_tf.formats.voice_spec import NetworkSpec
 from tacotron_tf.models import NetworkSettings, Vocoder
 from tacotron_tf.workflows.ship.export import export
-from tests.voices import MEL, tiny_spec, with_random_weights
+from tests.voices import MEL, few_words, tiny_spec, with_random_weights
 
 TEXT = "The long and winding road runs on past the mill."
 
@@ -36,13 +36,14 @@ class Framewise(Vocoder):
         }
 
 
-@pytest.mark.parametrize("kind", ["voice", "onnx", pytest.param("litert", marks=pytest.mark.slow)])
+@pytest.mark.parametrize("kind", ["onnx", pytest.param("litert", marks=pytest.mark.slow)])
 def test_it_exports_speaks_and_streams(tmp_path, kind):
     register_model(Framewise)
     spec = tiny_spec().with_vocoder(NetworkSpec({"family": "framewise"}, MEL))
     write_voice(tmp_path / "voice", *with_random_weights(spec))
     expected = Voice.load(tmp_path / "voice").synthesize(TEXT).audio
-    voice = Voice.load(export(tmp_path / "voice", tmp_path / "out", kind, graphs=kind == "voice"))
+    with few_words():  # An ONNX export is a voice with graphs, and more.
+        voice = Voice.load(export(tmp_path / "voice", tmp_path / "out", kind))
     assert "Keras" not in type(voice._backend).__name__
     assert expected.std() > 0.005
     for speech in (voice.synthesize(TEXT), Speech.join(voice.stream(TEXT))):

@@ -22,7 +22,7 @@ from tacotron_tf.export.saved_model.rows import zero_padded_audio
 from tacotron_tf.formats.voice_folder import read_voice, write_voice
 from tacotron_tf.text.settings import TextSettings
 from tacotron_tf.workflows.ship.export import export
-from tests.voices import stored_voice, tiny_voice, voice_folder
+from tests.voices import few_words, stored_voice, tiny_voice, voice_folder
 
 TEXTS = ["Hi.", "A zorblat ate 42 fine pies.", "The long and winding road runs on " * 3]
 
@@ -90,19 +90,29 @@ def test_a_text_that_is_not_plain_sounds_right_once_prepared(model, capsys):
 
 
 @pytest.mark.slow
-def test_a_voice_that_never_heard_a_question_asks_as_it_does_in_the_library(tmp_path):
-    model, voice = (
-        tf.saved_model.load(export("en-fast", tmp_path, "savedmodel")),
-        Voice.load("en-fast"),
-    )
-    spec, chosen = read_voice("en-fast").spec, {"speaker": "bdl", "pace": 1.2, "pitch_shift": 2.0}
+def test_a_ready_voice_asks_as_in_the_library_and_runs_in_saved_model_cli(tmp_path):
+    """It never heard a question, so the graph must supply the melody."""
     plain = ["Is it cold?", "Is it cold.", "Well, did you see it?", "Who goes there?", "Stop!"]
+    with few_words(*plain):
+        folder = export("en-fast", tmp_path, "savedmodel")
+    model, voice = tf.saved_model.load(folder), Voice.load("en-fast")
+    spec, chosen = read_voice("en-fast").spec, {"speaker": "bdl", "pace": 1.2, "pitch_shift": 2.0}
     hard = '"Is it tea or coffee?" she asked. "Oh! Is it 5 kg?"'
     for text in (*plain, hard):
         sent = text if text in plain else prepare_text(spec, text)
         row = options(1, **{name: [value] for name, value in chosen.items()})
         (wav,) = call(model, "text_to_wav", text=[sent], **row)["wav_bytes"]
         assert_same_sound(soundfile.read(io.BytesIO(wav))[0], voice.synthesize(text, **chosen))
+    assert_same_sound(spoken_in_a_session(folder, plain[2], tmp_path), voice.synthesize(plain[2]))
+
+
+def spoken_in_a_session(folder, text, scratch):
+    """By TensorFlow Serving's loader, in a process that knows nothing of this package."""
+    command = [sys.executable, "-I", "-m", "tensorflow.python.tools.saved_model_cli", "run"]
+    flags = [f"--dir={folder}", "--tag_set=serve", "--signature_def=serving_default"]
+    flags += [f"--input_exprs=text={[text]}", f"--outdir={scratch}"]
+    subprocess.run([*command, *flags], check=True, cwd=scratch, capture_output=True)
+    return np.load(scratch / "audio.npy")[0]
 
 
 def test_it_holds_the_notice_of_its_dictionary(folder):
@@ -197,16 +207,6 @@ def test_every_signature_has_a_warm_up_request(folder, model):
         arrays = {key: tf.make_ndarray(tensor) for key, tensor in inputs.items()}
         statuses[name] = call(model, name, **arrays)["status"].tolist()
     assert statuses == {name: [b"ok"] for name in model.signatures}
-
-
-@pytest.mark.slow
-def test_saved_model_cli_runs_it_in_a_session(folder, tmp_path):
-    """The loader that TensorFlow Serving uses, in a process that knows nothing of this package."""
-    command = [sys.executable, "-I", "-m", "tensorflow.python.tools.saved_model_cli", "run"]
-    flags = [f"--dir={folder}", "--tag_set=serve", "--signature_def=serving_default"]
-    flags += [f"--input_exprs=text={TEXTS[1:2]}", f"--outdir={tmp_path}"]
-    subprocess.run([*command, *flags], check=True, cwd=tmp_path, capture_output=True)
-    assert_same_sound(np.load(tmp_path / "audio.npy")[0], tiny_voice().synthesize(TEXTS[1]))
 
 
 @pytest.mark.slow

@@ -22,6 +22,7 @@ LEXICON = ("tomato T AH0 M AA1 T OW2", "SQL = sequel", "C++ = see plus plus", "N
 PHONEMES = TextSettings(lexicon=LEXICON)
 CHARACTERS = TextSettings(mode="characters", lexicon=("tomato = tomahto", *LEXICON[1:]))
 
+COMMON = "I I a A 5 12 1 of the in or is it you what when and to right Smith well-made"
 PLAIN = [
     "Hello",
     "Hi. Oh, it is me. In time, or not.",
@@ -76,7 +77,7 @@ def status_of(text, settings=PHONEMES):
     return script.status.numpy().decode()
 
 
-@pytest.mark.parametrize("settings", [PHONEMES, pytest.param(CHARACTERS, marks=pytest.mark.slow)])
+@pytest.mark.parametrize("settings", [PHONEMES, CHARACTERS])
 @pytest.mark.parametrize("text", PLAIN)
 def test_plain_sentences_are_read_as_python_reads_them(text, settings):
     assert status_of(text, settings) == "ok"
@@ -103,29 +104,7 @@ def test_prepared_text_that_is_damaged_gets_a_status(text):
 
 def test_sentences_of_the_words_that_rules_name_are_never_misread():
     rng, suspects = random.Random(0), sorted(_suspects())
-    common = [
-        "I",
-        "I",
-        "a",
-        "A",
-        "5",
-        "12",
-        "1",
-        "of",
-        "the",
-        "in",
-        "or",
-        "is",
-        "it",
-        "you",
-        "what",
-        "when",
-        "and",
-        "to",
-        "right",
-        "Smith",
-        "well-made",
-    ]
+    common = COMMON.split()
     taken = 0
     for _ in range(1500):
         words = [rng.choice(rng.choice([suspects, common])) for _ in range(rng.randint(1, 5))]
