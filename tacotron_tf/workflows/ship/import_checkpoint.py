@@ -195,7 +195,7 @@ def _write_recipe(folder: Path, imported: Imported) -> None:
     preset = config.read_yaml(presets()[imported.preset])
     stages = config.from_dict(Hparams, preset).stages
     own = [name for name, stage in stages.items() if stage.task.trains == imported.role]
-    parts = {imported.role: imported.settings, "mel": imported.mel}
+    parts: dict[str, object] = {imported.role: imported.settings, "mel": imported.mel}
     if imported.role == ACOUSTIC:
         parts["text"] = imported.text
     recipe = {
