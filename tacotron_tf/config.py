@@ -8,7 +8,7 @@ import math
 import re
 import types
 import typing
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Annotated, Any, Literal, TypeVar
 
@@ -91,32 +91,6 @@ def _bounds_in(hint: Any) -> list[Bound]:
     if typing.get_origin(hint) in (Annotated, typing.Union):  # As in `Size | None`.
         return [bound for part in typing.get_args(hint) for bound in _bounds_in(part)]
     return [hint] if isinstance(hint, Bound) else []
-
-
-def require_positive(settings: object, *names: str) -> None:
-    """Like the other `require_` functions, it passes a setting that is None."""
-    _require_each(settings, names, lambda value: 0 < value < math.inf, "be above 0")
-
-
-def require_at_least(low: float, settings: object, *names: str) -> None:
-    _require_each(settings, names, lambda value: low <= value < math.inf, f"be at least {low}")
-
-
-def require_at_most(high: float, settings: object, *names: str) -> None:
-    """For what costs time or memory, and has no weights that would bound it in a voice."""
-    _require_each(settings, names, lambda value: value <= high, f"be at most {high:,}")
-
-
-def require_rate(settings: object, *names: str) -> None:
-    _require_each(settings, names, lambda value: 0 <= value < 1, "lie in [0, 1)")
-
-
-def _require_each(
-    settings: object, names: Iterable[str], holds: Callable[[Any], bool], demand: str
-) -> None:
-    for name in names:
-        value = getattr(settings, name)
-        require(value is None or holds(value), f"{name} must {demand}, not {value}.")
 
 
 def from_dict(kind: type[T], data: Any, path: str = "") -> T:
