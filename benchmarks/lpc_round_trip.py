@@ -23,7 +23,7 @@ from tacotron_tf.corpus.readers.options import ReadingOptions
 from tacotron_tf.corpus.readers.registry import read_corpora
 from tacotron_tf.models.context import ModelContext
 from tacotron_tf.models.loading import build_model
-from tacotron_tf.models.lpc.settings import LPCSettings
+from tacotron_tf.models.vocoders.settings import LPCSettings
 from tacotron_tf.text.symbols import PAD, SymbolTable
 
 MEL = MelSettings(LPC_RATE, hop_size=LPC_HOP)

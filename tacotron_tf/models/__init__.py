@@ -1,4 +1,4 @@
-"""A folder a family, each a `keras.Model`. Their settings load without TensorFlow."""
+"""Every family of networks, each a `keras.Model`. Their settings load without TensorFlow."""
 
 from typing import TYPE_CHECKING, Any
 

@@ -7,29 +7,24 @@ from tacotron_tf.config import ChosenBy, from_dict
 from tacotron_tf.errors import SettingsError
 from tacotron_tf.models.context import NetworkSettings
 from tacotron_tf.models.fastpitch.settings import FastPitchSettings
-from tacotron_tf.models.griffin_lim.settings import GriffinLimSettings
-from tacotron_tf.models.hifigan.settings import HiFiGANSettings
-from tacotron_tf.models.lpc.settings import LPCSettings
-from tacotron_tf.models.source_filter.settings import SourceFilterSettings
 from tacotron_tf.models.speaker_encoder.settings import SpeakerEncoderSettings
 from tacotron_tf.models.tacotron.settings import Tacotron2Settings, TacotronSettings
-from tacotron_tf.models.waveglow.settings import WaveGlowSettings
-from tacotron_tf.models.wavenet.settings import WaveNetSettings
+from tacotron_tf.models.vocoders import settings as vocoders
 from tacotron_tf.plugins import REMEDY, Registry
 
 ModelClass = TypeVar("ModelClass", bound=type)
 FAMILIES: Registry[NetworkSettings] = Registry(
     {
         "fastpitch": FastPitchSettings,
-        "griffin_lim": GriffinLimSettings,
-        "hifigan": HiFiGANSettings,
-        "lpc": LPCSettings,
-        "source_filter": SourceFilterSettings,
+        "griffin_lim": vocoders.GriffinLimSettings,
+        "hifigan": vocoders.HiFiGANSettings,
+        "lpc": vocoders.LPCSettings,
+        "source_filter": vocoders.SourceFilterSettings,
         "speaker_encoder": SpeakerEncoderSettings,
         "tacotron": TacotronSettings,
         "tacotron2": Tacotron2Settings,
-        "waveglow": WaveGlowSettings,
-        "wavenet": WaveNetSettings,
+        "waveglow": vocoders.WaveGlowSettings,
+        "wavenet": vocoders.WaveNetSettings,
     }
 )
 MODELS: dict[str, Any] = {}  # By family. Importing `families` adds the built-in ones.

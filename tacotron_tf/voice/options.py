@@ -116,22 +116,16 @@ class Options:
             "volume": np.clip(gain_db + self.volume, _SILENT_DB, LIMITS["volume"][1]),
         }
         is_optional = any(word.prosody.optional for word in sentence.words)
-        for name in CONTROL_OPTIONS:
+        for name, setters in CONTROL_OPTIONS.items():
             is_needed = not is_optional and (values[name] != NEUTRAL_CONTROLS[name]).any()
-            if name not in obeyed and (is_needed or self._asking_for(name)):
-                raise VoiceError(self._refusal(name))
+            asked = [each for each in setters if getattr(self, each) != getattr(Options, each)]
+            if name not in obeyed and (is_needed or asked):
+                culprit = " and ".join(asked) or "the SSML prosody or emphasis that asks for it"
+                raise VoiceError(
+                    f"This voice's model cannot change its {name.partition('_')[0]}. "
+                    f"Leave out {culprit}, or use a FastPitch voice."
+                )
         return {name: values[name][None].astype(np.float32) for name in {*obeyed, "volume"}}
-
-    def _asking_for(self, control: str) -> list[str]:
-        return [n for n in CONTROL_OPTIONS[control] if getattr(self, n) != getattr(Options, n)]
-
-    def _refusal(self, control: str) -> str:
-        asked = self._asking_for(control)
-        return (
-            f"This voice's model cannot change its {control.partition('_')[0]}. "
-            f"Leave out {' and '.join(asked) or 'the SSML prosody or emphasis that asks for it'}, "
-            "or use a FastPitch voice."
-        )
 
 
 class SpeakerInputs:
@@ -142,6 +136,7 @@ class SpeakerInputs:
 
     def __init__(self, spec: VoiceSpec, backend: Backend) -> None:
         self._spec, self._backend, self._widths = spec, backend, backend.conditioning_widths
+        self._has_encoder = "speaker_embedding" in self._widths and ENCODER in spec.networks
         # One reference usually serves many texts, and encoding it can cost more than a sentence.
         self._embed = functools.lru_cache(maxsize=4)(self._embedding)
 
@@ -177,10 +172,6 @@ class SpeakerInputs:
             weights = [shares.get(index, 0) for index in range(len(self._spec.speakers))]
             inputs["speaker_shares"] = np.array([weights], np.float32)
         return inputs
-
-    @property
-    def _has_encoder(self) -> bool:
-        return "speaker_embedding" in self._widths and ENCODER in self._spec.networks
 
     def _style_weights(self, options: Options) -> np.ndarray:
         weights = np.array([options.style_weights], np.float32)

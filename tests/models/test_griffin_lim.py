@@ -6,8 +6,8 @@ import tensorflow as tf
 
 from tacotron_tf.audio.mel import log_linear, log_mel
 from tacotron_tf.audio.settings import MelSettings
-from tacotron_tf.models.griffin_lim.settings import GriffinLimSettings
 from tacotron_tf.models.loading import build_model
+from tacotron_tf.models.vocoders.settings import GriffinLimSettings
 from tests.corpora import speak
 
 

@@ -12,11 +12,9 @@ from tacotron_tf.audio.settings import MelSettings
 from tacotron_tf.errors import SettingsError
 from tacotron_tf.layers.weights import named_weights
 from tacotron_tf.models.context import ModelContext
-from tacotron_tf.models.hifigan.settings import HiFiGANSettings
 from tacotron_tf.models.loading import build_model
-from tacotron_tf.models.waveglow.network import first_magnitudes, subtract_hum
-from tacotron_tf.models.waveglow.settings import WaveGlowSettings
-from tacotron_tf.models.wavenet.settings import WaveNetSettings
+from tacotron_tf.models.vocoders.settings import HiFiGANSettings, WaveGlowSettings, WaveNetSettings
+from tacotron_tf.models.vocoders.waveglow import first_magnitudes, subtract_hum
 from tacotron_tf.tasks.vocoders.discriminators import Discriminators
 from tacotron_tf.text.symbols import PAD, SymbolTable
 from tacotron_tf.workflows.hparams import load_hparams

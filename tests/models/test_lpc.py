@@ -9,7 +9,7 @@ from tacotron_tf.audio.pitch import track_pitch
 from tacotron_tf.audio.settings import MelSettings
 from tacotron_tf.errors import SettingsError
 from tacotron_tf.models.loading import build_model
-from tacotron_tf.models.lpc.settings import LPCSettings
+from tacotron_tf.models.vocoders.settings import LPCSettings
 from tests.corpora import speak
 
 MEL = MelSettings(16000, hop_size=160)

@@ -10,10 +10,13 @@ from tacotron_tf.audio.pitch import track_pitch
 from tacotron_tf.audio.settings import MelSettings
 from tacotron_tf.dsp.excitation import low_fluctuation_noise, white_noise
 from tacotron_tf.formats.migrations import with_former_defaults
-from tacotron_tf.models.griffin_lim.settings import GriffinLimSettings
 from tacotron_tf.models.loading import build_model
 from tacotron_tf.models.registry import network_settings
-from tacotron_tf.models.source_filter.settings import SourceFilterSettings, SourceNetworkSettings
+from tacotron_tf.models.vocoders.settings import (
+    GriffinLimSettings,
+    SourceFilterSettings,
+    SourceNetworkSettings,
+)
 from tacotron_tf.tasks.vocoders.spectral import delays, waveform_errors
 from tests.corpora import speak
 

@@ -6,7 +6,7 @@ from tacotron_tf.compat.importers.transfer import Imported, Transfer
 from tacotron_tf.config import from_dict
 from tacotron_tf.formats.pytorch import CheckpointError
 from tacotron_tf.formats.voice_spec import VOCODER
-from tacotron_tf.models.hifigan.settings import OUTER_KERNEL, HiFiGANSettings
+from tacotron_tf.models.vocoders.settings import OUTER_KERNEL, HiFiGANSettings
 
 TITLE = "HiFi-GAN"
 KEY_PREFIX = "conv_pre."

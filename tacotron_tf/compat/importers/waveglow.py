@@ -5,7 +5,7 @@ import numpy as np
 from tacotron_tf.compat.importers.transfer import Imported, NormedWeight, Transfer
 from tacotron_tf.formats.pytorch import CLASS
 from tacotron_tf.formats.voice_spec import VOCODER
-from tacotron_tf.models.waveglow.settings import WaveGlowSettings
+from tacotron_tf.models.vocoders.settings import WaveGlowSettings
 
 TITLE = "WaveGlow"
 KEY_PREFIX = "convinv."

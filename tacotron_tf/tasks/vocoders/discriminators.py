@@ -15,7 +15,7 @@ from tacotron_tf.layers import fourier
 from tacotron_tf.layers.basic import Block
 from tacotron_tf.layers.convolution import convolve_strided
 from tacotron_tf.layers.weight_norm import WeightNorm
-from tacotron_tf.models.hifigan.network import SLOPE
+from tacotron_tf.models.vocoders.hifigan import SLOPE
 
 Shape = tuple[int, tuple[int, int], tuple[int, int]]  # Channels, kernel and strides.
 _POWER_ITERATIONS = 8

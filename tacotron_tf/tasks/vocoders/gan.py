@@ -12,7 +12,7 @@ from tacotron_tf.config import require
 from tacotron_tf.corpus.store import FeatureStore
 from tacotron_tf.layers.basic import sequence_mask
 from tacotron_tf.layers.losses import masked_mean, real_rows, row_mean
-from tacotron_tf.models.source_filter.network import SourceFilter
+from tacotron_tf.models.vocoders.source_filter import SourceFilter
 from tacotron_tf.tasks.settings import Networks
 from tacotron_tf.tasks.vocoders import augmentation
 from tacotron_tf.tasks.vocoders.discriminators import Discriminators, UniversalDiscriminators

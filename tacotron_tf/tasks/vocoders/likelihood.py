@@ -7,8 +7,8 @@ from tacotron_tf.corpus.store import FULL_SCALE, FeatureStore
 from tacotron_tf.feeders.examples import Example, seed_for
 from tacotron_tf.layers.basic import sequence_mask
 from tacotron_tf.layers.losses import masked_mean
-from tacotron_tf.models.waveglow.network import WaveGlow
-from tacotron_tf.models.wavenet.network import WaveNet
+from tacotron_tf.models.vocoders.waveglow import WaveGlow
+from tacotron_tf.models.vocoders.wavenet import WaveNet
 from tacotron_tf.tasks.settings import Networks
 from tacotron_tf.tasks.vocoders.settings import WaveNetTaskSettings
 from tacotron_tf.tasks.vocoders.task import Crops, VocoderTask

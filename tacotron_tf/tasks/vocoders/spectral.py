@@ -15,7 +15,7 @@ from tacotron_tf.feeders.utterances import Utterances
 from tacotron_tf.layers import fourier
 from tacotron_tf.layers.basic import sequence_mask
 from tacotron_tf.layers.losses import masked_mean
-from tacotron_tf.models.source_filter.network import SourceFilter
+from tacotron_tf.models.vocoders.source_filter import SourceFilter
 from tacotron_tf.tasks.vocoders.task import VocoderTask
 from tacotron_tf.training.task import Batch, Outcome, Step
 

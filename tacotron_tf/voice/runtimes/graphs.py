@@ -15,7 +15,7 @@ from tacotron_tf.formats.voice_spec import ACOUSTIC, ENCODER, VOCODER, VoiceSpec
 from tacotron_tf.models.acoustic import AcousticModel, Tensors
 from tacotron_tf.models.conditioning.settings import ConditioningSettings
 from tacotron_tf.models.loading import build_network, load_networks
-from tacotron_tf.models.vocoder import Vocoder
+from tacotron_tf.models.vocoders.base import Vocoder
 from tacotron_tf.voice.assembly import vocoder_of
 from tacotron_tf.voice.backend import PLACE
 

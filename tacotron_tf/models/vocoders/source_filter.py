@@ -1,4 +1,4 @@
-"""A source-filter vocoder.
+"""A source-filter vocoder, which is the default.
 
 A small network turns each frame into two filters. One shapes pulses at the frame's pitch, the
 other shapes noise, and their sum is the speech. Nothing runs once a sample but arithmetic.
@@ -22,8 +22,8 @@ from tacotron_tf.layers.fourier import Spectrum, multiply
 from tacotron_tf.layers.stacks import ConvolutionStack
 from tacotron_tf.models.context import ModelContext
 from tacotron_tf.models.registry import register_model
-from tacotron_tf.models.source_filter.settings import SourceFilterSettings, SourceNetworkSettings
-from tacotron_tf.models.vocoder import Vocoder
+from tacotron_tf.models.vocoders.base import Vocoder
+from tacotron_tf.models.vocoders.settings import SourceFilterSettings, SourceNetworkSettings
 
 _LOUDEST_LOG_GAIN = 4.0
 _NOISES = {"gaussian": excitation.white_noise, "low_fluctuation": excitation.low_fluctuation_noise}

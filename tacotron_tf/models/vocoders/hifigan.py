@@ -1,4 +1,7 @@
-"""HiFi-GAN's generator. Shapes: B rows, T frames, M mel bands, N steps at a stage's rate."""
+"""HiFi-GAN's generator (Kong, Kim and Bae, 2020).
+
+Shapes: B rows, T frames, M mel bands, N steps at a stage's rate.
+"""
 
 from collections.abc import Sequence
 from typing import Any
@@ -8,9 +11,9 @@ import tensorflow as tf
 from tacotron_tf.layers.basic import Block, Tensors, sequence_mask
 from tacotron_tf.layers.weight_norm import WeightNormConv, WeightNormUpsampler
 from tacotron_tf.models.context import ModelContext, require_whole_hop
-from tacotron_tf.models.hifigan.settings import OUTER_KERNEL, HiFiGANSettings
 from tacotron_tf.models.registry import register_model
-from tacotron_tf.models.vocoder import MelVocoder, masked
+from tacotron_tf.models.vocoders.base import MelVocoder, masked
+from tacotron_tf.models.vocoders.settings import OUTER_KERNEL, HiFiGANSettings
 
 SLOPE = 0.1
 _LAST_SLOPE = 0.01  # The original leaves this one at PyTorch's default.

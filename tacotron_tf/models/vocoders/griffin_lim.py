@@ -9,9 +9,9 @@ from tacotron_tf.dsp.excitation import white_noise
 from tacotron_tf.layers import fourier
 from tacotron_tf.layers.basic import Tensors, sequence_mask
 from tacotron_tf.models.context import ModelContext
-from tacotron_tf.models.griffin_lim.settings import GriffinLimSettings
 from tacotron_tf.models.registry import register_model
-from tacotron_tf.models.vocoder import Vocoder
+from tacotron_tf.models.vocoders.base import Vocoder
+from tacotron_tf.models.vocoders.settings import GriffinLimSettings
 
 
 @register_model

@@ -1,5 +1,6 @@
-"""WaveNet: each sample's distribution, given the samples before it and the mel.
+"""WaveNet (van den Oord et al., 2016), in the form that Parakeet gave it.
 
+It gives each sample's distribution from the samples before it and the mel.
 Shapes: B rows, T frames, M bands, N = T * hop samples, W channels, P distribution parameters.
 """
 
@@ -15,8 +16,8 @@ from tacotron_tf.layers.convolution import join_pieces
 from tacotron_tf.layers.weight_norm import WeightNormConv, conditioned_gate, gate
 from tacotron_tf.models.context import ModelContext, require_whole_hop
 from tacotron_tf.models.registry import register_model
-from tacotron_tf.models.vocoder import MelVocoder, frame_numbers, masked
-from tacotron_tf.models.wavenet.settings import WaveNetSettings
+from tacotron_tf.models.vocoders.base import MelVocoder, frame_numbers, masked
+from tacotron_tf.models.vocoders.settings import WaveNetSettings
 
 _SLOPE = 0.4  # Of the conditioner's leaky ReLUs.
 _LEVEL = 1 / 16  # About the deviation of speech. The network works in units of it.

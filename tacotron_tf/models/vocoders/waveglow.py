@@ -1,4 +1,4 @@
-"""WaveGlow: an invertible map between speech and white noise, conditioned on the mel.
+"""WaveGlow (Prenger et al., 2019): an invertible map between speech and noise, given the mel.
 
 Shapes: B rows, T frames, M mel bands, G samples a group, S = T * hop / G steps, C channels,
 F bins.
@@ -20,8 +20,8 @@ from tacotron_tf.layers.convolution import upsample
 from tacotron_tf.layers.weight_norm import WeightNormConv, conditioned_gate
 from tacotron_tf.models.context import ModelContext
 from tacotron_tf.models.registry import register_model
-from tacotron_tf.models.vocoder import MelVocoder, frame_numbers, masked
-from tacotron_tf.models.waveglow.settings import WaveGlowSettings
+from tacotron_tf.models.vocoders.base import MelVocoder, frame_numbers, masked
+from tacotron_tf.models.vocoders.settings import WaveGlowSettings
 
 _HUM_FRAMES = 88
 _FIRST_GAIN = 16.0  # The first mix starts by bringing speech to about unit variance.

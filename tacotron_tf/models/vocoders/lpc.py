@@ -16,9 +16,9 @@ from tacotron_tf.dsp import excitation
 from tacotron_tf.layers import fourier
 from tacotron_tf.layers.basic import Tensors, sequence_mask
 from tacotron_tf.models.context import ModelContext
-from tacotron_tf.models.lpc.settings import LPCSettings
 from tacotron_tf.models.registry import register_model
-from tacotron_tf.models.vocoder import Vocoder
+from tacotron_tf.models.vocoders.base import Vocoder
+from tacotron_tf.models.vocoders.settings import LPCSettings
 
 _SIZE = 1024  # Two hops of source, a little room before them, and the rest for the filter to ring.
 _LOUDEST_BAND = 10.0  # In powers of ten; no 16-bit recording reaches it.

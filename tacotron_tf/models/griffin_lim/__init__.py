@@ -1,1 +1,0 @@
-"""Griffin-Lim: a vocoder that needs no training."""

@@ -1,1 +1,0 @@
-"""HiFi-GAN (Kong, Kim and Bae, 2020)."""

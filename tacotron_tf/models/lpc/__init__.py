@@ -1,1 +1,0 @@
-"""Plain LPC synthesis from LPCNet's features."""

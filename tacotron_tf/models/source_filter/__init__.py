@@ -1,1 +1,0 @@
-"""The default vocoder: pulses and noise through two predicted filters."""

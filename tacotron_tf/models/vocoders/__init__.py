@@ -1,0 +1,1 @@
+"""The models that turn frames into sound: a file for each, and their settings together."""

@@ -1,1 +1,0 @@
-"""WaveGlow (Prenger, Valle and Catanzaro, 2019)."""
