@@ -28,16 +28,19 @@ def model_files(voice: StoredVoice) -> dict[str, bytes]:
     """The model that sherpa-onnx and Piper run, and what they need in order to read text."""
     spec, networks = voice.spec, load_networks(voice)
     use_stand_ins(networks)
-    files, known = {"hyphens.fst": _hyphen_rules()}, word_sounds(spec, (*_NUMBERS, *_SIGNS))
+    files = {"hyphens.fst": _hyphen_rules()}
+    known = word_sounds(spec, (*_NUMBERS, *_SIGNS))
     # An entry of the lexicon cannot hold a space.
     sounds: spelling.Sounds = {word: [x for x in each if x != GAP] for word, each in known.items()}
     if spec.text.base_language == "en":
-        sounds, files = spelling.halves(sounds) | sounds, files | dictionary_notice()
+        sounds = spelling.halves(sounds) | sounds
+        files |= dictionary_notice()
     model = convert(model_graph(Graphs.of(spec, networks), sounds), named_weights(networks))
     onnx.helper.set_model_props(model, _sherpa_metadata(spec))
     if spelling.is_spelled(spec):
         pieces = spelling.Spelling(spec.symbols)
-        tokens, files["model.onnx.json"] = pieces.code_points, _piper_config(spec, pieces).encode()
+        files["model.onnx.json"] = _piper_config(spec, pieces).encode()
+        tokens = pieces.code_points
         sounds = {word: spelling.code_points("".join(each)) for word, each in sounds.items()}
     else:
         own = {name: index for index, name in enumerate(spec.symbols.symbols)}

@@ -9,12 +9,11 @@ import numpy as np
 import tensorflow as tf
 
 from tacotron_tf.export.onnx.spelling import Sounds, Spelling, is_spelled, rewrites
-from tacotron_tf.export.saved_model.rows import zeros
 from tacotron_tf.models.acoustic import Tensors
 from tacotron_tf.models.context import NEUTRAL_CONTROLS
 from tacotron_tf.text.symbols import GAP, MARKS, START, SymbolTable
 from tacotron_tf.voice.options import LIMITS
-from tacotron_tf.voice.runtimes.graphs import Graph, Graphs, signature
+from tacotron_tf.voice.runtimes.graphs import Graph, Graphs, signature, zeros
 
 
 class Ids(NamedTuple):

@@ -7,14 +7,13 @@ from google.protobuf.wrappers_pb2 import BytesValue
 
 from tacotron_tf.export.saved_model.prepared import PREFIX
 from tacotron_tf.export.saved_model.reader import TextReader
-from tacotron_tf.export.saved_model.rows import zeros
 from tacotron_tf.export.saved_model.signatures import Signatures, encoder_endpoint, vocoder_endpoint
 from tacotron_tf.export.words import dictionary_notice
 from tacotron_tf.formats.voice_folder import SPEC_FILE, StoredVoice, notices
 from tacotron_tf.formats.voice_spec import ACOUSTIC, ENCODER, VOCODER, encode_spec
 from tacotron_tf.io.atomic import atomic_folder, reporting_full_disk
 from tacotron_tf.models.loading import load_networks
-from tacotron_tf.voice.runtimes.graphs import Graph, Graphs, Signature
+from tacotron_tf.voice.runtimes.graphs import Graph, Graphs, Signature, zeros
 
 _WARM_UP = {"text": [f"{PREFIX}0 0,1 2 3,"], "symbols": [[1, 2, 3]], "pace": [1.0], "frames": [1]}
 

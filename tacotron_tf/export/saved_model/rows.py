@@ -15,7 +15,7 @@ from tacotron_tf.models.acoustic import Tensors
 from tacotron_tf.text.symbols import GAP, START
 from tacotron_tf.voice.options import LIMITS, NEUTRAL_CONTROLS, STYLE_WEIGHT_LIMIT
 from tacotron_tf.voice.reference import LONGEST_SECONDS
-from tacotron_tf.voice.runtimes.graphs import NUMBER, Graph, Graphs, Signature, signature
+from tacotron_tf.voice.runtimes.graphs import NUMBER, Graph, Graphs, signature, zeros
 
 OK = "ok"
 CONTROLS = ("pace", "pitch_shift")
@@ -132,12 +132,6 @@ class RowOptions:
                 inputs["speaker_embedding"] = embeddings(self._embed, heard)
             faults["bad_reference"] = tf.reduce_any(audio != 0, axis=1) & (heard["frames"] == 0)
         return inputs, faults
-
-
-def zeros(inputs: Signature, rows: tf.Tensor | int = 1) -> dict[str, tf.Tensor]:
-    """A batch of zeros for each input, with one step along any open axis."""
-    shapes = {name: [rows, *(size or 1 for size in x.shape[1:])] for name, x in inputs.items()}
-    return {name: tf.zeros(shapes[name], x.dtype) for name, x in inputs.items()}
 
 
 def status_of(faults: Mapping[str, tf.Tensor]) -> tf.Tensor:

@@ -41,6 +41,12 @@ def signature(batch: int | None, **inputs: tuple[tf.DType, tuple[int | None, ...
     }
 
 
+def zeros(inputs: Signature, rows: tf.Tensor | int = 1) -> dict[str, tf.Tensor]:
+    """A batch of zeros for each input, with one step along any open axis."""
+    shapes = {name: [rows, *(size or 1 for size in x.shape[1:])] for name, x in inputs.items()}
+    return {name: tf.zeros(shapes[name], x.dtype) for name, x in inputs.items()}
+
+
 def frames_signature(batch: int | None, mel: MelSettings, streams: Iterable[str]) -> Signature:
     """These streams, and each row's count of `frames`."""
     shapes = {name: (None,) if name == "f0" else (None, mel.width(name)) for name in streams}
