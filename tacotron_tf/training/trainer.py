@@ -131,7 +131,7 @@ class Trainer:
         run.add(EpochSummary())
         run.add(tensorboard)
         run.add(Advice({name: task.advice for name, task in tasks.items()}, run.announce))
-        run.add(Samples(run.folder / "samples", recipe, tasks, self._emas, tensorboard))
+        run.add(Samples(run.folder / "samples", tensorboard, tasks, self._emas))
         if run.launch.profile:
             run.add(Profiler(tensorboard.folder, *run.launch.profile))
 
@@ -151,10 +151,8 @@ class Trainer:
         state, step = self.state, self.steps[name]
         peak = step.learning_rate
         rate = peak * float(step.inputs(state, self.budget.progress(state, name)).rate_factor)
-        message = (
-            f"Stage {name}: {step.batches}; learning rate {rate:.3g} now "
-            f"and {peak:.3g} at its peak."
-        )
+        rates = f"learning rate {rate:.3g} now and {peak:.3g} at its peak"
+        message = f"Stage {name}: {step.batches}; {rates}."
         self._run.announce("stage", state.step, message, stage=name, learning_rate=rate)
         if name in self._untried:
             self._untried.remove(name)

@@ -34,8 +34,7 @@ class TensorBoard(Periodic):
         """`graph` is called once, after the first validation has traced it."""
         super().__init__(recipe.settings.every("summary"))
         self._histogram_interval = recipe.settings.every("histogram")
-        self._settings = recipe.all_settings
-        self.folder = folder
+        self.folder, self.recipe = folder, recipe
         self._unwritten_graphs = [graph]
         self._writers: dict[str, tf.summary.SummaryWriter] = {}
 
@@ -43,12 +42,12 @@ class TensorBoard(Periodic):
         super().on_event(event)
         if event.name != "start":
             return
-        text = yaml.safe_dump(dict(self._settings), sort_keys=False, allow_unicode=True)
+        text = yaml.safe_dump(dict(self.recipe.all_settings), sort_keys=False, allow_unicode=True)
         with self._writing("train", event.step):
             tf.summary.text("settings", textwrap.indent(text, " " * 4))  # A block of code.
         # The HParams dashboard takes the folders under a session's own as that session's metrics.
         with self._writing("", event.step):
-            flat = flatten(self._settings).items()
+            flat = flatten(self.recipe.all_settings).items()
             hp.hparams({key: v if isinstance(v, int | float) else str(v)[:200] for key, v in flat})
 
     def on_train_batch_end(self, batch: int, logs: StepLogs) -> None:
@@ -135,16 +134,10 @@ class Samples(Callback):
     """Sentences are spoken freely. Clips are the task's previews, which see the recording."""
 
     def __init__(
-        self,
-        folder: Path,
-        recipe: Recipe,
-        tasks: Mapping[str, Task],
-        emas: Mapping[str, EMA],
-        tensorboard: TensorBoard,
+        self, folder: Path, board: TensorBoard, tasks: Mapping[str, Task], emas: Mapping[str, EMA]
     ) -> None:
-        self._folder, self._recipe, self._tasks = folder, recipe, tasks
-        self._emas, self._tensorboard = emas, tensorboard
-        self._interval = recipe.settings.every("sample")
+        self._folder, self._board, self._tasks, self._emas = folder, board, tasks, emas
+        self._recipe, self._interval = board.recipe, board.recipe.settings.every("sample")
 
     def after_step(self, report: StepReport) -> None:
         due = self._interval.amount and (report.ends_stage or report.passed(self._interval))
@@ -175,7 +168,7 @@ class Samples(Callback):
             audio = np.clip(np.asarray(audio, np.float32), -1, 1)
             with atomic_file(self._folder / f"{stem}-{name}.wav", durable=False) as path:
                 soundfile.write(path, audio, rate, "PCM_16")
-            self._tensorboard.audio(f"{section}/{name}", step, audio, rate, text)
+            self._board.audio(f"{section}/{name}", step, audio, rate, text)
 
         stamp = f"step {step}, loss {report.metrics['loss']:.4f}"
         caption = f"{stamp}, {manner}" if spoken or preview.alignment is not None else stamp
@@ -188,10 +181,10 @@ class Samples(Callback):
             pictures["stop"] = plots.curve_plot(preview.curves, text, caption)
         if preview.embeddings is not None:
             pictures["speakers"] = plots.embedding_plot(preview.embeddings, preview.labels, stamp)
-            plots.write_projector(self._tensorboard.folder, preview.embeddings, preview.labels)
+            plots.write_projector(self._board.folder, preview.embeddings, preview.labels)
         if preview.card:
             facts = {"text": text, **preview.card, "manner": manner}
-            self._tensorboard.card(f"{section}/card", step, facts)
+            self._board.card(f"{section}/card", step, facts)
         for name, pixels in pictures.items():
             write_bytes(self._folder / f"{stem}-{name}.png", tf.io.encode_png(pixels).numpy())
-            self._tensorboard.image(f"{section}/{name.replace('align', 'alignment')}", step, pixels)
+            self._board.image(f"{section}/{name.replace('align', 'alignment')}", step, pixels)
