@@ -5,7 +5,7 @@ import os
 import re
 import shutil
 from collections.abc import Collection, Iterable
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -22,11 +22,8 @@ KINDS = ("mel", "teacher_mel", "attention", "durations", *PITCHES)
 
 _TEACHERS_STREAMS = ("durations", "teacher_mel")
 
-
-@dataclass(frozen=True)
-class TeacherOutput:
-    clip: Clip
-    arrays: dict[str, np.ndarray]  # "durations", and perhaps "teacher_mel" and "attention".
+# A clip, with its "durations" and perhaps its "teacher_mel" and "attention".
+TeacherOutput = tuple[Clip, dict[str, np.ndarray]]
 
 
 def average_pitch(f0: np.ndarray, durations: np.ndarray) -> np.ndarray:
@@ -53,11 +50,11 @@ def write_teacher_outputs(
 
     streams, taught = Streams(folder), {}
     sums = {name: np.zeros(3) for name in PITCHES}
-    for output in outputs:
-        clip = taught[output.clip] = _store(output, source, streams)
-        f0, durations = source.read(output.clip, "f0"), output.arrays["durations"]
-        arrays = output.arrays | {
-            "mel": source.read(output.clip, "mel"),
+    for clip, given in outputs:
+        taught[clip] = _store(clip, given, source, streams)
+        f0, durations = source.read(clip, "f0"), given["durations"]
+        arrays = given | {
+            "mel": source.read(clip, "mel"),
             "frame_pitch": f0,
             "symbol_pitch": average_pitch(f0, durations),
             "third_pitch": average_pitch(f0, thirds(durations)),
@@ -83,17 +80,18 @@ def _write_summary(folder: Path, **facts: object) -> None:
     write_text(folder / SUMMARY, json.dumps({"version": VERSION, **facts}, indent=1) + "\n")
 
 
-def _store(output: TeacherOutput, source: FeatureStore, streams: Streams) -> Clip:
-    keys = {name: key for name, key in output.clip.keys.items() if name not in _TEACHERS_STREAMS}
+def _store(
+    clip: Clip, given: dict[str, np.ndarray], source: FeatureStore, streams: Streams
+) -> Clip:
+    keys = {name: key for name, key in clip.keys.items() if name not in _TEACHERS_STREAMS}
     for name, key in keys.items():
         if not streams.holds(name, key):
-            source.read(output.clip, name)  # Says so, if it is damaged.
+            source.read(clip, name)  # Says so, if it is damaged.
             _link(Streams(source.path).path(name, key), streams.path(name, key))
-    for name in _TEACHERS_STREAMS:
-        if name in output.arrays:
-            keys[name] = array_key(output.arrays[name])
-            streams.write(name, keys[name], output.arrays[name])
-    return replace(output.clip, keys=keys)
+    for name in (name for name in _TEACHERS_STREAMS if name in given):
+        keys[name] = array_key(given[name])
+        streams.write(name, keys[name], given[name])
+    return replace(clip, keys=keys)
 
 
 def _link(source: Path, target: Path) -> None:

@@ -96,7 +96,7 @@ def _teacher_forced(
         for row, clip in enumerate(clips[index][0] for index in indices.clips):
             frames, symbols = slice(clip.frames), slice(len(clip.symbols))
             cuts = {"durations": symbols, "teacher_mel": frames, "attention": (frames, symbols)}
-            yield TeacherOutput(clip, {name: out[name][row][cuts[name]] for name in out})
+            yield clip, {name: out[name][row][cuts[name]] for name in out}
 
 
 def _readable(
