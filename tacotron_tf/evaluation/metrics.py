@@ -7,7 +7,7 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 import scipy.fft
-import scipy.stats
+import scipy.special
 
 from tacotron_tf.audio.io.reading import resample
 from tacotron_tf.audio.mel import log_mel
@@ -125,8 +125,8 @@ def compare(ours: Sequence[Scores], theirs: Sequence[Scores]) -> dict[str, Diffe
         # Each metric is another chance of a fluke, so they share the risk (Bonferroni).
         confidence = 1 - (1 - CONFIDENCE) / len(shared)
         gap = _estimate([Score(a.value - b.value, a.weight) for a, b in both], confidence)
-        voice = _estimate([a for a, _ in both], confidence).value
-        other = _estimate([Score(b.value, a.weight) for a, b in both], confidence).value
+        values, weights = [(a.value, b.value) for a, b in both], [a.weight for a, _ in both]
+        voice, other = np.average(values, axis=0, weights=weights).tolist()
         verdict: Verdict
         if gap.margin is None:
             verdict = "too few sentences"
@@ -152,8 +152,9 @@ def _estimate(scores: Sequence[Score], confidence: float) -> Estimate:
     mean, count = float(np.average(values, weights=weights)), len(scores)
     if count < FEWEST_SENTENCES:
         return Estimate(mean, None, count)
-    error = scipy.stats.sem((values - mean) * weights / weights.mean())
-    return Estimate(mean, float(error * scipy.stats.t.ppf((1 + confidence) / 2, count - 1)), count)
+    error = np.std((values - mean) * weights / weights.mean(), ddof=1) / np.sqrt(count)
+    quantile = scipy.special.stdtrit(count - 1, (1 + confidence) / 2)
+    return Estimate(mean, float(error * quantile), count)
 
 
 @dataclass(frozen=True, eq=False)

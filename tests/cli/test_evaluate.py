@@ -46,7 +46,7 @@ def features(tmp_path_factory):
 
 
 @pytest.fixture(scope="module")
-def run(tmp_path_factory):
+def run(tmp_path_factory, unoptimised_graphs):
     folder = tmp_path_factory.mktemp("runs")
     settings = (
         "acoustic.width=16,vocoder.width=16,data.batch_size=2,stages.polish.share=1e-9,"
