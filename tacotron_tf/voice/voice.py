@@ -195,7 +195,7 @@ class Voice:
                 if options.variation:
                     melody = melody or Melody(part.symbols)
                     place = offset + part.words[0].start  # The same however the text arrives.
-                    melody.vary(options.variation, np.random.default_rng([options.seed, place]))
+                    melody.vary(options.variation, [options.seed, place])
                 predicted = Prediction(self._backend, inputs, first_chunk, melody)
                 earlier = earlier + part.words if part.symbols[-1] == "," else ()
                 first_chunk = None  # Later sentences are made while this one plays.

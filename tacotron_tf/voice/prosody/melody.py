@@ -81,14 +81,13 @@ class Melody:
             self.scale[start:stop] = KEPT_IN_RISE
             self._replaced[max(start - 1, 0) : stop] = True
 
-    def vary(self, amount: float, random: np.random.Generator) -> None:
+    def vary(self, amount: float, seed: Sequence[int]) -> None:
         """Draws a register and a range for the sentence, and slow drifts of pitch and pace."""
-        count = len(self._symbols)
+        count, normal = len(self._symbols), np.random.default_rng(seed).standard_normal
         knots = np.linspace(0, count, count // _SYMBOLS_PER_DRAW + 2)
-        pitch, pace = (
-            np.interp(np.arange(count + 1), knots, _draw(random, len(knots))) for _ in range(2)
-        )
-        register, width = _draw(random, 2)
+        drifts = normal((2, len(knots))).clip(-2, 2)
+        pitch, pace = (np.interp(np.arange(count + 1), knots, drift) for drift in drifts)
+        register, width = normal(2).clip(-2, 2)
         self.pitch += amount * _by_symbol(_REGISTER_STD * register + _PITCH_STD * pitch)
         self.scale *= np.exp(amount * _RANGE_STD * width)
         self.pace *= np.exp(amount * _PACE_STD * pace[1:])
@@ -153,10 +152,6 @@ def _smoothed(f0: np.ndarray) -> np.ndarray:
 def _by_symbol(edges: np.ndarray) -> np.ndarray:
     """[L + 1] -> [L, 2]."""
     return np.stack([edges[:-1], edges[1:]], axis=1)
-
-
-def _draw(random: np.random.Generator, count: int) -> np.ndarray:
-    return random.standard_normal(count).clip(-2, 2)
 
 
 def _is_vowel(symbol: str) -> bool:
