@@ -51,12 +51,15 @@ def decode_weights(file: BinaryIO, stored_bytes: int | None = None) -> dict[str,
             except ValueError as error:
                 raise ValueError(f"in the weight {name!r}, {error}") from error
             weights[name] = np.asarray(array, np.float32) if array.dtype.kind == "f" else array
+    # One large block comes in huge pages. Many small ones would cost a fault every 4 kB.
+    room = np.empty(sum(each.size for each in weights.values() if each.dtype == np.int8), "float32")
     for key in [name for name in weights if name.endswith(_SCALE)]:
         name, scales = key.removesuffix(_SCALE), weights.pop(key)
         values = weights.get(name)
         if values is None or values.dtype != np.int8 or values.shape[-1:] != scales.shape:
             raise ValueError(f"the scales of the weight {name!r} do not fit it")
-        weights[name] = values * scales.astype(np.float32)
+        own, room = np.split(room, [values.size])
+        weights[name] = np.multiply(values, scales, out=own.reshape(values.shape))
     for name, array in weights.items():
         if not np.isfinite(array).all():
             raise ValueError(f"the weight {name!r} is not finite")

@@ -4,6 +4,7 @@ The checksum follows the array, where other readers of the format do not look. I
 the 16-bit words before it, because TensorFlow's input pipeline has to compute it too.
 """
 
+import functools
 import io
 import math
 from pathlib import Path
@@ -35,14 +36,13 @@ def decode_array(content: bytes) -> np.ndarray:
     Raises:
         ValueError: It is damaged, or holds something other than real numbers.
     """
-    file = io.BytesIO(content)
     try:
-        shape, fortran_order, dtype = _HEADER_READERS[np.lib.format.read_magic(file)](file)
+        shape, fortran_order, dtype, start = _read_header(content[: content.index(b"\n", 10) + 1])
     except Exception as error:  # NumPy's parser of headers fails in many ways.
         raise ValueError("its header cannot be read") from error
     if dtype.kind not in "fiub":
         raise ValueError(f"it holds values of the type {dtype}, which are not real numbers")
-    start, count = file.tell(), math.prod(shape)
+    count = math.prod(shape)
     end = start + count * dtype.itemsize
     if min(shape, default=0) < 0 or len(content) - end not in (0, CHECKSUM_BYTES):
         raise ValueError(f"its length does not fit its shape, {shape}")
@@ -50,6 +50,12 @@ def decode_array(content: bytes) -> np.ndarray:
         raise ValueError("its checksum does not match")
     values = np.frombuffer(content, dtype, count, start)
     return values.reshape(shape, order="F" if fortran_order else "C").copy(order="K")
+
+
+@functools.lru_cache(64)  # A network's many weights have few shapes.
+def _read_header(line: bytes) -> tuple[tuple[int, ...], bool, np.dtype, int]:
+    file = io.BytesIO(line)
+    return *_HEADER_READERS[np.lib.format.read_magic(file)](file), file.tell()
 
 
 def _checksum(content: bytes | memoryview) -> bytes:

@@ -1,6 +1,6 @@
 """Stand-ins for layers, which compute the same in the operations that ONNX Runtime runs soonest.
 
-A stack's convolutions of three taps take half the multiplications by Winograd's F(4, 3)
+A stack's narrow convolutions of three taps take half the multiplications by Winograd's F(4, 3)
 (Lavin, 2015): each tile of 6 steps is mixed into 6 points, each point has a product with its own
 mix of the taps, and the results are mixed into 4 steps. Wider kernels would round too much that
 way. Shapes: B rows, T steps, N tiles, C and H channels.
@@ -19,8 +19,8 @@ from tacotron_tf.layers.stacks import ConvolutionStack
 LAYER_NORM = "OnnxLayerNormalization"  # Names what only holds that operation's place.
 _TAPS, _STEPS = 3, 4
 _POINTS = (1, 0, -1, 0.5, -2)  # At which polynomials are evaluated, besides infinity.
-# Weights of one tap. ONNX Runtime packs a lone matrix once, but a batch of them at each call.
-_WORTH_PACKING = 128 * 128
+# Weights. To mix a larger kernel's taps slows each start by more than its sentences gain.
+_LARGEST_KERNEL = _TAPS * 128 * 128
 
 
 def use_stand_ins(networks: Mapping[str, keras.Layer]) -> None:
@@ -72,7 +72,8 @@ def _stack(
     x, padded_mask = (tf.pad(each, [[0, 0], [0, 1], [0, 0]]) for each in (x, mask))
     for block in stack.blocks:
         conv, projection = block.conv, block.output_projection
-        convolve = _by_winograd if conv.kernel_size[0] == _TAPS else _by_windows
+        suits = conv.kernel_size[0] == _TAPS and np.prod(conv.kernel.shape) < _LARGEST_KERNEL
+        convolve = _by_winograd if suits else _by_windows
         hidden = tf.nn.relu(convolve(block.norm(x) * padded_mask, conv, steps))
         x += tf.reshape(hidden @ projection.kernel + projection.bias, [1, -1, width])
     return stack.norm(x[:, :-1]) * mask
@@ -96,19 +97,11 @@ def _by_winograd(x: tf.Tensor, conv: keras.layers.Conv1D, steps: tf.Tensor) -> t
     points = to_points @ tf.reshape(_steps_at(x, places, steps), [count, -1])  # [6, N * C]
 
     taps = tf.reshape(conv.kernel, [_TAPS, -1])  # The runtime mixes them once, as it loads.
-    if is_batched := inputs * outputs < _WORTH_PACKING:
-        kernels = tf.reshape(_evaluation(_TAPS) @ taps, [count, inputs, outputs])
-        products = tf.reshape(points, [count, -1, inputs]) @ kernels
-    else:
-        kernels = [tf.reshape(row[None] @ taps, [inputs, outputs]) for row in _evaluation(_TAPS)]
-        parts = tf.split(tf.reshape(points, [-1, inputs]), count)
-        first, *others = map(tf.matmul, parts, kernels)
-        products = tf.concat([first + conv.bias, *others], 0)  # The point 1 reaches every step.
-
+    kernels = tf.reshape(_evaluation(_TAPS) @ taps, [count, inputs, outputs])
+    products = tf.reshape(points, [count, -1, inputs]) @ kernels
     y = tf.reshape(to_steps @ tf.reshape(products, [count, -1]), [-1, outputs])  # [4 * N, H]
     rows = tf.reshape(tf.range(_STEPS * tf.size(starts)), [_STEPS, -1, gap])
-    y = tf.gather(y, tf.reshape(tf.transpose(rows, [1, 0, 2]), [-1])[: steps + 1])
-    return y + conv.bias if is_batched else y
+    return tf.gather(y, tf.reshape(tf.transpose(rows, [1, 0, 2]), [-1])[: steps + 1]) + conv.bias
 
 
 def _steps_at(x: tf.Tensor, places: tf.Tensor, steps: tf.Tensor) -> tf.Tensor:
