@@ -14,12 +14,9 @@ class _DutchNumbers(CldrNumbers):
         if value == 1:
             return "één"  # Without its accents it is the article, which sounds different.
         if 1100 <= value < 2000:  # Years and amounts alike are said in hundreds.
-            rest = super()._say(value % 100, kind) if value % 100 else ""
-            return f"{super()._say(value // 100, kind)}honderd{rest}"
-        return super()._say(value, kind)
-
-    def _rule_set(self, kind: str) -> str:
-        return "spellout-ordinal" if kind == "ordinal" else "spellout-numbering"
+            rest = super()._say(value % 100, "cardinal") if value % 100 else ""
+            return f"{super()._say(value // 100, 'cardinal')}honderd{rest}"
+        return super()._say(value, "cardinal")
 
 
 class _Dutch(Locale):

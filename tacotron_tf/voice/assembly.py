@@ -9,14 +9,7 @@ from pathlib import Path
 from tacotron_tf.audio.settings import LPC_HOP, LPC_RATE, MelSettings
 from tacotron_tf.errors import SettingsError, VoiceError, one_line
 from tacotron_tf.formats.litert import find_litert
-from tacotron_tf.formats.voice_folder import (
-    PRETRAINED,
-    PathLike,
-    StoredVoice,
-    find_voice,
-    is_word,
-    read_voice,
-)
+from tacotron_tf.formats.voice_folder import PathLike, StoredVoice, find_voice, is_word, read_voice
 from tacotron_tf.formats.voice_spec import (
     ACOUSTIC,
     ENCODER,
@@ -26,6 +19,7 @@ from tacotron_tf.formats.voice_spec import (
     VoiceSpec,
     join_credits,
 )
+from tacotron_tf.io.folders import PRETRAINED
 from tacotron_tf.models.context import NetworkSettings
 from tacotron_tf.tensorflow_setup import load_tensorflow
 

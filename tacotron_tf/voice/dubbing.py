@@ -1,10 +1,10 @@
 """Speaks subtitles so that the result lies beside their film: each cue at its time."""
 
-import dataclasses
 import logging
 import math
 import textwrap
 from collections.abc import Callable, Iterable, Iterator
+from dataclasses import replace
 from functools import partial
 from itertools import zip_longest
 
@@ -44,12 +44,13 @@ def dub(
         can_hurry: Whether the voice obeys a pace.
     """
     parts, dropped = script.timed_parts(), list[str]()
+    fastest = min(options.pace * MOST_HASTE, LIMITS["pace"][1]) if can_hurry else options.pace
     held: Speech | None = None  # The latest speech, which may reach into the next cue.
     frame = 0  # Where that starts.
     for (cue, part), following in zip_longest(parts, parts[1:]):
         end = min(cue.end, following[0].start) if following else cue.end
         try:
-            speech = _fitted(cue, end - cue.start, partial(speak, part), options, can_hurry)
+            speech = _fitted(cue._replace(end=end), partial(speak, part), options, fastest)
         except NothingToSay as error:
             dropped += error.dropped
             continue
@@ -70,19 +71,15 @@ def dub(
 
 
 def _fitted(
-    cue: Cue,
-    seconds: float,
-    speak: Callable[[Options], Iterable[Speech]],
-    options: Options,
-    can_hurry: bool,
+    cue: Cue, speak: Callable[[Options], Iterable[Speech]], options: Options, fastest: float
 ) -> Speech:
-    fastest = min(options.pace * MOST_HASTE, LIMITS["pace"][1]) if can_hurry else options.pace
+    seconds = cue.end - cue.start
     for _ in range(_TRIES):
         speech = _trimmed(Speech.join(speak(options)))
         if speech.duration <= seconds or options.pace == fastest:
             break
         pace = 1.02 * options.pace * speech.duration / max(seconds, _UNNOTICED)
-        options = dataclasses.replace(options, pace=min(pace, fastest))
+        options = replace(options, pace=min(pace, fastest))
     if (over := speech.duration - seconds) > _UNNOTICED:
         logger.warning(
             'The cue at %s (line %d) does not fit: "%s" is %.1f s too long. Shorten it, or give it '
@@ -105,17 +102,15 @@ def _frames(speech: Speech, first: int, stop: int) -> Speech:
     hop = len(speech.audio) // len(speech.mel)
     lpc = None if speech.lpc is None else speech.lpc[first:stop]
     audio = speech.audio[first * hop : stop * hop]
-    return dataclasses.replace(speech, audio=audio, mel=speech.mel[first:stop], lpc=lpc)
+    return replace(speech, audio=audio, mel=speech.mel[first:stop], lpc=lpc)
 
 
 def _delayed(speech: Speech, seconds: float) -> Speech:
-    words = tuple(
-        dataclasses.replace(
-            word, start=max(word.start + seconds, 0), end=max(word.end + seconds, 0)
-        )
+    words = (
+        replace(word, start=max(word.start + seconds, 0), end=max(word.end + seconds, 0))
         for word in speech.words
     )
-    return dataclasses.replace(speech, words=words)
+    return replace(speech, words=tuple(words))
 
 
 def _mixed(speech: Speech, other: Speech) -> Speech:
@@ -124,4 +119,4 @@ def _mixed(speech: Speech, other: Speech) -> Speech:
     audio, mel = long.audio.copy(), long.mel.copy()
     audio[: len(short.audio)] += short.audio
     mel[: len(short.mel)] = np.logaddexp(mel[: len(short.mel)], short.mel)
-    return dataclasses.replace(speech, audio=audio.clip(-1, 1), mel=mel, lpc=long.lpc)
+    return replace(speech, audio=audio.clip(-1, 1), mel=mel, lpc=long.lpc)

@@ -2,7 +2,7 @@
 
 import functools
 import numbers
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -14,7 +14,7 @@ from tacotron_tf.formats.voice_folder import PathLike
 from tacotron_tf.formats.voice_spec import ENCODER, VoiceSpec
 from tacotron_tf.models.context import NEUTRAL_CONTROLS
 from tacotron_tf.text.documents import formats
-from tacotron_tf.text.documents.document import Document
+from tacotron_tf.text.documents.document import Document, Watch
 from tacotron_tf.text.sentence import Sentence
 from tacotron_tf.text.speaker_names import speaker_shares
 from tacotron_tf.text.ssml import parser as ssml_parser
@@ -74,13 +74,10 @@ class Options:
             "pitch_flatten leaves no melody to invert or amplify. Ask for one or the other.",
         )
         if (weights := self.style_weights) is not None:
-            limit = STYLE_WEIGHT_LIMIT
+            limit, is_list = STYLE_WEIGHT_LIMIT, isinstance(weights, Sequence | np.ndarray)
+            are_numbers = is_list and all(isinstance(w, numbers.Real) for w in weights)
             require(
-                isinstance(weights, Sequence | np.ndarray)
-                and all(
-                    isinstance(w, numbers.Real) and -limit <= float(w) <= limit for w in weights
-                )
-                and any(weights),
+                are_numbers and all(abs(w) <= limit for w in weights) and any(weights),
                 f"style_weights must be a list of numbers from -{limit} to {limit}, and not all 0.",
             )
 
@@ -90,10 +87,7 @@ class Options:
         return self.ssml
 
     def parsed(
-        self,
-        text: formats.Readable,
-        quiet: bool = False,
-        watch: Callable[[int], None] | None = None,
+        self, text: formats.Readable, quiet: bool = False, watch: Watch | None = None
     ) -> str | Document:
         """As `formats.parse`, in these options' format and with their dialogue. SSML wins."""
         is_ssml = isinstance(text, str) and self.is_ssml(text)

@@ -44,16 +44,15 @@ class Output:
             value = getattr(self, name)
             is_within = value is None or low <= value <= high
             require(is_within, f"--{name} must be from {low:g} to {high:g}, not {value}.")
-        if self.sample_rate and (nearest := encoding.rate_for(kind, self.sample_rate)):
-            require(
-                nearest == self.sample_rate,
-                f"{kind} has no --sample_rate of {self.sample_rate}. The nearest is {nearest}.",
-            )
-        if self.bitrate is not None:
-            require(
-                kind in encoding.WITH_BITRATE,
-                f"--bitrate is for {', '.join(encoding.WITH_BITRATE)}, not {kind}. Leave it out.",
-            )
+        nearest = self.sample_rate and encoding.rate_for(kind, self.sample_rate)
+        require(
+            nearest == self.sample_rate,
+            f"{kind} has no --sample_rate of {self.sample_rate}. The nearest is {nearest}.",
+        )
+        require(
+            self.bitrate is None or kind in encoding.WITH_BITRATE,
+            f"--bitrate is for {', '.join(encoding.WITH_BITRATE)}, not {kind}. Leave it out.",
+        )
         if kind in ("aac", "m4b"):
             encoding.import_av(kind.upper())  # Now, and not after hours of speaking.
 

@@ -27,14 +27,10 @@ class Prediction:
     """If a stream's `first_chunk` of frames waits on it, the rest is predicted when asked for."""
 
     def __init__(
-        self,
-        backend: Backend,
-        inputs: Arrays,
-        first_chunk: int | None,
-        melody: Melody | None = None,
+        self, backend: Backend, inputs: Arrays, first_chunk: int | None, melody: Melody | None
     ) -> None:
         self._predict = functools.partial(melody.predict, backend) if melody else backend.predict
-        self._inputs, self._horizon = inputs, None
+        self._backend, self._inputs, self._horizon = backend, inputs, None
         gains = backend.has_horizon and inputs["lengths"][0] >= _LONG_SYMBOLS
         if first_chunk and gains and backend.context_frames is not None:
             self._horizon = first_chunk + backend.context_frames
@@ -44,41 +40,30 @@ class Prediction:
         self.durations: np.ndarray = self._arrays["durations"][0]
         self.stopped = bool(np.all(self._arrays.get("stopped", True)))
 
-    def up_to(self, frame: int) -> Arrays:
+    def _up_to(self, frame: int) -> Arrays:
         """The model's outputs, with streams that reach at least this far."""
         if self._horizon is not None and frame > self._horizon:
             self._arrays, self._horizon = self._predict(self._inputs), None
         return self._arrays
 
-
-def sound_of(
-    backend: Backend,
-    mel: MelSettings,
-    predicted: Prediction,
-    volume: np.ndarray,
-    seed: int,
-    chunk_frames: Iterable[int],
-) -> Iterator[Speech]:
-    """`volume` [L] is in decibels. It is applied here if the model has not obeyed it."""
-    gains = None  # [T] in decibels.
-    if "volume" not in backend.controls and volume.any():
-        gains = np.repeat(volume, predicted.durations)
-    for frames, audio in vocode(backend, predicted.up_to, seed, chunk_frames):
-        if not np.isfinite(audio).all():
-            raise VoiceError("The voice gave samples that are not numbers. Train it again.")
-        known = predicted.up_to(frames.stop)
-        streams = {name: known[name][0, frames] for name in known.keys() & {"mel", "lpc"}}
-        if gains is not None:
-            audio = audio * _envelope(gains, frames, mel.hop_size)
-            streams = {name: _louder(name, each, gains[frames]) for name, each in streams.items()}
-        yield Speech(
-            audio=audio.clip(-1, 1),
-            sample_rate=mel.sample_rate,
-            words=(),
-            mel=streams["mel"] if "mel" in streams else log_mel(audio, mel)[: len(streams["lpc"])],
-            symbols=(),
-            lpc=streams.get("lpc"),
-        )
+    def sound(
+        self, mel: MelSettings, volume: np.ndarray, seed: int, chunk_frames: Iterable[int]
+    ) -> Iterator[Speech]:
+        """`volume` [L] is in decibels. It is applied here if the model has not obeyed it."""
+        is_applied = "volume" not in self._backend.controls and volume.any()
+        for frames, audio in vocode(self._backend, self._up_to, seed, chunk_frames):
+            if not np.isfinite(audio).all():
+                raise VoiceError("The voice gave samples that are not numbers. Train it again.")
+            known = self._up_to(frames.stop)
+            streams = {name: known[name][0, frames] for name in known.keys() & {"mel", "lpc"}}
+            if is_applied:
+                gains = np.repeat(volume, self.durations)  # [T] in decibels.
+                audio = audio * _envelope(gains, frames, mel.hop_size)
+                streams = {name: _louder(name, x, gains[frames]) for name, x in streams.items()}
+            if "mel" not in streams:
+                streams["mel"] = log_mel(audio, mel)[: len(streams["lpc"])]
+            audio, lpc = audio.clip(-1, 1), streams.get("lpc")
+            yield Speech(audio, mel.sample_rate, words=(), mel=streams["mel"], symbols=(), lpc=lpc)
 
 
 def silence(frames: int, mel: MelSettings, streams: Collection[str]) -> Iterator[Speech]:

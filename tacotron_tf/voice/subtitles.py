@@ -8,6 +8,7 @@ import re
 import sys
 import textwrap
 from collections.abc import Callable, Iterator, Sequence
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -36,18 +37,14 @@ _UNSPOKEN_SSML = r"<(metadata|desc)\b[^>]*(?<!/)>.*?</\1\s*>|<!--.*?-->|<!\[CDAT
 _PARTING_TAGS = r"(?=<(?:/?[ps]|break)\b)|(?<![^.,;:?!])(?=(?:<[^>]*>)++\Z)"
 
 
-def written_text(source: str | Document, ssml: bool) -> Callable[[int, int], str]:
-    """A function from a span of the source to its text, as a reader would see it."""
+def _written(source: str | Document, ssml: bool, start: int, end: int) -> str:
+    """A span of the source, as a reader would see it."""
     if isinstance(source, Document):
-        return source.written
-    if ssml:
-        return lambda start, end: _without_markup(source[start:end])
-    return lambda start, end: source[start:end]
-
-
-def _without_markup(ssml: str) -> str:
-    ssml = re.sub(_PARTING_TAGS, " ", re.sub(_UNSPOKEN_SSML, "", ssml, flags=re.S))
-    return html.unescape(re.sub(r"<[^>]*>", "", ssml))
+        return source.written(start, end)
+    if not ssml:
+        return source[start:end]
+    spoken = re.sub(_UNSPOKEN_SSML, "", source[start:end], flags=re.S)
+    return html.unescape(re.sub(r"<[^>]*>", "", re.sub(_PARTING_TAGS, " ", spoken)))
 
 
 def word_timings(
@@ -57,19 +54,13 @@ def word_timings(
 
     `offset` is where `source` starts, if it is part of a longer text.
     """
-    timings, written = [], written_text(source, ssml)
+    timings = []
     placed = zip(sentence.words, sentence.word_ranges, strict=True)
     for (left, right), group in itertools.groupby(placed, lambda p: (p[0].start, p[0].end)):
         words, ranges = zip(*group, strict=True)
-        timings.append(
-            WordTiming(
-                text=written(left, right),
-                spoken=" ".join(word.spoken for word in words),
-                start=float(times[ranges[0][0]]),
-                end=float(times[ranges[-1][1]]),
-                span=(offset + left, offset + right),
-            )
-        )
+        text, spoken = _written(source, ssml, left, right), " ".join(word.spoken for word in words)
+        start, end = float(times[ranges[0][0]]), float(times[ranges[-1][1]])
+        timings.append(WordTiming(text, spoken, start, end, (offset + left, offset + right)))
     return tuple(timings)
 
 
@@ -88,9 +79,8 @@ def files_of(audio: Path) -> list[Path]:
 def write_subtitles(
     path: Path, words: Sequence[WordTiming], source: str | Document, ssml: bool
 ) -> None:
-    write_bytes(
-        path, subtitles(words, source, subtitle_format(path), ssml).encode(errors="replace")
-    )
+    text = subtitles(words, source, subtitle_format(path), ssml)
+    write_bytes(path, text.encode(errors="replace"))
 
 
 def subtitles(
@@ -99,21 +89,18 @@ def subtitles(
     """Cues show `source` as it was written, with its punctuation and without its markup."""
     if kind == "json":
         return json.dumps(list(map(dataclasses.asdict, words)), indent=1, ensure_ascii=False) + "\n"
-    return format_cues(_timed(_cues(_punctuated(words, written_text(source, ssml)))), kind)
+    return format_cues(_timed(_cues(_punctuated(words, partial(_written, source, ssml)))), kind)
 
 
-def _punctuated(
-    words: Sequence[WordTiming], written: Callable[[int, int], str]
-) -> Iterator[WordTiming]:
+def _punctuated(words: Sequence[WordTiming], written: Callable[..., str]) -> Iterator[WordTiming]:
     """Shares out all of the source: what lies between two words is cut at its last space."""
     done, opening = 0, ""
     for word, following in zip(words, [*words[1:], None], strict=False):
         left, right = max(word.span[0], done), max(word.span[1], done)
         done = max(following.span[0], right) if following else sys.maxsize
         between = written(right, done)
-        next_opening = (
-            re.split(r"\s", between)[-1] if following and re.search(r"\s", between) else ""
-        )
+        *earlier, last = re.split(r"\s", between)
+        next_opening = last if following and earlier else ""
         if word is words[0]:
             opening = written(0, left)
         text = opening + mended(written(left, right), english=False)

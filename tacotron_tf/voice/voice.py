@@ -23,7 +23,7 @@ from tacotron_tf.voice.options import CONTROL_OPTIONS, Options, SpeakerInputs
 from tacotron_tf.voice.prosody.intonation import Intonation
 from tacotron_tf.voice.prosody.melody import Melody
 from tacotron_tf.voice.sentence_buffer import Segment, SentenceBuffer
-from tacotron_tf.voice.sound import LONGEST_PIECE_SECONDS, Prediction, silence, sound_of
+from tacotron_tf.voice.sound import LONGEST_PIECE_SECONDS, Prediction, silence
 from tacotron_tf.voice.speech import Speech
 from tacotron_tf.voice.subtitles import word_timings
 
@@ -201,9 +201,7 @@ class Voice:
                 first_chunk = None  # Later sentences are made while this one plays.
                 durations = predicted.durations
                 times = (frame + np.cumsum([0, *durations])) / mel.frame_rate
-                pieces = sound_of(
-                    self._backend, mel, predicted, controls["volume"][0], options.seed, chunk_frames
-                )
+                pieces = predicted.sound(mel, controls["volume"][0], options.seed, chunk_frames)
                 yield dataclasses.replace(
                     next(pieces),
                     words=word_timings(part, times, text, options.is_ssml(text), offset),
@@ -225,13 +223,12 @@ class Voice:
         nothing = NothingToSay()
         for given, offset, pause_before in segments:
             text = options.parsed(given)
+            is_ssml = options.is_ssml(text)
             if offset and not spoke:  # Another call spoke the text before it.
                 gap = SENTENCE_PAUSE
             yield text, offset, pause_before
             try:
-                for sentence in self._front_end.sentences(
-                    text, options.is_ssml(text), options.strict
-                ):
+                for sentence in self._front_end.sentences(text, is_ssml, options.strict):
                     yield text, offset, gap + sentence.pause_before
                     yield text, offset, sentence
                     yield text, offset, sentence.pause_after

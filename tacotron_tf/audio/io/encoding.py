@@ -49,6 +49,7 @@ _BOOK_BITRATE = 64
 _UNKNOWN_SIZE = 0xFFFFFFFF
 _BLOCK = 1 << 16  # libsndfile's Vorbis encoder overflows its stack on very long writes.
 
+NO_TAGS = Tags()
 Chunks = Iterable[np.ndarray]
 
 
@@ -101,18 +102,16 @@ def write_audio(
     durable: bool = False,
 ) -> None:
     """Writes a file whole or not at all, holding only one chunk at a time."""
-    kind = kind or format_of(path)
+    kind, tags = kind or format_of(path), tags or NO_TAGS
     with atomic_file(path.resolve(), durable) as temporary:  # A link keeps its target.
-        if kind == "mp3" and tags and tags != Tags():
+        if kind == "mp3" and tags != NO_TAGS:
             # The encoder goes back to the start of its file, so it cannot write after a tag.
-            with (
-                tempfile.TemporaryFile(dir=temporary.parent) as frames,
-                temporary.open("wb") as file,
-            ):
+            with tempfile.TemporaryFile(dir=temporary.parent) as frames:
                 encode_into(frames.fileno(), chunks, sample_rate, kind, bitrate)
                 frames.seek(0)
-                file.write(tags.as_id3())
-                shutil.copyfileobj(frames, file)
+                with temporary.open("wb") as file:
+                    file.write(tags.as_id3())
+                    shutil.copyfileobj(frames, file)
         else:
             encode_into(str(temporary), chunks, sample_rate, kind, bitrate, tags)
 
@@ -124,22 +123,17 @@ def encode(chunks: Chunks, sample_rate: int, kind: str, bitrate: int | None = No
 
 
 def encode_into(
-    file: Any,
-    chunks: Chunks,
-    sample_rate: int,
-    kind: str,
-    bitrate: int | None = None,
-    tags: Tags | None = None,
+    file: Any, audio: Chunks, rate: int, kind: str, bitrate: int | None = None, tags: Tags = NO_TAGS
 ) -> None:
     """`file` is a name, a descriptor, or open for writing."""
-    rate, tags = rate_for(kind, sample_rate), tags or Tags()
-    blocks = _blocks(chunks, sample_rate, rate)
+    file_rate = rate_for(kind, rate)
+    blocks = _blocks(audio, rate, file_rate)
     if kind in _FFMPEG:
-        return _write_aac(file, blocks, rate, kind, bitrate, tags)
+        return _write_aac(file, blocks, file_rate, kind, bitrate, tags)
     import soundfile
 
     try:
-        with _open_encoder(file, rate, kind, bitrate) as sound:
+        with _open_encoder(file, file_rate, kind, bitrate) as sound:
             for name, value in tags.text.items() if kind != "pcm" else ():
                 setattr(sound, "tracknumber" if name == "track" else name, value)
             for block in blocks:

@@ -20,10 +20,6 @@ logger = logging.getLogger(__name__)
 _PLAIN = ("state_dict", "generator", "model")
 _AVERAGED = ("ema_state_dict", "gen_ema")
 _WRAPPERS = re.compile(r"^(?:module\.|_orig_mod\.)+")  # From multi-GPU and compiled training.
-_NEWER_WEIGHT_NORM = {
-    "parametrizations.weight.original0": "weight_g",
-    "parametrizations.weight.original1": "weight_v",
-}
 # Each has a TITLE, `convert`, and a KEY_PREFIX by which its weights are known. One whose training
 # leaves a config.json beside the checkpoints has CONFIG_KEY, a setting by which that file is known.
 IMPORTERS = (tacotron2, fastpitch, waveglow, hifigan)
@@ -79,8 +75,8 @@ def _module_state(module: Mapping[str, Any], prefix: str = "") -> Iterator[tuple
 
 
 def _usual_name(key: str) -> str:
-    for newer, older in _NEWER_WEIGHT_NORM.items():
-        key = key.replace(newer, older)
+    key = key.replace("parametrizations.weight.original0", "weight_g")  # The newer weight norm.
+    key = key.replace("parametrizations.weight.original1", "weight_v")
     return _WRAPPERS.sub("", key)
 
 
@@ -88,8 +84,7 @@ def convert(checkpoint: Checkpoint, config: Path | None = None) -> Imported:
     """`config` is a JSON file of the original's settings. They win over the checkpoint's own."""
     tensors = checkpoint.tensors
     fitting = (each for each in IMPORTERS if any(k.startswith(each.KEY_PREFIX) for k in tensors))
-    importer = next(fitting, None)
-    if importer is None:
+    if (importer := next(fitting, None)) is None:
         first = f"its weights begin with '{min(tensors)}'" if tensors else ""
         *others, last = (each.TITLE for each in IMPORTERS)
         raise CheckpointError(

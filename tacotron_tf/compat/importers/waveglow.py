@@ -35,20 +35,18 @@ def convert(transfer: Transfer) -> Imported:
         count = settings.channels(flow)
         mix = transfer.take(f"convinv.{flow}.conv.weight", count, count, 1)
         transfer.weights[f"flows/{flow}/mix"] = mix[:, :, 0].T
-        _coupling(transfer, flow, settings, condition_width=bands * settings.group)
+        _coupling(transfer, flow, settings, bands)
 
     mel = transfer.mel(bands=bands)
     return Imported(TITLE, VOCODER, settings, transfer.finish(), mel, "waveglow")
 
 
-def _coupling(
-    transfer: Transfer, flow: int, settings: WaveGlowSettings, condition_width: int
-) -> None:
+def _coupling(transfer: Transfer, flow: int, settings: WaveGlowSettings, bands: int) -> None:
     ours, theirs = f"flows/{flow}/coupling", f"WN.{flow}"
     width, half = settings.width, settings.channels(flow) // 2
     transfer.normed(f"{ours}/start", f"{theirs}.start", width, half, 1)
     transfer.conv(f"{ours}/end", f"{theirs}.end", 2 * half, width, 1)
-    for i, conditioning in enumerate(_conditioning(transfer, theirs, settings, condition_width)):
+    for i, conditioning in enumerate(_conditioning(transfer, theirs, settings, bands)):
         dilated = f"{ours}/dilated/{i}", f"{theirs}.in_layers.{i}"
         transfer.normed(*dilated, 2 * width, width, settings.kernel)
         transfer.put_normed(f"{ours}/conditioning/{i}", conditioning)
@@ -64,12 +62,12 @@ def _coupling(
 
 
 def _conditioning(
-    transfer: Transfer, theirs: str, settings: WaveGlowSettings, condition_width: int
+    transfer: Transfer, theirs: str, settings: WaveGlowSettings, bands: int
 ) -> list[NormedWeight]:
     """One for each layer. The newest files fuse them."""
-    outputs, layers = 2 * settings.width, settings.layers
+    inputs, outputs, layers = bands * settings.group, 2 * settings.width, settings.layers
     if transfer.has(f"{theirs}.cond_layers."):
         names = (f"{theirs}.cond_layers.{i}" for i in range(layers))
-        return [transfer.take_normed(name, outputs, condition_width, 1) for name in names]
-    fused = transfer.take_normed(f"{theirs}.cond_layer", layers * outputs, condition_width, 1)
+        return [transfer.take_normed(name, outputs, inputs, 1) for name in names]
+    fused = transfer.take_normed(f"{theirs}.cond_layer", layers * outputs, inputs, 1)
     return list(map(NormedWeight, *(np.split(part, layers) for part in fused)))

@@ -93,15 +93,13 @@ def _in_onnx_terms(graph: Any, node: Any, *_: Any, **__: Any) -> None:
     elif node.type == "Log1p":
         result = add("Log", add("Add", x, one))
     elif dtype.kind == "i":  # tf2onnx's `//` and `%` round negative integers toward zero.
-        remainder = add("Mod", x, *others)
-        result = (
-            remainder if node.type == "FloorMod" else add("Div", add("Sub", x, remainder), *others)
-        )
+        result = add("Mod", x, *others)
+        if node.type == "FloorDiv":
+            result = add("Div", add("Sub", x, result), *others)
     else:
-        quotient = add("Floor", add("Div", x, *others))
-        result = (
-            quotient if node.type == "FloorDiv" else add("Sub", x, add("Mul", quotient, *others))
-        )
+        result = add("Floor", add("Div", x, *others))
+        if node.type == "FloorMod":
+            result = add("Sub", x, add("Mul", result, *others))
     graph.replace_inputs(node, [result])
     node.type = "Identity"
 
@@ -110,12 +108,9 @@ def _simplify(model: onnx.ModelProto) -> None:
     """Does once what ONNX Runtime would do at each load, as far as any runtime can run it."""
     constants = _constants(model.graph)
     for node in model.graph.node:  # Each `x[:, None]` leaves a slice that takes everything.
-        if (
-            node.op_type == "Slice"
-            and len(node.input) == 5
-            and constants.keys() >= {*node.input[1:]}
-        ):
-            starts, ends, _, steps = (constants[name] for name in node.input[1:])
+        bounds = node.input[1:]
+        if node.op_type == "Slice" and len(bounds) == 4 and constants.keys() >= set(bounds):
+            starts, ends, _, steps = (constants[name] for name in bounds)
             if (starts == 0).all() and (ends >= _OPEN_END).all() and (steps == 1).all():
                 node.CopyFrom(onnx.helper.make_node("Identity", node.input[:1], node.output))
     options = onnxruntime.SessionOptions()

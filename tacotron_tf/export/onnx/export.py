@@ -62,19 +62,14 @@ def graph_files(voice: StoredVoice) -> dict[str, bytes]:
     methods = graphs.by_name(batch=1, optional=True)
     models = {name: convert(graph, weights, external=True) for name, graph in methods.items()}
     # With the phases known beforehand, the parts of a sentence can be vocoded at once.
-    models["phases"] = onnx.utils.Extractor(models["generate"]).extract_model(
-        list(methods["generate"].inputs), ["phases"]
-    )
-    converted = OnnxGraphs(
-        spec=voice.spec,
-        models={name: model.SerializeToString() for name, model in models.items()},
-        weight_shapes={
-            name: {t.name: list(t.dims) for t in model.graph.initializer if t.name in weights}
-            for name, model in models.items()
-        },
-        interface=graphs.interface,
-    )
-    return {GRAPHS_FILE: encode_graphs(converted)}
+    generate = onnx.utils.Extractor(models["generate"])
+    models["phases"] = generate.extract_model(list(methods["generate"].inputs), ["phases"])
+    shapes = {
+        name: {t.name: list(t.dims) for t in model.graph.initializer if t.name in weights}
+        for name, model in models.items()
+    }
+    contents = {name: model.SerializeToString() for name, model in models.items()}
+    return {GRAPHS_FILE: encode_graphs(OnnxGraphs(voice.spec, contents, shapes, graphs.interface))}
 
 
 def _sherpa_metadata(spec: VoiceSpec) -> dict[str, str]:
@@ -97,18 +92,13 @@ def _hyphen_rules() -> bytes:
     They are a transducer of bytes, in OpenFst's vector format. Its second state follows a space,
     where a hyphen is a dash, and becomes a comma.
     """
-    header = struct.pack(
-        "<ii6si8siiQqqq", 2125659606, 6, b"vector", 8, b"standard", 2, 0, 3, 0, 2, 0
-    )
-    states = (
-        struct.pack("<fq", 0, 255)  # Its final weight, and its count of arcs.
-        + b"".join(
-            struct.pack("<iifi", byte, hyphen if byte == ord("-") else byte, 0, byte == ord(" "))
-            for byte in range(1, 256)
-        )
-        for hyphen in b" ,"
-    )
-    return header + b"".join(states)
+    fst = struct.pack("<ii6si8siiQqqq", 2125659606, 6, b"vector", 8, b"standard", 2, 0, 3, 0, 2, 0)
+    for hyphen in b" ,":
+        fst += struct.pack("<fq", 0, 255)  # The state's final weight, and its count of arcs.
+        for byte in range(1, 256):
+            output = hyphen if byte == ord("-") else byte
+            fst += struct.pack("<iifi", byte, output, 0, byte == ord(" "))
+    return fst
 
 
 def _piper_config(spec: VoiceSpec, pieces: spelling.Spelling) -> str:

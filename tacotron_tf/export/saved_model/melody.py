@@ -96,9 +96,8 @@ def _shape(contour: Contour, voiced: tf.Tensor) -> tuple[tf.Tensor, ...]:
         along = (at + edge - contour.start) / tf.maximum(contour.stop - contour.start, 1)
         line = tf.where(is_lifted, contour.first + along * (contour.last - contour.first), 0.0)
         climbed = tf.cumsum(voiced, axis=1, exclusive=not edge) / tf.maximum(total, 1)
-        return tf.reduce_sum(
-            tf.where(is_rising, lowest + climbed * (contour.height - lowest), line), 0
-        )
+        glide = lowest + climbed * (contour.height - lowest)
+        return tf.reduce_sum(tf.where(is_rising, glide, line), 0)
 
     scales = tf.where(is_rising, melody.KEPT_IN_RISE, tf.where(is_lifted, contour.scale, 1.0))
     is_replaced = (contour.rise_start - 1 <= at) & (at < contour.rise_stop)

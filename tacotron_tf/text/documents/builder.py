@@ -12,6 +12,7 @@ from tacotron_tf.text.documents import elements, formulas
 from tacotron_tf.text.documents.blocks import RAISE, Blocks, after_initial, tidied
 from tacotron_tf.text.documents.boilerplate import without_boilerplate
 from tacotron_tf.text.documents.chapters import LONGEST_TITLE, Chapter
+from tacotron_tf.text.documents.document import Watch
 from tacotron_tf.text.documents.markup import Markup, Run
 from tacotron_tf.text.frontend.grouping import PARAGRAPH_PAUSE
 from tacotron_tf.text.sentence import ORDINARY, Prosody
@@ -51,9 +52,7 @@ class Builder:
     `watch` and `keep_boilerplate` are those of `formats.parse`.
     """
 
-    def __init__(
-        self, watch: Callable[[int], None] | None = None, keep_boilerplate: bool = False
-    ) -> None:
+    def __init__(self, watch: Watch | None = None, keep_boilerplate: bool = False) -> None:
         self.left_out: Counter[str] = Counter()
         self.warnings: list[str] = []
         self.title, self.author = "", ""

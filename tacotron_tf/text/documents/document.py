@@ -18,6 +18,8 @@ from tacotron_tf.text.sentence import Ends, Mark
 
 LONGEST_DOCUMENT = 10_000_000  # Characters.
 
+Watch = Callable[[int], None]  # Is told how many characters a reader has found so far.
+
 _TITLE_PAGE_WORDS = 30
 _BLANK_LINE = r"(?>\r\n|\n|\r)[^\S\r\n]*+(?>\r\n|\n|\r)"
 _SECTION_END = rf"(?P<paragraph>{_BLANK_LINE})\s*|(?<=[a-z]{{5}}[.?!])\s+(?=[A-Z])"

@@ -4,13 +4,12 @@ import importlib.util
 import logging
 import os
 import re
-from collections.abc import Callable
 from pathlib import Path
 
 from tacotron_tf.errors import SettingsError, TextError, needs_extra, suggest
 from tacotron_tf.io.text import decode, read_text
 from tacotron_tf.text.documents.chapters import NUMERAL, plain_chapters
-from tacotron_tf.text.documents.document import LONGEST_DOCUMENT, Document
+from tacotron_tf.text.documents.document import LONGEST_DOCUMENT, Document, Watch
 from tacotron_tf.text.language import table
 from tacotron_tf.text.ssml.parser import is_document
 
@@ -82,7 +81,7 @@ def parse(
     text: Readable,
     text_format: str | None = None,
     quiet: bool = False,
-    watch: Callable[[int], None] | None = None,
+    watch: Watch | None = None,
     keep_boilerplate: bool = False,
 ) -> str | Document:
     """Ordinary plain text as a string, and anything else as a document.

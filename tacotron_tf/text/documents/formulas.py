@@ -21,14 +21,12 @@ FORMULA = re.compile(
 )
 
 _SIGNS = table(r"""
-    + plus, - minus, − minus, = equals, < is less than, > is greater than, / over, * times,
-    ! factorial, ' prime, : to, % percent, \% percent, \times times, × times, \cdot times, ⋅ times,
-    · times, \div divided by, ÷ divided by, \pm plus or minus, ± plus or minus,
-    \le is at most, \leq is at most, ≤ is at most, \ge is at least, \geq is at least, ≥ is at least,
-    \ne does not equal, \neq does not equal, ≠ does not equal, \approx is approximately,
-    ≈ is approximately, \infty infinity, ∞ infinity, \to to, \rightarrow to, \in in,
-    \sin sine, \cos cosine, \tan tangent, \log log, \ln natural log, \degree degrees, ° degrees,
-    \dots and so on, \ldots and so on, \cdots and so on, ² squared, ³ cubed""")
+    + plus, -|− minus, = equals, < is less than, > is greater than, / over, : to, ! factorial,
+    ' prime, %|\% percent, *|×|⋅|·|\times|\cdot times, ÷|\div divided by, ±|\pm plus or minus,
+    ≤|\le|\leq is at most, ≥|\ge|\geq is at least, ≠|\ne|\neq does not equal, \to|\rightarrow to,
+    ≈|\approx is approximately, ∞|\infty infinity, \in in, °|\degree degrees, ² squared, ³ cubed,
+    \sin sine, \cos cosine, \tan tangent, \log log, \ln natural log,
+    \dots|\ldots|\cdots and so on""")
 _GREEK = words("""
     alpha beta gamma delta epsilon zeta eta theta iota kappa lambda mu nu xi pi rho sigma tau phi
     chi psi omega""")

@@ -194,14 +194,10 @@ class _Layout:
         if re.sub(r"\d+", "", line.text) == re.sub(r"\d+", "", other.text):
             return any(b - a == step for a, b in zip(own, others, strict=False))
         # A head that is printed only once still has the page's number at one end.
-        is_numbered = any(number + step in others for number in own if _is_at_end(number, line))
-        return is_numbered and (is_apart or line.text.isdecimal())
+        ends = (n for n in own if line.text.startswith(f"{n} ") or line.text.endswith(f" {n}"))
+        return is_apart and any(number + step in others for number in ends)
 
 
 def _numbers_in(text: str) -> list[int]:
     """Those that may count pages, which a chapter's own number does not."""
     return [int(each) for each in re.findall(r"\b\d{1,4}\b", text)][is_title(text) :]
-
-
-def _is_at_end(number: int, line: Line) -> bool:
-    return line.text.startswith(f"{number} ") or line.text.endswith(f" {number}")

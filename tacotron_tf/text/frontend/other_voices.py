@@ -19,8 +19,7 @@ _READY_LANGUAGES = ("en", "de", "nl", "es", "ru")
 _FEWEST_LATIN_LETTERS = 4  # A Latin voice may lack one or two, and is still the right one.
 # For a voice of phonemes, whose symbols do not show it. The rest are in Latin.
 _SCRIPTS = table("""
-    ru CYRILLIC, uk CYRILLIC, bg CYRILLIC, el GREEK, ar ARABIC, fa ARABIC, he HEBREW,
-    hi DEVANAGARI, ko HANGUL, zh CJK""")
+    ru|uk|bg CYRILLIC, el GREEK, ar|fa ARABIC, he HEBREW, hi DEVANAGARI, ko HANGUL, zh CJK""")
 
 
 class LanguageCheck:

@@ -36,10 +36,9 @@ class EspeakPronouncer:
         """Neighbours decide stress, weak forms and liaison."""
         written = [_as_input(token) for token in tokens]
         marks = (token.mark.strip() for token in tokens)
-        together = self._words(" ".join(map(str.__add__, written, marks)))
-        alone = [[phoneme for word in self._words(text) for phoneme in word] for text in written]
-        in_context = _share_out([phoneme for word in together for phoneme in word], alone)
-        for token, first, second in zip(tokens, in_context, alone, strict=True):
+        together = self._phonemes(" ".join(map(str.__add__, written, marks)))
+        alone = list(map(self._phonemes, written))
+        for token, first, second in zip(tokens, _share_out(together, alone), alone, strict=True):
             token.symbols = token.symbols or tuple(first or second)
 
     def parse(self, notation: str) -> tuple[str, ...] | None:
@@ -52,7 +51,7 @@ class EspeakPronouncer:
         one_by_one = len(names) > 1 and all(0 < len(_split_ipa(name)) <= 2 for name in names)
         return tuple(names) if one_by_one else _split_ipa(notation)
 
-    def _words(self, text: str) -> list[list[str]]:
+    def _phonemes(self, text: str) -> list[str]:
         position = ctypes.c_char_p(text.encode(errors="ignore"))  # keeps the bytes alive
         held, clauses = ctypes.c_char_p(ctypes.cast(position, ctypes.c_void_p).value), []
         with _lock:
@@ -62,7 +61,7 @@ class EspeakPronouncer:
                 clauses.append((clause or b"").decode(errors="ignore"))
         # A switch of language is shown as "(en)".
         sounds = re.sub(r"\([a-z-]+\)|[-_^,.?!]", "", " ".join(clauses))
-        return [list(filter(None, word.split(_SEPARATOR))) for word in sounds.split()]
+        return sounds.replace(_SEPARATOR, " ").split()
 
 
 def espeak_name(language: str) -> str:

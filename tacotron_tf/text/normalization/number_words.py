@@ -106,13 +106,11 @@ class CldrNumbers(NumberWords):
     """Also has the kinds "masculine" and "feminine", and any of CLDR's: "ordinal-feminine"."""
 
     def _say(self, value: int, kind: str) -> str:
-        said = _engine(self.code).format_number(value, ruleset_names=[self._rule_set(kind)]).text
+        rule_set = f"spellout-{_RULE_SETS.get(kind, kind)}"
+        said = _engine(self.code).format_number(value, ruleset_names=[rule_set]).text
         if len(said) > _LONG_WORD:
             said = re.sub("(tausend|duizend)(?!ste)", r"\1 ", said)
         return " ".join(said.lower().split())
-
-    def _rule_set(self, kind: str) -> str:
-        return f"spellout-{_RULE_SETS.get(kind, kind)}"
 
 
 def roman_value(numeral: str) -> int | None:

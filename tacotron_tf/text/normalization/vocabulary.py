@@ -67,8 +67,10 @@ class Vocabulary:
     def __init__(self, code: str) -> None:
         self.code, self._data = code, read_data(f"languages/{code}/words.toml")
         self.built_in = dict(_BUILT_IN)
-        self.words, self.table = cache(self._words), cache(self._table)
-        self.senses, self.regex = cache(self._senses), cache(self._regex)
+        self.words = cache(lambda name: frozenset(self.listed(name)))
+        self.table = cache(lambda name: _entries(self._data["tables"].get(name, "")))
+        self.regex = cache(lambda template: re.compile(self._expand(template)))
+        self.senses = cache(self._senses)
 
     def phrase(self, name: str, *parts: str) -> str:
         return str(self._data["phrases"].get(name, "")).format(*parts)
@@ -122,15 +124,6 @@ class Vocabulary:
         else:
             pattern = any_of(self.table(name)) if self.table(name) else "(?!)"
         return f"(?:{_NOT_IN_A_WORD}{pattern}{_NOT_IN_A_WORD})"
-
-    def _regex(self, template: str) -> re.Pattern[str]:
-        return re.compile(self._expand(template))
-
-    def _words(self, name: str) -> frozenset[str]:
-        return frozenset(self.listed(name))
-
-    def _table(self, name: str) -> dict[str, str]:
-        return _entries(self._data["tables"].get(name, ""))
 
     def _senses(self, kind: str) -> dict[str, list[Sense]]:
         """By what is written, in order. `kind` is "pairs", "units" or "abbreviations"."""

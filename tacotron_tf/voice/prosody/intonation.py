@@ -58,9 +58,7 @@ class Intonation:
         """Whether the model's own F0 ends low. One that gives no F0 is trusted."""
         if "f0" not in self._backend.streams:
             return False
-        neutral = {
-            name: np.full_like(inputs[name], NEUTRAL_CONTROLS[name]) for name in CONTROL_OPTIONS
-        }
+        neutral = {key: np.full_like(inputs[key], NEUTRAL_CONTROLS[key]) for key in CONTROL_OPTIONS}
         predicted = self._backend.predict({**inputs, **neutral})
         edges = np.cumsum([0, *predicted["durations"][0]])
         f0 = predicted["f0"][0, edges[symbols.start] : edges[symbols.stop]]
@@ -80,9 +78,12 @@ class Intonation:
 def contours(sentence: Sentence, earlier: Sequence[Word], spec: VoiceSpec) -> Iterator[Contour]:
     """For each question and exclamation that this voice may not have learnt to say."""
     known = QUESTION_WORDS.get(spec.text.base_language)
+    # Where each word starts. A contour takes in the pauses round its words, which may be voiced.
+    starts = [*(first for first, _ in sentence.word_ranges), len(sentence.symbols)]
     for span in _marked_spans(sentence.words):
-        mark, symbols = sentence.words[span[-1]].mark, _symbols_of(sentence, span)
-        plain, is_learnt = Contour(symbols.start, symbols.stop), mark in spec.symbols.symbols
+        mark = sentence.words[span[-1]].mark
+        plain = Contour(starts[span.start] if span.start else 0, starts[span.stop])
+        is_learnt = mark in spec.symbols.symbols
         if mark == "!" and not is_learnt:
             first, last = _EXCLAMATION_LIFT
             yield plain._replace(first=first, last=last, scale=_EXCLAMATION_RANGE)
@@ -92,13 +93,10 @@ def contours(sentence: Sentence, earlier: Sequence[Word], spec: VoiceSpec) -> It
         question = classify((*before, *sentence.words[span.start : span.stop]), known)
         contour = plain._replace(first=_QUESTION_LIFT, height=_RISE_BEFORE_OR)
         if rising := [span[i - len(before)] for i in question.rising if i >= len(before)]:
-            accented, final = sentence.words[rising[0]], sentence.words[rising[-1]]
-            contour = contour._replace(
-                rise_start=sentence.word_ranges[rising[0]][0] + stressed_vowel(accented.symbols),
-                rise_stop=sentence.word_ranges[rising[-1]][1] + len(final.after),
-            )
+            accent = starts[rising[0]] + stressed_vowel(sentence.words[rising[0]].symbols)
+            contour = contour._replace(rise_start=accent, rise_stop=starts[rising[-1] + 1])
         if question.kind == "yes_no":
-            is_last = symbols.stop == len(sentence.symbols) and sentence.symbols[0] == START
+            is_last = span.stop == len(sentence.words) and sentence.symbols[0] == START
             # A few questions in a corpus put "?" in the table, but seldom teach a reliable rise.
             yield contour._replace(
                 scale=_RANGE_BEFORE_RISE,
@@ -110,18 +108,11 @@ def contours(sentence: Sentence, earlier: Sequence[Word], spec: VoiceSpec) -> It
             yield contour
 
 
-def _marked_spans(words: Sequence[Word]) -> Iterator[range]:
+def _marked_spans(said: Sequence[Word]) -> Iterator[range]:
     """The words of each question and exclamation. One that is quoted may end mid-sentence."""
     start = 0
-    for stop, word in enumerate(words, 1):
+    for stop, word in enumerate(said, 1):
         if word.mark in ("?", "!"):
             yield range(start, stop)
         if word.mark in ("?", "!", "."):
             start = stop
-
-
-def _symbols_of(sentence: Sentence, words: range) -> range:
-    """With the pauses on both sides, which may hold voiced frames."""
-    ranges = sentence.word_ranges
-    stop = ranges[words[-1]][1] + len(sentence.words[words[-1]].after)
-    return range(ranges[words.start][0] if words.start else 0, stop)

@@ -94,16 +94,12 @@ class Graphs:
         return cls(spec, named[ACOUSTIC], vocoder, named.get(ENCODER))
 
     @property
-    def conditioning_widths(self) -> Mapping[str, int]:
-        """The width of each input that says who speaks, or how, beside `speaker`."""
-        acoustic = self.spec.networks[ACOUSTIC]
-        conditioning = from_dict(ConditioningSettings, acoustic.settings.get("identity", {}))
-        return conditioning.input_widths(acoustic.mel.bands)
-
-    @property
     def interface(self) -> Interface:
+        conditioning = self.spec.networks[ACOUSTIC].settings.get("identity", {})
+        bands = self.spec.networks[ACOUSTIC].mel.bands
+        widths = from_dict(ConditioningSettings, conditioning).input_widths(bands)
         controls, streams = tuple(self.acoustic.controls), tuple(self.vocoder.streams)
-        return Interface(controls, streams, self.vocoder.context_frames, self.conditioning_widths)
+        return Interface(controls, streams, self.vocoder.context_frames, widths)
 
     def by_name(self, batch: int | None, optional: bool = False) -> dict[str, Graph]:
         """The methods of `Backend`. With `optional`, `predict` may take a horizon and a blend."""
@@ -126,14 +122,15 @@ class Graphs:
         return _completed(self.vocoder, self.acoustic.infer(inputs))
 
     def _predict_signature(self, batch: int | None) -> Signature:
+        widths = self.interface.identity  # Of each input that says who speaks, or how.
         inputs = signature(
             batch,
             symbols=(tf.int32, (None,)),
             **dict.fromkeys(("lengths", "speaker", "seed"), NUMBER),
             **dict.fromkeys(self.acoustic.controls, (tf.float32, (None,))),
-            **{name: (tf.float32, (width,)) for name, width in self.conditioning_widths.items()},
+            **{name: (tf.float32, (width,)) for name, width in widths.items()},
         )
-        if bands := self.conditioning_widths.get("reference"):
+        if bands := widths.get("reference"):
             reference = (tf.float32, (None, bands))
             inputs |= signature(batch, reference=reference, reference_frames=NUMBER)
         return inputs

@@ -11,14 +11,8 @@ from tacotron_tf.formats.voice_spec import ENCODER, VOCODER
 from tacotron_tf.models.loading import load_networks
 from tacotron_tf.voice.assembly import only
 from tacotron_tf.voice.backend import Arrays, Backend, row
-from tacotron_tf.voice.runtimes.graphs import (
-    Graph,
-    Graphs,
-    Signature,
-    complete_graph,
-    embed_graph,
-    generate_graph,
-)
+from tacotron_tf.voice.runtimes import graphs as methods
+from tacotron_tf.voice.runtimes.graphs import Graph, Graphs, Signature
 
 # What a GPU is given. Coarse, because one sentence leaves most of it idle.
 # Anything longer keeps its size.
@@ -28,7 +22,7 @@ SIZES = tuple(16 << power for power in range(12))
 def load_encoder(voice: StoredVoice) -> Callable[[np.ndarray], np.ndarray]:
     """A function from a clip's log-mel [frames, bands] to its speaker embedding."""
     encoder = load_networks(only(voice, ENCODER))[ENCODER]
-    embed = _Traced(embed_graph(encoder, voice.spec.networks[ENCODER].mel, batch=1))
+    embed = _Traced(methods.embed_graph(encoder, voice.spec.networks[ENCODER].mel, batch=1))
     return lambda mel: embed({"mel": mel[None], "frames": row(len(mel))})["embedding"][0]
 
 
@@ -36,9 +30,9 @@ class KerasBackend(Backend):
     """Speaks with whatever the networks' variables hold at the time."""
 
     def __init__(self, graphs: Graphs) -> None:
-        methods = graphs.by_name(batch=1, optional=True)
-        super().__init__(graphs.interface, methods["predict"].inputs, len(graphs.spec.speakers))
-        self._traced = {name: _Traced(graph) for name, graph in methods.items()}
+        named = graphs.by_name(batch=1, optional=True)
+        super().__init__(graphs.interface, named["predict"].inputs, len(graphs.spec.speakers))
+        self._traced = {name: _Traced(graph) for name, graph in named.items()}
 
     @classmethod
     def load(cls, voice: StoredVoice) -> "KerasBackend":
@@ -54,8 +48,8 @@ class KerasVocoder(Backend):
     def __init__(self, voice: StoredVoice) -> None:
         vocoder, mel = load_networks(only(voice, VOCODER))[VOCODER], voice.spec.vocoder.mel
         super().__init__(Interface((), tuple(vocoder.streams), vocoder.context_frames))
-        self.complete = _Traced(complete_graph(vocoder, mel, batch=1))
-        self._generate = _Traced(generate_graph(vocoder, mel, batch=1))
+        self.complete = _Traced(methods.complete_graph(vocoder, mel, batch=1))
+        self._generate = _Traced(methods.generate_graph(vocoder, mel, batch=1))
 
     def _run(self, method: str, inputs: Arrays) -> Arrays:
         return self._generate(inputs)

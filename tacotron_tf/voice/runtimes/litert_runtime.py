@@ -17,7 +17,6 @@ from tacotron_tf.tensorflow_setup import native_messages_hidden
 from tacotron_tf.voice.backend import PLACE, Arrays, Backend, generate_part, row
 
 _LONGEST_PART = 160  # Frames.
-_REFUSED = {"WHILE", "STABLEHLO_WHILE", "CUSTOM"}  # A stranger's file might never end.
 
 
 class LiteRTBackend(Backend):
@@ -26,10 +25,7 @@ class LiteRTBackend(Backend):
     def __init__(self, path: Path, interface: Interface) -> None:
         self._path, self._model = path, path.read_bytes()
         try:
-            if loops := _operations(self._model) & _REFUSED:
-                raise VoiceError(
-                    f"{path} uses {min(loops)}, which we never write. Export it again."
-                )
+            _refuse_loops(self._model, path)
             with native_messages_hidden():  # The first interpreter announces its kernels.
                 interpreter = Interpreter(model_content=self._model)
                 interpreter.allocate_tensors()
@@ -72,12 +68,11 @@ class LiteRTBackend(Backend):
         return outputs
 
 
-def _operations(content: bytes) -> set[str]:
+def _refuse_loops(content: bytes, path: Path) -> None:
+    """A stranger's file might never end."""
     model = schema.Model.GetRootAs(content)
     listed = (model.OperatorCodes(index) for index in range(model.OperatorCodesLength()))
     codes = {max(each.BuiltinCode(), each.DeprecatedBuiltinCode()) for each in listed}
-    return {
-        name
-        for name, code in vars(schema.BuiltinOperator).items()
-        if name.isupper() and code in codes
-    }
+    for name in ("CUSTOM", "STABLEHLO_WHILE", "WHILE"):
+        if getattr(schema.BuiltinOperator, name) in codes:
+            raise VoiceError(f"{path} uses {name}, which we never write. Export it again.")

@@ -17,14 +17,9 @@ _LAST_ORDINAL = 10  # Of a ruler: Alfonso décimo, but Alfonso trece.
 
 class _SpanishNumbers(CldrNumbers):
     def _say(self, value: int, kind: str) -> str:
-        said = super()._say(value, kind)
-        if kind != "feminine":
-            return said
+        said = super()._say(value, "ordinal-masculine" if kind == "ordinal" else kind)
         # CLDR leaves thousands masculine, but it is "doscientas mil personas".
-        return re.sub(r"ientos\b(?!.*llones)", "ientas", said)
-
-    def _rule_set(self, kind: str) -> str:
-        return "spellout-ordinal-masculine" if kind == "ordinal" else super()._rule_set(kind)
+        return re.sub(r"ientos\b(?!.*llones)", "ientas", said) if kind == "feminine" else said
 
 
 class _Spanish(Locale):
