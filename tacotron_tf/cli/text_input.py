@@ -10,7 +10,7 @@ from tacotron_tf.errors import SettingsError
 from tacotron_tf.io import text as sources
 from tacotron_tf.text.documents import formats
 from tacotron_tf.text.documents.document import Document
-from tacotron_tf.text.ssml.parser import is_document as is_ssml_document
+from tacotron_tf.text.ssml import is_document as is_ssml_document
 
 
 def define_text_flags(flags: Flags) -> None:

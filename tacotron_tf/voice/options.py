@@ -17,7 +17,7 @@ from tacotron_tf.text.documents import formats
 from tacotron_tf.text.documents.document import Document, Watch
 from tacotron_tf.text.sentence import Sentence
 from tacotron_tf.text.speaker_names import speaker_shares
-from tacotron_tf.text.ssml import parser as ssml_parser
+from tacotron_tf.text.ssml import is_document
 from tacotron_tf.voice.backend import Arrays, Backend, row
 
 LIMITS = {
@@ -83,7 +83,7 @@ class Options:
 
     def is_ssml(self, text: object) -> bool:
         if self.ssml is None or not isinstance(text, str):
-            return ssml_parser.is_document(text)
+            return is_document(text)
         return self.ssml
 
     def parsed(

@@ -11,7 +11,7 @@ from tacotron_tf.audio.settings import MelSettings
 from tacotron_tf.errors import VoiceError
 from tacotron_tf.text.symbols import GAP
 from tacotron_tf.voice.backend import Arrays, Backend, row, vocode
-from tacotron_tf.voice.prosody.melody import SMOOTHING_REACH, Melody
+from tacotron_tf.voice.melody import SMOOTHING_REACH, Melody
 from tacotron_tf.voice.speech import Speech
 
 LONGEST_PIECE_SECONDS = 3.0  # Of a stream.

@@ -19,9 +19,8 @@ from tacotron_tf.text.speaker_names import is_speaker
 from tacotron_tf.voice.backend import Arrays, Backend, row
 from tacotron_tf.voice.dubbing import dub
 from tacotron_tf.voice.loading import load_backend, with_lexicon
+from tacotron_tf.voice.melody import Intonation, Melody
 from tacotron_tf.voice.options import CONTROL_OPTIONS, Options, SpeakerInputs
-from tacotron_tf.voice.prosody.intonation import Intonation
-from tacotron_tf.voice.prosody.melody import Melody
 from tacotron_tf.voice.sentence_buffer import Segment, SentenceBuffer
 from tacotron_tf.voice.sound import LONGEST_PIECE_SECONDS, Prediction, silence
 from tacotron_tf.voice.speech import Speech

@@ -8,7 +8,7 @@ import soundfile
 from tacotron_tf.audio.lpc import f32_bytes, lpc_features
 from tacotron_tf.audio.mel import log_mel
 from tacotron_tf.cli.main import main
-from tacotron_tf.voice.feature_files import read_features
+from tacotron_tf.voice.speech import read_features
 from tests import pytorch_files
 from tests.audio_files import read_audio
 from tests.voices import MEL, MEL_16K, recording, semitones, voice_folder

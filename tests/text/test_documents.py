@@ -12,7 +12,7 @@ from tacotron_tf.text.documents.formats import parse
 from tacotron_tf.text.frontend.front_end import FrontEnd
 from tacotron_tf.text.frontend.grouping import PARAGRAPH_PAUSE
 from tacotron_tf.text.settings import TextSettings
-from tacotron_tf.text.ssml.parser import is_document
+from tacotron_tf.text.ssml import is_document
 from tests.books import docx, epub, pdf
 
 ENGLISH = FrontEnd(TextSettings())

@@ -83,7 +83,7 @@ def test_a_voice_that_learnt_the_rise_keeps_its_own():
     learnt, not_learnt = with_question_mark(rising=True), with_question_mark(rising=False)
     assert rise("Was it a long day?", not_learnt) > 3
     own = learnt.synthesize("Was it a long day?")
-    with mock.patch("tacotron_tf.voice.prosody.intonation.Intonation.melody", return_value=None):
+    with mock.patch("tacotron_tf.voice.melody.Intonation.melody", return_value=None):
         np.testing.assert_array_equal(own.audio, learnt.synthesize("Was it a long day?").audio)
 
 

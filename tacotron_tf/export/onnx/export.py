@@ -5,10 +5,9 @@ import struct
 
 import onnx
 
-from tacotron_tf.export.onnx import spelling
+from tacotron_tf.export.onnx import model as vits
 from tacotron_tf.export.onnx.conversion import convert
 from tacotron_tf.export.onnx.layers import use_stand_ins
-from tacotron_tf.export.onnx.model import model_graph
 from tacotron_tf.export.words import dictionary_notice, word_sounds
 from tacotron_tf.formats.graphs import GRAPHS_FILE, OnnxGraphs, encode_graphs
 from tacotron_tf.formats.voice_folder import StoredVoice
@@ -31,20 +30,20 @@ def model_files(voice: StoredVoice) -> dict[str, bytes]:
     files = {"hyphens.fst": _hyphen_rules()}
     known = word_sounds(spec, (*_NUMBERS, *_SIGNS))
     # An entry of the lexicon cannot hold a space.
-    sounds: spelling.Sounds = {word: [x for x in each if x != GAP] for word, each in known.items()}
+    sounds: vits.Sounds = {word: [x for x in each if x != GAP] for word, each in known.items()}
     if spec.text.base_language == "en":
-        sounds = spelling.halves(sounds) | sounds
+        sounds = vits.halves(sounds) | sounds
         files |= dictionary_notice()
-    model = convert(model_graph(Graphs.of(spec, networks), sounds), named_weights(networks))
+    model = convert(vits.model_graph(Graphs.of(spec, networks), sounds), named_weights(networks))
     onnx.helper.set_model_props(model, _sherpa_metadata(spec))
-    if spelling.is_spelled(spec):
-        pieces = spelling.Spelling(spec.symbols)
+    if vits.is_spelled(spec):
+        pieces = vits.Spelling(spec.symbols)
         files["model.onnx.json"] = _piper_config(spec, pieces).encode()
         tokens = pieces.code_points
-        sounds = {word: spelling.code_points("".join(each)) for word, each in sounds.items()}
+        sounds = {word: vits.code_points("".join(each)) for word, each in sounds.items()}
     else:
         own = {name: index for index, name in enumerate(spec.symbols.symbols)}
-        tokens = own | spec.symbols.index | spelling.mark_ids(spec.symbols)
+        tokens = own | spec.symbols.index | vits.mark_ids(spec.symbols)
     sounds |= {"’": [PAD]} | {mark: [mark] for mark in _PAUSES if mark in tokens}
     lexicon = sorted(f"{word} {' '.join(each)}\n" for word, each in sounds.items())
     return files | {
@@ -73,7 +72,7 @@ def graph_files(voice: StoredVoice) -> dict[str, bytes]:
 
 
 def _sherpa_metadata(spec: VoiceSpec) -> dict[str, str]:
-    marks = spelling.mark_ids(spec.symbols).keys() - {START, GAP}
+    marks = vits.mark_ids(spec.symbols).keys() - {START, GAP}
     return {
         "model_type": "vits",
         "comment": "piper",  # It chooses the model's inputs.
@@ -101,7 +100,7 @@ def _hyphen_rules() -> bytes:
     return fst
 
 
-def _piper_config(spec: VoiceSpec, pieces: spelling.Spelling) -> str:
+def _piper_config(spec: VoiceSpec, pieces: vits.Spelling) -> str:
     ids, by_letters = pieces.code_points, spec.text.resolved_mode == "characters"
     if by_letters:  # Piper sends them as they are written.
         capitals = {name.upper(): ids[name] for name in ids if len(name.upper()) == 1}

@@ -1,4 +1,4 @@
-"""`voice/prosody/melody.py` as a graph: one sentence's prediction, with its questions' contours.
+"""`voice/melody.py` as a graph: one sentence's prediction, with its questions' contours.
 
 Shapes: L symbols, C contours, P passes of the model, T frames.
 """
@@ -10,10 +10,9 @@ import tensorflow as tf
 
 from tacotron_tf.models.acoustic import Tensors
 from tacotron_tf.text.symbols import SymbolTable
+from tacotron_tf.voice import melody
+from tacotron_tf.voice.melody import Contour
 from tacotron_tf.voice.options import LIMITS, NEUTRAL_CONTROLS
-from tacotron_tf.voice.prosody import melody
-from tacotron_tf.voice.prosody.intonation import LEARNT_RISE
-from tacotron_tf.voice.prosody.melody import Contour
 
 Predict = Callable[[tf.Tensor, Tensors], Tensors]  # Takes ids and controls, each [P, L].
 
@@ -30,7 +29,7 @@ def wanted_contours(predict: Predict, ids: tf.Tensor, contours: tf.Tensor) -> tf
         f0, contour = predicted["f0"][0, : tf.size(symbol)], Contour(*tf.unstack(row))
         voiced = tf.boolean_mask(f0, (f0 > 0) & (contour.start <= symbol) & (symbol < contour.stop))
         ending = voiced[tf.size(voiced) * 5 // 6 :]
-        return _median(ending) < _median(voiced) * 2 ** (LEARNT_RISE / 12)
+        return _median(ending) < _median(voiced) * 2 ** (melody.LEARNT_RISE / 12)
 
     def is_wanted(row: tf.Tensor) -> tf.Tensor:
         only_if_flat = Contour(*tf.unstack(row)).only_if_flat > 0

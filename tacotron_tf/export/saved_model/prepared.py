@@ -12,9 +12,9 @@ from tacotron_tf.formats.voice_folder import PathLike
 from tacotron_tf.formats.voice_spec import VoiceSpec
 from tacotron_tf.text.frontend.front_end import FrontEnd
 from tacotron_tf.text.sentence import Word
-from tacotron_tf.text.ssml.parser import is_document
+from tacotron_tf.text.ssml import is_document
 from tacotron_tf.voice.loading import read_spec
-from tacotron_tf.voice.prosody.intonation import contours
+from tacotron_tf.voice.melody import contours
 from tacotron_tf.voice.voice import SENTENCE_PAUSE
 
 PREFIX = "prepared:"

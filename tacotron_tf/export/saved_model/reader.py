@@ -18,8 +18,7 @@ from tacotron_tf.text.frontend.grouping import LONGEST_SENTENCE, PARAGRAPH_PAUSE
 from tacotron_tf.text.frontend.questions import QUESTION_WORDS
 from tacotron_tf.text.language import any_of
 from tacotron_tf.text.symbols import GAP, START
-from tacotron_tf.voice.prosody.intonation import contours
-from tacotron_tf.voice.prosody.melody import Contour, stressed_vowel
+from tacotron_tf.voice.melody import Contour, contours, stressed_vowel
 from tacotron_tf.voice.voice import SENTENCE_PAUSE
 
 MAX_CHARACTERS = 2000

@@ -16,8 +16,8 @@ from tacotron_tf.export.saved_model.reader import MAX_SYMBOLS, Script, TextReade
 from tacotron_tf.export.saved_model.rows import CONTROLS, OK, status_of
 from tacotron_tf.models.acoustic import Tensors
 from tacotron_tf.models.vocoders.base import Vocoder
+from tacotron_tf.voice.melody import Contour
 from tacotron_tf.voice.options import CONTROL_OPTIONS, NEUTRAL_CONTROLS
-from tacotron_tf.voice.prosody.melody import Contour
 from tacotron_tf.voice.runtimes import graphs as methods
 from tacotron_tf.voice.runtimes.graphs import NUMBER, Graph, Graphs, signature
 

@@ -11,7 +11,7 @@ from tacotron_tf.io.text import decode, read_text
 from tacotron_tf.text.documents.chapters import NUMERAL, plain_chapters
 from tacotron_tf.text.documents.document import LONGEST_DOCUMENT, Document, Watch
 from tacotron_tf.text.language import table
-from tacotron_tf.text.ssml.parser import is_document
+from tacotron_tf.text.ssml import is_document
 
 logger = logging.getLogger(__name__)
 

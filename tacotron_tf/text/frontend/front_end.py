@@ -14,7 +14,7 @@ from tacotron_tf.text.frontend.passage import LONGEST_NOTATION, Passage
 from tacotron_tf.text.registry import choose_scanner
 from tacotron_tf.text.sentence import Item, Sentence, Token, Word
 from tacotron_tf.text.settings import TextSettings
-from tacotron_tf.text.ssml.parser import ssml_passages
+from tacotron_tf.text.ssml import ssml_passages
 from tacotron_tf.text.symbols import SymbolTable
 
 logger = logging.getLogger(__name__)

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator
 from tacotron_tf.text.documents.document import Document
 from tacotron_tf.text.frontend.front_end import FrontEnd, NothingToSay
 from tacotron_tf.text.sentence import Sentence
-from tacotron_tf.text.ssml.parser import is_document
+from tacotron_tf.text.ssml import is_document
 from tacotron_tf.text.symbols import GAP, START
 
 logger = logging.getLogger(__name__)

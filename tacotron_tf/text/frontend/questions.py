@@ -80,13 +80,10 @@ def _asks_wh(clauses: Sequence[Sequence[str]], known: QuestionWords) -> bool:
 
 def _choice(spoken: Sequence[str], known: QuestionWords) -> int | None:
     """The place of the "or" that offers a choice."""
-    for index in reversed(range(1, len(spoken) - 1)):
-        if (
-            spoken[index] == known.alternative
-            and spoken[index + 1] not in known.no_choice_after
-            and known.no_choice_before.isdisjoint(spoken[:index])
-        ):
-            return index
+    for at in reversed(range(1, len(spoken) - 1)):
+        is_or = spoken[at] == known.alternative and spoken[at + 1] not in known.no_choice_after
+        if is_or and known.no_choice_before.isdisjoint(spoken[:at]):
+            return at
     return None
 
 

@@ -23,7 +23,7 @@ from tacotron_tf.models.registry import network_settings
 from tacotron_tf.tensorflow_setup import load_tensorflow
 from tacotron_tf.voice import assembly
 from tacotron_tf.voice.backend import row, vocode
-from tacotron_tf.voice.feature_files import FEATURE_SUFFIXES, read_features
+from tacotron_tf.voice.speech import FEATURE_SUFFIXES, read_features
 
 if TYPE_CHECKING:
     from tacotron_tf.voice.runtimes.keras_runtime import KerasVocoder

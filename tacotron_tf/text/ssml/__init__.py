@@ -1,1 +1,0 @@
-"""SSML: markup for pauses, pace, pitch, volume and pronunciation."""

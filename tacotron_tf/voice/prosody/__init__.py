@@ -1,1 +1,0 @@
-"""Changes to the melody that a model predicts: questions, exclamations and variation."""
