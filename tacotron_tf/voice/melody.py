@@ -196,7 +196,6 @@ class Intonation:
 
     def __init__(self, spec: VoiceSpec, backend: Backend) -> None:
         self._learnt = {mark for mark in "?!" if mark in spec.symbols.symbols}
-        self._language = spec.text.base_language
         self._has_controls = CONTROL_OPTIONS.keys() <= set(backend.controls)
         self._spec, self._backend = spec, backend
         self._reported: set[str] = set()
@@ -212,8 +211,8 @@ class Intonation:
         for mark in (sentence.words[span[-1]].mark for span in _marked_spans(sentence.words)):
             if not self._has_controls:
                 self._report(mark, "its model has no pitch control")
-            elif mark == "?" and self._language not in QUESTION_WORDS:
-                self._report(mark, f"there are no rules for questions in '{self._language}'")
+            elif mark == "?" and (language := self._spec.text.base_language) not in QUESTION_WORDS:
+                self._report(mark, f"there are no rules for questions in '{language}'")
         melody = None
         for each in contours(sentence, earlier, self._spec) if self._has_controls else ():
             if not each.only_if_flat or self._fails_to_rise(inputs, range(each.start, each.stop)):
@@ -237,9 +236,8 @@ class Intonation:
     def _report(self, mark: str, reason: str) -> None:
         if mark not in self._learnt | self._reported:
             self._reported.add(mark)
-            logger.warning(
-                "This voice reads '%s' as a full stop: its corpus had none, and %s.", mark, reason
-            )
+            message = "This voice reads '%s' as a full stop: its corpus had none, and %s."
+            logger.warning(message, mark, reason)
 
 
 def contours(sentence: Sentence, earlier: Sequence[Word], spec: VoiceSpec) -> Iterator[Contour]:

@@ -29,7 +29,7 @@ def read(tmp_path, monkeypatch, caplog):
         (tmp_path / name).mkdir()
         (tmp_path / name / "voice.json").write_bytes(encode_spec(spec, weights="none.npz"))
     monkeypatch.setattr(storage, "PRETRAINED", tmp_path)
-    monkeypatch.setattr("tacotron_tf.text.frontend.other_voices.PRETRAINED", tmp_path)
+    monkeypatch.setattr("tacotron_tf.text.languages.identify.PRETRAINED", tmp_path)
 
     def warnings(voice, text, strict=False):
         spec = storage.ready_voices()[voice]

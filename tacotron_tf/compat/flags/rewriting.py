@@ -54,9 +54,7 @@ def rewrite(arguments: Sequence[str]) -> list[str]:
     overrides = parse_overrides(",".join(given.pop("hparams", ())))
     new = Command({f"--{name}": given[name] for name in (*_SINGLE, "input") if name in given})
     nvidia, keithito = _among(given, NVIDIA_FLAGS), _among(given, KEITHITO_FLAGS)
-    hparams = {
-        name: _typed(name, value) for name, value in _among(overrides, KEITHITO_HPARAMS).items()
-    }
+    hparams = {name: _typed(name, x) for name, x in overrides.items() if name in KEITHITO_HPARAMS}
     is_keithito = bool(keithito) or (not nvidia and _relies_on_his_folders(given))
     if not (nvidia or is_keithito or hparams):
         return list(arguments)

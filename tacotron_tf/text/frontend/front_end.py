@@ -1,6 +1,11 @@
-"""From written text to the sentences of symbols that a model speaks."""
+"""From written text to the sentences of symbols that a model speaks.
 
+A voice's language rules and its pronouncer are imported only when it needs them.
+"""
+
+import dataclasses
 import logging
+import pkgutil
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain
@@ -9,9 +14,12 @@ from tacotron_tf.errors import TextError
 from tacotron_tf.text.documents.document import Document
 from tacotron_tf.text.frontend import paragraphs
 from tacotron_tf.text.frontend.grouping import Draft, as_one, as_sentences, stronger
-from tacotron_tf.text.frontend.other_voices import LanguageCheck, advice_on
+from tacotron_tf.text.frontend.lexicon import Pronouncer
 from tacotron_tf.text.frontend.passage import LONGEST_NOTATION, Passage
-from tacotron_tf.text.registry import choose_scanner
+from tacotron_tf.text.frontend.scanner import Scanner
+from tacotron_tf.text.g2p.characters import CharacterPronouncer
+from tacotron_tf.text.language import Language, is_letter
+from tacotron_tf.text.languages.identify import LanguageCheck, advice_on
 from tacotron_tf.text.sentence import Item, Sentence, Token, Word
 from tacotron_tf.text.settings import TextSettings
 from tacotron_tf.text.ssml import ssml_passages
@@ -22,6 +30,15 @@ logger = logging.getLogger(__name__)
 Text = str | Iterable[str] | Document
 
 _LONG_BRACES = re.compile(rf"\{{([^{{}}]{{{LONGEST_NOTATION}}})[^{{}}]")
+
+# Each is a `Language`, or a function that gives one for a region such as "gb".
+_LANGUAGES = {
+    "en": "tacotron_tf.text.languages.en.language:english",
+    "de": "tacotron_tf.text.german:GERMAN",
+    "nl": "tacotron_tf.text.dutch:DUTCH",
+    "es": "tacotron_tf.text.languages.es.language:spanish",
+    "zh": "tacotron_tf.text.languages.zh.language:MANDARIN",
+}
 
 
 class NothingToSay(TextError):
@@ -51,7 +68,7 @@ class FrontEnd:
         self, settings: TextSettings, table: SymbolTable | None = None, speakers: Sequence[str] = ()
     ) -> None:
         self.settings, self.table, self._speakers = settings, table, speakers
-        self._scanner = choose_scanner(settings, table)
+        self._scanner = _choose_scanner(settings, table)
         self._pronouncer, self.lexicon = self._scanner.pronouncer, self._scanner.lexicon
 
     def sentences(self, text: Text, ssml: bool = False, strict: bool = False) -> Iterator[Sentence]:
@@ -155,3 +172,47 @@ def _listed(dropped: Iterable[str], most: int = 8) -> str:
     kinds = list(dict.fromkeys(dropped))
     more = f" and {len(kinds) - most} more" if len(kinds) > most else ""
     return ", ".join(map(repr, kinds[:most])) + more
+
+
+def _choose_scanner(settings: TextSettings, table: SymbolTable | None) -> Scanner:
+    if settings.nvidia:
+        from tacotron_tf.text.nvidia.scanner import NvidiaScanner
+
+        return NvidiaScanner(_language(settings), settings.nvidia, settings)
+    return Scanner(_language(settings), _pronouncer(settings, table), settings.lexicon)
+
+
+def _language(settings: TextSettings) -> Language:
+    cleaners = "" if settings.nvidia else settings.cleaners
+    if cleaners in ("basic_cleaners", "transliteration_cleaners"):
+        return Language(respell=str if cleaners == "basic_cleaners" else _to_ascii)
+    if settings.base_language not in _LANGUAGES:
+        from tacotron_tf.text.languages.others import other_language
+
+        return other_language(settings)
+    found = pkgutil.resolve_name(_LANGUAGES[settings.base_language])
+    if cleaners:  # The English ones, which transliterate any script.
+        return dataclasses.replace(found(""), in_word=is_letter)
+    return found if isinstance(found, Language) else found(settings.language.lower()[3:])
+
+
+def _pronouncer(settings: TextSettings, table: SymbolTable | None) -> Pronouncer:
+    if settings.resolved_mode == "phonemes":
+        from tacotron_tf.text.g2p.english.pronouncer import EnglishPronouncer
+
+        return EnglishPronouncer()
+    if settings.resolved_mode == "pinyin":
+        from tacotron_tf.text.g2p.pinyin import PinyinPronouncer
+
+        return PinyinPronouncer()
+    if settings.resolved_mode == "espeak":
+        from tacotron_tf.text.g2p.espeak import EspeakPronouncer
+
+        return EspeakPronouncer(settings.language)
+    return CharacterPronouncer(settings.base_language, table.symbols if table else ())
+
+
+def _to_ascii(word: str) -> str:
+    from anyascii import anyascii
+
+    return "".join(char for char in anyascii(word) if char.isalnum() or char == "'")

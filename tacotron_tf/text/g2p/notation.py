@@ -8,11 +8,10 @@ from tacotron_tf.text.symbols import ARPABET, VOWELS
 
 # The first spelling of each phoneme is eSpeak's, for American English.
 _IPA = table("""
-    ɑː AA, ɑ AA, ɒ AA, a AA, aː AA, æ AE, ʌ AH, ə AH, ɐ AH, ɔː AO, ɔ AO, aʊ AW, aɪ AY, ɛ EH, e EH,
-    ɜː ER, ɜːɹ ER, ɜːr ER, ɜɹ ER, ɜr ER, ɜ ER, ɝ ER, ɝː ER, ɚ ER, eɪ EY, eː EY, ɪ IH, ɨ IH, ᵻ IH,
-    iː IY, i IY, oʊ OW, əʊ OW, o OW, oː OW, ɔɪ OY, ʊ UH, uː UW, u UW, b B, tʃ CH, ʧ CH, d D, ð DH,
-    f F, ɡ G, g G, h HH, dʒ JH, ʤ JH, k K, x K, l L, ɫ L, m M, n N, ŋ NG, p P, ɹ R, r R, s S, ʃ SH,
-    t T, ɾ T, ʔ T, θ TH, v V, w W, ʍ W, j Y, z Z, ʒ ZH, l̩ AH L, m̩ AH M, n̩ AH N""")
+    ɑː|ɑ|ɒ|a|aː AA, æ AE, ʌ|ə|ɐ AH, ɔː|ɔ AO, aʊ AW, aɪ AY, ɛ|e EH, ɜː|ɜːɹ|ɜːr|ɜɹ|ɜr|ɜ|ɝ|ɝː|ɚ ER,
+    eɪ|eː EY, ɪ|ɨ|ᵻ IH, iː|i IY, oʊ|əʊ|o|oː OW, ɔɪ OY, ʊ UH, uː|u UW, b B, tʃ|ʧ CH, d D, ð DH, f F,
+    ɡ|g G, h HH, dʒ|ʤ JH, k|x K, l|ɫ L, m M, n N, ŋ NG, p P, ɹ|r R, s S, ʃ SH, t|ɾ|ʔ T, θ TH, v V,
+    w|ʍ W, j Y, z Z, ʒ ZH, l̩ AH L, m̩ AH M, n̩ AH N""")
 _STRESS_MARKS = {"ˈ": "1", "'": "1", "ˌ": "2"}
 _ESPEAK = {
     name + stress: mark + ipa
