@@ -10,6 +10,7 @@ acoustic:
   contour:
     width: 96
     stack: {kind: convolution, blocks: 4, kernel: 7, hidden: 96, dropout: 0.1}
+    smoothing: 0.0
     liveliness: 1.12
   sharpening: 0.2
 

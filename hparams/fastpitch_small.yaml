@@ -14,8 +14,9 @@ acoustic:
   contour: # Pitch for each frame, which the vocoder then follows exactly.
     width: 48
     stack: {kind: convolution, blocks: 2, kernel: 7, hidden: 48, dropout: 0.0}
-    liveliness: 1.15
-  sharpening: 0.4
+    smoothing: 2.0
+    liveliness: 1.35 # Smoothing narrows the melody too.
+  sharpening: 0.1 # A vocoder of its own gains from 0.4, but the universal one sharpens by itself.
   learn_alignment: false # true: align while training, in place of using prepare's durations.
   aligner: {width: 48, temperature: 0.02}
 

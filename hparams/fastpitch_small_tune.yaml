@@ -4,8 +4,7 @@
 extends: fastpitch_small
 
 acoustic:
-  # A contour learnt from few sentences jitters on others. Smoothing also narrows it.
-  contour: {smoothing: 2.0, liveliness: 1.3}
+  contour: {liveliness: 1.3}
   sharpening: 0.25 # More sounds less like the speaker.
 
 # Muon takes fewer steps, and from a few minutes of speech it sounds no better.
