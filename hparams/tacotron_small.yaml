@@ -13,7 +13,7 @@ acoustic:
     prenet: {widths: [96, 48], dropout: 0.5}
     cell: gru
     attention_cell_width: 128
-    attention: {width: 48, location_filters: 16, location_kernel: 11, sharpness: 2.0, window: 2}
+    attention: {width: 48, location_filters: 16, location_kernel: 11, sharpness: 3.0, window: 2}
     width: 160
     layers: 2
     stop_token: true
@@ -24,9 +24,9 @@ acoustic:
   feature_scale: 2.0
   pitch: true
   postnet_context: 80
-  sharpening: 0.4
+  sharpening: 0.1
   sharpen_harmonics: false
-  liveliness: 1.3
+  liveliness: 1.1
 
 vocoder:
   family: source_filter
