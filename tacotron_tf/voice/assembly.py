@@ -63,11 +63,6 @@ def untrained_family(name: PathLike) -> str | None:
     return next((word for word in (GRIFFIN_LIM, LPC, NONE) if is_word(name, word)), None)
 
 
-def stand_in_name(spec: VoiceSpec) -> str:
-    """What speaks for a voice that has no trained vocoder, for a message."""
-    return "LPC synthesis" if vocoder_of(spec).family == LPC else "Griffin-Lim"
-
-
 def untrained_vocoder_alone(spec: VoiceSpec, family: str) -> StoredVoice:
     """A vocoder without weights, on the voice's features. LPC synthesis has a grid of its own."""
     mel = MelSettings(LPC_RATE, hop_size=LPC_HOP) if family == LPC else spec.mel

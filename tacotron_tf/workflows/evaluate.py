@@ -20,7 +20,7 @@ from tacotron_tf.io.outputs import check_outputs
 from tacotron_tf.progress import progress
 from tacotron_tf.text.frontend.front_end import FrontEnd
 from tacotron_tf.text.speaker_names import is_speaker
-from tacotron_tf.voice.assembly import stand_in_name
+from tacotron_tf.voice.assembly import LPC, vocoder_of
 
 logger = logging.getLogger(__name__)
 
@@ -73,7 +73,7 @@ def evaluate(request: EvaluateRequest, page: Path) -> Results:
     for system, candidate in candidates.items():
         voices[system], spec = candidate.load()
         if VOCODER not in spec.networks:
-            stand_in = stand_in_name(spec)
+            stand_in = "LPC synthesis" if vocoder_of(spec).family == LPC else "Griffin-Lim"
             notes.append(f"{candidate.name} has no trained vocoder, so {stand_in} spoke for it.")
 
     rounds = (score_prompt(prompt, voices, scorers, front_end) for prompt in prompts)

@@ -111,15 +111,12 @@ class Graphs:
         if optional and "identity/speaker_table/rows" in getattr(self.acoustic, "tables", {}):
             inputs |= signature(batch, speaker_shares=(tf.float32, (len(self.spec.speakers),)))
         graphs = {
-            "predict": Graph(self._predict, inputs),
+            "predict": Graph(lambda **x: _completed(self.vocoder, self.acoustic.infer(x)), inputs),
             "generate": generate_graph(self.vocoder, self.spec.mel, batch),
         }
         if self.encoder is not None:
             graphs["embed"] = embed_graph(self.encoder, self.spec.networks[ENCODER].mel, batch)
         return graphs
-
-    def _predict(self, **inputs: tf.Tensor) -> Tensors:
-        return _completed(self.vocoder, self.acoustic.infer(inputs))
 
     def _predict_signature(self, batch: int | None) -> Signature:
         widths = self.interface.identity  # Of each input that says who speaks, or how.
