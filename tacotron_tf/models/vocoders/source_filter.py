@@ -31,12 +31,13 @@ _CLASSES = 121  # Of pitch, half a semitone apart. One more stands for unvoiced.
 _ESTIMATOR_WIDTH = 96
 
 
-class Filters(NamedTuple):
-    pulse_gains: tf.Tensor  # [B, T, K], logarithms like the other gains
-    noise_gains: tf.Tensor  # [B, T, K]
-    phase_offsets: tf.Tensor  # [B, T, P], radians
-    noise_subframe_gains: tf.Tensor  # [B, T, settings.bursts]
-    pulse_subframe_gains: tf.Tensor | None  # [B, T, settings.bursts]
+class Filter(NamedTuple):
+    """What shapes one source. Gains are logarithms."""
+
+    gains: tf.Tensor  # [B, T, K]
+    subframe_gains: tf.Tensor | None  # [B, T, bursts], which move sound about within a frame.
+    phase_offsets: tf.Tensor | None = None  # [B, T, P]: the glottis's, in radians.
+    minimum_phase: bool = True  # As a vocal tract has. Otherwise the phase is zero.
 
 
 @register_model
@@ -89,7 +90,7 @@ class SourceFilter(Vocoder):
         mask = sequence_mask(inputs["frames"], inputs["mel"])  # [B, T, 1]
         f0 = inputs["f0"] * mask[..., 0]
         hidden = self._encode(inputs["mel"], f0, mask)  # [B, T, width]
-        filters = self._filters(hidden, inputs["mel"], f0)
+        pulse_filter, noise_filter = self._filters(hidden, inputs["mel"], f0)
 
         f0 = excitation.spread_voicing(f0, self.settings.voicing_spread) * mask[..., 0]
         source = _NOISES[self.settings.noise]
@@ -97,26 +98,10 @@ class SourceFilter(Vocoder):
         gate = tf.cast(f0 > 0, tf.float32)[..., None]
         if self.source_network is not None:
             pulses, noise = self.source_network(pulses * gate, noise, hidden, mask)
-        periodic = self._filter_pulses(pulses, gate, filters)
-        aperiodic = self._filter_noise(noise, mask, filters)
+        periodic = self._bank.apply(pulse_filter, pulses, gate)
+        aperiodic = self._bank.apply(noise_filter, noise, mask)
         real, imaginary = map(tf.add, periodic, aperiodic)  # Each [B, T, F]
         return {"audio": excitation.to_audio(real, imaginary, mask, hop), "phases": phases}
-
-    def _filter_pulses(self, pulses: tf.Tensor, gate: tf.Tensor, filters: Filters) -> Spectrum:
-        hop = self.mel.hop_size
-        if filters.pulse_subframe_gains is not None:
-            gate *= self._bank.loudness_curve(filters.pulse_subframe_gains)
-        response = self._bank.minimum_phase(filters.pulse_gains, filters.phase_offsets)
-        return multiply(excitation.spectrum(pulses, gate, hop, 4 * hop), response)
-
-    def _filter_noise(self, noise: tf.Tensor, mask: tf.Tensor, filters: Filters) -> Spectrum:
-        hop = self.mel.hop_size
-        gate = mask * self._bank.loudness_curve(filters.noise_subframe_gains)
-        real, imaginary = excitation.spectrum(noise, gate, hop, 4 * hop)
-        if self.settings.noise_phase == "minimum":
-            return multiply((real, imaginary), self._bank.minimum_phase(filters.noise_gains))
-        gain = self._bank.zero_phase(filters.noise_gains)
-        return real * gain, imaginary * gain
 
     def _encode(self, mel: tf.Tensor, f0: tf.Tensor, mask: tf.Tensor) -> tf.Tensor:
         harmonics = harmonic_template(f0, self.mel)  # [B, T, M]
@@ -125,20 +110,18 @@ class SourceFilter(Vocoder):
         features = tf.concat([(mel + 5) / 2, harmonics, pitch, voiced], axis=-1)
         return self.stack(self.input_projection(features), mask)
 
-    def _filters(self, hidden: tf.Tensor, mel: tf.Tensor, f0: tf.Tensor) -> Filters:
+    def _filters(self, hidden: tf.Tensor, mel: tf.Tensor, f0: tf.Tensor) -> tuple[Filter, Filter]:
         """Gains are offsets from the mel itself, so even an untrained vocoder is understood."""
         voiced = tf.cast(f0 > 0, tf.float32)[..., None]
         pulse, noise, phase, subframes = tf.split(self.output_projection(hidden), self._sizes, -1)
         envelope, pulse_subframes = self._bank.envelope(mel), None
         if self.pulse_burst_projection is not None:
             pulse_subframes = 2 * tf.tanh(self.pulse_burst_projection(hidden))
-        return Filters(
-            pulse_gains=tf.minimum(envelope + pulse - 2 * (1 - voiced), _LOUDEST_LOG_GAIN),
-            noise_gains=tf.minimum(envelope + noise - 2 * voiced, _LOUDEST_LOG_GAIN),
-            phase_offsets=3 * phase,
-            noise_subframe_gains=3 * tf.tanh(subframes),
-            pulse_subframe_gains=pulse_subframes,
-        )
+        pulse = tf.minimum(envelope + pulse - 2 * (1 - voiced), _LOUDEST_LOG_GAIN)
+        noise = tf.minimum(envelope + noise - 2 * voiced, _LOUDEST_LOG_GAIN)
+        is_minimum = self.settings.noise_phase == "minimum"
+        noise_filter = Filter(noise, 3 * tf.tanh(subframes), minimum_phase=is_minimum)
+        return Filter(pulse, pulse_subframes, phase_offsets=3 * phase), noise_filter
 
 
 class SourceNetwork(Block):
@@ -181,7 +164,7 @@ class FilterBank:
 
     def __init__(self, settings: SourceFilterSettings, mel: MelSettings) -> None:
         hop, top = mel.hop_size, mel.sample_rate / 2
-        hz = np.linspace(0, top, 2 * hop + 1)
+        self._hop, hz = hop, np.linspace(0, top, 2 * hop + 1)
         centres = band_edges(settings.bands - 2, 0, top)  # [K]
         self._to_bins = _interpolation(centres, hz)  # [K, F]
         self._offsets_to_bins = _interpolation(band_edges(settings.phase_bands - 2, 0, top), hz)
@@ -203,24 +186,26 @@ class FilterBank:
         """[B, T, M] -> [B, T, K]: the log gains that would give white noise this mel."""
         return tf.math.log(_transform(tf.exp(mel), self._from_mel) + 1e-9)
 
-    def zero_phase(self, log_gains: tf.Tensor) -> tf.Tensor:
+    def apply(self, filter: Filter, source: tf.Tensor, gate: tf.Tensor) -> Spectrum:
+        """The filtered spectrum of a source, [B, T, hop], where `gate`, [B, T, 1], is open."""
+        if filter.subframe_gains is not None:
+            gate *= tf.exp(_transform(filter.subframe_gains, self._to_samples))
+        real, imaginary = excitation.spectrum(source, gate, self._hop, 4 * self._hop)
+        gain = self._magnitudes(filter.gains)
+        if not filter.minimum_phase:
+            return real * gain, imaginary * gain
+        phase = _transform(filter.gains, self._to_phase)
+        if filter.phase_offsets is not None:
+            phase += _transform(filter.phase_offsets, self._offsets_to_bins)
+        return multiply((real, imaginary), (gain * tf.cos(phase), gain * tf.sin(phase)))
+
+    def _magnitudes(self, log_gains: tf.Tensor) -> tf.Tensor:
         """[B, T, K] -> [B, T, F]. A run of bins needs only the few bands that lie about it."""
         runs = []
         for matrix in np.array_split(self._to_bins, 4, axis=1):
             first, last = np.flatnonzero(matrix.any(axis=1))[[0, -1]]
             runs.append(_transform(log_gains[:, :, first : last + 1], matrix[first : last + 1]))
         return tf.exp(tf.concat(runs, axis=-1))
-
-    def minimum_phase(self, log_gains: tf.Tensor, offsets: tf.Tensor | None = None) -> Spectrum:
-        """A vocal tract's response, perhaps with the glottis's phase `offsets`, [B, T, P]."""
-        gain, phase = self.zero_phase(log_gains), _transform(log_gains, self._to_phase)
-        if offsets is not None:
-            phase += _transform(offsets, self._offsets_to_bins)
-        return gain * tf.cos(phase), gain * tf.sin(phase)
-
-    def loudness_curve(self, log_gains: tf.Tensor) -> tf.Tensor:
-        """Subframe gains -> [B, T, 2 * hop], which move sound about within a frame's window."""
-        return tf.exp(_transform(log_gains, self._to_samples))
 
 
 def _interpolation(known: np.ndarray, wanted: np.ndarray) -> np.ndarray:
