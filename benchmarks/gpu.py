@@ -93,13 +93,13 @@ def write_random_features(folder: Path, hparams: Hparams) -> None:
 
 def train_briefly(preset: str, folder: Path, hparams: str) -> None:
     import tacotron_tf
-    from tacotron_tf.training.callbacks.callback import Callback, StepLogs
+    from tacotron_tf.training.callbacks.callback import Callback, StepReport
 
     marks: list[tuple[float, int]] = []
 
     class Stopwatch(Callback):
-        def on_train_batch_end(self, batch: int, logs: StepLogs) -> None:
-            marks.append((time.time(), logs.report.frames))
+        def on_step(self, report: StepReport) -> None:
+            marks.append((time.time(), report.frames))
             if len(marks) > WARM_STEPS + 4 and marks[-1][0] - marks[WARM_STEPS][0] > TIMED_SECONDS:
                 signal.raise_signal(signal.SIGINT)
 

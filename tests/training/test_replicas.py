@@ -35,8 +35,7 @@ class Recorder(Callback):
     def __init__(self):
         self.tensors = {}
 
-    def on_train_batch_end(self, batch, logs):
-        report = logs.report
+    def on_step(self, report):
         for name, tensor in report.tensors().items():
             self.tensors[f"{report.step}/{name}"] = tensor.numpy().ravel()
 

@@ -231,8 +231,8 @@ class At(Callback):
     def __init__(self, step, action, always=False):
         self.step, self.action, self.always = step, action, always
 
-    def on_train_batch_end(self, batch, logs):
-        if logs["step"] == self.step:
+    def on_step(self, report):
+        if report.step == self.step:
             self.step = self.step if self.always else None
             self.action(self.toy)
 

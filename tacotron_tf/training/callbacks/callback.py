@@ -1,4 +1,4 @@
-"""The run's own callbacks. They have Keras's hooks, and a few more that any callback may define."""
+"""The run's own callbacks. Any other callback may define their hooks too, beside Keras's."""
 
 import math
 import sys
@@ -46,14 +46,6 @@ class StepReport:
         return interval.passed(self.before, self.after)
 
 
-class StepLogs(dict[str, float]):
-    """The `logs` of `on_train_batch_end`, with the `report` that they come from."""
-
-    def __init__(self, report: StepReport) -> None:
-        super().__init__(report.metrics, learning_rate=report.learning_rate, step=report.step)
-        self.report = report
-
-
 @dataclass(frozen=True)
 class Event:
     name: str  # Such as "start", "checkpoint", "rollback", "crash" or "end".
@@ -65,7 +57,7 @@ class Event:
 class Callback:
     """As `keras.callbacks.Callback`, but it can be made before TensorFlow is loaded."""
 
-    def on_train_batch_end(self, batch: int, logs: StepLogs) -> None:
+    def on_step(self, report: StepReport) -> None:
         """Called before the step's validation and checkpoint."""
 
     def after_step(self, report: StepReport) -> None:
@@ -125,9 +117,9 @@ class Periodic(Callback):
         self.interval = interval
         self._window = Window()
 
-    def on_train_batch_end(self, batch: int, logs: StepLogs) -> None:
-        self._window.add(logs.report)
-        self.after_step(logs.report)
+    def on_step(self, report: StepReport) -> None:
+        self._window.add(report)
+        self.after_step(report)
 
     def after_step(self, report: StepReport) -> None:
         """Asked twice, since a Keras callback may have made this step the last in between."""

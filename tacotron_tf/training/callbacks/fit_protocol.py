@@ -5,7 +5,7 @@ from typing import Any
 
 import keras
 
-from tacotron_tf.training.callbacks.callback import StepLogs, StepReport, Window
+from tacotron_tf.training.callbacks.callback import StepReport, Window
 from tacotron_tf.training.run import ActiveRun
 from tacotron_tf.training.settings import whole
 from tacotron_tf.training.state import RunState
@@ -59,7 +59,9 @@ class FitProtocol:
         self._call("on_train_batch_begin", self._steps.steps, {})
 
     def end_step(self, report: StepReport) -> None:
-        self._call("on_train_batch_end", self._steps.steps, StepLogs(report))
+        self._call("on_step", report)
+        logs = {**report.metrics, "learning_rate": report.learning_rate, "step": report.step}
+        self._call("on_train_batch_end", self._steps.steps, logs)
         self._steps.add(report)
 
     def ends_epoch(self, report: StepReport) -> bool:

@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any
 from urllib.request import Request, urlopen
 
-from tacotron_tf.training.callbacks.callback import Callback, Event, Periodic, StepLogs, StepReport
+from tacotron_tf.training.callbacks.callback import Callback, Event, Periodic, StepReport
 from tacotron_tf.training.settings import Interval, whole
 
 logger = logging.getLogger(__name__)
@@ -86,9 +86,9 @@ class MetricsLog(Periodic):
         self._path = path
         self.step: int | None = None  # The latest heard of; None until the run has begun.
 
-    def on_train_batch_end(self, batch: int, logs: StepLogs) -> None:
-        super().on_train_batch_end(batch, logs)
-        self.step = logs.report.step
+    def on_step(self, report: StepReport) -> None:
+        super().on_step(report)
+        self.step = report.step
 
     def on_metrics(self, step: int, stage: str, split: str, metrics: Mapping[str, float]) -> None:
         numbers = {name: value if math.isfinite(value) else None for name, value in metrics.items()}

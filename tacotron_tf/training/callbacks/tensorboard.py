@@ -18,7 +18,7 @@ from tensorboard.plugins.hparams import api as hp
 from tacotron_tf.config import flatten
 from tacotron_tf.io.atomic import atomic_file, write_bytes
 from tacotron_tf.training.callbacks import plots
-from tacotron_tf.training.callbacks.callback import Callback, Event, Periodic, StepLogs, StepReport
+from tacotron_tf.training.callbacks.callback import Callback, Event, Periodic, StepReport
 from tacotron_tf.training.step.ema import EMA, averaged
 from tacotron_tf.training.task import Preview, Recipe, Task
 
@@ -50,9 +50,9 @@ class TensorBoard(Periodic):
             flat = flatten(self.recipe.all_settings).items()
             hp.hparams({key: v if isinstance(v, int | float) else str(v)[:200] for key, v in flat})
 
-    def on_train_batch_end(self, batch: int, logs: StepLogs) -> None:
-        super().on_train_batch_end(batch, logs)
-        if (report := logs.report).passed(self._histogram_interval):
+    def on_step(self, report: StepReport) -> None:
+        super().on_step(report)
+        if report.passed(self._histogram_interval):
             with self._writing("train", report.step):
                 for name, tensor in report.tensors().items():
                     tf.summary.histogram(name, tf.boolean_mask(tensor, tf.math.is_finite(tensor)))
