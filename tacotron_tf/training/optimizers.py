@@ -89,9 +89,8 @@ class Adam(keras.optimizers.Optimizer):
         """Moves several variables, decay included. The caller counts the `iterations`."""
         # In float32, 1 - 0.999 ** step has only four good digits at first.
         number = tf.cast(self.iterations + 1, tf.float64)
-        first, second = (
-            1 - tf.constant(b, tf.float64) ** number for b in (self.beta_1, self.beta_2)
-        )
+        first = 1 - tf.constant(self.beta_1, tf.float64) ** number
+        second = 1 - tf.constant(self.beta_2, tf.float64) ** number
         factors = learning_rate, 1 / first, tf.sqrt(second) / first, tf.sqrt(second) * self.epsilon
         step = Step(number, *(tf.cast(each, tf.float32) for each in factors))
         for gradient, variable in zip(gradients, variables, strict=True):
@@ -225,24 +224,17 @@ def _orthogonalized(kernel: tf.Tensor, epsilon: float) -> tf.Tensor:
 def learning_rate(settings: OptimizerSettings, step: int, progress: float) -> float:
     """The rate of a stage's `step`, counted from 1, when `progress` of its budget is spent."""
     warm_up = min(1.0, step / settings.warmup_steps) if settings.warmup_steps else 1.0
-    floor = settings.final_ratio
-    match settings.schedule:
-        case "constant":
-            decay = 1.0
-        case "linear":
-            decay = floor + (1 - floor) * (1 - progress)
-        case "cosine":
-            decay = floor + (1 - floor) * _half_cosine(progress)
-        case "cosine_restarts":
-            phase = (step - 1) % settings.decay_steps / settings.decay_steps
-            decay = floor + (1 - floor) * _half_cosine(phase)
-        case "noam":
-            decay = min(1.0, math.sqrt(settings.warmup_steps / step))
-        case "inverse_root":
-            decay = min(1.0, math.sqrt(settings.decay_steps / step))
-        case "step":
-            decay = settings.decay_rate ** ((step - 1) // settings.decay_steps)
-    return settings.learning_rate * warm_up * max(decay, floor)
+    floor, period = settings.final_ratio, settings.decay_steps
+    decays = {
+        "constant": 1.0,
+        "linear": floor + (1 - floor) * (1 - progress),
+        "cosine": floor + (1 - floor) * _half_cosine(progress),
+        "cosine_restarts": floor + (1 - floor) * _half_cosine((step - 1) % period / period),
+        "noam": min(1.0, math.sqrt(settings.warmup_steps / step)),
+        "inverse_root": min(1.0, math.sqrt(period / step)),
+        "step": settings.decay_rate ** ((step - 1) // period),
+    }
+    return settings.learning_rate * warm_up * max(decays[settings.schedule], floor)
 
 
 def _half_cosine(phase: float) -> float:

@@ -35,10 +35,8 @@ class Interval:
     @classmethod
     def parse(cls, value: int | str, name: str = "interval") -> "Interval":
         """Reads 500, "500 steps", "1 epoch" or "2.5min"."""
-        match = re.fullmatch(
-            r"\s*(\d+(?:\.\d+)?)\s*(steps?|epochs?|minutes?|mins?|)\s*", str(value)
-        )
-        if not match:
+        pattern = r"\s*(\d+(?:\.\d+)?)\s*(steps?|epochs?|minutes?|mins?|)\s*"
+        if not (match := re.fullmatch(pattern, str(value))):
             raise SettingsError(
                 f"{name} is {value!r}. Give a number of steps, or say '2 epochs' or '5 minutes'."
             )

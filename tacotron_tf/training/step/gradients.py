@@ -171,13 +171,12 @@ class GradientAccumulator:
             with tape.stop_recording():
                 totals, self._counts, weights = stack(outcome.losses)
                 shares = tf.math.divide_no_nan(1.0, self._counts if counts is None else counts)
-            objective = scale * tf.add_n(
-                [
-                    tf.cast(loss.total, tf.float32) * weights[i] * shares[i]
-                    for i, loss in enumerate(outcome.losses.values())
-                    if tf.is_tensor(loss.weight) or loss.weight
-                ]
-            )
+            terms = [
+                tf.cast(loss.total, tf.float32) * weights[i] * shares[i]
+                for i, loss in enumerate(outcome.losses.values())
+                if tf.is_tensor(loss.weight) or loss.weight
+            ]
+            objective = scale * tf.add_n(terms)
         self.loss_names = list(outcome.losses)
         gradients = tape.gradient(objective, variables, unconnected_gradients="zero")
         dense = [tf.ensure_shape(g, v.shape) for g, v in zip(gradients, variables, strict=True)]
@@ -215,9 +214,8 @@ def _loop(function: Function, like: Any, micro_batches: Batch, seeds: tf.Tensor)
     count = seeds.shape[0]
 
     def call(index: tf.Tensor | int) -> tuple[Any, Any]:
-        return function(
-            *tf.nest.map_structure(lambda x: tf.gather(x, index), (micro_batches, seeds))
-        )
+        batch, seed = tf.nest.map_structure(lambda x: tf.gather(x, index), (micro_batches, seeds))
+        return function(batch, seed)
 
     if count == 1:
         sums, kept = call(0)

@@ -10,6 +10,7 @@ from tacotron_tf.training.settings import OptimizerSettings
 from tacotron_tf.training.step.compiling import compiled, when
 from tacotron_tf.training.step.gradients import Gradient
 
+Named = Mapping[str, keras.Variable]
 _OPTIMIZERS = {"adam": Adam, "lamb": LAMB, "muon": Muon, "radam": RAdam, "sgd": SGD}
 
 
@@ -21,7 +22,7 @@ class PresetUpdater:
         weights: What it trains, by name.
     """
 
-    def __init__(self, settings: OptimizerSettings, weights: Mapping[str, keras.Variable]) -> None:
+    def __init__(self, settings: OptimizerSettings, weights: Named) -> None:
         self._settings, self._weights = settings, weights
         self._strategy = tf.distribute.get_strategy()
         self.optimizer = _OPTIMIZERS[settings.name](
@@ -30,7 +31,8 @@ class PresetUpdater:
             settings.epsilon,
             weight_decay=settings.weight_decay,
         )
-        _build(self.optimizer, settings, weights)
+        self.optimizer.exclude_from_weight_decay(_undecayed(settings, weights))
+        self.optimizer.build(list(weights.values()))
 
     @property
     def state(self) -> dict[str, tf.Variable]:
@@ -75,19 +77,16 @@ class KerasUpdater:
             one strategy, so every other update gets a copy.
     """
 
-    def __init__(
-        self,
-        settings: OptimizerSettings,
-        weights: Mapping[str, keras.Variable],
-        given: keras.Optimizer,
-    ) -> None:
+    def __init__(self, settings: OptimizerSettings, weights: Named, given: keras.Optimizer) -> None:
         self._weights, self._strategy = list(weights.values()), tf.distribute.get_strategy()
         self.optimizer = given
         if given.built or tf.distribute.has_strategy():
             self.optimizer = given.from_config(given.get_config())
         # What `exclude_from_weight_decay` was told is in no config.
         pattern = getattr(given, "_exclude_from_weight_decay_pattern", None)
-        _build(self.optimizer, settings, weights, pattern and pattern.pattern)
+        names = [pattern.pattern] if pattern else None
+        self.optimizer.exclude_from_weight_decay(_undecayed(settings, weights), names)
+        self.optimizer.build(self._weights)
 
     @property
     def state(self) -> dict[str, tf.Variable]:
@@ -119,12 +118,5 @@ class KerasUpdater:
 Updater = PresetUpdater | KerasUpdater
 
 
-def _build(
-    optimizer: keras.Optimizer,
-    settings: OptimizerSettings,
-    weights: Mapping[str, keras.Variable],
-    undecayed_names: str | None = None,
-) -> None:
-    undecayed = [w for w in weights.values() if w.ndim < 2 and not settings.decay_biases_and_norms]
-    optimizer.exclude_from_weight_decay(undecayed, [undecayed_names] if undecayed_names else None)
-    optimizer.build(list(weights.values()))
+def _undecayed(settings: OptimizerSettings, weights: Named) -> list[keras.Variable]:
+    return [] if settings.decay_biases_and_norms else [w for w in weights.values() if w.ndim < 2]
