@@ -9,8 +9,6 @@ from typing import Protocol
 import numpy as np
 import tensorflow as tf
 
-_TENSOR_CORE_MULTIPLE = 8
-
 Example = dict[str, tf.Tensor]
 
 
@@ -72,12 +70,3 @@ def read_example(examples: Examples, index: tf.Tensor, seed: tf.Tensor) -> Examp
 def seed_for(purpose: str, seed: tf.Tensor) -> tf.Tensor:
     """An example's draws for different purposes are independent."""
     return tf.random.fold_in(seed, np.int64(zlib.crc32(purpose.encode())))
-
-
-def random_below(limit: tf.Tensor | int, seed: tf.Tensor, purpose: str) -> tf.Tensor:
-    return tf.random.stateless_uniform([], seed_for(purpose, seed), 0, limit, tf.int32)
-
-
-def padded_sizes(lengths: Sequence[int]) -> list[int]:
-    """Rounds lengths up to those at which a GPU multiplies fastest."""
-    return [length + -length % _TENSOR_CORE_MULTIPLE for length in lengths]

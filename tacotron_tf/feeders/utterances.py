@@ -9,21 +9,14 @@ import tensorflow as tf
 
 from tacotron_tf.corpus.store import FULL_SCALE, Clip, FeatureStore, Streams
 from tacotron_tf.errors import CorpusError, suggest
-from tacotron_tf.feeders.examples import (
-    Example,
-    Examples,
-    TensorExamples,
-    padded_sizes,
-    random_below,
-    read_example,
-    seed_for,
-)
+from tacotron_tf.feeders.examples import Example, Examples, TensorExamples, read_example, seed_for
 from tacotron_tf.io.arrays import CHECKSUM_BYTES, CHECKSUM_MARK
 
 _STORED_TYPES = {"waveform": tf.int16, "linear": tf.float16, "durations": tf.int32}
 _ONE_AXIS = ("waveform", "f0", "energy", "durations")
 # For an array of one or two axes, NumPy writes a description and pads it to a fixed size.
 _MAGIC_BYTES, _HEADER_BYTES = 10, 128
+_TENSOR_CORE_MULTIPLE = 8
 
 
 class Utterances(TensorExamples):
@@ -92,6 +85,15 @@ class Utterances(TensorExamples):
             samples = values[start * self._hop : (start + frames) * self._hop]
             return tf.pad(samples, [[0, frames * self._hop - tf.size(samples)]])
         return values if name == "durations" else values[start : start + frames]
+
+
+def padded_sizes(lengths: Sequence[int]) -> list[int]:
+    """Rounds lengths up to those at which a GPU multiplies fastest."""
+    return [length + -length % _TENSOR_CORE_MULTIPLE for length in lengths]
+
+
+def random_below(limit: tf.Tensor | int, seed: tf.Tensor, purpose: str) -> tf.Tensor:
+    return tf.random.stateless_uniform([], seed_for(purpose, seed), 0, limit, tf.int32)
 
 
 class StreamReader:

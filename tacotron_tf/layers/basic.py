@@ -89,9 +89,8 @@ class Block(keras.Layer, metaclass=_BlockType):
     def _trackable_children(self, save_type: str = "checkpoint", **kwargs: Any) -> dict[str, Any]:
         """TensorFlow's hook. By itself, a checkpoint passes over layers in lists and dicts."""
         children = super()._trackable_children(save_type, **kwargs)
-        return (
-            children | named_weights({"weights": self}) if save_type == "checkpoint" else children
-        )
+        weights = named_weights({"weights": self}) if save_type == "checkpoint" else {}
+        return children | weights
 
 
 def dense(

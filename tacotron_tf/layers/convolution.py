@@ -44,12 +44,9 @@ def convolve_strided(x: tf.Tensor, kernel: tf.Tensor, bias: tf.Tensor, stride: i
     groups = x.shape[-1] // kernel.shape[1]
     padding = [[0, 0], [0, 0], [kernel.shape[0] // 2] * 2, [0, 0]]
     # TensorFlow's own grouped convolution has no gradient on a CPU.
-    parts = (
-        tf.split(each, groups, 3) for each in (tf.expand_dims(x, 1), tf.expand_dims(kernel, 0))
-    )
-    y = tf.concat(
-        [tf.nn.conv2d(*pair, [1, stride], padding) for pair in zip(*parts, strict=True)], 3
-    )
+    lines = tf.split(tf.expand_dims(x, 1), groups, 3)
+    pairs = zip(lines, tf.split(tf.expand_dims(kernel, 0), groups, 3), strict=True)
+    y = tf.concat([tf.nn.conv2d(*pair, [1, stride], padding) for pair in pairs], 3)
     return tf.squeeze(_biased(y, bias), 1)
 
 

@@ -11,7 +11,7 @@ from tacotron_tf.layers.basic import Block, sequence_mask
 
 Size = TypeVar("Size", int, tf.Tensor)
 
-_TYPICAL_LOG_MEL, _TYPICAL_SPREAD = -5.5, 2.0
+TYPICAL_LOG_MEL, _TYPICAL_SPREAD = -5.5, 2.0
 
 
 class SymmetricConv2D(Block):
@@ -56,7 +56,7 @@ def halving_convs(widths: Sequence[int], **options: Any) -> list[SymmetricConv2D
 
 def standardised(mel: tf.Tensor) -> tf.Tensor:
     """A log-mel of speech, brought to about zero mean and unit deviation."""
-    return (mel - _TYPICAL_LOG_MEL) / _TYPICAL_SPREAD
+    return (mel - TYPICAL_LOG_MEL) / _TYPICAL_SPREAD
 
 
 def as_image(mel: tf.Tensor, frames: tf.Tensor) -> tf.Tensor:

@@ -9,17 +9,10 @@ import contextvars
 import itertools
 import zlib
 from collections.abc import Iterator, Sequence
-from typing import NamedTuple
 
 import tensorflow as tf
 
-
-class _Scope(NamedTuple):
-    seed: tf.Tensor
-    draws: Iterator[int]
-    in_function: bool
-
-
+_Scope = tuple[tf.Tensor, Iterator[int], bool]  # Its seed, its draws, and whether it is traced.
 _scope: contextvars.ContextVar[_Scope | None] = contextvars.ContextVar("scope", default=None)
 
 
@@ -33,7 +26,7 @@ def random_scope(seed: tf.Tensor | Sequence[int | tf.Tensor] | int) -> Iterator[
         seed: One whole number, or a pair such as the run's seed and the step.
     """
     pair = tf.broadcast_to(tf.cast(seed, tf.int32), [2])
-    token = _scope.set(_Scope(pair, itertools.count(), tf.inside_function()))
+    token = _scope.set((pair, itertools.count(), tf.inside_function()))
     try:
         yield
     finally:
@@ -46,12 +39,13 @@ def next_seed() -> tf.Tensor:
         seed = tf.random.uniform([2], maxval=2**31 - 1, dtype=tf.int32)
         replica = tf.distribute.get_replica_context()  # Seeded alike, replicas would draw alike.
         return seed + tf.cast(replica.replica_id_in_sync_group, tf.int32) if replica else seed
-    if tf.inside_function() and not scope.in_function:
+    seed, draws, is_traced = scope
+    if tf.inside_function() and not is_traced:
         raise RuntimeError(
             "Open random_scope inside the tf.function. From outside, its first seed would be "
             "traced as a constant, and every step would drop the same units."
         )
-    return fold_in(scope.seed, next(scope.draws))
+    return fold_in(seed, next(draws))
 
 
 def fold_in(seed: tf.Tensor, key: str | int) -> tf.Tensor:

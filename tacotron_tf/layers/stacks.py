@@ -106,10 +106,9 @@ class SelfAttention(Block):
         padding = tf.reshape(1 - mask, [rows, 1, 1, steps])
         weights = tf.nn.softmax(tf.cast(scores, tf.float32) - 1e9 * padding)
         weights = tf.cast(self.dropout(weights, training=training), value.dtype)
-        joined = tf.transpose(weights @ value, [0, 2, 1, 3])
-        return self.output_projection(
-            tf.reshape(joined, [rows, steps, self.heads * self.head_size])
-        )
+        by_step = tf.transpose(weights @ value, [0, 2, 1, 3])
+        joined = tf.reshape(by_step, [rows, steps, self.heads * self.head_size])
+        return self.output_projection(joined)
 
 
 class BatchNormedConv(Block):

@@ -5,7 +5,6 @@ import contextvars
 import math
 import re
 from collections.abc import Iterator, Mapping, Sequence
-from typing import NamedTuple
 
 import keras
 import numpy as np
@@ -17,15 +16,9 @@ from tacotron_tf.formats.migrations import FORMER_ATTRIBUTES, STORED_NAMES
 _KERAS_NAMES = {"gamma": "scale", "beta": "bias", "embeddings": "rows"}
 _MISFIT = "The weights do not fit the settings"
 # How many more values and tensors the networks being built may ask for.
-_room: contextvars.ContextVar[tuple[float, float] | None] = contextvars.ContextVar(
-    "room", default=None
-)
+_room = contextvars.ContextVar("room", default=(math.inf, math.inf))
 
-
-class _Found(NamedTuple):
-    name: str
-    weight: keras.Variable
-    layer: keras.Layer
+_Found = tuple[str, keras.Variable, keras.Layer]  # A weight, with its name and its layer.
 
 
 def named_weights(networks: Mapping[str, keras.Layer]) -> dict[str, keras.Variable]:
@@ -35,7 +28,7 @@ def named_weights(networks: Mapping[str, keras.Layer]) -> dict[str, keras.Variab
     on how a layer was made. A layer's `stored_names` gives an attribute another
     name in the files, or with "" no part in the name.
     """
-    return {found.name: found.weight for found in _find(networks)}
+    return {name: weight for name, weight, _ in _find(networks)}
 
 
 def weight_values(networks: Mapping[str, keras.Layer]) -> dict[str, np.ndarray]:
@@ -65,11 +58,9 @@ def assign_weights(networks: Mapping[str, keras.Layer], values: Mapping[str, np.
 
 def unbuilt_layers(network: keras.Layer) -> list[keras.Layer]:
     """The layers that would make their weights only when they are first called."""
+    unbuilt = (layer for layer in network._flatten_layers() if not layer.built)
     no_weights_to_make = (keras.Layer.build, keras.Model.build)
-    layers = network._flatten_layers()
-    return [
-        each for each in layers if not each.built and type(each).build not in no_weights_to_make
-    ]
+    return [layer for layer in unbuilt if type(layer).build not in no_weights_to_make]
 
 
 def require_built(networks: Mapping[str, keras.Layer]) -> None:
@@ -103,8 +94,7 @@ def no_larger_than(values: Mapping[str, np.ndarray]) -> Iterator[None]:
 
 def reserve(*shape: int) -> None:
     """Called before a weight is made."""
-    if (room := _room.get()) is None:
-        return
+    room = _room.get()
     values, tensors = room[0] - math.prod(shape), room[1] - 1
     if min(values, tensors) < 0:
         raise VoiceError(f"{_MISFIT}, which describe a far larger network.")
@@ -138,18 +128,18 @@ def _find(networks: Mapping[str, keras.Layer]) -> Iterator[_Found]:
     for role, network in networks.items():
         found = list(_walk(network, role, private=False))
         yield from found
-        if unnamed := set(map(id, network.weights)) - {id(each.weight) for each in found}:
-            for each in _walk(network, role, private=True):
-                if id(each.weight) in unnamed:
-                    unnamed.remove(id(each.weight))
-                    yield each
+        if unnamed := set(map(id, network.weights)) - {id(weight) for _, weight, _ in found}:
+            for name, weight, layer in _walk(network, role, private=True):
+                if id(weight) in unnamed:
+                    unnamed.remove(id(weight))
+                    yield name, weight, layer
 
 
 def _walk(layer: keras.Layer, path: str, private: bool) -> Iterator[_Found]:
     for name, value in _attributes(layer, private):
         for place, part in _parts(value, f"{path}/{name}" if name else path):
             if isinstance(part, keras.Variable):
-                yield _Found(place, part, layer)
+                yield place, part, layer
             else:
                 yield from _walk(part, place, private)
 

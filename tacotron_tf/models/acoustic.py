@@ -28,9 +28,8 @@ class Objective:
     @property
     def ramp(self) -> tf.Tensor:
         """A factor that rises from 0 to 1, for the losses that an untrained model cannot use."""
-        return tf.clip_by_value(
-            (self.progress - self.settings.ramp_start) / self.settings.ramp, 0, 1
-        )
+        start, length = self.settings.ramp_start, self.settings.ramp
+        return tf.clip_by_value((self.progress - start) / length, 0, 1)
 
 
 @dataclass(frozen=True)

@@ -5,8 +5,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from tacotron_tf.feeders.examples import padded_sizes
 from tacotron_tf.feeders.sampler import BucketSampler, bucket_of, fit_buckets
+from tacotron_tf.feeders.utterances import padded_sizes
 
 lengths = st.lists(st.integers(1, 500), min_size=1, max_size=80)
 

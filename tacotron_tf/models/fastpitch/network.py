@@ -9,6 +9,7 @@ from tacotron_tf.audio.settings import MelSettings
 from tacotron_tf.dsp.pitch import harmonic_template
 from tacotron_tf.dsp.sharpening import sharpen
 from tacotron_tf.layers.basic import Block, Tensors, dense, embedding, sequence_mask
+from tacotron_tf.layers.images import TYPICAL_LOG_MEL
 from tacotron_tf.layers.length_regulator import HardAlignment, LengthRegulator
 from tacotron_tf.layers.losses import DISTANCES, Loss, contour_losses, masked_mean
 from tacotron_tf.layers.settings import StackSettings
@@ -26,8 +27,6 @@ from tacotron_tf.models.fastpitch.variance import (
     SymbolPitchAdaptor,
 )
 from tacotron_tf.models.registry import register_model
-
-TYPICAL_LOG_MEL = -5.5
 
 
 @register_model

@@ -13,14 +13,7 @@ from typing import NamedTuple
 
 import tensorflow as tf
 
-from tacotron_tf.layers.basic import (
-    Block,
-    Dropout,
-    Tensors,
-    all_steps,
-    conv1d,
-    dense,
-)
+from tacotron_tf.layers.basic import Block, Dropout, Tensors, all_steps, conv1d, dense
 from tacotron_tf.layers.recurrent import CELLS, State
 from tacotron_tf.layers.scan import Multiply, multiplier, scan
 from tacotron_tf.models.conditioning.network import SpeakerVectors

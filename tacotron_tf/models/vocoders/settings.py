@@ -13,6 +13,7 @@ OUTER_KERNEL = 7  # Of HiFi-GAN's first and last convolutions.
 
 _FLOOR = Bound("be -4 or less", lambda floor: -math.inf < floor <= -4)
 _STREAMS = Bound("be of the kind convolution, to stream", lambda stack: stack.kind == "convolution")
+_ODD = Bound("list odd numbers", lambda kernels: all(kernel % 2 for kernel in kernels))
 LocalStack = Annotated[StackSettings, _STREAMS]
 
 
@@ -67,7 +68,7 @@ class HiFiGANSettings(NetworkSettings):
     upsample_kernels: tuple[int, ...] = (16, 16, 4, 4)  # Of each transposed convolution.
     # How many convolutions each residual step has. The original calls these "1" and "2".
     block: Literal["double", "single"] = "double"
-    block_kernels: tuple[int, ...] = (3, 7, 11)  # A stage averages one block of each kernel.
+    block_kernels: Annotated[Sizes, _ODD] = (3, 7, 11)  # A stage averages one block of each kernel.
     # The dilations within each of those blocks.
     block_dilations: tuple[tuple[int, ...], ...] = ((1, 3, 5), (1, 3, 5), (1, 3, 5))
 
@@ -83,10 +84,6 @@ class HiFiGANSettings(NetworkSettings):
             and all(k >= r and (k - r) % 2 == 0 for k, r in zip(kernels, rates, strict=True)),
             f"upsample_kernels must exceed each of the rates {list(rates)} by 0, 2, 4, ..., "
             f"which {list(kernels)} do not.",
-        )
-        config.require(
-            bool(self.block_kernels) and all(k > 0 and k % 2 for k in self.block_kernels),
-            f"block_kernels must list odd numbers above 0, not {list(self.block_kernels)}.",
         )
         config.require(
             len(self.block_dilations) == len(self.block_kernels)

@@ -3,7 +3,6 @@
 import logging
 from collections.abc import Sequence
 from pathlib import Path
-from typing import NamedTuple
 
 import numpy as np
 import tensorflow as tf
@@ -25,10 +24,7 @@ _TILT_TERMS = 6
 _LONGEST_ECHO_SECONDS = 2.0
 _QUIETEST_POWER = 1e-8  # A silent stretch of a noise is not amplified without end.
 
-
-class _File(NamedTuple):
-    path: Path
-    seconds: float
+_File = tuple[Path, float]  # A recording, and its seconds.
 
 
 class Augmentation:
@@ -38,10 +34,10 @@ class Augmentation:
         self._settings, self._rate = settings, rate
         self._rooms = _list_audio(extras.reverberation, "--reverberation")
         self._noises: dict[str, list[_File]] = {}
-        for file in _list_audio(extras.noise, "--noise"):
-            folders = {part.lower() for part in file.path.relative_to(extras.noise or "").parts}
+        for path, seconds in _list_audio(extras.noise, "--noise"):
+            folders = {part.lower() for part in path.relative_to(extras.noise or "").parts}
             kind = next((name for name in ("speech", "music") if name in folders), "noise")
-            self._noises.setdefault(kind, []).append(file)
+            self._noises.setdefault(kind, []).append((path, seconds))
 
     def __bool__(self) -> bool:
         return bool(self._rooms or self._noises)
@@ -53,7 +49,7 @@ class Augmentation:
         return mixed * np.sqrt(_power(speech) / _power(mixed))
 
     def _echo(self, speech: np.ndarray, random: np.random.Generator) -> np.ndarray:
-        room = self._rooms[random.integers(len(self._rooms))]
+        room, _ = self._rooms[random.integers(len(self._rooms))]
         response = self._read(room, 0.0, _LONGEST_ECHO_SECONDS)
         if not response.any():
             return speech
@@ -66,15 +62,15 @@ class Augmentation:
         files, seconds = self._noises[kind], len(speech) / self._rate
         total = np.zeros_like(speech)
         for _ in range(random.integers(2, 4) if kind == "speech" else 1):  # A babble of 2 or 3.
-            file = files[random.integers(len(files))]
-            start = random.uniform(0, max(file.seconds - seconds, 0))
-            noise = np.resize(self._read(file, start, seconds), len(speech))
+            path, length = files[random.integers(len(files))]
+            start = random.uniform(0, max(length - seconds, 0))
+            noise = np.resize(self._read(path, start, seconds), len(speech))
             ratio = 10 ** (random.uniform(*getattr(self._settings, f"{kind}_snr")) / 10)
             total += noise * np.sqrt(_power(speech) / _power(noise) / ratio)
         return total
 
-    def _read(self, file: _File, start: float, seconds: float) -> np.ndarray:
-        with open_audio(file.path, start) as source:
+    def _read(self, path: Path, start: float, seconds: float) -> np.ndarray:
+        with open_audio(path, start) as source:
             return source.read_mono(self._rate, seconds)
 
 
@@ -145,7 +141,7 @@ def _list_audio(folder: Path | None, flag: str) -> list[_File]:
     for path in map(Path, filter(is_audio, walk(folder))):
         try:
             with open_audio(path) as source:
-                files.append(_File(path, source.seconds))
+                files.append((path, source.seconds))
         except AudioError as error:
             faults.append(error)
     if faults:

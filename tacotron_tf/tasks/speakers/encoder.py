@@ -70,13 +70,8 @@ class SpeakerEncoderTask(ModelTask):
                 f"{len(self._trained) * each}."
             )
         self._batch_size = data.batch_size
-        return SpeakerSampler(
-            examples.lengths,
-            data.batch_size,
-            seed=seed,
-            speakers=examples.speakers,
-            group_size=each,
-        )
+        lengths, people = examples.lengths, examples.speakers
+        return SpeakerSampler(lengths, data.batch_size, seed=seed, speakers=people, group_size=each)
 
     def compute(self, batch: Batch, step: Step) -> Outcome:
         real = real_rows(batch)

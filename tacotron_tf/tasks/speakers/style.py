@@ -14,13 +14,13 @@ import tensorflow as tf
 
 from tacotron_tf.corpus.store import Clip, FeatureStore, Split
 from tacotron_tf.errors import SettingsError
-from tacotron_tf.feeders.examples import Example, Examples, random_below, seed_for
-from tacotron_tf.feeders.utterances import Annotated, ClipPool
+from tacotron_tf.feeders.examples import Example, Examples, seed_for
+from tacotron_tf.feeders.utterances import Annotated, ClipPool, random_below
 from tacotron_tf.layers.basic import Block, dense, sequence_mask
 from tacotron_tf.layers.images import as_image, column_mask, halved, halving_convs
 from tacotron_tf.layers.losses import real_rows, row_mean
 from tacotron_tf.models.acoustic import Objective
-from tacotron_tf.models.conditioning.references import ReferenceEncoder
+from tacotron_tf.models.conditioning.network import ReferenceEncoder
 from tacotron_tf.models.conditioning.settings import ReferenceEncoderSettings
 from tacotron_tf.models.tacotron.settings import TacotronLossSettings, TeacherForcing
 from tacotron_tf.tasks.acoustic.task import TacotronTask

@@ -4,11 +4,13 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Annotated, Literal
 
-from tacotron_tf.config import Count, Share, at_least, require
+from tacotron_tf.config import Bound, Count, Share, at_least, require
 from tacotron_tf.models.registry import FAMILIES, families_like
 from tacotron_tf.tasks.settings import TaskSettings
 
 Width = Annotated[int, at_least(32)]  # Of a discriminator, whose first layer is far narrower.
+_BY_FOUR = Bound("be multiples of 4", lambda sizes: all(n > 0 and n % 4 == 0 for n in sizes))
+FFTSizes = Annotated[tuple[int, ...], _BY_FOUR]
 
 
 @dataclass(frozen=True)
@@ -74,7 +76,7 @@ class GANTaskSettings(CropSettings):
     discriminators: Literal["universal", "hifigan"] = "universal"
     periods: tuple[int, ...] = (2, 3, 5, 7, 11)  # In samples, one for each discriminator.
     period_width: Width = 512  # Of the widest layer. Spectrograms' discriminators scale with it.
-    fft_sizes: tuple[int, ...] = (2048, 768, 256, 64)  # In samples, one for each discriminator.
+    fft_sizes: FFTSizes = (2048, 768, 256, 64)  # In samples, one for each discriminator.
     scales: Count = 3  # How many discriminators hear the sound, each at half the last one's rate.
     scale_width: Width = 1024  # Of their widest layer.
     level_for_discriminators: bool = True  # They hear every crop equally loud.
@@ -94,10 +96,6 @@ class GANTaskSettings(CropSettings):
         require(
             min(self.periods, default=others) > 0,
             "periods must be above 0, and may be empty only if there are other discriminators.",
-        )
-        require(
-            all(size > 0 and size % 4 == 0 for size in self.fft_sizes),
-            f"fft_sizes must be multiples of 4, not {list(self.fft_sizes)}.",
         )
 
     @property
