@@ -13,7 +13,6 @@ from concurrent.futures import Executor, Future, ThreadPoolExecutor
 from pathlib import Path
 from typing import Any, Self, TypeVar
 
-import filelock
 import loky
 from threadpoolctl import threadpool_limits
 
@@ -21,7 +20,7 @@ from tacotron_tf.corpus.entries import Findings
 from tacotron_tf.corpus.settings import FeatureSettings
 from tacotron_tf.corpus.store import Streams
 from tacotron_tf.errors import CorpusError, SettingsError
-from tacotron_tf.io.atomic import remove_partials, write_text
+from tacotron_tf.io.atomic import remove_partials, take_lock, write_text
 from tacotron_tf.io.folders import FEATURE_STORE
 from tacotron_tf.io.outputs import check_folder
 from tacotron_tf.progress import progress
@@ -30,7 +29,6 @@ Job = TypeVar("Job")
 Result = TypeVar("Result")
 
 JOURNAL = "journal.jsonl"
-_LOCK = ".lock"
 _JOBS_WORTH_A_PROCESS = 100  # Starting one takes a second or two.
 _ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
 
@@ -93,14 +91,9 @@ class Workspace(contextlib.ExitStack):
             check_folder(self.root, "--output", FEATURE_STORE)
         except SettingsError as error:
             raise CorpusError(str(error)) from None
-        self.root.mkdir(parents=True, exist_ok=True)
+        busy = CorpusError(f"Another command is writing to {self.root}. Wait for it to end.")
         with contextlib.ExitStack() as exits:
-            try:
-                exits.enter_context(filelock.FileLock(self.root / _LOCK, timeout=0))
-            except filelock.Timeout:
-                raise CorpusError(
-                    f"Another command is writing to {self.root}. Wait for it to end."
-                ) from None
+            exits.callback(take_lock(self.root, busy))
             for below in ("", "cuts/*", "streams/*/*"):  # A worker that is killed leaves some.
                 exits.callback(remove_partials, self.root, below)
             self.journal = Journal(self.root / JOURNAL)

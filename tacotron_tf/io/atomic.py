@@ -1,4 +1,4 @@
-"""Write beside the target, then rename, so that no reader ever meets half a file."""
+"""Write beside the target, then rename, so that no reader meets half a file; and lock a folder."""
 
 import contextlib
 import errno
@@ -7,13 +7,14 @@ import shutil
 import signal
 import threading
 import uuid
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from types import FrameType
 
 from tacotron_tf.errors import TacotronError
 
 PARTIAL_PREFIX = ".partial-"
+LOCK_FILE = ".lock"
 
 _SIGNALS = [each for each in signal.Signals if each.name in ("SIGTERM", "SIGHUP")]
 
@@ -51,6 +52,27 @@ def write_bytes(path: Path, content: bytes, durable: bool = True) -> None:
 def write_text(path: Path, text: str) -> None:
     """A file's name within `text` need not be valid Unicode. It is escaped, as JSON would."""
     write_bytes(path, text.encode("utf-8", "backslashreplace"))
+
+
+def link_or_copy(source: Path | str, target: Path | str) -> None:
+    """For a file that is only ever replaced whole, a hard link is as good as a copy."""
+    try:
+        os.link(source, target)
+    except OSError:  # Another disk, or one without hard links.
+        shutil.copyfile(source, target)
+
+
+def take_lock(folder: Path, refusal: TacotronError) -> Callable[[], None]:
+    """Makes and locks the folder, and returns what frees it. So does any end of the process."""
+    import filelock  # Slow to import.
+
+    folder.mkdir(parents=True, exist_ok=True)
+    lock = filelock.FileLock(folder / LOCK_FILE)
+    try:
+        lock.acquire(timeout=0)
+    except filelock.Timeout:
+        raise refusal from None
+    return lock.release
 
 
 def remove_partials(folder: Path, below: str = "") -> None:

@@ -10,10 +10,8 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-import filelock
-
 from tacotron_tf.errors import TacotronError, TrainingError
-from tacotron_tf.io.atomic import remove_partials
+from tacotron_tf.io.atomic import LOCK_FILE, remove_partials, take_lock
 from tacotron_tf.training.callbacks.callback import Callback, Event
 from tacotron_tf.training.callbacks.logs import MetricsLog, Slack
 from tacotron_tf.training.callbacks.mirror import Mirror
@@ -24,7 +22,6 @@ from tacotron_tf.training.launch import Launch, Workers, clean_commit
 
 logger = logging.getLogger(__name__)
 
-_LOCK = ".lock"
 # What a new run would overwrite, append to or rotate out.
 _WRITTEN = ("hparams.yaml", "metrics.jsonl", "train.log", "best/voice.json", "samples/step-*")
 _WRITTEN_CHECKPOINTS = ("checkpoint", "ckpt-*", "features.jsonl")
@@ -140,19 +137,14 @@ def _locked(run: ActiveRun) -> Iterator[None]:
     is_new = not folder.exists()
     if not is_new and not folder.is_dir():
         raise TrainingError(f"--run_dir {folder} is a file. Name a folder.")
-    folder.mkdir(parents=True, exist_ok=True)
-    lock = filelock.FileLock(folder / _LOCK)
-    try:
-        lock.acquire(timeout=0)
-    except filelock.Timeout:
-        remedy = "Stop it, or use another --run_dir."
-        raise TrainingError(f"Another process is training in {folder}. {remedy}") from None
+    busy = f"Another process is training in {folder}. Stop it, or use another --run_dir."
+    release = take_lock(folder, TrainingError(busy))
     try:
         yield
     finally:
-        lock.release()
+        release()
         # A run that was refused before it began leaves no litter.
-        if is_new and {path.name for path in folder.iterdir()} <= {_LOCK, "train.log"}:
+        if is_new and {path.name for path in folder.iterdir()} <= {LOCK_FILE, "train.log"}:
             shutil.rmtree(folder, ignore_errors=True)
 
 

@@ -1,9 +1,7 @@
 """What a teacher makes of each clip, written as a feature store and as files named by clip."""
 
 import json
-import os
 import re
-import shutil
 from collections.abc import Collection, Iterable
 from dataclasses import replace
 from pathlib import Path
@@ -13,7 +11,7 @@ import numpy as np
 from tacotron_tf.corpus.features.extraction import voiced_sums
 from tacotron_tf.corpus.store import MANIFEST, Clip, FeatureStore, Streams, array_key
 from tacotron_tf.io.arrays import write_array
-from tacotron_tf.io.atomic import atomic_file, write_text
+from tacotron_tf.io.atomic import atomic_file, link_or_copy, write_text
 
 VERSION = 1
 SUMMARY = "extracted.json"
@@ -87,20 +85,12 @@ def _store(
     for name, key in keys.items():
         if not streams.holds(name, key):
             source.read(clip, name)  # Says so, if it is damaged.
-            _link(Streams(source.path).path(name, key), streams.path(name, key))
+            with atomic_file(streams.path(name, key), durable=False) as temporary:
+                link_or_copy(Streams(source.path).path(name, key), temporary)
     for name in (name for name in _TEACHERS_STREAMS if name in given):
         keys[name] = array_key(given[name])
         streams.write(name, keys[name], given[name])
     return replace(clip, keys=keys)
-
-
-def _link(source: Path, target: Path) -> None:
-    """A stream's file is never changed in place, so two stores can share it."""
-    with atomic_file(target, durable=False) as temporary:
-        try:
-            os.link(source, temporary)
-        except OSError:  # Another disk, or one without hard links.
-            shutil.copyfile(source, temporary)
 
 
 def _statistics(sums: np.ndarray) -> dict[str, float]:

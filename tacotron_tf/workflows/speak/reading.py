@@ -16,6 +16,7 @@ import numpy as np
 from tacotron_tf.audio.io.encoding import Chunks, encode_stream
 from tacotron_tf.audio.io.tags import Tags
 from tacotron_tf.errors import SettingsError, TextError, count
+from tacotron_tf.io.atomic import LOCK_FILE, take_lock
 from tacotron_tf.io.outputs import PathLike, check_outputs
 from tacotron_tf.text.documents.document import Document
 from tacotron_tf.voice import speech
@@ -194,24 +195,16 @@ def work_folder(output: Path, is_folder: bool) -> Path:
 @contextlib.contextmanager
 def claim(output: Path, is_folder: bool) -> Iterator[Path]:
     """Yields the output's locked `work_folder`, and removes that afterwards if it is empty."""
-    import filelock  # Slow to import.
-
     folder = work_folder(output, is_folder)
     made = [folder, *itertools.takewhile(lambda parent: not parent.exists(), folder.parents)]
-    folder.mkdir(parents=True, exist_ok=True)
-    lock = filelock.FileLock(folder / ".lock")
-    try:
-        lock.acquire(timeout=0)
-    except filelock.Timeout:
-        raise SettingsError(
-            f"Another command is writing {output}. Wait for it, or choose another output."
-        ) from None
+    busy = f"Another command is writing {output}. Wait for it, or choose another output."
+    release = take_lock(folder, SettingsError(busy))
     try:
         yield folder
     finally:
         with contextlib.suppress(OSError):  # Windows removes the file as it lets go of it.
-            Path(lock.lock_file).unlink()
-        lock.release()
+            (folder / LOCK_FILE).unlink()
+        release()
         with contextlib.suppress(OSError):  # It holds work to carry on, or the output itself.
             for each in made:
                 each.rmdir()

@@ -3,7 +3,6 @@
 import contextlib
 import dataclasses
 import logging
-import os
 import shutil
 import tempfile
 from collections import Counter
@@ -17,7 +16,7 @@ from tacotron_tf.corpus.readers.options import ReadingOptions
 from tacotron_tf.corpus.settings import WAVEFORM_VERSION, FeatureSettings
 from tacotron_tf.corpus.store import Clip, FeatureStore
 from tacotron_tf.errors import CorpusError
-from tacotron_tf.io.atomic import PARTIAL_PREFIX
+from tacotron_tf.io.atomic import PARTIAL_PREFIX, link_or_copy
 from tacotron_tf.tasks.settings import Extras
 from tacotron_tf.training.checkpointing.records import read_records
 from tacotron_tf.training.run import ActiveRun
@@ -82,7 +81,11 @@ def prepared(request: TrainRequest, run: ActiveRun, hparams: Hparams) -> Feature
         store.save()
         folder.mkdir(exist_ok=True)
         for path in sorted(Path(scratch).rglob("*")):
-            _move_if_new(path, folder / path.relative_to(scratch))
+            target = folder / path.relative_to(scratch)
+            if path.is_dir():
+                target.mkdir(exist_ok=True)
+            elif not (target.exists() and target.samefile(path)):
+                shutil.move(path, target)
     return dataclasses.replace(store, path=folder)
 
 
@@ -190,18 +193,9 @@ def _content(clip: Clip) -> tuple[str, str, str]:
 
 
 def _share(source: str, target: str) -> None:
-    """Arrays and audio are only ever replaced whole, so a hard link is as good as a copy."""
-    if source.endswith((".npy", ".wav", ".flac")):
-        with contextlib.suppress(OSError):  # Not every file system has them.
-            return os.link(source, target)
-    shutil.copyfile(source, target)
-
-
-def _move_if_new(source: Path, target: Path) -> None:
-    if source.is_dir():
-        target.mkdir(exist_ok=True)
-    elif not (target.exists() and target.samefile(source)):
-        shutil.move(source, target)
+    """Arrays and audio are only ever replaced whole. Other files may be changed in place."""
+    copy = link_or_copy if source.endswith((".npy", ".wav", ".flac")) else shutil.copyfile
+    copy(source, target)
 
 
 def check_extras(request: TrainRequest, hparams: Hparams) -> None:
