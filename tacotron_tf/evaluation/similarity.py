@@ -47,8 +47,7 @@ class SpeakerSimilarity:
         self._store = store
         self._speakers = {speaker.name: index for index, speaker in enumerate(store.speakers)}
         self._default = self._speakers.get(default_speaker, 0)
-        encoder = read_encoder()
-        self._mel, self._encode = encoder.spec.mel, embedder(encoder)
+        self._embed = speech_embedder()
         self._enrolment = functools.cache(self._enrol)
 
     def scores(self, prompts: Sequence[Prompt], speech: Sequence[Rendition]) -> dict[int, float]:
@@ -91,12 +90,19 @@ class SpeakerSimilarity:
         usable = [embedding for embedding in embeddings if embedding is not None]
         return usable if len(usable) >= 2 else []
 
-    def _embed(self, audio: np.ndarray, rate: int) -> np.ndarray | None:
+
+def speech_embedder() -> Callable[[np.ndarray, int], np.ndarray | None]:
+    """From audio and its rate to the bundled encoder's embedding; None if silent or too short."""
+    encoder = read_encoder()
+    encode, mel = embedder(encoder), encoder.spec.mel
+
+    def embed(audio: np.ndarray, rate: int) -> np.ndarray | None:
         try:
-            mel = reference_mel(resample(audio, rate, self._mel.sample_rate), self._mel)
-        except AudioError:  # It is silent, or too short.
+            return encode(reference_mel(resample(audio, rate, mel.sample_rate), mel))
+        except AudioError:
             return None
-        return self._encode(mel)
+
+    return embed
 
 
 def embedder(encoder: StoredVoice) -> Callable[[np.ndarray], np.ndarray]:

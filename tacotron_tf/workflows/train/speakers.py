@@ -1,9 +1,8 @@
 """What a speaker encoder tells a run: its clips' embeddings, and whom its speakers sound like."""
 
-import contextlib
 import functools
 import logging
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 import numpy as np
@@ -11,18 +10,17 @@ import numpy as np
 from tacotron_tf.audio.io.reading import resample
 from tacotron_tf.audio.mel import log_mel
 from tacotron_tf.corpus.store import FeatureStore
-from tacotron_tf.errors import AudioError
 from tacotron_tf.evaluation.prompts import spread
+from tacotron_tf.evaluation.similarity import speech_embedder
 from tacotron_tf.formats.voice_folder import StoredVoice
-from tacotron_tf.formats.voice_spec import ACOUSTIC, ENCODER, VOCODER
+from tacotron_tf.formats.voice_spec import ACOUSTIC, VOCODER
 from tacotron_tf.io.atomic import atomic_file
 from tacotron_tf.models.base import by_pitch
 from tacotron_tf.models.context import NEUTRAL_CONTROLS
 from tacotron_tf.text.g2p.similar_sounds import similar_symbols
-from tacotron_tf.voice.assembly import fingerprint, read_encoder
+from tacotron_tf.voice.assembly import fingerprint
 from tacotron_tf.voice.backend import row, vocode
 from tacotron_tf.voice.options import Options, SpeakerInputs
-from tacotron_tf.voice.reference import reference_mel
 from tacotron_tf.voice.runtimes.keras_runtime import KerasBackend, load_encoder
 
 logger = logging.getLogger(__name__)
@@ -67,14 +65,21 @@ def similar_speakers(voice: StoredVoice, store: FeatureStore) -> dict[str, str]:
     if not added or "waveform" not in store.streams or VOCODER not in voice.spec.networks:
         return nearest
 
-    centroid = _centroid_function()
+    embed, backend = speech_embedder(), KerasBackend.load(voice)
+
+    def centroid(clips: Iterable[np.ndarray], rate: int) -> np.ndarray:
+        """A unit embedding, or 0 if no clip holds enough speech."""
+        embeddings = (embed(audio, rate) for audio in clips)
+        total = np.sum([each for each in embeddings if each is not None], axis=0)
+        return total / max(float(np.linalg.norm(total)), 1e-9)
+
     rate, sentences = voice.spec.mel.sample_rate, list(_sentences(voice, store))
-    backend = KerasBackend.load(voice)
     spoken = functools.cache(lambda name: centroid(_speech(voice, backend, name, sentences), rate))
     for index, speaker in added.items():
         clips = spread([clip for clip in store.all_clips if clip.speaker == index], _RECORDINGS)
         recorded = centroid((store.read(clip, "waveform") for clip in clips), store.mel.sample_rate)
-        nearest[speaker.name] = max(candidates[speaker.name], key=lambda n: spoken(n) @ recorded)
+        cosines = {name: np.sum(spoken(name) * recorded) for name in candidates[speaker.name]}
+        nearest[speaker.name] = max(cosines, key=cosines.__getitem__)
     return nearest
 
 
@@ -97,18 +102,3 @@ def _speech(
         text = {"symbols": np.array([ids], np.int32), "lengths": row(len(ids))}
         predicted = backend.predict({**who, **controls, **text, "seed": row(0)})
         yield from (audio for _, audio in vocode(backend, predicted, seed=0))
-
-
-def _centroid_function() -> Callable[[Iterable[np.ndarray], int], np.ndarray]:
-    """From clips and their rate to a unit embedding, or to zeros if none holds enough speech."""
-    encoder = read_encoder()
-    embed, mel = load_encoder(encoder), encoder.spec.mel
-
-    def centroid(clips: Iterable[np.ndarray], rate: int) -> np.ndarray:
-        total = np.zeros(encoder.spec.networks[ENCODER].settings["size"])
-        for audio in clips:
-            with contextlib.suppress(AudioError):
-                total += embed(reference_mel(resample(audio, rate, mel.sample_rate), mel))
-        return total / max(float(np.linalg.norm(total)), 1e-9)
-
-    return centroid
