@@ -16,8 +16,8 @@ from pathlib import Path
 import numpy as np
 
 from tacotron_tf.corpus.entries import Entry, Findings
-from tacotron_tf.corpus.readers.options import ReadingOptions
 from tacotron_tf.corpus.readers.registry import read_corpora
+from tacotron_tf.corpus.settings import ReadingOptions
 from tacotron_tf.workflows.data.prepare import prepare
 from tacotron_tf.workflows.hparams import load_hparams
 

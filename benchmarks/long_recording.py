@@ -19,8 +19,8 @@ import soundfile
 
 from tacotron_tf.audio.conditioning import remove_rumble, speech_bounds
 from tacotron_tf.corpus.entries import Findings
-from tacotron_tf.corpus.readers.options import ReadingOptions
 from tacotron_tf.corpus.readers.registry import read_corpora
+from tacotron_tf.corpus.settings import ReadingOptions
 from tacotron_tf.workflows.data.prepare import prepare
 from tacotron_tf.workflows.hparams import load_hparams
 

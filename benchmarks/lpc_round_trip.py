@@ -19,8 +19,8 @@ import tensorflow as tf
 from tacotron_tf.audio.lpc import BANDS, CORRELATION, FULL_SCALE, PERIOD, lpc_features, read_f32
 from tacotron_tf.audio.settings import LPC_HOP, LPC_RATE, MelSettings
 from tacotron_tf.corpus.entries import Findings
-from tacotron_tf.corpus.readers.options import ReadingOptions
 from tacotron_tf.corpus.readers.registry import read_corpora
+from tacotron_tf.corpus.settings import ReadingOptions
 from tacotron_tf.models.context import ModelContext
 from tacotron_tf.models.loading import build_model
 from tacotron_tf.models.vocoders.settings import LPCSettings

@@ -15,8 +15,8 @@ from tacotron_tf.audio.mel import inverse_filters, magnitudes, mel_filters
 from tacotron_tf.audio.settings import MelSettings
 from tacotron_tf.corpus.entries import Findings
 from tacotron_tf.corpus.features.imported import KEITHITO
-from tacotron_tf.corpus.readers.options import ReadingOptions
 from tacotron_tf.corpus.readers.registry import read_corpora
+from tacotron_tf.corpus.settings import ReadingOptions
 
 
 def main() -> None:

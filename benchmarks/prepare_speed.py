@@ -20,8 +20,8 @@ import psutil
 import soundfile
 
 from tacotron_tf.corpus.entries import Entry, Findings
-from tacotron_tf.corpus.readers.options import ReadingOptions
 from tacotron_tf.corpus.readers.registry import read_corpora
+from tacotron_tf.corpus.settings import ReadingOptions
 
 COMMAND = [sys.executable, "-c", "from tacotron_tf.cli.main import main; main()", "prepare"]
 

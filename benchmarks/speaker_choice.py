@@ -24,9 +24,9 @@ from tacotron_tf import Voice
 from tacotron_tf.audio.pitch import track_pitch
 from tacotron_tf.audio.settings import MelSettings
 from tacotron_tf.corpus.entries import Findings
-from tacotron_tf.corpus.readers.options import ReadingOptions
 from tacotron_tf.corpus.readers.registry import read_corpora
 from tacotron_tf.corpus.readers.source import recordings
+from tacotron_tf.corpus.settings import ReadingOptions
 from tacotron_tf.corpus.store import FeatureStore
 from tacotron_tf.evaluation.similarity import embedder
 from tacotron_tf.voice.assembly import read_encoder

@@ -14,9 +14,8 @@ import soundfile
 from tacotron_tf.audio.settings import MelSettings
 from tacotron_tf.corpus.builder import build_store
 from tacotron_tf.corpus.entries import Findings
-from tacotron_tf.corpus.readers.options import ReadingOptions
 from tacotron_tf.corpus.readers.registry import read_corpora
-from tacotron_tf.corpus.settings import CorpusSettings, FeatureSettings
+from tacotron_tf.corpus.settings import CorpusSettings, FeatureSettings, ReadingOptions
 from tacotron_tf.corpus.workspace import Preparation, Workspace
 from tacotron_tf.text.frontend.front_end import FrontEnd
 from tacotron_tf.text.settings import TextSettings

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
 from tacotron_tf.config import flatten, parse_overrides, require
-from tacotron_tf.corpus.readers.options import ROLES, ReadingOptions
+from tacotron_tf.corpus.settings import ROLES, ReadingOptions
 from tacotron_tf.errors import SettingsError, suggest
 from tacotron_tf.text.frontend.lexicon import read_lexicon
 from tacotron_tf.training.launch import Launch

@@ -1,8 +1,8 @@
 import pytest
 
 from tacotron_tf.corpus.entries import Findings
-from tacotron_tf.corpus.readers.options import ReadingOptions
 from tacotron_tf.corpus.readers.registry import read_corpora
+from tacotron_tf.corpus.settings import ReadingOptions
 from tests.corpora import write_corpus
 
 

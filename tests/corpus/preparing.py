@@ -4,7 +4,7 @@ import json
 
 import soundfile
 
-from tacotron_tf.corpus.readers.options import ReadingOptions
+from tacotron_tf.corpus.settings import ReadingOptions
 from tacotron_tf.workflows.data.prepare import prepare
 from tacotron_tf.workflows.hparams import load_hparams
 from tests.corpora import RATE

@@ -12,7 +12,7 @@ from tacotron_tf.audio.pitch import track_pitch
 from tacotron_tf.audio.settings import MelSettings
 from tacotron_tf.corpus.features.imported import KEITHITO
 from tacotron_tf.corpus.features.teacher_outputs import average_pitch
-from tacotron_tf.corpus.readers.options import ReadingOptions
+from tacotron_tf.corpus.settings import ReadingOptions
 from tacotron_tf.errors import CorpusError
 from tacotron_tf.workflows.data.prepare import prepare
 from tacotron_tf.workflows.hparams import load_hparams

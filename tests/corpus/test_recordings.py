@@ -10,9 +10,9 @@ import soundfile
 
 from tacotron_tf.audio.io.subtitles import Cue, format_cues
 from tacotron_tf.audio.mel import log_mel
-from tacotron_tf.corpus.readers.options import ReadingOptions
 from tacotron_tf.corpus.segmentation import analysis, cutting, drafting, matching
 from tacotron_tf.corpus.segmentation.script import Script
+from tacotron_tf.corpus.settings import ReadingOptions
 from tacotron_tf.errors import CorpusError
 from tacotron_tf.text.frontend.front_end import FrontEnd
 from tacotron_tf.text.settings import TextSettings

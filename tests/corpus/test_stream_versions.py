@@ -12,8 +12,7 @@ import pytest
 import soundfile
 
 from tacotron_tf.audio.settings import LPC_HOP, LPC_RATE, MelSettings
-from tacotron_tf.corpus.readers.options import ReadingOptions
-from tacotron_tf.corpus.settings import CorpusSettings, FeatureSettings
+from tacotron_tf.corpus.settings import CorpusSettings, FeatureSettings, ReadingOptions
 from tacotron_tf.text.settings import TextSettings
 from tacotron_tf.workflows.data.prepare import prepare_by_recipe
 from tests.corpora import sentence, speak

@@ -11,8 +11,8 @@ from pathlib import Path
 from tacotron_tf.corpus.entries import Entry, Findings
 from tacotron_tf.corpus.readers import lists
 from tacotron_tf.corpus.readers.layouts import LAYOUTS, Layout
-from tacotron_tf.corpus.readers.options import ReadingOptions
 from tacotron_tf.corpus.readers.source import AudioFinder, Source, is_audio, shared_start, stem
+from tacotron_tf.corpus.settings import ReadingOptions
 from tacotron_tf.errors import CorpusError, SettingsError, count, suggest
 
 log = logging.getLogger(__name__)

@@ -14,7 +14,7 @@ from pathlib import Path
 from tacotron_tf.audio.io.reading import SUFFIXES
 from tacotron_tf.audio.io.subtitles import SOUND_DESCRIPTION, Cue, read_cues
 from tacotron_tf.corpus.entries import Entry, Finding, Findings
-from tacotron_tf.corpus.readers.options import ReadingOptions
+from tacotron_tf.corpus.settings import ReadingOptions
 from tacotron_tf.corpus.workspace import JOURNAL
 from tacotron_tf.errors import CorpusError, TextError
 from tacotron_tf.io.text import decode, read_bytes

@@ -14,12 +14,12 @@ from tacotron_tf.audio.io.reading import CHANNELS_LEFT_OUT, open_audio
 from tacotron_tf.audio.io.subtitles import Cue
 from tacotron_tf.corpus.audit.checks import refuse_foreign
 from tacotron_tf.corpus.entries import Entry, Finding, Findings
-from tacotron_tf.corpus.readers.options import ReadingOptions
 from tacotron_tf.corpus.readers.source import Source, tidy
 from tacotron_tf.corpus.readers.tables import read_table
 from tacotron_tf.corpus.segmentation.analysis import MEL, Analysis, analyse_recording, to_frames
 from tacotron_tf.corpus.segmentation.matching import time_words
 from tacotron_tf.corpus.segmentation.script import Piece, Script, divide
+from tacotron_tf.corpus.settings import ReadingOptions
 from tacotron_tf.corpus.store import content_key, file_key
 from tacotron_tf.corpus.workspace import Preparation, Workspace
 from tacotron_tf.errors import AudioError, TextError

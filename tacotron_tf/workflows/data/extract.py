@@ -9,8 +9,7 @@ from typing import Any
 from tacotron_tf import config
 from tacotron_tf.corpus.features import teacher_outputs
 from tacotron_tf.corpus.features.teacher_outputs import KINDS, SUMMARY, TeacherOutput
-from tacotron_tf.corpus.readers.options import ReadingOptions
-from tacotron_tf.corpus.settings import CorpusSettings, FeatureSettings
+from tacotron_tf.corpus.settings import CorpusSettings, FeatureSettings, ReadingOptions
 from tacotron_tf.corpus.store import Clip, FeatureStore
 from tacotron_tf.corpus.workspace import Workspace
 from tacotron_tf.errors import CorpusError, SettingsError, count, suggest

@@ -10,11 +10,10 @@ from tacotron_tf.corpus.audit.report import PAGE
 from tacotron_tf.corpus.builder import build_store
 from tacotron_tf.corpus.entries import Findings
 from tacotron_tf.corpus.features.teacher_outputs import SUMMARY
-from tacotron_tf.corpus.readers.options import ReadingOptions
 from tacotron_tf.corpus.readers.registry import read_corpora
 from tacotron_tf.corpus.segmentation.cutting import cut_long_recordings
 from tacotron_tf.corpus.segmentation.drafting import load_whisper, write_draft
-from tacotron_tf.corpus.settings import WAVEFORM_VERSION, FeatureSettings
+from tacotron_tf.corpus.settings import WAVEFORM_VERSION, FeatureSettings, ReadingOptions
 from tacotron_tf.corpus.store import FeatureStore
 from tacotron_tf.corpus.workspace import Preparation, Workspace
 from tacotron_tf.errors import CorpusError

@@ -12,8 +12,7 @@ from pathlib import Path
 from tacotron_tf import config
 from tacotron_tf.config import require
 from tacotron_tf.corpus.audit.report import PAGE, REPORT, rejected_ids
-from tacotron_tf.corpus.readers.options import ReadingOptions
-from tacotron_tf.corpus.settings import WAVEFORM_VERSION, FeatureSettings
+from tacotron_tf.corpus.settings import WAVEFORM_VERSION, FeatureSettings, ReadingOptions
 from tacotron_tf.corpus.store import Clip, FeatureStore
 from tacotron_tf.errors import CorpusError
 from tacotron_tf.io.atomic import PARTIAL_PREFIX, link_or_copy

@@ -10,7 +10,7 @@ from typing import Any
 import yaml
 
 from tacotron_tf import config
-from tacotron_tf.corpus.readers.options import ReadingOptions
+from tacotron_tf.corpus.settings import ReadingOptions
 from tacotron_tf.corpus.store import FeatureStore
 from tacotron_tf.errors import SettingsError
 from tacotron_tf.formats.migrations import settings_with_new_defaults
