@@ -13,7 +13,7 @@ from tacotron_tf.audio.settings import MelSettings
 from tacotron_tf.cli.main import main
 from tacotron_tf.corpus.features.teacher_outputs import KINDS
 from tacotron_tf.corpus.store import FeatureStore
-from tacotron_tf.formats.voice_folder import read_voice
+from tacotron_tf.formats.voice_folder import read_voice, write_voice
 from tests.corpora import prepared_store
 from tests.voices import folder_of, voice_folder
 
@@ -68,6 +68,16 @@ def test_fastpitch_gives_its_mels_and_a_second_run_leaves_nothing_stale(features
     for clip, original in zip(store.all_clips, features.all_clips, strict=True):
         assert store.read(clip, "teacher_mel").shape == (clip.frames, 80)
         assert clip.keys["durations"] == original.keys["durations"]
+
+
+def test_a_teacher_that_does_not_load_leaves_the_earlier_outputs(features, taught, tmp_path):
+    spec, weights = read_voice(voice_folder())
+    write_voice(tmp_path / "lacking", spec, dict(list(weights.items())[1:]))
+    output = shutil.copytree(taught.path, tmp_path / "out")
+    with pytest.raises(SystemExit, match="weight"):
+        extract(tmp_path / "lacking", features.path, output)
+    assert FeatureStore.open(output).fingerprint == taught.fingerprint
+    assert len(list(output.glob("attention/*.npy"))) == len(taught.all_clips)
 
 
 def test_a_speaker_whom_the_teacher_lacks_must_be_named(features, tmp_path):

@@ -7,14 +7,13 @@ from pathlib import Path
 from typing import Any
 
 from tacotron_tf import config
-from tacotron_tf.corpus.features import teacher_outputs
-from tacotron_tf.corpus.features.teacher_outputs import KINDS, SUMMARY, TeacherOutput
+from tacotron_tf.corpus.features.teacher_outputs import KINDS, SUMMARY, write_teacher_outputs
 from tacotron_tf.corpus.settings import CorpusSettings, FeatureSettings, ReadingOptions
 from tacotron_tf.corpus.store import Clip, FeatureStore
 from tacotron_tf.corpus.workspace import Workspace
 from tacotron_tf.errors import CorpusError, SettingsError, count, suggest
 from tacotron_tf.feeders.sampler import BucketSampler
-from tacotron_tf.formats.voice_folder import StoredVoice, find_voice
+from tacotron_tf.formats.voice_folder import find_voice
 from tacotron_tf.formats.voice_spec import ACOUSTIC, VoiceSpec
 from tacotron_tf.io.outputs import check_outputs
 from tacotron_tf.models.context import NetworkSettings
@@ -57,25 +56,27 @@ def extract(request: ExtractRequest) -> FeatureStore:
         source = prepared or prepare_by_recipe(request.inputs, folder, recipe, reading)
         _require_fit(source, recipe)
         clips = _readable(source, voice.spec, settings, _speaker_numbers(source, known, stand_in))
-        outputs = _teacher_forced(voice, source, clips, kinds, request.batch_size)
+        load_tensorflow()
+        from tacotron_tf.models.loading import load_networks
+
+        # Before an earlier teacher's outputs go, since this one may be refused.
+        model = load_networks(only(voice, ACOUSTIC))[ACOUSTIC]
+        outputs = _teacher_forced(model, source, clips, kinds, request.batch_size)
         outputs = progress(outputs, len(clips), "Following")
-        store = teacher_outputs.write_teacher_outputs(source, outputs, kinds, request.output)
+        store = write_teacher_outputs(source, outputs, kinds, request.output)
     log.info("Wrote %s for %s.", ", ".join(kinds), count(len(store.all_clips), "clip"))
     return store
 
 
 def _teacher_forced(
-    voice: StoredVoice, store: FeatureStore, clips: Readings, kinds: Sequence[str], batch_size: int
-) -> Iterator[TeacherOutput]:
+    model: Any, store: FeatureStore, clips: Readings, kinds: Sequence[str], batch_size: int
+) -> Iterator[tuple[Clip, dict[str, Any]]]:
     """What the acoustic model makes of each recording, with all dropout off."""
-    load_tensorflow()
     import tensorflow as tf
 
     from tacotron_tf.feeders.feeder import Feeder
     from tacotron_tf.feeders.utterances import Utterances
-    from tacotron_tf.models.loading import load_networks
 
-    model = load_networks(only(voice, ACOUSTIC))[ACOUSTIC]
     feeder = Feeder(Utterances(store, [read for _, read in clips], model.settings.teacher_streams))
 
     @tf.function(input_signature=[feeder.spec], autograph=False)
