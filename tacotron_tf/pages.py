@@ -11,6 +11,7 @@ from typing import Literal
 import numpy as np
 import soundfile
 
+Level = Literal["good", "warn", "bad"]  # Of a verdict, and its box's class.
 STYLESHEET = Path(__file__).with_name("pages.css")  # The served pages link to it too.
 
 # The only script that a page may run: a player that starts stops the others.
@@ -38,7 +39,7 @@ def escaped(*values: object) -> tuple[str, ...]:
     return tuple(escape(str(value)) for value in values)
 
 
-def verdict(level: Literal["good", "warn", "bad"], headline: str, *paragraphs: str) -> str:
+def verdict(level: Level, headline: str, *paragraphs: str) -> str:
     """The box that opens a report. Its words are HTML already."""
     body = "".join(f"<p>{paragraph}</p>" for paragraph in paragraphs)
     return f'<section class="card verdict {level}"><h2>{headline}</h2>{body}</section>'

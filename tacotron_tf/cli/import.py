@@ -7,7 +7,8 @@ It needs no PyTorch, and runs nothing that the file holds.
 """
 
 from tacotron_tf.cli.flags import Flags, Values
-from tacotron_tf.config import parse_overrides, require
+from tacotron_tf.config import parse_overrides
+from tacotron_tf.errors import SettingsError
 
 
 def define(flags: Flags) -> None:
@@ -23,10 +24,8 @@ def define(flags: Flags) -> None:
 
 
 def run(values: Values) -> None:
-    require(
-        values.input and values.output,
-        "Name the checkpoint with --input, and a new folder with --output.",
-    )
+    if not (values.input and values.output):
+        raise SettingsError("Name the checkpoint with --input, and a new folder with --output.")
     overrides = parse_overrides(",".join(vars(values).pop("hparams")))
 
     from tacotron_tf.workflows.ship.import_checkpoint import ImportRequest, import_checkpoint

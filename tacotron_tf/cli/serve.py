@@ -9,7 +9,7 @@ import functools
 import os
 
 from tacotron_tf.cli.flags import VOICE_HELP, Flags, Values, define_voice_changes
-from tacotron_tf.serving.limits import Limits
+from tacotron_tf.serving.limits import Access, Limits
 
 _KEY_VARIABLE = "TACOTRON_TF_API_KEY"
 
@@ -35,7 +35,6 @@ def define(flags: Flags) -> None:
 
 
 def run(values: Values) -> None:
-    from tacotron_tf.serving.limits import Access
     from tacotron_tf.serving.server import serve
     from tacotron_tf.voice.voice import Voice
 

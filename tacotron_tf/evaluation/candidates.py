@@ -62,26 +62,22 @@ class Candidate:
         if self.step is None:
             return Voice.load(self.path), self.spec
         load_tensorflow()
+        from tacotron_tf.models.loading import build_network
+        from tacotron_tf.training.checkpointing.checkpoints import load_published_weights
+        from tacotron_tf.voice.runtimes.graphs import Graphs
+        from tacotron_tf.voice.runtimes.keras_runtime import KerasBackend
+
+        folder, stored = self.path / "checkpoints", self.spec.networks
         try:
-            return _checkpoint_voice(self.spec, self.path / "checkpoints", self.step)
+            record = records.Record.read(folder, self.step)
+            # A speaker encoder is in no checkpoint, and is needed only for references.
+            roles = [ACOUSTIC, *({VOCODER} & stored.keys() & set(record.state.trained))]
+            spec = dataclasses.replace(self.spec, networks={role: stored[role] for role in roles})
+            networks = {role: build_network(spec, stored[role], role) for role in roles}
+            load_published_weights(folder, record, networks)  # The averaged ones, if it keeps them.
         except records.DamagedCheckpointError as error:
             raise VoiceError(f"{self.name} is damaged: {error}. Choose another.") from None
-
-
-def _checkpoint_voice(spec: VoiceSpec, folder: Path, step: int) -> tuple[Voice, VoiceSpec]:
-    """The voice that the run published at `step`: from the averaged weights, if it keeps them."""
-    from tacotron_tf.models.loading import build_network
-    from tacotron_tf.training.checkpointing.checkpoints import load_published_weights
-    from tacotron_tf.voice.runtimes.graphs import Graphs
-    from tacotron_tf.voice.runtimes.keras_runtime import KerasBackend
-
-    record = records.Record.read(folder, step)
-    # A speaker encoder is in no checkpoint, and is needed only for references.
-    roles = [ACOUSTIC, *({VOCODER} & spec.networks.keys() & set(record.state.trained))]
-    spec = dataclasses.replace(spec, networks={role: spec.networks[role] for role in roles})
-    networks = {role: build_network(spec, net, role) for role, net in spec.networks.items()}
-    load_published_weights(folder, record, networks)
-    return Voice(spec, KerasBackend(Graphs.of(spec, networks))), spec
+        return Voice(spec, KerasBackend(Graphs.of(spec, networks))), spec
 
 
 @dataclass(frozen=True)

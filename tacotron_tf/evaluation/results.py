@@ -4,7 +4,7 @@ import dataclasses
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, Literal, get_args
+from typing import Any, get_args
 
 from tacotron_tf.errors import count
 from tacotron_tf.evaluation import metrics
@@ -13,11 +13,10 @@ from tacotron_tf.evaluation.metrics import METRICS, MOS, SIMILARITY, WER, Differ
 from tacotron_tf.evaluation.prompts import Prompt
 from tacotron_tf.evaluation.scoring import BASELINE, RECORDINGS, VOICE, ScoredSpeech
 from tacotron_tf.evaluation.similarity import SimilarityScale
+from tacotron_tf.pages import Level
 
 FORMAT = "tacotron_tf evaluation"
 VERSION = 1
-
-Level = Literal["good", "warn", "bad"]
 
 GOOD_WER, FAIR_WER = 10.0, 25.0
 GOOD_MOS, FAIR_MOS = 3.5, 3.0

@@ -29,11 +29,10 @@ from tacotron_tf.formats.weights_file import Weights, decode_weights, encode_wei
 from tacotron_tf.io.archives import open_archive, read_member, write_archive
 from tacotron_tf.io.atomic import atomic_file, write_bytes
 from tacotron_tf.io.folders import GRAPHS_FILE, NOTICE_FILE, PRETRAINED, SPEC_FILE, WEIGHTS_FILE
+from tacotron_tf.io.outputs import PathLike
 from tacotron_tf.text.speaker_names import is_speaker
 
 BUNDLED = PRETRAINED / "bundled"
-
-PathLike = str | os.PathLike[str]
 
 
 class StoredVoice(NamedTuple):

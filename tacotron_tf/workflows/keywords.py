@@ -148,10 +148,8 @@ class Keywords(dict[str, Any]):
         return ReadingOptions(root=given.pop("corpus_root", None), **given)
 
     def launch(self) -> Launch:
-        require(
-            self["run_dir"] and self["input"],
-            "Name the recordings with --input, and a folder with --run_dir.",
-        )
+        if not (self["run_dir"] and self["input"]):
+            raise SettingsError("Name the recordings with --input, and a folder with --run_dir.")
         given: dict[str, Any] = {"requeue_margin": _MARGIN, **self.of(LAUNCH)}
         given["slack_url"] = self["slack_url"] or os.environ.get(SLACK_VARIABLE) or None
         given["profile"] = self["profile"] and _step_range(self["profile"])

@@ -4,16 +4,14 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from itertools import islice
-from typing import Literal
 
 from tacotron_tf.audio.quality import REMEDIES as SOUND_REMEDIES
 from tacotron_tf.corpus.entries import Findings
 from tacotron_tf.corpus.store import FeatureStore
+from tacotron_tf.pages import Level
 from tacotron_tf.text.frontend.front_end import FrontEnd
 from tacotron_tf.text.language import table
 from tacotron_tf.text.symbols import ARPABET, PAD, SymbolTable
-
-Level = Literal["good", "warn", "bad"]
 
 FINE_TUNING_MINUTES = 5
 FROM_SCRATCH_MINUTES = 45

@@ -10,9 +10,8 @@ from tacotron_tf.config import require
 from tacotron_tf.corpus.readers.source import recordings
 from tacotron_tf.errors import AudioError
 from tacotron_tf.evaluation.similarity import embedder
-from tacotron_tf.formats.voice_folder import PathLike
 from tacotron_tf.io.atomic import atomic_file
-from tacotron_tf.io.outputs import check_outputs
+from tacotron_tf.io.outputs import PathLike, check_outputs
 from tacotron_tf.voice.assembly import fingerprint, read_encoder
 from tacotron_tf.voice.reference import read_reference
 

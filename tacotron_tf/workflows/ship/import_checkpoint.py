@@ -59,10 +59,8 @@ class ImportRequest:
 def import_checkpoint(request: ImportRequest) -> None:
     output = request.output
     check_outputs({"--output": output}, [request.input])
-    require(
-        not output.exists() or (output.is_dir() and not any(output.iterdir())),
-        f"{output} already holds something. Choose another --output.",
-    )
+    if output.exists() and (not output.is_dir() or any(output.iterdir())):
+        raise SettingsError(f"{output} already holds something. Choose another --output.")
     checkpoint = read_checkpoint(request.input, request.averaged)
     imported = convert(checkpoint, request.config)
     imported = _with_overrides(imported, _text_files(request, checkpoint, imported))

@@ -16,9 +16,9 @@ from tacotron_tf.config import require
 from tacotron_tf.corpus.features.extraction import ANALYSES
 from tacotron_tf.errors import AudioError
 from tacotron_tf.formats.pytorch import CheckpointError
-from tacotron_tf.formats.voice_folder import PathLike, StoredVoice
+from tacotron_tf.formats.voice_folder import StoredVoice
 from tacotron_tf.formats.voice_spec import ACOUSTIC, VOCODER
-from tacotron_tf.io.outputs import check_outputs
+from tacotron_tf.io.outputs import PathLike, check_outputs
 from tacotron_tf.models.registry import network_settings
 from tacotron_tf.tensorflow_setup import load_tensorflow
 from tacotron_tf.voice import assembly

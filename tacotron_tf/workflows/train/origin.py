@@ -9,7 +9,7 @@ from tacotron_tf.config import apply_overrides, flatten, from_dict, require, to_
 from tacotron_tf.corpus.store import FeatureStore
 from tacotron_tf.errors import SettingsError
 from tacotron_tf.formats.voice_folder import BUNDLED, StoredVoice, is_word, read_voice, ready_voices
-from tacotron_tf.formats.voice_spec import ACOUSTIC, ENCODER, VOCODER, VoiceSpec
+from tacotron_tf.formats.voice_spec import ACOUSTIC, ENCODER, VOCODER, VoiceSpec, join_credits
 from tacotron_tf.models.registry import network_settings
 from tacotron_tf.tasks.settings import Extras
 from tacotron_tf.text.settings import TextSettings
@@ -55,9 +55,8 @@ def starting_point(
     ]
     if not sizes or changed or base.spec.mel != corpus.mel:
         reason = f"the setting {changed[0]}" if changed else "this corpus's features"
-        require(
-            named not in TUNING_PRESETS, f"{named} needs a FastPitch to tune that fits {reason}."
-        )
+        if named in TUNING_PRESETS:
+            raise SettingsError(f"{named} needs a FastPitch to tune that fits {reason}.")
         if not start:
             logger.info("%s does not fit %s, so the run starts from nothing.", name, reason)
         return start, chosen_settings(DEFAULT_PRESET, overrides)
@@ -153,9 +152,8 @@ def inheriting(
     """The settings of a new run, with the credits, symbols and speakers that it inherits."""
     start, inherited = sources.init_from, hparams.inherited
     if voices := [voice for voice in (start, sources.vocoder) if voice]:
-        lines = [line for voice in voices for line in voice.spec.credit.splitlines()]
-        lines = [_BUILT_ON, *lines] if lines else []
-        inherited = replace(inherited, credit="\n".join(dict.fromkeys(lines)))
+        credit = join_credits(*(voice.spec.credit for voice in voices))
+        inherited = replace(inherited, credit=credit and join_credits(_BUILT_ON, credit))
     if start and hparams.acoustic and reads_alike(start.spec.text, store.text):
         # A few minutes of speech lack sounds that the voice knows, and teach no new mark.
         table = start.spec.symbols

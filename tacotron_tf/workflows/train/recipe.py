@@ -11,9 +11,9 @@ import keras
 import numpy as np
 import tensorflow as tf
 
-from tacotron_tf.config import require, to_dict
+from tacotron_tf.config import to_dict
 from tacotron_tf.corpus.store import FeatureStore
-from tacotron_tf.errors import VoiceError
+from tacotron_tf.errors import SettingsError, VoiceError
 from tacotron_tf.feeders.examples import Examples
 from tacotron_tf.feeders.utterances import WithEmbeddings, WithReferences
 from tacotron_tf.formats.voice_folder import write_voice
@@ -71,10 +71,8 @@ class VoiceRecipe(Recipe):
         # A kept speaker stays the same only if nothing moves but the new speakers' own vectors.
         freeze(self.networks, hparams.freeze, SPEAKER_TABLE if hparams.inherited.speakers else None)
         for name, stage in hparams.stages.items():
-            require(
-                bool(self.networks[stage.task.trains].trainable_weights),
-                f"--freeze leaves stage {name} nothing to train.",
-            )
+            if not self.networks[stage.task.trains].trainable_weights:
+                raise SettingsError(f"--freeze leaves stage {name} nothing to train.")
         require_built(self.networks)  # The engine builds the rest, which no voice holds.
         return [
             Stage(

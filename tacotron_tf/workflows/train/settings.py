@@ -141,10 +141,8 @@ def chosen_settings(model: str, overrides: Overrides, under: Overrides | None = 
     cleared = dict.fromkeys(_BUDGETS) if any(overrides.get(name) for name in _BUDGETS) else {}
     data = read_preset(model, {**(under or {}), **cleared, **overrides})
     hparams = config.from_dict(Hparams, data)
-    config.require(
-        any(getattr(hparams.training, f"max_{unit}") for unit in UNITS),
-        f"{model} sets no budget. Give --max_minutes or --max_steps.",
-    )
+    if not any(getattr(hparams.training, f"max_{unit}") for unit in UNITS):
+        raise SettingsError(f"{model} sets no budget. Give --max_minutes or --max_steps.")
     return hparams
 
 
