@@ -24,7 +24,6 @@ from tacotron_tf.serving.requests import Refusal
 
 logger = logging.getLogger(__name__)
 
-
 _HEADER_SECONDS = 10.0
 _SHUTDOWN_SECONDS = 3  # For replies under way to finish.
 

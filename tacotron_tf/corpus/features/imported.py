@@ -22,6 +22,7 @@ from tacotron_tf.corpus.workspace import Preparation
 from tacotron_tf.errors import CorpusError, TacotronError
 from tacotron_tf.formats.pytorch import load_array
 from tacotron_tf.io.arrays import decode_array
+from tacotron_tf.io.text import read_bytes
 from tacotron_tf.text.settings import NvidiaText, TextSettings
 
 log = logging.getLogger(__name__)
@@ -161,9 +162,7 @@ def _convert(arrays: Arrays, mel: MelSettings, corpus: CorpusSettings) -> Conver
 def _load(path: Path) -> np.ndarray:
     try:
         is_pytorch = path.suffix.lower() == ".pt"
-        values = load_array(path) if is_pytorch else decode_array(path.read_bytes())
-    except OSError as error:
-        raise CorpusError(f"Cannot read {path}: {error.strerror}.") from error
+        values = load_array(path) if is_pytorch else decode_array(read_bytes(path))
     except ValueError as error:
         raise CorpusError(f"{path} is damaged, or is not a NumPy array of numbers.") from error
     if values.dtype.kind not in "fiu" or not (values.ndim and values.size):

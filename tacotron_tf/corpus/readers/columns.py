@@ -1,6 +1,5 @@
 """Deciding what each column of a list holds: from its header, or else from its values."""
 
-import contextlib
 import itertools
 import logging
 import re
@@ -9,9 +8,8 @@ from difflib import SequenceMatcher
 from pathlib import Path
 from statistics import correlation, mean, median
 
-from tacotron_tf.audio.io.reading import open_audio
-from tacotron_tf.corpus.readers.source import FEATURE_SUFFIXES, Source
-from tacotron_tf.errors import AudioError, CorpusError
+from tacotron_tf.corpus.readers.source import FEATURE_SUFFIXES, Source, seconds_of
+from tacotron_tf.errors import CorpusError
 from tacotron_tf.text.language import words
 
 # Header names by role, the most telling first, with everything but letters left out.
@@ -145,7 +143,8 @@ def without_false_speakers(
             f"{where} looks like remarks, not speakers: {examples}.\n"
             f"Say which with --columns {','.join(skipping)} or --columns {','.join(roles)}."
         )
-    seconds = (_seconds(source, name, path.parent) for name in by_role["audio"])
+    files = (source.finder.find(name, path.parent) for name in by_role["audio"])
+    seconds = (seconds_of(found[0]) if found else 0.0 for found in files)
     characters = map(len, by_role["text"])
     word_counts = (len(text.split()) for text in by_role["text"])
     if any(_follows(column, lengths) for lengths in (characters, word_counts, seconds)):
@@ -179,11 +178,3 @@ def _follows(column: Column, lengths: Iterable[float]) -> bool:
     usual = median(ratios)
     near = sum(abs(ratio - usual) <= 0.35 * usual for ratio in ratios)
     return near >= 0.8 * len(ratios) and correlation(numbers, measured) > 0.7
-
-
-def _seconds(source: Source, name: str, base: Path) -> float:
-    with contextlib.suppress(AudioError):
-        for path in source.finder.find(name, base):
-            with open_audio(Path(path)) as audio:
-                return audio.seconds
-    return 0.0

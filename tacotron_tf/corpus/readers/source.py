@@ -11,12 +11,12 @@ from functools import cached_property
 from itertools import takewhile
 from pathlib import Path
 
-from tacotron_tf.audio.io.reading import SUFFIXES
+from tacotron_tf.audio.io.reading import SUFFIXES, open_audio
 from tacotron_tf.audio.io.subtitles import SOUND_DESCRIPTION, Cue, read_cues
 from tacotron_tf.corpus.entries import Entry, Finding, Findings
 from tacotron_tf.corpus.settings import ReadingOptions
 from tacotron_tf.corpus.workspace import JOURNAL
-from tacotron_tf.errors import CorpusError, TextError
+from tacotron_tf.errors import AudioError, CorpusError, TextError
 from tacotron_tf.io.text import decode, read_bytes
 
 FEATURE_SUFFIXES = (".pt", ".npy")  # NVIDIA's lists may name a clip by its stored mel.
@@ -52,6 +52,15 @@ def is_audio(name: str) -> bool:
 def recordings(path: Path) -> list[Path]:
     """The audio files below a folder, or the file itself."""
     return [Path(name) for name in walk(path) if is_audio(name)] if path.is_dir() else [path]
+
+
+def seconds_of(path: str) -> float:
+    """A recording's length. An unreadable one has 0, and is reported when it is extracted."""
+    try:
+        with open_audio(Path(path)) as audio:
+            return audio.seconds
+    except AudioError:
+        return 0.0
 
 
 def stem(name: str) -> str:

@@ -10,11 +10,11 @@ from pathlib import Path
 
 import soundfile
 
-from tacotron_tf.audio.io.reading import CHANNELS_LEFT_OUT, open_audio
+from tacotron_tf.audio.io.reading import CHANNELS_LEFT_OUT
 from tacotron_tf.audio.io.subtitles import Cue
 from tacotron_tf.corpus.audit.checks import refuse_foreign
 from tacotron_tf.corpus.entries import Entry, Finding, Findings
-from tacotron_tf.corpus.readers.source import Source, tidy
+from tacotron_tf.corpus.readers.source import Source, seconds_of, tidy
 from tacotron_tf.corpus.readers.tables import read_table
 from tacotron_tf.corpus.segmentation.analysis import MEL, Analysis, analyse_recording, to_frames
 from tacotron_tf.corpus.segmentation.matching import time_words
@@ -45,7 +45,8 @@ def cut_long_recordings(
     """Each recording's clips go to a folder of the store, laid out as a corpus of their own."""
     result, used = [], set()
     for entry in entries:
-        seconds = _seconds(entry) if entry.own_text_file else 0
+        may_be_long = entry.own_text_file and len(entry.text or "") >= _FEWEST_CHARACTERS
+        seconds = seconds_of(entry.audio) if may_be_long else 0
         if seconds <= prep.corpus.max_seconds:
             result.append(entry)
         elif seconds > 3600 * MAX_HOURS or len(entry.text or "") > MAX_CHARACTERS:
@@ -60,16 +61,6 @@ def cut_long_recordings(
             result += clips
     _remove_unused(prep.space, used, entries)
     return result
-
-
-def _seconds(entry: Entry) -> float:
-    if len(entry.text or "") < _FEWEST_CHARACTERS:
-        return 0
-    try:
-        with open_audio(Path(entry.audio)) as source:
-            return source.seconds
-    except AudioError:
-        return 0  # It will be reported with the other unreadable clips.
 
 
 class _Cuts:
