@@ -21,8 +21,8 @@ _SCRIPT = """addEventListener("play", ({ target }) => {
 _SCRIPT_HASH = base64.b64encode(hashlib.sha256(_SCRIPT.encode()).digest()).decode()
 
 
-def head(title: str, style: str = "") -> str:
-    """The page down to its heading. `style` is CSS to add."""
+def head(title: str, style: Path) -> str:
+    """The page down to its heading. `style` is its own stylesheet."""
     return f"""<!doctype html>
 <html lang="en"><meta charset="utf-8">
 <meta name="viewport" content="width=device-width, initial-scale=1">
@@ -31,7 +31,7 @@ def head(title: str, style: str = "") -> str:
   script-src 'sha256-{_SCRIPT_HASH}'">
 <title>{title}</title>
 <script>{_SCRIPT}</script>
-<style>{STYLESHEET.read_text("utf-8")}{style}</style>
+<style>{STYLESHEET.read_text("utf-8")}{style.read_text("utf-8")}</style>
 <h1>{title}</h1>"""
 
 

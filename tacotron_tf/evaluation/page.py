@@ -18,18 +18,7 @@ from tacotron_tf.training.callbacks.plots import spectrogram_plot
 
 _TITLE = "Voice evaluation"
 _SHOWN_SENTENCES = 8
-_STYLE = """
-h3 small { font-weight: normal } mark { background: none; color: var(--bad); font-weight: bold }
-.metric { margin: 0 } .metric h3::first-letter, td:first-child::first-letter {
-  text-transform: uppercase }
-.metric b { font-size: 1.4rem }
-.bars { display: grid; grid-template-columns: fit-content(50%) 1fr auto; gap: .5rem 1rem;
-  align-items: center }
-.bars i { height: 1rem; min-width: 2px; border-radius: .25rem; background: var(--muted) }
-.bars i.ours { background: var(--accent) }
-.speech { padding: .35rem 0; border-bottom: 1px solid var(--line) }
-.speech > span { width: 5.5rem } .speech > div { flex: 1 1 20rem }
-"""
+_STYLE = Path(__file__).with_suffix(".css")
 
 
 def check_target(path: Path) -> None:

@@ -172,7 +172,7 @@ def test_keras_layers_become_single_operations(folder):
     ("width", "settings"),
     [
         (8, StackSettings("convolution", 3, 3, 12, dilations=(1, 3, 8))),
-        (128, StackSettings("convolution", 2, 3, 128, dilations=(2, 1))),  # Packed kernels.
+        (128, StackSettings("convolution", 2, 3, 128, dilations=(2, 1))),  # Too wide to tile.
         (8, StackSettings("convolution", 2, 5, 12, dilations=(1, 2))),
         (8, StackSettings("transformer", 1, 3, 12, head_size=4)),
     ],

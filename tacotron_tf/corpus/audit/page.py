@@ -24,17 +24,7 @@ _WORST_CLIPS = 12
 _OPEN_ROWS = 5  # Of each kind of finding. The others are folded away.
 _MOST_ROWS = 500
 _BINS = 30
-
-_STYLE = """
-svg { fill: var(--accent); border-bottom: 1px solid var(--line); display: block }
-.axis { display: flex; justify-content: space-between }
-.clip { display: flex; flex-wrap: wrap; gap: .25rem 1rem; align-items: center; padding: .5rem 0;
-  border-bottom: 1px solid var(--line) }
-.clip > div { flex: 1 1 22rem; min-width: 0 } .clip small { overflow-wrap: anywhere }
-.sounds { display: grid; grid-template-columns: repeat(auto-fill, minmax(10rem, 1fr)); gap: .4rem }
-.sounds > div { padding: .2rem .5rem; border: 1px solid var(--line); border-radius: .4rem }
-.sounds span { float: right } .sounds small { display: block }
-"""
+_STYLE = Path(__file__).with_suffix(".css")
 
 _EMBEDDED_SECONDS = 300  # Of each list. That is about 10 MB.
 _LONGEST_SECONDS = 30
