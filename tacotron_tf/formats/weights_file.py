@@ -17,6 +17,7 @@ Weights = Mapping[str, np.ndarray]  # By name, such as "acoustic/encoder/blocks/
 BITS = range(4, 9)
 _SCALE = ":scale"  # Ends the name of an array's scales.
 _LEAST_VALUES = 4096  # Rounding a smaller array would save little, and they are often sensitive.
+_TIMING = ("_table/", "/duration_predictor/")  # Errors in durations add up along a sentence.
 
 
 def encode_weights(weights: Weights, float16: bool = False, bits: int | None = None) -> bytes:
@@ -75,7 +76,8 @@ def _quantised(weights: Mapping[str, np.ndarray], bits: int) -> dict[str, np.nda
     """Each large float matrix becomes int8 values of `bits` bits, and an array of scales."""
     arrays = dict(weights)
     for name, array in weights.items():
-        if array.dtype.kind == "f" and array.ndim > 1 and array.size >= _LEAST_VALUES:
+        is_large = array.dtype.kind == "f" and array.ndim > 1 and array.size >= _LEAST_VALUES
+        if is_large and not any(part in name for part in _TIMING):
             peaks = np.abs(array).reshape(-1, array.shape[-1]).max(axis=0)
             scales = peaks.astype(np.float32) / (2 ** (bits - 1) - 1)
             arrays[name] = np.round(array / np.where(scales > 0, scales, 1)).astype(np.int8)

@@ -38,6 +38,16 @@ def test_small_arrays_vectors_and_integers_stay_exact():
     np.testing.assert_equal(stored(weights, bits=4), weights)
 
 
+def test_what_decides_the_timing_stays_exact():
+    parts = (
+        "symbol_table/rows",
+        "identity/speaker_table/rows",
+        "duration_predictor/convs/0/kernel",
+    )
+    weights = {f"acoustic/{part}": kernel() for part in parts}
+    np.testing.assert_equal(stored(weights, bits=8), weights)
+
+
 @pytest.mark.parametrize(
     ("arrays", "fault"),
     [
