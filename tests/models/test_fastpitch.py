@@ -94,10 +94,11 @@ def test_volume_is_in_decibels(small):
 
 
 def test_smoothing_steadies_the_melody_of_each_sentence_by_itself(small, context):
-    smoothed = build("fastpitch_small_tune", context)
-    smoothed.set_weights(small.get_weights())
-    rough, smooth = (infer(model, LONG)["f0"][0] for model in (small, smoothed))
+    contour = dataclasses.replace(small.settings.contour, smoothing=0.0)
+    plain = build_model(dataclasses.replace(small.settings, contour=contour), context)
+    plain.set_weights(small.get_weights())
+    rough, smooth = (infer(model, LONG)["f0"][0] for model in (plain, small))
     assert np.abs(np.diff(smooth, 2)).mean() < 0.5 * np.abs(np.diff(rough, 2)).mean()
-    alone = infer(smoothed, LONG[:4])["f0"][0]
-    batched = infer(smoothed, LONG[:4], LONG)["f0"][0]
+    alone = infer(small, LONG[:4])["f0"][0]
+    batched = infer(small, LONG[:4], LONG)["f0"][0]
     np.testing.assert_allclose(batched[: len(alone)], alone, rtol=1e-4)
