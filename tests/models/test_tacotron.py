@@ -158,7 +158,8 @@ def test_liveliness_widens_the_melody_about_the_speakers_mean(context):
 
 @pytest.mark.parametrize(("harmonics", "gain"), [(True, 1.4), (False, 1.0)])
 def test_sharpening_may_spare_the_harmonics(context, harmonics, gain):
-    model = build("tacotron2_small", context, **{"acoustic.sharpen_harmonics": harmonics})
+    changes = {"acoustic.sharpening": 0.4, "acoustic.sharpen_harmonics": harmonics}
+    model = build("tacotron2_small", context, **changes)
     ripple = np.resize(np.float32([1, -1]), (1, 1, context.mel.bands))
     middle = model.sharpened(tf.constant(ripple)).numpy()[0, 0, 30:50]
     assert np.ptp(middle) / 2 == pytest.approx(gain, abs=0.02)
