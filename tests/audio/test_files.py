@@ -46,16 +46,20 @@ def test_every_format_gives_the_same_sound_whatever_its_suffix(
     assert_is_the_tone(read_audio(tmp_path / "é.wav", RATE))
 
 
-def test_a_phones_m4a_is_read_through_the_extra(tmp_path):
+@pytest.mark.parametrize("title", [b"Cafe", b"Caf\xe9"], ids=["utf-8", "latin-1"])
+def test_a_phones_m4a_is_read_through_the_extra_whatever_its_tags(title, tmp_path):
     av = pytest.importorskip("av")
-    with av.open(tmp_path / "memo.m4a", "w") as container:
+    path = tmp_path / "memo.m4a"
+    with av.open(path, "w") as container:
+        container.metadata["title"] = "Memo"
         stream = container.add_stream("aac", rate=44100, layout="stereo")
         samples = np.ascontiguousarray(tone(44100, 2).T, np.float32)
         frame = av.AudioFrame.from_ndarray(samples, "fltp", "stereo")
         frame.sample_rate = 44100
         container.mux(stream.encode(frame) + stream.encode(None))
-    assert_is_the_tone(read_audio(tmp_path / "memo.m4a", RATE))
-    with open_audio(tmp_path / "memo.m4a") as whole, open_audio(tmp_path / "memo.m4a", 0.5) as end:
+    path.write_bytes(path.read_bytes().replace(b"Memo", title))
+    assert_is_the_tone(read_audio(path, RATE))
+    with open_audio(path) as whole, open_audio(path, 0.5) as end:
         np.testing.assert_array_equal(whole.read()[22050:], end.read())
 
 

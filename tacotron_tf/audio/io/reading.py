@@ -191,11 +191,11 @@ def _open_with_av(path: Path, start: float) -> Iterator[AudioSource]:
 
     def decoded_seconds() -> float:
         """A browser's recorder writes WebM without its length."""
-        with path.open("rb") as file, av.open(file, "r", metadata_errors="ignore") as container:
+        with path.open("rb") as file, av.open(file, "r") as container:
             return float(sum(frame.samples / frame.rate for frame in container.decode(audio=0)))
 
     try:
-        with path.open("rb") as file, av.open(file, "r", metadata_errors="ignore") as container:
+        with path.open("rb") as file, av.open(file, "r") as container:
             if not container.streams.audio:
                 raise AudioError(f"{path} has no sound track.")
             stream = container.streams.audio[0]

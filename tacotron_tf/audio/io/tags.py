@@ -59,7 +59,7 @@ def read_tags(path: Path) -> tuple[str, str] | None:
         if path.suffix == ".m4b":
             import av
 
-            with av.open(file, "r", metadata_errors="ignore") as book:
+            with av.open(file, "r") as book:
                 return book.metadata.get("genre", ""), book.metadata.get("album", "")
         import soundfile
 
