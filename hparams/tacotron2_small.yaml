@@ -44,7 +44,7 @@ data:
 stages:
   acoustic:
     share: 0.45
-    task: {name: tacotron, guide: durations, guide_weight: 0.25, attention_forcing: 0.75, alignment_goal: 0.5, alignment_patience: 600}
+    task: {name: tacotron, guide: durations, guide_weight: 0.1, attention_forcing: 0.75, alignment_goal: 0.5, alignment_patience: 600}
   vocoder:
     share: 0.12
     task: {name: source_filter}
@@ -55,10 +55,10 @@ stages:
     task:
       name: tacotron
       guide: durations
-      guide_weight: 0.25
+      guide_weight: 0.1
       attention_forcing: 0.75
       adversarial_weight: 0.2
-      listener_weight: 0.4
+      listener_weight: 0.2
     optimizer: {name: muon, learning_rate: 1.5e-3, betas: [0.8, 0.99], weight_decay: 0.05, schedule: linear, warmup_steps: 30}
     data: {batch_size: 8, gpu: {batch_size: 64}}
 
